@@ -1,0 +1,53 @@
+PYTHON ?= python3
+UV := .tools/bin/uv
+BIN := .venv/bin
+READY := .venv/.ready
+
+.PHONY: install demo test lint format screenshots bench soak bundle lock clean
+
+install: $(READY)
+
+demo: $(READY)
+	$(BIN)/stallwatch demo $(SCENARIO)
+
+test: lint
+	$(BIN)/python -m tests.lab.install
+	$(BIN)/pytest -n 3 --dist loadfile
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+format: $(READY)
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+
+screenshots: $(READY)
+	$(BIN)/python -m screenshots.make
+
+bench: $(READY)
+	$(BIN)/python -m benchmarks.run $(ARGS)
+
+soak: $(READY)
+	$(BIN)/python -m benchmarks.soak $(ARGS)
+
+bundle: $(READY)
+	$(BIN)/python packaging/bundle.py $(ARGS)
+
+# uv.lock names index hosts, so the pins that we keep are this export.
+lock: $(UV)
+	$(UV) export --quiet --no-hashes --no-header --no-annotate --no-emit-project -o requirements.txt
+
+clean:
+	rm -rf .venv .tools .lab dist
+
+$(UV):
+	$(PYTHON) -m venv .tools
+	.tools/bin/pip install --quiet uv
+
+$(READY): requirements.txt pyproject.toml | $(UV)
+	$(UV) venv --quiet --allow-existing --python .tools/bin/python .venv
+	$(UV) pip install --quiet --compile-bytecode --python $(BIN)/python -r requirements.txt -e .
+	touch $@

@@ -1,0 +1,1 @@
+"""Commands, screens and wiring."""

@@ -1,0 +1,18 @@
+"""Real evidence that lives beside the checkout and is read in place."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+
+def shared(*parts):
+    path = SHARED.joinpath(*parts)
+    if not path.exists():
+        reason = f"../shared/{'/'.join(parts)} is absent"
+        if os.environ.get("STALLWATCH_REQUIRE_SHARED"):
+            pytest.fail(reason)
+        pytest.skip(reason)
+    return path
