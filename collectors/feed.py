@@ -1,0 +1,57 @@
+"""What feeds the store. Live watching, saved files and a replay differ in nothing else."""
+
+from collections.abc import Collection
+
+from collectors.errors import Unavailable
+from diagnosis.model.logs import Stream
+from diagnosis.model.meta import ClusterKey
+from diagnosis.model.probes import Answer, Probe
+from diagnosis.model.tail import Tail
+from diagnosis.view import View
+
+
+class Feed:
+    """The defaults suit a feed that cannot ask a cluster anything."""
+
+    # The kubeconfig context or the file, as the screens name it.
+    label = ""
+
+    async def run(self) -> None:
+        """Feeds the store until cancelled, then closes all that it opened.
+
+        Raises UserError only when there is nothing to watch, such as a cluster without Cluster API.
+        """
+
+    def serve(self, view: View) -> None:
+        """Hears each new diagnosis, and sees to its `wants`."""
+
+    def forget(self, cluster: ClusterKey) -> None:
+        """The cluster is gone."""
+
+    def attend(self, clusters: Collection[ClusterKey], machine: str | None = None) -> None:
+        """The clusters that the user has open, and the Machine on screen. They are never left resting."""
+
+    def busy(self, cluster: ClusterKey | None) -> bool:
+        """Whether a first answer is still to come: a list, a wanted probe or a followed log's backlog.
+
+        None asks about the management lists alone. A source that has failed is not busy.
+        """
+        return False
+
+    async def probe(self, cluster: ClusterKey, probe: Probe) -> Answer:
+        """Makes a probe now, and puts its answer in the store too."""
+        raise Unavailable("Saved input cannot be probed.")
+
+    def tail(self, cluster: ClusterKey, machine: str, stream: Stream) -> Tail | None:
+        """The recent lines of a node's log, if it is followed."""
+        return None
+
+    async def object_yaml(
+        self, cluster: ClusterKey, api_version: str, kind: str, namespace: str, name: str
+    ) -> str:
+        """An object as YAML, with its secrets masked."""
+        raise Unavailable("Saved input keeps only the fields that stallwatch reads.")
+
+    async def pod_log(self, cluster: ClusterKey, namespace: str, name: str) -> list[str]:
+        """The last lines of a workload pod's log, cleaned and masked."""
+        raise Unavailable("Saved input has no pod logs.")

@@ -1,0 +1,73 @@
+"""What a diagnosis says."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+
+from diagnosis.model.logs import LogLine
+from diagnosis.model.meta import Condition, Event, Resource
+
+
+class Confidence(StrEnum):
+    SUSPECTED = "suspected"
+    CONFIRMED = "confirmed"
+
+
+class State(StrEnum):
+    """In the order that the fleet shows them: trouble first."""
+
+    STALLED = "stalled"
+    DEGRADED = "degraded"
+    UNKNOWN = "unknown"
+    UPGRADING = "upgrading"
+    STEADY = "steady"
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    source: str
+    text: str
+    # Set when it is a log line, so that the log pane can mark it.
+    line: LogLine | None = None
+
+    @classmethod
+    def of_condition(cls, resource: Resource, condition: Condition) -> "Evidence":
+        return cls(resource.ref, str(condition))
+
+    @classmethod
+    def of_event(cls, event: Event) -> "Evidence":
+        return cls(f"Event on {event.about}", f"{event.reason}: {event.message}")
+
+    @classmethod
+    def of_line(cls, line: LogLine) -> "Evidence":
+        return cls(line.source, line.text, line)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Finding:
+    pattern: str
+    confidence: Confidence
+    subject: str
+    since: datetime
+    # One sentence each: what happened, what is safe to do, and what must not be done.
+    summary: str
+    advice: str = ""
+    caution: str = ""
+    blocking: bool = True
+    evidence: tuple[Evidence, ...] = ()
+    # What would settle it.
+    unchecked: tuple[str, ...] = ()
+    # Next steps as shell commands, with the real names filled in.
+    commands: tuple[str, ...] = ()
+    fixes: tuple[str, ...] = ()
+    # The Machines that it touches, the most telling first. Empty means the whole cluster.
+    machines: tuple[str, ...] = ()
+    # A text for somebody else, such as a request to the security team, ready to copy.
+    handover: str = ""
+    # What a fix needs to know, by names that the pattern's file defines.
+    facts: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def identity(self) -> tuple[str, str]:
+        return self.pattern, self.subject

@@ -1,0 +1,1 @@
+"""One model of an upgrade, whichever API version or file it was read from."""

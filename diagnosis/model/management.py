@@ -1,0 +1,163 @@
+"""Cluster API and Tanzu objects of the management cluster."""
+
+from datetime import datetime, timedelta
+
+from msgspec import Struct
+
+from diagnosis.model.meta import ClusterKey, Ref, Resource, Selector
+
+PAUSED_ANNOTATION = "cluster.x-k8s.io/paused"
+
+
+class Pool(Struct, frozen=True):
+    """The control plane or a worker pool, as the Cluster's topology asks for it."""
+
+    name: str
+    # The label selector in run.tanzu.vmware.com/resolve-os-image.
+    os_image_selector: str = ""
+    # A defer-upgrade or hold-upgrade-sequence annotation, if there is one.
+    hold: str = ""
+
+
+class Cluster(Resource, frozen=True, kw_only=True):
+    phase: str = ""
+    paused: bool = False
+    topology_version: str = ""
+    class_name: str = ""
+    endpoint_host: str = ""
+    endpoint_port: int = 0
+    control_plane_ref: Ref | None = None
+    infrastructure_ref: Ref | None = None
+    control_plane_pool: Pool | None = None
+    pools: tuple[Pool, ...] = ()
+
+    @property
+    def key(self) -> ClusterKey:
+        return ClusterKey(self.namespace, self.name)
+
+    @property
+    def endpoint(self) -> str:
+        host = f"[{self.endpoint_host}]" if ":" in self.endpoint_host else self.endpoint_host
+        return f"{host}:{self.endpoint_port or 6443}" if host else ""
+
+    @property
+    def on_supervisor(self) -> bool:
+        ref = self.infrastructure_ref
+        return ref is not None and ("vmware." in ref.group or ref.kind == "WCPCluster")
+
+
+class Remediation(Struct, frozen=True):
+    machine: str
+    retries: int
+    at: datetime | None
+
+
+class Scalable(Resource, frozen=True, kw_only=True):
+    """A control plane, MachineDeployment or MachineSet. A counter is None when unreported."""
+
+    version: str = ""
+    desired: int | None = None
+    replicas: int | None = None
+    updated: int | None = None
+    ready: int | None = None
+    # The name of the infrastructure template that new Machines are cloned from.
+    template: str = ""
+    # A count or a percentage, as written.
+    max_surge: str = "1"
+    max_unavailable: str = "0"
+
+
+class ControlPlane(Scalable, frozen=True, kw_only=True):
+    lowest_version: str = ""
+    uses_kube_vip: bool = False
+    external_etcd: bool = False
+    last_remediation: Remediation | None = None
+
+
+class MachineDeployment(Scalable, frozen=True, kw_only=True):
+    paused: bool = False
+    # With the OnDelete strategy, old Machines stay until somebody deletes them.
+    on_delete: bool = False
+
+    @property
+    def pool_name(self) -> str:
+        return self.labels.get("topology.cluster.x-k8s.io/deployment-name", self.name)
+
+
+class MachineSet(Scalable, frozen=True, kw_only=True):
+    deployment: str = ""
+    revision: int = 0
+
+
+class Machine(Resource, frozen=True, kw_only=True):
+    phase: str = ""
+    phase_since: datetime | None = None
+    version: str = ""
+    is_control_plane: bool = False
+    deployment: str = ""
+    machine_set: str = ""
+    node_name: str = ""
+    provider_id: str = ""
+    # IP addresses only, internal ones first.
+    addresses: tuple[str, ...] = ()
+    infrastructure_ref: Ref | None = None
+    bootstrap_ready: bool = False
+    infrastructure_ready: bool = False
+    drain_started: datetime | None = None
+    drain_timeout: timedelta | None = None
+    detach_started: datetime | None = None
+    detach_timeout: timedelta | None = None
+    certificates_expire: datetime | None = None
+
+
+class Departure(Struct, frozen=True):
+    """A Machine that we saw disappear, as it last looked."""
+
+    machine: Machine
+    at: datetime
+
+
+class NodeCheck(Struct, frozen=True):
+    type: str
+    status: str
+    timeout: timedelta
+
+
+class HealthCheck(Resource, frozen=True, kw_only=True):
+    selector: Selector = Selector()
+    startup_timeout: timedelta = timedelta(minutes=10)
+    node_checks: tuple[NodeCheck, ...] = ()
+    # A count, a percentage or a range like "[1-3]". Empty means no limit.
+    max_unhealthy: str = ""
+    expected: int | None = None
+    healthy: int | None = None
+
+
+class Infrastructure(Resource, frozen=True, kw_only=True):
+    """A provider's object: an infrastructure machine or cluster, a VM, an address claim."""
+
+    ready: bool = False
+    addresses: tuple[str, ...] = ()
+
+
+class Release(Resource, frozen=True, kw_only=True):
+    """A TanzuKubernetesRelease (TKr) or a KubernetesRelease."""
+
+    version: str = ""
+    kubernetes_version: str = ""
+    pause_tag: str = ""
+    os_images: tuple[str, ...] = ()
+
+
+class OSImage(Resource, frozen=True, kw_only=True):
+    kubernetes_version: str = ""
+    os_name: str = ""
+
+
+class TanzuCluster(Resource, frozen=True, kw_only=True):
+    phase: str = ""
+    release_name: str = ""
+
+
+class Addon(Resource, frozen=True, kw_only=True):
+    """A ClusterBootstrap or a PackageInstall. Its usefulErrorMessage is in `failure`."""

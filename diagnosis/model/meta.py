@@ -1,0 +1,159 @@
+"""What all Kubernetes objects share."""
+
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+from enum import StrEnum
+from typing import NamedTuple
+
+from msgspec import Struct
+
+
+class ClusterKey(NamedTuple):
+    namespace: str
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.namespace}/{self.name}" if self.namespace else self.name
+
+
+# Holds saved logs and workload objects that came without any management object.
+UNNAMED = ClusterKey("", "")
+
+
+class Kind(StrEnum):
+    """What an object is to us. One member can stand for several Kubernetes kinds."""
+
+    CLUSTER = "Cluster"
+    CONTROL_PLANE = "ControlPlane"
+    MACHINE_DEPLOYMENT = "MachineDeployment"
+    MACHINE_SET = "MachineSet"
+    MACHINE = "Machine"
+    HEALTH_CHECK = "MachineHealthCheck"
+    INFRASTRUCTURE = "Infrastructure"
+    RELEASE = "Release"
+    OS_IMAGE = "OSImage"
+    TANZU_CLUSTER = "TanzuKubernetesCluster"
+    ADDON = "Addon"
+    EVENT = "Event"
+
+    NODE = "Node"
+    POD = "Pod"
+    DAEMON_SET = "DaemonSet"
+    BUDGET = "PodDisruptionBudget"
+    WORKLOAD_EVENT = "WorkloadEvent"
+    WORKLOAD_ADDON = "WorkloadAddon"
+    WEBHOOK = "WebhookConfiguration"
+    POLICY = "AdmissionPolicy"
+    ENDPOINTS = "EndpointSlice"
+    VOLUME_ATTACHMENT = "VolumeAttachment"
+
+
+class Condition(Struct, frozen=True, gc=False):
+    type: str
+    status: str
+    reason: str = ""
+    message: str = ""
+    since: datetime | None = None
+    severity: str = ""
+    # The "Machine/<name>" that a parent names after " @ " in a reason that bubbled up.
+    about: str = ""
+    old_style: bool = False
+
+    @property
+    def true(self) -> bool:
+        return self.status == "True"
+
+    @property
+    def false(self) -> bool:
+        return self.status == "False"
+
+    def __str__(self) -> str:
+        words = f"{self.type}={self.status} {self.reason}".rstrip()
+        message = " ".join(self.message.split())
+        return f"{words}: {message}" if message else words
+
+
+class Ref(Struct, frozen=True, gc=False):
+    kind: str
+    name: str
+    group: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.kind}/{self.name}"
+
+
+class Requirement(Struct, frozen=True, gc=False):
+    key: str
+    operator: str
+    values: tuple[str, ...] = ()
+
+    def matches(self, labels: Mapping[str, str]) -> bool:
+        match self.operator:
+            case "In":
+                return labels.get(self.key) in self.values
+            case "NotIn":
+                return labels.get(self.key) not in self.values
+            case "Exists":
+                return self.key in labels
+            case "DoesNotExist":
+                return self.key not in labels
+        return False
+
+
+class Selector(Struct, frozen=True, gc=False):
+    """A label selector. With no requirement it matches everything."""
+
+    requirements: tuple[Requirement, ...] = ()
+
+    def matches(self, labels: Mapping[str, str]) -> bool:
+        return all(requirement.matches(labels) for requirement in self.requirements)
+
+
+class Resource(Struct, frozen=True, kw_only=True):
+    """Carries no resourceVersion, so a change to a field that we ignore leaves it equal."""
+
+    kind: str
+    name: str
+    namespace: str = ""
+    api_version: str = ""
+    uid: str = ""
+    generation: int = 0
+    observed_generation: int | None = None
+    created: datetime | None = None
+    deleting_since: datetime | None = None
+    labels: Mapping[str, str] = {}
+    annotations: Mapping[str, str] = {}
+    owner: Ref | None = None
+    # New-style conditions come first, then old-style ones.
+    conditions: tuple[Condition, ...] = ()
+    # failureReason and failureMessage, or the like.
+    failure: str = ""
+    # The Cluster that a management object belongs to, in its own namespace.
+    cluster_name: str = ""
+
+    @property
+    def ref(self) -> str:
+        return f"{self.kind}/{self.name}"
+
+    @property
+    def group(self) -> str:
+        return self.api_version.rpartition("/")[0]
+
+    def condition(self, *types: str) -> Condition | None:
+        """The first of these conditions, preferring the new style."""
+        return next(self.conditions_of(*types), None)
+
+    def conditions_of(self, *types: str) -> Iterator[Condition]:
+        return (condition for condition in self.conditions if condition.type in types)
+
+
+class Event(Struct, frozen=True, gc=False):
+    name: str
+    namespace: str
+    about: Ref
+    reason: str = ""
+    message: str = ""
+    warning: bool = False
+    count: int = 1
+    first: datetime | None = None
+    last: datetime | None = None

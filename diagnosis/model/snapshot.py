@@ -1,0 +1,165 @@
+"""Everything that is known about one cluster at one moment."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from typing import TypeVar
+
+from msgspec import Struct
+
+from diagnosis.model.logs import LogLine
+from diagnosis.model.management import (
+    Addon,
+    Cluster,
+    ControlPlane,
+    Departure,
+    HealthCheck,
+    Infrastructure,
+    Machine,
+    MachineDeployment,
+    MachineSet,
+    OSImage,
+    Release,
+    TanzuCluster,
+)
+from diagnosis.model.meta import ClusterKey, Event, Kind
+from diagnosis.model.pods import PodIndex
+from diagnosis.model.probes import Answer, Probe, ProbeKind
+from diagnosis.model.sources import Source, SourceState
+from diagnosis.model.workload import Admission, Budget, DaemonSet, Endpoints, Node, Pod, VolumeAttachment
+
+R = TypeVar("R")
+
+
+class FixNote(Struct, frozen=True, rename="camel", omit_defaults=True):
+    """A fix or an undo that was made while we watched."""
+
+    at: datetime
+    fix: str
+    outcome: str
+    summary: str
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    key: ClusterKey
+    cluster: Cluster | None = None
+    control_plane: ControlPlane | None = None
+    deployments: tuple[MachineDeployment, ...] = ()
+    machine_sets: tuple[MachineSet, ...] = ()
+    # Control plane first, then by pool, oldest first.
+    machines: tuple[Machine, ...] = ()
+    departures: tuple[Departure, ...] = ()
+    health_checks: tuple[HealthCheck, ...] = ()
+    infrastructure: tuple[Infrastructure, ...] = ()
+    releases: tuple[Release, ...] = ()
+    os_images: tuple[OSImage, ...] = ()
+    tanzu_cluster: TanzuCluster | None = None
+    addons: tuple[Addon, ...] = ()
+    events: tuple[Event, ...] = ()
+
+    nodes: Mapping[str, Node] = field(default_factory=dict)
+    pods: PodIndex = field(default_factory=PodIndex)
+    daemon_sets: tuple[DaemonSet, ...] = ()
+    budgets: tuple[Budget, ...] = ()
+    workload_events: tuple[Event, ...] = ()
+    workload_addons: tuple[Addon, ...] = ()
+    # Webhook configurations and admission policies.
+    admissions: tuple[Admission, ...] = ()
+    endpoints: tuple[Endpoints, ...] = ()
+    volume_attachments: tuple[VolumeAttachment, ...] = ()
+
+    # Lines that hold a phrase which some pattern looks for, in order within each log.
+    log_lines: tuple[LogLine, ...] = ()
+    answers: Mapping[Probe, Answer] = field(default_factory=dict)
+    fixes: tuple[FixNote, ...] = ()
+    sources: Mapping[str, Source] = field(default_factory=dict)
+    # Kinds whose list is whole and fresh. Only for these does absence prove anything.
+    complete: frozenset[Kind] = frozenset()
+
+    def source(self, name: str) -> Source:
+        return self.sources.get(name) or Source(name, SourceState.OFF)
+
+    def result(self, kind: ProbeKind, target: str, expected: type[R]) -> R | None:
+        """The latest result of a probe, however old."""
+        answer = self.answers.get(Probe(kind, target))
+        return answer.result if answer and isinstance(answer.result, expected) else None
+
+    @cached_property
+    def control_plane_machines(self) -> tuple[Machine, ...]:
+        return tuple(machine for machine in self.machines if machine.is_control_plane)
+
+    def machine(self, name: str) -> Machine | None:
+        """A Machine by its own name or by its Node's."""
+        return self._machines_by_name.get(name)
+
+    def node_of(self, machine: Machine) -> Node | None:
+        """Its Node, even before Cluster API has matched the two."""
+        if machine.node_name:
+            return self.nodes.get(machine.node_name)
+        names = (machine.name, machine.infrastructure_ref.name if machine.infrastructure_ref else "")
+        return next(
+            (node for key in (machine.provider_id, *names) if (node := self._nodes_by_alias.get(key))), None
+        )
+
+    def node_name_of(self, machine: Machine) -> str:
+        node = self.node_of(machine)
+        return node.name if node else machine.node_name
+
+    def static_pod(self, machine: Machine, component: str) -> Pod | None:
+        return self.pods.get("kube-system", f"{component}-{self.node_name_of(machine)}")
+
+    def infrastructure_of(self, machine: Machine) -> tuple[Infrastructure, ...]:
+        """Its infrastructure machine, then what stands behind that, such as the VM."""
+        names = [machine.infrastructure_ref.name] if machine.infrastructure_ref else []
+        if machine.name not in names:
+            names.append(machine.name)
+        found = [item for name in names for item in self._infrastructure_by_name.get(name, ())]
+        unique = {(item.kind, item.name): item for item in found}.values()
+        return tuple(sorted(unique, key=lambda item: item.owner is None or item.owner.kind != "Machine"))
+
+    def address_of(self, machine: Machine) -> str:
+        """Where to reach the node itself. Never the endpoint, which the kube-vip holder also lists."""
+        node = self.node_of(machine)
+        candidates = [
+            *machine.addresses,
+            *(address for item in self.infrastructure_of(machine) for address in item.addresses),
+            *(node.addresses if node else ()),
+        ]
+        endpoint = self.cluster.endpoint_host if self.cluster else ""
+        return next((address for address in candidates if address != endpoint), "")
+
+    def events_of(self, kind: str, name: str) -> tuple[Event, ...]:
+        """Events of either cluster about one object, oldest first."""
+        return tuple(self._events_by_subject.get((kind, name), ()))
+
+    @cached_property
+    def _machines_by_name(self) -> dict[str, Machine]:
+        by_node = {machine.node_name: machine for machine in self.machines if machine.node_name}
+        return by_node | {machine.name: machine for machine in self.machines}
+
+    @cached_property
+    def _nodes_by_alias(self) -> dict[str, Node]:
+        return {
+            alias: node
+            for node in self.nodes.values()
+            for alias in (node.name.partition(".")[0], node.name, node.provider_id)
+            if alias
+        }
+
+    @cached_property
+    def _infrastructure_by_name(self) -> dict[str, list[Infrastructure]]:
+        index: dict[str, list[Infrastructure]] = {}
+        for item in self.infrastructure:
+            for name in {item.name, item.owner.name if item.owner else item.name}:
+                index.setdefault(name, []).append(item)
+        return index
+
+    @cached_property
+    def _events_by_subject(self) -> dict[tuple[str, str], list[Event]]:
+        index: dict[tuple[str, str], list[Event]] = {}
+        events = (*self.events, *self.workload_events)
+        for event in sorted(events, key=lambda event: event.last.timestamp() if event.last else 0):
+            index.setdefault((event.about.kind, event.about.name), []).append(event)
+        return index

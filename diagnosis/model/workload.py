@@ -1,0 +1,169 @@
+"""Objects of the workload cluster."""
+
+from collections.abc import Mapping
+from datetime import datetime
+
+from msgspec import Struct
+
+from diagnosis.model.meta import Ref, Resource, Selector
+
+CONTROL_PLANE_ROLES = ("node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master")
+STATIC_PODS = ("etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler")
+SYSTEM_NAMESPACE_PREFIXES = ("kube-", "vmware-system-", "tkg-system", "tanzu-system", "svc-tkg")
+SYSTEM_NAMESPACES = frozenset(
+    {"calico-system", "tigera-operator", "cilium", "avi-system", "secretgen-controller", "pinniped-concierge"}
+)
+# Reasons for which every pod waits a moment as it starts.
+STARTING_REASONS = frozenset({"", "ContainerCreating", "PodInitializing"})
+
+
+def is_system_namespace(namespace: str) -> bool:
+    return namespace.startswith(SYSTEM_NAMESPACE_PREFIXES) or namespace in SYSTEM_NAMESPACES
+
+
+class Node(Resource, frozen=True, kw_only=True):
+    provider_id: str = ""
+    kubelet_version: str = ""
+    unschedulable: bool = False
+    # Taint keys.
+    taints: tuple[str, ...] = ()
+    addresses: tuple[str, ...] = ()
+    # Only the pause images of status.images, and how long that whole list was.
+    pause_images: tuple[str, ...] = ()
+    image_count: int = 0
+    volumes_attached: tuple[str, ...] = ()
+
+    @property
+    def ready(self) -> bool:
+        condition = self.condition("Ready")
+        return condition is not None and condition.true
+
+    @property
+    def has_control_plane_role(self) -> bool:
+        return any(role in self.labels for role in CONTROL_PLANE_ROLES)
+
+
+class Problem(Struct, frozen=True, gc=False):
+    """Why a container is not running, and how it last ended."""
+
+    container: str
+    reason: str
+    message: str = ""
+    image: str = ""
+    last_exit: str = ""
+
+
+class Pod(Struct, frozen=True, gc=False):
+    """Smaller than a Resource, since there can be tens of thousands."""
+
+    name: str
+    namespace: str
+    uid: str = ""
+    node: str = ""
+    phase: str = ""
+    ready: bool = False
+    # When the Ready condition last changed.
+    ready_since: datetime | None = None
+    containers: int = 0
+    containers_ready: int = 0
+    restarts: int = 0
+    problems: tuple[Problem, ...] = ()
+    # Why the pod as a whole does not run: Evicted, Unschedulable and its message.
+    reason: str = ""
+    message: str = ""
+    owner: Ref | None = None
+    labels: Mapping[str, str] = {}
+    created: datetime | None = None
+    # deletionTimestamp, which is the end of the grace period and not its start.
+    delete_by: datetime | None = None
+    finalizers: tuple[str, ...] = ()
+
+    @property
+    def ref(self) -> str:
+        return f"Pod/{self.namespace}/{self.name}"
+
+    @property
+    def healthy(self) -> bool:
+        return self.delete_by is None and (self.phase == "Succeeded" or (self.ready and not self.problems))
+
+    @property
+    def system(self) -> bool:
+        return is_system_namespace(self.namespace)
+
+    @property
+    def status(self) -> str:
+        """The word that kubectl shows."""
+        if self.delete_by:
+            return "Terminating"
+        return self.problems[0].reason if self.problems else self.reason or self.phase or "Unknown"
+
+    @property
+    def fault(self) -> Problem | None:
+        """The first problem that is more than a container starting."""
+        return next((problem for problem in self.problems if problem.reason not in STARTING_REASONS), None)
+
+
+class ContainerSpec(Struct, frozen=True):
+    name: str
+    image: str
+    init: bool = False
+
+
+class DaemonSet(Resource, frozen=True, kw_only=True):
+    containers: tuple[ContainerSpec, ...] = ()
+    desired: int = 0
+    current: int = 0
+    ready: int = 0
+    updated: int = 0
+    on_delete: bool = False
+
+
+class Budget(Resource, frozen=True, kw_only=True):
+    """A PodDisruptionBudget. Without a selector it covers no pod."""
+
+    selector: Selector | None = None
+    allowed: int | None = None
+    healthy: int = 0
+    needed: int = 0
+    expected: int = 0
+
+
+class Rule(Struct, frozen=True):
+    operations: tuple[str, ...] = ()
+    groups: tuple[str, ...] = ()
+    resources: tuple[str, ...] = ()
+
+
+class Webhook(Struct, frozen=True):
+    """One admission webhook, or the match constraints of a ValidatingAdmissionPolicy."""
+
+    name: str
+    fails_closed: bool = True
+    rules: tuple[Rule, ...] = ()
+    namespace_selector: Selector = Selector()
+    object_selector: Selector = Selector()
+    # The CEL expressions of its matchConditions.
+    match_conditions: tuple[str, ...] = ()
+    service_namespace: str = ""
+    service_name: str = ""
+
+
+class Admission(Resource, frozen=True, kw_only=True):
+    """A validating or mutating webhook configuration, or a ValidatingAdmissionPolicy."""
+
+    webhooks: tuple[Webhook, ...] = ()
+
+
+class Endpoints(Resource, frozen=True, kw_only=True):
+    """An EndpointSlice."""
+
+    service: str = ""
+    ready: int = 0
+
+
+class VolumeAttachment(Resource, frozen=True, kw_only=True):
+    """Its detach error is in `failure`."""
+
+    node: str = ""
+    volume: str = ""
+    attached: bool = False

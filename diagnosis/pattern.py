@@ -1,0 +1,108 @@
+"""What a stall pattern is, and the case that it examines."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from re import Pattern as Regex
+from typing import TypeVar
+
+from diagnosis.findings import Finding
+from diagnosis.model.logs import LogLine, Stream
+from diagnosis.model.meta import Kind
+from diagnosis.model.probes import Probe, ProbeKind
+from diagnosis.model.snapshot import Snapshot
+from diagnosis.progress import Progress
+
+R = TypeVar("R")
+
+# An answer outlives its refresh time by this much, so that a slow probe makes no finding flicker.
+ANSWER_SLACK = timedelta(seconds=90)
+
+
+@dataclass
+class Wants:
+    """What the patterns ask of the collectors and of the clock."""
+
+    probes: set[Probe] = field(default_factory=set)
+    # Machines whose logs to tail.
+    machines: set[str] = field(default_factory=set)
+    controller_log: bool = False
+    wake_at: datetime | None = None
+
+    def wake(self, at: datetime) -> None:
+        self.wake_at = at if self.wake_at is None else min(self.wake_at, at)
+
+
+@dataclass
+class Case:
+    """One pattern's look at one snapshot."""
+
+    snapshot: Snapshot
+    progress: Progress
+    now: datetime
+    # The pattern's own waiting time, unless --grace replaces it.
+    patience: timedelta
+    wants: Wants
+    # When a symptom with no timestamp of its own was first seen. Asking keeps it remembered.
+    first_seen: Callable[[str], datetime]
+    grace: timedelta | None = None
+
+    def overdue(self, since: datetime | None, patience: timedelta | None = None) -> bool:
+        """Whether a wait has lasted too long. If not yet, the diagnosis runs again when it has."""
+        if since is None:
+            return False
+        wait = self.patience if patience is None or self.grace is not None else patience
+        if self.now - since >= wait:
+            return True
+        self.wants.wake(since + wait)
+        return False
+
+    def ask(self, kind: ProbeKind, target: str, expected: type[R]) -> R | None:
+        """Wants a probe, and gives its result if a recent one is in."""
+        self.wants.probes.add(Probe(kind, target))
+        return self.answer(kind, target, expected)
+
+    def answer(self, kind: ProbeKind, target: str, expected: type[R]) -> R | None:
+        """A recent result of a probe that somebody else wanted."""
+        probe = Probe(kind, target)
+        answer = self.snapshot.answers.get(probe)
+        if answer is None or not isinstance(answer.result, expected):
+            return None
+        expires = answer.at + probe.refresh + ANSWER_SLACK
+        if self.now >= expires:
+            return None
+        self.wants.wake(expires)
+        return answer.result
+
+    def ask_list(self, *kinds: Kind) -> None:
+        """Wants kinds that are not watched to be listed into a later snapshot."""
+        self.wants.probes.update(Probe(ProbeKind.LIST, kind) for kind in kinds)
+
+    def lines(self, regex: Regex[str], *streams: Stream) -> list[LogLine]:
+        """Kept log lines that match. Only lines with one of the pattern's `phrases` are sure to be kept."""
+        return [
+            line
+            for line in self.snapshot.log_lines
+            if (not streams or line.stream in streams) and regex.search(line.text)
+        ]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pattern:
+    id: str
+    # The catalogue's group, one line on what it looks like, and how it is told from its look-alikes.
+    group: str
+    title: str
+    explanation: str
+    detect: Callable[[Case], Iterable[Finding]]
+    patience: timedelta
+    # The lower, the nearer to a root cause, and the earlier it is listed.
+    rank: int = 50
+    # Patterns whose findings are symptoms of this one: wherever they are, or on the same Machines.
+    explains: frozenset[str] = frozenset()
+    explains_locally: frozenset[str] = frozenset()
+    # Lower-case phrases. Of a whole log, only the lines that hold one are kept for diagnosis.
+    phrases: tuple[str, ...] = ()
+    fixes: tuple[str, ...] = ()
+    # "built in", or the file that it was read from.
+    origin: str = "built in"

@@ -1,0 +1,26 @@
+"""Kubernetes and Tanzu versions."""
+
+import re
+
+_VERSION = re.compile(r"v?(\d{1,9})\.(\d{1,9})(?:\.(\d{1,9}))?(.*)", re.DOTALL)
+
+
+def plus_spelling(version: str) -> str:
+    """Names and labels write the + of a version as ---."""
+    return version.replace("---", "+")
+
+
+def minor(version: str) -> tuple[int, int] | None:
+    match = _VERSION.fullmatch(version)
+    return (int(match[1]), int(match[2])) if match else None
+
+
+def sort_key(version: str) -> tuple[int, ...]:
+    """Orders by build metadata too: to Cluster API, +vmware.2 is an upgrade from +vmware.1."""
+    return tuple(int(number) for number in re.findall(r"\d{1,9}", version))
+
+
+def same_build(one: str, other: str) -> bool:
+    """Whether two versions agree, where either may carry a further suffix such as -tkg.2."""
+    short, long = sorted((plus_spelling(v).removeprefix("v") for v in (one, other)), key=len)
+    return short == long or (bool(short) and long.startswith((f"{short}-", f"{short}+")))

@@ -1,0 +1,31 @@
+"""Small phrases that findings and screens share."""
+
+from collections.abc import Iterable
+from datetime import timedelta
+
+
+def age(span: timedelta) -> str:
+    """As short as kubectl writes it: 45s, 6m20s, 3h5m, 12d."""
+    seconds = max(0, int(span.total_seconds()))
+    minutes, hours = seconds // 60, seconds // 3600
+    if minutes < 2:
+        return f"{seconds}s"
+    if minutes < 10:
+        return f"{minutes}m{seconds % 60}s" if seconds % 60 else f"{minutes}m"
+    if hours < 2:
+        return f"{minutes}m"
+    if hours < 48:
+        return f"{hours}h{minutes % 60}m" if minutes % 60 else f"{hours}h"
+    return f"{hours // 24}d"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+
+
+def listed(names: Iterable[str], most: int = 3) -> str:
+    """Reads "a", "a and b", or "a, b, c and 4 more"."""
+    unique = list(dict.fromkeys(names))
+    if len(unique) > most:
+        unique[most:] = [f"{len(unique) - most} more"]
+    return " and ".join(filter(None, (", ".join(unique[:-1]), *unique[-1:])))
