@@ -1,26 +1,22 @@
-"""Where our files live. The XDG variables and their defaults hold on macOS too, as they do for git."""
+"""Where our files live. The XDG variables and their defaults hold on macOS too, as they do for git.
 
-import os
+Asking for a folder does not create it.
+"""
+
 from pathlib import Path
+
+from platformdirs.unix import Unix
+
+_FOLDERS = Unix("stallwatch")
 
 
 def config_folder() -> Path:
-    return _folder("XDG_CONFIG_HOME", ".config")
+    return _FOLDERS.user_config_path
 
 
 def data_folder() -> Path:
-    return _folder("XDG_DATA_HOME", ".local/share")
+    return _FOLDERS.user_data_path
 
 
 def state_folder() -> Path:
-    return _folder("XDG_STATE_HOME", ".local/state")
-
-
-def cache_folder() -> Path:
-    return _folder("XDG_CACHE_HOME", ".cache")
-
-
-def _folder(variable: str, default: str) -> Path:
-    """Creates nothing. The specification says to ignore a relative path."""
-    base = Path(os.environ.get(variable, ""))
-    return (base if base.is_absolute() else Path.home() / default) / "stallwatch"
+    return _FOLDERS.user_state_path
