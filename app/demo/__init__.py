@@ -1,0 +1,1 @@
+"""A simulated Tanzu estate on loopback."""
