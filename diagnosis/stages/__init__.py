@@ -1,0 +1,1 @@
+"""Judges each stage of a Machine's arrival and departure. `diagnosis.ladder` puts them together."""

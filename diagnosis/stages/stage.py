@@ -1,0 +1,40 @@
+"""One rung of the ladder."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+
+from diagnosis.model.meta import Condition
+from diagnosis.model.snapshot import Snapshot
+from diagnosis.model.sources import WORKLOAD
+
+UNSEEN = "the workload cluster is not in view"
+
+
+class Status(StrEnum):
+    DONE = "done"
+    WAITING = "waiting"
+    FAILED = "failed"
+    UNKNOWN = "unknown"
+
+
+@dataclass(frozen=True, slots=True)
+class Stage:
+    name: str
+    status: Status
+    # When it was done or failed, or since when it has waited. None where no object says.
+    at: datetime | None = None
+    detail: str = ""
+
+    @property
+    def done(self) -> bool:
+        return self.status is Status.DONE
+
+
+def reason_of(condition: Condition) -> str:
+    return ": ".join(filter(None, (condition.reason, " ".join(condition.message.split()))))
+
+
+def workload_is_fresh(snapshot: Snapshot) -> bool:
+    """Nodes and pods stay in the store when their source fails, but then show only the past."""
+    return not snapshot.source(WORKLOAD).failing
