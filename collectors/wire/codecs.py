@@ -1,0 +1,142 @@
+"""Which struct reads which Kubernetes kind, and the decoding of objects, pages and watch events."""
+
+import json
+from functools import cache
+from typing import Any, Generic, TypeVar
+
+import msgspec
+
+from collectors.updates import Api
+from collectors.wire import admission, cluster, pods, providers, scalable, workload
+from collectors.wire.meta import Wire, WireObject
+from collectors.wire.salvage import salvage
+from diagnosis.model.meta import Kind
+
+W = TypeVar("W", bound=WireObject)
+
+
+class PageMetadata(Wire, frozen=True):
+    resource_version: str = ""
+    continue_token: str = msgspec.field(default="", name="continue")
+
+
+class Page(msgspec.Struct, Generic[W], frozen=True):
+    metadata: PageMetadata = PageMetadata()
+    items: tuple[W, ...] = ()
+
+
+class WatchEvent(msgspec.Struct, Generic[W], frozen=True):
+    """Of an ERROR, only the type is kept: its object is a Status and not one of ours."""
+
+    type: str = ""
+    object: W | None = None
+
+
+class Codec:
+    """A field of an unexpected type costs that field alone. Only broken JSON raises ValueError."""
+
+    def __init__(self, kind: Kind, wire: type[WireObject]) -> None:
+        self.kind = kind
+        self.wire = wire
+        self._object = msgspec.json.Decoder(wire)
+        self._page = msgspec.json.Decoder(Page[wire])  # type: ignore[valid-type]
+        self._event = msgspec.json.Decoder(WatchEvent[wire])  # type: ignore[valid-type]
+
+    def from_dict(self, value: object) -> WireObject:
+        return salvage(value, self.wire) or self.wire()
+
+    def decode(self, data: bytes) -> WireObject:
+        try:
+            return self._object.decode(data)
+        except (msgspec.DecodeError, UnicodeError):
+            return self.from_dict(_loads(data))
+
+    def decode_page(self, data: bytes) -> Page[Any]:
+        try:
+            return self._page.decode(data)
+        except (msgspec.DecodeError, UnicodeError):
+            page = _loads(data)
+        items = page.get("items")
+        return Page(
+            salvage(page.get("metadata"), PageMetadata) or PageMetadata(),
+            tuple(map(self.from_dict, items)) if isinstance(items, list) else (),
+        )
+
+    def decode_event(self, data: bytes) -> WatchEvent[Any]:
+        try:
+            return self._event.decode(data)
+        except (msgspec.DecodeError, UnicodeError):
+            event = _loads(data)
+        return WatchEvent(str(event.get("type")), self.from_dict(event.get("object")))
+
+
+def _loads(data: bytes) -> dict[str, Any]:
+    try:
+        value = json.loads(bytes(data).decode(errors="replace"))
+    except RecursionError:
+        raise ValueError("the JSON is nested too deeply") from None
+    if not isinstance(value, dict):
+        raise ValueError("the JSON is not an object")
+    return value
+
+
+Entry = tuple[Kind, type[WireObject]]
+
+_MANAGEMENT: dict[tuple[str, str], Entry] = {
+    ("cluster.x-k8s.io", "Cluster"): (Kind.CLUSTER, cluster.WireCluster),
+    ("cluster.x-k8s.io", "Machine"): (Kind.MACHINE, cluster.WireMachine),
+    ("cluster.x-k8s.io", "MachineHealthCheck"): (Kind.HEALTH_CHECK, cluster.WireHealthCheck),
+    ("cluster.x-k8s.io", "MachineDeployment"): (Kind.MACHINE_DEPLOYMENT, scalable.WireMachineDeployment),
+    ("cluster.x-k8s.io", "MachineSet"): (Kind.MACHINE_SET, scalable.WireMachineSet),
+    ("vmoperator.vmware.com", "VirtualMachine"): (Kind.INFRASTRUCTURE, providers.WireInfrastructure),
+    ("ipam.cluster.x-k8s.io", "IPAddressClaim"): (Kind.INFRASTRUCTURE, providers.WireInfrastructure),
+    ("run.tanzu.vmware.com", "TanzuKubernetesRelease"): (Kind.RELEASE, providers.WireRelease),
+    ("kubernetes.vmware.com", "KubernetesRelease"): (Kind.RELEASE, providers.WireRelease),
+    ("run.tanzu.vmware.com", "OSImage"): (Kind.OS_IMAGE, providers.WireOSImage),
+    ("run.tanzu.vmware.com", "TanzuKubernetesCluster"): (Kind.TANZU_CLUSTER, providers.WireTanzuCluster),
+    ("run.tanzu.vmware.com", "ClusterBootstrap"): (Kind.ADDON, providers.WireAddon),
+    ("packaging.carvel.dev", "PackageInstall"): (Kind.ADDON, providers.WireAddon),
+    ("", "Event"): (Kind.EVENT, workload.WireEvent),
+    ("events.k8s.io", "Event"): (Kind.EVENT, workload.WireEvent),
+}
+_ADMISSION = "admissionregistration.k8s.io"
+_WORKLOAD: dict[tuple[str, str], Entry] = {
+    ("", "Node"): (Kind.NODE, workload.WireNode),
+    ("", "Pod"): (Kind.POD, pods.WirePod),
+    ("apps", "DaemonSet"): (Kind.DAEMON_SET, workload.WireDaemonSet),
+    ("policy", "PodDisruptionBudget"): (Kind.BUDGET, workload.WireBudget),
+    ("discovery.k8s.io", "EndpointSlice"): (Kind.ENDPOINTS, workload.WireEndpointSlice),
+    ("storage.k8s.io", "VolumeAttachment"): (Kind.VOLUME_ATTACHMENT, workload.WireVolumeAttachment),
+    (_ADMISSION, "ValidatingWebhookConfiguration"): (Kind.WEBHOOK, admission.WireWebhookConfiguration),
+    (_ADMISSION, "MutatingWebhookConfiguration"): (Kind.WEBHOOK, admission.WireWebhookConfiguration),
+    (_ADMISSION, "ValidatingAdmissionPolicy"): (Kind.POLICY, admission.WirePolicy),
+    ("packaging.carvel.dev", "PackageInstall"): (Kind.WORKLOAD_ADDON, providers.WireAddon),
+    ("", "Event"): (Kind.WORKLOAD_EVENT, workload.WireEvent),
+    ("events.k8s.io", "Event"): (Kind.WORKLOAD_EVENT, workload.WireEvent),
+}
+
+
+def _entry(api: Api, group: str, kind: str) -> Entry | None:
+    if api is Api.WORKLOAD:
+        return _WORKLOAD.get((group, kind))
+    if kind.endswith(("Template", "Identity", "List")):
+        return None
+    if group == "controlplane.cluster.x-k8s.io":
+        return Kind.CONTROL_PLANE, scalable.WireControlPlane
+    if "infrastructure.cluster." in group:
+        return Kind.INFRASTRUCTURE, providers.WireInfrastructure
+    return _MANAGEMENT.get((group, kind))
+
+
+_codec = cache(Codec)
+
+
+def codec_for(api: Api, group: str, kind: str) -> Codec | None:
+    """None for a kind that we do not read on that API."""
+    entry = _entry(api, group, kind)
+    return _codec(*entry) if entry else None
+
+
+def api_of(group: str, kind: str) -> Api | None:
+    """Where a kind lives. Events and PackageInstalls live on both, and count as the workload's here."""
+    return next((api for api in (Api.WORKLOAD, Api.MANAGEMENT) if _entry(api, group, kind)), None)

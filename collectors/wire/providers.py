@@ -1,0 +1,159 @@
+"""Infrastructure providers' objects, and Tanzu's."""
+
+from msgspec import field
+
+from collectors.wire.cluster import PhasedStatus
+from collectors.wire.meta import Address, Reference, Status, Wire, WireResource, ip_addresses
+from diagnosis.model.management import Addon, Infrastructure, OSImage, Release, TanzuCluster
+from diagnosis.versions import plus_spelling
+
+
+class Interface(Wire, frozen=True):
+    ip_addrs: tuple[str, ...] = ()
+
+
+class VmNetwork(Wire, frozen=True):
+    primary_ip4: str = field(default="", name="primaryIP4")
+    primary_ip6: str = field(default="", name="primaryIP6")
+
+
+class Provisioned(Wire, frozen=True):
+    provisioned: bool = False
+
+
+class InfrastructureStatus(Status, frozen=True):
+    ready: bool = False
+    initialization: Provisioned = Provisioned()
+    # Plain strings on a VSphereVM.
+    addresses: tuple[Address | str, ...] = ()
+    # A list on a VSphereMachine, an object on a VirtualMachine.
+    network: tuple[Interface, ...] | VmNetwork = ()
+    vm_ip: str = ""
+    error_message: str = ""
+
+    def failure(self) -> str:
+        return Status.failure(self) or self.error_message
+
+
+class WireInfrastructure(WireResource, frozen=True):
+    status: InfrastructureStatus = InfrastructureStatus()
+
+    def to_model(self, group: str, kind: str) -> Infrastructure:
+        status, network = self.status, self.status.network
+        if isinstance(network, VmNetwork):
+            others = [network.primary_ip4, network.primary_ip6]
+        else:
+            others = [address for interface in network for address in interface.ip_addrs]
+        return Infrastructure(
+            **self.common(group, kind),
+            ready=status.ready or status.initialization.provisioned,
+            addresses=tuple(
+                dict.fromkeys((*ip_addresses(status.addresses), *ip_addresses([status.vm_ip, *others])))
+            ),
+        )
+
+
+class Image(Wire, frozen=True):
+    image_tag: str = ""
+
+
+class KubernetesSpec(Wire, frozen=True):
+    version: str = ""
+    pause: Image = Image()
+
+
+class ReleaseSpec(Wire, frozen=True):
+    version: str = ""
+    kubernetes: KubernetesSpec = KubernetesSpec()
+    kubernetes_version: str = ""
+    os_images: tuple[Reference, ...] = ()
+
+
+class WireRelease(WireResource, frozen=True):
+    spec: ReleaseSpec = ReleaseSpec()
+
+    def to_model(self, group: str, kind: str) -> Release:
+        spec = self.spec
+        return Release(
+            **self.common(group, kind),
+            version=spec.version or plus_spelling(self.metadata.name),
+            kubernetes_version=spec.kubernetes.version or spec.kubernetes_version,
+            pause_tag=spec.kubernetes.pause.image_tag,
+            os_images=tuple(image.name for image in spec.os_images),
+        )
+
+
+class OSImageSpec(Wire, frozen=True):
+    kubernetes_version: str = ""
+    os: Reference = Reference()
+
+
+class WireOSImage(WireResource, frozen=True):
+    spec: OSImageSpec = OSImageSpec()
+
+    def to_model(self, group: str, kind: str) -> OSImage:
+        spec = self.spec
+        return OSImage(
+            **self.common(group, kind), kubernetes_version=spec.kubernetes_version, os_name=spec.os.name
+        )
+
+
+class ReleaseChoice(Wire, frozen=True):
+    reference: Reference = Reference()
+
+
+class TanzuControlPlane(Wire, frozen=True):
+    tkr: ReleaseChoice = ReleaseChoice()
+
+
+class TanzuTopology(Wire, frozen=True):
+    control_plane: TanzuControlPlane = TanzuControlPlane()
+
+
+class Distribution(Wire, frozen=True):
+    version: str = ""
+    full_version: str = ""
+
+
+class TanzuClusterSpec(Wire, frozen=True):
+    topology: TanzuTopology = TanzuTopology()
+    distribution: Distribution = Distribution()
+
+
+class WireTanzuCluster(WireResource, frozen=True):
+    spec: TanzuClusterSpec = TanzuClusterSpec()
+    status: PhasedStatus = PhasedStatus()
+
+    def to_model(self, group: str, kind: str) -> TanzuCluster:
+        older = self.spec.distribution.full_version or self.spec.distribution.version
+        return TanzuCluster(
+            **self.common(group, kind, self.metadata.name),
+            phase=self.status.phase,
+            release_name=self.spec.topology.control_plane.tkr.reference.name or older.replace("+", "---"),
+        )
+
+
+class AddonStatus(Status, frozen=True):
+    useful_error_message: str = ""
+
+    def failure(self) -> str:
+        return self.useful_error_message
+
+
+class RemoteCluster(Wire, frozen=True):
+    kubeconfig_secret_ref: Reference = Reference()
+
+
+class AddonSpec(Wire, frozen=True):
+    # Set on a PackageInstall that the management cluster applies to a workload cluster.
+    cluster: RemoteCluster | None = None
+
+
+class WireAddon(WireResource, frozen=True):
+    spec: AddonSpec = AddonSpec()
+    status: AddonStatus = AddonStatus()
+
+    def to_model(self, group: str, kind: str) -> Addon:
+        remote = self.spec.cluster.kubeconfig_secret_ref.name if self.spec.cluster else ""
+        cluster = self.metadata.name if kind == "ClusterBootstrap" else remote.removesuffix("-kubeconfig")
+        return Addon(**self.common(group, kind, cluster))

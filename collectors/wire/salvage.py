@@ -1,0 +1,52 @@
+"""The slow way to read an object whose fields do not all have the types that we expect."""
+
+from datetime import UTC, date, datetime
+from functools import cache
+from types import NoneType, UnionType
+from typing import Any, Union, get_args, get_origin
+
+import msgspec
+from msgspec.structs import FieldInfo
+
+from collectors.wire.meta import Time
+
+
+def salvage(value: object, hint: Any) -> Any:
+    """Converts all that fits and leaves the rest at its default. None when nothing fits."""
+    try:
+        return msgspec.convert(value, hint)
+    except (msgspec.ValidationError, UnicodeError):
+        pass
+    origin, arguments = get_origin(hint), get_args(hint)
+    if origin in (Union, UnionType):
+        tried = (salvage(value, arm) for arm in arguments if arm is not NoneType)
+        return next((result for result in tried if result is not None), None)
+    if origin is tuple and isinstance(value, list):
+        return tuple(kept for item in value if (kept := salvage(item, arguments[0])) is not None)
+    if origin is dict and isinstance(value, dict):
+        return {str(key): _as_text(item) or "" for key, item in value.items()}
+    if isinstance(hint, type) and issubclass(hint, msgspec.Struct) and isinstance(value, dict):
+        present = (field for field in _fields(hint) if value.get(field.encode_name) is not None)
+        fields = {field.name: salvage(value[field.encode_name], field.type) for field in present}
+        return hint(**{name: item for name, item in fields.items() if item is not None})
+    if hint == Time:
+        return _as_time(value)
+    return _as_text(value) if hint is str else None
+
+
+@cache
+def _fields(struct: type[msgspec.Struct]) -> tuple[FieldInfo, ...]:
+    return msgspec.structs.fields(struct)
+
+
+def _as_text(value: object) -> str | None:
+    """YAML reads an unquoted True, 1.31 or 2026-01-10 as something other than text."""
+    return str(value) if isinstance(value, str | int | float | date) else None
+
+
+def _as_time(value: object) -> datetime | None:
+    try:
+        time = value if isinstance(value, datetime) else datetime.fromisoformat(str(value))
+    except ValueError:
+        return None
+    return time if time.tzinfo else time.replace(tzinfo=UTC)
