@@ -7,6 +7,8 @@ from pathlib import Path
 
 from collectors.options import Access
 
+THEMES = ("dark", "light")
+
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
@@ -23,3 +25,5 @@ class Settings:
     notify_command: tuple[str, ...] = ()
     # In place of the one in the user's state folder.
     audit_log: Path | None = None
+    # Where to write a recording of a live or demo session.
+    record: Path | None = None

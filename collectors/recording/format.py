@@ -1,0 +1,165 @@
+"""One line of a recording, to and from an update. docs/formats.md describes the format."""
+
+from datetime import datetime
+from typing import Any, Literal, NamedTuple
+
+import msgspec
+from msgspec import Raw, Struct
+
+from collectors.updates import (
+    Answered,
+    Api,
+    FixMade,
+    LinesSeen,
+    ListFinished,
+    Listing,
+    ListLost,
+    ListStarted,
+    ObjectSeen,
+    SourceChanged,
+    Update,
+    WorkloadDropped,
+)
+from collectors.wire.codecs import codec_for
+from collectors.wire.meta import Time
+from diagnosis.model.logs import LogLine
+from diagnosis.model.meta import UNNAMED, ClusterKey
+from diagnosis.model.probes import Answer
+from diagnosis.model.snapshot import FixNote
+from diagnosis.model.sources import Source
+
+FORMAT = "stallwatch-recording"
+VERSION = 1
+
+_LIST_MARKS: dict[str, type[ListStarted | ListFinished | ListLost]] = {
+    "started": ListStarted,
+    "finished": ListFinished,
+    "lost": ListLost,
+}
+_MARK_WORDS = {mark: word for word, mark in _LIST_MARKS.items()}
+
+
+class Entry(NamedTuple):
+    at: datetime
+    # A text is a note. An empty one only says that time has passed.
+    item: Update | str
+
+
+class Line(Struct, rename="camel"):
+    at: Time
+    format: str = ""
+    version: int = 0
+    context: str = ""
+    note: str = ""
+    api: Api = Api.MANAGEMENT
+    cluster: str | None = None
+    type: str = ""
+    object: Raw = Raw()
+    list: Literal["started", "finished", "lost"] | None = None
+    group: str = ""
+    kind: str = ""
+    dropped: bool = False
+    source: Source | None = None
+    lines: tuple[LogLine, ...] = ()
+    answer: Answer | None = None
+    fix: FixNote | None = None
+
+    @property
+    def key(self) -> ClusterKey | None:
+        if self.cluster is None:
+            return None
+        namespace, _, name = self.cluster.rpartition("/")
+        return ClusterKey(namespace, name)
+
+    def listing(self, group: str, kind: str) -> Listing:
+        return Listing(self.api, group, kind, (self.key or UNNAMED) if self.api is Api.WORKLOAD else None)
+
+
+class _Typed(Struct, rename="camel"):
+    api_version: str = ""
+    kind: str = ""
+
+
+_line = msgspec.json.Decoder(Line)
+_typed = msgspec.json.Decoder(_Typed)
+
+
+def parse(text: bytes) -> tuple[Line, Update | str]:
+    """Raises ValueError for a line that is no part of a recording."""
+    try:
+        line = _line.decode(text if text.isascii() else text.decode(errors="replace").encode())
+        item = _item(line)
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
+    except msgspec.DecodeError as error:
+        raise ValueError(str(error)) from None
+    if not all(time.tzinfo and 1970 < time.year < 3000 for time in _times(line)):
+        raise ValueError("a time has no zone or is out of range")
+    return line, item
+
+
+def _item(line: Line) -> Update | str:
+    key = line.key or UNNAMED
+    if line.object:
+        typed = _typed.decode(line.object)
+        listing = line.listing(typed.api_version.rpartition("/")[0], typed.kind)
+        codec = codec_for(listing.api, listing.group, listing.kind)
+        return ObjectSeen(listing, codec.decode(bytes(line.object)), line.type == "DELETED") if codec else ""
+    if line.list:
+        return _LIST_MARKS[line.list](line.listing(line.group, line.kind))
+    if line.source:
+        return SourceChanged(line.key, line.source)
+    if line.lines:
+        return LinesSeen(key, line.lines)
+    if line.answer:
+        return Answered(key, line.answer)
+    if line.fix:
+        return FixMade(key, line.fix)
+    return WorkloadDropped(key) if line.dropped else line.note
+
+
+def _times(line: Line) -> list[datetime]:
+    times = [line.at, *(logged.at for logged in line.lines)]
+    times += [line.source and line.source.last_seen, line.answer and line.answer.at, line.fix and line.fix.at]
+    return [time for time in times if time]
+
+
+def fields_of(update: Update) -> dict[str, Any]:
+    """The line for an update, as plain values and without its time. It is not yet redacted."""
+    match update:
+        case ObjectSeen():
+            return _object_fields(update)
+        case ListStarted(listing) | ListFinished(listing) | ListLost(listing):
+            mark = {"list": _MARK_WORDS[type(update)], "group": listing.group, "kind": listing.kind}
+            return {"api": listing.api.value, "cluster": _spelled(listing.cluster), **mark}
+        case WorkloadDropped():
+            fields: dict[str, Any] = {"dropped": True}
+        case SourceChanged():
+            fields = {"source": update.source}
+        case LinesSeen():
+            fields = {"lines": update.lines}
+        case Answered():
+            fields = {"answer": update.answer}
+        case FixMade():
+            fields = {"fix": update.note}
+    return {"cluster": _spelled(update.cluster), **msgspec.to_builtins(fields)}
+
+
+def _object_fields(update: ObjectSeen) -> dict[str, Any]:
+    listing, wire = update.listing, update.object
+    cluster = listing.cluster
+    if listing.api is Api.MANAGEMENT:
+        name = getattr(wire.to_model(listing.group, listing.kind), "cluster_name", "")
+        cluster = ClusterKey(wire.metadata.namespace, name) if name else None
+    # The items of a built-in list do not say what they are.
+    typed = {"apiVersion": f"{listing.group}/v1".lstrip("/"), "kind": listing.kind}
+    return {
+        "api": listing.api.value,
+        "cluster": _spelled(cluster),
+        "type": "DELETED" if update.deleted else "MODIFIED",
+        "object": typed | msgspec.to_builtins(wire) | {"kind": listing.kind},
+    }
+
+
+def _spelled(cluster: ClusterKey | None) -> str | None:
+    return None if cluster is None else str(cluster)

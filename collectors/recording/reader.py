@@ -1,0 +1,159 @@
+"""Reads a recording: one of ours, or a bare stream of watch events with no header."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from heapq import merge
+from itertools import islice
+from pathlib import Path
+
+from collectors.errors import UserError
+from collectors.recording.format import FORMAT, VERSION, Entry, Line, parse
+from collectors.saved import limits
+from collectors.saved.files import SavedFile
+from collectors.saved.limits import Unreadable
+from collectors.updates import Api, ListFinished, Listing, ObjectSeen, SourceChanged, Update
+from diagnosis.model.meta import ClusterKey
+from diagnosis.model.sources import Source, SourceState
+from diagnosis.wording import count
+
+_CAPI = "cluster.x-k8s.io"
+# A stream with no header says nothing of its lists. It watched these kinds whole, from its first line.
+_WATCHED = {
+    Api.MANAGEMENT: (
+        *((_CAPI, kind) for kind in ("Cluster", "MachineDeployment", "MachineSet", "Machine")),
+        (_CAPI, "MachineHealthCheck"),
+        (f"controlplane.{_CAPI}", "KubeadmControlPlane"),
+        (f"infrastructure.{_CAPI}", "InMemoryMachine"),
+        (f"infrastructure.{_CAPI}", "DevMachine"),
+        ("", "Event"),
+    ),
+    Api.WORKLOAD: (("", "Node"), ("", "Pod"), ("policy", "PodDisruptionBudget")),
+}
+# Where the time of a stream with no header goes back further than this, another stream begins.
+_REWIND = timedelta(seconds=30)
+_NAMING_KINDS = ("Cluster", "KubeadmControlPlane", "MachineDeployment", "MachineSet", "Machine", "Node")
+_OUR_LINE = re.compile(rb'^[ \t]*\{(?=.*"at" ?: ?")(?=.*"(?:object|note|format|source|list|tick)" ?:)', re.M)
+_NEWER = re.compile(rb'"version" ?: ?(\d{1,9})')
+
+
+@dataclass
+class Recording:
+    """One unbroken run. A file holds several if they were appended to each other."""
+
+    file: SavedFile
+    start: datetime
+    end: datetime
+    first_line: int
+    last_line: int = 0
+    has_header: bool = False
+    context: str = ""
+    has_data: bool = False
+    # The clusters that it names, and those whose workload API it saw.
+    clusters: set[ClusterKey] = field(default_factory=set)
+    workloads: set[ClusterKey] = field(default_factory=set)
+    # The last look of each object by whose name a log or a dump can be matched to a cluster.
+    named: dict[tuple[Listing, str, str], ObjectSeen] = field(default_factory=dict)
+    # Lines at which the recorder learned that its clock was ahead, with the corrected time.
+    corrections: list[tuple[int, datetime]] = field(default_factory=list)
+
+    def entries(self) -> Iterator[Entry]:
+        """In time order."""
+        if not self.has_header:
+            yield from (Entry(self.start, update) for update in self._implied())
+        now = self.start
+        numbered = islice(enumerate(self.file.lines(), 1), self.first_line - 1, self.last_line)
+        for number, text in numbered:
+            try:
+                line, item = parse(text)
+            except ValueError:
+                continue
+            now = max(now, min([line.at, *(at for place, at in self.corrections if place > number)]))
+            yield Entry(now, item)
+
+    def _implied(self) -> Iterator[Update]:
+        scopes = [(Api.MANAGEMENT, None), *((Api.WORKLOAD, key) for key in sorted(self.workloads))]
+        for api, cluster in scopes:
+            yield SourceChanged(cluster, Source(api.value, SourceState.LIVE))
+            yield from (ListFinished(Listing(api, group, kind, cluster)) for group, kind in _WATCHED[api])
+
+    def _take(self, number: int, line: Line, item: Update | str) -> None:
+        if self.end - line.at > timedelta(seconds=2):
+            self.corrections = [*self.corrections[-20:], (number, line.at)]
+        self.start, self.end, self.last_line = min(self.start, line.at), line.at, number
+        self.has_data = self.has_data or not isinstance(item, str)
+        if key := line.key:
+            self.clusters.add(key)
+        if isinstance(item, ObjectSeen):
+            if item.listing.cluster:
+                self.workloads.add(item.listing.cluster)
+            if item.listing.kind in _NAMING_KINDS:
+                metadata = item.object.metadata
+                self.named[item.listing, metadata.namespace, metadata.name] = ObjectSeen(
+                    item.listing, item.object
+                )
+
+
+def is_recording(head: bytes) -> bool:
+    return any(_OUR_LINE.match(line) for line in head.split(b"\n", 200)[:200])
+
+
+def survey(file: SavedFile) -> tuple[list[Recording], list[str]]:
+    """The recordings in a file, and what had to be skipped."""
+    found: list[Recording] = []
+    skipped: list[tuple[int, str]] = []
+    for number, text in enumerate(file.lines(), 1):
+        if not text.lstrip().startswith(b"{"):
+            continue
+        _refuse_newer(text)
+        try:
+            line, item = parse(text)
+        except ValueError as error:
+            skipped.append((number, str(error)))
+            if len(skipped) > 1000:
+                raise Unreadable(
+                    f"over 1000 of its lines are damaged, such as line {number}: {error}."
+                ) from None
+            continue
+        has_header = line.format == FORMAT
+        if not found or has_header or (not found[-1].has_header and found[-1].end - line.at > _REWIND):
+            if len(found) == limits.RECORDING_PARTS:
+                raise Unreadable(f"it starts anew more than {len(found)} times. Sort its lines by time.")
+            found.append(
+                Recording(file, line.at, line.at, number, has_header=has_header, context=line.context)
+            )
+        found[-1]._take(number, line, item)
+    usable = [recording for recording in found if recording.has_data]
+    if not usable:
+        reason = f"line {skipped[0][0]}: {skipped[0][1]}" if skipped else "it ends before anything was seen"
+        raise Unreadable(f"it is a recording with nothing to read ({reason}).")
+    return usable, _skipped_notes(skipped, found[-1].last_line)
+
+
+def _refuse_newer(text: bytes) -> None:
+    header = len(text) < 4096 and f'"{FORMAT}"'.encode() in text and _NEWER.search(text)
+    if header and int(header[1]) > VERSION:
+        raise Unreadable(
+            f"it is a recording of version {int(header[1])}, and this stallwatch reads version {VERSION}."
+            " Upgrade stallwatch."
+        )
+
+
+def _skipped_notes(skipped: list[tuple[int, str]], last_line: int) -> list[str]:
+    if len(skipped) == 1 and skipped[0][0] > last_line:
+        return ["its last line is cut off, and was skipped."]
+    if skipped:
+        return [
+            f"skipped {count(len(skipped), 'damaged line')}, from line {skipped[0][0]} ({skipped[0][1]})."
+        ]
+    return []
+
+
+def read_recording(path: Path) -> Iterator[Entry]:
+    """Each (time, update or note) of a file. Raises UserError if it is not a recording."""
+    try:
+        recordings, _ = survey(SavedFile.at(path))
+    except Unreadable as error:
+        raise UserError(f"Cannot read {path}: {error}") from None
+    return merge(*(recording.entries() for recording in recordings), key=lambda entry: entry.at)

@@ -1,0 +1,1 @@
+"""Dumps, logs and folders of them, as people really save them."""
