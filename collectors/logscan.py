@@ -63,8 +63,12 @@ class LogScanner:
             if end:
                 self._scan(data[:end])
             if len(self._unfinished) > _LONGEST_UNFINISHED:
-                # The end stays, as a phrase may straddle two chunks. The padding keeps it out of the head.
-                self._unfinished = self._shorten(self._unfinished).ljust(MAX_LENGTH) + data[-_EXCERPT:]
+                self._unfinished = self.squeeze(self._unfinished)
+
+    def squeeze(self, unfinished: bytes) -> bytes:
+        """What is worth keeping of an endless line, while the rest of it is still to come."""
+        # The end stays, as a phrase may straddle two chunks. The padding keeps it out of the head.
+        return self._shorten(unfinished).ljust(MAX_LENGTH) + unfinished[-_EXCERPT:]
 
     def finish(self) -> None:
         """The log has ended, so a last line with no line feed counts too."""

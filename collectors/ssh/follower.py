@@ -1,0 +1,105 @@
+"""What following a file and following a journal have in common."""
+
+import asyncio
+from collections.abc import Callable
+from time import monotonic
+from typing import TYPE_CHECKING
+
+from collectors.logscan import LogScanner
+from collectors.ssh.commands import Command
+from collectors.ssh.target import LinkLost, SshFailure, Timing
+from collectors.store import Store
+from collectors.updates import LinesSeen
+from diagnosis.model.logs import Stream
+from diagnosis.model.meta import ClusterKey
+from diagnosis.model.tail import Tail
+
+if TYPE_CHECKING:
+    from collectors.ssh.link import Link, Output
+
+# Output that pauses this long has no more of its last line to come.
+PAUSE = 0.3
+
+
+class Follower:
+    """Outlives connections, so that it can resume where the last one ended."""
+
+    def __init__(
+        self, stream: Stream, cluster: ClusterKey, machine: str, store: Store, timing: Timing
+    ) -> None:
+        self.stream = stream
+        self.tail = Tail()
+        # Whether all that the log held when we connected has been scanned, or cannot be.
+        self.caught_up = False
+        # Why the log cannot be read, if it cannot.
+        self.problem = ""
+        self.on_problem: Callable[[], None] = lambda: None
+        self._scanner = LogScanner(stream, store.phrases, store.clock.now, node=machine, tail=self.tail)
+        self._cluster = cluster
+        self._store = store
+        self._timing = timing
+        self._published = 0.0
+
+    async def follow(self, link: "Link") -> None:
+        pause = self._timing.first_retry
+        self.tail.note = self.problem
+        try:
+            while True:
+                began = monotonic()
+                try:
+                    await self._follow_once(link)
+                except LinkLost:
+                    return
+                except SshFailure as error:
+                    self._set_problem(str(error))
+                self._catch_up()
+                lasted = monotonic() - began > self._timing.longest_retry
+                pause = self._timing.first_retry if lasted else min(pause * 2, self._timing.longest_retry * 2)
+                await asyncio.sleep(pause)
+        finally:
+            self._publish()
+
+    async def _follow_once(self, link: "Link") -> None:
+        raise NotImplementedError
+
+    def _consume(self, chunk: bytes) -> None:
+        raise NotImplementedError
+
+    def _paused(self) -> None:
+        self._publish()
+
+    async def _read(self, link: "Link", reading: Command) -> "Output":
+        """Consumes a command's output until it ends."""
+        async with link.stream(reading, endless=True) as flow:
+            waits = (PAUSE, self._timing.quiet, None)
+            silences = 0
+            while (chunk := await flow.read(waits[silences])) != b"":
+                if chunk is None:
+                    (self._catch_up if silences else self._paused)()
+                    silences += 1
+                    continue
+                silences = 0
+                self._consume(chunk)
+                if monotonic() - self._published >= self._timing.batch:
+                    self._publish()
+            return await flow.ending()
+
+    def _feed(self, data: bytes) -> None:
+        if data:
+            self._scanner.feed(data)
+            self._set_problem("")
+            self.tail.note = ""
+
+    def _catch_up(self) -> None:
+        self._publish()
+        self.caught_up = True
+
+    def _publish(self) -> None:
+        self._published = monotonic()
+        if lines := self._scanner.take():
+            self._store.apply(LinesSeen(self._cluster, lines))
+
+    def _set_problem(self, problem: str) -> None:
+        if problem != self.problem:
+            self.tail.note = self.problem = problem
+            self.on_problem()
