@@ -1,13 +1,25 @@
 """The one pure step from a snapshot to findings."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
-from diagnosis.findings import Finding, State
+from diagnosis.findings import Evidence, Finding, State
+from diagnosis.folding import fold
+from diagnosis.memory import Memory, Onsets
+from diagnosis.model.meta import Kind
+from diagnosis.model.pods import PodIndex
 from diagnosis.model.snapshot import Snapshot
-from diagnosis.pattern import Pattern, Wants
-from diagnosis.progress import Progress
+from diagnosis.model.sources import MANAGEMENT, WORKLOAD, SourceState
+from diagnosis.pattern import Case, Pattern, Wants
+from diagnosis.progress import Progress, measure
+from diagnosis.symptoms.controllers import frozen, thawed_at
+from diagnosis.symptoms.machines import is_leaving, is_ready
+from diagnosis.text import clean, one_line
+
+__all__ = ["Diagnosis", "Memory", "Rules", "diagnose"]
+
+MOST_EVIDENCE = 20
+WORKLOAD_KINDS = frozenset({Kind.NODE, Kind.POD, Kind.DAEMON_SET, Kind.BUDGET, Kind.WORKLOAD_EVENT})
 
 
 @dataclass(frozen=True)
@@ -19,11 +31,6 @@ class Rules:
     @property
     def phrases(self) -> frozenset[str]:
         return frozenset(phrase for pattern in self.patterns for phrase in pattern.phrases)
-
-
-@dataclass(frozen=True)
-class Memory:
-    first_seen: Mapping[str, datetime] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -42,4 +49,104 @@ class Diagnosis:
 
 
 def diagnose(snapshot: Snapshot, memory: Memory, now: datetime, rules: Rules) -> Diagnosis:
-    raise NotImplementedError
+    management, workload = snapshot.source(MANAGEMENT), snapshot.source(WORKLOAD)
+    resting = workload.state is SourceState.RESTING or (
+        workload.state is SourceState.CONNECTING and workload.last_seen
+    )
+    fresh = _without_workload(snapshot) if workload.failing or resting else snapshot
+    # While we cannot see, waits must not run on: the rollout may well be moving.
+    as_of = min(now, management.last_seen or now) if management.failing else now
+    progress = measure(fresh)
+    wants, onsets = Wants(), Onsets(memory, now)
+    base = Case(
+        fresh, progress, as_of, timedelta(), wants, onsets, "", rules.grace, frozen(fresh), thawed_at(fresh)
+    )
+
+    found: list[Finding] = []
+    errors: list[str] = []
+    for pattern in rules.patterns:
+        patience = pattern.patience if rules.grace is None else rules.grace
+        case = replace(base, pattern_id=pattern.id, patience=patience)
+        if resting and pattern.from_inside:
+            case = replace(
+                case, snapshot=snapshot, now=min(as_of, workload.last_seen or as_of), wants=Wants()
+            )
+        try:
+            found.extend(pattern.detect(case))
+        except Exception as error:
+            errors.append(one_line(f"{pattern.id}: {type(error).__name__}: {error}", 300))
+
+    patterns = {pattern.id: pattern for pattern in rules.patterns}
+    findings = tuple(_cleaned(finding, now) for finding in fold(found, patterns))
+    wants.machines.update(_worth_following(fresh))
+    if wants.wake_at and wants.wake_at <= now:
+        wants.wake_at = None
+    conclusive = _saw_enough(snapshot) and not errors
+    state = _state(snapshot, progress, findings)
+    return Diagnosis(now, state, progress, findings, onsets.memory(), wants, conclusive, tuple(errors))
+
+
+def _without_workload(snapshot: Snapshot) -> Snapshot:
+    """Old workload objects stay on screen, but are no evidence of how things are now."""
+    return replace(
+        snapshot,
+        nodes={},
+        pods=PodIndex(),
+        daemon_sets=(),
+        budgets=(),
+        workload_events=(),
+        workload_addons=(),
+        volume_attachments=(),
+        complete=snapshot.complete - WORKLOAD_KINDS,
+    )
+
+
+def _worth_following(snapshot: Snapshot) -> list[str]:
+    """New and troubled Machines. When most are unready the fault is not on each of them."""
+    unready = [m for m in snapshot.machines if not is_leaving(m) and not is_ready(snapshot, m)]
+    telling = [m for m in unready if m.is_control_plane or not m.node_name]
+    return [machine.name for machine in (unready if len(unready) <= 5 else telling)]
+
+
+def _saw_enough(snapshot: Snapshot) -> bool:
+    sources = (snapshot.source(MANAGEMENT), snapshot.source(WORKLOAD))
+    if any(source.failing or source.state is SourceState.CONNECTING for source in sources):
+        return False
+    return not _machines_unseen(snapshot)
+
+
+def _machines_unseen(snapshot: Snapshot) -> bool:
+    """Listing them is forbidden or has not finished. Saved input is judged on what it has."""
+    management = snapshot.source(MANAGEMENT)
+    unseen = Kind.MACHINE not in snapshot.complete and not snapshot.machines
+    return unseen and management.state is not SourceState.OFF and snapshot.control_plane is None
+
+
+def _state(snapshot: Snapshot, progress: Progress, findings: tuple[Finding, ...]) -> State:
+    if progress.rolling and any(finding.blocking for finding in findings):
+        return State.STALLED
+    if snapshot.source(MANAGEMENT).failing:
+        return State.DEGRADED if findings and not progress.rolling else State.UNKNOWN
+    if progress.rolling:
+        return State.UPGRADING
+    if findings:
+        return State.DEGRADED
+    silent = snapshot.source(WORKLOAD).state in (SourceState.STALE, SourceState.UNREACHABLE)
+    return State.UNKNOWN if silent or not progress.groups else State.STEADY
+
+
+def _cleaned(finding: Finding, now: datetime) -> Finding:
+    """Names and messages come from the cluster, and a finding goes straight to screens and files."""
+    evidence = list(dict.fromkeys(finding.evidence))[:MOST_EVIDENCE]
+    return replace(
+        finding,
+        since=min(finding.since, now),
+        subject=one_line(finding.subject),
+        summary=one_line(finding.summary),
+        advice=one_line(finding.advice),
+        caution=one_line(finding.caution),
+        evidence=tuple(Evidence(one_line(e.source), clean(e.text), e.line) for e in evidence),
+        unchecked=tuple(map(one_line, dict.fromkeys(finding.unchecked))),
+        commands=tuple(map(one_line, dict.fromkeys(finding.commands))),
+        handover=clean(finding.handover),
+    )

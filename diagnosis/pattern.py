@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from re import Pattern as Regex
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from diagnosis.findings import Finding
+from diagnosis.findings import Confidence, Finding
+from diagnosis.memory import Onsets
 from diagnosis.model.logs import LogLine, Stream
 from diagnosis.model.meta import Kind
 from diagnosis.model.probes import Probe, ProbeKind
@@ -17,6 +18,8 @@ R = TypeVar("R")
 
 # An answer outlives its refresh time by this much, so that a slow probe makes no finding flicker.
 ANSWER_SLACK = timedelta(seconds=90)
+# The time that controllers get to refresh their conditions after a pause or a lost connection.
+CATCH_UP = timedelta(seconds=90)
 
 
 @dataclass
@@ -43,9 +46,52 @@ class Case:
     # The pattern's own waiting time, unless --grace replaces it.
     patience: timedelta
     wants: Wants
-    # When a symptom with no timestamp of its own was first seen. Asking keeps it remembered.
-    first_seen: Callable[[str], datetime]
+    onsets: Onsets
+    pattern_id: str = ""
     grace: timedelta | None = None
+    # The controllers are paused or cut off; or when they last stopped being so.
+    frozen: bool = False
+    thawed_at: datetime | None = None
+
+    def first_seen(self, key: str, since: datetime | None = None) -> datetime:
+        """When a symptom began: by its own timestamp, or else when we first saw it."""
+        return self.onsets.of(f"{self.pattern_id} {key}", since)
+
+    def lasted(self, key: str, since: datetime | None, patience: timedelta | None = None) -> datetime | None:
+        """When a symptom began, if it has lasted too long."""
+        onset = self.first_seen(key, since)
+        if not self.overdue(onset, patience):
+            return None
+        self.onsets.mark_reported(f"{self.pattern_id} {key}")
+        return onset
+
+    def stalled(self, key: str, since: datetime | None, patience: timedelta | None = None) -> datetime | None:
+        """As `lasted`, for a wait that only the controllers can end: it says nothing while they cannot act."""
+        caught_up = self.thawed_at + min(CATCH_UP, self.patience) if self.thawed_at else self.now
+        if self.now < caught_up:
+            self.wants.wake(caught_up)
+        if self.frozen or self.now < caught_up:
+            return None
+        return self.lasted(key, since, patience)
+
+    def quiet(self) -> bool:
+        """No rollout has taken a step within the waiting time. It stands in for the age of an undated symptom."""
+        step = self.progress.last_step
+        return not self.progress.rolling or (step is not None and self.overdue(step.at))
+
+    def finding(
+        self, subject: str, since: datetime, summary: str, confirmed: bool, **details: Any
+    ) -> Finding:
+        confidence = Confidence.CONFIRMED if confirmed else Confidence.SUSPECTED
+        details = {name: tuple(item) if isinstance(item, list) else item for name, item in details.items()}
+        return Finding(
+            pattern=self.pattern_id,
+            confidence=confidence,
+            subject=subject,
+            since=since,
+            summary=summary,
+            **details,
+        )
 
     def overdue(self, since: datetime | None, patience: timedelta | None = None) -> bool:
         """Whether a wait has lasted too long. If not yet, the diagnosis runs again when it has."""
@@ -101,6 +147,11 @@ class Pattern:
     # Patterns whose findings are symptoms of this one: wherever they are, or on the same Machines.
     explains: frozenset[str] = frozenset()
     explains_locally: frozenset[str] = frozenset()
+    # Even a suspected cause explains it. And any blocking finding at all explains the last resort.
+    is_symptom: bool = False
+    is_last_resort: bool = False
+    # It reads the workload cluster alone, so between visits it is judged as of the last one.
+    from_inside: bool = False
     # Lower-case phrases. Of a whole log, only the lines that hold one are kept for diagnosis.
     phrases: tuple[str, ...] = ()
     fixes: tuple[str, ...] = ()

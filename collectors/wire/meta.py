@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
-from diagnosis.model.meta import Condition, Event, Ref, Requirement, Resource, Selector
+from diagnosis.model.meta import Condition, Event, Ref, Requirement, Resource, Selector, latest
 from diagnosis.model.workload import Pod
 from diagnosis.text import clean
 
@@ -81,7 +81,13 @@ class BareMetadata(Wire, frozen=True):
         return next((owner.name for owner in self.owner_references if owner.kind == kind), "")
 
 
+class ManagedFields(Wire, frozen=True):
+    time: Time | None = None
+    subresource: str = ""
+
+
 class Metadata(BareMetadata, frozen=True):
+    managed_fields: tuple[ManagedFields, ...] = ()
     generation: int = 0
     annotations: dict[str, str] = {}
 
@@ -150,6 +156,7 @@ class WireResource(WireObject, frozen=True):
             "observed_generation": status.observed_generation,
             "created": real_time(metadata.creation_timestamp),
             "deleting_since": real_time(metadata.deletion_timestamp),
+            "edited": latest(*(real_time(f.time) for f in metadata.managed_fields if not f.subresource)),
             "labels": metadata.labels,
             "annotations": {key: text for key, text in metadata.annotations.items() if key != LAST_APPLIED},
             "owner": metadata.owner(),

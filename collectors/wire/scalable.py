@@ -83,7 +83,14 @@ class ScalableStatus(Status, frozen=True):
     updated_replicas: int | None = None
     up_to_date_replicas: int | None = None
     ready_replicas: int | None = None
+    unavailable_replicas: int | None = None
     last_remediation: LastRemediation | None = None
+
+    def ready(self) -> int | None:
+        """v1beta1 leaves a zero out, which only the other counter tells from "unreported"."""
+        if self.ready_replicas is None and self.replicas and self.unavailable_replicas == self.replicas:
+            return 0
+        return self.ready_replicas
 
 
 class WireScalable(WireResource, frozen=True):
@@ -108,7 +115,7 @@ class WireScalable(WireResource, frozen=True):
             "desired": spec.replicas,
             "replicas": status.replicas,
             "updated": updated,
-            "ready": status.ready_replicas,
+            "ready": status.ready(),
             "template": next((template.name for template in templates if template.name), ""),
             "max_surge": str(rolling.max_surge) or "1",
             "max_unavailable": str(rolling.max_unavailable) or "0",

@@ -8,6 +8,14 @@ from typing import NamedTuple
 from msgspec import Struct
 
 
+def earliest(*times: datetime | None) -> datetime | None:
+    return min(filter(None, times), default=None)
+
+
+def latest(*times: datetime | None) -> datetime | None:
+    return max(filter(None, times), default=None)
+
+
 class ClusterKey(NamedTuple):
     namespace: str
     name: str
@@ -121,6 +129,8 @@ class Resource(Struct, frozen=True, kw_only=True):
     observed_generation: int | None = None
     created: datetime | None = None
     deleting_since: datetime | None = None
+    # The last write to its spec or metadata, where managedFields tells.
+    edited: datetime | None = None
     labels: Mapping[str, str] = {}
     annotations: Mapping[str, str] = {}
     owner: Ref | None = None
@@ -138,6 +148,11 @@ class Resource(Struct, frozen=True, kw_only=True):
     @property
     def group(self) -> str:
         return self.api_version.rpartition("/")[0]
+
+    @property
+    def born(self) -> datetime | None:
+        """Its earliest timestamp. A restore resets creationTimestamp, but not the conditions' times."""
+        return earliest(self.created, *(condition.since for condition in self.conditions))
 
     def condition(self, *types: str) -> Condition | None:
         """The first of these conditions, preferring the new style."""

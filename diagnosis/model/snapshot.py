@@ -78,6 +78,11 @@ class Snapshot:
     # Kinds whose list is whole and fresh. Only for these does absence prove anything.
     complete: frozenset[Kind] = frozenset()
 
+    @property
+    def has_objects(self) -> bool:
+        """False when logs are all that there is."""
+        return bool(self.cluster or self.control_plane or self.machines or self.nodes or len(self.pods))
+
     def source(self, name: str) -> Source:
         return self.sources.get(name) or Source(name, SourceState.OFF)
 

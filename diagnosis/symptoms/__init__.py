@@ -1,0 +1,1 @@
+"""Readings of a snapshot that several patterns share, so that look-alikes are told apart in one place."""
