@@ -1,0 +1,118 @@
+"""Every key of the dashboard, by the id that remaps it."""
+
+from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
+from typing import NamedTuple
+
+from textual.binding import Binding, BindingType
+from textual.keys import key_to_character
+
+from collectors.errors import UserError
+
+
+class Key(NamedTuple):
+    default: str
+    # A word for the footer, and a phrase for the help and the palette.
+    label: str
+    help: str
+
+
+KEYS = {
+    "up": Key("up,k", "up", "Move up"),
+    "down": Key("down,j", "down", "Move down"),
+    "page-up": Key("pageup", "page up", "Move a page up"),
+    "page-down": Key("pagedown", "page down", "Move a page down"),
+    "top": Key("home,g", "top", "Go to the top"),
+    "bottom": Key("end,G", "follow", "Go to the end; in a log, follow it again"),
+    "open": Key("enter", "open", "Open what is selected"),
+    "back": Key("escape", "back", "Clear the filter, leave the zoom, or go back"),
+    "next-pane": Key("tab,right", "pane", "Go to the next pane or part"),
+    "previous-pane": Key("shift+tab,left", "previous pane", "Go to the previous pane or part"),
+    "zoom": Key("z", "zoom", "Give this pane the whole screen"),
+    "filter": Key("slash", "filter", "Filter a table, or search a text"),
+    "next-match": Key("n", "next", "Go to the next match or evidence line"),
+    "previous-match": Key("N", "previous", "Go to the previous match or evidence line"),
+    "sort": Key("s", "sort", "Sort by the next column"),
+    "fix": Key("f", "fix", "Preview the fix for the finding in view"),
+    "evidence": Key("e", "evidence", "Show the finding's evidence, advice and commands"),
+    "why": Key("w", "why", "Find out why an etcd join timed out (only reads)"),
+    "copy": Key("c", "copy", "Copy what is selected to the clipboard"),
+    "yaml": Key("v", "yaml", "Show the selected object as YAML"),
+    "log": Key("l", "log", "Show the selected pod's log"),
+    "timeline": Key("t", "timeline", "Show the timeline of the rollout"),
+    "preflight": Key("p", "preflight", "Check what would stall an upgrade started now"),
+    "report": Key("r", "report", "Write an incident report to a new file"),
+    "sources": Key("i", "sources", "Show each source, and why it fails"),
+    "audit": Key("a", "audit", "Show the audit log, with undo"),
+    "again": Key("R", "again", "Ask again"),
+    "pause": Key("space", "pause", "Replay: pause or resume"),
+    "faster": Key("plus,equals_sign", "faster", "Replay: play faster"),
+    "slower": Key("minus", "slower", "Replay: play slower"),
+    "step": Key("full_stop", "step", "Replay: step to the next change"),
+    "next-finding": Key("greater_than_sign", "next finding", "Replay: jump to the next finding"),
+    "theme": Key("T", "theme", "Switch between the dark and the light theme"),
+    "palette": Key("colon,ctrl+p", "commands", "Open the command palette"),
+    "help": Key("question_mark", "help", "Show the keys"),
+    "quit": Key("q", "quit", "Quit"),
+}
+_NAMES = {
+    "pageup": "PgUp",
+    "pagedown": "PgDn",
+    "escape": "Esc",
+    "up": "↑",
+    "down": "↓",
+    "left": "←",
+    "right": "→",
+}
+
+
+def action_of(binding_id: str) -> str:
+    return binding_id.replace("-", "_")
+
+
+def bind(*ids: str) -> list[BindingType]:
+    """With priority, Textual acts on each key before it reads the next, so typing ahead works."""
+    return [
+        Binding(KEYS[id].default, action_of(id), KEYS[id].label, tooltip=KEYS[id].help, id=id, priority=True)
+        for id in ids
+    ]
+
+
+def spelled(key: str) -> str:
+    """A key as the screen names it."""
+    character = key_to_character(key)
+    if character and character.isprintable() and character != " ":
+        return character
+    return _NAMES.get(key) or "+".join(part.capitalize() for part in key.split("+"))
+
+
+def check_keymap(keymap: Mapping[str, str], dialog_ids: Iterable[str] = ()) -> None:
+    known = [*KEYS, *dialog_ids]
+    for binding_id in keymap:
+        if binding_id not in known:
+            near = get_close_matches(binding_id, known, 1)
+            hint = f"Did you mean {near[0]}?" if near else f"The ids are: {', '.join(known)}."
+            raise UserError(f"The configuration's [keys] has no binding {binding_id!r}. {hint}")
+    owners: dict[str, str] = {}
+    for binding_id in known:
+        keys = keymap.get(binding_id, KEYS[binding_id].default if binding_id in KEYS else None)
+        for key in [] if keys is None else _keys_of(binding_id, keys):
+            if binding_id in KEYS and owners.setdefault(key, binding_id) != binding_id:
+                raise UserError(
+                    f"The configuration's [keys] leaves {spelled(key)} on both {owners[key]} and "
+                    f"{binding_id}. Give one of them another key."
+                )
+
+
+def _keys_of(binding_id: str, keys: str) -> list[str]:
+    from textual.keys import Keys
+
+    if all(key.strip() for key in keys.split(",")):
+        names = [binding.key for binding in Binding.make_bindings([Binding(keys, "")])]
+        bases = [name.rpartition("+")[2] for name in names]
+        if all(base in {key.value for key in Keys} or key_to_character(base) for base in bases):
+            return names
+    raise UserError(
+        f"The configuration's [keys] gives {binding_id} the key {keys!r}, which is not a key. "
+        "Write keys like x, X, f5, ctrl+o or comma, with commas between several."
+    )

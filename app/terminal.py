@@ -1,0 +1,59 @@
+"""The terminal under the dashboard: one that may hang up, and its clipboard."""
+
+import asyncio
+import base64
+import contextlib
+import os
+from asyncio.subprocess import DEVNULL, PIPE
+from typing import IO, Any
+
+from textual.drivers.linux_driver import LinuxDriver
+
+TMUX_SECONDS = 3
+
+
+class _Forgiving:
+    """Textual's writer thread dies of a failed write, and the app then blocks for ever on its queue."""
+
+    def __init__(self, file: IO[str]) -> None:
+        self._file = file
+        self.fileno = file.fileno
+
+    def write(self, text: str) -> None:
+        with contextlib.suppress(OSError):
+            self._file.write(text)
+
+    def flush(self) -> None:
+        try:
+            self._file.flush()
+        except OSError:
+            # Nothing written from here on can arrive, and Python would fail on it as it exits.
+            sink = os.open(os.devnull, os.O_WRONLY)
+            os.dup2(sink, self.fileno())
+            os.close(sink)
+
+
+class Terminal(LinuxDriver):
+    _file: Any
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self._file = _Forgiving(self._file)
+
+
+def through_tmux(text: str) -> str:
+    """OSC 52, wrapped for a tmux with allow-passthrough."""
+    return f"\x1bPtmux;\x1b\x1b]52;c;{base64.b64encode(text.encode()).decode()}\a\x1b\\"
+
+
+async def load_tmux_buffer(text: str) -> None:
+    """By default tmux ignores OSC 52 from a program, but does pass on a buffer of its own."""
+    with contextlib.suppress(OSError):
+        tmux = await asyncio.create_subprocess_exec(
+            "tmux", "load-buffer", "-w", "-", stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL
+        )
+        try:
+            await asyncio.wait_for(tmux.communicate(text.encode()), TMUX_SECONDS)
+        finally:
+            if tmux.returncode is None:
+                tmux.kill()

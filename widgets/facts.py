@@ -1,0 +1,104 @@
+"""What is said of objects: conditions, events, history, YAML and containers."""
+
+import re
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+
+from diagnosis.model.meta import Condition, Event, Resource
+from diagnosis.model.probes import Container
+from diagnosis.timeline import Moment
+from widgets.document import Block
+from widgets.lines import Line, Span, Tone, at_most, fit, fold, gap, paragraph, say
+from widgets.marks import since
+from widgets.table import Column, Table
+
+# For these, False is the quiet state.
+_QUIET_WHEN_FALSE = frozenset(
+    {"RollingOut", "ScalingUp", "ScalingDown", "Remediating", "Deleting", "Paused", "Updating"}
+    | {"MemoryPressure", "DiskPressure", "PIDPressure", "NetworkUnavailable"}
+)
+MOST_EVENTS = 60
+_MOMENT_TONES = {"finding": Tone.BAD, "fix": Tone.GOOD, "rollout": Tone.ACCENT}
+_YAML_KEY = re.compile(r"[ -]*[\w./-]+:(?= |$)")
+
+
+def condition_blocks(resources: Iterable[Resource], now: datetime, width: int) -> list[Block]:
+    blocks = []
+    for resource in resources:
+        lines: list[Line] = [[say(resource.ref, Tone.ACCENT)]]
+        if resource.failure:
+            lines += paragraph(resource.failure, width, Tone.BAD, (Span(" ✗ ", Tone.BAD),))
+        for condition in sorted(resource.conditions, key=_quiet):
+            lines += _condition(condition, now, width)
+        blocks.append(Block(lines))
+    return blocks
+
+
+def _quiet(condition: Condition) -> bool:
+    return condition.false if condition.type in _QUIET_WHEN_FALSE else condition.true
+
+
+def _condition(condition: Condition, now: datetime, width: int) -> list[Line]:
+    name, when = f"{condition.type}={condition.status}", Span(f"  {since(condition.since, now)}", Tone.DIM)
+    if _quiet(condition):
+        return [[Span(" ✓ ", Tone.GOOD), say(name, Tone.DIM), when]]
+    line = [Span(" ▲ ", Tone.WARN), say(name, Tone.WARN), say(f" {condition.reason}"), when]
+    return [line, *(paragraph(condition.message, width, label=(gap(5),)) if condition.message else ())]
+
+
+def event_blocks(events: Iterable[Event], now: datetime, width: int) -> list[Block]:
+    """Newest first."""
+    newest = sorted(events, key=lambda event: (-event.last.timestamp() if event.last else 0, event.name))
+    blocks = []
+    for event in newest[:MOST_EVENTS]:
+        mark = Span(" ▲ ", Tone.WARN) if event.warning else gap(3)
+        label = [mark, *fit([Span(since(event.last, now), Tone.DIM)], 6)]
+        times = f" ×{event.count}" if event.count > 1 else ""
+        line = [*label, say(event.reason + times, mark.tone), say(f"  {event.about}", Tone.DIM)]
+        blocks.append(Block([line, *at_most(paragraph(event.message, width, Tone.DIM, (gap(9),)), 4, width)]))
+    return blocks
+
+
+def moment_blocks(moments: Sequence[Moment], width: int) -> list[Block]:
+    """Newest first."""
+    blocks = []
+    for moment in reversed(moments):
+        label = [Span(f" {moment.at:%H:%M:%S}  ", Tone.DIM)]
+        tone = _MOMENT_TONES.get(moment.kind, Tone.TEXT)
+        blocks.append(Block(paragraph(f"{moment.subject}  {moment.text}", width, tone, label)))
+    return blocks
+
+
+def yaml_blocks(cleaned: str, width: int) -> list[Block]:
+    lines: list[Line] = []
+    for line in cleaned.rstrip().split("\n"):
+        first, *rest = fold(line, width - 2)
+        split = key.end() if (key := _YAML_KEY.match(first)) else 0
+        lines.append([Span(first[:split], Tone.ACCENT), Span(first[split:])])
+        lines += ([gap(2), Span(row)] for row in rest)
+    return [Block(lines)]
+
+
+class ContainerTable(Table[Container]):
+    _now: datetime
+
+    def __init__(self) -> None:
+        columns: list[Column[Container]] = [
+            Column("CONTAINER", lambda item: say(item.name), least=20, order=lambda item: item.name),
+            Column("STATE", _state, order=lambda item: item.state),
+            Column(
+                "ATTEMPT", lambda item: Span(str(item.attempt), Tone.DIM), order=lambda item: -item.attempt
+            ),
+            Column("AGE", lambda item: Span(since(item.created, self._now), Tone.DIM)),
+            Column("ID", lambda item: say(item.id[:13], Tone.DIM), spare=2),
+            Column("POD", lambda item: say(item.pod, Tone.DIM), least=16, spare=1),
+        ]
+        super().__init__("containers", columns, key=lambda item: item.id)
+
+    def show(self, containers: Iterable[Container], now: datetime) -> None:
+        self._now = now
+        self.fill(sorted(containers, key=lambda item: (item.state == "running", item.name, -item.attempt)))
+
+
+def _state(container: Container) -> Span:
+    return say(container.state, Tone.GOOD if container.state == "running" else Tone.WARN)

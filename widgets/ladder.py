@@ -1,0 +1,43 @@
+"""A Machine's stages: in a column where there is room, and in a row where there is not."""
+
+from datetime import datetime
+
+from diagnosis.ladder import Ladder, Stage, Status
+from widgets.document import Block
+from widgets.lines import Line, Span, Tone, at_most, fit, flow, gap, paragraph, say
+from widgets.marks import STATUSES, since
+from widgets.pane import MARGIN
+
+
+def ladder_row(ladder: Ladder, now: datetime, width: int) -> list[Line]:
+    rungs = [_rung(ladder, stage) for stage in ladder.stages]
+    lines: list[Line] = [[MARGIN, *line] for line in flow(rungs, width - 1, gap(2))]
+    if stage := ladder.stopped:
+        words = "Stopped at" if stage.status is Status.FAILED else "Waiting for"
+        waited = f" for {since(stage.at, now)}" if stage.at else ""
+        label = [MARGIN, say(f"{words} {stage.name}{waited}  ", STATUSES[stage.status].tone)]
+        lines += at_most(paragraph(stage.detail, width - 1, label=label), 1, width)
+    return lines
+
+
+def ladder_column(ladder: Ladder, now: datetime, width: int) -> list[Block]:
+    blocks = []
+    for stage in ladder.stages:
+        stopped = stage is ladder.stopped
+        label = [
+            Span("▸", STATUSES[stage.status].tone) if stopped else MARGIN,
+            *fit(_rung(ladder, stage), 19),
+        ]
+        label += fit([Span(since(stage.at, now) if stage.at else "", Tone.DIM)], 7)
+        lines = paragraph(stage.detail, width, Tone.TEXT if stopped else Tone.DIM, label)
+        blocks.append(Block(at_most(lines, 4 if stopped else 2, width)))
+    return blocks
+
+
+def _rung(ladder: Ladder, stage: Stage) -> Line:
+    mark = STATUSES[stage.status]
+    if stage is ladder.stopped or stage.status is Status.FAILED:
+        return [mark, say(f" {stage.name}", mark.tone)]
+    if stage.done:
+        return [mark, say(f" {stage.name}")]
+    return [mark._replace(tone=Tone.DIM), say(f" {stage.name}", Tone.DIM)]

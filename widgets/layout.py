@@ -1,0 +1,110 @@
+"""Shares a screen between panes, and draws them with their titles."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from textual.geometry import Region
+
+from widgets.lines import Ground, Line, Span, Tone, fit, gap, joined, say, width_of
+from widgets.pane import Pane
+from widgets.table import Table
+
+GUTTER = 2
+
+
+class Place(NamedTuple):
+    pane: Pane
+    # Its title is the first row.
+    region: Region
+    # The panes that take turns in this place, itself among them.
+    tabs: Sequence[Pane] = ()
+
+
+def stack(panes: Sequence[Pane], region: Region, first: Pane | None = None) -> list[Place]:
+    """One above the other. Each gets its least, then they grow in turn, `first` three times as fast."""
+    wanted = {pane: pane.wanted(region.width) + 1 for pane in panes}
+    heights = {pane: min(wanted[pane], pane.least + 1) for pane in panes}
+    while sum(heights.values()) > region.height:
+        heights[max(heights, key=heights.__getitem__)] -= 1
+    left = region.height - sum(heights.values())
+    turns = [*([first] * 2 if first in wanted and first else ()), *panes]
+    while left and any(heights[pane] < wanted[pane] for pane in panes):
+        for pane in turns:
+            if left and heights[pane] < wanted[pane]:
+                heights[pane] += 1
+                left -= 1
+    for pane in panes[:-1]:
+        # A blank row sets it off from the next, where there is one to spare.
+        heights[pane] += left >= len(panes) - 1
+    places, y = [], region.y
+    for pane in panes:
+        height = region.bottom - y if pane is panes[-1] else heights[pane]
+        places.append(Place(pane, Region(region.x, y, region.width, height)))
+        y += height
+    return places
+
+
+def beside(region: Region, width: int) -> tuple[Region, Region]:
+    x, y, whole, height = region
+    return Region(x, y, width, height), Region(x + width + GUTTER, y, whole - width - GUTTER, height)
+
+
+def paint(places: Sequence[Place], area: Region, focus: Pane) -> list[Line]:
+    rows: list[list[Span]] = [[] for _ in range(area.height)]
+    reached = [0] * area.height
+    for place in sorted(places, key=lambda place: place.region.x):
+        x, top, width, height = place.region
+        if height < 1:
+            continue
+        pane = place.pane
+        body = pane.draw(width, height - 1, pane is focus)[: height - 1] if height > 1 else []
+        if pane.stale:
+            body = [[_faded(span) for span in line] for line in body]
+        for y, line in enumerate([_title(place, pane is focus), *body], top - area.y):
+            rows[y] += (gap(x - reached[y]), *fit(line, width))
+            reached[y] = x + width
+    return list(rows)
+
+
+def tab_at(place: Place, x: int) -> Pane:
+    """The pane whose name is at this column of the title."""
+    edge = place.region.x + 1
+    for pane in place.tabs:
+        edge += len(pane.title) + 2
+        if x < edge:
+            return pane
+    return place.pane
+
+
+def _faded(span: Span) -> Span:
+    return span._replace(tone=Tone.DIM) if span.tone in (Tone.GOOD, Tone.TEXT, Tone.ACCENT) else span
+
+
+def _title(place: Place, focused: bool) -> Line:
+    pane, width = place.pane, place.region.width
+    rule, tone = ("━", Tone.ACCENT) if focused else ("─", Tone.RULE)
+    line = [Span(rule, tone)]
+    for tab in place.tabs or (pane,):
+        if tab is not pane:
+            line.append(say(f" {tab.title} ", Tone.DIM))
+        else:
+            line.append(say(f"[{tab.title}]" if place.tabs else f" {tab.title} ", Tone.STRONG))
+    notes = joined(_notes(pane), gap(2))
+    if notes:
+        line += (gap(1), *notes, gap(1))
+    return [*line, Span(rule * (width - width_of(line)), tone)]
+
+
+def _notes(pane: Pane) -> list[Line]:
+    notes: list[Line] = []
+    if pane.stale:
+        notes.append([say(f" {pane.stale} ", Tone.STRONG, Ground.CAUTION)])
+    if pane.query:
+        notes.append([say(f"/{pane.query}", Tone.WARN)])
+    notes.append(pane.note())
+    if isinstance(pane, Table):
+        if pane.sorted_by:
+            notes.append([Span(f"by {pane.sorted_by.title.lower()}", Tone.ACCENT)])
+        if position := pane.position():
+            notes.append([Span(position, Tone.DIM)])
+    return notes

@@ -1,0 +1,168 @@
+"""Lines of toned text, and the arithmetic of fitting them into terminal cells."""
+
+import re
+from collections.abc import Iterable, Sequence
+from enum import Enum, auto
+from functools import lru_cache
+from typing import NamedTuple
+
+from rich.cells import cell_len, chop_cells, set_cell_size
+
+from diagnosis.text import clean, one_line
+
+ELLIPSIS = "…"
+# Names and statuses repeat on every frame. Longer texts would only fill the cache.
+CACHED_LENGTH = 400
+
+
+class Tone(Enum):
+    TEXT = auto()
+    STRONG = auto()
+    DIM = auto()
+    RULE = auto()
+    ACCENT = auto()
+    GOOD = auto()
+    WARN = auto()
+    BAD = auto()
+    MATCH = auto()
+
+
+class Ground(Enum):
+    NONE = auto()
+    BAR = auto()
+    CURSOR = auto()
+    # These three set the text's colour too.
+    ALARM = auto()
+    CAUTION = auto()
+    BADGE = auto()
+
+
+class Span(NamedTuple):
+    """Make one with `say`, unless its text is a literal or comes from another span."""
+
+    text: str
+    tone: Tone = Tone.TEXT
+    ground: Ground = Ground.NONE
+
+
+Line = Sequence[Span]
+
+_cached_one_line = lru_cache(maxsize=8192)(one_line)
+
+
+def say(text: str, tone: Tone = Tone.TEXT, ground: Ground = Ground.NONE) -> Span:
+    """The way in for outside text: it loses its escapes and secrets before anything cuts it."""
+    return Span(_cached_one_line(text) if len(text) <= CACHED_LENGTH else one_line(text), tone, ground)
+
+
+def gap(width: int) -> Span:
+    return Span(" " * width)
+
+
+def width_of(line: Line) -> int:
+    return sum(cell_len(span.text) for span in line)
+
+
+def plain(line: Line) -> str:
+    return "".join(span.text for span in line)
+
+
+def cut(text: str, width: int) -> str:
+    if cell_len(text) <= width:
+        return text
+    return set_cell_size(text, width - 1) + ELLIPSIS if width > 0 else ""
+
+
+def shorten(name: str, width: int) -> str:
+    """Cuts the middle, since generated names differ at the end."""
+    if cell_len(name) <= width or width < 4:
+        return cut(name, width)
+    head = (width - 1) // 3
+    return set_cell_size(name, head) + ELLIPSIS + set_cell_size(name[::-1], width - 1 - head)[::-1]
+
+
+def fit(line: Line, width: int) -> list[Span]:
+    """Exactly this wide: padded, or cut with an ellipsis."""
+    spare = width - width_of(line)
+    if spare >= 0:
+        return [*line, gap(spare)] if spare else list(line)
+    fitted = []
+    for span in line:
+        size = cell_len(span.text)
+        if size >= width:
+            return [*fitted, span._replace(text=cut(f"{span.text} ", width))]
+        fitted.append(span)
+        width -= size
+    return fitted
+
+
+def spread(left: Line, right: Line, width: int) -> list[Span]:
+    return fit([*fit(left, max(0, width - width_of(right))), *right], width)
+
+
+def on(ground: Ground, line: Line) -> list[Span]:
+    return [Span(text, tone, ground if own is Ground.NONE else own) for text, tone, own in line]
+
+
+def joined(parts: Iterable[Line], between: Span) -> list[Span]:
+    return [span for part in parts if part for span in (between, *part)][1:]
+
+
+def flow(parts: Iterable[Line], width: int, between: Span) -> list[Line]:
+    """Lays parts side by side, and starts a new line where the next would not fit."""
+    rows: list[Line] = []
+    for part in parts:
+        longer = [*rows[-1], between, *part] if rows else None
+        if longer and width_of(longer) <= width:
+            rows[-1] = longer
+        else:
+            rows.append(part)
+    return rows
+
+
+def fold(text: str, width: int) -> list[str]:
+    """Wraps at spaces, and inside a word only when it is wider than a line."""
+    width = max(2, width)
+    rows = []
+    while cell_len(text) > width:
+        head = text[:width] if text.isascii() else chop_cells(text[: width * 4], width)[0] or text[0]
+        space = text.rfind(" ", 1, len(head) + 1)
+        if space > width // 3:
+            head = text[:space]
+        rows.append(head)
+        text = text[len(head) :].lstrip(" ")
+    return [*rows, text] if text or not rows else rows
+
+
+def paragraph(text: str, width: int, tone: Tone = Tone.TEXT, label: Line = ()) -> list[Line]:
+    """Outside text, wrapped, with a label hanging to the left of it."""
+    indent = width_of(label)
+    return [
+        [*(label if index == 0 else (gap(indent),)), Span(row, tone)]
+        for index, row in enumerate(_folded(text, width - indent))
+    ]
+
+
+@lru_cache(maxsize=256)
+def _folded(text: str, width: int) -> list[str]:
+    return [row for line in clean(text).split("\n") for row in fold(line, width)]
+
+
+def at_most(rows: list[Line], count: int, width: int) -> list[Line]:
+    """The first rows, the last of them marked when more were left out."""
+    if len(rows) <= count or count < 1:
+        return rows[: max(0, count)]
+    last = [*rows[count - 1], Span(f" {ELLIPSIS}", Tone.DIM)]
+    return [*rows[: count - 1], fit(last, width)]
+
+
+def highlight(line: Line, needle: str) -> Line:
+    if not needle:
+        return line
+    pattern = re.compile(f"({re.escape(needle)})", re.IGNORECASE)
+    return [
+        Span(piece, Tone.MATCH if index % 2 else span.tone, span.ground)
+        for span in line
+        for index, piece in enumerate(pattern.split(span.text))
+        if piece
+    ]

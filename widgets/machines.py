@@ -1,0 +1,133 @@
+"""The control plane and each pool, with their Machines."""
+
+from datetime import datetime
+
+from diagnosis.ladder import Cell, Status, etcd_cell, ladder, static_pods_cell
+from diagnosis.model.management import Machine
+from diagnosis.model.meta import Kind
+from diagnosis.model.sources import WORKLOAD
+from diagnosis.progress import Group
+from diagnosis.view import View
+from widgets.lines import Span, Tone, gap, say
+from widgets.marks import STATUSES, finding_mark, short_version, since
+from widgets.pane import MARGIN
+from widgets.table import Column, Heading, Table
+
+_PHASE_TONES = {"Running": Tone.TEXT, "Failed": Tone.BAD, "Deleting": Tone.WARN, "Unknown": Tone.WARN}
+_NOTHING = Span("-", Tone.DIM)
+_UNSEEN = Span("?", Tone.DIM)
+
+
+class MachineTable(Table[Machine]):
+    least = 5
+    _view: View
+    _now: datetime
+
+    def __init__(self) -> None:
+        columns: list[Column[Machine]] = [
+            Column("", self._mark),
+            Column("MACHINE", self._name, least=18, order=lambda machine: machine.name),
+            Column("PHASE", _phase, order=lambda machine: (machine.phase == "Running", machine.phase)),
+            Column("VERSION", self._version, least=9, order=lambda machine: machine.version),
+            Column("NODE NAME", self._node_name, least=30, spare=6),
+            Column("ADDRESS", self._address, spare=4),
+            Column("NODE", self._readiness),
+            Column("ROLE", self._role, spare=1),
+            Column("PODS", lambda machine: _cell(static_pods_cell(self._view.snapshot, machine)), spare=2),
+            Column("ETCD", lambda machine: _cell(etcd_cell(self._view.snapshot, machine))),
+            Column("AGE", self._age, order=_youngest_first),
+            Column("STAGE", self._stage, least=24, prose=True, spare=5),
+        ]
+        super().__init__("Machines", columns, key=lambda machine: machine.name)
+        self._outdated: set[str] = set()
+        self._builds_differ = False
+
+    def show(self, view: View, now: datetime) -> None:
+        self._view, self._now = view, now
+        groups, machines = view.diagnosis.progress.groups, view.snapshot.machines
+        self._outdated = {name for group in groups for name in group.outdated}
+        versions = {machine.version for machine in machines}
+        self._builds_differ = len(set(map(short_version, versions))) < len(versions)
+        left = {machine.name: machine for machine in machines}
+        rows: list[Machine | Heading] = []
+        for group in groups:
+            rows.append(_heading(group))
+            rows += [left.pop(name) for name in group.machines if name in left]
+        if left and rows:
+            rows.append(Heading([MARGIN, Span("other Machines", Tone.ACCENT)]))
+        self.fill([*rows, *left.values()])
+
+    def copy(self) -> str:
+        return say(self.selected.name).text if self.selected else ""
+
+    def _mark(self, machine: Machine) -> Span:
+        named = (finding for finding in self._view.diagnosis.findings if machine.name in finding.machines)
+        return next(map(finding_mark, named), Span(""))
+
+    def _name(self, machine: Machine) -> Span:
+        mark = self._mark(machine)
+        return say(machine.name, mark.tone)
+
+    def _version(self, machine: Machine) -> Span:
+        version = machine.version if self._builds_differ else short_version(machine.version)
+        return say(version or "-", Tone.DIM if machine.name in self._outdated else Tone.TEXT)
+
+    def _node_name(self, machine: Machine) -> Span:
+        name = self._view.snapshot.node_name_of(machine)
+        return say("" if name == machine.name else name, Tone.DIM)
+
+    def _address(self, machine: Machine) -> Span:
+        return say(self._view.snapshot.address_of(machine) or "-", Tone.DIM)
+
+    def _readiness(self, machine: Machine) -> Span:
+        snapshot = self._view.snapshot
+        node = snapshot.node_of(machine)
+        if snapshot.source(WORKLOAD).failing:
+            return _UNSEEN
+        if node is None:
+            return Span("none", Tone.WARN) if Kind.NODE in snapshot.complete else _UNSEEN
+        if not node.ready:
+            return Span("NotReady", Tone.BAD)
+        return Span("Cordoned", Tone.WARN) if node.unschedulable else Span("Ready", Tone.GOOD)
+
+    def _role(self, machine: Machine) -> Span:
+        node = self._view.snapshot.node_of(machine)
+        if node is None:
+            return _NOTHING
+        if node.has_control_plane_role:
+            return Span("cp")
+        return Span("none", Tone.WARN) if machine.is_control_plane else Span("worker", Tone.DIM)
+
+    def _age(self, machine: Machine) -> Span:
+        return Span(since(machine.created, self._now), Tone.DIM)
+
+    def _stage(self, machine: Machine) -> Span:
+        node = self._view.snapshot.node_of(machine)
+        settled = node and node.ready and not (machine.is_control_plane or machine.deleting_since)
+        stage = None if settled else ladder(self._view, machine).stopped
+        if stage is None:
+            return Span("")
+        return say(": ".join(filter(None, (stage.name, stage.detail))), STATUSES[stage.status].tone)
+
+
+def _heading(group: Group) -> Heading:
+    counts = group.counts
+    name = "control plane" if group.is_control_plane else f"pool {group.name}"
+    tally = f"{counts.updated}/{counts.desired} updated · {counts.ready} ready"
+    return Heading(
+        [MARGIN, say(name, Tone.ACCENT), gap(2), Span(tally + " · rolling" * group.rolling, Tone.DIM)]
+    )
+
+
+def _phase(machine: Machine) -> Span:
+    return say(machine.phase or "-", _PHASE_TONES.get(machine.phase, Tone.ACCENT))
+
+
+def _cell(cell: Cell | None) -> Span:
+    if cell is None:
+        return _NOTHING
+    return Span(cell.text, Tone.GOOD if cell.status is Status.DONE else STATUSES[cell.status].tone)
+
+
+def _youngest_first(machine: Machine) -> float:
+    return -machine.created.timestamp() if machine.created else 0

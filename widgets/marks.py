@@ -1,0 +1,67 @@
+"""The glyph, word and tone of each state. No state is told by its colour alone."""
+
+from datetime import datetime
+
+from diagnosis.findings import Finding, State
+from diagnosis.ladder import Status
+from diagnosis.model.sources import Source, SourceState
+from diagnosis.progress import Progress
+from diagnosis.wording import age
+from widgets.lines import Line, Span, Tone
+
+DOT = Span(" · ", Tone.DIM)
+STATES = {
+    State.STALLED: Span("✗ STALLED", Tone.BAD),
+    State.DEGRADED: Span("▲ DEGRADED", Tone.WARN),
+    State.UNKNOWN: Span("? UNKNOWN", Tone.WARN),
+    State.UPGRADING: Span("→ upgrading", Tone.ACCENT),
+    State.STEADY: Span("✓ steady", Tone.GOOD),
+}
+STATUSES = {
+    Status.DONE: Span("✓", Tone.GOOD),
+    Status.WAITING: Span("○", Tone.WARN),
+    Status.FAILED: Span("✗", Tone.BAD),
+    Status.UNKNOWN: Span("?", Tone.DIM),
+}
+
+
+def finding_mark(finding: Finding) -> Span:
+    return Span("✗", Tone.BAD) if finding.blocking else Span("▲", Tone.WARN)
+
+
+def since(then: datetime | None, now: datetime) -> str:
+    return age(now - then) if then else "-"
+
+
+def staleness(source: Source, now: datetime) -> str:
+    """What to say of data that came from this source. Empty while it is fresh."""
+    if not source.failing and source.state is not SourceState.RESTING:
+        return ""
+    if source.last_seen is None:
+        return source.state.upper()
+    old = age(now - source.last_seen)
+    return f"STALE {old}" if source.failing else f"as of {old} ago"
+
+
+def short_version(version: str) -> str:
+    return version.partition("+")[0]
+
+
+def version_change(progress: Progress, whole: bool = False) -> tuple[str, ...]:
+    """From and to, or the one version. Build metadata stays where it is all that differs."""
+    versions = tuple(dict.fromkeys(filter(None, (progress.from_version, progress.to_version))))
+    short = tuple(map(short_version, versions))
+    if whole:
+        return versions
+    if len(set(short)) < len(versions):
+        return versions[0], versions[1].removeprefix(short[1])
+    return short
+
+
+def machines_wanted(progress: Progress) -> int:
+    return progress.control_plane.desired + progress.workers.desired
+
+
+def meter(done: int, total: int, width: int) -> Line:
+    filled = max(0, min(width, width * done // total)) if total > 0 else 0
+    return [Span("█" * filled, Tone.ACCENT), Span("░" * (width - filled), Tone.RULE)]

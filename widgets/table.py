@@ -1,0 +1,181 @@
+"""A table that formats only its visible rows, and gives up its lesser columns when it is narrow."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from rich.cells import cell_len
+
+from widgets.lines import Ground, Line, Span, Tone, cut, fit, gap, on, paragraph, shorten
+from widgets.pane import MARGIN, POINTER, Pane, scrolled
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Column(Generic[T]):
+    title: str
+    cell: Callable[[T], Span]
+    # How narrow it may get. Zero keeps it whole.
+    least: int = 0
+    # Prose loses its end, and gets only the room that is left. A name loses its middle.
+    prose: bool = False
+    # Columns go in falling order of this. Zero always stays.
+    spare: int = 0
+    # Set where the table can be sorted by it.
+    order: Callable[[T], Any] | None = None
+
+
+@dataclass(frozen=True)
+class Heading:
+    """A row that names those below it. The cursor skips it."""
+
+    line: Line
+
+
+class Table(Pane, Generic[T]):
+    def __init__(self, title: str, columns: Sequence[Column[T]], key: Callable[[T], Hashable]) -> None:
+        super().__init__(title)
+        self.columns = columns
+        self.key = key
+        self.sorted_by: Column[T] | None = None
+        self.rows: Sequence[T | Heading] = ()
+        self._items: Sequence[T | Heading] = ()
+        self._cursor = self._top = 0
+        # Until the user picks a row, the cursor keeps to the top, where new trouble appears.
+        self.picked: Hashable | None = None
+        # Widths only grow, so that scrolling does not make the columns jump.
+        self._natural = [0] * len(columns)
+
+    @property
+    def selected(self) -> T | None:
+        row = self.rows[self._cursor] if self.rows else None
+        return None if isinstance(row, Heading) else row
+
+    def fill(self, items: Sequence[T | Heading]) -> None:
+        """Takes the rows in their natural order."""
+        self._items = self.rows = items
+        if self.query or self.sorted_by:
+            kept = [item for item in items if not isinstance(item, Heading) and self.matches(item)]
+            order = self.sorted_by and self.sorted_by.order
+            self.rows = sorted(kept, key=order) if order else kept
+        if self.picked is None:
+            self._cursor = self._top = 0
+        elif (selected := self._row(self._cursor)) is None or self.key(selected) != self.picked:
+            self.select(self.picked)
+        self._settle(self._cursor, 1)
+
+    def matches(self, item: T) -> bool:
+        if not self.query:
+            return True
+        text = " ".join(column.cell(item).text for column in self.columns).lower()
+        return all(word in text for word in self.query.lower().split())
+
+    def select(self, key: Hashable) -> None:
+        for index, row in enumerate(self.rows):
+            if not isinstance(row, Heading) and self.key(row) == key:
+                self._cursor, self.picked = index, key
+                return
+
+    def search(self, query: str) -> None:
+        self.query, self.picked = query, None
+        self.fill(self._items)
+
+    def sort_next(self) -> None:
+        choices = [None, *(column for column in self.columns if column.order)]
+        self.sorted_by = choices[(choices.index(self.sorted_by) + 1) % len(choices)]
+        self.picked = None
+        self.fill(self._items)
+
+    def move(self, distance: int) -> None:
+        self._settle(self._cursor + distance, 1 if distance > 0 else -1)
+        if (selected := self.selected) is not None:
+            self.picked = self.key(selected)
+
+    def click(self, row: int) -> bool:
+        item = self._row(self._top + row - 1) if row else None
+        if item is not None:
+            self._cursor, self.picked = self._top + row - 1, self.key(item)
+        return item is not None
+
+    def copy(self) -> str:
+        selected = self.selected
+        cells = [] if selected is None else [column.cell(selected).text for column in self.columns]
+        return "  ".join(filter(None, cells))
+
+    def wanted(self, width: int) -> int:
+        return len(self.rows) + 1 if self.rows else len(self._explain_empty(width))
+
+    def position(self) -> str:
+        """Which rows are in view, when not all are."""
+        if len(self.rows) <= self.height:
+            return ""
+        above, below = self._top, len(self.rows) - self._top - self.height
+        return " ".join(f"{arrow}{rows}" for arrow, rows in (("↑", above), ("↓", below)) if rows > 0)
+
+    def draw(self, width: int, height: int, focused: bool) -> list[Line]:
+        self.height = max(1, height - 1)
+        if not self.rows:
+            return self._explain_empty(width)
+        if self._top == self._cursor and self._top and self._row(self._top - 1) is None and self.height > 1:
+            self._top -= 1
+        self._top = scrolled(self._top, self._cursor, len(self.rows), self.height)
+        visible = self.rows[self._top : self._top + self.height]
+        cells = {
+            y: [column.cell(row) for column in self.columns]
+            for y, row in enumerate(visible)
+            if not isinstance(row, Heading)
+        }
+        for row_cells in cells.values():
+            self._natural = list(map(max, self._natural, (cell_len(cell.text) for cell in row_cells)))
+        widths, spacing = self._widths(width - 3)
+        titles = [Span(c.title, Tone.ACCENT if c is self.sorted_by else Tone.DIM) for c in self.columns]
+        lines: list[Line] = [[MARGIN, *self._line(titles, widths, spacing)]]
+        for y, row in enumerate(visible):
+            if isinstance(row, Heading):
+                lines.append([MARGIN, *row.line])
+            elif focused and self._top + y == self._cursor:
+                lines.append(on(Ground.CURSOR, fit([POINTER, *self._line(cells[y], widths, spacing)], width)))
+            else:
+                lines.append([MARGIN, *self._line(cells[y], widths, spacing)])
+        return lines
+
+    def _explain_empty(self, width: int) -> list[Line]:
+        if self.query:
+            return paragraph(f"Nothing matches {self.query}.", width, Tone.DIM, (MARGIN, MARGIN))
+        return super()._explain_empty(width)
+
+    def _row(self, index: int) -> T | None:
+        row = self.rows[index] if 0 <= index < len(self.rows) else None
+        return None if isinstance(row, Heading) else row
+
+    def _settle(self, index: int, direction: int) -> None:
+        index = max(0, min(index, len(self.rows) - 1))
+        nearby = (index + step * direction for step in (0, 1, 2, -1, -2))
+        self._cursor = next((near for near in nearby if self._row(near) is not None), index)
+
+    def _widths(self, room: int) -> tuple[dict[int, int], int]:
+        """The width of each column that stays, and the space between them."""
+        natural = {i: max(size, len(self.columns[i].title)) for i, size in enumerate(self._natural) if size}
+        widths = {i: min(size, self.columns[i].least or size) for i, size in natural.items()}
+        for index in sorted(widths, key=lambda i: -self.columns[i].spare):
+            if self.columns[index].spare and sum(widths.values()) + len(widths) - 1 > room:
+                del widths[index]
+        whole = sum(widths[i] if self.columns[i].prose else natural[i] for i in widths)
+        spacing = 2 if whole + 2 * (len(widths) - 1) <= room else 1
+        left = room - sum(widths.values()) - spacing * (len(widths) - 1)
+        for index in sorted(widths, key=lambda i: self.columns[i].prose):
+            # Below zero, on a very narrow screen, this takes from the first name.
+            extra = min(left, natural[index] - widths[index])
+            if self.columns[index].least and widths[index] + extra >= 8:
+                widths[index] += extra
+                left -= extra
+        return widths, spacing
+
+    def _line(self, cells: list[Span], widths: dict[int, int], spacing: int) -> list[Span]:
+        line = [MARGIN]
+        for index, width in widths.items():
+            text, tone, ground = cells[index]
+            text = (cut if self.columns[index].prose else shorten)(text, width)
+            line += (Span(text, tone, ground), gap(width - cell_len(text) + spacing))
+        return line[:-1]
