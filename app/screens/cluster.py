@@ -110,9 +110,9 @@ class ClusterPage(PanesPage):
         alerts = warnings(self.sources(), self.view.diagnosis.errors, width, 4 if height >= TALL else 2)
         return [*cluster_verdict(self.view, self.session.now(), width), *alerts]
 
-    def arrange(self, area: Region) -> list[Place]:
+    def places(self, area: Region) -> list[Place]:
         if area.width >= WIDE and area.height >= TALL - 8:
-            return self._arrange_wide(area)
+            return self._wide_places(area)
         if area.height >= TALL:
             last = self.events if self.pane is self.events else self.timeline
             *places, shared = stack([self.findings, self.machines, self.pods, last], area, self.pane)
@@ -123,7 +123,7 @@ class ClusterPage(PanesPage):
         *places, shared = stack([self.findings, self.machines, last_pane], area, first)
         return [*places, shared._replace(tabs=tabs)]
 
-    def _arrange_wide(self, area: Region) -> list[Place]:
+    def _wide_places(self, area: Region) -> list[Place]:
         left, right = (region.width for region in beside(area, area.width // 2))
         finding = self.finding
         self.evidence.fill(lambda width: evidence_blocks(finding, width) if finding else ())

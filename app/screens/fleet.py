@@ -86,7 +86,7 @@ class FleetPage(PanesPage):
         verdict = fleet_verdict(self.session.views.values(), self._management, self.session.now(), width)
         return [verdict, *warnings(self.session.store.shared_sources.values(), (), width, 3)]
 
-    def arrange(self, area: Region) -> list[Place]:
+    def places(self, area: Region) -> list[Place]:
         if self.view is None:
             self.pane = self.table
             return [Place(self.table, area)]

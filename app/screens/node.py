@@ -166,7 +166,7 @@ class NodePage(PanesPage):
         lines += warnings(self.sources(), (), width, 2)
         return lines if self._is_wide() or self.zoomed else lines + ladder_row(self._ladder, now, width)
 
-    def arrange(self, area: Region) -> list[Place]:
+    def places(self, area: Region) -> list[Place]:
         if not self._is_wide():
             self.pane = self.pane if self.pane in self.panes else self.panes[0]
             return [Place(self.pane, area, self.panes)]

@@ -54,7 +54,7 @@ class Page(Screen[None], inherit_bindings=False):
         self.zoomed = False
         # Whether keys go into the filter.
         self.typing = False
-        self._places: Sequence[Place] = ()
+        self._placed: Sequence[Place] = ()
         self._drawn: object = None
         self._rest_until = 0.0
         self._due: Timer | None = None
@@ -86,7 +86,7 @@ class Page(Screen[None], inherit_bindings=False):
     def foot(self, width: int) -> list[Line]:
         return []
 
-    def arrange(self, area: Region) -> list[Place]:
+    def places(self, area: Region) -> list[Place]:
         return [Place(self.pane, area)]
 
     def sources(self) -> Collection[Source]:
@@ -154,8 +154,8 @@ class Page(Screen[None], inherit_bindings=False):
         bottom = source_line(self.sources(), now, width) if now else [()]
         bottom += [*self.foot(width), self._footer(width)]
         area = Region(0, len(top), width, max(0, height - len(top) - len(bottom)))
-        self._places = [Place(self.pane, area)] if self.zoomed else self.arrange(area)
-        return [*top, *paint(self._places, area, self.pane), *bottom]
+        self._placed = [Place(self.pane, area)] if self.zoomed else self.places(area)
+        return [*top, *paint(self._placed, area, self.pane), *bottom]
 
     def _footer(self, width: int) -> Line:
         if self.typing:
@@ -280,7 +280,7 @@ class Page(Screen[None], inherit_bindings=False):
         """Goes into what is selected, on the screens that have such a thing."""
 
     def _place_at(self, event: events.MouseEvent) -> Place | None:
-        return next((place for place in self._places if place.region.contains(*event.screen_offset)), None)
+        return next((place for place in self._placed if place.region.contains(*event.screen_offset)), None)
 
     async def on_click(self, event: events.Click) -> None:
         if (place := self._place_at(event)) is None or self.typing:

@@ -132,7 +132,7 @@ class TimelinePage(ReaderPage):
     def head(self, width: int, height: int) -> list[Line]:
         return cluster_verdict(self.view, self.session.now(), width)
 
-    def arrange(self, area: Region) -> list[Place]:
+    def places(self, area: Region) -> list[Place]:
         return stack(self.panes, area, self.pane)
 
     def hints(self) -> list[str]:
