@@ -15,7 +15,7 @@ WAITING = f"Waiting for {CLOUD_INIT_LOG} to appear."
 ANCHOR_BYTES = 2048
 
 _NOTICE = re.compile(
-    rb"tail: ([^\n]{0,80}(?:cloud-init-output\.log|inotify|no files remaining)[^\n]{0,200})\n"
+    rb"tail: ([^\n]{0,200}(?:cloud-init-output\.log|inotify|no files remaining)[^\n]{0,200})\n"
 )
 _NEW_FILE = re.compile(rb"has appeared|has been replaced|truncated|following new file")
 # sudo warns of an unresolved host name on many nodes, and then runs the command all the same.
@@ -69,7 +69,7 @@ class FileFollower(Follower):
     def _consume(self, chunk: bytes) -> None:
         data = self._held + chunk
         end = data.rfind(b"\n") + 1
-        end = max(end, len(data) - 400)
+        end = max(end, len(data) - 500)
         data, self._held = data[:end], data[end:]
         if self._starting and data:
             if preamble := _PREAMBLE.match(data):

@@ -55,7 +55,7 @@ def rejected(place: str, users: list[str], credentials: Credentials, target: Tar
     if target is None:
         advice = "Give its user in -J, and its key in the agent or ~/.ssh/config."
     elif target.on_supervisor and credentials.password is None:
-        advice = "Give --ssh-key or --ssh-user, or ask for the password Secret with --ssh-password."
+        advice = "Give --ssh-key or --ssh-user, or ask for the password Secret with --ssh-password-secret."
     else:
         advice = "Give --ssh-key or --ssh-user, or add the key to your agent."
     if credentials.marks:
