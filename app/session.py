@@ -81,9 +81,9 @@ class Session:
             f"There is no cluster {name} in {self.feed.label}. {known} Check --context, -n and -l."
         )
 
-    def step(self) -> None:
-        """Diagnoses, now, each cluster that changed or whose deadline has passed."""
-        due = self._due()
+    def step(self, *, everything: bool = False) -> None:
+        """Diagnoses, now, each cluster that changed or whose deadline has passed, or else all."""
+        due = list(dict.fromkeys((*self._due(), *(self.views if everything else ()))))
         for key in due:
             self._diagnose(key)
         self._announce(due)
