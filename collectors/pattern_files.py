@@ -1,6 +1,5 @@
 """Loads the patterns that are YAML files: those shipped beside the built-in ones, and a site's own."""
 
-import codecs
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -80,20 +79,21 @@ def _files_in(folder: Path) -> list[Path]:
 
 
 def _text_of(path: Path) -> str:
+    from collectors.saved.files import SavedFile
+    from collectors.saved.limits import Unreadable
+
+    raw = b""
     try:
         if path.exists() and not path.is_file():
-            raise UserError(f"{path} is not a regular file. Move it out of the patterns folder.")
-        with path.open("rb") as file:
-            raw = file.read(LARGEST_FILE + 1)
-    except OSError as error:
-        raise UserError(f"Cannot read the pattern file {path}: {error.strerror}.") from None
-    if len(raw) > LARGEST_FILE:
-        raise UserError(f"{path} is over {LARGEST_FILE // 1024} KiB, too large for a pattern file. Split it.")
-    encoding = "utf-16" if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
-    try:
-        text = raw.decode(encoding)
+            raise Unreadable("it is not a regular file.")
+        for chunk in SavedFile.at(path).chunks():
+            raw += chunk
+            if len(raw) > LARGEST_FILE:
+                raise Unreadable(f"it is over {LARGEST_FILE // 1024} KiB. Split it.")
+        # Text that was copied from a web page or a chat is often indented with no-break spaces.
+        return raw.decode().replace("\N{NO-BREAK SPACE}", " ")
+    except Unreadable as error:
+        raise UserError(f"Cannot read the pattern file {path}: {error}") from None
     except UnicodeDecodeError as error:
         line = raw.count(b"\n", 0, error.start) + 1
         raise UserError(f"{path}, line {line}: this is not UTF-8 text. Save the file as UTF-8.") from None
-    # Text that was copied from a web page or a chat is often indented with no-break spaces.
-    return text.replace("\r\n", "\n").replace("\N{NO-BREAK SPACE}", " ").replace("\ufeff", "")

@@ -15,6 +15,7 @@ from diagnosis.model.management import Machine
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import MANAGEMENT
 from diagnosis.progress import Group, Progress
+from diagnosis.symptoms.machines import is_leaving
 from diagnosis.text import one_line
 from diagnosis.timeline import START_SLACK
 from diagnosis.versions import same_build
@@ -91,14 +92,13 @@ def estimate(view: View, now: datetime) -> Estimate | None:
 
 def _held(snapshot: Snapshot, progress: Progress) -> list[str]:
     """Pools that wait for a person, and so for no time that we could know."""
-    holds = {pool.name for pool in snapshot.cluster.pools if pool.hold} if snapshot.cluster else set()
-    waiting = {
-        name
-        for pool in snapshot.deployments
-        if pool.paused or pool.on_delete or (pool.pool_name in holds and pool.version != progress.to_version)
-        for name in (pool.name, pool.pool_name)
-    }
-    return [g.name for g in progress.groups if g.name in waiting and not g.is_control_plane and g.outdated]
+    waiting = {pool.name for pool in snapshot.deployments if pool.paused or pool.on_delete}
+    by_class = bool(snapshot.cluster and snapshot.cluster.topology_version)
+    return [
+        group.name
+        for group in progress.groups
+        if (group.name in waiting and group.outdated) or (by_class and _still_to_be_raised(progress, group))
+    ]
 
 
 def _work(snapshot: Snapshot, progress: Progress, group: Group, now: datetime) -> _Work:
@@ -106,9 +106,9 @@ def _work(snapshot: Snapshot, progress: Progress, group: Group, now: datetime) -
     if _still_to_be_raised(progress, group):
         return _Work(group, [], [], group.counts.desired)
     outdated = set(group.outdated)
-    current = [m for m in machines if m.name not in outdated and not m.deleting_since]
+    current = [m for m in machines if m.name not in outdated and not is_leaving(m)]
     began = progress.started - START_SLACK if progress.started else None
-    made = sorted(m.created for m in current if m.created and (began is None or m.created >= began))
+    made = sorted(born for m in current if (born := m.born) and began and born >= began)
     width = max(1, group.width)
     turns = list(zip(made, made[width:], strict=False))
     if not group.rolling and not outdated:
@@ -120,7 +120,7 @@ def _work(snapshot: Snapshot, progress: Progress, group: Group, now: datetime) -
 
 
 def _still_to_be_raised(progress: Progress, group: Group) -> bool:
-    """Without a ClusterClass, a pool is given the new version only after the control plane is done."""
+    """A script gives pools the new version after the control plane. With a ClusterClass, it is a hold."""
     behind = same_build(group.version, progress.from_version)
     return behind and not group.rolling and not same_build(group.version, progress.to_version)
 

@@ -8,12 +8,12 @@ from dataclasses import dataclass, replace
 from diagnosis.findings import Finding
 from diagnosis.model.logs import LogLine, Stream
 from diagnosis.model.management import Machine
-from diagnosis.model.meta import Kind
 from diagnosis.model.snapshot import Snapshot
-from diagnosis.model.sources import MANAGEMENT
+from diagnosis.model.sources import MANAGEMENT, WORKLOAD
 from diagnosis.stages import arriving, control_plane
 from diagnosis.stages.leaving import leaving_stages
 from diagnosis.stages.stage import Stage, Status
+from diagnosis.symptoms.machines import is_leaving
 from diagnosis.text import one_line
 from diagnosis.view import View
 
@@ -41,7 +41,7 @@ class Cell:
 def ladder(view: View, machine: Machine) -> Ladder:
     snapshot = view.snapshot
     findings = [finding for finding in view.diagnosis.findings if machine.name in finding.machines]
-    leaving = machine.deleting_since is not None
+    leaving = is_leaving(machine)
     stages = leaving_stages(snapshot, machine) if leaving else _arriving_stages(snapshot, machine, findings)
     stages = [replace(stage, detail=one_line(stage.detail, DETAIL_LENGTH)) for stage in stages]
     index = _stopped_at(stages)
@@ -76,7 +76,7 @@ def etcd_cell(snapshot: Snapshot, machine: Machine) -> Cell | None:
         return Cell("ok" if stage.done else "failed", stage.status)
     if stage.detail == control_plane.NO_MEMBER:
         return Cell("none", Status.WAITING)
-    return Cell("leaving" if machine.deleting_since else "pending", Status.WAITING)
+    return Cell("leaving" if is_leaving(machine) else "pending", Status.WAITING)
 
 
 def _arriving_stages(snapshot: Snapshot, machine: Machine, findings: list[Finding]) -> list[Stage]:
@@ -112,4 +112,4 @@ def _stopped_at(stages: list[Stage]) -> int | None:
 
 
 def _all_stale(snapshot: Snapshot) -> bool:
-    return snapshot.source(MANAGEMENT).failing and Kind.POD not in snapshot.complete
+    return snapshot.source(MANAGEMENT).failing and not snapshot.source(WORKLOAD).live

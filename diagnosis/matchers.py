@@ -8,10 +8,11 @@ from re import Pattern as Regex
 from diagnosis.findings import Evidence
 from diagnosis.model.logs import LogLine, Stream
 from diagnosis.model.management import Machine
-from diagnosis.model.meta import Event, Kind, Resource
+from diagnosis.model.meta import Event, Kind, Resource, latest
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.workload import Pod
 from diagnosis.pattern import Case
+from diagnosis.symptoms.machines import COMPONENT_CONDITIONS, NODE_CONDITIONS, is_ready
 
 # Events and log lines never say that their cause is gone, so they count only this long after the
 # last one. Kubernetes throttles a repeating event to one in five minutes.
@@ -84,8 +85,7 @@ class ConditionMatch:
                     continue
                 if not (_found(self.reason, condition.reason) and _found(self.message, condition.message)):
                     continue
-                since = condition.since or case.first_seen(item.ref)
-                if case.overdue(since):
+                if since := case.lasted(item.ref, condition.since):
                     machine = _machine_behind(case.snapshot, item.name)
                     evidence = Evidence.of_condition(item, condition)
                     message = condition.message or condition.reason
@@ -120,16 +120,16 @@ class EventMatch:
             series.setdefault((event.about.kind, event.namespace, event.about.name), []).append(event)
         for (kind, namespace, name), events in series.items():
             dated = [(event.last or case.first_seen(event.name), event) for event in events]
-            last, latest = max(dated, key=lambda pair: pair[0])
+            last, newest = max(dated, key=lambda pair: pair[0])
             first = min((event.first or at for at, event in dated if case.now < at + RECENT), default=last)
-            if _is_over(snapshot, latest) or not _still_repeating(case, min(first, last), last):
+            if _is_over(snapshot, newest) or not _still_repeating(case, min(first, last), last):
                 continue
             pod = snapshot.pods.get(namespace, name) if kind == "Pod" else None
             node = pod.node if pod else name if kind == "Node" else ""
-            subject = f"Pod/{namespace}/{name}" if kind == "Pod" else str(latest.about)
+            subject = f"Pod/{namespace}/{name}" if kind == "Pod" else str(newest.about)
             machine = _machine_behind(snapshot, node or name)
             yield Hit(
-                subject, name, first, latest.message, Evidence.of_event(latest), namespace, machine, node
+                subject, name, first, newest.message, Evidence.of_event(newest), namespace, machine, node
             )
 
     def _matches(self, event: Event) -> bool:
@@ -168,8 +168,7 @@ class PodMatch:
 
     def hits(self, case: Case) -> Iterator[Hit]:
         for pod in filter(self._matches, case.snapshot.pods.unhealthy):
-            since = pod.delete_by or pod.ready_since or pod.created or case.first_seen(pod.ref)
-            if case.overdue(since):
+            if since := case.lasted(pod.ref, pod.delete_by or pod.ready_since or pod.created):
                 message = next((text for text in _messages(pod) if text and _found(self.message, text)), "")
                 evidence = Evidence(pod.ref, f"{pod.status}: {message}" if message else pod.status)
                 machine = case.snapshot.machine(pod.node)
@@ -235,27 +234,25 @@ def _lines_hold(case: Case, machine: Machine | None, lines: list[LogLine]) -> da
     """Since when one log's matching lines have shown trouble, if they still do."""
     snapshot, node = case.snapshot, lines[0].node
     times = [line.at for line in lines if line.at]
-    if not snapshot.machines:
+    if not snapshot.has_objects:
         # Logs alone were saved because of the trouble, and nothing can show that it has passed.
-        since = min(times, default=None) or case.first_seen(node)
-        return since if not times or case.overdue(since) else None
-    if node and machine is None:
+        return case.first_seen(node, min(times, default=None))
+    if node and machine is None and Kind.MACHINE in snapshot.complete:
         return None
-    if machine and not (settled := _settled_since(machine)):
-        since = min(times, default=None) or case.first_seen(node)
-        return since if case.overdue(since) else None
-    if machine and settled:
+    settled = _settled_since(snapshot, machine) if machine else None
+    if node and not settled:
+        return case.lasted(node, min(times, default=None))
+    if settled:
         # It came up after all, so what it logged on the way was harmless.
         times = [at for at in times if at > settled]
     return min(times) if times and _still_repeating(case, min(times), max(times)) else None
 
 
-def _settled_since(machine: Machine) -> datetime | None:
-    types = ("NodeHealthy", "EtcdMemberHealthy", "APIServerPodHealthy")
-    conditions = [condition for name in types if (condition := machine.condition(name))]
-    if machine.deleting_since or not machine.node_name or not all(condition.true for condition in conditions):
+def _settled_since(snapshot: Snapshot, machine: Machine) -> datetime | None:
+    if not is_ready(snapshot, machine):
         return None
-    return max((c.since for c in conditions if c.since), default=machine.phase_since or machine.created)
+    passed = (c.since for c in machine.conditions_of(*NODE_CONDITIONS, *COMPONENT_CONDITIONS) if c.true)
+    return latest(*passed) or machine.phase_since or machine.born
 
 
 Matcher = ConditionMatch | EventMatch | PodMatch | LogMatch

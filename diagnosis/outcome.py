@@ -76,11 +76,6 @@ def _still_to_come(snapshot: Snapshot) -> str:
         return f"{tanzu.ref} is {tanzu.phase}"
     if tanzu and control_plane and _is_newer(tanzu.release_name, control_plane.version):
         return f"{tanzu.ref} asks for {tanzu.release_name}"
-    if target := cluster.topology_version:
-        for item in filter(None, (control_plane, *snapshot.deployments)):
-            managed = item is control_plane or "topology.cluster.x-k8s.io/owned" in item.labels
-            if managed and item.version and not same_build(item.version, target):
-                return f"{item.ref} is still to be given {target}"
     return ""
 
 
@@ -115,7 +110,7 @@ def _control_plane_finished(snapshot: Snapshot) -> datetime | None:
     conditions = snapshot.control_plane.conditions if snapshot.control_plane else ()
     times = [
         *(left.at for left in snapshot.departures if left.machine.is_control_plane),
-        *(machine.created for machine in snapshot.control_plane_machines),
+        *(machine.born for machine in snapshot.control_plane_machines),
         *(
             c.since
             for c in conditions

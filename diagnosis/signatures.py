@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from diagnosis.findings import Confidence, Finding
-from diagnosis.matchers import Hit, LogMatch, Matcher
+from diagnosis.matchers import Hit, LogMatch, Matcher, PodMatch
 from diagnosis.pattern import Case, Pattern
 from diagnosis.text import one_line
 
@@ -72,6 +72,7 @@ def compile_signature(signature: Signature, origin: str) -> Pattern:
         patience=signature.patience,
         explains_locally=signature.explains,
         phrases=(signature.match.contains,) if isinstance(signature.match, LogMatch) else (),
+        from_inside=isinstance(signature.match, PodMatch),
         origin=origin,
     )
 

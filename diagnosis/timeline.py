@@ -15,6 +15,7 @@ from diagnosis.model.snapshot import Snapshot
 from diagnosis.stages import arriving, control_plane
 from diagnosis.stages.leaving import leaving_stages
 from diagnosis.stages.stage import Stage, Status
+from diagnosis.symptoms.machines import is_leaving, leaving_since
 from diagnosis.text import one_line
 from diagnosis.view import View
 
@@ -148,7 +149,7 @@ def _beginning(view: View) -> datetime | None:
     if progress.rolling and progress.started:
         return progress.started - START_SLACK
     # A Machine that has left was replaced by the rollout, so its own arrival is from an earlier one.
-    times = sorted((machine.created for machine in snapshot.machines if machine.created), reverse=True)
+    times = sorted((machine.born for machine in snapshot.machines if machine.born), reverse=True)
     for later, earlier in pairwise(times):
         if later - earlier > ROLLOUT_GAP:
             return later
@@ -156,16 +157,17 @@ def _beginning(view: View) -> datetime | None:
 
 
 def _arrival(snapshot: Snapshot, machine: Machine, now: datetime) -> Bar | None:
-    if machine.created is None:
+    born, left = machine.born, _left_at(machine)
+    if born is None:
         return None
     vm = arriving.vm_stage(snapshot, machine)
     node = arriving.node_stage(snapshot, machine, vm)
-    if machine.deleting_since:
+    if left:
         # Deletion overwrites the conditions that dated its arrival, so only the two ends are sure.
-        ended = Stage("", Status.DONE, machine.deleting_since)
+        ended = Stage("", Status.DONE, left)
         reached = Phase.JOIN if machine.node_name else Phase.BOOT if vm.done else Phase.PROVISION
         known = [(phase, stage) for phase, stage in ((Phase.PROVISION, vm), (Phase.BOOT, node)) if stage.done]
-        bar = _bar(machine, machine.created, [*known, (reached, ended)], now, leaving=False)
+        bar = _bar(machine, born, [*known, (reached, ended)], now, leaving=False)
         return bar and replace(bar, cut_short=True)
     joining = [arriving.ready_stage(snapshot, machine)]
     if machine.is_control_plane:
@@ -173,7 +175,7 @@ def _arrival(snapshot: Snapshot, machine: Machine, now: datetime) -> Bar | None:
         if control_plane.has_local_etcd(snapshot):
             joining.append(control_plane.etcd_stage(snapshot, machine))
     steps = [(Phase.PROVISION, vm), (Phase.BOOT, node), (Phase.JOIN, _joined(snapshot, machine, joining))]
-    return _bar(machine, machine.created, steps, now, leaving=False)
+    return _bar(machine, born, steps, now, leaving=False)
 
 
 def _joined(snapshot: Snapshot, machine: Machine, stages: list[Stage]) -> Stage:
@@ -181,9 +183,9 @@ def _joined(snapshot: Snapshot, machine: Machine, stages: list[Stage]) -> Stage:
     # A condition is dated by its last change, which may be a later blip. But the control plane
     # makes its next Machine only once this one is healthy, so the join had ended by then.
     successors = [
-        other.created
+        other.born
         for other in snapshot.control_plane_machines
-        if machine.is_control_plane and other.created and machine.created and other.created > machine.created
+        if machine.is_control_plane and other.born and machine.born and other.born > machine.born
     ]
     if successors:
         times = [at for at in times if at <= min(successors)]
@@ -193,7 +195,8 @@ def _joined(snapshot: Snapshot, machine: Machine, stages: list[Stage]) -> Stage:
 
 
 def _departure(snapshot: Snapshot, machine: Machine, now: datetime, *, gone: bool) -> Bar | None:
-    if machine.deleting_since is None:
+    left = _left_at(machine)
+    if left is None:
         return None
     *before, vm = leaving_stages(snapshot, machine)
     if gone:
@@ -201,7 +204,11 @@ def _departure(snapshot: Snapshot, machine: Machine, now: datetime, *, gone: boo
     # The last span lasts until the Machine itself is gone, not just its VM.
     vm = replace(vm, status=Status.DONE if gone else Status.WAITING, at=now)
     steps = list(zip(_LEAVING_PHASES, [*before, vm], strict=True))
-    return _bar(machine, machine.deleting_since, steps, now, leaving=True)
+    return _bar(machine, left, steps, now, leaving=True)
+
+
+def _left_at(machine: Machine) -> datetime | None:
+    return leaving_since(machine) if is_leaving(machine) else None
 
 
 def _bar(

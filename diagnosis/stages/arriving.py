@@ -6,12 +6,17 @@ from diagnosis.model.meta import Kind
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.workload import Node
 from diagnosis.stages.stage import UNSEEN, Stage, Status, reason_of, workload_is_fresh
+from diagnosis.symptoms.machines import has_vm
 
 _PROVISIONED = ("VMProvisioned", "VirtualMachineProvisioned")
 
 
 def fresh_node(snapshot: Snapshot, machine: Machine) -> Node | None:
     return snapshot.node_of(machine) if workload_is_fresh(snapshot) else None
+
+
+def sees_all_nodes(snapshot: Snapshot) -> bool:
+    return Kind.NODE in snapshot.complete and workload_is_fresh(snapshot)
 
 
 def has_registered(snapshot: Snapshot, machine: Machine) -> bool:
@@ -22,7 +27,7 @@ def vm_stage(snapshot: Snapshot, machine: Machine) -> Stage:
     parts = snapshot.infrastructure_of(machine)
     own = machine.condition("InfrastructureReady")
     failure = next((item.failure for item in parts if item.failure), "")
-    if machine.infrastructure_ready or has_registered(snapshot, machine):
+    if has_vm(machine) or has_registered(snapshot, machine):
         if failure:
             return Stage("VM", Status.FAILED, detail=failure)
         return Stage("VM", Status.DONE, own.since if own and own.true else None)
@@ -37,8 +42,8 @@ def vm_stage(snapshot: Snapshot, machine: Machine) -> Stage:
             return Stage("VM", Status.FAILED, condition.since, reason_of(condition))
     bootstrap = machine.condition("BootstrapConfigReady", "BootstrapReady")
     if bootstrap and bootstrap.false and not machine.bootstrap_ready:
-        return Stage("VM", Status.WAITING, machine.created, f"no bootstrap data yet ({reason_of(bootstrap)})")
-    return Stage("VM", Status.WAITING, machine.created, reason_of(unmet[0]) if unmet else "")
+        return Stage("VM", Status.WAITING, machine.born, f"no bootstrap data yet ({reason_of(bootstrap)})")
+    return Stage("VM", Status.WAITING, machine.born, reason_of(unmet[0]) if unmet else "")
 
 
 def address_stage(snapshot: Snapshot, machine: Machine, vm: Stage) -> Stage:
@@ -79,18 +84,18 @@ def node_stage(snapshot: Snapshot, machine: Machine, vm: Stage) -> Stage:
     node = snapshot.node_of(machine)
     if node and not machine.node_name:
         why = "" if node.provider_id else ": it has no providerID"
-        return Stage("Node", Status.WAITING, node.created, f"{node.name} is not matched to its Machine{why}")
+        return Stage("Node", Status.WAITING, node.born, f"{node.name} is not matched to its Machine{why}")
     if node:
-        return Stage("Node", Status.DONE, node.created, node.name)
+        return Stage("Node", Status.DONE, node.born, node.name)
     if machine.node_name:
         reasons = {condition.reason for condition in machine.conditions_of("NodeHealthy")}
-        if Kind.NODE in snapshot.complete or reasons & {"NodeDeleted", "NodeNotFound"}:
+        if sees_all_nodes(snapshot) or reasons & {"NodeDeleted", "NodeNotFound"}:
             return Stage("Node", Status.FAILED, detail=f"{machine.node_name} is gone")
         running_since = machine.phase_since if machine.phase == "Running" else None
         return Stage("Node", Status.DONE, running_since, machine.node_name)
     if not vm.done:
         return Stage("Node", Status.WAITING)
-    if Kind.NODE in snapshot.complete:
+    if sees_all_nodes(snapshot):
         return Stage("Node", Status.WAITING, vm.at, "not registered")
     return Stage("Node", Status.WAITING, vm.at, f"the Machine has no nodeRef; {UNSEEN}")
 

@@ -5,17 +5,14 @@ import re
 from diagnosis.model.management import Machine
 from diagnosis.model.meta import Kind
 from diagnosis.model.snapshot import Snapshot
-from diagnosis.stages.arriving import fresh_node, has_registered
+from diagnosis.stages.arriving import fresh_node, has_registered, sees_all_nodes
 from diagnosis.stages.stage import UNSEEN, Stage, Status, reason_of, workload_is_fresh
+from diagnosis.symptoms.machines import POD_CONDITIONS
 
 NO_MEMBER = "no member"
+MISSING = "missing"
 
-_POD_CONDITIONS = {
-    "etcd": "EtcdPodHealthy",
-    "kube-apiserver": "APIServerPodHealthy",
-    "kube-controller-manager": "ControllerManagerPodHealthy",
-    "kube-scheduler": "SchedulerPodHealthy",
-}
+CONDITION_OF = {component: condition for condition, component in POD_CONDITIONS.items()}
 _MISSING_MEMBER = re.compile(r"missing etcd member|doesn't have an etcd member", re.IGNORECASE)
 # Before v1.13, a Node that only lacks its role label is reported as missing.
 _MISSING_NODE = re.compile(r"missing node|node \S+ does not exist", re.IGNORECASE)
@@ -43,7 +40,7 @@ def etcd_stage(snapshot: Snapshot, machine: Machine) -> Stage:
 
 
 def static_pods(snapshot: Snapshot, machine: Machine) -> list[Stage]:
-    components = [name for name in _POD_CONDITIONS if name != "etcd" or has_local_etcd(snapshot)]
+    components = [name for name in CONDITION_OF if name != "etcd" or has_local_etcd(snapshot)]
     return [_static_pod(snapshot, machine, component) for component in components]
 
 
@@ -71,7 +68,7 @@ def role_stage(snapshot: Snapshot, machine: Machine) -> Stage:
             return Stage("role", Status.UNKNOWN, detail=reason_of(condition))
         labelled = condition.true
     else:
-        return Stage("role", Status.UNKNOWN, detail="" if Kind.NODE in snapshot.complete else UNSEEN)
+        return Stage("role", Status.UNKNOWN, detail="" if sees_all_nodes(snapshot) else UNSEEN)
     if labelled:
         return Stage("role", Status.DONE, detail="control-plane")
     return Stage("role", Status.WAITING, detail="none yet: kubeadm sets it last")
@@ -89,8 +86,8 @@ def _static_pod(snapshot: Snapshot, machine: Machine, component: str) -> Stage:
             detail = "not ready" if pod.status == "Running" else pod.status
             return Stage(component, Status.WAITING, pod.ready_since, detail)
         if Kind.POD in snapshot.complete:
-            return Stage(component, Status.WAITING, detail="missing")
-    condition = machine.condition(_POD_CONDITIONS[component])
+            return Stage(component, Status.WAITING, detail=MISSING)
+    condition = machine.condition(CONDITION_OF[component])
     if condition is None or _MISSING_NODE.search(condition.message):
         return Stage(component, Status.UNKNOWN, detail=UNSEEN)
     if condition.true:

@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from diagnosis.model.meta import Condition
 from diagnosis.model.snapshot import Snapshot
-from diagnosis.model.sources import WORKLOAD
+from diagnosis.model.sources import WORKLOAD, SourceState
 
 UNSEEN = "the workload cluster is not in view"
 
@@ -36,5 +36,5 @@ def reason_of(condition: Condition) -> str:
 
 
 def workload_is_fresh(snapshot: Snapshot) -> bool:
-    """Nodes and pods stay in the store when their source fails, but then show only the past."""
-    return not snapshot.source(WORKLOAD).failing
+    """Nodes and pods stay in the store when their source fails or rests, but then show only the past."""
+    return snapshot.source(WORKLOAD).state in (SourceState.LIVE, SourceState.OFF)
