@@ -1,0 +1,188 @@
+"""Webhooks and policies that would stand in a rollout's way."""
+
+from collections.abc import Iterator
+from shlex import join
+
+from diagnosis.findings import Evidence, Finding
+from diagnosis.model.meta import Kind
+from diagnosis.model.probes import PortForward, Probe, ProbeKind
+from diagnosis.model.snapshot import Snapshot
+from diagnosis.model.workload import Admission, Webhook
+from diagnosis.preflight.budgets import covered_pods
+from diagnosis.preflight.survey import Survey, describe
+from diagnosis.stages.control_plane import has_local_etcd
+from diagnosis.wording import listed
+
+_PORT_FORWARD = {"pods/portforward", "pods/*", "*/portforward", "*/*"}
+_PODS = {"pods", "pods/*", "*", "*/*"}
+_BLOCKED = "etcd-portforward-blocked"
+_ASK_SECURITY = (
+    "Ask the security team to exempt port-forwards to the etcd pods in kube-system before you start."
+)
+
+
+def port_forward(survey: Survey) -> Iterator[Finding]:
+    """The control plane's controller reaches etcd only by a port-forward, before every step."""
+    snapshot = survey.snapshot
+    if not has_local_etcd(snapshot):
+        return
+    answer = _probe(survey) if survey.plan.probe else None
+    if answer and answer.allowed:
+        return
+    if answer and answer.blocked:
+        yield _denied(survey, answer)
+        return
+    survey.sees(Kind.WEBHOOK, "Webhooks", ask=True)
+    # A server before 1.30 has no policies to list, so their absence is no gap.
+    survey.case.ask_list(Kind.POLICY)
+    for owner in snapshot.admissions:
+        if hooks := [hook for hook in owner.webhooks if _covers_port_forward(hook)]:
+            yield survey.risk(
+                _BLOCKED,
+                owner.ref,
+                f"{listed(hook.name for hook in hooks)} judges port-forwards in kube-system. If it denies "
+                "those to etcd, the control plane cannot roll.",
+                _ASK_SECURITY,
+                [Evidence(owner.ref, f"{hook.name} covers CONNECT on pods/portforward") for hook in hooks],
+                commands=[describe(owner)],
+                unchecked=[
+                    "Whether it denies them: `preflight --probe` tries one, which may raise an alert."
+                ],
+            )
+
+
+def _probe(survey: Survey) -> PortForward | None:
+    snapshot = survey.snapshot
+    members = [m for m in snapshot.control_plane_machines if m.node_name and not m.deleting_since]
+    if not members:
+        survey.miss("The etcd port-forward", "no control plane node to try it on")
+        return None
+    node = min(members, key=lambda machine: snapshot.static_pod(machine, "etcd") is None).node_name
+    answer = survey.case.ask(ProbeKind.PORT_FORWARD, node, PortForward)
+    if answer is None or not (answer.allowed or answer.blocked):
+        reply = f"{answer.status} {answer.message}" if answer else "no answer"
+        survey.miss("The etcd port-forward", survey.error_of(Probe(ProbeKind.PORT_FORWARD, node)) or reply)
+    return answer
+
+
+def _denied(survey: Survey, answer: PortForward) -> Finding:
+    name = answer.webhook or answer.policy
+    survey.case.ask_list(Kind.WEBHOOK if answer.webhook else Kind.POLICY)
+    owner = next(
+        (a for a in survey.snapshot.admissions if any(hook.name == name for hook in a.webhooks)), None
+    )
+    return survey.risk(
+        _BLOCKED,
+        owner.ref if owner else f"{'Webhook' if answer.webhook else 'ValidatingAdmissionPolicy'}/{name}",
+        f"{name} denies the port-forward to etcd, so the control plane would not start to roll.",
+        _ASK_SECURITY,
+        [Evidence("port-forward probe", f"{answer.status}: {answer.message}")],
+        certain=True,
+        commands=[describe(owner)] if owner else [],
+    )
+
+
+def _covers(hook: Webhook, operation: str, resources: set[str]) -> bool:
+    return any(
+        {operation, "*"} & set(rule.operations)
+        and {"", "*"} & set(rule.groups)
+        and resources & set(rule.resources)
+        for rule in hook.rules
+    )
+
+
+def _selects(hook: Webhook, namespace: str) -> bool:
+    """Namespaces are not read, so each is taken to carry no label but its name."""
+    return hook.namespace_selector.matches({"kubernetes.io/metadata.name": namespace})
+
+
+def _covers_port_forward(hook: Webhook) -> bool:
+    exempt = any(
+        condition.lstrip().startswith("!") and "portforward" in condition and "etcd" in condition
+        for condition in hook.match_conditions
+    )
+    # The object of a CONNECT has no labels, so a selector that wants one never matches.
+    selected = _selects(hook, "kube-system") and hook.object_selector.matches({})
+    return _covers(hook, "CONNECT", _PORT_FORWARD) and selected and not exempt
+
+
+def fragile_webhooks(survey: Survey) -> Iterator[Finding]:
+    """A webhook that fails closed refuses every new pod while its own pods are away."""
+    snapshot = survey.snapshot
+    survey.sees(Kind.WEBHOOK, "Webhooks", ask=True)
+    by_service: dict[tuple[str, str], list[tuple[Admission, Webhook]]] = {}
+    for owner in snapshot.admissions:
+        for hook in owner.webhooks:
+            if hook.fails_closed and hook.service_name and _guards_needed_pods(snapshot, hook):
+                by_service.setdefault((hook.service_namespace, hook.service_name), []).append((owner, hook))
+    if not by_service:
+        return
+    whole = survey.sees(Kind.ENDPOINTS, "The backends of fail-closed webhooks", ask=True)
+    for (namespace, service), hooks in by_service.items():
+        slices = [
+            item for item in snapshot.endpoints if (item.namespace, item.service) == (namespace, service)
+        ]
+        ready = sum(item.ready for item in slices)
+        if ready <= 1 and (whole or slices):
+            yield _fragile(survey, namespace, service, hooks, ready, certain=bool(slices) and not ready)
+
+
+def _guards_needed_pods(snapshot: Snapshot, hook: Webhook) -> bool:
+    """Whether it judges pods that a rollout waits for: system pods, its own, or those under a budget."""
+    if not _covers(hook, "CREATE", _PODS):
+        return False
+    if hook.object_selector.matches({}) and (
+        _selects(hook, "kube-system") or _selects(hook, hook.service_namespace)
+    ):
+        return True
+    pods = [
+        *snapshot.pods.system,
+        *(pod for budget in snapshot.budgets for pod in covered_pods(snapshot, budget)),
+    ]
+    return any(_selects(hook, pod.namespace) and hook.object_selector.matches(pod.labels) for pod in pods)
+
+
+def _fragile(
+    survey: Survey,
+    namespace: str,
+    service: str,
+    hooks: list[tuple[Admission, Webhook]],
+    ready: int,
+    *,
+    certain: bool,
+) -> Finding:
+    names = listed(hook.name for _, hook in hooks)
+    if ready:
+        state = "runs on a single pod. While that pod's node is drained, new pods would be refused"
+        advice = "Run at least two replicas of it, on different nodes."
+    else:
+        state = "has no ready pod, so the pods that a new node needs would be refused"
+        advice = "Bring its backend up before you start."
+    return survey.risk(
+        "webhook-blocks-pods",
+        hooks[0][0].ref,
+        f"The webhook {names} fails closed and {state}.",
+        advice,
+        [
+            *(
+                Evidence(owner.ref, f"{hook.name} judges new pods, with failurePolicy Fail")
+                for owner, hook in hooks
+            ),
+            Evidence(f"Service/{namespace}/{service}", "1 ready endpoint" if ready else "no ready endpoint"),
+        ],
+        certain=certain,
+        caution="Do not delete the webhook or change its failurePolicy without its owner.",
+        commands=[
+            join(
+                [
+                    "kubectl",
+                    "-n",
+                    namespace,
+                    "get",
+                    "endpointslices",
+                    "-l",
+                    f"kubernetes.io/service-name={service}",
+                ]
+            )
+        ],
+    )

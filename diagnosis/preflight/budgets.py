@@ -1,0 +1,103 @@
+"""Disruption budgets that would refuse a drain."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+
+from diagnosis.findings import Evidence, Finding
+from diagnosis.model.meta import Kind
+from diagnosis.model.snapshot import Snapshot
+from diagnosis.model.workload import Budget, Pod
+from diagnosis.preflight.survey import Survey, describe
+from diagnosis.wording import count, listed
+
+_NOT_DRAINED = "machine.cluster.x-k8s.io/exclude-node-draining"
+
+
+def budgets(survey: Survey) -> Iterator[Finding]:
+    snapshot = survey.snapshot
+    survey.sees(Kind.BUDGET, "Disruption budgets")
+    covering: dict[tuple[str, str], list[Budget]] = {}
+    for budget in snapshot.budgets:
+        pods = covered_pods(snapshot, budget)
+        evicted = [pod for pod in pods if _must_be_evicted(snapshot, pod)]
+        # With none of its pods in view, the budget's own count stands.
+        if budget.allowed == 0 and (evicted or (not pods and budget.expected > 0)):
+            yield _allows_none(survey, budget, evicted)
+            continue
+        for pod in evicted:
+            covering.setdefault((pod.namespace, pod.name), []).append(budget)
+    overlaps = {
+        tuple(b.name for b in found) + pod[:1]: (pod[1], found)
+        for pod, found in covering.items()
+        if found[1:]
+    }
+    for pod_name, found in overlaps.values():
+        yield _overlap(survey, pod_name, found)
+
+
+def covered_pods(snapshot: Snapshot, budget: Budget) -> list[Pod]:
+    if budget.selector is None:
+        return []
+    return [
+        pod for pod in snapshot.pods.in_namespace(budget.namespace) if budget.selector.matches(pod.labels)
+    ]
+
+
+def _must_be_evicted(snapshot: Snapshot, pod: Pod) -> bool:
+    """A drain skips DaemonSet and static pods, and no budget protects a pod that does not run."""
+    if (pod.owner and pod.owner.kind in ("DaemonSet", "Node")) or pod.labels.get(
+        "cluster.x-k8s.io/drain"
+    ) == "skip":
+        return False
+    if pod.delete_by or pod.phase in ("Succeeded", "Failed") or (pod.phase == "Pending" and not pod.node):
+        return False
+    machine = snapshot.machine(pod.node)
+    gives_up = machine and (
+        _NOT_DRAINED in machine.annotations or (machine.drain_timeout or timedelta()) > timedelta()
+    )
+    return not gives_up
+
+
+def _subject(budget: Budget) -> str:
+    return f"PodDisruptionBudget/{budget.namespace}/{budget.name}"
+
+
+def _allows_none(survey: Survey, budget: Budget, pods: list[Pod]) -> Finding:
+    snapshot = survey.snapshot
+    # A budget that is only short of a healthy pod may recover before the drain reaches it.
+    for_good = budget.healthy >= budget.expected
+    where = f" of {listed(pod.node for pod in pods if pod.node)}" if any(pod.node for pod in pods) else ""
+    figures = (
+        f"0 disruptions allowed: needs {budget.needed} healthy, has {budget.healthy} of {budget.expected}"
+    )
+    return survey.risk(
+        "drain-blocked",
+        _subject(budget),
+        f"The budget {budget.namespace}/{budget.name} allows no disruption, "
+        f"so it would block the drain{where}.",
+        "Ask its owner to add a replica or relax the budget."
+        if for_good
+        else "Mend its unhealthy pods first.",
+        [
+            Evidence(_subject(budget), figures),
+            *(Evidence(pod.ref, f"{pod.status} on {pod.node}") for pod in pods[:3]),
+        ],
+        certain=for_good,
+        since=next((c.since for c in budget.conditions_of("DisruptionAllowed") if c.false), None),
+        commands=[describe(budget)],
+        machines=dict.fromkeys(machine.name for pod in pods if (machine := snapshot.machine(pod.node))),
+    )
+
+
+def _overlap(survey: Survey, pod_name: str, found: list[Budget]) -> Finding:
+    pod = f"{found[0].namespace}/{pod_name}"
+    return survey.risk(
+        "drain-blocked",
+        _subject(found[0]),
+        f"{count(len(found), 'budget')} ({listed(budget.name for budget in found)}) cover the pod {pod}, "
+        "and Kubernetes refuses to evict a pod that has more than one.",
+        "Ask their owner to narrow the selectors, so that each pod has one budget.",
+        [Evidence(_subject(budget), f"selects {pod}") for budget in found],
+        certain=True,
+        commands=map(describe, found),
+    )

@@ -1,0 +1,146 @@
+"""Machines and etcd that are unwell already. The controllers wait for them before each step."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+
+from diagnosis.findings import Evidence, Finding
+from diagnosis.model.management import Machine
+from diagnosis.model.meta import Kind
+from diagnosis.preflight.survey import Survey, describe
+from diagnosis.stages import arriving, control_plane
+from diagnosis.stages.stage import Stage, Status
+from diagnosis.wording import listed
+
+# A Machine that a rollout has just made is not unwell for being unfinished.
+ARRIVAL = timedelta(minutes=10)
+
+# The stall that each kind of trouble leads to, what is wrong, and what it would do.
+_TROUBLES = {
+    "infrastructure-not-ready": "No working VM for {}: the rollout would wait, and new VMs may fail alike.",
+    "node-never-joined": "No Node for {}: the rollout would wait, and new nodes may fail alike.",
+    "provider-id-missing": "The Node of {} is not matched to its Machine, so the rollout would wait.",
+    "pods-stuck-terminating": "The Node of {} is not healthy, so pods evicted from it may never finish.",
+    "cni-not-ready": "The network plugin is not ready on {}, and new nodes may fail alike.",
+    "control-plane-pod-crashing": "A static pod is not healthy on {}, so the control plane would not roll.",
+    "etcd-unreachable": "etcd is not known to be healthy on {}, so the control plane would not roll.",
+    "etcd-quorum-lost": "etcd is unhealthy on {}, which leaves too few members for a quorum.",
+}
+
+
+def machines(survey: Survey) -> Iterator[Finding]:
+    snapshot = survey.snapshot
+    survey.sees(Kind.MACHINE, "The health of Machines")
+    found: dict[str, list[tuple[Machine, Stage]]] = {}
+    for machine in snapshot.machines:
+        young = machine.born and survey.case.now - machine.born < ARRIVAL
+        if machine.deleting_since or (young and _is_new(survey, machine)):
+            continue
+        if trouble := _trouble(survey, machine):
+            found.setdefault(trouble[0], []).append((machine, trouble[1]))
+    failed = [pair for pair in found.get("etcd-unreachable", []) if pair[1].status is Status.FAILED]
+    if failed and 2 * len(failed) >= len(snapshot.control_plane_machines):
+        found["etcd-quorum-lost"] = found.pop("etcd-unreachable")
+    for stall, pairs in found.items():
+        yield survey.risk(
+            stall,
+            pairs[0][0].ref,
+            _TROUBLES[stall].format(listed(machine.name for machine, _ in pairs)),
+            "Mend this before you start.",
+            [Evidence(m.ref, f"{stage.name}: {stage.detail or stage.status}") for m, stage in pairs[:5]],
+            since=min((stage.at for _, stage in pairs if stage.at), default=None),
+            commands=[describe(pairs[0][0])],
+            machines=(machine.name for machine, _ in pairs),
+        )
+
+
+def _is_new(survey: Survey, machine: Machine) -> bool:
+    groups = survey.case.progress.groups
+    return any(
+        group.rolling and machine.name in group.machines and machine.name not in group.outdated
+        for group in groups
+    )
+
+
+def _trouble(survey: Survey, machine: Machine) -> tuple[str, Stage] | None:
+    """The first stage that is wrong: the later ones are its symptoms."""
+    snapshot = survey.snapshot
+    vm = arriving.vm_stage(snapshot, machine)
+    if not vm.done:
+        return "infrastructure-not-ready", vm
+    node = arriving.node_stage(snapshot, machine, vm)
+    if not node.done:
+        return "provider-id-missing" if snapshot.node_of(machine) else "node-never-joined", node
+    for stage in (
+        arriving.kubelet_stage(snapshot, machine, vm, None),
+        arriving.ready_stage(snapshot, machine),
+    ):
+        if stage.status in (Status.WAITING, Status.FAILED):
+            network = "networkplugin" in stage.detail.lower().replace(" ", "")
+            return "cni-not-ready" if network else "pods-stuck-terminating", stage
+    if not machine.is_control_plane:
+        return None
+    if control_plane.has_local_etcd(snapshot) and machine.condition("EtcdMemberHealthy"):
+        etcd = control_plane.etcd_stage(snapshot, machine)
+        if not etcd.done:
+            return "etcd-unreachable", etcd
+    for pod in control_plane.static_pods(snapshot, machine):
+        seen = snapshot.static_pod(machine, pod.name) or machine.condition(
+            control_plane.CONDITION_OF[pod.name]
+        )
+        if seen and pod.status in (Status.WAITING, Status.FAILED) and not _reported_healthy(machine, pod):
+            return "control-plane-pod-crashing", pod
+    return None
+
+
+def _reported_healthy(machine: Machine, pod: Stage) -> bool:
+    """A mirror pod can be missing for a moment while its container runs on."""
+    condition = machine.condition(control_plane.CONDITION_OF[pod.name])
+    return pod.detail == control_plane.MISSING and condition is not None and condition.true
+
+
+def etcd_cluster(survey: Survey) -> Iterator[Finding]:
+    """Trouble with the cluster as a whole, which shows on no Machine."""
+    snapshot = survey.snapshot
+    plane = snapshot.control_plane
+    condition = plane.condition("EtcdClusterHealthy") if plane else None
+    if (
+        plane is None
+        or condition is None
+        or condition.true
+        or plane.external_etcd
+        or survey.case.progress.rolling
+    ):
+        return
+    members = [machine.condition("EtcdMemberHealthy") for machine in snapshot.control_plane_machines]
+    if any(member and not member.true for member in members):
+        return
+    stale = "corresponding" in condition.message or "match" in condition.message
+    yield survey.risk(
+        "etcd-stale-member" if stale else "etcd-unreachable",
+        plane.ref,
+        "etcd has a member with no Machine, which would block the next join."
+        if stale
+        else "The controller does not find etcd healthy, and the control plane does not roll until it does.",
+        "Mend this before you start.",
+        [Evidence.of_condition(plane, condition)],
+        since=condition.since,
+        caution="Take an etcd snapshot before anybody removes a member." if stale else "",
+        commands=[describe(plane)],
+    )
+
+
+def remediation(survey: Survey) -> Iterator[Finding]:
+    for check in survey.snapshot.health_checks:
+        condition = check.condition("RemediationAllowed")
+        all_well = check.expected is not None and check.expected == check.healthy
+        if condition and condition.false and not all_well:
+            yield survey.risk(
+                "remediation-blocked",
+                check.ref,
+                f"{check.name} finds too many Machines unhealthy to replace any that fails.",
+                "Mend the unhealthy Machines before you start.",
+                [Evidence.of_condition(check, condition)],
+                certain=True,
+                since=condition.since,
+                commands=[describe(check)],
+            )
