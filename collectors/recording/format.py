@@ -1,6 +1,6 @@
 """One line of a recording, to and from an update. docs/formats.md describes the format."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any, Literal, NamedTuple
 
 import msgspec
@@ -95,6 +95,7 @@ def parse(text: bytes) -> tuple[Line, Update | str]:
         raise ValueError(str(error)) from None
     if not all(time.tzinfo and 1970 < time.year < 3000 for time in _times(line)):
         raise ValueError("a time has no zone or is out of range")
+    line.at = line.at.astimezone(UTC)
     return line, item
 
 
@@ -120,7 +121,8 @@ def _item(line: Line) -> Update | str:
 
 def _times(line: Line) -> list[datetime]:
     times = [line.at, *(logged.at for logged in line.lines)]
-    times += [line.source and line.source.last_seen, line.answer and line.answer.at, line.fix and line.fix.at]
+    times += [made.at for made in (line.answer, line.fix) if made]
+    times.append(line.source.last_seen if line.source else None)
     return [time for time in times if time]
 
 

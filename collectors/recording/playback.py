@@ -12,6 +12,8 @@ from diagnosis.view import View
 
 # A live session diagnoses a burst of changes as one, too.
 BURST = timedelta(seconds=0.25)
+# Deadlines in a row that are each kept. A gap of years, or such an --at, may hold any number.
+MOST_DEADLINES = 200
 
 
 class Judge(Protocol):
@@ -36,6 +38,7 @@ class Playback:
         self._store = store
         self._clock = clock
         self._judge = judge
+        self._deadlines = 0
 
     def advance(self, until: datetime) -> None:
         while self.turn(until):
@@ -48,11 +51,14 @@ class Playback:
         self._clock.time = max(self._clock.time, until if arrived or moment is None else moment)
         if self._next and self._next.at <= self._clock.time:
             self._apply_burst(min(until, self._clock.time + BURST))
+            self._deadlines = 0
+        elif not arrived:
+            self._deadlines += 1
         self._judge.step()
         return not arrived
 
     def _next_moment(self) -> datetime | None:
-        deadline = self._judge.next_deadline()
+        deadline = self._judge.next_deadline() if self._deadlines < MOST_DEADLINES else None
         # A deadline that diagnosing did not move must not hold the playback in one place.
         deadline = deadline if deadline and deadline > self._clock.time else None
         return min(filter(None, (deadline, self._next and self._next.at)), default=None)

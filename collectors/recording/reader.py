@@ -50,9 +50,9 @@ class Recording:
     has_header: bool = False
     context: str = ""
     has_data: bool = False
-    # The clusters that it names, and those whose workload API it saw.
+    # The clusters that it names, and the kinds that it holds objects of.
     clusters: set[ClusterKey] = field(default_factory=set)
-    workloads: set[ClusterKey] = field(default_factory=set)
+    listings: set[Listing] = field(default_factory=set)
     # The last look of each object by whose name a log or a dump can be matched to a cluster.
     named: dict[tuple[Listing, str, str], ObjectSeen] = field(default_factory=dict)
     # Lines at which the recorder learned that its clock was ahead, with the corrected time.
@@ -73,8 +73,7 @@ class Recording:
             yield Entry(now, item)
 
     def _implied(self) -> Iterator[Update]:
-        scopes = [(Api.MANAGEMENT, None), *((Api.WORKLOAD, key) for key in sorted(self.workloads))]
-        for api, cluster in scopes:
+        for api, cluster in sorted({(listing.api, listing.cluster) for listing in self.listings}):
             yield SourceChanged(cluster, Source(api.value, SourceState.LIVE))
             yield from (ListFinished(Listing(api, group, kind, cluster)) for group, kind in _WATCHED[api])
 
@@ -86,8 +85,7 @@ class Recording:
         if key := line.key:
             self.clusters.add(key)
         if isinstance(item, ObjectSeen):
-            if item.listing.cluster:
-                self.workloads.add(item.listing.cluster)
+            self.listings.add(item.listing)
             if item.listing.kind in _NAMING_KINDS:
                 metadata = item.object.metadata
                 self.named[item.listing, metadata.namespace, metadata.name] = ObjectSeen(

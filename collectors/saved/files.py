@@ -151,10 +151,10 @@ def _wide_encoding(head: bytes) -> str | None:
 
 def _refuse_binary(head: bytes) -> None:
     if _ARCHIVE.match(head):
-        raise Unreadable("it is an archive. Unpack it, and give the folder.")
+        raise limits.NotText("it is an archive. Unpack it, and give the folder.")
     controls = len(head) - len(head.translate(None, _CONTROLS))
     if controls > len(head) // 50 + 2 or head.count(0) > len(head) * 0.6:
-        raise Unreadable("it is not text.")
+        raise limits.NotText("it is not text.")
 
 
 def _whole_lines(chunks: Iterator[bytes]) -> Iterator[bytes]:

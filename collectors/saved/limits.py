@@ -22,6 +22,10 @@ class Unreadable(Exception):
     """Why a file, or a part of it, cannot be used. The text follows the file's name."""
 
 
+class NotText(Unreadable):
+    """A picture or an archive, say, which a folder may well hold beside what we read."""
+
+
 def too_large(limit: int, what: str) -> Unreadable:
     return Unreadable(f"it is larger than {limit // MIB} MiB, the limit for {what}. Save a smaller part.")
 

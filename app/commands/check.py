@@ -1,0 +1,66 @@
+"""`stallwatch check`: one diagnosis, of a live fleet or of saved input."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import click
+
+from app.look import Look, look
+from app.output import exit_status, to_json
+from app.plain import show, source_text, views_text, wrapped
+from app.session import Mode
+from app.settings import Settings
+from diagnosis.text import one_line
+
+
+def run(
+    settings: Settings,
+    cluster: str | None = None,
+    *,
+    output: str = "text",
+    paths: Sequence[Path] = (),
+    at: datetime | None = None,
+    timeout: timedelta | None = None,
+) -> int:
+    return tell(look(settings, [cluster] if cluster else [], paths, at, timeout), output)
+
+
+def tell(found: Look, output: str) -> int:
+    """Prints a look, and gives its exit status. Warnings go to standard error in either format."""
+    for warning in found.warnings:
+        click.echo(f"stallwatch: {one_line(warning)}", err=True)
+    if output == "json":
+        notes = filter(None, (found.basis, *found.warnings))
+        click.echo(to_json(found.views, found.session.now(), found.shared_sources, notes))
+    else:
+        show(_text(found))
+    return exit_status(found.views, found.answered)
+
+
+def _text(found: Look) -> Iterator[str]:
+    session = found.session
+    yield from views_text(found.views, fix_flags=_fix_flags(found) if session.mode is Mode.LIVE else None)
+    if not found.views:
+        label = session.feed.label
+        yield from wrapped(
+            f"No cluster is in view in {label}. Check --context, -n and -l."
+            if found.answered
+            else f"Could not tell: the management API of {label} did not answer."
+        )
+        for source in found.shared_sources:
+            yield from wrapped(source_text(source), "  ") if source.detail or not source.live else ()
+    if found.basis:
+        yield from wrapped(found.basis)
+
+
+def _fix_flags(found: Look) -> str:
+    """A fix must reach the cluster that this check saw, in the same way."""
+    access = found.session.settings.access
+    flags = [("--kubeconfig", access.kubeconfig), ("--context", access.context)]
+    flags += [("--workload-context", access.workload_context), ("-J", access.ssh.jump)]
+    flags += [("--node", node) for node in access.nodes]
+    flags += [("--ssh-user", access.ssh.user), ("--ssh-key", str(access.ssh.key or ""))]
+    flags += [("--ssh-port", str(access.ssh.port or ""))]
+    return shlex.join(word for flag, value in flags if value for word in (flag, value))

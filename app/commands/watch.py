@@ -1,0 +1,32 @@
+"""`stallwatch [CLUSTER]`: the dashboard on a live fleet."""
+
+import sys
+from collections.abc import Collection
+from contextlib import AbstractAsyncContextManager
+from difflib import get_close_matches
+from typing import TYPE_CHECKING
+
+from app.settings import Settings
+from collectors.errors import UserError
+
+if TYPE_CHECKING:
+    from app.session import Session
+
+
+def run(settings: Settings, cluster: str | None = None, *, commands: Collection[str] = ()) -> int:
+    def open_session() -> AbstractAsyncContextManager["Session"]:
+        from app.wiring import live_session
+
+        return live_session(settings).running()
+
+    try:
+        if not sys.stdin.isatty():
+            # A missing kubeconfig is the more useful thing to hear.
+            open_session()
+        from app.dashboard import run_dashboard
+
+        return run_dashboard(settings, cluster, open_session)
+    except UserError as error:
+        if near := get_close_matches(cluster or "", commands, 1, 0.75):
+            raise UserError(f"{error}\nOr did you mean the command `stallwatch {near[0]}`?") from None
+        raise

@@ -1,0 +1,55 @@
+"""Durations, times and selectors as people type them, on the command line and in the configuration."""
+
+import re
+from datetime import UTC, datetime, timedelta
+
+from diagnosis.model.meta import Requirement, Selector
+
+LONGEST = timedelta(days=3650)
+
+_UNIT_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
+_NUMBER = r"[0-9]{1,12}(?:\.[0-9]{1,9})?"
+_PART = re.compile(rf"({_NUMBER})(ms|s|m|h|d)")
+_LABEL = r"[\w./-]+"
+
+
+def parse_duration(text: str) -> timedelta:
+    """Go's spelling, plus days. A bare number is seconds, as for sleep and timeout."""
+    spelled = text.replace(" ", "").lower()
+    if re.fullmatch(_NUMBER, spelled):
+        spelled += "s"
+    if not spelled or _PART.sub("", spelled):
+        raise ValueError(f"{text!r} is not a duration. Write it like 90s, 3m or 1h30m.")
+    seconds = sum(float(number) * _UNIT_SECONDS[unit] for number, unit in _PART.findall(spelled))
+    if seconds > LONGEST.total_seconds():
+        raise ValueError(f"{text!r} is too long. The most is {LONGEST.days}d.")
+    return timedelta(seconds=seconds)
+
+
+def parse_time(text: str) -> datetime:
+    """RFC 3339. Without a zone it is UTC, as every time in Kubernetes is."""
+    try:
+        time = datetime.fromisoformat(text.strip().upper().removesuffix("UTC").strip())
+        time = time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
+        raise ValueError(f"{text!r} is not a time. Write it like 2026-01-10T11:00:00Z.") from None
+    if not 1970 <= time.year < 9000:
+        raise ValueError(f"{text!r} is out of range. Check the year.")
+    return time
+
+
+def parse_selector(text: str) -> Selector:
+    """A label selector as kubectl takes it. Live, the API server reads it instead."""
+    terms = [term.strip() for term in re.split(r",(?![^(]*\))", text) if term.strip()]
+    return Selector(tuple(map(_requirement, terms)))
+
+
+def _requirement(term: str) -> Requirement:
+    if match := re.fullmatch(rf"(!?)\s*({_LABEL})", term):
+        return Requirement(match[2], "DoesNotExist" if match[1] else "Exists")
+    if match := re.fullmatch(rf"({_LABEL})\s*(==?|!=)\s*([\w.-]*)", term):
+        return Requirement(match[1], "NotIn" if match[2] == "!=" else "In", (match[3],))
+    if match := re.fullmatch(rf"({_LABEL})\s+(in|notin)\s*\(([\w.,\s-]*)\)", term):
+        values = tuple(value.strip() for value in match[3].split(","))
+        return Requirement(match[1], "In" if match[2] == "in" else "NotIn", values)
+    raise ValueError(f"{term!r} is not a label selector. Write it like env=prod or 'env in (prod,test)'.")

@@ -1,0 +1,70 @@
+"""Decides which kinds a dump holds whole. Only for those does absence prove anything.
+
+A dump seldom says how it was asked for, so its objects are checked against each other.
+"""
+
+from collections.abc import Collection
+
+from collectors.saved.dumps import GroupKind, Item, Output
+from diagnosis.model.management import Machine
+from diagnosis.model.snapshot import Snapshot
+from diagnosis.model.workload import STATIC_PODS, Pod
+
+_NODE, _POD = ("", "Node"), ("", "Pod")
+_CLUSTER, _MACHINE = ("cluster.x-k8s.io", "Cluster"), ("cluster.x-k8s.io", "Machine")
+
+Found = Collection[tuple[Output, Item]]
+
+
+def whole_management_kinds(found: Found, snapshots: Collection[Snapshot]) -> set[GroupKind]:
+    """People save these by namespace or by cluster, which is whole for the clusters in view."""
+    kinds = {(item.group, item.kind) for output, item in found if not output.paged}
+    if not all(snapshot.cluster for snapshot in snapshots):
+        kinds.discard(_CLUSTER)
+    if not all(map(_has_its_machines, snapshots)):
+        kinds.discard(_MACHINE)
+    return kinds
+
+
+def whole_workload_kinds(found: Found, snapshot: Snapshot | None) -> set[GroupKind]:
+    by_kind: dict[GroupKind, list[tuple[Output, Item]]] = {}
+    for output, item in found:
+        if not output.selective:
+            by_kind.setdefault((item.group, item.kind), []).append((output, item))
+    machines = snapshot.machines if snapshot else ()
+    return {kind for kind, listed in by_kind.items() if _is_whole(kind, listed, machines)}
+
+
+def _is_whole(kind: GroupKind, found: Found, machines: Collection[Machine]) -> bool:
+    in_a_list = any(output.is_list for output, _ in found)
+    namespaces = {item.model.namespace for _, item in found}
+    if kind == _NODE:
+        expected = {machine.node_name for machine in machines if _should_have_node(machine)}
+        return expected <= {item.model.name for _, item in found} if expected else in_a_list
+    if kind == _POD:
+        return _has_static_pods([item.model for _, item in found if isinstance(item.model, Pod)])
+    if namespaces == {""}:
+        return in_a_list
+    everywhere = any(output.all_namespaces for output, _ in found)
+    # What we read of DaemonSets is in kube-system.
+    return everywhere or (
+        in_a_list and (len(namespaces) > 1 or (kind[1] == "DaemonSet" and "kube-system" in namespaces))
+    )
+
+
+def _has_its_machines(snapshot: Snapshot) -> bool:
+    """One fewer than the owners count is no gap: the dump may have caught a Machine as it left."""
+    owners = (snapshot.control_plane, *snapshot.deployments)
+    counted = sum(owner.replicas or 0 for owner in owners if owner)
+    return len(snapshot.machines) >= max(counted - 1, min(counted, 2))
+
+
+def _should_have_node(machine: Machine) -> bool:
+    troubled = any(not condition.true for condition in machine.conditions_of("NodeHealthy", "NodeReady"))
+    return bool(machine.node_name) and not machine.deleting_since and not troubled
+
+
+def _has_static_pods(pods: Collection[Pod]) -> bool:
+    """Several components show that kube-system was listed, and not picked from by name or label."""
+    names = [pod.name for pod in pods if pod.namespace == "kube-system"]
+    return sum(any(name.startswith(f"{component}-") for name in names) for component in STATIC_PODS) >= 2

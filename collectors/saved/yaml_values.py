@@ -1,0 +1,102 @@
+"""YAML to plain values, straight from the parser's events.
+
+PyYAML's own loaders are several times slower, overflow the C stack on deep nesting, expand aliases
+without limit, and read the version 1.30 as a number.
+"""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import yaml
+
+from collectors.saved import limits
+from collectors.saved.limits import Unreadable
+
+_CONSTANTS = {
+    spelling: value
+    for word, value in (("true", True), ("false", False), ("null", None), ("~", None), ("", None))
+    for spelling in (word, word.title(), word.upper())
+}
+_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
+# The scanner refuses these, though a log line quoted in a condition can hold them.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]")
+_Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+
+
+@dataclass(slots=True)
+class _Open:
+    """A collection whose end is still to come."""
+
+    items: list[Any]
+    anchor: str | None
+    # How many values came before it.
+    began: int
+
+
+def load(text: str, first_line: int) -> Any:
+    """Reads one document."""
+    parser = _Loader(_UNPRINTABLE.sub("\N{REPLACEMENT CHARACTER}", text))
+    try:
+        return _build(parser)
+    except yaml.YAMLError as error:
+        # Not the whole message, which quotes the line and so perhaps a secret.
+        mark = getattr(error, "problem_mark", None)
+        line = first_line + (min(mark.line, text.count("\n")) if mark else 0)
+        raise Unreadable(
+            f"line {line} is not valid YAML ({getattr(error, 'problem', 'bad text')})."
+        ) from None
+    finally:
+        parser.dispose()
+
+
+def _build(parser: Any) -> Any:
+    stack = [_Open([], None, 0)]
+    anchors: dict[str, tuple[Any, int]] = {}
+    values = aliased = 0
+    while (event := parser.get_event()) is not None:
+        kind = type(event)
+        if kind is yaml.ScalarEvent:
+            value = event.value if event.style else _plain(event.value)
+            if event.anchor:
+                anchors[event.anchor] = (value, 1)
+        elif kind in (yaml.MappingStartEvent, yaml.SequenceStartEvent):
+            stack.append(_Open([], event.anchor, values))
+            if len(stack) > limits.NESTING:
+                raise limits.too_deep()
+            continue
+        elif kind in (yaml.MappingEndEvent, yaml.SequenceEndEvent):
+            closed = stack.pop()
+            value = _mapping(closed.items) if kind is yaml.MappingEndEvent else closed.items
+            if closed.anchor:
+                anchors[closed.anchor] = (value, values - closed.began + 1)
+        elif kind is yaml.AliasEvent:
+            if event.anchor not in anchors:
+                raise Unreadable(f"the YAML alias *{event.anchor[:40]} has no anchor before it.")
+            value, size = anchors[event.anchor]
+            values, aliased = values + size, aliased + size
+            if aliased > limits.ALIASED_VALUES:
+                raise Unreadable(
+                    f"its YAML aliases expand past the limit of {limits.ALIASED_VALUES:,} values."
+                )
+        else:
+            continue
+        values += 1
+        stack[-1].items.append(value)
+    return next(iter(stack[0].items), None)
+
+
+def _plain(text: str) -> Any:
+    if text in _CONSTANTS:
+        return _CONSTANTS[text]
+    return int(text) if text[0] <= "9" and _INTEGER.fullmatch(text) else text
+
+
+def _mapping(items: list[Any]) -> dict[str, Any]:
+    pairs = zip(items[::2], items[1::2], strict=True)
+    mapping = {str(key): value for key, value in pairs if not isinstance(key, dict | list)}
+    inherited = mapping.pop("<<", ())
+    for parent in [inherited] if isinstance(inherited, dict) else inherited or ():
+        if isinstance(parent, dict):
+            mapping = parent | mapping
+    return mapping
