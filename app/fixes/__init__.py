@@ -1,0 +1,1 @@
+"""The gate that every fix passes, and the only client that can change a cluster."""

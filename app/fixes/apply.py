@@ -1,0 +1,114 @@
+"""Makes one write: the audit line, the request, and a look at the object if the reply is lost."""
+
+import asyncio
+import contextlib
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from time import monotonic
+
+from app.fixes.audit import Intent, Result
+from app.fixes.journal import Halt, Journal
+from app.fixes.links import Links
+from app.fixes.writer import ReplyLost, Writer, explain
+from collectors.api.errors import ApiError
+from collectors.errors import Unavailable
+from diagnosis.fixes import commands
+from diagnosis.fixes.preview import Preview, Verdict, describe
+from diagnosis.fixes.steps import Create, Write, is_made, is_untouched, uid_of
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pace:
+    """In seconds."""
+
+    poll: float = 0.5
+    # A write whose reply was lost may still be on its way, so we look for it this long.
+    look_up: float = 10
+    # How long a deleted mirror pod gets to bring a new container.
+    after_delete: float = 3
+    # A restarted kube-vip may have to wait out the old lease of 30 seconds.
+    election: float = 40
+    least_election: float = 5
+    # How often we read whether a change still stands.
+    reread: float = 3
+
+
+@dataclass(frozen=True)
+class Applier:
+    links: Links
+    writer: Writer
+    journal: Journal
+    preview: Preview
+    pace: Pace
+
+    async def write(self, write: Write) -> None:
+        self.journal.intend(describe(write), self._intent(write))
+        try:
+            document = await self.writer.write(write)
+        except ReplyLost as lost:
+            if not await self.look_up(lost, lambda: self._has_landed(write)):
+                raise Halt(
+                    Verdict.FAILED, f"{lost} The object is unchanged. Nothing was sent again."
+                ) from lost
+        except Unavailable as error:
+            self.journal.settle(Result.NOT_APPLIED, explain(error))
+            if (
+                isinstance(error, ApiError)
+                and error.status in (404, 409, 422)
+                and await self._has_moved(write)
+            ):
+                raise Halt(
+                    Verdict.REFUSED, f"{write.target} changed at the last moment. Preview it again."
+                ) from error
+            raise Halt(Verdict.FAILED, explain(error)) from error
+        else:
+            self.journal.settle(Result.APPLIED, uid=uid_of(document) if isinstance(write, Create) else "")
+
+    async def look_up(self, lost: ReplyLost, has_landed: Callable[[], Awaitable[bool | None]]) -> bool:
+        """Settles a write whose reply was lost, or halts if nobody can say what came of it."""
+        self.journal.tell(f"{lost} Looking up whether it was applied.")
+        deadline, landed = monotonic() + self.pace.look_up, None
+        while not landed and monotonic() < deadline:
+            try:
+                landed = await has_landed()
+            except Unavailable:
+                landed = None
+            if not landed:
+                await asyncio.sleep(self.pace.poll)
+        if landed is None:
+            self.journal.settle(Result.UNKNOWN, "The reply was lost, and looking did not settle it.")
+            raise Halt(
+                Verdict.UNKNOWN,
+                f"{lost} Nothing was sent again. Look at the object before you repeat the fix.",
+            )
+        self.journal.settle(
+            Result.APPLIED if landed else Result.NOT_APPLIED, "The reply was lost, so it was looked up."
+        )
+        return landed
+
+    async def _has_landed(self, write: Write) -> bool | None:
+        document = await self.links.read(write.target)
+        if is_untouched(write, document):
+            return False
+        # A controller answers a nudge by overwriting it, which shows as well that it arrived.
+        overwritten = not write.lasting and not isinstance(write, Create) and uid_of(document) == write.uid
+        return True if overwritten or is_made(write, document) else None
+
+    async def _has_moved(self, write: Write) -> bool:
+        with contextlib.suppress(Unavailable):
+            return not is_untouched(write, await self.links.read(write.target))
+        return False
+
+    def _intent(self, write: Write) -> Intent:
+        door = self.preview.doors[write.target.api]
+        return Intent(
+            action="create" if isinstance(write, Create) else "patch",
+            server=door.server,
+            identity=door.identity,
+            target=write.target,
+            uid="" if isinstance(write, Create) else write.uid,
+            subresource="" if isinstance(write, Create) else write.subresource,
+            changes=write.edits,
+            command=commands.kubectl(write, door.words),
+            undoable=write.undoable,
+        )

@@ -1,0 +1,159 @@
+"""The one gate of every fix and undo: preview, then (once confirmed) recheck, apply and verify."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import datetime
+from time import monotonic
+
+from app.fixes import rehearsal
+from app.fixes.apply import Applier, Pace
+from app.fixes.audit import AuditLog, Result
+from app.fixes.journal import Halt, Journal
+from app.fixes.limits import OutOfBounds
+from app.fixes.links import Links
+from app.fixes.restart import Restarter
+from app.fixes.verify import verify
+from app.fixes.writer import Writer
+from app.session import Mode, Session
+from collectors.errors import Unavailable, UserError
+from diagnosis.fixes.catalogue import FIXES
+from diagnosis.fixes.eligibility import difference, finding_for, plan_for
+from diagnosis.fixes.plan import ChoiceNeeded, Plan, Refusal, Request
+from diagnosis.fixes.preview import Outcome, Preview, Verdict, describe
+from diagnosis.model.meta import ClusterKey
+from diagnosis.view import View
+
+log = logging.getLogger(__name__)
+
+READ_ONLY = "This session is read-only, so nothing can be changed from it."
+
+
+class Gate:
+    def __init__(self, session: Session, cluster: ClusterKey, pace: Pace | None = None) -> None:
+        self._session, self._cluster, self._pace = session, cluster, pace or Pace()
+        self._links = Links(session, cluster)
+        self._writer = Writer(self._links) if session.can_write else None
+        self._spent: list[Preview] = []
+
+    async def preview(self, request: Request) -> Preview:
+        """Changes nothing. Whatever stands in the way is in the preview's `problem`."""
+        session = self._session
+        preview = Preview(
+            fix=FIXES[request.fix],
+            request=request,
+            context=session.feed.label,
+            cluster=self._cluster,
+            at=session.now(),
+            read_only=not session.can_write,
+        )
+        try:
+            if session.mode in (Mode.SAVED, Mode.REPLAY):
+                raise Refusal("Fixes are off, since this is not a live cluster.")
+            await self._links.wake(preview.fix.needs)
+            request, plan = await self._plan(request, preview.at)
+            doors = await rehearsal.doors(self._links, self._writer, plan)
+            preview = replace(preview, request=request, plan=plan, doors=doors, warning=self._relapse(plan))
+            return replace(preview, dry_run=await rehearsal.dry_run(self._links, self._writer, plan))
+        except ChoiceNeeded as error:
+            return replace(preview, problem=str(error), choices=error.choices)
+        except Exception as error:
+            return replace(preview, problem=_reason(error))
+
+    async def apply(self, preview: Preview, timeout: float, tell: Callable[[str], None]) -> Outcome:
+        """The caller has the user's confirmation of this very preview, which serves once.
+
+        Cancelling it ends it too with an outcome, which says what had been done by then.
+        """
+        if self._writer is None or not preview.confirmable:
+            return Outcome(Verdict.REFUSED, preview.problem or READ_ONLY)
+        if any(preview is spent for spent in self._spent):
+            return Outcome(Verdict.REFUSED, "This preview has been used. Preview the fix again.")
+        self._spent.append(preview)
+        journal = Journal(self._session, preview, tell)
+        applier = Applier(self._links, self._writer, journal, preview, self._pace)
+        try:
+            outcome = await self._carry_out(applier, monotonic() + timeout)
+        except asyncio.CancelledError:
+            outcome = _halted(applier, Halt(Verdict.PENDING, "Stopped before a cure was seen."))
+        except Halt as halt:
+            outcome = _halted(applier, halt)
+        except Exception as error:
+            expected = isinstance(error, Refusal | Unavailable | OutOfBounds)
+            outcome = _halted(applier, Halt(Verdict.REFUSED if expected else Verdict.FAILED, _reason(error)))
+        if preview.request.hold and preview.plan and preview.plan.writes and journal.done:
+            outcome = replace(
+                outcome, summary=f"{outcome.summary} Remediation is on hold until you undo this fix."
+            )
+        return journal.close(outcome)
+
+    async def _carry_out(self, applier: Applier, deadline: float) -> Outcome:
+        preview = applier.preview
+        _, plan = await self._plan(preview.request, preview.at)
+        if changed := difference(preview.plan, plan):
+            raise Refusal(f"{changed} Preview it again.")
+        for write in plan.writes:
+            await applier.write(write)
+        if plan.restarts:
+            await Restarter(applier).run(plan.restarts, deadline)
+        if preview.request.undoes:
+            return Outcome(Verdict.UNDONE, f"Done: {'; '.join(applier.journal.done)}.")
+        if not applier.journal.done:
+            raise Refusal("The cluster moved on by itself before any step was due.")
+        return await verify(self._links, preview, plan, deadline, self._pace, applier.journal.tell)
+
+    async def _plan(self, request: Request, at: datetime) -> tuple[Request, Plan]:
+        fix = FIXES[request.fix]
+        if request.undoes:
+            return request, await self._links.survey(lambda survey: plan_for(fix, survey, None), request, at)
+        pinned = replace(request, subject=finding_for(fix, request, self._view()).subject)
+        # The reads take time, so each round of planning looks for the finding anew.
+        plan = await self._links.survey(
+            lambda survey: plan_for(fix, survey, finding_for(fix, pinned, self._view())), pinned, at
+        )
+        return pinned, plan
+
+    def _view(self) -> View:
+        if view := self._links.view():
+            return view
+        raise Refusal(f"{self._cluster} is no longer in view.")
+
+    def _relapse(self, plan: Plan) -> str:
+        """Says so if we made this very change before, and it was not we who took it back."""
+        try:
+            entries = AuditLog(self._session.settings).read().entries
+        except UserError:
+            return ""
+        wanted = [(patch.uid, patch.edits) for patch in plan.patches if patch.lasting]
+        for entry in entries:
+            made = [(a.intent.uid, a.intent.changes) for a in entry.attempts if a.result is Result.APPLIED]
+            if not entry.undone and not entry.head.undoes and any(write in wanted for write in made):
+                return (
+                    f"This change was made at {entry.head.at:%Y-%m-%d %H:%M} UTC, and an operator or a "
+                    "person has reverted it since. That may well happen again."
+                )
+        return ""
+
+
+def _halted(applier: Applier, halt: Halt) -> Outcome:
+    """Accounts for every step, so that nothing is half done without the user being told."""
+    journal, plan = applier.journal, applier.preview.plan
+    if not journal.done and not journal.in_doubt:
+        failed = halt.verdict is Verdict.FAILED
+        return Outcome(Verdict.FAILED if failed else Verdict.REFUSED, f"{halt} Nothing was changed.")
+    writes = map(describe, plan.writes if plan else ())
+    left = [write for write in writes if write not in (*journal.done, journal.in_doubt)]
+    parts = (("Done", journal.done), ("Sent, with no known result", [journal.in_doubt]), ("Not done", left))
+    account = " ".join(f"{label}: {'; '.join(steps)}." for label, steps in parts if any(steps))
+    verdict = Verdict.PENDING if halt.verdict is Verdict.PENDING and not left else Verdict.PARTIAL
+    return Outcome(Verdict.UNKNOWN if journal.in_doubt else verdict, f"{halt} {account}")
+
+
+def _reason(error: Exception) -> str:
+    if isinstance(error, Refusal | Unavailable | OutOfBounds):
+        return str(error)
+    log.debug("a fix failed", exc_info=error)
+    return (
+        f"stallwatch failed ({type(error).__name__}: {error}). Run it with --debug-log FILE, and report this."
+    )

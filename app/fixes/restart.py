@@ -1,0 +1,142 @@
+"""Restarts kube-vip on one node at a time, and stops as soon as the VIP answers."""
+
+import asyncio
+from collections.abc import Sequence
+from time import monotonic
+
+from app.fixes.apply import Applier
+from app.fixes.audit import Intent, Result
+from app.fixes.journal import Halt
+from app.fixes.writer import ReplyLost, explain
+from collectors.errors import Unavailable
+from diagnosis.fixes import commands
+from diagnosis.fixes.changes import Change
+from diagnosis.fixes.kube_vip import checked_quorum
+from diagnosis.fixes.plan import Refusal
+from diagnosis.fixes.preview import Verdict, node_door
+from diagnosis.fixes.steps import Restart, Target, uid_of
+from diagnosis.model.probes import ApiHealth, Containers, ProbeKind
+from diagnosis.wording import listed
+
+
+class Restarter:
+    def __init__(self, applier: Applier) -> None:
+        self._applier = applier
+        self._links, self._journal, self._pace = applier.links, applier.journal, applier.pace
+
+    async def run(self, restarts: Sequence[Restart], deadline: float) -> None:
+        share = (deadline - monotonic()) / len(restarts)
+        patience = min(self._pace.election, max(share, self._pace.least_election))
+        for index, restart in enumerate(restarts):
+            rest = listed((later.machine for later in restarts[index:]), 9)
+            if index and await self._vip_answers():
+                self._journal.tell(f"The VIP answers. Left alone: {rest}.")
+                return
+            if index and monotonic() >= deadline:
+                raise Halt(Verdict.PENDING, f"Time ran out with the VIP still silent. Left alone: {rest}.")
+            try:
+                if index:
+                    await self._links.survey(checked_quorum, self._applier.preview.request)
+                await self._restart(restart, patience)
+            except (Refusal, Unavailable) as error:
+                raise Halt(Verdict.FAILED, f"{error} No further node was touched.") from error
+
+    async def _restart(self, restart: Restart, patience: float) -> None:
+        if await self._container(restart) == restart.container and await self._delete_pod(restart):
+            await self._wait(restart, self._pace.after_delete, for_new_container=True)
+        if await self._vip_answers():
+            return
+        if await self._container(restart) == restart.container:
+            await self._stop_container(restart)
+        else:
+            self._journal.tell(f"kube-vip on {restart.machine} has another container, so none was stopped.")
+        self._journal.tell(f"Waiting up to {patience:.0f}s for the VIP to answer.")
+        if not await self._wait(restart, patience) and not await self._container(restart):
+            raise Halt(
+                Verdict.PENDING,
+                f"The kubelet on {restart.machine} has not started kube-vip again, so no further node was "
+                "touched. Read that kubelet's log.",
+            )
+
+    async def _delete_pod(self, restart: Restart) -> bool:
+        """The vendor's step. It seldom restarts anything, so its failure does not end the fix."""
+        door = self._applier.preview.doors.get(node_door(restart))
+        uid = await self._links.mirror_pod_uid(restart) if door else ""
+        if door is None or not uid:
+            return False
+        command = commands.pod_delete(restart, door.words)
+        self._journal.intend(
+            f"delete {restart.pod}",
+            Intent(
+                action="delete",
+                server=door.server,
+                identity=door.identity,
+                target=restart.pod,
+                uid=uid,
+                command=command,
+            ),
+        )
+
+        async def has_gone() -> bool:
+            return uid_of(await self._links.read_mirror_pod(restart)) != uid
+
+        try:
+            await self._applier.writer.delete_pod(restart, uid)
+        except ReplyLost as lost:
+            return await self._applier.look_up(lost, has_gone)
+        except Unavailable as error:
+            self._journal.settle(Result.NOT_APPLIED, explain(error))
+            return False
+        self._journal.settle(Result.APPLIED)
+        return True
+
+    async def _stop_container(self, restart: Restart) -> None:
+        door = self._applier.preview.doors[restart.machine]
+        self._journal.intend(
+            f"stop kube-vip's container {restart.container[:13]} on {restart.machine}",
+            Intent(
+                action="stop",
+                server=door.server,
+                identity=door.identity,
+                target=Target("ssh", "", "Container", restart.machine, "kube-vip"),
+                uid=restart.container,
+                changes=(Change(("state",), "running", "exited"),),
+                command=commands.container_stop(restart, door.words),
+            ),
+        )
+
+        async def has_stopped() -> bool:
+            return await self._container(restart) != restart.container
+
+        try:
+            await self._applier.writer.stop_container(restart)
+        except ReplyLost as lost:
+            if not await self._applier.look_up(lost, has_stopped):
+                raise Unavailable(f"{lost} The container still runs, and nothing was sent again.") from lost
+        except Unavailable as error:
+            self._journal.settle(Result.NOT_APPLIED, str(error))
+            raise
+        else:
+            self._journal.settle(Result.APPLIED)
+
+    async def _wait(self, restart: Restart, seconds: float, *, for_new_container: bool = False) -> bool:
+        deadline = monotonic() + seconds
+        while not await self._vip_answers():
+            if monotonic() >= deadline or (
+                for_new_container and await self._container(restart) != restart.container
+            ):
+                return False
+            await asyncio.sleep(self._pace.poll * 2)
+        return True
+
+    async def _vip_answers(self) -> bool:
+        result = (await self._links.probe(ProbeKind.ENDPOINT)).result
+        return isinstance(result, ApiHealth) and result.answers
+
+    async def _container(self, restart: Restart) -> str:
+        """The id of the kube-vip that runs there now, if one does."""
+        answer = await self._links.probe(ProbeKind.CONTAINERS, restart.machine)
+        if not isinstance(answer.result, Containers):
+            raise Unavailable(f"The containers of {restart.machine} could not be read: {answer.error}")
+        running = answer.result.running("kube-vip")
+        return running.id if running else ""

@@ -1,0 +1,85 @@
+"""Waits for the cure. A finding that went away with its source is no cure."""
+
+import asyncio
+import contextlib
+from collections.abc import Callable
+from time import monotonic
+
+from app.fixes.apply import Pace
+from app.fixes.links import Links
+from collectors.errors import Unavailable
+from diagnosis.fixes.changes import holds, value_at
+from diagnosis.fixes.plan import Plan
+from diagnosis.fixes.preview import Outcome, Preview, Verdict
+from diagnosis.fixes.steps import Restart
+from diagnosis.model.probes import Probe
+
+
+async def verify(
+    links: Links, preview: Preview, plan: Plan, deadline: float, pace: Pace, tell: Callable[[str], None]
+) -> Outcome:
+    probing = [asyncio.create_task(_keep_probing(links, probe, pace)) for probe in plan.probes]
+    told, reread_at = "", monotonic() + pace.reread
+    try:
+        while True:
+            awaited = _awaited(links, preview, plan)
+            late = monotonic() >= deadline
+            if not awaited or late or monotonic() >= reread_at:
+                reread_at = monotonic() + pace.reread
+                if reversal := await _reversal(links, plan, exactly=not awaited):
+                    return Outcome(Verdict.REVERTED, reversal)
+            if not awaited:
+                return Outcome(Verdict.CURED if preview.fix.cures else Verdict.REDUCED, preview.fix.success)
+            if late:
+                return Outcome(Verdict.PENDING, f"Still waiting for {awaited}.")
+            if awaited != told:
+                tell(f"Waiting for {awaited}.")
+                told = awaited
+            await asyncio.sleep(pace.poll / 4)
+    finally:
+        for task in probing:
+            task.cancel()
+
+
+def _awaited(links: Links, preview: Preview, plan: Plan) -> str:
+    fix, view = preview.fix, links.view()
+    if view is None:
+        return f"{preview.cluster} to be in view again"
+    for source in map(view.snapshot.source, fix.needs):
+        if not source.live:
+            return f"the {source.name} API, which is {source.state}"
+    if awaited := fix.awaited(view.snapshot, plan):
+        return awaited
+    identity = (fix.pattern, preview.request.subject)
+    if fix.cures and any(finding.identity == identity for finding in view.diagnosis.findings):
+        return "the finding to clear"
+    return ""
+
+
+async def _reversal(links: Links, plan: Plan, exactly: bool) -> str:
+    """With `exactly`, only a return to the old value counts, since the cure has been seen."""
+    for write in plan.steps:
+        if isinstance(write, Restart) or not write.lasting:
+            continue
+        with contextlib.suppress(Unavailable):
+            document = await links.read(write.target)
+            for edit in write.edits:
+                if document is None or holds(document, edit.path, edit.after):
+                    continue
+                if holds(document, edit.path, edit.before):
+                    return (
+                        f"An operator or a person has reverted {edit.field} of {write.target}. "
+                        "Make the change where that object is managed from."
+                    )
+                if not exactly:
+                    return f"{edit.field} of {write.target} is now {value_at(document, *edit.path)}."
+    return ""
+
+
+async def _keep_probing(links: Links, probe: Probe, pace: Pace) -> None:
+    """Soon at first, then no more often than a diagnosis would ask."""
+    pause = pace.poll * 2
+    while True:
+        await asyncio.sleep(pause)
+        await links.probe(probe.kind, probe.target)
+        pause = min(pause * 3, probe.refresh.total_seconds())

@@ -1,0 +1,159 @@
+"""The only client that can change a cluster. Each call sends one request, and never repeats it."""
+
+import asyncio
+import json
+from dataclasses import dataclass
+
+import aiohttp
+from yarl import URL
+
+from app.fixes import limits
+from app.fixes.links import Links
+from collectors.api.connection import USER_AGENT, Connection
+from collectors.api.errors import ApiError
+from collectors.api.reader import Reply
+from collectors.errors import Unavailable
+from diagnosis.fixes.changes import Json, value_at
+from diagnosis.fixes.steps import Create, Restart, Write
+from diagnosis.text import one_line
+
+# Admission webhooks may take ten seconds each.
+REPLY_SECONDS = 35.0
+REVIEW = {"apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview"}
+
+
+class ReplyLost(Exception):
+    """The write was sent, and may or may not have been made. Any other failure means that it was not."""
+
+
+@dataclass(frozen=True)
+class _Request:
+    method: str
+    path: str
+    body: object
+    content_type: str = "application/json"
+
+
+class Writer:
+    def __init__(self, links: Links) -> None:
+        if not links.session.can_write:
+            raise limits.OutOfBounds("write in a read-only session")
+        self._links = links
+
+    async def write(self, write: Write, *, dry_run: bool = False) -> Json:
+        limits.check_write(write)
+        if isinstance(write, Create):
+            request = _Request("POST", write.target.collection, write.body)
+        else:
+            path = "/".join(filter(None, (write.target.path, write.subresource)))
+            request = _Request("PATCH", path, write.operations, "application/json-patch+json")
+        return await _send(await self._links.connection(write.target.api), request, dry_run)
+
+    async def delete_pod(self, restart: Restart, uid: str, *, dry_run: bool = False) -> None:
+        limits.check_delete(restart.pod)
+        options = {
+            "apiVersion": "v1",
+            "kind": "DeleteOptions",
+            "gracePeriodSeconds": 0,
+            "preconditions": {"uid": uid},
+        }
+        # Where a DELETE has a body, the server ignores the options in its query.
+        body = options | ({"dryRun": ["All"]} if dry_run else {})
+        await _send(
+            await self._links.node_connection(restart), _Request("DELETE", restart.pod.path, body), dry_run
+        )
+
+    async def stop_container(self, restart: Restart) -> None:
+        limits.check_container(restart.container)
+        import asyncssh
+
+        async with self._links.node(restart) as link:
+            command = f"{'sudo -n ' * link.sudo}crictl stop {restart.container}"
+            try:
+                async with asyncio.timeout(REPLY_SECONDS):
+                    ran = await link.connection.run(command, stdin=asyncssh.DEVNULL, errors="replace")
+            except (OSError, asyncssh.Error) as error:
+                raise ReplyLost(f"The connection to {restart.machine} broke before crictl ended.") from error
+        if ran.exit_status is None or ran.exit_status < 0:
+            raise ReplyLost(f"The connection to {restart.machine} broke before crictl ended.")
+        if ran.exit_status:
+            complaint = (
+                one_line(str(ran.stderr or ran.stdout).strip(), 300) or f"exit status {ran.exit_status}"
+            )
+            raise Unavailable(f"crictl stop failed on {restart.machine}: {complaint.rstrip('.')}.")
+
+    async def user_name(self, connection: Connection) -> str:
+        """Who the server takes us for. Empty where it cannot say, as before Kubernetes 1.28."""
+        request = _Request("POST", "/apis/authentication.k8s.io/v1/selfsubjectreviews", REVIEW)
+        try:
+            async with asyncio.timeout(5):
+                review = await _send(connection, request, dry_run=True)
+        except (Unavailable, ReplyLost, TimeoutError):
+            return ""
+        return str(value_at(review, "status", "userInfo", "username") or "")
+
+
+async def _send(connection: Connection, request: _Request, dry_run: bool) -> Json:
+    login = await connection.login()
+    query = "?fieldManager=stallwatch" + ("&dryRun=All" if dry_run else "")
+    headers = [*login.headers, ("Content-Type", request.content_type), ("User-Agent", USER_AGENT)]
+    try:
+        async with (
+            asyncio.timeout(REPLY_SECONDS),
+            aiohttp.ClientSession(connector=connection.connector(login), middlewares=[_once()]) as client,
+            client.request(
+                request.method,
+                URL(f"{connection.server}{request.path}{query}", encoded=True),
+                data=json.dumps(request.body),
+                headers=headers,
+                allow_redirects=False,
+            ) as response,
+        ):
+            reply = Reply(response.status, await response.read())
+    except (aiohttp.ClientError, OSError) as error:
+        raise ReplyLost(f"The connection to {connection} broke before the reply.") from error
+    if reply.status == 401:
+        raise connection.credentials.rejected(login)
+    return _document(reply)
+
+
+def _once() -> aiohttp.ClientMiddlewareType:
+    """aiohttp would repeat a DELETE by itself when the connection drops."""
+    sent = False
+
+    async def send(
+        request: aiohttp.ClientRequest, handler: aiohttp.ClientHandlerType
+    ) -> aiohttp.ClientResponse:
+        nonlocal sent
+        if sent:
+            raise ConnectionError("the first try may have arrived")
+        sent = True
+        return await handler(request)
+
+    return send
+
+
+def _document(reply: Reply) -> Json:
+    # A gateway's error or a timeout says nothing of what etcd did. A webhook that failed does.
+    if reply.status >= 500 and "webhook" not in reply.message:
+        raise ReplyLost(f"The server answered {reply.error()}.")
+    if not 200 <= reply.status < 300:
+        raise reply.error()
+    try:
+        document = json.loads(reply.body)
+    except (ValueError, RecursionError):
+        document = None
+    if not isinstance(document, dict):
+        raise ReplyLost("The reply was not a Kubernetes object.")
+    return document
+
+
+def explain(error: Exception) -> str:
+    """A failed request in plain words."""
+    if not isinstance(error, ApiError):
+        return str(error)
+    if "admission webhook" in error.message or "ValidatingAdmissionPolicy" in error.message:
+        return f"Admission control refuses it: {error.message.rstrip('.')}."
+    if error.status == 403:
+        return f"Forbidden: you may not make this change. {error.message.rstrip('.')}. Ask for that right."
+    return f"The server refuses it ({str(error).rstrip('.')})."

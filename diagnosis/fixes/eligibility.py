@@ -1,0 +1,53 @@
+"""Whether a fix may be made now, and whether it is still the one that was previewed."""
+
+from diagnosis.findings import Finding
+from diagnosis.fixes.plan import Fix, Plan, Refusal, Request, Survey
+from diagnosis.fixes.steps import Patch, Restart, Step
+from diagnosis.fixes.undo import plan_undo
+from diagnosis.view import View
+from diagnosis.wording import age, listed
+
+
+def finding_for(fix: Fix, request: Request, view: View) -> Finding:
+    for source in map(view.snapshot.source, fix.needs):
+        if not source.live:
+            seen = f", last seen {age(view.diagnosis.at - source.last_seen)} ago" if source.last_seen else ""
+            raise Refusal(
+                f"It needs the {source.name} API, which is {source.state}{seen}. {source.detail}".strip()
+            )
+    findings = view.diagnosis.findings
+    found = [f for f in findings if f.pattern == fix.pattern and request.subject in ("", f.subject)]
+    if not found:
+        others = f" It has {listed(finding.pattern for finding in findings)}." if findings else ""
+        raise Refusal(
+            f"{view.key} has no {fix.pattern} finding now, so there is nothing for this fix to do.{others}"
+        )
+    return next((finding for finding in found if fix.id in finding.fixes), found[0])
+
+
+def plan_for(fix: Fix, survey: Survey, finding: Finding | None) -> Plan:
+    if finding is None:
+        return plan_undo(fix, survey)
+    # Planning comes first, since its refusals say more than the one below.
+    plan = fix.plan(survey, finding)
+    if fix.id not in finding.fixes:
+        raise Refusal(f"The finding does not offer {fix.id} here. {finding.advice}".strip())
+    return plan
+
+
+def difference(previewed: Plan | None, current: Plan) -> str:
+    """Empty when both make the same changes to the same objects."""
+    old = previewed.steps if previewed else ()
+    for step in (*current.steps, *old):
+        if step not in old or step not in current.steps:
+            return _changed(step, old)
+    return ""
+
+
+def _changed(step: Step, previewed: tuple[Step, ...]) -> str:
+    if isinstance(step, Restart):
+        return f"kube-vip or its Machine on {step.machine} has changed since the preview."
+    twins = [old for old in previewed if isinstance(old, Patch) and old.target == step.target]
+    if isinstance(step, Patch) and twins and twins[0].uid != step.uid:
+        return f"{step.target} has been replaced since the preview: it has another UID."
+    return f"{step.target} has changed since the preview."

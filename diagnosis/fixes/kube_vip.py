@@ -1,0 +1,149 @@
+"""The two fixes for a control plane endpoint that kube-vip has lost."""
+
+from diagnosis.findings import Finding
+from diagnosis.fixes import remediation
+from diagnosis.fixes.changes import annotation, change_to
+from diagnosis.fixes.plan import Fix, Plan, Refusal, Survey
+from diagnosis.fixes.steps import Restart, Target, patch
+from diagnosis.model.management import Machine
+from diagnosis.model.probes import Addresses, ApiHealth, Containers, Etcd, Probe, ProbeKind
+from diagnosis.model.snapshot import Snapshot
+from diagnosis.model.sources import MANAGEMENT
+from diagnosis.wording import count, listed
+
+FORCE_RECONCILE = "cluster.x-k8s.io/force-reconcile"
+ENDPOINT = Probe(ProbeKind.ENDPOINT)
+NODE_PROBES = (ProbeKind.ETCD, ProbeKind.CONTAINERS, ProbeKind.ADDRESSES)
+
+
+def plan_restart(survey: Survey, finding: Finding) -> Plan:
+    snapshot = survey.snapshot
+    machines = _addressed(snapshot)
+    if snapshot.cluster is None or not machines:
+        raise Refusal("No control plane node has a known address. Name one with --node.")
+    survey.need(ENDPOINT, *(Probe(kind, machine.name) for machine in machines for kind in NODE_PROBES))
+    if (health := survey.probe(ProbeKind.ENDPOINT, "", ApiHealth)) and health.answers:
+        raise Refusal(f"{snapshot.cluster.endpoint} answers again, so there is nothing to restart.")
+    quorum = checked_quorum(survey)
+    holders = [m.name for m in machines if _holds(survey, m, snapshot.cluster.endpoint_host)]
+    # A node that holds the address and does not serve it stands in the way of all the others.
+    machines.sort(key=lambda machine: machine.name not in holders)
+    restarts, skipped = _restarts(survey, machines)
+    if not restarts:
+        raise Refusal(
+            f"There is no kube-vip container to restart: {'; '.join(skipped)}. "
+            "Read the kubelet's log and /etc/kubernetes/manifests/kube-vip.yaml on a control plane node."
+        )
+    holds = remediation.hold(survey) if survey.request.hold else []
+    holder = listed(holders) or ("no node that answered" if skipped else "nobody")
+    notes = [
+        ("Health", remediation.forecast(snapshot, survey.now)),
+        ("Checked", f"{quorum} {snapshot.cluster.endpoint_host} is held by {holder}."),
+        *(("Skipped", reason) for reason in skipped),
+    ]
+    return Plan(
+        steps=(*holds, *restarts),
+        risk="Only kube-vip restarts, and the kubelet starts it again. A restart cannot be undone.",
+        notes=tuple(notes),
+        offers_hold=bool(remediation.active_checks(snapshot)),
+        probes=(ENDPOINT,),
+    )
+
+
+def _addressed(snapshot: Snapshot) -> list[Machine]:
+    return [machine for machine in snapshot.control_plane_machines if snapshot.address_of(machine)]
+
+
+def checked_quorum(survey: Survey) -> str:
+    """Says how the quorum was seen, or refuses."""
+    machines = _addressed(survey.snapshot)
+    if survey.snapshot.control_plane and survey.snapshot.control_plane.external_etcd:
+        answers = [survey.probe(ProbeKind.NODE_API, machine.name, ApiHealth) for machine in machines]
+        if any(health and health.etcd_ok for health in answers):
+            return "An API server reaches the external etcd."
+        raise Refusal("No API server reaches the external etcd, so no restart can bring the VIP back.")
+    survey.need(*(Probe(ProbeKind.ETCD, machine.name) for machine in machines))
+    members = [survey.probe(ProbeKind.ETCD, machine.name, Etcd) for machine in machines]
+    # A member passes its health check only with a quorum behind it.
+    if healthy := sum(bool(etcd and etcd.healthy) for etcd in members):
+        return f"etcd has quorum (healthy on {healthy} of {count(len(members), 'node')})."
+    if not any(members):
+        cause = next((survey.probe_error(ProbeKind.ETCD, machine.name) for machine in machines), "")
+        raise Refusal(f"etcd's quorum could not be checked over SSH, so nothing is restarted. {cause}")
+    raise Refusal(
+        "No etcd member that answered has a quorum. kube-vip elects through etcd, so no restart can "
+        "bring the VIP back. Delete nothing, and call the vendor's support."
+    )
+
+
+def _holds(survey: Survey, machine: Machine, vip: str) -> bool:
+    found = survey.probe(ProbeKind.ADDRESSES, machine.name, Addresses)
+    return found is not None and vip in found.addresses
+
+
+def _restarts(survey: Survey, machines: list[Machine]) -> tuple[list[Restart], list[str]]:
+    restarts, skipped = [], []
+    for machine in machines:
+        containers = survey.probe(ProbeKind.CONTAINERS, machine.name, Containers)
+        if containers is None:
+            skipped.append(f"{machine.name}: {survey.probe_error(ProbeKind.CONTAINERS, machine.name)}")
+        elif (running := containers.running("kube-vip")) is None:
+            skipped.append(f"{machine.name} runs no kube-vip")
+        else:
+            restarts.append(
+                Restart(
+                    machine=machine.name,
+                    machine_uid=machine.uid,
+                    node=survey.snapshot.node_name_of(machine) or machine.name,
+                    address=survey.snapshot.address_of(machine),
+                    container=running.id,
+                )
+            )
+    return restarts, skipped
+
+
+def plan_reconcile(survey: Survey, finding: Finding) -> Plan:
+    cluster, plane = survey.snapshot.cluster, survey.snapshot.control_plane
+    reference = cluster.control_plane_ref if cluster else None
+    if reference is None or plane is None or plane.name != reference.name:
+        raise Refusal("The control plane that the Cluster's controlPlaneRef names is not in view.")
+    target = Target.of(MANAGEMENT, plane)
+    document = survey.get(target)
+    nudge = change_to(document, annotation(FORCE_RECONCILE), str(int(survey.now.timestamp())))
+    if nudge.is_guard:
+        raise Refusal(f"{target} was annotated this very second.")
+    return Plan(
+        steps=(patch(target, document, nudge, lasting=False),),
+        risk="Low. It makes the controller look again now, and starts no rollout.",
+        notes=(("Note", "This alone does not bring the VIP back. restart-kube-vip does."),),
+        probes=(ENDPOINT,),
+    )
+
+
+def awaited(snapshot: Snapshot, plan: Plan) -> str:
+    health = snapshot.result(ProbeKind.ENDPOINT, "", ApiHealth)
+    return "" if health and health.answers else "the VIP to answer"
+
+
+RESTART = Fix(
+    id="restart-kube-vip",
+    pattern="kube-vip-lost",
+    title="Restart kube-vip, one node at a time",
+    # Both APIs may be behind the dead VIP. The plan asks each node afresh instead.
+    needs=(),
+    plan=plan_restart,
+    awaited=awaited,
+    success="The VIP answers again.",
+    disruptive=True,
+    undo_title="Release the hold on remediation",
+    undo_risk="The health checks replace any Machine that is still unhealthy. Wait for Ready Nodes.",
+)
+RECONCILE = Fix(
+    id="reconcile-control-plane",
+    pattern="kube-vip-lost",
+    title="Have the control plane controller look again",
+    needs=(MANAGEMENT,),
+    plan=plan_reconcile,
+    awaited=awaited,
+    success="The VIP answers again.",
+)

@@ -1,0 +1,99 @@
+"""The narrowest exception that lets the control plane controller port-forward to etcd."""
+
+from collections.abc import Iterator
+
+from diagnosis.findings import Finding
+from diagnosis.fixes.changes import FieldPath, Json, Named, change_to, value_at
+from diagnosis.fixes.plan import Fix, Plan, Refusal, Survey
+from diagnosis.fixes.steps import Target, patch
+from diagnosis.model.meta import Kind
+from diagnosis.model.probes import Probe, ProbeKind
+from diagnosis.model.snapshot import Snapshot
+from diagnosis.model.sources import MANAGEMENT, WORKLOAD
+from diagnosis.wording import count, listed
+
+ADMISSION = "admissionregistration.k8s.io/v1"
+CONFIGURATIONS = ("ValidatingWebhookConfiguration", "MutatingWebhookConfiguration")
+CONDITION = {
+    "name": "stallwatch-allow-etcd-portforward",
+    "expression": "!(request.operation == 'CONNECT' && has(request.subResource)"
+    " && request.subResource == 'portforward' && request.namespace == 'kube-system'"
+    " && request.name.startsWith('etcd-'))",
+}
+ASK = "Send the finding's request to the security team instead."
+
+
+def plan(survey: Survey, finding: Finding) -> Plan:
+    target, document, blocker = _blocker(survey, finding)
+    addition = change_to(document, (*blocker, "matchConditions", Named(CONDITION["name"])), CONDITION)
+    if addition.before is not None:
+        raise Refusal(f"{target} already has the exception. If etcd stays unseen, something else blocks it.")
+    notes = []
+    if owner := value_at(document, "metadata", "ownerReferences"):
+        notes.append(
+            ("Reverts", f"{owner[0].get('kind')} {owner[0].get('name')} owns it, and may undo this.")
+        )
+    node = finding.facts.get("node")
+    return Plan(
+        steps=(patch(target, document, addition, undoable=True),),
+        risk="A security exception: whoever RBAC lets port-forward to kube-system/etcd-* is no longer "
+        "stopped by this policy. All else stays blocked. Tell the security team.",
+        notes=tuple(notes),
+        unsupported=f"This API server drops matchConditions, which need Kubernetes 1.28. {ASK}",
+        probes=(Probe(ProbeKind.PORT_FORWARD, node),) if node else (),
+    )
+
+
+def _blocker(survey: Survey, finding: Finding) -> tuple[Target, Json, FieldPath]:
+    if policy := finding.facts.get("policy"):
+        target = Target(WORKLOAD, ADMISSION, "ValidatingAdmissionPolicy", name=policy)
+        return target, survey.get(target), ("spec",)
+    webhook = finding.facts.get("webhook")
+    if not webhook:
+        raise Refusal(
+            "The probe has not named a webhook or policy, so there is nothing to add an exception to."
+        )
+    found = dict(_configurations(survey, webhook))
+    if not found:
+        raise Refusal(f"No webhook configuration has a webhook {webhook} that covers CONNECT. {ASK}")
+    if len(found) > 1:
+        names = listed(target.name for target in found)
+        raise Refusal(f"{names} each have a webhook {webhook}, and the denial does not say which. {ASK}")
+    ((target, document),) = found.items()
+    return target, document, ("webhooks", Named(webhook))
+
+
+def _configurations(survey: Survey, webhook: str) -> Iterator[tuple[Target, Json]]:
+    lists = [Target(WORKLOAD, ADMISSION, kind) for kind in CONFIGURATIONS]
+    survey.need(*lists)
+    for listing in lists:
+        for item in survey.get(listing).get("items") or ():
+            rules = value_at(item, "webhooks", Named(webhook), "rules") or ()
+            if any({"CONNECT", "*"} & set(rule.get("operations") or ()) for rule in rules):
+                yield Target(WORKLOAD, ADMISSION, listing.kind, name=item["metadata"]["name"]), item
+
+
+def awaited(snapshot: Snapshot, plan: Plan) -> str:
+    """Our own probe passing is not enough: it is the controller that has to get through."""
+    if Kind.MACHINE not in snapshot.complete:
+        return "a fresh list of Machines"
+    members = [m for m in snapshot.control_plane_machines if m.node_name and not m.deleting_since]
+    conditions = [machine.condition("EtcdMemberHealthy") for machine in members]
+    unseen = sum(condition is None or condition.status == "Unknown" for condition in conditions)
+    if unseen or not any(condition and condition.true for condition in conditions):
+        return f"the control plane controller to see etcd ({count(unseen, 'member')} unseen)"
+    return ""
+
+
+ALLOW = Fix(
+    id="allow-etcd-portforward",
+    pattern="etcd-portforward-blocked",
+    title="Exempt the etcd port-forward from the policy",
+    needs=(MANAGEMENT, WORKLOAD),
+    plan=plan,
+    awaited=awaited,
+    success="The control plane controller sees etcd again. Undo the exception once the policy has its own.",
+    disruptive=True,
+    undo_title="Take the etcd exception out again",
+    undo_risk="Unless the policy has changed, the next control plane rollout or remediation stalls again.",
+)

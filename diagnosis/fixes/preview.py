@@ -1,0 +1,159 @@
+"""What the user is shown before a fix and after it, in the dialog and on the command line alike."""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from diagnosis.fixes import commands
+from diagnosis.fixes.changes import Change
+from diagnosis.fixes.plan import Choice, Fix, Plan, Request
+from diagnosis.fixes.steps import Create, Restart, Step
+from diagnosis.model.meta import ClusterKey
+from diagnosis.wording import listed
+
+Row = tuple[str, str]
+
+
+@dataclass(frozen=True)
+class Door:
+    """How a step reaches its object: an API server, or a node over SSH."""
+
+    server: str
+    identity: str
+    # What kubectl or ssh needs to get there.
+    words: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Preview:
+    fix: Fix
+    request: Request
+    context: str
+    cluster: ClusterKey
+    at: datetime
+    plan: Plan | None = None
+    # By API for writes, by Machine for SSH, and by `node_door` for a node's own API server.
+    doors: Mapping[str, Door] = field(default_factory=dict)
+    dry_run: str = ""
+    # Why it cannot be made as it stands.
+    problem: str = ""
+    read_only: bool = False
+    choices: tuple[Choice, ...] = ()
+    warning: str = ""
+
+    @property
+    def title(self) -> str:
+        return self.fix.undo_title if self.request.undoes else self.fix.title
+
+    @property
+    def confirmable(self) -> bool:
+        return self.plan is not None and not self.problem and not self.read_only
+
+    @property
+    def commands(self) -> list[str]:
+        return [
+            command for step in (self.plan.steps if self.plan else ()) for command in self._commands(step)
+        ]
+
+    def is_named(self, typed: str) -> bool:
+        return bool(typed) and typed in (self.cluster.name, str(self.cluster))
+
+    def rows(self) -> Iterator[Row]:
+        """The most needed first, since a small screen shows only the top."""
+        yield "Cluster", f"{self.cluster}, in context {self.context}"
+        if self.plan is None:
+            return
+        for identity, server in self._identities().items():
+            yield "As", f"{identity} at {server}"
+        if self.warning:
+            yield "Warning", self.warning
+        yield from _step_rows(self.plan)
+        yield "Risk", self.plan.risk
+        yield from self.plan.notes
+        yield from (("Command", command) for command in self.commands)
+
+    def _identities(self) -> dict[str, str]:
+        servers: dict[str, list[str]] = {}
+        for door in self.doors.values():
+            servers.setdefault(door.identity, []).append(door.server)
+        return {identity: listed(each, 1) for identity, each in servers.items()}
+
+    def _commands(self, step: Step) -> Iterator[str]:
+        if not isinstance(step, Restart):
+            yield commands.kubectl(step, self.doors[step.target.api].words)
+            return
+        if door := self.doors.get(node_door(step)):
+            yield commands.pod_delete(step, door.words)
+        yield commands.container_stop(step, self.doors[step.machine].words)
+
+
+class Verdict(StrEnum):
+    CURED = "cured"
+    REDUCED = "load reduced"
+    UNDONE = "undone"
+    PENDING = "applied, not yet effective"
+    REVERTED = "applied, then changed by somebody else"
+    PARTIAL = "partly applied"
+    UNKNOWN = "not known to be applied"
+    FAILED = "failed"
+    REFUSED = "refused"
+
+    @property
+    def succeeded(self) -> bool:
+        return self in (Verdict.CURED, Verdict.REDUCED, Verdict.UNDONE)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    verdict: Verdict
+    summary: str
+    undo: Request | None = None
+
+    def __str__(self) -> str:
+        return f"{self.verdict.capitalize()}. {self.summary}"
+
+
+def node_door(restart: Restart) -> str:
+    return f"api on {restart.machine}"
+
+
+def describe(step: Step) -> str:
+    """In a few words, to say what was and was not done."""
+    if isinstance(step, Restart):
+        return f"restart kube-vip on {step.machine}"
+    return f"{'create' if isinstance(step, Create) else 'patch'} {step.target}"
+
+
+def change_text(change: Change) -> str:
+    if change.before is None:
+        return f"add {change.field}: {_shown(change.after)}"
+    if change.after is None:
+        return f"remove {change.field} (was {_shown(change.before)})"
+    return f"{change.field}: {_shown(change.before)} -> {_shown(change.after)}"
+
+
+def _step_rows(plan: Plan) -> Iterator[Row]:
+    for write in plan.writes:
+        yield "Object", f"{write.target}{' (new)' if isinstance(write, Create) else ''}"
+        yield from (("Change", change_text(edit)) for edit in write.edits)
+    for number, restart in enumerate(plan.restarts, 1):
+        yield (
+            "Object",
+            f"{number}. kube-vip {restart.container[:13]} on {restart.machine} ({restart.address})",
+        )
+    if plan.restarts:
+        yield (
+            "Change",
+            "On one node at a time, until the VIP answers: force-delete the pod if that node's API answers, "
+            "then crictl stop if the container is still the same.",
+        )
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, Mapping) and "expression" in value:
+        return str(value["expression"])
+    plain = isinstance(value, str) and value.isprintable() and value
+    return value if plain else json.dumps(value)

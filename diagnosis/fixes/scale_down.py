@@ -1,0 +1,112 @@
+"""Takes load off the control plane nodes, so that the next etcd join has a chance."""
+
+from collections import Counter
+
+from diagnosis.findings import Finding
+from diagnosis.fixes import join_checks
+from diagnosis.fixes.changes import Change, Json, value_at
+from diagnosis.fixes.plan import ChoiceNeeded, Fix, Plan, Refusal, Survey
+from diagnosis.fixes.steps import Target, scale
+from diagnosis.fixes.workloads import Workload, control_plane_nodes, heaviest, owner_of, reverters
+from diagnosis.model.meta import Kind
+from diagnosis.model.snapshot import Snapshot
+from diagnosis.model.sources import WORKLOAD
+from diagnosis.wording import count, listed
+
+REPLICAS = ("spec", "replicas")
+CRITICAL = ("system-cluster-critical", "system-node-critical")
+NO_REVERTER = "No autoscaler or GitOps owner was found."
+
+
+def plan(survey: Survey, finding: Finding) -> Plan:
+    if Kind.POD not in survey.snapshot.complete:
+        raise Refusal("The workload cluster's pods are not all in view, so the heaviest cannot be told.")
+    workload = _picked(survey)
+    target, document = _scaled_object(survey, workload.target)
+    if value_at(document, "spec", "template", "spec", "priorityClassName") in CRITICAL:
+        raise Refusal(f"{target} has a system priority class, so it is not scaled down. Pick another.")
+    before, after = value_at(document, *REPLICAS) or 0, survey.request.replicas
+    if not 0 <= after < before:
+        raise Refusal(f"{target} is at {count(before, 'replica')}, so {after} is no scale-down.")
+    risk = f"Zero replicas is an outage of {target.name} until you undo this."
+    if after:
+        risk = "Kubernetes picks which pods go, and may keep those on control plane nodes. Zero is an outage."
+    if value_at(document, "spec", "persistentVolumeClaimRetentionPolicy", "whenScaled") == "Delete":
+        raise Refusal(f"{target} deletes its volumes when it is scaled down, which no undo could restore.")
+    found = reverters(survey, target, document)
+    notes = (
+        ("Runs on", _placement(survey.snapshot, workload)),
+        ("Reverts", f"It may be scaled back up by {listed(found, 6)}." if found else NO_REVERTER),
+        ("Checked", join_checks.summary(survey, finding.facts.get("machine", ""))),
+        ("Limits", "This reduces load. It does not repeat the failed join."),
+    )
+    return Plan(
+        steps=(scale(target, document, Change(REPLICAS, before, after), undoable=True),),
+        risk=risk,
+        notes=notes,
+        watched=tuple(pod.name for pod in workload.pods),
+    )
+
+
+def _picked(survey: Survey) -> Workload:
+    workloads, wanted = heaviest(survey), survey.request.workload
+    choices = tuple(workload.choice for workload in workloads)
+    named = [workload for workload in workloads if wanted in workload.spellings]
+    if len(named) == 1:
+        if named[0].objection:
+            raise Refusal(f"{named[0].target} is never scaled down: {named[0].objection}.")
+        return named[0]
+    if all(choice.reason for choice in choices):
+        raise Refusal(
+            "No application workload runs on the control plane nodes, so there is nothing to scale down. "
+            "Look at the connect times and the nodes' load instead."
+        )
+    problem = f"{wanted} does not name one workload on the control plane nodes. " if wanted else ""
+    raise ChoiceNeeded(f"{problem}Pick the workload to scale down.", choices)
+
+
+def _scaled_object(survey: Survey, target: Target) -> tuple[Target, Json]:
+    """A Deployment would at once restore a ReplicaSet of its own."""
+    document = survey.get(target)
+    for owner in value_at(document, "metadata", "ownerReferences") or ():
+        if (target.kind, owner.get("kind")) == ("ReplicaSet", "Deployment"):
+            parent = Target(WORKLOAD, "apps/v1", "Deployment", target.namespace, owner["name"])
+            return parent, survey.get(parent)
+    return target, document
+
+
+def _placement(snapshot: Snapshot, workload: Workload) -> str:
+    pods = snapshot.pods.in_namespace(workload.target.namespace)
+    nodes = Counter(pod.node or "no node" for pod in pods if owner_of(pod) == workload.target)
+    planes = control_plane_nodes(snapshot)
+    places = (
+        f"{nodes[node]} on {node}{' (control plane)' if node in planes else ''}"
+        for node in sorted(nodes, key=lambda node: (node not in planes, node))
+    )
+    return listed(places, 5)
+
+
+def awaited(snapshot: Snapshot, plan: Plan) -> str:
+    if Kind.POD not in snapshot.complete:
+        return "a fresh list of pods"
+    (step,) = plan.patches
+    left = sum(snapshot.pods.get(step.target.namespace, name) is not None for name in plan.watched)
+    if left == len(plan.watched) or left > step.edits[0].after:
+        return f"its pods to leave the control plane nodes ({left} still there)"
+    return ""
+
+
+SCALE_DOWN = Fix(
+    id="scale-down-workload",
+    pattern="etcd-join-timeout",
+    title="Scale down a workload on the control plane nodes",
+    needs=(WORKLOAD,),
+    plan=plan,
+    awaited=awaited,
+    success="The failed join is not repeated by this: the finding says whether it will be tried again. "
+    "Undo the scale-down after the rollout.",
+    disruptive=True,
+    cures=False,
+    undo_title="Scale the workload back up",
+    undo_risk="Its load may return to the control plane nodes, and slow the next etcd join.",
+)

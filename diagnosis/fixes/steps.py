@@ -1,0 +1,146 @@
+"""The three things that a fix can do: patch an object, create one, or restart kube-vip on a node."""
+
+from dataclasses import dataclass, field
+from urllib.parse import quote
+
+from msgspec import Struct
+
+from diagnosis.fixes.changes import Change, Json, Operation, holds, json_patch, value_at
+from diagnosis.model.meta import Resource
+
+
+class Target(Struct, frozen=True, rename="camel", omit_defaults=True):
+    """An object, or with no name the list of its kind."""
+
+    # The source that serves it: management or workload.
+    api: str
+    api_version: str
+    kind: str
+    namespace: str = ""
+    name: str = ""
+
+    @classmethod
+    def of(cls, api: str, resource: Resource) -> "Target":
+        return cls(api, resource.api_version, resource.kind, resource.namespace, resource.name)
+
+    @property
+    def group(self) -> str:
+        return self.api_version.rpartition("/")[0]
+
+    @property
+    def plural(self) -> str:
+        kind = self.kind.lower()
+        return f"{kind[:-1]}ies" if kind.endswith("cy") else f"{kind}s"
+
+    @property
+    def resource(self) -> str:
+        """As kubectl and RBAC name it."""
+        return f"{self.plural}.{self.group}" if self.group else self.plural
+
+    @property
+    def collection(self) -> str:
+        scope = f"/namespaces/{quote(self.namespace, safe='')}" if self.namespace else ""
+        root = "apis" if self.group else "api"
+        return f"/{root}/{quote(self.api_version)}{scope}/{quote(self.plural, safe='')}"
+
+    @property
+    def path(self) -> str:
+        return f"{self.collection}/{quote(self.name, safe='')}" if self.name else self.collection
+
+    def __str__(self) -> str:
+        return f"{self.kind} {'/'.join(filter(None, (self.namespace, self.name)))}".rstrip()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Patch:
+    """Two patches are equal when they make the same changes to the same object."""
+
+    target: Target
+    uid: str
+    changes: tuple[Change, ...]
+    operations: list[Operation] = field(compare=False)
+    subresource: str = ""
+    undoable: bool = False
+    # False for a nudge, which a controller may well overwrite.
+    lasting: bool = True
+
+    @property
+    def edits(self) -> tuple[Change, ...]:
+        return tuple(change for change in self.changes if not change.is_guard)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Create:
+    target: Target
+    body: Json
+    # The fields that matter, each absent before.
+    edits: tuple[Change, ...]
+    undoable: bool = False
+    lasting: bool = True
+
+
+@dataclass(frozen=True, kw_only=True)
+class Restart:
+    machine: str
+    machine_uid: str
+    node: str
+    address: str
+    # The id of the running kube-vip container.
+    container: str
+
+    @property
+    def pod(self) -> Target:
+        return Target("workload", "v1", "Pod", "kube-system", f"kube-vip-{self.node}")
+
+
+Write = Patch | Create
+Step = Patch | Create | Restart
+
+
+def patch(
+    target: Target, document: Json, *changes: Change, undoable: bool = False, lasting: bool = True
+) -> Patch:
+    return Patch(
+        target=target,
+        uid=uid_of(document),
+        changes=changes,
+        operations=json_patch(document, changes),
+        undoable=undoable,
+        lasting=lasting,
+    )
+
+
+def scale(target: Target, document: Json, change: Change, undoable: bool = False) -> Patch:
+    """Goes through the scale subresource, which needs no right to edit the pod template."""
+    uid = uid_of(document)
+    # A Scale leaves out a count of zero.
+    before = change.before or None
+    shown = {"metadata": {"uid": uid}, "spec": {"replicas": before}}
+    return Patch(
+        target=target,
+        uid=uid,
+        changes=(change,),
+        operations=json_patch(shown, [Change(change.path, before, change.after)]),
+        subresource="scale",
+        undoable=undoable,
+    )
+
+
+def uid_of(document: Json | None) -> str:
+    return str(value_at(document, "metadata", "uid") or "")
+
+
+def is_made(write: Write, document: Json | None) -> bool:
+    """Whether the object holds all that the write meant to put there."""
+    if document is None or (isinstance(write, Patch) and uid_of(document) != write.uid):
+        return False
+    return all(holds(document, edit.path, edit.after) for edit in write.edits)
+
+
+def is_untouched(write: Write, document: Json | None) -> bool:
+    """Whether the object is still as the write expected to find it."""
+    if isinstance(write, Create):
+        return document is None
+    return uid_of(document) == write.uid and all(
+        holds(document, change.path, change.before) for change in write.changes
+    )

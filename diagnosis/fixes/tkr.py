@@ -1,0 +1,147 @@
+"""Marks a TKr compatible through the vendor's ConfigMap."""
+
+import yaml
+
+from diagnosis.findings import Finding
+from diagnosis.fixes.changes import Change, annotation, change_to, value_at
+from diagnosis.fixes.plan import Fix, Plan, Refusal, Survey
+from diagnosis.fixes.steps import Create, Patch, Step, Target, Write, patch, uid_of
+from diagnosis.model.snapshot import Snapshot
+from diagnosis.model.sources import MANAGEMENT
+from diagnosis.versions import plus_spelling
+from diagnosis.wording import listed
+
+CONFIG_MAP = Target(MANAGEMENT, "v1", "ConfigMap", "tkg-system", "tkg-additional-compatibility-versions")
+LABEL = "run.tanzu.vmware.com/additional-compatible-tkrs"
+VERSIONS = ("data", "tkrVersions")
+NUDGE = "stallwatch/recheck-compatibility"
+
+
+def plan(survey: Survey, finding: Finding) -> Plan:
+    if survey.snapshot.cluster and survey.snapshot.cluster.on_supervisor:
+        raise Refusal("This fix is for TKGm only. A Supervisor is not known to honour the ConfigMap.")
+    name, version = finding.facts.get("release"), plus_spelling(finding.facts.get("version", ""))
+    release = next((release for release in survey.snapshot.releases if release.name == name), None)
+    if release is None or not version:
+        raise Refusal("The cluster's TKr is not in view, so its version is not known.")
+    target = Target.of(MANAGEMENT, release)
+    survey.need(CONFIG_MAP, target)
+    listing, notes = _listing(survey, version)
+    return Plan(
+        steps=(*listing, _nudge(survey, target)),
+        risk=f"It marks {version}, which the vendor no longer supports here, usable for every cluster "
+        "of this management cluster.",
+        notes=(("Limits", "It restores scaling, edits and deletion. It does not restore upgrades."), *notes),
+        watched=(release.name,),
+    )
+
+
+def _listing(survey: Survey, version: str) -> tuple[list[Write], list[tuple[str, str]]]:
+    existing = survey.find(CONFIG_MAP)
+    if existing is None:
+        return [_creation(version)], []
+    text = value_at(existing, *VERSIONS) or ""
+    versions = _parsed(text)
+    changes, notes = [], []
+    if version in versions:
+        notes.append(("Note", f"{CONFIG_MAP} already lists it."))
+    else:
+        changes.append(change_to(existing, VERSIONS, _rewritten(text, [*versions, version])))
+    if value_at(existing, "metadata", "labels", LABEL) is None:
+        changes.append(change_to(existing, ("metadata", "labels", LABEL), ""))
+        if others := [other for other in versions if other != version]:
+            notes.append(("Note", f"The missing label also puts {listed(others)} into effect."))
+    return [patch(CONFIG_MAP, existing, *changes, undoable=True)] if changes else [], notes
+
+
+def _creation(version: str) -> Create:
+    text = _rewritten("", [version])
+    metadata = {"name": CONFIG_MAP.name, "namespace": CONFIG_MAP.namespace, "labels": {LABEL: ""}}
+    body = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": {"tkrVersions": text}}
+    return Create(target=CONFIG_MAP, body=body, edits=(Change(VERSIONS, None, text),), undoable=True)
+
+
+def _nudge(survey: Survey, target: Target) -> Patch:
+    """The controller does not watch the ConfigMap, but any change to a TKr wakes it."""
+    release = survey.get(target)
+    stamp = survey.now.isoformat(timespec="milliseconds")
+    return patch(target, release, change_to(release, annotation(NUDGE), stamp), lasting=False)
+
+
+def _parsed(text: str) -> list[str]:
+    versions = _as_list(text)
+    if versions is None:
+        raise Refusal(
+            f"data.tkrVersions of {CONFIG_MAP} is not a YAML list of versions, and merging into it could "
+            f"lose something. Mend it first: kubectl -n {CONFIG_MAP.namespace} edit cm {CONFIG_MAP.name}"
+        )
+    return versions
+
+
+def _as_list(text: str) -> list[str] | None:
+    try:
+        loaded = yaml.safe_load(text)
+    except (yaml.YAMLError, ValueError, RecursionError):
+        return None
+    if loaded is None:
+        return []
+    return loaded if isinstance(loaded, list) and all(isinstance(item, str) for item in loaded) else None
+
+
+def _rewritten(text: str, versions: list[str]) -> str:
+    """Adds or drops whole lines where that gives the wanted list, so that comments and order stay."""
+    old = _as_list(text) or []
+    lines = text.splitlines()
+    indent = next((line[: line.index("-")] for line in lines if line.lstrip().startswith("- ")), "")
+    dropped = [[version] for version in old if version not in versions]
+    kept = [line for line in lines if _as_list(line) not in dropped]
+    added = [f"{indent}- {version}" for version in versions if version not in old]
+    edited = "".join(f"{line}\n" for line in (*kept, *added))
+    return edited if versions and _as_list(edited) == versions else yaml.safe_dump(versions)
+
+
+def undo(survey: Survey) -> tuple[Step, ...]:
+    """Takes out only what we added, since others may have added versions after us."""
+    (made,) = survey.request.made
+    existing = survey.get(CONFIG_MAP)
+    if made.uid and uid_of(existing) != made.uid:
+        raise Refusal(f"{CONFIG_MAP} is not the object that the fix changed: it has another UID.")
+    text = value_at(existing, *VERSIONS) or ""
+    versions, changes, ours = _parsed(text), [], set()
+    for change in made.changes:
+        if change.path == VERSIONS:
+            ours = set(_parsed(change.after)) - set(_parsed(change.before or ""))
+        elif value_at(existing, *change.path) == change.after:
+            changes.append(change.reversed())
+    if ours & set(versions):
+        changes.append(
+            change_to(existing, VERSIONS, _rewritten(text, [v for v in versions if v not in ours]))
+        )
+    if not changes:
+        raise Refusal(f"{CONFIG_MAP} no longer lists {listed(ours)}. There is nothing to undo.")
+    releases = [
+        r for r in survey.snapshot.releases if plus_spelling(r.version or r.name) in (ours or versions)
+    ]
+    nudges = (_nudge(survey, Target.of(MANAGEMENT, release)) for release in releases)
+    return (patch(CONFIG_MAP, existing, *changes), *nudges)
+
+
+def awaited(snapshot: Snapshot, plan: Plan) -> str:
+    (name,) = plan.watched
+    conditions = (release.condition("Compatible") for release in snapshot.releases if release.name == name)
+    return "" if any(condition and condition.true for condition in conditions) else f"{name} to be Compatible"
+
+
+ALLOW = Fix(
+    id="allow-tkr",
+    pattern="tkr-incompatible",
+    title="Mark the TKr compatible",
+    needs=(MANAGEMENT,),
+    plan=plan,
+    awaited=awaited,
+    success="The TKr is Compatible. Scaling, edits and deletion work again; upgrades do not.",
+    disruptive=True,
+    undo_title="Take the TKr off the compatible list",
+    undo_risk="Every multi-OS cluster on that TKr can again be neither scaled nor edited.",
+    undo=undo,
+)

@@ -1,0 +1,44 @@
+"""Plans the way back from what the audit log says was changed."""
+
+from diagnosis.fixes.changes import Change, holds, value_at
+from diagnosis.fixes.plan import Fix, Made, Plan, Refusal, Survey
+from diagnosis.fixes.steps import Patch, Step, patch, scale, uid_of
+
+
+def plan_undo(fix: Fix, survey: Survey) -> Plan:
+    steps = fix.undo(survey) if fix.undo else _reversed(survey)
+    return Plan(steps=steps, risk=fix.undo_risk)
+
+
+def _reversed(survey: Survey) -> tuple[Step, ...]:
+    made = survey.request.made
+    survey.need(*(write.target for write in made))
+    steps = tuple(step for write in reversed(made) if (step := _reversal(survey, write)))
+    if not steps:
+        raise Refusal("What the fix changed is gone or has its old value again. There is nothing to undo.")
+    return steps
+
+
+def _reversal(survey: Survey, made: Made) -> Patch | None:
+    document = survey.find(made.target)
+    if document is None:
+        return None
+    if uid_of(document) != made.uid:
+        raise Refusal(f"{made.target} is not the object that the fix changed: it has another UID.")
+    changes = []
+    for change in made.changes:
+        current = value_at(document, *change.path)
+        if holds(document, change.path, change.after):
+            changes.append(Change(change.path, current, change.before))
+        elif not holds(document, change.path, change.before):
+            raise Refusal(
+                f"Somebody has changed {change.field} of {made.target} since the fix, to {current}. "
+                "An undo would overwrite that."
+            )
+    if not changes:
+        return None
+    return (
+        scale(made.target, document, changes[0])
+        if made.subresource
+        else patch(made.target, document, *changes)
+    )

@@ -1,0 +1,117 @@
+"""The workloads behind the heaviest pods on control plane nodes, and what would scale them back up."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from humanize import naturalsize
+
+from diagnosis.fixes.changes import Json, value_at
+from diagnosis.fixes.plan import Choice, Refusal, Survey
+from diagnosis.fixes.steps import Target
+from diagnosis.model.probes import PodUsage, Probe, ProbeKind, Usage
+from diagnosis.model.snapshot import Snapshot
+from diagnosis.model.sources import WORKLOAD
+from diagnosis.model.workload import Pod
+from diagnosis.wording import count
+
+SCALABLE = ("Deployment", "StatefulSet", "ReplicaSet")
+# Labels and annotations by which a tool marks what it keeps in step with its own source.
+MANAGERS = {
+    "argocd.argoproj.io/instance": "Argo CD application",
+    "argocd.argoproj.io/tracking-id": "Argo CD application",
+    "kustomize.toolkit.fluxcd.io/name": "Flux Kustomization",
+    "helm.toolkit.fluxcd.io/name": "Flux HelmRelease",
+    "kapp.k14s.io/app": "Carvel app",
+    "objectset.rio.cattle.io/id": "Fleet bundle",
+    "configmanagement.gke.io/managed": "Config Sync",
+    "meta.helm.sh/release-name": "the next upgrade of Helm release",
+}
+
+
+@dataclass(frozen=True)
+class Workload:
+    target: Target
+    # Its pods on control plane nodes.
+    pods: tuple[Pod, ...]
+    memory_bytes: int
+    cpu_millis: int
+
+    @property
+    def spellings(self) -> tuple[str, ...]:
+        kind, namespace, name = self.target.kind.lower(), self.target.namespace, self.target.name
+        return f"{namespace}/{kind}/{name}", f"{namespace}/{name}", name
+
+    @property
+    def objection(self) -> str:
+        if any(pod.system for pod in self.pods):
+            return "it belongs to the system"
+        return "" if self.target.kind in SCALABLE else f"a {self.target.kind} cannot be scaled"
+
+    @property
+    def choice(self) -> Choice:
+        used = f"{naturalsize(self.memory_bytes, binary=True)}, {self.cpu_millis}m CPU"
+        detail = f"{used if self.memory_bytes else 'use unknown'}, {count(len(self.pods), 'pod')}"
+        return Choice(self.spellings[0], detail, self.objection)
+
+
+def control_plane_nodes(snapshot: Snapshot) -> set[str]:
+    return {snapshot.node_name_of(machine) for machine in snapshot.control_plane_machines} - {""}
+
+
+def heaviest(survey: Survey) -> list[Workload]:
+    usage = {(used.namespace, used.pod): used for used in _usage(survey)}
+    grouped: dict[Target, list[Pod]] = {}
+    for node in sorted(control_plane_nodes(survey.snapshot)):
+        for pod in survey.snapshot.pods.on_node(node):
+            if pod.phase not in ("Succeeded", "Failed"):
+                grouped.setdefault(owner_of(pod), []).append(pod)
+    workloads = []
+    for target, pods in grouped.items():
+        used = [usage[key] for pod in pods if (key := (pod.namespace, pod.name)) in usage]
+        memory, cpu = sum(u.memory_bytes for u in used), sum(u.cpu_millis for u in used)
+        workloads.append(Workload(target, tuple(pods), memory, cpu))
+    return sorted(workloads, key=lambda workload: (-workload.memory_bytes, workload.spellings))
+
+
+def owner_of(pod: Pod) -> Target:
+    if pod.owner is None or pod.owner.kind == "Node":
+        return Target(WORKLOAD, "v1", "Pod", pod.namespace, pod.name)
+    kind, name = pod.owner.kind, pod.owner.name
+    # A Deployment names each ReplicaSet after itself and this hash.
+    suffix = f"-{pod.labels.get('pod-template-hash', '')}"
+    if kind == "ReplicaSet" and name.endswith(suffix):
+        kind, name = "Deployment", name.removesuffix(suffix)
+    return Target(WORKLOAD, "apps/v1", kind, pod.namespace, name)
+
+
+def _usage(survey: Survey) -> list[PodUsage]:
+    metrics = survey.probe(ProbeKind.POD_METRICS, "", Usage)
+    if metrics and metrics.pods:
+        return list(metrics.pods)
+    machines = [machine.name for machine in survey.snapshot.control_plane_machines]
+    survey.need(*(Probe(ProbeKind.CONTAINER_STATS, machine) for machine in machines))
+    results = (survey.probe(ProbeKind.CONTAINER_STATS, machine, Usage) for machine in machines)
+    return [used for result in results if result for used in result.pods]
+
+
+def reverters(survey: Survey, target: Target, document: Json) -> list[str]:
+    marks = (value_at(document, "metadata", "labels") or {}) | (
+        value_at(document, "metadata", "annotations") or {}
+    )
+    found = [f"{tool} {marks[key].partition(':')[0]}" for key, tool in MANAGERS.items() if key in marks]
+    owners = value_at(document, "metadata", "ownerReferences") or ()
+    found += [f"its owner, {owner.get('kind')} {owner.get('name')}" for owner in owners]
+    return [*_autoscalers(survey, target), *dict.fromkeys(found)]
+
+
+def _autoscalers(survey: Survey, target: Target) -> Iterator[str]:
+    try:
+        listing = survey.get(Target(WORKLOAD, "autoscaling/v1", "HorizontalPodAutoscaler", target.namespace))
+    except Refusal:
+        yield "perhaps an autoscaler (they could not be listed)"
+        return
+    for item in listing.get("items") or ():
+        scaled = value_at(item, "spec", "scaleTargetRef") or {}
+        if (scaled.get("kind"), scaled.get("name")) == (target.kind, target.name):
+            least = value_at(item, "spec", "minReplicas") or 1
+            yield f"HorizontalPodAutoscaler {item['metadata']['name']} (at least {least}; it rests at zero)"

@@ -1,0 +1,215 @@
+"""Draws the fix dialog. The dry run, the question and the buttons stay in view while the rest scrolls."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from diagnosis.fixes.plan import Choice
+from diagnosis.fixes.preview import Outcome, Preview, Row, Verdict
+from widgets.lines import (
+    Ground,
+    Line,
+    Span,
+    Tone,
+    at_most,
+    fit,
+    gap,
+    on,
+    paragraph,
+    plain,
+    say,
+    shorten,
+    spread,
+    width_of,
+)
+from widgets.pane import POINTER, scrolled
+
+LABEL_WIDTH = 9
+WIDEST = 150
+CANCEL, APPLY = "Cancel", "Apply"
+_TONES = {
+    "Object": Tone.STRONG,
+    "Change": Tone.ACCENT,
+    "Risk": Tone.WARN,
+    "Warning": Tone.BAD,
+    "Command": Tone.DIM,
+}
+
+
+class Phase(Enum):
+    PREPARING = auto()
+    PICKING = auto()
+    ASKING = auto()
+    APPLYING = auto()
+    DONE = auto()
+
+
+@dataclass
+class FixDialog:
+    name: str = ""
+    title: str = ""
+    phase: Phase = Phase.PREPARING
+    preview: Preview | None = None
+    cursor: int = 0
+    typed: str = ""
+    progress: list[str] = field(default_factory=list)
+    outcome: Outcome | None = None
+    # One remark on the last key, such as why it did not count.
+    remark: str = ""
+    confirm_key: str = "y"
+    # Set for the moment in which a confirming key is told from pasted text.
+    confirming: bool = False
+    top: int = 0
+    page: int = 1
+    # The row of buttons as last drawn, and its place.
+    _buttons: tuple[int, str] = (-1, "")
+
+    @property
+    def choices(self) -> list[Choice]:
+        return [choice for choice in self.preview.choices if not choice.reason] if self.preview else []
+
+    @property
+    def asks(self) -> bool:
+        return self.phase is Phase.ASKING and self.preview is not None and self.preview.confirmable
+
+    @property
+    def wants_name(self) -> bool:
+        return self.asks and self.preview is not None and self.preview.fix.disruptive
+
+    @property
+    def name_typed(self) -> bool:
+        return self.wants_name and self.preview is not None and self.preview.is_named(self.typed)
+
+    def move(self, distance: int) -> None:
+        if self.phase is Phase.PICKING:
+            self.cursor = max(0, min(self.cursor + distance, len(self.choices) - 1))
+        else:
+            self.top += distance
+
+    def button_at(self, x: int, y: int) -> str:
+        row, text = self._buttons
+        for button in (CANCEL, APPLY):
+            start = text.find(f"[ {button} ]")
+            if y == row and 0 <= start <= x < start + len(button) + 4:
+                return button
+        return ""
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        """Exactly `height` rows, where that is enough for the question."""
+        margin = gap(1 + max(0, width - WIDEST) // 2)
+        inner, airy = width - 2 * len(margin.text), height >= 36
+        head: list[Line] = [()] * airy + [[say(self.title, Tone.STRONG), gap(2), say(self.name, Tone.DIM)]]
+        body, foot = self._body(inner, airy), self._foot(inner)
+        self.page = max(1, height - len(head) - 1 - len(foot))
+        if self.phase is Phase.PICKING:
+            picked = next((y for y, row in enumerate(body) if row and row[0].ground is Ground.CURSOR), 0)
+            self.top = scrolled(self.top if self.cursor else 0, picked, len(body), self.page)
+        self.top = max(0, min(self.top, len(body) - self.page))
+        shown = body[self.top : self.top + self.page]
+        rule = _rule(inner, self.top, len(body) - self.top - len(shown))
+        padding: list[Line] = [()] * (self.page - len(shown))
+        parts = (head, shown, [rule], foot, padding) if airy else (head, shown, padding, [rule], foot)
+        rows: list[Line] = [[margin, *row] for part in parts for row in part]
+        last = len(rows) - 1 - len(padding) * airy
+        self._buttons = last, plain(rows[last])
+        return rows
+
+    def _body(self, width: int, airy: bool) -> list[Line]:
+        preview = self.preview
+        if preview is None or self.phase is Phase.PREPARING:
+            return paragraph(
+                "Reading the objects afresh and asking for a dry run. Nothing is changed.", width
+            )
+        if self.phase is Phase.PICKING:
+            return _choice_lines(preview, self.choices[self.cursor], width)
+        rows = list(preview.rows())
+        if self.phase is not Phase.ASKING:
+            # The command has served, and the steps need its room.
+            rows = [row for row in rows if row[0] in ("Cluster", "Object", "Change")]
+            rows += [("Steps", step) for step in self.progress]
+        elif preview.problem and len(paragraph(preview.problem, width - LABEL_WIDTH)) > 5:
+            rows.insert(1, ("Warning", preview.problem))
+        return labelled(rows, width, airy)
+
+    def _foot(self, width: int) -> list[Line]:
+        preview, lines = self.preview, []
+        if self.outcome:
+            lines += paragraph(str(self.outcome), width, tone_of(self.outcome.verdict))
+        elif self.phase is Phase.APPLYING:
+            lines += paragraph("Working. It is checked again, applied once, then watched.", width, Tone.WARN)
+        elif self.phase is Phase.ASKING and preview and preview.problem:
+            lines += at_most(paragraph(preview.problem, width, Tone.BAD, _label("Refused")), 5, width)
+        elif self.phase is Phase.ASKING and preview:
+            tone = Tone.WARN if preview.read_only or "would fail" in preview.dry_run else Tone.GOOD
+            lines += paragraph(preview.dry_run, width, tone, _label("Dry run"))
+        if self.remark:
+            lines += paragraph(self.remark, width, Tone.WARN)
+        return (
+            lines if self.phase not in (Phase.ASKING, Phase.PREPARING) else [*lines, *self._question(width)]
+        )
+
+    def _question(self, width: int) -> list[Line]:
+        ready = self.name_typed
+        buttons = [*_button(CANCEL, not ready), *((gap(1), *_button(APPLY, ready)) if self.asks else ())]
+        if self.wants_name and self.preview:
+            ask = [Span("Type "), say(self.preview.cluster.name, Tone.STRONG), Span(", then Enter: ")]
+            entry = [say(self.typed, Tone.GOOD if ready else Tone.STRONG), Span("_", Tone.ACCENT)]
+            if width_of([*ask, *buttons]) + len(self.preview.cluster.name) + 3 > width:
+                return [ask, entry, spread((), buttons, width)]
+            return [spread([*ask, *entry], buttons, width)]
+        if self.asks:
+            return [
+                spread(
+                    [Span("Press "), say(self.confirm_key, Tone.STRONG), Span(" to apply.")], buttons, width
+                )
+            ]
+        read_only = self.phase is Phase.ASKING and self.preview and self.preview.read_only
+        return [
+            spread(
+                [Span("Read-only: nothing can be changed from here." if read_only else "")], buttons, width
+            )
+        ]
+
+
+def labelled(rows: Sequence[Row], width: int, airy: bool) -> list[Line]:
+    lines: list[Line] = []
+    previous = ""
+    for label, text in rows:
+        if airy and label != previous and label not in ("As", "Change"):
+            lines.append(())
+        lines += paragraph(
+            text, width, _TONES.get(label, Tone.TEXT), _label("" if label == previous else label)
+        )
+        previous = label
+    return [*lines, ()] if airy else lines
+
+
+def _choice_lines(preview: Preview, picked: Choice, width: int) -> list[Line]:
+    lines = paragraph(f"{preview.problem} These run on the control plane nodes, heaviest first.", width)
+    column = min(max(len(choice.value) for choice in preview.choices), width // 2)
+    for choice in sorted(preview.choices, key=lambda choice: bool(choice.reason)):
+        tone = Tone.DIM if choice.reason else Tone.TEXT
+        name = fit([Span(shorten(say(choice.value).text, column), tone)], column + 2)
+        row = [*name, say(f"{choice.detail}; {choice.reason}" if choice.reason else choice.detail, tone)]
+        lines.append(on(Ground.CURSOR, fit([POINTER, *row], width)) if choice is picked else [gap(1), *row])
+    return lines
+
+
+def _label(label: str) -> Line:
+    return [Span(label.ljust(LABEL_WIDTH), Tone.DIM)]
+
+
+def _button(label: str, focused: bool) -> Line:
+    if focused:
+        return [POINTER, Span(f"[ {label} ]", Tone.STRONG, Ground.BADGE)]
+    return [gap(1), Span(f"[ {label} ]", Tone.DIM)]
+
+
+def _rule(width: int, above: int, below: int) -> Line:
+    more = " ".join(f"{arrow}{rows} more" for arrow, rows in (("↑", above), ("↓", below)) if rows > 0)
+    note = [Span(f" {more} ", Tone.WARN), Span("──", Tone.RULE)] if more else []
+    return [Span("─" * (width - width_of(note)), Tone.RULE), *note]
+
+
+def tone_of(verdict: Verdict) -> Tone:
+    return Tone.GOOD if verdict.succeeded else Tone.WARN if verdict is Verdict.PENDING else Tone.BAD
