@@ -19,6 +19,7 @@ from textual.filter import LineFilter, NoColor
 from textual.screen import Screen
 
 from app.screens.cluster import ClusterPage
+from app.screens.fix_keys import DIALOG_KEYS
 from app.screens.fleet import FleetPage
 from app.screens.help import live_bindings
 from app.screens.keys import check_keymap
@@ -70,7 +71,7 @@ class Dashboard(App[None], inherit_bindings=False):
     ENABLE_COMMAND_PALETTE = False
 
     def __init__(self, settings: Settings, cluster: str | None, open_session: OpenSession) -> None:
-        check_keymap(settings.keys)
+        check_keymap(settings.keys, DIALOG_KEYS)
         super().__init__(driver_class=Terminal)
         self.settings = settings
         self.session: Session | None = None
