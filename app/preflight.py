@@ -16,17 +16,18 @@ ANSWER_SECONDS = 15.0
 
 async def preflight(session: Session, view: View, plan: Plan, timeout: float = ANSWER_SECONDS) -> Assessment:
     """Only reads. Whatever stays unanswered is named in the result."""
-    can_ask = session.mode in (Mode.LIVE, Mode.DEMO)
+    if session.mode not in (Mode.LIVE, Mode.DEMO):
+        return assess(view, view.diagnosis.at, plan, can_ask=False)
 
     def look() -> Assessment:
         session.step()
-        return assess(session.views.get(view.key, view), session.now(), plan, can_ask=can_ask)
+        return assess(session.views.get(view.key, view), session.now(), plan)
 
     asked: set[Probe] = set()
     with contextlib.suppress(TimeoutError):
         async with asyncio.timeout(timeout):
             # An answer can raise a further question, as a webhook does about its backend.
-            while can_ask and (wanted := look().view.diagnosis.wants.probes - asked):
+            while wanted := look().view.diagnosis.wants.probes - asked:
                 asked |= wanted
                 await asyncio.gather(*(_ask(session, view.key, probe) for probe in wanted))
     return look()

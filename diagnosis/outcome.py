@@ -7,7 +7,7 @@ from enum import StrEnum
 from diagnosis.findings import Confidence, Finding, State
 from diagnosis.model.meta import Kind, Resource
 from diagnosis.model.snapshot import Snapshot
-from diagnosis.model.sources import MANAGEMENT, WORKLOAD
+from diagnosis.model.sources import MANAGEMENT, WORKLOAD, SourceState
 from diagnosis.versions import same_build, sort_key
 from diagnosis.view import View
 from diagnosis.wording import listed
@@ -51,8 +51,11 @@ def outcome(view: View, now: datetime) -> Outcome:
         return Outcome(Verdict.PENDING, f"waiting for {waiting_for}" if waiting_for else "rolling")
     if to_come := _still_to_come(snapshot):
         return Outcome(Verdict.PENDING, to_come)
+    # A workload cluster that we may not read is no obstacle, but one that has fallen silent is.
+    if (state := snapshot.source(WORKLOAD).state) in (SourceState.STALE, SourceState.UNREACHABLE):
+        return Outcome(Verdict.PENDING, f"the workload cluster is {state}")
     if diagnosis.state is State.UNKNOWN:
-        return Outcome(Verdict.PENDING, f"the workload cluster is {snapshot.source(WORKLOAD).state}")
+        return Outcome(Verdict.PENDING, "it has no control plane or Machines in view")
     return _done_unless_pools_follow(snapshot, now)
 
 

@@ -84,7 +84,8 @@ def _cluster(view: View, incident: Incident) -> Iterator[str]:
     yield "### Fixes made"
     for fix in fixes:
         by = f" by {code(fix.user)}" if fix.user else ""
-        yield f"{_time(fix.note.at)}, {code(fix.note.fix)}{by}: {prose(fix.note.outcome)}. {prose(fix.note.summary)}"
+        note = fix.note
+        yield f"{_time(note.at)}, {code(note.fix)}{by}: {prose(note.outcome)}. {prose(note.summary)}"
         yield fenced(fix.writes) if fix.writes else ""
     if not fixes:
         yield "None is on record."
@@ -208,7 +209,8 @@ def _not_checked(view: View) -> Iterator[str]:
             yield f"The source {code(source.name)} {state}{seen}. {prose(source.detail)}".rstrip()
     for answer in snapshot.answers.values():
         if answer.error:
-            yield f"The probe {code(f'{answer.probe.kind} {answer.probe.target}')} failed: {prose(answer.error)}"
+            probe = f"{answer.probe.kind} {answer.probe.target}"
+            yield f"The probe {code(probe)} failed: {prose(answer.error)}"
     yield from (f"A pattern failed and was skipped: {prose(error)}" for error in view.diagnosis.errors)
 
 
