@@ -9,6 +9,7 @@ import sys
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import AbstractAsyncContextManager
 from functools import partial
+from math import inf
 from time import monotonic
 from typing import TYPE_CHECKING, Any, cast
 
@@ -82,7 +83,7 @@ class Dashboard(App[None], inherit_bindings=False):
         self._open_session = open_session
         self._watching: asyncio.Task[None] | None = None
         self._staying = False
-        self._message_until = 0.0
+        self._message_until = self._leaving_until = 0.0
         self._colourless = bool(os.environ.get("NO_COLOR"))
         self._last_filters: list[LineFilter] = [NoColor()] if self._colourless else []
         if settings.ascii or "utf" not in (sys.stderr.encoding or "utf").lower():
@@ -160,8 +161,9 @@ class Dashboard(App[None], inherit_bindings=False):
             page.redraw()
 
     def tell(self, text: str, tone: Tone = Tone.TEXT) -> None:
-        """Says something in the footer, until the next key or for a few seconds."""
-        self.message, self._message_until = say(text, tone), monotonic() + MESSAGE_SECONDS
+        """Says something in the footer, until the next key. A plain remark goes after a few seconds too."""
+        self.message = say(text, tone)
+        self._message_until = monotonic() + MESSAGE_SECONDS if tone is Tone.TEXT else inf
         if page := self._front():
             page.redraw(reload=False)
 
@@ -173,9 +175,18 @@ class Dashboard(App[None], inherit_bindings=False):
         self.copy_to_clipboard(sent)
         if "TMUX" in os.environ and not self.is_headless:
             self._write(through_tmux(sent))
-            self.run_worker(load_tmux_buffer(sent), exit_on_error=False)
+            self.run_worker(load_tmux_buffer(sent), group="clipboard", exit_on_error=False)
         what = count(sent.count("\n") + 1, "line") if "\n" in sent else sent
-        self.tell(f"Copied {what}" if sent == text else f"Copied only the first {what}", Tone.GOOD)
+        self.tell(f"Copied {what}" if sent == text else f"Copied only the first {what}")
+
+    def leave(self) -> None:
+        """A fix whose dialog was closed runs on as the app's worker, and one stray key must not end it."""
+        fixing = (w.is_running and w.node is self and w.group != "clipboard" for w in self.workers)
+        if any(fixing) and monotonic() > self._leaving_until:
+            self._leaving_until = monotonic() + MESSAGE_SECONDS
+            self.tell("A fix is still under way. Press the key again to quit all the same.", Tone.WARN)
+        else:
+            self.exit()
 
     def attend(self) -> None:
         pages = (screen for screen in reversed(self.screen_stack) if isinstance(screen, Page))

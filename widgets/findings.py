@@ -127,12 +127,12 @@ def evidence_blocks(finding: Finding, width: int) -> list[Block]:
         repeated = index and finding.evidence[index - 1].source == item.source
         lines = [] if repeated else paragraph(item.source, width, Tone.DIM, (gap(1),))
         blocks.append(Block(lines + paragraph(item.text, width, label=(Span(" • ", Tone.DIM),))))
-    if finding.unchecked:
-        blocks.append(section("Not checked", Tone.WARN))
-        blocks += [
-            Block(paragraph(text, width, label=(Span(" ? ", Tone.WARN),))) for text in finding.unchecked
-        ]
-    return blocks
+    return blocks + unchecked_blocks(finding.unchecked, width)
+
+
+def unchecked_blocks(texts: Sequence[str], width: int) -> list[Block]:
+    blocks = [Block(paragraph(text, width, label=(Span(" ? ", Tone.WARN),))) for text in texts]
+    return [section("Not checked", Tone.WARN), *blocks] if blocks else []
 
 
 def case_blocks(finding: Finding, now: datetime, width: int) -> list[Block]:

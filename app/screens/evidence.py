@@ -42,10 +42,6 @@ class EvidencePage(SubjectPage):
             return [banner(State.UNKNOWN, [Span(words, Tone.STRONG)], width)]
         return cluster_verdict(self.view, self.session.now(), width)[:1]
 
-    def turn(self, direction: int) -> None:
-        self.document.pick_next(direction)
-        self.moved()
-
     def hints(self) -> list[str]:
         return ["copy", *["next-pane"] * self.document.has_parts, "fix", "why", "back", "filter"]
 

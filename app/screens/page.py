@@ -17,6 +17,7 @@ from diagnosis.model.meta import ClusterKey
 from diagnosis.model.sources import Source
 from widgets.canvas import Canvas
 from widgets.chrome import footer, prompt_line, title_bar
+from widgets.document import Document
 from widgets.layout import Place, paint, tab_at
 from widgets.lines import Line, Tone, paragraph
 from widgets.pane import FAR, Pane
@@ -228,6 +229,8 @@ class Page(Screen[None], inherit_bindings=False):
         self.turn(-1)
 
     def turn(self, direction: int) -> None:
+        if len(self.panes) == 1 and isinstance(self.pane, Document):
+            self.pane.pick_next(direction)
         index = self.panes.index(self.pane) if self.pane in self.panes else 0
         self.pane = self.panes[(index + direction) % len(self.panes)]
         self.moved()
@@ -274,7 +277,7 @@ class Page(Screen[None], inherit_bindings=False):
         await self.app.push_screen(HelpPage(self))
 
     def action_quit(self) -> None:
-        self.app.exit()
+        self.dashboard.leave()
 
     async def action_open(self) -> None:
         """Goes into what is selected, on the screens that have such a thing."""
