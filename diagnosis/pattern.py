@@ -66,7 +66,7 @@ class Case:
         return onset
 
     def stalled(self, key: str, since: datetime | None, patience: timedelta | None = None) -> datetime | None:
-        """As `lasted`, for a wait that only the controllers can end: it says nothing while they cannot act."""
+        """As `lasted`, for a wait that the controllers must end. None while they cannot act."""
         caught_up = self.thawed_at + min(CATCH_UP, self.patience) if self.thawed_at else self.now
         if self.now < caught_up:
             self.wants.wake(caught_up)
@@ -75,7 +75,7 @@ class Case:
         return self.lasted(key, since, patience)
 
     def quiet(self) -> bool:
-        """No rollout has taken a step within the waiting time. It stands in for the age of an undated symptom."""
+        """No rollout has taken a step within the waiting time. It stands in for a missing timestamp."""
         step = self.progress.last_step
         return not self.progress.rolling or (step is not None and self.overdue(step.at))
 

@@ -1,0 +1,49 @@
+"""Next steps as shell commands. Every word is quoted, since names come from the cluster."""
+
+import shlex
+
+from diagnosis.model.management import Machine
+from diagnosis.model.meta import Resource
+from diagnosis.model.snapshot import Snapshot
+
+_ETCD_PKI = "/etc/kubernetes/pki/etcd"
+_ETCDCTL = (
+    'sudo crictl exec "$(sudo crictl ps -q --name ^etcd$)" etcdctl --endpoints=https://127.0.0.1:2379'
+    f" --cacert={_ETCD_PKI}/ca.crt --cert={_ETCD_PKI}/server.crt --key={_ETCD_PKI}/server.key"
+)
+CLOUD_INIT_LOG = "sudo tail -n 200 /var/log/cloud-init-output.log"
+CONTAINERS = "sudo crictl ps -a"
+KUBELET_LOG = "sudo journalctl -u kubelet -n 200 --no-pager"
+ETCD_MEMBERS = f"{_ETCDCTL} member list"
+ETCD_HEALTH = f"{_ETCDCTL} endpoint health --cluster"
+
+
+def on_management(*words: str) -> str:
+    return f"{shlex.join(['kubectl', *words])}  # management cluster"
+
+
+def on_workload(*words: str) -> str:
+    return f"{shlex.join(['kubectl', *words])}  # workload cluster"
+
+
+def describe(resource: Resource) -> str:
+    """For an object of the management cluster."""
+    scope = ("-n", resource.namespace) if resource.namespace else ()
+    kind = ".".join(filter(None, (resource.kind.lower(), resource.group)))
+    return on_management(*scope, "describe", kind, resource.name)
+
+
+def on_node(snapshot: Snapshot, machine: Machine, command: str) -> str:
+    """The command must be one of ours: it is not quoted."""
+    address = snapshot.address_of(machine)
+    return f"{command}  # on {shlex.quote(machine.name)}" + (f", {address}" if address else "")
+
+
+def controller_log(snapshot: Snapshot) -> str:
+    supervisor = snapshot.cluster is not None and snapshot.cluster.on_supervisor
+    deployment = "capi-kubeadm-control-plane-controller-manager"
+    if supervisor:
+        namespace = f"\"$(kubectl get deploy -A | awk '/{deployment}/ {{print $1}}')\""
+    else:
+        namespace = "capi-kubeadm-control-plane-system"
+    return f"kubectl -n {namespace} logs deploy/{deployment} -c manager --tail=2000  # management cluster"

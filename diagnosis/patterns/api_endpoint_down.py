@@ -1,0 +1,102 @@
+"""A control plane endpoint that the controllers cannot reach."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+
+from diagnosis import commands
+from diagnosis.findings import Evidence, Finding
+from diagnosis.pattern import Case, Pattern
+from diagnosis.symptoms.controllers import has_ever_answered
+from diagnosis.symptoms.endpoint import Outage, outage, uses_kube_vip
+from diagnosis.symptoms.machines import has_vm
+from diagnosis.symptoms.signs import Sign, from_logs_alone, in_lines, phrases, recent_lines, shown
+from diagnosis.wording import listed
+
+ADVICE = "Check the load balancer in front of the control plane, and the network from the management cluster."
+CAUTION = "Do not delete Machines: their conditions are out of date, and the nodes may well be healthy."
+# Every new cluster logs these until its first API server is up.
+SIGNS = tuple(
+    Sign(phrase, "the controllers cannot reach the workload API", passing=True)
+    for phrase in (
+        "could not connect to workload cluster",
+        "failed to create remote cluster client",
+        "cannot get remote client to workload cluster",
+    )
+)
+FIRST_BOOT = timedelta(minutes=15)
+
+
+def detect(case: Case) -> Iterator[Finding]:
+    snapshot = case.snapshot
+    yield from from_logs_alone(case, SIGNS, ADVICE)
+    owner = snapshot.cluster or snapshot.control_plane
+    if owner is None:
+        return
+    endpoint = f"The endpoint {snapshot.cluster.endpoint}" if snapshot.cluster else "The endpoint"
+    logged = shown(in_lines(SIGNS, recent_lines(case)))
+    down = outage(case)
+    if down is None:
+        booted = [machine for machine in snapshot.control_plane_machines if has_vm(machine)]
+        never = logged and booted and not has_ever_answered(snapshot)
+        if never and (since := case.lasted("first", booted[0].born, FIRST_BOOT)):
+            summary = f"{endpoint} has never answered the controllers, although {booted[0].name} is up."
+            checks = [commands.on_node(snapshot, booted[0], commands.CLOUD_INIT_LOG)]
+            yield case.finding(
+                owner.ref, since, summary, False, advice=ADVICE, evidence=logged, commands=checks
+            )
+        return
+    since = case.settled("endpoint", down.since)
+    if since is None or down.without_quorum:
+        return
+    # Without the controllers' word, a load balancer that we cannot reach may just be closed to us.
+    if not down.controllers_agree and not uses_kube_vip(snapshot):
+        return
+    apis = [
+        Evidence(
+            f"API server of {machine.name}", "answers" if api.answers else f"does not answer: {api.detail}"
+        )
+        for machine, api in down.apis
+    ]
+    yield case.finding(
+        owner.ref,
+        since,
+        f"{endpoint} {_what_is_down(down)}.",
+        confirmed=down.ours is not None,
+        advice=ADVICE,
+        caution=CAUTION,
+        evidence=[*down.evidence, *apis, *logged],
+        unchecked=[] if down.apis else ["Whether the control plane nodes' own API servers answer."],
+        commands=[
+            commands.on_workload("get", "--raw", "/readyz?verbose"),
+            commands.describe(owner),
+            *(
+                commands.on_node(snapshot, m, commands.CONTAINERS)
+                for m in snapshot.control_plane_machines[:1]
+            ),
+        ],
+    )
+
+
+def _what_is_down(down: Outage) -> str:
+    if down.we_reach_it:
+        return "answers us but not the controllers, so the fault is on their way to it"
+    if down.serving:
+        return f"does not answer, although the API server on {listed(m.name for m in down.serving)} does"
+    return "does not answer the controllers, so they can neither see nor change this cluster"
+
+
+PATTERN = Pattern(
+    id="api-endpoint-down",
+    group="Control plane",
+    title="The controllers cannot reach the workload API",
+    explanation="It rests on the controllers' own word, never on our connection alone. It gives way to a lost "
+    "VIP, a lost quorum or an expired certificate where one of those is seen.",
+    detect=detect,
+    patience=timedelta(minutes=2),
+    rank=18,
+    explains=frozenset(
+        {"etcd-portforward-blocked", "node-never-joined", "remediation-blocked", "remediation-loop"}
+    ),
+    is_symptom=True,
+    phrases=phrases(*SIGNS),
+)

@@ -1,0 +1,226 @@
+"""A new control plane node that failed to join etcd, and was torn down."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+
+from diagnosis import commands
+from diagnosis.findings import Evidence, Finding
+from diagnosis.model.management import Machine
+from diagnosis.model.meta import Condition, Kind, earliest
+from diagnosis.model.probes import Containers, ProbeKind
+from diagnosis.model.snapshot import Snapshot
+from diagnosis.pattern import Case, Pattern
+from diagnosis.symptoms import bootstrap, etcd
+from diagnosis.symptoms.machines import Exit, exit_step, is_leaving, is_ready, joined_at, marked_unhealthy
+from diagnosis.symptoms.signs import Sign, from_logs_alone, lines_of, phrases
+
+CAUTION = "Do not delete an older control plane VM or Machine to make room: that can destroy etcd's data."
+ADVICE = "Find out why the join was slow: load on the existing control plane nodes, or the network to them."
+SIGNS = (
+    Sign(
+        "couldn't find a corresponding node",
+        "etcd's leader {name} is a member whose node never finished joining",
+        r'leader is reported as \w+ with name \\*"(?P<name>[^"\\]+)',
+        passing=True,
+    ),
+    Sign(
+        "fewer than 2 control plane nodes",
+        "KCP cannot remove a control plane node that never finished joining",
+    ),
+)
+
+
+def detect(case: Case) -> Iterator[Finding]:
+    snapshot = case.snapshot
+    if not snapshot.has_objects:
+        yield from _from_logs(case) or from_logs_alone(case, SIGNS, ADVICE)
+    if not etcd.has_own_etcd(snapshot):
+        return
+    for machine in reversed(snapshot.control_plane_machines):
+        if finding := _examine(case, machine):
+            yield finding
+            return
+
+
+def _examine(case: Case, machine: Machine) -> Finding | None:
+    snapshot = case.snapshot
+    symptoms = _symptoms(snapshot, machine)
+    if not symptoms and is_ready(snapshot, machine):
+        return None
+    lines = lines_of(snapshot, machine)
+    failure = bootstrap.failure(lines)
+    if failure and not failure.in_etcd_phase:
+        return None
+    if not failure and (not symptoms or bootstrap.succeeded(lines)):
+        return None
+    case.wants.machines.add(machine.name)
+    missing, refused = etcd.lacks_member(machine), _remediation_failed(machine)
+    began = earliest(joined_at(snapshot, machine), missing.since if missing else None)
+    began = began or (failure.error.at if failure else None) or machine.born
+    since = case.first_seen(machine.name, began) if failure or refused else case.stalled(machine.name, began)
+    if since is None:
+        return None
+
+    peers = [
+        peer for peer in snapshot.control_plane_machines if peer is not machine and is_ready(snapshot, peer)
+    ]
+    evidence = [*map(Evidence.of_line, failure.lines if failure else ()), *symptoms]
+    if containers := case.ask(ProbeKind.CONTAINERS, machine.name, Containers):
+        running = [container.name for container in containers.containers if container.state == "running"]
+        text = f"running: {', '.join(running)}" if running else "no running containers"
+        evidence.append(Evidence(f"crictl on {machine.name}", text))
+    evidence += [etcd.describe(*answer) for answer in etcd.ask_members(case, peers[:1])]
+    if failure:
+        summary = f"{machine.name} failed to join etcd and kubeadm gave up: {failure.cause}."
+    else:
+        summary = (
+            f"{machine.name} registered its Node but never joined etcd, so the join has probably timed out."
+        )
+    settling = [
+        commands.on_node(snapshot, machine, c) for c in (commands.CLOUD_INIT_LOG, commands.CONTAINERS)
+    ]
+    return case.finding(
+        machine.ref,
+        since,
+        summary,
+        confirmed=failure is not None,
+        advice=f"{ADVICE} {_outlook(snapshot, machine)}",
+        caution=CAUTION,
+        evidence=evidence,
+        unchecked=[]
+        if failure
+        else [f"The cloud-init log of {machine.name}: a fatal etcd line would confirm it."],
+        commands=[
+            *(() if failure else settling),
+            commands.on_workload("top", "pods", "-A", "--sort-by=memory"),
+            *(commands.on_node(snapshot, peer, commands.ETCD_MEMBERS) for peer in peers[:1]),
+        ],
+        fixes=PATTERN.fixes,
+        machines=[machine.name],
+        facts={"machine": machine.name},
+    )
+
+
+def _symptoms(snapshot: Snapshot, machine: Machine) -> list[Evidence]:
+    """What the APIs show of a join that stopped after the Node registered. Empty if they show none."""
+    machines = snapshot.control_plane_machines
+    node = snapshot.node_of(machine)
+    if len(machines) < 2 or not (node or (machine.node_name and Kind.NODE not in snapshot.complete)):
+        return []
+    missing, refused = etcd.lacks_member(machine), _remediation_failed(machine)
+    unlabelled = machine.condition("NodeKubeadmLabelsAndTaintsSet")
+    no_role = not node.has_control_plane_role if node else bool(unlabelled and unlabelled.reason == "NotSet")
+    api_server = machine.condition("APIServerPodHealthy")
+    serves = snapshot.static_pod(machine, "kube-apiserver") is not None or bool(
+        api_server and api_server.true
+    )
+    is_newest = all(not (other.born and machine.born and other.born > machine.born) for other in machines)
+    plane = snapshot.control_plane
+    is_replacement = is_newest and not (plane and machine.version not in ("", plane.version))
+    if is_leaving(machine) and not (marked_unhealthy(machine) or (no_role and is_replacement)):
+        return []
+    never_finished = no_role and not (serves and (etcd.member_is_healthy(machine) or not missing))
+    never_finished = never_finished and (is_replacement or missing is not None)
+    no_member = (
+        is_replacement
+        and (missing or (refused and node is None))
+        and not (node and not no_role and is_leaving(machine))
+    )
+    if not (never_finished or no_member):
+        return []
+
+    evidence = [
+        Evidence.of_condition(machine, c) for c in (missing, refused or marked_unhealthy(machine)) if c
+    ]
+    if node and no_role:
+        evidence.append(
+            Evidence(node.ref, f"{'Ready' if node.ready else 'NotReady'}, with no control plane role")
+        )
+    elif unlabelled and no_role:
+        evidence.append(Evidence.of_condition(machine, unlabelled))
+    if node and Kind.POD in snapshot.complete and not snapshot.static_pod(machine, "etcd"):
+        others = len(snapshot.pods.on_node(node.name))
+        evidence.append(Evidence(node.ref, "has no etcd pod" if others else "has no pods"))
+    if plane and plane.last_remediation and plane.last_remediation.machine != machine.name:
+        evidence.append(Evidence(plane.ref, f"last replaced {plane.last_remediation.machine} as unhealthy"))
+    return evidence
+
+
+def _remediation_failed(machine: Machine) -> Condition | None:
+    return next(
+        (c for c in machine.conditions_of("OwnerRemediated") if c.reason == "RemediationFailed"), None
+    )
+
+
+def _outlook(snapshot: Snapshot, machine: Machine) -> str:
+    """Whether KCP will try the join again."""
+    alone = "the cluster cannot recover alone and needs the vendor's support."
+    others = len(snapshot.control_plane_machines) - 1
+    if _remediation_failed(machine) or (others == 1 and exit_step(snapshot, machine) is Exit.PRE_TERMINATE):
+        return f"KCP will not try again, since it cannot remove this Machine: {alone}"
+    mark = marked_unhealthy(machine)
+    if mark and "can't remediate" in mark.message:
+        return f"KCP will not try again while it refuses to replace this Machine: {alone}"
+    if mark:
+        return "KCP is replacing this Machine, and will try the join again."
+    # Before v1.13, which added this condition, KCP cannot remove a joiner beside a single labelled Node.
+    if others == 1 and machine.condition("NodeKubeadmLabelsAndTaintsSet") is None:
+        return f"KCP will not try again, since this version cannot remove a failed second node: {alone}"
+    if Kind.HEALTH_CHECK not in snapshot.complete and not snapshot.health_checks:
+        return "KCP will try again only if a MachineHealthCheck marks this Machine, and we saw none."
+    if not any(check.selector.matches(machine.labels) for check in snapshot.health_checks):
+        return f"KCP will not try again, since no MachineHealthCheck covers this Machine: {alone}"
+    node = snapshot.node_of(machine)
+    if node and node.ready:
+        return f"KCP will not try again while the Node stays Ready, which trips no health check: {alone}"
+    return "KCP will try again once the MachineHealthCheck marks this Machine."
+
+
+def _from_logs(case: Case) -> list[Finding]:
+    lines = case.snapshot.log_lines
+    failures = {
+        node: failure
+        for node in dict.fromkeys(line.node for line in lines)
+        if (failure := bootstrap.failure(line for line in lines if line.node == node))
+        and failure.in_etcd_phase
+    }
+    return [
+        case.finding(
+            f"Node/{node}" if node else "log",
+            case.first_seen(node, failure.error.at),
+            f"{node or 'The node'} failed to join etcd and kubeadm gave up: {failure.cause}.",
+            confirmed=True,
+            advice=ADVICE,
+            caution=CAUTION,
+            evidence=[Evidence.of_line(line) for found in failures.values() for line in found.lines],
+            unchecked=["Whether KCP will try again: add a dump of the control plane and its Machines."],
+            machines=list(filter(None, failures)),
+        )
+        for node, failure in list(failures.items())[:1]
+    ]
+
+
+PATTERN = Pattern(
+    id="etcd-join-timeout",
+    group="Tanzu",
+    title="A new control plane node has a Node but no role, static pods or etcd member",
+    explanation="Every join looks like this for a moment, so the APIs alone give a suspicion, after the wait. "
+    "A fatal line of kubeadm's etcd phase confirms it at once. Retried etcd errors alone are normal.",
+    detect=detect,
+    patience=timedelta(minutes=6),
+    rank=30,
+    explains=frozenset({"remediation-blocked", "remediation-loop"}),
+    explains_locally=frozenset(
+        {
+            "cni-not-ready",
+            "control-plane-pod-crashing",
+            "drain-blocked",
+            "etcd-unreachable",
+            "node-never-joined",
+            "pods-stuck-terminating",
+            "provider-id-missing",
+        }
+    ),
+    phrases=(*bootstrap.PHRASES, *phrases(*SIGNS)),
+    fixes=("scale-down-workload",),
+)

@@ -1,0 +1,87 @@
+"""A security policy that keeps KCP from inspecting a healthy etcd."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+
+from diagnosis import commands
+from diagnosis.findings import Finding
+from diagnosis.pattern import Case, Pattern
+from diagnosis.symptoms.etcd import DENIALS, Blindness, Obstacle, blindness
+from diagnosis.symptoms.signs import Sign, from_logs_alone, phrases
+
+ADVICE = "Ask the policy's owner to allow port-forward to the etcd pods in kube-system."
+CAUTION = "Do not delete the webhook, change its failurePolicy or restart etcd."
+PREFLIGHT = Sign(
+    "etcdmemberhealthy condition is unknown",
+    "KCP cannot inspect etcd on {machine}, as when a policy blocks its port-forward",
+    r"machine (?P<machine>\S+) reports EtcdMemberHealthy condition is unknown \(failed to connect to (the )?etcd",
+    passing=True,
+)
+
+
+def detect(case: Case) -> Iterator[Finding]:
+    denied = list(from_logs_alone(case, DENIALS, ADVICE, confirmed=True))
+    yield from denied or from_logs_alone(case, (PREFLIGHT,), ADVICE)
+    blind = blindness(case)
+    if blind is None or blind.obstacle not in (Obstacle.POLICY, Obstacle.UNKNOWN):
+        return
+    confirmed = blind.obstacle is Obstacle.POLICY
+    since = case.first_seen("blind", blind.since) if confirmed else case.stalled("blind", blind.since)
+    if since is None:
+        return
+    snapshot = case.snapshot
+    probe = f"/api/v1/namespaces/kube-system/pods/etcd-{blind.node}/portforward?ports=2379"
+    reason = blind.reason or "a policy that blocks its port-forward is the usual cause"
+    unchecked = [
+        "The port-forward probe, or the KCP controller's log: either would name a webhook that denies it.",
+        "etcd's own health, read on a control plane node.",
+    ]
+    yield case.finding(
+        snapshot.control_plane.ref if snapshot.control_plane else blind.machines[0].ref,
+        since,
+        f"KCP cannot inspect etcd, so it changes no control plane Machine: {reason}.",
+        confirmed,
+        advice=ADVICE
+        if confirmed
+        else "Run the probe below: it opens nothing, and a denial names the policy.",
+        caution=CAUTION,
+        evidence=[*blind.proof, *blind.evidence],
+        unchecked=[] if confirmed else unchecked[: 1 if blind.proof else 2],
+        commands=[
+            commands.on_workload("get", "--raw", probe),
+            *(() if confirmed else [commands.controller_log(snapshot)]),
+            *(commands.on_node(snapshot, machine, commands.ETCD_HEALTH) for machine in blind.machines[:1]),
+        ],
+        fixes=PATTERN.fixes if blind.webhook else (),
+        machines=[machine.name for machine in blind.machines],
+        handover=_request(case, blind) if confirmed else "",
+        facts={"webhook": blind.webhook, "policy": blind.policy, "node": blind.node},
+    )
+
+
+def _request(case: Case, blind: Blindness) -> str:
+    blocker = f"admission webhook {blind.webhook}" if blind.webhook else f"admission policy {blind.policy}"
+    return (
+        f"Please allow port-forward to the etcd pods of cluster {case.snapshot.key}.\n"
+        f"What blocks it: the {blocker}.\n"
+        "What to allow: operation CONNECT on pods/portforward, in namespace kube-system, for pods named etcd-*.\n"
+        "Who makes the request: Cluster API's control plane controller, as user kubernetes-admin.\n"
+        "Why: it checks etcd's health this way before it adds, removes or repairs a control plane node. "
+        "Until it can, the cluster cannot be upgraded, and a failed control plane node is not replaced.\n"
+        "No other pod, namespace or operation needs an exception."
+    )
+
+
+PATTERN = Pattern(
+    id="etcd-portforward-blocked",
+    group="Tanzu",
+    title="KCP cannot inspect etcd although the etcd pods are healthy",
+    explanation="A denial in the port-forward probe or in the KCP controller's log confirms it, and names the "
+    "webhook or policy. It is not this when the probe passes, etcd is down, or the whole endpoint is dead.",
+    detect=detect,
+    patience=timedelta(minutes=3),
+    rank=24,
+    explains=frozenset({"remediation-blocked", "etcd-unreachable"}),
+    phrases=phrases(*DENIALS, PREFLIGHT),
+    fixes=("allow-etcd-portforward",),
+)

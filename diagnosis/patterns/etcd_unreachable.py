@@ -1,0 +1,56 @@
+"""An etcd member that KCP cannot reach, with no policy in the way."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+
+from diagnosis import commands
+from diagnosis.findings import Finding
+from diagnosis.pattern import Case, Pattern
+from diagnosis.symptoms.etcd import ETCD_FAULTS, Obstacle, blindness
+from diagnosis.symptoms.signs import from_logs_alone, phrases
+from diagnosis.wording import listed
+
+ADVICE = "Check that member's health and log on its node, and the certificates in /etc/kubernetes/pki/etcd."
+
+
+def detect(case: Case) -> Iterator[Finding]:
+    yield from from_logs_alone(case, ETCD_FAULTS, ADVICE)
+    blind = blindness(case)
+    if blind is None or blind.obstacle is not Obstacle.ETCD or not blind.machines:
+        return
+    if since := case.stalled("blind", blind.since):
+        snapshot, first = case.snapshot, blind.machines[0]
+        names = [machine.name for machine in blind.machines]
+        yield case.finding(
+            first.ref,
+            since,
+            f"KCP cannot reach etcd on {listed(names)}: {blind.reason}.",
+            confirmed=bool(blind.proof),
+            advice=ADVICE,
+            caution="Do not delete a control plane Machine or an etcd member while etcd's health is unknown.",
+            evidence=[*blind.proof, *blind.evidence],
+            unchecked=[] if blind.proof else [f"etcd's own health on {first.name}."],
+            commands=[
+                commands.on_node(snapshot, first, commands.ETCD_HEALTH),
+                commands.on_workload(
+                    "-n", "kube-system", "logs", f"etcd-{snapshot.node_name_of(first)}", "--tail=100"
+                ),
+                commands.controller_log(snapshot),
+            ],
+            machines=names,
+        )
+
+
+PATTERN = Pattern(
+    id="etcd-unreachable",
+    group="Control plane",
+    title="KCP cannot reach an etcd member, and no policy is at fault",
+    explanation="The conditions are those of a blocked port-forward, but the probe passes, other members are "
+    "reached, the etcd pod is down, or a log shows a failed TLS handshake.",
+    detect=detect,
+    patience=timedelta(minutes=3),
+    rank=26,
+    explains=frozenset({"etcd-portforward-blocked", "remediation-blocked"}),
+    explains_locally=frozenset({"control-plane-pod-crashing"}),
+    phrases=phrases(*ETCD_FAULTS),
+)

@@ -1,0 +1,143 @@
+"""A virtual IP that no control plane node serves."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+
+from diagnosis import commands
+from diagnosis.findings import Evidence, Finding
+from diagnosis.model.management import Machine
+from diagnosis.pattern import Case, Pattern
+from diagnosis.symptoms.controllers import has_ever_answered
+from diagnosis.symptoms.endpoint import Outage, outage, uses_kube_vip
+from diagnosis.symptoms.signs import Sign, from_logs_alone, in_lines, lines_since, phrases, shown
+from diagnosis.wording import listed
+
+CAUTION = "Do not delete VMs or remove finalizers: that skips etcd's member removal, and can lose its quorum."
+NOT_BY_RESTART = "Mend that cause on the node. Restarting kube-vip will not help."
+SIGNS = (
+    Sign(
+        "kube-vip",
+        "the kube-vip image cannot be pulled",
+        r'for \\*"kube-vip\\*" with (ImagePullBackOff|ErrImage)',
+    ),
+    Sign("plndr-cp-lock", "kube-vip has no right to take its lease", "is forbidden"),
+)
+
+
+def detect(case: Case) -> Iterator[Finding]:
+    snapshot = case.snapshot
+    yield from from_logs_alone(case, SIGNS, NOT_BY_RESTART)
+    if snapshot.cluster is None:
+        return
+    if not has_ever_answered(snapshot):
+        yield from _never_started(case)
+        return
+    down = outage(case) if uses_kube_vip(snapshot) else None
+    if down is None or down.we_reach_it or down.without_quorum:
+        return
+    # Nodes that we reach but whose API servers are all down are a different fault.
+    if down.inspected and down.apis and not down.serving and not down.uninspected:
+        return
+    confirmed = bool(down.serving)
+    # The controllers report a lost connection only after a VIP's usual move would have ended.
+    proven = confirmed and down.since is not None
+    since = case.first_seen("vip", down.since) if proven else case.settled("vip", down.since)
+    if since is None:
+        return
+    causes = in_lines(SIGNS, lines_since(snapshot, since))
+    serving = [machine.name for machine in down.serving]
+    summary = f"The VIP {snapshot.cluster.endpoint_host} does not answer"
+    summary += f" while the API server on {listed(serving)} does" if confirmed else ""
+    summary += (
+        f": {causes[-1].meaning}." if causes else f": kube-vip has {'' if confirmed else 'probably '}lost it."
+    )
+    machines = [machine for machine in snapshot.control_plane_machines if machine.node_name]
+    unchecked = [
+        *(
+            ()
+            if confirmed
+            else ["Whether a control plane node's own API server answers, and etcd has quorum."]
+        ),
+        *([f"Whether {listed(down.uninspected)} holds the VIP."] if down.uninspected else ()),
+    ]
+    yield case.finding(
+        snapshot.cluster.ref,
+        since,
+        summary,
+        confirmed,
+        advice=NOT_BY_RESTART
+        if causes
+        else "Check etcd's quorum, then restart kube-vip on one node at a time.",
+        caution=CAUTION,
+        evidence=[*_holders(down), *_api_servers(down), *down.evidence, *shown(causes)],
+        unchecked=unchecked,
+        commands=_checks(case, machines) if unchecked else (),
+        fixes=PATTERN.fixes,
+        machines=[machine.name for machine in machines],
+    )
+
+
+def _never_started(case: Case) -> Iterator[Finding]:
+    """On a cluster's first node, only the logs tell a missing VIP from a slow start."""
+    snapshot = case.snapshot
+    causes = in_lines(SIGNS, snapshot.log_lines)
+    if causes and snapshot.cluster:
+        yield case.finding(
+            snapshot.cluster.ref,
+            case.first_seen("vip", causes[0].at),
+            f"The VIP {snapshot.cluster.endpoint_host} never came up: {causes[-1].meaning}.",
+            confirmed=True,
+            advice=NOT_BY_RESTART,
+            caution=CAUTION,
+            evidence=shown(causes),
+            machines=[machine.name for machine in snapshot.control_plane_machines],
+        )
+
+
+def _holders(down: Outage) -> list[Evidence]:
+    if not down.inspected:
+        return []
+    if not down.holders:
+        return [Evidence("ip addr", f"nobody holds the VIP (read on {listed(down.inspected, 9)})")]
+    several = "several nodes hold" if len(down.holders) > 1 else "one node holds"
+    return [Evidence("ip addr", f"{several} the VIP: {listed(down.holders, 9)}")]
+
+
+def _api_servers(down: Outage) -> list[Evidence]:
+    return [
+        Evidence(
+            f"API server of {machine.name}", "answers" if api.answers else f"does not answer: {api.detail}"
+        )
+        for machine, api in down.apis
+    ]
+
+
+def _checks(case: Case, machines: list[Machine]) -> list[str]:
+    snapshot = case.snapshot
+    return [
+        *(commands.on_node(snapshot, machine, "ip -brief addr") for machine in machines),
+        *(commands.on_node(snapshot, machine, commands.ETCD_HEALTH) for machine in machines[:1]),
+    ]
+
+
+PATTERN = Pattern(
+    id="kube-vip-lost",
+    group="Tanzu",
+    title="The endpoint of a kube-vip cluster is dead",
+    explanation="A control plane node whose own API server answers confirms it. It is not this without "
+    "kube-vip, when etcd has no quorum, or when only we cannot reach the endpoint.",
+    detect=detect,
+    patience=timedelta(seconds=90),
+    rank=16,
+    explains=frozenset(
+        {
+            "api-endpoint-down",
+            "control-plane-pod-crashing",
+            "node-never-joined",
+            "remediation-blocked",
+            "remediation-loop",
+        }
+    ),
+    phrases=phrases(*SIGNS),
+    fixes=("restart-kube-vip", "reconcile-control-plane"),
+)

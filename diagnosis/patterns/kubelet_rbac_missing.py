@@ -1,0 +1,49 @@
+"""An API server that has lost its rights on the kubelets."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+
+from diagnosis import commands
+from diagnosis.findings import Finding
+from diagnosis.pattern import Case, Pattern
+from diagnosis.symptoms.etcd import KUBELET_REFUSALS, Obstacle, blindness
+from diagnosis.symptoms.signs import from_logs_alone, phrases
+
+BINDING = "kubeadm:apiserver-kubelet-client"
+ADVICE = f"Create the ClusterRoleBinding {BINDING}, which newer kubeadm needs and older KCP does not create."
+
+
+def detect(case: Case) -> Iterator[Finding]:
+    yield from from_logs_alone(case, KUBELET_REFUSALS, ADVICE, confirmed=True)
+    blind = blindness(case)
+    if blind is None or blind.obstacle is not Obstacle.KUBELET_RIGHTS:
+        return
+    create = ("create", "clusterrolebinding", BINDING, "--clusterrole=system:kubelet-api-admin")
+    yield case.finding(
+        f"ClusterRoleBinding/{BINDING}",
+        case.first_seen("blind", blind.since),
+        f"KCP cannot inspect etcd because {blind.reason}, which also breaks logs and exec.",
+        confirmed=True,
+        advice=ADVICE,
+        caution="Do not loosen an admission policy or the kubelets' authorization: neither is at fault.",
+        evidence=[*blind.proof, *blind.evidence],
+        commands=[
+            commands.on_workload("get", "clusterrolebinding", BINDING),
+            commands.on_workload(*create, "--user=kube-apiserver-kubelet-client"),
+        ],
+        machines=[machine.name for machine in blind.machines],
+    )
+
+
+PATTERN = Pattern(
+    id="kubelet-rbac-missing",
+    group="Control plane",
+    title="The kubelets refuse the API server, which breaks KCP's port-forward to etcd",
+    explanation="The conditions are those of a blocked port-forward, but the KCP controller's log says "
+    "Forbidden for the API server's kubelet client, and no webhook is involved.",
+    detect=detect,
+    patience=timedelta(minutes=3),
+    rank=22,
+    explains=frozenset({"etcd-portforward-blocked", "etcd-unreachable", "remediation-blocked"}),
+    phrases=phrases(*KUBELET_REFUSALS),
+)

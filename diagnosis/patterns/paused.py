@@ -1,0 +1,116 @@
+"""A rollout that a pause holds up."""
+
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+
+from diagnosis import commands
+from diagnosis.findings import Evidence, Finding
+from diagnosis.model.meta import Resource, earliest
+from diagnosis.pattern import Case, Pattern
+from diagnosis.symptoms.addons import failing_addons
+from diagnosis.symptoms.controllers import TANZU_PAUSE, paused_by_tanzu, pauses
+from diagnosis.symptoms.machines import is_ready
+from diagnosis.symptoms.signs import Sign, from_logs_alone, phrases
+from diagnosis.wording import listed
+
+ADVICE = "Find out who paused it and why. A move or a backup may be under way; if not, resume it."
+SIGNS = (
+    Sign(
+        "reconciliation pause annotation",
+        "the pause annotation {name} is set",
+        r"annotation (?P<name>\S+/\S+)",
+    ),
+)
+
+
+def detect(case: Case) -> Iterator[Finding]:
+    snapshot, cluster = case.snapshot, case.snapshot.cluster
+    yield from from_logs_alone(case, SIGNS, ADVICE)
+    if not case.progress.rolling:
+        return
+    if cluster and paused_by_tanzu(snapshot):
+        yield from _by_tanzu(case, cluster)
+    elif cluster and pauses(cluster):
+        yield _by_a_person(case, cluster, (), PATTERN.fixes)
+    else:
+        owners = {d.name: d for d in snapshot.deployments}
+        for group in case.progress.groups:
+            owner = snapshot.control_plane if group.is_control_plane else owners.get(group.name)
+            awaited = [m for m in snapshot.machines if m.name in group.machines and not is_ready(snapshot, m)]
+            held = [item for item in (owner, *awaited) if item and pauses(item)]
+            if group.rolling and held:
+                yield _by_a_person(case, held[0], group.machines if held[0] is owner else (held[0].name,), ())
+
+
+def _by_a_person(case: Case, paused: Resource, machines: tuple[str, ...], fixes: tuple[str, ...]) -> Finding:
+    target = ("-n", paused.namespace, f"{paused.kind.lower()}.{paused.group}", paused.name)
+    unpause = '{"spec":{"paused":false}}'
+    return case.finding(
+        paused.ref,
+        case.first_seen(paused.ref, _paused_at(case, paused)),
+        f"{paused.kind} {paused.name} is paused by {listed(pauses(paused))}, so its rollout cannot go on.",
+        confirmed=True,
+        advice=ADVICE,
+        caution="Do not resume a cluster that is being moved to another management cluster.",
+        evidence=_evidence(paused),
+        commands=[
+            commands.on_management("patch", *target, "--type=merge", "-p", unpause)
+            if pause == "spec.paused"
+            else commands.on_management("annotate", *target, f"{pause}-")
+            for pause in pauses(paused)
+        ],
+        fixes=fixes,
+        machines=machines,
+    )
+
+
+def _by_tanzu(case: Case, cluster: Resource) -> Iterator[Finding]:
+    """Every TKG upgrade starts with this pause, and a failing add-on is the better finding."""
+    if not failing_addons(case.snapshot) and (since := case.lasted("tanzu", _paused_at(case, cluster))):
+        yield case.finding(
+            cluster.ref,
+            since,
+            f"Tanzu paused {cluster.name} to update its add-ons, and has not resumed it.",
+            confirmed=True,
+            advice="Find the add-on that its ClusterBootstrap is waiting for.",
+            caution="Do not resume it yourself: the nodes would be upgraded before their add-ons are.",
+            evidence=[Evidence(cluster.ref, f"has the annotation {TANZU_PAUSE}"), *_evidence(cluster)],
+            commands=[
+                commands.on_management("-n", cluster.namespace, "describe", "clusterbootstrap", cluster.name)
+            ],
+        )
+
+
+def _paused_at(case: Case, paused: Resource) -> datetime | None:
+    told = [c.since for c in paused.conditions if (c.type == "Paused" and c.true) or c.reason == "Paused"]
+    step = case.progress.last_step
+    return earliest(*told) or (step.at if step else paused.edited)
+
+
+def _evidence(paused: Resource) -> list[Evidence]:
+    told = [Evidence.of_condition(paused, c) for c in paused.conditions_of("Paused") if c.true]
+    return [Evidence(paused.ref, f"has {listed(pauses(paused))} set"), *told]
+
+
+PATTERN = Pattern(
+    id="paused",
+    group="Not starting",
+    title="A rollout is due, but the Cluster, its control plane or a pool is paused",
+    explanation="A pause with no rollout due is no finding. Tanzu's own pause for its add-ons is normal, and is "
+    "reported only after the wait, with no fix. Any other pause is reported at once.",
+    detect=detect,
+    patience=timedelta(minutes=15),
+    rank=20,
+    explains_locally=frozenset(
+        {
+            "deletion-hook",
+            "drain-blocked",
+            "infrastructure-not-ready",
+            "lifecycle-hook",
+            "remediation-blocked",
+            "volume-detach-wait",
+        }
+    ),
+    phrases=phrases(*SIGNS),
+    fixes=("resume-cluster",),
+)

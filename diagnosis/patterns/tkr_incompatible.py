@@ -1,0 +1,117 @@
+"""A multi-OS cluster whose release turned incompatible, so that the resolver denies every change."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+
+from diagnosis import commands
+from diagnosis.findings import Evidence, Finding
+from diagnosis.model.management import Cluster, Release
+from diagnosis.model.meta import Kind, earliest
+from diagnosis.pattern import Case, Pattern
+from diagnosis.symptoms.releases import (
+    current_releases,
+    is_incompatible,
+    is_multi_os,
+    operating_systems,
+    releases_for,
+)
+from diagnosis.symptoms.signs import (
+    Sighting,
+    Sign,
+    from_logs_alone,
+    in_conditions,
+    in_events,
+    in_lines,
+    phrases,
+    recent_lines,
+    recent_warnings,
+    shown,
+)
+
+ADVICE = "Mark that TKr as compatible again. That restores scaling, updates and deletion, but not upgrades."
+DENIAL = Sign(
+    "could not resolve tkr/osimage",
+    "the TKr resolver denies changes to the cluster, as it does when its TKr is incompatible",
+    r"could not resolve TKR/OSImage(?:.*?k8sVersionPrefix: '(?P<version>[^']+)')?",
+)
+# With an empty selector, several images match, whatever the TKr's state.
+LOGGED_DENIAL = Sign(DENIAL.phrase, DENIAL.meaning, r"^(?!.*osImageSelector: '')")
+
+
+def detect(case: Case) -> Iterator[Finding]:
+    snapshot, cluster = case.snapshot, case.snapshot.cluster
+    yield from from_logs_alone(case, (LOGGED_DENIAL,), ADVICE)
+    if cluster is None or cluster.on_supervisor:
+        return
+    denials = _denials(case, cluster)
+    if not (denials or is_multi_os(snapshot)):
+        return
+    version = next((denial.groups["version"] for denial in denials if denial.groups["version"]), "")
+    releases = releases_for(snapshot, version) if version else current_releases(snapshot)
+    if releases and all(map(is_incompatible, releases)):
+        own = [release for release in current_releases(snapshot) if release in releases]
+        yield _incompatible(case, cluster, (own or releases)[0], denials)
+    elif not releases and any(LOGGED_DENIAL.read(denial.evidence.text) is not None for denial in denials):
+        missing = Kind.RELEASE in snapshot.complete
+        cause = (
+            f"there is no TKr for {version or 'its version'}" if missing else "its TKr may be incompatible"
+        )
+        yield case.finding(
+            cluster.ref,
+            case.first_seen("denied", denials[0].at),
+            f"The TKr resolver denies every change to {cluster.name}: {cause}.",
+            confirmed=False,
+            advice="Compare the cluster's version with the TKrs that exist, and with their Compatible column.",
+            evidence=shown(denials),
+            unchecked=[] if missing else ["The TKr's Compatible condition."],
+            commands=[commands.on_management("get", "tanzukubernetesreleases")],
+        )
+
+
+def _denials(case: Case, cluster: Cluster) -> list[Sighting]:
+    """Events and log lines outlast the fault, so they count only while the Cluster does not say it is over."""
+    found = in_conditions([DENIAL], [cluster])
+    reconciled = cluster.condition("TopologyReconciled")
+    over = reconciled.since if reconciled and reconciled.true else None
+    events = [
+        e for e in recent_warnings(case, case.snapshot.events) if not (over and e.last and e.last <= over)
+    ]
+    lines = [line for line in recent_lines(case) if not (over and line.at and line.at <= over)]
+    return [*found, *in_events([DENIAL], events), *in_lines([DENIAL], lines)]
+
+
+def _incompatible(case: Case, cluster: Cluster, release: Release, denials: list[Sighting]) -> Finding:
+    compatible = release.condition("Compatible")
+    evidence = [Evidence(release.ref, str(compatible) if compatible else "has the label incompatible")]
+    if systems := operating_systems(case.snapshot):
+        evidence.append(Evidence(cluster.ref, ", ".join(f"{pool}: {name}" for pool, name in systems.items())))
+    began = earliest(*(denial.at for denial in denials), compatible.since if compatible else None)
+    effect = "denies every change to" if denials else "will deny the next change to the multi-OS cluster"
+    return case.finding(
+        release.ref,
+        case.first_seen("incompatible", began),
+        f"TKr {release.version} is no longer compatible, so the resolver {effect} {cluster.name}.",
+        confirmed=True,
+        blocking=bool(denials),
+        advice=ADVICE,
+        caution="Do not overwrite the list of compatible TKrs: it holds for the whole management cluster.",
+        evidence=[*evidence, *shown(denials)],
+        commands=[commands.on_management("get", "tanzukubernetesreleases", release.name)],
+        fixes=PATTERN.fixes,
+        facts={"release": release.name, "version": release.version},
+    )
+
+
+PATTERN = Pattern(
+    id="tkr-incompatible",
+    group="Tanzu",
+    title="The TKr of a multi-OS cluster is incompatible, so the resolver denies its changes",
+    explanation="Found beforehand from the TKr's conditions and the pools' OS images, and afterwards from the "
+    "resolver's denial. The same denial with a compatible TKr is a topology failure. TKGm only.",
+    detect=detect,
+    patience=timedelta(),
+    rank=10,
+    explains=frozenset({"topology-reconcile-failed"}),
+    phrases=phrases(DENIAL),
+    fixes=("allow-tkr",),
+)

@@ -1,0 +1,90 @@
+"""How kubeadm ended on a node, as cloud-init's output tells it."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from diagnosis.model.logs import LogLine, Stream
+
+_ERRORS = ("error execution phase", "static pod manifest file:", "control-plane-join etcd failed")
+_GIVING_UP = ("fatal error, exiting", "failed to run module scripts", "/scripts/runcmd")
+_SUCCESSES = (
+    "this node has joined the cluster",
+    "[mark-control-plane] marking the node",
+    "control-plane has initialized successfully",
+    "kubeadm bootstrap script",
+)
+_RETRY_SCRIPT = "running 'kubeadm join phase"
+_NEW_ATTEMPT = "[preflight] running pre-flight checks"
+_ETCD_WORDS = ("etcdserver:", "member not found")
+PHRASES = (*_ERRORS, *_GIVING_UP, *_SUCCESSES, _RETRY_SCRIPT, _NEW_ATTEMPT, *_ETCD_WORDS)
+
+_ETCD_PHASE = re.compile(
+    r"phase (control-plane-join[/ -]etcd|etcd-join)|error creating local (etcd )?static pod manifest",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    """kubeadm gave up, and did not succeed later."""
+
+    error: LogLine
+    in_etcd_phase: bool
+    # The error, with the lines around it that matter.
+    lines: tuple[LogLine, ...]
+
+    @property
+    def cause(self) -> str:
+        text = self.error.text
+        for marker in ("etcdserver: ", "manifest file: ", "error execution phase "):
+            if marker in text:
+                return text.rpartition(marker)[2].strip(' ."}')[:200]
+        return text.strip()[:200]
+
+
+def since_last_success(lines: Iterable[LogLine]) -> list[LogLine]:
+    kept: list[LogLine] = []
+    for line in lines:
+        if line.stream is Stream.CLOUD_INIT:
+            kept = [] if _is_success(line) else [*kept, line]
+    return kept
+
+
+def succeeded(lines: Iterable[LogLine]) -> bool:
+    return any(map(_is_success, lines)) and failure(lines) is None
+
+
+def failure(lines: Iterable[LogLine]) -> Failure | None:
+    """Of one node's lines. Errors of the etcd client prove nothing alone: successful joins print them too."""
+    log = since_last_success(lines)
+    errors = [line for line in log if _holds(line, *_ERRORS)]
+    gave_up = [line for line in log if _holds(line, *_GIVING_UP)]
+    etcd_errors = [line for line in log if _holds(line, *_ETCD_WORDS)]
+    ends = [*errors, *gave_up]
+    if not ends:
+        return None
+    last = max(line.number for line in ends)
+    if any(line.number > last and _holds(line, _RETRY_SCRIPT, _NEW_ATTEMPT) for line in log):
+        return None
+    # Prefer the line with the cause to the wrapper script's summary of it.
+    named = [line for line in errors if _holds(line, *_ERRORS[:2])] or errors
+    error = (named or etcd_errors or gave_up)[-1]
+    in_etcd_phase = bool(_ETCD_PHASE.search(error.text)) or (not named and bool(etcd_errors))
+    # The wrapper script tries every phase again but etcd's.
+    if not (gave_up or in_etcd_phase) and any(_holds(line, _RETRY_SCRIPT) for line in log):
+        return None
+    before = [line for line in etcd_errors if line.number < error.number][-1:] if in_etcd_phase else []
+    after = [line for line in gave_up if line.number > error.number][:1]
+    return Failure(error, in_etcd_phase, (error, *after, *before))
+
+
+def _holds(line: LogLine, *phrases: str) -> bool:
+    text = line.text.lower()
+    return any(phrase in text for phrase in phrases)
+
+
+def _is_success(line: LogLine) -> bool:
+    if _holds(line, _SUCCESSES[-1]):
+        return "finished" in line.text and "!!!" not in line.text
+    return _holds(line, *_SUCCESSES)

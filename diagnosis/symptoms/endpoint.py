@@ -1,0 +1,123 @@
+"""Whether the control plane endpoint is dead, and what the nodes behind it say."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from diagnosis.findings import Evidence
+from diagnosis.model.management import Machine
+from diagnosis.model.probes import Addresses, ApiHealth, Etcd, ProbeKind
+from diagnosis.model.snapshot import Snapshot
+from diagnosis.model.sources import MANAGEMENT, WORKLOAD, SourceState
+from diagnosis.pattern import Case
+from diagnosis.symptoms import etcd
+from diagnosis.symptoms.controllers import connected, cut_off, has_ever_answered
+from diagnosis.symptoms.machines import has_vm, is_leaving
+
+
+@dataclass(frozen=True)
+class Outage:
+    since: datetime | None
+    evidence: tuple[Evidence, ...]
+    # Our own try at the endpoint. None when we made none.
+    ours: ApiHealth | None
+    controllers_agree: bool
+    apis: tuple[tuple[Machine, ApiHealth], ...]
+    members: tuple[tuple[Machine, Etcd], ...]
+    # The Machines whose addresses we read, those of them that hold the VIP, and those not read.
+    inspected: tuple[str, ...]
+    holders: tuple[str, ...]
+    uninspected: tuple[str, ...]
+
+    @property
+    def we_reach_it(self) -> bool:
+        return self.ours is not None and self.ours.answers
+
+    @property
+    def serving(self) -> list[Machine]:
+        """The nodes whose own API server works."""
+        return [machine for machine, api in self.apis if api.answers and api.etcd_ok is not False]
+
+    @property
+    def without_quorum(self) -> list[Evidence]:
+        """Empty unless some node lacks a working etcd and none has one."""
+        verdicts = [api.etcd_ok for _, api in self.apis] + [member.healthy for _, member in self.members]
+        if self.ours:
+            verdicts.append(self.ours.etcd_ok)
+        if True in verdicts or False not in verdicts:
+            return []
+        apis = [("the endpoint", self.ours), *((machine.name, api) for machine, api in self.apis)]
+        return [
+            *(etcd.describe(machine, member) for machine, member in self.members),
+            *(
+                Evidence(f"API server of {name}", f"fails its etcd check. {api.detail}".strip())
+                for name, api in apis
+                if api and api.etcd_ok is False
+            ),
+        ]
+
+
+def uses_kube_vip(snapshot: Snapshot) -> bool:
+    if snapshot.control_plane and snapshot.control_plane.uses_kube_vip:
+        return True
+    return any(snapshot.static_pod(machine, "kube-vip") for machine in snapshot.control_plane_machines)
+
+
+def outage(case: Case) -> Outage | None:
+    """None for an endpoint that only we cannot reach while the controllers can."""
+    snapshot = case.snapshot
+    theirs, workload = cut_off(snapshot), snapshot.source(WORKLOAD)
+    hosts_management = _hosts_management(snapshot)
+    we_fail = workload.state in (SourceState.UNREACHABLE, SourceState.STALE) or bool(workload.via)
+    if not (theirs or ((we_fail or hosts_management) and has_ever_answered(snapshot))):
+        return None
+    ours = case.ask(ProbeKind.ENDPOINT, "", ApiHealth)
+    if not theirs and ours and ours.answers and ours.etcd_ok is not False:
+        return None
+
+    nodes = [m for m in snapshot.control_plane_machines if has_vm(m) and (m.node_name or not is_leaving(m))]
+    asked = ((machine, case.ask(ProbeKind.NODE_API, machine.name, ApiHealth)) for machine in nodes)
+    apis = tuple((machine, api) for machine, api in asked if api)
+    addresses = {}
+    if uses_kube_vip(snapshot):
+        addresses = {
+            m.name: found for m in nodes if (found := case.ask(ProbeKind.ADDRESSES, m.name, Addresses))
+        }
+    vip = snapshot.cluster.endpoint_host if snapshot.cluster else ""
+    holders = tuple(name for name, found in addresses.items() if vip in found.addresses)
+    uninspected = tuple(m.name for m in nodes if m.name not in addresses and m.node_name)
+    nobody_holds_it = bool(addresses) and not holders and not uninspected and _is_address(vip)
+    # A management cluster's controllers reach it from inside, so their word says nothing of its VIP.
+    if not (theirs or hosts_management or nobody_holds_it or len(holders) > 1) and connected(snapshot):
+        return None
+    # With neither the controllers' word nor a node's, the fault may as well be our own network.
+    if not (theirs or addresses or workload.via or hosts_management or any(api.answers for _, api in apis)):
+        return None
+
+    evidence = list(theirs.evidence) if theirs else []
+    if ours and not ours.answers:
+        endpoint = snapshot.cluster.endpoint if snapshot.cluster else ""
+        evidence.append(Evidence(f"endpoint {endpoint}", f"does not answer us: {ours.detail}"))
+    members = etcd.ask_members(case, [m for m in nodes if m.node_name]) if etcd.has_own_etcd(snapshot) else []
+    return Outage(
+        since=theirs.since if theirs else None,
+        evidence=tuple(evidence),
+        ours=ours,
+        controllers_agree=theirs is not None,
+        apis=apis,
+        members=tuple(members),
+        inspected=tuple(addresses) if _is_address(vip) else (),
+        holders=holders,
+        uninspected=uninspected,
+    )
+
+
+def _hosts_management(snapshot: Snapshot) -> bool:
+    """We reach the management API through a node of this very cluster."""
+    via = snapshot.source(MANAGEMENT).via
+    addresses = (snapshot.address_of(machine) for machine in snapshot.control_plane_machines)
+    return bool(via) and any(address and address in (via, via.rpartition(":")[0]) for address in addresses)
+
+
+def _is_address(host: str) -> bool:
+    """Of an endpoint that is a DNS name, `ip addr` cannot tell who holds it."""
+    return ":" in host or host.replace(".", "").isdecimal()
