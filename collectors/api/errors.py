@@ -1,0 +1,34 @@
+"""The ways in which a request fails. Each text gives the cause and, where there is one, the next step."""
+
+from collectors.errors import Unavailable
+
+
+class Unreachable(Unavailable):
+    """No API server replied over verified TLS."""
+
+    def __init__(self, message: str, *, tls: bool = False, certificate_expired: bool = False) -> None:
+        super().__init__(message)
+        self.tls = tls
+        self.certificate_expired = certificate_expired
+
+
+class NoLogin(Unavailable):
+    """We have no credentials that the server accepts."""
+
+
+class Rejected(NoLogin):
+    """The server answered 401."""
+
+
+class ApiError(Unavailable):
+    """The server replied with an error status."""
+
+    def __init__(self, status: int, message: str, retry_after: float = 0) -> None:
+        super().__init__(f"HTTP {status}: {message}" if message else f"HTTP {status}")
+        self.status = status
+        self.message = message
+        self.retry_after = retry_after
+
+
+class NotAllowed(Exception):
+    """Our own code asked for something that is not on the list of reading requests."""
