@@ -1,0 +1,61 @@
+# The least that watching takes on the management cluster. It has no verb but get, list and watch.
+# Bind it with a ClusterRoleBinding, or with a RoleBinding in each namespace that is to be seen.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: stallwatch-watch-management
+rules:
+  - apiGroups: [cluster.x-k8s.io]
+    resources: [clusters, machinedeployments, machinesets, machines, machinehealthchecks]
+    verbs: [get, list, watch]
+  - apiGroups: [controlplane.cluster.x-k8s.io]
+    resources: [kubeadmcontrolplanes]
+    verbs: [get, list, watch]
+  # With another provider, name its machine and cluster kinds here.
+  - apiGroups: [infrastructure.cluster.x-k8s.io, vmware.infrastructure.cluster.x-k8s.io]
+    resources: [vsphereclusters, vspheremachines, vspherevms]
+    verbs: [get, list, watch]
+  - apiGroups: [ipam.cluster.x-k8s.io]
+    resources: [ipaddressclaims]
+    verbs: [get, list, watch]
+  - apiGroups: [vmoperator.vmware.com]
+    resources: [virtualmachines]
+    verbs: [get, list, watch]
+  - apiGroups: [run.tanzu.vmware.com]
+    resources: [tanzukubernetesreleases, osimages, tanzukubernetesclusters, clusterbootstraps]
+    verbs: [get, list, watch]
+  - apiGroups: [kubernetes.vmware.com]
+    resources: [kubernetesreleases]
+    verbs: [get, list, watch]
+  - apiGroups: [packaging.carvel.dev]
+    resources: [packageinstalls]
+    verbs: [get, list, watch]
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [list, watch]
+---
+# Optional. These Secrets make their reader an administrator of the cluster and of its nodes.
+# Without them, use --workload-context and --ssh-key. Replace `shop`, and bind it in its namespace.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: stallwatch-secrets
+rules:
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: [shop-kubeconfig, shop-ssh]
+    verbs: [get]
+---
+# Optional. Bind it with a RoleBinding in the KubeadmControlPlane controller's namespace.
+# Where that is svc-tkg-<something>, finding it also takes `list` on namespaces.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: stallwatch-controller-log
+rules:
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list]
+  - apiGroups: [""]
+    resources: [pods/log]
+    verbs: [get]
