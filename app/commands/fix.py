@@ -21,6 +21,7 @@ from diagnosis.fixes import kube_vip, scale_down
 from diagnosis.fixes.catalogue import FIXES
 from diagnosis.fixes.plan import Fix, Refusal, Request
 from diagnosis.fixes.preview import Outcome, Preview, Verdict
+from diagnosis.fixes.workloads import spellings
 from diagnosis.model.meta import ClusterKey
 from diagnosis.model.sources import MANAGEMENT
 from diagnosis.text import one_line
@@ -44,13 +45,13 @@ def run(
     hold_remediation: bool = False,
     undo: bool = False,
 ) -> int:
-    """The flags are --dry-run, --yes, --timeout D, --workload NAMESPACE/NAME, --replicas N,
-    --hold-remediation and --undo."""
     fix = _named(fix_id)
-    if (workload or replicas is not None) and (undo or fix is not scale_down.SCALE_DOWN):
-        raise UserError("--workload and --replicas go with scale-down-workload only, and not with --undo.")
-    if hold_remediation and (undo or fix is not kube_vip.RESTART):
-        raise UserError("--hold-remediation goes with restart-kube-vip only, and not with --undo.")
+    if (workload or replicas is not None) and fix is not scale_down.SCALE_DOWN:
+        raise UserError("--workload and --replicas go with scale-down-workload only.")
+    if hold_remediation and fix is not kube_vip.RESTART:
+        raise UserError("--hold-remediation goes with restart-kube-vip only.")
+    if undo and (hold_remediation or replicas is not None):
+        raise UserError("--undo puts back what was there, so it takes no --replicas or --hold-remediation.")
     if replicas is not None and replicas < 0:
         raise UserError("--replicas cannot be less than 0.")
     request = Request(fix=fix.id, workload=workload or "", replicas=replicas or 0, hold=hold_remediation)
@@ -68,7 +69,7 @@ class Command:
             try:
                 key = await self._diagnosed(name)
                 gate = Gate(self._session, key)
-                preview = await self._previewed(gate, self._undo_of(key, request.fix) if undo else request)
+                preview = await self._previewed(gate, self._undo_of(key, request) if undo else request)
                 if self._dry_run:
                     show(["Nothing was changed."])
                     return DONE
@@ -90,11 +91,14 @@ class Command:
             raise Refusal(f"The management API is {source.state}. {source.detail}".strip())
         return view.key
 
-    def _undo_of(self, key: ClusterKey, fix_id: str) -> Request:
+    def _undo_of(self, key: ClusterKey, request: Request) -> Request:
+        fix_id = request.fix
         log, context = AuditLog(self._session.settings), self._session.feed.label
         entries = [
             e for e in log.read().entries if (e.head.cluster, e.head.fix) == (str(key), fix_id) and e.undoable
         ]
+        if request.workload:
+            entries = [entry for entry in entries if request.workload in spellings(entry.made[0].target)]
         if here := [entry for entry in entries if entry.head.context == context]:
             return here[0].undo_request
         if entries:

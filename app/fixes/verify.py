@@ -31,7 +31,9 @@ async def verify(
             if not awaited:
                 return Outcome(Verdict.CURED if preview.fix.cures else Verdict.REDUCED, preview.fix.success)
             if late:
-                return Outcome(Verdict.PENDING, f"Still waiting for {awaited}.")
+                return Outcome(
+                    Verdict.PENDING, f"Still waiting for {awaited}. {preview.fix.otherwise}".strip()
+                )
             if awaited != told:
                 tell(f"Waiting for {awaited}.")
                 told = awaited

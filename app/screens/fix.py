@@ -19,6 +19,7 @@ from diagnosis.fixes.catalogue import FIXES
 from diagnosis.fixes.plan import Request
 from diagnosis.fixes.preview import Preview
 from diagnosis.model.meta import ClusterKey
+from diagnosis.text import one_line
 from widgets.canvas import Canvas
 from widgets.chrome import Hint, footer, title_bar
 from widgets.fix_preview import APPLY, CANCEL, FixDialog, Phase, tone_of
@@ -309,7 +310,7 @@ class GateScreen(ModalScreen[None], inherit_bindings=False):
 
     def action_fix_copy(self) -> None:
         if self.dialog.preview and self._offers("fix-copy"):
-            self.dashboard.copy("\n".join(self.dialog.preview.commands))
+            self.dashboard.copy("\n".join(map(one_line, self.dialog.preview.commands)))
             self.dialog.remark = "The commands went to the terminal's clipboard."
 
 

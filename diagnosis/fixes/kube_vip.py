@@ -134,6 +134,7 @@ RESTART = Fix(
     plan=plan_restart,
     awaited=awaited,
     success="The VIP answers again.",
+    otherwise="Read kube-vip's log on a node, and check that /etc/kubernetes/admin.conf has not expired.",
     disruptive=True,
     undo_title="Release the hold on remediation",
     undo_risk="The health checks replace any Machine that is still unhealthy. Wait for Ready Nodes.",

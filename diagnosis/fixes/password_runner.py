@@ -4,7 +4,7 @@ from diagnosis.findings import Finding
 from diagnosis.fixes.changes import Change, Json, Named, annotation, change_to, value_at
 from diagnosis.fixes.plan import Fix, Plan, Refusal, Survey
 from diagnosis.fixes.steps import Target, patch
-from diagnosis.model.meta import Kind, Ref
+from diagnosis.model.meta import Kind
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD
 
@@ -73,9 +73,10 @@ def awaited(snapshot: Snapshot, plan: Plan) -> str:
         return "a fresh list of pods and DaemonSets"
     (name,) = plan.watched
     runner = next((d for d in snapshot.daemon_sets if (d.namespace, d.name) == ("kube-system", name)), None)
-    owner = str(Ref("DaemonSet", name))
-    pods = [pod for pod in snapshot.pods.in_namespace("kube-system") if str(pod.owner) == owner]
+    pods = [pod for pod in snapshot.pods.in_namespace("kube-system") if pod.name.startswith(f"{name}-")]
     ready = sum(pod.healthy for pod in pods)
+    if runner and ready == len(pods):
+        ready = max(ready, runner.ready)
     # Between the old pods and the new there may be none, and so no finding either.
     wanted = max(len(pods), runner.desired, 1) if runner else len(pods)
     return "" if ready >= wanted else f"the runner's pods to start ({ready} of {wanted} ready)"
@@ -89,6 +90,7 @@ RETRIGGER = Fix(
     plan=plan_retrigger,
     awaited=awaited,
     success="No runner pod is failing any more.",
+    otherwise="The controller can take several minutes. For a missing tag, set-pause-image is the other way.",
 )
 SET_IMAGE = Fix(
     id="set-pause-image",

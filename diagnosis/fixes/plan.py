@@ -139,8 +139,9 @@ class Fix:
     plan: Callable[[Survey, Finding], Plan]
     # What is still awaited, as in "the pods to start". Empty once the effect has been seen.
     awaited: Callable[[Snapshot, Plan], str]
-    # What to say then.
+    # What to say then, and what to add when time runs out first.
     success: str
+    otherwise: str = ""
     # The cluster's name must be typed.
     disruptive: bool = False
     # False when the finding is expected to outlast the fix.

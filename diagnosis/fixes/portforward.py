@@ -13,7 +13,9 @@ from diagnosis.model.sources import MANAGEMENT, WORKLOAD
 from diagnosis.wording import count, listed
 
 ADMISSION = "admissionregistration.k8s.io/v1"
-CONFIGURATIONS = ("ValidatingWebhookConfiguration", "MutatingWebhookConfiguration")
+CONFIGURATIONS = tuple(
+    Target(WORKLOAD, ADMISSION, f"{kind}WebhookConfiguration") for kind in ("Validating", "Mutating")
+)
 CONDITION = {
     "name": "stallwatch-allow-etcd-portforward",
     "expression": "!(request.operation == 'CONNECT' && has(request.subResource)"
@@ -64,9 +66,8 @@ def _blocker(survey: Survey, finding: Finding) -> tuple[Target, Json, FieldPath]
 
 
 def _configurations(survey: Survey, webhook: str) -> Iterator[tuple[Target, Json]]:
-    lists = [Target(WORKLOAD, ADMISSION, kind) for kind in CONFIGURATIONS]
-    survey.need(*lists)
-    for listing in lists:
+    survey.need(*CONFIGURATIONS)
+    for listing in CONFIGURATIONS:
         for item in survey.get(listing).get("items") or ():
             rules = value_at(item, "webhooks", Named(webhook), "rules") or ()
             if any({"CONNECT", "*"} & set(rule.get("operations") or ()) for rule in rules):

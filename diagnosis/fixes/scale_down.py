@@ -7,7 +7,15 @@ from diagnosis.fixes import join_checks
 from diagnosis.fixes.changes import Change, Json, value_at
 from diagnosis.fixes.plan import ChoiceNeeded, Fix, Plan, Refusal, Survey
 from diagnosis.fixes.steps import Target, scale
-from diagnosis.fixes.workloads import Workload, control_plane_nodes, heaviest, owner_of, reverters
+from diagnosis.fixes.workloads import (
+    Workload,
+    control_plane_nodes,
+    heaviest,
+    owner_of,
+    reverters,
+    spellings,
+    webhooks_in,
+)
 from diagnosis.model.meta import Kind
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import WORKLOAD
@@ -33,6 +41,8 @@ def plan(survey: Survey, finding: Finding) -> Plan:
         risk = "Kubernetes picks which pods go, and may keep those on control plane nodes. Zero is an outage."
     if value_at(document, "spec", "persistentVolumeClaimRetentionPolicy", "whenScaled") == "Delete":
         raise Refusal(f"{target} deletes its volumes when it is scaled down, which no undo could restore.")
+    if webhooks := webhooks_in(survey, target.namespace):
+        risk += f" If it serves the webhook {listed(webhooks)}, all that this covers fails while it is down."
     found = reverters(survey, target, document)
     notes = (
         ("Runs on", _placement(survey.snapshot, workload)),
@@ -51,7 +61,7 @@ def plan(survey: Survey, finding: Finding) -> Plan:
 def _picked(survey: Survey) -> Workload:
     workloads, wanted = heaviest(survey), survey.request.workload
     choices = tuple(workload.choice for workload in workloads)
-    named = [workload for workload in workloads if wanted in workload.spellings]
+    named = [workload for workload in workloads if wanted in spellings(workload.target)]
     if len(named) == 1:
         if named[0].objection:
             raise Refusal(f"{named[0].target} is never scaled down: {named[0].objection}.")

@@ -1,5 +1,7 @@
 """The workloads behind the heaviest pods on control plane nodes, and what would scale them back up."""
 
+import contextlib
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -7,14 +9,17 @@ from humanize import naturalsize
 
 from diagnosis.fixes.changes import Json, value_at
 from diagnosis.fixes.plan import Choice, Refusal, Survey
+from diagnosis.fixes.portforward import CONFIGURATIONS
 from diagnosis.fixes.steps import Target
 from diagnosis.model.probes import PodUsage, Probe, ProbeKind, Usage
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import WORKLOAD
-from diagnosis.model.workload import Pod
+from diagnosis.model.workload import Pod, is_system_namespace
 from diagnosis.wording import count
 
 SCALABLE = ("Deployment", "StatefulSet", "ReplicaSet")
+# Namespaces of add-ons that a cluster may not work without. In doubt, a workload is the system's.
+PLATFORM = re.compile(r"-system$|^(tanzu-|vmware-|pinniped-|cbcontainers-|cert-manager$|kyverno$)")
 # Labels and annotations by which a tool marks what it keeps in step with its own source.
 MANAGERS = {
     "argocd.argoproj.io/instance": "Argo CD application",
@@ -37,13 +42,8 @@ class Workload:
     cpu_millis: int
 
     @property
-    def spellings(self) -> tuple[str, ...]:
-        kind, namespace, name = self.target.kind.lower(), self.target.namespace, self.target.name
-        return f"{namespace}/{kind}/{name}", f"{namespace}/{name}", name
-
-    @property
     def objection(self) -> str:
-        if any(pod.system for pod in self.pods):
+        if is_system_namespace(self.target.namespace) or PLATFORM.search(self.target.namespace):
             return "it belongs to the system"
         return "" if self.target.kind in SCALABLE else f"a {self.target.kind} cannot be scaled"
 
@@ -51,7 +51,13 @@ class Workload:
     def choice(self) -> Choice:
         used = f"{naturalsize(self.memory_bytes, binary=True)}, {self.cpu_millis}m CPU"
         detail = f"{used if self.memory_bytes else 'use unknown'}, {count(len(self.pods), 'pod')}"
-        return Choice(self.spellings[0], detail, self.objection)
+        return Choice(spellings(self.target)[0], detail, self.objection)
+
+
+def spellings(target: Target) -> tuple[str, ...]:
+    """The names that --workload takes, the fullest first."""
+    namespace, name = target.namespace, target.name
+    return f"{namespace}/{target.kind.lower()}/{name}", f"{namespace}/{name}", name
 
 
 def control_plane_nodes(snapshot: Snapshot) -> set[str]:
@@ -70,7 +76,7 @@ def heaviest(survey: Survey) -> list[Workload]:
         used = [usage[key] for pod in pods if (key := (pod.namespace, pod.name)) in usage]
         memory, cpu = sum(u.memory_bytes for u in used), sum(u.cpu_millis for u in used)
         workloads.append(Workload(target, tuple(pods), memory, cpu))
-    return sorted(workloads, key=lambda workload: (-workload.memory_bytes, workload.spellings))
+    return sorted(workloads, key=lambda workload: (-workload.memory_bytes, spellings(workload.target)))
 
 
 def owner_of(pod: Pod) -> Target:
@@ -115,3 +121,19 @@ def _autoscalers(survey: Survey, target: Target) -> Iterator[str]:
         if (scaled.get("kind"), scaled.get("name")) == (target.kind, target.name):
             least = value_at(item, "spec", "minReplicas") or 1
             yield f"HorizontalPodAutoscaler {item['metadata']['name']} (at least {least}; it rests at zero)"
+
+
+def webhooks_in(survey: Survey, namespace: str) -> list[str]:
+    """Webhooks that are served from this namespace, and that block requests while they are down."""
+    found = []
+    survey.need(*CONFIGURATIONS)
+    for listing in CONFIGURATIONS:
+        with contextlib.suppress(Refusal):
+            found += [
+                webhook["name"]
+                for item in survey.get(listing).get("items") or ()
+                for webhook in item.get("webhooks") or ()
+                if value_at(webhook, "clientConfig", "service", "namespace") == namespace
+                and webhook.get("failurePolicy") != "Ignore"
+            ]
+    return found
