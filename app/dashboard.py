@@ -130,7 +130,7 @@ class Dashboard(App[None], inherit_bindings=False):
         await self.run_async()
 
     def on_mount(self) -> None:
-        self.set_keymap(self.settings.keys)
+        self.set_keymap({id: keys.replace(" ", "") for id, keys in self.settings.keys.items()})
         self.set_interval(1, self.redraw)
         self.call_after_refresh(self._start_watching)
 

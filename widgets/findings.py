@@ -36,7 +36,7 @@ def no_findings(view: View) -> str:
         return "None so far, but not everything could be seen."
     if view.diagnosis.errors:
         return "None, but a pattern failed."
-    return "None. The rollout is moving." if view.diagnosis.progress.rolling else "None."
+    return "None."
 
 
 class FindingsPane(Pane):

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
+from string import punctuation
 from typing import NamedTuple
 
 from textual.binding import Binding, BindingType
-from textual.keys import key_to_character
+from textual.keys import Keys
 
 from collectors.errors import UserError
 
@@ -55,6 +56,7 @@ KEYS = {
     "help": Key("question_mark", "help", "Show the keys"),
     "quit": Key("q", "quit", "Quit"),
 }
+_MODIFIERS = {"ctrl", "shift", "alt", "meta", "super"}
 _NAMES = {
     "pageup": "PgUp",
     "pagedown": "PgDn",
@@ -64,6 +66,13 @@ _NAMES = {
     "left": "←",
     "right": "→",
 }
+
+
+def _textual_names(keys: str) -> list[str]:
+    return [binding.key for binding in Binding.make_bindings([Binding(keys, "")])]
+
+
+_NAMES |= {_textual_names(mark)[0]: mark for mark in punctuation if mark != ","} | {"comma": ","}
 
 
 def action_of(binding_id: str) -> str:
@@ -80,9 +89,8 @@ def bind(*ids: str) -> list[BindingType]:
 
 def spelled(key: str) -> str:
     """A key as the screen names it."""
-    character = key_to_character(key)
-    if character and character.isprintable() and character != " ":
-        return character
+    if len(key) == 1:
+        return key
     return _NAMES.get(key) or "+".join(part.capitalize() for part in key.split("+"))
 
 
@@ -105,12 +113,11 @@ def check_keymap(keymap: Mapping[str, str], dialog_ids: Iterable[str] = ()) -> N
 
 
 def _keys_of(binding_id: str, keys: str) -> list[str]:
-    from textual.keys import Keys
-
     if all(key.strip() for key in keys.split(",")):
-        names = [binding.key for binding in Binding.make_bindings([Binding(keys, "")])]
-        bases = [name.rpartition("+")[2] for name in names]
-        if all(base in {key.value for key in Keys} or key_to_character(base) for base in bases):
+        names = _textual_names(keys)
+        known = {*_NAMES, *(key.value for key in Keys)}
+        parts = [name.split("+") for name in names]
+        if all((len(base) == 1 or base in known) and set(held) <= _MODIFIERS for *held, base in parts):
             return names
     raise UserError(
         f"The configuration's [keys] gives {binding_id} the key {keys!r}, which is not a key. "
