@@ -23,6 +23,9 @@ _PATHS = re.compile(
             "/version|/readyz|/apis|/api/v1|/api/v1/namespaces",
             rf"/api/v1/(?:{_NAMESPACE}/)?(?:{_CORE})(?:/{_NAME})?",
             rf"/api/v1/{_NAMESPACE}/secrets/{_NAME}-(?:kubeconfig|ssh|ssh-password)",
+            # The next two are for the previews of fixes.
+            "/api/v1/namespaces/tkg-system/configmaps/tkg-additional-compatibility-versions",
+            rf"/apis/autoscaling/v1/{_NAMESPACE}/horizontalpodautoscalers",
             rf"/api/v1/{_NAMESPACE}/pods/{_NAME}/log",
             rf"/api/v1/namespaces/kube-system/pods/etcd-{_NAME}/portforward",
             rf"/apis/(?:{_GROUPS})/v[a-z0-9]+(?:/(?:{_NAMESPACE}/)?[a-z0-9]+(?:/{_NAME})?)?",
