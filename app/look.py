@@ -60,7 +60,7 @@ def look(
         async with session.running():
             return await settle(session, names, timeout)
 
-    return asyncio.run(live(live_session(settings)))
+    return asyncio.run(live(live_session(settings, only=names)))
 
 
 async def settle(

@@ -2,7 +2,7 @@
 
 import atexit
 import contextlib
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Collection, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -34,13 +34,13 @@ def rules(settings: Settings) -> Rules:
     return Rules((*built_in(), *load_patterns(settings.pattern_folders)), settings.grace)
 
 
-def live_session(settings: Settings, mode: Mode = Mode.LIVE) -> Session:
-    """It records while it runs, if the settings name a file."""
+def live_session(settings: Settings, mode: Mode = Mode.LIVE, *, only: Collection[str] = ()) -> Session:
+    """It records while it runs, if the settings name a file. `only` keeps it off all other clusters."""
     from collectors.live import LiveFeed
 
     chosen = rules(settings)
     store = Store(Clock(), chosen.phrases)
-    feed = LiveFeed(store, settings.access)
+    feed = LiveFeed(store, settings.access, only=only)
     if settings.record is None:
         return Session(store, feed, chosen, settings, mode)
     from collectors.recording.recorder import Recorder
