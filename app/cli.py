@@ -1,7 +1,7 @@
 """The commands and their own flags. Each imports its work only when it runs, to start quickly."""
 
 import sys
-from datetime import datetime, timedelta
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +32,9 @@ from_flag = click.option(
 )
 at_flag = click.option(
     "--at", type=TIME, help="Judge saved input as of this time, such as 2026-01-10T11:00:00Z."
+)
+timeout_flag = click.option(
+    "--timeout", type=DURATION, help="How long to wait for answers.  [default: 14s, more for a fleet]"
 )
 
 
@@ -77,19 +80,15 @@ def watch(cluster: str | None) -> int:
 @output_flag
 @from_flag
 @at_flag
-@click.option(
-    "--timeout", type=DURATION, help="How long to wait for answers.  [default: 15s, more for a fleet]"
-)
-def check(
-    cluster: str | None, output: str, paths: tuple[Path, ...], at: datetime | None, timeout: timedelta | None
-) -> int:
+@timeout_flag
+def check(cluster: str | None, **options: Any) -> int:
     """Diagnose once, from a cluster or from saved files.
 
     Exits 0 with no finding, 1 with a finding, and 3 when an API that it needs did not answer.
     """
     from app.commands import check
 
-    return check.run(settings(live=not paths), cluster, output=output, paths=paths, at=at, timeout=timeout)
+    return check.run(settings(live=not options["paths"]), cluster, **options)
 
 
 @commands.command(short_help="Preview, confirm, apply and verify one fix.")
@@ -113,6 +112,58 @@ def fix(cluster: str, fix_id: str, **options: Any) -> int:
     from app.commands import fix
 
     return fix.run(settings(), cluster, fix_id, **options)
+
+
+@commands.command(params=record_flag(), short_help="Wait until a rollout is done or has stalled.")
+@click.argument("clusters", metavar="CLUSTER...", nargs=-1, required=True)
+@click.option("--timeout", type=DURATION, help="Give up after this long.  [default: never]")
+def wait(clusters: tuple[str, ...], timeout: timedelta | None) -> int:
+    """Print a line per change until the rollout is over. For pipelines.
+
+    Exits 0 when it is done (at once if steady), 1 when it has stalled, and 3 when out of time.
+    """
+    from app.commands import wait
+
+    return wait.run(settings(), clusters, timeout=timeout)
+
+
+@commands.command()
+@click.argument("clusters", metavar="[CLUSTER...]", nargs=-1)
+@click.option("--to", metavar="VERSION", help="The Kubernetes version or TKr to upgrade to.")
+@click.option("--probe", is_flag=True, help="Try the etcd port-forward. A denial may alert a security team.")
+@output_flag
+@from_flag
+@at_flag
+@timeout_flag
+def preflight(clusters: tuple[str, ...], **options: Any) -> int:
+    """Say what would stall an upgrade started now.
+
+    It only reads. Its JSON and exit status are those of check.
+    """
+    from app.commands import preflight
+
+    return preflight.run(settings(live=not options["paths"]), clusters, **options)
+
+
+@commands.command()
+@click.argument("cluster", required=False)
+@click.option(
+    "-o",
+    "--output",
+    "--file",
+    "file",
+    type=PATH,
+    metavar="FILE",
+    help="A new file, in place of standard output.",
+)
+@from_flag
+@at_flag
+@timeout_flag
+def report(cluster: str | None, **options: Any) -> int:
+    """Write an incident report in Markdown."""
+    from app.commands import report
+
+    return report.run(settings(live=not options["paths"]), cluster, **options)
 
 
 @commands.command()

@@ -94,7 +94,12 @@ class Recording:
 
 
 def is_recording(head: bytes) -> bool:
-    return any(_OUR_LINE.match(line) for line in head.split(b"\n", 200)[:200])
+    return any(_OUR_LINE.match(line) or _is_header(line) for line in head.split(b"\n", 200)[:200])
+
+
+def _is_header(text: bytes) -> bool:
+    """Of any version, so it is not parsed."""
+    return len(text) < 4096 and text.lstrip().startswith(b"{") and f'"{FORMAT}"'.encode() in text
 
 
 def survey(file: SavedFile) -> tuple[list[Recording], list[str]]:
@@ -130,7 +135,7 @@ def survey(file: SavedFile) -> tuple[list[Recording], list[str]]:
 
 
 def _refuse_newer(text: bytes) -> None:
-    header = len(text) < 4096 and f'"{FORMAT}"'.encode() in text and _NEWER.search(text)
+    header = _is_header(text) and _NEWER.search(text)
     if header and int(header[1]) > VERSION:
         raise Unreadable(
             f"it is a recording of version {int(header[1])}, and this stallwatch reads version {VERSION}."

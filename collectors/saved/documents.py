@@ -17,6 +17,7 @@ _INNER_KEY = re.compile(r" *(?:- | )[a-z][\w./-]*:(?: |$)")
 _JSON_OPENING = re.compile(r'\s*(?:\[\s*$|\[?\s*\{\s*(?:"|$))')
 # kubectl writes these to standard error at any moment, even in the middle of its output.
 _WARNING = re.compile(r"Warning: |[IWE]\d{4} \d\d:\d\d:\d\d|Unable to use a TTY|Error from server")
+_WARNING_IN_JSON = re.compile(rf'^(?:{_WARNING.pattern}).*(?=\n +["{{}}\]])', re.M)
 _COMMAND = re.compile(r"(?:^|[\s$#>%])(?:kubectl|k|oc)(?:\.exe)? (?:.{0,300} )?get .*")
 
 
@@ -37,7 +38,7 @@ class Contents:
 
 
 def split(text: str) -> Contents:
-    return _Splitter(text).run()
+    return _Splitter(_WARNING_IN_JSON.sub("", text)).run()
 
 
 class _Splitter:
