@@ -7,16 +7,14 @@ from diagnosis.fixes.steps import Create, Patch, Target
 from diagnosis.fixes.tkr import CONFIG_MAP
 from diagnosis.model.workload import is_system_namespace
 
-_PAUSE = r"/metadata/annotations(/cluster\.x-k8s\.io~1paused)?"
 _CONDITION = r"matchConditions(/(-|\d+))?"
-# The JSON pointers that a patch may edit, by resource.
+# The JSON pointers that a patch may edit, by resource. A whole map may only be added.
 _FIELDS = {
-    "clusters.cluster.x-k8s.io": rf"{_PAUSE}|/spec/paused"
+    "clusters.cluster.x-k8s.io": r"/spec/paused|/metadata/annotations(/(?!tkg\.tanzu\.)[\w.-]+~1paused)?"
     r"|/metadata/annotations/kubernetes\.vmware\.com~1password-update-last-timestamp",
-    "kubeadmcontrolplanes.controlplane.cluster.x-k8s.io": rf"{_PAUSE}"
-    r"|/metadata/annotations/cluster\.x-k8s\.io~1force-reconcile",
-    "machinedeployments.cluster.x-k8s.io": rf"{_PAUSE}|/spec/paused",
-    "machinehealthchecks.cluster.x-k8s.io": _PAUSE,
+    "kubeadmcontrolplanes.controlplane.cluster.x-k8s.io": r"/metadata/annotations"
+    r"(/cluster\.x-k8s\.io~1force-reconcile)?",
+    "machinehealthchecks.cluster.x-k8s.io": r"/metadata/annotations(/cluster\.x-k8s\.io~1paused)?",
     "tanzukubernetesreleases.run.tanzu.vmware.com": r"/metadata/annotations(/stallwatch~1[\w-]+)?",
     "configmaps": r"/data(/tkrVersions)?"
     r"|/metadata/labels(/run\.tanzu\.vmware\.com~1additional-compatible-tkrs)?",
@@ -69,7 +67,7 @@ def check_container(container: str) -> None:
 def _is_allowed(resource: str, operation: Operation) -> bool:
     if resource not in _FIELDS:
         return False
-    edits = operation["op"] in ("add", "replace", "remove") and re.fullmatch(
-        _FIELDS[resource], operation["path"]
-    )
-    return operation["op"] == "test" or bool(edits)
+    verb, pointer = operation["op"], operation["path"]
+    whole = pointer.rpartition("/")[2] in ("annotations", "labels", "data", "matchConditions")
+    verbs = ("add",) if whole else ("add", "replace", "remove")
+    return verb == "test" or (verb in verbs and re.fullmatch(_FIELDS[resource], pointer) is not None)

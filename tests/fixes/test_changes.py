@@ -48,6 +48,7 @@ HOOKED = META | {"webhooks": [{"name": "guard", "failurePolicy": "Fail"}]}
         patch(capi("Machine"), META, change_to(META, annotation("cluster.x-k8s.io/paused"), "")),
         patch(capi("Cluster"), META, change_to(META, ("metadata", "finalizers"), None)),
         patch(capi("Cluster"), META, change_to(META, annotation("a/b"), None)),
+        patch(capi("Cluster"), META, change_to(META, ("metadata", "annotations"), None)),
         patch(capi("MachineDeployment"), META, Change(("spec", "replicas"), None, 0)),
         scale(capi("MachineDeployment"), META, Change(("spec", "replicas"), 3, 0)),
         patch(WEBHOOKS, HOOKED, change_to(HOOKED, ("webhooks", Named("guard")), None)),
