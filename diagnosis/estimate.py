@@ -72,7 +72,7 @@ def estimate(view: View, now: datetime) -> Estimate | None:
     work = [_work(snapshot, progress, group, now) for group in progress.groups if group.name not in held]
     left = [item for item in work if not item.finished]
     aside = f" Not counted: {one_line(listed(held))}, which somebody has to release." if held else ""
-    if not left:
+    if not left or _all_replaced(progress):
         return Estimate("no estimate", f"No Machine is left to replace.{aside}")
     seen = sum(len(item.samples) for item in work)
     if not seen:
@@ -88,6 +88,11 @@ def estimate(view: View, now: datetime) -> Estimate | None:
     high = _total(left, [slow for _, slow in paces], side_by_side, overrun=0.5)
     basis = f"From {count(seen, 'replacement')} so far.{aside}"
     return Estimate(_words(low, high), basis, timedelta(seconds=low), timedelta(seconds=high))
+
+
+def _all_replaced(progress: Progress) -> bool:
+    desired = progress.control_plane.desired + progress.workers.desired
+    return progress.replaced >= desired and not any(group.outdated for group in progress.groups)
 
 
 def _held(snapshot: Snapshot, progress: Progress) -> list[str]:

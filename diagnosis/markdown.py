@@ -22,7 +22,7 @@ def prose(text: str) -> str:
     """Words that could mean anything to a renderer become code spans."""
     words = one_line(text).split()
     return " ".join(
-        word if _is_plain(word, first=not place) else code(word) for place, word in enumerate(words)
+        word if _is_plain(word, first=not place) else _marked(word) for place, word in enumerate(words)
     )
 
 
@@ -52,6 +52,12 @@ def _is_plain(word: str, *, first: bool) -> bool:
         and not _NOT_PLAIN.search(word)
         and not (first and _LIST_MARK.fullmatch(word))
     )
+
+
+def _marked(word: str) -> str:
+    """The sentence's own punctuation stays outside."""
+    bare = word.rstrip(".,;:") or word
+    return code(bare) + word[len(bare) :]
 
 
 def _longest_ticks(text: str) -> int:

@@ -11,9 +11,11 @@ from re import _compiler, _parser  # type: ignore[attr-defined]
 from typing import Any
 
 LONGEST = 500
-# How many ways one attempt may try: two wildcards, or one and a fair number of alternatives.
-_WILDCARD = 1000
-_MOST_WAYS = 16 * _WILDCARD**2
+# A rough count of the steps that a failing search takes in a long message, where a wildcard can stop
+# anywhere, and a given word occurs now and then.
+_ANYWHERE = 1000
+_AT_A_WORD = 30
+_MOST_STEPS = 16 * _ANYWHERE**2
 _MOST_UNROLLED = 16
 
 _REPEATS = ("MAX_REPEAT", "MIN_REPEAT", "POSSESSIVE_REPEAT")
@@ -34,15 +36,13 @@ def safe_regex(source: str) -> re.Pattern[str]:
             warnings.simplefilter("error")
             tree = _parser.parse(source)
         items = list(_flat(tree))
-        # A search tries every start, which a leading wildcard multiplies.
-        leading = items and _is_repeat(items[0]) and items[0][1][1] > _MOST_UNROLLED
-        ways = _ways(items) * (_WILDCARD if leading else 1)
+        steps = _steps(items)
         compiled = re.compile(source, re.IGNORECASE | re.DOTALL)
     except (re.error, Warning, OverflowError, RecursionError) as error:
         raise ValueError(f"is not a regular expression: {error}") from None
-    if ways > _MOST_WAYS:
+    if steps > _MOST_STEPS:
         raise ValueError(
-            "could take too long to match. Use at most two wildcards such as .*, and none at the start: "
+            "could take too long to match. Use at most two wildcards such as .*, each after a plain word: "
             "it matches anywhere in the text"
         )
     return compiled
@@ -64,44 +64,56 @@ def _flat(items: Any) -> Iterator[_Item]:
             yield operator, arguments
 
 
-def _ways(items: list[_Item]) -> int:
-    ways = 1
-    for item, following in zip(items, [*items[1:], None], strict=False):
-        name, arguments = item[0].name, item[1]
+def _steps(items: list[_Item]) -> int:
+    anchored = bool(items) and getattr(items[0][1], "name", "").startswith("AT_BEGINNING")
+    starts = 1 if anchored else _AT_A_WORD if _is_word(items) else _ANYWHERE
+    # A repeat at the very end cannot fail, and so is never tried again.
+    if items and _is_repeat(items[-1]) and items[-1][1][0] == 0:
+        _walk(items[-1:], 1)
+        items = items[:-1]
+    return _walk(items, starts)[0]
+
+
+def _walk(items: list[_Item], tries: int) -> tuple[int, int]:
+    """The steps spent on items that are entered this many times, and how many times they are left."""
+    steps = 0
+    for place, (operator, arguments) in enumerate(items):
+        name = operator.name
         if name.startswith("GROUPREF"):
             raise ValueError("refers back to a group, which could take too long to match")
+        if name in _REPEATS and arguments[1] > 1:
+            length, stops = _repeat(items[place], items[place + 1 :])
+            steps, tries = steps + tries * length, tries * stops
+            continue
         if name == "BRANCH":
-            ways *= sum(_ways(list(_flat(branch))) * _trailing(branch) for branch in arguments[1])
-        elif name in ("ASSERT", "ASSERT_NOT"):
-            ways *= _ways(list(_flat(arguments[1]))) * _trailing(arguments[1])
-        elif name in _REPEATS:
-            ways *= _ways_of_repeat(item, following)
-    return ways
+            trees = arguments[1]
+        elif name in ("ASSERT", "ASSERT_NOT", *_REPEATS):
+            trees = [arguments[-1], []]
+        else:
+            continue
+        walks = [_walk(list(_flat(tree)), tries) for tree in trees]
+        steps, tries = steps + sum(spent for spent, _ in walks), sum(left for _, left in walks)
+    return steps + tries, tries
 
 
-def _ways_of_repeat(item: _Item, following: _Item | None) -> int:
+def _repeat(item: _Item, rest: list[_Item]) -> tuple[int, int]:
+    """How far a repeat can run, and at how many places the rest is then tried."""
     least, most, tree = item[1]
     body = list(_flat(tree))
-    if most <= 1:
-        return 1 + _ways(body) * _trailing(tree)
-    if any(operator.name not in _CHARACTERS for operator, _ in body):
+    if not body or any(operator.name not in _CHARACTERS for operator, _ in body):
         raise ValueError(
             "repeats a group that holds a repeat or a choice, as (a+)+ does, which could take for ever "
             "to match. Repeat a character class instead, such as [a-z.]+"
         )
-    # A repeat has one place to stop when what follows is something that it cannot swallow.
-    if following is None or (body and not _starts(body[0]) & _starts(following)):
-        return 1
-    return int(min(most - least + 1, _WILDCARD))
+    length = min(most, _ANYWHERE)
+    # It has one place to stop when what follows is something that it cannot swallow.
+    if rest and not _starts(body[0]) & _starts(rest[0]):
+        return length, 1
+    return length, min(most - least + 1, _AT_A_WORD if _is_word(rest) else _ANYWHERE)
 
 
-def _trailing(tree: Any) -> int:
-    """A repeat at the end of a choice has no neighbour in sight, so it counts as a wildcard."""
-    items = list(_flat(tree))
-    if not items or not _is_repeat(items[-1]):
-        return 1
-    least, most, _ = items[-1][1]
-    return int(min(most - least + 1, _WILDCARD))
+def _is_word(items: list[_Item]) -> bool:
+    return [operator.name for operator, _ in items[:3]] == ["LITERAL"] * 3
 
 
 def _is_repeat(item: _Item) -> bool:

@@ -207,6 +207,8 @@ def _not_checked(view: View) -> Iterator[str]:
             state = "was not read" if source.state is SourceState.OFF else f"is {source.state}"
             seen = f", last seen {_time(source.last_seen)}" if source.last_seen else ""
             yield f"The source {code(source.name)} {state}{seen}. {prose(source.detail)}".rstrip()
+    if not nodes and not any(name.startswith(ssh_source("")) for name in snapshot.sources):
+        yield "No node's logs or containers were read."
     for answer in snapshot.answers.values():
         if answer.error:
             probe = f"{answer.probe.kind} {answer.probe.target}"

@@ -51,7 +51,7 @@ def run(
         found = look(settings, clusters, paths, at)
         results = [assess(view, view.diagnosis.at, plan, can_ask=False) for view in found.views]
     else:
-        found, results = asyncio.run(survey(live_session(settings), clusters, plan, timeout))
+        found, results = asyncio.run(survey(live_session(settings, only=clusters), clusters, plan, timeout))
     return _tell(found, results, output)
 
 

@@ -28,7 +28,7 @@ DONE, STALLED, OUT_OF_TIME = 0, 1, 3
 
 
 def run(settings: Settings, clusters: Sequence[str], *, timeout: timedelta | None = None) -> int:
-    return asyncio.run(wait(live_session(settings), clusters, timeout))
+    return asyncio.run(wait(live_session(settings, only=clusters), clusters, timeout))
 
 
 async def wait(session: Session, names: Sequence[str], timeout: timedelta | None) -> int:
