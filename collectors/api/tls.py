@@ -25,7 +25,7 @@ def tls_context(profile: Profile, certificate: bytes, key: bytes) -> ssl.SSLCont
         raise NoLogin(f"The certificate authority of {profile.context} is not a PEM certificate.") from None
     if certificate or key:
         try:
-            with _unnamed(certificate) as certificate_path, _unnamed(key) as key_path:
+            with unnamed(certificate) as certificate_path, unnamed(key) as key_path:
                 # Given no password, OpenSSL would ask for one on the terminal.
                 context.load_cert_chain(certificate_path, key_path, password=b"")
         except OSError:
@@ -36,7 +36,7 @@ def tls_context(profile: Profile, certificate: bytes, key: bytes) -> ssl.SSLCont
 
 
 @contextlib.contextmanager
-def _unnamed(content: bytes) -> Iterator[str]:
+def unnamed(content: bytes) -> Iterator[str]:
     """The ssl module reads keys only by path. This path leads to no file on any disk."""
     if hasattr(os, "memfd_create"):
         readable = os.memfd_create("stallwatch")
