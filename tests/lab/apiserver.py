@@ -95,6 +95,22 @@ class ApiServer:
         path = "/apis/authorization.k8s.io/v1/subjectaccessreviews"
         wait_for(lambda: self.admin.request("POST", path, review)["status"]["allowed"], "the role to apply")
 
+    def overwrite(self, obj: Object) -> None:
+        """Stores an object as it is, past the API: the only way to an old creationTimestamp.
+
+        For custom resources, Nodes, Pods and DaemonSets.
+        """
+        meta = {key: value for key, value in obj["metadata"].items() if key != "resourceVersion"}
+        plural = self.admin.resource(obj["apiVersion"], obj["kind"])["name"]
+        group = obj["apiVersion"].rpartition("/")[0]
+        place = (
+            group if "." in group else "",
+            "minions" if plural == "nodes" else plural,
+            meta.get("namespace"),
+        )
+        key = "/".join(filter(None, (self.name, *place, meta["name"])))
+        self._etcd.put(f"/{key}", json.dumps(obj | {"metadata": meta}))
+
     def serve_at(self, host: str, port: int = 6443) -> Forwarder:
         """Answers there too, until the forwarder is stopped. The certificate covers the lab's subnet."""
         self._forwarders.append(Forwarder((host, port), (self.host, self.port)))

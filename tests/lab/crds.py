@@ -68,3 +68,12 @@ def _undescribed(node: Any) -> Any:
     if isinstance(node, dict):
         return {k: _undescribed(v) for k, v in node.items() if k != "description" or not isinstance(v, str)}
     return node
+
+
+# Stands in for the metrics server.
+POD_METRICS = crd("metrics.k8s.io", "v1beta1", "PodMetrics")
+POD_METRICS["metadata"] = {
+    "name": "pods.metrics.k8s.io",
+    "annotations": {"api-approved.kubernetes.io": "unapproved"},
+}
+POD_METRICS["spec"]["names"]["plural"] = "pods"

@@ -37,6 +37,9 @@ class Etcd:
         span = {"key": _encoded(prefix + "/"), "range_end": _encoded(prefix + "0"), "keys_only": True}
         return [base64.b64decode(pair["key"]).decode() for pair in self._call("range", span).get("kvs", [])]
 
+    def put(self, key: str, value: str) -> None:
+        self._call("put", {"key": _encoded(key), "value": _encoded(value)})
+
     def delete(self, keys: Sequence[str]) -> None:
         for start in range(0, len(keys), OPERATIONS_PER_TRANSACTION):
             batch = keys[start : start + OPERATIONS_PER_TRANSACTION]

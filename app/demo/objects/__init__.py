@@ -1,0 +1,1 @@
+"""A simulated cluster as the Kubernetes objects that real controllers would have written."""

@@ -1,0 +1,210 @@
+"""The parts of a simulated cluster. A scenario makes trouble by setting their fields."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import IntEnum, StrEnum
+from typing import Any, NamedTuple
+
+from diagnosis.model.logs import Stream
+
+Object = dict[str, Any]
+
+
+class Flavour(StrEnum):
+    SUPERVISOR = "supervisor"
+    TKGM = "tkgm"
+
+
+@dataclass(frozen=True)
+class Release:
+    version: str
+    pause_tag: str
+    etcd_tag: str
+
+    @property
+    def image_tag(self) -> str:
+        return self.version.replace("+", "_")
+
+
+V1_24 = Release("v1.24.10+vmware.1", "3.7", "v3.5.6_vmware.6")
+V1_29 = Release("v1.29.15+vmware.1", "3.9", "v3.5.16_vmware.1")
+V1_30 = Release("v1.30.13+vmware.1", "3.9", "v3.5.21_vmware.1")
+V1_31 = Release("v1.31.9+vmware.1", "3.10", "v3.5.21_vmware.1")
+
+
+class Stage(IntEnum):
+    """A Machine's life, in order."""
+
+    CLONING = 0
+    BOOTED = 1
+    # Its Node exists.
+    REGISTERED = 2
+    # The cloud provider has set the providerID, so Machine and Node are matched.
+    LINKED = 3
+    # The CNI runs, so the Node is Ready.
+    NETWORKED = 4
+    # On the control plane only: it has an etcd member and static pods, but no role yet.
+    MEMBER = 5
+    READY = 6
+    # Deleted, and waiting for pre-drain hooks.
+    DOOMED = 7
+    DRAINING = 8
+    DETACHING = 9
+    # Waiting for pre-terminate hooks.
+    TERMINATING = 10
+    POWERING_OFF = 11
+
+
+class Why(NamedTuple):
+    reason: str
+    message: str = ""
+
+
+class Condition(NamedTuple):
+    type: str
+    status: str
+    reason: str = ""
+    message: str = ""
+    # Old-style conditions have one when they are False.
+    severity: str = ""
+
+
+class Report(NamedTuple):
+    """An object's conditions in both styles."""
+
+    new: list[Condition]
+    old: list[Condition]
+
+
+class Line(NamedTuple):
+    at: datetime
+    stream: Stream
+    text: str
+
+
+@dataclass(eq=False)
+class Pool:
+    """The control plane or a MachineDeployment."""
+
+    name: str
+    topology_name: str
+    replicas: int
+    release: Release
+    is_control_plane: bool = False
+    os_name: str = "photon"
+    # MachineSets, oldest first: the release, the name and when it was made.
+    sets: dict[Release, tuple[str, datetime]] = field(default_factory=dict)
+    # The last Machine that a health check had replaced, when, and after how many retries.
+    remediated: tuple[str, datetime, int] | None = None
+    max_unhealthy: str = "100%"
+    remediation_refused: str = ""
+
+    @property
+    def kind(self) -> str:
+        return "KubeadmControlPlane" if self.is_control_plane else "MachineDeployment"
+
+
+@dataclass(eq=False)
+class Machine:
+    name: str
+    pool: Pool
+    release: Release
+    address: str
+    reached: dict[Stage, datetime] = field(default_factory=dict)
+    lines: list[Line] = field(default_factory=list)
+    annotations: dict[str, str] = field(default_factory=dict)
+    volumes: list[str] = field(default_factory=list)
+    vm_error: Why | None = None
+    # Its kubelet has stopped posting status.
+    silent: bool = False
+    powered_off: bool = False
+    # A failed join has reset it, so nothing runs there.
+    torn_down: bool = False
+    # A health check's verdict, and its owner's answer to that.
+    unhealthy: Why | None = None
+    remediation: Why | None = None
+
+    @property
+    def stage(self) -> Stage:
+        return max(self.reached)
+
+    @property
+    def is_control_plane(self) -> bool:
+        return self.pool.is_control_plane
+
+    @property
+    def leaving(self) -> bool:
+        return Stage.DOOMED in self.reached
+
+    @property
+    def has_node(self) -> bool:
+        return Stage.REGISTERED in self.reached
+
+    @property
+    def node_ready(self) -> bool:
+        return Stage.NETWORKED in self.reached and not self.silent
+
+    @property
+    def in_etcd(self) -> bool:
+        return Stage.MEMBER in self.reached and self.stage < Stage.POWERING_OFF
+
+    @property
+    def reachable(self) -> bool:
+        return Stage.BOOTED in self.reached and not self.powered_off
+
+
+@dataclass(eq=False)
+class App:
+    """A Deployment, StatefulSet or DaemonSet; or, with the kind Node, a static pod."""
+
+    kind: str
+    namespace: str
+    name: str
+    # May hold {kubernetes} or {etcd}, which the node's release fills in.
+    image: str
+    replicas: int = 1
+    on_control_plane: bool = False
+    # It starts before the pod network is up.
+    early: bool = False
+    container: str = ""
+    init_container: str = ""
+    init_image: str = ""
+    cpu_millis: int = 10
+    memory_mib: int = 40
+    # Why no pod of it can be created.
+    refused: str = ""
+
+
+@dataclass(eq=False)
+class Pod:
+    app: App
+    name: str
+    machine: Machine
+    created: datetime
+    images: tuple[str, str]
+    ready_since: datetime | None = None
+    waiting: Why | None = None
+    restarts: int = 0
+    evicted: datetime | None = None
+    finalizers: list[str] = field(default_factory=list)
+    # A budget keeps it from being evicted.
+    protected: bool = False
+    # The last line of its log.
+    last_words: str = ""
+
+    @property
+    def ready(self) -> bool:
+        return self.ready_since is not None and self.waiting is None
+
+
+@dataclass
+class Event:
+    kind: str
+    namespace: str
+    name: str
+    reason: str
+    message: str
+    warning: bool
+    first: datetime
+    last: datetime
+    count: int = 1

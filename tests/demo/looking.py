@@ -1,0 +1,32 @@
+"""A live session on a scenario, for any test that needs one.
+
+async with running("paused", at_stall=True, fleet=False) as demo, watched(demo) as session:
+    finding = session.views[demo.key].diagnosis.findings[0]
+
+`watched` takes a scene of the lab (tests/lab/scene.py) just as well.
+"""
+
+import contextlib
+
+from app.wiring import live_session
+
+PATIENCE = 60
+
+
+@contextlib.asynccontextmanager
+async def watched(scene):
+    """Starts once every list, probe and log that the first diagnosis wants is in."""
+    session = live_session(scene.settings)
+    feed, key = session.feed, scene.key
+    feed.attend([key])
+    async with session.running():
+        settled = await session.until(
+            lambda: key in session.views and not feed.busy(None) and not feed.busy(key), PATIENCE
+        )
+        assert settled, "the session never settled"
+        yield session
+
+
+def patterns(session, key):
+    view = session.views.get(key)
+    return [finding.pattern for finding in view.diagnosis.findings] if view else []
