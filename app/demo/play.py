@@ -93,7 +93,7 @@ class Play:
             listener()
 
     def dated(self, lines: Iterable[Line]) -> list[Line]:
-        """A written line cannot age, so lines from before the stall bear the time that they will have then."""
+        """A written line cannot age, so those before the stall bear the time that they will have then."""
         skipped = max(self.cluster.skipped, self._skipped_at_stall)
         return [_filled(line._replace(at=line.at - skipped)) for line in lines]
 

@@ -73,7 +73,7 @@ class _Target:
                 self._admin.patch(obj, rest) if rest else self._admin.request("GET", self._admin.path_of(obj))
             )
         aged = obj["kind"] in AGED or obj["apiVersion"].partition("/")[0].endswith(("x-k8s.io", "vmware.com"))
-        if aged and times.items() - stored["metadata"].items():
+        if aged and stored["metadata"] | times != stored["metadata"]:
             self._server.overwrite(stored | {"metadata": stored["metadata"] | times})
         return stored
 
@@ -157,7 +157,7 @@ def staged(
 
 
 def port_forward(server: ApiServer, pod: str, namespace: str = "kube-system") -> str:
-    """Why the server refuses a plain request for one. "Upgrade request required" means that it is admitted."""
+    """Why the server refuses a plain request for one. "Upgrade request required" means admitted."""
     try:
         return str(
             server.admin.request("GET", f"/api/v1/namespaces/{namespace}/pods/{pod}/portforward?ports=2379")

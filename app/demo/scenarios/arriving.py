@@ -73,7 +73,8 @@ def webhook_blocks_pods(cluster: Cluster) -> Script:
     crash(cluster, next(pod for pod in cluster.pods if pod.app is backend))
     refusal = (
         f'Internal error occurred: failed calling webhook "{webhook}": failed to call webhook: Post '
-        '"https://kyverno-svc.kyverno.svc:443/validate?timeout=10s": no endpoints available for service "kyverno-svc"'
+        '"https://kyverno-svc.kyverno.svc:443/validate?timeout=10s": '
+        'no endpoints available for service "kyverno-svc"'
     )
     for app in cluster.apps:
         app.refused = refusal if app.kind != "Node" else ""

@@ -5,7 +5,6 @@ from datetime import timedelta
 from app.demo.world.cluster import Cluster
 from app.demo.world.facts import App, Machine, Pod, Stage, Why
 
-
 TIME_TO_STOP = timedelta(seconds=10)
 
 
