@@ -79,6 +79,12 @@ class Case:
         step = self.progress.last_step
         return not self.progress.rolling or (step is not None and self.overdue(step.at))
 
+    def settled(self, key: str, since: datetime | None) -> datetime | None:
+        """As `lasted`, but an undated symptom counts at once unless a rollout's last step may explain it."""
+        if since is None and self.quiet():
+            return self.first_seen(key)
+        return self.lasted(key, since)
+
     def finding(
         self, subject: str, since: datetime, summary: str, confirmed: bool, **details: Any
     ) -> Finding:
