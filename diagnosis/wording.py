@@ -29,3 +29,9 @@ def listed(names: Iterable[str], most: int = 3) -> str:
     if len(unique) > most:
         unique[most:] = [f"{len(unique) - most} more"]
     return " and ".join(filter(None, (", ".join(unique[:-1]), *unique[-1:])))
+
+
+def brief(message: str, most: int = 160) -> str:
+    """A message as a clause for a summary. The evidence has all of it."""
+    text = " ".join(message.split()).rstrip(".")
+    return text if len(text) <= most else f"{text[:most].rpartition(' ')[0] or text[:most]} [...]"

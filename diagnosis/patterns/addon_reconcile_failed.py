@@ -1,0 +1,83 @@
+"""A Tanzu add-on that does not reconcile."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+
+from diagnosis import commands
+from diagnosis.findings import Evidence, Finding
+from diagnosis.model.meta import Kind, earliest
+from diagnosis.pattern import Case, Pattern
+from diagnosis.symptoms.addons import failing_addons
+from diagnosis.symptoms.controllers import cut_off, paused_by_tanzu
+from diagnosis.symptoms.signs import Sign, from_logs_alone, phrases
+from diagnosis.wording import listed
+
+ADVICE = (
+    "Read the add-on's error, and find why its pods are not replaced: a pull, a taint, a policy or OnDelete."
+)
+SIGNS = (
+    Sign(
+        "indicate reconcile has failed",
+        "the add-on {name} fails to reconcile",
+        r"(?P<name>\S+)-ReconcileFailed",
+    ),
+    Sign("stopped installing matched version", "kapp-controller refuses to downgrade a package"),
+    Sign("kapp: error:", "a package fails to install", passing=True),
+)
+
+
+def detect(case: Case) -> Iterator[Finding]:
+    snapshot, progress = case.snapshot, case.progress
+    yield from from_logs_alone(case, SIGNS, ADVICE)
+    failures = failing_addons(snapshot)
+    if failures or paused_by_tanzu(snapshot):
+        case.ask_list(Kind.WORKLOAD_ADDON)
+    if not failures or cut_off(snapshot):
+        return
+    since = case.settled("addons", earliest(*(failure.since for failure in failures)))
+    if since is None:
+        return
+    names = [failure.name for failure in failures if failure.name]
+    lagging = [
+        Evidence(
+            f"DaemonSet/{d.namespace}/{d.name}",
+            f"{d.updated} of {d.desired} pods are up to date"
+            + (", and its strategy is OnDelete" if d.on_delete else ""),
+        )
+        for d in snapshot.daemon_sets
+        if d.updated < d.desired
+    ]
+    reporter = failures[0].reporter
+    inside = reporter in snapshot.workload_addons
+    in_flight = any(group.wait and group.wait.machine for group in progress.groups)
+    yield case.finding(
+        reporter.ref,
+        since,
+        f"The add-on {listed(names) or 'bootstrap'} fails to reconcile"
+        + (", and Tanzu keeps the cluster paused until it does." if paused_by_tanzu(snapshot) else "."),
+        confirmed=True,
+        # Add-ons also fail because a node is half up, and then they are not what holds it.
+        blocking=paused_by_tanzu(snapshot) or (case.quiet() and not in_flight),
+        advice=ADVICE,
+        caution="Do not resume or edit the Cluster to get past it: nodes would be upgraded before their add-ons.",
+        evidence=[*(failure.evidence for failure in failures[:6]), *lagging[:4]],
+        commands=[
+            commands.on_workload("-n", reporter.namespace, "describe", "packageinstall", reporter.name)
+            if inside
+            else commands.describe(reporter),
+            commands.on_workload("get", "packageinstalls,daemonsets,deployments", "-A"),
+        ],
+    )
+
+
+PATTERN = Pattern(
+    id="addon-reconcile-failed",
+    group="Not starting",
+    title="An add-on of the ClusterBootstrap, or a PackageInstall, fails to reconcile",
+    explanation="It names the add-on, and the DaemonSets whose pods lag. It counts as blocking when no Machine "
+    "is in flight, or when Tanzu has paused the cluster for it.",
+    detect=detect,
+    patience=timedelta(minutes=8),
+    rank=60,
+    phrases=phrases(*SIGNS),
+)

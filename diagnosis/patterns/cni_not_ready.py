@@ -1,0 +1,71 @@
+"""A Node that stays NotReady for want of a pod network."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+
+from diagnosis import commands
+from diagnosis.findings import Evidence, Finding
+from diagnosis.model.meta import Kind
+from diagnosis.pattern import Case, Pattern
+from diagnosis.symptoms.network import CNI_NAMES, cni_pod, unnetworked
+from diagnosis.symptoms.signs import Sign, from_logs_alone, phrases, recent_warnings
+from diagnosis.wording import listed
+
+ADVICE = "Find why the CNI's pod does not run on that node: its events and its log say."
+SIGNS = (Sign("networkpluginnotready", "the node has no pod network", passing=True),)
+
+
+def detect(case: Case) -> Iterator[Finding]:
+    snapshot = case.snapshot
+    yield from from_logs_alone(case, SIGNS, ADVICE)
+    waiting = [
+        (entry, since) for entry in unnetworked(snapshot) if (since := case.stalled(entry.node, entry.since))
+    ]
+    if not waiting:
+        return
+    first, since = min(waiting, key=lambda pair: pair[1])
+    pod = cni_pod(snapshot, first.node)
+    evidence, cause = [first.evidence], ""
+    if pod and not pod.healthy:
+        cause = f": {pod.name} is {pod.status}"
+        fault = pod.fault
+        evidence.append(Evidence(pod.ref, f"{pod.status} {fault.message if fault else pod.message}".strip()))
+        evidence += map(Evidence.of_event, recent_warnings(case, snapshot.events_of("Pod", pod.name))[-2:])
+    elif (
+        not pod
+        and Kind.POD in snapshot.complete
+        and any(d.name.startswith(CNI_NAMES) for d in snapshot.daemon_sets)
+    ):
+        cause = ": the CNI has no pod there"
+    yield case.finding(
+        f"Node/{first.node}",
+        since,
+        f"{listed(entry.node for entry, _ in waiting)} stays NotReady with no pod network{cause}.",
+        confirmed=True,
+        advice=ADVICE,
+        caution="Do not delete the Machine: its replacement would have no network either.",
+        evidence=evidence,
+        commands=[
+            commands.on_workload("-n", pod.namespace, "describe", "pod", pod.name)
+            if pod
+            else commands.on_workload("get", "pods", "-A", f"--field-selector=spec.nodeName={first.node}"),
+            commands.on_workload("get", "daemonsets", "-A"),
+        ],
+        machines=[entry.machine.name for entry, _ in waiting if entry.machine],
+    )
+
+
+PATTERN = Pattern(
+    id="cni-not-ready",
+    group="Arriving",
+    title="A Node stays NotReady because its network plugin does not start",
+    explanation="Every new Node says so for a while. The finding adds the state of the CNI's pod on that node, "
+    "and gives way to a webhook that keeps the pod from being created.",
+    detect=detect,
+    patience=timedelta(minutes=6),
+    rank=37,
+    explains=frozenset({"remediation-loop"}),
+    explains_locally=frozenset({"remediation-blocked"}),
+    is_symptom=True,
+    phrases=phrases(*SIGNS),
+)

@@ -1,0 +1,114 @@
+"""A static pod of the control plane that does not stay up."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from diagnosis import commands
+from diagnosis.findings import Evidence, Finding
+from diagnosis.model.meta import earliest
+from diagnosis.model.workload import STATIC_PODS, Pod
+from diagnosis.pattern import Case, Pattern
+from diagnosis.symptoms.machines import POD_CONDITIONS, is_leaving
+from diagnosis.symptoms.signs import Sign, from_logs_alone, phrases
+from diagnosis.wording import listed
+
+ADVICE = "Read the log of the container's last run: it says why it stopped."
+_COMPONENT = rf'for \\*"(?P<name>{"|".join(STATIC_PODS)})\\*" with CrashLoopBackOff'
+# The kubelet doubles its delay at each crash, and reaches minutes only after five in a row.
+_LONG_BACK_OFF = re.compile(r"back-off [25]m", re.IGNORECASE)
+SIGNS = (
+    Sign("with crashloopbackoff", "{name} keeps crashing", f"{_COMPONENT}.*{_LONG_BACK_OFF.pattern}"),
+    Sign("with crashloopbackoff", "{name} keeps crashing", _COMPONENT, passing=True),
+)
+_FAILURES = re.compile(
+    r"CrashLoopBackOff|ImagePull|ErrImage|ContainerError|ContainerConfigError|^Error$|OOMKilled"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Crash:
+    component: str
+    node: str
+    since: datetime
+    evidence: Evidence
+
+
+def detect(case: Case) -> Iterator[Finding]:
+    snapshot = case.snapshot
+    yield from from_logs_alone(case, SIGNS, ADVICE)
+    crashes = [crash for pod in snapshot.pods.unhealthy if (crash := _of_pod(case, pod))] + list(
+        _of_conditions(case)
+    )
+    if not crashes:
+        return
+    crashes.sort(key=lambda crash: (STATIC_PODS.index(crash.component), crash.since, crash.node))
+    first = crashes[0]
+    pod = f"{first.component}-{first.node}"
+    machines = [machine for crash in crashes if (machine := snapshot.machine(crash.node))]
+    last_run = f'sudo crictl logs --tail=50 "$(sudo crictl ps -aq --latest --name ^{first.component}$)"'
+    yield case.finding(
+        f"Pod/kube-system/{pod}",
+        min(crash.since for crash in crashes),
+        f"{listed(c.component for c in crashes)} keeps failing on {listed(c.node for c in crashes)}.",
+        confirmed=True,
+        advice=ADVICE,
+        caution="Do not delete another control plane Machine while this one is down.",
+        evidence=[crash.evidence for crash in crashes],
+        commands=[
+            commands.on_workload("-n", "kube-system", "logs", pod, "--previous", "--tail=50"),
+            *(commands.on_node(snapshot, machine, last_run) for machine in machines[:1]),
+        ],
+        machines=list(dict.fromkeys(machine.name for machine in machines)),
+    )
+
+
+def _of_pod(case: Case, pod: Pod) -> Crash | None:
+    component = next((name for name in STATIC_PODS if pod.name == f"{name}-{pod.node}"), None)
+    if pod.namespace != "kube-system" or component is None or pod.delete_by:
+        return None
+    fault = pod.fault
+    # Between two crashes the container runs, but is not ready.
+    if not (fault or pod.restarts >= 3):
+        return None
+    machine = case.snapshot.machine(pod.node)
+    key, began = f"{component} {pod.node}", pod.ready_since or pod.created
+    # A leaving node's etcd is meant to stop once its member is removed.
+    looping = fault and _LONG_BACK_OFF.search(fault.message) and not (machine and is_leaving(machine))
+    since = case.lasted(key, earliest(began, case.now - case.patience) if looping else began)
+    details = f"{fault.message} {fault.last_exit}" if fault else ""
+    evidence = Evidence(pod.ref, f"{pod.status}, {pod.restarts} restarts. {details}".strip())
+    return Crash(component, pod.node, since, evidence) if since else None
+
+
+def _of_conditions(case: Case) -> Iterator[Crash]:
+    """KCP's view, for pods that we do not see ourselves."""
+    for machine in case.snapshot.control_plane_machines:
+        for name, component in POD_CONDITIONS.items():
+            condition = machine.condition(name)
+            if not (condition and condition.false) or case.snapshot.static_pod(machine, component):
+                continue
+            failed = (
+                condition.reason in ("Failed", "PodFailed")
+                and "missing node" not in condition.message.lower()
+            )
+            if not (failed or _FAILURES.search(condition.message)):
+                continue
+            node = machine.node_name or machine.name
+            if since := case.stalled(f"{component} {node}", condition.since):
+                yield Crash(component, node, since, Evidence.of_condition(machine, condition))
+
+
+PATTERN = Pattern(
+    id="control-plane-pod-crashing",
+    group="Control plane",
+    title="etcd, the API server, the controller manager or the scheduler keeps failing on a node",
+    explanation="These restart a few times on every joining node, hence the wait. A back-off that has reached "
+    "minutes needs none.",
+    detect=detect,
+    patience=timedelta(minutes=4),
+    rank=32,
+    explains_locally=frozenset({"remediation-blocked", "remediation-loop"}),
+    phrases=phrases(*SIGNS),
+)

@@ -1,0 +1,59 @@
+"""A deletion hook that its owner never removes."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import timedelta
+
+from diagnosis import commands
+from diagnosis.findings import Evidence, Finding
+from diagnosis.pattern import Case, Pattern
+from diagnosis.symptoms.drains import Stuck, stuck_at
+from diagnosis.symptoms.machines import KCP_CLEANUP_HOOK, Exit, hooks
+from diagnosis.wording import listed
+
+_HOOK = re.compile(r"pre-(?:drain|terminate)\.delete\.hook\.machine\.cluster\.x-k8s\.io/[\w.-]+")
+
+
+def detect(case: Case) -> Iterator[Finding]:
+    by_hook: defaultdict[str, list[Stuck]] = defaultdict(list)
+    for stuck in stuck_at(case, Exit.PRE_DRAIN, Exit.PRE_TERMINATE):
+        named = hooks(stuck.machine, stuck.step) or [h for e in stuck.evidence for h in _HOOK.findall(e.text)]
+        # KCP's own hook waits for something else, such as etcd, which is then the thing to name.
+        if others := [hook for hook in named if hook != KCP_CLEANUP_HOOK]:
+            by_hook[listed(others)].append(stuck)
+    for names, held in by_hook.items():
+        first, machines = held[0].machine, [stuck.machine.name for stuck in held]
+        owners = [
+            Evidence(first.ref, f"annotation {hook}: {first.annotations[hook] or '(no owner named)'}")
+            for hook in hooks(first, held[0].step)
+            if hook != KCP_CLEANUP_HOOK
+        ]
+        yield case.finding(
+            first.ref,
+            held[0].since,
+            f"{listed(machines)} cannot be deleted until the hook {names} is removed.",
+            confirmed=True,
+            advice="Find the controller that set the hook, and why it has not finished.",
+            caution="Do not remove a hook until you know that its work is done, and never remove kcp-cleanup.",
+            evidence=[*(item for stuck in held for item in stuck.evidence), *owners],
+            commands=[
+                commands.on_management(
+                    "-n", first.namespace, "get", "machine", first.name, "-o", "yaml", "--show-managed-fields"
+                )
+            ],
+            machines=machines,
+        )
+
+
+PATTERN = Pattern(
+    id="deletion-hook",
+    group="Leaving",
+    title="A pre-drain or pre-terminate hook holds a leaving Machine",
+    explanation="KCP's own kcp-cleanup hook is never blamed: when that one hangs, the cause is in etcd or in a "
+    "failed join.",
+    detect=detect,
+    patience=timedelta(minutes=6),
+    rank=43,
+    explains_locally=frozenset({"control-plane-pod-crashing", "remediation-blocked"}),
+)

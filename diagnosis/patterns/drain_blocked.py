@@ -1,0 +1,125 @@
+"""A drain whose evictions are refused."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import timedelta
+
+from diagnosis import commands
+from diagnosis.findings import Evidence, Finding
+from diagnosis.model.meta import Kind
+from diagnosis.pattern import Case, Pattern
+from diagnosis.symptoms.drains import Holdout, Stuck, budget_for, holdouts, in_grace_period, stuck_at
+from diagnosis.symptoms.machines import Exit
+from diagnosis.symptoms.signs import Sign, from_logs_alone, phrases
+from diagnosis.wording import listed
+
+ADVICE = (
+    "Ask the workload's owner to add a healthy replica, or to relax the budget until the upgrade is done."
+)
+CAUTION = "Do not delete the node or its VM: the budget protects a workload that would then go down."
+SIGNS = (
+    Sign(
+        "violate the pod's disruption budget",
+        "a disruption budget refuses an eviction",
+        passing=True,
+    ),
+)
+
+
+def detect(case: Case) -> Iterator[Finding]:
+    yield from from_logs_alone(case, SIGNS, ADVICE)
+    by_budget: defaultdict[tuple[str, str], list[tuple[Stuck, Holdout]]] = defaultdict(list)
+    unexplained: list[tuple[Stuck, list[Holdout]]] = []
+    for stuck in stuck_at(case, Exit.DRAIN):
+        pods = holdouts(case, stuck.machine)
+        for holdout in pods:
+            if holdout.budget:
+                by_budget[holdout.namespace, _budget_name(case, holdout)].append((stuck, holdout))
+        if not any(h.budget or h.terminating for h in pods) and not in_grace_period(case, stuck.machine):
+            unexplained.append((stuck, pods))
+    for (namespace, name), blocked in by_budget.items():
+        yield _by_budget(case, namespace, name, blocked)
+    if unexplained:
+        yield _for_another_reason(case, unexplained)
+
+
+def _budget_name(case: Case, holdout: Holdout) -> str:
+    if holdout.budget != "?":
+        return holdout.budget
+    pod = case.snapshot.pods.get(holdout.namespace, holdout.pod)
+    budget = budget_for(case.snapshot, pod) if pod else None
+    return budget.name if budget else ""
+
+
+def _by_budget(case: Case, namespace: str, name: str, blocked: list[tuple[Stuck, Holdout]]) -> Finding:
+    first = min((stuck for stuck, _ in blocked), key=lambda stuck: stuck.since)
+    machines = list(dict.fromkeys(stuck.machine.name for stuck, _ in blocked))
+    pods = listed(f"{namespace}/{holdout.pod}" for _, holdout in blocked)
+    subject = f"PodDisruptionBudget/{namespace}/{name}" if name else first.machine.ref
+    evidence = [
+        Evidence(
+            subject,
+            f"allows {budget.allowed or 0} disruptions: {budget.healthy} healthy, {budget.needed} needed",
+        )
+        for budget in case.snapshot.budgets
+        if (budget.namespace, budget.name) == (namespace, name)
+    ]
+    blocker = f"The disruption budget {namespace}/{name}" if name else "A disruption budget"
+    return case.finding(
+        subject,
+        first.since,
+        f"{blocker} refuses to let {pods} go, so {listed(machines)} cannot drain.{first.outlook}",
+        confirmed=True,
+        blocking=any(stuck.blocking for stuck, _ in blocked),
+        advice=ADVICE,
+        caution=CAUTION,
+        evidence=[*evidence, *(item for stuck, _ in blocked for item in stuck.evidence)],
+        commands=[
+            commands.on_workload("-n", namespace, "describe", "pdb", *filter(None, [name])),
+            commands.on_workload("-n", namespace, "get", "pods", "-o", "wide"),
+        ],
+        machines=machines,
+    )
+
+
+def _for_another_reason(case: Case, drains: list[tuple[Stuck, list[Holdout]]]) -> Finding:
+    first, refused = drains[0]
+    machines = [stuck.machine.name for stuck, _ in drains]
+    unseen = not {Kind.POD, Kind.BUDGET} <= case.snapshot.complete
+    if refused:
+        cause = f"the eviction of {refused[0].namespace}/{refused[0].pod} fails: {refused[0].reason[:200]}"
+    else:
+        cause = (
+            "a disruption budget is the usual cause" if unseen else "no budget or terminating pod explains it"
+        )
+    on_node = f"--field-selector=spec.nodeName={first.machine.node_name}"
+    return case.finding(
+        first.machine.ref,
+        first.since,
+        f"{listed(machines)} cannot finish draining: {cause.rstrip('.')}.{first.outlook}",
+        confirmed=bool(refused),
+        blocking=any(stuck.blocking for stuck, _ in drains),
+        advice="Find the pods that are still on the node, and what refuses their eviction.",
+        caution="Do not delete the node or its VM while pods still run there.",
+        evidence=[item for stuck, _ in drains for item in stuck.evidence],
+        unchecked=["The workload cluster's pods and disruption budgets."] if unseen and not refused else [],
+        commands=[
+            commands.on_workload("get", "pods", "-A", on_node),
+            commands.on_workload("get", "pdb", "-A"),
+        ],
+        machines=machines,
+    )
+
+
+PATTERN = Pattern(
+    id="drain-blocked",
+    group="Leaving",
+    title="A disruption budget, or something else, refuses to evict a pod from a leaving node",
+    explanation="Newer controllers name the budget. With older ones it is found among the budgets that allow "
+    "no disruption and cover a pod on that node. A budget often delays a healthy drain, hence the wait.",
+    detect=detect,
+    patience=timedelta(minutes=6),
+    rank=40,
+    explains_locally=frozenset({"control-plane-pod-crashing", "remediation-blocked"}),
+    phrases=phrases(*SIGNS),
+)

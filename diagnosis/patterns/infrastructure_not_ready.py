@@ -1,0 +1,171 @@
+"""A VM that the provider does not deliver."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from diagnosis import commands
+from diagnosis.findings import Evidence, Finding
+from diagnosis.model.management import Machine
+from diagnosis.model.meta import Condition, Resource, earliest
+from diagnosis.pattern import Case, Pattern
+from diagnosis.symptoms.machines import has_vm, is_leaving
+from diagnosis.symptoms.signs import (
+    Sign,
+    from_logs_alone,
+    in_conditions,
+    in_events,
+    in_lines,
+    lines_since,
+    phrases,
+    recent_warnings,
+    shown,
+)
+from diagnosis.wording import brief, listed
+
+ADVICE = "Mend what the provider reports. It then retries by itself."
+_NOT_FOUND = r"not ?found|failed to get|does not exist|not associated|no.{0,30} found"
+# Causes that no waiting cures.
+SIGNS = (
+    Sign("thumbprint does not match", "the stored vCenter thumbprint is out of date"),
+    Sign("incorrect user name or password", "vCenter refuses the provider's login"),
+    Sign("permission to perform this operation was denied", "the provider's vCenter user lacks a permission"),
+    Sign("unable to find template", "the VM template to clone is missing"),
+    Sign("exhausted ip pool", "the address pool is exhausted"),
+    Sign("no address available", "the address pool is exhausted"),
+    Sign("virtualmachineclass", "the VM class is missing from the namespace", _NOT_FOUND),
+    Sign("virtualmachineimage", "the VM image is missing from the namespace", _NOT_FOUND),
+    Sign(
+        "insufficient",
+        "vSphere has no room for the VM",
+        r"insufficient (disk space|resources|capacity|storage)",
+    ),
+)
+_BY_REASON = {
+    "clon": "the clone has not finished",
+    "ipa": "it has no IP address",
+    "address": "it has no IP address",
+    "class": "its VM class is not available",
+    "image": "its image is not available",
+    "power": "it has not powered on",
+    "vcenter": "the provider cannot log in to vCenter",
+}
+# The provider is waiting for Cluster API, not the other way round.
+_NOT_ITS_TURN = ("WaitingForBootstrapData", "WaitingForControlPlane")
+
+
+@dataclass(frozen=True, slots=True)
+class Cause:
+    words: str
+    evidence: tuple[Evidence, ...]
+    reported_as_failure: bool = False
+    incurable: bool = False
+
+
+def detect(case: Case) -> Iterator[Finding]:
+    snapshot = case.snapshot
+    yield from from_logs_alone(case, SIGNS, ADVICE)
+    by_cause: defaultdict[str, list[tuple[Machine, Cause, datetime]]] = defaultdict(list)
+    for machine in snapshot.machines:
+        if has_vm(machine) or is_leaving(machine) or snapshot.node_of(machine) or _awaits_bootstrap(machine):
+            continue
+        cause = _cause(case, machine)
+        since = (
+            case.first_seen(machine.name, machine.born)
+            if cause.incurable
+            else case.stalled(machine.name, machine.born)
+        )
+        if since:
+            by_cause[cause.words].append((machine, cause, since))
+    for words, waiting in by_cause.items():
+        first, cause, _ = waiting[0]
+        machines = [machine.name for machine, _, _ in waiting]
+        objects: list[Resource] = [*snapshot.infrastructure_of(first)] or [first]
+        yield case.finding(
+            first.ref,
+            min(since for _, _, since in waiting),
+            f"{listed(machines)} got no VM: {words}.",
+            confirmed=cause.reported_as_failure,
+            advice=ADVICE
+            if cause.reported_as_failure
+            else "Look at the VM and its tasks in vCenter, and at the provider's log.",
+            caution="Do not delete an older Machine to make room: nothing could replace it.",
+            evidence=cause.evidence,
+            unchecked=[]
+            if cause.reported_as_failure
+            else ["The provider's log: it reports no failure on its objects."],
+            commands=list(map(commands.describe, objects)),
+            machines=machines,
+        )
+
+
+def _awaits_bootstrap(machine: Machine) -> bool:
+    bootstrap = machine.condition("BootstrapConfigReady", "BootstrapReady")
+    if machine.bootstrap_ready or machine.failure or (bootstrap and bootstrap.true):
+        return False
+    waits = (c.reason.startswith(_NOT_ITS_TURN) for c in machine.conditions_of("InfrastructureReady"))
+    return bootstrap is not None or machine.phase == "Pending" or any(waits)
+
+
+def _cause(case: Case, machine: Machine) -> Cause:
+    snapshot = case.snapshot
+    own = snapshot.infrastructure_of(machine)
+    # The infrastructure cluster holds the login, and Metal3 keeps addresses in objects of their own.
+    shared = [
+        item
+        for item in snapshot.infrastructure
+        if item.kind.endswith("Cluster")
+        or (item.failure and "Machine" not in item.kind and item.kind != "VSphereVM")
+    ]
+    objects: list[Resource] = [*reversed(own), machine, *shared]
+    unready = [
+        (item, c)
+        for item in objects
+        for c in (item.conditions_of("InfrastructureReady") if item is machine else item.conditions)
+        if c.false and c.type not in ("Paused", "Deleting")
+    ]
+    evidence = tuple(
+        Evidence.of_condition(*pair)
+        for pair in sorted(unready, key=lambda pair: not _is_failure(pair[1]))[:3]
+    )
+    events = recent_warnings(case, (e for item in objects for e in snapshot.events_of(item.kind, item.name)))
+    lines = lines_since(snapshot, earliest(machine.born))
+    if seen := [*in_conditions(SIGNS, objects), *in_events(SIGNS, events), *in_lines(SIGNS, lines)]:
+        return Cause(seen[0].meaning, (*shown(seen), *evidence), reported_as_failure=True, incurable=True)
+    if failed := next((item for item in objects if item.failure), None):
+        return Cause(brief(failed.failure), (Evidence(failed.ref, failed.failure), *evidence), True, True)
+    evidence += tuple(map(Evidence.of_event, events[-1:]))
+    if condition := next((c for _, c in unready if _is_failure(c)), None):
+        words = (
+            "the clone failed"
+            if "clon" in condition.reason.lower()
+            else f"the provider reports {condition.reason}"
+        )
+        return Cause(words, evidence, reported_as_failure=True)
+    reasons = " ".join(
+        f"{c.type} {c.reason}" if item is not machine else f"{c.reason} {c.message}" for item, c in unready
+    )
+    known = (words for stem, words in _BY_REASON.items() if stem in reasons.lower())
+    return Cause(next(known, "the provider is still working on it"), evidence)
+
+
+def _is_failure(condition: Condition) -> bool:
+    named = any(
+        word in condition.reason for word in ("Failed", "Error", "NotFound", "Unreachable", "Exhausted")
+    )
+    return named or condition.severity == "Error"
+
+
+PATTERN = Pattern(
+    id="infrastructure-not-ready",
+    group="Arriving",
+    title="A new Machine gets no VM",
+    explanation="It gives the provider's reason: the clone, an address, the VM class, the image or the login. "
+    "A cause that no waiting cures, such as a missing template, is reported at once.",
+    detect=detect,
+    patience=timedelta(minutes=15),
+    rank=44,
+    explains_locally=frozenset({"remediation-loop"}),
+    phrases=phrases(*SIGNS),
+)

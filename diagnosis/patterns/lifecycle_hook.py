@@ -1,0 +1,79 @@
+"""A runtime extension or an annotation that holds an upgrade back."""
+
+import re
+from collections.abc import Iterator
+from datetime import timedelta
+
+from diagnosis import commands
+from diagnosis.findings import Evidence, Finding
+from diagnosis.model.meta import latest
+from diagnosis.pattern import Case, Pattern
+from diagnosis.symptoms.signs import Sign, from_logs_alone, in_lines, phrases, recent_lines, shown
+from diagnosis.wording import listed
+
+ADVICE = "Ask the extension that answers this hook what it is waiting for: its log says."
+ANNOTATION = "before-upgrade.hook.cluster.cluster.x-k8s.io/"
+SIGNS = (
+    Sign(
+        "is blocked by", "the {hook} hook holds the upgrade back", r'blocked by \\*"?(?P<hook>\w+)\\*"? hook'
+    ),
+)
+_HOOK = re.compile(r"\b(?:Before|After)(?:Cluster|ControlPlane|Workers)\w+")
+_BLOCKING = re.compile(r"hooks? .{0,60}blocking|blocked by .{0,60}hook", re.IGNORECASE)
+
+
+def detect(case: Case) -> Iterator[Finding]:
+    cluster, progress = case.snapshot.cluster, case.progress
+    yield from from_logs_alone(case, SIGNS, ADVICE)
+    if cluster is None:
+        return
+    conditions = (c for c in cluster.conditions_of("TopologyReconciled") if c.false)
+    told = next(
+        (c for c in conditions if c.reason == "LifecycleHookBlocking" or _BLOCKING.search(c.message)), None
+    )
+    plane = case.snapshot.control_plane
+    not_begun = progress.rolling and plane is not None and plane.version != progress.to_version
+    annotations = [key for key in cluster.annotations if key.startswith(ANNOTATION)] if not_begun else []
+    logged = in_lines(SIGNS, recent_lines(case)) if not_begun else []
+    if not (told or annotations or logged):
+        return
+    # The condition stays False for a whole upgrade, so a later hook is dated by the last step.
+    step = progress.last_step if progress.rolling else None
+    began = latest(told.since if told else None, step.at if step else None) or (
+        logged[0].at if logged else None
+    )
+    if since := case.stalled("hook", began):
+        names = [
+            *_HOOK.findall(told.message if told else ""),
+            *(seen.groups["hook"] for seen in logged),
+            *annotations,
+        ]
+        yield case.finding(
+            cluster.ref,
+            since,
+            f"The lifecycle hook {listed(names) or 'of an extension'} holds the upgrade back.",
+            confirmed=True,
+            advice="Ask whoever set that annotation whether the upgrade may start."
+            if annotations
+            else ADVICE,
+            caution="Do not remove the hook or its extension: it may be guarding a backup or a migration.",
+            evidence=[
+                *([Evidence.of_condition(cluster, told)] if told else ()),
+                *(Evidence(cluster.ref, f"has the annotation {key}") for key in annotations),
+                *shown(logged),
+            ],
+            commands=[commands.describe(cluster), commands.on_management("get", "extensionconfigs")],
+        )
+
+
+PATTERN = Pattern(
+    id="lifecycle-hook",
+    group="Not starting",
+    title="A lifecycle hook keeps answering that the upgrade must wait",
+    explanation="It reads the TopologyReconciled condition and before-upgrade annotations. That condition's "
+    "other reasons, such as a pending pool, are normal during an upgrade.",
+    detect=detect,
+    patience=timedelta(minutes=10),
+    rank=21,
+    phrases=phrases(*SIGNS),
+)

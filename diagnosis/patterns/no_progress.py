@@ -1,0 +1,114 @@
+"""The last resort: a rollout that has stopped for a reason that no other pattern knows."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+
+from diagnosis import commands
+from diagnosis.findings import Evidence, Finding
+from diagnosis.model.meta import Condition, Resource
+from diagnosis.pattern import Case, Pattern
+from diagnosis.progress import Group, foremost_wait
+from diagnosis.steps import Wait
+from diagnosis.symptoms.machines import is_ready
+from diagnosis.symptoms.signs import recent_warnings
+from diagnosis.wording import brief
+
+# For these, True is the news.
+_BAD_WHEN_TRUE = frozenset(
+    {"RollingOut", "ScalingUp", "ScalingDown", "Remediating", "Deleting", "Paused", "Updating"}
+)
+# These only sum others up, or say that a rollout is under way.
+_SUMMARIES = (
+    "Ready",
+    "Available",
+    "UpToDate",
+    "Resized",
+    "RollingOut",
+    "ScalingUp",
+    "ScalingDown",
+    "TopologyReconciled",
+)
+
+
+def detect(case: Case) -> Iterator[Finding]:
+    snapshot, progress = case.snapshot, case.progress
+    wait = foremost_wait(progress.groups)
+    if wait is None:
+        return
+    step = progress.last_step
+    # A pool that keeps scaling must not hide a control plane that has stopped.
+    leader = next(group for group in progress.groups if group.wait is wait)
+    if step and leader.is_control_plane and wait.machine:
+        step = leader.last_step
+    key = f"{step.at} {step.what}" if step else "undated"
+    began = step.at if step else None
+    since = case.lasted(key, began) if case.frozen else case.stalled(key, began)
+    if since is None:
+        return
+
+    objects = _suspects(case, leader, wait)
+    telling = [(item, c) for item in objects for c in item.conditions if _is_news(item, c)]
+    telling.sort(key=lambda pair: _weight(pair[1]), reverse=True)
+    warnings = recent_warnings(
+        case, (e for item in objects for e in snapshot.events_of(item.kind, item.name))
+    )
+    said = f" {telling[0][0].ref} says {brief(str(telling[0][1]))}." if telling else ""
+    yield case.finding(
+        objects[0].ref if objects else f"Cluster/{snapshot.key.name}",
+        since,
+        f"Nothing has moved while the rollout waits for {wait.what}.{said}",
+        confirmed=False,
+        advice="Start from the condition below, then read the log of the controller that owns that object.",
+        caution="Do not delete Machines, hooks or finalizers to force it on.",
+        evidence=[
+            *(Evidence(item.ref, item.failure) for item in objects if item.failure),
+            *(Evidence.of_condition(*pair) for pair in telling[:3]),
+            *map(Evidence.of_event, warnings[-2:]),
+            Evidence("last step", step.what if step else "none that any object dates"),
+        ],
+        unchecked=["The controllers' logs, and whether the controllers are running at all."],
+        commands=[*map(commands.describe, objects[:2]), commands.controller_log(snapshot)],
+        machines=[wait.machine.name] if wait.machine else [],
+    )
+
+
+def _suspects(case: Case, group: Group, wait: Wait) -> list[Resource]:
+    snapshot = case.snapshot
+    owners: list[Resource | None] = [d for d in snapshot.deployments if d.name == group.name]
+    owners += [snapshot.control_plane] if group.is_control_plane else []
+    owners += [s for s in snapshot.machine_sets if s.deployment == group.name and s.desired]
+    unready = [m for m in snapshot.machines if m.name in group.machines and not is_ready(snapshot, m)]
+    first = [wait.machine, *snapshot.infrastructure_of(wait.machine)] if wait.machine else []
+    others = [machine for machine in unready if machine is not wait.machine]
+    return list(filter(None, (*first, *owners, *others[:3], snapshot.cluster)))
+
+
+def _is_news(item: Resource, condition: Condition) -> bool:
+    """Of a condition in both styles, only the first is."""
+    return condition.true == (condition.type in _BAD_WHEN_TRUE) and condition is item.condition(
+        condition.type
+    )
+
+
+def _weight(condition: Condition) -> tuple[bool, bool, bool, bool]:
+    summary = condition.type in _SUMMARIES or condition.type.endswith(("MachinesReady", "UpToDate"))
+    blocked = "blocked" in condition.message or "Failed" in condition.reason or condition.severity == "Error"
+    return (
+        blocked and condition.status != "Unknown",
+        not summary,
+        condition.status != "Unknown",
+        bool(condition.message),
+    )
+
+
+PATTERN = Pattern(
+    id="no-progress",
+    group="Any",
+    title="Nothing has moved for too long, and no other pattern knows why",
+    explanation="It names the step that is waiting and the most telling condition. Any other blocking finding "
+    "replaces it.",
+    detect=detect,
+    patience=timedelta(minutes=20),
+    rank=70,
+    is_last_resort=True,
+)

@@ -1,0 +1,136 @@
+"""A VM that is up, but whose Node never registers."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+
+from diagnosis import commands
+from diagnosis.findings import Evidence, Finding
+from diagnosis.model.logs import LogLine
+from diagnosis.model.management import Machine
+from diagnosis.model.meta import Kind, earliest
+from diagnosis.model.snapshot import Snapshot
+from diagnosis.pattern import Case, Pattern
+from diagnosis.symptoms import bootstrap, etcd
+from diagnosis.symptoms.machines import POD_CONDITIONS, has_vm, is_arriving, joined_at
+from diagnosis.symptoms.signs import Sign, from_logs_alone, in_lines, lines_of, phrases, shown
+from diagnosis.wording import brief, listed
+
+ADVICE = "Mend the cause that the node's cloud-init log gives, then let the Machine be replaced."
+SIGNS = (
+    Sign(
+        "is registered for version", "its kubeadm is too old to read the cluster's configuration", "no kind"
+    ),
+    Sign("could not find a jws signature", "the cluster does not know its bootstrap token", passing=True),
+    Sign("is invalid for this cluster or it has expired", "its bootstrap token has expired"),
+    Sign("certificate has expired or is not yet valid", "its clock is wrong", "is before"),
+    Sign("failed to request cluster-info", "it cannot reach the control plane endpoint", passing=True),
+    Sign("failed to pull image", "it cannot pull an image", r"\[(ERROR|WARNING) ImagePull\]", passing=True),
+)
+MISSING_NODE = Sign(
+    "(error, missing node)",
+    "KCP finds no control plane Node for {machine}",
+    r"machine (?P<machine>\S+) reports \w+ condition is false \(Error, Missing node\)",
+    passing=True,
+)
+
+
+def detect(case: Case) -> Iterator[Finding]:
+    snapshot = case.snapshot
+    if not snapshot.has_objects:
+        yield from _from_logs(case)
+    by_cause: defaultdict[str, list[tuple[Machine, datetime, list[Evidence]]]] = defaultdict(list)
+    for machine in snapshot.machines:
+        if not (has_vm(machine) and is_arriving(snapshot, machine)):
+            continue
+        lines = lines_of(snapshot, machine)
+        failure = bootstrap.failure(lines)
+        if failure.in_etcd_phase if failure else not _lacks_node(snapshot, machine):
+            continue
+        began = _booted_at(snapshot, machine)
+        if since := case.first_seen(machine.name, began) if failure else case.stalled(machine.name, began):
+            cause, evidence = _cause(lines, failure)
+            by_cause[cause].append((machine, since, evidence))
+    # A Machine whose log we have not read most likely shares the cause of one whose log we have.
+    if len(by_cause) == 2 and "" in by_cause:
+        unread = by_cause.pop("")
+        next(iter(by_cause.values())).extend(unread)
+    for cause, waiting in by_cause.items():
+        first, _, logged = waiting[0]
+        machines = [machine.name for machine, _, _ in waiting]
+        told = [c for c in first.conditions_of("NodeHealthy", "APIServerPodHealthy") if not c.true]
+        yield case.finding(
+            first.ref,
+            min(since for _, since, _ in waiting),
+            f"{listed(machines)} has a VM but never joined the cluster{': ' + cause if cause else ''}.",
+            confirmed=bool(cause),
+            advice=ADVICE,
+            caution="Do not delete an older Machine to make room: its replacement would fail the same way.",
+            evidence=[*logged, *(Evidence.of_condition(first, condition) for condition in told[:1])],
+            unchecked=[] if cause else [f"The cloud-init and kubelet logs of {first.name}, for the cause."],
+            commands=[
+                commands.on_node(snapshot, first, c) for c in (commands.CLOUD_INIT_LOG, commands.KUBELET_LOG)
+            ],
+            machines=machines,
+        )
+
+
+def _lacks_node(snapshot: Snapshot, machine: Machine) -> bool:
+    if snapshot.node_of(machine):
+        return False
+    if not machine.node_name:
+        return True
+    missing = any("missing node" in c.message.lower() for c in machine.conditions_of(*POD_CONDITIONS))
+    return missing and (Kind.NODE in snapshot.complete or not etcd.lacks_member(machine))
+
+
+def _booted_at(snapshot: Snapshot, machine: Machine) -> datetime | None:
+    provisioned = (c.since for c in machine.conditions_of("InfrastructureReady") if c.true)
+    waiting = (c.since for c in machine.conditions_of("NodeHealthy") if c.reason == "NodeProvisioning")
+    phase = machine.phase_since if machine.phase == "Provisioned" else joined_at(snapshot, machine)
+    return earliest(*provisioned, *waiting, phase) or machine.born
+
+
+def _cause(lines: list[LogLine], failure: bootstrap.Failure | None) -> tuple[str, list[Evidence]]:
+    seen = in_lines(SIGNS, bootstrap.since_last_success(lines))
+    if failure is None:
+        return (seen[-1].meaning, shown(seen)) if seen else ("", [])
+    fatal = in_lines(SIGNS, [failure.error])
+    cause = fatal[0].meaning if fatal else f"kubeadm gave up: {brief(failure.cause)}"
+    return cause, [*map(Evidence.of_line, failure.lines), *shown(seen, 1)]
+
+
+def _from_logs(case: Case) -> Iterator[Finding]:
+    lines = case.snapshot.log_lines
+    logs = {
+        node: [line for line in lines if line.node == node]
+        for node in dict.fromkeys(line.node for line in lines)
+    }
+    failures = {node: failure for node, log in logs.items() if (failure := bootstrap.failure(log))}
+    failed = [node for node, failure in failures.items() if not failure.in_etcd_phase]
+    if failed:
+        node = failed[0]
+        cause, evidence = _cause(logs[node], failures[node])
+        since = case.first_seen(node, failures[node].error.at)
+        summary = f"{node or 'The node'} never joined the cluster: {cause}."
+        subject = f"Node/{node}" if node else "log"
+        machines = list(filter(None, failed))
+        yield case.finding(subject, since, summary, True, advice=ADVICE, evidence=evidence, machines=machines)
+    elif not failures and not any(map(bootstrap.succeeded, logs.values())):
+        # No later line says that the join went through, so even one retry is where the log ends.
+        at_the_end = [Sign(sign.phrase, sign.meaning, sign.regex) for sign in SIGNS]
+        yield from from_logs_alone(case, (*at_the_end, MISSING_NODE), ADVICE)
+
+
+PATTERN = Pattern(
+    id="node-never-joined",
+    group="Arriving",
+    title="A new Machine has a VM, but no Node registers",
+    explanation="The cause comes from the node's cloud-init log. When kubeadm has given up there, the finding "
+    "needs no wait. A failure in kubeadm's etcd phase is an etcd join timeout instead.",
+    detect=detect,
+    patience=timedelta(minutes=8),
+    rank=45,
+    explains_locally=frozenset({"remediation-loop", "cni-not-ready"}),
+    phrases=(*bootstrap.PHRASES, *phrases(*SIGNS, MISSING_NODE)),
+)

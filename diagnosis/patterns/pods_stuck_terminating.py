@@ -1,0 +1,85 @@
+"""Evicted pods that never go away."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+
+from diagnosis import commands
+from diagnosis.findings import Evidence, Finding
+from diagnosis.pattern import Case, Pattern
+from diagnosis.symptoms.drains import holdouts, stuck_at
+from diagnosis.symptoms.machines import NODE_CONDITIONS, Exit
+from diagnosis.symptoms.signs import Sign, from_logs_alone, phrases
+from diagnosis.wording import listed
+
+ADVICE = "Check the node's kubelet, which must confirm that a pod has stopped, and the pod's finalizers."
+SIGNS = (
+    Sign(
+        "terminating: global timeout",
+        "the evicted pod {pod} does not go away",
+        r'waiting for pod \\*"(?P<pod>[^"\\]+)',
+        passing=True,
+    ),
+)
+
+
+def detect(case: Case) -> Iterator[Finding]:
+    snapshot = case.snapshot
+    yield from from_logs_alone(case, SIGNS, ADVICE)
+    late = [
+        (stuck, h)
+        for stuck in stuck_at(case, Exit.DRAIN)
+        for h in holdouts(case, stuck.machine)
+        if h.terminating
+    ]
+    if not late:
+        return
+    first, holdout = late[0]
+    machines = list(dict.fromkeys(stuck.machine.name for stuck, _ in late))
+    pods = [pod for _, h in late if (pod := snapshot.pods.get(h.namespace, h.pod))]
+    node = snapshot.node_of(first.machine)
+    reporter, health = (
+        (node, node.condition("Ready"))
+        if node
+        else (first.machine, first.machine.condition(*NODE_CONDITIONS))
+    )
+    evidence = [
+        Evidence(pod.ref, f"is past its grace period; finalizers: {listed(pod.finalizers) or 'none'}")
+        for pod in pods
+    ]
+    cause = ""
+    if finalizers := [finalizer for pod in pods for finalizer in pod.finalizers]:
+        cause = f": the finalizer {listed(finalizers)} holds on"
+    elif health and health.status == "Unknown":
+        cause = ": its kubelet is silent"
+        evidence.insert(0, Evidence.of_condition(reporter, health))
+    names = listed(f"{h.namespace}/{h.pod}" for _, h in late)
+    yield case.finding(
+        f"Pod/{holdout.namespace}/{holdout.pod}",
+        first.since,
+        f"{listed(machines)} cannot drain while {names} stays Terminating{cause}.{first.outlook}",
+        confirmed=bool(pods),
+        blocking=any(stuck.blocking for stuck, _ in late),
+        advice=ADVICE,
+        caution="Do not force-delete a stateful pod unless its node is really off: two copies could write at once.",
+        evidence=[*evidence[:6], *(item for stuck, _ in late for item in stuck.evidence)],
+        unchecked=[] if pods else ["Whether the pod is still within its grace period."],
+        commands=[
+            commands.on_workload("-n", holdout.namespace, "describe", "pod", holdout.pod),
+            commands.on_node(snapshot, first.machine, commands.KUBELET_LOG),
+        ],
+        machines=machines,
+    )
+
+
+PATTERN = Pattern(
+    id="pods-stuck-terminating",
+    group="Leaving",
+    title="Evicted pods stay Terminating on a leaving node",
+    explanation="A pod within its own grace period does not count. The finding names a finalizer or a silent "
+    "kubelet where it sees one.",
+    detect=detect,
+    patience=timedelta(minutes=6),
+    rank=41,
+    explains_locally=frozenset({"control-plane-pod-crashing", "remediation-blocked"}),
+    phrases=phrases(*SIGNS),
+)

@@ -1,0 +1,76 @@
+"""A Node that has joined, but that Cluster API cannot match with its Machine."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+
+from diagnosis import commands
+from diagnosis.findings import Evidence, Finding
+from diagnosis.pattern import Case, Pattern
+from diagnosis.symptoms.machines import is_leaving
+from diagnosis.symptoms.network import cni_pod
+from diagnosis.symptoms.signs import Sign, from_logs_alone, phrases
+from diagnosis.wording import listed
+
+ADVICE = "Check the cloud provider's pods, their log and their vCenter login: it is they who set the ID."
+SIGNS = (Sign("providerid is empty", "a Node has no providerID", passing=True),)
+CLOUD_PROVIDERS = ("cloud-controller-manager", "cloud-provider", "vsphere-cpi")
+
+
+def detect(case: Case) -> Iterator[Finding]:
+    snapshot = case.snapshot
+    yield from from_logs_alone(case, SIGNS, ADVICE)
+    unmatched = []
+    for machine in snapshot.machines:
+        node = None if machine.node_name or is_leaving(machine) else snapshot.node_of(machine)
+        if node is None or (node.provider_id and machine.provider_id in ("", node.provider_id)):
+            continue
+        # A node that can pull no image runs no cloud provider either.
+        network = cni_pod(snapshot, node.name)
+        if network and network.fault and "Pull" in network.fault.reason:
+            continue
+        if since := case.stalled(machine.name, node.born or machine.born):
+            unmatched.append((machine, node, since))
+    if not unmatched:
+        return
+    first, node, since = unmatched[0]
+    providers = [pod for pod in snapshot.pods.system if any(name in pod.name for name in CLOUD_PROVIDERS)]
+    providers.sort(key=lambda pod: (pod.healthy, pod.name))
+    wrong = (
+        f"the providerID {node.provider_id}, not {first.provider_id}" if node.provider_id else "no providerID"
+    )
+    yield case.finding(
+        node.ref,
+        since,
+        f"Node {listed(n.name for _, n, _ in unmatched)} has joined with {wrong}, so its Machine cannot find it.",
+        confirmed=True,
+        advice=ADVICE,
+        caution="Do not set the providerID by hand: the Node would keep its uninitialized taint.",
+        evidence=[
+            Evidence(node.ref, f"has {wrong}; taints: {listed(node.taints) or 'none'}"),
+            Evidence(first.ref, f"is {first.phase or 'waiting'}, with no nodeRef"),
+            *(Evidence(pod.ref, f"{pod.status}, {pod.restarts} restarts") for pod in providers[:2]),
+        ],
+        commands=[
+            commands.on_workload("-n", providers[0].namespace, "logs", providers[0].name, "--tail=100")
+            if providers
+            else commands.on_workload("get", "pods", "-A", "-o", "wide"),
+            commands.on_workload("describe", "node", node.name),
+        ],
+        machines=[machine.name for machine, _, _ in unmatched],
+    )
+
+
+PATTERN = Pattern(
+    id="provider-id-missing",
+    group="Arriving",
+    title="A Node has joined, but has no providerID or the wrong one",
+    explanation="The Node is found by its Machine's name. Without a list of Nodes this looks like a node that "
+    "never joined.",
+    detect=detect,
+    patience=timedelta(minutes=5),
+    rank=35,
+    explains_locally=frozenset(
+        {"cni-not-ready", "node-never-joined", "remediation-blocked", "remediation-loop"}
+    ),
+    phrases=phrases(*SIGNS),
+)

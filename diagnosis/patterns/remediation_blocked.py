@@ -1,0 +1,95 @@
+"""An unhealthy Machine that nothing is allowed to replace."""
+
+import re
+from collections.abc import Iterator
+from datetime import timedelta
+
+from diagnosis import commands
+from diagnosis.findings import Evidence, Finding
+from diagnosis.pattern import Case, Pattern
+from diagnosis.symptoms.machines import is_leaving, is_ready, marked_unhealthy
+from diagnosis.symptoms.signs import Sign, from_logs_alone, phrases
+from diagnosis.wording import brief, listed
+
+ADVICE = "Repair the unhealthy nodes themselves, since nothing will replace them."
+CAUTION = "Do not delete the Machine yourself: the refusal protects etcd's quorum or the remaining capacity."
+SIGNS = (Sign("can't remediate this machine because", "KCP refuses to replace an unhealthy Machine"),)
+_REFUSED = re.compile(
+    r"can't remediate|cannot be remediated|already failed|waiting for having", re.IGNORECASE
+)
+
+
+def detect(case: Case) -> Iterator[Finding]:
+    yield from from_logs_alone(case, SIGNS, ADVICE)
+    yield from _refused_by_owner(case)
+    yield from _too_many_unhealthy(case)
+
+
+def _refused_by_owner(case: Case) -> Iterator[Finding]:
+    refused = []
+    for machine in case.snapshot.machines:
+        mark = None if is_leaving(machine) else marked_unhealthy(machine)
+        final = mark and (
+            mark.reason in ("CannotBeRemediated", "RemediationFailed") or _REFUSED.search(mark.message)
+        )
+        if mark and final and (since := case.stalled(machine.name, mark.since)):
+            refused.append((machine, mark, since))
+    if refused:
+        first, mark, since = refused[0]
+        names = [machine.name for machine, _, _ in refused]
+        yield case.finding(
+            first.ref,
+            since,
+            f"{listed(names)} is unhealthy but is not replaced: {brief(mark.message or mark.reason)}.",
+            confirmed=True,
+            advice=ADVICE,
+            caution=CAUTION,
+            evidence=[
+                Evidence.of_condition(machine, condition)
+                for machine, mark, _ in refused
+                for condition in (mark, machine.condition("HealthCheckSucceeded"))
+                if condition
+            ],
+            commands=[commands.describe(first), commands.on_node(case.snapshot, first, commands.KUBELET_LOG)],
+            machines=names,
+        )
+
+
+def _too_many_unhealthy(case: Case) -> Iterator[Finding]:
+    snapshot = case.snapshot
+    for check in snapshot.health_checks:
+        allowed = check.condition("RemediationAllowed")
+        if allowed is None or not allowed.false:
+            continue
+        covered = [m for m in snapshot.machines if check.selector.matches(m.labels) and not is_leaving(m)]
+        unready = [machine for machine in covered if not is_ready(snapshot, machine)]
+        # The check also counts Machines that are merely young, so some Machine must really have failed.
+        failed = [
+            m for m in unready if m.node_name or any(c.false for c in m.conditions_of("HealthCheckSucceeded"))
+        ]
+        if (failed or not covered) and (since := case.stalled(check.ref, allowed.since)):
+            yield case.finding(
+                check.ref,
+                since,
+                f"The health check {check.name} replaces nothing, since too many of its Machines are unhealthy.",
+                confirmed=True,
+                advice="Look for a cause that those nodes share, such as a host, the network or storage.",
+                caution="Do not raise the limit before you know the cause: it would replace them all at once.",
+                evidence=[Evidence.of_condition(check, allowed)],
+                commands=[commands.describe(check), commands.on_workload("get", "nodes", "-o", "wide")],
+                machines=[machine.name for machine in unready],
+            )
+
+
+PATTERN = Pattern(
+    id="remediation-blocked",
+    group="Control plane",
+    title="An unhealthy Machine is not replaced, by KCP's refusal or the health check's limit",
+    explanation="It quotes the refusal. It gives way to a pattern that knows why, such as a failed etcd join.",
+    detect=detect,
+    patience=timedelta(minutes=5),
+    rank=47,
+    explains_locally=frozenset({"node-never-joined", "remediation-loop"}),
+    is_symptom=True,
+    phrases=phrases(*SIGNS),
+)

@@ -1,0 +1,148 @@
+"""Machines that are replaced as unhealthy, only for their replacements to be replaced too."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from diagnosis import commands
+from diagnosis.findings import Evidence, Finding
+from diagnosis.model.management import Machine
+from diagnosis.model.meta import earliest
+from diagnosis.model.snapshot import Snapshot
+from diagnosis.pattern import Case, Pattern
+from diagnosis.progress import Group
+from diagnosis.symptoms.machines import is_ready, marked_unhealthy
+from diagnosis.symptoms.signs import Sign, from_logs_alone, phrases
+from diagnosis.wording import listed
+
+ADVICE = (
+    "Read a new node's logs before it is deleted. If nodes are only slow, raise the health check's timeout."
+)
+SIGNS = (Sign("marking for remediation", "health checks keep replacing Machines", "startup", passing=True),)
+REMEDIATION_FOR = "controlplane.cluster.x-k8s.io/remediation-for"
+# Marks closer together than this are one wave, and not a replacement failing in turn.
+ONE_WAVE = timedelta(minutes=2)
+# With no new mark for this long, the loop has ended.
+OVER_AFTER = timedelta(hours=3)
+
+
+@dataclass(frozen=True, slots=True)
+class Mark:
+    machine: str
+    at: datetime
+    evidence: Evidence
+
+
+def detect(case: Case) -> Iterator[Finding]:
+    snapshot = case.snapshot
+    yield from from_logs_alone(case, SIGNS, ADVICE)
+    looping = [
+        (group, marks) for group in case.progress.groups if group.rolling and (marks := _loop(case, group))
+    ]
+    if not looping or case.frozen:
+        return
+    marks = sorted((mark for _, found in looping for mark in found), key=lambda mark: mark.at)
+    machines = [m for group, _ in looping for m in snapshot.machines if m.name in group.machines]
+    unready = [machine for machine in machines if not is_ready(snapshot, machine)]
+    checks = [
+        c for c in snapshot.health_checks if any(c.selector.matches(machine.labels) for machine in machines)
+    ]
+    yield case.finding(
+        checks[0].ref if checks else f"Cluster/{snapshot.key.name}",
+        case.first_seen("loop", marks[0].at),
+        f"Machines of {listed(group.name for group, _ in looping)} are replaced as unhealthy, "
+        "and their replacements fail the same way.",
+        confirmed=True,
+        advice=ADVICE,
+        caution="Do not delete Machines by hand: that only turns the loop faster.",
+        evidence=[mark.evidence for mark in marks[-6:]],
+        commands=[
+            *map(commands.describe, checks[:1]),
+            *(commands.on_node(snapshot, machine, commands.CLOUD_INIT_LOG) for machine in unready[-1:]),
+        ],
+        machines=[machine.name for machine in reversed(unready)],
+    )
+
+
+def _loop(case: Case, group: Group) -> list[Mark]:
+    """The marks since a new Machine last came up healthy, if there are two waves of them."""
+    snapshot = case.snapshot
+    machines = [machine for machine in snapshot.machines if machine.name in group.machines]
+    if group.counts.ready >= group.counts.desired and all(
+        is_ready(snapshot, machine) for machine in machines
+    ):
+        return []
+    # A Machine that is Ready for now may be the next to fail, but one that has outlived the others is not.
+    healthy = [machine.born for machine in machines if machine.born and is_ready(snapshot, machine)]
+    marks = {mark.machine: mark for mark in _marks(snapshot, group, machines)}
+    since_healthy = sorted(
+        (m for m in marks.values() if not healthy or m.at > max(healthy)), key=lambda m: m.at
+    )
+    if not since_healthy or case.now - since_healthy[-1].at > OVER_AFTER:
+        return []
+    retried = group.is_control_plane and _retries(snapshot, machines) > 0
+    return since_healthy if retried or _replacement_failed(snapshot, since_healthy) else []
+
+
+def _replacement_failed(snapshot: Snapshot, marks: list[Mark]) -> bool:
+    """Whether a Machine that was made after the first mark was marked too."""
+    known = {
+        machine.name: machine for machine in (*(d.machine for d in snapshot.departures), *snapshot.machines)
+    }
+    for mark in marks[1:]:
+        born = known[mark.machine].born if mark.machine in known else None
+        if mark.at - marks[0].at >= ONE_WAVE and (born is None or born >= marks[0].at):
+            return True
+    return False
+
+
+def _marks(snapshot: Snapshot, group: Group, machines: list[Machine]) -> Iterator[Mark]:
+    plane = snapshot.control_plane
+    if group.is_control_plane:
+        stems = {plane.name} if plane else set()
+    else:
+        stems = {group.name, *(s.name for s in snapshot.machine_sets if s.deployment == group.name)}
+    stems |= {machine.name.rpartition("-")[0] for machine in machines}
+    for event in snapshot.events:
+        ours = event.about.kind == "Machine" and event.about.name.rpartition("-")[0] in stems
+        if ours and event.reason == "MachineMarkedUnhealthy" and event.first:
+            yield Mark(event.about.name, event.first, Evidence.of_event(event))
+    if group.is_control_plane and plane and (last := plane.last_remediation) and last.at:
+        yield Mark(
+            last.machine, last.at, Evidence(plane.ref, f"replaced {last.machine}, on retry {last.retries}")
+        )
+    gone = [d.machine for d in snapshot.departures if d.machine.name.rpartition("-")[0] in stems]
+    for machine in (*gone, *machines):
+        failed, mark = machine.condition("HealthCheckSucceeded"), marked_unhealthy(machine)
+        if mark and (at := earliest(failed.since if failed and failed.false else None, mark.since)):
+            yield Mark(machine.name, at, Evidence.of_condition(machine, failed or mark))
+
+
+def _retries(snapshot: Snapshot, machines: list[Machine]) -> int:
+    """KCP counts how often a replacement has failed in turn."""
+    plane = snapshot.control_plane
+    counts = [plane.last_remediation.retries] if plane and plane.last_remediation else []
+    for machine in machines:
+        try:
+            counts.append(
+                int(json.loads(machine.annotations.get(REMEDIATION_FOR, "{}")[:1000])["retryCount"])
+            )
+        except (ValueError, LookupError, TypeError, OverflowError, RecursionError):
+            continue
+    return max(counts, default=0)
+
+
+PATTERN = Pattern(
+    id="remediation-loop",
+    group="Control plane",
+    title="A health check replaces Machines, and their replacements too",
+    explanation="One replacement is a repair. A loop takes a second wave, with no healthy new Machine in "
+    "between. It gives way to any pattern that knows why the Machines fail.",
+    detect=detect,
+    patience=timedelta(),
+    rank=48,
+    explains_locally=frozenset({"infrastructure-not-ready", "node-never-joined"}),
+    is_symptom=True,
+    phrases=phrases(*SIGNS),
+)

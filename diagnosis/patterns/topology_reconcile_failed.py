@@ -1,0 +1,62 @@
+"""A Cluster whose topology cannot be turned into objects."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+
+from diagnosis import commands
+from diagnosis.findings import Evidence, Finding
+from diagnosis.pattern import Case, Pattern
+from diagnosis.symptoms.signs import Sign, from_logs_alone, in_lines, phrases, recent_lines, shown
+from diagnosis.wording import brief
+
+ADVICE = (
+    "Mend what the message names, in the Cluster or its ClusterClass. The controller then retries by itself."
+)
+REASONS = ("TopologyReconcileFailed", "ReconcileFailed", "ClusterClassNotReconciled")
+# A lost race for an object is retried at once.
+_NO_CONFLICT = r"^(?!.*(?:object has been modified|already exists|is blocked|provisioning)).*Cluster topology: (?P<error>[^\"]{0,160})"
+SIGNS = (
+    Sign("desired state of the cluster topology", "the topology cannot be computed: {error}", _NO_CONFLICT),
+    Sign("error reconciling the cluster topology", "the topology cannot be applied: {error}", _NO_CONFLICT),
+)
+
+
+def detect(case: Case) -> Iterator[Finding]:
+    cluster = case.snapshot.cluster
+    yield from from_logs_alone(case, SIGNS, ADVICE)
+    if cluster is None:
+        return
+    failed = [c for c in cluster.conditions_of("TopologyReconciled") if not c.true and c.reason in REASONS]
+    if not failed:
+        return
+    # The new-style condition keeps its time when only its reason changes, as it does in mid-upgrade.
+    began = failed[-1].since
+    if since := case.stalled("topology", began):
+        yield case.finding(
+            cluster.ref,
+            since,
+            f"The topology of {cluster.name} cannot be reconciled: {brief(failed[0].message or failed[0].reason)}.",
+            confirmed=True,
+            advice=ADVICE,
+            caution="Do not edit the control plane or the pools directly: the topology controller owns them.",
+            evidence=[Evidence.of_condition(cluster, failed[0]), *shown(in_lines(SIGNS, recent_lines(case)))],
+            commands=[
+                commands.describe(cluster),
+                commands.on_management(
+                    "-n", cluster.namespace, "describe", "clusterclass", cluster.class_name
+                ),
+            ][: 2 if cluster.class_name else 1],
+        )
+
+
+PATTERN = Pattern(
+    id="topology-reconcile-failed",
+    group="Not starting",
+    title="The topology controller fails on this Cluster",
+    explanation="Only the failure reasons of TopologyReconciled count. The condition is False, with other "
+    "reasons, throughout a healthy upgrade.",
+    detect=detect,
+    patience=timedelta(minutes=3),
+    rank=23,
+    phrases=phrases(*SIGNS),
+)

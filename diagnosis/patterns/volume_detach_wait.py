@@ -1,0 +1,90 @@
+"""A drained node whose volumes do not detach."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+
+from diagnosis import commands
+from diagnosis.findings import Evidence, Finding
+from diagnosis.model.meta import Kind
+from diagnosis.pattern import Case, Pattern
+from diagnosis.symptoms.drains import stuck_at
+from diagnosis.symptoms.machines import Exit
+from diagnosis.symptoms.signs import Sign, from_logs_alone, in_events, phrases, recent_warnings, shown
+from diagnosis.wording import listed
+
+ADVICE = "Check the VolumeAttachments of that node, and the log of the CSI controller."
+FAILED_CHECK = Sign(
+    "error waiting for node volumes detaching", "the controller cannot check a node's volumes"
+)
+SIGNS = (
+    FAILED_CHECK,
+    Sign("waiting for node volumes to be detached", "a node's volumes do not detach", passing=True),
+)
+
+
+def detect(case: Case) -> Iterator[Finding]:
+    snapshot = case.snapshot
+    yield from from_logs_alone(case, SIGNS, ADVICE)
+    waiting, failed_checks = [], []
+    for stuck in stuck_at(case, Exit.VOLUMES, Exit.VM):
+        failed = in_events(
+            [FAILED_CHECK], recent_warnings(case, snapshot.events_of("Machine", stuck.machine.name))
+        )
+        if stuck.step is Exit.VOLUMES or failed:
+            waiting.append(stuck)
+            failed_checks += failed
+    if not waiting:
+        return
+    case.ask_list(Kind.VOLUME_ATTACHMENT)
+    first, machines = waiting[0], [stuck.machine.name for stuck in waiting]
+    nodes = {stuck.machine.node_name for stuck in waiting}
+    attachments = [attachment for attachment in snapshot.volume_attachments if attachment.node in nodes]
+    attached = [
+        (node, v) for node in snapshot.nodes.values() if node.name in nodes for v in node.volumes_attached
+    ]
+    volumes = [a.volume or a.name for a in attachments] or [
+        volume.rpartition("^")[2] for _, volume in attached
+    ]
+    if volumes or not failed_checks:
+        cause = f"{'volume ' + listed(volumes) if volumes else 'its volumes'} to detach"
+    else:
+        cause = "a check of its volumes that keeps failing, so no volume need be at fault"
+    yield case.finding(
+        first.machine.ref,
+        first.since,
+        f"{listed(machines)} is drained, but waits for {cause}.{first.outlook}",
+        confirmed=bool(volumes),
+        blocking=any(stuck.blocking for stuck in waiting),
+        advice=ADVICE,
+        caution="Do not delete the VM with a disk attached: on vSphere that can delete the volume with it.",
+        evidence=[
+            *(Evidence(a.ref, f"{a.volume} is on {a.node}. {a.failure}".strip()) for a in attachments),
+            *(Evidence(node.ref, f"still has {volume} attached") for node, volume in attached),
+            *shown(failed_checks),
+            *(item for stuck in waiting for item in stuck.evidence),
+        ],
+        unchecked=[] if volumes else ["Which volumes are attached to that node."],
+        commands=[
+            commands.on_workload("describe", "volumeattachment", attachments[0].name)
+            if attachments
+            else commands.on_workload("get", "volumeattachments"),
+            commands.on_workload(
+                "get", "node", first.machine.node_name, "-o", "jsonpath={.status.volumesAttached}"
+            ),
+        ],
+        machines=machines,
+    )
+
+
+PATTERN = Pattern(
+    id="volume-detach-wait",
+    group="Leaving",
+    title="A drained node's volumes do not detach",
+    explanation="It names the volumes from the Node and its VolumeAttachments, and says so when only the "
+    "controller's check of them fails.",
+    detect=detect,
+    patience=timedelta(minutes=6),
+    rank=42,
+    explains_locally=frozenset({"control-plane-pod-crashing", "remediation-blocked"}),
+    phrases=phrases(*SIGNS),
+)

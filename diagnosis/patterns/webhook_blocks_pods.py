@@ -1,0 +1,137 @@
+"""An admission webhook that keeps a node's own pods from being created."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+
+from diagnosis import commands
+from diagnosis.findings import Evidence, Finding
+from diagnosis.model.meta import Event, Kind, earliest
+from diagnosis.model.snapshot import Snapshot
+from diagnosis.model.workload import DaemonSet, Webhook, is_system_namespace
+from diagnosis.pattern import Case, Pattern
+from diagnosis.symptoms.network import CNI_NAMES, Unnetworked, cni_pod, unnetworked
+from diagnosis.symptoms.signs import Sign, from_logs_alone, in_events, phrases, recent_warnings, shown
+from diagnosis.wording import listed
+
+ADVICE = "Get the webhook's own pods running, or have its owner exempt the system namespaces."
+CAUTION = "Do not delete the webhook configuration: it is somebody's security control."
+_NAME = r'\\*"(?P<name>[^"\\]+)'
+SIGNS = (
+    Sign("failed calling webhook", "the webhook {name} does not answer", f"failed calling webhook {_NAME}"),
+    Sign("denied the request", "the webhook {name} denies them", f"admission webhook {_NAME}"),
+    Sign("denied request", "the policy {name} denies them", "ValidatingAdmissionPolicy '(?P<name>[^']+)'"),
+)
+LOG_SIGNS = (
+    Sign(
+        "no endpoints available for service",
+        "the fail-closed webhook {name} has no running pod",
+        rf"^(?!.*(?:failing open|upgrading connection)).*failed calling webhook {_NAME}",
+    ),
+)
+
+
+def detect(case: Case) -> Iterator[Finding]:
+    snapshot = case.snapshot
+    yield from from_logs_alone(case, LOG_SIGNS, ADVICE)
+    nodes = [entry for entry in unnetworked(snapshot) if not cni_pod(snapshot, entry.node)]
+    refused = [event for event in snapshot.workload_events if _refuses_a_node_pod(case, event, bool(nodes))]
+    if seen := in_events(SIGNS, refused):
+        # A webhook is often away for a moment while its own node is drained.
+        since = case.lasted("webhook", earliest(*(sighting.at for sighting in seen)))
+        owners = listed(event.about.name for event in refused)
+        if since:
+            summary = f"Pods of {owners} cannot be created: {seen[-1].meaning}."
+            yield case.finding(
+                f"Webhook/{seen[-1].groups['name']}",
+                since,
+                summary,
+                confirmed=True,
+                blocking=bool(nodes) or case.quiet(),
+                advice=ADVICE,
+                caution=CAUTION,
+                evidence=[*shown(seen, 3), *(entry.evidence for entry in nodes[:1])],
+                commands=_commands(refused[-1].namespace),
+                machines=[entry.machine.name for entry in nodes if entry.machine],
+            )
+    elif nodes and Kind.POD in snapshot.complete:
+        yield from _without_a_message(case, nodes)
+
+
+def _refuses_a_node_pod(case: Case, event: Event, nodes_lack_network: bool) -> bool:
+    """A webhook that refuses an application's pods holds up no upgrade."""
+    if event.reason != "FailedCreate" or event.about.kind != "DaemonSet":
+        return False
+    if not (is_system_namespace(event.namespace) or event.about.name.startswith(CNI_NAMES)):
+        return False
+    for daemon_set in case.snapshot.daemon_sets:
+        if (daemon_set.namespace, daemon_set.name) == (event.namespace, event.about.name):
+            return daemon_set.current < daemon_set.desired or (nodes_lack_network and _is_cni(daemon_set))
+    return nodes_lack_network and bool(recent_warnings(case, [event]))
+
+
+def _without_a_message(case: Case, nodes: list[Unnetworked]) -> Iterator[Finding]:
+    """Events expire, but a CNI pod that was never created, behind a fail-closed webhook, still points at it."""
+    snapshot = case.snapshot
+    short = [d for d in snapshot.daemon_sets if _is_cni(d) and d.current < d.desired]
+    since = case.stalled("unheard", earliest(*(entry.since for entry in nodes))) if short else None
+    if since is None:
+        return
+    case.ask_list(Kind.WEBHOOK, Kind.ENDPOINTS)
+    if webhooks := _covering_pod_creation(snapshot, short[0].namespace):
+        names = listed(webhook.name for webhook in webhooks)
+        yield case.finding(
+            f"Webhook/{webhooks[0].name}",
+            since,
+            f"Pods of {short[0].name} are not created, and the fail-closed webhook {names} stands in their way.",
+            confirmed=False,
+            advice=ADVICE,
+            caution=CAUTION,
+            evidence=[
+                Evidence(short[0].ref, f"has {short[0].current} of {short[0].desired} pods"),
+                nodes[0].evidence,
+            ],
+            unchecked=["A FailedCreate Event on that DaemonSet, which would give the webhook's own answer."],
+            commands=_commands(short[0].namespace),
+            machines=[entry.machine.name for entry in nodes if entry.machine],
+        )
+
+
+def _is_cni(daemon_set: DaemonSet) -> bool:
+    return daemon_set.name.startswith(CNI_NAMES)
+
+
+def _covering_pod_creation(snapshot: Snapshot, namespace: str) -> list[Webhook]:
+    return [
+        webhook
+        for admission in snapshot.admissions
+        for webhook in admission.webhooks
+        if webhook.fails_closed
+        and webhook.namespace_selector.matches({"kubernetes.io/metadata.name": namespace})
+        and any(
+            {"CREATE", "*"} & {*r.operations} and {"pods", "*", "*/*"} & {*r.resources} for r in webhook.rules
+        )
+    ]
+
+
+def _commands(namespace: str) -> list[str]:
+    return [
+        commands.on_workload("-n", namespace, "get", "events", "--field-selector=reason=FailedCreate"),
+        commands.on_workload("get", "validatingwebhookconfigurations,mutatingwebhookconfigurations"),
+    ]
+
+
+PATTERN = Pattern(
+    id="webhook-blocks-pods",
+    group="Arriving",
+    title="An admission webhook keeps system pods, such as the CNI's, from being created",
+    explanation="It reads FailedCreate Events on system DaemonSets that still lack pods. The missing network "
+    "and the replaced Machines that follow are folded into it.",
+    detect=detect,
+    patience=timedelta(minutes=3),
+    rank=33,
+    explains=frozenset(
+        {"addon-reconcile-failed", "cni-not-ready", "provider-id-missing", "remediation-loop"}
+    ),
+    explains_locally=frozenset({"remediation-blocked"}),
+    phrases=phrases(*LOG_SIGNS),
+)

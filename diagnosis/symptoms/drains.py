@@ -1,0 +1,125 @@
+"""Machines that have been at one step of their deletion for too long, and the pods that hold a drain up."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from diagnosis.findings import Evidence
+from diagnosis.model.management import Machine
+from diagnosis.model.snapshot import Snapshot
+from diagnosis.model.workload import Budget, Pod
+from diagnosis.pattern import Case
+from diagnosis.symptoms.machines import Exit, exit_conditions, exit_step, exit_step_since
+from diagnosis.wording import age
+
+# Cluster API gives a step up at its timeout. One that is nearer than this holds nothing up for long.
+NEAR_TIMEOUT = timedelta(minutes=20)
+_POD_LINE = re.compile(r"Pods? (\S+/.+?): (.*)")
+_BUDGET = re.compile(r"disruption budget (\S+) (?:needs|is still)", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True)
+class Stuck:
+    machine: Machine
+    step: Exit
+    since: datetime
+    evidence: tuple[Evidence, ...]
+    # Until Cluster API gives this step up by itself.
+    time_left: timedelta | None
+
+    @property
+    def blocking(self) -> bool:
+        return self.time_left is None or not timedelta() < self.time_left < NEAR_TIMEOUT
+
+    @property
+    def outlook(self) -> str:
+        return (
+            ""
+            if self.blocking or not self.time_left
+            else f" Cluster API skips this step in {age(self.time_left)}."
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Holdout:
+    """A pod that has not left a draining node."""
+
+    namespace: str
+    pod: str
+    # The disruption budget that refuses its eviction. "?" where the message does not name it.
+    budget: str = ""
+    terminating: bool = False
+    reason: str = ""
+
+
+def stuck_at(case: Case, *steps: Exit) -> Iterator[Stuck]:
+    for machine in case.snapshot.machines:
+        step = exit_step(case.snapshot, machine)
+        if step is None or step not in steps:
+            continue
+        if since := case.stalled(f"{machine.name} {step.name}", exit_step_since(machine, step)):
+            timeout = {Exit.DRAIN: machine.drain_timeout, Exit.VOLUMES: machine.detach_timeout}.get(step)
+            evidence = tuple(Evidence.of_condition(machine, c) for c in exit_conditions(machine, step)[:1])
+            yield Stuck(machine, step, since, evidence, since + timeout - case.now if timeout else None)
+
+
+def holdouts(case: Case, machine: Machine) -> list[Holdout]:
+    """From v1.9 the Machine names them. Before that, the pods and budgets have to."""
+    named = _named_by(machine)
+    pods = (
+        [pod for pod in case.snapshot.pods.on_node(machine.node_name) if _is_drained(pod)]
+        if machine.node_name
+        else []
+    )
+    seen = {(pod.namespace, pod.name): pod for pod in pods}
+    # A pod within its grace period is leaving as it should.
+    found = [
+        h
+        for h in named
+        if not (h.terminating and (pod := seen.get((h.namespace, h.pod))) and not _is_late(case, pod))
+    ]
+    for pod in pods:
+        if any((h.namespace, h.pod) == (pod.namespace, pod.name) for h in named):
+            continue
+        if pod.delete_by is None and (budget := budget_for(case.snapshot, pod)):
+            found.append(Holdout(pod.namespace, pod.name, budget=budget.name))
+        elif _is_late(case, pod):
+            found.append(Holdout(pod.namespace, pod.name, terminating=True))
+    return found
+
+
+def in_grace_period(case: Case, machine: Machine) -> bool:
+    pods = case.snapshot.pods.on_node(machine.node_name)
+    return any(pod.delete_by and not _is_late(case, pod) for pod in pods)
+
+
+def budget_for(snapshot: Snapshot, pod: Pod) -> Budget | None:
+    """A budget that covers the pod and allows no disruption."""
+    for budget in snapshot.budgets:
+        covers = budget.namespace == pod.namespace and budget.selector and budget.selector.matches(pod.labels)
+        if covers and not budget.allowed:
+            return budget
+    return None
+
+
+def _named_by(machine: Machine) -> list[Holdout]:
+    found = []
+    for condition in exit_conditions(machine, Exit.DRAIN)[:1]:
+        for pods, reason in _POD_LINE.findall(condition.message):
+            named = _BUDGET.search(reason)
+            budget = named[1] if named else "?" if "disruption budget" in reason.lower() else ""
+            for namespace, name in re.findall(r"([\w.-]+)/([\w.-]+)", pods):
+                found.append(
+                    Holdout(namespace, name, budget, "deletiontimestamp set" in reason.lower(), reason)
+                )
+    return found
+
+
+def _is_drained(pod: Pod) -> bool:
+    stays = pod.owner is not None and pod.owner.kind in ("DaemonSet", "Node")
+    return not stays and (pod.delete_by is not None or pod.phase not in ("Succeeded", "Failed"))
+
+
+def _is_late(case: Case, pod: Pod) -> bool:
+    return pod.delete_by is not None and case.overdue(pod.delete_by, timedelta(minutes=2))

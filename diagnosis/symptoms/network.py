@@ -1,0 +1,58 @@
+"""Nodes that have no pod network."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime
+
+from diagnosis.findings import Evidence
+from diagnosis.model.management import Machine
+from diagnosis.model.snapshot import Snapshot
+from diagnosis.model.workload import Pod
+from diagnosis.symptoms.machines import NODE_CONDITIONS, is_leaving
+
+_NO_NETWORK = re.compile(
+    r"NetworkPluginNotReady|cni plugin not initialized|cni config uninitialized", re.IGNORECASE
+)
+CNI_NAMES = (
+    "antrea-agent",
+    "calico-node",
+    "cilium",
+    "kube-flannel",
+    "canal",
+    "weave-net",
+    "kindnet",
+    "ovnkube-node",
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Unnetworked:
+    node: str
+    machine: Machine | None
+    since: datetime | None
+    evidence: Evidence
+
+
+def unnetworked(snapshot: Snapshot) -> list[Unnetworked]:
+    found = []
+    for node in snapshot.nodes.values():
+        ready = node.condition("Ready")
+        if ready and ready.false and _NO_NETWORK.search(ready.message):
+            machine = snapshot.machine(node.name)
+            found.append(Unnetworked(node.name, machine, ready.since, Evidence.of_condition(node, ready)))
+    for machine in snapshot.machines:
+        told = [
+            c for c in machine.conditions_of(*NODE_CONDITIONS) if c.false and _NO_NETWORK.search(c.message)
+        ]
+        if told and snapshot.node_of(machine) is None:
+            found.append(
+                Unnetworked(
+                    machine.node_name, machine, told[0].since, Evidence.of_condition(machine, told[0])
+                )
+            )
+    return [entry for entry in found if not (entry.machine and is_leaving(entry.machine))]
+
+
+def cni_pod(snapshot: Snapshot, node: str) -> Pod | None:
+    pods = snapshot.pods.on_node(node) if node else ()
+    return next((pod for pod in pods if pod.name.startswith(CNI_NAMES) and "operator" not in pod.name), None)
