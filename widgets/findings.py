@@ -101,7 +101,7 @@ class FindingsPane(Pane):
 
 
 def _unfolded(finding: Finding, width: int, indent: int = 4) -> list[list[Line]]:
-    parts = [paragraph(finding.summary, width - 1, Tone.STRONG, (gap(indent),))]
+    parts = [paragraph(finding.summary, width - 1, Tone.TEXT, (gap(indent),))]
     for label, text in ((NEXT, finding.advice), (CAUTION, finding.caution), (FIX, ", ".join(finding.fixes))):
         if text:
             parts.append(paragraph(text, width - 1, Tone.TEXT, (gap(indent), label)))
@@ -109,11 +109,13 @@ def _unfolded(finding: Finding, width: int, indent: int = 4) -> list[list[Line]]
 
 
 def _squeezed(parts: list[list[Line]], room: int, width: int) -> list[Line]:
-    """The summary comes first, and then each other part gets a line before any gets two."""
-    shares = [min(len(parts[0]), 3, room)] + [0] * (len(parts) - 1)
-    for _ in range(room):
-        for index, part in enumerate(parts):
-            shares[index] += sum(shares) < room and shares[index] < len(part)
+    """Each part gets a line. Then the summary grows, and then the caution before the advice."""
+    shares = [min(len(parts[0]), 2, room)] + [0] * (len(parts) - 1)
+    for index in range(1, len(parts)):
+        shares[index] = int(sum(shares) < room)
+    for most in (3, room):
+        for index in (0, *range(len(parts) - 1, 0, -1)):
+            shares[index] = min(len(parts[index]), most, shares[index] + room - sum(shares))
     return [line for part, share in zip(parts, shares, strict=True) for line in at_most(part, share, width)]
 
 

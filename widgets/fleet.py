@@ -30,7 +30,7 @@ class FleetTable(Table[View]):
             Column("WORKERS", lambda view: _counts(view.diagnosis.progress.workers), spare=7),
             Column("STEP", self._idle, order=_last_step),
             Column("SEEN", self._seen),
-            Column("FINDING", _finding, least=12, prose=True),
+            Column("FINDING", _finding, least=24, prose=True),
             Column("SUMMARY", _summary, least=40, prose=True, spare=6),
         ]
         super().__init__("Clusters", columns, key=lambda view: view.key)

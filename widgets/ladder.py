@@ -15,7 +15,10 @@ def ladder_row(ladder: Ladder, now: datetime, width: int) -> list[Line]:
     if stage := ladder.stopped:
         words = "Stopped at" if stage.status is Status.FAILED else "Waiting for"
         waited = f" for {since(stage.at, now)}" if stage.at else ""
-        label = [MARGIN, say(f"{words} {stage.name}{waited}  ", STATUSES[stage.status].tone)]
+        label = [
+            MARGIN,
+            say(f"{words} {stage.name}{waited}{': ' if stage.detail else ''}", STATUSES[stage.status].tone),
+        ]
         lines += at_most(paragraph(stage.detail, width - 1, label=label), 1, width)
     return lines
 

@@ -20,19 +20,28 @@ class Place(NamedTuple):
     tabs: Sequence[Pane] = ()
 
 
-def stack(panes: Sequence[Pane], region: Region, first: Pane | None = None) -> list[Place]:
-    """One above the other. Each gets its least, then they grow in turn, `first` three times as fast."""
+def stack(
+    panes: Sequence[Pane], region: Region, first: Pane | None = None, last: Pane | None = None
+) -> list[Place]:
+    """One above the other. Each gets its least, then they grow in turn, `first` three times as fast.
+
+    `last` has only its title until the others are whole.
+    """
     wanted = {pane: pane.wanted(region.width) + 1 for pane in panes}
-    heights = {pane: min(wanted[pane], pane.least + 1) for pane in panes}
+    heights = {pane: 1 if pane is last else min(wanted[pane], pane.least + 1) for pane in panes}
     while sum(heights.values()) > region.height:
         heights[max(heights, key=heights.__getitem__)] -= 1
     left = region.height - sum(heights.values())
-    turns = [*([first] * 2 if first in wanted and first else ()), *panes]
-    while left and any(heights[pane] < wanted[pane] for pane in panes):
-        for pane in turns:
-            if left and heights[pane] < wanted[pane]:
-                heights[pane] += 1
-                left -= 1
+    eager = [
+        *(pane for pane in (first, first) if pane in wanted and pane),
+        *(p for p in panes if p is not last),
+    ]
+    for turns in (eager, panes):
+        while left and any(heights[pane] < wanted[pane] for pane in turns):
+            for pane in turns:
+                if left and heights[pane] < wanted[pane]:
+                    heights[pane] += 1
+                    left -= 1
     for pane in panes[:-1]:
         # A blank row sets it off from the next, where there is one to spare.
         heights[pane] += left >= len(panes) - 1
@@ -69,7 +78,7 @@ def paint(places: Sequence[Place], area: Region, focus: Pane) -> list[Line]:
 def tab_at(place: Place, x: int) -> Pane:
     """The pane whose name is at this column of the title."""
     edge = place.region.x + 1
-    for pane in place.tabs:
+    for pane in _named_tabs(place):
         edge += len(pane.title) + 2
         if x < edge:
             return pane
@@ -83,16 +92,29 @@ def _faded(span: Span) -> Span:
 def _title(place: Place, focused: bool) -> Line:
     pane, width = place.pane, place.region.width
     rule, tone = ("━", Tone.ACCENT) if focused else ("─", Tone.RULE)
-    line = [Span(rule, tone)]
-    for tab in place.tabs or (pane,):
-        if tab is not pane:
-            line.append(say(f" {tab.title} ", Tone.DIM))
-        else:
-            line.append(say(f"[{tab.title}]" if place.tabs else f" {tab.title} ", Tone.STRONG))
     notes = joined(_notes(pane), gap(2))
-    if notes:
-        line += (gap(1), *notes, gap(1))
-    return [*line, Span(rule * (width - width_of(line)), tone)]
+    notes = [gap(1), *notes, gap(1)] if notes else []
+    if not place.tabs:
+        line = [Span(rule, tone), say(f" {pane.title} ", Tone.STRONG), *notes]
+        return [*line, Span(rule * (width - width_of(line)), tone)]
+    line = [Span(rule, tone)]
+    for tab in _named_tabs(place):
+        line.append(say(f"[{tab.title}]", Tone.STRONG) if tab is pane else say(f" {tab.title} ", Tone.DIM))
+    return [
+        *line,
+        Span(rule * (width - width_of(line) - width_of(notes) - 1), tone),
+        *notes,
+        Span(rule, tone),
+    ]
+
+
+def _named_tabs(place: Place) -> Sequence[Pane]:
+    """Other panes' names give way to what this one has to say."""
+    tabs = list(place.tabs)
+    room = place.region.width - width_of(joined(_notes(place.pane), gap(2))) - 5
+    while len(tabs) > 1 and sum(len(tab.title) + 2 for tab in tabs) > room:
+        tabs.pop(0 if tabs[-1] is place.pane else -1)
+    return tabs
 
 
 def _notes(pane: Pane) -> list[Line]:

@@ -16,6 +16,8 @@ Entry = tuple[int, str]
 _MARKED = Span(" ▶ ", Tone.BAD)
 _FOUND = Span(" › ", Tone.WARN)
 _PLAIN = Span("   ")
+_CONTINUED = Span("     ")
+_PIN_RULE = [Span("   ··· evidence above, the end of the log below ···", Tone.RULE)]
 
 
 class LogPane(Pane):
@@ -133,34 +135,36 @@ class LogPane(Pane):
         )
 
     def _pinned(self, entries: Sequence[Entry], height: int) -> list[Line]:
-        """Evidence that has scrolled off the top. The newest goes in first."""
-        room = height // 2 - 1
-        if room < 1 or self._last_page(entries, height) == (0, 0):
-            return []
+        """Evidence that has scrolled off the top: whole lines, and the most telling where not all fit."""
         pinned: list[Line] = []
-        while True:
-            first = self._last_page(entries, height - len(pinned))
-            above = [
-                entry for i, entry in enumerate(entries) if (i, 0) < first and entry[0] in self._evidence
-            ]
-            rows: list[Line] = []
-            for entry in reversed(above):
-                if len(rows) < room:
-                    rows[:0] = at_most(self._rows(entry), room - len(rows), self._width)
-            if not rows or len(rows) + 1 <= len(pinned):
-                return pinned
+        if height < 6 or not self._evidence:
+            return pinned
+        while (top := self._last_page(entries, height - len(pinned))) != (0, 0):
+            above = dict(entries[: top[0] + bool(top[1])])
+            chosen: dict[int, list[Line]] = {}
+            room = height // 2 - 1
+            for number in filter(above.__contains__, self._evidence):
+                rows = self._rows((number, above[number]))
+                if len(rows) <= room or not chosen:
+                    chosen[number] = at_most(rows, room, self._width)
+                    room -= len(chosen[number])
+            rows = [row for number in sorted(chosen) for row in chosen[number]]
             # Pinning takes rows from the tail, which can push more evidence off it.
-            pinned = [*rows, [Span("   ··· evidence above, the end of the log below ···", Tone.RULE)]]
+            settled = not rows or len(rows) < len(pinned)
+            pinned = [*rows, _PIN_RULE] if rows else []
+            if settled:
+                break
+        return pinned
 
     def _rows(self, entry: Entry) -> list[Line]:
         number, text = entry
         if text not in self._folded:
-            self._folded[text] = fold(one_line(text), self._width - 4)
+            self._folded[text] = fold(one_line(text), self._width - 5)
         marked = number in self._evidence
         mark = _FOUND if number == self._found and not self.following else _MARKED if marked else _PLAIN
         tone = Tone.BAD if marked else Tone.TEXT
         return [
-            highlight([_PLAIN if index else mark, Span(row, tone)], self.query)
+            highlight([_CONTINUED if index else mark, Span(row, tone)], self.query)
             for index, row in enumerate(self._folded[text])
         ]
 

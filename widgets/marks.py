@@ -64,4 +64,4 @@ def machines_wanted(progress: Progress) -> int:
 
 def meter(done: int, total: int, width: int) -> Line:
     filled = max(0, min(width, width * done // total)) if total > 0 else 0
-    return [Span("█" * filled, Tone.ACCENT), Span("░" * (width - filled), Tone.RULE)]
+    return [Span("■" * filled, Tone.ACCENT), Span("·" * (width - filled), Tone.DIM)]

@@ -11,6 +11,10 @@ from widgets.pane import MARGIN, POINTER, Pane, scrolled
 
 T = TypeVar("T")
 
+# A column this spare goes before the others are squeezed together.
+LUXURY = 4
+NARROWEST = 12
+
 
 @dataclass(frozen=True)
 class Column(Generic[T]):
@@ -159,15 +163,16 @@ class Table(Pane, Generic[T]):
         natural = {i: max(size, len(self.columns[i].title)) for i, size in enumerate(self._natural) if size}
         widths = {i: min(size, self.columns[i].least or size) for i, size in natural.items()}
         for index in sorted(widths, key=lambda i: -self.columns[i].spare):
-            if self.columns[index].spare and sum(widths.values()) + len(widths) - 1 > room:
+            spare = self.columns[index].spare
+            if spare and sum(widths.values()) + (len(widths) - 1) * (2 if spare >= LUXURY else 1) > room:
                 del widths[index]
-        whole = sum(widths[i] if self.columns[i].prose else natural[i] for i in widths)
+        whole = sum(widths[i] if self.columns[i].spare else natural[i] for i in widths)
         spacing = 2 if whole + 2 * (len(widths) - 1) <= room else 1
         left = room - sum(widths.values()) - spacing * (len(widths) - 1)
-        for index in sorted(widths, key=lambda i: self.columns[i].prose):
-            # Below zero, on a very narrow screen, this takes from the first name.
-            extra = min(left, natural[index] - widths[index])
-            if self.columns[index].least and widths[index] + extra >= 8:
+        # Names are the first to gain from room that is left, and the last to give when there is too little.
+        for index in sorted(widths, key=lambda i: self.columns[i].prose, reverse=left < 0):
+            if self.columns[index].least:
+                extra = max(min(left, natural[index] - widths[index]), min(0, NARROWEST - widths[index]))
                 widths[index] += extra
                 left -= extra
         return widths, spacing

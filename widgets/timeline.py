@@ -53,7 +53,7 @@ class TimelinePane(Pane):
     def draw(self, width: int, height: int, focused: bool) -> list[Line]:
         if not self.bars:
             return self._explain_empty(width)
-        legend = self._legend(width) if height > 4 else []
+        legend = self._legend(width) if height >= min(6, self.wanted(width)) else []
         self.height = max(1, height - 1 - len(legend))
         self._back = min(self._back, max(0, len(self.bars) - self.height))
         shown = self.bars[: len(self.bars) - self._back][-self.height :]

@@ -31,11 +31,15 @@ def why_blocks(answers: Answers, newcomer: str, width: int) -> list[Block]:
         (f"TCP connects from {newcomer}", _connects, of(ProbeKind.PEERS)),
         ("etcd members", _members, of(ProbeKind.ETCD)),
     )
+    roomy = width > 100
     lines: list[Line] = []
     for title, write, own in parts:
         body = [*write(own, width), *_missing(own, width)]
-        lines += (*section(title).lines, *(body or [[Span("   Nothing was found.", Tone.DIM)]]))
-    return [Block(lines[1:])]
+        lines += (
+            *section(title).lines[not roomy or not lines :],
+            *(body or [[Span("   Nothing was found.", Tone.DIM)]]),
+        )
+    return [Block(lines)]
 
 
 def _missing(answers: Answers, width: int) -> list[Line]:
@@ -68,14 +72,15 @@ def _pods(answers: Answers, width: int) -> list[Line]:
     pods = sorted(pods, key=lambda pod: (-pod.cpu_millis, -pod.memory_bytes))[
         : MOST_PODS if width > 100 else 5
     ]
-    room = _name_width([f"{pod.namespace}/{pod.pod}" for pod in pods], (width - 24) * 2 // 3)
+    spaces = _name_width([pod.namespace for pod in pods], width // 6)
+    nodes = _name_width([pod.node for pod in pods], width // 6)
+    room = _name_width([pod.pod for pod in pods], width - spaces - nodes - 24)
     lines: list[Line] = []
     for pod in pods:
-        system = is_system_namespace(pod.namespace)
-        tone = Tone.DIM if system else Tone.STRONG
-        figures = Span(f"{pod.cpu_millis:>5}m CPU {pod.memory_bytes >> 20:>6} MiB  ", tone)
-        name = _cell(f"{pod.namespace}/{pod.pod}", room, tone)
-        lines.append([gap(3), *name, figures, *_cell(pod.node, width - room - 24, Tone.DIM)])
+        tone = Tone.DIM if is_system_namespace(pod.namespace) else Tone.STRONG
+        figures = Span(f"{pod.cpu_millis:>6}m CPU {pod.memory_bytes >> 20:>5} MiB  ", tone)
+        name = *_cell(pod.namespace, spaces, Tone.DIM), *_cell(pod.pod, room, tone)
+        lines.append([gap(1), figures, *name, *_cell(pod.node, nodes, Tone.DIM)])
     return lines
 
 

@@ -25,6 +25,18 @@ from widgets.verdict import cluster_verdict, gone_banner
 TALL = 36
 
 
+def finding_places(findings: FindingsPane, evidence: Document, area: Region) -> tuple[list[Place], Region]:
+    """The findings with the evidence beside them, and the room that is left below."""
+    finding = findings.selected
+    evidence.fill(lambda width: evidence_blocks(finding, width) if finding else ())
+    left, right = beside(area, area.width // 2)
+    wanted = max(findings.wanted(left.width), evidence.wanted(right.width)) + 2
+    upper, rest = area.split_horizontal(min(wanted, area.height, max(12, area.height * 2 // 5)))
+    if finding is None:
+        return [Place(findings, upper)], rest
+    return list(map(Place, (findings, evidence), beside(upper, left.width))), rest
+
+
 class ClusterPage(PanesPage):
     BINDINGS = bind("timeline")
 
@@ -120,21 +132,18 @@ class ClusterPage(PanesPage):
         tabs = (self.pods, self.timeline, self.events)
         last_pane = self.pane if self.pane in tabs else self.pods
         first = self.findings if self.pane is self.machines else self.pane
-        *places, shared = stack([self.findings, self.machines, last_pane], area, first)
+        # Beside a finding, healthy pods are not worth a row of a small screen.
+        idle = self.finding and self.pane not in tabs and not self.view.snapshot.pods.unhealthy
+        panes = [self.findings, self.machines, last_pane]
+        *places, shared = stack(panes, area, first, last_pane if idle else None)
         return [*places, shared._replace(tabs=tabs)]
 
     def _wide_places(self, area: Region) -> list[Place]:
-        left, right = (region.width for region in beside(area, area.width // 2))
-        finding = self.finding
-        self.evidence.fill(lambda width: evidence_blocks(finding, width) if finding else ())
-        wanted = max(self.findings.wanted(left), self.evidence.wanted(right)) + 2
-        upper, rest = area.split_horizontal(min(wanted, max(10, area.height // 3)))
+        top, rest = finding_places(self.findings, self.evidence, area)
         middle, lower = rest.split_horizontal(min(self.machines.wanted(area.width) + 2, rest.height * 3 // 5))
-        findings, evidence = beside(upper, left)
-        pods, history = beside(lower, left)
-        top = [Place(self.findings, findings), Place(self.evidence, evidence)]
+        pods, history = beside(lower, area.width // 2)
         return [
-            *(top if finding else [Place(self.findings, upper)]),
+            *top,
             Place(self.machines, middle),
             Place(self.pods, pods),
             *stack([self.timeline, self.events], history, self.timeline),

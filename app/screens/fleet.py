@@ -4,15 +4,18 @@ from collections.abc import Collection
 
 from textual.geometry import Region
 
-from app.screens.cluster import ClusterPage
+from app.screens.cluster import ClusterPage, finding_places
+from app.screens.page import WIDE
 from app.screens.subject import PanesPage
 from diagnosis.findings import Finding
 from diagnosis.model.meta import ClusterKey
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD, Source, SourceState
+from widgets.document import Document
 from widgets.findings import FindingsPane, no_findings
 from widgets.fleet import FleetTable
-from widgets.layout import Place, stack
+from widgets.layout import Place
 from widgets.lines import Line, Span, Tone
+from widgets.machines import MachineTable
 from widgets.marks import staleness
 from widgets.sources import warnings
 from widgets.verdict import fleet_verdict
@@ -23,6 +26,8 @@ class FleetPage(PanesPage):
         self.table = FleetTable()
         self.table.empty = "Reading the kubeconfig and connecting…"
         self.findings = FindingsPane()
+        self.evidence = Document("Evidence")
+        self.machines = MachineTable()
         super().__init__(self.table, self.findings)
 
     @property
@@ -48,7 +53,8 @@ class FleetPage(PanesPage):
             return
         now = self.session.now()
         self.table.show(self.session.views.values(), now)
-        self.table.stale = self.findings.stale = staleness(self._management, now)
+        for pane in (self.table, self.findings, self.evidence, self.machines):
+            pane.stale = staleness(self._management, now)
         self.table.empty = self._why_empty()
         self._follow_cursor()
 
@@ -92,14 +98,20 @@ class FleetPage(PanesPage):
             return [Place(self.table, area)]
         # The split does not depend on the selection, so that rows stay put under the cursor.
         upper = min(self.table.wanted(area.width) + 2, area.height - max(6, area.height // 5))
-        table, findings = area.split_horizontal(max(upper, min(3, area.height)))
-        return [Place(self.table, table), *stack([self.findings], findings)]
+        table, below = area.split_horizontal(max(upper, min(3, area.height)))
+        if area.width < WIDE:
+            return [Place(self.table, table), Place(self.findings, below)]
+        places, rest = finding_places(self.findings, self.evidence, below)
+        if rest.height > self.machines.least:
+            self.machines.show(self.view, self.session.now())
+            places.append(Place(self.machines, rest))
+        return [Place(self.table, table), *places]
 
     def hints(self) -> list[str]:
         return ["open", "fix", "evidence", "why", "sources", "filter", "sort", "preflight", "report", "audit"]
 
     async def action_open(self) -> None:
-        if self.pane is self.findings:
+        if self.pane in (self.findings, self.evidence):
             await self.action_evidence()
         elif self.view:
             self.dashboard.stay()

@@ -17,7 +17,6 @@ from diagnosis.model.workload import Pod
 from diagnosis.view import View
 from widgets.document import Document
 from widgets.facts import ContainerTable, condition_blocks, event_blocks
-from widgets.findings import section
 from widgets.ladder import ladder_column, ladder_row
 from widgets.layout import Place, beside, stack
 from widgets.lines import Line
@@ -38,12 +37,14 @@ class NodePage(PanesPage):
     def __init__(self, view: View, machine: Machine) -> None:
         self.view, self.machine = view, machine
         self.logs = {stream: LogPane(stream) for stream in STREAMS}
-        self.stages = Document("Stages")
+        self.stages = Document("stages")
         self.containers = ContainerTable()
         self.pods = PodTable(node=True)
         self.pods.title = "pods"
-        self.facts = Document("status")
-        super().__init__(*self.logs.values(), self.containers, self.pods, self.facts)
+        self.facts = Document("conditions")
+        self.events = Document("events")
+        self.events.empty = "No recent events."
+        super().__init__(*self.logs.values(), self.containers, self.facts, self.events, self.pods)
 
     @property
     def finding(self) -> Finding | None:
@@ -108,14 +109,10 @@ class NodePage(PanesPage):
         )
         resources = [machine, *([node] if node else ()), *snapshot.infrastructure_of(machine)]
         events = [event for item in resources for event in snapshot.events_of(item.kind, item.name)]
-        self.facts.fill(
-            lambda width: [
-                *condition_blocks(resources, now, width),
-                *([section("Events"), *event_blocks(events, now, width)] if events else ()),
-            ]
-        )
+        self.facts.fill(lambda width: condition_blocks(resources, now, width))
+        self.events.fill(lambda width: event_blocks(events, now, width))
         self.pods.stale = staleness(snapshot.source(WORKLOAD), now)
-        self.stages.stale = self.facts.stale = staleness(snapshot.source(MANAGEMENT), now)
+        self.stages.stale = self.facts.stale = self.events.stale = staleness(snapshot.source(MANAGEMENT), now)
         for pane in (*self.logs.values(), self.containers):
             pane.stale = staleness(self._ssh, now)
 
@@ -174,7 +171,7 @@ class NodePage(PanesPage):
         log = self.pane if isinstance(self.pane, LogPane) else self.logs[Stream.CLOUD_INIT]
         self.stages.least = self.stages.wanted(left.width)
         return [
-            *stack([self.stages, self.containers, self.pods, self.facts], left, self.pane),
+            *stack([self.stages, self.containers, self.facts, self.events, self.pods], left, self.pane),
             *stack(list(self.logs.values()), right, log),
         ]
 

@@ -1,0 +1,103 @@
+"""Drives the real dashboard against the demo, without a terminal. The UI tests do it the same way."""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator, Callable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from time import monotonic
+
+from textual.pilot import Pilot
+
+from app.dashboard import Dashboard, OpenSession
+from app.demo.estate import Demo, running
+from app.session import Mode, Session
+from app.settings import Settings
+from app.wiring import rules
+from collectors.clock import SetClock
+from collectors.live import LiveFeed
+from collectors.store import Store
+
+NOW = datetime(2026, 1, 10, 11, 0, tzinfo=UTC)
+SMALL, LARGE = (80, 24), (200, 60)
+PATIENCE_SECONDS = 60
+
+
+@dataclass
+class Driver:
+    app: Dashboard
+    pilot: Pilot[None]
+
+    @property
+    def session(self) -> Session:
+        assert self.app.session is not None
+        return self.app.session
+
+    @property
+    def text(self) -> str:
+        """What the terminal would show."""
+        return "".join(f"{strip.text.rstrip()}\n" for strip in self.app.screen._compositor.render_strips())
+
+    async def press(self, *keys: str) -> None:
+        await self.pilot.press(*keys)
+
+    async def until(self, condition: Callable[[], object], what: str = "the condition") -> None:
+        deadline = monotonic() + PATIENCE_SECONDS
+        while not condition():
+            if self.app.failure:
+                raise self.app.failure
+            assert monotonic() < deadline, f"Waited in vain for {what}. The screen:\n{self.text}"
+            await asyncio.sleep(0.02)
+
+    async def sees(self, *texts: str, without: str | None = None) -> None:
+        def shown() -> bool:
+            text = self.text
+            return all(part in text for part in texts) and not (without and without in text)
+
+        await self.until(shown, f"{texts}, without {without!r}")
+
+    async def settle(self) -> None:
+        """Waits until every source has given its first answers, and draws them."""
+
+        def quiet() -> bool:
+            session = self.app.session
+            if session is None or not session.views:
+                return False
+            session.step()
+            return not any(map(session.feed.busy, (None, *session.views)))
+
+        await self.until(quiet, "the sources")
+        await self.drawn()
+
+    async def drawn(self) -> None:
+        await self.pilot.pause()
+        self.app.redraw()
+        await self.pilot.pause()
+
+    async def resize(self, size: tuple[int, int]) -> None:
+        await self.pilot.resize_terminal(*size)
+        await self.until(lambda: self.app.screen.size == size, "the new size")
+        await self.drawn()
+
+
+@contextlib.asynccontextmanager
+async def driving(
+    settings: Settings, cluster: str | None, open_session: OpenSession, size: tuple[int, int] = SMALL
+) -> AsyncIterator[Driver]:
+    app = Dashboard(settings, cluster, open_session)
+    async with app.run_test(size=size) as pilot:
+        yield Driver(app, pilot)
+
+
+@contextlib.asynccontextmanager
+async def frozen_demo(
+    scenario: str, size: tuple[int, int] = SMALL, *, fleet: bool = False, at_stall: bool = True
+) -> AsyncIterator[tuple[Driver, Demo]]:
+    """The clock stands still, and the story waits to be ticked, so every run shows the same."""
+    async with running(scenario, at_stall=at_stall, fleet=fleet, now=NOW, pace=float("inf")) as demo:
+        chosen = rules(demo.settings)
+        store = Store(SetClock(NOW), chosen.phrases)
+        session = Session(store, LiveFeed(store, demo.settings.access), chosen, demo.settings, Mode.DEMO)
+        async with driving(demo.settings, None, session.running, size) as driver:
+            await driver.settle()
+            yield driver, demo
