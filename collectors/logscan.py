@@ -25,6 +25,7 @@ REPEATS_KEPT = 4
 _LONGEST_UNFINISHED = 64 * 1024
 _HEAD, _EXCERPT, _EXCERPTS = 2000, 600, 3
 _COLOURS = re.compile(rb"\x1b\[[0-9;]{0,40}[mK]")
+_KEY_OPENERS = [opener.encode() for opener in KeyBlocks.OPENERS]
 _DIGITS = b"0123456789"
 _HEXADECIMAL = _DIGITS + b"abcdef"
 
@@ -102,7 +103,7 @@ class LogScanner:
     def _scan(self, block: bytes) -> None:
         if b"\x1b" in block:
             block = _COLOURS.sub(b"", block)
-        if self._keys.open or b"PRIVATE KEY" in block:
+        if self._keys.open or any(opener in block for opener in _KEY_OPENERS):
             lines = block.decode("latin-1").split("\n")[:-1]
             block = "".join(f"{self._keys.mask(line)}\n" for line in lines).encode("latin-1")
         self._search(block)

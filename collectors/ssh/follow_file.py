@@ -15,7 +15,8 @@ WAITING = f"Waiting for {CLOUD_INIT_LOG} to appear."
 ANCHOR_BYTES = 2048
 
 _NOTICE = re.compile(
-    rb"tail: ([^\n]{0,200}(?:cloud-init-output\.log|inotify|no files remaining)[^\n]{0,200})\n"
+    rb"(?:/usr)?(?:/bin/)?tail: "
+    rb"([^\n]{0,200}(?:cloud-init-output\.log|inotify|no files remaining)[^\n]{0,200})\n"
 )
 _NEW_FILE = re.compile(rb"has appeared|has been replaced|truncated|following new file")
 # sudo warns of an unresolved host name on many nodes, and then runs the command all the same.
@@ -77,7 +78,7 @@ class FileFollower(Follower):
                 data = data[preamble.end() :]
             self._starting = not data
         start = 0
-        for notice in _NOTICE.finditer(data):
+        for notice in _NOTICE.finditer(data) if b"tail: " in data else ():
             self._take_content(data[start : notice.start()])
             self._heed(notice[1])
             start = notice.end()
@@ -85,7 +86,7 @@ class FileFollower(Follower):
         self._check_backlog()
 
     def _paused(self) -> None:
-        if not b"tail: ".startswith(self._held[:6]):
+        if b"tail: " not in self._held:
             self._take_content(self._held)
             self._held = b""
         self._scanner.peek()

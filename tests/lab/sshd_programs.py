@@ -74,7 +74,8 @@ class StandIns:
         ask = shlex.join([sys.executable, "-IS", str(self._folder / "client.py"), port])
         _write_script(
             self.session,
-            f"export LAB_NODE={shlex.quote(str(self._folder))} PATH={shlex.quote(str(self.bin))}:/usr/bin:/bin\n"
+            f"export LAB_NODE={shlex.quote(str(self._folder))}\n"
+            f"export PATH={shlex.quote(str(self.bin))}:/usr/bin:/bin\n"
             f'{ask} session "$SSH_ORIGINAL_COMMAND" </dev/null || exit\n'
             'exec bash --norc -c "$SSH_ORIGINAL_COMMAND"',
         )
@@ -124,7 +125,7 @@ def _with_own_logs(name: str) -> str:
 for word; do
     shift
     case $word in /var/log/*)
-        [ "$LAB_ROOT" ] || {{ echo "{name}: cannot open '$word' for reading: Permission denied" >&2; exit 1; }}
+        [ "$LAB_ROOT" ] || {{ echo "{name}: cannot open '$word': Permission denied" >&2; exit 1; }}
         word=$LAB_NODE${{word#/var}}
     esac
     set -- "$@" "$word"

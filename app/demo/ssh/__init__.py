@@ -1,1 +1,1 @@
-"""Simulated nodes: their state (node), their programs (programs, crictl), and SSH servers for them (server)."""
+"""Simulated nodes: their state, their programs, and SSH servers for them."""
