@@ -17,13 +17,14 @@ from textual import events
 from textual.app import App, SystemCommand
 from textual.binding import Binding
 from textual.filter import LineFilter, NoColor
+from textual.markup import escape
 from textual.screen import Screen
 
 from app.screens.cluster import ClusterPage
 from app.screens.fix_keys import DIALOG_KEYS
 from app.screens.fleet import FleetPage
 from app.screens.help import live_bindings
-from app.screens.keys import check_keymap
+from app.screens.keys import MOVES, check_keymap
 from app.screens.opening import first_cluster
 from app.screens.page import Page
 from app.settings import Settings
@@ -121,7 +122,8 @@ class Dashboard(App[None], inherit_bindings=False):
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
         for binding, keys in live_bindings(screen):
             run = partial(self.run_action, binding.action, screen)
-            yield SystemCommand(binding.tooltip, f"key: {keys}", run)
+            if binding.id not in (*MOVES, "palette"):
+                yield SystemCommand(binding.tooltip, f"key: {escape(keys)}", run)
 
     async def run_until_stopped(self) -> None:
         loop = asyncio.get_running_loop()

@@ -10,6 +10,8 @@ from widgets.pane import Pane
 from widgets.table import Table
 
 GUTTER = 2
+# From this width on, panes stand side by side.
+WIDE = 140
 
 
 class Place(NamedTuple):

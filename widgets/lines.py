@@ -13,6 +13,8 @@ from diagnosis.text import clean, one_line
 ELLIPSIS = "…"
 # Names and statuses repeat on every frame. Longer texts would only fill the cache.
 CACHED_LENGTH = 400
+# Enough for the two generated parts that end a Machine's name.
+NAME_ENDING = 12
 
 
 class Tone(Enum):
@@ -77,7 +79,7 @@ def shorten(name: str, width: int) -> str:
     """Cuts the middle, since generated names differ at the end."""
     if cell_len(name) <= width or width < 4:
         return cut(name, width)
-    head = (width - 1) // 3
+    head = max((width - 1) // 3, width - 1 - NAME_ENDING)
     return set_cell_size(name, head) + ELLIPSIS + set_cell_size(name[::-1], width - 1 - head)[::-1]
 
 

@@ -21,7 +21,6 @@ _INKS = {
     Phase.VOLUMES: Span("▓", Tone.DIM),
     Phase.DELETE: Span("─", Tone.DIM),
 }
-_REMARK_WIDTH = 18
 
 
 class TimelinePane(Pane):
@@ -57,8 +56,8 @@ class TimelinePane(Pane):
         self.height = max(1, height - 1 - len(legend))
         self._back = min(self._back, max(0, len(self.bars) - self.height))
         shown = self.bars[: len(self.bars) - self._back][-self.height :]
-        names = min(max(cell_len(bar.machine) for bar in shown), width // 3)
-        length = max(10, width - names - _REMARK_WIDTH - 7)
+        names = min(max(cell_len(bar.machine) for bar in shown), width * 3 // 10)
+        length = max(10, width - names - max(len(_remark(bar).text) for bar in shown) - 7)
         start, end = min(bar.start for bar in shown), max(bar.end for bar in shown)
         scale = length / max(1.0, (end - start).total_seconds())
         hidden = len(self.bars) - len(shown)

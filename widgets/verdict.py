@@ -11,12 +11,12 @@ from diagnosis.model.sources import MANAGEMENT, Source, SourceState
 from diagnosis.view import View
 from diagnosis.wording import count
 from widgets.findings import headline
+from widgets.layout import WIDE
 from widgets.lines import Ground, Line, Span, Tone, fit, flow, gap, joined, on, say, width_of
 from widgets.marks import DOT, STATES, machines_wanted, meter, since, staleness, version_change
 from widgets.pane import MARGIN
 
 GROUNDS = {State.STALLED: Ground.ALARM, State.DEGRADED: Ground.CAUTION, State.UNKNOWN: Ground.CAUTION}
-WIDE = 140
 
 
 def shown_state(view: View) -> State:
@@ -41,14 +41,14 @@ def cluster_verdict(view: View, now: datetime, width: int) -> list[Line]:
         total = machines_wanted(progress)
         lead += (gap(2), *meter(progress.replaced, total, 20 if width >= WIDE else 8))
         lead.append(Span(f" {progress.replaced}/{total}" + " replaced" * (width >= WIDE)))
-    first, *rest = flow([lead, *_remarks(view, state, now)], width - 2, DOT)
+    first, *rest = flow([lead, *_remarks(view, state, now, brief=width < WIDE)], width - 2, DOT)
     lines = [banner(state, first, width)]
     if rest:
         lines.append([gap(3), *joined(rest, DOT)])
     return lines
 
 
-def _remarks(view: View, state: State, now: datetime) -> list[Line]:
+def _remarks(view: View, state: State, now: datetime, brief: bool) -> list[Line]:
     progress = view.diagnosis.progress
     if not progress.rolling:
         ready = progress.control_plane.ready + progress.workers.ready
@@ -63,10 +63,13 @@ def _remarks(view: View, state: State, now: datetime) -> list[Line]:
     if progress.last_step:
         idle = since(progress.last_step.at, now)
         parts.append([Span(f"no step for {idle}" if state is State.STALLED else f"last step {idle} ago")])
-    if progress.waiting_for:
-        parts.append([say(f"waiting for {progress.waiting_for}", Tone.DIM)])
+    if state is State.STALLED and brief:
+        # The finding below says what is being waited for.
+        return [*parts, [Span("no estimate")]]
     if guess and guess.high is None:
         parts.append([say(guess.text, Tone.DIM)])
+    if progress.waiting_for:
+        parts.append([say(f"waiting for {progress.waiting_for}", Tone.DIM)])
     return parts
 
 

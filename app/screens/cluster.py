@@ -1,9 +1,10 @@
 """One cluster: the verdict, the findings, its Machines and pods, and the timeline."""
 
+from itertools import chain
+
 from textual.geometry import Region
 
 from app.screens.keys import bind
-from app.screens.page import WIDE
 from app.screens.subject import PanesPage
 from diagnosis.findings import Finding
 from diagnosis.model.meta import Kind, Resource
@@ -13,7 +14,7 @@ from diagnosis.view import View
 from widgets.document import Document
 from widgets.facts import event_blocks
 from widgets.findings import FindingsPane, evidence_blocks, no_findings
-from widgets.layout import Place, beside, stack
+from widgets.layout import WIDE, Place, beside, stack
 from widgets.lines import Line
 from widgets.machines import MachineTable
 from widgets.marks import staleness
@@ -52,7 +53,8 @@ class ClusterPage(PanesPage):
         self.events = Document("Events")
         self.events.empty = "No recent events."
         super().__init__(self.machines, self.pods, self.timeline, self.events, self.findings)
-        # Until the user moves it, the cursor goes to the Machine that the top finding names.
+        # Until the user moves it, the cursor goes to the Machine that the top finding names, or else
+        # to one that is coming or going.
         self._steered = False
         self._suggested: str | None = None
 
@@ -100,10 +102,12 @@ class ClusterPage(PanesPage):
 
     def _suggest_machine(self) -> None:
         self._steered |= self.machines.picked != self._suggested or bool(self.machines.query)
-        named = (name for finding in self.view.diagnosis.findings[:1] for name in finding.machines)
-        if not self._steered and (
-            machine := next(filter(None, map(self.view.snapshot.machine, named)), None)
-        ):
+        snapshot = self.view.snapshot
+        named = (
+            snapshot.machine(name) for found in self.view.diagnosis.findings[:1] for name in found.machines
+        )
+        moving = (machine for machine in snapshot.machines if machine.phase != "Running")
+        if not self._steered and (machine := next(filter(None, chain(named, moving)), None)):
             self.machines.select(machine.name)
             self._suggested = self.machines.picked
 
@@ -131,7 +135,7 @@ class ClusterPage(PanesPage):
             return [*places, shared._replace(tabs=(self.timeline, self.events))]
         tabs = (self.pods, self.timeline, self.events)
         last_pane = self.pane if self.pane in tabs else self.pods
-        first = self.findings if self.pane is self.machines else self.pane
+        first = None if self.pane is self.machines else self.pane
         # Beside a finding, healthy pods are not worth a row of a small screen.
         idle = self.finding and self.pane not in tabs and not self.view.snapshot.pods.unhealthy
         panes = [self.findings, self.machines, last_pane]

@@ -5,7 +5,6 @@ from collections.abc import Collection
 from textual.geometry import Region
 
 from app.screens.cluster import ClusterPage, finding_places
-from app.screens.page import WIDE
 from app.screens.subject import PanesPage
 from diagnosis.findings import Finding
 from diagnosis.model.meta import ClusterKey
@@ -13,7 +12,7 @@ from diagnosis.model.sources import MANAGEMENT, WORKLOAD, Source, SourceState
 from widgets.document import Document
 from widgets.findings import FindingsPane, no_findings
 from widgets.fleet import FleetTable
-from widgets.layout import Place
+from widgets.layout import WIDE, Place
 from widgets.lines import Line, Span, Tone
 from widgets.machines import MachineTable
 from widgets.marks import staleness

@@ -1,5 +1,6 @@
 """Help, written from the bindings that the screen really has."""
 
+from collections.abc import Collection
 from typing import Any
 
 from textual.binding import Binding
@@ -7,6 +8,7 @@ from textual.screen import Screen
 
 from app.screens.keys import KEYS, spelled
 from app.screens.page import Page
+from diagnosis.model.sources import Source
 from widgets.document import Block, Document
 from widgets.findings import section
 from widgets.lines import Line, Span, Tone, fit, paragraph, say
@@ -36,7 +38,7 @@ def live_bindings(screen: Screen[Any]) -> list[tuple[Binding, str]]:
 class HelpPage(Page):
     def __init__(self, about: Page) -> None:
         super().__init__(document := Document("Keys"))
-        self._trail = about.trail()
+        self._about = about
         keys = live_bindings(about)
         # What this product adds comes before what every pager has.
         first = next((index for index, (binding, _) in enumerate(keys) if binding.id == "fix"), 0)
@@ -44,7 +46,10 @@ class HelpPage(Page):
         document.fill(self._write)
 
     def trail(self) -> list[str]:
-        return [*self._trail[-1:], "help"]
+        return [*self._about.trail()[-1:], "help"]
+
+    def sources(self) -> Collection[Source]:
+        return self._about.sources()
 
     def hints(self) -> list[str]:
         return ["down", "back", "filter"]

@@ -56,6 +56,7 @@ KEYS = {
     "help": Key("question_mark", "help", "Show the keys"),
     "quit": Key("q", "quit", "Quit"),
 }
+MOVES = ("up", "down", "page-up", "page-down", "top", "bottom", "back", "next-pane", "previous-pane")
 _MODIFIERS = {"ctrl", "shift", "alt", "meta", "super"}
 _NAMES = {
     "pageup": "PgUp",

@@ -4,7 +4,6 @@ from collections.abc import Collection
 
 from textual.geometry import Region
 
-from app.screens.page import WIDE
 from app.screens.subject import PanesPage
 from diagnosis.findings import Finding
 from diagnosis.ladder import ladder
@@ -18,7 +17,7 @@ from diagnosis.view import View
 from widgets.document import Document
 from widgets.facts import ContainerTable, condition_blocks, event_blocks
 from widgets.ladder import ladder_column, ladder_row
-from widgets.layout import Place, beside, stack
+from widgets.layout import WIDE, Place, beside, stack
 from widgets.lines import Line
 from widgets.log import LogPane
 from widgets.marks import staleness

@@ -12,7 +12,7 @@ from textual.geometry import Region
 from textual.screen import Screen
 from textual.timer import Timer
 
-from app.screens.keys import KEYS, bind, spelled
+from app.screens.keys import KEYS, MOVES, bind, spelled
 from diagnosis.model.meta import ClusterKey
 from diagnosis.model.sources import Source
 from widgets.canvas import Canvas
@@ -30,7 +30,6 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-WIDE = 140
 WHEEL_ROWS = 3
 # After a drawing we rest this many times its length, which caps drawing at a share of one core.
 REST_FACTOR = 5
@@ -40,8 +39,7 @@ LONGEST_REST_SECONDS = 0.5
 
 class Page(Screen[None], inherit_bindings=False):
     BINDINGS = bind(
-        *("up", "down", "page-up", "page-down", "top", "bottom", "back", "next-pane", "previous-pane"),
-        *("filter", "next-match", "previous-match", "copy", "theme", "palette", "help", "quit"),
+        *MOVES, "filter", "next-match", "previous-match", "copy", "theme", "palette", "help", "quit"
     )
     DEFAULT_CSS = "Page { overflow: hidden hidden; }"
     AUTO_FOCUS = ""

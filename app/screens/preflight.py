@@ -9,7 +9,7 @@ from diagnosis.text import one_line
 from diagnosis.view import View
 from diagnosis.wording import count
 from widgets.document import Block, Document
-from widgets.findings import as_text, case_blocks, unchecked_blocks
+from widgets.findings import as_text, case_blocks, headline, unchecked_blocks
 from widgets.lines import Line, Span, Tone
 from widgets.verdict import banner
 
@@ -41,9 +41,12 @@ class PreflightPage(AskingPage):
 
     def _write(self, result: Assessment, width: int) -> list[Block]:
         diagnosis = result.view.diagnosis
+        rule = Block([[Span("─" * width, Tone.RULE)]])
         blocks = []
+        if len(diagnosis.findings) > 1:
+            blocks += (Block([headline(risk, diagnosis.at, width) for risk in diagnosis.findings]), rule)
         for risk in diagnosis.findings:
-            blocks += (*case_blocks(risk, diagnosis.at, width), Block([(), [Span("─" * width, Tone.RULE)]]))
+            blocks += (*case_blocks(risk, diagnosis.at, width), rule)
         blocks += unchecked_blocks((*result.unchecked, *diagnosis.errors), width)
         return blocks or [Block([[Span(" Every check passed.", Tone.DIM)]])]
 
