@@ -27,7 +27,8 @@ class Reading(Enum):
     FILE_REST = "# tail -c {start} {path}"
     # Its notices of rotation share the stream, since only their place in it tells where a file began.
     FILE_FOLLOW = "# tail -c {start} -F {path} 2>&1"
-    JOURNAL = f"# {_JOURNAL} --show-cursor"
+    # A node that has run for a year can hold gigabytes, and may be short of CPU just now.
+    JOURNAL = f"# {_JOURNAL} --show-cursor -n 1000000"
     JOURNAL_AFTER = f"# {_JOURNAL} --show-cursor --after-cursor {{cursor}}"
     JOURNAL_FOLLOW = f"# {_JOURNAL} -f --no-tail"
     JOURNAL_FOLLOW_AFTER = f"# {_JOURNAL} -f --no-tail --after-cursor {{cursor}}"

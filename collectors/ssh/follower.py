@@ -1,6 +1,7 @@
 """What following a file and following a journal have in common."""
 
 import asyncio
+import logging
 from collections.abc import Callable
 from time import monotonic
 from typing import TYPE_CHECKING
@@ -13,9 +14,12 @@ from collectors.updates import LinesSeen
 from diagnosis.model.logs import Stream
 from diagnosis.model.meta import ClusterKey
 from diagnosis.model.tail import Tail
+from diagnosis.text import one_line
 
 if TYPE_CHECKING:
     from collectors.ssh.link import Link, Output
+
+log = logging.getLogger(__name__)
 
 # Output that pauses this long has no more of its last line to come.
 PAUSE = 0.3
@@ -52,6 +56,9 @@ class Follower:
                     return
                 except SshFailure as error:
                     self._set_problem(str(error))
+                except Exception as error:
+                    log.exception("following the %s log failed", self.stream)
+                    self._set_problem(one_line(f"Following the {self.stream} log failed: {error!r}.", 300))
                 self._catch_up()
                 lasted = monotonic() - began > self._timing.longest_retry
                 pause = self._timing.first_retry if lasted else min(pause * 2, self._timing.longest_retry * 2)

@@ -21,11 +21,12 @@ from collectors.ssh.target import LinkLost, SshFailure, Target, Timing
 SHORT_COMMANDS = 5
 MOST_OUTPUT = 16 * 1024 * 1024
 
+_NO_SUDO = "There is no sudo"
 _SUDO_REFUSALS = (
     (r"password is required|askpass|authentication is required", "sudo wants a password"),
     (r"must have a tty|terminal is required", "sudo wants a terminal"),
     (r"not in the sudoers|not allowed to|may not run sudo", "sudo is not allowed"),
-    (r"sudo: (command )?not found", "There is no sudo"),
+    (r"sudo: (command )?not found", _NO_SUDO),
 )
 
 
@@ -48,7 +49,8 @@ class Output:
 class Flow:
     """The output of a command that may never end."""
 
-    def __init__(self, process: SSHClientProcess[bytes]) -> None:
+    def __init__(self, connection: SSHClientConnection, process: SSHClientProcess[bytes]) -> None:
+        self._connection = connection
         self._process = process
         self._errors = b""
 
@@ -66,9 +68,9 @@ class Flow:
         await self._process.wait_closed()
         await asyncio.sleep(0)
         status = self._process.returncode
-        if status is None:
+        if status is None and self._connection.is_closed():
             raise LinkLost("The connection was lost.")
-        return Output(status, data, self._errors.decode(errors="replace"))
+        return Output(-1 if status is None else status, data, self._errors.decode(errors="replace"))
 
     async def drain_errors(self) -> None:
         with contextlib.suppress(OSError, asyncssh.Error):
@@ -117,7 +119,7 @@ class Link:
         for regex, problem in _SUDO_REFUSALS:
             if re.search(regex, said):
                 self.sudo = False
-                if self.user != "root":
+                if self.user != "root" or problem != _NO_SUDO:
                     self.sudo_problem = (
                         f"{problem} for {self.user}, so only what that user may read is shown. "
                         "Allow it NOPASSWD sudo, or give another --ssh-user."
@@ -150,7 +152,7 @@ class Link:
         line = (GUARD if guarded else "") + reading.line(sudo=self.sudo)
         try:
             process = await self.connection.create_process(line, encoding=None, request_pty=False)
-            flow = Flow(process)
+            flow = Flow(self.connection, process)
             errors = asyncio.create_task(flow.drain_errors())
             try:
                 if not endless:
