@@ -15,6 +15,7 @@ from collectors.api.entry import Entry, control_plane_addresses, is_served_by
 from collectors.api.errors import ApiError
 from collectors.api.fleet import Caps, Fleet
 from collectors.api.kubeconfig import Kubeconfig, load_credentials
+from collectors.api.link import Link
 from collectors.api.management import Management
 from collectors.api.member import NEVER, Member
 from collectors.api.reader import Reader
@@ -151,6 +152,9 @@ class LiveFeed(Feed):
     async def pod_log(self, cluster: ClusterKey, namespace: str, name: str) -> list[str]:
         async with self.workload_reader(cluster) as reader:
             return await objects.pod_log(reader, namespace, name)
+
+    def workload(self, cluster: ClusterKey) -> Link:
+        return self._member(cluster).link
 
     def management_connection(self) -> Connection:
         """By the route that worked last."""
