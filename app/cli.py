@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from app import entry
-from app.completion import complete_fix, complete_pattern
+from app.completion import complete_command, complete_fix, complete_pattern, complete_scenario
 from app.config import load_settings
 from app.entry import PROGRAM
 from app.flags import DURATION, PATH, TIME, SharedFlag, given
@@ -67,12 +67,25 @@ def commands() -> None:
 
 
 @commands.command(params=record_flag())
-@click.argument("cluster", required=False)
+@click.argument("cluster", required=False, shell_complete=complete_command)
 def watch(cluster: str | None) -> int:
     """Open the dashboard. This is the default command."""
     from app.commands import watch
 
     return watch.run(settings(), cluster, commands=list(commands.commands))
+
+
+@commands.command(params=record_flag(), short_help="Try it on a simulated cluster.")
+@click.argument("scenario", required=False, shell_complete=complete_scenario)
+@click.option("--list", "list_only", is_flag=True, help="List the scenarios.")
+def demo(scenario: str | None, list_only: bool) -> int:
+    """Open the dashboard on a simulated cluster. It needs no network, and fixes really cure it.
+
+    SCENARIO is a pattern's id, or healthy. The default is etcd-join-timeout.
+    """
+    from app.commands import demo
+
+    return demo.run(settings(live=False), scenario, list_only=list_only)
 
 
 @commands.command(params=record_flag())
@@ -185,6 +198,18 @@ def replay(paths: tuple[Path, ...], **options: Any) -> int:
 
 
 @commands.command()
+@click.argument("cluster", required=False)
+def doctor(cluster: str | None) -> int:
+    """Try each hop, and say what access is missing.
+
+    Exits 1 when a hop fails.
+    """
+    from app.commands import doctor
+
+    return doctor.run(settings(), cluster)
+
+
+@commands.command()
 @click.argument("pattern", required=False, shell_complete=complete_pattern)
 @output_flag
 def patterns(pattern: str | None, output: str) -> int:
@@ -205,5 +230,6 @@ def completion(shell: str) -> None:
 
 
 def main() -> None:
+    entry.stop_on_signals()
     as_plugin = Path(sys.argv[0]).name.startswith("kubectl-")
     sys.exit(entry.run(commands, sys.argv[1:], f"kubectl {PROGRAM}" if as_plugin else PROGRAM))

@@ -2,7 +2,17 @@
 
 from collections.abc import Iterable
 
-from click import Context, Parameter
+from click import Context, Group, Parameter
+from click.shell_completion import CompletionItem
+
+
+def complete_command(ctx: Context, param: Parameter, typed: str) -> list[CompletionItem]:
+    """Until a command is typed, the line reads as the dashboard's, with a cluster to come."""
+    group = ctx.find_root().command
+    commands = group.commands if isinstance(group, Group) else {}
+    return [
+        CompletionItem(name, help=commands[name].get_short_help_str()) for name in _starting(commands, typed)
+    ]
 
 
 def complete_context(ctx: Context, param: Parameter, typed: str) -> list[str]:
@@ -21,6 +31,12 @@ def complete_pattern(ctx: Context, param: Parameter, typed: str) -> list[str]:
     from diagnosis.catalogue import built_in
 
     return _starting((pattern.id for pattern in built_in()), typed)
+
+
+def complete_scenario(ctx: Context, param: Parameter, typed: str) -> list[str]:
+    from app.demo.scenarios import SCENARIOS
+
+    return _starting(SCENARIOS, typed)
 
 
 def _starting(words: Iterable[str], typed: str) -> list[str]:

@@ -26,6 +26,13 @@ COULD_NOT_TELL = 3
 OUR_FAULT = 70
 
 
+class Stopped(KeyboardInterrupt):
+    """SIGTERM or SIGHUP. Like Ctrl-C it unwinds, so that connections and a recording are closed."""
+
+    def __init__(self, number: int) -> None:
+        self.number = number
+
+
 class Command(click.Command):
     def __init__(self, *args: Any, **attributes: Any) -> None:
         super().__init__(*args, **attributes)
@@ -51,12 +58,12 @@ class Commands(click.Group):
             args = [args[place], *args[:place], *args[place + 1 :]]
         elif place is not None and args[place] == "help":
             args = [*args[place + 1 : place + 2], "--help"]
-        elif not (ctx.resilient_parsing and not args) and not {"-h", "--help", "--version"} & set(args):
+        elif {"-h", "--help"} & set(args):
+            args = ["--help"]
+        else:
             args = [DEFAULT_COMMAND, *args]
         if "--version" in args:
             args = ["--version"]
-        elif args and args[0] not in self.commands:
-            args = ["--help"]
         return super().parse_args(ctx, args)
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
@@ -90,6 +97,17 @@ def _write_flags(
         formatter.write_dl([row for option in options if (row := option.get_help_record(ctx))])
 
 
+def stop_on_signals() -> None:
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        # Under nohup it is ignored, and stays so.
+        if signal.getsignal(number) is signal.SIG_DFL:
+            signal.signal(number, _stop)
+
+
+def _stop(number: int, frame: object) -> None:
+    raise Stopped(number)
+
+
 def run(commands: click.Group, args: Sequence[str], program: str) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -120,6 +138,8 @@ def _explain(error: BaseException) -> int:
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
     match error:
+        case Stopped(number=number):
+            return 128 + number
         case KeyboardInterrupt() | click.Abort():
             return 128 + signal.SIGINT
         case BrokenPipeError():

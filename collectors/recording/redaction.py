@@ -10,7 +10,7 @@ from diagnosis.text import clean
 # Any other annotation can hold anything, a whole object with its secrets included.
 _READ_ANNOTATIONS = re.compile(
     r"[^/]*\bclusters?\.x-k8s\.io/(?!conversion-data|kubeadm-cluster-configuration)"
-    r"|(?:tkg|run)\.tanzu\.vmware\.com/(?:paused|resolve-)"
+    r"|(?:tkg|run)\.tanzu\.vmware\.com/resolve-|.*/paused$"
     r"|kubernetes\.vmware\.com/password-update-last-timestamp"
     r"|stallwatch"
 )

@@ -176,8 +176,8 @@ def _log_warnings(logs: list[tuple[SavedFile, Log]], has_objects: bool, cluster:
         if not has_objects and not cluster and len(log.mentioned) > 1:
             names = listed(sorted(log.mentioned), 8)
             yield f"{file.name} mixes the lines of {names}. Name one cluster to judge it alone."
-        elif has_objects and log.source[0] == UNNAMED:
-            yield f"Nothing shows the cluster of {file.name}. Put it in a folder named after its Machine."
+        elif has_objects and log.stray:
+            yield f"Nothing shows which Machine wrote {file.name}. Put it in a folder of that name."
 
 
 def _spelled(time: datetime) -> str:

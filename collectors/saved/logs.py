@@ -11,7 +11,7 @@ from collectors.logscan import LogScanner
 from collectors.logtime import line_time
 from collectors.saved.files import STANDARD_INPUT, SavedFile
 from collectors.saved.owners import Owners
-from collectors.saved.streams import host_of, stream_of_line, stream_of_name, stream_of_sample
+from collectors.saved.streams import hosts_of, stream_of_line, stream_of_name, stream_of_sample
 from diagnosis.model.logs import LogLine, Stream
 from diagnosis.model.meta import UNNAMED, ClusterKey
 from diagnosis.model.sources import CONTROLLER_LOG, ssh_source
@@ -29,6 +29,8 @@ class Log:
     lines: list[tuple[ClusterKey, LogLine]] = field(default_factory=list)
     # The source that it stands for, with its cluster. None is all clusters.
     source: tuple[ClusterKey | None, str] = (None, CONTROLLER_LOG)
+    # It is a node's, but of no Machine or Node that we know.
+    stray: bool = False
     last_time: datetime | None = None
     # The clusters that a controller's evidence is about, as it spells them.
     mentioned: set[str] = field(default_factory=set)
@@ -58,10 +60,11 @@ class LogReader:
         if stream is None and not scanner.hit and not (log.last_time and stream_of_name(file.path.name)):
             return None
         stream = stream or stream_of_name(file.path.name)
-        key, node = self.owners.of_node_log(file.path, set(map(host_of, sample)) - {""})
+        key, node = self.owners.of_node_log(file.path, hosts_of(sample))
         node = "" if file.path == STANDARD_INPUT and not self.owners.knows(node) else one_line(node)
         if stream not in (None, Stream.CONTROLLER):
             log.source = (key or UNNAMED, ssh_source(node))
+            log.stray = not self.owners.knows(node)
         log.lines = list(self._placed(found, stream, key or UNNAMED, node, scanner.total))
         return log
 

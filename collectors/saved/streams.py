@@ -72,6 +72,7 @@ _FILE_NAMES = (
 _HOST = re.compile(
     r"(?:[A-Z][a-z]{2} +\d\d? [\d:.]+|\d{4}-\d\d-\d\dT\S+) ([A-Za-z0-9][\w.-]*) [\w-]+\[\d+\]: "
 )
+_CERTIFIED = re.compile(r"serving cert is signed for DNS names \[([^\]]*)\]")
 
 
 def stream_of_line(line: str) -> Stream | None:
@@ -88,7 +89,7 @@ def stream_of_name(name: str) -> Stream | None:
     return next((stream for stream, spelling in _FILE_NAMES if spelling.search(name.lower())), None)
 
 
-def host_of(line: str) -> str:
-    """The host name in a journal's prefix."""
-    match = _HOST.match(line)
-    return match[1] if match else ""
+def hosts_of(lines: Iterable[str]) -> set[str]:
+    """The host names in a journal's prefixes, and in the certificates that kubeadm made."""
+    found = (_HOST.match(line) or _CERTIFIED.search(line) for line in lines)
+    return {host for match in found if match for host in match[1].split()}

@@ -193,6 +193,18 @@ def test_a_node_log_goes_to_its_machine(tmp_path, place):
     assert "ssh:wiki-cp-new" in [source["name"] for source in clusters[1]["sources"]]
 
 
+def test_a_node_log_in_any_folder_is_placed_by_its_content_or_remarked_on(tmp_path):
+    save(tmp_path / "management.yaml", TWO)
+    save(tmp_path / "logs" / "a.log", samples.FAILED_JOIN)
+    assert "Nothing shows which Machine wrote" in check(tmp_path).err
+    certificate = (
+        "[certs] etcd/peer serving cert is signed for DNS names [localhost wiki-cp-new] and IPs []\n"
+    )
+    save(tmp_path / "logs" / "a.log", certificate + samples.FAILED_JOIN)
+    assert snapshots(tmp_path)["wiki"].log_lines[0].node == "wiki-cp-new"
+    assert check(tmp_path).err == ""
+
+
 def test_a_log_alone_has_no_cluster_and_its_folder_for_a_node(tmp_path):
     cluster = check(save(tmp_path / "node-7" / "anything.txt", samples.FAILED_JOIN)).cluster
     (finding,) = cluster["findings"]
