@@ -37,7 +37,9 @@ def rules(settings: Settings) -> Rules:
 def live_session(settings: Settings, mode: Mode = Mode.LIVE, *, only: Collection[str] = ()) -> Session:
     """It records while it runs, if the settings name a file. `only` keeps it off all other clusters."""
     from collectors.live import LiveFeed
+    from collectors.ssh.passphrase import ask_for_passphrase
 
+    ask_for_passphrase(settings.access.ssh)
     chosen = rules(settings)
     store = Store(Clock(), chosen.phrases)
     feed = LiveFeed(store, settings.access, only=only)
