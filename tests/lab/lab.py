@@ -36,6 +36,11 @@ class Lab:
         self._in_use.discard("management")
         return self._take("management", [*management_crds(version), *extra_crds])
 
+    def use_workload(self, crds: Iterable[Object]) -> ApiServer:
+        """The workload server, emptied and with these CRDs."""
+        self._in_use.discard("workload")
+        return self._take("workload", crds)
+
     def kubeconfig_secret(self, namespace: str, cluster: str, server: str = "") -> Object:
         """The Secret that leads from a Cluster to the workload server. Put it on the management one."""
         config = self.workload.config("kubernetes-admin", server=server)

@@ -130,8 +130,7 @@ def staged(
     cluster = play.cluster
     lab.release()
     with contextlib.ExitStack() as stack:
-        management, workload = lab.use(cluster.plan.api), lab.workload
-        workload.set_crds([POD_METRICS])
+        management, workload = lab.use(cluster.plan.api), lab.use_workload([POD_METRICS])
         management.admin.put({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "tkg-system"}})
         folder = Path(tempfile.mkdtemp(dir=lab.folder))
         sshds = stack.enter_context(contextlib.closing(_Sshds(folder, ssh)))

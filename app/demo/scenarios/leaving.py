@@ -36,7 +36,7 @@ def volume_detach_wait(cluster: Cluster) -> Script:
     old, volume = cluster.machines_of(cluster.workers[0])[0], cluster.uid("volume")
     old.volumes.append(volume)
     yield from leave(cluster, old, Stage.DETACHING)
-    error = f"rpc error: code = Internal desc = failed to detach disk \"{volume}\": The resource 'volume' is in use."
+    error = f'rpc error: code = Internal desc = failed to detach disk "{volume}": it is in use'
     cluster.extras.append(volume_attachment(cluster, old, volume, error))
     yield from stuck(24)
 

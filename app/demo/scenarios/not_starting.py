@@ -39,8 +39,8 @@ def topology_reconcile_failed(cluster: Cluster) -> Script:
     yield from request_upgrade(cluster)
     cluster.topology_error = Why(
         "TopologyReconcileFailed",
-        "error computing the desired state of the Cluster topology: failed to apply patches: failed to generate "
-        'patches for patch "storageClass": variable "storageClass" does not exist',
+        "error computing the desired state of the Cluster topology: failed to apply patches: "
+        'failed to generate patches for patch "storageClass": variable "storageClass" does not exist',
     )
     yield from stuck(16)
 

@@ -156,8 +156,9 @@ def tkr_incompatible(cluster: Cluster) -> Script:
     )
     cluster.topology_error = Why(
         "TopologyReconcileFailed",
-        'error reconciling the Cluster topology: admission webhook "tkr-resolver-cluster-webhook.tanzu.vmware.com" '
-        f"denied the request: could not resolve TKR/OSImage for machineDeployments: [{windows.topology_name}], "
+        "error reconciling the Cluster topology: "
+        'admission webhook "tkr-resolver-cluster-webhook.tanzu.vmware.com" denied the request: '
+        f"could not resolve TKR/OSImage for machineDeployments: [{windows.topology_name}], "
         f"query: {{controlPlane: nil, machineDeployments: [nil {{{query}}}]}}, result: {{controlPlane: nil, "
         "machineDeployments: [nil {k8sVersion: '', tkrName: '', osImagesByTKR: map[]}]}",
     )

@@ -199,9 +199,11 @@ def _health_check(machine: Machine) -> Iterator[Pair]:
         yield fine(kind)
     if why := machine.remediation:
         reason = "CannotBeRemediated" if "can't" in why.message else why.reason
-        new = Why("MachineDeleting", "Machine is deleting") if machine.leaving else Why(reason, why.message)
+        answer = (
+            Why("MachineDeleting", "Machine is deleting") if machine.leaving else Why(reason, why.message)
+        )
         yield (
-            Condition("OwnerRemediated", "False", *new),
+            Condition("OwnerRemediated", "False", *answer),
             Condition("OwnerRemediated", "False", *why, "Warning"),
         )
 

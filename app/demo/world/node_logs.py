@@ -95,9 +95,7 @@ def _kubelet(machine: Machine, stage: Stage) -> list[str]:
         case Stage.NETWORKED:
             return ['I<klog> kubelet_node_status.go:488] "Fast updating node status as it just became ready"']
         case Stage.DRAINING:
-            return [
-                f'I<klog> kubelet_node_status.go:679] "Recording event message" {node} event="NodeNotSchedulable"'
-            ]
+            return [f'I<klog> nodestatus.go:679] "Recording event" {node} event="NodeNotSchedulable"']
     return []
 
 

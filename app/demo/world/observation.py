@@ -82,7 +82,8 @@ def _preflight(cluster: Cluster) -> None:
 
 def _failures(cluster: Cluster, machine: Machine) -> Iterator[str]:
     if Stage.LINKED not in machine.reached:
-        yield f"Machine {machine.name} does not have a corresponding Node yet (Machine.status.nodeRef not set)"
+        cause = "Machine.status.nodeRef not set"
+        yield f"Machine {machine.name} does not have a corresponding Node yet ({cause})"
     for old in cluster.reports["Machine", machine.name].old:
         if old.type in (*COMPONENTS, ETCD_MEMBER) and old.status != "True":
             detail = ", ".join(
