@@ -52,7 +52,7 @@ def detect(case: Case) -> Iterator[Finding]:
             *(() if confirmed else [commands.controller_log(snapshot)]),
             *(commands.on_node(snapshot, machine, commands.ETCD_HEALTH) for machine in blind.machines[:1]),
         ],
-        fixes=PATTERN.fixes if blind.webhook else (),
+        fixes=PATTERN.fixes if blind.webhook or blind.policy else (),
         machines=[machine.name for machine in blind.machines],
         handover=_request(case, blind) if confirmed else "",
         facts={"webhook": blind.webhook, "policy": blind.policy, "node": blind.node},
