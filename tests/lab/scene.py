@@ -123,10 +123,17 @@ class _Sshds:
 
 @contextlib.contextmanager
 def staged(
-    lab: Lab, scenario: str, *, api: str | None = None, ssh: bool = True, pace: float = 0.2
+    lab: Lab,
+    scenario: str,
+    *,
+    api: str | None = None,
+    ssh: bool = True,
+    pace: float = 0.2,
+    at_stall: bool = True,
 ) -> Iterator[Scene]:
     """After a cure it takes a step every `pace` seconds. Tests may edit its objects meanwhile."""
-    play = Play(find(scenario), lambda: datetime.now(UTC), lab.subnet.addresses()[9:], at_stall=True, api=api)
+    addresses = lab.subnet.addresses()[9:]
+    play = Play(find(scenario), lambda: datetime.now(UTC), addresses, at_stall=at_stall, api=api)
     cluster = play.cluster
     lab.release()
     with contextlib.ExitStack() as stack:
