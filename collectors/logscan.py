@@ -1,7 +1,7 @@
 """Scans a log's raw bytes for the patterns' phrases, and keeps only evidence and recent lines.
 
-Feed a scanner chunks of any size, cut anywhere, and `take` its evidence whenever it suits. A chunk of
-CHUNK bytes takes a few milliseconds, so a caller on the event loop gives way between chunks.
+Feed a scanner chunks of any size, cut anywhere, and `take` its evidence whenever it suits. CHUNK
+bytes take milliseconds, so a caller on the event loop gives way between chunks of about that size.
 """
 
 import re
@@ -26,8 +26,6 @@ _LONGEST_UNFINISHED = 64 * 1024
 _HEAD, _EXCERPT, _EXCERPTS = 2000, 600, 3
 _COLOURS = re.compile(rb"\x1b\[[0-9;]{0,40}[mK]")
 _KEY_OPENERS = [opener.encode() for opener in KeyBlocks.OPENERS]
-_DIGITS = b"0123456789"
-_HEXADECIMAL = _DIGITS + b"abcdef"
 
 # A line's number and its bytes.
 _Hit = tuple[int, bytes]
@@ -116,20 +114,20 @@ class LogScanner:
             self._tail.total = self.total
 
     def _search(self, block: bytes) -> None:
-        lowered = block.lower()
-        # Logs repeat themselves but for their numbers, so few distinct lines are left to search.
-        distinct = b"\n".join(set(lowered.translate(None, _DIGITS).split(b"\n")))
-        for needle, without_digits in self._needles:
-            if without_digits in distinct:
-                for number, start, end in _lines_with(needle, lowered):
-                    self._keep(needle, (self.total + number, block[start:end]))
+        # Logs repeat themselves but for their numbers and ids, so few distinct lines are left to search.
+        distinct = b"\n".join(set(_without_ids(block).split(b"\n"))).lower()
+        candidates = [needle for needle, shape in self._needles if shape in distinct]
+        lowered = block.lower() if candidates else b""
+        for needle in candidates:
+            for number, start, end in _lines_with(needle, lowered):
+                self._keep(needle, (self.total + number, block[start:end]))
 
     def _keep(self, needle: bytes, hit: _Hit) -> None:
         owner = self._owner(hit[1])
         if owner is None:
             return
         kinds = self._hits.setdefault((owner, needle), {})
-        kind = hit[1][:MAX_LENGTH].translate(None, _HEXADECIMAL)
+        kind = _without_ids(hit[1][:MAX_LENGTH])
         repeats = kinds.get(kind)
         if repeats is None:
             if len(kinds) == KINDS_KEPT:
@@ -153,6 +151,10 @@ class LogScanner:
         return b" [...] ".join(parts) + b" [...]"
 
 
+def _without_ids(text: bytes) -> bytes:
+    return text.translate(None, b"0123456789abcdefABCDEF")
+
+
 def _whole_words(piece: bytes) -> bytes:
     """Drops the last word, since half a secret may no longer look like one."""
     return piece.rpartition(b" ")[0] if b" " in piece else piece[:80]
@@ -172,4 +174,4 @@ def _needles(phrases: frozenset[str]) -> tuple[tuple[bytes, bytes], ...]:
     # Bytes fold ASCII only, so any other letter is looked for in its usual spellings.
     spellings = {form(phrase) for phrase in phrases for form in (str, str.upper, str.capitalize, str.title)}
     needles = sorted({text.encode().lower() for text in spellings if text and "\n" not in text})
-    return tuple((needle, needle.translate(None, _DIGITS)) for needle in needles)
+    return tuple((needle, _without_ids(needle)) for needle in needles)

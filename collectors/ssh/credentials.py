@@ -47,6 +47,14 @@ class Credentials:
         return {hashlib.sha256(data).digest() for data in (*(k.public_data for k in self.keys), *password)}
 
 
+@dataclass
+class _Secret:
+    data: Mapping[str, bytes] = field(default_factory=dict, repr=False)
+    problem: str = ""
+    read_at: float = float("-inf")
+    lock: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+
 class Keyring:
     def __init__(
         self, options: SshOptions, read_secret: ReadSecret, timing: Timing, *, personal: bool
@@ -55,7 +63,7 @@ class Keyring:
         self._read_secret = read_secret
         self._timing = timing
         self._personal = personal
-        self._secrets: dict[tuple[ClusterKey, str], tuple[float, Mapping[str, bytes]]] = {}
+        self._secrets: dict[tuple[ClusterKey, str], _Secret] = {}
         # Decrypting a key is slow on purpose, so each is read once per change of its file.
         self._files: dict[Path, tuple[int, list[SSHKeyPair] | str]] = {}
         self._reading_files = asyncio.Lock()
@@ -142,20 +150,23 @@ class Keyring:
         self, found: Credentials, target: Target, suffix: str, entry: str, expected: bool | None = True
     ) -> bytes | None:
         name = f"{target.cluster.name}-{suffix}"
-        read_at, data = self._secrets.get((target.cluster, name), (None, {}))
-        problem = f"There is no Secret {name} with the entry {entry}."
-        if read_at is None or monotonic() - read_at >= self._timing.recheck:
-            try:
-                async with asyncio.timeout(self._timing.connect):
-                    data = await self._read_secret(target.cluster, name) or {}
-                if data:
-                    self._secrets[target.cluster, name] = monotonic(), data
-            except (Unavailable, TimeoutError) as error:
-                # What we read before still serves while the management cluster is away.
-                problem = f"Cannot read Secret {name}: {str(error).rstrip('.') or 'no answer'}."
-        if entry not in data and expected is not False:
-            found.problems.append(problem)
-        return data.get(entry)
+        secret = self._secrets.setdefault((target.cluster, name), _Secret())
+        # A cluster's nodes share one read.
+        async with secret.lock:
+            if monotonic() - secret.read_at >= self._timing.recheck / 2:
+                await self._refresh(secret, target.cluster, name)
+        if entry not in secret.data and expected is not False:
+            found.problems.append(secret.problem or f"There is no Secret {name} with the entry {entry}.")
+        return secret.data.get(entry)
+
+    async def _refresh(self, secret: _Secret, cluster: ClusterKey, name: str) -> None:
+        try:
+            async with asyncio.timeout(self._timing.connect):
+                secret.data, secret.problem = await self._read_secret(cluster, name) or {}, ""
+        except (Unavailable, TimeoutError) as error:
+            # What we read before still serves while the management cluster is away.
+            secret.problem = f"Cannot read Secret {name}: {str(error).rstrip('.') or 'no answer'}."
+        secret.read_at = monotonic()
 
 
 def _load(path: Path) -> list[SSHKeyPair] | str:

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 import asyncssh
 from asyncssh import SSHClientConnection, SSHClientProcess
 
-from collectors.logscan import CHUNK
 from collectors.ssh.commands import GUARD, Command, Reading, command
 from collectors.ssh.hosts import Route
 from collectors.ssh.login import EXPIRED, MISSED_HEARTBEATS, Client, cause
@@ -56,11 +55,11 @@ class Flow:
 
     async def read(self, patience: float | None) -> bytes | None:
         """None if nothing came in that time, and no bytes at the end."""
-        # A read with data waiting never gives way, and a backlog would keep the keyboard waiting.
-        await asyncio.sleep(0)
+        # asyncssh reopens its window however far behind its reader is. Taking all that has come keeps
+        # a backlog out of memory, and makes the next read give way to the event loop.
         try:
             async with asyncio.timeout(patience):
-                return await self._process.stdout.read(CHUNK)
+                return await self._process.stdout.read(MOST_OUTPUT)
         except TimeoutError:
             return None
 
@@ -74,7 +73,7 @@ class Flow:
 
     async def drain_errors(self) -> None:
         with contextlib.suppress(OSError, asyncssh.Error):
-            while more := await self._process.stderr.read(CHUNK):
+            while more := await self._process.stderr.read(MOST_OUTPUT):
                 self._errors = (self._errors + more)[-8192:]
 
 

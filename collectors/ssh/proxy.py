@@ -44,8 +44,8 @@ class Proxy:
                     return
                 await asyncio.sleep(0.03)
         finally:
-            if self._process.poll() is None:
-                with contextlib.suppress(OSError):
-                    os.killpg(self._process.pid, signal.SIGKILL)
-                self._process.wait()
+            # The whole group, since what the command started can outlive it.
+            with contextlib.suppress(OSError):
+                os.killpg(self._process.pid, signal.SIGKILL)
+            self._process.wait()
             self.socket.close()

@@ -1,6 +1,7 @@
 """Through a second sshd as the jump host, and through ~/.ssh/config."""
 
 import asyncio
+from pathlib import Path
 
 import psutil
 import pytest
@@ -157,6 +158,14 @@ async def test_a_proxy_command_carries_the_connection_and_ends_with_it(
     assert await round_trip(await rig.pool.tunnel(echo))
     await rig.pool.close()
     assert "ssh" not in [child.name() for child in psutil.Process().children()]
+
+
+async def test_the_relay_that_the_manual_gives_for_a_jumpbox_pod(connect, configure):
+    manual = (Path(__file__).parents[2] / "docs" / "ssh.md").read_text()
+    configure("ProxyCommand " + manual.partition("exec -i jumpbox -- ")[2].splitlines()[0])
+    rig = connect()
+    assert (await rig.settled()).live
+    assert "bash" in [child.name() for child in psutil.Process().children()]
 
 
 async def test_a_failing_proxy_command_is_quoted(connect, configure):

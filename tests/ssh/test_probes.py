@@ -196,8 +196,27 @@ def test_addresses_in_each_form_of_ip(text):
 
 
 FIELDS = st.sampled_from(
-    "containers images stats members id ID state metadata labels name createdAt repoTags cpu timestamp "
-    "attributes peerURLs clientURLs endpoint health".split()
+    [
+        "containers",
+        "images",
+        "stats",
+        "members",
+        "id",
+        "ID",
+        "state",
+        "metadata",
+        "labels",
+        "name",
+        "createdAt",
+        "repoTags",
+        "cpu",
+        "timestamp",
+        "attributes",
+        "peerURLs",
+        "clientURLs",
+        "endpoint",
+        "health",
+    ]
 )
 LEAVES = st.none() | st.booleans() | st.integers() | st.text(max_size=5) | st.just("9" * 20)
 

@@ -1,6 +1,7 @@
 """Tails against a real sshd, shell and tail."""
 
 import asyncio
+import tracemalloc
 
 import pytest
 
@@ -53,6 +54,21 @@ async def test_busy_lasts_until_the_whole_backlog_is_scanned(rig, node, sshd):
         ("kubelet", 20_001),
     ]
     assert (len(rig.tail().lines), rig.tail().dropped) == (5000, 295_002)
+
+
+async def test_a_backlog_does_not_pile_up_in_memory(rig, sshd):
+    await rig.pool.check_login(SHOP, NAME)
+    sshd.append((b"x" * 799 + b"\n") * 50_000)
+
+    tracemalloc.start()
+    try:
+        await rig.settled()
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+    assert rig.tail().total == 50_000
+    assert peak < 12_000_000
 
 
 async def test_a_last_line_with_no_line_feed_counts_once(rig, sshd):
