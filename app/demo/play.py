@@ -29,7 +29,7 @@ class Play:
     ) -> None:
         scenario = replace(scenario, plan=replace(scenario.plan, api=api or scenario.plan.api))
         self.story = Story(scenario, wall, addresses)
-        opening, _ = self.story.rehearse()
+        opening = self.story.rehearse()
         self._skipped_at_stall = self.story.cluster.skipped
         if not at_stall:
             self.story = Story(scenario, wall, addresses)

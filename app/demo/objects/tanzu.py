@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from app.demo.objects import meta
 from app.demo.objects.meta import TANZU
 from app.demo.world.cluster import Cluster
-from app.demo.world.facts import Condition, Object, Release
+from app.demo.world.facts import Object, Release
 from app.demo.world.scheduler import registry
 
 API = f"{TANZU}/v1alpha3"
@@ -14,28 +14,20 @@ API = f"{TANZU}/v1alpha3"
 def release_objects(cluster: Cluster, release: Release) -> Iterator[Object]:
     images = [_os_image(cluster, release, name) for name in sorted({pool.os_name for pool in cluster.pools})]
     name, repository = meta.release_name(cluster, release), registry(cluster)
-    compatible = release not in cluster.incompatible
-    conditions = [
-        Condition("Compatible", str(compatible), severity="" if compatible else "Warning"),
-        Condition("Ready", "True")
-        if compatible
-        else Condition("Ready", "False", "Incompatible", "", "Warning"),
-        Condition("Valid", "True"),
-    ]
     kubernetes = {
         "version": release.version,
         "imageRepository": repository,
         "etcd": {"imageTag": release.etcd_tag},
         "pause": {"imageTag": release.pause_tag},
     }
-    labels = {} if compatible else {"incompatible": ""}
+    labels = {"incompatible": ""} if release in cluster.incompatible else {}
     yield meta.resource(cluster, API, "TanzuKubernetesRelease", "", name, labels=labels) | {
         "spec": {
             "version": meta.release_version(cluster, release),
             "kubernetes": kubernetes,
             "osImages": [{"name": image["metadata"]["name"]} for image in images],
         },
-        "status": {"conditions": [meta.condition(cluster, c, cluster.since((name,), c)) for c in conditions]},
+        "status": {"conditions": _conditions(cluster, "Release", release.version)},
     }
     yield from images
 
@@ -55,10 +47,6 @@ def _os_image(cluster: Cluster, release: Release, os_name: str) -> Object:
 
 
 def bootstrap(cluster: Cluster) -> Object:
-    cni = Condition("Antrea-ReconcileSucceeded", "True")
-    if cluster.addon_error:
-        cni = Condition("Antrea-ReconcileFailed", "True", message=cluster.addon_error)
-    conditions = [cni, Condition("Kapp-Controller-ReconcileSucceeded", "True")]
     owners = meta.owned_by(cluster, "Cluster", cluster.name)
     head = meta.resource(
         cluster, API, "ClusterBootstrap", cluster.namespace, cluster.name, ownerReferences=owners
@@ -67,6 +55,11 @@ def bootstrap(cluster: Cluster) -> Object:
         "spec": {"cni": {"refName": "antrea.tanzu.vmware.com.2.1.0+vmware.3-tkg.1"}},
         "status": {
             "resolvedTKR": meta.release_name(cluster, cluster.release),
-            "conditions": [meta.condition(cluster, c, cluster.since(("bootstrap",), c)) for c in conditions],
+            "conditions": _conditions(cluster, "ClusterBootstrap", cluster.name),
         },
     }
+
+
+def _conditions(cluster: Cluster, kind: str, name: str) -> list[Object]:
+    conditions = cluster.reports[kind, name].old
+    return [meta.condition(cluster, c, cluster.since((kind, name, "old"), c)) for c in conditions]

@@ -35,6 +35,9 @@ def observe(cluster: Cluster) -> None:
     for pool in cluster.pools:
         _note(cluster, "MachineHealthCheck", pool.name, owner_conditions.health_check_report(cluster, pool))
     _note(cluster, "Cluster", cluster.name, owner_conditions.cluster_report(cluster))
+    _note(cluster, "ClusterBootstrap", cluster.name, owner_conditions.addon_report(cluster))
+    for release in (cluster.plan.release, cluster.plan.target):
+        _note(cluster, "Release", release.version, owner_conditions.release_report(cluster, release))
     if not cluster.paused:
         _preflight(cluster)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from app.demo.world.cluster import Cluster
-from app.demo.world.facts import Condition, Machine, Pool, Report, Why
+from app.demo.world.facts import Condition, Machine, Pool, Release, Report, Why
 from app.demo.world.machine_conditions import COMPONENTS, ETCD_MEMBER, Pair, fine, paused, report
 
 
@@ -94,6 +94,23 @@ def cluster_report(cluster: Cluster) -> Report:
     )
 
 
+def release_report(cluster: Cluster, release: Release) -> Report:
+    conditions = [Condition("Compatible", "True"), Condition("Ready", "True")]
+    if release in cluster.incompatible:
+        conditions = [
+            Condition("Compatible", "False"),
+            Condition("Ready", "False", "Incompatible", "", "Warning"),
+        ]
+    return Report([], [*conditions, Condition("Valid", "True")])
+
+
+def addon_report(cluster: Cluster) -> Report:
+    cni = Condition("Antrea-ReconcileSucceeded", "True")
+    if cluster.addon_error:
+        cni = Condition("Antrea-ReconcileFailed", "True", message=cluster.addon_error)
+    return Report([], [cni, Condition("Kapp-Controller-ReconcileSucceeded", "True")])
+
+
 def _topology(cluster: Cluster) -> Pair:
     kind, version = "TopologyReconciled", cluster.release.version
     if why := cluster.topology_error:
@@ -151,7 +168,8 @@ def _health(cluster: Cluster, machines: list[Machine], stem: str, kinds: Iterabl
     if cluster.cut_off:
         when, error = cluster.cut_off
         new = Condition(kind, "Unknown", "ConnectionDown", f"Last successful probe at {cluster.stamp(when)}")
-        text = f"Failed to list Nodes which are hosting {noun}s: {error}"
+        hosted = "the etcd members" if ETCD_MEMBER in kinds else "control plane components"
+        text = f"Failed to list Nodes which are hosting {hosted}: {error}"
         return new, Condition(kind, "Unknown", f"{stem}InspectionFailed", text)
     status, text = _gathered(cluster, [machine for machine in machines if machine.has_node], kinds)
     new = Condition(

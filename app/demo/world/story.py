@@ -47,8 +47,8 @@ class Story:
         self._last_step = self.cluster.now
         self._settle()
 
-    def rehearse(self) -> tuple[int, int]:
-        """Plays up to the stall. Gives the step at which a demo should open, and the stall's."""
+    def rehearse(self) -> int:
+        """Plays up to the stall. Gives the step at which a demo should open."""
         steps = last_departure = 0
         while isinstance(self.awaited, timedelta):
             departures = self.cluster.departures
@@ -56,7 +56,7 @@ class Story:
             steps += 1
             # A Machine that was seen to go would count as recent progress, however much is skipped.
             last_departure = steps if self.cluster.departures > departures else last_departure
-        return max(steps - LEAD_IN, last_departure), steps
+        return max(steps - LEAD_IN, last_departure)
 
     def _whole(self, scenario: Scenario) -> Script:
         yield from scenario.script(self.cluster)
