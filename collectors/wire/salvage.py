@@ -31,6 +31,10 @@ def salvage(value: object, hint: Any) -> Any:
         return hint(**{name: item for name, item in fields.items() if item is not None})
     if hint == Time:
         return _as_time(value)
+    if hint is int:
+        # Some tools write 3 as 3.0 or "3".
+        digits = str(value).removesuffix(".0") if isinstance(value, str | float) else ""
+        return int(digits) if digits.isdecimal() and len(digits) < 19 else None
     return _as_text(value) if hint is str else None
 
 
