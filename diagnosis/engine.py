@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from diagnosis.findings import Evidence, Finding, State
 from diagnosis.folding import fold
 from diagnosis.memory import Memory, Onsets
-from diagnosis.model.meta import Kind
+from diagnosis.model.meta import Kind, latest
 from diagnosis.model.pods import PodIndex
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD, SourceState
@@ -62,11 +62,16 @@ def diagnose(snapshot: Snapshot, memory: Memory, now: datetime, rules: Rules) ->
         fresh, progress, as_of, timedelta(), wants, onsets, "", rules.grace, frozen(fresh), thawed_at(fresh)
     )
 
+    unblocked_at = now if memory.explained else memory.unblocked_at
+
     found: list[Finding] = []
     errors: list[str] = []
     for pattern in rules.patterns:
         patience = pattern.patience if rules.grace is None else rules.grace
         case = replace(base, pattern_id=pattern.id, patience=patience)
+        if pattern.is_last_resort:
+            # A stall that has just been cured needs a moment to take its next step.
+            case = replace(case, thawed_at=latest(base.thawed_at, unblocked_at))
         if resting and pattern.from_inside:
             case = replace(
                 case, snapshot=snapshot, now=min(as_of, workload.last_seen or as_of), wants=Wants()
@@ -83,7 +88,9 @@ def diagnose(snapshot: Snapshot, memory: Memory, now: datetime, rules: Rules) ->
         wants.wake_at = None
     conclusive = _saw_enough(snapshot) and not errors
     state = _state(snapshot, progress, findings)
-    return Diagnosis(now, state, progress, findings, onsets.memory(), wants, conclusive, tuple(errors))
+    explained = any(f.blocking and not patterns[f.pattern].is_last_resort for f in findings)
+    remembered = Memory(onsets.kept(), explained, unblocked_at)
+    return Diagnosis(now, state, progress, findings, remembered, wants, conclusive, tuple(errors))
 
 
 def _without_workload(snapshot: Snapshot) -> Snapshot:

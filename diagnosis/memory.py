@@ -20,6 +20,9 @@ class Onset:
 @dataclass(frozen=True)
 class Memory:
     onsets: Mapping[str, Onset] = field(default_factory=dict)
+    # Whether some pattern knew what blocks the cluster, and when that last stopped being so.
+    explained: bool = False
+    unblocked_at: datetime | None = None
 
 
 class Onsets:
@@ -45,10 +48,10 @@ class Onsets:
     def mark_reported(self, key: str) -> None:
         self._present[key] = Onset(self._present[key].at, reported=True)
 
-    def memory(self) -> Memory:
+    def kept(self) -> dict[str, Onset]:
         missing = {
             key: Onset(onset.at, True, onset.missing_since or self._now)
             for key, onset in self._before.items()
             if onset.reported
         }
-        return Memory(missing | self._present)
+        return missing | self._present

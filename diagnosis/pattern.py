@@ -67,17 +67,18 @@ class Case:
 
     def stalled(self, key: str, since: datetime | None, patience: timedelta | None = None) -> datetime | None:
         """As `lasted`, for a wait that the controllers must end. None while they cannot act."""
+        return None if self.frozen or self.catching_up() else self.lasted(key, since, patience)
+
+    def catching_up(self) -> bool:
         caught_up = self.thawed_at + min(CATCH_UP, self.patience) if self.thawed_at else self.now
         if self.now < caught_up:
             self.wants.wake(caught_up)
-        if self.frozen or self.now < caught_up:
-            return None
-        return self.lasted(key, since, patience)
+        return self.now < caught_up
 
     def quiet(self) -> bool:
         """No rollout has taken a step within the waiting time. It stands in for a missing timestamp."""
         step = self.progress.last_step
-        return not self.progress.rolling or (step is not None and self.overdue(step.at))
+        return not self.progress.rolling or step is None or self.overdue(step.at)
 
     def settled(self, key: str, since: datetime | None) -> datetime | None:
         """As `lasted`, but an undated symptom counts at once unless a rollout's last step may explain it."""
@@ -156,7 +157,7 @@ class Pattern:
     # Even a suspected cause explains it. And any blocking finding at all explains the last resort.
     is_symptom: bool = False
     is_last_resort: bool = False
-    # It reads the workload cluster alone, so between visits it is judged as of the last one.
+    # It rests on the workload cluster's objects, so between visits it is judged as of the last one.
     from_inside: bool = False
     # Lower-case phrases. Of a whole log, only the lines that hold one are kept for diagnosis.
     phrases: tuple[str, ...] = ()

@@ -67,5 +67,6 @@ PATTERN = Pattern(
     explains=frozenset({"remediation-loop"}),
     explains_locally=frozenset({"remediation-blocked"}),
     is_symptom=True,
+    from_inside=True,
     phrases=phrases(*SIGNS),
 )

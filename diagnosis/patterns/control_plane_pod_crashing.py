@@ -110,5 +110,6 @@ PATTERN = Pattern(
     patience=timedelta(minutes=4),
     rank=32,
     explains_locally=frozenset({"remediation-blocked", "remediation-loop"}),
+    from_inside=True,
     phrases=phrases(*SIGNS),
 )

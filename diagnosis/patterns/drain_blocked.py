@@ -8,7 +8,7 @@ from diagnosis import commands
 from diagnosis.findings import Evidence, Finding
 from diagnosis.model.meta import Kind
 from diagnosis.pattern import Case, Pattern
-from diagnosis.symptoms.drains import Holdout, Stuck, budget_for, holdouts, in_grace_period, stuck_at
+from diagnosis.symptoms.drains import Holdout, Stuck, budget_for, has_evicted_pods, holdouts, stuck_at
 from diagnosis.symptoms.machines import Exit
 from diagnosis.symptoms.signs import Sign, from_logs_alone, phrases
 from diagnosis.wording import listed
@@ -35,7 +35,7 @@ def detect(case: Case) -> Iterator[Finding]:
         for holdout in pods:
             if holdout.budget:
                 by_budget[holdout.namespace, _budget_name(case, holdout)].append((stuck, holdout))
-        if not any(h.budget or h.terminating for h in pods) and not in_grace_period(case, stuck.machine):
+        if not any(h.budget for h in pods) and not has_evicted_pods(case, stuck.machine):
             unexplained.append((stuck, pods))
     for (namespace, name), blocked in by_budget.items():
         yield _by_budget(case, namespace, name, blocked)

@@ -1,7 +1,7 @@
 """An etcd member that belongs to no Machine."""
 
 from collections.abc import Iterator
-from datetime import timedelta
+from datetime import datetime, timedelta
 from urllib.parse import urlsplit
 
 from diagnosis import commands
@@ -47,6 +47,7 @@ def detect(case: Case) -> Iterator[Finding]:
     listing = in_lines(
         [UNSTARTED], (line for line in snapshot.log_lines if not _is_a_joiners(snapshot, line.text))
     )
+    since: datetime | None
     if kept_out or strangers or listing:
         since = case.first_seen("member", earliest(*(seen.at for seen in (*told, *kept_out))))
     else:

@@ -5,10 +5,11 @@ from datetime import timedelta
 
 from diagnosis import commands
 from diagnosis.findings import Evidence, Finding
-from diagnosis.model.meta import Condition, Resource
+from diagnosis.model.meta import Condition, Resource, latest
 from diagnosis.pattern import Case, Pattern
 from diagnosis.progress import Group, foremost_wait
 from diagnosis.steps import Wait
+from diagnosis.symptoms.controllers import cut_off
 from diagnosis.symptoms.machines import is_ready
 from diagnosis.symptoms.signs import recent_warnings
 from diagnosis.wording import brief
@@ -41,8 +42,10 @@ def detect(case: Case) -> Iterator[Finding]:
     if step and leader.is_control_plane and wait.machine:
         step = leader.last_step
     key = f"{step.at} {step.what}" if step else "undated"
-    began = step.at if step else None
-    since = case.lasted(key, began) if case.frozen else case.stalled(key, began)
+    # A lost connection gets its own wait, so that the pattern which names it speaks first.
+    lost = cut_off(snapshot)
+    began = latest(step.at if step else None, lost.since if lost else None)
+    since = None if case.catching_up() else case.lasted(key, began)
     if since is None:
         return
 

@@ -72,5 +72,6 @@ PATTERN = Pattern(
     explains_locally=frozenset(
         {"cni-not-ready", "node-never-joined", "remediation-blocked", "remediation-loop"}
     ),
+    from_inside=True,
     phrases=phrases(*SIGNS),
 )

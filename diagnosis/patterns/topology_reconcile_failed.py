@@ -14,7 +14,10 @@ ADVICE = (
 )
 REASONS = ("TopologyReconcileFailed", "ReconcileFailed", "ClusterClassNotReconciled")
 # A lost race for an object is retried at once.
-_NO_CONFLICT = r"^(?!.*(?:object has been modified|already exists|is blocked|provisioning)).*Cluster topology: (?P<error>[^\"]{0,160})"
+_NO_CONFLICT = (
+    r"^(?!.*(?:object has been modified|already exists|is blocked|provisioning))"
+    r'.*Cluster topology: (?P<error>[^"]{0,160})'
+)
 SIGNS = (
     Sign("desired state of the cluster topology", "the topology cannot be computed: {error}", _NO_CONFLICT),
     Sign("error reconciling the cluster topology", "the topology cannot be applied: {error}", _NO_CONFLICT),

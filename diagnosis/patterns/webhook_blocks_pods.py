@@ -133,5 +133,6 @@ PATTERN = Pattern(
         {"addon-reconcile-failed", "cni-not-ready", "provider-id-missing", "remediation-loop"}
     ),
     explains_locally=frozenset({"remediation-blocked"}),
+    from_inside=True,
     phrases=phrases(*LOG_SIGNS),
 )

@@ -93,7 +93,9 @@ def connected(snapshot: Snapshot) -> bool:
 
 def frozen(snapshot: Snapshot) -> bool:
     """The controllers are not updating this cluster's conditions, so these prove nothing."""
-    return bool(snapshot.cluster and pauses(snapshot.cluster)) or cut_off(snapshot) is not None
+    cluster = snapshot.cluster
+    paused = cluster and (pauses(cluster) or any(c.true for c in cluster.conditions_of("Paused")))
+    return bool(paused) or cut_off(snapshot) is not None
 
 
 def thawed_at(snapshot: Snapshot) -> datetime | None:

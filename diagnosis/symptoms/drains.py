@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 
 from diagnosis.findings import Evidence
 from diagnosis.model.management import Machine
+from diagnosis.model.meta import latest
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.workload import Budget, Pod
 from diagnosis.pattern import Case
@@ -15,6 +16,8 @@ from diagnosis.wording import age
 
 # Cluster API gives a step up at its timeout. One that is nearer than this holds nothing up for long.
 NEAR_TIMEOUT = timedelta(minutes=20)
+# How long after its grace period a pod counts as stuck.
+LATE = timedelta(minutes=2)
 _POD_LINE = re.compile(r"Pods? (\S+/.+?): (.*)")
 _BUDGET = re.compile(r"disruption budget (\S+) (?:needs|is still)", re.IGNORECASE)
 
@@ -73,11 +76,17 @@ def holdouts(case: Case, machine: Machine) -> list[Holdout]:
         else []
     )
     seen = {(pod.namespace, pod.name): pod for pod in pods}
-    # A pod within its grace period is leaving as it should.
+    # The old-style condition is dated by its message, so it tells how long a pod that we do not see has stayed.
+    told_at = latest(*(condition.since for condition in exit_conditions(machine, Exit.DRAIN)))
     found = [
-        h
-        for h in named
-        if not (h.terminating and (pod := seen.get((h.namespace, h.pod))) and not _is_late(case, pod))
+        holdout
+        for holdout in named
+        if not holdout.terminating
+        or (
+            _is_late(case, pod)
+            if (pod := seen.get((holdout.namespace, holdout.pod)))
+            else case.overdue(told_at, LATE)
+        )
     ]
     for pod in pods:
         if any((h.namespace, h.pod) == (pod.namespace, pod.name) for h in named):
@@ -89,9 +98,10 @@ def holdouts(case: Case, machine: Machine) -> list[Holdout]:
     return found
 
 
-def in_grace_period(case: Case, machine: Machine) -> bool:
+def has_evicted_pods(case: Case, machine: Machine) -> bool:
+    """The drain is waiting for pods to stop, and not for leave to evict them."""
     pods = case.snapshot.pods.on_node(machine.node_name)
-    return any(pod.delete_by and not _is_late(case, pod) for pod in pods)
+    return any(pod.delete_by for pod in pods) or any(holdout.terminating for holdout in _named_by(machine))
 
 
 def budget_for(snapshot: Snapshot, pod: Pod) -> Budget | None:
@@ -122,4 +132,4 @@ def _is_drained(pod: Pod) -> bool:
 
 
 def _is_late(case: Case, pod: Pod) -> bool:
-    return pod.delete_by is not None and case.overdue(pod.delete_by, timedelta(minutes=2))
+    return pod.delete_by is not None and case.overdue(pod.delete_by, LATE)

@@ -1,13 +1,13 @@
 """What KCP, the pods and the probes say about etcd."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from enum import Enum, auto
 
 from diagnosis.findings import Evidence
 from diagnosis.model.management import Machine
-from diagnosis.model.meta import Condition, Kind, earliest
+from diagnosis.model.meta import Condition, Kind, earliest, latest
 from diagnosis.model.probes import Etcd, PortForward, ProbeKind
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.pattern import Case
@@ -232,7 +232,8 @@ def _explained(
         reason = "admission allows the port-forward" if probe.allowed else f"there is no pod etcd-{node}"
         return verdict(Obstacle.ETCD, f"{reason}, so no policy is at fault", [*probed, *health])
     if inspected := [m for m in snapshot.control_plane_machines if member_is_healthy(m)]:
-        return verdict(
-            Obstacle.ETCD, f"it does reach the member on {inspected[0].name}, so no policy is at fault", []
-        )
+        reason = f"it does reach the member on {inspected[0].name}, so no policy is at fault"
+        # When a block is lifted, the members come back one by one.
+        came_back = earliest(*(c.since for m in inspected for c in m.conditions_of("EtcdMemberHealthy")))
+        return replace(verdict(Obstacle.ETCD, reason, []), since=latest(since, came_back))
     return verdict(Obstacle.UNKNOWN, "", [*probed, *health])

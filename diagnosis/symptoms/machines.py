@@ -33,9 +33,9 @@ def is_ready(snapshot: Snapshot, machine: Machine) -> bool:
     node, reported = snapshot.node_of(machine), machine.condition(*NODE_CONDITIONS)
     if not (node.ready if node and node.condition("Ready") else reported is None or reported.true):
         return False
-    return not (
-        machine.is_control_plane and any(c.false for c in machine.conditions_of(*COMPONENT_CONDITIONS))
-    )
+    components = machine.conditions_of(*COMPONENT_CONDITIONS) if machine.is_control_plane else ()
+    # The second is what KCP last wrote before the Node registered.
+    return not any(condition.false or "spec.providerID" in condition.message for condition in components)
 
 
 def joined_at(snapshot: Snapshot, machine: Machine) -> datetime | None:
