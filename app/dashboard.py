@@ -133,7 +133,8 @@ class Dashboard(App[None], inherit_bindings=False):
 
     def on_mount(self) -> None:
         self.set_keymap({id: keys.replace(" ", "") for id, keys in self.settings.keys.items()})
-        self.set_interval(1, self.redraw)
+        # Ages move on by the second, and so does all that no screen finds urgent.
+        self.clock = self.set_interval(1, self.redraw)
         self.call_after_refresh(self._start_watching)
 
     async def on_unmount(self) -> None:

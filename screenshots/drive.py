@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from time import monotonic
 
+from textual import events
 from textual.pilot import Pilot
 
 from app.dashboard import Dashboard, OpenSession
 from app.demo.estate import Demo, running
+from app.screens.keys import spelled
 from app.session import Mode, Session
 from app.settings import Settings
 from app.wiring import rules
@@ -39,7 +41,16 @@ class Driver:
         return "".join(f"{strip.text.rstrip()}\n" for strip in self.app.screen._compositor.render_strips())
 
     async def press(self, *keys: str) -> None:
-        await self.pilot.press(*keys)
+        """All at once, as a fast typist would. The pilot's own `press` idles after each."""
+        for key in keys:
+            character = " " if key == "space" else spelled(key)
+            self.app.post_message(
+                events.Key(key, character if len(character) == 1 and character.isascii() else None)
+            )
+        handled = asyncio.Event()
+        self.app.call_later(handled.set)
+        await handled.wait()
+        await self.pilot.pause(0)
 
     async def until(self, condition: Callable[[], object], what: str = "the condition") -> None:
         deadline = monotonic() + PATIENCE_SECONDS
@@ -70,9 +81,9 @@ class Driver:
         await self.drawn()
 
     async def drawn(self) -> None:
-        await self.pilot.pause()
+        await self.pilot.pause(0)
         self.app.redraw()
-        await self.pilot.pause()
+        await self.pilot.pause(0)
 
     async def resize(self, size: tuple[int, int]) -> None:
         await self.pilot.resize_terminal(*size)

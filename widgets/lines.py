@@ -57,12 +57,13 @@ def say(text: str, tone: Tone = Tone.TEXT, ground: Ground = Ground.NONE) -> Span
     return Span(_cached_one_line(text) if len(text) <= CACHED_LENGTH else one_line(text), tone, ground)
 
 
+@lru_cache(maxsize=512)
 def gap(width: int) -> Span:
     return Span(" " * width)
 
 
 def width_of(line: Line) -> int:
-    return sum(cell_len(span.text) for span in line)
+    return sum([len(text) if text.isascii() else cell_len(text) for text, _, _ in line])
 
 
 def plain(line: Line) -> str:

@@ -22,6 +22,7 @@ class MachineTable(Table[Machine]):
     least = 5
     _view: View
     _now: datetime
+    _shown: View | None = None
 
     def __init__(self) -> None:
         columns: list[Column[Machine]] = [
@@ -41,9 +42,14 @@ class MachineTable(Table[Machine]):
         super().__init__("Machines", columns, key=lambda machine: machine.name)
         self._outdated: set[str] = set()
         self._builds_differ = False
+        self._stages: dict[str, Span] = {}
 
     def show(self, view: View, now: datetime) -> None:
-        self._view, self._now = view, now
+        self._now = now
+        if view is self._shown:
+            return
+        self._shown = self._view = view
+        self._stages.clear()
         groups, machines = view.diagnosis.progress.groups, view.snapshot.machines
         self._outdated = {name for group in groups for name in group.outdated}
         versions = {machine.version for machine in machines}
@@ -102,6 +108,11 @@ class MachineTable(Table[Machine]):
         return Span(since(machine.created, self._now), Tone.DIM)
 
     def _stage(self, machine: Machine) -> Span:
+        if machine.name not in self._stages:
+            self._stages[machine.name] = self._stopped_at(machine)
+        return self._stages[machine.name]
+
+    def _stopped_at(self, machine: Machine) -> Span:
         node = self._view.snapshot.node_of(machine)
         settled = node and node.ready and not (machine.is_control_plane or machine.deleting_since)
         stage = None if settled else ladder(self._view, machine).stopped

@@ -13,6 +13,7 @@ from widgets.table import Column, Table
 
 # Nobody reads more, and sorting tens of thousands would hold up the keyboard.
 MOST_MATCHES = 2000
+REFILTER_SECONDS = 2
 
 _key = attrgetter("namespace", "name")
 
@@ -43,6 +44,9 @@ class PodTable(Table[Pod]):
         self._system: tuple[Pod, ...] = ()
         self._troubled: list[Pod] = []
         self._sound: list[Pod] = []
+        # The healthy pods that match the filter, and the query and the time that they are for.
+        self._found: list[Pod] = []
+        self._found_for: object = None
 
     def show(self, pods: PodIndex, now: datetime, node: str | None = None) -> None:
         """With a node, all the pods on it."""
@@ -85,10 +89,14 @@ class PodTable(Table[Pod]):
         if not self.query:
             self.fill(self._troubled + self._sound)
             return
-        everything = self._pods if self._node is None else self._sound
-        sound = (pod for pod in self._matching(everything) if pod.healthy)
-        troubled = list(islice(self._matching(self._troubled), MOST_MATCHES))
-        self.fill(troubled + sorted(islice(sound, MOST_MATCHES - len(troubled)), key=_key))
+        # A walk through every pod is too slow to repeat for each one that changes.
+        if self._found_for != (basis := (self.query, self._now.timestamp() // REFILTER_SECONDS)):
+            everything = self._pods if self._node is None else self._sound
+            sound = (pod for pod in self._matching(everything) if pod.healthy)
+            self._found_for, self._found = basis, sorted(islice(sound, MOST_MATCHES), key=_key)
+        current = (self._pods.get(pod.namespace, pod.name) for pod in self._found)
+        troubled = islice(self._matching(self._troubled), MOST_MATCHES)
+        self.fill([*troubled, *(pod for pod in current if pod and pod.healthy)])
 
     def _matching(self, pods: Iterable[Pod]) -> Iterable[Pod]:
         for word in self.query.lower().split():

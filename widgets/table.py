@@ -180,7 +180,9 @@ class Table(Pane, Generic[T]):
     def _line(self, cells: list[Span], widths: dict[int, int], spacing: int) -> list[Span]:
         line = [MARGIN]
         for index, width in widths.items():
-            text, tone, ground = cells[index]
-            text = (cut if self.columns[index].prose else shorten)(text, width)
-            line += (Span(text, tone, ground), gap(width - cell_len(text) + spacing))
+            cell = cells[index]
+            spare = width - cell_len(cell.text)
+            if spare < 0:
+                cell = cell._replace(text=(cut if self.columns[index].prose else shorten)(cell.text, width))
+            line += (cell, gap(max(0, spare) + spacing))
         return line[:-1]

@@ -31,6 +31,7 @@ class TimelinePane(Pane):
         self.empty = "No Machine has come or gone lately."
         self._source: tuple[View, datetime] | None = None
         self._bars: Sequence[Bar] | None = None
+        self._basis: object = None
         # Rows from the end: the newest bars matter most.
         self._back = 0
 
@@ -41,7 +42,13 @@ class TimelinePane(Pane):
         return self._bars
 
     def show(self, view: View, now: datetime) -> None:
-        self._source, self._bars = (view, now), None
+        """Closed bars stand until the Machines change. Open ones grow by the second."""
+        snapshot = view.snapshot
+        second = now.replace(microsecond=0) if any(bar.open for bar in self._bars or ()) else None
+        basis = second, snapshot.machines, snapshot.nodes, view.diagnosis.progress, view.diagnosis.findings
+        self._source = view, now
+        if basis != self._basis:
+            self._basis, self._bars = basis, None
 
     def wanted(self, width: int) -> int:
         return len(self.bars) + 1 + len(self._legend(width)) if self.bars else 1
