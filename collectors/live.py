@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import os
+import re
 from collections.abc import AsyncIterator, Collection
 from functools import partial
 from time import monotonic
@@ -23,7 +24,7 @@ from collectors.api.remembered import Remembered
 from collectors.api.routes import Router, Tunnel, parse_node
 from collectors.api.tasks import pause, until_first_ends
 from collectors.api.timing import Timing
-from collectors.errors import Unavailable
+from collectors.errors import Unavailable, UserError
 from collectors.feed import Feed
 from collectors.folders import state_folder
 from collectors.options import Access
@@ -39,7 +40,16 @@ from diagnosis.model.tail import Tail
 from diagnosis.view import View
 
 # While visits are under way, the next one starts this soon after one ends.
-BRISK_SECONDS = 0.05
+BRISK_SECONDS = 0.1
+
+
+def _check(access: Access) -> None:
+    for node in access.nodes:
+        parse_node(node)
+    if access.namespace and not re.fullmatch(r"[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?", access.namespace):
+        raise UserError(
+            f"-n {access.namespace!r} is not a namespace: use lower-case letters, digits and dashes."
+        )
 
 
 class LiveFeed(Feed):
@@ -60,8 +70,7 @@ class LiveFeed(Feed):
         self._access = access
         self._only = frozenset(only)
         self._timing = timing = timing or Timing()
-        for node in access.nodes:
-            parse_node(node)
+        _check(access)
         config = Kubeconfig.load(access.kubeconfig)
         credentials = load_credentials(config, access.kubeconfig, access.context)
         context = access.workload_context
@@ -256,8 +265,12 @@ class LiveFeed(Feed):
         snapshot = self._store.snapshot(key)
         own = control_plane_addresses(snapshot) if snapshot else []
         # --node is the management cluster's while that needs it, and else the one cluster's in question.
-        meant = key in members and (len(members) == 1 or self._is_asked_for(members[key]))
-        return [*(self._access.nodes if meant and not self.management_connection().node else ()), *own]
+        management = self.management_connection()
+        if management.node:
+            meant = snapshot is not None and is_served_by(snapshot, management.credentials.profile)
+        else:
+            meant = key in members and (len(members) == 1 or self._is_asked_for(members[key]))
+        return [*(self._access.nodes if meant else ()), *own]
 
     def _given_for(self, key: ClusterKey) -> Credentials | None:
         """A context belongs to one cluster. Showing its Nodes as another's would be a wrong diagnosis."""

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import re
 from datetime import datetime
+from time import monotonic
 
 from msgspec import Struct
 
@@ -170,7 +171,7 @@ class ControllerLog:
     async def _keep_following(self) -> None:
         backoff = Backoff(self._timing.first_retry, self._timing.longest_retry)
         while self._wanting:
-            wait = 0.0
+            wait, began = 0.0, monotonic()
             try:
                 await self._follow(await self._management.connected())
             except Exception as error:
@@ -179,6 +180,8 @@ class ControllerLog:
                 self._announce(self._failure(error))
                 denied = self._source.state is SourceState.DENIED
                 wait = self._timing.recheck if denied else getattr(error, "retry_after", 0)
+            if self._source.live and monotonic() - began > self._timing.patience:
+                backoff.reset()
             await backoff.wait(wait)
         await asyncio.Event().wait()
 

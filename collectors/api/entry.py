@@ -58,7 +58,9 @@ class Entry:
             content = (await self._read_secret(namespace, name)).get("value")
         except ApiError as error:
             if error.status == 403:
-                raise NoLogin(f"Reading the Secret {namespace}/{name} is forbidden. {instead}") from None
+                # Each refusal is a line in somebody's audit log, so it is not asked for often.
+                message = f"Reading the Secret {namespace}/{name} is forbidden. {instead}"
+                raise NoLogin(message, retry_after=self._timing.recheck / 2) from None
             if error.status == 404:
                 raise Unavailable(f"There is no Secret {namespace}/{name} yet. {instead}") from None
             raise Unavailable(f"Cannot read the Secret {namespace}/{name}: {error}") from None

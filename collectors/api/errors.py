@@ -15,6 +15,10 @@ class Unreachable(Unavailable):
 class NoLogin(Unavailable):
     """We have no credentials that the server accepts."""
 
+    def __init__(self, message: str, retry_after: float = 0) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
 
 class Rejected(NoLogin):
     """The server answered 401."""
@@ -30,5 +34,5 @@ class ApiError(Unavailable):
         self.retry_after = retry_after
 
 
-class NotAllowed(Exception):
-    """Our own code asked for something that is not on the list of reading requests."""
+class NotAllowed(Unavailable):
+    """The request is not on the list of reading requests, and was not sent."""

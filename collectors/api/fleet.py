@@ -16,8 +16,9 @@ from diagnosis.model.meta import ClusterKey
 class Caps:
     # Clusters that are watched for as long as they like. A fleet no larger than this is watched whole.
     watched: int = 16
-    # Visits at a time: until each cluster has been seen once, and from then on.
-    first_visits: int = 8
+    # Until each cluster has been seen once, visits take all the connections that are left of this.
+    total: int = 24
+    # From then on, visits at a time.
     visits: int = 2
     # The Pods, Nodes and Events that resting clusters may keep in memory between them.
     resting_objects: int = 30_000
@@ -49,17 +50,26 @@ class Fleet:
         self._asked_for = set(asked_for)
         self._ending = {member: task for member, task in self._ending.items() if not task.done()}
         self._watched = self._choose(eligible)
+        connected = sum(member.task is not None for member in self.members.values())
         for member in self._watched:
-            self.connect(member)
+            # Only the user's own choice need not wait for a visit to end.
+            if member.task is None and (connected < self._caps.total or self._is_attended(member)):
+                self.connect(member)
+                connected += 1
             member.link.stay.set()
         visitors = [m for m in self.members.values() if m.task and m not in self._watched]
         self._idle = {m: self._idle.get(m, monotonic()) for m in visitors if not self._busy(m)}
         staying = [member for member in visitors if not self._end_visit(member)]
         waiting = sorted(
-            (member for member in eligible if member.task is None and self._is_due(member)),
+            (
+                member
+                for member in eligible
+                if member.task is None and member not in self._watched and self._is_due(member)
+            ),
             key=lambda member: (member.ended, not self._is_attended(member), not member.eventful),
         )
-        room = self._caps.first_visits if waiting and waiting[0].began == NEVER else self._caps.visits
+        unseen = waiting and waiting[0].began == NEVER
+        room = self._caps.total - len(self._watched) if unseen else self._caps.visits
         for member in waiting[: max(0, room - len(staying))]:
             self.connect(member)
         self._shed()

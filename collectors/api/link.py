@@ -84,6 +84,8 @@ class Link:
         await until_first_ends(self._keep_connected(), self._keep_time())
 
     def announce(self, source: Source) -> None:
+        if source.detail:
+            source = replace(source, detail=one_line(source.detail))
         unchanged = source.live and replace(source, last_seen=self.source.last_seen) == self.source
         if source != self.source and not unchanged:
             self.source = source

@@ -194,7 +194,9 @@ class Management(Link):
 
     def resources(self) -> list[Resource]:
         """Everything to watch, Clusters first."""
-        served = sorted(filter(self._is_wanted, self.discovery.served), key=lambda s: s.kind != "Cluster")
+        served = sorted(
+            filter(self._is_wanted, self.discovery.served), key=lambda s: (s.kind != "Cluster", s.plural)
+        )
         events = Listing(Api.MANAGEMENT, "", "Event")
         # On a Supervisor, the Events of pods outnumber the rest, and concern no cluster.
         query = {"fieldSelector": "involvedObject.kind!=Pod"}

@@ -65,6 +65,7 @@ class Member:
     def stop(self) -> asyncio.Task[None] | None:
         """The caller awaits the task that this gives."""
         task, self.task, self.ended = self.task, None, monotonic()
+        self.link.end()
         if task:
             task.cancel()
         return task

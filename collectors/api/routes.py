@@ -103,6 +103,7 @@ class Router:
         self._timing = timing
         self._nodes = nodes
         self._tunnel = tunnel
+        self._opening: dict[Address, asyncio.Future[Address | None]] = {}
         self._failures: dict[str, tuple[float, Contact]] = {}
 
     async def find(self) -> Contact:
@@ -154,8 +155,7 @@ class Router:
         """None when there is no such way."""
         if tunnelled:
             try:
-                async with asyncio.timeout(self._timing.answer):
-                    local = await self._tunnel(connection.address) if self._tunnel else None
+                local = await self._open_tunnel(connection.address)
             except (Unavailable, TimeoutError) as error:
                 shut = Unreachable(str(error) or f"{connection} does not answer through the jump host.")
                 return Contact(replace(connection, tunnel=("", 0)), ApiHealth(False), error=shut)
@@ -165,6 +165,16 @@ class Router:
         async with Reader(connection) as reader:
             return await heartbeat(reader, self._timing.answer)
 
+    async def _open_tunnel(self, address: Address) -> Address | None:
+        """A slow login to the jump host goes on after we stop waiting, so that the next try finds it done."""
+        if self._tunnel is None:
+            return None
+        if address not in self._opening:
+            self._opening[address] = opening = asyncio.ensure_future(self._tunnel(address))
+            opening.add_done_callback(lambda _: self._opening.pop(address))
+            opening.add_done_callback(lambda _: opening.cancelled() or opening.exception())
+        return await asyncio.wait_for(asyncio.shield(self._opening[address]), self._timing.answer)
+
     def _candidates(self) -> list[str]:
         return list(dict.fromkeys(self._nodes()))[:MOST_NODES]
 
@@ -172,6 +182,7 @@ class Router:
         if not node:
             return []
         host, port = parse_node(node)
+        port = port or next((given for name, given in map(parse_node, self._nodes()) if name == host), None)
         # With kube-vip a node listens on the endpoint's port. A load balancer may use another.
         ports = [port] if port else dict.fromkeys((self.endpoint.address[1], API_PORT))
         return [(host, number) for number in ports]

@@ -11,6 +11,7 @@ from collectors.api.reader import Reader
 from collectors.api.reflector import Reflector
 from collectors.api.routes import Router
 from collectors.api.timing import Timing
+from collectors.errors import Unavailable
 from collectors.store import Store
 from collectors.updates import Api, ListFinished, Listing, ListLost, ListStarted
 from diagnosis.model.meta import ClusterKey
@@ -76,9 +77,13 @@ class Workload(Link):
             r.listing: Reflector(self.store, r, self.timing, self.publish) for r in self._watched
         }
 
+    def end(self) -> None:
+        """Its tasks take a few turns of the loop to stop, and may say nothing more meanwhile."""
+        self.reflectors = {}
+        self.failure = Unavailable("It is no longer watched.")
+
     def rest(self, detail: str) -> None:
         """A failure stays on show: the visit that it spoilt tells us nothing newer."""
-        self.reflectors = {}
         if self.source.live:
             self.last_seen = self.store.clock.now()
         if not self.source.failing:
@@ -88,6 +93,8 @@ class Workload(Link):
         return await self._router()
 
     def publish(self) -> None:
+        if not self.reflectors:
+            return
         super().publish()
         for listing, at in list(self._listed.items()):
             if not self.trusted or monotonic() - at > LISTED_SECONDS:

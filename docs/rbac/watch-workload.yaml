@@ -39,7 +39,7 @@ rules:
 ---
 # Optional, for the probe that names the webhook which blocks etcd's port-forward. The probe opens
 # nothing, but this right would let its holder open one. Bind it with a RoleBinding in kube-system.
-# Newer servers check `create` too, although the request is a GET.
+# From Kubernetes 1.35 the server checks `create` too, although the request is a GET.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
