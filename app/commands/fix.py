@@ -56,7 +56,7 @@ def run(
         raise UserError("--replicas cannot be less than 0.")
     request = Request(fix=fix.id, workload=workload or "", replicas=replicas or 0, hold=hold_remediation)
     seconds = (DEFAULT_TIMEOUT if timeout is None else timeout).total_seconds()
-    command = Command(live_session(settings), dry_run=dry_run, yes=yes, timeout=seconds)
+    command = Command(live_session(settings, only=[cluster]), dry_run=dry_run, yes=yes, timeout=seconds)
     return asyncio.run(command.run(cluster, request, undo))
 
 
