@@ -1,15 +1,17 @@
 """The smallest objects that a real server takes."""
 
+from tests.lab.client import Object
+
 CAPI = "cluster.x-k8s.io/v1beta1"
 
 
-def cluster(name="shop", namespace="team-a", endpoint=None, labels=None):
+def cluster(name: str = "shop", namespace="team-a", endpoint=None, labels=None) -> Object:
     spec = {"controlPlaneEndpoint": {"host": endpoint[0], "port": endpoint[1]}} if endpoint else {}
     metadata = {"name": name, "namespace": namespace, "labels": labels or {}}
     return {"apiVersion": CAPI, "kind": "Cluster", "metadata": metadata, "spec": spec}
 
 
-def machine(name, cluster="shop", namespace="team-a", address="", phase="Running"):
+def machine(name: str, cluster="shop", namespace="team-a", address="", phase="Running") -> Object:
     """With an address, it is a control plane Machine."""
     labels = {"cluster.x-k8s.io/cluster-name": cluster}
     status = {"phase": phase, "nodeRef": {"name": name}}
@@ -25,11 +27,11 @@ def machine(name, cluster="shop", namespace="team-a", address="", phase="Running
     }
 
 
-def node(name):
+def node(name: str) -> Object:
     return {"apiVersion": "v1", "kind": "Node", "metadata": {"name": name}}
 
 
-def pod(name, namespace="default", node="", labels=None):
+def pod(name: str, namespace="default", node="", labels=None) -> Object:
     return {
         "apiVersion": "v1",
         "kind": "Pod",
