@@ -101,7 +101,8 @@ def main() -> None:
     if not paths:
         sys.exit(f"There is no recording in {RECORDINGS}. Name some.")
     print(
-        "| recording | looks with a range | truth inside | median error | 90th percentile | median width | median left |"
+        "| recording | looks with a range | truth inside | median error | 90th percentile | median width "
+        "| median left |"
     )
     print("|---|---|---|---|---|---|---|")
     for late in (False, True):

@@ -32,6 +32,7 @@ CHECKS: tuple[Callable[[Survey], Iterable[Finding]], ...] = (
 )
 # These checks guess at a cause from a Machine's symptoms. A finding that holds now knows better.
 _BY_SYMPTOM = (health.machines, health.etcd_cluster)
+_ONE_PER_CLUSTER = ("paused", "lifecycle-hook", "certificate-expired", "etcd-portforward-blocked")
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,8 +89,10 @@ def _covers(held: Finding, risk: Finding, by_symptom: bool) -> bool:
         )
     if held.pattern != risk.pattern or _confirms(risk, held):
         return False
-    name = risk.subject.rpartition("/")[2]
-    return held.subject == risk.subject or name in held.summary or risk.pattern == "paused"
+    if risk.pattern == "deletion-hook":
+        return bool(set(risk.machines) & set(held.machines))
+    named = held.subject == risk.subject or held.subject.removeprefix("Webhook/") in risk.summary.split()
+    return named or risk.pattern in _ONE_PER_CLUSTER
 
 
 def _confirms(risk: Finding, held: Finding) -> bool:
