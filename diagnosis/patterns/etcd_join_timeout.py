@@ -6,7 +6,7 @@ from datetime import timedelta
 from diagnosis import commands
 from diagnosis.findings import Evidence, Finding
 from diagnosis.model.management import Machine
-from diagnosis.model.meta import Condition, Kind, earliest
+from diagnosis.model.meta import Kind, earliest
 from diagnosis.model.probes import Containers, ProbeKind
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.pattern import Case, Pattern
@@ -54,7 +54,7 @@ def _examine(case: Case, machine: Machine) -> Finding | None:
     if not failure and (not symptoms or bootstrap.succeeded(lines)):
         return None
     case.wants.machines.add(machine.name)
-    missing, refused = etcd.lacks_member(machine), _remediation_failed(machine)
+    missing, refused = etcd.lacks_member(machine), _remediation_failed(snapshot, machine)
     began = earliest(joined_at(snapshot, machine), missing.since if missing else None)
     began = began or (failure.error.at if failure else None) or machine.born
     since = case.first_seen(machine.name, began) if failure or refused else case.stalled(machine.name, began)
@@ -103,41 +103,26 @@ def _examine(case: Case, machine: Machine) -> Finding | None:
 
 def _symptoms(snapshot: Snapshot, machine: Machine) -> list[Evidence]:
     """What the APIs show of a join that stopped after the Node registered. Empty if they show none."""
-    machines = snapshot.control_plane_machines
-    node = snapshot.node_of(machine)
-    if len(machines) < 2 or not (node or (machine.node_name and Kind.NODE not in snapshot.complete)):
+    node, plane = snapshot.node_of(machine), snapshot.control_plane
+    registered = node or (machine.node_name and Kind.NODE not in snapshot.complete)
+    if len(snapshot.control_plane_machines) < 2 or not registered:
         return []
-    missing, refused = etcd.lacks_member(machine), _remediation_failed(machine)
-    unlabelled = machine.condition("NodeKubeadmLabelsAndTaintsSet")
-    no_role = not node.has_control_plane_role if node else bool(unlabelled and unlabelled.reason == "NotSet")
-    api_server = machine.condition("APIServerPodHealthy")
-    serves = snapshot.static_pod(machine, "kube-apiserver") is not None or bool(
-        api_server and api_server.true
-    )
-    is_newest = all(not (other.born and machine.born and other.born > machine.born) for other in machines)
-    plane = snapshot.control_plane
-    is_replacement = is_newest and not (plane and machine.version not in ("", plane.version))
-    if is_leaving(machine) and not (marked_unhealthy(machine) or (no_role and is_replacement)):
-        return []
-    never_finished = no_role and not (serves and (etcd.member_is_healthy(machine) or not missing))
-    never_finished = never_finished and (is_replacement or missing is not None)
-    no_member = (
-        is_replacement
-        and (missing or (refused and node is None))
-        and not (node and not no_role and is_leaving(machine))
-    )
-    if not (never_finished or no_member):
+    no_role, refused = _lacks_role(snapshot, machine), _remediation_failed(snapshot, machine)
+    missing, mark = etcd.lacks_member(machine), marked_unhealthy(machine)
+    is_newest = _is_newest(snapshot, machine)
+    if is_leaving(machine):
+        # Every leaving Machine loses its member and its pods, so only the role tells.
+        failed = (no_role and (mark or is_newest)) or (node is None and mark and missing and is_newest)
+    elif no_role:
+        roles_are_set = any(other.has_control_plane_role for other in snapshot.nodes.values())
+        failed = missing or (not _serves(snapshot, machine) and (is_newest or roles_are_set))
+    else:
+        failed = is_newest and (missing or (refused and node is None))
+    if not failed:
         return []
 
-    evidence = [
-        Evidence.of_condition(machine, c) for c in (missing, refused or marked_unhealthy(machine)) if c
-    ]
-    if node and no_role:
-        evidence.append(
-            Evidence(node.ref, f"{'Ready' if node.ready else 'NotReady'}, with no control plane role")
-        )
-    elif unlabelled and no_role:
-        evidence.append(Evidence.of_condition(machine, unlabelled))
+    evidence = [Evidence.of_condition(machine, c) for c in (missing, None if refused else mark) if c]
+    evidence += filter(None, (refused, no_role))
     if node and Kind.POD in snapshot.complete and not snapshot.static_pod(machine, "etcd"):
         others = len(snapshot.pods.on_node(node.name))
         evidence.append(Evidence(node.ref, "has no etcd pod" if others else "has no pods"))
@@ -146,17 +131,48 @@ def _symptoms(snapshot: Snapshot, machine: Machine) -> list[Evidence]:
     return evidence
 
 
-def _remediation_failed(machine: Machine) -> Condition | None:
-    return next(
-        (c for c in machine.conditions_of("OwnerRemediated") if c.reason == "RemediationFailed"), None
-    )
+def _is_newest(snapshot: Snapshot, machine: Machine) -> bool:
+    plane, born = snapshot.control_plane, machine.born
+    if plane and machine.version not in ("", plane.version):
+        return False
+    peers = (other for other in snapshot.control_plane_machines if other.version == machine.version)
+    return not any(born and other.born and other.born > born for other in peers)
+
+
+def _lacks_role(snapshot: Snapshot, machine: Machine) -> Evidence | None:
+    if node := snapshot.node_of(machine):
+        state = "Ready" if node.ready else "NotReady"
+        return (
+            None
+            if node.has_control_plane_role
+            else Evidence(node.ref, f"{state}, with no control plane role")
+        )
+    told = machine.condition("NodeKubeadmLabelsAndTaintsSet")
+    return Evidence.of_condition(machine, told) if told and told.reason == "NotSet" else None
+
+
+def _serves(snapshot: Snapshot, machine: Machine) -> bool:
+    told = machine.condition("APIServerPodHealthy")
+    return snapshot.static_pod(machine, "kube-apiserver") is not None or bool(told and told.true)
+
+
+def _remediation_failed(snapshot: Snapshot, machine: Machine) -> Evidence | None:
+    """On the Machine, or as it bubbled up to its control plane or Cluster."""
+    for reporter in filter(None, (machine, snapshot.control_plane, snapshot.cluster)):
+        for condition in reporter.conditions:
+            about_it = reporter is machine or condition.about.rpartition("/")[2] == machine.name
+            if condition.reason == "RemediationFailed" and about_it:
+                return Evidence.of_condition(reporter, condition)
+    return None
 
 
 def _outlook(snapshot: Snapshot, machine: Machine) -> str:
     """Whether KCP will try the join again."""
     alone = "the cluster cannot recover alone and needs the vendor's support."
     others = len(snapshot.control_plane_machines) - 1
-    if _remediation_failed(machine) or (others == 1 and exit_step(snapshot, machine) is Exit.PRE_TERMINATE):
+    if _remediation_failed(snapshot, machine) or (
+        others == 1 and exit_step(snapshot, machine) is Exit.PRE_TERMINATE
+    ):
         return f"KCP will not try again, since it cannot remove this Machine: {alone}"
     mark = marked_unhealthy(machine)
     if mark and "can't remediate" in mark.message:
@@ -181,7 +197,7 @@ def _from_logs(case: Case) -> list[Finding]:
     failures = {
         node: failure
         for node in dict.fromkeys(line.node for line in lines)
-        if (failure := bootstrap.failure(line for line in lines if line.node == node))
+        if (failure := bootstrap.failure([line for line in lines if line.node == node]))
         and failure.in_etcd_phase
     }
     return [

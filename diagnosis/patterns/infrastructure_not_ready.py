@@ -7,8 +7,9 @@ from datetime import datetime, timedelta
 
 from diagnosis import commands
 from diagnosis.findings import Evidence, Finding
+from diagnosis.model.logs import Stream
 from diagnosis.model.management import Machine
-from diagnosis.model.meta import Condition, Resource, earliest
+from diagnosis.model.meta import Condition, Resource
 from diagnosis.pattern import Case, Pattern
 from diagnosis.symptoms.machines import has_vm, is_leaving
 from diagnosis.symptoms.signs import (
@@ -130,7 +131,7 @@ def _cause(case: Case, machine: Machine) -> Cause:
         for pair in sorted(unready, key=lambda pair: not _is_failure(pair[1]))[:3]
     )
     events = recent_warnings(case, (e for item in objects for e in snapshot.events_of(item.kind, item.name)))
-    lines = lines_since(snapshot, earliest(machine.born))
+    lines = [line for line in lines_since(snapshot, machine.born) if line.stream is Stream.CONTROLLER]
     if seen := [*in_conditions(SIGNS, objects), *in_events(SIGNS, events), *in_lines(SIGNS, lines)]:
         return Cause(seen[0].meaning, (*shown(seen), *evidence), reported_as_failure=True, incurable=True)
     if failed := next((item for item in objects if item.failure), None):

@@ -1,13 +1,19 @@
 """How kubeadm ended on a node, as cloud-init's output tells it."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from diagnosis.model.logs import LogLine, Stream
 
 _ERRORS = ("error execution phase", "static pod manifest file:", "control-plane-join etcd failed")
-_GIVING_UP = ("fatal error, exiting", "failed to run module scripts", "/scripts/runcmd")
+_WRAPPER_GAVE_UP = "fatal error, exiting"
+_GIVING_UP = (
+    _WRAPPER_GAVE_UP,
+    "failed to run module scripts-user",
+    "failed to run module scripts_user",
+    "failed running /var/lib/cloud/instance/scripts/runcmd",
+)
 _SUCCESSES = (
     "this node has joined the cluster",
     "[mark-control-plane] marking the node",
@@ -16,8 +22,9 @@ _SUCCESSES = (
 )
 _RETRY_SCRIPT = "running 'kubeadm join phase"
 _NEW_ATTEMPT = "[preflight] running pre-flight checks"
+_RESET = "[reset] "
 _ETCD_WORDS = ("etcdserver:", "member not found")
-PHRASES = (*_ERRORS, *_GIVING_UP, *_SUCCESSES, _RETRY_SCRIPT, _NEW_ATTEMPT, *_ETCD_WORDS)
+PHRASES = (*_ERRORS, *_GIVING_UP, *_SUCCESSES, _RETRY_SCRIPT, _NEW_ATTEMPT, _RESET, *_ETCD_WORDS)
 
 _ETCD_PHASE = re.compile(
     r"phase (control-plane-join[/ -]etcd|etcd-join)|error creating local (etcd )?static pod manifest",
@@ -51,21 +58,21 @@ def since_last_success(lines: Iterable[LogLine]) -> list[LogLine]:
     return kept
 
 
-def succeeded(lines: Iterable[LogLine]) -> bool:
+def succeeded(lines: Sequence[LogLine]) -> bool:
     return any(map(_is_success, lines)) and failure(lines) is None
 
 
-def failure(lines: Iterable[LogLine]) -> Failure | None:
+def failure(lines: Sequence[LogLine]) -> Failure | None:
     """Of one node's lines. Errors of the etcd client prove nothing alone: successful joins print them too."""
     log = since_last_success(lines)
     errors = [line for line in log if _holds(line, *_ERRORS)]
     gave_up = [line for line in log if _holds(line, *_GIVING_UP)]
     etcd_errors = [line for line in log if _holds(line, *_ETCD_WORDS)]
-    ends = [*errors, *gave_up]
-    if not ends:
+    # After a success, it is one of the user's own commands that cloud-init complains of.
+    if not errors and (not gave_up or any(map(_is_success, lines))):
         return None
-    last = max(line.number for line in ends)
-    if any(line.number > last and _holds(line, _RETRY_SCRIPT, _NEW_ATTEMPT) for line in log):
+    last = max(line.number for line in (*errors, *gave_up))
+    if _tries_again([line for line in log if line.number > last], gave_up):
         return None
     # Prefer the line with the cause to the wrapper script's summary of it.
     named = [line for line in errors if _holds(line, *_ERRORS[:2])] or errors
@@ -77,6 +84,12 @@ def failure(lines: Iterable[LogLine]) -> Failure | None:
     before = [line for line in etcd_errors if line.number < error.number][-1:] if in_etcd_phase else []
     after = [line for line in gave_up if line.number > error.number][:1]
     return Failure(error, in_etcd_phase, (error, *after, *before))
+
+
+def _tries_again(later: list[LogLine], gave_up: list[LogLine]) -> bool:
+    """`kubeadm reset`, which cleans a failed join up, begins with pre-flight checks too."""
+    resets = any(_holds(line, _RESET, _WRAPPER_GAVE_UP) for line in (*later, *gave_up))
+    return any(_holds(line, _RETRY_SCRIPT) or (_holds(line, _NEW_ATTEMPT) and not resets) for line in later)
 
 
 def _holds(line: LogLine, *phrases: str) -> bool:

@@ -73,6 +73,9 @@ def outage(case: Case) -> Outage | None:
     ours = case.ask(ProbeKind.ENDPOINT, "", ApiHealth)
     if not theirs and ours and ours.answers and ours.etcd_ok is not False:
         return None
+    # A management cluster's controllers reach it from inside, so their word says nothing of its VIP.
+    if not (theirs or hosts_management) and connected(snapshot):
+        return None
 
     nodes = [m for m in snapshot.control_plane_machines if has_vm(m) and (m.node_name or not is_leaving(m))]
     asked = ((machine, case.ask(ProbeKind.NODE_API, machine.name, ApiHealth)) for machine in nodes)
@@ -85,10 +88,6 @@ def outage(case: Case) -> Outage | None:
     vip = snapshot.cluster.endpoint_host if snapshot.cluster else ""
     holders = tuple(name for name, found in addresses.items() if vip in found.addresses)
     uninspected = tuple(m.name for m in nodes if m.name not in addresses and m.node_name)
-    nobody_holds_it = bool(addresses) and not holders and not uninspected and _is_address(vip)
-    # A management cluster's controllers reach it from inside, so their word says nothing of its VIP.
-    if not (theirs or hosts_management or nobody_holds_it or len(holders) > 1) and connected(snapshot):
-        return None
     # With neither the controllers' word nor a node's, the fault may as well be our own network.
     if not (theirs or addresses or workload.via or hosts_management or any(api.answers for _, api in apis)):
         return None

@@ -18,7 +18,7 @@ from diagnosis.pattern import Case
 RECENT = timedelta(minutes=20)
 # A log can name a fault a little before a condition does.
 LEAD = timedelta(minutes=2)
-# A line that healthy rollouts also print counts, by itself, once it has been repeated for this long.
+# A line that healthy rollouts also print counts, by itself, if it has gone on this long and still does.
 REPEATED_FOR = timedelta(minutes=5)
 
 
@@ -122,7 +122,9 @@ def from_logs_alone(
     by_node: defaultdict[str, list[LogLine]] = defaultdict(list)
     for line in case.snapshot.log_lines:
         by_node[line.node].append(line)
-    telling = {node: seen for node, lines in by_node.items() if (seen := _telling(in_lines(signs, lines)))}
+    telling = {
+        node: seen for node, lines in by_node.items() if (seen := _telling(in_lines(signs, lines), case.now))
+    }
     if not telling:
         return
     node, sightings = next(iter(telling.items()))
@@ -139,13 +141,13 @@ def from_logs_alone(
     )
 
 
-def _telling(sightings: list[Sighting]) -> list[Sighting]:
+def _telling(sightings: list[Sighting], now: datetime) -> list[Sighting]:
     times: defaultdict[str, list[datetime | None]] = defaultdict(list)
     for sighting in sightings:
         times[sighting.meaning].append(sighting.at)
 
     def repeated(meaning: str) -> bool:
         first, last = earliest(*times[meaning]), latest(*times[meaning])
-        return bool(first and last and last - first >= REPEATED_FOR)
+        return bool(first and last and last - first >= REPEATED_FOR and now - last <= REPEATED_FOR)
 
     return [sighting for sighting in sightings if not sighting.sign.passing or repeated(sighting.meaning)]

@@ -259,3 +259,10 @@ def test_an_api_server_that_crashes(back_off, minutes, expected):
         pod, "CrashLoopBackOff", f"back-off {back_off} restarting failed container", minutes, restarts=9
     )
     assert shop.patterns() == expected
+
+
+def test_a_passing_line_counts_in_a_log_alone_only_if_it_goes_on_to_the_end():
+    assert [f.pattern for f in from_log(*[NO_NETWORK] * 10, stream=Stream.KUBELET, minutes=20)] == [
+        "cni-not-ready"
+    ]
+    assert from_log(NO_NETWORK, NO_NETWORK, "all is well", stream=Stream.KUBELET, minutes=3000) == ()

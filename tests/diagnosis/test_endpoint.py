@@ -115,6 +115,7 @@ def test_a_vip_that_moves_as_its_holder_leaves():
     shop = Shop()
     shop.use_kube_vip()
     shop.upgrade(10)
+    del shop.kcp["status"]["readyReplicas"]
     shop.running("shop-cp-new", 5, shop.kcp["spec"]["version"])
     shop.leaving(shop.control_planes[0], minutes=0.3)
     shop.source("workload", "live", via="192.0.2.12")

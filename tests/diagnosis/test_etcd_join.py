@@ -118,7 +118,7 @@ def test_kcps_log_of_a_leader_with_no_node():
         '"Reconciler error" err="failed to create etcd client: etcd leader is reported as 0f0f with name '
         '\\"shop-cp-new\\", but we couldn\'t find a corresponding Node in the cluster"'
     )
-    (finding,) = from_log(line, line, stream=Stream.CONTROLLER, minutes=20)
+    (finding,) = from_log(*[line] * 10, stream=Stream.CONTROLLER, minutes=20)
     assert (finding.pattern, "shop-cp-new" in finding.summary) == ("etcd-join-timeout", True)
 
 
@@ -159,3 +159,35 @@ def test_kcp_reports_a_member_with_no_machine(minutes, expected):
 def test_a_saved_member_list_shows_an_unstarted_member():
     (finding,) = from_log("77aa00bb11cc22dd, unstarted, , https://192.0.2.99:2380, , false")
     assert finding.pattern == "etcd-stale-member"
+
+
+def test_the_reset_after_a_failed_join_is_no_new_attempt():
+    reset = ["[reset] Reading configuration from the cluster...", "[preflight] Running pre-flight checks"]
+    for log in (FATAL["the vendor's wording"], FATAL["promotion's reply lost"]):
+        assert [finding.pattern for finding in from_log(*log, *reset)] == ["etcd-join-timeout"]
+
+
+@pytest.mark.parametrize(
+    "log",
+    [
+        [
+            RETRY,
+            JOINED,
+            "cc_scripts_user.py[WARNING]: Failed to run module scripts-user (scripts in /var/lib/cloud)",
+        ],
+        ["util.py[DEBUG]: Writing to /var/lib/cloud/instances/a/scripts/runcmd - wb: [700] 512 bytes"],
+        ["cc_scripts_vendor.py[WARNING]: Failed to run module scripts-vendor"],
+    ],
+)
+def test_cloud_inits_other_troubles_are_no_failed_join(log):
+    assert from_log(*log) == ()
+
+
+def test_a_joiner_that_only_its_node_and_its_cluster_tell_of():
+    shop = Shop(control_planes=1)
+    shop.upgrade()
+    shop.registered("shop-cp-new", 30)
+    say(shop.cluster, "Ready", False, "RemediationFailed @ Machine/shop-cp-new")
+    finding = shop.only("etcd-join-timeout")
+    assert "cannot remove this Machine" in finding.advice
+    assert "Cluster/shop" in [evidence.source for evidence in finding.evidence]

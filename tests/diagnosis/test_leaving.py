@@ -148,6 +148,6 @@ def test_the_old_nodes_etcd_crashes_once_its_member_is_removed(minutes, expected
 )
 def test_in_a_log_alone_a_line_must_be_repeated_for_minutes(line, pattern):
     assert from_log(line, line, stream=Stream.CONTROLLER, minutes=1) == ()
-    assert [finding.pattern for finding in from_log(line, line, stream=Stream.CONTROLLER, minutes=30)] == [
+    assert [finding.pattern for finding in from_log(*[line] * 10, stream=Stream.CONTROLLER, minutes=30)] == [
         pattern
     ]
