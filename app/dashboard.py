@@ -30,6 +30,7 @@ from app.screens.page import Page
 from app.settings import Settings
 from app.terminal import Terminal, load_tmux_buffer, through_tmux
 from collectors.errors import UserError
+from diagnosis.findings import State
 from diagnosis.model.meta import ClusterKey
 from diagnosis.wording import count
 from widgets.ascii import AsciiFilter
@@ -84,6 +85,7 @@ class Dashboard(App[None], inherit_bindings=False):
         self._open_session = open_session
         self._watching: asyncio.Task[None] | None = None
         self._staying = False
+        self._attended: set[ClusterKey] = set()
         self._message_until = self._leaving_until = 0.0
         self._colourless = bool(os.environ.get("NO_COLOR"))
         self._last_filters: list[LineFilter] = [NoColor()] if self._colourless else []
@@ -192,9 +194,15 @@ class Dashboard(App[None], inherit_bindings=False):
             self.exit()
 
     def attend(self) -> None:
-        pages = (screen for screen in reversed(self.screen_stack) if isinstance(screen, Page))
-        if self.session and (attention := next(filter(None, (page.attention() for page in pages)), None)):
-            self.session.feed.attend(*attention)
+        """Tells the feed what the open screens show, those below the front one too."""
+        shown = [screen.attention() for screen in self.screen_stack if isinstance(screen, Page)]
+        self._attended = {cluster for cluster, _ in shown if cluster is not None}
+        if self.session:
+            self.session.feed.attend(self._attended, next((name for _, name in shown if name), None))
+
+    def stalled_elsewhere(self) -> int:
+        views = self.session.views.values() if self.session and self._attended else ()
+        return sum(view.diagnosis.state is State.STALLED and view.key not in self._attended for view in views)
 
     def stay(self) -> None:
         """The user has begun to look around, so no screen opens unasked."""

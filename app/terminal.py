@@ -4,12 +4,20 @@ import asyncio
 import base64
 import contextlib
 import os
+import signal
 from asyncio.subprocess import DEVNULL, PIPE
+from codecs import getincrementaldecoder
+from select import select
 from typing import IO, Any
 
+from textual import constants
+from textual._xterm_parser import XTermParser
 from textual.drivers.linux_driver import LinuxDriver
 
 TMUX_SECONDS = 3
+# How long an Esc may still turn out to begin a sequence, such as an arrow key's.
+ESCAPE_SECONDS = 0.04
+IDLE_SECONDS = 0.2
 
 
 class _Forgiving:
@@ -39,6 +47,27 @@ class Terminal(LinuxDriver):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self._file = _Forgiving(self._file)
+        if "ESCDELAY" not in os.environ:
+            constants.ESCAPE_DELAY = ESCAPE_SECONDS  # type: ignore[misc]
+
+    def run_input_thread(self) -> None:
+        """Textual's own takes up to 200 ms to see an Esc, and dies of a byte that is not UTF-8."""
+        parser, decode = XTermParser(False), getincrementaldecoder("utf-8")("replace").decode
+        data = b""
+        while not self.exit_event.is_set():
+            wait = constants.ESCAPE_DELAY * 1.1 if data else IDLE_SECONDS
+            try:
+                ready = select([self.fileno], [], [], wait)[0]
+                data = os.read(self.fileno, 4096) if ready else b""
+            except OSError:
+                ready, data = [self.fileno], b""
+            if ready and not data:
+                # The terminal is gone, and a SIGHUP reaches only the process that it controls.
+                os.kill(os.getpid(), signal.SIGHUP)
+                return
+            text = decode(data)
+            for event in (*(parser.feed(text) if text else ()), *parser.tick()):
+                self.process_message(event)
 
 
 def through_tmux(text: str) -> str:

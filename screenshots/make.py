@@ -6,7 +6,7 @@ from pathlib import Path
 from PIL import Image
 
 from screenshots.drive import LARGE, Driver, frozen_demo
-from screenshots.picture import picture
+from screenshots.picture import picture, with_few_colours
 
 FOLDER = Path(__file__).parent
 ROOMY = (110, 32)
@@ -22,7 +22,7 @@ STALLS = (
 async def save(driver: Driver, name: str, *texts: str) -> None:
     await driver.sees(*texts)
     await driver.settle()
-    picture(driver.app).save(FOLDER / f"{name}.png", optimize=True)
+    with_few_colours([picture(driver.app)])[0].save(FOLDER / f"{name}.png", optimize=True)
     print(f"screenshots/{name}.png")
 
 
@@ -82,9 +82,8 @@ async def animation() -> None:
                 await asyncio.sleep(0.3)
             await frame(0.6)
     images, durations = zip(*frames, strict=True)
-    images[0].save(
-        FOLDER / "demo.gif", save_all=True, append_images=images[1:], duration=list(durations), loop=0
-    )
+    first, *rest = with_few_colours(images)
+    first.save(FOLDER / "demo.gif", save_all=True, append_images=rest, duration=list(durations), loop=0)
     print("screenshots/demo.gif")
 
 

@@ -1,6 +1,7 @@
 """Turns what the app has on its screen into a PNG, cell by cell."""
 
 import io
+from collections.abc import Sequence
 from xml.sax.saxutils import escape
 
 import resvg_py
@@ -11,13 +12,21 @@ from textual.app import App
 
 CELL_WIDTH, CELL_HEIGHT, FONT_SIZE, BASELINE, PADDING = 9, 18, 15, 14, 8
 FONTS = "DejaVu Sans Mono, Menlo, Liberation Mono, monospace"
-COLOURS = 96
+COLOURS = 64
 
 
-def picture(app: App[None], scale: int = 1) -> Image.Image:
-    png = resvg_py.svg_to_bytes(svg_string=_svg(app), zoom=scale)
-    image = Image.open(io.BytesIO(bytes(png))).convert("RGB")
-    return image.quantize(COLOURS, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
+def picture(app: App[None]) -> Image.Image:
+    return Image.open(io.BytesIO(bytes(resvg_py.svg_to_bytes(svg_string=_svg(app))))).convert("RGB")
+
+
+def with_few_colours(images: Sequence[Image.Image]) -> list[Image.Image]:
+    """One palette for all, so that an animation stores only what changes."""
+    width, height = images[0].size
+    sheet = Image.new("RGB", (width, height * len(images)))
+    for index, image in enumerate(images):
+        sheet.paste(image, (0, height * index))
+    sheet = sheet.quantize(COLOURS, Image.Quantize.FASTOCTREE, dither=Image.Dither.NONE)
+    return [sheet.crop((0, height * index, width, height * (index + 1))) for index in range(len(images))]
 
 
 def _hex(colour: Color | None, otherwise: str) -> str:

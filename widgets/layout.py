@@ -12,6 +12,7 @@ from widgets.table import Table
 GUTTER = 2
 # From this width on, panes stand side by side.
 WIDE = 140
+AIRY = 24
 
 
 class Place(NamedTuple):
@@ -29,7 +30,9 @@ def stack(
 
     `last` has only its title until the others are whole.
     """
-    wanted = {pane: pane.wanted(region.width) + 1 for pane in panes}
+    # Where rows are not scarce, a blank one sets each pane off from the next.
+    blank = region.height >= AIRY
+    wanted = {pane: pane.wanted(region.width) + 1 + (blank and pane is not panes[-1]) for pane in panes}
     heights = {pane: 1 if pane is last else min(wanted[pane], pane.least + 1) for pane in panes}
     while sum(heights.values()) > region.height:
         heights[max(heights, key=heights.__getitem__)] -= 1
@@ -44,9 +47,6 @@ def stack(
                 if left and heights[pane] < wanted[pane]:
                     heights[pane] += 1
                     left -= 1
-    for pane in panes[:-1]:
-        # A blank row sets it off from the next, where there is one to spare.
-        heights[pane] += left >= len(panes) - 1
     places, y = [], region.y
     for pane in panes:
         height = region.bottom - y if pane is panes[-1] else heights[pane]

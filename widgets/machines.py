@@ -71,8 +71,8 @@ class MachineTable(Table[Machine]):
         return next(map(finding_mark, named), Span(""))
 
     def _name(self, machine: Machine) -> Span:
-        mark = self._mark(machine)
-        return say(machine.name, mark.tone)
+        foremost = any(machine.name in finding.machines[:1] for finding in self._view.diagnosis.findings)
+        return say(machine.name, self._mark(machine).tone if foremost else Tone.TEXT)
 
     def _version(self, machine: Machine) -> Span:
         version = machine.version if self._builds_differ else short_version(machine.version)

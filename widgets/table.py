@@ -167,7 +167,8 @@ class Table(Pane, Generic[T]):
             if spare and sum(widths.values()) + (len(widths) - 1) * (2 if spare >= LUXURY else 1) > room:
                 del widths[index]
         whole = sum(widths[i] if self.columns[i].spare else natural[i] for i in widths)
-        spacing = 2 if whole + 2 * (len(widths) - 1) <= room else 1
+        roomy = whole + 2 * (len(widths) - 1) <= room or any(self.columns[i].spare >= LUXURY for i in widths)
+        spacing = 2 if roomy else 1
         left = room - sum(widths.values()) - spacing * (len(widths) - 1)
         # Names are the first to gain from room that is left, and the last to give when there is too little.
         for index in sorted(widths, key=lambda i: self.columns[i].prose, reverse=left < 0):

@@ -7,7 +7,6 @@ from textual.geometry import Region
 from app.screens.cluster import ClusterPage, finding_places
 from app.screens.subject import PanesPage
 from diagnosis.findings import Finding
-from diagnosis.model.meta import ClusterKey
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD, Source, SourceState
 from widgets.document import Document
 from widgets.findings import FindingsPane, no_findings
@@ -38,8 +37,8 @@ class FleetPage(PanesPage):
         waiting = SourceState.CONNECTING if self.session.feed.busy(None) else SourceState.OFF
         return self.session.store.shared_sources.get(MANAGEMENT) or Source(MANAGEMENT, waiting)
 
-    def attention(self) -> tuple[Collection[ClusterKey], None]:
-        return (), None
+    def attention(self) -> tuple[None, None]:
+        return None, None
 
     def urgent(self) -> object:
         if self.dashboard.session is None:

@@ -71,8 +71,8 @@ class NodePage(PanesPage):
     def on_screen_resume(self) -> None:
         self._poll.resume()
 
-    def attention(self) -> tuple[Collection[ClusterKey], str]:
-        return [self.view.key], self.machine.name
+    def attention(self) -> tuple[ClusterKey, str]:
+        return self.view.key, self.machine.name
 
     def trail(self) -> list[str]:
         return [self.view.key.name, self.machine.name]

@@ -96,14 +96,15 @@ class Page(Screen[None], inherit_bindings=False):
         """The bindings for the footer, the most useful first."""
         return ["filter", "copy", "back"]
 
-    def attention(self) -> tuple[Collection[ClusterKey], str | None] | None:
-        """The clusters and the Machine on show, or None to leave that as the screen below has it."""
-        return None
+    def attention(self) -> tuple[ClusterKey | None, str | None]:
+        """The cluster and the Machine that it shows."""
+        return None, None
 
     def compose(self) -> ComposeResult:
         yield self.canvas
 
     def on_mount(self) -> None:
+        self.dashboard.attend()
         self.redraw()
 
     def on_screen_resume(self) -> None:
@@ -148,7 +149,8 @@ class Page(Screen[None], inherit_bindings=False):
     def _frame(self, width: int, height: int) -> list[Line]:
         dashboard = self.dashboard
         now = dashboard.session.now() if dashboard.session else None
-        top = [title_bar(dashboard.context_label, self.trail(), dashboard.badges(), now, width)]
+        stalled = dashboard.stalled_elsewhere()
+        top = [title_bar(dashboard.context_label, self.trail(), dashboard.badges(), now, width, stalled)]
         top += self.head(width, height)
         bottom = source_line(self.sources(), now, width) if now else [()]
         bottom += [*self.foot(width), self._footer(width)]

@@ -1,6 +1,6 @@
 """What would stall an upgrade started now. It only reads, and never tries the port-forward."""
 
-from app.preflight import preflight
+from app.preflight import ANSWER_SECONDS, preflight
 from app.screens.readers import AskingPage
 from diagnosis.findings import State
 from diagnosis.preflight.assess import Assessment
@@ -23,6 +23,8 @@ class PreflightPage(AskingPage):
     async def ask(self) -> None:
         self._result = None
         self.document.fill(lambda width: ())
+        # Opened from the fleet, its cluster may have been resting.
+        await self.session.until(lambda: not self.session.feed.busy(self.view.key), ANSWER_SECONDS)
         self._result = result = await preflight(self.session, self.view, Plan())
         self.document.fill(lambda width: self._write(result, width), lambda: _as_text(result))
 

@@ -8,7 +8,7 @@ from textual.geometry import Region
 from app.screens.keys import bind
 from app.screens.page import Page
 from collectors.errors import Unavailable
-from diagnosis.model.meta import Resource
+from diagnosis.model.meta import ClusterKey, Resource
 from diagnosis.model.sources import MANAGEMENT, Source
 from diagnosis.model.tail import Tail
 from diagnosis.model.workload import Pod
@@ -48,6 +48,9 @@ class ReaderPage(Page):
 
     def sources(self) -> Collection[Source]:
         return self.view.snapshot.sources.values()
+
+    def attention(self) -> tuple[ClusterKey, None]:
+        return self._view.key, None
 
 
 class AskingPage(ReaderPage):

@@ -49,8 +49,8 @@ class SubjectPage(Page):
     def sources(self) -> Collection[Source]:
         return self.view.snapshot.sources.values() if self.view else super().sources()
 
-    def attention(self) -> tuple[Collection[ClusterKey], str | None] | None:
-        return ([self.view.key], None) if self.view else None
+    def attention(self) -> tuple[ClusterKey | None, str | None]:
+        return self.view.key if self.view else None, None
 
     def offers(self, binding_id: str) -> bool:
         finding = self.finding

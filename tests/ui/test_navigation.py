@@ -51,6 +51,7 @@ async def test_a_named_cluster_opens_from_among_several():
     stage.add_cluster("zebra")
     async with stage.shown("team-b/zebra") as driver:
         assert "team-b/zebra" in driver.text.splitlines()[0]
+        await driver.sees("✗ 1 more stalled")
 
 
 async def test_the_cursor_stays_on_its_row_when_the_order_changes():

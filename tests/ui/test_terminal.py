@@ -108,6 +108,8 @@ def test_keys_typed_ahead_keep_their_order_and_quit_restores_the_terminal(tmp_pa
         os.write(tty.near, b"/2vln8\rc")
         tty.sees("Copied shop-cgf58-2vln8")
         assert b"\x1b]52;c;" + base64.b64encode(b"shop-cgf58-2vln8") in tty.output
+        os.write(tty.near, b"\xff\x1b")
+        tty.sees("shop-cgf58-j96m5")
         os.write(tty.near, b"q")
         assert tty.ends_restored() == 0
 
