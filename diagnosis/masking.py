@@ -35,7 +35,7 @@ _PLAIN_WORD = re.compile(r"[A-Za-z][a-z]{0,15}(?:-[a-z]{1,12})?[:.]?|[A-Z]{2,5}|
 # How the cause starts in a message such as "cannot read the password: permission denied".
 _ERROR_WORD = re.compile(
     r"failed|error|cannot|can|could|unable|invalid|permission|context|connection|secrets?|post|get|no|not"
-    r"|the|dial|rpc|timeout|timed|unauthorized|forbidden|expired|authentication|exit|open|password",
+    r"|the|dial|rpc|timeout|timed|unauthorized|forbidden|expired|authentication|exit|open|password|eof",
     re.I,
 )
 
@@ -73,9 +73,14 @@ def _is_prose(match: re.Match[str], before: str) -> bool:
     """As in "failed to get token: connection refused"."""
     if match["joint"] != ": " or not re.search(r"\w $", before):
         return False
-    if re.fullmatch(_PASSWORD, match["name"], re.I):
-        return bool(_ERROR_WORD.fullmatch(match["word"].rstrip(":")))
-    return bool(_PLAIN_WORD.fullmatch(match["word"]))
+    if _ERROR_WORD.fullmatch(match["word"].rstrip(":.")):
+        return True
+    goes_on = match.string[match.end() : match.end() + 1] == " "
+    return (
+        goes_on
+        and not re.fullmatch(_PASSWORD, match["name"], re.I)
+        and bool(_PLAIN_WORD.fullmatch(match["word"]))
+    )
 
 
 class _Rule(NamedTuple):
@@ -128,6 +133,12 @@ _RULES = (
         "akia asia aiza ghp_ gho_ ghs_ ghu_ github_pat_ glpat- xox hvs. sk- sk_live_ ya29. sha256~",
         r"(?<![\w-])(?P<secret>A[KS]IA[A-Z0-9]{16}\b|(?:AIza|gh[posu]_|github_pat_|glpat-|xox[abprs]-|hvs\."
         r"|sk_live_|ya29\.|sha256~|sk-(?=[\w-]{0,30}[A-Z]))[\w-]{16,}+)",
+    ),
+    # In a sentence, where only its mix of letters and digits gives it away.
+    _rule(
+        "password token",
+        r"""(?i)(?<![\w-])(?:password|token)(?: is)? ["']?(?!\d{4}-)(?=[^\s\d]{0,64}+\d)"""
+        r"(?P<secret>[\w+~!#%^*-]{7,}+)(?![=/:\[]|\.[\w\[])",
     ),
     # An environment variable in a pod's spec.
     _rule(

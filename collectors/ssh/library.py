@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
 
 def load_asyncssh() -> None:
-    warnings.filterwarnings("ignore", module=r"asyncssh\b")
+    warnings.filterwarnings("ignore", module=r"(asyncssh|OpenSSL)\b")
     importlib.import_module("asyncssh")
 
 
