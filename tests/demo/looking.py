@@ -14,14 +14,14 @@ PATIENCE = 60
 
 
 @contextlib.asynccontextmanager
-async def watched(scene):
-    """Starts once every list, probe and log that the first diagnosis wants is in."""
+async def watched(scene, *, settle=True):
+    """With `settle`, it starts once every list, probe and log that the first diagnosis wants is in."""
     session = live_session(scene.settings)
     feed, key = session.feed, scene.key
     feed.attend([key])
     async with session.running():
         settled = await session.until(
-            lambda: key in session.views and not feed.busy(None) and not feed.busy(key), PATIENCE
+            lambda: key in session.views and not (settle and (feed.busy(None) or feed.busy(key))), PATIENCE
         )
         assert settled, "the session never settled"
         yield session
@@ -30,3 +30,15 @@ async def watched(scene):
 def patterns(session, key):
     view = session.views.get(key)
     return [finding.pattern for finding in view.diagnosis.findings] if view else []
+
+
+def verdict(view):
+    """What must not depend on the API version."""
+    diagnosis, progress = view.diagnosis, view.diagnosis.progress
+    return {
+        "state": diagnosis.state,
+        "versions": (progress.from_version, progress.to_version),
+        "counts": (progress.control_plane, progress.workers),
+        "findings": [(f.pattern, f.confidence, f.blocking, f.subject, f.fixes) for f in diagnosis.findings],
+        "errors": diagnosis.errors,
+    }

@@ -2,7 +2,6 @@
 
 import json
 import secrets
-import ssl
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -59,10 +58,7 @@ class ApiServer:
         self._launch()
 
     def client(self, user: str, groups: Iterable[str] = ("system:masters",)) -> Client:
-        login = self.authority.issue(user, groups=groups)
-        context = ssl.create_default_context(cadata=self.authority.certificate)
-        context.load_cert_chain(self._write("client.pem", login.certificate + login.key))
-        return Client(self.host, self.port, context)
+        return Client.certified(self.host, self.port, self.authority, user, groups)
 
     def config(self, user: str = "operator", *, server: str = "", namespace: str = "") -> Object:
         """A kubeconfig with the context user@name. Any user but a token user is a cluster admin."""

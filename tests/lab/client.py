@@ -4,7 +4,11 @@ import http.client
 import json
 import ssl
 import threading
+from collections.abc import Iterable
 from typing import Any
+
+from app.demo.pki import Authority
+from collectors.api.tls import unnamed
 
 Object = dict[str, Any]
 MERGE_PATCH = "application/merge-patch+json"
@@ -25,6 +29,16 @@ class Client:
         self._resources: dict[str, dict[str, Object]] = {}
         self._namespaces: set[str] = set()
 
+    @classmethod
+    def certified(
+        cls, host: str, port: int, authority: Authority, user: str = "operator", groups: Iterable[str] = ()
+    ) -> "Client":
+        login = authority.issue(user, groups=groups)
+        context = ssl.create_default_context(cadata=authority.certificate)
+        with unnamed(login.certificate.encode()) as certificate, unnamed(login.key.encode()) as key:
+            context.load_cert_chain(certificate, key)
+        return cls(host, port, context)
+
     def request(
         self, method: str, path: str, body: object = None, content_type: str = "application/json"
     ) -> Any:
@@ -37,6 +51,8 @@ class Client:
         text = reply.read().decode()
         if reply.status >= 400:
             raise ApiError(reply.status, f"{method} {path}: {text}")
+        if "watch=true" in path:
+            return [json.loads(line) for line in text.splitlines()]
         return json.loads(text) if "json" in reply.headers.get("Content-Type", "") else text
 
     def put(self, obj: Object) -> Object:

@@ -44,6 +44,9 @@ class ApiServer:
             return await self._route(request, self._user(request))
         except Refusal as refusal:
             return self._json(refusal.status(), refusal.code)
+        except ConnectionError:
+            # The client left in the middle of a watch or a log.
+            return web.Response()
         except (LookupError, TypeError, ValueError, AttributeError, msgspec.DecodeError) as error:
             return self._json(Refusal(400, f"the request is malformed: {error!r}").status(), 400)
 

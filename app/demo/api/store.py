@@ -34,7 +34,7 @@ class ObjectStore:
         objects = sorted(self._objects[Kind(api_version, kind)].items())
         return [obj for place, obj in objects if namespace in ("", place[0])]
 
-    def put(self, obj: Object) -> Object:
+    def put(self, obj: Object, *, dry_run: bool = False) -> Object:
         kind, place = _address(obj)
         before = self._objects[kind].get(place)
         if before == obj:
@@ -43,6 +43,8 @@ class ObjectStore:
             before["metadata"]["generation"] + (before.get("spec") != obj.get("spec")) if before else 1
         )
         after = obj | {"metadata": obj["metadata"] | {"generation": generation}}
+        if dry_run:
+            return after
         after["metadata"]["resourceVersion"] = str(self.revision + 1)
         self._objects[kind][place] = after
         self._announce(kind, before, after)

@@ -72,7 +72,7 @@ class Write:
             raise Refusal(409, f"Operation cannot be fulfilled on {subject}: {MODIFIED}")
 
     def _keep(self, obj: Object) -> Object:
-        return obj if self.dry_run else self.store.put(obj)
+        return self.store.put(obj, dry_run=self.dry_run)
 
 
 def scale_of(obj: Object) -> Object:

@@ -34,9 +34,8 @@ def etcd_retry(target: str, error: str) -> str:
 
 
 def promotion_retry(cluster: Cluster) -> str:
-    return etcd_retry(
-        f"{cluster.machines[0].address}:2379", f"code = FailedPrecondition desc = {NOT_IN_SYNC}"
-    )
+    peer = next(iter(cluster.members), cluster.machines[0]).address
+    return etcd_retry(f"{peer}:2379", f"code = FailedPrecondition desc = {NOT_IN_SYNC}")
 
 
 def _cloud_init(cluster: Cluster, machine: Machine, stage: Stage) -> list[str]:
