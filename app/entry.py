@@ -85,7 +85,8 @@ class Commands(click.Group):
         while place < len(args) and args[place] != "--":
             if not args[place].startswith("-"):
                 return place
-            place += 2 if args[place] in valued else 1
+            # -An team-a is -A -n team-a.
+            place += 2 if args[place].replace("-A", "-", 1) in valued else 1
         return None
 
 

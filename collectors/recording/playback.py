@@ -12,6 +12,10 @@ from diagnosis.view import View
 
 # A live session diagnoses a burst of changes as one, too.
 BURST = timedelta(seconds=0.25)
+# On the way to a distant time, bursts grow by this share of the distance beyond NEAR. The past only
+# dates the symptoms that have no timestamp, so hours of churn need not be diagnosed change by change.
+NEAR = timedelta(minutes=30)
+COARSENESS = 0.01
 # Deadlines in a row that are each kept. A gap of years, or such an --at, may hold any number.
 MOST_DEADLINES = 200
 
@@ -41,16 +45,17 @@ class Playback:
         self._deadlines = 0
 
     def advance(self, until: datetime) -> None:
-        while self.turn(until):
+        while self.turn(until, hurry=True):
             pass
 
-    def turn(self, until: datetime) -> bool:
+    def turn(self, until: datetime, *, hurry: bool = False) -> bool:
         """Goes to the next burst of entries or the next deadline. False once it has stopped at `until`."""
         moment = self._next_moment()
         arrived = moment is None or moment > until
         self._clock.time = max(self._clock.time, until if arrived or moment is None else moment)
         if self._next and self._next.at <= self._clock.time:
-            self._apply_burst(min(until, self._clock.time + BURST))
+            burst = max(BURST, (until - self._clock.time - NEAR) * COARSENESS) if hurry else BURST
+            self._apply_burst(min(until, self._clock.time + burst))
             self._deadlines = 0
         elif not arrived:
             self._deadlines += 1

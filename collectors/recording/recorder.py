@@ -35,6 +35,7 @@ class Recorder:
         # Why the recording stopped early. The watch goes on without it.
         self.failure = ""
         self.on_failure: Callable[[str], None] = lambda text: None
+        self._reported = False
         self._store = store
         self._context = context
         self._waiting: deque[tuple[datetime, Update | dict[str, Any]]] = deque()
@@ -61,6 +62,7 @@ class Recorder:
             self._store.taps.remove(self._add)
             self._add({"tick": True})
             self._flush(last=True)
+            self._report()
 
     def _exists(self) -> UserError:
         return UserError(f"{self.path} exists, and a recording never overwrites a file. Choose another name.")
@@ -89,7 +91,12 @@ class Recorder:
                 await asyncio.to_thread(self._flush)
                 written = monotonic()
             await asyncio.sleep(FLUSH_SECONDS)
-        self.on_failure(self.failure)
+        self._report()
+
+    def _report(self) -> None:
+        if self.failure and not self._reported:
+            self._reported = True
+            self.on_failure(self.failure)
 
     def _flush(self, last: bool = False) -> None:
         with self._writing:

@@ -135,7 +135,7 @@ class ReplayFeed(Feed):
         if time < self.position:
             self._judge.reset()
             self._rewind()
-        while self._playback.turn(time):
+        while self._playback.turn(time, hurry=True):
             yield
 
     def _to_first_cluster(self) -> _Move:

@@ -15,6 +15,7 @@ _KEY = re.compile(r"""["']?([a-z][A-Za-z0-9]{0,60})["']?:(?: +(.*))?$""")
 _OPENING = re.compile(r"""( *)(?:- +)?["']?(?:apiVersion|kind|metadata|items)["']?:(?: |$)""")
 _INNER_KEY = re.compile(r" *(?:- | )[a-z][\w./-]*:(?: |$)")
 _JSON_OPENING = re.compile(r'\s*(?:\[\s*$|\[?\s*\{\s*(?:"|$))')
+_JSON_GOES_ON = re.compile(r'[\s\[{]*(?:$|"(?:apiVersion|kind|items|metadata)")')
 # kubectl writes these to standard error at any moment, even in the middle of its output.
 _WARNING = re.compile(r"Warning: |[IWE]\d{4} \d\d:\d\d:\d\d|Unable to use a TTY|Error from server")
 _WARNING_IN_JSON = re.compile(rf'^(?:{_WARNING.pattern}).*(?=\n +["{{}}\]])', re.M)
@@ -82,15 +83,14 @@ class _Splitter:
     def _json(self, number: int, offset: int) -> int | None:
         line = self._lines[number]
         alone = line.rstrip().endswith(("}", "]"))
-        if alone and '"metadata"' not in line:
+        # Any other line of JSON is a log's.
+        if not ('"metadata"' in line if alone else _JSON_GOES_ON.match(line)):
             return None
         # A failed decode counts the lines before it, so a line that is whole is decoded by itself.
         text, start = (line, 0) if alone else (self._text, offset)
         try:
             end = self._json_values(text, start)
         except json.JSONDecodeError as error:
-            if len(line.strip()) > 2 and '"metadata"' not in line:
-                return None
             at_fault = number + text.count("\n", start, error.pos)
             cut = "Unterminated" in error.msg or not text[error.pos : error.pos + 100].strip()
             self._fail(f"line {at_fault + 1} is not valid JSON ({'it is cut off' if cut else error.msg}).")

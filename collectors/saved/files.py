@@ -176,4 +176,5 @@ def _tidy(chunk: bytes) -> bytes:
         chunk = _ESCAPES.sub(b"", chunk)
     if b"\r" in chunk:
         chunk = _LINE_ENDS.sub(b"\n", chunk)
-    return chunk.replace(codecs.BOM_UTF8, b"")
+    # Text that was copied from a ticket or a chat has no-break spaces.
+    return chunk.replace(codecs.BOM_UTF8, b"").replace(b"\xc2\xa0", b" ")

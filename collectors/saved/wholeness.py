@@ -8,7 +8,7 @@ from collections.abc import Collection
 from collectors.saved.dumps import GroupKind, Item, Output
 from diagnosis.model.management import Machine
 from diagnosis.model.snapshot import Snapshot
-from diagnosis.model.workload import STATIC_PODS, Pod
+from diagnosis.model.workload import STATIC_PODS, DaemonSet, Pod
 
 _NODE, _POD = ("", "Node"), ("", "Pod")
 _CLUSTER, _MACHINE = ("cluster.x-k8s.io", "Cluster"), ("cluster.x-k8s.io", "Machine")
@@ -18,7 +18,12 @@ Found = Collection[tuple[Output, Item]]
 
 def whole_management_kinds(found: Found, snapshots: Collection[Snapshot]) -> set[GroupKind]:
     """People save these by namespace or by cluster, which is whole for the clusters in view."""
-    kinds = {(item.group, item.kind) for output, item in found if not output.paged}
+    kinds = {
+        (item.group, item.kind)
+        for output, item in found
+        # One TKr that was asked for by name says nothing of the others.
+        if not output.paged and (item.model.namespace or (output.is_list and not output.selective))
+    }
     if not all(snapshot.cluster for snapshot in snapshots):
         kinds.discard(_CLUSTER)
     if not all(map(_has_its_machines, snapshots)):
@@ -32,7 +37,12 @@ def whole_workload_kinds(found: Found, snapshot: Snapshot | None) -> set[GroupKi
         if not output.selective:
             by_kind.setdefault((item.group, item.kind), []).append((output, item))
     machines = snapshot.machines if snapshot else ()
-    return {kind for kind, listed in by_kind.items() if _is_whole(kind, listed, machines)}
+    whole = {kind for kind, listed in by_kind.items() if _is_whole(kind, listed, machines)}
+    models = [item.model for _, item in found]
+    running = {model.namespace for model in models if isinstance(model, DaemonSet) and model.current}
+    if not running <= {model.namespace for model in models if isinstance(model, Pod)}:
+        whole.discard(_POD)
+    return whole
 
 
 def _is_whole(kind: GroupKind, found: Found, machines: Collection[Machine]) -> bool:

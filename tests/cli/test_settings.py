@@ -79,6 +79,7 @@ def test_flags_go_before_or_after_the_command(heard):
     expected = heard("check", "shop", *FLAGS)
     assert heard(*FLAGS, "-o", "json", "check", "shop") == expected
     assert heard(*FLAGS[:9], "check", *FLAGS[9:], "shop") == expected
+    assert heard("-An", "team-a", "check")[:2] == ("check", None)
     assert heard(*FLAGS, "shop") == heard("shop", *FLAGS) == ("watch", *expected[1:])
 
 

@@ -83,10 +83,17 @@ def test_of_an_object_saved_twice_the_newer_version_counts(tmp_path):
     assert snapshots(save(tmp_path / "dump", [paused, cluster]))["shop"].cluster.paused
 
 
+CALICO = samples.thing(
+    "apps/v1", "DaemonSet", "calico", "calico-system", status={"currentNumberScheduled": 3}
+)
+RELEASE = samples.thing("run.tanzu.vmware.com/v1alpha3", "TanzuKubernetesRelease", "v1.31.9")
 WHOLENESS = {
     "every namespace": (samples.pods(), Kind.POD, True),
     "one application namespace": ([samples.pod("db-0", "apps", "shop-cp-a")], Kind.POD, False),
     "the etcd pods alone": (samples.pods()[::4], Kind.POD, False),
+    "kube-system, beside a CNI elsewhere": ([*samples.pods(), CALICO], Kind.POD, False),
+    "one release": (as_yaml(RELEASE), Kind.RELEASE, False),
+    "a list of releases": ([RELEASE], Kind.RELEASE, True),
     "all nodes": (samples.nodes(), Kind.NODE, True),
     "some nodes": (samples.nodes()[:2], Kind.NODE, False),
     "budgets of one namespace": ([samples.budget()], Kind.BUDGET, False),

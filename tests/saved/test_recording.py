@@ -182,7 +182,8 @@ async def test_a_full_disk_is_reported_and_the_watch_goes_on(tmp_path, monkeypat
             session.store.apply(seen(item))
         assert await session.until(lambda: SHOP in session.views, 30)
     assert "No space left on device" in session.store.shared_sources["recording"].detail
-    assert "No space left on device" in at_exit[0]
+    (said,) = at_exit
+    assert "No space left on device" in said
 
 
 async def test_a_local_clock_that_was_ahead_does_not_shift_the_recording(tmp_path):

@@ -2,9 +2,11 @@
 
 import json
 from datetime import timedelta
+from unittest.mock import Mock
 
 import pytest
 
+import app.session
 from app.settings import Settings
 from app.wiring import replay_session, saved_session
 from collectors.recording.reader import read_recording
@@ -92,6 +94,19 @@ def test_only_a_recording_can_be_replayed(tmp_path, path):
     assert (dump.status, "use `check --from`" in dump.err) == (2, True)
     late = stallwatch("replay", path, "--at", "2030-01-01")
     assert (late.status, "outside the recording" in late.err) == (2, True)
+
+
+def test_hours_of_churn_are_not_diagnosed_change_by_change(tmp_path, monkeypatch):
+    node, began = samples.nodes()[0], SAVED - timedelta(hours=6)
+    changes = (
+        samples.recording([node | {"spec": {"providerID": str(n)}}], *[began + timedelta(seconds=n * 5)] * 2)
+        for n in range(3600)
+    )
+    text = "".join(changes) + samples.recording([*samples.management(), *samples.nodes()])
+    diagnose = Mock(wraps=app.session.diagnose)
+    monkeypatch.setattr(app.session, "diagnose", diagnose)
+    assert check(save(tmp_path / "long", text)).patterns == ["etcd-join-timeout"]
+    assert diagnose.call_count < 400
 
 
 def noted(path, note):
