@@ -152,6 +152,10 @@ class Dashboard(App[None], inherit_bindings=False):
                 # Here, and not in an Input widget, so that keys typed ahead keep their order.
                 page.type(event)
                 return
+            if hasattr(page, "take") and getattr(event, "key", "") not in ("ctrl+c", "ctrl+q"):
+                # The fix dialog, which is not imported until it is needed.
+                await page.take(event)
+                return
         await super().on_event(event)
 
     def _fatal_error(self) -> None:

@@ -1,11 +1,14 @@
 """Draws the fix dialog. The dry run, the question and the buttons stay in view while the rest scrolls."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
+from textual.strip import Strip
+
 from diagnosis.fixes.plan import Choice
 from diagnosis.fixes.preview import Outcome, Preview, Row, Verdict
+from widgets.canvas import Canvas
 from widgets.lines import (
     Ground,
     Line,
@@ -26,6 +29,7 @@ from widgets.pane import POINTER, scrolled
 
 LABEL_WIDTH = 9
 WIDEST = 150
+MOST_BARRED = 5
 CANCEL, APPLY = "Cancel", "Apply"
 _TONES = {
     "Object": Tone.STRONG,
@@ -42,6 +46,18 @@ class Phase(Enum):
     ASKING = auto()
     APPLYING = auto()
     DONE = auto()
+
+
+class WatchedCanvas(Canvas):
+    """Says when it is really painted, which on a busy machine is well after it was asked to be."""
+
+    def __init__(self, painted: Callable[[], None]) -> None:
+        super().__init__()
+        self._painted = painted
+
+    def render_line(self, y: int) -> Strip:
+        self._painted()
+        return super().render_line(y)
 
 
 @dataclass
@@ -177,6 +193,7 @@ def labelled(rows: Sequence[Row], width: int, airy: bool) -> list[Line]:
     for label, text in rows:
         if airy and label != previous and label not in ("As", "Change"):
             lines.append(())
+        text = f"$ {text}" if label == "Command" else text
         lines += paragraph(
             text, width, _TONES.get(label, Tone.TEXT), _label("" if label == previous else label)
         )
@@ -186,13 +203,23 @@ def labelled(rows: Sequence[Row], width: int, airy: bool) -> list[Line]:
 
 def _choice_lines(preview: Preview, picked: Choice, width: int) -> list[Line]:
     lines = paragraph(f"{preview.problem} These run on the control plane nodes, heaviest first.", width)
-    column = min(max(len(choice.value) for choice in preview.choices), width // 2)
-    for choice in sorted(preview.choices, key=lambda choice: bool(choice.reason)):
-        tone = Tone.DIM if choice.reason else Tone.TEXT
-        name = fit([Span(shorten(say(choice.value).text, column), tone)], column + 2)
-        row = [*name, say(f"{choice.detail}; {choice.reason}" if choice.reason else choice.detail, tone)]
-        lines.append(on(Ground.CURSOR, fit([POINTER, *row], width)) if choice is picked else [gap(1), *row])
-    return lines
+    offered = [choice for choice in preview.choices if not choice.reason]
+    barred = [choice for choice in preview.choices if choice.reason][:MOST_BARRED]
+    column = min(max(len(choice.value) for choice in (*offered, *barred)), width * 3 // 5)
+
+    def row(choice: Choice, tone: Tone) -> Line:
+        return [
+            *fit([Span(shorten(say(choice.value).text, column), tone)], column + 2),
+            say(choice.detail, tone),
+        ]
+
+    lines.append(())
+    for choice in offered:
+        line = row(choice, Tone.TEXT)
+        lines.append(on(Ground.CURSOR, fit([POINTER, *line], width)) if choice is picked else [gap(1), *line])
+    if barred:
+        lines += [(), [Span("Never scaled down (system, DaemonSet, Job or bare pod):")]]
+    return [*lines, *([gap(1), *row(choice, Tone.DIM)] for choice in barred)]
 
 
 def _label(label: str) -> Line:

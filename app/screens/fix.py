@@ -1,6 +1,8 @@
 """The fix dialog: the keyboard's way through the gate."""
 
+import atexit
 import re
+import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, cast
@@ -20,9 +22,8 @@ from diagnosis.fixes.plan import Request
 from diagnosis.fixes.preview import Preview
 from diagnosis.model.meta import ClusterKey
 from diagnosis.text import one_line
-from widgets.canvas import Canvas
 from widgets.chrome import Hint, footer, title_bar
-from widgets.fix_preview import APPLY, CANCEL, FixDialog, Phase, tone_of
+from widgets.fix_preview import APPLY, CANCEL, FixDialog, Phase, WatchedCanvas, tone_of
 from widgets.pane import FAR
 from widgets.sources import source_line
 
@@ -45,11 +46,11 @@ class GateScreen(ModalScreen[None], inherit_bindings=False):
         super().__init__()
         self.session, self.cluster_key = session, cluster_key
         self.gate = Gate(session, cluster_key)
-        self.canvas = Canvas()
+        self._guard = KeyGuard()
+        self.canvas = WatchedCanvas(self._painted)
         self.dialog = FixDialog()
         # The one in view is first.
         self._requests = list(requests)
-        self._guard = KeyGuard()
         self._applying: Worker[None] | None = None
         self._left = False
 
@@ -93,36 +94,37 @@ class GateScreen(ModalScreen[None], inherit_bindings=False):
         await self._guard.stillness()
         dialog.preview, dialog.phase = preview, Phase.PICKING if preview.choices else Phase.ASKING
         self.redraw()
-        self.call_after_refresh(lambda: self._guard.show() if dialog is self.dialog else None)
 
-    async def on_key(self, event: events.Key) -> None:
-        event.stop()
-        event.prevent_default()
+    def _painted(self) -> None:
+        if self.dialog.phase is not Phase.PREPARING:
+            self._guard.show()
+
+    async def take(self, event: events.Key | events.Paste) -> None:
+        """The dashboard hands over each key before it reads the next, so none is acted on out of turn."""
         self._guard.heard()
+        if isinstance(event, events.Key):
+            await self._take_key(event)
+        elif self.dialog.asks:
+            self.dialog.remark = "A paste never counts here. Type it."
+        self.redraw()
+
+    async def _take_key(self, event: events.Key) -> None:
         dialog, counts = self.dialog, self._guard.counts(event)
         active = self.active_bindings.get(event.key)
         bound = active.binding if active and active.node is self else None
         dialog.remark = ""
-        if event.key in ("enter", "escape"):
-            self._enter() if event.key == "enter" and counts else self._leave(event.key)
-        elif not counts or self._left:
+        if event.key == "enter" and counts:
+            self._enter()
+        elif event.key in ("enter", "escape"):
+            self._leave(event.key)
+        elif not counts or (dialog.wants_name and self._typed_into_name(event, is_bound=bound is not None)):
             return
-        elif dialog.wants_name and self._typed_into_name(event, is_bound=bound is not None):
-            pass
         elif bound and bound.id == "fix-confirm":
             self._confirm_by_key(event)
         elif bound:
             await self.run_action(bound.action)
         elif event.is_printable:
             self._guard.heard_text(event)
-        self.redraw()
-
-    def on_paste(self, event: events.Paste) -> None:
-        event.stop()
-        self._guard.heard()
-        if self.dialog.asks:
-            self.dialog.remark = "A paste never counts here. Type it."
-            self.redraw()
 
     def on_click(self, event: events.Click) -> None:
         button = self.dialog.button_at(event.screen_x, event.screen_y - 1)
@@ -201,6 +203,10 @@ class GateScreen(ModalScreen[None], inherit_bindings=False):
 
         outcome = await self.gate.apply(preview, VERIFY_SECONDS, tell)
         dialog.outcome, dialog.phase, dialog.top = outcome, Phase.DONE, FAR
+        if dashboard.return_code is not None:
+            # The user quit halfway, and must still hear what had been done.
+            atexit.register(print, one_line(f"stallwatch: {dialog.name}: {outcome}"), file=sys.__stderr__)
+            return
         if self._left:
             dashboard.tell(f"{dialog.name}: {outcome}", tone_of(outcome.verdict))
         self.redraw()

@@ -55,7 +55,7 @@ class KeyGuard:
         self._shown_at = inf
 
     def show(self) -> None:
-        self._shown_at = monotonic()
+        self._shown_at = min(self._shown_at, monotonic())
 
     def counts(self, event: events.Event) -> bool:
         return event.time >= self._shown_at
