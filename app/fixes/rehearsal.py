@@ -32,10 +32,10 @@ async def dry_run(links: Links, writer: Writer | None, plan: Plan) -> str:
         return NOT_SENT
     for write in plan.writes:
         await _try_write(writer, plan, write)
-    words = ["The server accepts it."] if plan.writes else []
-    if plan.restarts:
-        words.append(f"{await _try_delete(links, writer, plan.restarts[0])} crictl has no dry run.")
-    return " ".join(words)
+    if not plan.restarts:
+        return "The server accepts it."
+    hold = "The hold is accepted. " if plan.writes else ""
+    return f"{hold}{await _try_delete(links, writer, plan.restarts[0])} crictl has none."
 
 
 async def _door(links: Links, writer: Writer | None, connection: Connection) -> Door:
@@ -63,4 +63,4 @@ async def _try_delete(links: Links, writer: Writer, restart: Restart) -> str:
         await writer.delete_pod(restart, uid, dry_run=True)
     except (Unavailable, ReplyLost) as error:
         return f"The pod delete would fail, which leaves crictl stop. {explain(error)}"
-    return "The server accepts the pod delete."
+    return "The pod delete is accepted."

@@ -20,6 +20,7 @@ from diagnosis.text import one_line
 # Admission webhooks may take ten seconds each.
 REPLY_SECONDS = 35.0
 REVIEW = {"apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview"}
+_GO_ESCAPES = {ord(character): f"\\u{ord(character):04x}" for character in "&<>\u2028\u2029"}
 
 
 class ReplyLost(Exception):
@@ -104,7 +105,7 @@ async def _send(connection: Connection, request: _Request, dry_run: bool) -> Jso
             client.request(
                 request.method,
                 URL(f"{connection.server}{request.path}{query}", encoded=True),
-                data=json.dumps(request.body),
+                data=_encoded(request.body),
                 headers=headers,
                 allow_redirects=False,
             ) as response,
@@ -115,6 +116,11 @@ async def _send(connection: Connection, request: _Request, dry_run: bool) -> Jso
     if reply.status == 401:
         raise connection.credentials.rejected(login)
     return _document(reply)
+
+
+def _encoded(body: object) -> bytes:
+    """As Go writes JSON, since a patch's test compares strings as they are spelled, escapes and all."""
+    return json.dumps(body, ensure_ascii=False).translate(_GO_ESCAPES).encode()
 
 
 def _once() -> aiohttp.ClientMiddlewareType:

@@ -12,7 +12,7 @@ from app.screens.page import Page
 from app.session import Session
 from collectors.errors import UserError
 from diagnosis.fixes.catalogue import FIXES
-from diagnosis.fixes.preview import Row, change_text
+from diagnosis.fixes.preview import Outcome, Row, change_text
 from diagnosis.model.meta import ClusterKey
 from widgets.document import Block, Document
 from widgets.fix_preview import labelled, tone_of
@@ -35,8 +35,8 @@ COLUMNS: list[Column[Entry]] = [
     Column("WHEN (UTC)", lambda entry: Span(f"{entry.head.at:%m-%d %H:%M}")),
     Column("CONTEXT", lambda entry: say(entry.head.context), least=10, spare=2),
     Column("CLUSTER", lambda entry: say(entry.head.cluster), least=12),
-    Column("FIX", lambda entry: say(f"{'undo ' if entry.head.undoes else ''}{entry.head.fix}"), least=20),
-    Column("OUTCOME", _outcome, least=10, prose=True),
+    Column("FIX", lambda entry: say(f"{'undo ' if entry.head.undoes else ''}{entry.head.fix}")),
+    Column("OUTCOME", _outcome, least=13, prose=True),
     Column("UNDO", lambda entry: Span("yes" if entry.undoable else "", Tone.ACCENT)),
     Column("BY", lambda entry: say(entry.head.user), least=10, spare=3),
 ]
@@ -128,7 +128,9 @@ def _rows(entry: Entry) -> Iterator[Row]:
     head = entry.head
     yield (
         "Outcome",
-        f"{entry.outcome}: {entry.summary}" if entry.outcome else "None yet, or stallwatch was killed.",
+        str(Outcome(entry.outcome, entry.summary))
+        if entry.outcome
+        else "None yet, or stallwatch was killed.",
     )
     yield "By", f"{head.user} at {head.at:%Y-%m-%d %H:%M:%S} UTC, in context {head.context} (id {head.id})"
     for attempt in entry.attempts:

@@ -27,6 +27,8 @@ class Change(Struct, frozen=True):
 
     @property
     def field(self) -> str:
+        if self.path[:-1] in (("metadata", "annotations"), ("metadata", "labels")):
+            return f"{str(self.path[1]).removesuffix('s')} {self.path[2]}"
         return "".join(map(_spelled, self.path)).removeprefix(".")
 
     @property

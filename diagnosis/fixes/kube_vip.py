@@ -35,7 +35,8 @@ def plan_restart(survey: Survey, finding: Finding) -> Plan:
             "Read the kubelet's log and /etc/kubernetes/manifests/kube-vip.yaml on a control plane node."
         )
     holds = remediation.hold(survey) if survey.request.hold else []
-    holder = listed(holders) or ("no node that answered" if skipped else "nobody")
+    all_read = all(survey.probe(ProbeKind.ADDRESSES, machine.name, Addresses) for machine in machines)
+    holder = listed(holders) or ("nobody" if all_read else "no node that answered")
     notes = [
         ("Health", remediation.forecast(snapshot, survey.now)),
         ("Checked", f"{quorum} {snapshot.cluster.endpoint_host} is held by {holder}."),
@@ -43,7 +44,7 @@ def plan_restart(survey: Survey, finding: Finding) -> Plan:
     ]
     return Plan(
         steps=(*holds, *restarts),
-        risk="Only kube-vip restarts, and the kubelet starts it again. A restart cannot be undone.",
+        risk="Only kube-vip stops, and the kubelet starts it again.",
         notes=tuple(notes),
         offers_hold=bool(remediation.active_checks(snapshot)),
         probes=(ENDPOINT,),

@@ -5,10 +5,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
+from itertools import groupby
 from typing import Any
 
 from diagnosis.fixes import commands
-from diagnosis.fixes.changes import Change
+from diagnosis.fixes.changes import Change, Named
 from diagnosis.fixes.plan import Choice, Fix, Plan, Request
 from diagnosis.fixes.steps import Create, Restart, Step
 from diagnosis.model.meta import ClusterKey
@@ -128,6 +129,10 @@ def describe(step: Step) -> str:
 
 
 def change_text(change: Change) -> str:
+    if isinstance(item := change.path[-1], Named) and None in (change.before, change.after):
+        place = Change(change.path[:-1], None, None).field
+        verb = f"add {item.name} to" if change.before is None else f"remove {item.name} from"
+        return f"{verb} {place}: {_shown(change.before or change.after)}"
     if change.before is None:
         return f"add {change.field}: {_shown(change.after)}"
     if change.after is None:
@@ -136,18 +141,15 @@ def change_text(change: Change) -> str:
 
 
 def _step_rows(plan: Plan) -> Iterator[Row]:
-    for write in plan.writes:
-        yield "Object", f"{write.target}{' (new)' if isinstance(write, Create) else ''}"
-        yield from (("Change", change_text(edit)) for edit in write.edits)
+    for edits, writes in groupby(plan.writes, lambda write: write.edits):
+        yield from (("Object", f"{w.target}{' (new)' if isinstance(w, Create) else ''}") for w in writes)
+        yield from (("Change", change_text(edit)) for edit in edits)
     for number, restart in enumerate(plan.restarts, 1):
-        yield (
-            "Object",
-            f"{number}. kube-vip {restart.container[:13]} on {restart.machine} ({restart.address})",
-        )
+        yield "Object", f"{number}. kube-vip on {restart.machine} ({restart.address})"
     if plan.restarts:
         yield (
             "Change",
-            "On one node at a time, until the VIP answers: force-delete the pod if that node's API answers, "
+            "One node at a time, until the VIP answers: force-delete the pod, "
             "then crictl stop if the container is still the same.",
         )
 

@@ -64,7 +64,7 @@ def _picked(survey: Survey) -> Workload:
     named = [workload for workload in workloads if wanted in spellings(workload.target)]
     if len(named) == 1:
         if named[0].objection:
-            raise Refusal(f"{named[0].target} is never scaled down: {named[0].objection}.")
+            raise Refusal(f"{named[0].target} is never scaled down, since it is {named[0].objection}.")
         return named[0]
     if all(choice.reason for choice in choices):
         raise Refusal(

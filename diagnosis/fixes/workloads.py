@@ -44,8 +44,8 @@ class Workload:
     @property
     def objection(self) -> str:
         if is_system_namespace(self.target.namespace) or PLATFORM.search(self.target.namespace):
-            return "it belongs to the system"
-        return "" if self.target.kind in SCALABLE else f"a {self.target.kind} cannot be scaled"
+            return "part of the system"
+        return "" if self.target.kind in SCALABLE else f"a {self.target.kind}"
 
     @property
     def choice(self) -> Choice:
@@ -112,11 +112,11 @@ def reverters(survey: Survey, target: Target, document: Json) -> list[str]:
 
 def _autoscalers(survey: Survey, target: Target) -> Iterator[str]:
     try:
-        listing = survey.get(Target(WORKLOAD, "autoscaling/v1", "HorizontalPodAutoscaler", target.namespace))
+        listing = survey.find(Target(WORKLOAD, "autoscaling/v1", "HorizontalPodAutoscaler", target.namespace))
     except Refusal:
-        yield "perhaps an autoscaler (they could not be listed)"
+        yield "an autoscaler, if it has one (they could not be listed)"
         return
-    for item in listing.get("items") or ():
+    for item in value_at(listing, "items") or ():
         scaled = value_at(item, "spec", "scaleTargetRef") or {}
         if (scaled.get("kind"), scaled.get("name")) == (target.kind, target.name):
             least = value_at(item, "spec", "minReplicas") or 1
