@@ -7,9 +7,9 @@ metadata:
 rules:
   # retrigger-password-update, resume-cluster, and restart-kube-vip's hold on remediation.
   - apiGroups: [cluster.x-k8s.io]
-    resources: [clusters, machinedeployments, machinehealthchecks]
+    resources: [clusters, machinehealthchecks]
     verbs: [patch]
-  # reconcile-control-plane and resume-cluster.
+  # reconcile-control-plane.
   - apiGroups: [controlplane.cluster.x-k8s.io]
     resources: [kubeadmcontrolplanes]
     verbs: [patch]
