@@ -3,7 +3,8 @@
 import base64
 import http.client
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +40,17 @@ class Etcd:
 
     def put(self, key: str, value: str) -> None:
         self._call("put", {"key": _encoded(key), "value": _encoded(value)})
+
+    def values(self, prefix: str) -> dict[str, bytes]:
+        """As stored: protobuf for built-in kinds, JSON for custom ones."""
+        span = {"key": _encoded(prefix + "/"), "range_end": _encoded(prefix + "0")}
+        pairs = self._call("range", span).get("kvs", [])
+        return {base64.b64decode(pair["key"]).decode(): base64.b64decode(pair["value"]) for pair in pairs}
+
+    def put_many(self, pairs: Iterable[tuple[str, bytes]]) -> None:
+        puts = ({"key": _encoded(key), "value": base64.b64encode(value).decode()} for key, value in pairs)
+        while batch := list(islice(puts, OPERATIONS_PER_TRANSACTION)):
+            self._call("txn", {"success": [{"request_put": put} for put in batch]})
 
     def delete(self, keys: Sequence[str]) -> None:
         for start in range(0, len(keys), OPERATIONS_PER_TRANSACTION):

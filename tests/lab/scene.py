@@ -54,7 +54,7 @@ class Scene:
     sshds: dict[str, NodeSshd]
 
 
-class _Target:
+class ServerTarget:
     def __init__(self, server: ApiServer, webhook: DenyingWebhook | None = None) -> None:
         self._server = server
         self._admin = server.admin
@@ -98,7 +98,7 @@ def _without_times(obj: Object) -> Object:
     )
 
 
-class _Sshds:
+class Sshds:
     def __init__(self, folder: Path, enabled: bool) -> None:
         self.key = Key(folder / "id")
         self.port = free_port()
@@ -140,12 +140,12 @@ def staged(
         management, workload = lab.use(cluster.plan.api), lab.use_workload([POD_METRICS])
         management.admin.put({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "tkg-system"}})
         folder = Path(tempfile.mkdtemp(dir=lab.folder))
-        sshds = stack.enter_context(contextlib.closing(_Sshds(folder, ssh)))
+        sshds = stack.enter_context(contextlib.closing(Sshds(folder, ssh)))
         webhook = stack.enter_context(contextlib.closing(DenyingWebhook()))
         nodes, forwarders = Nodes(play, sshds), dict[str, Forwarder]()
         play.props = secrets(cluster, workload.authority, sshds.key.private)
         play.listeners += [nodes.update, lambda: _route(play, workload, forwarders)]
-        play.open(_Target(management), _Target(workload, webhook))
+        play.open(ServerTarget(management), ServerTarget(workload, webhook))
         if "admission webhook" in cluster.etcd_dial_error:
             wait_for(
                 lambda: "denied" in port_forward(workload, f"etcd-{cluster.machines[0].name}"), "the webhook"
