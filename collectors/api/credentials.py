@@ -22,7 +22,8 @@ PLUGIN_WAIT_SECONDS = 10.0
 # Renewals that keep failing are spaced out up to this, since a plugin may open a browser each time.
 LONGEST_PLUGIN_PAUSE_SECONDS = 30.0
 SHORTEST_PAUSE_SECONDS = 1.0
-TOKEN_FILE_SECONDS = 60.0
+# How long a token is used when nothing tells its end.
+REREAD_SECONDS = 60.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,7 +124,7 @@ class Credentials:
             return Login(profile.impersonation, None)
         token, certificate, key, lifetime = profile.token, profile.certificate, profile.key, float("inf")
         if profile.token_file:
-            token, lifetime = _read_token(profile), TOKEN_FILE_SECONDS
+            token, lifetime = _read_token(profile), REREAD_SECONDS
         elif profile.plugin and not token and not key:
             self._plugin = PluginRun(profile.plugin, profile)
             issued = await self._plugin.issue()
@@ -132,7 +133,7 @@ class Credentials:
             if expires := issued.expiration_timestamp:
                 # With a wrong local clock it could look expired from the start. A 401 renews it anyway.
                 left = (expires.astimezone(UTC) - datetime.now(UTC)).total_seconds()
-                lifetime = left if left > 0 else TOKEN_FILE_SECONDS
+                lifetime = left if left > 0 else REREAD_SECONDS
         headers = (*_authorization(token, profile), *profile.impersonation)
         return Login(headers, self._context(certificate, key), token, certificate, monotonic() + lifetime)
 

@@ -2,6 +2,7 @@
 
 import base64
 import os
+import re
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from pathlib import Path
@@ -25,6 +26,9 @@ ACTIVE_KEYS = (
     "client-certificate",
     "certificate-authority",
 )
+# Each level of nesting takes one such mark. Cluster API's kubeconfigs have about forty.
+MOST_SECRET_MARKS = 1000
+_ALIAS = re.compile(rb"""(?<![\w"'])\*""")
 EXEC_EXTENSION = "client.authentication.k8s.io/exec"
 
 
@@ -83,8 +87,7 @@ class Kubeconfig:
                 content = path.read_bytes()
             except OSError as error:
                 raise UserError(f"Cannot read the kubeconfig {path}: {error.strerror}.") from None
-            loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-            config._merge(_parse(content, str(path), loader), path.absolute().parent)
+            config._merge(_parse(content, str(path)), path.absolute().parent)
         return config
 
     def _merge(self, document: dict[str, Any], folder: Path) -> None:
@@ -165,8 +168,10 @@ def load_credentials(config: Kubeconfig, given: str | None, context: str | None)
 def profile_from_secret(content: bytes, secret: str) -> Profile:
     """Takes a kubeconfig as mere data: whoever can write the Secret must gain nothing on this machine."""
     config = Kubeconfig(f"the Secret {secret}")
-    # The C loader has no limit on nesting, and would overflow the stack.
-    config._merge(_parse(content, config.origin, yaml.SafeLoader), Path())
+    # Deep nesting would overflow the parser's stack, and aliases can multiply without end.
+    if sum(map(content.count, b"[{-:?")) > MOST_SECRET_MARKS or _ALIAS.search(content):
+        raise UserError(f"The kubeconfig in the Secret {secret} is refused: it is too complex to be one.")
+    config._merge(_parse(content, config.origin), Path())
     return config.profile(secret=secret)
 
 
@@ -178,9 +183,9 @@ def _refuse_active_keys(secret: str, *entries: _Entry) -> None:
         )
 
 
-def _parse(content: bytes, origin: str, loader: Any) -> dict[str, Any]:
+def _parse(content: bytes, origin: str) -> dict[str, Any]:
     try:
-        document = yaml.load(content, loader)
+        document = yaml.load(content, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
     except (yaml.YAMLError, RecursionError, ValueError) as error:
         # The parser's own message quotes the line, which may hold a key.
         mark = getattr(error, "problem_mark", None)

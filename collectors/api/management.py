@@ -189,7 +189,7 @@ class Management(Link):
         return ApiError(
             403,
             f"Listing clusters in {where} is forbidden to {self.route.current.identity}. "
-            "Name a namespace that you may read with -n, or run `stallwatch doctor`.",
+            "Name a namespace that you may read with -n, or ask for list and watch on clusters.",
         )
 
     def resources(self) -> list[Resource]:

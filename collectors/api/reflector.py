@@ -47,6 +47,7 @@ class Reflector:
         self._version = ""
         # What the store has been told. None before we have told it anything.
         self._complete: bool | None = None
+        self._late = False
         self._lost_midway = False
         self._most_pages = 0
 
@@ -59,7 +60,7 @@ class Reflector:
         """It has been refused, or has got nowhere for too long."""
         if self.behind_since is None:
             return False
-        return self.status in (400, 403, 404) or monotonic() - self.behind_since > self._timing.patience
+        return self.status in (400, 403, 404) or self._late
 
     @property
     def pending(self) -> bool:
@@ -67,6 +68,8 @@ class Reflector:
 
     def report(self, trusted: bool) -> None:
         """Tells the store whether absence from this kind proves anything."""
+        # Judged here and not on each look, so that `pending` never ends before the source has said why.
+        self._late = self.behind_since is not None and monotonic() - self.behind_since > self._timing.patience
         if not trusted or self.failed:
             if self._complete is not False:
                 self._complete, self._lost_midway = False, True
@@ -77,7 +80,7 @@ class Reflector:
 
     def rewind(self) -> None:
         """A new connection is a new chance, with the full patience."""
-        self.behind_since, self.problem = monotonic(), None
+        self.behind_since, self.problem, self._late = monotonic(), None, False
         self._backoff.reset()
 
     async def run(self, reader: Reader, stay: asyncio.Event) -> None:

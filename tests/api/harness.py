@@ -31,8 +31,9 @@ QUICK = Timing(
     recheck=0.6,
     attention=0.1,
 )
-# For tests that wait for such a limit to run out.
-IMPATIENT = replace(QUICK, answer=1.5, patience=1.5)
+# For tests that wait for a list's limit to run out, and for a heartbeat's.
+IMPATIENT = replace(QUICK, patience=1.0)
+HARD_OF_HEARING = replace(QUICK, answer=1.0)
 
 
 class Watcher:

@@ -99,8 +99,9 @@ def test_a_secret_may_not_name_programs_or_files(document):
 def test_a_secret_can_neither_turn_verification_off_nor_exhaust_the_stack():
     careless = json.dumps(config("a", **{"insecure-skip-tls-verify": True})).encode()
     assert not profile_from_secret(careless, "ns/a-kubeconfig").insecure
-    with pytest.raises(UserError, match="not valid YAML"):
-        profile_from_secret(b"- " * 5000, "ns/a-kubeconfig")
+    for content in (b"- " * 5000, b"a: &a {k: v}\nb: {<<: [*a, *a]}"):
+        with pytest.raises(UserError, match="too complex"):
+            profile_from_secret(content, "ns/a-kubeconfig")
 
 
 POD = "/api/v1/namespaces/kube-system/pods"

@@ -33,7 +33,11 @@ if (folder / "hang").exists():
     import time; time.sleep(100)
 if not (folder / "status").exists():
     sys.exit("Your session has ended")
-print(json.dumps({"kind": "ExecCredential", "status": json.loads((folder / "status").read_text())}))
+status = json.loads((folder / "status").read_text())
+if "seconds" in status:
+    from datetime import UTC, datetime, timedelta
+    status["expirationTimestamp"] = (datetime.now(UTC) + timedelta(seconds=status["seconds"])).isoformat()
+print(json.dumps({"kind": "ExecCredential", "status": status}))
 """
 
 
@@ -171,14 +175,12 @@ async def test_a_plugin_that_fails_is_quoted_and_run_again_when_its_token_expire
         assert source.state == "denied"
         assert "Your session has ended" in source.detail and "kubectl --context" in source.detail
 
-        expires = (datetime.now(UTC) + timedelta(seconds=1.5)).isoformat()
-        status = {"token": lab.management.tokens["viewer"], "expirationTimestamp": expires}
+        status = {"token": lab.management.tokens["viewer"], "seconds": 2}
         (tmp_path / "next").write_text(json.dumps(status))
         (tmp_path / "next").rename(tmp_path / "status")
         await watcher.state("management", "live")
-        if datetime.now(UTC).isoformat() < expires:
-            before = len(runs(tmp_path))
-            await watcher.until(lambda: len(runs(tmp_path)) > before)
+        before = len(runs(tmp_path))
+        await watcher.until(lambda: len(runs(tmp_path)) > before)
 
 
 async def test_a_plugin_that_waits_for_the_user_is_shown_and_ends_with_us(

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 from dataclasses import replace
 from itertools import pairwise
 
@@ -12,7 +13,7 @@ from collectors.api.timing import Timing
 from collectors.updates import ListLost, SourceChanged
 from diagnosis.model.meta import Kind
 from tests.api import objects
-from tests.api.harness import IMPATIENT, QUICK, SHOP, add_cluster, watching
+from tests.api.harness import HARD_OF_HEARING, IMPATIENT, SHOP, add_cluster, watching
 from tests.lab.proxy import FaultProxy
 
 LISTS, WATCHES = r"/machines\?limit=500", r"/machines\?watch=true"
@@ -140,20 +141,22 @@ async def test_a_kind_that_keeps_failing_makes_the_source_stale_only_if_it_is_es
     proxy.inject("/osimages", status=500)
     async with watching(proxy.kubeconfig, timing=IMPATIENT) as watcher:
         await watcher.until(lambda: "Cannot read osimages: HTTP 500" in watcher.source("management").detail)
-        assert watcher.source("management").live
+        await watcher.state("management", "live")
         assert Kind.OS_IMAGE not in watcher.snapshot().complete
 
         proxy.inject("/machines", status=503)
         proxy.cut(WATCHES)
         replace_machine(lab)
-        assert "machines" in (await watcher.state("management", "stale")).detail
+        await watcher.until(lambda: re.search(r"\bmachines\b", watcher.source("management").detail))
+        assert watcher.source("management").state == "stale"
         assert Kind.MACHINE not in watcher.snapshot().complete
         proxy.heal()
         await catch_up(watcher)
 
 
 async def test_a_server_that_goes_silent_is_stale_with_its_age_and_then_catches_up(lab, proxy):
-    async with watching(proxy.kubeconfig, timing=IMPATIENT) as watcher:
+    async with watching(proxy.kubeconfig, timing=HARD_OF_HEARING) as watcher:
+        await watcher.state("management", "live")
         proxy.freeze()
         frozen_at = watcher.session.now()
         replace_machine(lab)
@@ -166,7 +169,7 @@ async def test_a_server_that_goes_silent_is_stale_with_its_age_and_then_catches_
 
 
 async def test_a_watch_that_alone_goes_silent_is_opened_anew(lab, proxy):
-    async with watching(proxy.kubeconfig, timing=replace(QUICK, silence=0.5)) as watcher:
+    async with watching(proxy.kubeconfig, timing=replace(IMPATIENT, silence=0.5)) as watcher:
         await watcher.until(lambda: proxy.seen(WATCHES))
         proxy.mute(WATCHES)
         replace_machine(lab)
@@ -212,7 +215,9 @@ async def test_after_a_sleep_nothing_counts_as_fresh_until_it_has_reconnected(la
 )
 async def test_the_feed_stops_being_busy_on_a_server_that_does_not_serve(proxy, fault, state):
     fault(proxy)
-    async with watching(proxy.kubeconfig, timing=IMPATIENT) as watcher:
+    async with watching(
+        proxy.kubeconfig, timing=IMPATIENT if state == "stale" else HARD_OF_HEARING
+    ) as watcher:
         assert watcher.source("management").state == state
         assert watcher.source("management").detail
 
