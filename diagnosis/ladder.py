@@ -13,6 +13,7 @@ from diagnosis.model.sources import MANAGEMENT, WORKLOAD
 from diagnosis.stages import arriving, control_plane
 from diagnosis.stages.leaving import leaving_stages
 from diagnosis.stages.stage import Stage, Status
+from diagnosis.symptoms.etcd import has_own_etcd
 from diagnosis.symptoms.machines import is_leaving
 from diagnosis.text import one_line
 from diagnosis.view import View
@@ -67,7 +68,7 @@ def static_pods_cell(snapshot: Snapshot, machine: Machine) -> Cell | None:
 
 def etcd_cell(snapshot: Snapshot, machine: Machine) -> Cell | None:
     """Reads "ok", "none", "pending", "leaving", "failed" or "?". None where no member belongs."""
-    if not (machine.is_control_plane and control_plane.has_local_etcd(snapshot)):
+    if not (machine.is_control_plane and has_own_etcd(snapshot)):
         return None
     stage = control_plane.etcd_stage(snapshot, machine)
     if stage.status is Status.UNKNOWN or snapshot.source(MANAGEMENT).failing:
@@ -90,7 +91,7 @@ def _arriving_stages(snapshot: Snapshot, machine: Machine, findings: list[Findin
         arriving.node_stage(snapshot, machine, vm),
     ]
     if machine.is_control_plane:
-        if control_plane.has_local_etcd(snapshot):
+        if has_own_etcd(snapshot):
             stages.append(control_plane.etcd_stage(snapshot, machine))
         stages.append(control_plane.static_pods_stage(snapshot, machine))
         stages.append(control_plane.role_stage(snapshot, machine))

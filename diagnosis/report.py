@@ -14,6 +14,7 @@ from diagnosis.model.meta import ClusterKey
 from diagnosis.model.snapshot import FixNote
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD, SourceState, ssh_source
 from diagnosis.progress import Counts
+from diagnosis.symptoms.releases import RELEASE_LABEL
 from diagnosis.timeline import moments
 from diagnosis.view import View
 from diagnosis.wording import age, count
@@ -101,7 +102,7 @@ def _standing(view: View, now: datetime) -> Iterator[str]:
         yield f"Kubernetes: {versions}"
     if cluster := snapshot.cluster:
         provider = cluster.infrastructure_ref.kind if cluster.infrastructure_ref else ""
-        release = cluster.labels.get("run.tanzu.vmware.com/tkr", "")
+        release = cluster.labels.get(RELEASE_LABEL, "")
         facts = {
             "API": cluster.api_version,
             "Provider": provider,

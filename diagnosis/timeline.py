@@ -15,6 +15,7 @@ from diagnosis.model.snapshot import Snapshot
 from diagnosis.stages import arriving, control_plane
 from diagnosis.stages.leaving import leaving_stages
 from diagnosis.stages.stage import Stage, Status
+from diagnosis.symptoms.etcd import has_own_etcd
 from diagnosis.symptoms.machines import is_leaving, leaving_since
 from diagnosis.text import one_line
 from diagnosis.view import View
@@ -172,7 +173,7 @@ def _arrival(snapshot: Snapshot, machine: Machine, now: datetime) -> Bar | None:
     joining = [arriving.ready_stage(snapshot, machine)]
     if machine.is_control_plane:
         joining.append(control_plane.static_pods_stage(snapshot, machine))
-        if control_plane.has_local_etcd(snapshot):
+        if has_own_etcd(snapshot):
             joining.append(control_plane.etcd_stage(snapshot, machine))
     steps = [(Phase.PROVISION, vm), (Phase.BOOT, node), (Phase.JOIN, _joined(snapshot, machine, joining))]
     return _bar(machine, born, steps, now, leaving=False)

@@ -25,7 +25,7 @@ from diagnosis.text import one_line
 from diagnosis.versions import minor
 from diagnosis.wording import count
 
-# Clusters of a fleet that are held open at a time.
+# Clusters of a fleet that are held open at a time. It must stay under the feed's cap on watched ones.
 AT_ONCE = 8
 
 
@@ -76,16 +76,14 @@ async def survey(
 
 async def _open(session: Session, keys: list[ClusterKey], seconds: float) -> None:
     """A cluster that rests between visits has only old pods and budgets to show."""
-    resting = [
-        key for key in keys if session.views[key].snapshot.source(WORKLOAD).state is SourceState.RESTING
-    ]
     session.feed.attend(keys)
 
-    def all_back() -> bool:
-        states = (view.snapshot.source(WORKLOAD).state for key in resting if (view := session.views.get(key)))
-        return SourceState.RESTING not in states and not any(map(session.feed.busy, resting))
+    def is_away(key: ClusterKey) -> bool:
+        state = view.snapshot.source(WORKLOAD).state if (view := session.views.get(key)) else None
+        return state in (SourceState.RESTING, SourceState.CONNECTING)
 
-    await session.until(all_back, seconds)
+    away = list(filter(is_away, keys))
+    await session.until(lambda: not any(is_away(key) or session.feed.busy(key) for key in away), seconds)
 
 
 def _tell(found: Look, results: list[Assessment], output: str) -> int:

@@ -57,7 +57,8 @@ class _Watch:
         session.feed.attend(self._keys)
         if self._timeout == timedelta():
             await session.until(lambda: not any(map(session.feed.busy, self._keys)), PATIENCE_SECONDS)
-        await session.until(self._is_over, self._left())
+        if not await session.until(self._is_over, self._left()):
+            self._is_over(last=True)
         return self._finish()
 
     def _left(self) -> float | None:
@@ -73,19 +74,19 @@ class _Watch:
             self._say(MANAGEMENT, source_text(management))
         return management is not None and management.live and not self._session.feed.busy(None)
 
-    def _is_over(self) -> bool:
-        self._outcomes = {key: self._look_at(key) for key in self._keys}
+    def _is_over(self, *, last: bool = False) -> bool:
+        self._outcomes = {key: self._look_at(key, last) for key in self._keys}
         verdicts = {result.verdict for result in self._outcomes.values()}
         return Verdict.STALLED in verdicts or verdicts == {Verdict.DONE}
 
-    def _look_at(self, key: ClusterKey) -> Outcome:
+    def _look_at(self, key: ClusterKey, last: bool) -> Outcome:
         view = self._session.views.get(key)
         if view is None:
             raise UserError(f"The cluster {key} was deleted while we waited for it.")
         result = outcome(view, self._session.now())
         if result.verdict is Verdict.PENDING:
             self._decided_at.pop(key, None)
-        elif self._answers_are_due(key):
+        elif self._answers_are_due(key) and not (last and result.verdict is Verdict.STALLED):
             return Outcome(Verdict.PENDING, "its first answers are still due")
         self._notifier.consider(view, at_once=True)
         self._tell(view, result)

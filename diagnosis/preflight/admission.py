@@ -1,16 +1,16 @@
 """Webhooks and policies that would stand in a rollout's way."""
 
 from collections.abc import Iterator
-from shlex import join
 
+from diagnosis.commands import on_workload
 from diagnosis.findings import Evidence, Finding
 from diagnosis.model.meta import Kind
 from diagnosis.model.probes import PortForward, Probe, ProbeKind
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.workload import Admission, Webhook
 from diagnosis.preflight.budgets import covered_pods
-from diagnosis.preflight.survey import Survey, describe
-from diagnosis.stages.control_plane import has_local_etcd
+from diagnosis.preflight.survey import Survey, describe_in_workload
+from diagnosis.symptoms.etcd import has_own_etcd
 from diagnosis.wording import listed
 
 _PORT_FORWARD = {"pods/portforward", "pods/*", "*/portforward", "*/*"}
@@ -24,7 +24,7 @@ _ASK_SECURITY = (
 def port_forward(survey: Survey) -> Iterator[Finding]:
     """The control plane's controller reaches etcd only by a port-forward, before every step."""
     snapshot = survey.snapshot
-    if not has_local_etcd(snapshot):
+    if not has_own_etcd(snapshot):
         return
     answer = _probe(survey) if survey.plan.probe else None
     if answer and answer.allowed:
@@ -44,7 +44,7 @@ def port_forward(survey: Survey) -> Iterator[Finding]:
                 "those to etcd, the control plane cannot roll.",
                 _ASK_SECURITY,
                 [Evidence(owner.ref, f"{hook.name} covers CONNECT on pods/portforward") for hook in hooks],
-                commands=[describe(owner)],
+                commands=[describe_in_workload(owner)],
                 unchecked=[
                     "Whether it denies them: `preflight --probe` tries one, which may raise an alert."
                 ],
@@ -78,7 +78,7 @@ def _denied(survey: Survey, answer: PortForward) -> Finding:
         _ASK_SECURITY,
         [Evidence("port-forward probe", f"{answer.status}: {answer.message}")],
         certain=True,
-        commands=[describe(owner)] if owner else [],
+        commands=[describe_in_workload(owner)] if owner else [],
     )
 
 
@@ -173,16 +173,8 @@ def _fragile(
         certain=certain,
         caution="Do not delete the webhook or change its failurePolicy without its owner.",
         commands=[
-            join(
-                [
-                    "kubectl",
-                    "-n",
-                    namespace,
-                    "get",
-                    "endpointslices",
-                    "-l",
-                    f"kubernetes.io/service-name={service}",
-                ]
+            on_workload(
+                "-n", namespace, "get", "endpointslices", "-l", f"kubernetes.io/service-name={service}"
             )
         ],
     )

@@ -7,7 +7,7 @@ from diagnosis.findings import Evidence, Finding
 from diagnosis.model.meta import Kind
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.workload import Budget, Pod
-from diagnosis.preflight.survey import Survey, describe
+from diagnosis.preflight.survey import Survey, describe_in_workload
 from diagnosis.wording import count, listed
 
 _NOT_DRAINED = "machine.cluster.x-k8s.io/exclude-node-draining"
@@ -84,7 +84,7 @@ def _allows_none(survey: Survey, budget: Budget, pods: list[Pod]) -> Finding:
         ],
         certain=for_good,
         since=next((c.since for c in budget.conditions_of("DisruptionAllowed") if c.false), None),
-        commands=[describe(budget)],
+        commands=[describe_in_workload(budget)],
         machines=dict.fromkeys(machine.name for pod in pods if (machine := snapshot.machine(pod.node))),
     )
 
@@ -99,5 +99,5 @@ def _overlap(survey: Survey, pod_name: str, found: list[Budget]) -> Finding:
         "Ask their owner to narrow the selectors, so that each pod has one budget.",
         [Evidence(_subject(budget), f"selects {pod}") for budget in found],
         certain=True,
-        commands=map(describe, found),
+        commands=map(describe_in_workload, found),
     )

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta
-from shlex import join
 
+from diagnosis.commands import on_node, on_workload
 from diagnosis.findings import Evidence, Finding
 from diagnosis.model.management import Machine
 from diagnosis.model.meta import Kind
 from diagnosis.model.probes import ApiHealth, PodUsage, Probe, ProbeKind, Usage
 from diagnosis.model.workload import Pod
 from diagnosis.preflight.survey import Survey
-from diagnosis.stages.control_plane import has_local_etcd
+from diagnosis.symptoms.etcd import has_own_etcd
 from diagnosis.wording import age, listed
 
 EXPIRY_NOTICE = timedelta(days=30)
@@ -48,7 +48,10 @@ def certificates(survey: Survey) -> Iterator[Finding]:
         else "A finished upgrade renews them: start in good time, or renew them first.",
         [Evidence(source, f"certificate valid until {at:%Y-%m-%d %H:%M} UTC") for at, source in soon],
         certain=first <= now,
-        commands=["sudo kubeadm certs check-expiration"],
+        commands=[
+            on_node(snapshot, m, "sudo kubeadm certs check-expiration")
+            for m in snapshot.control_plane_machines[:1]
+        ],
         machines=machines,
     )
 
@@ -57,7 +60,7 @@ def crowded_node(survey: Survey) -> Iterator[Finding]:
     """A new etcd member has two minutes to catch up with the only old one, which must have time for it."""
     snapshot = survey.snapshot
     plane = snapshot.control_plane_machines
-    if len(plane) != 1 or not plane[0].node_name or not has_local_etcd(snapshot):
+    if len(plane) != 1 or not plane[0].node_name or not has_own_etcd(snapshot):
         return
     machine = plane[0]
     survey.sees(Kind.POD, "The load on the only control plane node")
@@ -112,8 +115,6 @@ def _crowded(
         "Move them to workers, or scale them down for the upgrade.",
         evidence,
         unchecked=unchecked,
-        commands=[
-            join(["kubectl", "get", "pods", "-A", "--field-selector", f"spec.nodeName={machine.node_name}"])
-        ],
+        commands=[on_workload("get", "pods", "-A", f"--field-selector=spec.nodeName={machine.node_name}")],
         machines=[machine.name],
     )

@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
+from diagnosis.commands import describe
 from diagnosis.findings import Evidence, Finding
 from diagnosis.model.management import Machine
 from diagnosis.model.meta import Kind
-from diagnosis.preflight.survey import Survey, describe
+from diagnosis.preflight.survey import Survey
 from diagnosis.stages import arriving, control_plane
 from diagnosis.stages.stage import Stage, Status
+from diagnosis.symptoms.etcd import has_own_etcd
 from diagnosis.wording import listed
 
 # A Machine that a rollout has just made is not unwell for being unfinished.
@@ -79,7 +81,7 @@ def _trouble(survey: Survey, machine: Machine) -> tuple[str, Stage] | None:
             return "cni-not-ready" if network else "pods-stuck-terminating", stage
     if not machine.is_control_plane:
         return None
-    if control_plane.has_local_etcd(snapshot) and machine.condition("EtcdMemberHealthy"):
+    if has_own_etcd(snapshot) and machine.condition("EtcdMemberHealthy"):
         etcd = control_plane.etcd_stage(snapshot, machine)
         if not etcd.done:
             return "etcd-unreachable", etcd

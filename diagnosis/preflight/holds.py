@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
+from diagnosis.commands import describe
 from diagnosis.findings import Evidence, Finding
 from diagnosis.model.management import Machine
-from diagnosis.preflight.survey import Survey, describe
+from diagnosis.preflight.survey import Survey
 from diagnosis.symptoms.controllers import paused_by_tanzu, pauses
 from diagnosis.symptoms.machines import Exit, hooks
 from diagnosis.wording import count, listed

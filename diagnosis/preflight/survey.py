@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
-from shlex import join
 
+from diagnosis.commands import on_workload
 from diagnosis.findings import Confidence, Evidence, Finding
 from diagnosis.model.meta import Kind, Resource
 from diagnosis.model.probes import Probe, ProbeKind
@@ -83,6 +83,6 @@ class Survey:
         )
 
 
-def describe(item: Resource) -> str:
+def describe_in_workload(item: Resource) -> str:
     scope = ["-n", item.namespace] if item.namespace else []
-    return join(["kubectl", *scope, "describe", item.kind.lower(), item.name])
+    return on_workload(*scope, "describe", item.kind.lower(), item.name)

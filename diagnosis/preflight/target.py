@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 
+from diagnosis.commands import describe, on_management
 from diagnosis.findings import Evidence, Finding
 from diagnosis.model.management import Release
 from diagnosis.model.meta import Condition, Kind
 from diagnosis.model.snapshot import Snapshot
-from diagnosis.preflight.survey import Survey, describe
+from diagnosis.preflight.survey import Survey
+from diagnosis.symptoms.releases import RELEASE_LABEL
 from diagnosis.versions import minor, plus_spelling, sort_key
 from diagnosis.wording import listed
-
-TKR_LABEL = "run.tanzu.vmware.com/tkr"
 
 
 def version_step(survey: Survey) -> Iterator[Finding]:
@@ -62,7 +62,7 @@ def release(survey: Survey) -> Iterator[Finding]:
 
 
 def _named_release(snapshot: Snapshot) -> str:
-    labelled = snapshot.cluster.labels.get(TKR_LABEL, "") if snapshot.cluster else ""
+    labelled = snapshot.cluster.labels.get(RELEASE_LABEL, "") if snapshot.cluster else ""
     return labelled or (snapshot.tanzu_cluster.release_name if snapshot.tanzu_cluster else "")
 
 
@@ -97,7 +97,7 @@ def _missing(survey: Survey, wanted: str) -> Finding:
         "Choose a release that it has, or publish this one and its images first.",
         [Evidence("TanzuKubernetesReleases", f"none provides {wanted}; {offer}")],
         certain=bool(survey.plan.to),
-        commands=["kubectl get tanzukubernetesreleases"],
+        commands=[on_management("get", "tanzukubernetesreleases")],
     )
 
 

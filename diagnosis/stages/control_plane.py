@@ -7,19 +7,15 @@ from diagnosis.model.meta import Kind
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.stages.arriving import fresh_node, has_registered, sees_all_nodes
 from diagnosis.stages.stage import UNSEEN, Stage, Status, reason_of, workload_is_fresh
+from diagnosis.symptoms.etcd import has_own_etcd, lacks_member
 from diagnosis.symptoms.machines import POD_CONDITIONS
 
 NO_MEMBER = "no member"
 MISSING = "missing"
 
 CONDITION_OF = {component: condition for condition, component in POD_CONDITIONS.items()}
-_MISSING_MEMBER = re.compile(r"missing etcd member|doesn't have an etcd member", re.IGNORECASE)
 # Before v1.13, a Node that only lacks its role label is reported as missing.
 _MISSING_NODE = re.compile(r"missing node|node \S+ does not exist", re.IGNORECASE)
-
-
-def has_local_etcd(snapshot: Snapshot) -> bool:
-    return not (snapshot.control_plane and snapshot.control_plane.external_etcd)
 
 
 def etcd_stage(snapshot: Snapshot, machine: Machine) -> Stage:
@@ -31,7 +27,7 @@ def etcd_stage(snapshot: Snapshot, machine: Machine) -> Stage:
         return Stage(name, Status.UNKNOWN, detail="the control plane's controller has not reported on it")
     if condition.true:
         return Stage(name, Status.DONE, condition.since)
-    if _MISSING_MEMBER.search(condition.message):
+    if lacks_member(machine) is condition:
         return Stage(name, Status.WAITING, condition.since, NO_MEMBER)
     if condition.reason == "Deleting" or condition.message.startswith("Waiting for"):
         return Stage(name, Status.WAITING, detail=reason_of(condition))
@@ -40,7 +36,7 @@ def etcd_stage(snapshot: Snapshot, machine: Machine) -> Stage:
 
 
 def static_pods(snapshot: Snapshot, machine: Machine) -> list[Stage]:
-    components = [name for name in CONDITION_OF if name != "etcd" or has_local_etcd(snapshot)]
+    components = [name for name in CONDITION_OF if name != "etcd" or has_own_etcd(snapshot)]
     return [_static_pod(snapshot, machine, component) for component in components]
 
 
