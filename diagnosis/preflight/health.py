@@ -39,7 +39,9 @@ def machines(survey: Survey) -> Iterator[Finding]:
             continue
         if trouble := _trouble(survey, machine):
             found.setdefault(trouble[0], []).append((machine, trouble[1]))
-    failed = [pair for pair in found.get("etcd-unreachable", []) if pair[1].status is Status.FAILED]
+    # An alarm shows on every member, and all of them still vote.
+    members = (stage for _, stage in found.get("etcd-unreachable", []))
+    failed = [stage for stage in members if stage.status is Status.FAILED and "alarm" not in stage.detail]
     if failed and 2 * len(failed) >= len(snapshot.control_plane_machines):
         found["etcd-quorum-lost"] = found.pop("etcd-unreachable")
     for stall, pairs in found.items():

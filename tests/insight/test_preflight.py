@@ -293,6 +293,20 @@ def test_what_is_unhealthy_is_one_risk_with_no_wait(kind, names, condition, stal
     assert ids(shop) == [stall]
 
 
+def test_an_alarm_on_every_member_is_no_lost_quorum():
+    shop = Shop()
+    for machine in shop.control_planes:
+        say(
+            machine,
+            "EtcdMemberHealthy",
+            False,
+            "EtcdMemberUnhealthy",
+            "Etcd member reports alarms: NOSPACE",
+            0,
+        )
+    assert ids(shop) == ["etcd-unreachable"]
+
+
 def test_a_crashing_static_pod_is_told_once_whether_or_not_it_is_a_finding_yet():
     for minutes in (0, 30):
         shop = Shop()
