@@ -3,14 +3,11 @@
 from dataclasses import replace
 from datetime import timedelta
 
-import yaml
-
 from app.demo.objects import meta
 from app.demo.objects.tanzu import API as TANZU_API
 from app.demo.objects.workload import webhook_configuration
 from app.demo.scenarios.common import (
     ETCD_TIMEOUT,
-    SILENT_NODE,
     log_pod_failure,
     lose_endpoint,
     new_control_plane_machine,
@@ -24,6 +21,7 @@ from app.demo.world.rollout import Script, Until, finish, minutes, remediate, st
 from app.demo.world.scheduler import application, pause_image
 
 PASSWORD_TIMESTAMP = "kubernetes.vmware.com/password-update-last-timestamp"
+REMEDIATE = "cluster.x-k8s.io/remediate-machine"
 COMPATIBLE_LABEL = "run.tanzu.vmware.com/additional-compatible-tkrs"
 
 
@@ -135,10 +133,11 @@ def etcd_join_timeout(cluster: Cluster) -> Script:
     joiner.torn_down = True
     yield minutes(10)
     yield Until(lambda: hog.replicas < 3)
-    yield minutes(1)
-    joiner.silent = True
+    # A Ready Node trips no health check, so somebody must ask for the second try. This plays support's part.
     yield minutes(5)
-    yield from remediate(cluster, joiner, SILENT_NODE)
+    joiner.annotations[REMEDIATE] = ""
+    asked = Why("HasRemediateAnnotation", f"Marked for remediation via {REMEDIATE} annotation")
+    yield from remediate(cluster, joiner, asked)
 
 
 @scenario(
@@ -183,6 +182,8 @@ def _allowed_and_nudged(cluster: Cluster, version: str) -> bool:
 
 
 def _listed(config_map: Object) -> list[object]:
+    import yaml
+
     try:
         versions = yaml.safe_load(config_map.get("data", {}).get("tkrVersions", ""))
     except yaml.YAMLError:
