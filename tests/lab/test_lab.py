@@ -9,6 +9,7 @@ import psutil
 import pytest
 
 from tests.lab.client import ApiError
+from tests.lab.crds import crd
 from tests.lab.install import CHECKOUT
 from tests.lab.process import wait_for
 
@@ -44,6 +45,12 @@ def test_one_server_serves_each_version_in_turn(lab):
         assert admin.put(machine(version))["status"]["phase"] == "Running"
         served = admin.request("GET", "/apis/cluster.x-k8s.io")["versions"]
         assert [entry["version"] for entry in served] == [version]
+
+
+def test_an_open_crd_stands_in_where_the_real_ones_are_absent(lab):
+    admin = lab.use("v1beta1", [crd("example.com", "v1", "Machine", "no-such-release")]).admin
+    stored = admin.put(machine("v1") | {"apiVersion": "example.com/v1"})
+    assert (stored["spec"], stored["status"]) == (machine("v1")["spec"], {"phase": "Running"})
 
 
 def test_a_user_may_do_only_what_was_granted(lab):
