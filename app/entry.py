@@ -25,12 +25,7 @@ COULD_NOT_TELL = 3
 # As sysexits.h has it. Not 1, which a pipeline would take for a finding.
 OUR_FAULT = 70
 
-
-class Stopped(KeyboardInterrupt):
-    """SIGTERM or SIGHUP. Like Ctrl-C it unwinds, so that connections and a recording are closed."""
-
-    def __init__(self, number: int) -> None:
-        self.number = number
+_stopped_by: list[int] = []
 
 
 class Command(click.Command):
@@ -106,7 +101,11 @@ def stop_on_signals() -> None:
 
 
 def _stop(number: int, frame: object) -> None:
-    raise Stopped(number)
+    """As Ctrl-C, which asyncio turns into a cancellation, so that connections and a recording are closed."""
+    _stopped_by.append(number)
+    if not callable(signal.getsignal(signal.SIGINT)):
+        raise KeyboardInterrupt
+    signal.raise_signal(signal.SIGINT)
 
 
 def run(commands: click.Group, args: Sequence[str], program: str) -> int:
@@ -139,10 +138,8 @@ def _explain(error: BaseException) -> int:
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
     match error:
-        case Stopped(number=number):
-            return 128 + number
         case KeyboardInterrupt() | click.Abort():
-            return 128 + signal.SIGINT
+            return 128 + next(iter(_stopped_by), signal.SIGINT)
         case BrokenPipeError():
             _drop_output()
             return 128 + signal.SIGPIPE

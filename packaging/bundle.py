@@ -51,9 +51,15 @@ def collect_wheels(folder: Path, arch: str, pythons: list[str]) -> Path:
     """Ours, pip's, and those of the dependencies at their pinned versions. Gives ours."""
     subprocess.run([TOOLS / "uv", "build", "--quiet", "--wheel", "--out-dir", folder, ROOT], check=True)
     (ours,) = folder.glob("stallwatch-*.whl")
-    download = [TOOLS / "pip", "--disable-pip-version-check", "download", "--quiet", "--only-binary=:all:"]
+    download = [
+        str(TOOLS / "pip"),
+        "--disable-pip-version-check",
+        "download",
+        "--quiet",
+        "--only-binary=:all:",
+    ]
     platforms = [f"--platform={tag}_{arch}" for tag in MANYLINUX]
-    wanted = ["--dest", folder, "--constraint", ROOT / "requirements.txt", ours, "pip"]
+    wanted = [f"--dest={folder}", f"--constraint={ROOT / 'requirements.txt'}", str(ours), "pip"]
     for python in pythons:
         subprocess.run([*download, *platforms, f"--python-version={python}", *wanted], check=True)
     return ours

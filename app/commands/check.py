@@ -58,9 +58,16 @@ def _text(found: Look) -> Iterator[str]:
 def _fix_flags(found: Look) -> str:
     """A fix must reach the cluster that this check saw, in the same way."""
     access = found.session.settings.access
-    flags = [("--kubeconfig", access.kubeconfig), ("--context", access.context)]
-    flags += [("--workload-context", access.workload_context), ("-J", access.ssh.jump)]
-    flags += [("--node", node) for node in access.nodes]
-    flags += [("--ssh-user", access.ssh.user), ("--ssh-key", str(access.ssh.key or ""))]
-    flags += [("--ssh-port", str(access.ssh.port or ""))]
-    return shlex.join(word for flag, value in flags if value for word in (flag, value))
+    ssh = access.ssh
+    flags = [
+        ("--kubeconfig", access.kubeconfig),
+        ("--context", access.context),
+        ("--workload-context", access.workload_context),
+        *(("--node", node) for node in access.nodes),
+        ("-J", ssh.jump),
+        ("--ssh-user", ssh.user),
+        ("--ssh-key", ssh.key),
+        ("--ssh-port", ssh.port),
+    ]
+    switches = ["--no-ssh"] * (not ssh.enabled) + ["--ssh-password-secret"] * ssh.use_password
+    return shlex.join([*(word for flag, value in flags if value for word in (flag, str(value))), *switches])

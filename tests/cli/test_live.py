@@ -1,13 +1,19 @@
 """`check` as the installed program, against real API servers and against none."""
 
+import gzip
 import json
+import re
+import shlex
+import signal
 import socket
 from time import monotonic
 
 import pytest
 
 from tests.api import objects
-from tests.cli.running import spawn, stallwatch
+from tests.cli.running import PROGRAM, spawn, stallwatch
+from tests.cli.terminal import in_terminal
+from tests.lab.scene import staged
 
 
 @pytest.fixture
@@ -119,3 +125,21 @@ def test_a_recorded_check_reads_back_the_same(lab, tmp_path):
     assert (saved.status, saved.err) == (live.status, "")
     assert states(saved.cluster["sources"]) == states(live.cluster["sources"])
     assert saved.cluster | {"sources": []} == live.cluster | {"sources": []}
+
+
+def test_sigterm_closes_a_recording(tmp_path, silent):
+    path = tmp_path / "run.gz"
+    command = [PROGRAM, "wait", "shop", "--timeout=5m", "--record", path, kubeconfig_for(tmp_path, silent)]
+    with in_terminal(*command) as terminal:
+        terminal.until(lambda: path.exists() and path.stat().st_size)
+        terminal.process.terminate()
+        assert (terminal.status(), "Traceback" in terminal.text) == (128 + signal.SIGTERM, False)
+    assert json.loads(gzip.decompress(path.read_bytes()).splitlines()[-1])["tick"]
+
+
+def test_the_fix_command_that_check_prints_can_be_run_as_it_is(lab):
+    with staged(lab, "paused", ssh=False) as scene:
+        checked = spawn("check", *scene.flags)
+        (command,) = re.findall(r"stallwatch (fix .*)", checked.out)
+        previewed = spawn(*shlex.split(command), "--dry-run")
+    assert (checked.status, previewed.status, "--no-ssh" in command) == (1, 0, True)
