@@ -15,6 +15,7 @@ from widgets.pane import MARGIN, POINTER, Pane, scrolled
 NEXT = Span("Next  ", Tone.GOOD)
 CAUTION = Span("Care  ", Tone.WARN)
 FIX = Span("Fix   ", Tone.ACCENT)
+RUN = Span("$     ", Tone.DIM)
 LONGEST_HANDOVER = 20_000
 
 
@@ -82,7 +83,7 @@ class FindingsPane(Pane):
                 on(Ground.CURSOR, fit([POINTER, *line], width)) if chosen and focused else [MARGIN, *line]
             )
             if chosen:
-                lines += _squeezed(_unfolded(finding, width), height - shown, width)
+                lines += _details(finding, height - shown, width)
             self._drawn += [finding] * (len(lines) - len(self._drawn))
         return lines
 
@@ -106,6 +107,17 @@ def _unfolded(finding: Finding, width: int, indent: int = 4) -> list[list[Line]]
         if text:
             parts.append(paragraph(text, width - 1, Tone.TEXT, (gap(indent), label)))
     return parts
+
+
+def _details(finding: Finding, room: int, width: int) -> list[Line]:
+    lines = _squeezed(_unfolded(finding, width), room, width)
+    for command in finding.commands:
+        # Only in room to spare, and never half a command.
+        rows = paragraph(command, width - 1, Tone.DIM, (gap(4), RUN))
+        if len(lines) + len(rows) >= room:
+            break
+        lines += rows
+    return lines
 
 
 def _squeezed(parts: list[list[Line]], room: int, width: int) -> list[Line]:

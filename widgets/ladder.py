@@ -4,7 +4,7 @@ from datetime import datetime
 
 from diagnosis.ladder import Ladder, Stage, Status
 from widgets.document import Block
-from widgets.lines import Line, Span, Tone, at_most, fit, flow, gap, paragraph, say
+from widgets.lines import Line, Span, Tone, at_most, fit, flow, gap, paragraph, plain, say
 from widgets.marks import STATUSES, since
 from widgets.pane import MARGIN
 
@@ -15,25 +15,25 @@ def ladder_row(ladder: Ladder, now: datetime, width: int) -> list[Line]:
     if stage := ladder.stopped:
         words = "Stopped at" if stage.status is Status.FAILED else "Waiting for"
         waited = f" for {since(stage.at, now)}" if stage.at else ""
-        label = [
-            MARGIN,
-            say(f"{words} {stage.name}{waited}{': ' if stage.detail else ''}", STATUSES[stage.status].tone),
-        ]
-        lines += at_most(paragraph(stage.detail, width - 1, label=label), 1, width)
+        lead = f"{words} {stage.name}{waited}{':' if stage.detail else ''}"
+        first, *rest = paragraph(f"{lead} {stage.detail}", width - 1, label=(MARGIN,))
+        text, tone = plain(first), STATUSES[stage.status].tone
+        lines += at_most([[Span(text[: len(lead) + 1], tone), Span(text[len(lead) + 1 :])], *rest], 2, width)
     return lines
 
 
 def ladder_column(ladder: Ladder, now: datetime, width: int) -> list[Block]:
     blocks = []
+    names = max((len(stage.name) for stage in ladder.stages), default=0) + 4
     for stage in ladder.stages:
         stopped = stage is ladder.stopped
         label = [
             Span("▸", STATUSES[stage.status].tone) if stopped else MARGIN,
-            *fit(_rung(ladder, stage), 19),
+            *fit(_rung(ladder, stage), names),
         ]
         label += fit([Span(since(stage.at, now) if stage.at else "", Tone.DIM)], 7)
         lines = paragraph(stage.detail, width, Tone.TEXT if stopped else Tone.DIM, label)
-        blocks.append(Block(at_most(lines, 4 if stopped else 2, width)))
+        blocks.append(Block(at_most(lines, 6 if stopped else 2, width)))
     return blocks
 
 

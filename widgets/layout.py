@@ -1,6 +1,6 @@
 """Shares a screen between panes, and draws them with their titles."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from textual.geometry import Region
@@ -24,27 +24,25 @@ class Place(NamedTuple):
 
 
 def stack(
-    panes: Sequence[Pane], region: Region, first: Pane | None = None, last: Pane | None = None
+    panes: Sequence[Pane], region: Region, first: Pane | None = None, enough: Mapping[Pane, int] | None = None
 ) -> list[Place]:
     """One above the other. Each gets its least, then they grow in turn, `first` three times as fast.
 
-    `last` has only its title until the others are whole.
+    A pane in `enough` stops at that height until the others are whole.
     """
     # Where rows are not scarce, a blank one sets each pane off from the next.
     blank = region.height >= AIRY
     wanted = {pane: pane.wanted(region.width) + 1 + (blank and pane is not panes[-1]) for pane in panes}
-    heights = {pane: 1 if pane is last else min(wanted[pane], pane.least + 1) for pane in panes}
+    modest = wanted | {pane: min(wanted[pane], rows + 1) for pane, rows in (enough or {}).items()}
+    heights = {pane: min(modest[pane], pane.least + 1) for pane in panes}
     while sum(heights.values()) > region.height:
         heights[max(heights, key=heights.__getitem__)] -= 1
     left = region.height - sum(heights.values())
-    eager = [
-        *(pane for pane in (first, first) if pane in wanted and pane),
-        *(p for p in panes if p is not last),
-    ]
-    for turns in (eager, panes):
-        while left and any(heights[pane] < wanted[pane] for pane in turns):
+    turns = [*(pane for pane in panes if pane is first for _ in range(2)), *panes]
+    for limits in (modest, wanted):
+        while left and any(heights[pane] < limits[pane] for pane in panes):
             for pane in turns:
-                if left and heights[pane] < wanted[pane]:
+                if left and heights[pane] < limits[pane]:
                     heights[pane] += 1
                     left -= 1
     places, y = [], region.y

@@ -51,7 +51,7 @@ class LogPane(Pane):
 
     def note(self) -> Line:
         tail = self.tail
-        if tail is None:
+        if tail is None or not tail.total:
             return [Span("kept lines only", Tone.DIM)] if self._kept else ()
         line = [Span("following" if self.live and not self.stale else f"{tail.total:,} lines", Tone.DIM)]
         if not self.following and self.live:

@@ -142,7 +142,7 @@ class Table(Pane, Generic[T]):
                 lines.append(on(Ground.CURSOR, fit([POINTER, *self._line(cells[y], widths, spacing)], width)))
             else:
                 lines.append([MARGIN, *self._line(cells[y], widths, spacing)])
-        return lines
+        return lines[-height:]
 
     def _explain_empty(self, width: int) -> list[Line]:
         if self.query:

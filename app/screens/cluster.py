@@ -18,6 +18,7 @@ from widgets.layout import WIDE, Place, beside, stack
 from widgets.lines import Line
 from widgets.machines import MachineTable
 from widgets.marks import staleness
+from widgets.pane import Pane
 from widgets.pods import PodTable
 from widgets.sources import warnings
 from widgets.timeline import TimelinePane
@@ -31,7 +32,8 @@ def finding_places(findings: FindingsPane, evidence: Document, area: Region) -> 
     finding = findings.selected
     evidence.fill(lambda width: evidence_blocks(finding, width) if finding else ())
     left, right = beside(area, area.width // 2)
-    wanted = max(findings.wanted(left.width), evidence.wanted(right.width)) + 2
+    commands = 2 * len(finding.commands[:3]) if finding else 0
+    wanted = max(findings.wanted(left.width) + commands, evidence.wanted(right.width)) + 2
     upper, rest = area.split_horizontal(min(wanted, area.height, max(12, area.height * 2 // 5)))
     if finding is None:
         return [Place(findings, upper)], rest
@@ -56,7 +58,7 @@ class ClusterPage(PanesPage):
         # Until the user moves it, the cursor goes to the Machine that the top finding names, or else
         # to one that is coming or going.
         self._steered = False
-        self._suggested: str | None = None
+        self._suggested: object = None
 
     @property
     def finding(self) -> Finding | None:
@@ -129,17 +131,18 @@ class ClusterPage(PanesPage):
     def places(self, area: Region) -> list[Place]:
         if area.width >= WIDE and area.height >= TALL - 8:
             return self._wide_places(area)
+        tabs: tuple[Pane, ...] = (self.pods, self.timeline, self.events)
+        panes: list[Pane] = [self.findings, self.machines]
         if area.height >= TALL:
-            last = self.events if self.pane is self.events else self.timeline
-            *places, shared = stack([self.findings, self.machines, self.pods, last], area, self.pane)
-            return [*places, shared._replace(tabs=(self.timeline, self.events))]
-        tabs = (self.pods, self.timeline, self.events)
-        last_pane = self.pane if self.pane in tabs else self.pods
-        first = None if self.pane is self.machines else self.pane
-        # Beside a finding, healthy pods are not worth a row of a small screen.
-        idle = self.finding and self.pane not in tabs and not self.view.snapshot.pods.unhealthy
-        panes = [self.findings, self.machines, last_pane]
-        *places, shared = stack(panes, area, first, last_pane if idle else None)
+            panes, tabs = [*panes, self.pods], tabs[1:]
+        panes.append(self.pane if self.pane in tabs else tabs[0])
+        # Healthy pods only fill what is left. Beside a finding they are not worth a single row.
+        unhealthy = len(self.view.snapshot.pods.unhealthy)
+        rows = max(unhealthy + bool(unhealthy), 0 if self.finding else self.pods.least)
+        enough: dict[Pane, int] = (
+            {self.pods: rows} if self.pods in panes and self.pane is not self.pods else {}
+        )
+        *places, shared = stack(panes, area, None if self.pane is self.machines else self.pane, enough)
         return [*places, shared._replace(tabs=tabs)]
 
     def _wide_places(self, area: Region) -> list[Place]:

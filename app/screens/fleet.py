@@ -11,11 +11,12 @@ from diagnosis.model.sources import MANAGEMENT, WORKLOAD, Source, SourceState
 from widgets.document import Document
 from widgets.findings import FindingsPane, no_findings
 from widgets.fleet import FleetTable
-from widgets.layout import WIDE, Place
+from widgets.layout import WIDE, Place, stack
 from widgets.lines import Line, Span, Tone
 from widgets.machines import MachineTable
 from widgets.marks import staleness
 from widgets.sources import warnings
+from widgets.timeline import TimelinePane
 from widgets.verdict import fleet_verdict
 
 
@@ -26,6 +27,7 @@ class FleetPage(PanesPage):
         self.findings = FindingsPane()
         self.evidence = Document("Evidence")
         self.machines = MachineTable()
+        self.timeline = TimelinePane()
         super().__init__(self.table, self.findings)
 
     @property
@@ -51,7 +53,7 @@ class FleetPage(PanesPage):
             return
         now = self.session.now()
         self.table.show(self.session.views.values(), now)
-        for pane in (self.table, self.findings, self.evidence, self.machines):
+        for pane in (self.table, self.findings, self.evidence, self.machines, self.timeline):
             pane.stale = staleness(self._management, now)
         self.table.empty = self._why_empty()
         self._follow_cursor()
@@ -100,9 +102,10 @@ class FleetPage(PanesPage):
         if area.width < WIDE:
             return [Place(self.table, table), Place(self.findings, below)]
         places, rest = finding_places(self.findings, self.evidence, below)
-        if rest.height > self.machines.least:
-            self.machines.show(self.view, self.session.now())
-            places.append(Place(self.machines, rest))
+        more = (self.machines, self.timeline)[: rest.height // 8]
+        for pane in more:
+            pane.show(self.view, self.session.now())
+        places += stack(more, rest)
         return [Place(self.table, table), *places]
 
     def hints(self) -> list[str]:

@@ -44,7 +44,7 @@ class PreflightPage(AskingPage):
     def _write(self, result: Assessment, width: int) -> list[Block]:
         diagnosis = result.view.diagnosis
         rule = Block([[Span("─" * width, Tone.RULE)]])
-        blocks = []
+        blocks: list[Block] = []
         if len(diagnosis.findings) > 1:
             blocks += (Block([headline(risk, diagnosis.at, width) for risk in diagnosis.findings]), rule)
         for risk in diagnosis.findings:

@@ -120,7 +120,7 @@ class Stage:
                 )
 
     @contextlib.asynccontextmanager
-    async def shown(self, cluster=None, size=SMALL, sees="Timeline"):
+    async def shown(self, cluster=None, size=SMALL, sees="Events"):
         async with driving(self.settings, cluster, self.session.running, size) as driver:
             await driver.sees(sees)
             yield driver

@@ -1,7 +1,11 @@
 """The screens, by their keys and the mouse."""
 
+import asyncio
+from pathlib import Path
+
 import pytest
 
+from app.screens.keys import KEYS, spelled
 from collectors.errors import UserError
 from collectors.updates import Answered
 from diagnosis.model.probes import Answer, PortForward, Probe, ProbeKind
@@ -145,6 +149,17 @@ async def test_read_only_offers_no_fix_and_says_why():
         await driver.sees("Fixes are off: read-only", "Machines")
 
 
+async def test_one_stray_quit_does_not_end_a_fix_that_is_under_way():
+    async with Stage().shown() as driver:
+        fix = driver.app.run_worker(asyncio.Event().wait())
+        await driver.until(lambda: fix.is_running)
+        await driver.press("q")
+        await driver.sees("A fix is still under way")
+        assert driver.app.return_code is None
+        await driver.app.run_action("quit", driver.app.screen)
+        assert driver.app.return_code == 0
+
+
 async def test_a_question_that_gets_no_answer_says_why():
     async with Stage().shown() as driver:
         await driver.press("v")
@@ -189,3 +204,10 @@ async def test_the_palette_runs_a_command():
         await driver.until(lambda: driver.app.theme == "light")
         await driver.sees("Machines")
         assert not driver.app.palette.dark
+
+
+def test_the_manual_lists_every_key_as_it_is_bound():
+    manual = (Path(__file__).parents[2] / "docs" / "keys.md").read_text()
+    for binding_id, key in KEYS.items():
+        keys = " ".join(f"`{spelled(name)}`" for name in key.default.split(","))
+        assert f"| `{binding_id}` | {keys} | {key.help} |" in manual

@@ -4,6 +4,8 @@ After a change that is meant: .venv/bin/pytest tests/ui/test_snapshots.py --snap
 """
 
 import re
+from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from syrupy.extensions.single_file import SingleFileSnapshotExtension, WriteMode
@@ -38,6 +40,8 @@ async def test_fleet(shoot):
 async def test_join(shoot):
     async with frozen_demo("etcd-join-timeout") as (driver, _):
         await shoot(driver, "cluster", "confirmed", "Timeline")
+        # Its screen names the file, which the demo keeps in a temporary folder.
+        driver.session.settings = replace(driver.session.settings, audit_log=Path("no-such-audit.jsonl"))
         for key, name, text in (
             ("enter", "node", "fatal error"),
             ("e", "evidence", "copy all"),
