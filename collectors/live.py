@@ -59,16 +59,19 @@ class LiveFeed(Feed):
         access: Access,
         *,
         only: Collection[str] = (),
+        first: str | None = None,
         timing: Timing | None = None,
         caps: Caps | None = None,
     ) -> None:
         """Reads the kubeconfig, and nothing from the network. Raises UserError.
 
         `only` has the clusters that a command is about, as typed. No other is connected to unless attended.
+        `first` is the cluster that a dashboard opens on. The others follow it.
         """
         self._store = store
         self._access = access
         self._only = frozenset(only)
+        self._named = self._only | {first} if first else self._only
         self._timing = timing = timing or Timing()
         _check(access)
         config = Kubeconfig.load(access.kubeconfig)
@@ -87,7 +90,7 @@ class LiveFeed(Feed):
             lambda: [*access.nodes, *self.remembered.addresses],
             self.nodes.tunnel if access.ssh.jump else None,
         )
-        self.management = Management(store, timing, access, router, self._only)
+        self.management = Management(store, timing, access, router, self._named)
         self._log = ControllerLog(store, timing, self.management)
         self._fleet = Fleet(store, timing, caps or Caps(), self._member_busy)
         self._attended: frozenset[ClusterKey] = frozenset()
@@ -254,8 +257,11 @@ class LiveFeed(Feed):
     def _is_open(self) -> bool:
         return self._open_at is not None and monotonic() >= self._open_at
 
+    def _is_named(self, key: ClusterKey) -> bool:
+        return not self._named.isdisjoint((key.name, str(key)))
+
     def _is_asked_for(self, member: Member) -> bool:
-        return member.key in self._attended or not self._only.isdisjoint((member.key.name, str(member.key)))
+        return member.key in self._attended or self._is_named(member.key)
 
     def _is_eligible(self, member: Member) -> bool:
         return not self._only or self._is_asked_for(member)
@@ -278,13 +284,14 @@ class LiveFeed(Feed):
             return None
         if self._given_to not in self._fleet.members:
             profile, members = self._given.profile, list(self._fleet.members.values())
+            clusters = list(self._store.clusters())
             guesses = (
-                [m for m in members if m.view and is_served_by(m.view.snapshot, profile)],
-                [m for m in members if m.key.name == profile.context.rpartition("@")[2]],
-                [m for m in members if self._is_asked_for(m)] if self._given_to is None else [],
-                members if self._given_to is None else [],
+                [m.key for m in members if m.view and is_served_by(m.view.snapshot, profile)],
+                [each for each in clusters if each.name == profile.context.rpartition("@")[2]],
+                list(filter(self._is_named, clusters)),
+                clusters if self._given_to is None else [],
             )
-            self._given_to = next((found[0].key for found in guesses if len(found) == 1), self._given_to)
+            self._given_to = next((found[0] for found in guesses if len(found) == 1), self._given_to)
         return self._given if self._given_to == key else None
 
     def _tunnel(self) -> Tunnel | None:

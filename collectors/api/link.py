@@ -72,7 +72,7 @@ class Link:
     def busy(self) -> bool:
         if self.failure:
             return False
-        return self.reader is None or any(reflector.pending for reflector in self.reflectors.values())
+        return self.reader is None or any(reflector.busy for reflector in self.reflectors.values())
 
     async def reach(self) -> Reader | None:
         """Waits for an attempt that is under way. None when the server is out of reach."""

@@ -68,7 +68,7 @@ class Management(Link):
     @property
     def clusters_listed(self) -> bool:
         clusters = self.reflectors.get(CLUSTERS)
-        return clusters is not None and clusters.behind_since is None
+        return clusters is not None and clusters.answered
 
     async def router(self) -> Router:
         return self.route

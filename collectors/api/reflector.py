@@ -37,6 +37,8 @@ class Reflector:
         self.problem: Unavailable | None = None
         # It may be listed but not watched, so it is listed at intervals.
         self.polled = False
+        # It has caught up at least once on this connection.
+        self.answered = False
         # On the monotonic clock. None while the store equals the server.
         self.behind_since: float | None = monotonic()
         self._store = store
@@ -66,9 +68,14 @@ class Reflector:
     def pending(self) -> bool:
         return self.behind_since is not None and not self.failed
 
+    @property
+    def busy(self) -> bool:
+        """Its first answer on this connection is still to come. Renewing a watch does not count."""
+        return self.pending and not self.answered
+
     def report(self, trusted: bool) -> None:
         """Tells the store whether absence from this kind proves anything."""
-        # Judged here and not on each look, so that `pending` never ends before the source has said why.
+        # Judged here and not on each look, so that `busy` never ends before the source has said why.
         self._late = self.behind_since is not None and monotonic() - self.behind_since > self._timing.patience
         if not trusted or self.failed:
             if self._complete is not False:
@@ -80,7 +87,8 @@ class Reflector:
 
     def rewind(self) -> None:
         """A new connection is a new chance, with the full patience."""
-        self.behind_since, self.problem, self._late = monotonic(), None, False
+        self.behind_since, self.problem = monotonic(), None
+        self._late = self.answered = False
         self._backoff.reset()
 
     async def run(self, reader: Reader, stay: asyncio.Event) -> None:
@@ -116,6 +124,7 @@ class Reflector:
 
     def _catch_up(self) -> None:
         self.behind_since = self.problem = None
+        self.answered = True
         self._on_change()
 
     async def _check_history(self, reader: Reader) -> None:

@@ -101,9 +101,11 @@ def only_to(*addresses):
 
 
 @contextlib.asynccontextmanager
-async def watching(kubeconfig, *, timing=QUICK, only=(), caps=None, settle=True, **access):
+async def watching(kubeconfig, *, timing=QUICK, only=(), first=None, caps=None, settle=True, **access):
     access.setdefault("ssh", SshOptions(enabled=False))
-    watcher = Watcher(Access(kubeconfig=str(kubeconfig), **access), timing=timing, only=only, caps=caps)
+    watcher = Watcher(
+        Access(kubeconfig=str(kubeconfig), **access), timing=timing, only=only, first=first, caps=caps
+    )
     async with watcher.session.running():
         if settle:
             await watcher.settle()

@@ -122,6 +122,20 @@ async def test_a_workload_context_serves_only_the_cluster_that_it_belongs_to(lab
         await watcher.state("workload", "live")
 
 
+async def test_a_workload_context_is_not_lent_to_a_cluster_that_is_merely_opened(lab, tmp_path):
+    lab.workload.grant("viewer", ROLES["stallwatch-watch-workload"])
+    for name in ("shop", "other"):
+        lab.management.admin.put(objects.cluster(name))
+    kubeconfig = both_contexts(lab, tmp_path, "operator")
+    async with watching(kubeconfig, workload_context="viewer@workload", settle=False) as watcher:
+        watcher.feed.attend([SHOP])
+        await watcher.settle()
+        assert "no Secret" in watcher.source("workload").detail
+    async with watching(kubeconfig, workload_context="viewer@workload", first="shop") as watcher:
+        assert watcher.source("workload").live
+        assert "no Secret" in watcher.source("workload", ClusterKey("team-a", "other")).detail
+
+
 async def test_doctor_tries_every_hop_with_reads_alone(lab, tmp_path, capsys):
     node_api = lab.workload.serve_at(lab.subnet[3])
     add_cluster(lab)

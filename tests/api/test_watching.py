@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from collectors.api import listing
+from collectors.api import listing, reader
 from collectors.errors import Unavailable, UserError
 from collectors.updates import ObjectSeen, SourceChanged
 from diagnosis.model.meta import ClusterKey, Kind
@@ -39,7 +39,10 @@ async def test_a_quiet_server_stays_live_and_nothing_is_announced_or_listed_agai
         timing = replace(QUICK, silence=0.3, recheck=60)
         async with watching(lab.management.kubeconfig(server=proxy.url), timing=timing) as watcher:
             watcher.updates.clear()
-            await watcher.until(lambda: len(proxy.seen("/machines.*watch=true")) >= 3)
+            await watcher.until(
+                lambda: watcher.feed.busy(SHOP) or len(proxy.seen("/machines.*watch=true")) >= 3
+            )
+            assert not watcher.feed.busy(SHOP)
             assert len(proxy.seen("/readyz")) > 2
             assert not [update for update in watcher.updates if isinstance(update, SourceChanged)]
             assert len(proxy.seen(r"/machines\?limit=500")) == 1
@@ -56,6 +59,23 @@ async def test_lists_are_paged_and_system_pods_come_first(lab, monkeypatch):
         assert seen[0].object.metadata.name == "etcd-m1"
         assert len(watcher.pods()) == 6
     assert sum("/pods?limit=2&continue=" in event["requestURI"] for event in lab.workload.audit()) == 2
+
+
+async def test_lists_from_another_machine_come_compressed(lab, monkeypatch):
+    encodings, read = set(), reader._reply
+
+    async def noting(response, began):
+        encodings.add(response.headers.get("Content-Encoding"))
+        return await read(response, began)
+
+    monkeypatch.setattr(reader, "is_loopback", lambda host: False)
+    monkeypatch.setattr(reader, "_reply", noting)
+    add_cluster(lab)
+    pod = objects.pod("large")
+    pod["metadata"]["annotations"] = {"padding": "x" * 200_000}
+    lab.workload.admin.put(pod)
+    async with watching(lab.management.kubeconfig()) as watcher:
+        assert watcher.pods() == {"large"} and "gzip" in encodings
 
 
 async def test_namespace_and_selector_narrow_the_fleet(lab):
