@@ -34,7 +34,9 @@ def rules(settings: Settings) -> Rules:
     return Rules((*built_in(), *load_patterns(settings.pattern_folders)), settings.grace)
 
 
-def live_session(settings: Settings, mode: Mode = Mode.LIVE, *, only: Collection[str] = ()) -> Session:
+def live_session(
+    settings: Settings, mode: Mode = Mode.LIVE, *, only: Collection[str] = (), first: str | None = None
+) -> Session:
     """It records while it runs, if the settings name a file. `only` keeps it off all other clusters."""
     from collectors.live import LiveFeed
     from collectors.ssh.passphrase import ask_for_passphrase
@@ -42,7 +44,7 @@ def live_session(settings: Settings, mode: Mode = Mode.LIVE, *, only: Collection
     ask_for_passphrase(settings.access.ssh)
     chosen = rules(settings)
     store = Store(Clock(), chosen.phrases)
-    feed = LiveFeed(store, settings.access, only=only)
+    feed = LiveFeed(store, settings.access, only=only, first=first)
     if settings.record is None:
         return Session(store, feed, chosen, settings, mode)
     from collectors.recording.recorder import Recorder

@@ -17,7 +17,7 @@ def run(settings: Settings, cluster: str | None = None, *, commands: Collection[
     def open_session() -> AbstractAsyncContextManager["Session"]:
         from app.wiring import live_session
 
-        return live_session(settings).running()
+        return live_session(settings, first=cluster).running()
 
     try:
         if not sys.stdin.isatty():
