@@ -1,6 +1,6 @@
 """What all Kubernetes objects share."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple
@@ -152,14 +152,21 @@ class Resource(Struct, frozen=True, kw_only=True):
     @property
     def born(self) -> datetime | None:
         """Its earliest timestamp. A restore resets creationTimestamp, but not the conditions' times."""
-        return earliest(self.created, *(condition.since for condition in self.conditions))
+        first = self.created
+        for condition in self.conditions:
+            if condition.since and (first is None or condition.since < first):
+                first = condition.since
+        return first
 
     def condition(self, *types: str) -> Condition | None:
         """The first of these conditions, preferring the new style."""
-        return next(self.conditions_of(*types), None)
+        for condition in self.conditions:
+            if condition.type in types:
+                return condition
+        return None
 
-    def conditions_of(self, *types: str) -> Iterator[Condition]:
-        return (condition for condition in self.conditions if condition.type in types)
+    def conditions_of(self, *types: str) -> list[Condition]:
+        return [condition for condition in self.conditions if condition.type in types]
 
 
 class Event(Struct, frozen=True, gc=False):

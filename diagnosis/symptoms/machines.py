@@ -51,7 +51,7 @@ def is_arriving(snapshot: Snapshot, machine: Machine) -> bool:
     if not machine.node_name:
         return True
     node = snapshot.node_of(machine)
-    conditions = [*machine.conditions_of(*NODE_CONDITIONS, *COMPONENT_CONDITIONS)]
+    conditions = machine.conditions_of(*NODE_CONDITIONS, *COMPONENT_CONDITIONS)
     conditions += node.conditions_of("Ready") if node else ()
     broke = earliest(*(condition.since for condition in conditions if not condition.true))
     joined = joined_at(snapshot, machine) or machine.born
