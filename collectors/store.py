@@ -249,7 +249,8 @@ class Store:
 
 def _is_routine(old: Pod, new: Pod) -> bool:
     """Most pod updates change nothing that a screen or a pattern looks at."""
-    same = (old.phase, old.node, old.restarts) == (new.phase, new.node, new.restarts)
+    # A healthy application's restarts are no evidence, and screens read them each second anyway.
+    same = (old.phase, old.node) == (new.phase, new.node) and (old.restarts == new.restarts or not new.system)
     return same and old.healthy and new.healthy
 
 
