@@ -1,0 +1,40 @@
+"""Puts the demo's simulated clusters on the lab's real API servers, where they stand still."""
+
+import contextlib
+import tempfile
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+
+from app.demo.objects import render
+from app.demo.play import Play
+from app.demo.publisher import Publisher
+from app.demo.world.cluster import Cluster, Plan
+from app.demo.world.rollout import Script
+from app.demo.world.story import Scenario
+from tests.lab.lab import Lab
+from tests.lab.scene import ServerTarget
+
+
+@contextlib.contextmanager
+def fresh_lab() -> Iterator[Lab]:
+    with tempfile.TemporaryDirectory(prefix="stallwatch-bench-") as folder, Lab(Path(folder)) as lab:
+        yield lab
+
+
+def simulate(lab: Lab, plan: Plan, script: Callable[[Cluster], Script]) -> Play:
+    """Plays a script up to its stall. The endpoint is the lab's address, and the Machines' follow it."""
+    addresses = [f"{lab.subnet.prefix}.{host}" for host in range(1, 250)]
+    return Play(Scenario("", "", plan, script), lambda: datetime.now(UTC), addresses, at_stall=True)
+
+
+def publish_management(lab: Lab, cluster: Cluster) -> None:
+    secret = lab.kubeconfig_secret(cluster.namespace, cluster.name)
+    objects = [secret, *render.shared_objects(cluster), *render.management_objects(cluster)]
+    Publisher(ServerTarget(lab.management)).publish(objects)
+
+
+def publish_workload(lab: Lab, cluster: Cluster) -> None:
+    """With no metrics server, which spares k9s some work."""
+    objects = (obj for obj in render.workload_objects(cluster) if obj["kind"] != "PodMetrics")
+    Publisher(ServerTarget(lab.workload)).publish(objects)
