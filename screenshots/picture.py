@@ -12,7 +12,7 @@ from textual.app import App
 
 CELL_WIDTH, CELL_HEIGHT, FONT_SIZE, BASELINE, PADDING = 9, 18, 15, 14, 8
 FONTS = "DejaVu Sans Mono, Menlo, Liberation Mono, monospace"
-COLOURS = 64
+COLOURS = 160
 
 
 def picture(app: App[None]) -> Image.Image:
