@@ -43,7 +43,7 @@ async def test_a_quiet_server_stays_live_and_nothing_is_announced_or_listed_agai
                 lambda: watcher.feed.busy(SHOP) or len(proxy.seen("/machines.*watch=true")) >= 3
             )
             assert not watcher.feed.busy(SHOP)
-            assert len(proxy.seen("/readyz")) > 2
+            await watcher.until(lambda: len(proxy.seen("/readyz")) > 3)
             assert not [update for update in watcher.updates if isinstance(update, SourceChanged)]
             assert len(proxy.seen(r"/machines\?limit=500")) == 1
 
