@@ -1,12 +1,13 @@
 """`stallwatch [CLUSTER]`: the dashboard on a live fleet."""
 
+import contextlib
 import sys
-from collections.abc import Collection
-from contextlib import AbstractAsyncContextManager
+from collections.abc import AsyncIterator, Collection
 from difflib import get_close_matches
 from typing import TYPE_CHECKING
 
 from app.settings import Settings
+from app.startup import import_live, importing
 from collectors.errors import UserError
 
 if TYPE_CHECKING:
@@ -14,16 +15,23 @@ if TYPE_CHECKING:
 
 
 def run(settings: Settings, cluster: str | None = None, *, commands: Collection[str] = ()) -> int:
-    def open_session() -> AbstractAsyncContextManager["Session"]:
+    def new_session() -> "Session":
         from app.wiring import live_session
 
-        return live_session(settings, first=cluster).running()
+        return live_session(settings, first=cluster)
+
+    @contextlib.asynccontextmanager
+    async def open_session() -> AsyncIterator["Session"]:
+        await import_live()
+        async with new_session().running() as session:
+            yield session
 
     try:
         if not sys.stdin.isatty():
             # A missing kubeconfig is the more useful thing to hear.
-            open_session()
-        from app.dashboard import run_dashboard
+            new_session()
+        with importing():
+            from app.dashboard import run_dashboard
 
         return run_dashboard(settings, cluster, open_session)
     except UserError as error:
