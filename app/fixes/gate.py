@@ -1,8 +1,9 @@
 """The one gate of every fix and undo: preview, then (once confirmed) recheck, apply and verify."""
 
 import asyncio
+import contextlib
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import datetime
 from time import monotonic
@@ -28,6 +29,8 @@ from diagnosis.view import View
 log = logging.getLogger(__name__)
 
 READ_ONLY = "This session is read-only, so nothing can be changed from it."
+
+_writing: set[tuple[Session, ClusterKey]] = set()
 
 
 class Gate:
@@ -76,7 +79,11 @@ class Gate:
         try:
             outcome = await self._carry_out(applier, monotonic() + timeout)
         except asyncio.CancelledError:
-            outcome = _halted(applier, Halt(Verdict.PENDING, "Stopped before a cure was seen."))
+            waiting = Halt(Verdict.PENDING, "Stopped before a cure was seen.")
+            outcome = _halted(
+                applier,
+                waiting if journal.all_taken else Halt(Verdict.PARTIAL, "Stopped before the last step."),
+            )
         except Halt as halt:
             outcome = _halted(applier, halt)
         except Exception as error:
@@ -90,13 +97,15 @@ class Gate:
 
     async def _carry_out(self, applier: Applier, deadline: float) -> Outcome:
         preview = applier.preview
-        _, plan = await self._plan(preview.request, preview.at)
-        if changed := difference(preview.plan, plan):
-            raise Refusal(f"{changed} Preview it again.")
-        for write in plan.writes:
-            await applier.write(write)
-        if plan.restarts:
-            await Restarter(applier).run(plan.restarts, deadline)
+        with _sole_writer(self._session, self._cluster):
+            _, plan = await self._plan(preview.request, preview.at)
+            if changed := difference(preview.plan, plan):
+                raise Refusal(f"{changed} Preview it again.")
+            for write in plan.writes:
+                await applier.write(write)
+            if plan.restarts:
+                await Restarter(applier).run(plan.restarts, deadline)
+        applier.journal.all_taken = True
         if preview.request.undoes:
             return Outcome(Verdict.UNDONE, f"Done: {'; '.join(applier.journal.done)}.")
         if not applier.journal.done:
@@ -134,6 +143,18 @@ class Gate:
                     "person has reverted it since. That may well happen again."
                 )
         return ""
+
+
+@contextlib.contextmanager
+def _sole_writer(session: Session, cluster: ClusterKey) -> Iterator[None]:
+    """A fix goes on after its dialog is closed, and a second must not restart nodes beside it."""
+    if (session, cluster) in _writing:
+        raise Refusal(f"Another fix is still making its steps on {cluster}. Wait for it in the audit log.")
+    _writing.add((session, cluster))
+    try:
+        yield
+    finally:
+        _writing.remove((session, cluster))
 
 
 def _halted(applier: Applier, halt: Halt) -> Outcome:

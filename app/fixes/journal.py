@@ -26,6 +26,8 @@ class Journal:
         self.id = secrets.token_hex(4)
         self.tell = tell
         self.done: list[str] = []
+        # No step is left, only the wait for the cure.
+        self.all_taken = False
         # The write that was sent, while we do not know what came of it.
         self.in_doubt = ""
         self._session, self._preview = session, preview

@@ -6,11 +6,13 @@ from diagnosis.fixes.changes import Operation
 from diagnosis.fixes.steps import Create, Patch, Target
 from diagnosis.fixes.tkr import CONFIG_MAP
 from diagnosis.model.workload import is_system_namespace
+from diagnosis.symptoms.controllers import PAUSE_ANNOTATIONS
 
+_PAUSES = "|".join(re.escape(key.replace("/", "~1")) for key in PAUSE_ANNOTATIONS)
 _CONDITION = r"matchConditions(/(-|\d+))?"
 # The JSON pointers that a patch may edit, by resource. A whole map may only be added.
 _FIELDS = {
-    "clusters.cluster.x-k8s.io": r"/spec/paused|/metadata/annotations(/(?!tkg\.tanzu\.)[\w.-]+~1paused)?"
+    "clusters.cluster.x-k8s.io": rf"/spec/paused|/metadata/annotations(/({_PAUSES}))?"
     r"|/metadata/annotations/kubernetes\.vmware\.com~1password-update-last-timestamp",
     "kubeadmcontrolplanes.controlplane.cluster.x-k8s.io": r"/metadata/annotations"
     r"(/cluster\.x-k8s\.io~1force-reconcile)?",

@@ -35,7 +35,7 @@ async def dry_run(links: Links, writer: Writer | None, plan: Plan) -> str:
     if not plan.restarts:
         return "The server accepts it."
     hold = "The hold is accepted. " if plan.writes else ""
-    return f"{hold}{await _try_delete(links, writer, plan.restarts[0])} crictl has none."
+    return f"{hold}{await _try_delete(links, writer, plan.restarts[0])} crictl has no dry run."
 
 
 async def _door(links: Links, writer: Writer | None, connection: Connection) -> Door:

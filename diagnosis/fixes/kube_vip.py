@@ -2,7 +2,7 @@
 
 from diagnosis.findings import Finding
 from diagnosis.fixes import remediation
-from diagnosis.fixes.changes import annotation, change_to
+from diagnosis.fixes.changes import annotation, change_to, value_at
 from diagnosis.fixes.plan import Fix, Plan, Refusal, Survey
 from diagnosis.fixes.steps import Restart, Target, patch
 from diagnosis.model.management import Machine
@@ -39,7 +39,7 @@ def plan_restart(survey: Survey, finding: Finding) -> Plan:
     holder = listed(holders) or ("nobody" if all_read else "no node that answered")
     notes = [
         ("Health", remediation.forecast(snapshot, survey.now)),
-        ("Checked", f"{quorum} {snapshot.cluster.endpoint_host} is held by {holder}."),
+        ("Checked", f"{quorum} VIP holder: {holder}."),
         *(("Skipped", reason) for reason in skipped),
     ]
     return Plan(
@@ -110,9 +110,10 @@ def plan_reconcile(survey: Survey, finding: Finding) -> Plan:
         raise Refusal("The control plane that the Cluster's controlPlaneRef names is not in view.")
     target = Target.of(MANAGEMENT, plane)
     document = survey.get(target)
-    nudge = change_to(document, annotation(FORCE_RECONCILE), str(int(survey.now.timestamp())))
-    if nudge.is_guard:
-        raise Refusal(f"{target} was annotated this very second.")
+    second = int(survey.now.timestamp())
+    # Writing the value that is there would wake nobody.
+    second += value_at(document, *annotation(FORCE_RECONCILE)) == str(second)
+    nudge = change_to(document, annotation(FORCE_RECONCILE), str(second))
     return Plan(
         steps=(patch(target, document, nudge, lasting=False),),
         risk="Low. It makes the controller look again now, and starts no rollout.",

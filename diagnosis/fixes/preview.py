@@ -55,9 +55,9 @@ class Preview:
 
     @property
     def commands(self) -> list[str]:
-        return [
-            command for step in (self.plan.steps if self.plan else ()) for command in self._commands(step)
-        ]
+        """Of the restarts only the first, since pasted commands would not wait for the VIP in between."""
+        steps = (*self.plan.writes, *self.plan.restarts[:1]) if self.plan else ()
+        return [command for step in steps for command in self._commands(step)]
 
     def is_named(self, typed: str) -> bool:
         return bool(typed) and typed in (self.cluster.name, str(self.cluster))
@@ -75,6 +75,8 @@ class Preview:
         yield "Risk", self.plan.risk
         yield from self.plan.notes
         yield from (("Command", command) for command in self.commands)
+        if len(self.plan.restarts) > 1:
+            yield "Then", "The same on the next node, only if the VIP stays silent."
 
     def _identities(self) -> dict[str, str]:
         servers: dict[str, list[str]] = {}

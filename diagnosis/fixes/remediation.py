@@ -3,11 +3,13 @@
 from datetime import datetime
 
 from diagnosis.fixes.changes import annotation, change_to
-from diagnosis.fixes.plan import Survey
+from diagnosis.fixes.plan import Refusal, Survey
 from diagnosis.fixes.steps import Patch, Target, patch
 from diagnosis.model.management import PAUSED_ANNOTATION, HealthCheck, Machine
+from diagnosis.model.meta import Kind
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import MANAGEMENT
+from diagnosis.symptoms.machines import marked_unhealthy
 from diagnosis.wording import count, listed
 
 SKIP_ANNOTATION = "cluster.x-k8s.io/skip-remediation"
@@ -15,13 +17,15 @@ SKIP_ANNOTATION = "cluster.x-k8s.io/skip-remediation"
 
 def forecast(snapshot: Snapshot, now: datetime) -> str:
     if not snapshot.health_checks:
-        return "No MachineHealthCheck is in view, so 0 Machines would be replaced."
+        if Kind.HEALTH_CHECK in snapshot.complete:
+            return "The cluster has no MachineHealthCheck, so 0 Machines would be replaced."
+        return "Its health checks could not be listed. They may replace many Machines once the VIP is back."
     due: set[str] = set()
     soon: set[str] = set()
     limits = []
     for check in active_checks(snapshot):
         for machine in filter(lambda machine: _is_covered(check, machine), snapshot.machines):
-            if (deadline := _deadline(snapshot, check, machine)) is not None:
+            if (deadline := _deadline(snapshot, check, machine, now)) is not None:
                 (due if deadline <= now else soon).add(machine.name)
                 if check.max_unhealthy not in ("", "100%"):
                     limits.append(f"{check.name} (limit {check.max_unhealthy})")
@@ -29,8 +33,8 @@ def forecast(snapshot: Snapshot, now: datetime) -> str:
     words = [f"A health check would replace {count(len(due), 'Machine')} once the VIP is back{names}."]
     if later := soon - due:
         words.append(f"{len(later)} more would follow if still unhealthy at the check's timeout.")
-    if unseen := sum(bool(m.node_name) and snapshot.node_of(m) is None for m in snapshot.machines):
-        words.append(f"The Nodes of {count(unseen, 'Machine')} are not in view, so it may be more.")
+    if Kind.NODE not in snapshot.complete:
+        words.append("The Nodes cannot be read afresh, so it may be many more.")
     if limits:
         words.append(f"Past its limit of unhealthy Machines, {listed(limits)} replaces none.")
     return " ".join(words)
@@ -42,6 +46,8 @@ def active_checks(snapshot: Snapshot) -> list[HealthCheck]:
 
 def hold(survey: Survey) -> list[Patch]:
     """Pauses each health check. One that somebody else paused is left alone, and so is never released."""
+    if Kind.HEALTH_CHECK not in survey.snapshot.complete:
+        raise Refusal("The health checks could not be listed afresh, so remediation cannot be held.")
     targets = [Target.of(MANAGEMENT, check) for check in active_checks(survey.snapshot)]
     survey.need(*targets)
     patches = []
@@ -58,9 +64,12 @@ def _is_covered(check: HealthCheck, machine: Machine) -> bool:
     return not exempt and check.selector.matches(machine.labels)
 
 
-def _deadline(snapshot: Snapshot, check: HealthCheck, machine: Machine) -> datetime | None:
+def _deadline(snapshot: Snapshot, check: HealthCheck, machine: Machine, now: datetime) -> datetime | None:
     """When the check gives up on this Machine, if nothing changes."""
     node = snapshot.node_of(machine)
+    node_gone = node is None and machine.node_name and Kind.NODE in snapshot.complete
+    if node_gone or marked_unhealthy(machine):
+        return now
     if node is None:
         starting = not machine.node_name and check.startup_timeout
         return machine.created + check.startup_timeout if starting and machine.created else None

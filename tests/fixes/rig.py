@@ -28,7 +28,7 @@ BOUND_IN = {
     "stallwatch-fix-kube-vip": "kube-system",
 }
 PROGRAM = Path(sys.executable).with_name("stallwatch")
-BRISK = Pace(poll=0.1, look_up=0.5, after_delete=0.1, election=20, least_election=20, reread=0.2)
+BRISK = Pace(poll=0.1, look_up=0.3, after_delete=0.1, election=20, least_election=20, reread=0.2)
 PATIENCE = 60
 # As the fault proxy matches requests: a write that is not a dry run.
 REAL_WRITE = r"^(PATCH|POST|DELETE) (?!.*dryRun)"

@@ -74,32 +74,25 @@ async def test_forbidden_is_said_in_the_preview(rig, fix):
     assert (outcome.verdict, rig.writes(), desk.entries) == (Verdict.REFUSED, [], [])
 
 
-async def test_nothing_is_sent_without_its_audit_line(rig, fix, tmp_path):
-    (tmp_path / "file").touch()
-    async with rig.gate(audit_log=tmp_path / "file" / "audit.jsonl") as desk:
-        outcome = await desk.make(fix)
-    assert (outcome.verdict, rig.writes()) == (Verdict.REFUSED, [])
-    assert "audit log" in outcome.summary
-
-
-async def test_a_write_that_never_arrives_is_not_sent_again(rig, fix):
+async def test_nothing_is_written_unaudited_or_twice_or_after_a_change(rig, fix):
     async with rig.gate() as desk:
+        log = desk.session.settings.audit_log
+        log.mkdir()
+        unaudited = await desk.make(fix)
+        assert (unaudited.verdict, "audit log" in unaudited.summary) == (Verdict.REFUSED, True)
+        log.rmdir()
+
         preview = await desk.preview(fix)
-        fault = rig.proxies[preview.plan.writes[0].target.api].inject(REAL_WRITE, "drop")
-        outcome = await desk.apply(preview)
-    assert (outcome.verdict, fault.hits, rig.writes()) == (Verdict.FAILED, 1, [])
-    assert "Nothing was changed" in outcome.summary
-    assert [(a.result, entry.undoable) for entry in desk.entries for a in entry.attempts] == [
-        ("not applied", False)
-    ]
+        fault = rig.proxies[preview.plan.writes[0].target.api].inject(REAL_WRITE, "drop", times=2)
+        dropped = await desk.apply(preview)
+        assert (dropped.verdict, fault.hits, dropped.undo) == (Verdict.FAILED, 1, None)
+        assert "Nothing was changed" in dropped.summary
 
-
-async def test_a_change_after_the_preview_refuses_it(rig, fix):
-    async with rig.gate() as desk:
         preview = await desk.preview(fix)
         with rig.controllers_stopped(), changed_by_somebody(rig, preview.plan.writes[0]):
-            outcome = await desk.apply(preview)
-    assert (outcome.verdict, rig.writes(), desk.entries) == (Verdict.REFUSED, [], [])
+            assert (await desk.apply(preview)).verdict is Verdict.REFUSED
+    assert [attempt.result for entry in desk.entries for attempt in entry.attempts] == ["not applied"]
+    assert (fault.hits, rig.writes()) == (1, [])
 
 
 async def test_it_is_made_once_despite_churn_and_a_lost_reply_and_can_be_undone(rig, fix):

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from app.fixes.limits import OutOfBounds
+from app.fixes.limits import OutOfBounds, check_write
 from app.fixes.links import Links
 from app.fixes.writer import Writer
 from app.session import Mode, Session
@@ -119,10 +119,11 @@ def test_an_undo_overwrites_nobody_elses_work(uid, replicas, message):
 
 
 def test_resume_clears_each_pause_but_never_tanzus_own():
-    pauses = {"cluster.x-k8s.io/paused": "", "vendor.example/paused": "true"}
+    pauses = {"cluster.x-k8s.io/paused": "", "anywhere.eks.amazonaws.com/paused": "true"}
     paused = document(metadata={"annotations": pauses | {"other": "kept"}}, spec={"paused": True})
     (patch,) = planned("resume-cluster", {"Cluster": paused}).steps
     assert [edit.path[-1] for edit in patch.edits] == ["paused", *pauses]
+    check_write(patch)
     paused["metadata"]["annotations"]["tkg.tanzu.vmware.com/paused"] = VERSION
     with pytest.raises(Refusal, match="Tanzu paused"):
         planned("resume-cluster", {"Cluster": paused})
@@ -240,6 +241,12 @@ def test_the_forecast_counts_only_machines_that_a_health_check_would_replace():
     assert "replace 1 Machine once the VIP is back: due. 1 more" in remediation.forecast(snapshot, NOW)
     paused = replace(check, annotations={"cluster.x-k8s.io/paused": ""})
     assert "replace 0 Machines" in remediation.forecast(amended(snapshot, health_checks=(paused,)), NOW)
+
+
+def test_health_checks_that_cannot_be_listed_are_not_taken_for_none():
+    assert "may replace many" in remediation.forecast(Snapshot(KEY), NOW)
+    with pytest.raises(Refusal, match="cannot be held"):
+        remediation.hold(Survey(Request(fix="restart-kube-vip", hold=True), Snapshot(KEY), NOW))
 
 
 def test_kube_vip_is_not_restarted_on_an_unchecked_quorum():

@@ -39,7 +39,9 @@ class TestOneScene:
             monkeypatch.setattr(node, "on_stop", lambda container: None)
         with shared_rig.controllers_stopped():
             yield shared_rig
-        shared_rig.scene.play.stir()
+        # The kubelet gets its turn, and puts a deleted mirror pod back.
+        with shared_rig.controllers_stopped():
+            type(shared_rig.scene.play).tick(shared_rig.scene.play, float("inf"))
 
     async def test_without_quorum_or_with_another_container_nothing_is_touched(self, rig, monkeypatch):
         async with rig.gate() as desk:
@@ -62,7 +64,10 @@ class TestOneScene:
             assert "Forbidden" in (await desk.gate.preview(replace(RESTART, hold=True))).problem
             preview = await desk.preview(RESTART)
             assert "Forbidden" in preview.dry_run
-            outcome = await desk.apply(preview, timeout=8)
+            outcome, second = await asyncio.gather(
+                desk.apply(preview, timeout=4), desk.apply(replace(preview))
+            )
+        assert "Another fix is still" in second.summary
         planned = [restart.machine for restart in preview.plan.restarts]
         done = [a.intent.target.namespace for a in desk.entries[0].attempts if a.result == "applied"]
         assert outcome.verdict is Verdict.PENDING
@@ -79,6 +84,14 @@ class TestOneScene:
         assert (outcome.verdict, stops(rig.scene)) == (Verdict.PENDING, [first])
         assert "has not started kube-vip again" in outcome.summary
 
+    async def test_stopping_it_between_two_steps_is_not_called_applied(self, rig):
+        async with rig.gate(pace=HASTY) as desk:
+            preview = await desk.preview(RESTART)
+            applying = asyncio.create_task(desk.gate.apply(preview, 60, lambda step: applying.cancel()))
+            outcome = await applying
+        assert (outcome.verdict, stops(rig.scene)) == (Verdict.PARTIAL, [])
+        assert f"Done: delete {preview.plan.restarts[0].pod}." in outcome.summary
+
     async def test_a_node_that_drops_halfway_is_accounted_for(self, rig):
         async with rig.gate(pace=HASTY) as desk:
             preview = await desk.preview(RESTART)
@@ -92,7 +105,8 @@ class TestOneScene:
 
     async def test_one_restart_cures_it_under_a_hold_that_can_be_undone(self, shared_rig):
         rig, scene = shared_rig, shared_rig.scene
-        await asyncio.to_thread(scene.play.publish)
+        with rig.controllers_stopped():
+            scene.play.publish()
         for node in scene.nodes.values():
             node.commands.clear()
         before = len(rig.writes())
