@@ -58,9 +58,7 @@ def diagnose(snapshot: Snapshot, memory: Memory, now: datetime, rules: Rules) ->
     as_of = min(now, management.last_seen or now) if management.failing else now
     progress = measure(fresh)
     wants, onsets = Wants(), Onsets(memory, now)
-    base = Case(
-        fresh, progress, as_of, timedelta(), wants, onsets, "", rules.grace, frozen(fresh), thawed_at(fresh)
-    )
+    is_frozen, thawed = frozen(fresh), thawed_at(fresh)
 
     unblocked_at = now if memory.explained else memory.unblocked_at
 
@@ -68,10 +66,12 @@ def diagnose(snapshot: Snapshot, memory: Memory, now: datetime, rules: Rules) ->
     errors: list[str] = []
     for pattern in rules.patterns:
         patience = pattern.patience if rules.grace is None else rules.grace
-        case = replace(base, pattern_id=pattern.id, patience=patience)
+        case = Case(
+            fresh, progress, as_of, patience, wants, onsets, pattern.id, rules.grace, is_frozen, thawed
+        )
         if pattern.is_last_resort:
             # A stall that has just been cured needs a moment to take its next step.
-            case = replace(case, thawed_at=latest(base.thawed_at, unblocked_at))
+            case = replace(case, thawed_at=latest(thawed, unblocked_at))
         if resting and pattern.from_inside:
             case = replace(
                 case, snapshot=snapshot, now=min(as_of, workload.last_seen or as_of), wants=Wants()

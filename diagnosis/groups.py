@@ -5,11 +5,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from math import ceil, floor
 
-from diagnosis.model.management import ControlPlane, Machine, MachineDeployment, MachineSet
+from diagnosis.model.management import (
+    POOL_LABEL,
+    Cluster,
+    ControlPlane,
+    Machine,
+    MachineDeployment,
+    MachineSet,
+)
 from diagnosis.model.meta import Kind
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.symptoms.machines import is_arriving, is_leaving, marked_unhealthy
-from diagnosis.versions import same_build
+from diagnosis.versions import plus_spelling, same_build, sort_key
 
 CONTROL_PLANE = "control plane"
 CLONED_FROM = "cluster.x-k8s.io/cloned-from-name"
@@ -64,9 +71,9 @@ def _group(
     machines: tuple[Machine, ...],
 ) -> Members:
     own_version = owner.version if owner else ""
-    wanted = snapshot.cluster.topology_version if snapshot.cluster else ""
+    wanted = _asked_of(snapshot, owner) if owner else ""
     # The topology controller hands a new version on to each owner in turn.
-    pending = bool(wanted and owner and not same_build(wanted, own_version) and not _held(snapshot, owner))
+    pending = bool(wanted) and not same_build(wanted, own_version)
     outdated = frozenset(m.name for m in machines) if pending else _outdated(snapshot, owner, machines)
     staying = sum(not is_leaving(machine) for machine in machines)
     desired = owner.desired if owner and owner.desired is not None else staying
@@ -102,16 +109,26 @@ def _counters_differ(
     return any(condition.false for condition in owner.conditions_of("MachinesSpecUpToDate"))
 
 
-def _held(snapshot: Snapshot, owner: ControlPlane | MachineDeployment) -> bool:
-    """Whether the user has deferred this pool's upgrade, itself or through a pool before it."""
-    if isinstance(owner, ControlPlane) or snapshot.cluster is None:
-        return False
-    for pool in snapshot.cluster.pools:
-        if pool.name == owner.pool_name:
-            return bool(pool.hold)
+def _asked_of(snapshot: Snapshot, owner: ControlPlane | MachineDeployment) -> str:
+    """The version that the Cluster's topology, or a TanzuKubernetesCluster, has in store for this owner."""
+    cluster, tanzu = snapshot.cluster, snapshot.tanzu_cluster
+    if isinstance(owner, MachineDeployment):
+        return cluster.topology_version if cluster and _follows(snapshot, cluster, owner) else ""
+    wanted = (cluster.topology_version if cluster else "") or owner.version
+    # A release's name is not always its Kubernetes build, so only a higher x.y.z counts.
+    release = plus_spelling(tanzu.release_name) if tanzu else ""
+    return release if wanted and sort_key(release)[:3] > sort_key(wanted)[:3] else wanted
+
+
+def _follows(snapshot: Snapshot, cluster: Cluster, deployment: MachineDeployment) -> bool:
+    """False for a pool outside the topology, and for one deferred itself or through a pool before it."""
+    for pool in cluster.pools:
+        if pool.name == deployment.pool_name:
+            return not pool.hold
         if pool.hold.endswith("hold-upgrade-sequence"):
-            return True
-    return False
+            return False
+    unlabelled = not any(POOL_LABEL in other.labels for other in snapshot.deployments)
+    return "topology.cluster.x-k8s.io/owned" in deployment.labels or (unlabelled and bool(cluster.pools))
 
 
 def _outdated(

@@ -16,6 +16,7 @@ from diagnosis.symptoms.machines import (
     exit_step_since,
     has_vm,
     is_arriving,
+    is_ready,
     joined_at,
     leaving_since,
     marked_unhealthy,
@@ -51,6 +52,8 @@ def asked_at(snapshot: Snapshot, group: Members) -> datetime | None:
     noticed += [c.since for m in group.machines for c in m.conditions_of("UpToDate") if c.false]
     if owner and owner.version != group.version and snapshot.cluster:
         noticed += [c.since for c in snapshot.cluster.conditions_of("TopologyReconciled") if c.false]
+        if not any(noticed) and snapshot.tanzu_cluster:
+            noticed += [c.since for c in snapshot.tanzu_cluster.conditions if c.false]
     for machine in group.machines:
         mark = marked_unhealthy(machine)
         noticed += [leaving_since(machine), mark.since if mark else None]
@@ -85,7 +88,10 @@ def _steps_of(snapshot: Snapshot, machine: Machine) -> Iterator[tuple[datetime |
         # Later turns of these conditions are a flapping node, not progress.
         passed = [c for c in machine.conditions_of(*NODE_CONDITIONS, *COMPONENT_CONDITIONS) if c.true]
         early = (c.since for c in passed if c.since and c.since <= joined + 3 * JOINING_TIME)
-        yield max(early, default=None), f"{name} came up"
+        yield (
+            max(early, default=None),
+            f"{name} came up" if is_ready(snapshot, machine) else f"{name} registered its Node",
+        )
     if step := exit_step(snapshot, machine):
         yield exit_step_since(machine, step), f"{name} began to {step}"
 
@@ -101,7 +107,7 @@ def awaited(snapshot: Snapshot, group: Members) -> Wait:
         if marked_unhealthy(machine):
             return Wait(f"{machine.name} to be replaced", machine)
     if group.owner and group.owner.version != group.version:
-        return Wait(f"the topology controller to pass {group.version} on to {_title(group)}")
+        return Wait(f"{group.version} to be passed on to {_title(group)}")
     verb = "remove" if len(group.machines) > group.desired else "create"
     return Wait(f"{_title(group)} to {verb} its next Machine")
 

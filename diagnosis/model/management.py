@@ -7,6 +7,7 @@ from msgspec import Struct
 from diagnosis.model.meta import ClusterKey, Ref, Resource, Selector
 
 PAUSED_ANNOTATION = "cluster.x-k8s.io/paused"
+POOL_LABEL = "topology.cluster.x-k8s.io/deployment-name"
 
 
 class Pool(Struct, frozen=True):
@@ -81,7 +82,7 @@ class MachineDeployment(Scalable, frozen=True, kw_only=True):
 
     @property
     def pool_name(self) -> str:
-        return self.labels.get("topology.cluster.x-k8s.io/deployment-name", self.name)
+        return self.labels.get(POOL_LABEL, self.name)
 
 
 class MachineSet(Scalable, frozen=True, kw_only=True):

@@ -105,7 +105,12 @@ class Snapshot:
             return self.nodes.get(machine.node_name)
         names = (machine.name, machine.infrastructure_ref.name if machine.infrastructure_ref else "")
         return next(
-            (node for key in (machine.provider_id, *names) if (node := self._nodes_by_alias.get(key))), None
+            (
+                node
+                for key in (machine.provider_id, *names, *machine.addresses)
+                if (node := self._nodes_by_alias.get(key))
+            ),
+            None,
         )
 
     def node_name_of(self, machine: Machine) -> str:
@@ -149,7 +154,11 @@ class Snapshot:
         return {
             alias: node
             for node in self.nodes.values()
-            for alias in (node.name.partition(".")[0], node.name, node.provider_id)
+            for alias in (
+                node.name.partition(".")[0],
+                node.name,
+                *([node.provider_id] if node.provider_id else node.addresses),
+            )
             if alias
         }
 

@@ -24,8 +24,10 @@ from diagnosis.wording import listed
 
 ADVICE = "Renew that certificate, then restart what serves it."
 PHRASE = "certificate has expired"
-# "is before" is a wrong clock, and not a certificate's end.
-_EXPIRED = r"^(?!.*is before)"
+# Not a wrong clock, a registry's certificate, or what a server logs about some client's.
+_EXPIRED = (
+    r"^(?!.*(?:is before|pull|unable to authenticate the request|TLS handshake error|rejected connection))"
+)
 SIGNS = (
     Sign(
         PHRASE,
@@ -35,10 +37,6 @@ SIGNS = (
     Sign(PHRASE, "a certificate has expired", _EXPIRED),
 )
 _END = re.compile(r"is after (\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:Z|[+-]\d\d:\d\d))")
-# What a bystander logs about somebody else's certificate.
-_BYSTANDER = re.compile(
-    r"unable to authenticate the request|TLS handshake error|rejected connection", re.IGNORECASE
-)
 
 
 def detect(case: Case) -> Iterator[Finding]:
@@ -52,7 +50,7 @@ def detect(case: Case) -> Iterator[Finding]:
     # Logs and Events outlast a renewal, so they count only while nothing moves.
     if case.progress.rolling or case.frozen:
         step = case.progress.last_step
-        lines = (line for line in recent_lines(case) if not _BYSTANDER.search(line.text))
+        lines = recent_lines(case)
         events = recent_warnings(case, snapshot.events)
         told += in_lines(SIGNS, (line for line in lines if not (step and line.at and line.at < step.at)))
         told += in_events(

@@ -12,7 +12,7 @@ from diagnosis.symptoms.signs import Sign, from_logs_alone, phrases, recent_warn
 from diagnosis.wording import listed
 
 ADVICE = "Find why the CNI's pod does not run on that node: its events and its log say."
-SIGNS = (Sign("networkpluginnotready", "the node has no pod network", passing=True),)
+SIGNS = (Sign("networkpluginnotready", "the node has no pod network", passing=True, ended_by="became ready"),)
 
 
 def detect(case: Case) -> Iterator[Finding]:

@@ -69,8 +69,9 @@ def _of_pod(case: Case, pod: Pod) -> Crash | None:
     if pod.namespace != "kube-system" or component is None or pod.delete_by:
         return None
     fault = pod.fault
-    # Between two crashes the container runs, but is not ready.
-    if not (fault or pod.restarts >= 3):
+    node = case.snapshot.nodes.get(pod.node)
+    # Between two crashes the container runs, but is not ready. On a silent node, every pod looks so.
+    if not (fault or (node and node.ready and pod.phase == "Running")):
         return None
     machine = case.snapshot.machine(pod.node)
     key, began = f"{component} {pod.node}", pod.ready_since or pod.created

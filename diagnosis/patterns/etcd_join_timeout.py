@@ -110,6 +110,7 @@ def _symptoms(snapshot: Snapshot, machine: Machine) -> list[Evidence]:
     no_role, refused = _lacks_role(snapshot, machine), _remediation_failed(snapshot, machine)
     missing, mark = etcd.lacks_member(machine), marked_unhealthy(machine)
     is_newest = _is_newest(snapshot, machine)
+    failed: object
     if is_leaving(machine):
         # Every leaving Machine loses its member and its pods, so only the role tells.
         failed = (no_role and (mark or is_newest)) or (node is None and mark and missing and is_newest)

@@ -16,6 +16,7 @@ PREFLIGHT = Sign(
     "KCP cannot inspect etcd on {machine}, as when a policy blocks its port-forward",
     r"machine (?P<machine>\S+) reports EtcdMemberHealthy condition is unknown \(failed to connect to (the )?etcd",
     passing=True,
+    as_last_word=True,
 )
 
 

@@ -19,7 +19,12 @@ ADVICE = (
 )
 CAUTION = "Do not delete any control plane Machine, VM or etcd member, and do not restart the survivors."
 SIGNS = (
-    Sign("failed to publish local member", "an etcd member finds no majority to talk to", "timed out"),
+    Sign(
+        "failed to publish local member",
+        "an etcd member finds no majority to talk to",
+        "timed out",
+        ended_by="published local member",
+    ),
     Sign(
         "etcdserver: request timed out",
         "requests to etcd keep timing out",
@@ -74,8 +79,10 @@ def _reported(snapshot: Snapshot) -> tuple[list[Evidence], datetime | None]:
         for m in snapshot.control_plane_machines
         if m.node_name and not is_leaving(m) and not etcd.lacks_member(m)
     ]
-    failed = [(m, c) for m in joined if (c := m.condition("EtcdMemberHealthy")) and c.false]
-    healthy = sum(map(etcd.member_is_healthy, joined))
+    told = [(m, c) for m in joined if (c := m.condition("EtcdMemberHealthy")) and c.false]
+    # A member that reports an alarm is up, and votes.
+    failed = [(machine, condition) for machine, condition in told if "alarm" not in condition.message]
+    healthy = sum(map(etcd.member_is_healthy, joined)) + len(told) - len(failed)
     evidence = [Evidence.of_condition(*pair) for pair in failed]
     plane = snapshot.control_plane
     available = plane.condition("Available") if plane else None

@@ -29,7 +29,7 @@ def detect(case: Case) -> Iterator[Finding]:
             advice=ADVICE,
             caution="Do not delete a control plane Machine or an etcd member while etcd's health is unknown.",
             evidence=[*blind.proof, *blind.evidence],
-            unchecked=[] if blind.proof else [f"etcd's own health on {first.name}."],
+            unchecked=[] if blind.proof else ["The KCP controller's log, which says at which hop it fails."],
             commands=[
                 commands.on_node(snapshot, first, commands.ETCD_HEALTH),
                 commands.on_workload(

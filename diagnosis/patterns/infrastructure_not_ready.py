@@ -10,8 +10,9 @@ from diagnosis.findings import Evidence, Finding
 from diagnosis.model.logs import Stream
 from diagnosis.model.management import Machine
 from diagnosis.model.meta import Condition, Resource
+from diagnosis.model.snapshot import Snapshot
 from diagnosis.pattern import Case, Pattern
-from diagnosis.symptoms.machines import has_vm, is_leaving
+from diagnosis.symptoms.machines import has_vm, is_leaving, marked_unhealthy
 from diagnosis.symptoms.signs import (
     Sign,
     from_logs_alone,
@@ -26,7 +27,7 @@ from diagnosis.symptoms.signs import (
 from diagnosis.wording import brief, listed
 
 ADVICE = "Mend what the provider reports. It then retries by itself."
-_NOT_FOUND = r"not ?found|failed to get|does not exist|not associated|no.{0,30} found"
+_NOT_FOUND = r"not ?found|does not exist|not associated|no.{0,30} found"
 # Causes that no waiting cures.
 SIGNS = (
     Sign("thumbprint does not match", "the stored vCenter thumbprint is out of date"),
@@ -69,14 +70,11 @@ def detect(case: Case) -> Iterator[Finding]:
     yield from from_logs_alone(case, SIGNS, ADVICE)
     by_cause: defaultdict[str, list[tuple[Machine, Cause, datetime]]] = defaultdict(list)
     for machine in snapshot.machines:
-        if has_vm(machine) or is_leaving(machine) or snapshot.node_of(machine) or _awaits_bootstrap(machine):
+        if is_leaving(machine) or not _lacks_vm(snapshot, machine):
             continue
         cause = _cause(case, machine)
-        since = (
-            case.first_seen(machine.name, machine.born)
-            if cause.incurable
-            else case.stalled(machine.name, machine.born)
-        )
+        began = machine.phase_since if has_vm(machine) else machine.born
+        since = case.first_seen(machine.name, began) if cause.incurable else case.stalled(machine.name, began)
         if since:
             by_cause[cause.words].append((machine, cause, since))
     for words, waiting in by_cause.items():
@@ -86,7 +84,7 @@ def detect(case: Case) -> Iterator[Finding]:
         yield case.finding(
             first.ref,
             min(since for _, _, since in waiting),
-            f"{listed(machines)} got no VM: {words}.",
+            f"{listed(machines)} {'lost its' if has_vm(first) else 'got no'} VM: {words}.",
             confirmed=cause.reported_as_failure,
             advice=ADVICE
             if cause.reported_as_failure
@@ -99,6 +97,13 @@ def detect(case: Case) -> Iterator[Finding]:
             commands=list(map(commands.describe, objects)),
             machines=machines,
         )
+
+
+def _lacks_vm(snapshot: Snapshot, machine: Machine) -> bool:
+    if has_vm(machine) or snapshot.node_of(machine):
+        # A health check that has marked it will replace it.
+        return bool(machine.failure) and not marked_unhealthy(machine)
+    return not _awaits_bootstrap(machine)
 
 
 def _awaits_bootstrap(machine: Machine) -> bool:

@@ -15,7 +15,11 @@ ADVICE = "Ask the extension that answers this hook what it is waiting for: its l
 ANNOTATION = "before-upgrade.hook.cluster.cluster.x-k8s.io/"
 SIGNS = (
     Sign(
-        "is blocked by", "the {hook} hook holds the upgrade back", r'blocked by \\*"?(?P<hook>\w+)\\*"? hook'
+        "is blocked by",
+        "the {hook} hook holds the upgrade back",
+        r'blocked by \\*"?(?P<hook>\w+)\\*"? hook',
+        passing=True,
+        as_last_word=True,
     ),
 )
 _HOOK = re.compile(r"\b(?:Before|After)(?:Cluster|ControlPlane|Workers)\w+")

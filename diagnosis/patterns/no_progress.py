@@ -83,7 +83,7 @@ def _suspects(case: Case, group: Group, wait: Wait) -> list[Resource]:
     unready = [m for m in snapshot.machines if m.name in group.machines and not is_ready(snapshot, m)]
     first = [wait.machine, *snapshot.infrastructure_of(wait.machine)] if wait.machine else []
     others = [machine for machine in unready if machine is not wait.machine]
-    return list(filter(None, (*first, *owners, *others[:3], snapshot.cluster)))
+    return list(filter(None, (*first, *owners, *others[:3], snapshot.cluster, snapshot.tanzu_cluster)))
 
 
 def _is_news(item: Resource, condition: Condition) -> bool:

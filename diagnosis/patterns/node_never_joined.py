@@ -17,15 +17,26 @@ from diagnosis.symptoms.signs import Sign, from_logs_alone, in_lines, lines_of, 
 from diagnosis.wording import brief, listed
 
 ADVICE = "Mend the cause that the node's cloud-init log gives, then let the Machine be replaced."
+WINDOWS_BOOT = timedelta(minutes=20)
 SIGNS = (
     Sign(
         "is registered for version", "its kubeadm is too old to read the cluster's configuration", "no kind"
     ),
-    Sign("could not find a jws signature", "the cluster does not know its bootstrap token", passing=True),
+    Sign(
+        "could not find a jws signature",
+        "the cluster does not know its bootstrap token",
+        passing=True,
+        as_last_word=True,
+    ),
     Sign("is invalid for this cluster or it has expired", "its bootstrap token has expired"),
     Sign("certificate has expired or is not yet valid", "its clock is wrong", "is before"),
-    Sign("failed to request cluster-info", "it cannot reach the control plane endpoint", passing=True),
-    Sign("failed to pull image", "it cannot pull an image", r"\[(ERROR|WARNING) ImagePull\]", passing=True),
+    Sign(
+        "failed to request cluster-info",
+        "it cannot reach the control plane endpoint",
+        passing=True,
+        as_last_word=True,
+    ),
+    Sign("failed to pull image", "it cannot pull an image", r"\[ERROR ImagePull\]"),
 )
 MISSING_NODE = Sign(
     "(error, missing node)",
@@ -48,7 +59,12 @@ def detect(case: Case) -> Iterator[Finding]:
         if failure.in_etcd_phase if failure else not _lacks_node(snapshot, machine):
             continue
         began = _booted_at(snapshot, machine)
-        if since := case.first_seen(machine.name, began) if failure else case.stalled(machine.name, began):
+        wait = WINDOWS_BOOT if "windows" in machine.labels.values() else None
+        if (
+            since := case.first_seen(machine.name, began)
+            if failure
+            else case.stalled(machine.name, began, wait)
+        ):
             cause, evidence = _cause(lines, failure)
             by_cause[cause].append((machine, since, evidence))
     # A Machine whose log we have not read most likely shares the cause of one whose log we have.
@@ -117,9 +133,7 @@ def _from_logs(case: Case) -> Iterator[Finding]:
         machines = list(filter(None, failed))
         yield case.finding(subject, since, summary, True, advice=ADVICE, evidence=evidence, machines=machines)
     elif not failures and not any(map(bootstrap.succeeded, logs.values())):
-        # No later line says that the join went through, so even one retry is where the log ends.
-        at_the_end = [Sign(sign.phrase, sign.meaning, sign.regex) for sign in SIGNS]
-        yield from from_logs_alone(case, (*at_the_end, MISSING_NODE), ADVICE)
+        yield from from_logs_alone(case, (*SIGNS, MISSING_NODE), ADVICE)
 
 
 PATTERN = Pattern(

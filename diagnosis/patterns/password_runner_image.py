@@ -33,7 +33,7 @@ MOST_NODES_ASKED = 3
 
 def detect(case: Case) -> Iterator[Finding]:
     snapshot = case.snapshot
-    yield from from_logs_alone(case, LOG_SIGNS, ADVICE)
+    yield from from_logs_alone(case, LOG_SIGNS, ADVICE, blocking=False)
     failing = sorted(
         (pod for pod in snapshot.pods.unhealthy if _is_runner(pod) and not pod.delete_by),
         key=lambda pod: pod.name,

@@ -5,6 +5,7 @@ from datetime import timedelta
 
 from diagnosis import commands
 from diagnosis.findings import Evidence, Finding
+from diagnosis.model.meta import latest
 from diagnosis.pattern import Case, Pattern
 from diagnosis.symptoms.signs import Sign, from_logs_alone, in_lines, phrases, recent_lines, shown
 from diagnosis.wording import brief
@@ -30,10 +31,11 @@ def detect(case: Case) -> Iterator[Finding]:
     if cluster is None:
         return
     failed = [c for c in cluster.conditions_of("TopologyReconciled") if not c.true and c.reason in REASONS]
-    if not failed:
+    if not failed or "object has been modified" in failed[0].message:
         return
     # The new-style condition keeps its time when only its reason changes, as it does in mid-upgrade.
-    began = failed[-1].since
+    step = case.progress.last_step if case.progress.rolling else None
+    began = failed[-1].since if failed[-1].old_style else latest(failed[-1].since, step.at if step else None)
     if since := case.stalled("topology", began):
         yield case.finding(
             cluster.ref,

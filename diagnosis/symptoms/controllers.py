@@ -10,8 +10,7 @@ from diagnosis.model.meta import Condition, Resource, earliest, latest
 from diagnosis.model.snapshot import Snapshot
 
 TANZU_PAUSE = "tkg.tanzu.vmware.com/paused"
-# Products built on Cluster API have a pause of their own, such as anywhere.eks.amazonaws.com/paused.
-_PAUSE_SUFFIX = "/paused"
+PAUSE_ANNOTATIONS = (PAUSED_ANNOTATION, "anywhere.eks.amazonaws.com/paused")
 _CUT_OFF = re.compile(
     r"failed to get the node|failed to list nodes|cannot get remote client|remote cluster client"
     r"|cluster is not reachable|connection to the workload cluster is down",
@@ -28,13 +27,8 @@ class Symptom:
 def pauses(resource: Resource) -> list[str]:
     """What pauses this object itself: "spec.paused", or annotations."""
     field = isinstance(resource, Cluster | MachineDeployment) and resource.paused
-    annotations = (
-        key
-        for key, value in resource.annotations.items()
-        if key == PAUSED_ANNOTATION
-        or (key.endswith(_PAUSE_SUFFIX) and value == "true" and key != TANZU_PAUSE)
-    )
-    return [*(["spec.paused"] if field else []), *sorted(annotations)]
+    annotations = (key for key in PAUSE_ANNOTATIONS if key in resource.annotations)
+    return [*(["spec.paused"] if field else []), *annotations]
 
 
 def paused_by_tanzu(snapshot: Snapshot) -> bool:

@@ -95,7 +95,10 @@ def holdouts(case: Case, machine: Machine) -> list[Holdout]:
             found.append(Holdout(pod.namespace, pod.name, budget=budget.name))
         elif _is_late(case, pod):
             found.append(Holdout(pod.namespace, pod.name, terminating=True))
-    return found
+    # A budget rightly holds one pod while another of its pods is still stopping.
+    stopping = (budget_for(case.snapshot, pod) for pod in pods if pod.delete_by and not _is_late(case, pod))
+    busy = {(budget.namespace, budget.name) for budget in stopping if budget}
+    return [holdout for holdout in found if (holdout.namespace, holdout.budget) not in busy]
 
 
 def has_evicted_pods(case: Case, machine: Machine) -> bool:

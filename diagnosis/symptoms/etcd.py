@@ -36,7 +36,7 @@ _PREFLIGHT = re.compile(
 PROBE_AFTER = timedelta(seconds=30)
 
 _QUOTED = r'\\*"(?P<name>[^"\\]+)\\*"'
-_ABOUT_PORT_FORWARD = r"(?=.*(?:port.?forward|upgrading connection|etcd))"
+_ABOUT_PORT_FORWARD = r"(?=.*(?:port.?forward|upgrading connection|connect to (?:the )?etcd))"
 DENIALS = (
     Sign(
         "denied the request",
@@ -226,11 +226,16 @@ def _explained(
         return verdict(Obstacle.ETCD, "etcd itself is not healthy", health)
     if len(down) * 2 > len(machines):
         return verdict(Obstacle.ETCD, "the etcd pod is down", [*down.values(), *health])
-    if faults := seen(ETCD_FAULTS):
-        return verdict(Obstacle.ETCD, faults[-1].meaning, [*shown(faults), *health])
+    faults = seen(ETCD_FAULTS)
+    # Any restart of etcd leaves a refused dial in containerd's log, so that one decides nothing.
+    if lasting := [fault for fault in faults if not fault.sign.passing]:
+        return verdict(Obstacle.ETCD, lasting[-1].meaning, [*shown(lasting), *health])
+    evidence += tuple(shown(faults, 1))
     if probe and (probe.allowed or probe.status == 404):
         reason = "admission allows the port-forward" if probe.allowed else f"there is no pod etcd-{node}"
-        return verdict(Obstacle.ETCD, f"{reason}, so no policy is at fault", [*probed, *health])
+        # That is no proof against etcd: the kubelet may refuse the next hop.
+        evidence = (*probed, *health, *evidence)
+        return verdict(Obstacle.ETCD, f"{reason}, so no policy is at fault", [])
     if inspected := [m for m in snapshot.control_plane_machines if member_is_healthy(m)]:
         reason = f"it does reach the member on {inspected[0].name}, so no policy is at fault"
         # When a block is lifted, the members come back one by one.

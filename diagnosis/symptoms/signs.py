@@ -6,11 +6,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
+from itertools import pairwise
 
 from diagnosis.findings import Evidence, Finding
 from diagnosis.model.logs import LogLine
 from diagnosis.model.management import Machine
-from diagnosis.model.meta import Event, Resource, earliest, latest
+from diagnosis.model.meta import Event, Resource, earliest
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.pattern import Case
 
@@ -20,6 +21,9 @@ RECENT = timedelta(minutes=20)
 LEAD = timedelta(minutes=2)
 # A line that healthy rollouts also print counts, by itself, if it has gone on this long and still does.
 REPEATED_FOR = timedelta(minutes=5)
+LONGEST_BACK_OFF = timedelta(minutes=6)
+LAST_WORD = timedelta(seconds=10)
+MANY_LINES = 12
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,10 @@ class Sign:
     regex: str = ""
     # Healthy clusters print it too, for a while.
     passing: bool = False
+    # Rare enough in a healthy log that it counts, passing or not, when a log ends on it.
+    as_last_word: bool = False
+    # In lower case. A later line with this phrase shows that it is over.
+    ended_by: str = ""
 
     @cached_property
     def _compiled(self) -> re.Pattern[str]:
@@ -56,7 +64,7 @@ class Sighting:
 
 
 def phrases(*signs: Sign) -> tuple[str, ...]:
-    return tuple(sign.phrase for sign in signs)
+    return tuple(phrase for sign in signs for phrase in (sign.phrase, sign.ended_by) if phrase)
 
 
 def sight(signs: Sequence[Sign], evidence: Evidence, at: datetime | None = None) -> Iterator[Sighting]:
@@ -67,7 +75,14 @@ def sight(signs: Sequence[Sign], evidence: Evidence, at: datetime | None = None)
 
 
 def in_lines(signs: Sequence[Sign], lines: Iterable[LogLine]) -> list[Sighting]:
-    return [seen for line in lines for seen in sight(signs, Evidence.of_line(line), line.at)]
+    found: list[Sighting] = []
+    for line in lines:
+        if ended := [sign for sign in signs if sign.ended_by and sign.ended_by in line.text.lower()]:
+            found = [
+                seen for seen in found if not (seen.sign in ended and seen.evidence.source == line.source)
+            ]
+        found += sight(signs, Evidence.of_line(line), line.at)
+    return found
 
 
 def in_events(signs: Sequence[Sign], events: Iterable[Event]) -> list[Sighting]:
@@ -114,7 +129,7 @@ def shown(sightings: Sequence[Sighting], most: int = 2) -> list[Evidence]:
 
 
 def from_logs_alone(
-    case: Case, signs: Sequence[Sign], advice: str, confirmed: bool = False
+    case: Case, signs: Sequence[Sign], advice: str, *, confirmed: bool = False, blocking: bool = True
 ) -> Iterator[Finding]:
     """With no object to say how the cluster is now, a finding per log that shows one of the signs."""
     if case.snapshot.has_objects:
@@ -134,6 +149,7 @@ def from_logs_alone(
         earliest(*(sighting.at for sighting in sightings)) or case.first_seen(node),
         f"The log shows that {first.meaning}.",
         confirmed,
+        blocking=blocking,
         advice=advice,
         evidence=[first.evidence, *(evidence for seen in telling.values() for evidence in shown(seen))],
         unchecked=["Whether it still holds: add a dump of the Cluster, its control plane and its Machines."],
@@ -142,12 +158,17 @@ def from_logs_alone(
 
 
 def _telling(sightings: list[Sighting], now: datetime) -> list[Sighting]:
-    times: defaultdict[str, list[datetime | None]] = defaultdict(list)
-    for sighting in sightings:
-        times[sighting.meaning].append(sighting.at)
+    """`now` is where the log ends."""
 
-    def repeated(meaning: str) -> bool:
-        first, last = earliest(*times[meaning]), latest(*times[meaning])
-        return bool(first and last and last - first >= REPEATED_FOR and now - last <= REPEATED_FOR)
+    def counts(sighting: Sighting) -> bool:
+        times = sorted(other.at for other in sightings if other.at and other.meaning == sighting.meaning)
+        # Lines with no timestamps are an excerpt, which somebody chose because it kept coming.
+        if not sighting.sign.passing or not times:
+            return True
+        if sighting.sign.as_last_word and now - times[-1] <= LAST_WORD:
+            return True
+        # Of many lines only the first and the last are kept, so a gap among those is no pause.
+        gaps = pairwise([*(times if len(times) < MANY_LINES else times[-1:]), now])
+        return times[-1] - times[0] >= REPEATED_FOR and all(b - a <= LONGEST_BACK_OFF for a, b in gaps)
 
-    return [sighting for sighting in sightings if not sighting.sign.passing or repeated(sighting.meaning)]
+    return list(filter(counts, sightings))

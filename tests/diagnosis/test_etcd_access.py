@@ -85,7 +85,7 @@ def test_a_probe_that_passes_clears_the_policies():
     shop = blind()
     shop.log("", DENIAL, stream=Stream.CONTROLLER)
     shop.answer(PROBE.kind, PROBE.target, PortForward(400, "Upgrade request required"))
-    shop.only("etcd-unreachable")
+    assert shop.only("etcd-unreachable").confidence == "suspected"
 
 
 def test_an_etcd_that_is_really_down():
