@@ -1,6 +1,7 @@
 """Lists one kind into the store, a page at a time."""
 
 import asyncio
+import contextlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -15,6 +16,8 @@ from collectors.updates import Listing, ListStarted, ObjectSeen
 from collectors.wire.codecs import Codec, Page, codec_for
 
 PAGE_SIZE = 500
+# A first list that is longer than this comes from the server's cache, for the kinds that allow it.
+LONG_LIST = 100
 # A few milliseconds' worth, after which the keyboard gets its turn.
 OBJECTS_PER_TURN = 100
 
@@ -33,6 +36,8 @@ class Resource:
     essential: bool = False
     # A namespace whose objects are fetched ahead of the rest of a long list.
     urgent_namespace: str = ""
+    # A cache gives a list in one piece, so this is not for kinds that run to hundreds of megabytes.
+    cacheable: bool = False
 
     @property
     def codec(self) -> Codec:
@@ -52,10 +57,17 @@ class Lister:
         self.path = resource.path(resource.versions[0])
         self._store = store
         self._timeout = timeout
+        self._may_use_cache = resource.cacheable
 
     async def list(self, reader: Reader, on_page: Callable[[int], None] = lambda _: None) -> str:
         """Gives the list's resourceVersion. The caller ends it with ListFinished or ListLost."""
-        version, page = await self._first_page(reader)
+        version, page = await self._first_page(reader, {"limit": LONG_LIST} if self._may_use_cache else {})
+        # As in client-go, only once: later on, a cache could be older than what we have already seen.
+        cached, self._may_use_cache = self._may_use_cache, False
+        if cached and page.metadata.continue_token:
+            # Pages come from etcd, at several times the cost to the server. The watch makes up any lag.
+            with contextlib.suppress(ApiError):
+                page = await self._page(reader, self.path, {"resourceVersion": "0"})
         self._store.apply(ListStarted(self.resource.listing))
         if page.metadata.continue_token and (namespace := self.resource.urgent_namespace):
             # These may be newer than the list, but the watch from the list's version sets that right.
@@ -75,11 +87,11 @@ class Lister:
     async def newest_version(self, reader: Reader) -> str:
         return (await self._page(reader, self.path, {"limit": 1})).metadata.resource_version
 
-    async def _first_page(self, reader: Reader) -> tuple[str, Page[Any]]:
+    async def _first_page(self, reader: Reader, query: Query) -> tuple[str, Page[Any]]:
         errors = []
         for version in self.resource.versions:
             try:
-                page = await self._page(reader, self.resource.path(version))
+                page = await self._page(reader, self.resource.path(version), query)
             except ApiError as error:
                 if error.status != 404 and "conversion webhook" not in error.message:
                     raise

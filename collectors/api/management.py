@@ -220,6 +220,7 @@ class Management(Link):
             namespace=(self.namespace or "") if served.namespaced else "",
             query={"labelSelector": selector} if selector and listing == CLUSTERS else {},
             essential=served.kind in ESSENTIAL,
+            cacheable=True,
         )
 
     def _reconcile(self) -> list[Reflector]:

@@ -45,7 +45,7 @@ async def test_a_quiet_server_stays_live_and_nothing_is_announced_or_listed_agai
             assert not watcher.feed.busy(SHOP)
             await watcher.until(lambda: len(proxy.seen("/readyz")) > 3)
             assert not [update for update in watcher.updates if isinstance(update, SourceChanged)]
-            assert len(proxy.seen(r"/machines\?limit=500")) == 1
+            assert len(proxy.seen(r"/machines\?limit=100")) == 1
 
 
 async def test_lists_are_paged_and_system_pods_come_first(lab, monkeypatch):
@@ -59,6 +59,23 @@ async def test_lists_are_paged_and_system_pods_come_first(lab, monkeypatch):
         assert seen[0].object.metadata.name == "etcd-m1"
         assert len(watcher.pods()) == 6
     assert sum("/pods?limit=2&continue=" in event["requestURI"] for event in lab.workload.audit()) == 2
+
+
+@pytest.mark.parametrize("refused", [False, True])
+async def test_a_long_first_list_comes_from_the_cache_or_else_in_pages(lab, monkeypatch, refused):
+    monkeypatch.setattr(listing, "LONG_LIST", 2)
+    add_cluster(lab)
+    names = {f"m{number}" for number in range(3)}
+    for name in names:
+        lab.management.admin.put(objects.machine(name))
+    cached = r"/machines\?limit=500&resourceVersion=0$"
+    with FaultProxy.opening(lab.management, user="operator") as proxy:
+        if refused:
+            proxy.inject(cached, status=429)
+        async with watching(proxy.kubeconfig) as watcher:
+            await watcher.until(lambda: watcher.machines() == names)
+        assert len(proxy.seen(cached)) == 1
+        assert len(proxy.seen("/machines.*continue=")) == refused
 
 
 async def test_lists_from_another_machine_come_compressed(lab, monkeypatch):
