@@ -1,6 +1,7 @@
 """Kubernetes and Tanzu versions."""
 
 import re
+from functools import lru_cache
 
 _VERSION = re.compile(r"v?(\d{1,9})\.(\d{1,9})(?:\.(\d{1,9}))?(.*)", re.DOTALL)
 
@@ -15,6 +16,7 @@ def minor(version: str) -> tuple[int, int] | None:
     return (int(match[1]), int(match[2])) if match else None
 
 
+@lru_cache(maxsize=256)
 def sort_key(version: str) -> tuple[int, ...]:
     """Orders by build metadata too: to Cluster API, +vmware.2 is an upgrade from +vmware.1."""
     return tuple(int(number) for number in re.findall(r"\d{1,9}", version))
@@ -22,5 +24,7 @@ def sort_key(version: str) -> tuple[int, ...]:
 
 def same_build(one: str, other: str) -> bool:
     """Whether two versions agree, where either may carry a further suffix such as -tkg.2."""
+    if one == other:
+        return True
     short, long = sorted((plus_spelling(v).removeprefix("v") for v in (one, other)), key=len)
     return short == long or (bool(short) and long.startswith((f"{short}-", f"{short}+")))
