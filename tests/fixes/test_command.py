@@ -9,8 +9,11 @@ import shlex
 import pytest
 
 from app.commands import fix
+from app.demo.estate import running
 from app.settings import Settings
+from app.wiring import live_session
 from collectors.errors import UserError
+from diagnosis.fixes.plan import Request
 from tests.fixes.rig import PATIENCE, PROGRAM, rigged, stallwatch
 
 
@@ -92,6 +95,23 @@ async def test_it_exits_3_until_it_is_effective_and_prints_an_undo_that_works(ri
     assert [resource for _, resource, *_ in rig.writes()] == ["daemonsets"] * 2
     status, output = await stallwatch(*words, "--yes")
     assert (status, "Cured." in output) == (0, True), output
+
+
+async def test_yes_never_picks_a_workload_and_undo_takes_the_one_named(capsys):
+    async with running("etcd-join-timeout", at_stall=True, fleet=False, pace=float("inf")) as demo:
+
+        async def run(workload, undo=False):
+            command = fix.Command(live_session(demo.settings), dry_run=False, yes=True, timeout=PATIENCE)
+            return await command.run("shop", Request(fix="scale-down-workload", workload=workload), undo)
+
+        assert (await run(""), demo.workload.writes) == (1, [])
+        assert "--workload analytics/deployment/report-builder" in capsys.readouterr().out
+        assert await run("analytics/report-builder") == 0
+        assert [await run(name, undo=True) for name in ("other", "report-builder", "report-builder")] == [
+            1,
+            0,
+            1,
+        ]
 
 
 @pytest.mark.parametrize(
