@@ -59,7 +59,6 @@ def diagnose(snapshot: Snapshot, memory: Memory, now: datetime, rules: Rules) ->
     progress = measure(fresh)
     wants, onsets = Wants(), Onsets(memory, now)
     is_frozen, thawed = frozen(fresh), thawed_at(fresh)
-
     unblocked_at = now if memory.explained else memory.unblocked_at
 
     found: list[Finding] = []

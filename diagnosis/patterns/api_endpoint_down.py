@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import timedelta
 
 from diagnosis import commands
-from diagnosis.findings import Evidence, Finding
+from diagnosis.findings import Finding
 from diagnosis.pattern import Case, Pattern
 from diagnosis.symptoms.controllers import has_ever_answered
 from diagnosis.symptoms.endpoint import Outage, outage, uses_kube_vip
@@ -51,12 +51,6 @@ def detect(case: Case) -> Iterator[Finding]:
     # Without the controllers' word, a load balancer that we cannot reach may just be closed to us.
     if not down.controllers_agree and not uses_kube_vip(snapshot):
         return
-    apis = [
-        Evidence(
-            f"API server of {machine.name}", "answers" if api.answers else f"does not answer: {api.detail}"
-        )
-        for machine, api in down.apis
-    ]
     yield case.finding(
         owner.ref,
         since,
@@ -64,7 +58,7 @@ def detect(case: Case) -> Iterator[Finding]:
         confirmed=down.ours is not None,
         advice=ADVICE,
         caution=CAUTION,
-        evidence=[*down.evidence, *apis, *logged],
+        evidence=[*down.evidence, *down.api_servers, *logged],
         unchecked=[] if down.apis else ["Whether the control plane nodes' own API servers answer."],
         commands=[
             commands.on_workload("get", "--raw", "/readyz?verbose"),

@@ -9,7 +9,9 @@ from diagnosis.findings import Evidence, Finding
 from diagnosis.model.meta import earliest
 from diagnosis.model.probes import ApiHealth, ProbeKind
 from diagnosis.pattern import Case, Pattern
+from diagnosis.symptoms.controllers import cut_off
 from diagnosis.symptoms.signs import (
+    Sighting,
     Sign,
     from_logs_alone,
     in_conditions,
@@ -23,6 +25,7 @@ from diagnosis.symptoms.signs import (
 from diagnosis.wording import listed
 
 ADVICE = "Renew that certificate, then restart what serves it."
+CHECK_EXPIRY = "sudo kubeadm certs check-expiration"
 PHRASE = "certificate has expired"
 # Not a wrong clock, a registry's certificate, or what a server logs about some client's.
 _EXPIRED = (
@@ -43,59 +46,66 @@ def detect(case: Case) -> Iterator[Finding]:
     snapshot = case.snapshot
     yield from from_logs_alone(case, SIGNS, ADVICE)
     owner = snapshot.cluster or snapshot.control_plane
-    if owner is None:
-        return
-    resources = [snapshot.cluster, snapshot.control_plane, *snapshot.deployments, *snapshot.machine_sets]
-    told = in_conditions(SIGNS, [*resources, *snapshot.machines, *snapshot.infrastructure])
-    # Logs and Events outlast a renewal, so they count only while nothing moves.
-    if case.progress.rolling or case.frozen:
-        step = case.progress.last_step
-        lines = recent_lines(case)
-        events = recent_warnings(case, snapshot.events)
-        told += in_lines(SIGNS, (line for line in lines if not (step and line.at and line.at < step.at)))
-        told += in_events(
-            SIGNS, (event for event in events if not (step and event.last and event.last < step.at))
-        )
-    ends = [_end(seen.evidence.text) for seen in told]
-    evidence = shown(told)
-
-    served = case.answer(ProbeKind.ENDPOINT, "", ApiHealth)
-    # Our own TLS check goes by the local clock, which may be the thing that is wrong.
-    if served and served.certificate_expired and (served.certificate_expires or case.now) <= case.now:
-        evidence.append(Evidence("endpoint", served.detail or "serves an expired certificate"))
-        ends.append(served.certificate_expires)
+    told, served = _told(case), _served(case)
     # Machines keep this date after a renewal by hand, so it counts only when the API is also lost.
-    dated = [
-        m
+    ends = {
+        m.ref: end
         for m in snapshot.control_plane_machines
-        if m.certificates_expire and m.certificates_expire <= case.now
-    ]
-    if not (evidence or (dated and case.frozen)):
+        if (end := m.certificates_expire) and end <= case.now
+    }
+    if owner is None or not (told or served or (ends and cut_off(snapshot))):
         return
-    confirmed = bool(evidence)
-    evidence += [
-        Evidence(m.ref, f"its certificates ended on {m.certificates_expire:%Y-%m-%d}") for m in dated
-    ]
+    proof = shown(told)
+    if served:
+        proof.append(Evidence("endpoint", served.detail or "serves an expired certificate"))
     webhook = next((seen.groups["name"] for seen in told if seen.groups.get("name")), "")
-    whose = (
-        f"the webhook {webhook}"
-        if webhook
-        else listed(m.name for m in dated) or "a server that the cluster needs"
-    )
-    check = "sudo kubeadm certs check-expiration"
+    if webhook:
+        subject, whose = f"Webhook/{webhook}", f"the webhook {webhook}"
+        checks = [commands.on_management("get", "certificates.cert-manager.io", "-A")]
+    else:
+        subject, whose = owner.ref, listed(ends) or "a server that the cluster needs"
+        checks = [commands.on_node(snapshot, m, CHECK_EXPIRY) for m in snapshot.control_plane_machines[:1]]
+    ended = [
+        *ends.values(),
+        *(_end(item.text) for item in proof),
+        served.certificate_expires if served else None,
+    ]
     yield case.finding(
-        f"Webhook/{webhook}" if webhook else owner.ref,
-        case.first_seen("expired", earliest(*ends, *(machine.certificates_expire for machine in dated))),
+        subject,
+        case.first_seen("expired", earliest(*ended)),
         f"The certificate of {whose} has expired.",
-        confirmed,
+        confirmed=bool(proof),
         advice=ADVICE,
         caution="Do not turn TLS verification off, and do not delete Machines to get new certificates.",
-        evidence=evidence,
-        unchecked=[] if confirmed else ["Whether the certificates were renewed by hand since."],
-        commands=[commands.on_management("get", "certificates.cert-manager.io", "-A")]
-        if webhook
-        else [commands.on_node(snapshot, machine, check) for machine in snapshot.control_plane_machines[:1]],
+        evidence=[
+            *proof,
+            *(Evidence(ref, f"its certificates ended on {end:%Y-%m-%d}") for ref, end in ends.items()),
+        ],
+        unchecked=[] if proof else ["Whether the certificates were renewed by hand since."],
+        commands=checks,
     )
+
+
+def _told(case: Case) -> list[Sighting]:
+    snapshot, step = case.snapshot, case.progress.last_step
+    owners = (snapshot.cluster, snapshot.control_plane, *snapshot.deployments, *snapshot.machine_sets)
+    told = in_conditions(SIGNS, (*owners, *snapshot.machines, *snapshot.infrastructure))
+    if not (case.progress.rolling or case.frozen):
+        return told
+
+    def is_current(at: datetime | None) -> bool:
+        """Logs and Events outlast a renewal, so they count only if nothing has moved since."""
+        return not (step and at and at < step.at)
+
+    told += in_lines(SIGNS, (line for line in recent_lines(case) if is_current(line.at)))
+    return told + in_events(SIGNS, (e for e in recent_warnings(case, snapshot.events) if is_current(e.last)))
+
+
+def _served(case: Case) -> ApiHealth | None:
+    """Our own TLS check goes by the local clock, which may be the thing that is wrong."""
+    health = case.answer(ProbeKind.ENDPOINT, "", ApiHealth)
+    expired = health and health.certificate_expired and (health.certificate_expires or case.now) <= case.now
+    return health if expired else None
 
 
 def _end(text: str) -> datetime | None:

@@ -5,8 +5,9 @@ from datetime import timedelta
 
 from diagnosis import commands
 from diagnosis.findings import Finding
+from diagnosis.model.probes import Etcd, ProbeKind
 from diagnosis.pattern import Case, Pattern
-from diagnosis.symptoms.etcd import DENIALS, Blindness, Obstacle, blindness
+from diagnosis.symptoms.blindness import DENIALS, Blindness, Obstacle, blindness
 from diagnosis.symptoms.signs import Sign, from_logs_alone, phrases
 
 ADVICE = "Ask the policy's owner to allow port-forward to the etcd pods in kube-system."
@@ -35,10 +36,11 @@ def detect(case: Case) -> Iterator[Finding]:
     reason = blind.reason or "a policy that blocks its port-forward is the usual cause"
     unchecked = [
         "The port-forward probe, or the KCP controller's log: either would name a webhook that denies it.",
-        "etcd's own health, read on a control plane node.",
     ]
+    if not any(case.answer(ProbeKind.ETCD, machine.name, Etcd) for machine in blind.machines):
+        unchecked.append("etcd's own health, read on a control plane node.")
     yield case.finding(
-        snapshot.control_plane.ref if snapshot.control_plane else blind.machines[0].ref,
+        (snapshot.control_plane or blind.machines[0]).ref,
         since,
         f"KCP cannot inspect etcd, so it changes no control plane Machine: {reason}.",
         confirmed,
@@ -47,7 +49,7 @@ def detect(case: Case) -> Iterator[Finding]:
         else "Run the probe below: it opens nothing, and a denial names the policy.",
         caution=CAUTION,
         evidence=[*blind.proof, *blind.evidence],
-        unchecked=[] if confirmed else unchecked[: 1 if blind.proof else 2],
+        unchecked=[] if confirmed else unchecked,
         commands=[
             commands.on_workload("get", "--raw", probe),
             *(() if confirmed else [commands.controller_log(snapshot)]),

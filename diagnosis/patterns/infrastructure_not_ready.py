@@ -27,6 +27,7 @@ from diagnosis.symptoms.signs import (
 from diagnosis.wording import brief, listed
 
 ADVICE = "Mend what the provider reports. It then retries by itself."
+LOOK_FURTHER = "Look at the VM and its tasks in vCenter, and at the provider's log."
 _NOT_FOUND = r"not ?found|does not exist|not associated|no.{0,30} found"
 # Causes that no waiting cures.
 SIGNS = (
@@ -86,14 +87,10 @@ def detect(case: Case) -> Iterator[Finding]:
             min(since for _, _, since in waiting),
             f"{listed(machines)} {'lost its' if has_vm(first) else 'got no'} VM: {words}.",
             confirmed=cause.reported_as_failure,
-            advice=ADVICE
-            if cause.reported_as_failure
-            else "Look at the VM and its tasks in vCenter, and at the provider's log.",
+            advice=ADVICE if cause.reported_as_failure else LOOK_FURTHER,
             caution="Do not delete an older Machine to make room: nothing could replace it.",
             evidence=cause.evidence,
-            unchecked=[]
-            if cause.reported_as_failure
-            else ["The provider's log: it reports no failure on its objects."],
+            unchecked=[] if cause.reported_as_failure else ["The provider's log, for a failure."],
             commands=list(map(commands.describe, objects)),
             machines=machines,
         )
@@ -116,44 +113,46 @@ def _awaits_bootstrap(machine: Machine) -> bool:
 
 def _cause(case: Case, machine: Machine) -> Cause:
     snapshot = case.snapshot
-    own = snapshot.infrastructure_of(machine)
-    # The infrastructure cluster holds the login, and Metal3 keeps addresses in objects of their own.
-    shared = [
-        item
-        for item in snapshot.infrastructure
-        if item.kind.endswith("Cluster")
-        or (item.failure and "Machine" not in item.kind and item.kind != "VSphereVM")
+    objects = [
+        *reversed(snapshot.infrastructure_of(machine)),
+        machine,
+        *filter(_is_shared, snapshot.infrastructure),
     ]
-    objects: list[Resource] = [*reversed(own), machine, *shared]
-    unready = [
-        (item, c)
-        for item in objects
-        for c in (item.conditions_of("InfrastructureReady") if item is machine else item.conditions)
-        if c.false and c.type not in ("Paused", "Deleting")
-    ]
-    evidence = tuple(
-        Evidence.of_condition(*pair)
-        for pair in sorted(unready, key=lambda pair: not _is_failure(pair[1]))[:3]
-    )
+    unready = [(item, condition) for item in objects for condition in _unmet(item)]
+    unready.sort(key=lambda pair: not _is_failure(pair[1]))
+    evidence = tuple(Evidence.of_condition(*pair) for pair in unready[:3])
     events = recent_warnings(case, (e for item in objects for e in snapshot.events_of(item.kind, item.name)))
     lines = [line for line in lines_since(snapshot, machine.born) if line.stream is Stream.CONTROLLER]
+
     if seen := [*in_conditions(SIGNS, objects), *in_events(SIGNS, events), *in_lines(SIGNS, lines)]:
         return Cause(seen[0].meaning, (*shown(seen), *evidence), reported_as_failure=True, incurable=True)
     if failed := next((item for item in objects if item.failure), None):
-        return Cause(brief(failed.failure), (Evidence(failed.ref, failed.failure), *evidence), True, True)
+        evidence = (Evidence(failed.ref, failed.failure), *evidence)
+        return Cause(brief(failed.failure), evidence, reported_as_failure=True, incurable=True)
     evidence += tuple(map(Evidence.of_event, events[-1:]))
-    if condition := next((c for _, c in unready if _is_failure(c)), None):
+    if unready and _is_failure(worst := unready[0][1]):
         words = (
-            "the clone failed"
-            if "clon" in condition.reason.lower()
-            else f"the provider reports {condition.reason}"
+            "the clone failed" if "clon" in worst.reason.lower() else f"the provider reports {worst.reason}"
         )
         return Cause(words, evidence, reported_as_failure=True)
-    reasons = " ".join(
-        f"{c.type} {c.reason}" if item is not machine else f"{c.reason} {c.message}" for item, c in unready
-    )
+    # A Machine repeats the provider's reason in its message.
+    reasons = " ".join(f"{c.type} {c.reason} {c.message if item is machine else ''}" for item, c in unready)
     known = (words for stem, words in _BY_REASON.items() if stem in reasons.lower())
     return Cause(next(known, "the provider is still working on it"), evidence)
+
+
+def _is_shared(item: Resource) -> bool:
+    """The infrastructure cluster holds the login, and Metal3 keeps addresses in objects of their own."""
+    return item.kind.endswith("Cluster") or (bool(item.failure) and not item.kind.endswith(("Machine", "VM")))
+
+
+def _unmet(item: Resource) -> list[Condition]:
+    conditions = item.conditions_of("InfrastructureReady") if isinstance(item, Machine) else item.conditions
+    return [
+        condition
+        for condition in conditions
+        if condition.false and condition.type not in ("Paused", "Deleting")
+    ]
 
 
 def _is_failure(condition: Condition) -> bool:

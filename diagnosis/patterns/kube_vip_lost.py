@@ -69,7 +69,7 @@ def detect(case: Case) -> Iterator[Finding]:
         if causes
         else "Check etcd's quorum, then restart kube-vip on one node at a time.",
         caution=CAUTION,
-        evidence=[*_holders(down), *_api_servers(down), *down.evidence, *shown(causes)],
+        evidence=[*_holders(down), *down.api_servers, *down.evidence, *shown(causes)],
         unchecked=unchecked,
         commands=_checks(case, machines) if unchecked else (),
         fixes=PATTERN.fixes,
@@ -101,15 +101,6 @@ def _holders(down: Outage) -> list[Evidence]:
         return [Evidence("ip addr", f"nobody holds the VIP (read on {listed(down.inspected, 9)})")]
     several = "several nodes hold" if len(down.holders) > 1 else "one node holds"
     return [Evidence("ip addr", f"{several} the VIP: {listed(down.holders, 9)}")]
-
-
-def _api_servers(down: Outage) -> list[Evidence]:
-    return [
-        Evidence(
-            f"API server of {machine.name}", "answers" if api.answers else f"does not answer: {api.detail}"
-        )
-        for machine, api in down.apis
-    ]
 
 
 def _checks(case: Case, machines: list[Machine]) -> list[str]:

@@ -6,7 +6,7 @@ from datetime import timedelta
 from diagnosis import commands
 from diagnosis.findings import Finding
 from diagnosis.pattern import Case, Pattern
-from diagnosis.symptoms.etcd import KUBELET_REFUSALS, Obstacle, blindness
+from diagnosis.symptoms.blindness import KUBELET_REFUSALS, Obstacle, blindness
 from diagnosis.symptoms.signs import from_logs_alone, phrases
 
 BINDING = "kubeadm:apiserver-kubelet-client"

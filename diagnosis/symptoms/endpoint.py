@@ -10,7 +10,7 @@ from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD, SourceState
 from diagnosis.pattern import Case
 from diagnosis.symptoms import etcd
-from diagnosis.symptoms.controllers import connected, cut_off, has_ever_answered
+from diagnosis.symptoms.controllers import Symptom, connected, cut_off, has_ever_answered
 from diagnosis.symptoms.machines import has_vm, is_leaving
 
 
@@ -36,6 +36,16 @@ class Outage:
     def serving(self) -> list[Machine]:
         """The nodes whose own API server works."""
         return [machine for machine, api in self.apis if api.answers and api.etcd_ok is not False]
+
+    @property
+    def api_servers(self) -> list[Evidence]:
+        return [
+            Evidence(
+                f"API server of {machine.name}",
+                "answers" if api.answers else f"does not answer: {api.detail}",
+            )
+            for machine, api in self.apis
+        ]
 
     @property
     def without_quorum(self) -> list[Evidence]:
@@ -76,7 +86,16 @@ def outage(case: Case) -> Outage | None:
     # A management cluster's controllers reach it from inside, so their word says nothing of its VIP.
     if not (theirs or hosts_management) and connected(snapshot):
         return None
+    down = _seen_from_the_nodes(case, theirs, ours)
+    # With neither the controllers' word nor a node's, the fault may as well be our own network.
+    witnessed = (
+        theirs or hosts_management or workload.via or down.inspected or any(a.answers for _, a in down.apis)
+    )
+    return down if witnessed else None
 
+
+def _seen_from_the_nodes(case: Case, theirs: Symptom | None, ours: ApiHealth | None) -> Outage:
+    snapshot = case.snapshot
     nodes = [m for m in snapshot.control_plane_machines if has_vm(m) and (m.node_name or not is_leaving(m))]
     asked = ((machine, case.ask(ProbeKind.NODE_API, machine.name, ApiHealth)) for machine in nodes)
     apis = tuple((machine, api) for machine, api in asked if api)
@@ -88,10 +107,6 @@ def outage(case: Case) -> Outage | None:
     vip = snapshot.cluster.endpoint_host if snapshot.cluster else ""
     holders = tuple(name for name, found in addresses.items() if vip in found.addresses)
     uninspected = tuple(m.name for m in nodes if m.name not in addresses and m.node_name)
-    # With neither the controllers' word nor a node's, the fault may as well be our own network.
-    if not (theirs or addresses or workload.via or hosts_management or any(api.answers for _, api in apis)):
-        return None
-
     evidence = list(theirs.evidence) if theirs else []
     if ours and not ours.answers:
         endpoint = snapshot.cluster.endpoint if snapshot.cluster else ""

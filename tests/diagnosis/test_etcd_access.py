@@ -127,3 +127,10 @@ def test_a_dead_endpoint_writes_the_same_message():
 )
 def test_the_controllers_log_alone(line, pattern):
     assert [finding.pattern for finding in from_log(line, stream=Stream.CONTROLLER)] == [pattern]
+
+
+def test_an_etcd_that_is_down_comes_before_a_policy_that_is_there_as_well():
+    shop = blind(control_planes=1)
+    shop.fail(shop.find("Pod", "etcd-shop-cp-old0"), "CrashLoopBackOff")
+    shop.answer(PROBE.kind, PROBE.target, PortForward(400, "denied", webhook="guard.example"))
+    shop.only("etcd-unreachable")
