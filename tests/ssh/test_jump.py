@@ -132,13 +132,13 @@ async def test_the_configuration_gives_user_port_key_and_jump_host(connect, conf
 
 
 async def test_a_user_meant_for_other_hosts_gives_way_to_the_flavours(servers, new_rig, configure):
-    configure("Host *\n  User alice\n")
+    configure("Host *\n  User operator\n")
     rig = new_rig(SshOptions(port=servers.redirect(("127.0.0.1", 22))[1]))
     rig.secrets["shop-ssh"] = {"ssh-privatekey": servers.private_key}
     rig.machine()
 
     assert (await rig.settled()).live
-    assert sorted(servers.logins) == [(NAME, "alice", False), (NAME, "vmware-system-user", True)]
+    assert sorted(servers.logins) == [(NAME, "operator", False), (NAME, "vmware-system-user", True)]
 
 
 async def test_a_proxy_command_carries_the_connection_and_ends_with_it(

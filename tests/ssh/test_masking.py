@@ -50,7 +50,7 @@ SECRETS = [
     '{"auths":{"r":{"auth":"«eDp5»"}}}',
     '{"name":"DB_PASSWORD","value":"«hunter2»"}',
     "- name: API_TOKEN\n  value: «hunter2»",
-    "proxy https://bob:«p@ss/w0rd»@proxy.example.com:3128/",
+    "proxy https://proxyuser:«p@ss/w0rd»@proxy.example.com:3128/",
     "GET /x?access_token=«abc»&page=2",
     "client_secret=«abc/def»",
     "secret: «hunter2»",
