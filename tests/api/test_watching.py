@@ -72,7 +72,7 @@ async def test_a_long_first_list_comes_from_the_cache_or_else_in_pages(lab, monk
     with FaultProxy.opening(lab.management, user="operator") as proxy:
         if refused:
             proxy.inject(cached, status=429)
-        async with watching(proxy.kubeconfig) as watcher:
+        async with watching(lab.management.kubeconfig(server=proxy.url)) as watcher:
             await watcher.until(lambda: watcher.machines() == names)
         assert len(proxy.seen(cached)) == 1
         assert len(proxy.seen("/machines.*continue=")) == refused
