@@ -17,7 +17,7 @@ from collectors.wire.codecs import Codec, Page, codec_for
 
 PAGE_SIZE = 500
 # A first list that is longer than this comes from the server's cache, for the kinds that allow it.
-LONG_LIST = 100
+LONG_LIST = 25
 # A few milliseconds' worth, after which the keyboard gets its turn.
 OBJECTS_PER_TURN = 100
 

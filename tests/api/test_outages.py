@@ -16,7 +16,7 @@ from tests.api import objects
 from tests.api.harness import HARD_OF_HEARING, IMPATIENT, SHOP, add_cluster, watching
 from tests.lab.proxy import FaultProxy
 
-LISTS, WATCHES = r"/machines\?limit=[15]00", r"/machines\?watch=true"
+LISTS, WATCHES = r"/machines\?limit=(25|500)", r"/machines\?watch=true"
 
 
 @pytest.fixture
@@ -209,7 +209,7 @@ async def test_after_a_sleep_nothing_counts_as_fresh_until_it_has_reconnected(la
             lambda proxy: proxy.inject("", status=200, body=b"<html>Sign in to the Wi-Fi</html>"),
             "unreachable",
         ),
-        (lambda proxy: proxy.inject("limit=[15]00", "hang"), "stale"),
+        (lambda proxy: proxy.inject("limit=(25|500)", "hang"), "stale"),
     ],
     ids=["dead", "silent", "gateway error", "not Kubernetes", "lists hang"],
 )

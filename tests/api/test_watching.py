@@ -45,7 +45,7 @@ async def test_a_quiet_server_stays_live_and_nothing_is_announced_or_listed_agai
             assert not watcher.feed.busy(SHOP)
             await watcher.until(lambda: len(proxy.seen("/readyz")) > 3)
             assert not [update for update in watcher.updates if isinstance(update, SourceChanged)]
-            assert len(proxy.seen(r"/machines\?limit=100")) == 1
+            assert len(proxy.seen(r"/machines\?limit=25")) == 1
 
 
 async def test_lists_are_paged_and_system_pods_come_first(lab, monkeypatch):
