@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from statistics import median
+from typing import NamedTuple
 
 from app.demo.scenarios.arriving import infrastructure_not_ready
 from app.demo.world.cluster import Cluster, Plan
 from benchmarks import programs
 from benchmarks.figures import Samples, number, print_table, samples, spread, verdict
 from benchmarks.rest import requests_since
-from benchmarks.terminal import row_with
+from benchmarks.terminal import Condition, row_with
 from benchmarks.versus import LAUNCH, SETTLE_SECONDS
 from benchmarks.world import publish_management, publish_workload, simulate
 from tests.lab.lab import Lab
@@ -24,31 +25,45 @@ MOST_TIMES_SINGLE = 2
 UID = re.compile(rb'("uid":")[0-9a-f]{4}')
 
 
+class Visits(NamedTuple):
+    seconds: float
+    peak_mib: float
+    watches: int
+    workload_requests: int
+
+
 def _namespace(number: int) -> str:
     return f"team-{number:03}"
 
 
 def measure_fleet(lab: Lab, rounds: int, single: Samples) -> None:
     steady = build(lab)
-    few = _watches(lab, 2)
+    few = _visit_all(lab, 2)
     multiply(lab, steady)
     machines = len(lab.etcd.keys("/management/cluster.x-k8s.io/machines"))
     taken = samples()
     for _ in range(rounds):
         _time_launch(lab, taken)
-    many = _watches(lab, CLUSTERS)
+    many = _visit_all(lab, CLUSTERS)
     rows = [
-        ["launch until every cluster is listed", spread(taken["listed"], "s")],
-        ["launch until every state and the stall are on screen", spread(taken["judged"], "s")],
-        ["peak memory", spread(taken["memory"], "MiB")],
-        ["management watches", f"{many}, and {few} for 2 clusters", f"no more: {verdict(many, few)}"],
+        *([measure, spread(times, "s"), _against(times, single[LAUNCH])] for measure, times in taken.items()),
+        ["launch until each was seen from inside", spread([many.seconds], "s")],
+        ["peak memory by then", spread([many.peak_mib], "MiB")],
+        ["requests to the workload clusters by then", f"{many.workload_requests:,}"],
+        [
+            "management watches",
+            f"{many.watches}, and {few.watches} for 2 clusters",
+            f"no more: {verdict(many.watches, few.watches)}",
+        ],
     ]
-    times = median(taken["judged"]) / median(single[LAUNCH])
-    words = f"{number(round(times, 1))} times the single cluster's, of {MOST_TIMES_SINGLE} at most"
-    rows[1].append(f"{words}: {verdict(times, MOST_TIMES_SINGLE)}")
-    print_table(
-        f"A fleet: {CLUSTERS} clusters, {machines:,} Machines", ("measure", "stallwatch", "goal"), rows
-    )
+    title = f"A fleet: {CLUSTERS} clusters, {machines:,} Machines"
+    print_table(title, ("measure", "stallwatch", "goal"), rows)
+
+
+def _against(fleet: list[float], single: list[float]) -> str:
+    times = median(fleet) / median(single)
+    words = f"{number(round(times, 1))} times one cluster's, of {MOST_TIMES_SINGLE} at most"
+    return f"{words}: {verdict(times, MOST_TIMES_SINGLE)}"
 
 
 def build(lab: Lab) -> Cluster:
@@ -94,18 +109,30 @@ def _copy_first_to(lab: Lab, numbers: Sequence[int]) -> None:
 
 
 def _time_launch(lab: Lab, taken: Samples) -> None:
-    tally = row_with("1 STALLED", f" {CLUSTERS - 1} steady")
-    stall = row_with(_namespace(CLUSTERS - 1), STALL)
+    shown = (
+        row_with("1 STALLED", f" {CLUSTERS - 1} steady"),
+        row_with(_namespace(CLUSTERS - 1), STALL),
+        row_with("management live"),
+    )
+    stages: dict[str, Condition] = {
+        "launch until every cluster has its row": row_with(f"of {CLUSTERS} clusters"),
+        "launch until every Machine is read and the stall named": lambda rows: all(s(rows) for s in shown),
+    }
     with programs.stallwatch(lab) as terminal:
-        taken["listed"].append(terminal.after_launch(row_with(f"of {CLUSTERS} clusters"), "the fleet"))
-        taken["judged"].append(terminal.after_launch(lambda rows: tally(rows) and stall(rows), "the stall"))
-        taken["memory"].append(terminal.peak_mib())
+        for measure, condition in stages.items():
+            taken[measure].append(terminal.after_launch(condition, measure))
 
 
-def _watches(lab: Lab, clusters: int) -> int:
+def _visit_all(lab: Lab, clusters: int) -> Visits:
     began = datetime.now(UTC)
     with programs.stallwatch(lab) as terminal:
         terminal.until(row_with(f"of {clusters} clusters"), "the fleet")
-        terminal.until(row_with("management live"), "the management lists")
+        seconds = terminal.after_launch(_all_seen, "a visit to each cluster")
         terminal.run_for(SETTLE_SECONDS)
-    return sum(event["verb"] == "watch" for event in requests_since(lab.management, began))
+        peak = terminal.peak_mib()
+    watches = sum(event["verb"] == "watch" for event in requests_since(lab.management, began))
+    return Visits(seconds, peak, watches, len(requests_since(lab.workload, began)))
+
+
+def _all_seen(rows: Sequence[str]) -> bool:
+    return any("management live" in row and "workload" in row and "connecting" not in row for row in rows)
