@@ -89,7 +89,7 @@ def fit(line: Line, width: int) -> list[Span]:
     spare = width - width_of(line)
     if spare >= 0:
         return [*line, gap(spare)] if spare else list(line)
-    fitted = []
+    fitted: list[Span] = []
     for span in line:
         size = cell_len(span.text)
         if size >= width:
