@@ -6,6 +6,7 @@ from datetime import timedelta
 from diagnosis import commands
 from diagnosis.findings import Evidence, Finding
 from diagnosis.model.management import Machine
+from diagnosis.model.probes import Containers, ProbeKind
 from diagnosis.pattern import Case, Pattern
 from diagnosis.symptoms.controllers import has_ever_answered
 from diagnosis.symptoms.endpoint import Outage, outage, uses_kube_vip
@@ -35,8 +36,7 @@ def detect(case: Case) -> Iterator[Finding]:
     down = outage(case) if uses_kube_vip(snapshot) else None
     if down is None or down.we_reach_it or down.without_quorum:
         return
-    # Nodes that we reach but whose API servers are all down are a different fault.
-    if down.inspected and down.apis and not down.serving and not down.uninspected:
+    if _api_servers_are_down(case, down):
         return
     confirmed = bool(down.serving)
     # The controllers report a lost connection only after a VIP's usual move would have ended.
@@ -58,7 +58,7 @@ def detect(case: Case) -> Iterator[Finding]:
             if confirmed
             else ["Whether a control plane node's own API server answers, and etcd has quorum."]
         ),
-        *([f"Whether {listed(down.uninspected)} holds the VIP."] if down.uninspected else ()),
+        *([f"Whether the VIP is on {listed(down.uninspected)}."] if down.uninspected else ()),
     ]
     yield case.finding(
         snapshot.cluster.ref,
@@ -75,6 +75,14 @@ def detect(case: Case) -> Iterator[Finding]:
         fixes=PATTERN.fixes,
         machines=[machine.name for machine in machines],
     )
+
+
+def _api_servers_are_down(case: Case, down: Outage) -> bool:
+    """A different fault. That they do not answer us is no proof: a firewall may let only SSH through."""
+    if down.serving or down.uninspected or not down.apis:
+        return False
+    lists = [case.ask(ProbeKind.CONTAINERS, name, Containers) for name in down.inspected]
+    return bool(lists) and all(found and not found.running("kube-apiserver") for found in lists)
 
 
 def _never_started(case: Case) -> Iterator[Finding]:

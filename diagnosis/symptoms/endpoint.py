@@ -84,7 +84,7 @@ def outage(case: Case) -> Outage | None:
     if not theirs and ours and ours.answers and ours.etcd_ok is not False:
         return None
     # A management cluster's controllers reach it from inside, so their word says nothing of its VIP.
-    if not (theirs or hosts_management) and connected(snapshot):
+    if not (theirs or hosts_management) and connected(snapshot) and not _nobody_holds_the_vip(case):
         return None
     down = _seen_from_the_nodes(case, theirs, ours)
     # With neither the controllers' word nor a node's, the fault may as well be our own network.
@@ -123,6 +123,18 @@ def _seen_from_the_nodes(case: Case, theirs: Symptom | None, ours: ApiHealth | N
         holders=holders,
         uninspected=uninspected,
     )
+
+
+def _nobody_holds_the_vip(case: Case) -> bool:
+    """It outweighs a counter, which an old controller may be slow to zero, but not a controller's own probe."""
+    snapshot, cluster = case.snapshot, case.snapshot.cluster
+    if cluster is None or cluster.condition("RemoteConnectionProbe") or not snapshot.source(WORKLOAD).via:
+        return False
+    if not (uses_kube_vip(snapshot) and _is_address(cluster.endpoint_host)):
+        return False
+    nodes = [machine for machine in snapshot.control_plane_machines if machine.node_name]
+    lists = [case.ask(ProbeKind.ADDRESSES, machine.name, Addresses) for machine in nodes]
+    return bool(lists) and all(found and cluster.endpoint_host not in found.addresses for found in lists)
 
 
 def _hosts_management(snapshot: Snapshot) -> bool:

@@ -3,7 +3,7 @@
 import pytest
 
 from diagnosis.model.logs import Stream
-from diagnosis.model.probes import Addresses, ApiHealth, Etcd, ProbeKind
+from diagnosis.model.probes import Addresses, ApiHealth, Container, Containers, Etcd, ProbeKind
 from tests.build import VIP, Shop, ago, from_log, say
 
 NODES = [f"shop-cp-old{n}" for n in range(3)]
@@ -181,3 +181,25 @@ def test_an_expiry_date_that_a_renewal_by_hand_left_behind():
     assert shop.patterns() == []
     say(shop.cluster, "RemoteConnectionProbe", False, "ProbeFailed")
     shop.only("certificate-expired")
+
+
+@pytest.mark.parametrize(
+    ("state", "pattern"), [("running", "kube-vip-lost"), ("exited", "api-endpoint-down")]
+)
+def test_api_servers_that_are_closed_to_us_are_not_taken_for_down(state, pattern):
+    shop = cut_off()
+    for name in NODES:
+        shop.answer(ProbeKind.NODE_API, name, ApiHealth(False))
+        shop.answer(ProbeKind.ADDRESSES, name, Addresses())
+        shop.answer(ProbeKind.CONTAINERS, name, Containers((Container("c0", "kube-apiserver", state),)))
+    shop.only(pattern)
+
+
+@pytest.mark.parametrize(("holders", "patterns"), [((), ["kube-vip-lost"]), (NODES[:1], [])])
+def test_a_vip_on_no_node_outweighs_an_old_controllers_counter(holders, patterns):
+    shop = Shop()
+    shop.use_kube_vip()
+    shop.source("workload", "live", via="192.0.2.12")
+    shop.answer(ProbeKind.ENDPOINT, "", ApiHealth(False))
+    answer_on_nodes(shop, holders)
+    assert shop.patterns() == patterns
