@@ -5,6 +5,9 @@ from datetime import timedelta
 
 from diagnosis import commands
 from diagnosis.findings import Finding
+from diagnosis.model.management import Machine
+from diagnosis.model.meta import Kind
+from diagnosis.model.snapshot import Snapshot
 from diagnosis.pattern import Case, Pattern
 from diagnosis.symptoms.blindness import ETCD_FAULTS, Obstacle, blindness
 from diagnosis.symptoms.signs import from_logs_alone, phrases
@@ -17,6 +20,8 @@ def detect(case: Case) -> Iterator[Finding]:
     yield from from_logs_alone(case, ETCD_FAULTS, ADVICE)
     blind = blindness(case)
     if blind is None or blind.obstacle is not Obstacle.ETCD or not blind.machines:
+        return
+    if all(_is_still_joining(case.snapshot, machine) for machine in blind.machines):
         return
     if since := case.stalled("blind", blind.since):
         snapshot, first = case.snapshot, blind.machines[0]
@@ -39,6 +44,15 @@ def detect(case: Case) -> Iterator[Finding]:
             ],
             machines=names,
         )
+
+
+def _is_still_joining(snapshot: Snapshot, machine: Machine) -> bool:
+    """It has no member to reach yet, and a join has a pattern and a waiting time of its own."""
+    node = snapshot.node_of(machine)
+    if node is None or node.has_control_plane_role or Kind.POD not in snapshot.complete:
+        return False
+    roles_are_set = any(other.has_control_plane_role for other in snapshot.nodes.values())
+    return roles_are_set and not any(snapshot.static_pod(machine, pod) for pod in ("etcd", "kube-apiserver"))
 
 
 PATTERN = Pattern(

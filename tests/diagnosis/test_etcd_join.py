@@ -191,3 +191,16 @@ def test_a_joiner_that_only_its_node_and_its_cluster_tell_of():
     finding = shop.only("etcd-join-timeout")
     assert "cannot remove this Machine" in finding.advice
     assert "Cluster/shop" in [evidence.source for evidence in finding.evidence]
+
+
+@pytest.mark.parametrize(("minutes", "patterns"), [(4, []), (30, ["etcd-join-timeout"])])
+def test_a_joiner_with_no_etcd_yet_is_not_an_unreachable_member(minutes, patterns):
+    shop = Shop()
+    shop.upgrade(minutes)
+    joiner = shop.registered("shop-cp-new", minutes)
+    message = "Failed to connect to the etcd pod on the shop-cp-new node"
+    say(joiner, "EtcdMemberHealthy", "Unknown", "MemberInspectionFailed", message, minutes)
+    for machine in shop.control_planes[:3]:
+        say(machine, "EtcdMemberHealthy", True, minutes=600)
+    shop.answer(ProbeKind.ETCD, "shop-cp-new", Etcd(running=False))
+    assert shop.patterns() == patterns
