@@ -1,5 +1,6 @@
 """The one pure step from a snapshot to findings."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
@@ -60,6 +61,7 @@ def diagnose(snapshot: Snapshot, memory: Memory, now: datetime, rules: Rules) ->
     wants, onsets = Wants(), Onsets(memory, now)
     is_frozen, thawed = frozen(fresh), thawed_at(fresh)
     unblocked_at = now if memory.explained else memory.unblocked_at
+    versions, moved_at = _movement(snapshot, progress, memory, now)
 
     found: list[Finding] = []
     errors: list[str] = []
@@ -70,7 +72,7 @@ def diagnose(snapshot: Snapshot, memory: Memory, now: datetime, rules: Rules) ->
         )
         if pattern.is_last_resort:
             # A stall that has just been cured needs a moment to take its next step.
-            case = replace(case, thawed_at=latest(thawed, unblocked_at))
+            case = replace(case, thawed_at=latest(thawed, unblocked_at), moved_at=moved_at)
         if resting and pattern.from_inside:
             case = replace(
                 case, snapshot=snapshot, now=min(as_of, workload.last_seen or as_of), wants=Wants()
@@ -88,8 +90,25 @@ def diagnose(snapshot: Snapshot, memory: Memory, now: datetime, rules: Rules) ->
     conclusive = _saw_enough(snapshot) and not errors
     state = _state(snapshot, progress, findings)
     explained = any(f.blocking and not patterns[f.pattern].is_last_resort for f in findings)
-    remembered = Memory(onsets.kept(), explained, unblocked_at)
+    remembered = Memory(onsets.kept(), explained, unblocked_at, versions, moved_at)
     return Diagnosis(now, state, progress, findings, remembered, wants, conclusive, tuple(errors))
+
+
+def _movement(
+    snapshot: Snapshot, progress: Progress, memory: Memory, now: datetime
+) -> tuple[Mapping[str, str] | None, datetime | None]:
+    """No timestamp dates an update in place, and a new Machine's conditions may come from a slow clock."""
+    before = memory.versions
+    if Kind.MACHINE not in snapshot.complete:
+        return before, memory.moved_at
+    versions = {machine.name: machine.version for machine in snapshot.machines}
+    if before is None or versions == before:
+        return versions, memory.moved_at
+    changed = [m for m in snapshot.machines if before.get(m.name) != m.version]
+    # A pool that keeps scaling must not hide a control plane that has stopped.
+    if any(group.is_control_plane and group.wait for group in progress.groups):
+        changed = [machine for machine in changed if machine.is_control_plane]
+    return versions, latest(memory.moved_at, *(now if m.name in before else m.created for m in changed))
 
 
 def _without_workload(snapshot: Snapshot) -> Snapshot:

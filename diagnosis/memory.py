@@ -23,6 +23,9 @@ class Memory:
     # Whether some pattern knew what blocks the cluster, and when that last stopped being so.
     explained: bool = False
     unblocked_at: datetime | None = None
+    # Each Machine's version in the last complete list, and when we last saw one arrive or change it.
+    versions: Mapping[str, str] | None = None
+    moved_at: datetime | None = None
 
 
 class Onsets:

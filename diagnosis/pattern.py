@@ -52,6 +52,8 @@ class Case:
     # The controllers are paused or cut off; or when they last stopped being so.
     frozen: bool = False
     thawed_at: datetime | None = None
+    # The last step that we saw for ourselves.
+    moved_at: datetime | None = None
 
     def first_seen(self, key: str, since: datetime | None = None) -> datetime:
         """When a symptom began: by its own timestamp, or else when we first saw it."""

@@ -42,9 +42,10 @@ def detect(case: Case) -> Iterator[Finding]:
     if step and leader.is_control_plane and wait.machine:
         step = leader.last_step
     key = f"{step.at} {step.what}" if step else "undated"
+    key += f" {case.moved_at}"
     # A lost connection gets its own wait, so that the pattern which names it speaks first.
     lost = cut_off(snapshot)
-    began = latest(step.at if step else None, lost.since if lost else None)
+    began = latest(step.at if step else None, lost.since if lost else None, case.moved_at)
     since = None if case.catching_up() else case.lasted(key, began)
     if since is None:
         return

@@ -108,3 +108,22 @@ def test_patterns_refer_only_to_patterns_that_exist():
     ids = {pattern.id for pattern in built_in()}
     assert {other for pattern in built_in() for other in pattern.explains | pattern.explains_locally} <= ids
     assert all(phrase == phrase.lower() for pattern in built_in() for phrase in pattern.phrases)
+
+
+def test_a_machine_updated_in_place_is_a_step_although_nothing_dates_it():
+    shop = Shop()
+    shop.upgrade(15)
+    first = shop.diagnose()
+    shop.control_planes[0]["spec"]["version"] = NEW
+    moved = shop.diagnose(first.memory, later=4)
+    assert shop.diagnose(moved.memory, later=23).findings == ()
+    assert [finding.pattern for finding in shop.diagnose(moved.memory, later=25).findings] == ["no-progress"]
+
+
+def test_a_machine_that_we_see_arrive_is_a_step_whatever_its_conditions_say():
+    shop = Shop()
+    shop.upgrade(15)
+    first = shop.diagnose()
+    shop.running("shop-cp-new", 60, NEW)["metadata"]["creationTimestamp"] = ago(0)
+    assert shop.diagnose(first.memory, later=6).findings == ()
+    assert [finding.pattern for finding in shop.diagnose(later=6).findings] == ["no-progress"]
