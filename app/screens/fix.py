@@ -38,7 +38,7 @@ LONGEST_NAME = 320
 class GateScreen(ModalScreen[None], inherit_bindings=False):
     BINDINGS = bind_dialog(
         *("fix-confirm", "fix-next", "fix-hold", "fix-fewer", "fix-more", "fix-copy", "fix-stop", "fix-undo"),
-        *("up", "down", "page-up", "page-down", "again"),
+        *("up", "down", "page-up", "page-down", "again", "quit"),
     )
     DEFAULT_CSS = "GateScreen { background: $background; overflow: hidden hidden; }"
 
@@ -290,6 +290,14 @@ class GateScreen(ModalScreen[None], inherit_bindings=False):
             "again",
             self._requests[0] if self._requests[0].undoes else replace(self._requests[0], workload=""),
         )
+
+    def action_quit(self) -> None:
+        """While a fix is under way this only leaves the dialog, where the dashboard asks to be sure."""
+        if self.dialog.phase is Phase.APPLYING:
+            self._leave("escape")
+            self.dashboard.call_after_refresh(self.dashboard.leave)
+        elif not self.dialog.confirming:
+            self.dashboard.leave()
 
     def action_fix_hold(self) -> None:
         self._amend("fix-hold", replace(self._requests[0], hold=not self._requests[0].hold))

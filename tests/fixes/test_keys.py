@@ -155,3 +155,12 @@ async def test_undo_from_the_dialog_and_from_the_audit_log_with_remapped_keys():
             )
             await driver.press("escape")
         await driver.sees("undone since", "undo scale-down-workload")
+
+
+async def test_q_quits_from_a_preview():
+    async with demo_dashboard("password-runner-image") as (driver, demo):
+        await driver.press("f")
+        await driver.sees(ASKS)
+        send(driver, "q")
+        await driver.until(lambda: driver.app.return_code == 0, "the dashboard to quit")
+        assert real_writes(demo) == []
