@@ -155,17 +155,15 @@ class Link:
                 self.reader = None
 
     async def _keep_beating(self, reader: Reader) -> None:
-        wait = 0.0
+        wait, gap = 0.0, time() - monotonic()
         while True:
-            wall, steady = time(), monotonic()
             wait = max(wait, self.timing.tick)
+            due = monotonic() + max(wait, self.timing.heartbeat)
             await asyncio.sleep(wait)
             await pause(self.timing.heartbeat - wait, unless=self._suspicion)
             # The monotonic clock stops while a laptop sleeps, and runs on while a process is stopped.
-            if (
-                max(time() - wall, monotonic() - steady)
-                > max(wait, self.timing.heartbeat) + self.timing.slept
-            ):
+            before, gap = gap, time() - monotonic()
+            if max(gap - before, monotonic() - due) > self.timing.slept:
                 raise Unavailable("This machine slept, or stallwatch was stopped. Reconnecting.")
             contact = await heartbeat(reader, self.timing.answer)
             if contact.error:

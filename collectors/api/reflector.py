@@ -69,6 +69,11 @@ class Reflector:
         return self.behind_since is not None and not self.failed
 
     @property
+    def loading(self) -> bool:
+        """The store has no fresh list of it yet. A watch that is only being renewed does not count."""
+        return self.pending and not self._complete
+
+    @property
     def busy(self) -> bool:
         """Its first answer on this connection is still to come. Renewing a watch does not count."""
         return self.pending and not self.answered

@@ -17,7 +17,7 @@ def judge(reflectors: Collection[Reflector], connection: Connection) -> tuple[So
     broken = [reflector for reflector in reflectors if reflector.failed and reflector.status != 403]
     if any(reflector in broken for reflector in essential):
         state = SourceState.STALE
-    elif any(reflector.pending for reflector in essential):
+    elif any(reflector.loading for reflector in essential):
         return None
     elif all(reflector in forbidden for reflector in essential):
         state = SourceState.DENIED

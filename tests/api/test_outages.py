@@ -13,7 +13,7 @@ from collectors.api.timing import Timing
 from collectors.updates import ListLost, SourceChanged
 from diagnosis.model.meta import Kind
 from tests.api import objects
-from tests.api.harness import HARD_OF_HEARING, IMPATIENT, SHOP, add_cluster, watching
+from tests.api.harness import HARD_OF_HEARING, IMPATIENT, QUICK, SHOP, add_cluster, watching
 from tests.lab.proxy import FaultProxy
 
 LISTS, WATCHES = r"/machines\?limit=(25|500)", r"/machines\?watch=true"
@@ -135,6 +135,13 @@ async def test_retry_after_is_obeyed_and_check_waits_it_out(proxy):
     async with watching(proxy.kubeconfig) as watcher:
         assert watcher.machines() == {"old", "kept"}
     assert [later - earlier >= 1 for earlier, later in pairwise(proxy.seen(LISTS))] == [True, True]
+
+
+async def test_the_source_is_live_once_all_is_listed_even_while_a_watch_is_being_renewed(proxy):
+    proxy.inject(r"/clusters\?watch=true", status=503)
+    proxy.inject("/machines", status=429, headers={"Retry-After": "1"}, times=1)
+    async with watching(proxy.kubeconfig, timing=replace(QUICK, patience=60)) as watcher:
+        assert watcher.source("management").live
 
 
 async def test_a_kind_that_keeps_failing_makes_the_source_stale_only_if_it_is_essential(lab, proxy):
