@@ -32,9 +32,6 @@ class Holdings:
         self.sources: dict[str, Source] = {}
         self.fixes: list[FixNote] = []
 
-    def names(self, *kinds: Kind) -> list[str]:
-        return [name for kind in kinds for *_, name in self.objects[kind]]
-
     def see_off(self, machine: Machine, at: datetime) -> None:
         """Its log lines stay for as long as its departure does: they may say why it was replaced."""
         self.departures.append(Departure(machine, at))

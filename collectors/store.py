@@ -22,7 +22,7 @@ from collectors.updates import (
 )
 from collectors.wire.codecs import codec_for
 from collectors.wire.meta import Model
-from diagnosis.model.management import Machine
+from diagnosis.model.management import Cluster, Machine
 from diagnosis.model.meta import UNNAMED, ClusterKey, Event, Kind, Resource
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import Source
@@ -33,6 +33,8 @@ Name = tuple[str, str]
 
 SHARED_KINDS = (Kind.RELEASE, Kind.OS_IMAGE)
 CORE_KINDS = (Kind.CLUSTER, Kind.CONTROL_PLANE, Kind.MACHINE_DEPLOYMENT, Kind.MACHINE_SET, Kind.MACHINE)
+# An Event or an unlabelled object belongs to the cluster whose object of these kinds names it.
+CLAIMING_KINDS = (*CORE_KINDS, Kind.INFRASTRUCTURE)
 
 
 @dataclass
@@ -64,7 +66,7 @@ class Store:
         self._holdings: dict[ClusterKey, Holdings] = {}
         # Events and unlabelled objects, by the names that they mention, and whose each name is.
         self._mentions: dict[Name, dict[ObjectId, Model]] = {}
-        self._owners: dict[Name, ClusterKey] = {}
+        self._owners: dict[Name, list[ClusterKey]] = {}
         self._changed: set[ClusterKey] = set()
 
     def apply(self, update: Update) -> None:
@@ -84,9 +86,9 @@ class Store:
         if not self._exists(key):
             return None
         held = self._holdings[key]
-        names = [*held.names(*CORE_KINDS, Kind.INFRASTRUCTURE), *(d.machine.name for d in held.departures)]
-        for cluster in held.objects[Kind.CLUSTER].values():
-            names += [ref.name for ref in (cluster.control_plane_ref, cluster.infrastructure_ref) if ref]
+        items = (item for kind in CLAIMING_KINDS for item in held.objects[kind].values())
+        names = [name for item in items for name in _names_claimed(item)]
+        names += [departure.machine.name for departure in held.departures]
         related: dict[ObjectId, Model] = {}
         for name in names:
             related.update(self._mentions.get((key.namespace, name), ()))
@@ -202,10 +204,8 @@ class Store:
             key = listing.cluster or UNNAMED
         elif isinstance(item, Resource) and item.cluster_name:
             key = ClusterKey(item.namespace, item.cluster_name)
-            if kind in CORE_KINDS and present:
-                self._owners[item.namespace, item.name] = key
-            elif kind in CORE_KINDS:
-                self._owners.pop((item.namespace, item.name), None)
+            if kind in CLAIMING_KINDS:
+                self._claim(key, item, present)
         else:
             self._mention(identity, item, present)
             return
@@ -215,6 +215,17 @@ class Store:
         else:
             objects.pop(identity, None)
         self._touch(key)
+
+    def _claim(self, key: ClusterKey, item: Model, present: bool) -> None:
+        """Several objects may claim one name, so each claim is kept."""
+        for name in _names_claimed(item):
+            owners = self._owners.setdefault((item.namespace, name), [])
+            if present:
+                owners.append(key)
+            elif key in owners:
+                owners.remove(key)
+            if not owners:
+                del self._owners[item.namespace, name]
 
     def _mention(self, identity: ObjectId, item: Model, present: bool) -> None:
         for name in _names_mentioned(item):
@@ -226,7 +237,7 @@ class Store:
                 mentions.pop(identity, None)
             if not mentions:
                 del self._mentions[place]
-            if owner := self._owners.get(place):
+            for owner in self._owners.get(place, ()):
                 self._touch(owner)
 
     def _shelf(self, listing: Listing) -> Shelf | None:
@@ -252,6 +263,12 @@ def _is_routine(old: Pod, new: Pod) -> bool:
     # A healthy application's restarts are no evidence, and screens read them each second anyway.
     same = (old.phase, old.node) == (new.phase, new.node) and (old.restarts == new.restarts or not new.system)
     return same and old.healthy and new.healthy
+
+
+def _names_claimed(item: Model) -> list[str]:
+    references = [item.infrastructure_ref] if isinstance(item, Cluster | Machine) else []
+    references += [item.control_plane_ref] if isinstance(item, Cluster) else []
+    return [item.name, *(ref.name for ref in references if ref and ref.name != item.name)]
 
 
 def _names_mentioned(item: Model) -> set[str]:

@@ -143,3 +143,26 @@ def test_a_flood_of_one_phrase_does_not_push_out_a_rare_one():
     kept = [line.number for line in store.snapshot(KEY).log_lines]
     assert {0, 250, 499} <= set(kept)
     assert len(kept) < 20
+
+
+def test_a_change_to_an_unlabelled_control_plane_wakes_its_cluster():
+    shop = Shop()
+    shop.kcp["metadata"]["labels"] = {}
+    store = shop.store()
+    store.take_changed()
+    shop.kcp["spec"]["version"] = NEW
+    store.apply(seen(Listing(Api.MANAGEMENT, f"controlplane.{CAPI}", "KubeadmControlPlane"), shop.kcp))
+    assert store.take_changed() == {KEY}
+    assert store.snapshot(KEY).control_plane.version == NEW
+
+
+def test_an_unlabelled_vm_is_found_by_its_machines_reference():
+    shop = Shop()
+    shop.machine("shop-cp-new", 1)["spec"]["infrastructureRef"]["name"] = "vm-17"
+    store = shop.store()
+    store.take_changed()
+    vm = {"metadata": {"namespace": "retail", "name": "vm-17"}, "status": {"vmIp": "192.0.2.77"}}
+    store.apply(seen(Listing(Api.MANAGEMENT, f"vmware.infrastructure.{CAPI}", "VSphereMachine"), vm))
+    assert store.take_changed() == {KEY}
+    snapshot = store.snapshot(KEY)
+    assert snapshot.address_of(snapshot.machine("shop-cp-new")) == "192.0.2.77"
