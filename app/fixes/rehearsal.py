@@ -58,7 +58,7 @@ async def _try_write(writer: Writer, plan: Plan, write: Write) -> None:
 async def _try_delete(links: Links, writer: Writer, restart: Restart) -> str:
     uid = await links.mirror_pod_uid(restart)
     if not uid:
-        return "The first node's API shows no pod to delete."
+        return "The first node's API does not answer, or has no pod to delete."
     try:
         await writer.delete_pod(restart, uid, dry_run=True)
     except (Unavailable, ReplyLost) as error:

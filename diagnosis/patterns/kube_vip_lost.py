@@ -10,6 +10,7 @@ from diagnosis.model.probes import Containers, ProbeKind
 from diagnosis.pattern import Case, Pattern
 from diagnosis.symptoms.controllers import has_ever_answered
 from diagnosis.symptoms.endpoint import Outage, outage, uses_kube_vip
+from diagnosis.symptoms.machines import is_leaving
 from diagnosis.symptoms.signs import Sign, from_logs_alone, in_lines, lines_since, phrases, shown
 from diagnosis.wording import listed
 
@@ -40,7 +41,7 @@ def detect(case: Case) -> Iterator[Finding]:
         return
     confirmed = bool(down.serving)
     # The controllers report a lost connection only after a VIP's usual move would have ended.
-    proven = confirmed and down.since is not None
+    proven = confirmed and (down.since is not None or _no_move_explains_it(case, down))
     since = case.first_seen("vip", down.since) if proven else case.settled("vip", down.since)
     if since is None:
         return
@@ -83,6 +84,13 @@ def _api_servers_are_down(case: Case, down: Outage) -> bool:
         return False
     lists = [case.ask(ProbeKind.CONTAINERS, name, Containers) for name in down.inspected]
     return bool(lists) and all(found and not found.running("kube-apiserver") for found in lists)
+
+
+def _no_move_explains_it(case: Case, down: Outage) -> bool:
+    """A rollout moves the VIP as a node leaves or joins etcd, not while the next one has yet to register."""
+    machines = case.snapshot.control_plane_machines
+    booting = any(not machine.node_name for machine in machines) and not any(map(is_leaving, machines))
+    return booting and bool(down.inspected) and not (down.holders or down.uninspected)
 
 
 def _never_started(case: Case) -> Iterator[Finding]:

@@ -203,3 +203,14 @@ def test_a_vip_on_no_node_outweighs_an_old_controllers_counter(holders, patterns
     shop.answer(ProbeKind.ENDPOINT, "", ApiHealth(False))
     answer_on_nodes(shop, holders)
     assert shop.patterns() == patterns
+
+
+def test_a_vip_on_no_node_needs_no_wait_while_the_next_machine_has_yet_to_boot():
+    shop = Shop()
+    shop.use_kube_vip()
+    shop.upgrade(0.2)
+    shop.machine("shop-cp-new", 0.2)
+    shop.source("management", "live", via="192.0.2.11")
+    shop.answer(ProbeKind.ENDPOINT, "", ApiHealth(False))
+    answer_on_nodes(shop)
+    assert shop.only("kube-vip-lost").confidence == "confirmed"
