@@ -10,7 +10,7 @@ from diagnosis.memory import Memory, Onsets
 from diagnosis.model.meta import Kind, latest
 from diagnosis.model.pods import PodIndex
 from diagnosis.model.snapshot import Snapshot
-from diagnosis.model.sources import MANAGEMENT, WORKLOAD, SourceState
+from diagnosis.model.sources import MANAGEMENT, WORKLOAD, Source, SourceState
 from diagnosis.pattern import Case, Pattern, Wants
 from diagnosis.progress import Progress, measure
 from diagnosis.symptoms.controllers import frozen, thawed_at
@@ -20,6 +20,8 @@ from diagnosis.text import clean, one_line
 __all__ = ["Diagnosis", "Memory", "Rules", "diagnose"]
 
 MOST_EVIDENCE = 20
+# Well under any waiting time, and over the time between two visits to a rolling cluster.
+VISIT_HOLDS = timedelta(seconds=90)
 WORKLOAD_KINDS = frozenset({Kind.NODE, Kind.POD, Kind.DAEMON_SET, Kind.BUDGET, Kind.WORKLOAD_EVENT})
 
 
@@ -51,14 +53,12 @@ class Diagnosis:
 
 def diagnose(snapshot: Snapshot, memory: Memory, now: datetime, rules: Rules) -> Diagnosis:
     management, workload = snapshot.source(MANAGEMENT), snapshot.source(WORKLOAD)
-    resting = workload.state is SourceState.RESTING or (
-        workload.state is SourceState.CONNECTING and workload.last_seen
-    )
+    wants, onsets = Wants(), Onsets(memory, now)
+    resting = _has_rested(workload, now, wants)
     fresh = _without_workload(snapshot) if workload.failing or resting else snapshot
     # While we cannot see, waits must not run on: the rollout may well be moving.
     as_of = min(now, management.last_seen or now) if management.failing else now
     progress = measure(fresh)
-    wants, onsets = Wants(), Onsets(memory, now)
     is_frozen, thawed = frozen(fresh), thawed_at(fresh)
     unblocked_at = now if memory.explained else memory.unblocked_at
     versions, moved_at = _movement(snapshot, progress, memory, now)
@@ -92,6 +92,16 @@ def diagnose(snapshot: Snapshot, memory: Memory, now: datetime, rules: Rules) ->
     explained = any(f.blocking and not patterns[f.pattern].is_last_resort for f in findings)
     remembered = Memory(onsets.kept(), explained, unblocked_at, versions, moved_at)
     return Diagnosis(now, state, progress, findings, remembered, wants, conclusive, tuple(errors))
+
+
+def _has_rested(workload: Source, now: datetime, wants: Wants) -> bool:
+    """Whether the cluster is between two visits, and the last one is too old to speak for now."""
+    if workload.state not in (SourceState.RESTING, SourceState.CONNECTING) or workload.last_seen is None:
+        return workload.state is SourceState.RESTING
+    expires = workload.last_seen + VISIT_HOLDS
+    if now < expires:
+        wants.wake(expires)
+    return now >= expires
 
 
 def _movement(

@@ -19,6 +19,7 @@ from diagnosis.symptoms.machines import is_arriving, is_leaving, marked_unhealth
 from diagnosis.versions import plus_spelling, same_build, sort_key
 
 CONTROL_PLANE = "control plane"
+OWNED_LABEL = "topology.cluster.x-k8s.io/owned"
 CLONED_FROM = "cluster.x-k8s.io/cloned-from-name"
 
 
@@ -127,8 +128,9 @@ def _follows(snapshot: Snapshot, cluster: Cluster, deployment: MachineDeployment
             return not pool.hold
         if pool.hold.endswith("hold-upgrade-sequence"):
             return False
-    unlabelled = not any(POOL_LABEL in other.labels for other in snapshot.deployments)
-    return "topology.cluster.x-k8s.io/owned" in deployment.labels or (unlabelled and bool(cluster.pools))
+    owners = filter(None, (snapshot.control_plane, *snapshot.deployments))
+    labelled = [owner for owner in owners if POOL_LABEL in owner.labels or OWNED_LABEL in owner.labels]
+    return deployment in labelled or not labelled
 
 
 def _outdated(

@@ -9,6 +9,7 @@ from diagnosis.catalogue import built_in
 from diagnosis.engine import Memory, Rules, diagnose
 from diagnosis.progress import Counts
 from tests.build import NEW, NOW, OLD, Shop, ago, say
+from tests.diagnosis.test_leaving import NODE, add_budget, draining
 
 
 def test_a_steady_cluster():
@@ -127,3 +128,12 @@ def test_a_machine_that_we_see_arrive_is_a_step_whatever_its_conditions_say():
     shop.running("shop-cp-new", 60, NEW)["metadata"]["creationTimestamp"] = ago(0)
     assert shop.diagnose(first.memory, later=6).findings == ()
     assert [finding.pattern for finding in shop.diagnose(later=6).findings] == ["no-progress"]
+
+
+@pytest.mark.parametrize(("minutes", "confidence"), [(1, "confirmed"), (4, "suspected")])
+def test_a_visit_that_has_just_ended_serves_every_pattern(minutes, confidence):
+    shop = draining()
+    shop.pod("db-0", NODE, app="db")
+    add_budget(shop)
+    shop.source("workload", "resting", minutes)
+    assert shop.only("drain-blocked").confidence == confidence
