@@ -5,11 +5,18 @@ import contextlib
 from collections.abc import Coroutine, Iterable
 from typing import Any
 
+CANCEL_AGAIN_SECONDS = 3.0
+
 
 async def stop(tasks: Iterable[asyncio.Task[Any]]) -> None:
+    """A cancellation can be lost to an error that comes with it, and a loop that retries then never ends."""
     tasks = list(tasks)
-    for task in tasks:
-        task.cancel()
+
+    def cancel_the_rest() -> None:
+        if [task for task in tasks if task.cancel()]:
+            asyncio.get_running_loop().call_later(CANCEL_AGAIN_SECONDS, cancel_the_rest)
+
+    cancel_the_rest()
     await asyncio.gather(*tasks, return_exceptions=True)
 
 

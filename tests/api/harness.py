@@ -78,7 +78,10 @@ class Watcher:
 
     async def until(self, condition):
         held = await self.session.until(condition, 60)
-        assert held, [self.source("management"), self.source("workload")]
+        assert held, f"{self.source('management')}\n{self.source('workload')}\n{self._last_updates()}"
+
+    def _last_updates(self):
+        return "\n".join(str(update)[:250] for update in self.updates[-40:])
 
     async def settle(self):
         """As `check` waits."""
