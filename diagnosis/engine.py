@@ -1,13 +1,12 @@
 """The one pure step from a snapshot to findings."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from diagnosis.findings import Evidence, Finding, State
 from diagnosis.folding import fold
 from diagnosis.memory import Memory, Onsets
-from diagnosis.model.meta import Kind, latest
+from diagnosis.model.meta import Kind
 from diagnosis.model.pods import PodIndex
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD, Source, SourceState
@@ -60,19 +59,25 @@ def diagnose(snapshot: Snapshot, memory: Memory, now: datetime, rules: Rules) ->
     as_of = min(now, management.last_seen or now) if management.failing else now
     progress = measure(fresh)
     is_frozen, thawed = frozen(fresh), thawed_at(fresh)
-    unblocked_at = now if memory.explained else memory.unblocked_at
-    versions, moved_at = _movement(snapshot, progress, memory, now)
+    history = memory.history.up_to(snapshot, progress, now)
 
     found: list[Finding] = []
     errors: list[str] = []
     for pattern in rules.patterns:
         patience = pattern.patience if rules.grace is None else rules.grace
         case = Case(
-            fresh, progress, as_of, patience, wants, onsets, pattern.id, rules.grace, is_frozen, thawed
+            fresh,
+            progress,
+            as_of,
+            patience,
+            wants,
+            onsets,
+            pattern.id,
+            rules.grace,
+            is_frozen,
+            thawed,
+            history,
         )
-        if pattern.is_last_resort:
-            # A stall that has just been cured needs a moment to take its next step.
-            case = replace(case, thawed_at=latest(thawed, unblocked_at), moved_at=moved_at)
         if resting and pattern.from_inside:
             case = replace(
                 case, snapshot=snapshot, now=min(as_of, workload.last_seen or as_of), wants=Wants()
@@ -89,8 +94,7 @@ def diagnose(snapshot: Snapshot, memory: Memory, now: datetime, rules: Rules) ->
         wants.wake_at = None
     conclusive = _saw_enough(snapshot) and not errors
     state = _state(snapshot, progress, findings)
-    explained = any(f.blocking and not patterns[f.pattern].is_last_resort for f in findings)
-    remembered = Memory(onsets.kept(), explained, unblocked_at, versions, moved_at)
+    remembered = Memory(onsets.kept(), history.with_findings(findings))
     return Diagnosis(now, state, progress, findings, remembered, wants, conclusive, tuple(errors))
 
 
@@ -102,23 +106,6 @@ def _has_rested(workload: Source, now: datetime, wants: Wants) -> bool:
     if now < expires:
         wants.wake(expires)
     return now >= expires
-
-
-def _movement(
-    snapshot: Snapshot, progress: Progress, memory: Memory, now: datetime
-) -> tuple[Mapping[str, str] | None, datetime | None]:
-    """No timestamp dates an update in place, and a new Machine's conditions may come from a slow clock."""
-    before = memory.versions
-    if Kind.MACHINE not in snapshot.complete:
-        return before, memory.moved_at
-    versions = {machine.name: machine.version for machine in snapshot.machines}
-    if before is None or versions == before:
-        return versions, memory.moved_at
-    changed = [m for m in snapshot.machines if before.get(m.name) != m.version]
-    # A pool that keeps scaling must not hide a control plane that has stopped.
-    if any(group.is_control_plane and group.wait for group in progress.groups):
-        changed = [machine for machine in changed if machine.is_control_plane]
-    return versions, latest(memory.moved_at, *(now if m.name in before else m.created for m in changed))
 
 
 def _without_workload(snapshot: Snapshot) -> Snapshot:

@@ -1,9 +1,10 @@
-"""What one diagnosis hands to the next: when each present symptom began."""
+"""What one diagnosis hands to the next: when each present symptom began, and what we saw happen."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
+from diagnosis.history import History
 from diagnosis.model.meta import earliest
 
 # A reported symptom that is back within this time has not ended, even if its timestamp was reset.
@@ -20,12 +21,7 @@ class Onset:
 @dataclass(frozen=True)
 class Memory:
     onsets: Mapping[str, Onset] = field(default_factory=dict)
-    # Whether some pattern knew what blocks the cluster, and when that last stopped being so.
-    explained: bool = False
-    unblocked_at: datetime | None = None
-    # Each Machine's version in the last complete list, and when we last saw one arrive or change it.
-    versions: Mapping[str, str] | None = None
-    moved_at: datetime | None = None
+    history: History = field(default_factory=History)
 
 
 class Onsets:

@@ -1,15 +1,16 @@
 """What a stall pattern is, and the case that it examines."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from re import Pattern as Regex
 from typing import Any, TypeVar
 
 from diagnosis.findings import Confidence, Finding
+from diagnosis.history import History
 from diagnosis.memory import Onsets
 from diagnosis.model.logs import LogLine, Stream
-from diagnosis.model.meta import Kind
+from diagnosis.model.meta import Kind, latest
 from diagnosis.model.probes import Probe, ProbeKind
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.progress import Progress
@@ -52,8 +53,11 @@ class Case:
     # The controllers are paused or cut off; or when they last stopped being so.
     frozen: bool = False
     thawed_at: datetime | None = None
-    # The last step that we saw for ourselves.
-    moved_at: datetime | None = None
+    history: History = field(default_factory=History)
+
+    def after_cure(self, *cures: datetime | None) -> "Case":
+        """The controllers need as long to notice a cure as to catch up after a pause."""
+        return replace(self, thawed_at=latest(self.thawed_at, *cures))
 
     def first_seen(self, key: str, since: datetime | None = None) -> datetime:
         """When a symptom began: by its own timestamp, or else when we first saw it."""

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import timedelta
 
 from diagnosis import commands
-from diagnosis.findings import Finding
+from diagnosis.findings import Confidence, Finding
 from diagnosis.model.management import Machine
 from diagnosis.model.meta import Kind
 from diagnosis.model.snapshot import Snapshot
@@ -23,7 +23,8 @@ def detect(case: Case) -> Iterator[Finding]:
         return
     if all(_is_still_joining(case.snapshot, machine) for machine in blind.machines):
         return
-    if since := case.stalled("blind", blind.since):
+    lifted = case.history.blocked_until.get(("etcd-portforward-blocked", Confidence.CONFIRMED))
+    if since := case.after_cure(None if blind.proof else lifted).stalled("blind", blind.since):
         snapshot, first = case.snapshot, blind.machines[0]
         names = [machine.name for machine in blind.machines]
         yield case.finding(

@@ -41,12 +41,12 @@ def detect(case: Case) -> Iterator[Finding]:
     leader = next(group for group in progress.groups if group.wait is wait)
     if step and leader.is_control_plane and wait.machine:
         step = leader.last_step
-    key = f"{step.at} {step.what}" if step else "undated"
-    key += f" {case.moved_at}"
+    moved_at = latest(step.at if step else None, case.history.moved_at)
     # A lost connection gets its own wait, so that the pattern which names it speaks first.
     lost = cut_off(snapshot)
-    began = latest(step.at if step else None, lost.since if lost else None, case.moved_at)
-    since = None if case.catching_up() else case.lasted(key, began)
+    began = latest(moved_at, lost.since if lost else None)
+    cures = (at for (pattern, _), at in case.history.blocked_until.items() if pattern != case.pattern_id)
+    since = None if case.after_cure(*cures).catching_up() else case.lasted(f"after {moved_at}", began)
     if since is None:
         return
 

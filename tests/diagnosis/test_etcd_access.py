@@ -134,3 +134,15 @@ def test_an_etcd_that_is_down_comes_before_a_policy_that_is_there_as_well():
     shop.fail(shop.find("Pod", "etcd-shop-cp-old0"), "CrashLoopBackOff")
     shop.answer(PROBE.kind, PROBE.target, PortForward(400, "denied", webhook="guard.example"))
     shop.only("etcd-unreachable")
+
+
+def test_kcp_gets_time_to_notice_that_a_block_was_lifted():
+    shop = blind()
+    shop.answer(PROBE.kind, PROBE.target, PortForward(400, "denied", webhook="guard.example"))
+    blocked = shop.diagnose()
+    shop.answer(PROBE.kind, PROBE.target, PortForward(400, "Upgrade request required"))
+    lifted = shop.diagnose(blocked.memory)
+    assert lifted.findings == ()
+    assert [finding.pattern for finding in shop.diagnose(lifted.memory, later=2).findings] == [
+        "etcd-unreachable"
+    ]
