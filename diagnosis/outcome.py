@@ -8,6 +8,7 @@ from diagnosis.findings import Confidence, Finding, State
 from diagnosis.model.meta import Kind, Resource
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD, SourceState
+from diagnosis.symptoms.controllers import pauses
 from diagnosis.versions import same_build, sort_key
 from diagnosis.view import View
 from diagnosis.wording import listed
@@ -73,22 +74,16 @@ def _still_to_come(snapshot: Snapshot) -> str:
     ):
         return "the control plane is not in view"
     for item in filter(None, (tanzu, cluster, control_plane, *snapshot.deployments)):
-        if _unnoticed(item):
+        # Pausing is itself a change, and one that no controller takes note of.
+        if _unnoticed(item) and not pauses(item):
             return f"the controllers have not yet noticed a change to {item.ref}"
     if tanzu and tanzu.phase in ("creating", "updating"):
         return f"{tanzu.ref} is {tanzu.phase}"
-    if tanzu and control_plane and _is_newer(tanzu.release_name, control_plane.version):
-        return f"{tanzu.ref} asks for {tanzu.release_name}"
     return ""
 
 
 def _unnoticed(item: Resource) -> bool:
     return item.observed_generation is not None and 0 < item.observed_generation < item.generation
-
-
-def _is_newer(release: str, version: str) -> bool:
-    """By the Kubernetes version alone: a release's name carries build numbers that the other lacks."""
-    return bool(version) and sort_key(release)[:3] > sort_key(version)[:3]
 
 
 def _done_unless_pools_follow(snapshot: Snapshot, now: datetime) -> Outcome:

@@ -62,7 +62,7 @@ class Entry:
                 message = f"Reading the Secret {namespace}/{name} is forbidden. {instead}"
                 raise NoLogin(message, retry_after=self._timing.recheck / 2) from None
             if error.status == 404:
-                raise Unavailable(f"There is no Secret {namespace}/{name} yet. {instead}") from None
+                raise NoLogin(f"There is no Secret {namespace}/{name} yet. {instead}") from None
             raise Unavailable(f"Cannot read the Secret {namespace}/{name}: {error}") from None
         if not content:
             raise NoLogin(f"The Secret {namespace}/{name} has no kubeconfig under `value`. {instead}")

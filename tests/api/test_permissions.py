@@ -118,6 +118,7 @@ async def test_a_workload_context_serves_only_the_cluster_that_it_belongs_to(lab
     kubeconfig = both_contexts(lab, tmp_path, "operator")
     async with watching(kubeconfig, workload_context="viewer@workload", only=["other"]) as watcher:
         assert "no Secret" in watcher.source("workload", other).detail
+        assert watcher.source("workload", other).state == "denied"
         watcher.feed.attend([SHOP])
         await watcher.state("workload", "live")
 

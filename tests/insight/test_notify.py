@@ -69,6 +69,13 @@ def test_the_moment_before_the_controllers_notice_is_not_done(change):
     assert verdict(shop) is Verdict.PENDING
 
 
+def test_a_cluster_that_is_paused_at_rest_is_done():
+    shop = Shop()
+    shop.cluster["spec"]["paused"] = True
+    shop.cluster["metadata"]["generation"], shop.cluster["status"]["observedGeneration"] = 2, 1
+    assert verdict(shop) == "done"
+
+
 def test_the_gap_before_the_pools_is_neither_done_nor_stalled():
     assert [verdict(upgraded(minutes=0), later) for later in (0, 1, 2)] == ["pending", "pending", "done"]
     by_class = upgraded(minutes=0)
