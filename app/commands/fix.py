@@ -119,7 +119,10 @@ class Command:
         choices = [choice for choice in preview.choices if not choice.reason]
         show(["Application workloads on the control plane nodes, heaviest first:"])
         show(one_line(f"  {number}. {c.value}  {c.detail}") for number, c in enumerate(choices, 1))
-        if self._yes or self._dry_run or not _on_terminal():
+        if self._dry_run:
+            show(["This previews the first. Name another with --workload."])
+            return choices[0].value
+        if self._yes or not _on_terminal():
             raise Refusal(
                 f"{preview.problem} Name it with --workload {shlex.quote(choices[0].value)} or the like."
             )

@@ -106,6 +106,12 @@ async def test_yes_never_picks_a_workload_and_undo_takes_the_one_named(capsys):
 
         assert (await run(""), demo.workload.writes) == (1, [])
         assert "--workload analytics/deployment/report-builder" in capsys.readouterr().out
+        preview = fix.Command(live_session(demo.settings), dry_run=True, yes=True, timeout=PATIENCE)
+        assert await preview.run("shop", Request(fix="scale-down-workload"), False) == 0
+        assert (
+            "Zero replicas is an outage of report-builder" in capsys.readouterr().out,
+            demo.workload.writes,
+        ) == (True, [])
         assert await run("analytics/report-builder") == 0
         assert [await run(name, undo=True) for name in ("other", "report-builder", "report-builder")] == [
             1,
