@@ -35,6 +35,7 @@ FATAL = (
     f"{NOT_IN_SYNC}"
 )
 CAUGHT = row_with("etcd-join-timeout", "confirmed")
+CONNECTED = re.compile(r"ssh (\d+) live")
 DROPPED = re.compile(r"([\d,]+) dropped")
 MESSAGES = (
     "round_trippers.go:553] GET https://192.0.2.10:6443/api/v1/nodes/{id}?timeout=10s 200 OK in {n} milliseconds",
@@ -141,7 +142,7 @@ def _fatal_in_backlog(flood: Flood, taken: Samples) -> None:
 def _fatal_in_flood(flood: Flood, taken: Samples) -> None:
     flood.write_backlog(fatal=False)
     with flood.flooding(), flood.launch() as terminal:
-        terminal.until(row_with(f"ssh {NODES} live"), "every node's connection")
+        terminal.until(_all_connected, "every node's connection")
         terminal.until(row_with("▸", flood.joiner.node.name), "the cursor on the joining node")
         terminal.press("\r", row_with("following"))
         _await_backlog(flood, terminal)
@@ -156,6 +157,11 @@ def _fatal_in_flood(flood: Flood, taken: Samples) -> None:
         flood.joiner.append(_stamped(FATAL).encode())
         taken["flood"].append(1000 * (terminal.until(CAUGHT, "the finding") - written))
         taken["peak"].append(terminal.peak_mib())
+
+
+def _all_connected(rows: Sequence[str]) -> bool:
+    """A probe of etcd may take one more connection."""
+    return any(int(found[1]) >= NODES for found in map(CONNECTED.search, rows) if found)
 
 
 def _await_backlog(flood: Flood, terminal: Terminal) -> None:

@@ -26,7 +26,7 @@ PODS = 5000
 def parse(arguments: list[str]) -> tuple[set[str], int]:
     parser = argparse.ArgumentParser(prog="make bench", description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)}; by default all")
-    parser.add_argument("--rounds", type=int, default=3, help="how often each measure is taken (3)")
+    parser.add_argument("--rounds", type=int, default=2, help="how often each measure is taken (2)")
     options = parser.parse_args(arguments)
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"there is no part {', '.join(sorted(unknown))}. Choose from {', '.join(PARTS)}.")

@@ -17,7 +17,7 @@ IDLE_SECONDS = 10
 CHURN_SECONDS = 20
 # The last crash leaves a program this long to show it while the updates still run.
 LAST_CRASH_SECONDS = 4
-EXTRA_LAUNCHES = 2
+EXTRA_LAUNCHES = 3
 
 LAUNCH = "launch until an unhealthy pod is on screen"
 LOADED = "launch until every pod is loaded"
