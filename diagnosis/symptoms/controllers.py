@@ -8,6 +8,7 @@ from diagnosis.findings import Evidence
 from diagnosis.model.management import PAUSED_ANNOTATION, Cluster, MachineDeployment
 from diagnosis.model.meta import Condition, Resource, earliest, latest
 from diagnosis.model.snapshot import Snapshot
+from diagnosis.model.sources import WORKLOAD, SourceState
 
 TANZU_PAUSE = "tkg.tanzu.vmware.com/paused"
 PAUSE_ANNOTATIONS = (PAUSED_ANNOTATION, "anywhere.eks.amazonaws.com/paused")
@@ -58,6 +59,10 @@ def cut_off(snapshot: Snapshot) -> Symptom | None:
         return Symptom(probe.since, (Evidence.of_condition(cluster, probe),)) if probe.false else None
     reporters: list[Resource] = [*filter(None, [plane]), *snapshot.control_plane_machines]
     found = [(item, c) for item in reporters for c in item.conditions if _says_cut_off(c)]
+    if not found and we_are_cut_off(snapshot) and not (plane and plane.ready):
+        # A dead endpoint also reads as a failure to connect to etcd.
+        told = ((m, c) for m in reporters for c in m.conditions_of("EtcdMemberHealthy"))
+        found = [(machine, c) for machine, c in told if "failed to connect" in c.message.lower()]
     if found:
         since = earliest(*(condition.since for _, condition in found))
         return Symptom(since, tuple(Evidence.of_condition(*pair) for pair in found[:2]))
@@ -69,6 +74,11 @@ def cut_off(snapshot: Snapshot) -> Symptom | None:
         text = "readyReplicas is 0 although its Machines last reported healthy Nodes"
         return Symptom(None, (Evidence(plane.ref, text),))
     return None
+
+
+def we_are_cut_off(snapshot: Snapshot) -> bool:
+    workload = snapshot.source(WORKLOAD)
+    return workload.state in (SourceState.UNREACHABLE, SourceState.STALE) or bool(workload.via)
 
 
 def _says_cut_off(condition: Condition) -> bool:

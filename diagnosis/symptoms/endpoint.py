@@ -7,10 +7,10 @@ from diagnosis.findings import Evidence
 from diagnosis.model.management import Machine
 from diagnosis.model.probes import Addresses, ApiHealth, Etcd, ProbeKind
 from diagnosis.model.snapshot import Snapshot
-from diagnosis.model.sources import MANAGEMENT, WORKLOAD, SourceState
+from diagnosis.model.sources import MANAGEMENT, WORKLOAD
 from diagnosis.pattern import Case
 from diagnosis.symptoms import etcd
-from diagnosis.symptoms.controllers import Symptom, connected, cut_off, has_ever_answered
+from diagnosis.symptoms.controllers import Symptom, connected, cut_off, has_ever_answered, we_are_cut_off
 from diagnosis.symptoms.machines import has_vm, is_leaving
 
 
@@ -77,8 +77,7 @@ def outage(case: Case) -> Outage | None:
     snapshot = case.snapshot
     theirs, workload = cut_off(snapshot), snapshot.source(WORKLOAD)
     hosts_management = _hosts_management(snapshot)
-    we_fail = workload.state in (SourceState.UNREACHABLE, SourceState.STALE) or bool(workload.via)
-    if not (theirs or ((we_fail or hosts_management) and has_ever_answered(snapshot))):
+    if not (theirs or ((we_are_cut_off(snapshot) or hosts_management) and has_ever_answered(snapshot))):
         return None
     ours = case.ask(ProbeKind.ENDPOINT, "", ApiHealth)
     if not theirs and ours and ours.answers and ours.etcd_ok is not False:

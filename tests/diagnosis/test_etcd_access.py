@@ -146,3 +146,11 @@ def test_kcp_gets_time_to_notice_that_a_block_was_lifted():
     assert [finding.pattern for finding in shop.diagnose(lifted.memory, later=2).findings] == [
         "etcd-unreachable"
     ]
+
+
+@pytest.mark.parametrize(("ready", "pattern"), [(None, "api-endpoint-down"), (3, "etcd-portforward-blocked")])
+def test_with_an_old_controller_our_own_dead_connection_tells_unless_kcp_still_counts_nodes(ready, pattern):
+    shop = blind()
+    shop.kcp["status"]["readyReplicas"] = ready
+    shop.source("workload", "unreachable")
+    shop.only(pattern)
