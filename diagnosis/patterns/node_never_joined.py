@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from diagnosis import commands
 from diagnosis.findings import Evidence, Finding
-from diagnosis.model.logs import LogLine
+from diagnosis.model.logs import LogLine, Stream
 from diagnosis.model.management import Machine
 from diagnosis.model.meta import Kind, earliest
 from diagnosis.model.snapshot import Snapshot
@@ -37,6 +37,17 @@ SIGNS = (
         as_last_word=True,
     ),
     Sign("failed to pull image", "it cannot pull an image", r"\[ERROR ImagePull\]"),
+    Sign("datasource datasourcenone", "cloud-init got no bootstrap data"),
+    Sign("running with swap on is not supported", "its kubelet refuses to run with swap on"),
+    Sign(
+        "kubelet cgroup driver", "its kubelet and its runtime disagree on the cgroup driver", "is different"
+    ),
+    Sign(
+        "unable to register node with api server",
+        "its kubelet cannot register with the API server",
+        passing=True,
+        ended_by="successfully registered node",
+    ),
 )
 MISSING_NODE = Sign(
     "(error, missing node)",
@@ -108,7 +119,8 @@ def _booted_at(snapshot: Snapshot, machine: Machine) -> datetime | None:
 
 
 def _cause(lines: list[LogLine], failure: bootstrap.Failure | None) -> tuple[str, list[Evidence]]:
-    seen = in_lines(SIGNS, bootstrap.since_last_success(lines))
+    kubelet = (line for line in lines if line.stream is Stream.KUBELET)
+    seen = in_lines(SIGNS, (*kubelet, *bootstrap.since_last_success(lines)))
     if failure is None:
         return (seen[-1].meaning, shown(seen)) if seen else ("", [])
     fatal = in_lines(SIGNS, [failure.error])
@@ -140,7 +152,7 @@ PATTERN = Pattern(
     id="node-never-joined",
     group="Arriving",
     title="A new Machine has a VM, but no Node registers",
-    explanation="The cause comes from the node's cloud-init log. When kubeadm has given up there, the finding "
+    explanation="The cause comes from the node's cloud-init and kubelet logs. When kubeadm has given up there, the finding "
     "needs no wait. A failure in kubeadm's etcd phase is an etcd join timeout instead.",
     detect=detect,
     patience=timedelta(minutes=8),

@@ -266,3 +266,23 @@ def test_a_passing_line_counts_in_a_log_alone_only_if_it_goes_on_to_the_end():
         "cni-not-ready"
     ]
     assert from_log(NO_NETWORK, NO_NETWORK, "all is well", stream=Stream.KUBELET, minutes=3000) == ()
+
+
+@pytest.mark.parametrize(
+    ("line", "stream", "words"),
+    [
+        (
+            "Cloud-init finished. Datasource DataSourceNone. Up 130 seconds",
+            Stream.CLOUD_INIT,
+            "bootstrap data",
+        ),
+        ("failed to run Kubelet: running with swap on is not supported", Stream.KUBELET, "swap"),
+        ('"Unable to register node with API server" err="i/o timeout"', Stream.KUBELET, "register"),
+        ("failed to run Kubelet: failed to load Kubelet config file", Stream.KUBELET, "joined the cluster."),
+    ],
+)
+def test_causes_that_kubeadm_never_prints(line, stream, words):
+    shop = Shop()
+    shop.booted(NAME, 30, OLD)
+    shop.log(NAME, line, stream=stream)
+    assert words in shop.only("node-never-joined").summary
