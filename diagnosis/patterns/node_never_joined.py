@@ -152,8 +152,8 @@ PATTERN = Pattern(
     id="node-never-joined",
     group="Arriving",
     title="A new Machine has a VM, but no Node registers",
-    explanation="The cause comes from the node's cloud-init and kubelet logs. When kubeadm has given up there, the finding "
-    "needs no wait. A failure in kubeadm's etcd phase is an etcd join timeout instead.",
+    explanation="The cause comes from the node's cloud-init and kubelet logs. When kubeadm has given up there, "
+    "the finding needs no wait. A failure in kubeadm's etcd phase is an etcd join timeout instead.",
     detect=detect,
     patience=timedelta(minutes=8),
     rank=45,
