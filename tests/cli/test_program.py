@@ -225,7 +225,12 @@ def test_output_to_a_full_disk_is_no_success(stalled):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_a_signal_ends_it_quietly(tmp_path, number):
     os.mkfifo(tmp_path / "pipe")
-    process = subprocess.Popen([PROGRAM, "check", "--from", tmp_path / "pipe"], stderr=subprocess.PIPE)
+    process = subprocess.Popen(
+        [PROGRAM, "check", "--from", tmp_path / "pipe"],
+        stderr=subprocess.PIPE,
+        # Under nohup or in the background, it would inherit the signal as ignored, and rightly keep that.
+        preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),
+    )
     with open(tmp_path / "pipe", "wb"):
         process.send_signal(number)
         assert (process.communicate(timeout=60)[1], process.returncode) == (b"", 128 + number)
