@@ -125,9 +125,7 @@ def _heading(group: Group) -> Heading:
     counts = group.counts
     name = "control plane" if group.is_control_plane else f"pool {group.name}"
     tally = f"{counts.updated}/{counts.desired} updated · {counts.ready} ready"
-    return Heading(
-        [MARGIN, say(name, Tone.ACCENT), gap(2), Span(tally + " · rolling" * group.rolling, Tone.DIM)]
-    )
+    return Heading([MARGIN, say(name, Tone.ACCENT), gap(2), Span(tally + _activity(group), Tone.DIM)])
 
 
 def _phase(machine: Machine) -> Span:
@@ -142,3 +140,9 @@ def _cell(cell: Cell | None) -> Span:
 
 def _youngest_first(machine: Machine) -> float:
     return -machine.created.timestamp() if machine.created else 0
+
+
+def _activity(group: Group) -> str:
+    if group.wait is None:
+        return ""
+    return " · rolling" if group.wait.machine else " · waiting"

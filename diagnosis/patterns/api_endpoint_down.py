@@ -10,7 +10,7 @@ from diagnosis.symptoms.controllers import has_ever_answered
 from diagnosis.symptoms.endpoint import Outage, outage, uses_kube_vip
 from diagnosis.symptoms.machines import has_vm
 from diagnosis.symptoms.signs import Sign, from_logs_alone, in_lines, phrases, recent_lines, shown
-from diagnosis.wording import listed
+from diagnosis.wording import count
 
 ADVICE = "Check the load balancer in front of the control plane, and the network from the management cluster."
 CAUTION = "Do not delete Machines: their conditions are out of date, and the nodes may well be healthy."
@@ -75,7 +75,7 @@ def _what_is_down(down: Outage) -> str:
     if down.we_reach_it:
         return "answers us but not the controllers, so the fault is on their way to it"
     if down.serving:
-        return f"does not answer, although the API server on {listed(m.name for m in down.serving)} does"
+        return f"does not answer, although {count(len(down.serving), 'control plane node')} can serve it"
     return "does not answer the controllers, so they can neither see nor change this cluster"
 
 

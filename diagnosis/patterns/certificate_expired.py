@@ -22,7 +22,6 @@ from diagnosis.symptoms.signs import (
     recent_warnings,
     shown,
 )
-from diagnosis.wording import listed
 
 ADVICE = "Renew that certificate, then restart what serves it."
 CHECK_EXPIRY = "sudo kubeadm certs check-expiration"
@@ -63,7 +62,10 @@ def detect(case: Case) -> Iterator[Finding]:
         subject, whose = f"Webhook/{webhook}", f"the webhook {webhook}"
         checks = [commands.on_management("get", "certificates.cert-manager.io", "-A")]
     else:
-        subject, whose = owner.ref, listed(ends) or "a server that the cluster needs"
+        subject, whose = (
+            owner.ref,
+            "the control plane" if ends or served else "a server that the cluster needs",
+        )
         checks = [commands.on_node(snapshot, m, CHECK_EXPIRY) for m in snapshot.control_plane_machines[:1]]
     ended = [
         *ends.values(),

@@ -84,7 +84,7 @@ def _examine(case: Case, machine: Machine) -> Finding | None:
         since,
         summary,
         confirmed=failure is not None,
-        advice=f"{ADVICE} {_outlook(snapshot, machine)}",
+        advice=f"{_outlook(snapshot, machine)} {ADVICE}",
         caution=CAUTION,
         evidence=evidence,
         unchecked=[]

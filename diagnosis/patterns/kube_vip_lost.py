@@ -12,7 +12,7 @@ from diagnosis.symptoms.controllers import has_ever_answered
 from diagnosis.symptoms.endpoint import Outage, outage, uses_kube_vip
 from diagnosis.symptoms.machines import is_leaving
 from diagnosis.symptoms.signs import Sign, from_logs_alone, in_lines, lines_since, phrases, shown
-from diagnosis.wording import listed
+from diagnosis.wording import count, listed
 
 CAUTION = "Do not delete VMs or remove finalizers: that skips etcd's member removal, and can lose its quorum."
 NOT_BY_RESTART = "Mend that cause on the node. Restarting kube-vip will not help."
@@ -46,9 +46,8 @@ def detect(case: Case) -> Iterator[Finding]:
     if since is None:
         return
     causes = in_lines(SIGNS, lines_since(snapshot, since))
-    serving = [machine.name for machine in down.serving]
     summary = f"The VIP {snapshot.cluster.endpoint_host} does not answer"
-    summary += f" while the API server on {listed(serving)} does" if confirmed else ""
+    summary += f" while {count(len(down.serving), 'control plane node')} can serve it" if confirmed else ""
     summary += (
         f": {causes[-1].meaning}." if causes else f": kube-vip has {'' if confirmed else 'probably '}lost it."
     )

@@ -62,7 +62,7 @@ def detect(case: Case) -> Iterator[Finding]:
         since,
         f"Nothing has moved while the rollout waits for {wait.what}.{said}",
         confirmed=False,
-        advice="Start from the condition below, then read the log of the controller that owns that object.",
+        advice="Start from the conditions in the evidence, then read the log of their controller.",
         caution="Do not delete Machines, hooks or finalizers to force it on.",
         evidence=[
             *(Evidence(item.ref, item.failure) for item in objects if item.failure),
@@ -95,7 +95,9 @@ def _is_news(item: Resource, condition: Condition) -> bool:
 
 
 def _weight(condition: Condition) -> tuple[bool, bool, bool, bool]:
-    summary = condition.type in _SUMMARIES or condition.type.endswith(("MachinesReady", "UpToDate"))
+    summary = condition.type in _SUMMARIES or condition.type.endswith(
+        ("MachinesReady", "ControlPlaneReady", "UpToDate")
+    )
     blocked = "blocked" in condition.message or "Failed" in condition.reason or condition.severity == "Error"
     return (
         blocked and condition.status != "Unknown",

@@ -51,7 +51,7 @@ def detect(case: Case) -> Iterator[Finding]:
     yield case.finding(
         checks[0].ref if checks else f"Cluster/{snapshot.key.name}",
         case.first_seen("loop", marks[0].at),
-        f"Machines of {listed(group.name for group, _ in looping)} are replaced as unhealthy, "
+        f"Machines ({listed(group.name for group, _ in looping)}) are replaced as unhealthy, "
         "and their replacements fail the same way.",
         confirmed=True,
         advice=ADVICE,
