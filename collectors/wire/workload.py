@@ -95,7 +95,6 @@ class WireNode(WireResource, frozen=True):
             taints=tuple(taint.key for taint in spec.taints),
             addresses=ip_addresses(status.addresses),
             pause_images=tuple(name for image in status.images for name in image.names if "/pause:" in name),
-            image_count=len(status.images),
             volumes_attached=tuple(volume.name for volume in status.volumes_attached),
         )
 

@@ -28,9 +28,8 @@ class Node(Resource, frozen=True, kw_only=True):
     # Taint keys.
     taints: tuple[str, ...] = ()
     addresses: tuple[str, ...] = ()
-    # Only the pause images of status.images, and how long that whole list was.
+    # Only the pause images of status.images.
     pause_images: tuple[str, ...] = ()
-    image_count: int = 0
     volumes_attached: tuple[str, ...] = ()
 
     @property
