@@ -63,7 +63,8 @@ def diagnose(snapshot: Snapshot, memory: Memory, now: datetime, rules: Rules) ->
 
     found: list[Finding] = []
     errors: list[str] = []
-    for pattern in rules.patterns:
+    # Until the first lists are in, a rollout's last step or a stall's true cause may be in the next page.
+    for pattern in () if management.state is SourceState.CONNECTING else rules.patterns:
         patience = pattern.patience if rules.grace is None else rules.grace
         case = Case(
             fresh,
@@ -92,7 +93,7 @@ def diagnose(snapshot: Snapshot, memory: Memory, now: datetime, rules: Rules) ->
     wants.machines.update(_worth_following(fresh))
     if wants.wake_at and wants.wake_at <= now:
         wants.wake_at = None
-    conclusive = _saw_enough(snapshot) and not errors
+    conclusive = _saw_enough(snapshot, progress) and not errors
     state = _state(snapshot, progress, findings)
     remembered = Memory(onsets.kept(), history.with_findings(findings))
     return Diagnosis(now, state, progress, findings, remembered, wants, conclusive, tuple(errors))
@@ -130,18 +131,17 @@ def _worth_following(snapshot: Snapshot) -> list[str]:
     return [machine.name for machine in (unready if len(unready) <= 5 else telling)]
 
 
-def _saw_enough(snapshot: Snapshot) -> bool:
+def _saw_enough(snapshot: Snapshot, progress: Progress) -> bool:
     sources = (snapshot.source(MANAGEMENT), snapshot.source(WORKLOAD))
     if any(source.failing or source.state is SourceState.CONNECTING for source in sources):
         return False
-    return not _machines_unseen(snapshot)
+    # Owners' counters can show that nothing is rolling, but not that a rollout is well.
+    return not (_groups_unseen(snapshot) or (snapshot.machines_unseen and progress.rolling))
 
 
-def _machines_unseen(snapshot: Snapshot) -> bool:
-    """Listing them is forbidden or has not finished. Saved input is judged on what it has."""
-    management = snapshot.source(MANAGEMENT)
-    unseen = Kind.MACHINE not in snapshot.complete and not snapshot.machines
-    return unseen and management.state is not SourceState.OFF and snapshot.control_plane is None
+def _groups_unseen(snapshot: Snapshot) -> bool:
+    pools_seen = bool(snapshot.deployments) or Kind.MACHINE_DEPLOYMENT in snapshot.complete
+    return snapshot.machines_unseen and not (snapshot.control_plane and pools_seen)
 
 
 def _state(snapshot: Snapshot, progress: Progress, findings: tuple[Finding, ...]) -> State:
@@ -154,7 +154,7 @@ def _state(snapshot: Snapshot, progress: Progress, findings: tuple[Finding, ...]
     if findings:
         return State.DEGRADED
     silent = snapshot.source(WORKLOAD).state in (SourceState.STALE, SourceState.UNREACHABLE)
-    return State.UNKNOWN if silent or not progress.groups else State.STEADY
+    return State.UNKNOWN if silent or not progress.groups or _groups_unseen(snapshot) else State.STEADY
 
 
 def _cleaned(finding: Finding, now: datetime) -> Finding:

@@ -26,7 +26,7 @@ from diagnosis.model.management import (
 from diagnosis.model.meta import ClusterKey, Event, Kind
 from diagnosis.model.pods import PodIndex
 from diagnosis.model.probes import Answer, Probe, ProbeKind
-from diagnosis.model.sources import Source, SourceState
+from diagnosis.model.sources import MANAGEMENT, Source, SourceState
 from diagnosis.model.workload import Admission, Budget, DaemonSet, Endpoints, Node, Pod, VolumeAttachment
 
 R = TypeVar("R")
@@ -82,6 +82,12 @@ class Snapshot:
     def has_objects(self) -> bool:
         """False when logs are all that there is."""
         return bool(self.cluster or self.control_plane or self.machines or self.nodes or len(self.pods))
+
+    @property
+    def machines_unseen(self) -> bool:
+        """Listing them is forbidden or has not finished. Saved input is judged on what it has."""
+        unlisted = Kind.MACHINE not in self.complete and not self.machines
+        return unlisted and self.source(MANAGEMENT).state is not SourceState.OFF
 
     def source(self, name: str) -> Source:
         return self.sources.get(name) or Source(name, SourceState.OFF)

@@ -45,8 +45,13 @@ def detect(case: Case) -> Iterator[Finding]:
     # A lost connection gets its own wait, so that the pattern which names it speaks first.
     lost = cut_off(snapshot)
     began = latest(moved_at, lost.since if lost else None)
+    key = f"after {moved_at}"
+    if snapshot.machines_unseen:
+        # Most steps are dated only by Machines, so all that we can time is how long the counters stand still.
+        owners = filter(None, (snapshot.control_plane, *snapshot.deployments))
+        key, began = f"at {[(owner.replicas, owner.updated, owner.ready) for owner in owners]}", None
     cures = (at for (pattern, _), at in case.history.blocked_until.items() if pattern != case.pattern_id)
-    since = None if case.after_cure(*cures).catching_up() else case.lasted(f"after {moved_at}", began)
+    since = None if case.after_cure(*cures).catching_up() else case.lasted(key, began)
     if since is None:
         return
 
@@ -70,7 +75,10 @@ def detect(case: Case) -> Iterator[Finding]:
             *map(Evidence.of_event, warnings[-2:]),
             Evidence("last step", step.what if step else "none that any object dates"),
         ],
-        unchecked=["The controllers' logs, and whether the controllers are running at all."],
+        unchecked=[
+            *["The Machines, which could not be listed."] * snapshot.machines_unseen,
+            "The controllers' logs, and whether the controllers are running at all.",
+        ],
         commands=[*map(commands.describe, objects[:2]), commands.controller_log(snapshot)],
         machines=[wait.machine.name] if wait.machine else [],
     )

@@ -10,8 +10,10 @@ from app.demo.scenarios import SCENARIOS, find
 from app.demo.world.story import LEAD_IN
 from collectors.errors import UserError
 from diagnosis.catalogue import built_in
+from diagnosis.engine import Memory, diagnose
 from diagnosis.findings import State
 from tests.demo.looking import PATIENCE, patterns, watched
+from tests.diagnosis.unlisted import FIELDS, unlisted
 
 STALLS = sorted(SCENARIOS.keys() - {"healthy"})
 NO_ROLLOUT = {"password-runner-image", "tkr-incompatible"}
@@ -31,6 +33,20 @@ def test_a_misspelt_scenario_gets_a_suggestion():
         find("kubevip-lost")
 
 
+def assert_no_missing_list_misleads(view, rules):
+    """With less to go on, it may be sure only of the same cause or of a symptom, and offer no other fix."""
+    (whole,) = view.diagnosis.findings
+    cause = next(pattern for pattern in rules.patterns if pattern.id == whole.pattern)
+    true = {cause.id, *cause.explains, *cause.explains_locally}
+    # Tanzu pauses a cluster until its add-ons are in.
+    true |= {"paused"} if cause.id == "addon-reconcile-failed" else set()
+    for kind in FIELDS:
+        findings = diagnose(unlisted(view.snapshot, kind), Memory(), view.diagnosis.at, rules).findings
+        for finding in (finding for finding in findings if finding.confidence == "confirmed"):
+            assert finding.pattern in true, (kind, finding)
+            assert set(finding.fixes) <= set(whole.fixes), (kind, finding)
+
+
 async def assert_names_itself(demo, name):
     # Without a quorum the workload lists never come, and giving up on them takes long.
     async with watched(demo, settle=name != "etcd-quorum-lost") as session:
@@ -38,6 +54,7 @@ async def assert_names_itself(demo, name):
         diagnosis = session.views[demo.key].diagnosis
         assert (patterns(session, demo.key), diagnosis.errors) == ([name], ())
         assert diagnosis.state is (State.DEGRADED if name in NO_ROLLOUT else State.STALLED)
+        assert_no_missing_list_misleads(session.views[demo.key], session.rules)
     assert demo.management.writes == demo.workload.writes == []
 
 

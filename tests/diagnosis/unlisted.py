@@ -1,0 +1,31 @@
+"""A snapshot as it is before some of its lists have come, or where they are forbidden."""
+
+from dataclasses import replace
+
+from diagnosis.model.meta import Kind
+from diagnosis.model.snapshot import Snapshot
+
+FIELDS = {
+    Kind.CONTROL_PLANE: "control_plane",
+    Kind.MACHINE_DEPLOYMENT: "deployments",
+    Kind.MACHINE_SET: "machine_sets",
+    Kind.MACHINE: "machines",
+    Kind.HEALTH_CHECK: "health_checks",
+    Kind.INFRASTRUCTURE: "infrastructure",
+    Kind.RELEASE: "releases",
+    Kind.OS_IMAGE: "os_images",
+    Kind.TANZU_CLUSTER: "tanzu_cluster",
+    Kind.ADDON: "addons",
+    Kind.EVENT: "events",
+    Kind.NODE: "nodes",
+    Kind.POD: "pods",
+    Kind.DAEMON_SET: "daemon_sets",
+    Kind.BUDGET: "budgets",
+    Kind.WORKLOAD_EVENT: "workload_events",
+}
+
+
+def unlisted(snapshot, *kinds):
+    empty = Snapshot(snapshot.key)
+    emptied = {FIELDS[kind]: getattr(empty, FIELDS[kind]) for kind in kinds}
+    return replace(snapshot, complete=snapshot.complete - set(kinds), **emptied)
