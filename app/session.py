@@ -145,7 +145,11 @@ class Session:
                 spent += perf_counter() - began
                 if not due:
                     break
+                sources = dict(self.store.shared_sources)
                 await asyncio.sleep(0)
+                if sources != self.store.shared_sources:
+                    # That changes every cluster, so those in trouble go first again.
+                    due = self._due(*due)
             await asyncio.sleep(min(spent * REST_FACTOR, LONGEST_REST_SECONDS))
 
     async def _wait_for_work(self) -> None:
@@ -160,14 +164,19 @@ class Session:
                     await self._stirred.wait()
         self._stirred.clear()
 
-    def _due(self) -> list[ClusterKey]:
+    def _due(self, *left_over: ClusterKey) -> list[ClusterKey]:
+        """The most urgent comes last."""
         now = self.now()
         overdue = {
             key
             for key, view in self.views.items()
             if (wake_at := view.diagnosis.wants.wake_at) is not None and wake_at <= now
         }
-        return sorted(self.store.take_changed() | overdue, reverse=True)
+        return sorted(self.store.take_changed().union(overdue, left_over), key=self._urgency, reverse=True)
+
+    def _urgency(self, key: ClusterKey) -> tuple[bool, ClusterKey]:
+        view = self.views.get(key)
+        return view is not None and not (view.diagnosis.progress.rolling or view.diagnosis.findings), key
 
     def _diagnose(self, key: ClusterKey) -> None:
         snapshot = self.store.snapshot(key)

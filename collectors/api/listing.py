@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -20,6 +20,8 @@ PAGE_SIZE = 500
 LONG_LIST = 25
 # A few milliseconds' worth, after which the keyboard gets its turn.
 OBJECTS_PER_TURN = 100
+
+Turn = Callable[[], Awaitable[None]]
 
 
 @dataclass(frozen=True)
@@ -51,12 +53,15 @@ class Resource:
 
 
 class Lister:
-    def __init__(self, store: Store, resource: Resource, timeout: float) -> None:
+    """`turn` is awaited before a long first list, which can so give way to more urgent ones."""
+
+    def __init__(self, store: Store, resource: Resource, timeout: float, turn: Turn | None = None) -> None:
         self.resource = resource
         # Of the version that answered last.
         self.path = resource.path(resource.versions[0])
         self._store = store
         self._timeout = timeout
+        self._turn = turn
         self._may_use_cache = resource.cacheable
 
     async def list(self, reader: Reader, on_page: Callable[[int], None] = lambda _: None) -> str:
@@ -65,6 +70,9 @@ class Lister:
         # As in client-go, only once: later on, a cache could be older than what we have already seen.
         cached, self._may_use_cache = self._may_use_cache, False
         if cached and page.metadata.continue_token:
+            if self._turn:
+                await self._turn()
+            on_page(0)
             # Pages come from etcd, at several times the cost to the server. The watch makes up any lag.
             with contextlib.suppress(ApiError):
                 page = await self._page(reader, self.path, {"resourceVersion": "0"})

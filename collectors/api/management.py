@@ -31,6 +31,7 @@ PROVIDER_SUFFIXES = ("Machine", "Cluster", "VM", "ControlPlane")
 # One search for new kinds in so many asks every group, and not only those whose versions changed.
 THOROUGH_EVERY = 10
 PROMPT_SECONDS = 2.0
+TURN_POLL_SECONDS = 0.05
 
 
 class _Secret(Struct):
@@ -223,6 +224,13 @@ class Management(Link):
             cacheable=True,
         )
 
+    async def _after_essentials(self) -> None:
+        """Machines show a stall sooner when they have the server to themselves. The wait is no outage."""
+        essential = [reflector for reflector in self.reflectors.values() if reflector.resource.essential]
+        deadline = monotonic() + self.timing.patience / 2
+        while any(reflector.busy for reflector in essential) and monotonic() < deadline:
+            await asyncio.sleep(TURN_POLL_SECONDS)
+
     def _reconcile(self) -> list[Reflector]:
         """Gives the reflectors that are no longer wanted as they are."""
         wanted = {resource.listing: resource for resource in self.resources()}
@@ -235,6 +243,7 @@ class Management(Link):
                 retired.append(self.reflectors.pop(listing))
         for listing, resource in wanted.items():
             if listing not in self.reflectors:
-                self.reflectors[listing] = Reflector(self.store, resource, self.timing, self.publish)
+                turn = None if resource.essential else self._after_essentials
+                self.reflectors[listing] = Reflector(self.store, resource, self.timing, self.publish, turn)
                 self.reflectors[listing].report(trusted=False)
         return retired

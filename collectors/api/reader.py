@@ -17,7 +17,6 @@ from yarl import URL
 from collectors.api import allowed
 from collectors.api.connection import USER_AGENT, Connection, Connector
 from collectors.api.credentials import Login
-from collectors.api.dial import is_loopback
 from collectors.api.errors import ApiError, Unreachable
 from collectors.errors import Unavailable
 from diagnosis.text import one_line
@@ -149,9 +148,7 @@ class Reader:
     ) -> tuple[aiohttp.ClientResponse, Login]:
         login = await self.connection.login()
         session = await self._session_for(login)
-        # On this machine, compressing costs the server more time than it saves.
-        far = self.connection.tunnel or not is_loopback(self.connection.address[0])
-        headers = [*login.headers, ("Accept-Encoding", "gzip" if compress and far else "identity")]
+        headers = [*login.headers, ("Accept-Encoding", "gzip" if compress else "identity")]
         url = f"{self.connection.server}{path}" + (f"?{urlencode(query)}" if query else "")
         async with asyncio.timeout(timeout):
             # A redirect could lead the credentials, or a request that is not on the list, anywhere.

@@ -9,7 +9,7 @@ from time import monotonic
 import msgspec
 
 from collectors.api.errors import ApiError
-from collectors.api.listing import Lister, Resource
+from collectors.api.listing import Lister, Resource, Turn
 from collectors.api.reader import Reader, Status
 from collectors.api.timing import Backoff, Timing
 from collectors.errors import Unavailable
@@ -31,7 +31,12 @@ class Reflector:
     """`on_change` hears whenever it catches up or fails, and is expected to call `report`."""
 
     def __init__(
-        self, store: Store, resource: Resource, timing: Timing, on_change: Callable[[], None]
+        self,
+        store: Store,
+        resource: Resource,
+        timing: Timing,
+        on_change: Callable[[], None],
+        turn: Turn | None = None,
     ) -> None:
         self.resource = resource
         self.problem: Unavailable | None = None
@@ -44,14 +49,14 @@ class Reflector:
         self._store = store
         self._timing = timing
         self._on_change = on_change
-        self._lister = Lister(store, resource, timing.page)
+        self._lister = Lister(store, resource, timing.page, turn)
         self._backoff = Backoff(timing.first_retry, timing.longest_retry)
         self._version = ""
         # What the store has been told. None before we have told it anything.
         self._complete: bool | None = None
         self._late = False
         self._lost_midway = False
-        self._most_pages = 0
+        self._most_pages = -1
 
     @property
     def status(self) -> int:
@@ -125,7 +130,7 @@ class Reflector:
 
     def _fall_behind(self) -> None:
         if self.behind_since is None:
-            self.behind_since, self._most_pages = monotonic(), 0
+            self.behind_since, self._most_pages = monotonic(), -1
 
     def _catch_up(self) -> None:
         self.behind_since = self.problem = None

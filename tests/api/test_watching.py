@@ -78,14 +78,32 @@ async def test_a_long_first_list_comes_from_the_cache_or_else_in_pages(lab, monk
         assert len(proxy.seen("/machines.*continue=")) == refused
 
 
-async def test_lists_from_another_machine_come_compressed(lab, monkeypatch):
+async def test_other_long_lists_give_way_to_the_machines_but_not_for_ever(lab, monkeypatch):
+    monkeypatch.setattr(listing, "LONG_LIST", 1)
+    add_cluster(lab)
+    for name in ("m1", "m2"):
+        lab.management.admin.put(objects.machine(name))
+        metadata = {"name": name, "namespace": "team-a", "labels": {"cluster.x-k8s.io/cluster-name": "shop"}}
+        kind = {"apiVersion": "infrastructure.cluster.x-k8s.io/v1beta1", "kind": "VSphereMachine"}
+        lab.management.admin.put(
+            kind | {"metadata": metadata, "spec": {"template": "t", "network": {"devices": []}}}
+        )
+    with FaultProxy.opening(lab.management, user="operator") as proxy:
+        proxy.inject(r"/machines\?.*resourceVersion=0$", "hang")
+        kubeconfig, timing = lab.management.kubeconfig(server=proxy.url), replace(QUICK, patience=2.0)
+        async with watching(kubeconfig, timing=timing, settle=False) as watcher:
+            await watcher.until(lambda: watcher.snapshot() and len(watcher.snapshot().infrastructure) == 2)
+        (asked,) = proxy.seen(r"/vspheremachines\?.*resourceVersion=0$")
+        assert asked - min(proxy.seen(r"/vspheremachines\?limit=1$")) >= timing.patience / 2
+
+
+async def test_long_lists_come_compressed(lab, monkeypatch):
     encodings, read = set(), reader._reply
 
     async def noting(response, began):
         encodings.add(response.headers.get("Content-Encoding"))
         return await read(response, began)
 
-    monkeypatch.setattr(reader, "is_loopback", lambda host: False)
     monkeypatch.setattr(reader, "_reply", noting)
     add_cluster(lab)
     pod = objects.pod("large")
