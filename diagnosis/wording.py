@@ -34,4 +34,12 @@ def listed(names: Iterable[str], most: int = 3) -> str:
 def brief(message: str, most: int = 160) -> str:
     """A message as a clause for a summary. The evidence has all of it."""
     text = " ".join(message.split()).rstrip(".")
-    return text if len(text) <= most else f"{text[:most].rpartition(' ')[0] or text[:most]} [...]"
+    if len(text) <= most:
+        return text
+    # A chain of Go errors ends with its cause, unless it ends with a dump of some structure.
+    first, *causes = text.split(": ")
+    while causes and len(": ".join((first, *causes))) > most - 1:
+        del causes[0]
+    if causes and not set("{}[]") & set("".join(causes)):
+        return f"{first}: [...] {': '.join(causes)}"
+    return f"{text[:most].rpartition(' ')[0] or text[:most]} [...]"

@@ -28,7 +28,13 @@ def condition_blocks(resources: Iterable[Resource], now: datetime, width: int) -
         lines: list[Line] = [[say(resource.ref, Tone.ACCENT)]]
         if resource.failure:
             lines += paragraph(resource.failure, width, Tone.BAD, (Span(" ✗ ", Tone.BAD),))
-        for condition in sorted(resource.conditions, key=_quiet):
+        # The old style repeats much of the new, which comes first.
+        distinct: dict[tuple[str, str], Condition] = {}
+        for condition in resource.conditions:
+            distinct.setdefault(
+                (condition.type, condition.status if _quiet(condition) else str(condition)), condition
+            )
+        for condition in sorted(distinct.values(), key=_quiet):
             lines += _condition(condition, now, width)
         blocks.append(Block(lines))
     return blocks

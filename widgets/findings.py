@@ -8,7 +8,21 @@ from diagnosis.model.sources import MANAGEMENT
 from diagnosis.text import clean, one_line
 from diagnosis.view import View
 from widgets.document import Block
-from widgets.lines import Ground, Line, Span, Tone, at_most, fit, gap, on, paragraph, say, shorten, width_of
+from widgets.lines import (
+    Ground,
+    Line,
+    Span,
+    Tone,
+    at_most,
+    fit,
+    gap,
+    on,
+    paragraph,
+    plain,
+    say,
+    shorten,
+    width_of,
+)
 from widgets.marks import DOT, finding_mark, since
 from widgets.pane import MARGIN, POINTER, Pane, scrolled
 
@@ -69,6 +83,10 @@ class FindingsPane(Pane):
             return len(self._explain_empty(width))
         return len(self.findings) + sum(map(len, _unfolded(self.selected, width)))
 
+    def wanted_with_commands(self, width: int) -> int:
+        commands = self.selected.commands[:3] if self.selected else ()
+        return self.wanted(width) + sum(len(_command(command, width)) for command in commands) + 1
+
     def draw(self, width: int, height: int, focused: bool) -> list[Line]:
         selected, self._drawn = self.selected, []
         if selected is None or self._now is None:
@@ -113,11 +131,22 @@ def _details(finding: Finding, room: int, width: int) -> list[Line]:
     lines = _squeezed(_unfolded(finding, width), room, width)
     for command in finding.commands:
         # Only in room to spare, and never half a command.
-        rows = paragraph(command, width - 1, Tone.DIM, (gap(4), RUN))
+        rows = _command(command, width)
         if len(lines) + len(rows) >= room:
             break
         lines += rows
     return lines
+
+
+def _command(command: str, width: int) -> list[Line]:
+    """The comment that says where to run it is never split."""
+    label = (gap(4), RUN)
+    rows = paragraph(command, width - 1, Tone.DIM, label)
+    words, mark, place = command.rpartition("  # ")
+    if not mark or f"# {place}" in plain(rows[-1]):
+        return rows
+    comment = paragraph(f"# {place}", width - 1, Tone.DIM, (gap(width_of(label)),))
+    return paragraph(words, width - 1, Tone.DIM, label) + comment
 
 
 def _squeezed(parts: list[list[Line]], room: int, width: int) -> list[Line]:

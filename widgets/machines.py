@@ -114,7 +114,12 @@ class MachineTable(Table[Machine]):
 
     def _stopped_at(self, machine: Machine) -> Span:
         node = self._view.snapshot.node_of(machine)
-        settled = node and node.ready and not (machine.is_control_plane or machine.deleting_since)
+        settled = (
+            machine.node_name
+            and node
+            and node.ready
+            and not (machine.is_control_plane or machine.deleting_since)
+        )
         stage = None if settled else ladder(self._view, machine).stopped
         if stage is None:
             return Span("")

@@ -32,8 +32,7 @@ def finding_places(findings: FindingsPane, evidence: Document, area: Region) -> 
     finding = findings.selected
     evidence.fill(lambda width: evidence_blocks(finding, width) if finding else ())
     left, right = beside(area, area.width // 2)
-    commands = 2 * len(finding.commands[:3]) if finding else 0
-    wanted = max(findings.wanted(left.width) + commands, evidence.wanted(right.width)) + 2
+    wanted = max(findings.wanted_with_commands(left.width), evidence.wanted(right.width) + 1) + 1
     upper, rest = area.split_horizontal(min(wanted, area.height, max(12, area.height * 2 // 5)))
     if finding is None:
         return [Place(findings, upper)], rest

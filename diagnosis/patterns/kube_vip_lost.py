@@ -37,7 +37,8 @@ def detect(case: Case) -> Iterator[Finding]:
     down = outage(case) if uses_kube_vip(snapshot) else None
     if down is None or down.we_reach_it or down.without_quorum:
         return
-    if _api_servers_are_down(case, down):
+    # To show us its certificate, some node must hold the VIP.
+    if (down.ours and down.ours.certificate_expired) or _api_servers_are_down(case, down):
         return
     confirmed = bool(down.serving)
     # The controllers report a lost connection only after a VIP's usual move would have ended.

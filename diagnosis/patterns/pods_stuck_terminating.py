@@ -46,9 +46,10 @@ def detect(case: Case) -> Iterator[Finding]:
         Evidence(pod.ref, f"is past its grace period; finalizers: {listed(pod.finalizers) or 'none'}")
         for pod in pods
     ]
-    cause = ""
+    cause, advice = "", ADVICE
     if finalizers := [finalizer for pod in pods for finalizer in pod.finalizers]:
         cause = f": the finalizer {listed(finalizers)} holds on"
+        advice = "Find the controller that owns that finalizer, and why it has not let the pod go."
     elif health and health.status == "Unknown":
         cause = ": its kubelet is silent"
         evidence.insert(0, Evidence.of_condition(reporter, health))
@@ -59,7 +60,7 @@ def detect(case: Case) -> Iterator[Finding]:
         f"{listed(machines)} cannot drain while {names} stays Terminating{cause}.{first.outlook}",
         confirmed=bool(pods),
         blocking=any(stuck.blocking for stuck, _ in late),
-        advice=ADVICE,
+        advice=advice,
         caution="Do not force-delete a stateful pod unless its node is really off: two copies could write at once.",
         evidence=[*evidence[:6], *(item for stuck, _ in late for item in stuck.evidence)],
         unchecked=[] if pods else ["Whether the pod is still within its grace period."],

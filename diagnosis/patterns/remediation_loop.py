@@ -48,11 +48,11 @@ def detect(case: Case) -> Iterator[Finding]:
     checks = [
         c for c in snapshot.health_checks if any(c.selector.matches(machine.labels) for machine in machines)
     ]
+    groups = ("the control plane" if group.is_control_plane else f"pool {group.name}" for group, _ in looping)
     yield case.finding(
         checks[0].ref if checks else f"Cluster/{snapshot.key.name}",
         case.first_seen("loop", marks[0].at),
-        f"Machines ({listed(group.name for group, _ in looping)}) are replaced as unhealthy, "
-        "and their replacements fail the same way.",
+        f"Machines of {listed(groups)} are replaced as unhealthy, and their replacements fail the same way.",
         confirmed=True,
         advice=ADVICE,
         caution="Do not delete Machines by hand: that only turns the loop faster.",

@@ -4,6 +4,7 @@ from diagnosis.model.logs import LogLine
 from diagnosis.model.management import Machine
 from diagnosis.model.meta import Kind
 from diagnosis.model.snapshot import Snapshot
+from diagnosis.model.sources import ssh_source
 from diagnosis.model.workload import Node
 from diagnosis.stages.stage import UNSEEN, Stage, Status, reason_of, workload_is_fresh
 from diagnosis.symptoms.machines import has_vm
@@ -62,7 +63,7 @@ def cloud_init_stage(snapshot: Snapshot, machine: Machine, vm: Stage, blamed: Lo
     if has_registered(snapshot, machine):
         return Stage("cloud-init", Status.DONE, detail="it started the kubelet")
     if vm.done:
-        return Stage("cloud-init", Status.UNKNOWN, detail="only the node's log can tell")
+        return Stage("cloud-init", Status.UNKNOWN, detail=_unknown(snapshot, machine, "log"))
     return Stage("cloud-init", Status.WAITING)
 
 
@@ -76,8 +77,15 @@ def kubelet_stage(snapshot: Snapshot, machine: Machine, vm: Stage, blamed: LogLi
     if blamed:
         return Stage("kubelet", Status.FAILED, blamed.at, blamed.text)
     if vm.done:
-        return Stage("kubelet", Status.UNKNOWN, detail="only the node's journal can tell")
+        return Stage("kubelet", Status.UNKNOWN, detail=_unknown(snapshot, machine, "journal"))
     return Stage("kubelet", Status.WAITING)
+
+
+def _unknown(snapshot: Snapshot, machine: Machine, log: str) -> str:
+    source = snapshot.source(ssh_source(machine.name))
+    # A live source's detail names the logs that it cannot read.
+    reading = source.live and not source.detail
+    return f"no known error in its {log} so far" if reading else f"only the node's {log} can tell"
 
 
 def node_stage(snapshot: Snapshot, machine: Machine, vm: Stage) -> Stage:

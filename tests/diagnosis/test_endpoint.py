@@ -161,7 +161,7 @@ def test_a_new_cluster_whose_endpoint_never_answers():
 def test_an_expired_serving_certificate():
     shop = cut_off()
     shop.answer(ProbeKind.ENDPOINT, "", ApiHealth(False, detail=EXPIRED, certificate_expired=True))
-    shop.only("certificate-expired")
+    assert "kube-vip" not in str(shop.only("certificate-expired").evidence)
     assert [finding.pattern for finding in from_log(EXPIRED)] == ["certificate-expired"]
 
 

@@ -71,6 +71,14 @@ def test_with_no_log_what_happens_inside_a_vm_is_unknown():
     assert ladder_of(shop, "shop-md-0-new").stopped.name == "cloud-init"
 
 
+def test_a_log_that_is_being_read_is_not_asked_for():
+    shop = Shop()
+    shop.booted("shop-md-0-new", 2)
+    shop.source("ssh:shop-md-0-new", "live")
+    details = [stage.detail for stage in ladder_of(shop, "shop-md-0-new").stages[2:4]]
+    assert details == ["no known error in its log so far", "no known error in its journal so far"]
+
+
 def test_the_providers_failure_is_shown_as_harmless_text():
     shop = Shop()
     shop.machine("shop-md-0-new", 1)
