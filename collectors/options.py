@@ -34,3 +34,19 @@ class Access:
     ssh: SshOptions = SshOptions()
     # Decides where an address is really dialled, or raises OSError. It keeps the demo on loopback.
     redirect: Callable[[Address], Address] | None = None
+
+    def flags(self) -> list[str]:
+        """For a command that we suggest, which must reach the same cluster in the same way."""
+        ssh = self.ssh
+        given = [
+            ("--kubeconfig", self.kubeconfig),
+            ("--context", self.context),
+            ("--workload-context", self.workload_context),
+            *(("--node", node) for node in self.nodes),
+            ("-J", ssh.jump),
+            ("--ssh-user", ssh.user),
+            ("--ssh-key", ssh.key),
+            ("--ssh-port", ssh.port),
+        ]
+        switches = ["--no-ssh"] * (not ssh.enabled) + ["--ssh-password-secret"] * ssh.use_password
+        return [*(word for flag, value in given if value for word in (flag, str(value))), *switches]

@@ -41,7 +41,8 @@ def tell(found: Look, output: str) -> int:
 
 def _text(found: Look) -> Iterator[str]:
     session = found.session
-    yield from views_text(found.views, fix_flags=_fix_flags(found) if session.mode is Mode.LIVE else None)
+    fix_flags = shlex.join(session.settings.access.flags()) if session.mode is Mode.LIVE else None
+    yield from views_text(found.views, fix_flags=fix_flags)
     if not found.views:
         label = session.feed.label
         yield from wrapped(
@@ -53,21 +54,3 @@ def _text(found: Look) -> Iterator[str]:
             yield from wrapped(source_text(source), "  ") if source.detail or not source.live else ()
     if found.basis:
         yield from wrapped(found.basis)
-
-
-def _fix_flags(found: Look) -> str:
-    """A fix must reach the cluster that this check saw, in the same way."""
-    access = found.session.settings.access
-    ssh = access.ssh
-    flags = [
-        ("--kubeconfig", access.kubeconfig),
-        ("--context", access.context),
-        ("--workload-context", access.workload_context),
-        *(("--node", node) for node in access.nodes),
-        ("-J", ssh.jump),
-        ("--ssh-user", ssh.user),
-        ("--ssh-key", ssh.key),
-        ("--ssh-port", ssh.port),
-    ]
-    switches = ["--no-ssh"] * (not ssh.enabled) + ["--ssh-password-secret"] * ssh.use_password
-    return shlex.join([*(word for flag, value in flags if value for word in (flag, str(value))), *switches])

@@ -79,7 +79,10 @@ class Command:
             outcome = await gate.apply(preview, self._timeout, lambda step: show(wrapped(step)))
             status = _finish(outcome)
             if outcome.undo:
-                words = shlex.join(("stallwatch", "fix", str(key), request.fix, "--undo", *self._flags()))
+                flags = self._session.settings.access.flags()
+                # Several workloads may have been scaled down, and --undo alone takes the latest.
+                flags += ["--workload", preview.request.workload] if preview.request.workload else []
+                words = shlex.join(("stallwatch", "fix", str(key), request.fix, "--undo", *flags))
                 show([one_line(f"To undo: {words}")])
             return status
 
@@ -148,15 +151,6 @@ class Command:
                 raise Refusal("That is not the cluster's name.")
         elif (await _ask("Apply this? [y/N] ")).lower() not in ("y", "yes"):
             raise Refusal("It was not confirmed.")
-
-    def _flags(self) -> list[str]:
-        access = self._session.settings.access
-        given = {
-            "--kubeconfig": access.kubeconfig,
-            "--context": access.context,
-            "--workload-context": access.workload_context,
-        }
-        return [word for flag, value in given.items() if value for word in (flag, value)]
 
 
 def _named(fix_id: str) -> Fix:

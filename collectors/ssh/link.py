@@ -14,7 +14,7 @@ from collectors.ssh.commands import GUARD, Command, Reading, command
 from collectors.ssh.hosts import Route
 from collectors.ssh.login import EXPIRED, MISSED_HEARTBEATS, Client, cause
 from collectors.ssh.refusals import expired_password
-from collectors.ssh.target import LinkLost, SshFailure, Target, Timing
+from collectors.ssh.target import Denied, LinkLost, SshFailure, Target, Timing
 
 # sshd allows ten sessions on a connection. Three are tails, and a fix needs one.
 SHORT_COMMANDS = 5
@@ -124,6 +124,11 @@ class Link:
                         "Allow it NOPASSWD sudo, or give another --ssh-user."
                     )
                 return
+        # Whatever sudo or a shell says of a failure names sudo. nologin, false and an sftp-only account do not.
+        if output.status == 1 and "sudo" not in said:
+            raise Denied(
+                f"{self} logs in but can run no command ({output.complaint}). Give another --ssh-user."
+            )
 
     async def run(self, reading: Command) -> Output:
         try:

@@ -4,6 +4,7 @@ import base64
 import json
 import os
 import socketserver
+import ssl
 import sys
 import threading
 from datetime import UTC, datetime, timedelta
@@ -124,13 +125,24 @@ async def test_skipping_verification_is_the_users_choice_and_is_shown(write):
         assert "TLS is not verified" in watcher.source("management").detail
 
 
-@pytest.mark.parametrize("scheme", ["http", "socks5"])
-async def test_proxy_url(lab, write, scheme):
+def trusted_by_the_system(folder, monkeypatch):
+    authority = Authority()
+    pair = authority.issue("proxy", hosts=["127.0.0.1"])
+    (folder / "proxy.pem").write_text(pair.certificate + pair.key)
+    (folder / "system.pem").write_text(authority.certificate)
+    monkeypatch.setenv("SSL_CERT_FILE", str(folder / "system.pem"))
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(folder / "proxy.pem")
+    return context
+
+
+@pytest.mark.parametrize("scheme", ["http", "https", "socks5"])
+async def test_proxy_url(lab, write, scheme, tmp_path, monkeypatch):
     asked = []
 
     class Handler(socketserver.StreamRequestHandler):
         def handle(self):
-            if scheme == "http":
+            if scheme != "socks5":
                 asked.append(b"".join(iter(self.rfile.readline, b"\r\n")))
                 self.wfile.write(b"HTTP/1.1 200 OK\r\n\r\n")
             else:
@@ -142,6 +154,8 @@ async def test_proxy_url(lab, write, scheme):
     inner = lab.management.serve_at(lab.subnet[9])
     with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Handler) as server:
         server.daemon_threads = True
+        if scheme == "https":
+            server.socket = trusted_by_the_system(tmp_path, monkeypatch).wrap_socket(server.socket, True)
         threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
         proxy = f"{scheme}://me:p%40ss@127.0.0.1:{server.server_address[1]}"
         try:
@@ -151,7 +165,7 @@ async def test_proxy_url(lab, write, scheme):
         finally:
             server.shutdown()
     assert b"kubernetes" in b"".join(asked)
-    assert (base64.b64encode(b"me:p@ss") if scheme == "http" else b"\x02me\x04p@ss") in b"".join(asked)
+    assert (base64.b64encode(b"me:p@ss") if scheme != "socks5" else b"\x02me\x04p@ss") in b"".join(asked)
 
 
 async def test_a_plugin_gets_its_request_but_no_terminal(lab, write, plugin, tmp_path):

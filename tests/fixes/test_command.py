@@ -24,7 +24,8 @@ def rig(shared_lab):
     shared_lab.release()
 
 
-async def on_a_terminal(words, typed_ahead, answer):
+async def on_a_terminal(words, typed_ahead, *exchanges):
+    """Each exchange is a question and its answer."""
     keyboard, terminal = pty.openpty()
     os.write(keyboard, typed_ahead)
     process = await asyncio.create_subprocess_exec(
@@ -34,11 +35,12 @@ async def on_a_terminal(words, typed_ahead, answer):
         shown = b""
         async with asyncio.timeout(PATIENCE):
             os.set_blocking(keyboard, False)
-            while b"[y/N]" not in shown:
-                await asyncio.sleep(0.05)
-                with contextlib.suppress(BlockingIOError):
-                    shown += os.read(keyboard, 65536)
-            os.write(keyboard, answer)
+            for question, answer in exchanges:
+                while question not in shown:
+                    await asyncio.sleep(0.05)
+                    with contextlib.suppress(BlockingIOError):
+                        shown += os.read(keyboard, 65536)
+                os.write(keyboard, answer)
             return await process.wait()
     finally:
         if process.returncode is None:
@@ -66,7 +68,7 @@ async def test_nothing_is_written_without_a_confirmation(rig):
         assert part in preview
     assert "no terminal" in refusal
     assert "has no tkr-incompatible finding" in no_finding
-    assert await on_a_terminal(words, typed_ahead=b"y\n", answer=b"\n") == 1
+    assert await on_a_terminal(words, b"y\n", (b"[y/N]", b"\n")) == 1
     assert rig.writes() == []
 
 
@@ -91,7 +93,8 @@ async def test_it_exits_3_until_it_is_effective_and_prints_an_undo_that_works(ri
         status, output = await stallwatch(*words, "--yes", "--timeout", "1s")
         assert (status, "not yet effective" in output) == (3, True), output
         undo = shlex.split(output.partition("To undo: stallwatch ")[2])
-        assert await on_a_terminal([*undo, "--no-ssh"], typed_ahead=b"", answer=b"y\n") == 0
+        assert "--no-ssh" in undo
+        assert await on_a_terminal(undo, b"", (b"[y/N]", b"y\n")) == 0
     assert [resource for _, resource, *_ in rig.writes()] == ["daemonsets"] * 2
     status, output = await stallwatch(*words, "--yes")
     assert (status, "Cured." in output) == (0, True), output

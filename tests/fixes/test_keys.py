@@ -92,6 +92,26 @@ async def test_type_ahead_and_pastes_never_confirm():
         assert real_writes(demo) == []
 
 
+async def click(driver, button):
+    ((y, row),) = [(y, row) for y, row in enumerate(driver.text.splitlines()) if button in row]
+    await driver.pilot.click(offset=(row.index(button) + 2, y))
+
+
+async def test_the_mouse_cancels_and_applies_but_never_stands_in_for_the_name():
+    async with demo_dashboard("tkr-incompatible") as (driver, demo):
+        await driver.press("f")
+        await driver.sees("Type shop, then Enter: _")
+        await click(driver, ASKS)
+        await click(driver, "[ Cancel ]")
+        await closed(driver)
+        assert real_writes(demo) == []
+        await driver.press("f")
+        await driver.sees("Type shop, then Enter: _")
+        await driver.press(*"shop")
+        await click(driver, ASKS)
+        await driver.sees("Cured.")
+
+
 async def test_a_disruptive_fix_takes_the_typed_name_and_nothing_else():
     async with demo_dashboard("tkr-incompatible") as (driver, demo):
         send(driver, "f", *"shop")

@@ -131,16 +131,22 @@ class TestOneScene:
             assert all(is_untouched(hold, rig.get(hold.target)) for hold in holds)
 
 
-async def test_a_management_cluster_gets_its_own_vip_back_through_a_node(lab, monkeypatch, private_home):
+@pytest.mark.parametrize("remembered", [False, True])
+async def test_a_management_cluster_gets_its_own_vip_back_through_a_node(
+    lab, monkeypatch, private_home, remembered
+):
     # One server holds both the Cluster and its Nodes, as on a cluster that manages itself.
     monkeypatch.setattr(lab, "use_workload", lambda crds: lab.use("v1beta1", crds))
     with staged(lab, "kube-vip-lost", api="v1beta1", pace=float("inf")) as scene:
         cluster = scene.play.cluster
         vip = f"https://{cluster.endpoint}:6443"
         flags = ["--kubeconfig", lab.management.kubeconfig(server=vip), *scene.flags[2:]]
-        flags += ["--node", cluster.machines[0].address, "--yes", "--hold-remediation"]
+        node = ["--node", cluster.machines[0].address]
+        if remembered:
+            assert (await stallwatch("check", *flags, *node))[0] == 1
+        flags += ["--yes", "--hold-remediation", *node * (not remembered)]
         status, output = await stallwatch("fix", "shop", RESTART.fix, *flags)
         assert (status, len(stops(scene))) == (0, 1), output
     lines = (private_home / "state/stallwatch/audit.jsonl").read_text().splitlines()
-    assert json.loads(lines[0])["write"]["server"] == f"https://{flags[-3]}:6443"
+    assert json.loads(lines[0])["write"]["server"] in {f"https://{m.address}:6443" for m in cluster.machines}
     assert json.loads(lines[-1])["outcome"] == "cured"

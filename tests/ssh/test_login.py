@@ -258,6 +258,15 @@ async def test_without_sudo_what_the_user_may_read_is_read(rig, node, sshd):
     assert rig.evidence == [("cloud-init", 1, FATAL)]
 
 
+async def test_an_account_that_can_run_nothing_is_not_called_live(rig, sshd):
+    sshd.stand_ins.session.write_text("#!/bin/sh\necho This account is currently not available.\nexit 1\n")
+
+    source = await rig.settled()
+
+    assert (source.state, "currently not available" in source.detail) == ("denied", True), source
+    assert "live" not in {seen.state for seen in rig.states}
+
+
 async def test_a_closed_port_is_unreachable_until_it_opens(rig, node):
     node.power(False)
 
