@@ -11,6 +11,7 @@ _ETCDCTL = (
     'sudo crictl exec "$(sudo crictl ps -q --name ^etcd$)" etcdctl --endpoints=https://127.0.0.1:2379'
     f" --cacert={_ETCD_PKI}/ca.crt --cert={_ETCD_PKI}/server.crt --key={_ETCD_PKI}/server.key"
 )
+CORE_CONTROLLER, KCP_CONTROLLER = "capi", "capi-kubeadm-control-plane"
 CLOUD_INIT_LOG = "sudo tail -n 200 /var/log/cloud-init-output.log"
 CONTAINERS = "sudo crictl ps -a"
 KUBELET_LOG = "sudo journalctl -u kubelet -n 200 --no-pager"
@@ -39,11 +40,11 @@ def on_node(snapshot: Snapshot, machine: Machine, command: str) -> str:
     return f"{command}  # on {shlex.quote(machine.name)}" + (f", {address}" if address else "")
 
 
-def controller_log(snapshot: Snapshot) -> str:
+def controller_log(snapshot: Snapshot, controller: str = KCP_CONTROLLER) -> str:
     supervisor = snapshot.cluster is not None and snapshot.cluster.on_supervisor
-    deployment = "capi-kubeadm-control-plane-controller-manager"
+    deployment = f"{controller}-controller-manager"
     if supervisor:
         namespace = f"\"$(kubectl get deploy -A | awk '/{deployment}/ {{print $1}}')\""
     else:
-        namespace = "capi-kubeadm-control-plane-system"
+        namespace = f"{controller}-system"
     return f"kubectl -n {namespace} logs deploy/{deployment} -c manager --tail=2000  # management cluster"

@@ -78,6 +78,13 @@ def _group(
     outdated = frozenset(m.name for m in machines) if pending else _outdated(snapshot, owner, machines)
     staying = sum(not is_leaving(machine) for machine in machines)
     desired = owner.desired if owner and owner.desired is not None else staying
+    if snapshot.cluster and snapshot.cluster.deleting_since:
+        # The control plane goes last.
+        its_turn = name != CONTROL_PLANE or len(machines) == len(snapshot.machines)
+        rolling = bool(machines) and its_turn
+        return Members(
+            name, name == CONTROL_PLANE, owner, own_version, desired, machines, frozenset(), rolling
+        )
     waits_for_a_person = isinstance(owner, MachineDeployment) and owner.on_delete
     rolling = (
         pending

@@ -47,6 +47,8 @@ class Wait:
 
 def asked_at(snapshot: Snapshot, group: Members) -> datetime | None:
     """When a group was given its present work. None until some object dates that."""
+    if snapshot.cluster and snapshot.cluster.deleting_since:
+        return snapshot.cluster.deleting_since
     owner = group.owner
     noticed = [c.since for c in (owner.conditions if owner else ()) if _AT_WORK.get(c.type) == c.status]
     noticed += [c.since for m in group.machines for c in m.conditions_of("UpToDate") if c.false]
@@ -97,9 +99,14 @@ def _steps_of(snapshot: Snapshot, machine: Machine) -> Iterator[tuple[datetime |
 
 
 def awaited(snapshot: Snapshot, group: Members) -> Wait:
+    ending = (
+        ", as the Cluster is being deleted" if snapshot.cluster and snapshot.cluster.deleting_since else ""
+    )
     for machine in group.machines:
         if step := exit_step(snapshot, machine):
-            return Wait(f"{machine.name} to {step}", machine)
+            return Wait(f"{machine.name} to {step}{ending}", machine)
+    if ending:
+        return Wait(f"{_title(group)} to remove its Machines{ending}")
     for machine in group.machines:
         if is_arriving(snapshot, machine):
             return Wait(f"{machine.name} to {_next_arrival_step(snapshot, machine)}", machine)
@@ -115,7 +122,8 @@ def awaited(snapshot: Snapshot, group: Members) -> Wait:
 def _next_arrival_step(snapshot: Snapshot, machine: Machine) -> str:
     node = snapshot.node_of(machine)
     if not (node or has_vm(machine)):
-        return "get its VM"
+        unconfigured = any(c.false for c in machine.conditions_of("BootstrapConfigReady", "BootstrapReady"))
+        return "get its bootstrap data" if unconfigured and not machine.bootstrap_ready else "get its VM"
     if not machine.node_name:
         return "be matched with its Node" if node else "register its Node"
     if any(condition.false for condition in machine.conditions_of("EtcdMemberHealthy")):

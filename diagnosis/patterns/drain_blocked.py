@@ -8,7 +8,15 @@ from diagnosis import commands
 from diagnosis.findings import Evidence, Finding
 from diagnosis.model.meta import Kind
 from diagnosis.pattern import Case, Pattern
-from diagnosis.symptoms.drains import Holdout, Stuck, budget_for, has_evicted_pods, holdouts, stuck_at
+from diagnosis.symptoms.drains import (
+    Holdout,
+    Stuck,
+    budget_for,
+    has_evicted_pods,
+    holdouts,
+    just_freed,
+    stuck_at,
+)
 from diagnosis.symptoms.machines import Exit
 from diagnosis.symptoms.signs import Sign, from_logs_alone, phrases
 from diagnosis.wording import listed
@@ -39,6 +47,9 @@ def detect(case: Case) -> Iterator[Finding]:
             unexplained.append((stuck, pods))
     for (namespace, name), blocked in by_budget.items():
         yield _by_budget(case, namespace, name, blocked)
+    in_view = {Kind.POD, Kind.BUDGET} <= case.snapshot.complete
+    if in_view and just_freed(case, "drain-blocked", "pods-stuck-terminating"):
+        unexplained = [(stuck, refused) for stuck, refused in unexplained if refused]
     if unexplained:
         yield _for_another_reason(case, unexplained)
 

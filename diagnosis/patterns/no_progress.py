@@ -5,12 +5,13 @@ from datetime import timedelta
 
 from diagnosis import commands
 from diagnosis.findings import Evidence, Finding
+from diagnosis.model.management import Infrastructure
 from diagnosis.model.meta import Condition, Resource, latest
 from diagnosis.pattern import Case, Pattern
 from diagnosis.progress import Group, foremost_wait
 from diagnosis.steps import Wait
 from diagnosis.symptoms.controllers import cut_off
-from diagnosis.symptoms.machines import is_ready
+from diagnosis.symptoms.machines import is_leaving, is_ready
 from diagnosis.symptoms.signs import recent_warnings
 from diagnosis.wording import brief
 
@@ -62,6 +63,13 @@ def detect(case: Case) -> Iterator[Finding]:
         case, (e for item in objects for e in snapshot.events_of(item.kind, item.name))
     )
     said = f" {telling[0][0].ref} says {brief(str(telling[0][1]))}." if telling else ""
+    if going := next(
+        (item for item in objects if isinstance(item, Infrastructure) and item.deleting_since), None
+    ):
+        complaints = (f" and says {brief(str(c))}" for item, c in telling if item is going and c.message)
+        said = f" {going.ref} has been marked for deletion{next(complaints, '')}."
+    kcps_turn = leader.is_control_plane and not (wait.machine and is_leaving(wait.machine))
+    controller = commands.KCP_CONTROLLER if kcps_turn else commands.CORE_CONTROLLER
     yield case.finding(
         objects[0].ref if objects else f"Cluster/{snapshot.key.name}",
         since,
@@ -79,7 +87,7 @@ def detect(case: Case) -> Iterator[Finding]:
             *["The Machines, which could not be listed."] * snapshot.machines_unseen,
             "The controllers' logs, and whether the controllers are running at all.",
         ],
-        commands=[*map(commands.describe, objects[:2]), commands.controller_log(snapshot)],
+        commands=[*map(commands.describe, objects[:2]), commands.controller_log(snapshot, controller)],
         machines=[wait.machine.name] if wait.machine else [],
     )
 

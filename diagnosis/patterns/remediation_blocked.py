@@ -6,6 +6,7 @@ from datetime import timedelta
 
 from diagnosis import commands
 from diagnosis.findings import Evidence, Finding
+from diagnosis.model.management import Machine
 from diagnosis.pattern import Case, Pattern
 from diagnosis.symptoms.machines import is_leaving, is_ready, marked_unhealthy
 from diagnosis.symptoms.signs import Sign, from_logs_alone, phrases
@@ -62,11 +63,10 @@ def _too_many_unhealthy(case: Case) -> Iterator[Finding]:
         if allowed is None or not allowed.false:
             continue
         covered = [m for m in snapshot.machines if check.selector.matches(m.labels) and not is_leaving(m)]
-        unready = [machine for machine in covered if not is_ready(snapshot, machine)]
+        # A check may look at any condition of a Node, so a Ready one can fail it too.
+        unready = [m for m in covered if _fails_its_check(m) or not is_ready(snapshot, m)]
         # The check also counts Machines that are merely young, so some Machine must really have failed.
-        failed = [
-            m for m in unready if m.node_name or any(c.false for c in m.conditions_of("HealthCheckSucceeded"))
-        ]
+        failed = [m for m in unready if m.node_name or _fails_its_check(m)]
         if (failed or not covered) and (since := case.stalled(check.ref, allowed.since)):
             yield case.finding(
                 check.ref,
@@ -79,6 +79,10 @@ def _too_many_unhealthy(case: Case) -> Iterator[Finding]:
                 commands=[commands.describe(check), commands.on_workload("get", "nodes", "-o", "wide")],
                 machines=[machine.name for machine in unready],
             )
+
+
+def _fails_its_check(machine: Machine) -> bool:
+    return any(condition.false for condition in machine.conditions_of("HealthCheckSucceeded"))
 
 
 PATTERN = Pattern(

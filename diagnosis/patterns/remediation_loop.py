@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from diagnosis import commands
-from diagnosis.findings import Evidence, Finding
+from diagnosis.findings import Confidence, Evidence, Finding
 from diagnosis.model.management import Machine
 from diagnosis.model.meta import earliest
 from diagnosis.model.snapshot import Snapshot
@@ -61,7 +61,8 @@ def detect(case: Case) -> Iterator[Finding]:
             *map(commands.describe, checks[:1]),
             *(commands.on_node(snapshot, machine, commands.CLOUD_INIT_LOG) for machine in unready[-1:]),
         ],
-        machines=[machine.name for machine in reversed(unready)],
+        # No Machine at all would stand for the whole cluster, and fold other pools' findings into this.
+        machines=[machine.name for machine in reversed(unready)] or [marks[-1].machine],
     )
 
 
@@ -69,9 +70,9 @@ def _loop(case: Case, group: Group) -> list[Mark]:
     """The marks since a new Machine last came up healthy, if there are two waves of them."""
     snapshot = case.snapshot
     machines = [machine for machine in snapshot.machines if machine.name in group.machines]
-    if group.counts.ready >= group.counts.desired and all(
-        is_ready(snapshot, machine) for machine in machines
-    ):
+    whole = group.counts.ready >= group.counts.desired and all(is_ready(snapshot, m) for m in machines)
+    # With a surge, the group is whole for a moment between one replacement and the next.
+    if whole and not (group.outdated and (case.pattern_id, Confidence.CONFIRMED) in case.history.blocking):
         return []
     # A Machine that is Ready for now may be the next to fail, but one that has outlived the others is not.
     healthy = [machine.born for machine in machines if machine.born and is_ready(snapshot, machine)]

@@ -7,7 +7,7 @@ from diagnosis import commands
 from diagnosis.findings import Evidence, Finding
 from diagnosis.model.meta import Kind
 from diagnosis.pattern import Case, Pattern
-from diagnosis.symptoms.drains import stuck_at
+from diagnosis.symptoms.drains import just_freed, stuck_at
 from diagnosis.symptoms.machines import Exit
 from diagnosis.symptoms.signs import Sign, from_logs_alone, in_events, phrases, recent_warnings, shown
 from diagnosis.wording import listed
@@ -45,6 +45,8 @@ def detect(case: Case) -> Iterator[Finding]:
     volumes = [a.volume or a.name for a in attachments] or [
         volume.rpartition("^")[2] for _, volume in attached
     ]
+    if not volumes and Kind.NODE in snapshot.complete and just_freed(case, case.pattern_id):
+        return
     if volumes or not failed_checks:
         cause = f"{'volume ' + listed(volumes) if volumes else 'its volumes'} to detach"
     else:

@@ -9,6 +9,7 @@ from diagnosis.model.management import PAUSED_ANNOTATION, Cluster, MachineDeploy
 from diagnosis.model.meta import Condition, Resource, earliest, latest
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import WORKLOAD, SourceState
+from diagnosis.symptoms.machines import is_leaving
 
 TANZU_PAUSE = "tkg.tanzu.vmware.com/paused"
 PAUSE_ANNOTATIONS = (PAUSED_ANNOTATION, "anywhere.eks.amazonaws.com/paused")
@@ -23,6 +24,9 @@ _CUT_OFF = re.compile(
 class Symptom:
     since: datetime | None
     evidence: tuple[Evidence, ...]
+    # For a counter, which lags and blips: since when it should have been above zero, if we know.
+    is_counter: bool = False
+    due: datetime | None = None
 
 
 def pauses(resource: Resource) -> list[str]:
@@ -50,9 +54,17 @@ def has_ever_answered(snapshot: Snapshot) -> bool:
     return not any(condition.false for condition in conditions)
 
 
+def should_answer(snapshot: Snapshot) -> bool:
+    """A Cluster's deletion ends with its control plane, and so with its endpoint."""
+    deleted = snapshot.cluster is not None and snapshot.cluster.deleting_since is not None
+    return has_ever_answered(snapshot) and not (
+        deleted and all(map(is_leaving, snapshot.control_plane_machines))
+    )
+
+
 def cut_off(snapshot: Snapshot) -> Symptom | None:
     """The controllers' own word that they cannot reach the workload API."""
-    if not has_ever_answered(snapshot):
+    if not should_answer(snapshot):
         return None
     cluster, plane = snapshot.cluster, snapshot.control_plane
     if cluster and (probe := cluster.condition("RemoteConnectionProbe")):
@@ -67,12 +79,10 @@ def cut_off(snapshot: Snapshot) -> Symptom | None:
         since = earliest(*(condition.since for _, condition in found))
         return Symptom(since, tuple(Evidence.of_condition(*pair) for pair in found[:2]))
     # Before v1.9 a dead endpoint only freezes the conditions, and zeroes this counter.
-    frozen_healthy = any(
-        c.true for m in snapshot.control_plane_machines for c in m.conditions_of("NodeHealthy")
-    )
-    if plane and plane.ready == 0 and frozen_healthy and not plane.api_version.endswith("v1beta2"):
+    healthy = [c for m in snapshot.control_plane_machines for c in m.conditions_of("NodeHealthy") if c.true]
+    if plane and plane.ready == 0 and healthy and not plane.api_version.endswith("v1beta2"):
         text = "readyReplicas is 0 although its Machines last reported healthy Nodes"
-        return Symptom(None, (Evidence(plane.ref, text),))
+        return Symptom(None, (Evidence(plane.ref, text),), True, earliest(*(c.since for c in healthy)))
     return None
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from diagnosis.findings import Evidence
+from diagnosis.findings import Confidence, Evidence
 from diagnosis.model.management import Machine
 from diagnosis.model.meta import latest
 from diagnosis.model.snapshot import Snapshot
@@ -65,6 +65,12 @@ def stuck_at(case: Case, *steps: Exit) -> Iterator[Stuck]:
             timeout = {Exit.DRAIN: machine.drain_timeout, Exit.VOLUMES: machine.detach_timeout}.get(step)
             evidence = tuple(Evidence.of_condition(machine, c) for c in exit_conditions(machine, step)[:1])
             yield Stuck(machine, step, since, evidence, since + timeout - case.now if timeout else None)
+
+
+def just_freed(case: Case, *patterns: str) -> bool:
+    """What we saw holding a step up has gone, and the controller has yet to try that step again."""
+    ended = (case.history.blocked_until.get((pattern, Confidence.CONFIRMED)) for pattern in patterns)
+    return case.after_cure(*ended).catching_up()
 
 
 def holdouts(case: Case, machine: Machine) -> list[Holdout]:

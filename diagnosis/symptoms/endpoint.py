@@ -1,7 +1,7 @@
 """Whether the control plane endpoint is dead, and what the nodes behind it say."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from diagnosis.findings import Evidence
 from diagnosis.model.management import Machine
@@ -10,8 +10,10 @@ from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD
 from diagnosis.pattern import Case
 from diagnosis.symptoms import etcd
-from diagnosis.symptoms.controllers import Symptom, connected, cut_off, has_ever_answered, we_are_cut_off
+from diagnosis.symptoms.controllers import Symptom, connected, cut_off, should_answer, we_are_cut_off
 from diagnosis.symptoms.machines import has_vm, is_leaving
+
+COUNTER_LAG = timedelta(minutes=2)
 
 
 @dataclass(frozen=True)
@@ -76,8 +78,10 @@ def outage(case: Case) -> Outage | None:
     """None for an endpoint that only we cannot reach while the controllers can."""
     snapshot = case.snapshot
     theirs, workload = cut_off(snapshot), snapshot.source(WORKLOAD)
+    if theirs and theirs.is_counter and _may_be_lagging(case, theirs):
+        theirs = None
     hosts_management = _hosts_management(snapshot)
-    if not (theirs or ((we_are_cut_off(snapshot) or hosts_management) and has_ever_answered(snapshot))):
+    if not (theirs or ((we_are_cut_off(snapshot) or hosts_management) and should_answer(snapshot))):
         return None
     ours = case.ask(ProbeKind.ENDPOINT, "", ApiHealth)
     if not theirs and ours and ours.answers and ours.etcd_ok is not False:
@@ -91,6 +95,15 @@ def outage(case: Case) -> Outage | None:
         theirs or hosts_management or workload.via or down.inspected or any(a.answers for _, a in down.apis)
     )
     return down if witnessed else None
+
+
+def _may_be_lagging(case: Case, counter: Symptom) -> bool:
+    """An old KCP counts a Node up to a minute late, and writes 0 whenever one look at the cluster fails."""
+    if counter.due and not case.overdue(counter.due, COUNTER_LAG):
+        return True
+    workload = case.snapshot.source(WORKLOAD)
+    stuck = case.progress.rolling and case.quiet()
+    return workload.live and not workload.via and not stuck and not case.lasted("counter", None, COUNTER_LAG)
 
 
 def _seen_from_the_nodes(case: Case, theirs: Symptom | None, ours: ApiHealth | None) -> Outage:
