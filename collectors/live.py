@@ -96,15 +96,18 @@ class LiveFeed(Feed):
         self._attended: frozenset[ClusterKey] = frozenset()
         self._stirred = asyncio.Event()
         self._listed = False
+        self._closing = False
         self._open_at: float | None = None
 
     async def run(self) -> None:
         try:
             await until_first_ends(self.management.run(), self._keep_arranging(), self._log.run())
         finally:
+            self._closing = True
             self.management.failure = Unavailable("stallwatch is closing.")
             logins = filter(None, (self.management_connection().credentials, self._given))
             await asyncio.gather(self._fleet.close(), self.nodes.close(), *(each.close() for each in logins))
+            self._closing = False
 
     def serve(self, view: View) -> None:
         member, snapshot = self._member(view.key), view.snapshot
@@ -135,6 +138,9 @@ class LiveFeed(Feed):
             self._arrange()
 
     def busy(self, cluster: ClusterKey | None) -> bool:
+        if self._closing:
+            # The reason has not reached the caller yet, who must not take what it has for the answer.
+            return True
         if self.management.busy or not self._listed_once():
             return self.management.busy
         member = self._fleet.members.get(cluster) if cluster else None

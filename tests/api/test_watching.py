@@ -125,6 +125,20 @@ async def test_namespace_and_selector_narrow_the_fleet(lab):
             pass
 
 
+async def test_a_feed_that_gives_up_does_not_look_settled_while_it_closes(lab, monkeypatch):
+    async with watching(lab.management.kubeconfig(), selector="tier in (", settle=False) as watcher:
+        close, busy = watcher.feed.nodes.close, []
+
+        async def noting():
+            busy.append(watcher.feed.busy(None))
+            await close()
+
+        monkeypatch.setattr(watcher.feed.nodes, "close", noting)
+        with pytest.raises(UserError, match="not a label selector"):
+            await watcher.until(lambda: False)
+    assert busy == [True]
+
+
 async def test_a_cluster_without_cluster_api_is_called_a_workload_cluster(lab):
     with pytest.raises(UserError, match="looks like a workload cluster"):
         async with watching(lab.workload.kubeconfig()):
