@@ -201,8 +201,11 @@ async def test_after_a_sleep_nothing_counts_as_fresh_until_it_has_reconnected(la
         replace_machine(lab)
         wall_clock = link.time
         monkeypatch.setattr(link, "time", lambda: wall_clock() + 3600)
+        # A watch that the server refused is opened anew, unmuted, and can catch up before the next heartbeat.
+        await watcher.until(
+            lambda: any(isinstance(u, SourceChanged) and "slept" in u.source.detail for u in watcher.updates)
+        )
         await catch_up(watcher)
-        assert any(isinstance(u, SourceChanged) and "slept" in u.source.detail for u in watcher.updates)
         assert any(isinstance(u, ListLost) and u.listing.kind == "Machine" for u in watcher.updates)
 
 
