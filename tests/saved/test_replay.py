@@ -38,7 +38,7 @@ async def replay(path):
     session = replay_session(Settings(grace=GRACE), [path])
     session.feed.paused = True
     async with session.running():
-        assert await session.until(lambda: session.views, 30)
+        assert await session.until(lambda: session.views and not session.feed.seeking, 30)
         yield session
 
 
