@@ -142,8 +142,7 @@ def _saw_enough(snapshot: Snapshot, progress: Progress) -> bool:
 def _groups_unseen(snapshot: Snapshot) -> bool:
     """Without the Machines, only owners that all count themselves ready can vouch for them."""
     pools_seen = bool(snapshot.deployments) or Kind.MACHINE_DEPLOYMENT in snapshot.complete
-    owners = filter(None, (snapshot.control_plane, *snapshot.deployments))
-    short = any(owner.ready is not None and owner.ready < (owner.desired or 0) for owner in owners)
+    short = any(owner.ready is not None and owner.ready < (owner.desired or 0) for owner in snapshot.owners)
     return snapshot.machines_unseen and (short or not (snapshot.control_plane and pools_seen))
 
 

@@ -78,7 +78,7 @@ def _group(
     outdated = frozenset(m.name for m in machines) if pending else _outdated(snapshot, owner, machines)
     staying = sum(not is_leaving(machine) for machine in machines)
     desired = owner.desired if owner and owner.desired is not None else staying
-    if snapshot.cluster and snapshot.cluster.deleting_since:
+    if snapshot.deleting_since:
         # The control plane goes last.
         its_turn = name != CONTROL_PLANE or len(machines) == len(snapshot.machines)
         rolling = bool(machines) and its_turn
@@ -135,8 +135,9 @@ def _follows(snapshot: Snapshot, cluster: Cluster, deployment: MachineDeployment
             return not pool.hold
         if pool.hold.endswith("hold-upgrade-sequence"):
             return False
-    owners = filter(None, (snapshot.control_plane, *snapshot.deployments))
-    labelled = [owner for owner in owners if POOL_LABEL in owner.labels or OWNED_LABEL in owner.labels]
+    labelled = [
+        owner for owner in snapshot.owners if POOL_LABEL in owner.labels or OWNED_LABEL in owner.labels
+    ]
     return deployment in labelled or not labelled
 
 

@@ -47,8 +47,8 @@ class Wait:
 
 def asked_at(snapshot: Snapshot, group: Members) -> datetime | None:
     """When a group was given its present work. None until some object dates that."""
-    if snapshot.cluster and snapshot.cluster.deleting_since:
-        return snapshot.cluster.deleting_since
+    if snapshot.deleting_since:
+        return snapshot.deleting_since
     owner = group.owner
     noticed = [c.since for c in (owner.conditions if owner else ()) if _AT_WORK.get(c.type) == c.status]
     noticed += [c.since for m in group.machines for c in m.conditions_of("UpToDate") if c.false]
@@ -99,9 +99,7 @@ def _steps_of(snapshot: Snapshot, machine: Machine) -> Iterator[tuple[datetime |
 
 
 def awaited(snapshot: Snapshot, group: Members) -> Wait:
-    ending = (
-        ", as the Cluster is being deleted" if snapshot.cluster and snapshot.cluster.deleting_since else ""
-    )
+    ending = ", as the Cluster is being deleted" if snapshot.deleting_since else ""
     for machine in group.machines:
         if step := exit_step(snapshot, machine):
             return Wait(f"{machine.name} to {step}{ending}", machine)

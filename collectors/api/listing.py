@@ -72,6 +72,7 @@ class Lister:
         if cached and page.metadata.continue_token:
             if self._turn:
                 await self._turn()
+            # Waiting for our turn must not count against this list's patience.
             on_page(0)
             # Pages come from etcd, at several times the cost to the server. The watch makes up any lag.
             with contextlib.suppress(ApiError):

@@ -64,8 +64,7 @@ def _is_whole(kind: GroupKind, found: Found, machines: Collection[Machine]) -> b
 
 def _has_its_machines(snapshot: Snapshot) -> bool:
     """One fewer than the owners count is no gap: the dump may have caught a Machine as it left."""
-    owners = (snapshot.control_plane, *snapshot.deployments)
-    counted = sum(owner.replicas or 0 for owner in owners if owner)
+    counted = sum(owner.replicas or 0 for owner in snapshot.owners)
     return len(snapshot.machines) >= max(counted - 1, min(counted, 2))
 
 

@@ -89,6 +89,15 @@ class Snapshot:
         unlisted = Kind.MACHINE not in self.complete and not self.machines
         return unlisted and self.source(MANAGEMENT).state is not SourceState.OFF
 
+    @property
+    def deleting_since(self) -> datetime | None:
+        return self.cluster.deleting_since if self.cluster else None
+
+    @property
+    def owners(self) -> tuple[ControlPlane | MachineDeployment, ...]:
+        """The control plane and the pools, which keep count of their Machines."""
+        return (self.control_plane, *self.deployments) if self.control_plane else self.deployments
+
     def source(self, name: str) -> Source:
         return self.sources.get(name) or Source(name, SourceState.OFF)
 

@@ -49,8 +49,7 @@ def detect(case: Case) -> Iterator[Finding]:
     key = f"after {moved_at}"
     if snapshot.machines_unseen:
         # Most steps are dated only by Machines, so all that we can time is how long the counters stand still.
-        owners = filter(None, (snapshot.control_plane, *snapshot.deployments))
-        key, began = f"at {[(owner.replicas, owner.updated, owner.ready) for owner in owners]}", None
+        key, began = f"at {[(owner.replicas, owner.updated, owner.ready) for owner in snapshot.owners]}", None
     cures = (at for (pattern, _), at in case.history.blocked_until.items() if pattern != case.pattern_id)
     since = None if case.after_cure(*cures).catching_up() else case.lasted(key, began)
     if since is None:

@@ -56,10 +56,9 @@ def has_ever_answered(snapshot: Snapshot) -> bool:
 
 def should_answer(snapshot: Snapshot) -> bool:
     """A Cluster's deletion ends with its control plane, and so with its endpoint."""
-    deleted = snapshot.cluster is not None and snapshot.cluster.deleting_since is not None
-    return has_ever_answered(snapshot) and not (
-        deleted and all(map(is_leaving, snapshot.control_plane_machines))
-    )
+    if snapshot.deleting_since and all(map(is_leaving, snapshot.control_plane_machines)):
+        return False
+    return has_ever_answered(snapshot)
 
 
 def cut_off(snapshot: Snapshot) -> Symptom | None:
