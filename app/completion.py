@@ -28,7 +28,7 @@ def complete_fix(ctx: Context, param: Parameter, typed: str) -> list[str]:
 
 
 def complete_pattern(ctx: Context, param: Parameter, typed: str) -> list[str]:
-    from diagnosis.catalogue import built_in
+    from diagnosis.patterns import built_in
 
     return _starting((pattern.id for pattern in built_in()), typed)
 

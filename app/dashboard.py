@@ -30,9 +30,9 @@ from app.screens.page import Page
 from app.settings import Settings
 from app.terminal import Terminal, load_tmux_buffer, through_tmux
 from collectors.errors import UserError
-from diagnosis.findings import State
+from diagnosis.model.findings import State
 from diagnosis.model.meta import ClusterKey
-from diagnosis.wording import count
+from diagnosis.text.format import count
 from widgets.ascii import AsciiFilter
 from widgets.lines import Span, Tone, say
 from widgets.palette import PALETTES, Palette, theme

@@ -13,7 +13,7 @@ import click
 
 from app.flags import SHARED_FLAGS, SharedFlag
 from collectors.errors import Unavailable, UserError
-from diagnosis.text import clean, one_line
+from diagnosis.text.sanitize import clean, one_line
 
 log = logging.getLogger(__name__)
 

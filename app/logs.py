@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from collectors.errors import UserError
-from diagnosis.text import clean
+from diagnosis.text.sanitize import clean
 
 _OURS = ("app", "collectors", "diagnosis", "widgets")
 _LONGEST_RECORD = 20_000

@@ -7,7 +7,6 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from time import monotonic
 
-from app.output import trouble_first
 from app.session import Session
 from app.settings import Settings
 from app.values import parse_selector
@@ -17,8 +16,8 @@ from diagnosis.engine import Memory, diagnose
 from diagnosis.model.meta import UNNAMED, ClusterKey, Selector
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD, Source, SourceState
-from diagnosis.view import View
-from diagnosis.wording import listed
+from diagnosis.text.format import listed
+from diagnosis.view import View, trouble_first
 
 # With start-up and closing, a silent server then costs under 20 seconds.
 PATIENCE_SECONDS = 14.0

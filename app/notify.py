@@ -16,8 +16,8 @@ from time import monotonic
 from app.output import SCHEMA_VERSION, cluster_json, finding_json, timestamp
 from app.session import Mode, Session
 from diagnosis.model.meta import ClusterKey
-from diagnosis.outcome import Outcome, Verdict, outcome
-from diagnosis.text import one_line
+from diagnosis.rollout.status import Outcome, Verdict, outcome
+from diagnosis.text.sanitize import one_line
 from diagnosis.view import View
 
 log = logging.getLogger(__name__)

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from diagnosis.findings import Finding, State
+from diagnosis.model.findings import Finding
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD, Source
-from diagnosis.progress import Counts
-from diagnosis.text import clean, one_line
+from diagnosis.rollout.progress import Counts
+from diagnosis.text.sanitize import clean, one_line
 from diagnosis.view import View
 
 SCHEMA_VERSION = 1
@@ -25,10 +25,6 @@ def exit_status(views: Sequence[View], answered: bool = True) -> int:
     if any(view.diagnosis.findings for view in views):
         return FINDING
     return NO_FINDING if answered and all(view.diagnosis.conclusive for view in views) else COULD_NOT_TELL
-
-
-def trouble_first(views: Iterable[View]) -> list[View]:
-    return sorted(views, key=lambda view: (list(State).index(view.diagnosis.state), view.key))
 
 
 def sources_of(view: View) -> list[Source]:

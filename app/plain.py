@@ -10,12 +10,12 @@ from collections.abc import Iterable, Iterator, Sequence
 import click
 
 from app.output import sources_of, timestamp
-from diagnosis.findings import Finding, State
+from diagnosis.model.findings import Finding, State
 from diagnosis.model.sources import Source, SourceState
-from diagnosis.progress import Counts, Progress
-from diagnosis.text import clean, one_line
+from diagnosis.rollout.progress import Counts, Progress
+from diagnosis.text.format import age, count
+from diagnosis.text.sanitize import clean, one_line
 from diagnosis.view import View
-from diagnosis.wording import age, count
 
 _COLOURS = {
     State.STALLED: "red",

@@ -8,7 +8,7 @@ from collectors.errors import Unavailable
 from diagnosis.model.meta import ClusterKey
 from diagnosis.model.probes import Probe
 from diagnosis.preflight.assess import Assessment, assess
-from diagnosis.preflight.survey import Plan
+from diagnosis.preflight.context import Plan
 from diagnosis.view import View
 
 ANSWER_SECONDS = 15.0

@@ -12,9 +12,9 @@ from app.session import Mode, Session
 from collectors.errors import UserError
 from diagnosis.model.logs import Stream
 from diagnosis.model.snapshot import FixNote
-from diagnosis.report import EXCERPT_LINES, MOST_LADDERS, FixRecord, Incident, report
+from diagnosis.reports.incident import EXCERPT_LINES, MOST_LADDERS, FixRecord, Incident, report
+from diagnosis.text.format import count
 from diagnosis.view import View
-from diagnosis.wording import count
 
 # Fixes from before this, and before the rollout, belong to some other incident.
 FIXES_WITHIN = timedelta(days=7)

@@ -15,8 +15,8 @@ from collectors.feed import Feed
 from collectors.store import Store
 from diagnosis.engine import Memory, Rules, diagnose
 from diagnosis.model.meta import ClusterKey
+from diagnosis.text.format import listed
 from diagnosis.view import View
-from diagnosis.wording import listed
 
 log = logging.getLogger(__name__)
 

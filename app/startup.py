@@ -27,6 +27,6 @@ async def import_live() -> None:
 def _import_live() -> None:
     for module in ("app.wiring", "app.notify", "collectors.live"):
         import_module(module)
-    from diagnosis.catalogue import built_in
+    from diagnosis.patterns import built_in
 
     built_in()

@@ -16,10 +16,10 @@ from collectors.errors import UserError
 from collectors.pattern_files import load_patterns
 from collectors.store import Store
 from collectors.updates import SourceChanged
-from diagnosis.catalogue import built_in
 from diagnosis.engine import Rules
 from diagnosis.model.meta import ClusterKey
 from diagnosis.model.sources import Source, SourceState
+from diagnosis.patterns import built_in
 from diagnosis.view import View
 
 if TYPE_CHECKING:

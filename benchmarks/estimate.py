@@ -17,7 +17,7 @@ from collectors.clock import SetClock
 from collectors.feed import Feed
 from collectors.recording.reader import read_recording
 from collectors.store import Store
-from diagnosis.estimate import estimate
+from diagnosis.reports.estimate import estimate
 from diagnosis.view import View
 
 RECORDINGS = Path(__file__).resolve().parents[2] / "shared" / "recordings"

@@ -17,7 +17,7 @@ from collectors.errors import Unavailable
 from collectors.live import LiveFeed
 from collectors.options import Access
 from diagnosis.model.snapshot import Snapshot
-from diagnosis.wording import age, listed
+from diagnosis.text.format import age, listed
 
 
 class Result(StrEnum):

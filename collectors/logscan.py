@@ -10,10 +10,10 @@ from datetime import datetime
 from functools import lru_cache
 
 from collectors.logtime import line_time
-from diagnosis.masking import KeyBlocks
 from diagnosis.model.logs import LogLine, Stream
 from diagnosis.model.tail import Tail
-from diagnosis.text import MAX_LENGTH, clean
+from diagnosis.text.masking import KeyBlocks
+from diagnosis.text.sanitize import MAX_LENGTH, clean
 
 CHUNK = 128 * 1024
 

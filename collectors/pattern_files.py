@@ -6,8 +6,8 @@ from pathlib import Path
 
 from collectors.errors import UserError
 from diagnosis import patterns as built_in_package
-from diagnosis.catalogue import built_in
-from diagnosis.pattern import Pattern
+from diagnosis.framework.pattern import Pattern
+from diagnosis.patterns import built_in
 
 BUILT_IN = "built in"
 BUILT_IN_FOLDER = Path(built_in_package.__file__).parent
@@ -27,7 +27,7 @@ def load_patterns(folders: Iterable[Path]) -> tuple[Pattern, ...]:
 def _compile(files: Iterable[tuple[Path, str]]) -> tuple[Pattern, ...]:
     # Imported here, so that yaml costs nothing to a run with no pattern files.
     from collectors import pattern_schema
-    from diagnosis.signatures import compile_signature
+    from diagnosis.site_patterns.compile import compile_signature
 
     origins = {pattern.id: BUILT_IN for pattern in built_in()}
     loaded = []

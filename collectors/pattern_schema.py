@@ -8,11 +8,11 @@ from difflib import get_close_matches
 import yaml
 
 from collectors.wire.meta import duration
-from diagnosis.findings import Confidence
-from diagnosis.matchers import ConditionMatch, EventMatch, LogMatch, Matcher, PodMatch
+from diagnosis.model.findings import Confidence
 from diagnosis.model.logs import Stream
-from diagnosis.regexes import safe_regex
-from diagnosis.signatures import COMMAND_PLACEHOLDERS, PLACEHOLDER, TEXT_PLACEHOLDERS, Signature
+from diagnosis.site_patterns.compile import COMMAND_PLACEHOLDERS, PLACEHOLDER, TEXT_PLACEHOLDERS, Signature
+from diagnosis.site_patterns.matchers import ConditionMatch, EventMatch, LogMatch, Matcher, PodMatch
+from diagnosis.site_patterns.regexes import safe_regex
 
 SCHEMA_VERSION = 1
 SHORTEST_PHRASE = 4

@@ -3,18 +3,18 @@
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
-from diagnosis.findings import Evidence, Finding, State
-from diagnosis.folding import fold
-from diagnosis.memory import Memory, Onsets
+from diagnosis.framework.memory import Memory, Onsets
+from diagnosis.framework.pattern import Case, Pattern, Wants
+from diagnosis.framework.root_cause import fold
+from diagnosis.model.findings import Evidence, Finding, State
 from diagnosis.model.meta import Kind
 from diagnosis.model.pods import PodIndex
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD, Source, SourceState
-from diagnosis.pattern import Case, Pattern, Wants
-from diagnosis.progress import Progress, measure
-from diagnosis.symptoms.controllers import frozen, thawed_at
-from diagnosis.symptoms.machines import is_leaving, is_ready
-from diagnosis.text import clean, one_line
+from diagnosis.rollout.controllers import frozen, thawed_at
+from diagnosis.rollout.machines import is_leaving, is_ready
+from diagnosis.rollout.progress import Progress, measure
+from diagnosis.text.sanitize import clean, one_line
 
 __all__ = ["Diagnosis", "Memory", "Rules", "diagnose"]
 

@@ -1,8 +1,10 @@
 """What screens and commands show of one cluster."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from diagnosis.engine import Diagnosis
+from diagnosis.model.findings import State
 from diagnosis.model.meta import ClusterKey
 from diagnosis.model.snapshot import Snapshot
 
@@ -15,3 +17,7 @@ class View:
     @property
     def key(self) -> ClusterKey:
         return self.snapshot.key
+
+
+def trouble_first(views: Iterable[View]) -> list[View]:
+    return sorted(views, key=lambda view: (list(State).index(view.diagnosis.state), view.key))

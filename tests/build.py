@@ -6,12 +6,12 @@ from collectors.clock import SetClock
 from collectors.store import Store
 from collectors.updates import Answered, Api, LinesSeen, ListFinished, Listing, ObjectSeen, SourceChanged
 from collectors.wire.codecs import api_of, codec_for
-from diagnosis.catalogue import built_in
 from diagnosis.engine import Memory, Rules, diagnose
 from diagnosis.model.logs import LogLine, Stream
 from diagnosis.model.meta import UNNAMED, ClusterKey
 from diagnosis.model.probes import Answer, Probe
 from diagnosis.model.sources import Source, SourceState
+from diagnosis.patterns import built_in
 
 NOW = datetime(2026, 1, 10, 11, tzinfo=UTC)
 KEY = ClusterKey("retail", "shop")

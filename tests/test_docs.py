@@ -3,8 +3,8 @@
 import re
 from pathlib import Path
 
-from diagnosis.catalogue import built_in
-from diagnosis.wording import age
+from diagnosis.patterns import built_in
+from diagnosis.text.format import age
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]

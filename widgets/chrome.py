@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from rich.cells import cell_len
 
-from diagnosis.wording import age
+from diagnosis.text.format import age
 from widgets.lines import Ground, Line, Span, Tone, fit, gap, joined, on, say, shorten, spread, width_of
 from widgets.marks import meter
 from widgets.pane import MARGIN

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from diagnosis.model.meta import Condition, Event, Resource
 from diagnosis.model.probes import Container
-from diagnosis.timeline import Moment
+from diagnosis.reports.timeline import Moment
 from widgets.document import Block
 from widgets.lines import Line, Span, Tone, at_most, fit, fold, gap, paragraph, say
 from widgets.marks import since

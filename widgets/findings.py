@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from diagnosis.findings import Confidence, Finding
+from diagnosis.model.findings import Confidence, Finding
 from diagnosis.model.sources import MANAGEMENT
-from diagnosis.text import clean, one_line
+from diagnosis.text.sanitize import clean, one_line
 from diagnosis.view import View
 from widgets.document import Block
 from widgets.lines import (

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Collection
 from datetime import UTC, datetime
 
-from diagnosis.findings import State
+from diagnosis.model.findings import State
 from diagnosis.model.sources import WORKLOAD, SourceState
-from diagnosis.progress import Counts
+from diagnosis.rollout.progress import Counts
 from diagnosis.view import View
 from widgets.lines import Span, Tone, plain, say
 from widgets.marks import STATES, finding_mark, machines_wanted, meter, since, version_change

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from diagnosis.ladder import Ladder, Stage, Status
+from diagnosis.reports.stages import Ladder, Stage, Status
 from widgets.document import Block
 from widgets.lines import Line, Span, Tone, at_most, fit, flow, gap, paragraph, plain, say
 from widgets.marks import STATUSES, since

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from rich.cells import cell_len, chop_cells, set_cell_size
 
-from diagnosis.text import clean, one_line
+from diagnosis.text.sanitize import clean, one_line
 
 ELLIPSIS = "…"
 # Names and statuses repeat on every frame. Longer texts would only fill the cache.

@@ -5,7 +5,7 @@ from itertools import islice
 
 from diagnosis.model.logs import LogLine
 from diagnosis.model.tail import Tail
-from diagnosis.text import one_line
+from diagnosis.text.sanitize import one_line
 from widgets.lines import Line, Span, Tone, at_most, fold, highlight
 from widgets.marks import DOT
 from widgets.pane import FAR, Pane

@@ -2,11 +2,11 @@
 
 from datetime import datetime
 
-from diagnosis.ladder import Cell, Status, etcd_cell, ladder, static_pods_cell
 from diagnosis.model.management import Machine
 from diagnosis.model.meta import Kind
 from diagnosis.model.sources import WORKLOAD
-from diagnosis.progress import Group
+from diagnosis.reports.stages import Cell, Status, etcd_cell, ladder, static_pods_cell
+from diagnosis.rollout.progress import Group
 from diagnosis.view import View
 from widgets.lines import Span, Tone, gap, say
 from widgets.marks import STATUSES, finding_mark, short_version, since

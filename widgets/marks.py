@@ -2,11 +2,11 @@
 
 from datetime import datetime
 
-from diagnosis.findings import Finding, State
-from diagnosis.ladder import Status
+from diagnosis.model.findings import Finding, State
 from diagnosis.model.sources import Source, SourceState
-from diagnosis.progress import Progress
-from diagnosis.wording import age
+from diagnosis.reports.stages import Status
+from diagnosis.rollout.progress import Progress
+from diagnosis.text.format import age
 from widgets.lines import Line, Span, Tone
 
 DOT = Span(" · ", Tone.DIM)

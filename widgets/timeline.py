@@ -5,9 +5,9 @@ from datetime import datetime
 
 from rich.cells import cell_len
 
-from diagnosis.timeline import Bar, Phase, bars
+from diagnosis.reports.timeline import Bar, Phase, bars
+from diagnosis.text.format import age
 from diagnosis.view import View
-from diagnosis.wording import age
 from widgets.lines import Line, Span, Tone, fit, flow, gap, shorten, spread
 from widgets.pane import MARGIN, Pane
 

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Collection
 from datetime import datetime
 
-from diagnosis.estimate import estimate
-from diagnosis.findings import Finding, State
+from diagnosis.model.findings import Finding, State
 from diagnosis.model.management import Machine
 from diagnosis.model.sources import MANAGEMENT, Source, SourceState
+from diagnosis.reports.estimate import estimate
+from diagnosis.text.format import count
 from diagnosis.view import View
-from diagnosis.wording import count
 from widgets.findings import headline
 from widgets.layout import WIDE
 from widgets.lines import Ground, Line, Span, Tone, fit, flow, gap, joined, on, say, width_of

@@ -12,7 +12,7 @@ from app.output import exit_status, to_json
 from app.plain import show, source_text, views_text, wrapped
 from app.session import Mode
 from app.settings import Settings
-from diagnosis.text import one_line
+from diagnosis.text.sanitize import one_line
 
 
 def run(

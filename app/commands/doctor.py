@@ -14,8 +14,8 @@ from collectors.live import LiveFeed
 from collectors.store import Store
 from diagnosis.engine import Rules
 from diagnosis.model.meta import ClusterKey
-from diagnosis.text import one_line
-from diagnosis.wording import count
+from diagnosis.text.format import count
+from diagnosis.text.sanitize import one_line
 
 PATIENCE_SECONDS = 20
 # Without a name, one cluster of each of this many namespaces stands for the fleet.

@@ -24,7 +24,7 @@ from diagnosis.fixes.preview import Outcome, Preview, Verdict
 from diagnosis.fixes.workloads import spellings
 from diagnosis.model.meta import ClusterKey
 from diagnosis.model.sources import MANAGEMENT
-from diagnosis.text import one_line
+from diagnosis.text.sanitize import one_line
 
 DONE, NOT_DONE, NOT_YET = 0, 1, 3
 DEFAULT_TIMEOUT = timedelta(minutes=5)

@@ -11,10 +11,10 @@ from app.plain import show, wrapped
 from app.settings import Settings
 from collectors.errors import UserError
 from collectors.pattern_files import BUILT_IN, load_patterns
-from diagnosis.catalogue import built_in
-from diagnosis.pattern import Pattern
-from diagnosis.text import one_line
-from diagnosis.wording import age
+from diagnosis.framework.pattern import Pattern
+from diagnosis.patterns import built_in
+from diagnosis.text.format import age
+from diagnosis.text.sanitize import one_line
 
 
 def run(settings: Settings, pattern_id: str | None = None, *, output: str = "text") -> int:

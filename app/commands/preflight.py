@@ -10,7 +10,7 @@ import click
 
 from app.commands import check
 from app.look import PATIENCE_SECONDS, Look, look, settle
-from app.output import exit_status, to_json, trouble_first
+from app.output import exit_status, to_json
 from app.plain import cluster_text, show, wrapped
 from app.preflight import preflight
 from app.session import Session
@@ -19,11 +19,12 @@ from app.wiring import live_session
 from collectors.errors import UserError
 from diagnosis.model.meta import ClusterKey
 from diagnosis.model.sources import WORKLOAD, SourceState
+from diagnosis.model.versions import minor
 from diagnosis.preflight.assess import Assessment, assess, without_port_forward
-from diagnosis.preflight.survey import Plan
-from diagnosis.text import one_line
-from diagnosis.versions import minor
-from diagnosis.wording import count
+from diagnosis.preflight.context import Plan
+from diagnosis.text.format import count
+from diagnosis.text.sanitize import one_line
+from diagnosis.view import trouble_first
 
 # Clusters of a fleet that are held open at a time. It must stay under the feed's cap on watched ones.
 AT_ONCE = 8

@@ -11,7 +11,7 @@ from app.output import COULD_NOT_TELL
 from app.plain import source_text
 from app.report import refuse_existing, report_of, write_new
 from app.settings import Settings
-from diagnosis.text import one_line
+from diagnosis.text.sanitize import one_line
 
 
 def run(

@@ -16,13 +16,13 @@ from app.session import Session
 from app.settings import Settings
 from app.wiring import live_session
 from collectors.errors import UserError
-from diagnosis.estimate import estimate
 from diagnosis.model.meta import ClusterKey
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD, SourceState
-from diagnosis.outcome import Outcome, Verdict, outcome
-from diagnosis.text import one_line
+from diagnosis.reports.estimate import estimate
+from diagnosis.rollout.status import Outcome, Verdict, outcome
+from diagnosis.text.format import age, listed
+from diagnosis.text.sanitize import one_line
 from diagnosis.view import View
-from diagnosis.wording import age, listed
 
 DONE, STALLED, OUT_OF_TIME = 0, 1, 3
 

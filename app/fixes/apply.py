@@ -13,8 +13,8 @@ from app.fixes.writer import ReplyLost, Writer, explain
 from collectors.api.errors import ApiError
 from collectors.errors import Unavailable
 from diagnosis.fixes import commands
+from diagnosis.fixes.actions import Create, Write, is_made, is_untouched, uid_of
 from diagnosis.fixes.preview import Preview, Verdict, describe
-from diagnosis.fixes.steps import Create, Write, is_made, is_untouched, uid_of
 
 
 @dataclass(frozen=True, kw_only=True)

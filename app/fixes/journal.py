@@ -10,7 +10,7 @@ from app.session import Session
 from collectors.updates import FixMade
 from diagnosis.fixes.preview import Outcome, Preview, Verdict
 from diagnosis.model.snapshot import FixNote
-from diagnosis.text import one_line
+from diagnosis.text.sanitize import one_line
 
 
 class Halt(Exception):

@@ -2,11 +2,11 @@
 
 import re
 
+from diagnosis.fixes.actions import Create, Patch, Target
 from diagnosis.fixes.changes import Operation
-from diagnosis.fixes.steps import Create, Patch, Target
 from diagnosis.fixes.tkr import CONFIG_MAP
 from diagnosis.model.workload import is_system_namespace
-from diagnosis.symptoms.controllers import PAUSE_ANNOTATIONS
+from diagnosis.rollout.controllers import PAUSE_ANNOTATIONS
 
 _PAUSES = "|".join(re.escape(key.replace("/", "~1")) for key in PAUSE_ANNOTATIONS)
 _CONDITION = r"matchConditions(/(-|\d+))?"

@@ -12,10 +12,10 @@ from collectors.api.connection import Connection
 from collectors.api.errors import ApiError
 from collectors.api.reader import Reader
 from collectors.errors import Unavailable
+from diagnosis.fixes.actions import Restart, Target, uid_of
 from diagnosis.fixes.changes import Json
 from diagnosis.fixes.plan import Request, Survey, Unread
 from diagnosis.fixes.preview import Door
-from diagnosis.fixes.steps import Restart, Target, uid_of
 from diagnosis.model.meta import ClusterKey
 from diagnosis.model.probes import Answer, Probe, ProbeKind
 from diagnosis.model.sources import MANAGEMENT, SourceState

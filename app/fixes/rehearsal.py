@@ -6,9 +6,9 @@ from app.fixes.links import Links
 from app.fixes.writer import ReplyLost, Writer, explain
 from collectors.api.connection import Connection
 from collectors.errors import Unavailable
+from diagnosis.fixes.actions import Create, Restart, Write, is_made
 from diagnosis.fixes.plan import Plan, Refusal
 from diagnosis.fixes.preview import Door, node_door
-from diagnosis.fixes.steps import Create, Restart, Write, is_made
 
 NOT_SENT = "Not sent, since this session is read-only."
 

@@ -10,13 +10,13 @@ from app.fixes.journal import Halt
 from app.fixes.writer import ReplyLost, explain
 from collectors.errors import Unavailable
 from diagnosis.fixes import commands
+from diagnosis.fixes.actions import Restart, Target, uid_of
 from diagnosis.fixes.changes import Change
 from diagnosis.fixes.kube_vip import checked_quorum
 from diagnosis.fixes.plan import Refusal
 from diagnosis.fixes.preview import Verdict, node_door
-from diagnosis.fixes.steps import Restart, Target, uid_of
 from diagnosis.model.probes import ApiHealth, Containers, ProbeKind
-from diagnosis.wording import listed
+from diagnosis.text.format import listed
 
 
 class Restarter:

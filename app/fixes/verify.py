@@ -8,10 +8,10 @@ from time import monotonic
 from app.fixes.apply import Pace
 from app.fixes.links import Links
 from collectors.errors import Unavailable
+from diagnosis.fixes.actions import Restart
 from diagnosis.fixes.changes import holds, value_at
 from diagnosis.fixes.plan import Plan
 from diagnosis.fixes.preview import Outcome, Preview, Verdict
-from diagnosis.fixes.steps import Restart
 from diagnosis.model.probes import Probe
 
 

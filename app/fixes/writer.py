@@ -13,9 +13,9 @@ from collectors.api.connection import USER_AGENT, Connection
 from collectors.api.errors import ApiError
 from collectors.api.reader import Reply
 from collectors.errors import Unavailable
+from diagnosis.fixes.actions import Create, Restart, Write
 from diagnosis.fixes.changes import Json, value_at
-from diagnosis.fixes.steps import Create, Restart, Write
-from diagnosis.text import one_line
+from diagnosis.text.sanitize import one_line
 
 # Admission webhooks may take ten seconds each.
 REPLY_SECONDS = 35.0

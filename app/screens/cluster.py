@@ -6,7 +6,7 @@ from textual.geometry import Region
 
 from app.screens.keys import bind
 from app.screens.subject import PanesPage
-from diagnosis.findings import Finding
+from diagnosis.model.findings import Finding
 from diagnosis.model.meta import Kind, Resource
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD
 from diagnosis.model.workload import Pod

@@ -1,7 +1,7 @@
 """The whole case for one finding, with its commands ready to copy."""
 
 from app.screens.subject import SubjectPage
-from diagnosis.findings import Finding, State
+from diagnosis.model.findings import Finding, State
 from diagnosis.view import View
 from widgets.document import Document
 from widgets.findings import as_text, case_blocks

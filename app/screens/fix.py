@@ -16,12 +16,12 @@ from app.fixes.gate import Gate
 from app.screens.fix_keys import KeyGuard, bind_dialog, key_of
 from app.screens.keys import spelled
 from app.session import Session
-from diagnosis.findings import Finding
 from diagnosis.fixes.catalogue import FIXES
 from diagnosis.fixes.plan import Request
 from diagnosis.fixes.preview import Preview
+from diagnosis.model.findings import Finding
 from diagnosis.model.meta import ClusterKey
-from diagnosis.text import one_line
+from diagnosis.text.sanitize import one_line
 from widgets.chrome import Hint, footer, title_bar
 from widgets.fix_preview import APPLY, CANCEL, FixDialog, Phase, WatchedCanvas, tone_of
 from widgets.pane import FAR

@@ -6,7 +6,7 @@ from textual.geometry import Region
 
 from app.screens.cluster import ClusterPage, finding_places
 from app.screens.subject import PanesPage
-from diagnosis.findings import Finding
+from diagnosis.model.findings import Finding
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD, Source, SourceState
 from widgets.document import Document
 from widgets.findings import FindingsPane, no_findings

@@ -5,14 +5,14 @@ from collections.abc import Collection
 from textual.geometry import Region
 
 from app.screens.subject import PanesPage
-from diagnosis.findings import Finding
-from diagnosis.ladder import ladder
+from diagnosis.model.findings import Finding
 from diagnosis.model.logs import LogLine, Stream
 from diagnosis.model.management import Machine
 from diagnosis.model.meta import ClusterKey, Kind, Resource
 from diagnosis.model.probes import Containers, Probe, ProbeKind
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD, Source, SourceState, ssh_source
 from diagnosis.model.workload import Pod
+from diagnosis.reports.stages import ladder
 from diagnosis.view import View
 from widgets.document import Document
 from widgets.facts import ContainerTable, condition_blocks, event_blocks

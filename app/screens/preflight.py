@@ -2,12 +2,12 @@
 
 from app.preflight import ANSWER_SECONDS, preflight
 from app.screens.readers import AskingPage
-from diagnosis.findings import State
+from diagnosis.model.findings import State
 from diagnosis.preflight.assess import Assessment
-from diagnosis.preflight.survey import Plan
-from diagnosis.text import one_line
+from diagnosis.preflight.context import Plan
+from diagnosis.text.format import count
+from diagnosis.text.sanitize import one_line
 from diagnosis.view import View
-from diagnosis.wording import count
 from widgets.document import Block, Document
 from widgets.findings import as_text, case_blocks, headline, unchecked_blocks
 from widgets.lines import Line, Span, Tone

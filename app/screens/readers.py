@@ -12,8 +12,8 @@ from diagnosis.model.meta import ClusterKey, Resource
 from diagnosis.model.sources import MANAGEMENT, Source
 from diagnosis.model.tail import Tail
 from diagnosis.model.workload import Pod
-from diagnosis.text import clean
-from diagnosis.timeline import moments
+from diagnosis.reports.timeline import moments
+from diagnosis.text.sanitize import clean
 from diagnosis.view import View
 from widgets.document import Document
 from widgets.facts import moment_blocks, yaml_blocks

@@ -7,7 +7,7 @@ from textual.screen import Screen
 
 from app.screens.keys import bind
 from app.screens.page import Page
-from diagnosis.findings import Finding
+from diagnosis.model.findings import Finding
 from diagnosis.model.meta import ClusterKey, Resource
 from diagnosis.model.sources import Source
 from diagnosis.model.workload import Pod

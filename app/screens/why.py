@@ -5,7 +5,7 @@ import asyncio
 from app.screens.keys import bind
 from app.screens.subject import SubjectPage
 from collectors.errors import Unavailable
-from diagnosis.findings import Finding
+from diagnosis.model.findings import Finding
 from diagnosis.model.probes import Answer, Probe, ProbeKind, Usage
 from diagnosis.view import View
 from widgets.document import Document

@@ -20,7 +20,7 @@ from collectors.api.errors import Unreachable
 from collectors.api.profile import host_port
 from collectors.errors import Unavailable
 from collectors.options import Address
-from diagnosis.text import one_line
+from diagnosis.text.sanitize import one_line
 
 USER_AGENT = f"stallwatch/{version('stallwatch')}"
 CONNECT_SECONDS = 10

@@ -20,7 +20,7 @@ from collectors.store import Store
 from collectors.updates import LinesSeen, SourceChanged
 from diagnosis.model.meta import ClusterKey
 from diagnosis.model.sources import CONTROLLER_LOG, Source, SourceState
-from diagnosis.text import one_line
+from diagnosis.text.sanitize import one_line
 from diagnosis.view import View
 
 log = logging.getLogger(__name__)

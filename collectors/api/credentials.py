@@ -15,7 +15,7 @@ from collectors.api.plugin import PluginRun, login_advice
 from collectors.api.profile import Profile
 from collectors.api.tls import tls_context
 from collectors.errors import Unavailable, UserError
-from diagnosis.text import one_line
+from diagnosis.text.sanitize import one_line
 
 # A request waits this long for a plugin, which goes on running in case the user is logging in.
 PLUGIN_WAIT_SECONDS = 10.0

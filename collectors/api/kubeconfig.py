@@ -14,8 +14,8 @@ import yaml
 from collectors.api.credentials import Credentials
 from collectors.api.profile import Plugin, Profile
 from collectors.errors import UserError
-from diagnosis.text import one_line
-from diagnosis.wording import listed
+from diagnosis.text.format import listed
+from diagnosis.text.sanitize import one_line
 
 # Keys with which a kubeconfig makes its reader run a program or open a file.
 ACTIVE_KEYS = (

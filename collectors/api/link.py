@@ -20,7 +20,7 @@ from collectors.store import Store
 from collectors.updates import Listing, SourceChanged
 from diagnosis.model.meta import ClusterKey
 from diagnosis.model.sources import Source, SourceState
-from diagnosis.text import one_line
+from diagnosis.text.sanitize import one_line
 
 log = logging.getLogger(__name__)
 

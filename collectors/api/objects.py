@@ -12,8 +12,8 @@ from collectors.api.errors import ApiError
 from collectors.api.reader import Reader
 from collectors.errors import Unavailable
 from collectors.wire.meta import LAST_APPLIED
-from diagnosis.masking import MASK, KeyBlocks
-from diagnosis.text import clean
+from diagnosis.text.masking import MASK, KeyBlocks
+from diagnosis.text.sanitize import clean
 
 LOG_LINES = 500
 LOG_BYTES = 4 * 2**20

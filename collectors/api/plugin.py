@@ -12,7 +12,7 @@ import msgspec
 
 from collectors.api.errors import NoLogin
 from collectors.api.profile import Plugin, Profile
-from diagnosis.text import one_line
+from diagnosis.text.sanitize import one_line
 
 # Long enough to log in with a browser.
 RUN_SECONDS = 180

@@ -12,7 +12,7 @@ from collectors.store import Store
 from collectors.updates import Answered
 from diagnosis.model.meta import ClusterKey
 from diagnosis.model.probes import API_PROBES, Answer, Probe, Result
-from diagnosis.text import one_line
+from diagnosis.text.sanitize import one_line
 
 log = logging.getLogger(__name__)
 

@@ -19,7 +19,7 @@ from collectors.api.connection import USER_AGENT, Connection, Connector
 from collectors.api.credentials import Login
 from collectors.api.errors import ApiError, Unreachable
 from collectors.errors import Unavailable
-from diagnosis.text import one_line
+from diagnosis.text.sanitize import one_line
 
 T = TypeVar("T")
 Query = Mapping[str, str | int]

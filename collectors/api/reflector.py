@@ -15,7 +15,7 @@ from collectors.api.timing import Backoff, Timing
 from collectors.errors import Unavailable
 from collectors.store import Store
 from collectors.updates import ListFinished, ListLost, ObjectSeen
-from diagnosis.text import one_line
+from diagnosis.text.sanitize import one_line
 
 log = logging.getLogger(__name__)
 

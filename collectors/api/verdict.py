@@ -5,7 +5,7 @@ from collections.abc import Collection
 from collectors.api.connection import Connection
 from collectors.api.reflector import Reflector
 from diagnosis.model.sources import SourceState
-from diagnosis.wording import listed
+from diagnosis.text.format import listed
 
 INSECURE = "TLS is not verified, as the kubeconfig asks."
 

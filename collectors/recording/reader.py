@@ -16,7 +16,7 @@ from collectors.saved.limits import Unreadable
 from collectors.updates import Api, ListFinished, Listing, ObjectSeen, SourceChanged, Update
 from diagnosis.model.meta import ClusterKey
 from diagnosis.model.sources import Source, SourceState
-from diagnosis.wording import count
+from diagnosis.text.format import count
 
 _CAPI = "cluster.x-k8s.io"
 # A stream with no header says nothing of its lists. It watched these kinds whole, from its first line.

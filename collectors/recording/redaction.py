@@ -4,8 +4,8 @@ import re
 from functools import lru_cache
 from typing import Any
 
-from diagnosis.masking import MASK
-from diagnosis.text import clean
+from diagnosis.text.masking import MASK
+from diagnosis.text.sanitize import clean
 
 # Any other annotation can hold anything, a whole object with its secrets included.
 _READ_ANNOTATIONS = re.compile(

@@ -19,7 +19,7 @@ from collectors.saved.sorting import Sorted, sort_out
 from collectors.updates import LinesSeen, SourceChanged, Update
 from diagnosis.model.meta import UNNAMED
 from diagnosis.model.sources import Source, SourceState
-from diagnosis.wording import count, listed
+from diagnosis.text.format import count, listed
 
 _MOST_PROBLEMS = 20
 _NOT_OURS = "it is not a recording, a dump (kubectl get -o yaml or -o json) or a log that stallwatch knows."

@@ -15,7 +15,7 @@ from collectors.saved.streams import hosts_of, stream_of_line, stream_of_name, s
 from diagnosis.model.logs import LogLine, Stream
 from diagnosis.model.meta import UNNAMED, ClusterKey
 from diagnosis.model.sources import CONTROLLER_LOG, ssh_source
-from diagnosis.text import one_line
+from diagnosis.text.sanitize import one_line
 
 _SAMPLE_LINES = 200
 # Up to here a log keeps evidence from each of its chunks, so that a replay meets it on the way.

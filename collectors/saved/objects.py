@@ -10,7 +10,7 @@ from collectors.saved.wholeness import whole_management_kinds, whole_workload_ki
 from collectors.updates import Api, ListFinished, Listing, ObjectSeen, SourceChanged, Update
 from diagnosis.model.meta import UNNAMED, ClusterKey
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD, Source, SourceState
-from diagnosis.wording import count, listed
+from diagnosis.text.format import count, listed
 
 
 @dataclass

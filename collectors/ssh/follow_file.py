@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from collectors.ssh.commands import CLOUD_INIT_LOG, Command, Reading, command
 from collectors.ssh.follower import Follower
 from collectors.ssh.target import SshFailure
-from diagnosis.text import one_line
+from diagnosis.text.sanitize import one_line
 
 if TYPE_CHECKING:
     from collectors.ssh.link import Link

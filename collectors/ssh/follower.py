@@ -14,7 +14,7 @@ from collectors.updates import LinesSeen
 from diagnosis.model.logs import Stream
 from diagnosis.model.meta import ClusterKey
 from diagnosis.model.tail import Tail
-from diagnosis.text import one_line
+from diagnosis.text.sanitize import one_line
 
 if TYPE_CHECKING:
     from collectors.ssh.link import Link, Output

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from diagnosis.model.probes import Container, EtcdMember, Load, PodUsage
-from diagnosis.text import one_line
+from diagnosis.text.sanitize import one_line
 
 _POD = "io.kubernetes.pod.name"
 _NAMESPACE = "io.kubernetes.pod.namespace"

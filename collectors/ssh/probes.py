@@ -22,7 +22,7 @@ from diagnosis.model.probes import (
     Result,
     Usage,
 )
-from diagnosis.text import one_line
+from diagnosis.text.sanitize import one_line
 
 if TYPE_CHECKING:
     from collectors.ssh.link import Link, Output

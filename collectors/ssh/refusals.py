@@ -10,7 +10,7 @@ from collectors.ssh.credentials import Credentials
 from collectors.ssh.hosts import Host
 from collectors.ssh.login import Trust
 from collectors.ssh.target import Denied, Target
-from diagnosis.wording import listed
+from diagnosis.text.format import listed
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from collectors.errors import Unavailable
 from diagnosis.model.management import Machine
 from diagnosis.model.meta import ClusterKey
 from diagnosis.model.snapshot import Snapshot
-from diagnosis.text import one_line
+from diagnosis.text.sanitize import one_line
 
 # A Secret's decoded data, by its name in the cluster's namespace. None if there is no such Secret.
 # Raises Unavailable when it may not or cannot be read.

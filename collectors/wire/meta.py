@@ -10,7 +10,7 @@ from msgspec import Meta, Struct
 
 from diagnosis.model.meta import Condition, Event, Ref, Requirement, Resource, Selector, latest
 from diagnosis.model.workload import Pod
-from diagnosis.text import clean
+from diagnosis.text.sanitize import clean
 
 Time = Annotated[datetime, Meta(tz=True)]
 Model = Resource | Pod | Event

@@ -5,7 +5,7 @@ from msgspec import field
 from collectors.wire.cluster import PhasedStatus
 from collectors.wire.meta import Address, Reference, Status, Wire, WireResource, ip_addresses
 from diagnosis.model.management import Addon, Infrastructure, OSImage, Release, TanzuCluster
-from diagnosis.versions import plus_spelling
+from diagnosis.model.versions import plus_spelling
 
 
 class Interface(Wire, frozen=True):

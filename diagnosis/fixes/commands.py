@@ -4,8 +4,8 @@ import json
 import shlex
 from collections.abc import Sequence
 
+from diagnosis.fixes.actions import Create, Patch, Restart, Write
 from diagnosis.fixes.changes import Named
-from diagnosis.fixes.steps import Create, Patch, Restart, Write
 
 
 def kubectl(write: Write, flags: Sequence[str]) -> str:

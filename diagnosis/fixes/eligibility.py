@@ -1,11 +1,11 @@
 """Whether a fix may be made now, and whether it is still the one that was previewed."""
 
-from diagnosis.findings import Finding
+from diagnosis.fixes.actions import Patch, Restart, Step
 from diagnosis.fixes.plan import Fix, Plan, Refusal, Request, Survey
-from diagnosis.fixes.steps import Patch, Restart, Step
 from diagnosis.fixes.undo import plan_undo
+from diagnosis.model.findings import Finding
+from diagnosis.text.format import age, listed
 from diagnosis.view import View
-from diagnosis.wording import age, listed
 
 
 def finding_for(fix: Fix, request: Request, view: View) -> Finding:

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from diagnosis.fixes.plan import Survey
 from diagnosis.model.probes import Etcd, Load, Peers, Probe, ProbeKind, Result
-from diagnosis.wording import listed
+from diagnosis.text.format import listed
 
 # They take seconds, and decide nothing at the recheck, so a recent answer serves.
 RECENT = timedelta(minutes=2)

@@ -1,15 +1,15 @@
 """The two fixes for a control plane endpoint that kube-vip has lost."""
 
-from diagnosis.findings import Finding
 from diagnosis.fixes import remediation
+from diagnosis.fixes.actions import Restart, Target, patch
 from diagnosis.fixes.changes import annotation, change_to, value_at
 from diagnosis.fixes.plan import Fix, Plan, Refusal, Survey
-from diagnosis.fixes.steps import Restart, Target, patch
+from diagnosis.model.findings import Finding
 from diagnosis.model.management import Machine
 from diagnosis.model.probes import Addresses, ApiHealth, Containers, Etcd, Probe, ProbeKind
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import MANAGEMENT
-from diagnosis.wording import count, listed
+from diagnosis.text.format import count, listed
 
 FORCE_RECONCILE = "cluster.x-k8s.io/force-reconcile"
 ENDPOINT = Probe(ProbeKind.ENDPOINT)

@@ -1,9 +1,9 @@
 """The two fixes for update-node-password-runner pods that cannot start."""
 
-from diagnosis.findings import Finding
+from diagnosis.fixes.actions import Target, patch
 from diagnosis.fixes.changes import Change, Json, Named, annotation, change_to, value_at
 from diagnosis.fixes.plan import Fix, Plan, Refusal, Survey
-from diagnosis.fixes.steps import Target, patch
+from diagnosis.model.findings import Finding
 from diagnosis.model.meta import Kind
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import TypeVar
 
-from diagnosis.findings import Finding
+from diagnosis.fixes.actions import Patch, Restart, Step, Target, Write
 from diagnosis.fixes.changes import Change, Json
-from diagnosis.fixes.steps import Patch, Restart, Step, Target, Write
+from diagnosis.model.findings import Finding
 from diagnosis.model.probes import Answer, Probe, ProbeKind
 from diagnosis.model.snapshot import Snapshot
 

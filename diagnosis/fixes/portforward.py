@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 
-from diagnosis.findings import Finding
+from diagnosis.fixes.actions import Target, patch
 from diagnosis.fixes.changes import FieldPath, Json, Named, change_to, value_at
 from diagnosis.fixes.plan import Fix, Plan, Refusal, Survey
-from diagnosis.fixes.steps import Target, patch
+from diagnosis.model.findings import Finding
 from diagnosis.model.meta import Kind
 from diagnosis.model.probes import Probe, ProbeKind
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD
-from diagnosis.wording import count, listed
+from diagnosis.text.format import count, listed
 
 ADMISSION = "admissionregistration.k8s.io/v1"
 CONFIGURATIONS = tuple(

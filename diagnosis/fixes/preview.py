@@ -9,11 +9,11 @@ from itertools import groupby
 from typing import Any
 
 from diagnosis.fixes import commands
+from diagnosis.fixes.actions import Create, Restart, Step
 from diagnosis.fixes.changes import Change, Named
 from diagnosis.fixes.plan import Choice, Fix, Plan, Request
-from diagnosis.fixes.steps import Create, Restart, Step
 from diagnosis.model.meta import ClusterKey
-from diagnosis.wording import listed
+from diagnosis.text.format import listed
 
 Row = tuple[str, str]
 

@@ -2,15 +2,15 @@
 
 from datetime import datetime
 
+from diagnosis.fixes.actions import Patch, Target, patch
 from diagnosis.fixes.changes import annotation, change_to
 from diagnosis.fixes.plan import Refusal, Survey
-from diagnosis.fixes.steps import Patch, Target, patch
 from diagnosis.model.management import PAUSED_ANNOTATION, HealthCheck, Machine
 from diagnosis.model.meta import Kind
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import MANAGEMENT
-from diagnosis.symptoms.machines import marked_unhealthy
-from diagnosis.wording import count, listed
+from diagnosis.rollout.machines import marked_unhealthy
+from diagnosis.text.format import count, listed
 
 SKIP_ANNOTATION = "cluster.x-k8s.io/skip-remediation"
 

@@ -2,13 +2,13 @@
 
 from msgspec.structs import replace
 
-from diagnosis.findings import Finding
+from diagnosis.fixes.actions import Target, patch
 from diagnosis.fixes.changes import Change, annotation, change_to, value_at
 from diagnosis.fixes.plan import Fix, Plan, Refusal, Survey
-from diagnosis.fixes.steps import Target, patch
+from diagnosis.model.findings import Finding
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import MANAGEMENT
-from diagnosis.symptoms.controllers import TANZU_PAUSE, pauses
+from diagnosis.rollout.controllers import TANZU_PAUSE, pauses
 
 SPEC_PAUSED = ("spec", "paused")
 # Annotations that mark a pause which is not ours to lift.

@@ -2,11 +2,10 @@
 
 from collections import Counter
 
-from diagnosis.findings import Finding
 from diagnosis.fixes import join_checks
+from diagnosis.fixes.actions import Target, scale
 from diagnosis.fixes.changes import Change, Json, value_at
 from diagnosis.fixes.plan import ChoiceNeeded, Fix, Plan, Refusal, Survey
-from diagnosis.fixes.steps import Target, scale
 from diagnosis.fixes.workloads import (
     Workload,
     control_plane_nodes,
@@ -16,10 +15,11 @@ from diagnosis.fixes.workloads import (
     spellings,
     webhooks_in,
 )
+from diagnosis.model.findings import Finding
 from diagnosis.model.meta import Kind
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import WORKLOAD
-from diagnosis.wording import count, listed
+from diagnosis.text.format import count, listed
 
 REPLICAS = ("spec", "replicas")
 CRITICAL = ("system-cluster-critical", "system-node-critical")

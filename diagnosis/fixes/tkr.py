@@ -2,14 +2,14 @@
 
 import yaml
 
-from diagnosis.findings import Finding
+from diagnosis.fixes.actions import Create, Patch, Step, Target, Write, patch, uid_of
 from diagnosis.fixes.changes import Change, annotation, change_to, value_at
 from diagnosis.fixes.plan import Fix, Plan, Refusal, Survey
-from diagnosis.fixes.steps import Create, Patch, Step, Target, Write, patch, uid_of
+from diagnosis.model.findings import Finding
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import MANAGEMENT
-from diagnosis.versions import plus_spelling
-from diagnosis.wording import listed
+from diagnosis.model.versions import plus_spelling
+from diagnosis.text.format import listed
 
 CONFIG_MAP = Target(MANAGEMENT, "v1", "ConfigMap", "tkg-system", "tkg-additional-compatibility-versions")
 LABEL = "run.tanzu.vmware.com/additional-compatible-tkrs"

@@ -1,8 +1,8 @@
 """Plans the way back from what the audit log says was changed."""
 
+from diagnosis.fixes.actions import Patch, Step, patch, scale, uid_of
 from diagnosis.fixes.changes import Change, holds, value_at
 from diagnosis.fixes.plan import Fix, Made, Plan, Refusal, Survey
-from diagnosis.fixes.steps import Patch, Step, patch, scale, uid_of
 
 
 def plan_undo(fix: Fix, survey: Survey) -> Plan:

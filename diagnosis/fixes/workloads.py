@@ -7,15 +7,15 @@ from dataclasses import dataclass
 
 from humanize import naturalsize
 
+from diagnosis.fixes.actions import Target
 from diagnosis.fixes.changes import Json, value_at
 from diagnosis.fixes.plan import Choice, Refusal, Survey
 from diagnosis.fixes.portforward import CONFIGURATIONS
-from diagnosis.fixes.steps import Target
 from diagnosis.model.probes import PodUsage, Probe, ProbeKind, Usage
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import WORKLOAD
 from diagnosis.model.workload import Pod, is_system_namespace
-from diagnosis.wording import count
+from diagnosis.text.format import count
 
 SCALABLE = ("Deployment", "StatefulSet", "ReplicaSet")
 # Namespaces of add-ons that a cluster may not work without. In doubt, a workload is the system's.

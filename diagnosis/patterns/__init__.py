@@ -1,1 +1,13 @@
-"""One module per stall pattern."""
+"""One file for each stall. Each defines its pattern as PATTERN."""
+
+from functools import cache
+from importlib import import_module
+from pkgutil import iter_modules
+
+from diagnosis.framework.pattern import Pattern
+
+
+@cache
+def built_in() -> tuple[Pattern, ...]:
+    modules = (import_module(f"{__name__}.{found.name}") for found in iter_modules(__path__))
+    return tuple(sorted((module.PATTERN for module in modules), key=lambda pattern: pattern.rank))

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from diagnosis import commands
-from diagnosis.findings import Evidence, Finding
+from diagnosis.framework.pattern import Case, Pattern
+from diagnosis.model import kubectl as commands
+from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.meta import Kind, earliest
-from diagnosis.pattern import Case, Pattern
+from diagnosis.rollout.controllers import cut_off, paused_by_tanzu
 from diagnosis.symptoms.addons import failing_addons
-from diagnosis.symptoms.controllers import cut_off, paused_by_tanzu
-from diagnosis.symptoms.signs import Sign, from_logs_alone, phrases
-from diagnosis.wording import listed
+from diagnosis.symptoms.messages import Sign, from_logs_alone, phrases
+from diagnosis.text.format import listed
 
 ADVICE = (
     "Read the add-on's error, and find why its pods are not replaced: a pull, a taint, a policy or OnDelete."

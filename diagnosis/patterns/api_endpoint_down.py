@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from diagnosis import commands
-from diagnosis.findings import Finding
-from diagnosis.pattern import Case, Pattern
-from diagnosis.symptoms.controllers import has_ever_answered
+from diagnosis.framework.pattern import Case, Pattern
+from diagnosis.model import kubectl as commands
+from diagnosis.model.findings import Finding
+from diagnosis.rollout.controllers import has_ever_answered
+from diagnosis.rollout.machines import has_vm
 from diagnosis.symptoms.endpoint import Outage, outage, uses_kube_vip
-from diagnosis.symptoms.machines import has_vm
-from diagnosis.symptoms.signs import Sign, from_logs_alone, in_lines, phrases, recent_lines, shown
-from diagnosis.wording import count
+from diagnosis.symptoms.messages import Sign, from_logs_alone, in_lines, phrases, recent_lines, shown
+from diagnosis.text.format import count
 
 ADVICE = "Check the load balancer in front of the control plane, and the network from the management cluster."
 CAUTION = "Do not delete Machines: their conditions are out of date, and the nodes may well be healthy."

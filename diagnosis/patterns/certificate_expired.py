@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
-from diagnosis import commands
-from diagnosis.findings import Evidence, Finding
+from diagnosis.framework.pattern import Case, Pattern
+from diagnosis.model import kubectl as commands
+from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.meta import earliest
 from diagnosis.model.probes import ApiHealth, ProbeKind
-from diagnosis.pattern import Case, Pattern
-from diagnosis.symptoms.controllers import cut_off
-from diagnosis.symptoms.signs import (
+from diagnosis.rollout.controllers import cut_off
+from diagnosis.symptoms.messages import (
     Sighting,
     Sign,
     from_logs_alone,

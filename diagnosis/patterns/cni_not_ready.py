@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from diagnosis import commands
-from diagnosis.findings import Evidence, Finding
+from diagnosis.framework.pattern import Case, Pattern
+from diagnosis.model import kubectl as commands
+from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.meta import Kind
-from diagnosis.pattern import Case, Pattern
+from diagnosis.symptoms.messages import Sign, from_logs_alone, phrases, recent_warnings
 from diagnosis.symptoms.network import CNI_NAMES, cni_pod, unnetworked
-from diagnosis.symptoms.signs import Sign, from_logs_alone, phrases, recent_warnings
-from diagnosis.wording import listed
+from diagnosis.text.format import listed
 
 ADVICE = "Find why the CNI's pod does not run on that node: its events and its log say."
 SIGNS = (Sign("networkpluginnotready", "the node has no pod network", passing=True, ended_by="became ready"),)

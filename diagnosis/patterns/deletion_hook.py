@@ -5,12 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from datetime import timedelta
 
-from diagnosis import commands
-from diagnosis.findings import Evidence, Finding
-from diagnosis.pattern import Case, Pattern
+from diagnosis.framework.pattern import Case, Pattern
+from diagnosis.model import kubectl as commands
+from diagnosis.model.findings import Evidence, Finding
+from diagnosis.rollout.machines import KCP_CLEANUP_HOOK, Exit, hooks
 from diagnosis.symptoms.drains import Stuck, stuck_at
-from diagnosis.symptoms.machines import KCP_CLEANUP_HOOK, Exit, hooks
-from diagnosis.wording import listed
+from diagnosis.text.format import listed
 
 _HOOK = re.compile(r"pre-(?:drain|terminate)\.delete\.hook\.machine\.cluster\.x-k8s\.io/[\w.-]+")
 

@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from datetime import timedelta
 
-from diagnosis import commands
-from diagnosis.findings import Evidence, Finding
+from diagnosis.framework.pattern import Case, Pattern
+from diagnosis.model import kubectl as commands
+from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.meta import Kind
-from diagnosis.pattern import Case, Pattern
+from diagnosis.rollout.machines import Exit
 from diagnosis.symptoms.drains import (
     Holdout,
     Stuck,
@@ -17,9 +18,8 @@ from diagnosis.symptoms.drains import (
     just_freed,
     stuck_at,
 )
-from diagnosis.symptoms.machines import Exit
-from diagnosis.symptoms.signs import Sign, from_logs_alone, phrases
-from diagnosis.wording import listed
+from diagnosis.symptoms.messages import Sign, from_logs_alone, phrases
+from diagnosis.text.format import listed
 
 ADVICE = (
     "Ask the workload's owner to add a healthy replica, or to relax the budget until the upgrade is done."

@@ -3,16 +3,17 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from diagnosis import commands
-from diagnosis.findings import Evidence, Finding
+from diagnosis.framework.pattern import Case, Pattern
+from diagnosis.model import kubectl as commands
+from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.management import Machine
 from diagnosis.model.meta import Kind, earliest
 from diagnosis.model.probes import Containers, ProbeKind
 from diagnosis.model.snapshot import Snapshot
-from diagnosis.pattern import Case, Pattern
-from diagnosis.symptoms import bootstrap, etcd
-from diagnosis.symptoms.machines import Exit, exit_step, is_leaving, is_ready, joined_at, marked_unhealthy
-from diagnosis.symptoms.signs import Sign, from_logs_alone, lines_of, phrases
+from diagnosis.rollout import etcd
+from diagnosis.rollout.machines import Exit, exit_step, is_leaving, is_ready, joined_at, marked_unhealthy
+from diagnosis.symptoms import bootstrap
+from diagnosis.symptoms.messages import Sign, from_logs_alone, lines_of, phrases
 
 CAUTION = "Do not delete an older control plane VM or Machine to make room: that can destroy etcd's data."
 ADVICE = "Find out why the join was slow: load on the existing control plane nodes, or the network to them."

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from diagnosis import commands
-from diagnosis.findings import Finding
+from diagnosis.framework.pattern import Case, Pattern
+from diagnosis.model import kubectl as commands
+from diagnosis.model.findings import Finding
 from diagnosis.model.probes import Etcd, ProbeKind
-from diagnosis.pattern import Case, Pattern
-from diagnosis.symptoms.blindness import DENIALS, Blindness, Obstacle, blindness
-from diagnosis.symptoms.signs import Sign, from_logs_alone, phrases
+from diagnosis.symptoms.etcd_access import DENIALS, Blindness, Obstacle, blindness
+from diagnosis.symptoms.messages import Sign, from_logs_alone, phrases
 
 ADVICE = "Ask the policy's owner to allow port-forward to the etcd pods in kube-system."
 CAUTION = "Do not delete the webhook, change its failurePolicy or restart etcd."

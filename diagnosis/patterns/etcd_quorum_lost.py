@@ -4,15 +4,15 @@ import re
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
-from diagnosis import commands
-from diagnosis.findings import Evidence, Finding
+from diagnosis.framework.pattern import Case, Pattern
+from diagnosis.model import kubectl as commands
+from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.meta import latest
 from diagnosis.model.snapshot import Snapshot
-from diagnosis.pattern import Case, Pattern
-from diagnosis.symptoms import etcd
+from diagnosis.rollout import etcd
+from diagnosis.rollout.machines import is_leaving
 from diagnosis.symptoms.endpoint import outage
-from diagnosis.symptoms.machines import is_leaving
-from diagnosis.symptoms.signs import Sign, from_logs_alone, in_lines, lines_since, phrases, shown
+from diagnosis.symptoms.messages import Sign, from_logs_alone, in_lines, lines_since, phrases, shown
 
 ADVICE = (
     "Bring the stopped control plane nodes back. If they are gone, this is disaster recovery: call support."

@@ -4,15 +4,24 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 from urllib.parse import urlsplit
 
-from diagnosis import commands
-from diagnosis.findings import Evidence, Finding
+from diagnosis.framework.pattern import Case, Pattern
+from diagnosis.model import kubectl as commands
+from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.meta import Kind, earliest
 from diagnosis.model.probes import EtcdMember
 from diagnosis.model.snapshot import Snapshot
-from diagnosis.pattern import Case, Pattern
-from diagnosis.symptoms import bootstrap, etcd
-from diagnosis.symptoms.machines import is_arriving, is_ready
-from diagnosis.symptoms.signs import Sign, from_logs_alone, in_conditions, in_lines, lines_of, phrases, shown
+from diagnosis.rollout import etcd
+from diagnosis.rollout.machines import is_arriving, is_ready
+from diagnosis.symptoms import bootstrap
+from diagnosis.symptoms.messages import (
+    Sign,
+    from_logs_alone,
+    in_conditions,
+    in_lines,
+    lines_of,
+    phrases,
+    shown,
+)
 
 ADVICE = "Take an etcd snapshot. With a healthy quorum and no join under way, remove that member by hand."
 ORPHAN = Sign(

@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from diagnosis import commands
-from diagnosis.findings import Confidence, Finding
+from diagnosis.framework.pattern import Case, Pattern
+from diagnosis.model import kubectl as commands
+from diagnosis.model.findings import Confidence, Finding
 from diagnosis.model.management import Machine
 from diagnosis.model.meta import Kind
 from diagnosis.model.snapshot import Snapshot
-from diagnosis.pattern import Case, Pattern
-from diagnosis.symptoms.blindness import ETCD_FAULTS, Obstacle, blindness
-from diagnosis.symptoms.signs import from_logs_alone, phrases
-from diagnosis.wording import listed
+from diagnosis.symptoms.etcd_access import ETCD_FAULTS, Obstacle, blindness
+from diagnosis.symptoms.messages import from_logs_alone, phrases
+from diagnosis.text.format import listed
 
 ADVICE = "Check that member's health and log on its node, and the certificates in /etc/kubernetes/pki/etcd."
 

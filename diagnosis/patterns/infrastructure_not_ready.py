@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from diagnosis import commands
-from diagnosis.findings import Evidence, Finding
+from diagnosis.framework.pattern import Case, Pattern
+from diagnosis.model import kubectl as commands
+from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.logs import Stream
 from diagnosis.model.management import Machine
 from diagnosis.model.meta import Condition, Resource
 from diagnosis.model.snapshot import Snapshot
-from diagnosis.pattern import Case, Pattern
-from diagnosis.symptoms.machines import has_vm, is_leaving, marked_unhealthy
-from diagnosis.symptoms.signs import (
+from diagnosis.rollout.machines import has_vm, is_leaving, marked_unhealthy
+from diagnosis.symptoms.messages import (
     Sign,
     from_logs_alone,
     in_conditions,
@@ -24,7 +24,7 @@ from diagnosis.symptoms.signs import (
     recent_warnings,
     shown,
 )
-from diagnosis.wording import brief, listed
+from diagnosis.text.format import brief, listed
 
 ADVICE = "Mend what the provider reports. It then retries by itself."
 LOOK_FURTHER = "Look at the VM and its tasks in vCenter, and at the provider's log."

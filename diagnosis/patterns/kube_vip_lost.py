@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from diagnosis import commands
-from diagnosis.findings import Evidence, Finding
+from diagnosis.framework.pattern import Case, Pattern
+from diagnosis.model import kubectl as commands
+from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.management import Machine
 from diagnosis.model.probes import Containers, ProbeKind
-from diagnosis.pattern import Case, Pattern
-from diagnosis.symptoms.controllers import has_ever_answered
+from diagnosis.rollout.controllers import has_ever_answered
+from diagnosis.rollout.machines import is_leaving
 from diagnosis.symptoms.endpoint import Outage, outage, uses_kube_vip
-from diagnosis.symptoms.machines import is_leaving
-from diagnosis.symptoms.signs import Sign, from_logs_alone, in_lines, lines_since, phrases, shown
-from diagnosis.wording import count, listed
+from diagnosis.symptoms.messages import Sign, from_logs_alone, in_lines, lines_since, phrases, shown
+from diagnosis.text.format import count, listed
 
 CAUTION = "Do not delete VMs or remove finalizers: that skips etcd's member removal, and can lose its quorum."
 NOT_BY_RESTART = "Mend that cause on the node. Restarting kube-vip will not help."

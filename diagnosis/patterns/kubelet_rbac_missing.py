@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from diagnosis import commands
-from diagnosis.findings import Finding
-from diagnosis.pattern import Case, Pattern
-from diagnosis.symptoms.blindness import KUBELET_REFUSALS, Obstacle, blindness
-from diagnosis.symptoms.signs import from_logs_alone, phrases
+from diagnosis.framework.pattern import Case, Pattern
+from diagnosis.model import kubectl as commands
+from diagnosis.model.findings import Finding
+from diagnosis.symptoms.etcd_access import KUBELET_REFUSALS, Obstacle, blindness
+from diagnosis.symptoms.messages import from_logs_alone, phrases
 
 BINDING = "kubeadm:apiserver-kubelet-client"
 ADVICE = f"Create the ClusterRoleBinding {BINDING}, which newer kubeadm needs and older KCP does not create."

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from datetime import timedelta
 
-from diagnosis import commands
-from diagnosis.findings import Evidence, Finding
+from diagnosis.framework.pattern import Case, Pattern
+from diagnosis.model import kubectl as commands
+from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.meta import latest
-from diagnosis.pattern import Case, Pattern
-from diagnosis.symptoms.signs import Sign, from_logs_alone, in_lines, phrases, recent_lines, shown
-from diagnosis.wording import listed
+from diagnosis.symptoms.messages import Sign, from_logs_alone, in_lines, phrases, recent_lines, shown
+from diagnosis.text.format import listed
 
 ADVICE = "Ask the extension that answers this hook what it is waiting for: its log says."
 ANNOTATION = "before-upgrade.hook.cluster.cluster.x-k8s.io/"

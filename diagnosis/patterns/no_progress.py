@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from diagnosis import commands
-from diagnosis.findings import Evidence, Finding
+from diagnosis.framework.pattern import Case, Pattern
+from diagnosis.model import kubectl as commands
+from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.management import Infrastructure
 from diagnosis.model.meta import Condition, Resource, latest
-from diagnosis.pattern import Case, Pattern
-from diagnosis.progress import Group, foremost_wait
-from diagnosis.steps import Wait
-from diagnosis.symptoms.controllers import cut_off
-from diagnosis.symptoms.machines import is_leaving, is_ready
-from diagnosis.symptoms.signs import recent_warnings
-from diagnosis.wording import brief
+from diagnosis.rollout.controllers import cut_off
+from diagnosis.rollout.machines import is_leaving, is_ready
+from diagnosis.rollout.milestones import Wait
+from diagnosis.rollout.progress import Group, foremost_wait
+from diagnosis.symptoms.messages import recent_warnings
+from diagnosis.text.format import brief
 
 # For these, True is the news.
 _BAD_WHEN_TRUE = frozenset(

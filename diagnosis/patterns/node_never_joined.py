@@ -4,17 +4,18 @@ from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
-from diagnosis import commands
-from diagnosis.findings import Evidence, Finding
+from diagnosis.framework.pattern import Case, Pattern
+from diagnosis.model import kubectl as commands
+from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.logs import LogLine, Stream
 from diagnosis.model.management import Machine
 from diagnosis.model.meta import Kind, earliest
 from diagnosis.model.snapshot import Snapshot
-from diagnosis.pattern import Case, Pattern
-from diagnosis.symptoms import bootstrap, etcd
-from diagnosis.symptoms.machines import POD_CONDITIONS, has_vm, is_arriving, joined_at
-from diagnosis.symptoms.signs import Sign, from_logs_alone, in_lines, lines_of, phrases, shown
-from diagnosis.wording import brief, listed
+from diagnosis.rollout import etcd
+from diagnosis.rollout.machines import POD_CONDITIONS, has_vm, is_arriving, joined_at
+from diagnosis.symptoms import bootstrap
+from diagnosis.symptoms.messages import Sign, from_logs_alone, in_lines, lines_of, phrases, shown
+from diagnosis.text.format import brief, listed
 
 ADVICE = "Mend the cause that the node's cloud-init log gives, then let the Machine be replaced."
 WINDOWS_BOOT = timedelta(minutes=20)

@@ -3,15 +3,23 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from diagnosis import commands
-from diagnosis.findings import Evidence, Finding
+from diagnosis.framework.pattern import Case, Pattern
+from diagnosis.model import kubectl as commands
+from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.meta import Kind, earliest
 from diagnosis.model.probes import Images, ProbeKind
+from diagnosis.model.versions import same_build
 from diagnosis.model.workload import Node, Pod
-from diagnosis.pattern import Case, Pattern
-from diagnosis.symptoms.signs import Sign, from_logs_alone, in_events, phrases, recent_warnings, shown, sight
-from diagnosis.versions import same_build
-from diagnosis.wording import count, listed
+from diagnosis.symptoms.messages import (
+    Sign,
+    from_logs_alone,
+    in_events,
+    phrases,
+    recent_warnings,
+    shown,
+    sight,
+)
+from diagnosis.text.format import count, listed
 
 DAEMON_SET = "update-node-password-runner"
 ADVICE = "Make the password controller write the DaemonSet again."

@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
-from diagnosis import commands
-from diagnosis.findings import Evidence, Finding
+from diagnosis.framework.pattern import Case, Pattern
+from diagnosis.model import kubectl as commands
+from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.meta import Resource, earliest
-from diagnosis.pattern import Case, Pattern
+from diagnosis.rollout.controllers import TANZU_PAUSE, paused_by_tanzu, pauses
+from diagnosis.rollout.machines import is_ready
 from diagnosis.symptoms.addons import failing_addons
-from diagnosis.symptoms.controllers import TANZU_PAUSE, paused_by_tanzu, pauses
-from diagnosis.symptoms.machines import is_ready
-from diagnosis.symptoms.signs import Sign, from_logs_alone, phrases
-from diagnosis.wording import listed
+from diagnosis.symptoms.messages import Sign, from_logs_alone, phrases
+from diagnosis.text.format import listed
 
 ADVICE = "Find out who paused it and why. A move or a backup may be under way; if not, resume it."
 SIGNS = (

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from diagnosis import commands
-from diagnosis.findings import Evidence, Finding
-from diagnosis.pattern import Case, Pattern
+from diagnosis.framework.pattern import Case, Pattern
+from diagnosis.model import kubectl as commands
+from diagnosis.model.findings import Evidence, Finding
+from diagnosis.rollout.machines import NODE_CONDITIONS, Exit
 from diagnosis.symptoms.drains import holdouts, stuck_at
-from diagnosis.symptoms.machines import NODE_CONDITIONS, Exit
-from diagnosis.symptoms.signs import Sign, from_logs_alone, phrases
-from diagnosis.wording import listed
+from diagnosis.symptoms.messages import Sign, from_logs_alone, phrases
+from diagnosis.text.format import listed
 
 ADVICE = "Check the node's kubelet, which must confirm that a pod has stopped, and the pod's finalizers."
 SIGNS = (

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from diagnosis import commands
-from diagnosis.findings import Evidence, Finding
-from diagnosis.pattern import Case, Pattern
-from diagnosis.symptoms.machines import is_leaving
+from diagnosis.framework.pattern import Case, Pattern
+from diagnosis.model import kubectl as commands
+from diagnosis.model.findings import Evidence, Finding
+from diagnosis.rollout.machines import is_leaving
+from diagnosis.symptoms.messages import Sign, from_logs_alone, phrases
 from diagnosis.symptoms.network import cni_pod
-from diagnosis.symptoms.signs import Sign, from_logs_alone, phrases
-from diagnosis.wording import listed
+from diagnosis.text.format import listed
 
 ADVICE = "Check the cloud provider's pods, their log and their vCenter login: it is they who set the ID."
 SIGNS = (Sign("providerid is empty", "a Node has no providerID", passing=True),)

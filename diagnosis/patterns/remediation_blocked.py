@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from datetime import timedelta
 
-from diagnosis import commands
-from diagnosis.findings import Evidence, Finding
+from diagnosis.framework.pattern import Case, Pattern
+from diagnosis.model import kubectl as commands
+from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.management import Machine
-from diagnosis.pattern import Case, Pattern
-from diagnosis.symptoms.machines import is_leaving, is_ready, marked_unhealthy
-from diagnosis.symptoms.signs import Sign, from_logs_alone, phrases
-from diagnosis.wording import brief, listed
+from diagnosis.rollout.machines import is_leaving, is_ready, marked_unhealthy
+from diagnosis.symptoms.messages import Sign, from_logs_alone, phrases
+from diagnosis.text.format import brief, listed
 
 ADVICE = "Repair the unhealthy nodes themselves, since nothing will replace them."
 CAUTION = "Do not delete the Machine yourself: the refusal protects etcd's quorum or the remaining capacity."

@@ -5,16 +5,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from diagnosis import commands
-from diagnosis.findings import Confidence, Evidence, Finding
+from diagnosis.framework.pattern import Case, Pattern
+from diagnosis.model import kubectl as commands
+from diagnosis.model.findings import Confidence, Evidence, Finding
 from diagnosis.model.management import Machine
 from diagnosis.model.meta import earliest
 from diagnosis.model.snapshot import Snapshot
-from diagnosis.pattern import Case, Pattern
-from diagnosis.progress import Group
-from diagnosis.symptoms.machines import is_ready, marked_unhealthy
-from diagnosis.symptoms.signs import Sign, from_logs_alone, phrases
-from diagnosis.wording import listed
+from diagnosis.rollout.machines import is_ready, marked_unhealthy
+from diagnosis.rollout.progress import Group
+from diagnosis.symptoms.messages import Sign, from_logs_alone, phrases
+from diagnosis.text.format import listed
 
 ADVICE = (
     "Read a new node's logs before it is deleted. If nodes are only slow, raise the health check's timeout."

@@ -3,19 +3,19 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from diagnosis import commands
-from diagnosis.findings import Evidence, Finding
+from diagnosis.framework.pattern import Case, Pattern
+from diagnosis.model import kubectl as commands
+from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.management import Cluster, Release
 from diagnosis.model.meta import Kind, earliest
-from diagnosis.pattern import Case, Pattern
-from diagnosis.symptoms.releases import (
+from diagnosis.rollout.releases import (
     current_releases,
     is_incompatible,
     is_multi_os,
     operating_systems,
     releases_for,
 )
-from diagnosis.symptoms.signs import (
+from diagnosis.symptoms.messages import (
     Sighting,
     Sign,
     from_logs_alone,

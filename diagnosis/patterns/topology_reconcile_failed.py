@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from diagnosis import commands
-from diagnosis.findings import Evidence, Finding
+from diagnosis.framework.pattern import Case, Pattern
+from diagnosis.model import kubectl as commands
+from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.meta import latest
-from diagnosis.pattern import Case, Pattern
-from diagnosis.symptoms.signs import Sign, from_logs_alone, in_lines, phrases, recent_lines, shown
-from diagnosis.wording import brief
+from diagnosis.symptoms.messages import Sign, from_logs_alone, in_lines, phrases, recent_lines, shown
+from diagnosis.text.format import brief
 
 ADVICE = (
     "Mend what the message names, in the Cluster or its ClusterClass. The controller then retries by itself."

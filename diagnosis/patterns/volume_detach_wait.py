@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from diagnosis import commands
-from diagnosis.findings import Evidence, Finding
+from diagnosis.framework.pattern import Case, Pattern
+from diagnosis.model import kubectl as commands
+from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.meta import Kind
-from diagnosis.pattern import Case, Pattern
+from diagnosis.rollout.machines import Exit
 from diagnosis.symptoms.drains import just_freed, stuck_at
-from diagnosis.symptoms.machines import Exit
-from diagnosis.symptoms.signs import Sign, from_logs_alone, in_events, phrases, recent_warnings, shown
-from diagnosis.wording import listed
+from diagnosis.symptoms.messages import Sign, from_logs_alone, in_events, phrases, recent_warnings, shown
+from diagnosis.text.format import listed
 
 ADVICE = "Check the VolumeAttachments of that node, and the log of the CSI controller."
 FAILED_CHECK = Sign(

@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from diagnosis import commands
-from diagnosis.findings import Evidence, Finding
+from diagnosis.framework.pattern import Case, Pattern
+from diagnosis.model import kubectl as commands
+from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.meta import Event, Kind, earliest
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.workload import DaemonSet, Webhook, is_system_namespace
-from diagnosis.pattern import Case, Pattern
+from diagnosis.symptoms.messages import Sign, from_logs_alone, in_events, phrases, recent_warnings, shown
 from diagnosis.symptoms.network import CNI_NAMES, Unnetworked, cni_pod, unnetworked
-from diagnosis.symptoms.signs import Sign, from_logs_alone, in_events, phrases, recent_warnings, shown
-from diagnosis.wording import listed
+from diagnosis.text.format import listed
 
 ADVICE = "Get the webhook's own pods running, or have its owner exempt the system namespaces."
 CAUTION = "Do not delete the webhook configuration: it is somebody's security control."

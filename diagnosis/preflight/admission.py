@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator
 
-from diagnosis.commands import on_workload
-from diagnosis.findings import Evidence, Finding
+from diagnosis.model.findings import Evidence, Finding
+from diagnosis.model.kubectl import on_workload
 from diagnosis.model.meta import Kind
 from diagnosis.model.probes import PortForward, Probe, ProbeKind
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.workload import Admission, Webhook
 from diagnosis.preflight.budgets import covered_pods
-from diagnosis.preflight.survey import Survey, describe_in_workload
-from diagnosis.symptoms.etcd import has_own_etcd
-from diagnosis.wording import listed
+from diagnosis.preflight.context import Survey, describe_in_workload
+from diagnosis.rollout.etcd import has_own_etcd
+from diagnosis.text.format import listed
 
 _PORT_FORWARD = {"pods/portforward", "pods/*", "*/portforward", "*/*"}
 _PODS = {"pods", "pods/*", "*", "*/*"}

@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from diagnosis.engine import Rules
-from diagnosis.findings import Confidence, Finding, State
-from diagnosis.memory import Memory, Onsets
+from diagnosis.framework.memory import Memory, Onsets
+from diagnosis.framework.pattern import Case, Pattern, Wants
+from diagnosis.model.findings import Confidence, Finding, State
 from diagnosis.model.probes import ProbeKind
-from diagnosis.pattern import Case, Pattern, Wants
-from diagnosis.preflight import admission, budgets, control_plane, health, holds, target
-from diagnosis.preflight.survey import Plan, Survey
-from diagnosis.text import one_line
+from diagnosis.preflight import admission, budgets, control_plane, health, target
+from diagnosis.preflight import pauses as holds
+from diagnosis.preflight.context import Plan, Survey
+from diagnosis.text.sanitize import one_line
 from diagnosis.view import View
 
 # In the order that an upgrade would meet them.

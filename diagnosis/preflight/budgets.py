@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from diagnosis.findings import Evidence, Finding
+from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.meta import Kind
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.workload import Budget, Pod
-from diagnosis.preflight.survey import Survey, describe_in_workload
-from diagnosis.wording import count, listed
+from diagnosis.preflight.context import Survey, describe_in_workload
+from diagnosis.text.format import count, listed
 
 _NOT_DRAINED = "machine.cluster.x-k8s.io/exclude-node-draining"
 

@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
-from diagnosis.commands import on_node, on_workload
-from diagnosis.findings import Evidence, Finding
+from diagnosis.model.findings import Evidence, Finding
+from diagnosis.model.kubectl import on_node, on_workload
 from diagnosis.model.management import Machine
 from diagnosis.model.meta import Kind
 from diagnosis.model.probes import ApiHealth, PodUsage, Probe, ProbeKind, Usage
 from diagnosis.model.workload import Pod
-from diagnosis.preflight.survey import Survey
-from diagnosis.symptoms.etcd import has_own_etcd
-from diagnosis.wording import age, listed
+from diagnosis.preflight.context import Survey
+from diagnosis.rollout.etcd import has_own_etcd
+from diagnosis.text.format import age, listed
 
 EXPIRY_NOTICE = timedelta(days=30)
 # Together, on a node that commonly has two cores and 8 GiB.

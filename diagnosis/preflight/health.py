@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from diagnosis.commands import describe
-from diagnosis.findings import Evidence, Finding
+from diagnosis.model.findings import Evidence, Finding
+from diagnosis.model.kubectl import describe
 from diagnosis.model.management import Machine
 from diagnosis.model.meta import Kind
-from diagnosis.preflight.survey import Survey
-from diagnosis.stages import arriving, control_plane
-from diagnosis.stages.stage import Stage, Status
-from diagnosis.symptoms.etcd import has_own_etcd
-from diagnosis.wording import listed
+from diagnosis.preflight.context import Survey
+from diagnosis.rollout.etcd import has_own_etcd
+from diagnosis.rollout.stages import arriving, control_plane
+from diagnosis.rollout.stages.stage import Stage, Status
+from diagnosis.text.format import listed
 
 # A Machine that a rollout has just made is not unwell for being unfinished.
 ARRIVAL = timedelta(minutes=10)

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 
-from diagnosis.commands import describe, on_management
-from diagnosis.findings import Evidence, Finding
+from diagnosis.model.findings import Evidence, Finding
+from diagnosis.model.kubectl import describe, on_management
 from diagnosis.model.management import Release
 from diagnosis.model.meta import Condition, Kind
 from diagnosis.model.snapshot import Snapshot
-from diagnosis.preflight.survey import Survey
-from diagnosis.symptoms.releases import RELEASE_LABEL
-from diagnosis.versions import minor, plus_spelling, sort_key
-from diagnosis.wording import listed
+from diagnosis.model.versions import minor, plus_spelling, sort_key
+from diagnosis.preflight.context import Survey
+from diagnosis.rollout.releases import RELEASE_LABEL
+from diagnosis.text.format import listed
 
 
 def version_step(survey: Survey) -> Iterator[Finding]:

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from datetime import datetime
 
-from diagnosis.findings import Evidence
+from diagnosis.model.findings import Evidence
 from diagnosis.model.meta import Resource
 from diagnosis.model.snapshot import Snapshot
 

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from diagnosis.findings import Confidence, Evidence
+from diagnosis.framework.pattern import Case
+from diagnosis.model.findings import Confidence, Evidence
 from diagnosis.model.management import Machine
 from diagnosis.model.meta import latest
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.workload import Budget, Pod
-from diagnosis.pattern import Case
-from diagnosis.symptoms.machines import Exit, exit_conditions, exit_step, exit_step_since
-from diagnosis.wording import age
+from diagnosis.rollout.machines import Exit, exit_conditions, exit_step, exit_step_since
+from diagnosis.text.format import age
 
 # Cluster API gives a step up at its timeout. One that is nearer than this holds nothing up for long.
 NEAR_TIMEOUT = timedelta(minutes=20)

@@ -3,15 +3,15 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from diagnosis.findings import Evidence
+from diagnosis.framework.pattern import Case
+from diagnosis.model.findings import Evidence
 from diagnosis.model.management import Machine
 from diagnosis.model.probes import Addresses, ApiHealth, Etcd, ProbeKind
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD
-from diagnosis.pattern import Case
-from diagnosis.symptoms import etcd
-from diagnosis.symptoms.controllers import Symptom, connected, cut_off, should_answer, we_are_cut_off
-from diagnosis.symptoms.machines import has_vm, is_leaving
+from diagnosis.rollout import etcd
+from diagnosis.rollout.controllers import Symptom, connected, cut_off, should_answer, we_are_cut_off
+from diagnosis.rollout.machines import has_vm, is_leaving
 
 COUNTER_LAG = timedelta(minutes=2)
 

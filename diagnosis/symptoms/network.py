@@ -4,11 +4,11 @@ import re
 from dataclasses import dataclass
 from datetime import datetime
 
-from diagnosis.findings import Evidence
+from diagnosis.model.findings import Evidence
 from diagnosis.model.management import Machine
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.workload import Pod
-from diagnosis.symptoms.machines import NODE_CONDITIONS, is_leaving
+from diagnosis.rollout.machines import NODE_CONDITIONS, is_leaving
 
 _NO_NETWORK = re.compile(
     r"NetworkPluginNotReady|cni plugin not initialized|cni config uninitialized", re.IGNORECASE

@@ -12,10 +12,10 @@ from collectors.live import LiveFeed
 from collectors.options import Access, SshOptions
 from collectors.store import Store
 from diagnosis.engine import Rules
-from diagnosis.findings import Confidence, Finding
+from diagnosis.framework.pattern import Pattern
+from diagnosis.model.findings import Confidence, Finding
 from diagnosis.model.meta import ClusterKey
 from diagnosis.model.sources import Source, SourceState
-from diagnosis.pattern import Pattern
 from tests.api import objects
 
 SHOP = ClusterKey("team-a", "shop")

@@ -9,9 +9,9 @@ from app.demo.estate import PACE_SECONDS
 from app.demo.scenarios import SCENARIOS, find
 from app.demo.world.story import LEAD_IN
 from collectors.errors import UserError
-from diagnosis.catalogue import built_in
 from diagnosis.engine import Memory, diagnose
-from diagnosis.findings import State
+from diagnosis.model.findings import State
+from diagnosis.patterns import built_in
 from tests.demo.looking import PATIENCE, patterns, watched
 from tests.diagnosis.unlisted import FIELDS, unlisted
 

@@ -5,9 +5,9 @@ from datetime import timedelta
 
 import pytest
 
-from diagnosis.catalogue import built_in
 from diagnosis.engine import Memory, Rules, diagnose
-from diagnosis.progress import Counts
+from diagnosis.patterns import built_in
+from diagnosis.rollout.progress import Counts
 from tests.build import NEW, NOW, OLD, Shop, ago, say
 from tests.diagnosis.test_leaving import NODE, add_budget, draining
 

@@ -5,8 +5,8 @@ from datetime import timedelta
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from diagnosis.catalogue import built_in
 from diagnosis.engine import Memory, Rules, diagnose
+from diagnosis.patterns import built_in
 from tests.build import KEY, NOW, say
 from tests.diagnosis import test_arriving, test_endpoint, test_etcd_access, test_leaving, test_not_starting
 

@@ -12,8 +12,8 @@ from app.wiring import saved_session
 from collectors.clock import SetClock
 from collectors.recording.reader import read_recording
 from collectors.store import Store
-from diagnosis.catalogue import built_in
 from diagnosis.engine import Memory, Rules, diagnose
+from diagnosis.patterns import built_in
 from tests.shared import shared
 
 GRACE = timedelta(minutes=3)

@@ -1,8 +1,8 @@
 import pytest
 
 from app.fixes import limits
+from diagnosis.fixes.actions import Create, Target, patch, scale
 from diagnosis.fixes.changes import Change, Named, annotation, change_to, json_patch
-from diagnosis.fixes.steps import Create, Target, patch, scale
 
 META = {"metadata": {"uid": "u1", "finalizers": ["keep"], "annotations": {"a/b": "1"}}}
 UID_TEST = {"op": "test", "path": "/metadata/uid", "value": "u1"}

@@ -7,10 +7,10 @@ import contextlib
 
 import pytest
 
+from diagnosis.fixes.actions import Create, is_made, is_untouched
 from diagnosis.fixes.changes import change_to, json_patch, value_at
 from diagnosis.fixes.plan import Request
 from diagnosis.fixes.preview import Verdict
-from diagnosis.fixes.steps import Create, is_made, is_untouched
 from tests.fixes.rig import REAL_WRITE, rigged
 
 CASES = {

@@ -17,22 +17,22 @@ from app.settings import Settings
 from collectors.clock import Clock
 from collectors.feed import Feed
 from collectors.store import Store
-from diagnosis.catalogue import built_in
 from diagnosis.engine import Rules
-from diagnosis.findings import Confidence, Finding
 from diagnosis.fixes import remediation, tkr
+from diagnosis.fixes.actions import Target
 from diagnosis.fixes.catalogue import FIXES
 from diagnosis.fixes.changes import Change
 from diagnosis.fixes.eligibility import difference
 from diagnosis.fixes.plan import ChoiceNeeded, Made, Refusal, Request, Survey, Unread
-from diagnosis.fixes.steps import Target
 from diagnosis.fixes.undo import plan_undo
+from diagnosis.model.findings import Confidence, Finding
 from diagnosis.model.management import Cluster, HealthCheck, Machine, NodeCheck, Release
 from diagnosis.model.meta import ClusterKey, Condition, Kind, Ref
 from diagnosis.model.pods import PodIndex
 from diagnosis.model.probes import Answer, Probe
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.workload import Node, Pod
+from diagnosis.patterns import built_in
 
 NOW = datetime(2026, 1, 10, 11, tzinfo=UTC)
 KEY = ClusterKey("team-a", "shop")

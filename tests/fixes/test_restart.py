@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import pytest
 
+from diagnosis.fixes.actions import is_made, is_untouched
 from diagnosis.fixes.plan import Request
 from diagnosis.fixes.preview import Verdict
-from diagnosis.fixes.steps import is_made, is_untouched
 from tests.fixes.rig import BRISK, rigged, stallwatch
 from tests.lab.scene import staged
 

@@ -3,8 +3,8 @@ from datetime import timedelta
 
 import pytest
 
-from diagnosis.estimate import CONCURRENCY, estimate
 from diagnosis.model.snapshot import FixNote
+from diagnosis.reports.estimate import CONCURRENCY, estimate
 from tests.build import NEW, NOW, OLD, Shop
 from tests.insight.views import add_pool, remove, upgraded, view_of
 

@@ -3,10 +3,10 @@ from datetime import timedelta
 
 import pytest
 
-from diagnosis.ladder import Status, etcd_cell, ladder, static_pods_cell
 from diagnosis.model.management import Departure
 from diagnosis.model.snapshot import FixNote
-from diagnosis.timeline import Phase, bars, moments
+from diagnosis.reports.stages import Status, etcd_cell, ladder, static_pods_cell
+from diagnosis.reports.timeline import Phase, bars, moments
 from tests.build import NEW, NOW, Shop, ago, say
 from tests.insight.views import remove, view_of
 

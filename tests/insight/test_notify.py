@@ -13,7 +13,7 @@ import pytest
 from app import notify
 from app.notify import Notifier, terminal_notification
 from app.session import Mode
-from diagnosis.outcome import POOLS_FOLLOW_WITHIN, Verdict, outcome
+from diagnosis.rollout.status import POOLS_FOLLOW_WITHIN, Verdict, outcome
 from tests.build import KEY, NEW, NOW, Shop
 from tests.insight.views import become, session_of, upgraded, view_of
 

@@ -16,8 +16,8 @@ from app.settings import Settings
 from collectors import pattern_files, pattern_schema
 from collectors.errors import UserError
 from collectors.pattern_files import load_patterns
-from diagnosis.catalogue import built_in
-from diagnosis.regexes import safe_regex
+from diagnosis.patterns import built_in
+from diagnosis.site_patterns.regexes import safe_regex
 
 SAMPLES = Path(__file__).parent / "samples"
 GOOD = """\

@@ -3,11 +3,11 @@ import os
 
 import pytest
 
-from diagnosis.catalogue import built_in
 from diagnosis.engine import Rules
 from diagnosis.model.probes import ApiHealth, PodUsage, PortForward, ProbeKind, Usage
+from diagnosis.patterns import built_in
 from diagnosis.preflight.assess import assess, without_port_forward
-from diagnosis.preflight.survey import Plan
+from diagnosis.preflight.context import Plan
 from tests.build import CAPI, NOW, Shop, ago, say
 from tests.cli.running import stallwatch
 from tests.insight.views import remove, view_of

@@ -12,14 +12,14 @@ import pytest
 from app.settings import Settings
 from app.wiring import saved_session
 from benchmarks.estimate import looks, measure
-from diagnosis.estimate import estimate
-from diagnosis.findings import State
-from diagnosis.ladder import Status, etcd_cell, ladder, static_pods_cell
-from diagnosis.outcome import Verdict, outcome
+from diagnosis.model.findings import State
 from diagnosis.preflight.assess import assess
-from diagnosis.preflight.survey import Plan
-from diagnosis.report import Incident, report
-from diagnosis.timeline import Phase, bars, moments
+from diagnosis.preflight.context import Plan
+from diagnosis.reports.estimate import estimate
+from diagnosis.reports.incident import Incident, report
+from diagnosis.reports.stages import Status, etcd_cell, ladder, static_pods_cell
+from diagnosis.reports.timeline import Phase, bars, moments
+from diagnosis.rollout.status import Verdict, outcome
 from tests.shared import shared
 
 SAMPLE_IDS = ("datastore-full", "mount-refused", "agent-crashing", "proxy-refuses")

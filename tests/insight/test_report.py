@@ -11,9 +11,9 @@ from markdown_it import MarkdownIt
 from app.fixes.audit import AuditLog, Line
 from app.report import report_of
 from diagnosis.fixes.preview import Verdict
-from diagnosis.markdown import code, columns, fenced, prose
 from diagnosis.model.snapshot import FixNote
 from diagnosis.model.tail import Tail
+from diagnosis.text.markdown import code, columns, fenced, prose
 from tests.build import KEY, NEW, NOW, OLD, Shop, say
 from tests.cli.running import stallwatch
 from tests.insight.views import session_of

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from collectors.pattern_files import load_patterns
-from diagnosis.catalogue import built_in
+from diagnosis.patterns import built_in
 from tests.build import NOW, Shop, say
 from tests.cli.running import check, stallwatch
 from tests.insight.views import remove, view_of

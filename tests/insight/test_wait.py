@@ -16,7 +16,7 @@ from collectors.errors import UserError
 from collectors.live import LiveFeed
 from collectors.store import Store
 from diagnosis.model.meta import Kind
-from diagnosis.preflight.survey import Plan
+from diagnosis.preflight.context import Plan
 from tests.build import KEY, Shop
 from tests.insight.views import become, remove, session_of
 

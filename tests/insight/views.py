@@ -6,9 +6,9 @@ from app.session import Mode, Session
 from app.settings import Settings
 from collectors.feed import Feed
 from collectors.updates import SourceChanged
-from diagnosis.catalogue import built_in
 from diagnosis.engine import Memory, Rules, diagnose
 from diagnosis.model.sources import Source, SourceState
+from diagnosis.patterns import built_in
 from diagnosis.view import View
 from tests.build import CAPI, NEW, NOW, OLD, Shop, say
 

@@ -12,13 +12,13 @@ from collectors.store import Store
 from collectors.updates import Api, Listing, ObjectSeen
 from collectors.wire.codecs import codec_for
 from diagnosis.engine import Diagnosis, Memory
-from diagnosis.findings import State
+from diagnosis.framework.pattern import Wants
+from diagnosis.model.findings import State
 from diagnosis.model.logs import Stream
 from diagnosis.model.meta import ClusterKey
 from diagnosis.model.probes import Probe
 from diagnosis.model.sources import ssh_source
-from diagnosis.pattern import Wants
-from diagnosis.progress import Progress
+from diagnosis.rollout.progress import Progress
 from diagnosis.view import View
 
 SHOP = ClusterKey("team-a", "shop")

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from diagnosis.masking import MASK, mask
-from diagnosis.text import clean, one_line
+from diagnosis.text.masking import MASK, mask
+from diagnosis.text.sanitize import clean, one_line
 from tests.shared import shared
 
 KEY_LINE = "q8Zr" * 16

@@ -19,7 +19,7 @@ from diagnosis.model.logs import LogLine, Stream
 from diagnosis.model.meta import ClusterKey
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD, Source, SourceState, ssh_source
 from diagnosis.model.tail import Tail
-from diagnosis.text import one_line
+from diagnosis.text.sanitize import one_line
 from screenshots.drive import NOW, SMALL, driving
 
 SHOP = ClusterKey("team-a", "shop")

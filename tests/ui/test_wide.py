@@ -1,7 +1,7 @@
 """What the panes make of a wide screen."""
 
+from diagnosis.text.format import brief
 from diagnosis.view import View
-from diagnosis.wording import brief
 from tests.build import NOW, Shop, say
 from widgets.facts import condition_blocks
 from widgets.findings import FindingsPane

@@ -1,0 +1,1 @@
+"""What a pattern is given, and what becomes of its findings."""

@@ -1,0 +1,43 @@
+"""What we saw happen while we watched, and that no object's timestamp records."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+
+from diagnosis.model.findings import Confidence, Finding
+from diagnosis.model.meta import Kind, latest
+from diagnosis.model.snapshot import Snapshot
+from diagnosis.rollout.progress import Progress
+
+Block = tuple[str, Confidence]
+
+
+@dataclass(frozen=True)
+class History:
+    # The patterns that blocked at the last diagnosis, and until when each was last seen to.
+    blocking: frozenset[Block] = frozenset()
+    blocked_until: Mapping[Block, datetime] = field(default_factory=dict)
+    # Each Machine's version in the last complete list, and when we last saw one arrive or change it.
+    versions: Mapping[str, str] | None = None
+    moved_at: datetime | None = None
+
+    def up_to(self, snapshot: Snapshot, progress: Progress, now: datetime) -> "History":
+        history = replace(self, blocked_until={**self.blocked_until, **dict.fromkeys(self.blocking, now)})
+        if Kind.MACHINE not in snapshot.complete:
+            return history
+        versions = {machine.name: machine.version for machine in snapshot.machines}
+        return replace(history, versions=versions, moved_at=self._last_move(snapshot, progress, now))
+
+    def with_findings(self, findings: Iterable[Finding]) -> "History":
+        return replace(self, blocking=frozenset((f.pattern, f.confidence) for f in findings if f.blocking))
+
+    def _last_move(self, snapshot: Snapshot, progress: Progress, now: datetime) -> datetime | None:
+        """No timestamp dates an update in place, and a new Machine's conditions may come from a slow clock."""
+        before = self.versions
+        if before is None:
+            return self.moved_at
+        changed = [machine for machine in snapshot.machines if before.get(machine.name) != machine.version]
+        # A pool that keeps scaling must not hide a control plane that has stopped.
+        if any(group.is_control_plane and group.wait for group in progress.groups):
+            changed = [machine for machine in changed if machine.is_control_plane]
+        return latest(self.moved_at, *(now if m.name in before else m.created for m in changed))

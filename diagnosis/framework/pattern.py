@@ -1,0 +1,172 @@
+"""What a stall pattern is, and the case that it examines."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
+from re import Pattern as Regex
+from typing import Any, TypeVar
+
+from diagnosis.framework.history import History
+from diagnosis.framework.memory import Onsets
+from diagnosis.model.findings import Confidence, Finding
+from diagnosis.model.logs import LogLine, Stream
+from diagnosis.model.meta import Kind, latest
+from diagnosis.model.probes import Probe, ProbeKind
+from diagnosis.model.snapshot import Snapshot
+from diagnosis.rollout.progress import Progress
+
+R = TypeVar("R")
+
+# An answer outlives its refresh time by this much, so that a slow probe makes no finding flicker.
+ANSWER_SLACK = timedelta(seconds=90)
+# The time that controllers get to refresh their conditions after a pause or a lost connection.
+CATCH_UP = timedelta(seconds=90)
+
+
+@dataclass
+class Wants:
+    """What the patterns ask of the collectors and of the clock."""
+
+    probes: set[Probe] = field(default_factory=set)
+    # Machines whose logs to tail.
+    machines: set[str] = field(default_factory=set)
+    controller_log: bool = False
+    wake_at: datetime | None = None
+
+    def wake(self, at: datetime) -> None:
+        self.wake_at = at if self.wake_at is None else min(self.wake_at, at)
+
+
+@dataclass
+class Case:
+    """One pattern's look at one snapshot."""
+
+    snapshot: Snapshot
+    progress: Progress
+    now: datetime
+    # The pattern's own waiting time, unless --grace replaces it.
+    patience: timedelta
+    wants: Wants
+    onsets: Onsets
+    pattern_id: str = ""
+    grace: timedelta | None = None
+    # The controllers are paused or cut off; or when they last stopped being so.
+    frozen: bool = False
+    thawed_at: datetime | None = None
+    history: History = field(default_factory=History)
+
+    def after_cure(self, *cures: datetime | None) -> "Case":
+        """The controllers need as long to notice a cure as to catch up after a pause."""
+        return replace(self, thawed_at=latest(self.thawed_at, *cures))
+
+    def first_seen(self, key: str, since: datetime | None = None) -> datetime:
+        """When a symptom began: by its own timestamp, or else when we first saw it."""
+        return self.onsets.of(f"{self.pattern_id} {key}", since)
+
+    def lasted(self, key: str, since: datetime | None, patience: timedelta | None = None) -> datetime | None:
+        """When a symptom began, if it has lasted too long."""
+        onset = self.first_seen(key, since)
+        if not self.overdue(onset, patience):
+            return None
+        self.onsets.mark_reported(f"{self.pattern_id} {key}")
+        return onset
+
+    def stalled(self, key: str, since: datetime | None, patience: timedelta | None = None) -> datetime | None:
+        """As `lasted`, for a wait that the controllers must end. None while they cannot act."""
+        return None if self.frozen or self.catching_up() else self.lasted(key, since, patience)
+
+    def catching_up(self) -> bool:
+        caught_up = self.thawed_at + min(CATCH_UP, self.patience) if self.thawed_at else self.now
+        if self.now < caught_up:
+            self.wants.wake(caught_up)
+        return self.now < caught_up
+
+    def quiet(self) -> bool:
+        """No rollout has taken a step within the waiting time. It stands in for a missing timestamp."""
+        step = self.progress.last_step
+        return not self.progress.rolling or step is None or self.overdue(step.at)
+
+    def settled(self, key: str, since: datetime | None) -> datetime | None:
+        """As `lasted`, but an undated symptom counts at once unless a rollout's last step may explain it."""
+        if since is None and self.quiet():
+            return self.first_seen(key)
+        return self.lasted(key, since)
+
+    def finding(
+        self, subject: str, since: datetime, summary: str, confirmed: bool, **details: Any
+    ) -> Finding:
+        confidence = Confidence.CONFIRMED if confirmed else Confidence.SUSPECTED
+        details = {name: tuple(item) if isinstance(item, list) else item for name, item in details.items()}
+        return Finding(
+            pattern=self.pattern_id,
+            confidence=confidence,
+            subject=subject,
+            since=since,
+            summary=summary,
+            **details,
+        )
+
+    def overdue(self, since: datetime | None, patience: timedelta | None = None) -> bool:
+        """Whether a wait has lasted too long. If not yet, the diagnosis runs again when it has."""
+        if since is None:
+            return False
+        wait = self.patience if patience is None or self.grace is not None else patience
+        if self.now - since >= wait:
+            return True
+        self.wants.wake(since + wait)
+        return False
+
+    def ask(self, kind: ProbeKind, target: str, expected: type[R]) -> R | None:
+        """Wants a probe, and gives its result if a recent one is in."""
+        self.wants.probes.add(Probe(kind, target))
+        return self.answer(kind, target, expected)
+
+    def answer(self, kind: ProbeKind, target: str, expected: type[R]) -> R | None:
+        """A recent result of a probe that somebody else wanted."""
+        probe = Probe(kind, target)
+        answer = self.snapshot.answers.get(probe)
+        if answer is None or not isinstance(answer.result, expected):
+            return None
+        expires = answer.at + probe.refresh + ANSWER_SLACK
+        if self.now >= expires:
+            return None
+        self.wants.wake(expires)
+        return answer.result
+
+    def ask_list(self, *kinds: Kind) -> None:
+        """Wants kinds that are not watched to be listed into a later snapshot."""
+        self.wants.probes.update(Probe(ProbeKind.LIST, kind) for kind in kinds)
+
+    def lines(self, regex: Regex[str], *streams: Stream) -> list[LogLine]:
+        """Kept log lines that match. Only lines with one of the pattern's `phrases` are sure to be kept."""
+        return [
+            line
+            for line in self.snapshot.log_lines
+            if (not streams or line.stream in streams) and regex.search(line.text)
+        ]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pattern:
+    id: str
+    # The catalogue's group, one line on what it looks like, and how it is told from its look-alikes.
+    group: str
+    title: str
+    explanation: str
+    detect: Callable[[Case], Iterable[Finding]]
+    patience: timedelta
+    # The lower, the nearer to a root cause, and the earlier it is listed.
+    rank: int = 50
+    # Patterns whose findings are symptoms of this one: wherever they are, or on the same Machines.
+    explains: frozenset[str] = frozenset()
+    explains_locally: frozenset[str] = frozenset()
+    # Even a suspected cause explains it. And any blocking finding at all explains the last resort.
+    is_symptom: bool = False
+    is_last_resort: bool = False
+    # It rests on the workload cluster's objects, so between visits it is judged as of the last one.
+    from_inside: bool = False
+    # Lower-case phrases. Of a whole log, only the lines that hold one are kept for diagnosis.
+    phrases: tuple[str, ...] = ()
+    fixes: tuple[str, ...] = ()
+    # "built in", or the file that it was read from.
+    origin: str = "built in"

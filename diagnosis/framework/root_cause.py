@@ -1,0 +1,47 @@
+"""Turns the patterns' findings into one finding per cause, root cause first."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from diagnosis.framework.pattern import Pattern
+from diagnosis.model.findings import Confidence, Evidence, Finding
+
+
+def fold(findings: list[Finding], patterns: Mapping[str, Pattern]) -> list[Finding]:
+    def strength(finding: Finding) -> tuple[bool, int]:
+        return finding.confidence is not Confidence.CONFIRMED, patterns[finding.pattern].rank
+
+    standing = {finding.identity: finding for finding in sorted(findings, key=strength)}
+    for identity in list(standing):
+        for other in list(standing.values()):
+            cause = standing.get(identity)
+            if cause and cause.pattern != other.pattern and _explains(cause, other, patterns):
+                standing[identity] = _absorb(cause, standing.pop(other.identity), patterns)
+    return sorted(
+        standing.values(), key=lambda f: (not f.blocking, patterns[f.pattern].rank, f.since, f.subject)
+    )
+
+
+def _explains(cause: Finding, other: Finding, patterns: Mapping[str, Pattern]) -> bool:
+    pattern, symptom = patterns[cause.pattern], patterns[other.pattern]
+    if other.blocking and not cause.blocking:
+        return False
+    if symptom.is_last_resort:
+        return True
+    # A guess must not hide a fact.
+    if (
+        cause.confidence is Confidence.SUSPECTED
+        and other.confidence is Confidence.CONFIRMED
+        and not symptom.is_symptom
+    ):
+        return False
+    same_machines = not (cause.machines and other.machines) or bool(set(cause.machines) & set(other.machines))
+    return other.pattern in pattern.explains or (same_machines and other.pattern in pattern.explains_locally)
+
+
+def _absorb(cause: Finding, symptom: Finding, patterns: Mapping[str, Pattern]) -> Finding:
+    if patterns[symptom.pattern].is_last_resort:
+        return cause
+    return replace(
+        cause, evidence=(*cause.evidence, Evidence(f"symptom: {symptom.pattern}", symptom.summary))
+    )

@@ -1,0 +1,84 @@
+"""Pauses and hooks: things that somebody set on purpose, and may have forgotten."""
+
+from collections.abc import Iterator
+
+from diagnosis.model.findings import Evidence, Finding
+from diagnosis.model.kubectl import describe
+from diagnosis.model.management import Machine
+from diagnosis.preflight.context import Survey
+from diagnosis.rollout.controllers import paused_by_tanzu, pauses
+from diagnosis.rollout.machines import Exit, hooks
+from diagnosis.text.format import count, listed
+
+# The platform's own controllers set these on every Machine, and take them off again.
+_ROUTINE_HOOKS = ("/kcp-cleanup", "/avi-cleanup", ".tanzu.vmware.com")
+_UPGRADE_HOOK = "before-upgrade.hook.cluster.cluster.x-k8s.io"
+
+
+def paused_objects(survey: Survey) -> Iterator[Finding]:
+    snapshot = survey.snapshot
+    cluster = snapshot.cluster
+    items = filter(
+        None,
+        (cluster, snapshot.control_plane, *snapshot.deployments, *snapshot.machine_sets, *snapshot.machines),
+    )
+    paused = [(item, f"paused by {listed(how)}") for item in items if (how := pauses(item))]
+    if not paused:
+        return
+    first = paused[0][0]
+    by_tanzu = paused_by_tanzu(snapshot)
+    yield survey.risk(
+        "paused",
+        first.ref,
+        f"{listed(item.ref for item, _ in paused)} {'is' if len(paused) == 1 else 'are'} paused, "
+        "so the controllers would not act on a new version.",
+        "Tanzu paused it until its add-ons are in place: check the ClusterBootstrap."
+        if by_tanzu
+        else "Find out who paused it and why, and resume it before you start.",
+        [Evidence(item.ref, how) for item, how in paused[:5]],
+        certain=True,
+        since=next((c.since for c in first.conditions_of("Paused") if c.true), None),
+        caution="Do not resume it by hand: that skips the wait for the add-ons." if by_tanzu else "",
+        commands=[describe(first)],
+    )
+
+
+def deletion_hooks(survey: Survey) -> Iterator[Finding]:
+    by_hook: dict[str, list[Machine]] = {}
+    for machine in survey.snapshot.machines:
+        for key in (*hooks(machine, Exit.PRE_DRAIN), *hooks(machine, Exit.PRE_TERMINATE)):
+            if not key.endswith(_ROUTINE_HOOKS):
+                by_hook.setdefault(key, []).append(machine)
+    for hook, machines in by_hook.items():
+        yield survey.risk(
+            "deletion-hook",
+            machines[0].ref,
+            f"The hook {hook} is on {count(len(machines), 'Machine')}, "
+            "whose deletion would wait until its owner removes it.",
+            "Check that the controller or person who owns the hook is still there to release it.",
+            [
+                Evidence(machine.ref, f"{hook}: {machine.annotations[hook]}".rstrip(": "))
+                for machine in machines[:3]
+            ],
+            commands=[describe(machines[0])],
+            unchecked=["Whether its owner is running."],
+            machines=(machine.name for machine in machines),
+        )
+
+
+def upgrade_hooks(survey: Survey) -> Iterator[Finding]:
+    cluster = survey.snapshot.cluster
+    if cluster is None:
+        return
+    holds = [f"has the annotation {key}" for key in cluster.annotations if key.startswith(_UPGRADE_HOOK)]
+    holds += [f"holds the pool {pool.name} with {pool.hold}" for pool in cluster.pools if pool.hold]
+    if holds:
+        yield survey.risk(
+            "lifecycle-hook",
+            cluster.ref,
+            f"The Cluster {listed(holds)}, so an upgrade would wait until that is removed.",
+            "Agree with whoever set it when it will be removed.",
+            [Evidence(cluster.ref, hold) for hold in holds],
+            certain=True,
+            commands=[describe(cluster)],
+        )

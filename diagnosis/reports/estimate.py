@@ -1,0 +1,228 @@
+"""When a rollout will end, as a range, from the replacements that it has made so far.
+
+The time from one new Machine's creation to the next one's is a whole replacement, drain and all.
+Creation times never change and outlive the old Machines, so this works when we start late.
+"""
+
+import heapq
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from math import ceil, sqrt
+from statistics import fmean, median_low
+
+from diagnosis.model.findings import State
+from diagnosis.model.management import Machine
+from diagnosis.model.snapshot import Snapshot
+from diagnosis.model.sources import MANAGEMENT
+from diagnosis.model.versions import same_build
+from diagnosis.reports.timeline import START_SLACK
+from diagnosis.rollout.machines import is_leaving
+from diagnosis.rollout.progress import Group, Progress
+from diagnosis.text.format import count, listed
+from diagnosis.text.sanitize import one_line
+from diagnosis.view import View
+
+CONCURRENCY = "topology.cluster.x-k8s.io/upgrade-concurrency"
+# Machines made closer together than this were made side by side, not one after the other.
+SHORTEST_SECONDS = 5
+# A replacement this many times the usual was held up, and says nothing about the next.
+OUTLIER = 3
+# The margin around one sample. It narrows with the square root of their number.
+MARGIN = 0.4
+# Workers drain applications and a control plane does not, so one's pace is a poor guide to the other's.
+BORROWED_LOW, BORROWED_HIGH = 0.7, 1.6
+
+
+@dataclass(frozen=True, slots=True)
+class Estimate:
+    # Short, for the verdict: "12-18 min left", or why there is no range.
+    text: str
+    # One sentence on what it rests on.
+    basis: str
+    # The time left. Both are None when there is no range.
+    low: timedelta | None = None
+    high: timedelta | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class _Work:
+    """What one group has done and has left, in seconds."""
+
+    group: Group
+    samples: list[float]
+    # The age of each replacement under way.
+    under_way: list[float]
+    to_start: int
+
+    @property
+    def finished(self) -> bool:
+        return not self.under_way and not self.to_start
+
+
+def estimate(view: View, now: datetime) -> Estimate | None:
+    """None when nothing is rolling."""
+    snapshot, progress = view.snapshot, view.diagnosis.progress
+    if not progress.rolling:
+        return None
+    if view.diagnosis.state is State.STALLED:
+        return Estimate("no estimate while stalled", "The estimate returns when the rollout moves again.")
+    if snapshot.source(MANAGEMENT).failing:
+        return Estimate("no estimate", "The management cluster is not answering.")
+    held = _held(snapshot, progress)
+    work = [_work(snapshot, progress, group, now) for group in progress.groups if group.name not in held]
+    left = [item for item in work if not item.finished]
+    aside = f" Not counted: {one_line(listed(held))}, which somebody has to release." if held else ""
+    if not left or _all_replaced(progress):
+        return Estimate("no estimate", f"No Machine is left to replace.{aside}")
+    seen = sum(len(item.samples) for item in work)
+    if not seen:
+        return Estimate("too early to estimate", f"No Machine has been replaced yet.{aside}")
+
+    paces = [_pace(item, work) for item in left]
+    for item, (_, slow) in zip(left, paces, strict=True):
+        if any(age > OUTLIER * slow for age in item.under_way):
+            why = f"A replacement in {one_line(item.group.name)} is taking far longer than those before it."
+            return Estimate("slower than before", why)
+    side_by_side = _side_by_side(snapshot, left)
+    low = _total(left, [fast for fast, _ in paces], side_by_side, overrun=0.0)
+    high = _total(left, [slow for _, slow in paces], side_by_side, overrun=0.5)
+    basis = f"From {count(seen, 'replacement')} so far.{aside}"
+    return Estimate(_words(low, high), basis, timedelta(seconds=low), timedelta(seconds=high))
+
+
+def _all_replaced(progress: Progress) -> bool:
+    desired = progress.control_plane.desired + progress.workers.desired
+    return progress.replaced >= desired and not any(group.outdated for group in progress.groups)
+
+
+def _held(snapshot: Snapshot, progress: Progress) -> list[str]:
+    """Pools that wait for a person, and so for no time that we could know."""
+    waiting = {pool.name for pool in snapshot.deployments if pool.paused or pool.on_delete}
+    by_class = bool(snapshot.cluster and snapshot.cluster.topology_version)
+    return [
+        group.name
+        for group in progress.groups
+        if (group.name in waiting and group.outdated) or (by_class and _still_to_be_raised(progress, group))
+    ]
+
+
+def _work(snapshot: Snapshot, progress: Progress, group: Group, now: datetime) -> _Work:
+    machines = [machine for name in group.machines if (machine := snapshot.machine(name))]
+    if _still_to_be_raised(progress, group):
+        return _Work(group, [], [], group.counts.desired)
+    outdated = set(group.outdated)
+    current = [m for m in machines if m.name not in outdated and not is_leaving(m)]
+    began = progress.started - START_SLACK if progress.started else None
+    made = sorted(born for m in current if (born := m.born) and began and born >= began)
+    width = max(1, group.width)
+    turns = list(zip(made, made[width:], strict=False))
+    if not group.rolling and not outdated:
+        if made and not turns:
+            turns = _only_turn(snapshot, machines, made[-1])
+        return _Work(group, _samples(snapshot, turns), [], 0)
+    under_way = [max(0.0, (now - at).total_seconds()) for at in made[-width:]]
+    return _Work(group, _samples(snapshot, turns), under_way, max(0, group.counts.desired - len(current)))
+
+
+def _still_to_be_raised(progress: Progress, group: Group) -> bool:
+    """A script gives pools the new version after the control plane. With a ClusterClass, it is a hold."""
+    behind = same_build(group.version, progress.from_version)
+    return behind and not group.rolling and not same_build(group.version, progress.to_version)
+
+
+def _only_turn(
+    snapshot: Snapshot, machines: list[Machine], made: datetime
+) -> list[tuple[datetime, datetime]]:
+    """A group that was done in one turn has no next Machine to mark the end of it."""
+    peer = machines[0]
+    ends = [
+        left.at
+        for left in snapshot.departures
+        if (left.machine.is_control_plane, left.machine.deployment)
+        == (peer.is_control_plane, peer.deployment)
+    ]
+    ends += [
+        condition.since
+        for machine in machines
+        for condition in machine.conditions_of("NodeHealthy", "EtcdMemberHealthy", "APIServerPodHealthy")
+        if condition.true and condition.since
+    ]
+    return [(made, max(ends))] if ends else []
+
+
+def _samples(snapshot: Snapshot, turns: list[tuple[datetime, datetime]]) -> list[float]:
+    unaided = [
+        (start, end) for start, end in turns if not any(start < fix.at < end for fix in snapshot.fixes)
+    ]
+    lengths = [(end - start).total_seconds() for start, end in unaided]
+    return [length for length in lengths if length >= SHORTEST_SECONDS]
+
+
+def _pace(item: _Work, work: list[_Work]) -> tuple[float, float]:
+    """The fast and the slow end of one replacement in this group."""
+    kin = [
+        s
+        for other in work
+        if other.group.is_control_plane == item.group.is_control_plane
+        for s in other.samples
+    ]
+    samples = item.samples or kin or [sample for other in work for sample in other.samples]
+    usual = median_low(samples)
+    samples = [sample for sample in samples if sample <= OUTLIER * usual]
+    mean, narrowing = fmean(samples), sqrt(len(samples))
+    fast = mean - max(MARGIN * mean, mean - min(samples)) / narrowing
+    slow = mean + max(MARGIN * mean, max(samples) - mean) / narrowing
+    return (fast, slow) if kin else (fast * BORROWED_LOW, slow * BORROWED_HIGH)
+
+
+def _side_by_side(snapshot: Snapshot, left: list[_Work]) -> int:
+    """How many pools roll at once. A ClusterClass upgrades one at a time unless told otherwise."""
+    cluster = snapshot.cluster
+    waiting = [pool for pool in snapshot.deployments if cluster and pool.version != cluster.topology_version]
+    if cluster is None or not cluster.topology_version or not waiting:
+        return len(left)
+    allowed = cluster.annotations.get(CONCURRENCY, "")
+    active = sum(bool(item.under_way) for item in left if not item.group.is_control_plane)
+    return max(1, active, int(allowed) if allowed.isdecimal() and len(allowed) < 6 else 1)
+
+
+def _total(left: list[_Work], paces: list[float], side_by_side: int, overrun: float) -> float:
+    lengths = [(item, _length(item, pace, overrun)) for item, pace in zip(left, paces, strict=True)]
+    control_plane = sum(length for item, length in lengths if item.group.is_control_plane)
+    pools = [(item, length) for item, length in lengths if not item.group.is_control_plane]
+    # A pool that has not begun waits for the control plane, and then for a place.
+    begun = [length for item, length in pools if item.under_way]
+    places = [max(length, control_plane) for length in begun]
+    places += [control_plane] * max(0, side_by_side - len(begun))
+    return max(control_plane, _finish(places, [length for item, length in pools if not item.under_way]))
+
+
+def _length(item: _Work, pace: float, overrun: float) -> float:
+    # A replacement that is past its time ends at once in the best case, and not in the worst.
+    lanes = [max(pace - age, min(overrun * pace, age)) for age in item.under_way]
+    lanes += [0.0] * (min(max(1, item.group.width), item.to_start + len(lanes)) - len(lanes))
+    lanes.sort()
+    # Every turn takes as long, so the last Machine falls to the lanes in rotation.
+    turns, extra = divmod(item.to_start, len(lanes))
+    return max(free + (turns + (index < extra)) * pace for index, free in enumerate(lanes))
+
+
+def _finish(free_at: list[float], jobs: list[float]) -> float:
+    """When the last job ends, if each takes the first place that comes free."""
+    heapq.heapify(free_at)
+    for job in jobs:
+        heapq.heapreplace(free_at, free_at[0] + job)
+    return max(free_at, default=0.0)
+
+
+def _words(low: float, high: float) -> str:
+    least, most = int(low // 60), max(1, ceil(high / 60))
+    if least == 0:
+        return f"under {most} min left"
+    if most <= 120:
+        return f"{least}-{most} min left" if least < most else f"about {most} min left"
+    return (
+        f"{least // 30 / 2:g}-{ceil(most / 30) / 2:g} h left"
+        if least >= 30
+        else f"under {ceil(most / 60)} h left"
+    )

@@ -1,0 +1,221 @@
+"""An incident report in Markdown, for a support case."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+
+from diagnosis.model.findings import Finding
+from diagnosis.model.logs import LogLine, Stream
+from diagnosis.model.management import Machine
+from diagnosis.model.meta import ClusterKey
+from diagnosis.model.snapshot import FixNote
+from diagnosis.model.sources import MANAGEMENT, WORKLOAD, SourceState, ssh_source
+from diagnosis.reports.estimate import estimate
+from diagnosis.reports.stages import etcd_cell, ladder, static_pods_cell
+from diagnosis.reports.timeline import moments
+from diagnosis.rollout.progress import Counts
+from diagnosis.rollout.releases import RELEASE_LABEL
+from diagnosis.text.format import age, count
+from diagnosis.text.markdown import bullets, code, columns, fenced, prose
+from diagnosis.view import View
+
+EXCERPT_LINES = 30
+MOST_LADDERS = 3
+
+
+@dataclass(frozen=True, slots=True)
+class FixRecord:
+    note: FixNote
+    user: str = ""
+    # Each write as its equivalent command, with what came of it.
+    writes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Incident:
+    views: Sequence[View]
+    now: datetime
+    # The program and its version, and the context or the files that it read.
+    program: str
+    origin: str
+    # Remarks on the input as a whole.
+    notes: Sequence[str] = ()
+    fixes: Mapping[ClusterKey, Sequence[FixRecord]] = field(default_factory=dict)
+    # The last lines of followed logs, by cluster, then by Machine and log.
+    tails: Mapping[ClusterKey, Mapping[tuple[str, Stream], Sequence[str]]] = field(default_factory=dict)
+
+
+def report(incident: Incident) -> str:
+    blocks = [
+        "# Upgrade report",
+        bullets(
+            [
+                f"As of {_time(incident.now)}. All times are UTC.",
+                f"Made by {prose(incident.program)} from {code(incident.origin) or 'saved input'}.",
+                *map(prose, incident.notes),
+                "Tokens, keys and passwords are masked where recognised. Read it before you send it.",
+            ]
+        ),
+    ]
+    for view in incident.views:
+        blocks += _cluster(view, incident)
+    if not incident.views:
+        blocks.append("No cluster was in view.")
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _cluster(view: View, incident: Incident) -> Iterator[str]:
+    fixes = _fix_records(view, incident)
+    yield f"## {code(str(view.key)) or 'Unnamed cluster'}: {view.diagnosis.state}"
+    yield bullets(_standing(view, incident.now))
+    yield "### Findings"
+    for finding in view.diagnosis.findings:
+        yield from _finding(view, finding, incident.now)
+    if not view.diagnosis.findings:
+        yield "None." if view.diagnosis.conclusive else "None, but not enough was seen to rule one out."
+    if view.snapshot.machines:
+        yield "### Machines"
+        header = ("NAME", "PHASE", "VERSION", "NODE", "ADDRESS", "STATIC PODS", "ETCD", "WAITING AT")
+        yield columns([header, *(_machine_row(view, machine) for machine in view.snapshot.machines)])
+    yield "### Timeline"
+    with_fixes = replace(view, snapshot=replace(view.snapshot, fixes=tuple(fix.note for fix in fixes)))
+    rows = [(_time(item.at), item.subject, item.text) for item in moments(with_fixes, incident.now)]
+    yield columns(rows) if rows else "Nothing in view is dated."
+    yield from _excerpts(view, incident.tails.get(view.key, {}))
+    yield "### Fixes made"
+    for fix in fixes:
+        by = f" by {code(fix.user)}" if fix.user else ""
+        note = fix.note
+        yield f"{_time(note.at)}, {code(note.fix)}{by}: {prose(note.outcome)}. {prose(note.summary)}"
+        yield fenced(fix.writes) if fix.writes else ""
+    if not fixes:
+        yield "None is on record."
+    yield "### Not checked"
+    yield bullets(dict.fromkeys(_not_checked(view))) or "Every source that was needed answered."
+
+
+def _standing(view: View, now: datetime) -> Iterator[str]:
+    snapshot, progress = view.snapshot, view.diagnosis.progress
+    if versions := " to ".join(
+        map(code, dict.fromkeys(filter(None, (progress.from_version, progress.to_version))))
+    ):
+        yield f"Kubernetes: {versions}"
+    if cluster := snapshot.cluster:
+        provider = cluster.infrastructure_ref.kind if cluster.infrastructure_ref else ""
+        release = cluster.labels.get(RELEASE_LABEL, "")
+        facts = {
+            "API": cluster.api_version,
+            "Provider": provider,
+            "Class": cluster.class_name,
+            "TKr": release,
+        }
+        yield from (f"{label}: {code(value)}" for label, value in facts.items() if value)
+    if progress.groups:
+        yield f"Control plane: {_counts(progress.control_plane)}"
+        yield f"Workers: {_counts(progress.workers)}"
+    if progress.rolling and (step := progress.last_step):
+        yield f"Last step: {prose(step.what)}, {age(now - step.at)} ago"
+    if progress.rolling and progress.waiting_for:
+        yield f"Waiting for {prose(progress.waiting_for)}"
+    if (guess := estimate(view, now)) and guess.high:
+        yield f"Estimate: {guess.text}. {prose(guess.basis)}"
+
+
+def _counts(counts: Counts) -> str:
+    return f"{counts.updated} of {counts.desired} updated, {counts.ready} ready"
+
+
+def _finding(view: View, finding: Finding, now: datetime) -> Iterator[str]:
+    weight = "blocking" if finding.blocking else "not blocking"
+    yield f"#### {prose(finding.pattern)} ({finding.confidence}, {weight})"
+    yield prose(finding.summary)
+    yield bullets(
+        [
+            f"Subject: {code(finding.subject)}",
+            f"Since: {_time(finding.since)} ({age(now - finding.since)})",
+            finding.advice and f"Next step: {prose(finding.advice)}",
+            finding.caution and f"Caution: {prose(finding.caution)}",
+            f"Fixes offered: {', '.join(map(code, finding.fixes))}" if finding.fixes else "",
+        ]
+    )
+    blocks = {
+        "Evidence:": [f"{item.source}: {item.text}" for item in finding.evidence],
+        "Commands:": list(finding.commands),
+        "To pass on:": finding.handover.splitlines(),
+    }
+    for title, lines in blocks.items():
+        if lines:
+            yield from (title, fenced(lines))
+    for machine in filter(None, map(view.snapshot.machine, finding.machines[:MOST_LADDERS])):
+        rungs = ladder(view, machine)
+        if rungs.stopped:
+            yield f"Where {code(machine.name)} stopped:"
+            yield columns([(s.name, s.status, _time(s.at) if s.at else "", s.detail) for s in rungs.stages])
+
+
+def _machine_row(view: View, machine: Machine) -> tuple[str, ...]:
+    snapshot = view.snapshot
+    cells = (static_pods_cell(snapshot, machine), etcd_cell(snapshot, machine))
+    stopped = ladder(view, machine).stopped
+    return (
+        *(
+            machine.name,
+            machine.phase,
+            machine.version,
+            snapshot.node_name_of(machine),
+            snapshot.address_of(machine),
+        ),
+        *(cell.text if cell else "" for cell in cells),
+        stopped.name if stopped else "",
+    )
+
+
+def _excerpts(view: View, tails: Mapping[tuple[str, Stream], Sequence[str]]) -> Iterator[str]:
+    cited = {item.line for finding in view.diagnosis.findings for item in finding.evidence if item.line}
+    sources = {line.source for line in cited}
+    by_log: dict[str, list[LogLine]] = {}
+    for line in dict.fromkeys((*view.snapshot.log_lines, *cited)):
+        if line.source in sources:
+            by_log.setdefault(line.source, []).append(line)
+    if by_log or tails:
+        yield "### Log excerpts"
+    for source, lines in sorted(by_log.items()):
+        shown = sorted(
+            {*lines[-EXCERPT_LINES:], *cited.intersection(lines)}, key=lambda line: (line.number, line.text)
+        )
+        yield f"Telling lines of the {prose(source)}, by line number. A finding rests on those marked `>`:"
+        yield fenced(f"{'>' if line in cited else ' '} {line.number:>6}  {line.text}" for line in shown)
+    for (machine, stream), recent in tails.items():
+        yield f"The last {count(len(recent), 'line')} of the {stream} log of {prose(machine)}:"
+        yield fenced(recent)
+
+
+def _fix_records(view: View, incident: Incident) -> list[FixRecord]:
+    """A fix made in this run is both in the audit log and in the snapshot."""
+    logged = list(incident.fixes.get(view.key, ()))
+    known = {(fix.note.outcome, fix.note.summary) for fix in logged}
+    seen = [FixRecord(note) for note in view.snapshot.fixes if (note.outcome, note.summary) not in known]
+    return sorted([*logged, *seen], key=lambda fix: fix.note.at)
+
+
+def _not_checked(view: View) -> Iterator[str]:
+    snapshot, findings = view.snapshot, view.diagnosis.findings
+    for finding in findings:
+        yield from (f"For {prose(finding.pattern)}: {prose(text)}" for text in finding.unchecked)
+    nodes = [ssh_source(name) for finding in findings for name in finding.machines[:MOST_LADDERS]]
+    for source in map(snapshot.source, (MANAGEMENT, WORKLOAD, *sorted(snapshot.sources), *nodes)):
+        if not source.live:
+            state = "was not read" if source.state is SourceState.OFF else f"is {source.state}"
+            seen = f", last seen {_time(source.last_seen)}" if source.last_seen else ""
+            yield f"The source {code(source.name)} {state}{seen}. {prose(source.detail)}".rstrip()
+    if not nodes and not any(name.startswith(ssh_source("")) for name in snapshot.sources):
+        yield "No node's logs or containers were read."
+    for answer in snapshot.answers.values():
+        if answer.error:
+            probe = f"{answer.probe.kind} {answer.probe.target}"
+            yield f"The probe {code(probe)} failed: {prose(answer.error)}"
+    yield from (f"A pattern failed and was skipped: {prose(error)}" for error in view.diagnosis.errors)
+
+
+def _time(at: datetime) -> str:
+    return f"{at.astimezone(UTC):%Y-%m-%d %H:%M:%S}"

@@ -1,0 +1,116 @@
+"""A Machine's way in or out as a ladder of stages, which shows where it stopped.
+
+All text here is already cleaned, and on one line.
+"""
+
+from dataclasses import dataclass, replace
+
+from diagnosis.model.findings import Finding
+from diagnosis.model.logs import LogLine, Stream
+from diagnosis.model.management import Machine
+from diagnosis.model.snapshot import Snapshot
+from diagnosis.model.sources import MANAGEMENT, WORKLOAD
+from diagnosis.rollout.etcd import has_own_etcd
+from diagnosis.rollout.machines import is_leaving
+from diagnosis.rollout.stages import arriving, control_plane
+from diagnosis.rollout.stages.leaving import leaving_stages
+from diagnosis.rollout.stages.stage import Stage, Status
+from diagnosis.text.sanitize import one_line
+from diagnosis.view import View
+
+__all__ = ["Cell", "Ladder", "Stage", "Status", "etcd_cell", "ladder", "static_pods_cell"]
+
+DETAIL_LENGTH = 400
+
+
+@dataclass(frozen=True, slots=True)
+class Ladder:
+    leaving: bool
+    stages: tuple[Stage, ...]
+    # The stage that it is at, or None if no stage is known to be open. Later ones wait for this one.
+    stopped: Stage | None
+
+
+@dataclass(frozen=True, slots=True)
+class Cell:
+    """At most seven characters for a table of Machines. Its text alone tells the status."""
+
+    text: str
+    status: Status
+
+
+def ladder(view: View, machine: Machine) -> Ladder:
+    snapshot = view.snapshot
+    findings = [finding for finding in view.diagnosis.findings if machine.name in finding.machines]
+    leaving = is_leaving(machine)
+    stages = leaving_stages(snapshot, machine) if leaving else _arriving_stages(snapshot, machine, findings)
+    stages = [replace(stage, detail=one_line(stage.detail, DETAIL_LENGTH)) for stage in stages]
+    index = _stopped_at(stages)
+    if index is None:
+        return Ladder(leaving, tuple(stages), None)
+    # The objects never say that a wait has lasted too long. A finding does.
+    if stages[index].status is Status.WAITING and any(finding.blocking for finding in findings):
+        stages[index] = replace(stages[index], status=Status.FAILED)
+    return Ladder(leaving, tuple(stages), stages[index])
+
+
+def static_pods_cell(snapshot: Snapshot, machine: Machine) -> Cell | None:
+    """Reads "3/4", or "?". None for a worker."""
+    if not machine.is_control_plane:
+        return None
+    pods = control_plane.static_pods(snapshot, machine)
+    statuses = [pod.status for pod in pods]
+    if Status.UNKNOWN in statuses or _all_stale(snapshot):
+        return Cell("?", Status.UNKNOWN)
+    worst = next((status for status in (Status.FAILED, Status.WAITING) if status in statuses), Status.DONE)
+    return Cell(f"{statuses.count(Status.DONE)}/{len(pods)}", worst)
+
+
+def etcd_cell(snapshot: Snapshot, machine: Machine) -> Cell | None:
+    """Reads "ok", "none", "pending", "leaving", "failed" or "?". None where no member belongs."""
+    if not (machine.is_control_plane and has_own_etcd(snapshot)):
+        return None
+    stage = control_plane.etcd_stage(snapshot, machine)
+    if stage.status is Status.UNKNOWN or snapshot.source(MANAGEMENT).failing:
+        return Cell("?", Status.UNKNOWN)
+    if stage.status is not Status.WAITING:
+        return Cell("ok" if stage.done else "failed", stage.status)
+    if stage.detail == control_plane.NO_MEMBER:
+        return Cell("none", Status.WAITING)
+    return Cell("leaving" if is_leaving(machine) else "pending", Status.WAITING)
+
+
+def _arriving_stages(snapshot: Snapshot, machine: Machine, findings: list[Finding]) -> list[Stage]:
+    names = {machine.name, snapshot.node_name_of(machine)} - {""}
+    vm = arriving.vm_stage(snapshot, machine)
+    stages = [
+        vm,
+        arriving.address_stage(snapshot, machine, vm),
+        arriving.cloud_init_stage(snapshot, machine, vm, _blamed(findings, names, Stream.CLOUD_INIT)),
+        arriving.kubelet_stage(snapshot, machine, vm, _blamed(findings, names, Stream.KUBELET)),
+        arriving.node_stage(snapshot, machine, vm),
+    ]
+    if machine.is_control_plane:
+        if has_own_etcd(snapshot):
+            stages.append(control_plane.etcd_stage(snapshot, machine))
+        stages.append(control_plane.static_pods_stage(snapshot, machine))
+        stages.append(control_plane.role_stage(snapshot, machine))
+    return [*stages, arriving.ready_stage(snapshot, machine)]
+
+
+def _blamed(findings: list[Finding], names: set[str], stream: Stream) -> LogLine | None:
+    """The first line of this node's log that a finding rests on."""
+    lines = (evidence.line for finding in findings for evidence in finding.evidence)
+    return next((line for line in lines if line and line.stream is stream and line.node in names), None)
+
+
+def _stopped_at(stages: list[Stage]) -> int | None:
+    is_open = [index for index, stage in enumerate(stages) if stage.status in (Status.WAITING, Status.FAILED)]
+    # The whole join runs inside cloud-init, so once the Node exists a later stage says better where it broke.
+    if len(is_open) > 1 and any(stage.name == "Node" and stage.done for stage in stages):
+        is_open = [index for index in is_open if stages[index].name != "cloud-init"]
+    return is_open[0] if is_open else None
+
+
+def _all_stale(snapshot: Snapshot) -> bool:
+    return snapshot.source(MANAGEMENT).failing and not snapshot.source(WORKLOAD).live

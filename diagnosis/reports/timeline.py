@@ -1,0 +1,231 @@
+"""The rollout over time: each Machine's stages as spans for bars, and a list of dated events.
+
+Both come from the objects' own timestamps, so they reach back before we started to watch.
+Only Machines that left before then are missing. All text is already cleaned.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from enum import StrEnum
+from itertools import pairwise
+
+from diagnosis.model.management import Machine
+from diagnosis.model.snapshot import Snapshot
+from diagnosis.rollout.etcd import has_own_etcd
+from diagnosis.rollout.machines import is_leaving, leaving_since
+from diagnosis.rollout.stages import arriving, control_plane
+from diagnosis.rollout.stages.leaving import leaving_stages
+from diagnosis.rollout.stages.stage import Stage, Status
+from diagnosis.text.sanitize import one_line
+from diagnosis.view import View
+
+# With no rollout under way, Machines made further apart than this belong to different ones.
+ROLLOUT_GAP = timedelta(hours=2)
+# A rollout's start is read from a condition, which can be set just after its first Machine is made.
+START_SLACK = timedelta(seconds=10)
+
+
+class Phase(StrEnum):
+    # On the way in: until the VM is ready, until the Node exists, until it is a ready member.
+    PROVISION = "provision"
+    BOOT = "boot"
+    JOIN = "join"
+    # On the way out.
+    HOOKS = "hooks"
+    DRAIN = "drain"
+    VOLUMES = "volumes"
+    DELETE = "delete"
+
+
+_LEAVING_PHASES = (Phase.HOOKS, Phase.DRAIN, Phase.VOLUMES, Phase.HOOKS, Phase.DELETE)
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    phase: Phase
+    start: datetime
+    end: datetime
+    # Still going on, so its end is now.
+    open: bool = False
+
+    @property
+    def length(self) -> timedelta:
+        return self.end - self.start
+
+
+@dataclass(frozen=True, slots=True)
+class Bar:
+    """One Machine's arrival or departure. One that came and went has two bars."""
+
+    machine: str
+    is_control_plane: bool
+    version: str
+    leaving: bool
+    # In order, end to end, and never empty.
+    spans: tuple[Span, ...]
+    # A blocking finding names this Machine, and the bar is still open.
+    stalled: bool = False
+    # An arrival that ended with the Machine's deletion.
+    cut_short: bool = False
+
+    @property
+    def start(self) -> datetime:
+        return self.spans[0].start
+
+    @property
+    def end(self) -> datetime:
+        return self.spans[-1].end
+
+    @property
+    def open(self) -> bool:
+        return self.spans[-1].open
+
+
+@dataclass(frozen=True, slots=True)
+class Moment:
+    at: datetime
+    # "rollout", "machine", "finding" or "fix".
+    kind: str
+    subject: str
+    text: str
+
+
+def bars(view: View, now: datetime) -> tuple[Bar, ...]:
+    """The Machines of this rollout, or of the latest one, oldest bar first."""
+    snapshot = view.snapshot
+    began = _beginning(view)
+    blamed = {name for finding in view.diagnosis.findings if finding.blocking for name in finding.machines}
+    found: list[Bar | None] = []
+    for machine in snapshot.machines:
+        found += [_arrival(snapshot, machine, now), _departure(snapshot, machine, now, gone=False)]
+    for left in snapshot.departures:
+        found += [
+            _arrival(snapshot, left.machine, now),
+            _departure(snapshot, left.machine, left.at, gone=True),
+        ]
+    kept = [
+        replace(bar, stalled=bar.open and bar.machine in blamed)
+        for bar in found
+        # An old Machine that has turned unhealthy has not been arriving ever since it was made.
+        if bar and (began is None or bar.start >= began or (bar.open and bar.leaving))
+    ]
+    return tuple(sorted(kept, key=lambda bar: (bar.start, bar.leaving, bar.machine)))
+
+
+def moments(view: View, now: datetime) -> tuple[Moment, ...]:
+    """What happened, oldest first: the rollout's steps, the findings that hold now, and our fixes."""
+    progress = view.diagnosis.progress
+    found = []
+    if progress.rolling and progress.started:
+        target = f" to {progress.to_version}" if progress.to_version else ""
+        found.append(Moment(progress.started, "rollout", str(view.key), f"rollout{target} started"))
+    found += [moment for bar in bars(view, now) for moment in _moments_of(bar)]
+    found += [
+        Moment(finding.since, "finding", finding.subject, f"{finding.pattern} began")
+        for finding in view.diagnosis.findings
+    ]
+    found += [Moment(fix.at, "fix", fix.fix, f"{fix.outcome}: {fix.summary}") for fix in view.snapshot.fixes]
+    cleaned = [replace(item, subject=one_line(item.subject), text=one_line(item.text)) for item in found]
+    return tuple(sorted(cleaned, key=lambda moment: moment.at))
+
+
+def _moments_of(bar: Bar) -> Iterator[Moment]:
+    def moment(at: datetime, text: str) -> Moment:
+        return Moment(at, "machine", bar.machine, text)
+
+    if bar.leaving:
+        yield moment(bar.start, "deletion started")
+        endings = {Phase.DRAIN: "drained", Phase.DELETE: "gone"}
+    else:
+        yield moment(bar.start, f"created at {bar.version}" if bar.version else "created")
+        endings = {Phase.PROVISION: "VM ready", Phase.BOOT: "Node registered", Phase.JOIN: "ready"}
+    for span in bar.spans[:-1] if bar.cut_short else bar.spans:
+        if not span.open and span.phase in endings:
+            yield moment(span.end, endings[span.phase])
+
+
+def _beginning(view: View) -> datetime | None:
+    progress, snapshot = view.diagnosis.progress, view.snapshot
+    if progress.rolling and progress.started:
+        return progress.started - START_SLACK
+    # A Machine that has left was replaced by the rollout, so its own arrival is from an earlier one.
+    times = sorted((machine.born for machine in snapshot.machines if machine.born), reverse=True)
+    for later, earlier in pairwise(times):
+        if later - earlier > ROLLOUT_GAP:
+            return later
+    return times[-1] if times else None
+
+
+def _arrival(snapshot: Snapshot, machine: Machine, now: datetime) -> Bar | None:
+    born, left = machine.born, _left_at(machine)
+    if born is None:
+        return None
+    vm = arriving.vm_stage(snapshot, machine)
+    node = arriving.node_stage(snapshot, machine, vm)
+    if left:
+        # Deletion overwrites the conditions that dated its arrival, so only the two ends are sure.
+        ended = Stage("", Status.DONE, left)
+        reached = Phase.JOIN if machine.node_name else Phase.BOOT if vm.done else Phase.PROVISION
+        known = [(phase, stage) for phase, stage in ((Phase.PROVISION, vm), (Phase.BOOT, node)) if stage.done]
+        bar = _bar(machine, born, [*known, (reached, ended)], now, leaving=False)
+        return bar and replace(bar, cut_short=True)
+    joining = [arriving.ready_stage(snapshot, machine)]
+    if machine.is_control_plane:
+        joining.append(control_plane.static_pods_stage(snapshot, machine))
+        if has_own_etcd(snapshot):
+            joining.append(control_plane.etcd_stage(snapshot, machine))
+    steps = [(Phase.PROVISION, vm), (Phase.BOOT, node), (Phase.JOIN, _joined(snapshot, machine, joining))]
+    return _bar(machine, born, steps, now, leaving=False)
+
+
+def _joined(snapshot: Snapshot, machine: Machine, stages: list[Stage]) -> Stage:
+    times = [stage.at for stage in stages if stage.done and stage.at]
+    # A condition is dated by its last change, which may be a later blip. But the control plane
+    # makes its next Machine only once this one is healthy, so the join had ended by then.
+    successors = [
+        other.born
+        for other in snapshot.control_plane_machines
+        if machine.is_control_plane and other.born and machine.born and other.born > machine.born
+    ]
+    if successors:
+        times = [at for at in times if at <= min(successors)]
+    elif any(stage.status in (Status.WAITING, Status.FAILED) for stage in stages):
+        return Stage("join", Status.WAITING)
+    return Stage("join", Status.DONE, max(times, default=None))
+
+
+def _departure(snapshot: Snapshot, machine: Machine, now: datetime, *, gone: bool) -> Bar | None:
+    left = _left_at(machine)
+    if left is None:
+        return None
+    *before, vm = leaving_stages(snapshot, machine)
+    if gone:
+        before = [stage if stage.done else replace(stage, status=Status.DONE, at=None) for stage in before]
+    # The last span lasts until the Machine itself is gone, not just its VM.
+    vm = replace(vm, status=Status.DONE if gone else Status.WAITING, at=now)
+    steps = list(zip(_LEAVING_PHASES, [*before, vm], strict=True))
+    return _bar(machine, left, steps, now, leaving=True)
+
+
+def _left_at(machine: Machine) -> datetime | None:
+    return leaving_since(machine) if is_leaving(machine) else None
+
+
+def _bar(
+    machine: Machine, start: datetime, steps: list[tuple[Phase, Stage]], now: datetime, *, leaving: bool
+) -> Bar | None:
+    spans = []
+    for phase, stage in steps:
+        if stage.status in (Status.WAITING, Status.FAILED):
+            spans.append(Span(phase, start, max(start, now), open=True))
+            break
+        # A stage with no time of its own is drawn as part of the next.
+        if stage.done and stage.at:
+            spans.append(Span(phase, start, max(start, stage.at)))
+            start = spans[-1].end
+    if not spans:
+        return None
+    return Bar(
+        one_line(machine.name), machine.is_control_plane, one_line(machine.version), leaving, tuple(spans)
+    )

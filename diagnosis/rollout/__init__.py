@@ -1,0 +1,1 @@
+"""What Cluster API is doing. It knows no pattern."""

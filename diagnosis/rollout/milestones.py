@@ -1,0 +1,135 @@
+"""The steps that a rollout has taken, dated by the objects' own timestamps, and the one that it awaits."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+
+from diagnosis.model.management import Machine
+from diagnosis.model.meta import Resource, earliest
+from diagnosis.model.snapshot import Snapshot
+from diagnosis.rollout.groups import Members
+from diagnosis.rollout.machines import (
+    COMPONENT_CONDITIONS,
+    JOINING_TIME,
+    NODE_CONDITIONS,
+    exit_step,
+    exit_step_since,
+    has_vm,
+    is_arriving,
+    is_ready,
+    joined_at,
+    leaving_since,
+    marked_unhealthy,
+)
+
+# Each says that an owner has work to do when it has this status.
+_AT_WORK = {
+    "RollingOut": "True",
+    "ScalingUp": "True",
+    "ScalingDown": "True",
+    "MachinesUpToDate": "False",
+    "MachinesSpecUpToDate": "False",
+    "Resized": "False",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    at: datetime
+    what: str
+
+
+@dataclass(frozen=True, slots=True)
+class Wait:
+    what: str
+    machine: Machine | None = None
+
+
+def asked_at(snapshot: Snapshot, group: Members) -> datetime | None:
+    """When a group was given its present work. None until some object dates that."""
+    if snapshot.deleting_since:
+        return snapshot.deleting_since
+    owner = group.owner
+    noticed = [c.since for c in (owner.conditions if owner else ()) if _AT_WORK.get(c.type) == c.status]
+    noticed += [c.since for m in group.machines for c in m.conditions_of("UpToDate") if c.false]
+    if owner and owner.version != group.version and snapshot.cluster:
+        noticed += [c.since for c in snapshot.cluster.conditions_of("TopologyReconciled") if c.false]
+        if not any(noticed) and snapshot.tanzu_cluster:
+            noticed += [c.since for c in snapshot.tanzu_cluster.conditions if c.false]
+    for machine in group.machines:
+        mark = marked_unhealthy(machine)
+        noticed += [leaving_since(machine), mark.since if mark else None]
+        is_replacement = group.outdated and machine.name not in group.outdated
+        if is_replacement or is_arriving(snapshot, machine):
+            noticed.append(machine.born)
+    edited: Resource | None = snapshot.cluster if owner and owner.version != group.version else owner
+    return earliest(*noticed) or (edited.edited if edited else None)
+
+
+def last_step(snapshot: Snapshot, group: Members) -> Step | None:
+    steps = [step for machine in group.machines for step in _steps_of(snapshot, machine)]
+    if group.rolling:
+        steps.append((asked_at(snapshot, group), f"the rollout of {_title(group)} was asked for"))
+    for condition in group.owner.conditions_of(*_AT_WORK) if group.owner else ():
+        # These turn when a Machine comes or goes, which dates a deletion that we did not see.
+        steps.append((condition.since, f"{_title(group)} changed its Machines"))
+    for departure in snapshot.departures:
+        gone = departure.machine
+        if gone.is_control_plane if group.is_control_plane else gone.deployment == group.name:
+            steps.append((departure.at, f"{gone.name} was removed"))
+    return max((Step(at, what) for at, what in steps if at), key=lambda step: step.at, default=None)
+
+
+def _steps_of(snapshot: Snapshot, machine: Machine) -> Iterator[tuple[datetime | None, str]]:
+    name = machine.name
+    yield machine.born, f"{name} was created"
+    if machine.phase == "Provisioned":
+        yield machine.phase_since, f"{name} got its VM"
+    if joined := joined_at(snapshot, machine):
+        yield joined, f"{name} registered its Node"
+        # Later turns of these conditions are a flapping node, not progress.
+        passed = [c for c in machine.conditions_of(*NODE_CONDITIONS, *COMPONENT_CONDITIONS) if c.true]
+        early = (c.since for c in passed if c.since and c.since <= joined + 3 * JOINING_TIME)
+        yield (
+            max(early, default=None),
+            f"{name} came up" if is_ready(snapshot, machine) else f"{name} registered its Node",
+        )
+    if step := exit_step(snapshot, machine):
+        yield exit_step_since(machine, step), f"{name} began to {step}"
+
+
+def awaited(snapshot: Snapshot, group: Members) -> Wait:
+    ending = ", as the Cluster is being deleted" if snapshot.deleting_since else ""
+    for machine in group.machines:
+        if step := exit_step(snapshot, machine):
+            return Wait(f"{machine.name} to {step}{ending}", machine)
+    if ending:
+        return Wait(f"{_title(group)} to remove its Machines{ending}")
+    for machine in group.machines:
+        if is_arriving(snapshot, machine):
+            return Wait(f"{machine.name} to {_next_arrival_step(snapshot, machine)}", machine)
+    for machine in group.machines:
+        if marked_unhealthy(machine):
+            return Wait(f"{machine.name} to be replaced", machine)
+    if group.owner and group.owner.version != group.version:
+        return Wait(f"{group.version} to be passed on to {_title(group)}")
+    verb = "remove" if len(group.machines) > group.desired else "create"
+    return Wait(f"{_title(group)} to {verb} its next Machine")
+
+
+def _next_arrival_step(snapshot: Snapshot, machine: Machine) -> str:
+    node = snapshot.node_of(machine)
+    if not (node or has_vm(machine)):
+        unconfigured = any(c.false for c in machine.conditions_of("BootstrapConfigReady", "BootstrapReady"))
+        return "get its bootstrap data" if unconfigured and not machine.bootstrap_ready else "get its VM"
+    if not machine.node_name:
+        return "be matched with its Node" if node else "register its Node"
+    if any(condition.false for condition in machine.conditions_of("EtcdMemberHealthy")):
+        return "join etcd"
+    if any(condition.false for condition in machine.conditions_of(*COMPONENT_CONDITIONS)):
+        return "start its control plane pods"
+    return "become Ready"
+
+
+def _title(group: Members) -> str:
+    return "the control plane" if group.is_control_plane else f"pool {group.name}"

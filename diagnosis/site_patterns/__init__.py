@@ -1,0 +1,1 @@
+"""Patterns compiled from a site's YAML."""

@@ -1,0 +1,213 @@
+"""KCP reaches the workload API but cannot inspect etcd: one symptom, and what stands in the way."""
+
+import re
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from enum import Enum, auto
+
+from diagnosis.framework.pattern import Case
+from diagnosis.model.findings import Evidence
+from diagnosis.model.management import Machine
+from diagnosis.model.meta import Condition, earliest, latest
+from diagnosis.model.probes import PortForward, ProbeKind
+from diagnosis.rollout.etcd import describe, member_is_healthy, pod_trouble
+from diagnosis.rollout.machines import is_leaving
+from diagnosis.symptoms.etcd_members import ask_members
+from diagnosis.symptoms.messages import (
+    Sighting,
+    Sign,
+    in_conditions,
+    in_events,
+    in_lines,
+    lines_since,
+    recent_lines,
+    recent_warnings,
+    shown,
+)
+
+_CANNOT_CONNECT = re.compile(
+    r"failed to connect to (the )?etcd|failed to get (answer|.*etcd) ", re.IGNORECASE
+)
+_PREFLIGHT = re.compile(
+    r"machine (\S+) reports EtcdMemberHealthy condition is unknown \(failed to connect to (?:the )?etcd",
+    re.IGNORECASE,
+)
+# Healthy rollouts show the symptom for a moment, and a probe may alert a security team.
+PROBE_AFTER = timedelta(seconds=30)
+
+_QUOTED = r'\\*"(?P<name>[^"\\]+)\\*"'
+_ABOUT_PORT_FORWARD = r"(?=.*(?:port.?forward|upgrading connection|connect to (?:the )?etcd))"
+DENIALS = (
+    Sign(
+        "denied the request",
+        "the admission webhook {name} denies the port-forward to etcd",
+        rf"^{_ABOUT_PORT_FORWARD}.*?admission webhook {_QUOTED} denied the request",
+    ),
+    Sign(
+        "validatingadmissionpolicy",
+        "the admission policy {policy} denies the port-forward to etcd",
+        rf"^{_ABOUT_PORT_FORWARD}.*?ValidatingAdmissionPolicy '(?P<policy>[^']+)'.*denied",
+    ),
+    Sign(
+        "failed calling webhook",
+        "the webhook {name} does not answer, and so refuses the port-forward to etcd",
+        rf"upgrading connection.*?failed calling webhook {_QUOTED}",
+    ),
+)
+KUBELET_REFUSALS = (
+    Sign(
+        "forbidden (user=",
+        "the kubelet refuses the API server's user {user}",
+        r"Forbidden \(user=(?P<user>[^,]*(?:apiserver|kubelet-client)[^,]*), verb=\w+, resource=nodes",
+    ),
+)
+ETCD_FAULTS = (
+    Sign(
+        "rejected connection", "etcd rejects the controller's TLS connection", r"tls:.*ServerName.{0,8}etcd-"
+    ),
+    Sign(
+        "failed to dial 2379",
+        "nothing listens on etcd's port on that node",
+        "connection refused",
+        passing=True,
+    ),
+    Sign("tls: bad certificate", "the TLS handshake with etcd fails", r"^(?!.*rejected connection).*etcd"),
+    Sign("authentication handshake failed", "the TLS handshake with etcd fails", "etcd"),
+)
+
+
+class Obstacle(Enum):
+    POLICY = auto()
+    KUBELET_RIGHTS = auto()
+    # etcd itself, or the way to it past admission.
+    ETCD = auto()
+    UNKNOWN = auto()
+
+
+@dataclass(frozen=True)
+class Blindness:
+    since: datetime | None
+    machines: tuple[Machine, ...]
+    evidence: tuple[Evidence, ...]
+    # The Node whose etcd pod is probed.
+    node: str
+    obstacle: Obstacle = Obstacle.UNKNOWN
+    # Why we think so, and the direct evidence of that, if there is any.
+    reason: str = ""
+    proof: tuple[Evidence, ...] = ()
+    webhook: str = ""
+    policy: str = ""
+
+    def due_to(self, obstacle: Obstacle, reason: str, *proof: Evidence) -> "Blindness":
+        return replace(self, obstacle=obstacle, reason=reason, proof=proof)
+
+
+def blindness(case: Case) -> Blindness | None:
+    """A dead endpoint writes the same message, so this says nothing while the controllers are cut off."""
+    snapshot = case.snapshot
+    if case.frozen:
+        return None
+    joined = [m for m in snapshot.control_plane_machines if not is_leaving(m)]
+    blind = {m.name: conditions for m in joined if (conditions := _cannot_connect(m))}
+    machines = tuple(machine for machine in joined if machine.name in blind)
+    evidence = [Evidence.of_condition(machine, blind[machine.name][0]) for machine in machines]
+    since = earliest(*(condition.since for conditions in blind.values() for condition in conditions))
+    reported, reported_since = _reported_by_kcp(case)
+    if not machines:
+        if not reported or any(m.condition("EtcdMemberHealthy") for m in joined):
+            return None
+        machines, since = tuple(m for m in joined if m.node_name), reported_since
+    running = [machine for machine in machines if not pod_trouble(snapshot, machine)]
+    node = next(filter(None, map(snapshot.node_name_of, running or machines)), "")
+    return _explained(case, Blindness(since, machines, (*evidence, *reported[-1:]), node))
+
+
+def _cannot_connect(machine: Machine) -> list[Condition]:
+    if member_is_healthy(machine):
+        return []
+    conditions = machine.conditions_of("EtcdMemberHealthy")
+    return [c for c in conditions if c.status == "Unknown" and _CANNOT_CONNECT.search(c.message)]
+
+
+def _reported_by_kcp(case: Case) -> tuple[list[Evidence], datetime | None]:
+    plane = case.snapshot.control_plane
+    if plane is None:
+        return [], None
+    summary = plane.condition("EtcdClusterHealthy")
+    if summary and summary.true:
+        return [], None
+    events = [e for e in recent_warnings(case, case.snapshot.events) if _PREFLIGHT.search(e.message)]
+    lines = [line for line in recent_lines(case) if _PREFLIGHT.search(line.text)]
+    evidence = [*map(Evidence.of_line, lines), *map(Evidence.of_event, events)]
+    if summary and summary.status == "Unknown" and (evidence or _CANNOT_CONNECT.search(summary.message)):
+        return [Evidence.of_condition(plane, summary), *evidence], summary.since
+    return evidence, earliest(*(event.first for event in events), *(line.at for line in lines))
+
+
+def _explained(case: Case, blind: Blindness) -> Blindness:
+    probe, members = None, []
+    if case.overdue(case.first_seen("blind", blind.since) + min(PROBE_AFTER, case.patience) - case.patience):
+        case.wants.controller_log = True
+        probe = case.ask(ProbeKind.PORT_FORWARD, blind.node, PortForward) if blind.node else None
+        members = ask_members(case, blind.machines)
+    health = [describe(machine, etcd) for machine, etcd in members]
+    blind = replace(blind, evidence=(*health, *blind.evidence))
+
+    down = [trouble for machine in blind.machines if (trouble := pod_trouble(case.snapshot, machine))]
+    if len(down) * 2 > len(blind.machines):
+        return blind.due_to(Obstacle.ETCD, "the etcd pod is down", *down)
+    if denied := _by_admission(case, blind, probe):
+        return denied
+    if refusals := _sightings(case, blind, KUBELET_REFUSALS):
+        return blind.due_to(Obstacle.KUBELET_RIGHTS, refusals[-1].meaning, *shown(refusals))
+    if members and not any(etcd.healthy for _, etcd in members):
+        return blind.due_to(Obstacle.ETCD, "etcd itself is not healthy", *health)
+    faults = _sightings(case, blind, ETCD_FAULTS)
+    # Any restart of etcd leaves a refused dial in containerd's log, so that one decides nothing.
+    if lasting := [fault for fault in faults if not fault.sign.passing]:
+        return blind.due_to(Obstacle.ETCD, lasting[-1].meaning, *shown(lasting))
+    return _by_elimination(case, replace(blind, evidence=(*blind.evidence, *shown(faults, 1))), probe)
+
+
+def _by_admission(case: Case, blind: Blindness, probe: PortForward | None) -> Blindness | None:
+    denials = _sightings(case, blind, DENIALS)
+    if probe and probe.blocked:
+        blocker = f"webhook {probe.webhook}" if probe.webhook else f"policy {probe.policy}"
+        reason = f"the admission {blocker} denies the port-forward to etcd"
+        blind = replace(blind, webhook=probe.webhook, policy=probe.policy)
+        return blind.due_to(Obstacle.POLICY, reason, _probed(blind, probe), *shown(denials, 1))
+    if denials and not (probe and probe.allowed):
+        last = denials[-1]
+        blind = replace(blind, webhook=last.groups.get("name", ""), policy=last.groups.get("policy", ""))
+        return blind.due_to(Obstacle.POLICY, last.meaning, last.evidence)
+    return None
+
+
+def _by_elimination(case: Case, blind: Blindness, probe: PortForward | None) -> Blindness:
+    """Clears the policies. That proves nothing against etcd, since the kubelet may refuse the next hop."""
+    if probe:
+        blind = replace(blind, evidence=(_probed(blind, probe), *blind.evidence))
+    if probe and (probe.allowed or probe.status == 404):
+        reason = (
+            "admission allows the port-forward" if probe.allowed else f"there is no pod etcd-{blind.node}"
+        )
+        return blind.due_to(Obstacle.ETCD, f"{reason}, so no policy is at fault")
+    if inspected := [m for m in case.snapshot.control_plane_machines if member_is_healthy(m)]:
+        # When a block is lifted, the members come back one by one.
+        came_back = earliest(*(c.since for m in inspected for c in m.conditions_of("EtcdMemberHealthy")))
+        reason = f"it does reach the member on {inspected[0].name}, so no policy is at fault"
+        return replace(blind, since=latest(blind.since, came_back)).due_to(Obstacle.ETCD, reason)
+    return blind
+
+
+def _sightings(case: Case, blind: Blindness, signs: tuple[Sign, ...]) -> list[Sighting]:
+    snapshot = case.snapshot
+    return [
+        *in_conditions(signs, blind.machines),
+        *in_events(signs, recent_warnings(case, (*snapshot.events, *snapshot.workload_events))),
+        *in_lines(signs, lines_since(snapshot, blind.since)),
+    ]
+
+
+def _probed(blind: Blindness, probe: PortForward) -> Evidence:
+    return Evidence(f"port-forward probe of etcd-{blind.node}", f"{probe.status} {probe.message}")

@@ -1,0 +1,1 @@
+"""Safe text, and its formats."""
