@@ -16,7 +16,7 @@ def complete_command(ctx: Context, param: Parameter, typed: str) -> list[Complet
 
 
 def complete_context(ctx: Context, param: Parameter, typed: str) -> list[str]:
-    from collectors.api.kubeconfig import context_names
+    from collectors.kube.kubeconfig import context_names
 
     return _starting(context_names(ctx.meta.get("flags", {}).get("kubeconfig")), typed)
 

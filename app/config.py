@@ -11,8 +11,8 @@ from typing import Any
 from app.settings import THEMES, Settings
 from app.values import parse_duration
 from collectors.errors import UserError
-from collectors.folders import config_folder
 from collectors.options import Access, SshOptions
+from collectors.xdg import config_folder
 
 VERSION = 1
 MAX_BYTES = 1 << 20
@@ -171,7 +171,7 @@ def _beside(config: Path, value: object) -> object:
 
 
 def _current_context(kubeconfig: str | None) -> str | None:
-    from collectors.api.kubeconfig import Kubeconfig
+    from collectors.kube.kubeconfig import Kubeconfig
 
     paths = (kubeconfig or os.environ.get("KUBECONFIG", "")).split(os.pathsep)
     if any(os.path.exists(path) and not os.path.isfile(path) and path != os.devnull for path in paths):

@@ -12,7 +12,7 @@ from time import perf_counter
 from app.settings import Settings
 from collectors.errors import UserError
 from collectors.feed import Feed
-from collectors.store import Store
+from collectors.store.store import Store
 from diagnosis.engine import Memory, Rules, diagnose
 from diagnosis.model.meta import ClusterKey
 from diagnosis.text.format import listed

@@ -25,7 +25,7 @@ async def import_live() -> None:
 
 
 def _import_live() -> None:
-    for module in ("app.wiring", "app.notify", "collectors.live"):
+    for module in ("app.wiring", "app.notify", "collectors.live.feed"):
         import_module(module)
     from diagnosis.patterns import built_in
 

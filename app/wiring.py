@@ -11,11 +11,11 @@ import click
 
 from app.session import Mode, Session
 from app.settings import Settings
-from collectors.clock import Clock, SetClock
 from collectors.errors import UserError
-from collectors.pattern_files import load_patterns
-from collectors.store import Store
-from collectors.updates import SourceChanged
+from collectors.site_patterns.load import load_patterns
+from collectors.store.clock import Clock, SetClock
+from collectors.store.store import Store
+from collectors.store.updates import SourceChanged
 from diagnosis.engine import Rules
 from diagnosis.model.meta import ClusterKey
 from diagnosis.model.sources import Source, SourceState
@@ -38,8 +38,8 @@ def live_session(
     settings: Settings, mode: Mode = Mode.LIVE, *, only: Collection[str] = (), first: str | None = None
 ) -> Session:
     """It records while it runs, if the settings name a file. `only` keeps it off all other clusters."""
-    from collectors.live import LiveFeed
-    from collectors.ssh.passphrase import ask_for_passphrase
+    from collectors.live.feed import LiveFeed
+    from collectors.ssh.prompt import ask_for_passphrase
 
     ask_for_passphrase(settings.access.ssh)
     chosen = rules(settings)

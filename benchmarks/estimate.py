@@ -13,10 +13,10 @@ from statistics import median, quantiles
 from app.session import Mode, Session
 from app.settings import Settings
 from app.wiring import rules
-from collectors.clock import SetClock
 from collectors.feed import Feed
 from collectors.recording.reader import read_recording
-from collectors.store import Store
+from collectors.store.clock import SetClock
+from collectors.store.store import Store
 from diagnosis.reports.estimate import estimate
 from diagnosis.view import View
 

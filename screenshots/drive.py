@@ -16,9 +16,9 @@ from app.screens.keys import spelled
 from app.session import Mode, Session
 from app.settings import Settings
 from app.wiring import rules
-from collectors.clock import SetClock
-from collectors.live import LiveFeed
-from collectors.store import Store
+from collectors.live.feed import LiveFeed
+from collectors.store.clock import SetClock
+from collectors.store.store import Store
 
 NOW = datetime(2026, 1, 10, 11, 0, tzinfo=UTC)
 SMALL, LARGE = (80, 24), (200, 60)

@@ -2,10 +2,10 @@
 
 from datetime import UTC, datetime, timedelta
 
-from collectors.clock import SetClock
-from collectors.store import Store
-from collectors.updates import Answered, Api, LinesSeen, ListFinished, Listing, ObjectSeen, SourceChanged
-from collectors.wire.codecs import api_of, codec_for
+from collectors.store.clock import SetClock
+from collectors.store.store import Store
+from collectors.store.updates import Answered, LinesSeen, ListFinished, Listing, ObjectSeen, SourceChanged
+from collectors.wire.codecs import Api, api_of, codec_for
 from diagnosis.engine import Memory, Rules, diagnose
 from diagnosis.model.logs import LogLine, Stream
 from diagnosis.model.meta import UNNAMED, ClusterKey

@@ -8,10 +8,10 @@ import click
 from app.plain import show, wrapped
 from app.session import Mode, Session
 from app.settings import Settings
-from collectors.checkup import Hop, Result, cluster_hops, management_hops
-from collectors.clock import Clock
-from collectors.live import LiveFeed
-from collectors.store import Store
+from collectors.live.doctor import Hop, Result, cluster_hops, management_hops
+from collectors.live.feed import LiveFeed
+from collectors.store.clock import Clock
+from collectors.store.store import Store
 from diagnosis.engine import Rules
 from diagnosis.model.meta import ClusterKey
 from diagnosis.text.format import count

@@ -10,7 +10,7 @@ from app.output import SCHEMA_VERSION, Json
 from app.plain import show, wrapped
 from app.settings import Settings
 from collectors.errors import UserError
-from collectors.pattern_files import BUILT_IN, load_patterns
+from collectors.site_patterns.load import BUILT_IN, load_patterns
 from diagnosis.framework.pattern import Pattern
 from diagnosis.patterns import built_in
 from diagnosis.text.format import age

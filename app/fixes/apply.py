@@ -10,8 +10,8 @@ from app.fixes.audit import Intent, Result
 from app.fixes.journal import Halt, Journal
 from app.fixes.links import Links
 from app.fixes.writer import ReplyLost, Writer, explain
-from collectors.api.errors import ApiError
 from collectors.errors import Unavailable
+from collectors.kube.errors import ApiError
 from diagnosis.fixes import commands
 from diagnosis.fixes.actions import Create, Write, is_made, is_untouched, uid_of
 from diagnosis.fixes.preview import Preview, Verdict, describe

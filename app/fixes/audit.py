@@ -14,7 +14,7 @@ from msgspec import Struct
 
 from app.settings import Settings
 from collectors.errors import UserError
-from collectors.folders import state_folder
+from collectors.xdg import state_folder
 from diagnosis.fixes.actions import Target
 from diagnosis.fixes.changes import Change
 from diagnosis.fixes.plan import Made, Request

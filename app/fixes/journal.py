@@ -7,7 +7,7 @@ from typing import Any
 
 from app.fixes.audit import VERSION, AuditLog, Entry, Intent, Line, Result, gather, local_user
 from app.session import Session
-from collectors.updates import FixMade
+from collectors.store.updates import FixMade
 from diagnosis.fixes.preview import Outcome, Preview, Verdict
 from diagnosis.model.snapshot import FixNote
 from diagnosis.text.sanitize import one_line

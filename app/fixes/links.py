@@ -8,10 +8,10 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from app.session import Session
-from collectors.api.connection import Connection
-from collectors.api.errors import ApiError
-from collectors.api.reader import Reader
 from collectors.errors import Unavailable
+from collectors.kube.client import Reader
+from collectors.kube.connection import Connection
+from collectors.kube.errors import ApiError
 from diagnosis.fixes.actions import Restart, Target, uid_of
 from diagnosis.fixes.changes import Json
 from diagnosis.fixes.plan import Request, Survey, Unread
@@ -22,8 +22,8 @@ from diagnosis.model.sources import MANAGEMENT, SourceState
 from diagnosis.view import View
 
 if TYPE_CHECKING:
-    from collectors.live import LiveFeed
-    from collectors.ssh.link import Link
+    from collectors.live.feed import LiveFeed
+    from collectors.ssh.connection import Link
 
 T = TypeVar("T")
 

@@ -4,8 +4,8 @@ import asyncio
 
 from app.fixes.links import Links
 from app.fixes.writer import ReplyLost, Writer, explain
-from collectors.api.connection import Connection
 from collectors.errors import Unavailable
+from collectors.kube.connection import Connection
 from diagnosis.fixes.actions import Create, Restart, Write, is_made
 from diagnosis.fixes.plan import Plan, Refusal
 from diagnosis.fixes.preview import Door, node_door

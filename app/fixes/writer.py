@@ -9,10 +9,10 @@ from yarl import URL
 
 from app.fixes import limits
 from app.fixes.links import Links
-from collectors.api.connection import USER_AGENT, Connection
-from collectors.api.errors import ApiError
-from collectors.api.reader import Reply
 from collectors.errors import Unavailable
+from collectors.kube.client import Reply
+from collectors.kube.connection import USER_AGENT, Connection
+from collectors.kube.errors import ApiError
 from diagnosis.fixes.actions import Create, Restart, Write
 from diagnosis.fixes.changes import Json, value_at
 from diagnosis.text.sanitize import one_line

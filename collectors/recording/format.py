@@ -6,9 +6,8 @@ from typing import Any, Literal, NamedTuple
 import msgspec
 from msgspec import Raw, Struct
 
-from collectors.updates import (
+from collectors.store.updates import (
     Answered,
-    Api,
     FixMade,
     LinesSeen,
     ListFinished,
@@ -20,7 +19,7 @@ from collectors.updates import (
     Update,
     WorkloadDropped,
 )
-from collectors.wire.codecs import codec_for
+from collectors.wire.codecs import Api, codec_for
 from collectors.wire.meta import Time
 from diagnosis.model.logs import LogLine
 from diagnosis.model.meta import UNNAMED, ClusterKey

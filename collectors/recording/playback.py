@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping
 from datetime import datetime, timedelta
 from typing import Protocol
 
-from collectors.clock import SetClock
 from collectors.recording.format import Entry
-from collectors.store import Store
+from collectors.store.clock import SetClock
+from collectors.store.store import Store
 from diagnosis.model.meta import ClusterKey
 from diagnosis.view import View
 

@@ -9,11 +9,12 @@ from itertools import islice
 from pathlib import Path
 
 from collectors.errors import UserError
+from collectors.files import limits
+from collectors.files.decode import SavedFile
+from collectors.files.limits import Unreadable
 from collectors.recording.format import FORMAT, VERSION, Entry, Line, parse
-from collectors.saved import limits
-from collectors.saved.files import SavedFile
-from collectors.saved.limits import Unreadable
-from collectors.updates import Api, ListFinished, Listing, ObjectSeen, SourceChanged, Update
+from collectors.store.updates import ListFinished, Listing, ObjectSeen, SourceChanged, Update
+from collectors.wire.codecs import Api
 from diagnosis.model.meta import ClusterKey
 from diagnosis.model.sources import Source, SourceState
 from diagnosis.text.format import count

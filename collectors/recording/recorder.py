@@ -17,8 +17,8 @@ from typing import Any
 from collectors.errors import UserError
 from collectors.recording.format import FORMAT, VERSION, fields_of
 from collectors.recording.redaction import redacted
-from collectors.store import Store
-from collectors.updates import Listing, ObjectSeen, Update
+from collectors.store.store import Store
+from collectors.store.updates import Listing, ObjectSeen, Update
 
 log = logging.getLogger(__name__)
 

@@ -9,11 +9,11 @@ from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta
 from time import monotonic
 
-from collectors.clock import SetClock
 from collectors.feed import Feed
 from collectors.recording.format import Entry
 from collectors.recording.playback import Judge, Playback
-from collectors.store import Store
+from collectors.store.clock import SetClock
+from collectors.store.store import Store
 from diagnosis.model.meta import ClusterKey
 
 SPEEDS = (0.5, 1.0, 2.0, 5.0, 10.0, 30.0, 60.0, 300.0)

@@ -5,8 +5,8 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from collectors.saved import limits
-from collectors.saved.limits import Unreadable
+from collectors.files import limits
+from collectors.files.limits import Unreadable
 
 # Every Kubernetes object has metadata, and log lines seldom do.
 HOLDS_OBJECTS = re.compile(rb"""metadata(?:"\s*:\s*\{|["']?:[ \t]*(?:$|[{&*#]))""", re.M)

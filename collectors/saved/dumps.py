@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from collectors.saved import limits
+from collectors.files import limits
+from collectors.files.decode import SavedFile
 from collectors.saved.documents import Document
-from collectors.saved.files import SavedFile
-from collectors.updates import Api
-from collectors.wire.codecs import api_of, codec_for
+from collectors.wire.codecs import Api, api_of, codec_for
 from collectors.wire.meta import Model, WireObject
 
 _SELECTS = re.compile(r" (?:-l|--selector|--field-selector)\b")

@@ -9,14 +9,14 @@ from pathlib import Path
 
 from collectors.errors import UserError
 from collectors.feed import Feed
+from collectors.files.decode import STANDARD_INPUT, SavedFile
+from collectors.files.limits import Unreadable
 from collectors.recording.format import Entry
 from collectors.recording.reader import Recording
-from collectors.saved.files import STANDARD_INPUT, SavedFile
-from collectors.saved.limits import Unreadable
+from collectors.saved.classify import Sorted, sort_out
 from collectors.saved.logs import Log, LogReader
 from collectors.saved.objects import from_dumps
-from collectors.saved.sorting import Sorted, sort_out
-from collectors.updates import LinesSeen, SourceChanged, Update
+from collectors.store.updates import LinesSeen, SourceChanged, Update
 from diagnosis.model.meta import UNNAMED
 from diagnosis.model.sources import Source, SourceState
 from diagnosis.text.format import count, listed

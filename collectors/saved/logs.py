@@ -6,11 +6,11 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
-from collectors.controller_lines import subjects
-from collectors.logscan import LogScanner
-from collectors.logtime import line_time
-from collectors.saved.files import STANDARD_INPUT, SavedFile
-from collectors.saved.owners import Owners
+from collectors.files.decode import STANDARD_INPUT, SavedFile
+from collectors.logs.controller import subjects
+from collectors.logs.scanner import LogScanner
+from collectors.logs.timestamps import line_time
+from collectors.saved.attribution import Owners
 from collectors.saved.streams import hosts_of, stream_of_line, stream_of_name, stream_of_sample
 from diagnosis.model.logs import LogLine, Stream
 from diagnosis.model.meta import UNNAMED, ClusterKey

@@ -4,10 +4,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from collectors.recording.reader import Recording
+from collectors.saved.attribution import Owners
+from collectors.saved.completeness import whole_management_kinds, whole_workload_kinds
 from collectors.saved.dumps import Item, Output
-from collectors.saved.owners import Owners
-from collectors.saved.wholeness import whole_management_kinds, whole_workload_kinds
-from collectors.updates import Api, ListFinished, Listing, ObjectSeen, SourceChanged, Update
+from collectors.store.updates import ListFinished, Listing, ObjectSeen, SourceChanged, Update
+from collectors.wire.codecs import Api
 from diagnosis.model.meta import UNNAMED, ClusterKey
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD, Source, SourceState
 from diagnosis.text.format import count, listed

@@ -10,8 +10,8 @@ from typing import Any
 
 import yaml
 
-from collectors.saved import limits
-from collectors.saved.limits import Unreadable
+from collectors.files import limits
+from collectors.files.limits import Unreadable
 
 _CONSTANTS = {
     spelling: value

@@ -14,8 +14,8 @@ from asyncssh import SSHKeyPair
 
 from collectors.errors import Unavailable
 from collectors.options import SshOptions
-from collectors.ssh.hosts import Host
 from collectors.ssh.passphrase import PASSPHRASE_VARIABLE, passphrase_for
+from collectors.ssh.ssh_config import Host
 from collectors.ssh.target import ReadSecret, Target, Timing
 from diagnosis.model.meta import ClusterKey
 

@@ -12,13 +12,13 @@ import asyncssh
 from asyncssh import SSHClientConnection
 
 from collectors.options import Access, Address
+from collectors.ssh.connection import Link
 from collectors.ssh.credentials import SUPERVISOR_USER, TKGM_USER, Credentials, Keyring
-from collectors.ssh.hosts import Host, Route, find_route, local_user
-from collectors.ssh.link import Link
+from collectors.ssh.host_keys import Pin, Pins
 from collectors.ssh.login import Client, Trust, cause, log_in
-from collectors.ssh.pins import Pin, Pins
+from collectors.ssh.login_failures import Refusals, changed_key, expired_password, rejected, unknown_jump_key
 from collectors.ssh.proxy import Proxy
-from collectors.ssh.refusals import Refusals, changed_key, expired_password, rejected, unknown_jump_key
+from collectors.ssh.ssh_config import Host, Route, find_route, local_user
 from collectors.ssh.target import Denied, ReadSecret, SshFailure, Target, Timing
 
 Carrier = socket.socket | SSHClientConnection

@@ -9,7 +9,7 @@ from collectors.ssh.target import SshFailure
 from diagnosis.text.sanitize import one_line
 
 if TYPE_CHECKING:
-    from collectors.ssh.link import Link
+    from collectors.ssh.connection import Link
 
 WAITING = f"Waiting for {CLOUD_INIT_LOG} to appear."
 ANCHOR_BYTES = 2048

@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING
 from collectors.ssh.commands import Command, Reading, command
 from collectors.ssh.follower import Follower
 from collectors.ssh.target import SshFailure, Timing
-from collectors.store import Store
+from collectors.store.store import Store
 from diagnosis.model.logs import Stream
 from diagnosis.model.meta import ClusterKey
 
 if TYPE_CHECKING:
-    from collectors.ssh.link import Link
+    from collectors.ssh.connection import Link
 
 REMEMBERED_LINES = 500
 LONGEST_LINE = 1024 * 1024

@@ -6,18 +6,18 @@ from collections.abc import Callable
 from time import monotonic
 from typing import TYPE_CHECKING
 
-from collectors.logscan import LogScanner
+from collectors.logs.scanner import LogScanner
 from collectors.ssh.commands import Command
 from collectors.ssh.target import LinkLost, SshFailure, Timing
-from collectors.store import Store
-from collectors.updates import LinesSeen
+from collectors.store.store import Store
+from collectors.store.updates import LinesSeen
 from diagnosis.model.logs import Stream
 from diagnosis.model.meta import ClusterKey
 from diagnosis.model.tail import Tail
 from diagnosis.text.sanitize import one_line
 
 if TYPE_CHECKING:
-    from collectors.ssh.link import Link, Output
+    from collectors.ssh.connection import Link, Output
 
 log = logging.getLogger(__name__)
 

@@ -11,7 +11,7 @@ import asyncssh
 from asyncssh import SSHClientConnection, SSHKey, SSHKeyPair
 from asyncssh.public_key import get_default_public_key_algs
 
-from collectors.ssh.hosts import Host
+from collectors.ssh.ssh_config import Host
 from collectors.ssh.target import Timing
 
 EXPIRED = re.compile(

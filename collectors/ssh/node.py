@@ -14,15 +14,15 @@ from collectors.ssh.follow_journal import JournalFollower
 from collectors.ssh.follower import Follower
 from collectors.ssh.probes import ask
 from collectors.ssh.target import Denied, LinkLost, SshFailure, Target, Timing
-from collectors.store import Store
-from collectors.updates import Answered, SourceChanged
+from collectors.store.store import Store
+from collectors.store.updates import Answered, SourceChanged
 from diagnosis.model.logs import Stream
 from diagnosis.model.probes import Answer, Probe, ProbeKind
 from diagnosis.model.sources import Source, SourceState, ssh_source
 
 if TYPE_CHECKING:
+    from collectors.ssh.connection import Link
     from collectors.ssh.dial import Dialer
-    from collectors.ssh.link import Link
 
 log = logging.getLogger(__name__)
 

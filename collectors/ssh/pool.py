@@ -13,11 +13,11 @@ from typing import TYPE_CHECKING
 
 from collectors.errors import Unavailable
 from collectors.options import Access, Address
-from collectors.ssh.library import load_dialer
+from collectors.ssh.library import load_asyncssh
 from collectors.ssh.node import Node
 from collectors.ssh.target import ReadSecret, SshFailure, Target, Timing
-from collectors.store import Store
-from collectors.updates import Answered
+from collectors.store.store import Store
+from collectors.store.updates import Answered
 from diagnosis.model.logs import Stream
 from diagnosis.model.meta import ClusterKey
 from diagnosis.model.probes import API_PROBES, Answer, Probe, ProbeKind
@@ -27,8 +27,8 @@ from diagnosis.model.tail import Tail
 from diagnosis.view import View
 
 if TYPE_CHECKING:
+    from collectors.ssh.connection import Link
     from collectors.ssh.dial import Dialer
-    from collectors.ssh.link import Link
     from collectors.ssh.tunnel import Tunnels
 
 MOST_CONNECTIONS = 24
@@ -291,3 +291,10 @@ class NodePool:
         self._hang_up(seat.node)
         if self._loaded:
             self._loaded.refusals.forget(seat.node.target.uid)
+
+
+def load_dialer() -> "type[Dialer]":
+    load_asyncssh()
+    from collectors.ssh.dial import Dialer
+
+    return Dialer

@@ -25,7 +25,7 @@ from diagnosis.model.probes import (
 from diagnosis.text.sanitize import one_line
 
 if TYPE_CHECKING:
-    from collectors.ssh.link import Link, Output
+    from collectors.ssh.connection import Link, Output
 
 T = TypeVar("T")
 

@@ -11,8 +11,8 @@ import asyncssh
 
 from collectors.options import Address
 from collectors.ssh.dial import Dialer
-from collectors.ssh.hosts import Route
 from collectors.ssh.login import cause
+from collectors.ssh.ssh_config import Route
 from collectors.ssh.target import SshFailure, Timing
 
 

@@ -1,18 +1,23 @@
 """Which struct reads which Kubernetes kind, and the decoding of objects, pages and watch events."""
 
 import json
+from enum import StrEnum
 from functools import cache
 from typing import Any, Generic, TypeVar
 
 import msgspec
 
-from collectors.updates import Api
 from collectors.wire import admission, cluster, pods, providers, scalable, workload
 from collectors.wire.meta import Wire, WireObject
 from collectors.wire.salvage import salvage
 from diagnosis.model.meta import Kind
 
 W = TypeVar("W", bound=WireObject)
+
+
+class Api(StrEnum):
+    MANAGEMENT = "management"
+    WORKLOAD = "workload"
 
 
 class PageMetadata(Wire, frozen=True):

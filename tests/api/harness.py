@@ -6,11 +6,11 @@ from datetime import timedelta
 
 from app.session import Mode, Session
 from app.settings import Settings
-from collectors.api.timing import Timing
-from collectors.clock import Clock
-from collectors.live import LiveFeed
+from collectors.kube.timing import Timing
+from collectors.live.feed import LiveFeed
 from collectors.options import Access, SshOptions
-from collectors.store import Store
+from collectors.store.clock import Clock
+from collectors.store.store import Store
 from diagnosis.engine import Rules
 from diagnosis.framework.pattern import Pattern
 from diagnosis.model.findings import Confidence, Finding

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from collectors.api.fleet import Caps
+from collectors.live.scheduler import Caps
 from diagnosis.model.meta import ClusterKey
 from tests.api import objects
 from tests.api.harness import QUICK, add_cluster, watching

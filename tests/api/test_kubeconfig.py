@@ -6,23 +6,23 @@ from pathlib import Path
 
 import pytest
 
-from collectors.api.allowed import allows, resource_path
-from collectors.api.connection import Connection
-from collectors.api.credentials import Credentials
-from collectors.api.dial import proxy_for
-from collectors.api.errors import NotAllowed
-from collectors.api.kubeconfig import Kubeconfig, context_names, profile_from_secret
-from collectors.api.objects import masked
-from collectors.api.probes import quantity
-from collectors.api.profile import Profile
-from collectors.api.reader import Reader
-from collectors.api.remembered import Remembered
-from collectors.api.routes import parse_node
-from collectors.clock import Clock
 from collectors.errors import UserError
-from collectors.live import LiveFeed
+from collectors.kube.allowlist import allows, resource_path
+from collectors.kube.client import Reader
+from collectors.kube.connection import Connection
+from collectors.kube.context import Profile
+from collectors.kube.credentials import Credentials
+from collectors.kube.dial import proxy_for
+from collectors.kube.errors import NotAllowed
+from collectors.kube.kubeconfig import Kubeconfig, context_names, profile_from_secret
+from collectors.kube.routes import parse_node
+from collectors.live.address_cache import Remembered
+from collectors.live.feed import LiveFeed
+from collectors.live.objects import masked
+from collectors.live.probes import quantity
 from collectors.options import Access
-from collectors.store import Store
+from collectors.store.clock import Clock
+from collectors.store.store import Store
 from tests.api.harness import only_to
 
 

@@ -12,11 +12,11 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from app.demo.pki import Authority, encoded
-from collectors.api import credentials, tls
-from collectors.api.connection import Connection
-from collectors.api.errors import NoLogin, Unreachable
-from collectors.api.kubeconfig import Kubeconfig, load_credentials
-from collectors.api.reader import Reader
+from collectors.kube import credentials, tls
+from collectors.kube.client import Reader
+from collectors.kube.connection import Connection
+from collectors.kube.errors import NoLogin, Unreachable
+from collectors.kube.kubeconfig import Kubeconfig, load_credentials
 from tests.api import objects
 from tests.api.harness import SHOP, add_cluster, watching
 from tests.lab.proxy import FaultProxy

@@ -8,9 +8,10 @@ from itertools import pairwise
 
 import pytest
 
-from collectors.api import link, listing
-from collectors.api.timing import Timing
-from collectors.updates import ListLost, SourceChanged
+from collectors.kube.timing import Timing
+from collectors.store.updates import ListLost, SourceChanged
+from collectors.watch import listing
+from collectors.watch import server as link
 from diagnosis.model.meta import Kind
 from tests.api import objects
 from tests.api.harness import HARD_OF_HEARING, IMPATIENT, QUICK, SHOP, add_cluster, watching

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from collectors.errors import Unavailable
-from collectors.updates import Answered
+from collectors.store.updates import Answered
 from diagnosis.model.meta import Kind
 from diagnosis.model.probes import PodUsage, Probe, ProbeKind
 from tests.api import objects

@@ -8,8 +8,8 @@ import pytest
 
 from app.demo.pki import Authority
 from collectors.errors import Unavailable
-from collectors.folders import state_folder
 from collectors.options import SshOptions
+from collectors.xdg import state_folder
 from diagnosis.model.probes import Probe, ProbeKind
 from tests.api import objects
 from tests.api.harness import SHOP, add_cluster, only_to, watching
@@ -102,7 +102,7 @@ async def test_the_management_cluster_is_reached_by_node_flag_or_by_remembered_a
 async def test_a_workload_api_that_only_the_jump_host_reaches_is_tunnelled(
     lab, tmp_path, private_home, monkeypatch
 ):
-    from collectors.api import connection
+    from collectors.kube import connection
 
     hidden = lab.workload.serve_at(lab.subnet[2])
     add_cluster(lab, server=hidden.url)

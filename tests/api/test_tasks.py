@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 
-from collectors.api import tasks
+from collectors import tasks
 
 
 async def test_a_task_that_loses_its_cancellation_is_still_stopped(monkeypatch):

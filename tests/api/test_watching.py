@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import pytest
 
-from collectors.api import listing, reader
 from collectors.errors import Unavailable, UserError
-from collectors.updates import ObjectSeen, SourceChanged
+from collectors.kube import client as reader
+from collectors.store.updates import ObjectSeen, SourceChanged
+from collectors.watch import listing
 from diagnosis.model.meta import ClusterKey, Kind
 from diagnosis.model.probes import Probe, ProbeKind
 from tests.api import objects

@@ -9,9 +9,9 @@ from msgspec import structs
 
 from app.settings import Settings
 from app.wiring import saved_session
-from collectors.clock import SetClock
 from collectors.recording.reader import read_recording
-from collectors.store import Store
+from collectors.store.clock import SetClock
+from collectors.store.store import Store
 from diagnosis.engine import Memory, Rules, diagnose
 from diagnosis.patterns import built_in
 from tests.shared import shared

@@ -5,8 +5,8 @@ from datetime import timedelta
 
 import pytest
 
-from collectors.updates import Api, LinesSeen, ListFinished, Listing, ListLost, ListStarted, ObjectSeen
-from collectors.wire.codecs import codec_for
+from collectors.store.updates import LinesSeen, ListFinished, Listing, ListLost, ListStarted, ObjectSeen
+from collectors.wire.codecs import Api, codec_for
 from diagnosis.model.logs import LogLine, Stream
 from diagnosis.model.meta import Kind
 from tests.build import CAPI, KEY, NEW, VIP, Shop

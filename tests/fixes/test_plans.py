@@ -14,9 +14,9 @@ from app.fixes.links import Links
 from app.fixes.writer import Writer
 from app.session import Mode, Session
 from app.settings import Settings
-from collectors.clock import Clock
 from collectors.feed import Feed
-from collectors.store import Store
+from collectors.store.clock import Clock
+from collectors.store.store import Store
 from diagnosis.engine import Rules
 from diagnosis.fixes import remediation, tkr
 from diagnosis.fixes.actions import Target

@@ -11,9 +11,9 @@ from itertools import pairwise
 from app.commands.wait import wait
 from app.session import Mode, Session
 from app.wiring import rules
-from collectors.clock import Clock
-from collectors.live import LiveFeed
-from collectors.store import Store
+from collectors.live.feed import LiveFeed
+from collectors.store.clock import Clock
+from collectors.store.store import Store
 from tests.api.harness import QUICK
 from tests.cli.running import stallwatch
 from tests.lab.proxy import FaultProxy

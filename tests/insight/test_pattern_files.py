@@ -13,9 +13,10 @@ from hypothesis import strategies as st
 
 from app.commands import patterns
 from app.settings import Settings
-from collectors import pattern_files, pattern_schema
 from collectors.errors import UserError
-from collectors.pattern_files import load_patterns
+from collectors.site_patterns import load as pattern_files
+from collectors.site_patterns import schema as pattern_schema
+from collectors.site_patterns.load import load_patterns
 from diagnosis.patterns import built_in
 from diagnosis.site_patterns.regexes import safe_regex
 

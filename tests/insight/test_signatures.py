@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from collectors.pattern_files import load_patterns
+from collectors.site_patterns.load import load_patterns
 from diagnosis.patterns import built_in
 from tests.build import NOW, Shop, say
 from tests.cli.running import check, stallwatch

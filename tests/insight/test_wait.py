@@ -10,11 +10,11 @@ from app.commands.wait import wait
 from app.demo.estate import running
 from app.session import Mode, Session
 from app.wiring import rules
-from collectors.api.fleet import Caps
-from collectors.clock import Clock
 from collectors.errors import UserError
-from collectors.live import LiveFeed
-from collectors.store import Store
+from collectors.live.feed import LiveFeed
+from collectors.live.scheduler import Caps
+from collectors.store.clock import Clock
+from collectors.store.store import Store
 from diagnosis.model.meta import Kind
 from diagnosis.preflight.context import Plan
 from tests.build import KEY, Shop

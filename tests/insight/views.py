@@ -5,7 +5,7 @@ from datetime import timedelta
 from app.session import Mode, Session
 from app.settings import Settings
 from collectors.feed import Feed
-from collectors.updates import SourceChanged
+from collectors.store.updates import SourceChanged
 from diagnosis.engine import Memory, Rules, diagnose
 from diagnosis.model.sources import Source, SourceState
 from diagnosis.patterns import built_in

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from app.demo.pki import Authority
-from collectors.api.tls import unnamed
+from collectors.kube.tls import unnamed
 
 Object = dict[str, Any]
 MERGE_PATCH = "application/merge-patch+json"

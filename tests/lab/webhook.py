@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from app.demo.pki import Authority, encoded
 from app.demo.world.admission import VERDICT
-from collectors.api.tls import unnamed
+from collectors.kube.tls import unnamed
 from tests.lab.client import Object
 
 

@@ -14,15 +14,14 @@ from app.output import cluster_json
 from app.session import Mode
 from app.settings import Settings
 from app.wiring import RecordedSession, rules, saved_session
-from collectors.clock import SetClock
 from collectors.errors import UserError
 from collectors.feed import Feed
 from collectors.recording.reader import read_recording
 from collectors.recording.recorder import Recorder
-from collectors.store import Store
-from collectors.updates import (
+from collectors.store.clock import SetClock
+from collectors.store.store import Store
+from collectors.store.updates import (
     Answered,
-    Api,
     FixMade,
     LinesSeen,
     ListFinished,
@@ -33,7 +32,7 @@ from collectors.updates import (
     SourceChanged,
     WorkloadDropped,
 )
-from collectors.wire.codecs import api_of, codec_for
+from collectors.wire.codecs import Api, api_of, codec_for
 from diagnosis.model.logs import LogLine, Stream
 from diagnosis.model.meta import ClusterKey
 from diagnosis.model.probes import Answer, PortForward, Probe, ProbeKind

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from collectors.saved import limits
+from collectors.files import limits
 from tests.cli.running import check
 from tests.saved import samples
 from tests.saved.samples import as_json, as_yaml, listing, save

@@ -4,13 +4,13 @@ import asyncio
 from dataclasses import replace
 from time import monotonic
 
-from collectors.clock import Clock
 from collectors.options import Access, SshOptions
 from collectors.ssh.pool import NodePool
 from collectors.ssh.target import Timing
-from collectors.store import Store
-from collectors.updates import Api, Listing, ObjectSeen
-from collectors.wire.codecs import codec_for
+from collectors.store.clock import Clock
+from collectors.store.store import Store
+from collectors.store.updates import Listing, ObjectSeen
+from collectors.wire.codecs import Api, codec_for
 from diagnosis.engine import Diagnosis, Memory
 from diagnosis.framework.pattern import Wants
 from diagnosis.model.findings import State

@@ -8,7 +8,7 @@ import pytest
 
 from collectors.errors import Unavailable
 from collectors.options import SshOptions
-from collectors.ssh.hosts import find_route
+from collectors.ssh.ssh_config import find_route
 from collectors.ssh.target import Denied
 from tests.lab.install import program
 from tests.lab.process import free_port

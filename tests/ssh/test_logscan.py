@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from collectors.controller_lines import ControllerScanner, Directory
-from collectors.logscan import KINDS_KEPT, REPEATS_KEPT, LogScanner
-from collectors.logtime import line_time
+from collectors.logs.controller import ControllerScanner, Directory
+from collectors.logs.scanner import KINDS_KEPT, REPEATS_KEPT, LogScanner
+from collectors.logs.timestamps import line_time
 from collectors.ssh.follow_journal import Repeats
 from diagnosis.model.logs import Stream
 from diagnosis.model.management import ControlPlane, Machine

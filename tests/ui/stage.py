@@ -10,11 +10,11 @@ from app.demo.scenarios import find
 from app.session import Mode, Session
 from app.settings import Settings
 from app.wiring import rules
-from collectors.clock import SetClock
 from collectors.feed import Feed
-from collectors.store import Store
-from collectors.updates import Api, LinesSeen, ListFinished, Listing, ObjectSeen, SourceChanged
-from collectors.wire.codecs import codec_for
+from collectors.store.clock import SetClock
+from collectors.store.store import Store
+from collectors.store.updates import LinesSeen, ListFinished, Listing, ObjectSeen, SourceChanged
+from collectors.wire.codecs import Api, codec_for
 from diagnosis.model.logs import LogLine, Stream
 from diagnosis.model.meta import ClusterKey
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD, Source, SourceState, ssh_source

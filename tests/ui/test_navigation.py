@@ -7,7 +7,7 @@ import pytest
 
 from app.screens.keys import KEYS, spelled
 from collectors.errors import UserError
-from collectors.updates import Answered
+from collectors.store.updates import Answered
 from diagnosis.model.probes import Answer, PortForward, Probe, ProbeKind
 from screenshots.drive import LARGE, NOW
 from tests.ui.stage import FATAL, SHOP, Stage

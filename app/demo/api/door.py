@@ -10,7 +10,7 @@ from datetime import datetime
 from aiohttp import web
 
 from app.demo.api.server import ApiServer
-from collectors.api.tls import unnamed
+from collectors.kube.tls import unnamed
 from collectors.options import Address
 
 LOOPBACK = "127.0.0.1"

@@ -1,0 +1,1 @@
+"""Opens a saved file safely."""

@@ -1,0 +1,252 @@
+"""Reads kubeconfigs by kubectl's rules. It never writes one."""
+
+import base64
+import os
+import re
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote, urlsplit
+
+import yaml
+
+from collectors.errors import UserError
+from collectors.kube.context import Plugin, Profile
+from collectors.kube.credentials import Credentials
+from diagnosis.text.format import listed
+from diagnosis.text.sanitize import one_line
+
+# Keys with which a kubeconfig makes its reader run a program or open a file.
+ACTIVE_KEYS = (
+    "exec",
+    "auth-provider",
+    "tokenFile",
+    "client-key",
+    "client-certificate",
+    "certificate-authority",
+)
+# Each level of nesting takes one such mark. Cluster API's kubeconfigs have about forty.
+MOST_SECRET_MARKS = 1000
+_ALIAS = re.compile(rb"""(?<![\w"'])\*""")
+EXEC_EXTENSION = "client.authentication.k8s.io/exec"
+
+
+@dataclass(frozen=True)
+class _Entry:
+    """A cluster, user or context, with the folder that its relative paths start from."""
+
+    values: dict[str, Any] = field(default_factory=dict, repr=False)
+    folder: Path = Path()
+
+    def text(self, key: str) -> str:
+        return _text(self.values.get(key))
+
+    def path(self, key: str) -> Path | None:
+        return self.folder / self.text(key) if self.text(key) else None
+
+    def content(self, key: str) -> bytes:
+        """From `<key>-data`, or else from the file that `<key>` names."""
+        if data := self.text(f"{key}-data"):
+            try:
+                return base64.b64decode("".join(data.split()), validate=True)
+            except ValueError:
+                raise UserError(f"The kubeconfig's {key}-data is not base64.") from None
+        path = self.path(key)
+        try:
+            return path.read_bytes() if path else b""
+        except OSError as error:
+            raise UserError(f"Cannot read the kubeconfig's {key} {path}: {error.strerror}.") from None
+
+
+class Kubeconfig:
+    """One or more documents, merged so that the first to name a thing wins."""
+
+    def __init__(self, origin: str) -> None:
+        self.origin = origin
+        self.current = ""
+        # False when it came through a pipe, which can be read only once.
+        self.rereadable = True
+        self._entries: dict[str, dict[str, _Entry]] = {"cluster": {}, "user": {}, "context": {}}
+
+    @classmethod
+    def load(cls, given: str | None) -> "Kubeconfig":
+        """Takes a path or a list of paths, else KUBECONFIG, else ~/.kube/config."""
+        wanted = given or os.environ.get("KUBECONFIG") or "~/.kube/config"
+        paths = [Path(os.path.expanduser(path)) for path in dict.fromkeys(wanted.split(os.pathsep)) if path]
+        present = [path for path in paths if os.path.exists(path)]
+        if not present:
+            raise UserError(
+                f"There is no kubeconfig at {listed(map(str, paths))}. Name the management cluster's with "
+                "--kubeconfig or KUBECONFIG, or try `stallwatch demo`."
+            )
+        config = cls(listed(map(str, present)))
+        config.rereadable = all(path.is_file() for path in present)
+        for path in present:
+            try:
+                content = path.read_bytes()
+            except OSError as error:
+                raise UserError(f"Cannot read the kubeconfig {path}: {error.strerror}.") from None
+            config._merge(_parse(content, str(path)), path.absolute().parent)
+        return config
+
+    def _merge(self, document: dict[str, Any], folder: Path) -> None:
+        self.current = self.current or _text(document.get("current-context"))
+        for section, entries in self._entries.items():
+            for item in map(_mapping, _list(document.get(f"{section}s"))):
+                entries.setdefault(_text(item.get("name")), _Entry(_mapping(item.get(section)), folder))
+
+    def profile(self, name: str | None = None, *, secret: str = "") -> Profile:
+        name = self.context_name(name)
+        context = self._entries["context"][name]
+        cluster = self._entries["cluster"].get(context.text("cluster"))
+        if cluster is None or not cluster.text("server"):
+            raise UserError(f"The context {one_line(name)} in {self.origin} names no cluster with a server.")
+        user = self._entries["user"].get(context.text("user"), _Entry())
+        if secret:
+            _refuse_active_keys(secret, cluster, user)
+        provider = _mapping(_mapping(user.values.get("auth-provider")).get("config"))
+        return Profile(
+            context=one_line(name),
+            server=_server_url(cluster.text("server"), self.origin),
+            user=one_line(context.text("user")),
+            namespace=context.text("namespace"),
+            secret=secret,
+            ca=cluster.content("certificate-authority"),
+            insecure=not secret and cluster.text("insecure-skip-tls-verify").lower() == "true",
+            tls_name=cluster.text("tls-server-name"),
+            proxy=cluster.text("proxy-url"),
+            certificate=user.content("client-certificate"),
+            key=user.content("client-key"),
+            token=(user.text("token") or _text(provider.get("id-token"))).strip(),
+            token_file=user.path("tokenFile"),
+            basic=f"{user.text('username')}:{user.text('password')}" if user.text("username") else "",
+            plugin=_plugin(user, cluster),
+            impersonation=_impersonation(user),
+        )
+
+    @property
+    def contexts(self) -> list[str]:
+        return list(self._entries["context"])
+
+    def context_name(self, name: str | None) -> str:
+        names = self.contexts
+        if not names:
+            raise UserError(f"The kubeconfig {self.origin} has no context. Log in to the cluster first.")
+        name = name or self.current or (names[0] if len(names) == 1 else "")
+        if name in names:
+            return name
+        known = one_line(listed(names, 8))
+        if not name:
+            raise UserError(f"{self.origin} has no current context. Pass --context with one of {known}.")
+        near = one_line(" or ".join(get_close_matches(name, names)))
+        hint = f"Did you mean {near}?" if near else f"It has {known}."
+        raise UserError(f"There is no context {one_line(name)} in {self.origin}. {hint}")
+
+
+def context_names(given: str | None) -> list[str]:
+    """For shell completion, which has nowhere to report an error."""
+    try:
+        return Kubeconfig.load(given).contexts
+    except UserError:
+        return []
+
+
+def load_credentials(config: Kubeconfig, given: str | None, context: str | None) -> Credentials:
+    """Credentials that follow one context of the files, whatever `kubectl config use-context` does later."""
+    name = config.context_name(context)
+    first = config.profile(name)
+
+    async def reload() -> Profile:
+        profile = Kubeconfig.load(given).profile(name)
+        # The new login is for another server, and our data is of the old one.
+        return profile if profile.server == first.server else first
+
+    return Credentials(first, reload if config.rereadable else None)
+
+
+def profile_from_secret(content: bytes, secret: str) -> Profile:
+    """Takes a kubeconfig as mere data: whoever can write the Secret must gain nothing on this machine."""
+    config = Kubeconfig(f"the Secret {secret}")
+    # Deep nesting would overflow the parser's stack, and aliases can multiply without end.
+    if sum(map(content.count, b"[{-:?")) > MOST_SECRET_MARKS or _ALIAS.search(content):
+        raise UserError(f"The kubeconfig in the Secret {secret} is refused: it is too complex to be one.")
+    config._merge(_parse(content, config.origin), Path())
+    return config.profile(secret=secret)
+
+
+def _refuse_active_keys(secret: str, *entries: _Entry) -> None:
+    if found := [key for key in ACTIVE_KEYS for entry in entries if entry.values.get(key)]:
+        raise UserError(
+            f"The kubeconfig in the Secret {secret} is refused: it uses {listed(found)}, and a Secret may "
+            "not run programs or name files here. Use --workload-context instead."
+        )
+
+
+def _parse(content: bytes, origin: str) -> dict[str, Any]:
+    try:
+        document = yaml.load(content, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+    except (yaml.YAMLError, RecursionError, ValueError) as error:
+        # The parser's own message quotes the line, which may hold a key.
+        mark = getattr(error, "problem_mark", None)
+        where = f" at line {mark.line + 1}" if mark else ""
+        raise UserError(f"The kubeconfig in {origin} is not valid YAML{where}.") from None
+    if document is not None and not isinstance(document, dict):
+        raise UserError(f"There is no kubeconfig in {origin}: it has no clusters, users or contexts.")
+    return document or {}
+
+
+def _server_url(server: str, origin: str) -> str:
+    try:
+        parts = urlsplit(server if "://" in server else f"https://{server}")
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and server.isprintable():
+            return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path.rstrip('/')}"
+    except ValueError:
+        pass
+    raise UserError(f"The server {one_line(server, 100)} in {origin} is not a URL like https://host:6443.")
+
+
+def _plugin(user: _Entry, cluster: _Entry) -> Plugin | None:
+    spec = _Entry(_mapping(user.values.get("exec")), user.folder)
+    command = spec.text("command")
+    if not command:
+        return None
+    extensions = map(_mapping, _list(cluster.values.get("extensions")))
+    return Plugin(
+        command=(
+            str(spec.folder / command) if os.sep in command else command,
+            *map(_text, _list(spec.values.get("args"))),
+        ),
+        env=tuple(
+            (_text(item.get("name")), _text(item.get("value")))
+            for item in map(_mapping, _list(spec.values.get("env")))
+        ),
+        api_version=spec.text("apiVersion"),
+        wants_cluster=spec.text("provideClusterInfo").lower() == "true",
+        install_hint=spec.text("installHint"),
+        cluster_config=next(
+            (e.get("extension") for e in extensions if e.get("name") == EXEC_EXTENSION), None
+        ),
+    )
+
+
+def _impersonation(user: _Entry) -> tuple[tuple[str, str], ...]:
+    headers = [("Impersonate-User", user.text("as")), ("Impersonate-Uid", user.text("as-uid"))]
+    headers += [("Impersonate-Group", _text(group)) for group in _list(user.values.get("as-groups"))]
+    for key, values in _mapping(user.values.get("as-user-extra")).items():
+        headers += [(f"Impersonate-Extra-{quote(str(key), safe='')}", _text(v)) for v in _list(values)]
+    return tuple(header for header in headers if header[1])
+
+
+def _text(value: object) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(value) if isinstance(value, str | int | float) else ""
+
+
+def _mapping(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def _list(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []

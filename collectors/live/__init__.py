@@ -1,0 +1,1 @@
+"""Watches real clusters."""

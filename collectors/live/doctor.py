@@ -1,0 +1,172 @@
+"""Tries each hop from the kubeconfig to a node, with real reads, and says what would mend it."""
+
+import asyncio
+from collections.abc import AsyncIterator, Iterable, Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+
+from collectors.errors import Unavailable
+from collectors.kube.client import Reader
+from collectors.kube.connection import Connection
+from collectors.kube.errors import ApiError
+from collectors.live.controller_log import POD_PREFIX, find_replicas
+from collectors.live.feed import LiveFeed
+from collectors.live.workload import ON_REQUEST, resources
+from collectors.options import Access
+from collectors.watch.listing import Resource
+from collectors.watch.server import Link
+from collectors.watch.source_state import INSECURE, route_note
+from diagnosis.model.snapshot import Snapshot
+from diagnosis.text.format import age, listed
+
+
+class Result(StrEnum):
+    OK = "ok"
+    # stallwatch works without it, and sees less.
+    WARN = "warn"
+    FAIL = "FAIL"
+    SKIP = "skip"
+
+
+@dataclass(frozen=True, slots=True)
+class Hop:
+    result: Result
+    name: str
+    text: str
+
+
+async def management_hops(feed: LiveFeed, access: Access) -> AsyncIterator[Hop]:
+    link, connection = feed.management, feed.management_connection()
+    profile = connection.credentials.profile
+    yield Hop(Result.OK, "kubeconfig", f"Context {profile.context}, server {profile.server}.")
+    if profile.insecure and not profile.ca:
+        yield Hop(Result.WARN, "TLS", f"{INSECURE} Give it the certificate-authority instead.")
+    if feed.remembered.problem:
+        yield Hop(Result.WARN, "addresses", feed.remembered.problem)
+    if access.ssh.jump:
+        try:
+            yield Hop(Result.OK, "jump host", f"Logged in as {await feed.nodes.check_jump()}.")
+        except Unavailable as error:
+            yield Hop(Result.FAIL, "jump host", str(error))
+    for hop in _link_hops("management API", link, "docs/rbac/watch-management.yaml"):
+        yield hop
+    if link.reader and not link.failure:
+        if offset := link.store.clock.offset:
+            text = f"This machine's clock is off by {age(abs(offset))}. Ages use the server's."
+            yield Hop(Result.WARN, "clock", text)
+        yield await _controller_log(link.reader)
+
+
+async def cluster_hops(feed: LiveFeed, access: Access, snapshot: Snapshot) -> list[Hop]:
+    async def api_hops() -> list[Hop]:
+        link = feed.workload(snapshot.key)
+        hops = list(_link_hops("workload API", link, "docs/rbac/watch-workload.yaml"))
+        if reader := link.reader:
+            hops += await asyncio.gather(_on_request(reader, snapshot), _node_api(feed, snapshot))
+        return hops
+
+    api, ssh = await asyncio.gather(api_hops(), _ssh(feed, access, snapshot))
+    return [*api, *ssh]
+
+
+def _link_hops(name: str, link: Link, roles: str) -> Iterator[Hop]:
+    if link.failure or link.reader is None:
+        yield Hop(Result.FAIL, name, link.source.detail or "It has not answered yet.")
+    else:
+        connection = link.reader.connection
+        text = " ".join(filter(None, (_reached(connection), route_note(connection), *link.notes())))
+        if not link.trusted:
+            yield Hop(Result.FAIL, name, f"{text} Its etcd does not answer.")
+        else:
+            yield Hop(Result.WARN if connection.node else Result.OK, name, text)
+    if link.reader is None:
+        return
+    reflectors = list(link.reflectors.values())
+    if good := [r.resource.plural for r in reflectors if not r.failed and not r.polled]:
+        yield Hop(Result.OK, "list, watch", ", ".join(dict.fromkeys(good)))
+    for essential, result in ((True, Result.FAIL), (False, Result.WARN)):
+        failed = [r for r in reflectors if r.failed and r.resource.essential == essential]
+        if forbidden := [r.resource for r in failed if r.status == 403]:
+            yield Hop(result, "forbidden", f"{_ask_for('list and watch', forbidden)} See {roles}.")
+        for reflector in failed:
+            if reflector.status != 403:
+                yield Hop(
+                    result, "failing", f"{_named(reflector.resource)}: {reflector.problem or 'no reply'}"
+                )
+    if polled := [r.resource for r in reflectors if r.polled]:
+        yield Hop(Result.WARN, "forbidden", f"{_ask_for('watch', polled)} Until then they are polled.")
+
+
+def _reached(connection: Connection) -> str:
+    profile = connection.credentials.profile
+    origin = f"the Secret {profile.secret}" if profile.secret else f"the context {profile.context}"
+    return f"{connection} answers to {connection.identity}, from {origin}."
+
+
+def _named(resource: Resource) -> str:
+    return f"{resource.plural}.{resource.listing.group}".rstrip(".")
+
+
+def _ask_for(verbs: str, wanted: Iterable[Resource]) -> str:
+    places: dict[str, list[str]] = {}
+    for resource in wanted:
+        place = f"in the namespace {resource.namespace}" if resource.namespace else "cluster-wide"
+        places.setdefault(place, []).append(_named(resource))
+    return (
+        f"Ask for {verbs} on {'; and on '.join(f'{listed(n, 30)} {place}' for place, n in places.items())}."
+    )
+
+
+async def _controller_log(reader: Reader) -> Hop:
+    name = "controller log"
+    try:
+        replica = (await find_replicas(reader))[0]
+        await reader.get(replica.path, {**replica.query(), "tailLines": 1})
+    except Unavailable as error:
+        if isinstance(error, ApiError) and error.status == 403:
+            text = f"Ask for list on pods and get on pods/log in the namespace of {POD_PREFIX}."
+            return Hop(Result.WARN, name, f"Forbidden. {text}")
+        return Hop(Result.WARN, name, str(error))
+    return Hop(Result.OK, name, replica.name)
+
+
+async def _on_request(reader: Reader, snapshot: Snapshot) -> Hop:
+    wanted = resources(snapshot.key, ON_REQUEST)
+    try:
+        forbidden = [
+            r for r in wanted if (await reader.ask(r.path(r.versions[0]), {"limit": 1})).status == 403
+        ]
+    except Unavailable as error:
+        return Hop(Result.WARN, "list", str(error))
+    if forbidden:
+        return Hop(Result.WARN, "forbidden", f"{_ask_for('list', forbidden)} Some stalls stay suspected.")
+    return Hop(Result.OK, "list", ", ".join(resource.plural for resource in wanted))
+
+
+async def _node_api(feed: LiveFeed, snapshot: Snapshot) -> Hop:
+    name = "node API"
+    machine = next((m for m in snapshot.control_plane_machines if m.node_name and not m.deleting_since), None)
+    if machine is None:
+        return Hop(Result.SKIP, name, "No control plane Machine has a Node.")
+    try:
+        connection = await feed.node_connection(snapshot.key, machine.name)
+    except Unavailable as error:
+        text = "If the endpoint dies, watching stops too. Pass -J if the nodes are behind a jump host."
+        return Hop(Result.WARN, name, f"{error} {text}")
+    return Hop(Result.OK, name, f"{machine.name} answers at {connection}, should the endpoint die.")
+
+
+async def _ssh(feed: LiveFeed, access: Access, snapshot: Snapshot) -> list[Hop]:
+    """One node only: each failed login counts towards locking the account."""
+    if not access.ssh.enabled:
+        return [Hop(Result.SKIP, "SSH", "It is off (--no-ssh).")]
+    reachable = (machine for machine in snapshot.machines if snapshot.address_of(machine))
+    machine = min(reachable, key=lambda m: (bool(m.deleting_since), not m.node_name), default=None)
+    if machine is None:
+        return [Hop(Result.SKIP, "SSH", "No Machine has an address yet.")]
+    try:
+        who, sudo_problem = await feed.nodes.check_login(snapshot.key, machine.name)
+    except Unavailable as error:
+        return [Hop(Result.FAIL, "SSH", f"{machine.name}: {error} To do without SSH, pass --no-ssh.")]
+    sudo = Hop(Result.WARN, "sudo", sudo_problem) if sudo_problem else Hop(Result.OK, "sudo", "It works.")
+    return [Hop(Result.OK, "SSH", f"Logged in to {machine.name} as {who}."), sudo]

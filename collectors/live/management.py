@@ -1,0 +1,250 @@
+"""The management cluster: one watch per kind, however large the fleet."""
+
+import asyncio
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from time import monotonic
+
+from msgspec import Struct
+
+from collectors.errors import Unavailable, UserError
+from collectors.kube.allowlist import resource_path
+from collectors.kube.client import Reader
+from collectors.kube.errors import ApiError, Unreachable
+from collectors.kube.routes import Contact, Router
+from collectors.kube.timing import Timing
+from collectors.options import Access
+from collectors.store.store import Store
+from collectors.store.updates import ListFinished, Listing, ListStarted
+from collectors.tasks import pause, stop
+from collectors.watch.discovery import CAPI, Discovery, Served
+from collectors.watch.listing import Resource
+from collectors.watch.reflector import Reflector
+from collectors.watch.server import Link
+from collectors.wire.codecs import Api
+from diagnosis.model.meta import Ref
+from diagnosis.model.sources import MANAGEMENT, Source, SourceState
+
+CLUSTERS = Listing(Api.MANAGEMENT, CAPI, "Cluster")
+ESSENTIAL = ("Cluster", "KubeadmControlPlane", "MachineDeployment", "MachineSet", "Machine")
+# Providers serve many kinds. These, and any that an object refers to, are the ones that we read.
+PROVIDER_SUFFIXES = ("Machine", "Cluster", "VM", "ControlPlane")
+# One search for new kinds in so many asks every group, and not only those whose versions changed.
+THOROUGH_EVERY = 10
+PROMPT_SECONDS = 2.0
+TURN_POLL_SECONDS = 0.05
+
+
+class _Secret(Struct):
+    data: dict[str, bytes] | None = None
+
+
+class Management(Link):
+    advice = (
+        "Check the network or VPN. If the endpoint's address is lost, name a control plane node with --node."
+    )
+
+    def __init__(
+        self, store: Store, timing: Timing, access: Access, router: Router, named: Collection[str]
+    ) -> None:
+        super().__init__(store, timing, MANAGEMENT, None)
+        self.route = router
+        self.discovery = Discovery()
+        # Empty for all. None until we know whether we may list all.
+        self.namespace = access.namespace or None
+        # Where to look when listing all is forbidden.
+        typed = sorted({name.partition("/")[0] for name in named if "/" in name})
+        self._own_namespace = next(iter(typed), router.endpoint.credentials.profile.namespace or "default")
+        self._access = access
+        self._referred: set[tuple[str, str]] = set()
+        self._doubt = asyncio.Event()
+        self._missing: set[Listing] = set()
+        self._catching_up = False
+        self.stay.set()
+        self.announce(Source(MANAGEMENT, SourceState.CONNECTING))
+
+    @property
+    def busy(self) -> bool:
+        return super().busy or (self._catching_up and self.failure is None)
+
+    @property
+    def clusters_listed(self) -> bool:
+        clusters = self.reflectors.get(CLUSTERS)
+        return clusters is not None and clusters.answered
+
+    async def router(self) -> Router:
+        return self.route
+
+    async def read_secret(self, namespace: str, name: str) -> dict[str, bytes]:
+        """Raises ApiError with status 403 or 404 when it is forbidden or absent."""
+        path = resource_path("v1", "secrets", namespace, name)
+        return (await (await self.connected()).read(path, _Secret)).data or {}
+
+    async def connected(self) -> Reader:
+        if reader := await self.reach():
+            return reader
+        raise Unavailable("The management cluster cannot be reached at the moment.")
+
+    def refer(self, references: Iterable[Ref | None]) -> None:
+        """A kind that an object names and that we do not watch may have been installed a moment ago."""
+        for reference in references:
+            if reference and (named := (reference.group, reference.kind)) not in self._referred:
+                self._referred.add(named)
+                if Listing(Api.MANAGEMENT, *named) not in self.reflectors:
+                    self._catching_up = True
+                    self._doubt.set()
+
+    def heard(self, contact: Contact) -> None:
+        super().heard(contact)
+        if contact.reply and contact.reply.date and contact.reply.seconds < PROMPT_SECONDS:
+            self.store.clock.observe(contact.reply.date)
+
+    def notes(self) -> list[str]:
+        if self.namespace and not self._access.namespace:
+            return [f"Only the namespace {self.namespace} is shown, since listing all is forbidden."]
+        return []
+
+    def publish(self) -> None:
+        clusters = self.reflectors.get(CLUSTERS)
+        if clusters and clusters.status == 403 and self.failure is None:
+            self.failure = self._forbidden(self.namespace or "")
+        elif clusters and self.reader and clusters.status != 403:
+            self.failure = None
+        super().publish()
+        missing = {listing for listing, reflector in self.reflectors.items() if reflector.status == 404}
+        if missing - self._missing:
+            self._doubt.set()
+        self._missing = missing
+
+    async def prepare(self, reader: Reader) -> None:
+        if not self.reflectors:
+            await self._discover_first(reader)
+            self._reconcile()
+
+    async def follow(self, reader: Reader) -> None:
+        tasks: dict[Reflector, asyncio.Task[None]] = {}
+        searches = 0
+        try:
+            while True:
+                for reflector in self.reflectors.values():
+                    if reflector not in tasks:
+                        tasks[reflector] = asyncio.create_task(reflector.run(reader, self.stay))
+                self._catching_up = self._catching_up and self._doubt.is_set()
+                began = monotonic()
+                await pause(self.timing.recheck / 2, unless=self._doubt)
+                searches += 1
+                stirred = monotonic() - began < self.timing.recheck / 2
+                try:
+                    await self.discovery.refresh(reader, thorough=stirred or searches % THOROUGH_EVERY == 0)
+                except (ApiError, Unreachable):
+                    continue
+                retired = self._reconcile()
+                await stop(tasks.pop(reflector) for reflector in retired)
+                for listing in {reflector.resource.listing for reflector in retired} - self.reflectors.keys():
+                    self.store.apply(ListStarted(listing))
+                    self.store.apply(ListFinished(listing))
+        finally:
+            await stop(tasks.values())
+
+    async def _discover_first(self, reader: Reader) -> None:
+        connection = reader.connection
+        try:
+            await self.discovery.refresh(reader, thorough=True)
+        except ApiError as error:
+            if error.status != 404 or self.discovery.served:
+                raise
+            raise Unavailable(f"{connection} does not answer as a Kubernetes API would ({error}).") from None
+        clusters = self.discovery.find(CAPI, "Cluster")
+        if clusters is None:
+            # A server that is still starting has not loaded its custom resources yet.
+            if (await reader.ask("/readyz")).status >= 500:
+                raise Unavailable(f"The API server at {connection} is not ready yet.")
+            raise UserError(
+                f"The context {connection.context} has no Cluster API: this looks like a workload cluster. "
+                "Point --context or --kubeconfig at its management cluster or Supervisor."
+            )
+        await self._choose_namespace(reader, clusters)
+
+    async def _choose_namespace(self, reader: Reader, clusters: Served) -> None:
+        access = self._access
+        choices = [access.namespace] if access.namespace else [""]
+        if not access.namespace and not access.all_namespaces:
+            choices.append(self._own_namespace)
+        if len(choices) == 1 and not access.selector:
+            self.namespace = choices[0]
+            return
+        resource = self._resource(clusters)
+        for namespace in choices:
+            path = replace(resource, namespace=namespace).path(clusters.versions[0])
+            reply = await reader.ask(path, {**resource.query, "limit": 1})
+            if reply.status == 400 and access.selector:
+                raise UserError(f"-l {access.selector} is not a label selector: {reply.message}")
+            if reply.status in (429, 503):
+                raise reply.error()
+            if reply.status != 403:
+                self.namespace = namespace
+                return
+        raise self._forbidden(choices[-1])
+
+    def _forbidden(self, namespace: str) -> ApiError:
+        where = f"the namespace {namespace}" if namespace else "all namespaces"
+        return ApiError(
+            403,
+            f"Listing clusters in {where} is forbidden to {self.route.current.identity}. "
+            "Name a namespace that you may read with -n, or ask for list and watch on clusters.",
+        )
+
+    def resources(self) -> list[Resource]:
+        """Everything to watch, Clusters first."""
+        served = sorted(
+            filter(self._is_wanted, self.discovery.served), key=lambda s: (s.kind != "Cluster", s.plural)
+        )
+        events = Listing(Api.MANAGEMENT, "", "Event")
+        # On a Supervisor, the Events of pods outnumber the rest, and concern no cluster.
+        query = {"fieldSelector": "involvedObject.kind!=Pod"}
+        return [
+            *map(self._resource, served),
+            Resource(events, "events", ("v1",), self.namespace or "", query),
+        ]
+
+    def _is_wanted(self, served: Served) -> bool:
+        of_provider = "infrastructure.cluster." in served.group or served.group.startswith("controlplane.")
+        referred = (served.group, served.kind) in self._referred
+        return not of_provider or referred or served.kind.endswith(PROVIDER_SUFFIXES)
+
+    def _resource(self, served: Served) -> Resource:
+        listing = Listing(Api.MANAGEMENT, served.group, served.kind)
+        selector = self._access.selector
+        return Resource(
+            listing,
+            served.plural,
+            served.versions,
+            namespace=(self.namespace or "") if served.namespaced else "",
+            query={"labelSelector": selector} if selector and listing == CLUSTERS else {},
+            essential=served.kind in ESSENTIAL,
+            cacheable=True,
+        )
+
+    async def _after_essentials(self) -> None:
+        """Machines show a stall sooner when they have the server to themselves. The wait is no outage."""
+        essential = [reflector for reflector in self.reflectors.values() if reflector.resource.essential]
+        deadline = monotonic() + self.timing.patience / 2
+        while any(reflector.busy for reflector in essential) and monotonic() < deadline:
+            await asyncio.sleep(TURN_POLL_SECONDS)
+
+    def _reconcile(self) -> list[Reflector]:
+        """Gives the reflectors that are no longer wanted as they are."""
+        wanted = {resource.listing: resource for resource in self.resources()}
+        retired = []
+        for listing, reflector in list(self.reflectors.items()):
+            # Discovery lags behind a restart, so it takes the kind's own 404 to give one up.
+            replacement = wanted.get(listing)
+            moved = replacement != reflector.resource and (replacement or not reflector.resource.essential)
+            if reflector.status == 404 and moved:
+                retired.append(self.reflectors.pop(listing))
+        for listing, resource in wanted.items():
+            if listing not in self.reflectors:
+                turn = None if resource.essential else self._after_essentials
+                self.reflectors[listing] = Reflector(self.store, resource, self.timing, self.publish, turn)
+                self.reflectors[listing].report(trusted=False)
+        return retired

@@ -1,0 +1,131 @@
+"""One object as YAML, and one pod's log, fetched when the user asks for them."""
+
+import json
+import re
+from typing import Any
+
+import yaml
+from msgspec import Struct
+
+from collectors.errors import Unavailable
+from collectors.kube.allowlist import allows, resource_path
+from collectors.kube.client import Reader
+from collectors.kube.errors import ApiError
+from collectors.wire.meta import LAST_APPLIED
+from diagnosis.text.masking import MASK, KeyBlocks
+from diagnosis.text.sanitize import clean
+
+LOG_LINES = 500
+LOG_BYTES = 4 * 2**20
+LOG_CONTAINERS = 6
+LONGEST_VALUE = 20_000
+_SECRET_NAME = re.compile(r"passw|passphrase|secret|token|credential|(?:private|access|api)[_-]?key", re.I)
+# Such fields name a secret, or say how it is used, and do not hold one.
+_HARMLESS_NAME = re.compile(r"(?:name|ref|path|file|seconds|timestamp|created|from)$", re.I)
+
+
+class _Resource(Struct):
+    name: str
+    kind: str
+    namespaced: bool = True
+
+
+class _Resources(Struct):
+    resources: list[_Resource]
+
+
+class _Container(Struct, rename="camel"):
+    name: str
+    ready: bool = False
+    restart_count: int = 0
+
+
+class _Containers(Struct, rename="camel"):
+    containers: list[_Container] = []
+    init_containers: list[_Container] = []
+    container_statuses: list[_Container] = []
+    init_container_statuses: list[_Container] = []
+
+
+class _Pod(Struct):
+    spec: _Containers
+    status: _Containers | None = None
+
+
+async def object_yaml(reader: Reader, api_version: str, kind: str, namespace: str, name: str) -> str:
+    root = resource_path(api_version, "").rstrip("/")
+    refusal = Unavailable(f"stallwatch does not read {kind} objects. Use kubectl for this one.")
+    if kind == "Secret" or not allows("GET", root):
+        raise refusal
+    served = (await reader.read(root, _Resources)).resources
+    resource = next((item for item in served if item.kind == kind and "/" not in item.name), None)
+    path = resource and resource_path(api_version, resource.name, namespace * resource.namespaced, name)
+    if not path or not allows("GET", path):
+        raise refusal
+    try:
+        document = json.loads((await reader.get(path)).decode(errors="replace"))
+        metadata = document["metadata"]
+        metadata.pop("managedFields", None)
+        (metadata.get("annotations") or {}).pop(LAST_APPLIED, None)
+        return yaml.safe_dump(masked(document), sort_keys=False, allow_unicode=True, width=200)
+    except (ValueError, RecursionError, KeyError, TypeError, AttributeError):
+        raise Unavailable(f"The server's reply is not a {kind}.") from None
+
+
+def masked(value: Any, secret: bool = False) -> Any:
+    """Masks by a field's name too, which no pattern on its value alone can know."""
+    if isinstance(value, list):
+        return [masked(item, secret) for item in value]
+    if not isinstance(value, dict):
+        if secret and value and not isinstance(value, bool):
+            return MASK
+        return clean(value, LONGEST_VALUE) if isinstance(value, str) else value
+    # As in a container's `env` and a topology's `variables`, and in kubeadm's encoded `files`.
+    holder = "value" if _is_secret(str(value.get("name", ""))) else "content" if "encoding" in value else ""
+    inherits = secret and "name" not in value and "secretName" not in value
+    return {
+        clean(key): masked(item, inherits or key == holder or _is_secret(key)) for key, item in value.items()
+    }
+
+
+def _is_secret(name: str) -> bool:
+    return _SECRET_NAME.search(name) is not None and not _HARMLESS_NAME.search(name)
+
+
+async def pod_log(reader: Reader, namespace: str, name: str) -> list[str]:
+    """Each container's last lines. Those that are not ready come last, which is where a pane opens."""
+    path = resource_path("v1", "pods", namespace, name)
+    pod = await reader.read(path, _Pod)
+    status = pod.status or _Containers()
+    states = {state.name: state for state in (*status.init_container_statuses, *status.container_statuses)}
+    failing_init = [c for c in pod.spec.init_containers if not states.get(c.name, c).ready]
+    main = sorted((states.get(c.name, c) for c in pod.spec.containers), key=lambda c: not c.ready)
+    containers = [*main, *(states.get(c.name, c) for c in failing_init[:1])][-LOG_CONTAINERS:]
+    lines: list[str] = []
+    errors = []
+    for container in containers:
+        try:
+            found = await _container_log(reader, path, container)
+        except ApiError as error:
+            errors.append(error)
+            found = [str(error)]
+        lines += [f"==> {clean(container.name)} <==", *found] if len(containers) > 1 else found
+    if errors and len(errors) == len(containers):
+        raise Unavailable(f"Cannot read the log of {namespace}/{name}: {errors[-1]}")
+    return lines
+
+
+async def _container_log(reader: Reader, path: str, container: _Container) -> list[str]:
+    query: dict[str, str | int] = {
+        "container": container.name,
+        "tailLines": LOG_LINES,
+        "limitBytes": LOG_BYTES,
+    }
+    reply = await reader.ask(f"{path}/log", query)
+    if container.restart_count and (reply.status == 400 or not reply.body):
+        reply = await reader.ask(f"{path}/log", query | {"previous": "true"})
+    if reply.status != 200:
+        raise reply.error()
+    keys = KeyBlocks()
+    text = reply.body.decode(errors="replace").removesuffix("\n")
+    return [clean(keys.mask(line)) for line in text.split("\n")] if text else []

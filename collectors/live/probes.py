@@ -1,0 +1,79 @@
+"""The probes that are answered over a workload cluster's API."""
+
+import re
+
+from msgspec import Struct
+
+from collectors.errors import Unavailable
+from collectors.kube.allowlist import resource_path
+from collectors.kube.client import Reader
+from collectors.kube.errors import ApiError
+from diagnosis.model.probes import PodUsage, PortForward, Usage
+from diagnosis.model.snapshot import Snapshot
+
+_WEBHOOK = re.compile(r'(?:admission webhook|failed calling webhook) "([^"]+)"')
+_POLICY = re.compile(r"ValidatingAdmissionPolicy '([^']+)'")
+_QUANTITY = re.compile(r"(\d{1,24}(?:\.\d+)?(?:[eE][+-]?\d{1,2})?)([a-zA-Z]{0,2})")
+_SCALES = {"": 1.0, "n": 1e-9, "u": 1e-6, "m": 1e-3, "k": 1e3, "M": 1e6, "G": 1e9, "T": 1e12}
+_SCALES |= {"Ki": 2.0**10, "Mi": 2.0**20, "Gi": 2.0**30, "Ti": 2.0**40}
+# A webhook that hangs is given up on after ten seconds by default, and only then named.
+ADMISSION_SECONDS = 12.0
+
+
+class _Name(Struct):
+    name: str = ""
+    namespace: str = ""
+
+
+class _ContainerMetrics(Struct):
+    usage: dict[str, str] = {}
+
+
+class _PodMetrics(Struct):
+    metadata: _Name
+    containers: list[_ContainerMetrics] | None = None
+
+    def total(self, resource: str) -> float:
+        return sum(quantity(container.usage.get(resource, "")) for container in self.containers or ())
+
+
+class _Metrics(Struct):
+    items: list[_PodMetrics] | None = None
+
+
+async def port_forward(reader: Reader, node: str) -> PortForward:
+    """With no upgrade headers the request passes through admission and then opens nothing."""
+    path = resource_path("v1", "pods", "kube-system", f"etcd-{node}") + "/portforward"
+    reply = await reader.ask(path, {"ports": 2379}, ADMISSION_SECONDS)
+    message = reply.message
+    webhook, policy = _WEBHOOK.search(message), _POLICY.search(message)
+    if not webhook and not policy and reply.status == 429:
+        raise reply.error()
+    if not webhook and not policy and reply.status == 403 and 'resource "pods/portforward"' in message:
+        # Our own rights say nothing about the controller's.
+        raise Unavailable(f"The probe needs `get` on pods/portforward in kube-system: {message}")
+    return PortForward(reply.status, message, webhook[1] if webhook else "", policy[1] if policy else "")
+
+
+async def pod_metrics(reader: Reader, snapshot: Snapshot) -> Usage:
+    try:
+        metrics = await reader.read("/apis/metrics.k8s.io/v1beta1/pods", _Metrics)
+    except ApiError as error:
+        if error.status == 404:
+            raise Unavailable("The cluster has no metrics API.") from None
+        raise Unavailable(f"The metrics API does not serve us ({error}).") from None
+    nodes = {snapshot.node_name_of(machine) for machine in snapshot.control_plane_machines} - {""}
+    nodes |= {node.name for node in snapshot.nodes.values() if node.has_control_plane_role}
+    usages = [
+        PodUsage(
+            pod.namespace, pod.name, pod.node, round(item.total("cpu") * 1000), round(item.total("memory"))
+        )
+        for item in metrics.items or ()
+        if (pod := snapshot.pods.get(item.metadata.namespace, item.metadata.name)) and pod.node in nodes
+    ]
+    return Usage(tuple(sorted(usages, key=lambda usage: -usage.cpu_millis)))
+
+
+def quantity(text: str) -> float:
+    match = _QUANTITY.fullmatch(text)
+    return min(float(match[1]) * _SCALES.get(match[2], 0), 2.0**50) if match else 0

@@ -1,0 +1,129 @@
+"""One workload cluster: the kinds that are watched, and those that are listed when a pattern asks."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from time import monotonic
+
+from collectors.errors import Unavailable
+from collectors.kube.client import Reader
+from collectors.kube.errors import ApiError
+from collectors.kube.routes import Router
+from collectors.kube.timing import Timing
+from collectors.store.store import Store
+from collectors.store.updates import ListFinished, Listing, ListLost, ListStarted
+from collectors.watch.listing import Lister, Resource
+from collectors.watch.reflector import Reflector
+from collectors.watch.server import Link
+from collectors.wire.codecs import Api
+from diagnosis.model.meta import ClusterKey
+from diagnosis.model.sources import WORKLOAD, Source, SourceState
+
+# A list that is wanted is repeated each minute. One that no longer is counts as fresh for this long.
+LISTED_SECONDS = 150.0
+_ADMISSION = "admissionregistration.k8s.io"
+_STABLE = ("v1",)
+_ONCE_BETA = ("v1", "v1beta1")
+# Group, kind, plural and versions.
+WATCHED = (
+    ("", "Pod", "pods", _STABLE),
+    ("", "Node", "nodes", _STABLE),
+    ("apps", "DaemonSet", "daemonsets", _STABLE),
+    ("policy", "PodDisruptionBudget", "poddisruptionbudgets", _ONCE_BETA),
+    ("", "Event", "events", _STABLE),
+)
+ON_REQUEST = (
+    (_ADMISSION, "ValidatingWebhookConfiguration", "validatingwebhookconfigurations", _STABLE),
+    (_ADMISSION, "MutatingWebhookConfiguration", "mutatingwebhookconfigurations", _STABLE),
+    (_ADMISSION, "ValidatingAdmissionPolicy", "validatingadmissionpolicies", _ONCE_BETA),
+    ("discovery.k8s.io", "EndpointSlice", "endpointslices", _ONCE_BETA),
+    ("storage.k8s.io", "VolumeAttachment", "volumeattachments", _STABLE),
+    ("packaging.carvel.dev", "PackageInstall", "packageinstalls", ("v1alpha1",)),
+)
+
+
+def resources(
+    cluster: ClusterKey, table: tuple[tuple[str, str, str, tuple[str, ...]], ...]
+) -> list[Resource]:
+    return [
+        Resource(
+            Listing(Api.WORKLOAD, group, kind, cluster),
+            plural,
+            versions,
+            essential=kind in ("Pod", "Node"),
+            urgent_namespace="kube-system" if kind == "Pod" else "",
+        )
+        for group, kind, plural, versions in table
+    ]
+
+
+class Workload(Link):
+    advice = "If it is behind a jump host, pass -J; `stallwatch doctor` tries each hop."
+
+    def __init__(
+        self, store: Store, timing: Timing, cluster: ClusterKey, router: Callable[[], Awaitable[Router]]
+    ) -> None:
+        super().__init__(store, timing, WORKLOAD, cluster)
+        self._router = router
+        self._on_request = resources(cluster, ON_REQUEST)
+        # When each kind that is not watched was last listed.
+        self._listed: dict[Listing, float] = {}
+        self._listing = asyncio.Lock()
+        self._watched = resources(cluster, WATCHED)
+
+    def begin(self) -> None:
+        """Starts a stay or a visit, with fresh lists."""
+        self.failure = None
+        self.stay.clear()
+        self.reflectors = {
+            r.listing: Reflector(self.store, r, self.timing, self.publish) for r in self._watched
+        }
+
+    def end(self) -> None:
+        """Its tasks take a few turns of the loop to stop, and may say nothing more meanwhile."""
+        self.reflectors = {}
+        self.failure = Unavailable("It is no longer watched.")
+
+    def rest(self, detail: str) -> None:
+        """A failure stays on show: the visit that it spoilt tells us nothing newer."""
+        if self.source.live:
+            self.last_seen = self.store.clock.now()
+        if not self.source.failing:
+            self.announce(Source(WORKLOAD, SourceState.RESTING, self.last_seen, detail))
+
+    async def router(self) -> Router:
+        return await self._router()
+
+    def publish(self) -> None:
+        if not self.reflectors:
+            return
+        super().publish()
+        for listing, at in list(self._listed.items()):
+            if not self.trusted or monotonic() - at > LISTED_SECONDS:
+                del self._listed[listing]
+                self.store.apply(ListLost(listing))
+
+    async def list_kind(self, reader: Reader, kind: str) -> None:
+        """All the listings of a Kind count as whole together, or not at all."""
+        wanted = [resource for resource in self._on_request if resource.codec.kind == kind]
+        async with self._listing:
+            for resource in wanted:
+                self._listed.pop(resource.listing, None)
+            try:
+                for resource in wanted:
+                    await self._list(reader, resource)
+            except BaseException:
+                for resource in wanted:
+                    self.store.apply(ListLost(resource.listing))
+                raise
+            for resource in wanted:
+                self.store.apply(ListFinished(resource.listing))
+                self._listed[resource.listing] = monotonic()
+
+    async def _list(self, reader: Reader, resource: Resource) -> None:
+        try:
+            await Lister(self.store, resource, self.timing.patience).list(reader)
+        except ApiError as error:
+            if error.status != 404:
+                raise
+            # A kind that the server does not have has no objects.
+            self.store.apply(ListStarted(resource.listing))

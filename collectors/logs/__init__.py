@@ -1,0 +1,1 @@
+"""Scans the bytes of a log."""

@@ -1,0 +1,110 @@
+"""Tells which cluster a line of a Cluster API controller's log is about. One log mixes them all."""
+
+import re
+from collections.abc import Callable, Collection, Hashable, Iterable
+from datetime import datetime
+from typing import NamedTuple
+
+from collectors.logs.scanner import LogScanner
+from diagnosis.model.logs import LogLine, Stream
+from diagnosis.model.meta import ClusterKey
+from diagnosis.model.snapshot import Snapshot
+
+_NAME = r"[a-z0-9][a-z0-9.-]{0,252}"
+_KINDS = {
+    "cluster": "Cluster",
+    "kubeadmcontrolplane": "KubeadmControlPlane",
+    "machine": "Machine",
+    "machinedeployment": "MachineDeployment",
+    "machineset": "MachineSet",
+}
+_KEY = "|".join(_KINDS)
+# key="ns/name" (klog), "key"="name" (klogr), "key":"ns/name" and "key":{"name":...} (JSON).
+_REFERENCE = re.compile(
+    rf'[\s",{{]({_KEY}|object)"?[=:] ?(?:"?(?:({_NAME})/)?({_NAME})(?=["\s]|$)|(\{{[^{{}}]{{0,800}}\}}))',
+    re.I,
+)
+_FIELD = re.compile(rf'\b(kind|name|namespace)"?[=:] ?"?({_NAME})', re.I)
+_NAMESPACE = re.compile(rf'[\s",{{]namespace"?[=:] ?"({_NAME})"')
+_ETCD_TARGET = re.compile(rf'"target": ?"[^"]{{0,200}}?[/\[]etcd-(?!endpoints:)({_NAME})')
+
+
+class Subject(NamedTuple):
+    # Cluster, KubeadmControlPlane, Machine, MachineDeployment, MachineSet or Node.
+    kind: str
+    namespace: str
+    name: str
+
+
+def subjects(line: str) -> list[Subject]:
+    """The objects that a line's keys name, its Cluster first. An etcd client's line names only a Node."""
+    found = []
+    stated = _NAMESPACE.search(line)
+    for key, namespace, name, inner in _REFERENCE.findall(line):
+        fields = {field.lower(): value for field, value in _FIELD.findall(inner)}
+        kind = _KINDS.get(fields.get("kind", key).lower())
+        if kind and (name := name or fields.get("name")):
+            namespace = namespace or fields.get("namespace") or (stated[1] if stated else "")
+            found.append(Subject(kind, namespace, name))
+    found += [Subject("Node", "", name) for name in _ETCD_TARGET.findall(line)]
+    return sorted(found, key=lambda subject: subject.kind != "Cluster")
+
+
+class Directory:
+    """Knows which cluster each object belongs to."""
+
+    def __init__(self, snapshots: Iterable[Snapshot] = ()) -> None:
+        self._owners: dict[tuple[str, str], set[ClusterKey]] = {}
+        self._names: dict[ClusterKey, set[tuple[str, str]]] = {}
+        for snapshot in snapshots:
+            self.learn(snapshot)
+
+    def learn(self, snapshot: Snapshot) -> None:
+        """Replaces what was known of that cluster."""
+        self.forget(snapshot.key)
+        machines = (*snapshot.machines, *(departure.machine for departure in snapshot.departures))
+        names = {("Cluster", snapshot.key.name)}
+        names |= {("MachineDeployment", item.name) for item in snapshot.deployments}
+        names |= {("MachineSet", item.name) for item in snapshot.machine_sets}
+        names |= {("Machine", machine.name) for machine in machines}
+        names |= {("Node", machine.node_name or machine.name) for machine in machines}
+        if snapshot.control_plane:
+            names.add(("KubeadmControlPlane", snapshot.control_plane.name))
+        self._names[snapshot.key] = names
+        for name in names:
+            self._owners.setdefault(name, set()).add(snapshot.key)
+
+    def forget(self, cluster: ClusterKey) -> None:
+        for name in self._names.pop(cluster, ()):
+            self._owners[name].discard(cluster)
+            if not self._owners[name]:
+                del self._owners[name]
+
+    def owner(self, line: str) -> ClusterKey | None:
+        """None for a line about no cluster, an unknown one, or one of several that share a name."""
+        for kind, namespace, name in subjects(line):
+            owners = [key for key in self._owners.get((kind, name), ()) if namespace in ("", key.namespace)]
+            if len(owners) == 1:
+                return owners[0]
+            if kind == "Cluster" and not owners:
+                break
+        return None
+
+
+class ControllerScanner(LogScanner):
+    """Scans a controller's log, and bounds each cluster's evidence by itself.
+
+    `owner` is usually a Directory's.
+    """
+
+    def __init__(
+        self, phrases: Collection[str], now: Callable[[], datetime], owner: Callable[[str], ClusterKey | None]
+    ) -> None:
+        super().__init__(Stream.CONTROLLER, phrases, now)
+        self._owner_of = owner
+
+    def take_by_cluster(self) -> dict[ClusterKey, tuple[LogLine, ...]]:
+        return {key: lines for key, lines in self._take().items() if isinstance(key, ClusterKey)}
+
+    def _owner(self, line: bytes) -> Hashable:
+        return self._owner_of(line.decode(errors="replace"))

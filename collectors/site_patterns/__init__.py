@@ -1,0 +1,1 @@
+"""Loads a site's pattern files."""

@@ -1,0 +1,99 @@
+"""Loads the patterns that are YAML files: those shipped beside the built-in ones, and a site's own."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from collectors.errors import UserError
+from diagnosis import patterns as built_in_package
+from diagnosis.framework.pattern import Pattern
+from diagnosis.patterns import built_in
+
+BUILT_IN = "built in"
+BUILT_IN_FOLDER = Path(built_in_package.__file__).parent
+LARGEST_FILE = 256 * 1024
+SUFFIXES = (".yaml", ".yml")
+
+
+def load_patterns(folders: Iterable[Path]) -> tuple[Pattern, ...]:
+    """The file patterns alone, to be added to `built_in()`. A bad file raises UserError."""
+    files = {path.resolve(): (path, BUILT_IN) for path in _files_in(BUILT_IN_FOLDER)}
+    for folder in folders:
+        for path in _files_of(folder):
+            files.setdefault(path.resolve(), (path, str(path)))
+    return _compile(files.values()) if files else ()
+
+
+def _compile(files: Iterable[tuple[Path, str]]) -> tuple[Pattern, ...]:
+    # Imported here, so that yaml costs nothing to a run with no pattern files.
+    from collectors.site_patterns import schema as pattern_schema
+    from diagnosis.site_patterns.compile import compile_signature
+
+    origins = {pattern.id: BUILT_IN for pattern in built_in()}
+    loaded = []
+    for path, origin in files:
+        with _blaming(path, pattern_schema.Refusal):
+            for section in pattern_schema.documents(_text_of(path)):
+                signature = pattern_schema.signature(section)
+                if other := origins.get(signature.id):
+                    where = "a built-in pattern" if other == BUILT_IN else f"a pattern in {other}"
+                    raise section.refuse(
+                        "id", f"{signature.id} is already the id of {where}. Choose another."
+                    )
+                origins[signature.id] = origin
+                loaded.append((path, section, compile_signature(signature, origin)))
+    for path, section, _ in loaded:
+        with _blaming(path, pattern_schema.Refusal):
+            pattern_schema.check_explains(section, origins)
+    return tuple(pattern for _, _, pattern in loaded)
+
+
+@contextmanager
+def _blaming(path: Path, refusal: type[Exception]) -> Iterator[None]:
+    try:
+        yield
+    except refusal as error:
+        raise UserError(f"{path}, {error}") from None
+
+
+def _files_of(given: Path) -> list[Path]:
+    try:
+        return [given] if given.is_file() else _files_in(given)
+    except OSError as error:
+        raise UserError(
+            f"Cannot read the patterns folder {given}: {error.strerror}. Check --patterns."
+        ) from None
+
+
+def _files_in(folder: Path) -> list[Path]:
+    """Hidden files are left alone: they are an editor's locks, or the ._ twins that macOS writes."""
+    found = []
+    for path in sorted(folder.iterdir()):
+        if path.name.startswith(".") or path.name == "__pycache__":
+            continue
+        if path.is_dir():
+            found += [] if path.is_symlink() else _files_in(path)
+        elif path.suffix.lower() in SUFFIXES:
+            found.append(path)
+    return found
+
+
+def _text_of(path: Path) -> str:
+    from collectors.files.decode import SavedFile
+    from collectors.files.limits import Unreadable
+
+    raw = b""
+    try:
+        if path.exists() and not path.is_file():
+            raise Unreadable("it is not a regular file.")
+        for chunk in SavedFile.at(path).chunks():
+            raw += chunk
+            if len(raw) > LARGEST_FILE:
+                raise Unreadable(f"it is over {LARGEST_FILE // 1024} KiB. Split it.")
+        # Text that was copied from a web page or a chat is often indented with no-break spaces.
+        return raw.decode().replace("\N{NO-BREAK SPACE}", " ")
+    except Unreadable as error:
+        raise UserError(f"Cannot read the pattern file {path}: {error}") from None
+    except UnicodeDecodeError as error:
+        line = raw.count(b"\n", 0, error.start) + 1
+        raise UserError(f"{path}, line {line}: this is not UTF-8 text. Save the file as UTF-8.") from None

@@ -1,0 +1,87 @@
+"""Everything that can change the store. A recording is these updates, written down."""
+
+from msgspec import Struct
+
+from collectors.wire.codecs import Api
+from collectors.wire.meta import WireObject
+from diagnosis.model.logs import LogLine
+from diagnosis.model.meta import ClusterKey
+from diagnosis.model.probes import Answer
+from diagnosis.model.snapshot import FixNote
+from diagnosis.model.sources import Source
+
+
+class Listing(Struct, frozen=True):
+    """One Kubernetes kind on one API server."""
+
+    api: Api
+    group: str
+    kind: str
+    # The cluster whose workload API it is. None on the management API.
+    cluster: ClusterKey | None = None
+
+
+class ListStarted(Struct, frozen=True):
+    """A fresh list follows. What it leaves out is removed at ListFinished."""
+
+    listing: Listing
+
+
+class ObjectSeen(Struct, frozen=True):
+    listing: Listing
+    object: WireObject
+    deleted: bool = False
+
+
+class ListFinished(Struct, frozen=True):
+    """The kind is now whole and fresh. Without a ListStarted before it, nothing is removed."""
+
+    listing: Listing
+
+
+class ListLost(Struct, frozen=True):
+    """The kind's objects stay on show, but absence from them no longer proves anything."""
+
+    listing: Listing
+
+
+class WorkloadDropped(Struct, frozen=True):
+    """Forgets a cluster's workload objects."""
+
+    cluster: ClusterKey
+
+
+class SourceChanged(Struct, frozen=True):
+    # None for a source that all clusters share.
+    cluster: ClusterKey | None
+    source: Source
+
+
+class LinesSeen(Struct, frozen=True):
+    """Log lines that hold a pattern's phrase. A line with a known place replaces the one there."""
+
+    cluster: ClusterKey
+    lines: tuple[LogLine, ...]
+
+
+class Answered(Struct, frozen=True):
+    cluster: ClusterKey
+    answer: Answer
+
+
+class FixMade(Struct, frozen=True):
+    cluster: ClusterKey
+    note: FixNote
+
+
+Update = (
+    ListStarted
+    | ObjectSeen
+    | ListFinished
+    | ListLost
+    | WorkloadDropped
+    | SourceChanged
+    | LinesSeen
+    | Answered
+    | FixMade
+)

@@ -1,0 +1,120 @@
+"""Which of the kinds that we read a management cluster serves, and in which version."""
+
+import asyncio
+import base64
+import hashlib
+from dataclasses import dataclass
+
+from msgspec import Struct
+
+from collectors.kube.allowlist import allows
+from collectors.kube.client import Reader
+from collectors.kube.errors import ApiError
+from collectors.wire.codecs import Api, codec_for
+
+CAPI = "cluster.x-k8s.io"
+_GROUPS = frozenset(
+    {
+        CAPI,
+        f"controlplane.{CAPI}",
+        f"ipam.{CAPI}",
+        "run.tanzu.vmware.com",
+        "kubernetes.vmware.com",
+        "vmoperator.vmware.com",
+        "packaging.carvel.dev",
+    }
+)
+
+
+class _Version(Struct, rename="camel"):
+    version: str
+
+
+class _Group(Struct, rename="camel"):
+    name: str
+    versions: list[_Version] | None = None
+    preferred_version: _Version | None = None
+
+    def in_order(self) -> tuple[str, ...]:
+        every = filter(None, (self.preferred_version, *(self.versions or ())))
+        return tuple(dict.fromkeys(entry.version for entry in every))
+
+
+class _Groups(Struct):
+    groups: list[_Group] | None
+
+
+class _Resource(Struct, rename="camel"):
+    name: str
+    kind: str
+    namespaced: bool = True
+    storage_version_hash: str = ""
+
+
+class _Resources(Struct):
+    resources: list[_Resource] | None = None
+
+
+@dataclass(frozen=True)
+class Served:
+    group: str
+    kind: str
+    plural: str
+    namespaced: bool
+    # The best first.
+    versions: tuple[str, ...]
+
+
+class Discovery:
+    def __init__(self) -> None:
+        self._groups: dict[str, tuple[tuple[str, ...], list[Served]]] = {}
+
+    @property
+    def served(self) -> list[Served]:
+        return [kind for _, kinds in self._groups.values() for kind in kinds]
+
+    def find(self, group: str, kind: str) -> Served | None:
+        return next((served for served in self.served if (served.group, served.kind) == (group, kind)), None)
+
+    async def refresh(self, reader: Reader, *, thorough: bool) -> None:
+        """Unless thorough, it takes one request as long as no group has changed its versions."""
+        listed = (await reader.read("/apis", _Groups)).groups or ()
+        wanted = {group.name: group.in_order() for group in listed if _is_wanted(group.name)}
+        changed = [name for name in wanted if thorough or self._groups.get(name, [()])[0] != wanted[name]]
+        found = await asyncio.gather(
+            *(_read_group(reader, name, wanted[name]) for name in changed), return_exceptions=True
+        )
+        groups = {name: known for name, known in self._groups.items() if name in wanted}
+        for name, kinds in zip(changed, found, strict=True):
+            if isinstance(kinds, list):
+                groups[name] = wanted[name], kinds
+            # Only Cluster API's own groups are worth failing for. Others are tried again next time.
+            elif name in (CAPI, f"controlplane.{CAPI}") or not isinstance(kinds, ApiError):
+                raise kinds
+        self._groups = groups
+
+
+def _is_wanted(group: str) -> bool:
+    return (group in _GROUPS or "infrastructure.cluster." in group) and allows("GET", f"/apis/{group}/v1")
+
+
+async def _read_group(reader: Reader, group: str, versions: tuple[str, ...]) -> list[Served]:
+    found: dict[str, tuple[_Resource, list[str]]] = {}
+    for version in versions:
+        try:
+            resources = (await reader.read(f"/apis/{group}/{version}", _Resources)).resources or ()
+        except ApiError as error:
+            if error.status != 404 or len(versions) == 1:
+                raise
+            continue
+        for resource in resources:
+            if "/" not in resource.name and codec_for(Api.MANAGEMENT, group, resource.kind):
+                served = found.setdefault(resource.kind, (resource, []))[1]
+                # The stored version needs no conversion webhook, and an upgrade takes those down.
+                stored = resource.storage_version_hash == _storage_hash(group, version, resource.kind)
+                served.insert(0 if stored else len(served), version)
+    return [Served(group, r.kind, r.name, r.namespaced, tuple(served)) for r, served in found.values()]
+
+
+def _storage_hash(group: str, version: str, kind: str) -> str:
+    return base64.b64encode(hashlib.sha256(f"{group}/{version}/{kind}".encode()).digest()[:8]).decode()

@@ -1,0 +1,131 @@
+"""Lists one kind into the store, a page at a time."""
+
+import asyncio
+import contextlib
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from collectors.errors import Unavailable
+from collectors.kube.allowlist import resource_path
+from collectors.kube.client import Query, Reader
+from collectors.kube.errors import ApiError
+from collectors.store.store import Store
+from collectors.store.updates import Listing, ListStarted, ObjectSeen
+from collectors.tasks import stop
+from collectors.wire.codecs import Codec, Page, codec_for
+
+PAGE_SIZE = 500
+# A first list that is longer than this comes from the server's cache, for the kinds that allow it.
+LONG_LIST = 25
+# A few milliseconds' worth, after which the keyboard gets its turn.
+OBJECTS_PER_TURN = 100
+
+Turn = Callable[[], Awaitable[None]]
+
+
+@dataclass(frozen=True)
+class Resource:
+    """Where one kind is served."""
+
+    listing: Listing
+    plural: str
+    # Tried in turn, while the server answers 404.
+    versions: tuple[str, ...]
+    namespace: str = ""
+    query: Query = field(default_factory=dict)
+    # Without it, the source as a whole cannot be called live.
+    essential: bool = False
+    # A namespace whose objects are fetched ahead of the rest of a long list.
+    urgent_namespace: str = ""
+    # A cache gives a list in one piece, so this is not for kinds that run to hundreds of megabytes.
+    cacheable: bool = False
+
+    @property
+    def codec(self) -> Codec:
+        codec = codec_for(self.listing.api, self.listing.group, self.listing.kind)
+        assert codec, f"no codec reads {self.listing}"
+        return codec
+
+    def path(self, version: str, namespace: str = "", name: str = "") -> str:
+        api_version = f"{self.listing.group}/{version}".lstrip("/")
+        return resource_path(api_version, self.plural, namespace or self.namespace, name)
+
+
+class Lister:
+    """`turn` is awaited before a long first list, which can so give way to more urgent ones."""
+
+    def __init__(self, store: Store, resource: Resource, timeout: float, turn: Turn | None = None) -> None:
+        self.resource = resource
+        # Of the version that answered last.
+        self.path = resource.path(resource.versions[0])
+        self._store = store
+        self._timeout = timeout
+        self._turn = turn
+        self._may_use_cache = resource.cacheable
+
+    async def list(self, reader: Reader, on_page: Callable[[int], None] = lambda _: None) -> str:
+        """Gives the list's resourceVersion. The caller ends it with ListFinished or ListLost."""
+        version, page = await self._first_page(reader, {"limit": LONG_LIST} if self._may_use_cache else {})
+        # As in client-go, only once: later on, a cache could be older than what we have already seen.
+        cached, self._may_use_cache = self._may_use_cache, False
+        if cached and page.metadata.continue_token:
+            if self._turn:
+                await self._turn()
+            # Waiting for our turn must not count against this list's patience.
+            on_page(0)
+            # Pages come from etcd, at several times the cost to the server. The watch makes up any lag.
+            with contextlib.suppress(ApiError):
+                page = await self._page(reader, self.path, {"resourceVersion": "0"})
+        self._store.apply(ListStarted(self.resource.listing))
+        if page.metadata.continue_token and (namespace := self.resource.urgent_namespace):
+            # These may be newer than the list, but the watch from the list's version sets that right.
+            await self._take(await self._page(reader, self.resource.path(version, namespace)))
+        number = 0
+        while token := page.metadata.continue_token:
+            on_page(number := number + 1)
+            following = asyncio.create_task(self._page(reader, self.path, {"continue": token}))
+            try:
+                await self._take(page)
+                page = await following
+            finally:
+                await stop([following])
+        await self._take(page)
+        return page.metadata.resource_version
+
+    async def newest_version(self, reader: Reader) -> str:
+        return (await self._page(reader, self.path, {"limit": 1})).metadata.resource_version
+
+    async def _first_page(self, reader: Reader, query: Query) -> tuple[str, Page[Any]]:
+        errors = []
+        for version in self.resource.versions:
+            try:
+                page = await self._page(reader, self.resource.path(version), query)
+            except ApiError as error:
+                if error.status != 404 and "conversion webhook" not in error.message:
+                    raise
+                errors.append(error)
+            else:
+                self.path = self.resource.path(version)
+                return version, page
+        raise errors[0]
+
+    async def _page(self, reader: Reader, path: str, query: Query | None = None) -> Page[Any]:
+        body = await reader.get(
+            path, {**self.resource.query, "limit": PAGE_SIZE, **(query or {})}, self._timeout
+        )
+        try:
+            page = self.resource.codec.decode_page(body)
+        except ValueError:
+            page = None
+        # Taking some other JSON for an empty list would wipe what we know.
+        if page is None or not page.metadata.resource_version:
+            raise Unavailable("the reply is not a Kubernetes list")
+        return page
+
+    async def _take(self, page: Page[Any]) -> None:
+        listing, apply = self.resource.listing, self._store.apply
+        for start in range(0, len(page.items), OBJECTS_PER_TURN):
+            await asyncio.sleep(0)
+            for item in page.items[start : start + OBJECTS_PER_TURN]:
+                apply(ObjectSeen(listing, item))

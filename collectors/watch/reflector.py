@@ -1,0 +1,216 @@
+"""Keeps one kind in the store equal to the server's: list, watch, resume, and list again when it must."""
+
+import asyncio
+import logging
+import random
+from collections.abc import Callable
+from time import monotonic
+
+import msgspec
+
+from collectors.errors import Unavailable
+from collectors.kube.client import Reader, Status
+from collectors.kube.errors import ApiError
+from collectors.kube.timing import Backoff, Timing
+from collectors.store.store import Store
+from collectors.store.updates import ListFinished, ListLost, ObjectSeen
+from collectors.watch.listing import Lister, Resource, Turn
+from diagnosis.text.sanitize import one_line
+
+log = logging.getLogger(__name__)
+
+# The server ends each watch after some time in this range, which spreads out their renewals.
+WATCH_SECONDS = (300, 600)
+
+
+class _ErrorEvent(msgspec.Struct):
+    object: Status = msgspec.field(default_factory=Status)
+
+
+class Reflector:
+    """`on_change` hears whenever it catches up or fails, and is expected to call `report`."""
+
+    def __init__(
+        self,
+        store: Store,
+        resource: Resource,
+        timing: Timing,
+        on_change: Callable[[], None],
+        turn: Turn | None = None,
+    ) -> None:
+        self.resource = resource
+        self.problem: Unavailable | None = None
+        # It may be listed but not watched, so it is listed at intervals.
+        self.polled = False
+        # It has caught up at least once on this connection.
+        self.answered = False
+        # On the monotonic clock. None while the store equals the server.
+        self.behind_since: float | None = monotonic()
+        self._store = store
+        self._timing = timing
+        self._on_change = on_change
+        self._lister = Lister(store, resource, timing.page, turn)
+        self._backoff = Backoff(timing.first_retry, timing.longest_retry)
+        self._version = ""
+        # What the store has been told. None before we have told it anything.
+        self._complete: bool | None = None
+        self._late = False
+        self._lost_midway = False
+        self._most_pages = -1
+
+    @property
+    def status(self) -> int:
+        return self.problem.status if isinstance(self.problem, ApiError) else 0
+
+    @property
+    def failed(self) -> bool:
+        """It has been refused, or has got nowhere for too long."""
+        if self.behind_since is None:
+            return False
+        return self.status in (400, 403, 404) or self._late
+
+    @property
+    def pending(self) -> bool:
+        return self.behind_since is not None and not self.failed
+
+    @property
+    def loading(self) -> bool:
+        """The store has no fresh list of it yet. A watch that is only being renewed does not count."""
+        return self.pending and not self._complete
+
+    @property
+    def busy(self) -> bool:
+        """Its first answer on this connection is still to come. Renewing a watch does not count."""
+        return self.pending and not self.answered
+
+    def report(self, trusted: bool) -> None:
+        """Tells the store whether absence from this kind proves anything."""
+        # Judged here and not on each look, so that `busy` never ends before the source has said why.
+        self._late = self.behind_since is not None and monotonic() - self.behind_since > self._timing.patience
+        if not trusted or self.failed:
+            if self._complete is not False:
+                self._complete, self._lost_midway = False, True
+                self._store.apply(ListLost(self.resource.listing))
+        elif self.behind_since is None and not self._complete:
+            self._complete = True
+            self._store.apply(ListFinished(self.resource.listing))
+
+    def rewind(self) -> None:
+        """A new connection is a new chance, with the full patience."""
+        self.behind_since, self.problem = monotonic(), None
+        self._late = self.answered = False
+        self._backoff.reset()
+
+    async def run(self, reader: Reader, stay: asyncio.Event) -> None:
+        """Watches only once `stay` is set: a visit needs no more than the list."""
+        checked = False
+        while True:
+            try:
+                if self._version and not checked:
+                    await self._check_history(reader)
+                checked = True
+                if not self._version:
+                    await self._list(reader)
+                await stay.wait()
+                await self._watch(reader)
+            except Exception as error:
+                await self._recover(error)
+
+    async def _recover(self, error: Exception) -> None:
+        if not isinstance(error, Unavailable):
+            log.exception("reading %s failed", self.resource.plural)
+            self._version = ""
+            error = Unavailable(f"an error in stallwatch, {one_line(repr(error), 200)}")
+        log.debug("%s: %s", self._lister.path, error)
+        self.problem = error
+        self._fall_behind()
+        self._on_change()
+        refused = self._timing.recheck / 2 if self.status in (400, 403) else 0
+        await self._backoff.wait(max(refused, getattr(error, "retry_after", 0)))
+
+    def _fall_behind(self) -> None:
+        if self.behind_since is None:
+            self.behind_since, self._most_pages = monotonic(), -1
+
+    def _catch_up(self) -> None:
+        self.behind_since = self.problem = None
+        self.answered = True
+        self._on_change()
+
+    async def _check_history(self, reader: Reader) -> None:
+        """After a restore from backup, a watch from our version would wait in silence for the future."""
+        newest = await self._lister.newest_version(reader)
+        if not (newest.isdigit() and self._version.isdigit() and int(newest) >= int(self._version)):
+            self._version = ""
+
+    async def _list(self, reader: Reader) -> None:
+        self._fall_behind()
+        version = ""
+        # A ListLost makes the store forget which objects the list has yet to confirm.
+        while not version or self._lost_midway:
+            self._lost_midway = False
+            version = await self._lister.list(reader, self._advance)
+        self._version, self._complete = version, True
+        self._store.apply(ListFinished(self.resource.listing))
+        self._catch_up()
+
+    def _advance(self, pages: int) -> None:
+        """A long list is not late while it advances. One that keeps breaking at the same page is."""
+        if pages > self._most_pages:
+            self.behind_since, self._most_pages, self.problem = monotonic(), pages, None
+
+    async def _watch(self, reader: Reader) -> None:
+        query = {
+            **self.resource.query,
+            "watch": "true",
+            "resourceVersion": self._version,
+            "allowWatchBookmarks": "true",
+            "timeoutSeconds": random.randint(*WATCH_SECONDS),
+        }
+        began, settled = monotonic(), None
+        silence = self._timing.silence * random.uniform(1, 1.2)
+        try:
+            async with reader.stream(self._lister.path, query, silence, self._timing.patience) as batches:
+                self.polled = False
+                settled = asyncio.get_running_loop().call_later(self._timing.settle, self._catch_up)
+                async for lines in batches:
+                    self._apply(lines)
+        except ApiError as error:
+            if error.status in (403, 404, 405, 410) or "resource version" in error.message:
+                self._version = ""
+            if error.status not in (403, 405):
+                raise
+            await self._poll()
+        finally:
+            if settled:
+                settled.cancel()
+                if monotonic() - began > self._timing.patience:
+                    self._backoff.reset()
+        self._fall_behind()
+        if monotonic() - began < self._timing.tick:
+            raise Unavailable("the server ends each watch at once")
+
+    async def _poll(self) -> None:
+        # If we were behind, it is the next list that tells whether listing is still allowed.
+        if self.behind_since is None:
+            self.polled = True
+            self._on_change()
+            await asyncio.sleep(self._timing.recheck)
+
+    def _apply(self, lines: list[bytes]) -> None:
+        listing, decode = self.resource.listing, self.resource.codec.decode_event
+        for line in filter(bytes.strip, lines):
+            try:
+                event = decode(line)
+                if event.type == "ERROR":
+                    status = msgspec.json.decode(line, type=_ErrorEvent).object
+                    self._version = ""
+                    raise Unavailable(f"the watch failed ({status.code}): {one_line(status.message, 200)}")
+            except ValueError:
+                self._version = ""
+                raise Unavailable("the watch sent something that is not JSON") from None
+            if event.object is None:
+                continue
+            if event.type in ("ADDED", "MODIFIED", "DELETED"):
+                self._store.apply(ObjectSeen(listing, event.object, deleted=event.type == "DELETED"))
+            self._version = event.object.metadata.resource_version or self._version
