@@ -34,7 +34,7 @@ def complete_pattern(ctx: Context, param: Parameter, typed: str) -> list[str]:
 
 
 def complete_scenario(ctx: Context, param: Parameter, typed: str) -> list[str]:
-    from app.demo.scenarios import SCENARIOS
+    from simulator.scenarios import SCENARIOS
 
     return _starting(SCENARIOS, typed)
 

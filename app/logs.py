@@ -8,7 +8,7 @@ from pathlib import Path
 from collectors.errors import UserError
 from diagnosis.text.sanitize import clean
 
-_OURS = ("app", "collectors", "diagnosis", "widgets")
+_OURS = ("app", "collectors", "diagnosis", "simulator", "widgets")
 _LONGEST_RECORD = 20_000
 
 

@@ -7,14 +7,14 @@ from datetime import UTC, datetime
 from statistics import median
 from typing import NamedTuple
 
-from app.demo.scenarios.arriving import infrastructure_not_ready
-from app.demo.world.cluster import Cluster, Plan
 from benchmarks import programs
 from benchmarks.figures import Samples, number, print_table, samples, spread, verdict
 from benchmarks.rest import requests_since
 from benchmarks.terminal import Condition, row_with
 from benchmarks.versus import LAUNCH, SETTLE_SECONDS
 from benchmarks.world import publish_management, publish_workload, simulate
+from simulator.scenarios.arriving import infrastructure_not_ready
+from simulator.world.cluster import Cluster, Plan
 from tests.lab.lab import Lab
 from tests.lab.process import wait_for
 

@@ -10,17 +10,17 @@ from datetime import UTC, datetime
 from itertools import cycle
 from time import monotonic
 
-from app.demo.nodes import Nodes
-from app.demo.scenarios.common import new_control_plane_machine, stuck
-from app.demo.world.cluster import Cluster, Plan
-from app.demo.world.facts import Stage
-from app.demo.world.node_logs import NOT_IN_SYNC
-from app.demo.world.rollout import Script, surge
 from benchmarks import programs
 from benchmarks.figures import Samples, key_row, print_table, samples, spread
 from benchmarks.keys import on_any_screen, time_keys
 from benchmarks.terminal import Terminal, no_row_with, row_with
 from benchmarks.world import publish_management, publish_workload, simulate
+from simulator.nodes import Nodes
+from simulator.scenarios.common import new_control_plane_machine, stuck
+from simulator.world.cluster import Cluster, Plan
+from simulator.world.node_logs import NOT_IN_SYNC
+from simulator.world.parts import Stage
+from simulator.world.rollout import Script, surge
 from tests.lab.lab import Lab
 from tests.lab.scene import Sshds
 from tests.lab.sshd import Sshd

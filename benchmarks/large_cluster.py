@@ -11,10 +11,10 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from time import monotonic
 
-from app.demo.world.cluster import Plan
-from app.demo.world.facts import Object
 from benchmarks import pod_template
 from benchmarks.world import publish_management, publish_workload, simulate
+from simulator.world.cluster import Plan
+from simulator.world.parts import Object
 from tests.lab.client import MERGE_PATCH
 from tests.lab.lab import Lab
 from tests.lab.process import wait_for

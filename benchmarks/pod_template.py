@@ -2,7 +2,7 @@
 
 import hashlib
 
-from app.demo.world.facts import Object
+from simulator.world.parts import Object
 
 STARTED = "2025-11-03T08:15:00Z"
 CONTAINERS = ("app", "proxy")

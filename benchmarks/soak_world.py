@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from app.demo.ssh.node import SimulatedNode
+from simulator.ssh.node import SimulatedNode
 from tests.api import objects
 from tests.lab.client import ApiError
 from tests.lab.lab import Lab

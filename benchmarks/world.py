@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 
-from app.demo.objects import render
-from app.demo.play import Play
-from app.demo.publisher import Publisher
-from app.demo.world.cluster import Cluster, Plan
-from app.demo.world.rollout import Script
-from app.demo.world.story import Scenario
+from simulator.objects import render
+from simulator.publisher import Publisher
+from simulator.runner import Play
+from simulator.world.cluster import Cluster, Plan
+from simulator.world.rollout import Script
+from simulator.world.story import Scenario
 from tests.lab.lab import Lab
 from tests.lab.scene import ServerTarget
 

@@ -11,7 +11,7 @@ from textual import events
 from textual.pilot import Pilot
 
 from app.dashboard import Dashboard, OpenSession
-from app.demo.estate import Demo, running
+from app.demo import Demo, running
 from app.screens.keys import spelled
 from app.session import Mode, Session
 from app.settings import Settings

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from app.demo.scenarios import DEFAULT, SCENARIOS, find
 from app.settings import Settings
+from simulator.scenarios import DEFAULT, SCENARIOS, find
 
 if TYPE_CHECKING:
     from app.session import Session
@@ -22,7 +22,7 @@ def run(settings: Settings, scenario: str | None = None, *, list_only: bool = Fa
 
     @contextlib.asynccontextmanager
     async def open_session() -> AsyncIterator["Session"]:
-        from app.demo.estate import running
+        from app.demo import running
         from app.session import Mode
         from app.wiring import live_session
 

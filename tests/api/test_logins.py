@@ -11,12 +11,12 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from app.demo.pki import Authority, encoded
 from collectors.kube import credentials, tls
 from collectors.kube.client import Reader
 from collectors.kube.connection import Connection
 from collectors.kube.errors import NoLogin, Unreachable
 from collectors.kube.kubeconfig import Kubeconfig, load_credentials
+from simulator.pki import Authority, encoded
 from tests.api import objects
 from tests.api.harness import SHOP, add_cluster, watching
 from tests.lab.proxy import FaultProxy

@@ -7,11 +7,11 @@ from pathlib import Path
 import yaml
 
 from app.commands import doctor
-from app.demo.ssh.node import SimulatedNode
 from app.settings import Settings
 from collectors.options import Access, SshOptions
 from diagnosis.model.meta import ClusterKey, Kind
 from diagnosis.model.probes import Probe, ProbeKind
+from simulator.ssh.node import SimulatedNode
 from tests.api import objects
 from tests.api.harness import SHOP, add_cluster, only_to, watching
 from tests.lab.sshd import Key, NodeSshd

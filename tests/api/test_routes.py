@@ -6,11 +6,11 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from app.demo.pki import Authority
 from collectors.errors import Unavailable
 from collectors.options import SshOptions
 from collectors.xdg import state_folder
 from diagnosis.model.probes import Probe, ProbeKind
+from simulator.pki import Authority
 from tests.api import objects
 from tests.api.harness import SHOP, add_cluster, only_to, watching
 from tests.lab.sshd import Key, Sshd

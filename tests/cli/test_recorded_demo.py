@@ -5,7 +5,7 @@ import signal
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
-from app.demo.estate import running
+from app.demo import running
 from app.output import finding_json
 from app.settings import Settings
 from app.wiring import live_session, replay_session

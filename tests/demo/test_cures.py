@@ -3,12 +3,12 @@
 import pytest
 
 from app.demo import running
-from app.demo.scenarios.tanzu import COMPATIBLE_LABEL
 from app.fixes.apply import Pace
 from app.fixes.gate import Gate
 from diagnosis.fixes.plan import Request
 from diagnosis.fixes.preview import Verdict
 from diagnosis.model.findings import State
+from simulator.scenarios.tanzu import COMPATIBLE_LABEL
 from tests.demo.looking import PATIENCE, patterns, watched
 
 BRISK = Pace(poll=0.05, after_delete=0.3, reread=0.1)

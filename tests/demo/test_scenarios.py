@@ -5,13 +5,13 @@ from datetime import UTC, datetime
 import pytest
 
 from app.demo import running
-from app.demo.estate import PACE_SECONDS
-from app.demo.scenarios import SCENARIOS, find
-from app.demo.world.story import LEAD_IN
 from collectors.errors import UserError
 from diagnosis.engine import Memory, diagnose
 from diagnosis.model.findings import State
 from diagnosis.patterns import built_in
+from simulator.environment import PACE_SECONDS
+from simulator.scenarios import SCENARIOS, find
+from simulator.world.story import LEAD_IN
 from tests.demo.looking import PATIENCE, patterns, watched
 from tests.diagnosis.unlisted import FIELDS, unlisted
 

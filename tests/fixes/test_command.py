@@ -9,7 +9,7 @@ import shlex
 import pytest
 
 from app.commands import fix
-from app.demo.estate import running
+from app.demo import running
 from app.settings import Settings
 from app.wiring import live_session
 from collectors.errors import UserError

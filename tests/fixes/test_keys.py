@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 from textual import events
 
-from app.demo.estate import running
+from app.demo import running
 from app.screens.fix import GateScreen
 from app.session import Mode
 from app.wiring import live_session

@@ -7,7 +7,7 @@ import pytest
 
 from app.commands.preflight import survey
 from app.commands.wait import wait
-from app.demo.estate import running
+from app.demo import running
 from app.session import Mode, Session
 from app.wiring import rules
 from collectors.errors import UserError

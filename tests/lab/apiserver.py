@@ -5,7 +5,7 @@ import secrets
 from collections.abc import Iterable
 from pathlib import Path
 
-from app.demo.pki import Authority, kubeconfig
+from simulator.pki import Authority, kubeconfig
 from tests.lab.client import ApiError, Client, Object
 from tests.lab.etcd import Etcd
 from tests.lab.install import program

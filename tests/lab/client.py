@@ -7,8 +7,8 @@ import threading
 from collections.abc import Iterable
 from typing import Any
 
-from app.demo.pki import Authority
 from collectors.kube.tls import unnamed
+from simulator.pki import Authority
 
 Object = dict[str, Any]
 MERGE_PATCH = "application/merge-patch+json"

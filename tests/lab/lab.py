@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 from pathlib import Path
 
-from app.demo.pki import encoded
+from simulator.pki import encoded
 from tests.lab.apiserver import ApiServer
 from tests.lab.client import Object
 from tests.lab.crds import management_crds

@@ -18,15 +18,15 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from app.demo.nodes import Nodes
-from app.demo.objects.access import secrets
-from app.demo.play import Play
-from app.demo.scenarios import find
-from app.demo.ssh.node import SimulatedNode
-from app.demo.world.facts import Object
 from app.settings import Settings
 from collectors.options import Access, SshOptions
 from diagnosis.model.meta import ClusterKey
+from simulator.nodes import Nodes
+from simulator.objects.access import secrets
+from simulator.runner import Play
+from simulator.scenarios import find
+from simulator.ssh.node import SimulatedNode
+from simulator.world.parts import Object
 from tests.lab.apiserver import ApiServer
 from tests.lab.client import ApiError
 from tests.lab.crds import POD_METRICS

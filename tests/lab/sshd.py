@@ -21,7 +21,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from app.demo.ssh.node import SimulatedNode
+from simulator.ssh.node import SimulatedNode
 from tests.lab.install import program
 from tests.lab.process import Process, free_port
 from tests.lab.sshd_programs import StandIns

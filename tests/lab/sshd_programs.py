@@ -12,10 +12,10 @@ import sys
 import threading
 from pathlib import Path
 
-from app.demo.ssh.crictl import Reply
-from app.demo.ssh.node import SimulatedNode
-from app.demo.ssh.programs import EXPIRED_PASSWORD, run
 from collectors.ssh.commands import GUARD
+from simulator.ssh.crictl import Reply
+from simulator.ssh.node import SimulatedNode
+from simulator.ssh.programs import EXPIRED_PASSWORD, run
 
 SIMULATED = ("crictl", "journalctl", "ip", "nproc", "timeout", "cat")
 

@@ -5,9 +5,9 @@ import ssl
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from app.demo.pki import Authority, encoded
-from app.demo.world.admission import VERDICT
 from collectors.kube.tls import unnamed
+from simulator.pki import Authority, encoded
+from simulator.world.admission import VERDICT
 from tests.lab.client import Object
 
 

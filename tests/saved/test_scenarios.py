@@ -4,8 +4,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from app.demo.estate import running
-from app.demo.scenarios import SCENARIOS
+from app.demo import running
+from simulator.scenarios import SCENARIOS
 from tests.cli.running import check
 from tests.saved.samples import as_json, listing, save
 

@@ -1,8 +1,8 @@
 import pytest
 
-from app.demo.ssh.node import SimulatedNode
-from app.demo.ssh.server import NodeServers
 from collectors.options import SshOptions
+from simulator.ssh.node import SimulatedNode
+from simulator.ssh.server import NodeServers
 from tests.lab.sshd import Key, NodeSshd, Sshd
 from tests.ssh.rig import NAME, Rig
 

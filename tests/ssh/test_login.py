@@ -7,12 +7,12 @@ import tempfile
 
 import pytest
 
-from app.demo.ssh.node import SimulatedNode
 from collectors.errors import Unavailable
 from collectors.options import SshOptions
 from collectors.ssh import passphrase
 from diagnosis.model.logs import Stream
 from diagnosis.model.probes import ProbeKind
+from simulator.ssh.node import SimulatedNode
 from tests.lab.install import program
 from tests.lab.process import Process, free_port
 from tests.lab.sshd import Key
@@ -207,7 +207,7 @@ async def test_the_password_secret_is_used_only_when_asked_for(simulate, servers
 async def test_a_wrong_password_is_sent_once(simulate, servers, monkeypatch):
     servers.password = "correct horse"
     tried = []
-    monkeypatch.setattr("app.demo.ssh.server._Gate.validate_password", lambda *call: tried.append(call[2]))
+    monkeypatch.setattr("simulator.ssh.server._Gate.validate_password", lambda *call: tried.append(call[2]))
     rig = simulate({"second_chance": 0}, use_password=True)
     rig.machine(joined=False)
     rig.secrets = {"shop-ssh-password": {"ssh-passwordkey": b"tr0ub4dor"}}

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from app.demo.ssh.node import SimulatedNode
 from collectors.errors import Unavailable
 from diagnosis.model.probes import Probe, ProbeKind
+from simulator.ssh.node import SimulatedNode
 from tests.ssh.rig import FATAL, NAME, SHOP, until
 
 CHECKOUT = Path(__file__).parents[2]

@@ -9,10 +9,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.demo.ssh.node import MIB, Member, NodeContainer
 from collectors.ssh import parsing, probes
 from collectors.ssh.commands import Reading, command
 from diagnosis.model.probes import Connect, Load, PodUsage, ProbeKind
+from simulator.ssh.node import MIB, Member, NodeContainer
 from tests.ssh.rig import NAME, SHOP, until
 
 PS_TABLE = """\

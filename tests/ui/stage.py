@@ -4,9 +4,6 @@ import contextlib
 import copy
 from functools import cache
 
-from app.demo.objects import render
-from app.demo.play import Play
-from app.demo.scenarios import find
 from app.session import Mode, Session
 from app.settings import Settings
 from app.wiring import rules
@@ -21,6 +18,9 @@ from diagnosis.model.sources import MANAGEMENT, WORKLOAD, Source, SourceState, s
 from diagnosis.model.tail import Tail
 from diagnosis.text.sanitize import one_line
 from screenshots.drive import NOW, SMALL, driving
+from simulator.objects import render
+from simulator.runner import Play
+from simulator.scenarios import find
 
 SHOP = ClusterKey("team-a", "shop")
 FATAL = (

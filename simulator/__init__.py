@@ -1,0 +1,1 @@
+"""Simulated management and workload clusters on loopback, for the demo, tests and benchmarks."""

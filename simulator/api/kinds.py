@@ -1,0 +1,81 @@
+"""The kinds that a server has, and discovery."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from simulator.objects.meta import api_of
+from simulator.objects.pods import METRICS
+from simulator.objects.tanzu import API as TANZU_API
+from simulator.world.cluster import Cluster
+from simulator.world.parts import Object
+
+BUILT_IN = {
+    "v1": "Namespace Node Pod Event Secret ConfigMap",
+    "apps/v1": "DaemonSet Deployment ReplicaSet StatefulSet",
+    "batch/v1": "Job CronJob",
+    "autoscaling/v2": "HorizontalPodAutoscaler",
+    "policy/v1": "PodDisruptionBudget",
+    "discovery.k8s.io/v1": "EndpointSlice",
+    "storage.k8s.io/v1": "VolumeAttachment",
+    "admissionregistration.k8s.io/v1": "ValidatingWebhookConfiguration MutatingWebhookConfiguration "
+    "ValidatingAdmissionPolicy ValidatingAdmissionPolicyBinding",
+    "authentication.k8s.io/v1": "SelfSubjectReview",
+    "authorization.k8s.io/v1": "SelfSubjectAccessReview",
+    METRICS: "PodMetrics",
+}
+CLUSTER_API = (
+    "Cluster Machine MachineSet MachineDeployment MachineHealthCheck KubeadmControlPlane VSphereMachine"
+)
+CLUSTER_SCOPED = ("Namespace", "Node", "Volume", "Validating", "Mutating", "SelfSubject", "Tanzu", "OSImage")
+IRREGULAR = {"PodMetrics": "pods", "ValidatingAdmissionPolicy": "validatingadmissionpolicies"}
+VERBS = ("create", "delete", "get", "list", "patch", "update", "watch")
+
+
+class Kind(NamedTuple):
+    api_version: str
+    name: str
+
+    @property
+    def plural(self) -> str:
+        return IRREGULAR.get(self.name, f"{self.name.lower()}s")
+
+    @property
+    def namespaced(self) -> bool:
+        return not self.name.startswith(CLUSTER_SCOPED)
+
+    @property
+    def custom(self) -> bool:
+        return self.api_version not in BUILT_IN
+
+
+def workload_kinds() -> list[Kind]:
+    return [Kind(api_version, name) for api_version, names in BUILT_IN.items() for name in names.split()]
+
+
+def management_kinds(cluster: Cluster) -> list[Kind]:
+    return [
+        *workload_kinds(),
+        *(Kind(api_of(cluster, name), name) for name in CLUSTER_API.split()),
+        *(Kind(TANZU_API, name) for name in ("TanzuKubernetesRelease", "OSImage", "ClusterBootstrap")),
+    ]
+
+
+def discovery(kinds: Iterable[Kind]) -> dict[str, Object]:
+    """The discovery documents, by path."""
+    groups: list[Object] = []
+    pages: dict[str, Object] = {
+        "/api": {"kind": "APIVersions", "versions": ["v1"]},
+        "/apis": {"apiVersion": "v1", "kind": "APIGroupList", "groups": groups},
+    }
+    for kind in kinds:
+        group, _, version = kind.api_version.rpartition("/")
+        path = f"/apis/{kind.api_version}" if group else "/api/v1"
+        if path not in pages:
+            pages[path] = {"kind": "APIResourceList", "groupVersion": kind.api_version, "resources": []}
+            if group:
+                served = {"groupVersion": kind.api_version, "version": version}
+                groups.append({"name": group, "versions": [served], "preferredVersion": served})
+                pages[f"/apis/{group}"] = {"apiVersion": "v1", "kind": "APIGroup"} | groups[-1]
+        names = {"name": kind.plural, "singularName": kind.name.lower(), "kind": kind.name}
+        pages[path]["resources"].append(names | {"namespaced": kind.namespaced, "verbs": VERBS})
+    return pages

@@ -1,0 +1,98 @@
+"""Lists, watches and logs."""
+
+import asyncio
+import contextlib
+from collections.abc import Callable, Sequence
+
+import msgspec
+from aiohttp import web
+
+from simulator.api.errors import Refusal
+from simulator.api.kinds import Kind
+from simulator.api.selectors import matcher
+from simulator.api.store import Change, ObjectStore
+from simulator.world.parts import Object
+
+LOG_POLL_SECONDS = 0.5
+
+
+def page(store: ObjectStore, kind: Kind, namespace: str, request: web.BaseRequest) -> Object:
+    """Later pages repeat the first one's version, so a watch from there misses nothing."""
+    revision, _, after = request.query.get("continue", "").partition(":")
+    matches = matcher(namespace, request.query)
+    found = sorted((_place(obj), obj) for obj in store.items(*kind) if matches(obj) and _place(obj) > after)
+    limit = int(request.query.get("limit", 0)) or len(found)
+    metadata = {"resourceVersion": revision or str(store.revision)}
+    if len(found) > limit:
+        metadata["continue"] = f"{metadata['resourceVersion']}:{found[limit - 1][0]}"
+    items = [obj for _, obj in found[:limit]]
+    return {"apiVersion": kind.api_version, "kind": f"{kind.name}List", "metadata": metadata, "items": items}
+
+
+async def watch(
+    store: ObjectStore, kind: Kind, namespace: str, request: web.BaseRequest, response: web.StreamResponse
+) -> None:
+    matches = matcher(namespace, request.query)
+    since, seconds = (
+        int(request.query.get("resourceVersion") or 0),
+        int(request.query.get("timeoutSeconds", 1800)),
+    )
+    queue: asyncio.Queue[Change] = asyncio.Queue()
+    await response.prepare(request)
+    if since and store.history and since < store.history[0].revision - 1:
+        await _send(response, "ERROR", Refusal(410, f"too old resource version: {since}").status())
+        return
+    present = (Change(0, kind, None, obj) for obj in store.items(*kind))
+    for change in (c for c in store.history if c.kind == kind and c.revision > since) if since else present:
+        queue.put_nowait(change)
+    store.watchers[kind].add(queue)
+    try:
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                while True:
+                    await _tell(response, await queue.get(), matches)
+    finally:
+        store.watchers[kind].discard(queue)
+    if request.query.get("allowWatchBookmarks") == "true" and queue.empty():
+        mark = {"resourceVersion": str(store.revision)}
+        await _send(
+            response, "BOOKMARK", {"apiVersion": kind.api_version, "kind": kind.name, "metadata": mark}
+        )
+
+
+async def log(
+    lines: Callable[[], Sequence[tuple[str, str]]], request: web.BaseRequest, response: web.StreamResponse
+) -> None:
+    """The lines come with their times, and are only ever added to."""
+    query = request.query
+    sent = max(0, len(lines()) - int(query["tailLines"])) if "tailLines" in query else 0
+    await response.prepare(request)
+    while True:
+        fresh = lines()[sent:]
+        sent += len(fresh)
+        for time, text in fresh:
+            if time[:19] >= query.get("sinceTime", "")[:19]:
+                await response.write(
+                    f"{time + ' ' if query.get('timestamps') == 'true' else ''}{text}\n".encode()
+                )
+        if query.get("follow") != "true":
+            return
+        await asyncio.sleep(LOG_POLL_SECONDS)
+
+
+async def _tell(response: web.StreamResponse, change: Change, matches: Callable[[Object], bool]) -> None:
+    """To a watch with a selector, an object that stops matching is deleted."""
+    before = change.before if change.before and matches(change.before) else None
+    if change.after and matches(change.after):
+        await _send(response, "MODIFIED" if before else "ADDED", change.after)
+    elif before:
+        metadata = before["metadata"] | {"resourceVersion": str(change.revision)}
+        await _send(response, "DELETED", before | {"metadata": metadata})
+
+
+async def _send(response: web.StreamResponse, event: str, obj: Object) -> None:
+    await response.write(msgspec.json.encode({"type": event, "object": obj}) + b"\n")
+
+
+def _place(obj: Object) -> str:
+    return f"{obj['metadata'].get('namespace', '')}/{obj['metadata']['name']}"

@@ -1,0 +1,150 @@
+"""Routes a request, once it is known who sends it."""
+
+import re
+import secrets
+from collections.abc import Callable, Iterable, Sequence
+from datetime import datetime
+from email.utils import format_datetime
+
+import msgspec
+from aiohttp import web
+
+from simulator.api import reading
+from simulator.api.errors import Refusal
+from simulator.api.kinds import Kind, discovery
+from simulator.api.store import ObjectStore
+from simulator.api.writing import Write, scale_of
+from simulator.pki import Authority
+from simulator.world.admission import WEBHOOKS, port_forward_denial
+from simulator.world.parts import Object
+
+TOKEN_USER = "demo-operator"
+_RESOURCE = re.compile(
+    r"/(?:api/(v1)|apis/([^/]+/[^/]+))(?:/namespaces/([^/]+))?/([^/]+)(?:/([^/]+))?(?:/(log|portforward|scale))?"
+)
+
+
+class ApiServer:
+    def __init__(self, kinds: Iterable[Kind], version: str, now: Callable[[], datetime]) -> None:
+        self.store = ObjectStore()
+        self.authority = Authority()
+        self.token = secrets.token_urlsafe()
+        self.version = version
+        self.has_quorum = True
+        # A pod's log, as times and lines, by its namespace and name. It may raise a Refusal.
+        self.pod_log: Callable[[str, str], Sequence[tuple[str, str]]] = lambda *_: ()
+        # The method and path of each request that changed something.
+        self.writes: list[tuple[str, str]] = []
+        self._now = now
+        self._kinds = {(kind.api_version, kind.plural): kind for kind in kinds}
+        self._discovery = discovery(self._kinds.values())
+
+    async def handle(self, request: web.BaseRequest) -> web.StreamResponse:
+        try:
+            return await self._route(request, self._user(request))
+        except Refusal as refusal:
+            return self._json(refusal.status(), refusal.code)
+        except ConnectionError:
+            # The client left in the middle of a watch or a log.
+            return web.Response()
+        except (LookupError, TypeError, ValueError, AttributeError, msgspec.DecodeError) as error:
+            return self._json(Refusal(400, f"the request is malformed: {error!r}").status(), 400)
+
+    def _user(self, request: web.BaseRequest) -> str:
+        if certificate := request.get_extra_info("peercert"):
+            return str(dict(part[0] for part in certificate["subject"])["commonName"])
+        if secrets.compare_digest(request.headers.get("Authorization", ""), f"Bearer {self.token}"):
+            return TOKEN_USER
+        raise Refusal(401, "Unauthorized")
+
+    async def _route(self, request: web.BaseRequest, user: str) -> web.StreamResponse:
+        path = request.path.rstrip("/")
+        if path.startswith(("/readyz", "/livez", "/healthz")):
+            return self._health(path[1:].partition("/")[0], verbose="verbose" in request.query)
+        if path == "/version":
+            major, minor, _ = self.version.removeprefix("v").split(".", 2)
+            return self._json({"major": major, "minor": minor, "gitVersion": self.version})
+        if path in self._discovery:
+            return self._json(self._discovery[path])
+        match = _RESOURCE.fullmatch(path)
+        core, grouped, namespace, plural, name, part = match.groups("") if match else [""] * 6
+        if not (kind := self._kinds.get((core or grouped, plural))):
+            raise Refusal(404, "the server could not find the requested resource")
+        if kind.name.startswith("SelfSubject"):
+            status = (
+                {"userInfo": {"username": user}} if kind.name == "SelfSubjectReview" else {"allowed": True}
+            )
+            return self._json({"apiVersion": kind.api_version, "kind": kind.name, "status": status}, 201)
+        if not self.has_quorum:
+            raise Refusal(500, "etcdserver: request timed out")
+        if request.method != "GET" and part != "portforward":
+            return await self._write(request, kind, namespace, name, part)
+        if name:
+            return await self._read(request, self._find(kind, namespace, name), part)
+        if request.query.get("watch") not in ("true", "1"):
+            return self._json(reading.page(self.store, kind, namespace, request))
+        response = web.StreamResponse(headers=self._headers("application/json"))
+        await reading.watch(self.store, kind, namespace, request, response)
+        return response
+
+    async def _read(self, request: web.BaseRequest, obj: Object, part: str) -> web.StreamResponse:
+        namespace, name = obj["metadata"].get("namespace", ""), obj["metadata"]["name"]
+        if part == "portforward":
+            raise Refusal(
+                400, port_forward_denial(self.store.items(*WEBHOOKS), name) or "Upgrade request required"
+            )
+        if part != "log":
+            return self._json(scale_of(obj) if part else obj)
+        self.pod_log(namespace, name)
+        response = web.StreamResponse(headers=self._headers("text/plain"))
+        await reading.log(lambda: self.pod_log(namespace, name), request, response)
+        return response
+
+    async def _write(
+        self, request: web.BaseRequest, kind: Kind, namespace: str, name: str, part: str
+    ) -> web.Response:
+        body = await request.read()
+        write = Write(
+            self.store, kind, msgspec.json.decode(body) if body else None, "dryRun" in request.query
+        )
+        revision = self.store.revision
+        match request.method, bool(name), part:
+            case "POST", False, "":
+                result = write.create(namespace, f"{self._now():%Y-%m-%dT%H:%M:%SZ}")
+            case "PUT" | "PATCH", True, "":
+                result = write.update(self._find(kind, namespace, name), request.content_type)
+            case "PUT" | "PATCH", True, "scale":
+                result = write.scale(self._find(kind, namespace, name), request.content_type)
+            case "DELETE", True, "":
+                result = write.delete(self._find(kind, namespace, name))
+            case _:
+                raise Refusal(405, "the server does not allow this method on the requested resource")
+        if self.store.revision != revision:
+            self.writes.append((request.method, request.path))
+        return self._json(result, 201 if request.method == "POST" else 200)
+
+    def _find(self, kind: Kind, namespace: str, name: str) -> Object:
+        if obj := self.store.find(kind, namespace, name):
+            return obj
+        raise Refusal(404, f'{kind.plural} "{name}" not found')
+
+    def _health(self, check: str, *, verbose: bool) -> web.Response:
+        etcd, verdict = (
+            ("[+]etcd ok", "passed") if self.has_quorum else ("[-]etcd failed: reason withheld", "failed")
+        )
+        text = (
+            f"[+]ping ok\n[+]log ok\n{etcd}\n{check} check {verdict}\n"
+            if verbose or not self.has_quorum
+            else "ok"
+        )
+        return web.Response(
+            text=text, status=200 if self.has_quorum else 500, headers=self._headers("text/plain")
+        )
+
+    def _json(self, body: Object, status: int = 200) -> web.Response:
+        return web.Response(
+            body=msgspec.json.encode(body), status=status, headers=self._headers("application/json")
+        )
+
+    def _headers(self, content_type: str) -> dict[str, str]:
+        return {"Content-Type": content_type, "Date": format_datetime(self._now(), usegmt=True)}

@@ -1,0 +1,88 @@
+"""Creating, changing and deleting, with preconditions and dry runs."""
+
+import uuid
+from dataclasses import dataclass
+from typing import Any
+
+from simulator.api.errors import Refusal
+from simulator.api.kinds import Kind
+from simulator.api.patches import json_patch, merge_patch
+from simulator.api.store import ObjectStore
+from simulator.world.parts import Object
+
+MODIFIED = "the object has been modified; please apply your changes to the latest version and try again"
+
+
+@dataclass(frozen=True)
+class Write:
+    store: ObjectStore
+    kind: Kind
+    body: Any
+    dry_run: bool
+
+    def create(self, namespace: str, now: str) -> Object:
+        metadata = self.body["metadata"] | {"uid": str(uuid.uuid4()), "creationTimestamp": now}
+        if self.store.find(self.kind, namespace, metadata["name"]):
+            raise Refusal(409, f'{self.kind.plural} "{metadata["name"]}" already exists', "AlreadyExists")
+        metadata |= {"namespace": namespace} if namespace else {}
+        return self._keep(
+            self.body | {"apiVersion": self.kind.api_version, "kind": self.kind.name, "metadata": metadata}
+        )
+
+    def update(self, old: Object, content_type: str) -> Object:
+        new = self._changed(old, content_type)
+        # Status belongs to the controllers.
+        kept = {key: old[key] for key in ("apiVersion", "kind", "status") if key in old}
+        owned = ("name", "namespace", "uid", "creationTimestamp", "generation", "resourceVersion")
+        metadata = new["metadata"] | {key: old["metadata"][key] for key in owned if key in old["metadata"]}
+        return self._keep(new | kept | {"metadata": metadata})
+
+    def scale(self, old: Object, content_type: str) -> Object:
+        replicas = self._changed(scale_of(old), content_type)["spec"].get("replicas", 0)
+        if not isinstance(replicas, int) or replicas < 0:
+            raise Refusal(422, "spec.replicas: Invalid value: must be greater than or equal to 0")
+        return scale_of(self._keep(merge_patch(old, {"spec": {"replicas": replicas}})))
+
+    def delete(self, old: Object) -> Object:
+        options = self.body or {}
+        self._require(old, options.get("preconditions") or {})
+        if not self.dry_run and not options.get("dryRun"):
+            self.store.delete(old)
+        return old
+
+    def _changed(self, old: Object, content_type: str) -> Object:
+        match content_type:
+            case "application/json":
+                new = self.body
+            case "application/merge-patch+json":
+                new = merge_patch(old, self.body)
+            case "application/strategic-merge-patch+json" if not self.kind.custom:
+                new = merge_patch(old, self.body, strategic=True)
+            case "application/json-patch+json":
+                new = json_patch(old, self.body)
+            case _:
+                raise Refusal(415, f"the body of the request was in an unknown format: {content_type}")
+        self._require(old, new["metadata"])
+        return dict(new)
+
+    def _require(self, old: Object, expected: Object) -> None:
+        metadata = old["metadata"]
+        if any(expected.get(key) not in (None, metadata.get(key)) for key in ("uid", "resourceVersion")):
+            subject = f'{self.kind.plural} "{metadata["name"]}"'
+            raise Refusal(409, f"Operation cannot be fulfilled on {subject}: {MODIFIED}")
+
+    def _keep(self, obj: Object) -> Object:
+        return self.store.put(obj, dry_run=self.dry_run)
+
+
+def scale_of(obj: Object) -> Object:
+    shown = ("name", "namespace", "uid", "resourceVersion", "creationTimestamp")
+    # As in the real one, zero is left out.
+    replicas = obj["spec"].get("replicas")
+    return {
+        "apiVersion": "autoscaling/v1",
+        "kind": "Scale",
+        "metadata": {key: obj["metadata"][key] for key in shown},
+        "spec": {"replicas": replicas} if replicas else {},
+        "status": {"replicas": obj.get("status", {}).get("replicas", 0)},
+    }

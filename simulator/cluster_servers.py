@@ -1,0 +1,68 @@
+"""One workload cluster as the network sees it: an endpoint, an API server on each control plane node, SSH."""
+
+import contextlib
+import errno
+import os
+from collections.abc import AsyncIterator
+
+from collectors.options import Address
+from simulator.api.errors import Refusal
+from simulator.api.kinds import workload_kinds
+from simulator.api.listener import Listener
+from simulator.api.server import ApiServer
+from simulator.nodes import Hosts, Nodes
+from simulator.objects.machines import certificates_expire
+from simulator.objects.pods import image_of
+from simulator.runner import Play
+
+API_PORT = 6443
+
+
+class ClusterServers:
+    def __init__(self, play: Play, addresses: list[str], hosts: Hosts) -> None:
+        self.play = play
+        self.cluster = cluster = play.cluster
+        self.api = ApiServer(workload_kinds(), cluster.release.version, cluster.wall)
+        self.api.pod_log = self._pod_log
+        self.nodes = Nodes(play, hosts)
+        self._endpoint = Listener(self.api, [cluster.endpoint])
+        self._direct = Listener(self.api, addresses)
+        play.listeners += [self.nodes.update, self._update]
+
+    @contextlib.asynccontextmanager
+    async def open(self) -> AsyncIterator[None]:
+        async with self._endpoint.open(), self._direct.open():
+            yield
+
+    def door_to(self, host: str) -> Address | None:
+        """Where the API server at one of this cluster's addresses really listens."""
+        if host == self.cluster.endpoint and self.cluster.endpoint_up:
+            return self._endpoint.address
+        for machine in self.cluster.machines:
+            if machine.address == host and machine.reachable:
+                if self.cluster.runs(machine, "kube-apiserver"):
+                    return self._direct.address
+                raise ConnectionRefusedError(errno.ECONNREFUSED, os.strerror(errno.ECONNREFUSED))
+        return None
+
+    def _update(self) -> None:
+        cluster = self.cluster
+        self.api.has_quorum = cluster.has_quorum
+        if not cluster.endpoint_up:
+            self._endpoint.cut()
+        if cluster.certificates_expired and self._endpoint.expires is None:
+            for door in (self._endpoint, self._direct):
+                door.certify(min(certificates_expire(cluster.machines[0]) - cluster.skipped, cluster.wall()))
+
+    def _pod_log(self, namespace: str, name: str) -> list[tuple[str, str]]:
+        if self.cluster.kubelet_refusal:
+            raise Refusal(403, self.cluster.kubelet_refusal)
+        for pod in self.cluster.pods:
+            if (pod.app.namespace, pod.name) == (namespace, name) and pod.ready_since:
+                started = self.cluster.stamp(pod.ready_since)
+                lines = [
+                    f"starting {image_of(pod)} on {pod.machine.name}",
+                    pod.last_words or "ready to serve",
+                ]
+                return [(started, line) for line in lines]
+        raise Refusal(400, f'container in pod "{name}" is waiting to start')

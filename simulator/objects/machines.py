@@ -1,0 +1,130 @@
+"""Machines and the VSphereMachines behind them."""
+
+from datetime import datetime, timedelta
+
+from simulator.objects import meta
+from simulator.objects.meta import CAPI, is_v1beta2
+from simulator.world.cluster import Cluster
+from simulator.world.machine_conditions import annotations_of, infrastructure_pair
+from simulator.world.parts import Machine, Object, Pool, Stage
+
+PHASES = {
+    Stage.DOOMED: "Deleting",
+    Stage.LINKED: "Running",
+    Stage.BOOTED: "Provisioned",
+    Stage.CLONING: "Provisioning",
+}
+CERTIFICATE_LIFE = timedelta(days=365)
+
+
+def pool_labels(pool: Pool) -> dict[str, str]:
+    if pool.is_control_plane:
+        return {f"{CAPI}/control-plane": "", f"{CAPI}/control-plane-name": pool.name}
+    return {f"{CAPI}/deployment-name": pool.name, f"topology.{CAPI}/deployment-name": pool.topology_name}
+
+
+def machine_object(cluster: Cluster, machine: Machine) -> Object:
+    pool, labels = machine.pool, pool_labels(machine.pool)
+    owner = (pool.kind, pool.name)
+    if not machine.is_control_plane:
+        owner = ("MachineSet", pool.sets[machine.release][0])
+        labels[f"{CAPI}/set-name"] = owner[1]
+    spec: Object = {
+        "clusterName": cluster.name,
+        "version": machine.release.version,
+        "bootstrap": {
+            "configRef": meta.reference(cluster, "KubeadmConfig", machine.name),
+            "dataSecretName": machine.name,
+        },
+        "infrastructureRef": meta.reference(cluster, "VSphereMachine", machine.name),
+    }
+    if Stage.BOOTED in machine.reached:
+        spec["providerID"] = cluster.provider_id(machine)
+    return meta.managed(
+        cluster,
+        "Machine",
+        machine.name,
+        machine.reached[Stage.CLONING],
+        labels,
+        annotations=annotations_of(machine),
+        ownerReferences=meta.owned_by(cluster, *owner),
+        finalizers=[f"machine.{CAPI}"],
+        deletionTimestamp=machine.leaving and cluster.stamp(machine.reached[Stage.DOOMED]),
+    ) | {"spec": spec, "status": _status(cluster, machine)}
+
+
+def node_info(cluster: Cluster, machine: Machine) -> Object:
+    return {
+        "architecture": "amd64",
+        "bootID": cluster.uid("boot", machine.name),
+        "containerRuntimeVersion": "containerd://1.7.25+vmware.1",
+        "kernelVersion": "6.1.128-2.ph5",
+        "kubeProxyVersion": machine.release.version,
+        "kubeletVersion": machine.release.version,
+        "machineID": cluster.digest("id", machine.name)[:32],
+        "operatingSystem": "windows" if machine.pool.os_name == "windows" else "linux",
+        "osImage": "Windows Server 2019" if machine.pool.os_name == "windows" else "VMware Photon OS/Linux",
+        "systemUUID": cluster.provider_id(machine).removeprefix("vsphere://"),
+    }
+
+
+def _status(cluster: Cluster, machine: Machine) -> Object:
+    reached, booted = machine.reached, Stage.BOOTED in machine.reached
+    entered = next(stage for stage in PHASES if stage in reached)
+    fields: Object = {"phase": PHASES[entered], "lastUpdated": cluster.stamp(reached[entered])}
+    if booted and (addresses := _addresses(cluster, machine)):
+        fields["addresses"] = addresses
+    if Stage.LINKED in reached:
+        kind = {} if is_v1beta2(cluster) else {"apiVersion": "v1", "kind": "Node"}
+        fields |= {"nodeRef": kind | {"name": machine.name}, "nodeInfo": node_info(cluster, machine)}
+        if machine.is_control_plane:
+            fields["certificatesExpiryDate"] = cluster.stamp(certificates_expire(machine))
+    starts = {"nodeDrainStartTime": Stage.DRAINING, "waitForNodeVolumeDetachStartTime": Stage.DETACHING}
+    deletion = {name: cluster.stamp(reached[stage]) for name, stage in starts.items() if stage in reached}
+    if deletion and meta.has_new_conditions(cluster):
+        fields["deletion"] = deletion
+    moved: Object = {"bootstrapReady": True, "infrastructureReady": booted}
+    if is_v1beta2(cluster):
+        moved = {"initialization": {"bootstrapDataSecretCreated": True, "infrastructureProvisioned": booted}}
+    return meta.status(cluster, "Machine", machine.name, both=fields | moved, new={}, old={})
+
+
+def certificates_expire(machine: Machine) -> datetime:
+    return machine.reached[Stage.BOOTED] + CERTIFICATE_LIFE
+
+
+def _addresses(cluster: Cluster, machine: Machine) -> list[Object]:
+    """In Supervisor mode the provider filled in only vmIp, until v1beta2."""
+    if cluster.on_supervisor and not is_v1beta2(cluster):
+        return []
+    return [{"type": "InternalIP" if cluster.on_supervisor else "ExternalIP", "address": machine.address}]
+
+
+def vsphere_machine(cluster: Cluster, machine: Machine) -> Object:
+    booted = Stage.BOOTED in machine.reached
+    since = machine.reached[Stage.BOOTED if booted else Stage.CLONING]
+    image = f"{machine.pool.os_name}-5-kube-{machine.release.version}"
+    spec: Object = {
+        "template": f"/dc0/vm/{image}",
+        "network": {"devices": [{"networkName": "k8s", "dhcp4": True}]},
+    }
+    if cluster.on_supervisor:
+        spec = {"className": "best-effort-large", "imageName": f"vmi-{cluster.digest(image)[:17]}"}
+    new, old = infrastructure_pair(cluster, machine, "Ready")
+    assert new and old
+    old_style = [meta.condition(cluster, c, since) for c in (old, old._replace(type="VMProvisioned"))]
+    status: Object = {"ready": booted, "conditions": old_style}
+    if is_v1beta2(cluster):
+        status = {
+            "initialization": {"provisioned": booted},
+            "conditions": [{"message": ""} | meta.condition(cluster, new, since)],
+            "deprecated": {"v1beta1": {"conditions": old_style}},
+        }
+    if booted:
+        spec["providerID"] = cluster.provider_id(machine)
+        addresses = _addresses(cluster, machine)
+        status |= {"addresses": addresses} if addresses else {"vmIp": machine.address}
+    owners = meta.owned_by(cluster, "Machine", machine.name)
+    created, labels = machine.reached[Stage.CLONING], pool_labels(machine.pool)
+    head = meta.managed(cluster, "VSphereMachine", machine.name, created, labels, ownerReferences=owners)
+    return head | {"spec": spec, "status": status}

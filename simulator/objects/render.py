@@ -1,0 +1,63 @@
+"""All of a cluster's objects, by the API server that holds them."""
+
+from collections.abc import Iterator
+
+from simulator.objects import machines, meta, owners, pods, tanzu, workload
+from simulator.world.cluster import Cluster
+from simulator.world.parts import Event, Object
+
+WORKLOAD_KINDS = {"Pod": "v1", "Node": "v1", "DaemonSet": "apps/v1"}
+
+
+def management_objects(cluster: Cluster) -> Iterator[Object]:
+    yield owners.cluster_object(cluster)
+    yield owners.control_plane(cluster)
+    for pool in cluster.workers:
+        yield owners.deployment(cluster, pool)
+        yield from (owners.machine_set(cluster, pool, release) for release in pool.sets)
+    for machine in cluster.machines:
+        yield machines.vsphere_machine(cluster, machine)
+        yield machines.machine_object(cluster, machine)
+    yield from (owners.health_check(cluster, pool) for pool in cluster.pools)
+    yield tanzu.bootstrap(cluster)
+    yield from (_event(cluster, event) for event in cluster.events if event.kind not in WORKLOAD_KINDS)
+
+
+def shared_objects(cluster: Cluster) -> Iterator[Object]:
+    """Cluster-scoped objects of the management cluster, which other clusters may use too."""
+    for release in dict.fromkeys((cluster.plan.release, cluster.plan.target)):
+        yield from tanzu.release_objects(cluster, release)
+
+
+def workload_objects(cluster: Cluster) -> Iterator[Object]:
+    yield from (workload.node(cluster, machine) for machine in cluster.machines if machine.has_node)
+    for pod in cluster.pods:
+        yield pods.pod_object(cluster, pod)
+        if pod.ready:
+            yield pods.pod_metrics(cluster, pod)
+    for app in cluster.apps:
+        if app.kind != "Node":
+            yield from pods.app_objects(cluster, app)
+        if app.kind == "Deployment":
+            yield workload.endpoint_slice(cluster, app)
+    yield from (_event(cluster, event) for event in cluster.events if event.kind in WORKLOAD_KINDS)
+    yield from cluster.extras
+
+
+def _event(cluster: Cluster, event: Event) -> Object:
+    about = {
+        "apiVersion": WORKLOAD_KINDS.get(event.kind) or meta.api_of(cluster, event.kind),
+        "kind": event.kind,
+        "namespace": event.namespace,
+        "name": event.name,
+    }
+    name = f"{event.name}.{cluster.digest(event.reason, event.message)[:16]}"
+    return meta.resource(cluster, "v1", "Event", event.namespace, name, event.first) | {
+        "involvedObject": about,
+        "reason": event.reason,
+        "message": event.message,
+        "type": "Warning" if event.warning else "Normal",
+        "count": event.count,
+        "firstTimestamp": cluster.stamp(event.first),
+        "lastTimestamp": cluster.stamp(event.last),
+    }

@@ -1,0 +1,116 @@
+"""A control plane that is unwell, and health checks that cannot mend it."""
+
+from dataclasses import replace
+from datetime import timedelta
+
+from simulator.scenarios.common import (
+    ETCD_TIMEOUT,
+    SILENT_NODE,
+    crash,
+    cut_off,
+    lose_endpoint,
+    new_control_plane_machine,
+    stuck,
+)
+from simulator.scenarios.registry import SUPERVISOR, TKGM, VKS, scenario
+from simulator.world.cluster import Cluster
+from simulator.world.parts import Stage, Why
+from simulator.world.rollout import FOR_EVER, Script, minutes, remediate, roll, start_upgrade, surge
+
+
+@scenario("etcd-unreachable", "The tunnel to etcd opens, but etcd rejects the controller's certificate")
+def etcd_unreachable(cluster: Cluster) -> Script:
+    yield from start_upgrade(cluster)
+    cluster.etcd_error = ETCD_TIMEOUT
+    cluster.etcd_dial_error = "remote error: tls: bad certificate"
+    yield from stuck(14)
+
+
+@scenario("etcd-stale-member", "A learner left over from a failed join is still in etcd's member list")
+def etcd_stale_member(cluster: Cluster) -> Script:
+    yield minutes(1)
+    cluster.stale_members.append(("", cluster.next_address()))
+    yield from start_upgrade(cluster)
+    yield from stuck(18)
+
+
+@scenario(
+    "etcd-quorum-lost", "A host fails with two of the three etcd members on it, and the VIP goes too", TKGM
+)
+def etcd_quorum_lost(cluster: Cluster) -> Script:
+    yield from new_control_plane_machine(cluster, Stage.BOOTED)
+    for member in cluster.members[1:]:
+        member.powered_off = True
+    lose_endpoint(cluster, "connect: no route to host")
+    yield from stuck(11)
+
+
+@scenario("api-endpoint-down", "The load balancer in front of the API servers stops answering", VKS)
+def api_endpoint_down(cluster: Cluster) -> Script:
+    yield from new_control_plane_machine(cluster, Stage.BOOTED, replaced=1)
+    lose_endpoint(cluster, "connect: connection refused")
+    yield minutes(6)
+    yield from stuck(5)
+
+
+@scenario(
+    "certificate-expired",
+    "The upgrade comes two hours too late for the control plane's certificates",
+    replace(TKGM, age=timedelta(days=365)),
+)
+def certificate_expired(cluster: Cluster) -> Script:
+    yield minutes(1)
+    cluster.certificates_expired = True
+    cut_off(cluster, "tls: failed to verify certificate: x509: certificate has expired or is not yet valid")
+    yield minutes(110)
+    yield from start_upgrade(cluster)
+    yield from stuck(12)
+
+
+@scenario(
+    "control-plane-pod-crashing", "The new API server exits on a flag that its version has dropped", VKS
+)
+def control_plane_pod_crashing(cluster: Cluster) -> Script:
+    yield from new_control_plane_machine(cluster, Stage.READY)
+    api_server = cluster.pod("kube-apiserver", cluster.machines[-1])
+    api_server.last_words = "Error: unrecognized feature gate: CSIMigrationvSphere"
+    crash(cluster, api_server)
+    yield from stuck(14)
+
+
+@scenario("remediation-loop", "Each new control plane node falls silent and is replaced by the next")
+def remediation_loop(cluster: Cluster) -> Script:
+    yield from start_upgrade(cluster)
+    for _ in range(3):
+        yield from surge(cluster, cluster.control_plane)
+        cluster.machines[-1].silent = True
+        yield minutes(5)
+        yield from remediate(cluster, cluster.machines[-1], SILENT_NODE)
+    yield from surge(cluster, cluster.control_plane, Stage.BOOTED)
+    yield FOR_EVER
+
+
+@scenario(
+    "remediation-blocked",
+    "More workers are unhealthy than their health check may replace",
+    replace(SUPERVISOR, workers=(4,)),
+)
+def remediation_blocked(cluster: Cluster) -> Script:
+    pool = cluster.workers[0]
+    pool.max_unhealthy = "40%"
+    yield from start_upgrade(cluster)
+    yield from roll(cluster, cluster.control_plane)
+    lost = cluster.machines_of(pool)[2:]
+    for worker in lost:
+        worker.silent = worker.powered_off = True
+    yield minutes(5)
+    pool.remediation_refused = (
+        "Remediation is not allowed, the number of not started or unhealthy machines exceeds maxUnhealthy "
+        "(total: 4, unhealthy: 2, maxUnhealthy: 40%)"
+    )
+    for worker in lost:
+        worker.unhealthy = SILENT_NODE
+    cluster.event(
+        "MachineHealthCheck", pool.name, Why("RemediationRestricted", pool.remediation_refused), warning=True
+    )
+    yield from stuck(16)

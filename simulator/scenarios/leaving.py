@@ -1,0 +1,50 @@
+"""An old Machine that cannot leave."""
+
+from simulator.objects.workload import budget, volume_attachment
+from simulator.scenarios.common import new_control_plane_machine, new_worker, stuck
+from simulator.scenarios.registry import VKS, scenario
+from simulator.world.cluster import Cluster
+from simulator.world.parts import Stage
+from simulator.world.rollout import Script, leave
+from simulator.world.scheduler import application
+
+
+@scenario("drain-blocked", "A disruption budget allows no eviction of a database's only pod")
+def drain_blocked(cluster: Cluster) -> Script:
+    database = application("StatefulSet", cluster.name, "postgres")
+    cluster.apps.append(database)
+    cluster.extras.append(budget(cluster, database))
+    yield from new_worker(cluster, Stage.READY)
+    old = cluster.machines_of(cluster.workers[0])[0]
+    cluster.pod(database.name, old).protected = True
+    yield from leave(cluster, old, Stage.DRAINING)
+    yield from stuck(22)
+
+
+@scenario("pods-stuck-terminating", "An evicted pod's finalizer has no controller left to remove it", VKS)
+def pods_stuck_terminating(cluster: Cluster) -> Script:
+    yield from new_worker(cluster, Stage.READY)
+    old = cluster.machines_of(cluster.workers[0])[0]
+    cluster.pod("web", old).finalizers.append("mesh.example.com/deregister")
+    yield from leave(cluster, old, Stage.DRAINING)
+    yield from stuck(21)
+
+
+@scenario("volume-detach-wait", "A drained worker keeps a volume that vCenter will not detach")
+def volume_detach_wait(cluster: Cluster) -> Script:
+    yield from new_worker(cluster, Stage.READY)
+    old, volume = cluster.machines_of(cluster.workers[0])[0], cluster.uid("volume")
+    old.volumes.append(volume)
+    yield from leave(cluster, old, Stage.DETACHING)
+    error = f'rpc error: code = Internal desc = failed to detach disk "{volume}": it is in use'
+    cluster.extras.append(volume_attachment(cluster, old, volume, error))
+    yield from stuck(24)
+
+
+@scenario("deletion-hook", "A backup tool's pre-drain hook is never lifted from an old Machine", VKS)
+def deletion_hook(cluster: Cluster) -> Script:
+    old = cluster.machines[0]
+    old.annotations["pre-drain.delete.hook.machine.cluster.x-k8s.io/backup"] = "etcd-backup-operator"
+    yield from new_control_plane_machine(cluster, Stage.READY)
+    yield from leave(cluster, old, Stage.DOOMED)
+    yield from stuck(19)

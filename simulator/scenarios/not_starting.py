@@ -1,0 +1,66 @@
+"""A rollout that nothing holds up, and rollouts that nothing drives."""
+
+from simulator.objects.meta import release_version
+from simulator.scenarios.common import new_control_plane_machine, stuck
+from simulator.scenarios.registry import TKGM, VKS, scenario
+from simulator.world.cluster import Cluster
+from simulator.world.parts import Stage, Why
+from simulator.world.rollout import Script, Until, minutes, request_upgrade
+
+
+@scenario("healthy", "An upgrade that goes well from start to end")
+def healthy(cluster: Cluster) -> Script:
+    yield from new_control_plane_machine(cluster, Stage.BOOTED, replaced=2)
+    # No stall: this only marks where `at_stall` opens.
+    yield Until(lambda: True)
+
+
+@scenario("paused", "Somebody paused the Cluster in mid-upgrade and forgot", VKS)
+def paused(cluster: Cluster) -> Script:
+    yield from new_control_plane_machine(cluster, Stage.READY)
+    cluster.paused = True
+    yield minutes(26)
+    yield Until(lambda: not cluster.paused)
+
+
+@scenario("lifecycle-hook", "A runtime extension keeps answering that the upgrade must wait")
+def lifecycle_hook(cluster: Cluster) -> Script:
+    yield from request_upgrade(cluster)
+    cluster.topology_error = Why(
+        "LifecycleHookBlocking", 'hook "BeforeClusterUpgrade" is blocking: backup running'
+    )
+    yield from stuck(35)
+
+
+@scenario(
+    "topology-reconcile-failed", "A ClusterClass patch fails, so the new version never reaches a Machine", VKS
+)
+def topology_reconcile_failed(cluster: Cluster) -> Script:
+    yield from request_upgrade(cluster)
+    cluster.topology_error = Why(
+        "TopologyReconcileFailed",
+        "error computing the desired state of the Cluster topology: failed to apply patches: "
+        'failed to generate patches for patch "storageClass": variable "storageClass" does not exist',
+    )
+    yield from stuck(16)
+
+
+@scenario(
+    "addon-reconcile-failed", "Tanzu pauses the Cluster to update its add-ons, and one of them fails", TKGM
+)
+def addon_reconcile_failed(cluster: Cluster) -> Script:
+    yield from request_upgrade(cluster)
+    cluster.paused = True
+    cluster.annotations["tkg.tanzu.vmware.com/paused"] = release_version(cluster, cluster.release)
+    yield minutes(1)
+    cluster.addon_error = (
+        "kapp: Error: Timed out waiting after 30s for resources: "
+        "daemonset/antrea-agent (apps/v1) namespace: kube-system"
+    )
+    yield from stuck(23)
+
+
+@scenario("no-progress", "The control plane's controller has gone quiet, and nothing says why")
+def no_progress(cluster: Cluster) -> Script:
+    yield from new_control_plane_machine(cluster, Stage.READY)
+    yield from stuck(48)

@@ -1,0 +1,187 @@
+"""The five stalls from the vendor's articles. Each answers to its fixes."""
+
+from dataclasses import replace
+from datetime import timedelta
+
+from simulator.objects import meta
+from simulator.objects.tanzu import API as TANZU_API
+from simulator.objects.workload import webhook_configuration
+from simulator.scenarios.common import ETCD_TIMEOUT, log_pod_failure, lose_endpoint, new_control_plane_machine
+from simulator.scenarios.registry import TKGM, scenario
+from simulator.world.admission import WEBHOOKS, port_forward_denial
+from simulator.world.cluster import Cluster
+from simulator.world.node_logs import NOT_IN_SYNC, etcd_retry, promotion_retry
+from simulator.world.parts import V1_24, App, Object, Stage, Why
+from simulator.world.rollout import Script, Until, finish, minutes, remediate, start_upgrade
+from simulator.world.scheduler import application, pause_image
+
+PASSWORD_TIMESTAMP = "kubernetes.vmware.com/password-update-last-timestamp"
+REMEDIATE = "cluster.x-k8s.io/remediate-machine"
+COMPATIBLE_LABEL = "run.tanzu.vmware.com/additional-compatible-tkrs"
+
+
+@scenario("password-runner-image", "After the upgrade, a DaemonSet asks for a pause image that no node has")
+def password_runner_image(cluster: Cluster) -> Script:
+    cluster.annotations[PASSWORD_TIMESTAMP] = cluster.stamp(cluster.created)
+    stale = pause_image(cluster, cluster.machines[0])
+    yield from start_upgrade(cluster)
+    yield from finish(cluster)
+    yield timedelta(seconds=20)
+    runner = App("DaemonSet", "kube-system", "update-node-password-runner", stale, container="pause")
+    runner.init_container, runner.init_image = "update-password", stale
+    cluster.apps.append(runner)
+    yield minutes(9)
+    for pod in cluster.pods:
+        if pod.app is runner and pod.waiting:
+            cluster.event("Pod", pod.name, Why("BackOff", pod.waiting.message), namespace=runner.namespace)
+            log_pod_failure(cluster, pod.machine, runner.init_container, pod.waiting)
+    yield Until(lambda: PASSWORD_TIMESTAMP not in cluster.annotations)
+    runner.init_image = runner.image = pause_image(cluster, cluster.machines[0])
+    cluster.annotations[PASSWORD_TIMESTAMP] = cluster.stamp(cluster.now)
+
+
+@scenario("kube-vip-lost", "Half way through the control plane, no node holds the VIP any more", TKGM)
+def kube_vip_lost(cluster: Cluster) -> Script:
+    yield from new_control_plane_machine(cluster, Stage.BOOTED, replaced=1)
+    joiner, workers = cluster.machines[-1], cluster.machines_of(cluster.workers[0])
+    lose_endpoint(cluster, "connect: no route to host")
+    yield minutes(1)
+    for worker in workers:
+        worker.silent = True
+    cluster.log(
+        joiner,
+        f'[discovery] Failed to request cluster-info, will try again: Get "https://{cluster.endpoint}:6443/api/v1/'
+        f'namespaces/kube-public/configmaps/cluster-info": dial tcp {cluster.endpoint}:6443: '
+        "connect: no route to host",
+    )
+    yield minutes(6)
+    yield minutes(2)
+    # Deleting the mirror pod restarts nothing. Only stopping the container does.
+    yield Until(lambda: any(pod.restarts for pod in cluster.pods if pod.app.name == "kube-vip"))
+    cluster.endpoint_up, cluster.cut_off = True, None
+    for worker in workers:
+        worker.silent = False
+
+
+@scenario(
+    "etcd-portforward-blocked", "A security webhook keeps the control plane's controller away from etcd"
+)
+def etcd_portforward_blocked(cluster: Cluster) -> Script:
+    enforcer = application("Deployment", "cbcontainers-dataplane", "cbcontainers-hardening-enforcer", 2)
+    cluster.apps.append(enforcer)
+    names = ("cbcontainers-hardening-enforcer", "resources.validating-webhook.cbcontainers")
+    policy = webhook_configuration(cluster, *names, enforcer, ["CONNECT"], ["pods/portforward", "pods/exec"])
+    cluster.extras.append(policy)
+
+    def denial() -> str:
+        return port_forward_denial(cluster.read_workload(*WEBHOOKS), "etcd-")
+
+    def block() -> None:
+        cluster.etcd_error = ETCD_TIMEOUT
+        cluster.etcd_dial_error = f"error upgrading connection: {port_forward_denial([policy], 'etcd-')}"
+
+    def await_exception() -> Script:
+        yield Until(lambda: not denial())
+        cluster.etcd_error = cluster.etcd_dial_error = ""
+
+    yield timedelta(seconds=30)
+    block()
+    yield from start_upgrade(cluster)
+    yield minutes(12)
+    yield from await_exception()
+    for wait in finish(cluster):
+        yield wait
+        # Undoing the fix brings the stall back.
+        if denial():
+            block()
+            yield from await_exception()
+
+
+@scenario(
+    "etcd-join-timeout", "A new control plane node times out joining an etcd that an application starves"
+)
+def etcd_join_timeout(cluster: Cluster) -> Script:
+    hog = application("Deployment", "analytics", "report-builder", 3)
+    hog.on_control_plane, hog.cpu_millis, hog.memory_mib = True, 3350, 11800
+    cluster.apps.append(hog)
+    yield from new_control_plane_machine(cluster, Stage.NETWORKED)
+    joiner = cluster.machines[-1]
+    yield minutes(2)
+    slow = (
+        "code = Unavailable desc = etcdserver: request timed out, waiting for the applied index took too long"
+    )
+    cluster.log(
+        joiner,
+        promotion_retry(cluster),
+        etcd_retry(f"{cluster.machines[0].address}:2379", slow),
+        promotion_retry(cluster),
+        "error execution phase control-plane-join/etcd: error creating local etcd static pod manifest file: "
+        + NOT_IN_SYNC,
+        "To see the stack trace of this error execute with --v=5 or higher",
+        "!!! [<ts>] kubeadm join phase control-plane-join etcd failed",
+        "!!! [<ts>] fatal error, exiting",
+        "+++ [<ts>] Removing member from cluster status",
+        "+++ [<ts>] Removing etcd member",
+        "+++ [<ts>] Resetting kubeadm",
+        "[reset] Deleting contents of directories: [/etc/kubernetes/manifests /var/lib/etcd]",
+    )
+    joiner.torn_down = True
+    yield minutes(10)
+    yield Until(lambda: hog.replicas < 3)
+    # A Ready Node trips no health check, so somebody must ask for the second try. This plays support's part.
+    yield minutes(5)
+    joiner.annotations[REMEDIATE] = ""
+    asked = Why("HasRemediateAnnotation", f"Marked for remediation via {REMEDIATE} annotation")
+    yield from remediate(cluster, joiner, asked)
+
+
+@scenario(
+    "tkr-incompatible",
+    "A management upgrade left a Linux and Windows cluster on a TKr that no longer resolves",
+    replace(TKGM, release=V1_24, target=V1_24, workers=(2, 2), windows=True),
+)
+def tkr_incompatible(cluster: Cluster) -> Script:
+    version, windows = meta.release_version(cluster, V1_24), cluster.workers[-1]
+    yield minutes(1)
+    cluster.incompatible.add(V1_24)
+    yield timedelta(seconds=30)
+    query = (
+        f"k8sVersionPrefix: '{version}', tkrSelector: '', osImageSelector: 'image-type=ova,os-name=windows'"
+    )
+    cluster.topology_error = Why(
+        "TopologyReconcileFailed",
+        "error reconciling the Cluster topology: "
+        'admission webhook "tkr-resolver-cluster-webhook.tanzu.vmware.com" denied the request: '
+        f"could not resolve TKR/OSImage for machineDeployments: [{windows.topology_name}], "
+        f"query: {{controlPlane: nil, machineDeployments: [nil {{{query}}}]}}, result: {{controlPlane: nil, "
+        "machineDeployments: [nil {k8sVersion: '', tkrName: '', osImagesByTKR: map[]}]}",
+    )
+    yield minutes(14)
+    yield Until(lambda: _allowed_and_nudged(cluster, version))
+    cluster.incompatible.clear()
+    cluster.topology_error = None
+
+
+def _allowed_and_nudged(cluster: Cluster, version: str) -> bool:
+    """The controller does not watch the ConfigMaps, so it takes a later change to the TKr."""
+    lists = [
+        item for item in cluster.read_management("v1", "ConfigMap", "tkg-system") if version in _listed(item)
+    ]
+    releases = cluster.read_management(TANZU_API, "TanzuKubernetesRelease", "") if lists else []
+    return any(
+        int(release["metadata"]["resourceVersion"]) > int(item["metadata"]["resourceVersion"])
+        for release in releases
+        if release["spec"]["version"] == version
+        for item in lists
+    )
+
+
+def _listed(config_map: Object) -> list[object]:
+    import yaml
+
+    try:
+        versions = yaml.safe_load(config_map.get("data", {}).get("tkrVersions", ""))
+    except yaml.YAMLError:
+        return []
+    selected = COMPATIBLE_LABEL in config_map["metadata"].get("labels", {})
+    return versions if selected and isinstance(versions, list) else []

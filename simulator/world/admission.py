@@ -1,0 +1,27 @@
+"""A security product's ban on port-forwards."""
+
+from collections.abc import Iterable
+
+from simulator.world.parts import Object
+
+WEBHOOKS = ("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", "")
+VERDICT = 'Blocked by Kubernetes security policy "Kube-system". Violated rule(s): Port forward'
+
+
+def port_forward_denial(configurations: Iterable[Object], pod: str) -> str:
+    """The API server's words, or nothing when it is allowed."""
+    for configuration in configurations:
+        for webhook in configuration.get("webhooks", []):
+            covered = any(
+                "pods/portforward" in rule.get("resources", []) for rule in webhook.get("rules", [])
+            )
+            exempt = pod.startswith("etcd-") and any(map(_spares_etcd, webhook.get("matchConditions", [])))
+            if covered and not exempt:
+                return f'admission webhook "{webhook["name"]}" denied the request: {VERDICT}'
+    return ""
+
+
+def _spares_etcd(condition: Object) -> bool:
+    """There is no CEL here, so this goes by the look of the expression."""
+    expression = str(condition.get("expression"))
+    return expression.startswith("!(") and "'portforward'" in expression and "'etcd-'" in expression
