@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from app.settings import Settings
+from app.config.settings import Settings
 from collectors.options import Access, SshOptions
 from diagnosis.model.meta import ClusterKey
 from simulator.api.listener import LOOPBACK

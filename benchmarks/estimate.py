@@ -10,9 +10,9 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from statistics import median, quantiles
 
-from app.session import Mode, Session
-from app.settings import Settings
-from app.wiring import rules
+from app.config.settings import Settings
+from app.session.build import rules
+from app.session.session import Mode, Session
 from collectors.feed import Feed
 from collectors.recording.reader import read_recording
 from collectors.store.clock import SetClock

@@ -20,8 +20,8 @@ from typing import TYPE_CHECKING, Any
 
 import psutil
 
-from app.settings import Settings
-from app.wiring import live_session
+from app.config.settings import Settings
+from app.session.build import live_session
 from collectors.options import Access, Address, SshOptions
 from diagnosis.model.logs import Stream
 from diagnosis.model.meta import ClusterKey

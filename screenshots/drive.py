@@ -10,12 +10,12 @@ from time import monotonic
 from textual import events
 from textual.pilot import Pilot
 
-from app.dashboard import Dashboard, OpenSession
+from app.config.settings import Settings
 from app.demo import Demo, running
-from app.screens.keys import spelled
-from app.session import Mode, Session
-from app.settings import Settings
-from app.wiring import rules
+from app.session.build import rules
+from app.session.session import Mode, Session
+from app.tui.dashboard import Dashboard, OpenSession
+from app.tui.screens.keys import spelled
 from collectors.live.feed import LiveFeed
 from collectors.store.clock import SetClock
 from collectors.store.store import Store

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from time import monotonic
 
 from app.fixes.audit import Intent, Result
-from app.fixes.journal import Halt, Journal
-from app.fixes.links import Links
+from app.fixes.cluster_access import Links
+from app.fixes.progress import Halt, Journal
 from app.fixes.writer import ReplyLost, Writer, explain
 from collectors.errors import Unavailable
 from collectors.kube.errors import ApiError

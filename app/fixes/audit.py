@@ -12,7 +12,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from app.settings import Settings
+from app.config.settings import Settings
 from collectors.errors import UserError
 from collectors.xdg import state_folder
 from diagnosis.fixes.actions import Target

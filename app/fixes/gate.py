@@ -8,16 +8,16 @@ from dataclasses import replace
 from datetime import datetime
 from time import monotonic
 
-from app.fixes import rehearsal
+from app.fixes import dry_run as rehearsal
+from app.fixes.allowlist import OutOfBounds
 from app.fixes.apply import Applier, Pace
 from app.fixes.audit import AuditLog, Result
-from app.fixes.journal import Halt, Journal
-from app.fixes.limits import OutOfBounds
-from app.fixes.links import Links
+from app.fixes.cluster_access import Links
+from app.fixes.progress import Halt, Journal
 from app.fixes.restart import Restarter
 from app.fixes.verify import verify
 from app.fixes.writer import Writer
-from app.session import Mode, Session
+from app.session.session import Mode, Session
 from collectors.errors import Unavailable, UserError
 from diagnosis.fixes.catalogue import FIXES
 from diagnosis.fixes.eligibility import difference, finding_for, plan_for

@@ -6,7 +6,7 @@ from time import monotonic
 
 from app.fixes.apply import Applier
 from app.fixes.audit import Intent, Result
-from app.fixes.journal import Halt
+from app.fixes.progress import Halt
 from app.fixes.writer import ReplyLost, explain
 from collectors.errors import Unavailable
 from diagnosis.fixes import commands

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from time import monotonic
 
 from app.fixes.apply import Pace
-from app.fixes.links import Links
+from app.fixes.cluster_access import Links
 from collectors.errors import Unavailable
 from diagnosis.fixes.actions import Restart
 from diagnosis.fixes.changes import holds, value_at

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import aiohttp
 from yarl import URL
 
-from app.fixes import limits
-from app.fixes.links import Links
+from app.fixes import allowlist as limits
+from app.fixes.cluster_access import Links
 from collectors.errors import Unavailable
 from collectors.kube.client import Reply
 from collectors.kube.connection import USER_AGENT, Connection

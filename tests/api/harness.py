@@ -4,8 +4,8 @@ import contextlib
 from dataclasses import replace
 from datetime import timedelta
 
-from app.session import Mode, Session
-from app.settings import Settings
+from app.config.settings import Settings
+from app.session.session import Mode, Session
 from collectors.kube.timing import Timing
 from collectors.live.feed import LiveFeed
 from collectors.options import Access, SshOptions

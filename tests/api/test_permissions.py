@@ -6,8 +6,8 @@ from pathlib import Path
 
 import yaml
 
-from app.commands import doctor
-from app.settings import Settings
+from app.cli.commands import doctor
+from app.config.settings import Settings
 from collectors.options import Access, SshOptions
 from diagnosis.model.meta import ClusterKey, Kind
 from diagnosis.model.probes import Probe, ProbeKind

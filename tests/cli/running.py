@@ -10,7 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from unittest import mock
 
-from app import cli, entry
+from app.cli import main as cli
+from app.cli import runner as entry
 
 PROGRAM = str(Path(sys.executable).with_name("stallwatch"))
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from app.commands import watch
+from app.cli.commands import watch
 from tests.cli.running import spawn, stallwatch
 from tests.cli.terminal import in_terminal
 from tests.saved import samples

@@ -12,8 +12,8 @@ from pathlib import Path
 
 import pytest
 
-from app import cli
-from app.commands import check as check_command
+from app.cli import main as cli
+from app.cli.commands import check as check_command
 from tests.cli.running import PROGRAM, check, spawn, stallwatch
 from tests.saved import samples
 from tests.saved.samples import save

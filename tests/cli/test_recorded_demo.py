@@ -5,10 +5,10 @@ import signal
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
+from app.config.settings import Settings
 from app.demo import running
-from app.output import finding_json
-from app.settings import Settings
-from app.wiring import live_session, replay_session
+from app.output.json_format import finding_json
+from app.session.build import live_session, replay_session
 from collectors.recording.reader import read_recording
 from tests.cli.running import PROGRAM, check
 from tests.cli.terminal import in_terminal

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from app.commands import check, watch
-from app.config import default_path
-from app.values import parse_duration, parse_time
+from app.cli.commands import check, watch
+from app.config.load import default_path
+from app.config.parse import parse_duration, parse_time
 from tests.cli.running import stallwatch
 
 SAMPLE = Path(__file__).with_name("config-v1.toml")

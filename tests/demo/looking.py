@@ -8,7 +8,7 @@ async with running("paused", at_stall=True, fleet=False) as demo, watched(demo) 
 
 import contextlib
 
-from app.wiring import live_session
+from app.session.build import live_session
 
 PATIENCE = 60
 

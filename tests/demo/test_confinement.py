@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from app.config.settings import Settings
 from app.demo import running
-from app.settings import Settings
 from collectors.options import Access, SshOptions
 from tests.demo.looking import watched
 

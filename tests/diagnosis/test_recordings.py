@@ -7,8 +7,8 @@ from functools import cache
 import pytest
 from msgspec import structs
 
-from app.settings import Settings
-from app.wiring import saved_session
+from app.config.settings import Settings
+from app.session.build import saved_session
 from collectors.recording.reader import read_recording
 from collectors.store.clock import SetClock
 from collectors.store.store import Store

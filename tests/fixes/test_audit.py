@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from app.config.settings import Settings
 from app.fixes.audit import VERSION, AuditLog, Line, Result
-from app.settings import Settings
 from collectors.errors import UserError
 from diagnosis.fixes.changes import Named
 from diagnosis.fixes.preview import Verdict

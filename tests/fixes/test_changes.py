@@ -1,6 +1,6 @@
 import pytest
 
-from app.fixes import limits
+from app.fixes import allowlist as limits
 from diagnosis.fixes.actions import Create, Target, patch, scale
 from diagnosis.fixes.changes import Change, Named, annotation, change_to, json_patch
 

@@ -8,10 +8,10 @@ import shlex
 
 import pytest
 
-from app.commands import fix
+from app.cli.commands import fix
+from app.config.settings import Settings
 from app.demo import running
-from app.settings import Settings
-from app.wiring import live_session
+from app.session.build import live_session
 from collectors.errors import UserError
 from diagnosis.fixes.plan import Request
 from tests.fixes.rig import PATIENCE, PROGRAM, rigged, stallwatch

@@ -7,9 +7,9 @@ import pytest
 from textual import events
 
 from app.demo import running
-from app.screens.fix import GateScreen
-from app.session import Mode
-from app.wiring import live_session
+from app.session.build import live_session
+from app.session.session import Mode
+from app.tui.screens.fix import GateScreen
 from screenshots.drive import LARGE, SMALL, driving
 from tests.lab.scene import staged
 

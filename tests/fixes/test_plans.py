@@ -9,11 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from app.fixes.limits import OutOfBounds, check_write
-from app.fixes.links import Links
+from app.config.settings import Settings
+from app.fixes.allowlist import OutOfBounds, check_write
+from app.fixes.cluster_access import Links
 from app.fixes.writer import Writer
-from app.session import Mode, Session
-from app.settings import Settings
+from app.session.session import Mode, Session
 from collectors.feed import Feed
 from collectors.store.clock import Clock
 from collectors.store.store import Store

@@ -8,9 +8,9 @@ from dataclasses import replace
 from datetime import timedelta
 from itertools import pairwise
 
-from app.commands.wait import wait
-from app.session import Mode, Session
-from app.wiring import rules
+from app.cli.commands.wait import wait
+from app.session.build import rules
+from app.session.session import Mode, Session
 from collectors.live.feed import LiveFeed
 from collectors.store.clock import Clock
 from collectors.store.store import Store

@@ -10,9 +10,9 @@ from datetime import timedelta
 
 import pytest
 
-from app import notify
-from app.notify import Notifier, terminal_notification
-from app.session import Mode
+from app.output import notify
+from app.output.notify import Notifier, terminal_notification
+from app.session.session import Mode
 from diagnosis.rollout.status import POOLS_FOLLOW_WITHIN, Verdict, outcome
 from tests.build import KEY, NEW, NOW, Shop
 from tests.insight.views import become, session_of, upgraded, view_of

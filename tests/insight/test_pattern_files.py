@@ -11,8 +11,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.commands import patterns
-from app.settings import Settings
+from app.cli.commands import patterns
+from app.config.settings import Settings
 from collectors.errors import UserError
 from collectors.site_patterns import load as pattern_files
 from collectors.site_patterns import schema as pattern_schema

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from app.settings import Settings
-from app.wiring import saved_session
+from app.config.settings import Settings
+from app.session.build import saved_session
 from benchmarks.estimate import looks, measure
 from diagnosis.model.findings import State
 from diagnosis.preflight.assess import assess

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from app.fixes.audit import AuditLog, Line
-from app.report import report_of
+from app.output.report import report_of
 from diagnosis.fixes.preview import Verdict
 from diagnosis.model.snapshot import FixNote
 from diagnosis.model.tail import Tail

@@ -5,11 +5,11 @@ from datetime import timedelta
 
 import pytest
 
-from app.commands.preflight import survey
-from app.commands.wait import wait
+from app.cli.commands.preflight import survey
+from app.cli.commands.wait import wait
 from app.demo import running
-from app.session import Mode, Session
-from app.wiring import rules
+from app.session.build import rules
+from app.session.session import Mode, Session
 from collectors.errors import UserError
 from collectors.live.feed import LiveFeed
 from collectors.live.scheduler import Caps
@@ -55,7 +55,7 @@ async def test_a_cluster_that_is_deleted_is_not_done():
 
 
 async def test_preflight_wakes_the_clusters_of_a_fleet_that_rest_between_visits(monkeypatch):
-    monkeypatch.setattr("app.commands.preflight.AT_ONCE", 2)
+    monkeypatch.setattr("app.cli.commands.preflight.AT_ONCE", 2)
     async with running("healthy") as demo:
         chosen = rules(demo.settings)
         store = Store(Clock(), chosen.phrases)

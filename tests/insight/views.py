@@ -2,8 +2,8 @@
 
 from datetime import timedelta
 
-from app.session import Mode, Session
-from app.settings import Settings
+from app.config.settings import Settings
+from app.session.session import Mode, Session
 from collectors.feed import Feed
 from collectors.store.updates import SourceChanged
 from diagnosis.engine import Memory, Rules, diagnose

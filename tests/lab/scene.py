@@ -18,7 +18,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from app.settings import Settings
+from app.config.settings import Settings
 from collectors.options import Access, SshOptions
 from diagnosis.model.meta import ClusterKey
 from simulator.nodes import Nodes

@@ -6,8 +6,8 @@ from datetime import UTC, datetime, timedelta
 
 import yaml
 
-from app.settings import Settings
-from app.wiring import saved_session
+from app.config.settings import Settings
+from app.session.build import saved_session
 
 OLD, NEW = "v1.30.13+vmware.1", "v1.31.9+vmware.1"
 BEGAN = datetime(2026, 1, 10, 10, tzinfo=UTC)

@@ -10,10 +10,10 @@ from pathlib import Path
 
 import pytest
 
-from app.output import cluster_json
-from app.session import Mode
-from app.settings import Settings
-from app.wiring import RecordedSession, rules, saved_session
+from app.config.settings import Settings
+from app.output.json_format import cluster_json
+from app.session.build import RecordedSession, rules, saved_session
+from app.session.session import Mode
 from collectors.errors import UserError
 from collectors.feed import Feed
 from collectors.recording.reader import read_recording

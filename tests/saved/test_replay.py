@@ -7,8 +7,8 @@ from unittest.mock import Mock
 import pytest
 
 import app.session
-from app.settings import Settings
-from app.wiring import replay_session, saved_session
+from app.config.settings import Settings
+from app.session.build import replay_session, saved_session
 from collectors.recording.reader import read_recording
 from tests.cli.running import check, stallwatch
 from tests.saved import samples

@@ -4,9 +4,9 @@ import contextlib
 import copy
 from functools import cache
 
-from app.session import Mode, Session
-from app.settings import Settings
-from app.wiring import rules
+from app.config.settings import Settings
+from app.session.build import rules
+from app.session.session import Mode, Session
 from collectors.feed import Feed
 from collectors.store.clock import SetClock
 from collectors.store.store import Store

@@ -2,7 +2,7 @@
 
 from math import inf
 
-from app.wiring import live_session
+from app.session.build import live_session
 from screenshots.drive import driving
 from tests.lab.scene import staged
 

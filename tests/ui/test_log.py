@@ -1,6 +1,6 @@
 """The node's log pane."""
 
-from app.session import Mode
+from app.session.session import Mode
 from diagnosis.model.tail import KEPT_LINES
 from tests.ui.stage import FATAL, Stage
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from app.screens.keys import KEYS, spelled
+from app.tui.screens.keys import KEYS, spelled
 from collectors.errors import UserError
 from collectors.store.updates import Answered
 from diagnosis.model.probes import Answer, PortForward, Probe, ProbeKind

@@ -1,7 +1,7 @@
 """Replay controls, on a recording of real controllers."""
 
-from app.settings import Settings
-from app.wiring import replay_session
+from app.config.settings import Settings
+from app.session.build import replay_session
 from screenshots.drive import driving
 from tests.shared import shared
 

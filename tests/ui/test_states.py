@@ -8,7 +8,7 @@ from datetime import timedelta
 
 import pytest
 
-from app.settings import Settings
+from app.config.settings import Settings
 from collectors.errors import UserError
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD, SourceState
 from screenshots.drive import LARGE, NOW, driving

@@ -162,5 +162,13 @@ def test_the_first_frame_needs_no_slow_import():
     loaded = subprocess.run(
         [sys.executable, "-c", program], capture_output=True, text=True, cwd=ROOT, check=True
     )
-    slow = {"aiohttp", "asyncssh", "kubernetes", "yaml", "markdown_it", "pygments.lexers", "app.session"}
+    slow = {
+        "aiohttp",
+        "asyncssh",
+        "kubernetes",
+        "yaml",
+        "markdown_it",
+        "pygments.lexers",
+        "app.session.session",
+    }
     assert slow.isdisjoint(loaded.stdout.split())

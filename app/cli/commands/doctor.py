@@ -1,0 +1,82 @@
+"""`stallwatch doctor`: which hops work, which do not, and the flag or permission that would mend each."""
+
+import asyncio
+from collections.abc import Callable
+
+import click
+
+from app.config.settings import Settings
+from app.output.text_format import show, wrapped
+from app.session.session import Mode, Session
+from collectors.live.doctor import Hop, Result, cluster_hops, management_hops
+from collectors.live.feed import LiveFeed
+from collectors.store.clock import Clock
+from collectors.store.store import Store
+from diagnosis.engine import Rules
+from diagnosis.model.meta import ClusterKey
+from diagnosis.text.format import count
+from diagnosis.text.sanitize import one_line
+
+PATIENCE_SECONDS = 20
+# Without a name, one cluster of each of this many namespaces stands for the fleet.
+SAMPLE = 4
+_COLOURS = {Result.OK: "green", Result.WARN: "yellow", Result.FAIL: "red", Result.SKIP: None}
+_NOT_TRIED = (
+    "Not tried: the port-forward probe, which a security product may log, and the rights to fix, "
+    "which `stallwatch fix CLUSTER FIX_ID --dry-run` shows."
+)
+
+
+def run(settings: Settings, cluster: str | None = None) -> int:
+    """1 when a hop fails, and 0 when there are at most warnings."""
+    store = Store(Clock(), ())
+    # No cluster has an empty name, so without one none is connected to until it is attended.
+    feed = LiveFeed(store, settings.access, only=[cluster or ""])
+    results = asyncio.run(_examine(Session(store, feed, Rules(()), settings, Mode.LIVE), feed, cluster))
+    failures, warnings = results.count(Result.FAIL), results.count(Result.WARN)
+    show(["", *wrapped(_NOT_TRIED), f"{count(failures, 'failure')}, {count(warnings, 'warning')}."])
+    return 1 if failures else 0
+
+
+async def _examine(session: Session, feed: LiveFeed, name: str | None) -> list[Result]:
+    access = session.settings.access
+    async with session.running():
+        await _settle(session, lambda: feed.management.busy)
+        show(["Management cluster"])
+        results = [_tell(hop) async for hop in management_hops(feed, access)]
+        if feed.management.failure or not feed.management.clusters_listed:
+            return results
+        keys = [session.resolve(name)] if name else _sample(sorted(session.views))
+        if not keys:
+            results.append(
+                _tell(Hop(Result.WARN, "clusters", "None is in view. Check --context, -n and -l."))
+            )
+        feed.attend(keys)
+        await _settle(session, lambda: any(feed.workload(key).busy for key in keys))
+        snapshots = [snapshot for key in keys if (snapshot := session.store.snapshot(key))]
+        found = await asyncio.gather(*(cluster_hops(feed, access, snapshot) for snapshot in snapshots))
+        for snapshot, hops in zip(snapshots, found, strict=True):
+            show(["", f"Cluster {one_line(str(snapshot.key))}"])
+            results += map(_tell, hops)
+        if not name and (others := len(session.views) - len(keys)):
+            show(["", f"Left out: {count(others, 'cluster')}. Name one to have it examined."])
+        return results
+
+
+async def _settle(session: Session, busy: Callable[[], bool]) -> None:
+    await session.until(lambda: not busy(), PATIENCE_SECONDS)
+    # A watch that is forbidden says so only just after its list has come.
+    await asyncio.sleep(0.3)
+
+
+def _sample(keys: list[ClusterKey]) -> list[ClusterKey]:
+    if len(keys) <= SAMPLE:
+        return keys
+    return sorted({key.namespace: key for key in reversed(keys)}.values())[:SAMPLE]
+
+
+def _tell(hop: Hop) -> Result:
+    label = f"  {hop.result:<5}{hop.name:<16}"
+    first, *rest = wrapped(one_line(hop.text), label, " " * len(label))
+    show([first.replace(hop.result, click.style(hop.result.value, fg=_COLOURS[hop.result]), 1), *rest])
+    return hop.result

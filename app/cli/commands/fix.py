@@ -1,0 +1,198 @@
+"""`stallwatch fix`: the dashboard's gate, on the command line."""
+
+import asyncio
+import os
+import shlex
+import sys
+import termios
+from dataclasses import replace
+from datetime import timedelta
+from difflib import get_close_matches
+
+from app.config.settings import Settings
+from app.fixes.audit import AuditLog
+from app.fixes.gate import READ_ONLY, Gate
+from app.output.text_format import show, wrapped
+from app.session.build import live_session
+from app.session.one_shot import settle
+from app.session.session import Session
+from collectors.errors import UserError
+from diagnosis.fixes import kube_vip, scale_down
+from diagnosis.fixes.catalogue import FIXES
+from diagnosis.fixes.plan import Fix, Refusal, Request
+from diagnosis.fixes.preview import Outcome, Preview, Verdict
+from diagnosis.fixes.workloads import spellings
+from diagnosis.model.meta import ClusterKey
+from diagnosis.model.sources import MANAGEMENT
+from diagnosis.text.sanitize import one_line
+
+DONE, NOT_DONE, NOT_YET = 0, 1, 3
+DEFAULT_TIMEOUT = timedelta(minutes=5)
+# Longer than `check` waits, since the finding may rest on probes of a dead endpoint.
+FIRST_LOOK = timedelta(seconds=30)
+
+
+def run(
+    settings: Settings,
+    cluster: str,
+    fix_id: str,
+    *,
+    dry_run: bool = False,
+    yes: bool = False,
+    timeout: timedelta | None = None,
+    workload: str | None = None,
+    replicas: int | None = None,
+    hold_remediation: bool = False,
+    undo: bool = False,
+) -> int:
+    fix = _named(fix_id)
+    if (workload or replicas is not None) and fix is not scale_down.SCALE_DOWN:
+        raise UserError("--workload and --replicas go with scale-down-workload only.")
+    if hold_remediation and fix is not kube_vip.RESTART:
+        raise UserError("--hold-remediation goes with restart-kube-vip only.")
+    if undo and (hold_remediation or replicas is not None):
+        raise UserError("--undo puts back what was there, so it takes no --replicas or --hold-remediation.")
+    if replicas is not None and replicas < 0:
+        raise UserError("--replicas cannot be less than 0.")
+    request = Request(fix=fix.id, workload=workload or "", replicas=replicas or 0, hold=hold_remediation)
+    seconds = (DEFAULT_TIMEOUT if timeout is None else timeout).total_seconds()
+    command = Command(live_session(settings, only=[cluster]), dry_run=dry_run, yes=yes, timeout=seconds)
+    return asyncio.run(command.run(cluster, request, undo))
+
+
+class Command:
+    def __init__(self, session: Session, *, dry_run: bool, yes: bool, timeout: float) -> None:
+        self._session, self._dry_run, self._yes, self._timeout = session, dry_run, yes, timeout
+
+    async def run(self, name: str, request: Request, undo: bool) -> int:
+        async with self._session.running():
+            try:
+                key = await self._diagnosed(name)
+                gate = Gate(self._session, key)
+                preview = await self._previewed(gate, self._undo_of(key, request) if undo else request)
+                if self._dry_run:
+                    show(["Nothing was changed."])
+                    return DONE
+                await self._confirm(preview)
+            except Refusal as refusal:
+                return _finish(Outcome(Verdict.REFUSED, f"{refusal} Nothing was changed."))
+            outcome = await gate.apply(preview, self._timeout, lambda step: show(wrapped(step)))
+            status = _finish(outcome)
+            if outcome.undo:
+                flags = self._session.settings.access.flags()
+                # Several workloads may have been scaled down, and --undo alone takes the latest.
+                flags += ["--workload", preview.request.workload] if preview.request.workload else []
+                words = shlex.join(("stallwatch", "fix", str(key), request.fix, "--undo", *flags))
+                show([one_line(f"To undo: {words}")])
+            return status
+
+    async def _diagnosed(self, name: str) -> ClusterKey:
+        session = self._session
+        (view,) = (await settle(session, [name], FIRST_LOOK)).views
+        if view.key not in session.views:
+            source = view.snapshot.source(MANAGEMENT)
+            raise Refusal(f"The management API is {source.state}. {source.detail}".strip())
+        return view.key
+
+    def _undo_of(self, key: ClusterKey, request: Request) -> Request:
+        fix_id = request.fix
+        log, context = AuditLog(self._session.settings), self._session.feed.label
+        entries = [
+            e for e in log.read().entries if (e.head.cluster, e.head.fix) == (str(key), fix_id) and e.undoable
+        ]
+        if request.workload:
+            entries = [entry for entry in entries if request.workload in spellings(entry.made[0].target)]
+        if here := [entry for entry in entries if entry.head.context == context]:
+            return here[0].undo_request
+        if entries:
+            raise Refusal(f"That fix was made in context {entries[0].head.context}. Undo it from there.")
+        raise Refusal(f"The audit log {log.path} has no {fix_id} on {key} that can be undone.")
+
+    async def _previewed(self, gate: Gate, request: Request) -> Preview:
+        preview = await gate.preview(request)
+        if preview.choices:
+            request = replace(request, workload=await self._picked(preview))
+            preview = await gate.preview(request)
+        _show_preview(preview)
+        if preview.problem:
+            raise Refusal(preview.problem)
+        return preview
+
+    async def _picked(self, preview: Preview) -> str:
+        choices = [choice for choice in preview.choices if not choice.reason]
+        show(["Application workloads on the control plane nodes, heaviest first:"])
+        show(one_line(f"  {number}. {c.value}  {c.detail}") for number, c in enumerate(choices, 1))
+        if self._dry_run:
+            show(["This previews the first. Name another with --workload."])
+            return choices[0].value
+        if self._yes or not _on_terminal():
+            raise Refusal(
+                f"{preview.problem} Name it with --workload {shlex.quote(choices[0].value)} or the like."
+            )
+        answer = await _ask("Its number, or Enter to cancel: ")
+        picked = {str(number): choice.value for number, choice in enumerate(choices, 1)}.get(answer)
+        if picked is None:
+            raise Refusal("No workload was picked.")
+        return picked
+
+    async def _confirm(self, preview: Preview) -> None:
+        if preview.read_only:
+            raise Refusal(READ_ONLY)
+        if self._yes:
+            return
+        if not _on_terminal():
+            raise Refusal(
+                "There is no terminal to confirm on. Add --yes to apply it, or --dry-run to preview it."
+            )
+        if preview.fix.disruptive:
+            if not preview.is_named(
+                await _ask(f"Type the cluster's name, {preview.cluster.name}, to apply this: ")
+            ):
+                raise Refusal("That is not the cluster's name.")
+        elif (await _ask("Apply this? [y/N] ")).lower() not in ("y", "yes"):
+            raise Refusal("It was not confirmed.")
+
+
+def _named(fix_id: str) -> Fix:
+    if fix_id in FIXES:
+        return FIXES[fix_id]
+    near = [fix.id for fix in FIXES.values() if fix.pattern == fix_id] or get_close_matches(fix_id, FIXES)
+    hint = f"Did you mean {' or '.join(near)}?" if near else f"The fixes are: {', '.join(FIXES)}."
+    raise UserError(f"There is no fix {fix_id}. {hint}")
+
+
+def _show_preview(preview: Preview) -> None:
+    rows = [*preview.rows(), *([("Dry run", preview.dry_run)] if preview.dry_run else [])]
+    if preview.plan and preview.plan.offers_hold and not preview.request.hold:
+        rows.append(
+            ("Hold", "Add --hold-remediation to pause the health checks first. --undo releases them.")
+        )
+    lines = [f"{preview.fix.id}: {preview.title}"]
+    for label, text in rows:
+        start = f"  {label:<9}"
+        # A command is never wrapped, so that it can be copied.
+        lines += [start + one_line(text)] if label == "Command" else wrapped(text, start)
+    show(lines)
+
+
+def _finish(outcome: Outcome) -> int:
+    show(wrapped(str(outcome)))
+    return DONE if outcome.verdict.succeeded else NOT_YET if outcome.verdict is Verdict.PENDING else NOT_DONE
+
+
+def _on_terminal() -> bool:
+    return bool(sys.stdin) and sys.stdin.isatty() and sys.stdout.isatty()
+
+
+async def _ask(prompt: str) -> str:
+    """Reads a line while the watches go on. What was typed before the question is thrown away."""
+    loop, keyboard = asyncio.get_running_loop(), sys.stdin.fileno()
+    termios.tcflush(keyboard, termios.TCIFLUSH)
+    print(one_line(prompt), end="", flush=True)
+    typed = asyncio.Event()
+    loop.add_reader(keyboard, typed.set)
+    try:
+        await typed.wait()
+    finally:
+        loop.remove_reader(keyboard)
+    return os.read(keyboard, 4096).decode(errors="replace").strip()

@@ -1,0 +1,152 @@
+"""`stallwatch wait`: a line per change until the rollout is done, stalled or out of time."""
+
+import asyncio
+import sys
+from collections.abc import Sequence
+from datetime import timedelta
+from time import monotonic
+
+import click
+
+from app.config.settings import Settings
+from app.output.json_format import timestamp
+from app.output.notify import Notifier
+from app.output.text_format import cluster_text, show, source_text
+from app.session.build import live_session
+from app.session.one_shot import PATIENCE_SECONDS
+from app.session.session import Session
+from collectors.errors import UserError
+from diagnosis.model.meta import ClusterKey
+from diagnosis.model.sources import MANAGEMENT, WORKLOAD, SourceState
+from diagnosis.reports.estimate import estimate
+from diagnosis.rollout.status import Outcome, Verdict, outcome
+from diagnosis.text.format import age, listed
+from diagnosis.text.sanitize import one_line
+from diagnosis.view import View
+
+DONE, STALLED, OUT_OF_TIME = 0, 1, 3
+
+
+def run(settings: Settings, clusters: Sequence[str], *, timeout: timedelta | None = None) -> int:
+    return asyncio.run(wait(live_session(settings, only=clusters), clusters, timeout))
+
+
+async def wait(session: Session, names: Sequence[str], timeout: timedelta | None) -> int:
+    terminal = _write_to_terminal if sys.stderr.isatty() else None
+    notifier = Notifier(session, terminal, _warn, clusters=())
+    async with notifier.listening(), session.running():
+        return await _Watch(session, notifier, timeout).run(names)
+
+
+class _Watch:
+    def __init__(self, session: Session, notifier: Notifier, timeout: timedelta | None) -> None:
+        self._session, self._notifier, self._timeout = session, notifier, timeout
+        self._began = monotonic()
+        self._keys: list[ClusterKey] = []
+        self._said: dict[object, str] = {}
+        self._outcomes: dict[ClusterKey, Outcome] = {}
+        self._decided_at: dict[ClusterKey, float] = {}
+
+    async def run(self, names: Sequence[str]) -> int:
+        session = self._session
+        # With no limit, a server that never answered must still not hold a pipeline for ever.
+        if not await session.until(self._listed, self._left() if self._timeout else PATIENCE_SECONDS):
+            self._say("end", f"could not tell: the management API of {session.feed.label} did not answer")
+            return OUT_OF_TIME
+        self._keys = list(dict.fromkeys(map(session.resolve, names)))
+        session.feed.attend(self._keys)
+        if self._timeout == timedelta():
+            await session.until(lambda: not any(map(session.feed.busy, self._keys)), PATIENCE_SECONDS)
+        if not await session.until(self._is_over, self._left()):
+            self._is_over(last=True)
+        return self._finish()
+
+    def _left(self) -> float | None:
+        return (
+            None
+            if self._timeout is None
+            else max(0.0, self._timeout.total_seconds() - (monotonic() - self._began))
+        )
+
+    def _listed(self) -> bool:
+        management = self._session.store.shared_sources.get(MANAGEMENT)
+        if management and management.failing:
+            self._say(MANAGEMENT, source_text(management))
+        return management is not None and management.live and not self._session.feed.busy(None)
+
+    def _is_over(self, *, last: bool = False) -> bool:
+        self._outcomes = {key: self._look_at(key, last) for key in self._keys}
+        verdicts = {result.verdict for result in self._outcomes.values()}
+        return Verdict.STALLED in verdicts or verdicts == {Verdict.DONE}
+
+    def _look_at(self, key: ClusterKey, last: bool) -> Outcome:
+        view = self._session.views.get(key)
+        if view is None:
+            raise UserError(f"The cluster {key} was deleted while we waited for it.")
+        result = outcome(view, self._session.now())
+        if result.verdict is Verdict.PENDING:
+            self._decided_at.pop(key, None)
+        elif self._answers_are_due(key) and not (last and result.verdict is Verdict.STALLED):
+            return Outcome(Verdict.PENDING, "its first answers are still due")
+        self._notifier.consider(view, at_once=True)
+        self._tell(view, result)
+        return result
+
+    def _answers_are_due(self, key: ClusterKey) -> bool:
+        """A probe or a log that is on its way can still undo a finding, or bring one."""
+        since = self._decided_at.setdefault(key, monotonic())
+        return self._session.feed.busy(key) and monotonic() - since < PATIENCE_SECONDS
+
+    def _tell(self, view: View, result: Outcome) -> None:
+        key, progress = view.key, view.diagnosis.progress
+        for source in map(view.snapshot.source, (MANAGEMENT, WORKLOAD)):
+            topic = MANAGEMENT if source.name == MANAGEMENT else (key, WORKLOAD)
+            if source.failing or (source.state is SourceState.LIVE and topic in self._said):
+                self._say(topic, f"{key}: {source_text(source)}", change=source.state)
+        for finding in view.diagnosis.findings:
+            if not finding.blocking:
+                self._say(
+                    (key, finding.identity),
+                    f"{key}: {finding.pattern}, not blocking: {finding.summary}",
+                    change="once",
+                )
+        plane, workers = progress.control_plane, progress.workers
+        word = "done" if result.verdict is Verdict.DONE else view.diagnosis.state.value
+        if result.verdict is Verdict.PENDING and not progress.rolling:
+            word = "not done"
+        counts = f"control plane {plane.updated}/{plane.desired}, workers {workers.updated}/{workers.desired}"
+        reason = result.finding.pattern if result.finding else result.reason
+        line = "; ".join(filter(None, (f"{key}: {word}", progress.to_version, counts, reason)))
+        if self._said.get(key) != line:
+            guess = estimate(view, self._session.now())
+            self._say(key, f"{line}; {guess.text}" if guess and guess.high else line, change=line)
+
+    def _finish(self) -> int:
+        by_verdict = {
+            verdict: [key for key, result in self._outcomes.items() if result.verdict is verdict]
+            for verdict in Verdict
+        }
+        for key in by_verdict[Verdict.STALLED]:
+            show(["", *cluster_text(self._session.views[key])])
+        if by_verdict[Verdict.STALLED]:
+            return STALLED
+        if pending := by_verdict[Verdict.PENDING]:
+            reasons = listed(f"{key} ({self._outcomes[key].reason})" for key in pending)
+            self._say("end", f"out of time after {age(self._timeout or timedelta())}: {reasons}")
+            return OUT_OF_TIME
+        return DONE
+
+    def _say(self, topic: object, text: str, change: str = "") -> None:
+        """Prints it unless that topic's last line said the same."""
+        if self._said.get(topic) != (change or text):
+            self._said[topic] = change or text
+            show([f"{timestamp(self._session.now())} {one_line(text)}"])
+
+
+def _write_to_terminal(text: str) -> None:
+    sys.stderr.write(text)
+    sys.stderr.flush()
+
+
+def _warn(message: str) -> None:
+    click.echo(f"stallwatch: {message}", err=True)

@@ -1,0 +1,101 @@
+"""The flags that every command takes."""
+
+import os
+import shlex
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+from click.core import ParameterSource
+
+from app.cli.completion import complete_context
+from app.config.parse import parse_duration, parse_time
+from app.config.settings import THEMES
+
+
+class Parsed(click.ParamType[Any]):
+    def __init__(self, name: str, parse: Callable[[str], object]) -> None:
+        self.name = name
+        self._parse = parse
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        try:
+            return self._parse(value) if isinstance(value, str) else value
+        except ValueError as error:
+            self.fail(str(error), param, ctx)
+
+
+class UserPath(click.Path):
+    """Expands ~, which a shell leaves alone in --flag=~/file."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return super().convert(os.path.expanduser(value), param, ctx)
+
+
+DURATION = Parsed("duration", parse_duration)
+TIME = Parsed("time", parse_time)
+# Whoever opens it says what is wrong with it, in better words than click has.
+PATH = UserPath(path_type=Path, readable=False)
+
+
+class SharedFlag(click.Option):
+    """Its value is kept only if it was typed, so that the configuration can supply the rest."""
+
+    def __init__(self, *names: str, **attributes: Any) -> None:
+        super().__init__(names, expose_value=False, callback=_keep, **attributes)
+
+
+def _keep(ctx: click.Context, param: click.Parameter, value: object) -> None:
+    if param.name and ctx.get_parameter_source(param.name) is not ParameterSource.DEFAULT:
+        given(ctx)[param.name] = value
+
+
+def given(ctx: click.Context) -> dict[str, Any]:
+    flags: dict[str, Any] = ctx.meta.setdefault("flags", {})
+    return flags
+
+
+SHARED_FLAGS = (
+    SharedFlag("--kubeconfig", type=UserPath(readable=False), metavar="FILE", help="In place of KUBECONFIG."),
+    SharedFlag(
+        "--context", metavar="NAME", shell_complete=complete_context, help="The management cluster's context."
+    ),
+    SharedFlag("-n", "--namespace", metavar="NAME", help="Only the clusters in this namespace."),
+    SharedFlag("-A", "--all-namespaces", is_flag=True, help="All namespaces: the default, where allowed."),
+    SharedFlag("-l", "--selector", metavar="LABELS", help="Only the Clusters with these labels."),
+    SharedFlag(
+        "--workload-context",
+        metavar="NAME",
+        shell_complete=complete_context,
+        help="Reach the workload cluster by this context, not its Secret.",
+    ),
+    SharedFlag(
+        "--node",
+        metavar="ADDRESS",
+        multiple=True,
+        help="A control plane node to try if the endpoint is dead.",
+    ),
+    SharedFlag("--read-only", is_flag=True, help="Turn all fixes off."),
+    SharedFlag("--no-ssh", is_flag=True, help="Never log in to a node."),
+    SharedFlag("--ssh-user", metavar="NAME", help="The user on the nodes."),
+    SharedFlag("--ssh-key", type=PATH, metavar="FILE", help="The private key for the nodes."),
+    SharedFlag(
+        "--ssh-port", type=click.IntRange(1, 65535), metavar="PORT", help="The SSH port of the nodes."
+    ),
+    SharedFlag("--ssh-password-secret", is_flag=True, help="Log in with the cluster's password Secret."),
+    SharedFlag("-J", "--jump", metavar="[USER@]HOST[:PORT]", help="A jump host, as for ssh -J."),
+    SharedFlag("--patterns", type=PATH, metavar="DIR", multiple=True, help="A folder of site patterns."),
+    SharedFlag("--grace", type=DURATION, help="Replaces every pattern's waiting time."),
+    SharedFlag("--theme", type=click.Choice(THEMES), help="The dashboard's colours."),
+    SharedFlag("--ascii", is_flag=True, help="Draw with ASCII characters only."),
+    SharedFlag("--no-bell", is_flag=True, help="No bell on a stall or on completion."),
+    SharedFlag(
+        "--notify-command",
+        type=Parsed("command", shlex.split),
+        help="Gets each stall and completion as JSON on its input.",
+    ),
+    SharedFlag("--audit-log", type=PATH, metavar="FILE", help="Where fixes are logged."),
+    SharedFlag("--config", type=PATH, metavar="FILE", help="In place of ~/.config/stallwatch/config.toml."),
+    SharedFlag("--debug-log", type=PATH, metavar="FILE", help="Append a debug log, with secrets masked."),
+)

@@ -1,0 +1,235 @@
+"""The commands and their own flags. Each imports its work only when it runs, to start quickly."""
+
+import sys
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+import click
+
+from app.cli import runner as entry
+from app.cli.completion import complete_command, complete_fix, complete_pattern, complete_scenario
+from app.cli.debug_log import set_up_logging
+from app.cli.flags import DURATION, PATH, TIME, SharedFlag, given
+from app.cli.runner import PROGRAM
+from app.config.load import load_settings
+from app.config.settings import Settings
+
+output_flag = click.option(
+    "-o",
+    "--output",
+    type=click.Choice(["text", "json"], case_sensitive=False),
+    default="text",
+    help="The format of the result.",
+)
+from_flag = click.option(
+    "--from",
+    "paths",
+    type=PATH,
+    metavar="FILE|DIR",
+    multiple=True,
+    help="Read a recording, dump, log or folder, and touch no network. Repeatable; - is standard input.",
+)
+at_flag = click.option(
+    "--at", type=TIME, help="Judge saved input as of this time, such as 2026-01-10T11:00:00Z."
+)
+timeout_flag = click.option(
+    "--timeout", type=DURATION, help="How long to wait for answers.  [default: 14s, more for a fleet]"
+)
+
+
+def record_flag() -> list[click.Parameter]:
+    return [
+        SharedFlag(
+            "--record", type=PATH, metavar="FILE", help="Save what is seen to a new file (.gz packs it)."
+        )
+    ]
+
+
+def settings(*, live: bool = True) -> Settings:
+    flags = given(click.get_current_context())
+    set_up_logging(flags.get("debug_log"))
+    return load_settings(flags, per_context=live)
+
+
+@click.group(
+    cls=entry.Commands,
+    subcommand_metavar="[CLUSTER | COMMAND ...]",
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+@click.version_option(package_name=PROGRAM, message=f"{PROGRAM} %(version)s")
+def commands() -> None:
+    """Names why a Tanzu or Cluster API upgrade has stalled, and offers the safe fix.
+
+    With no command it opens the dashboard: on the fleet, or on CLUSTER (name or namespace/name).
+    --record FILE saves what it sees. To try it without a cluster, run: stallwatch demo
+    """
+
+
+@commands.command(params=record_flag())
+@click.argument("cluster", required=False, shell_complete=complete_command)
+def watch(cluster: str | None) -> int:
+    """Open the dashboard. This is the default command."""
+    from app.cli.commands import watch
+
+    return watch.run(settings(), cluster, commands=list(commands.commands))
+
+
+@commands.command(params=record_flag(), short_help="Try it on a simulated cluster.")
+@click.argument("scenario", required=False, shell_complete=complete_scenario)
+@click.option("--list", "list_only", is_flag=True, help="List the scenarios.")
+def demo(scenario: str | None, list_only: bool) -> int:
+    """Open the dashboard on a simulated cluster. It needs no network, and fixes really cure it.
+
+    SCENARIO is a pattern's id, or healthy. The default is etcd-join-timeout.
+    """
+    from app.cli.commands import demo
+
+    return demo.run(settings(live=False), scenario, list_only=list_only)
+
+
+@commands.command(params=record_flag())
+@click.argument("cluster", required=False)
+@output_flag
+@from_flag
+@at_flag
+@timeout_flag
+def check(cluster: str | None, **options: Any) -> int:
+    """Diagnose once, from a cluster or from saved files.
+
+    Exits 0 with no finding, 1 with a finding, and 3 when an API that it needs did not answer.
+    """
+    from app.cli.commands import check
+
+    return check.run(settings(live=not options["paths"]), cluster, **options)
+
+
+@commands.command(short_help="Preview, confirm, apply and verify one fix.")
+@click.argument("cluster")
+@click.argument("fix_id", shell_complete=complete_fix)
+@click.option("--dry-run", is_flag=True, help="Show the preview, and change nothing.")
+@click.option("-y", "--yes", is_flag=True, help="Confirm, in place of a typed name too.")
+@click.option("--timeout", type=DURATION, help="How long to wait for the cure.  [default: 5m]")
+@click.option("--workload", metavar="NAMESPACE/NAME", help="scale-down-workload: the workload to scale down.")
+@click.option(
+    "--replicas", type=int, metavar="N", help="scale-down-workload: how many to leave.  [default: 0]"
+)
+@click.option("--hold-remediation", is_flag=True, help="restart-kube-vip: hold health checks back first.")
+@click.option("--undo", is_flag=True, help="Undo this fix, as the audit log recorded it.")
+def fix(cluster: str, fix_id: str, **options: Any) -> int:
+    """Preview, confirm, apply and verify one fix, through the same gate as the dashboard's.
+
+    Exits 0 after a clean preview or a verified fix, 1 when refused or failed, and 3 when applied but
+    not yet effective at --timeout.
+    """
+    from app.cli.commands import fix
+
+    return fix.run(settings(), cluster, fix_id, **options)
+
+
+@commands.command(params=record_flag(), short_help="Wait until a rollout is done or has stalled.")
+@click.argument("clusters", metavar="CLUSTER...", nargs=-1, required=True)
+@click.option("--timeout", type=DURATION, help="Give up after this long.  [default: never]")
+def wait(clusters: tuple[str, ...], timeout: timedelta | None) -> int:
+    """Print a line per change until the rollout is over. For pipelines.
+
+    Exits 0 when it is done (at once if steady), 1 when it has stalled, and 3 when out of time.
+    """
+    from app.cli.commands import wait
+
+    return wait.run(settings(), clusters, timeout=timeout)
+
+
+@commands.command()
+@click.argument("clusters", metavar="[CLUSTER...]", nargs=-1)
+@click.option("--to", metavar="VERSION", help="The Kubernetes version or TKr to upgrade to.")
+@click.option("--probe", is_flag=True, help="Try the etcd port-forward. A denial may alert a security team.")
+@output_flag
+@from_flag
+@at_flag
+@timeout_flag
+def preflight(clusters: tuple[str, ...], **options: Any) -> int:
+    """Say what would stall an upgrade started now.
+
+    It only reads. Its JSON and exit status are those of check.
+    """
+    from app.cli.commands import preflight
+
+    return preflight.run(settings(live=not options["paths"]), clusters, **options)
+
+
+@commands.command()
+@click.argument("cluster", required=False)
+@click.option(
+    "-o",
+    "--output",
+    "--file",
+    "file",
+    type=PATH,
+    metavar="FILE",
+    help="A new file, in place of standard output.",
+)
+@from_flag
+@at_flag
+@timeout_flag
+def report(cluster: str | None, **options: Any) -> int:
+    """Write an incident report in Markdown."""
+    from app.cli.commands import report
+
+    return report.run(settings(live=not options["paths"]), cluster, **options)
+
+
+@commands.command()
+@click.argument("paths", metavar="FILE...", type=PATH, nargs=-1, required=True)
+@click.option("--cluster", metavar="NAME", help="Open on this cluster.")
+@click.option("--at", type=TIME, help="Start at this time, paused.")
+@click.option(
+    "--speed", type=click.FloatRange(0.1, 10_000), default=1, metavar="N", help="Play N times as fast."
+)
+@click.option("--paused", is_flag=True, help="Start paused.")
+def replay(paths: tuple[Path, ...], **options: Any) -> int:
+    """Play a recording back in the dashboard.
+
+    Logs can be given beside it. Fixes are off.
+    """
+    from app.cli.commands import replay
+
+    return replay.run(settings(live=False), paths, **options)
+
+
+@commands.command()
+@click.argument("cluster", required=False)
+def doctor(cluster: str | None) -> int:
+    """Try each hop, and say what access is missing.
+
+    Exits 1 when a hop fails.
+    """
+    from app.cli.commands import doctor
+
+    return doctor.run(settings(), cluster)
+
+
+@commands.command()
+@click.argument("pattern", required=False, shell_complete=complete_pattern)
+@output_flag
+def patterns(pattern: str | None, output: str) -> int:
+    """List the stall patterns, or explain one."""
+    from app.cli.commands import patterns
+
+    return patterns.run(settings(live=False), pattern, output=output)
+
+
+@commands.command()
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+def completion(shell: str) -> None:
+    """Print the completion script for a shell.
+
+    For bash, add this line to ~/.bashrc: eval "$(stallwatch completion bash)"
+    """
+    entry.complete(commands, f"{shell}_source")
+
+
+def main() -> None:
+    entry.stop_on_signals()
+    as_plugin = Path(sys.argv[0]).name.startswith("kubectl-")
+    sys.exit(entry.run(commands, sys.argv[1:], f"kubectl {PROGRAM}" if as_plugin else PROGRAM))

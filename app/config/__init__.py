@@ -1,0 +1,1 @@
+"""Flags and the TOML file, as Settings."""

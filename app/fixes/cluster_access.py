@@ -1,0 +1,124 @@
+"""What a fix reads afresh, and the routes that it takes. All of it goes through the collectors."""
+
+import asyncio
+import contextlib
+import shlex
+from collections.abc import AsyncIterator, Callable, Iterable
+from datetime import datetime
+from typing import TYPE_CHECKING, Any, TypeVar, cast
+
+from app.session.session import Session
+from collectors.errors import Unavailable
+from collectors.kube.client import Reader
+from collectors.kube.connection import Connection
+from collectors.kube.errors import ApiError
+from diagnosis.fixes.actions import Restart, Target, uid_of
+from diagnosis.fixes.changes import Json
+from diagnosis.fixes.plan import Request, Survey, Unread
+from diagnosis.fixes.preview import Door
+from diagnosis.model.meta import ClusterKey
+from diagnosis.model.probes import Answer, Probe, ProbeKind
+from diagnosis.model.sources import MANAGEMENT, SourceState
+from diagnosis.view import View
+
+if TYPE_CHECKING:
+    from collectors.live.feed import LiveFeed
+    from collectors.ssh.connection import Link
+
+T = TypeVar("T")
+
+# How long a resting source gets to come alive.
+WAKING_SECONDS = 15
+
+
+class Links:
+    def __init__(self, session: Session, cluster: ClusterKey) -> None:
+        self.session = session
+        self._cluster = cluster
+        self._feed = cast("LiveFeed", session.feed)
+
+    def view(self) -> View | None:
+        self.session.step()
+        return self.session.views.get(self._cluster)
+
+    async def wake(self, sources: Iterable[str]) -> None:
+        def awake() -> bool:
+            view = self.view()
+            waiting = (SourceState.RESTING, SourceState.CONNECTING)
+            return view is None or all(view.snapshot.source(name).state not in waiting for name in sources)
+
+        await self.session.until(awake, WAKING_SECONDS)
+
+    async def survey(self, planner: Callable[[Survey], T], request: Request, at: datetime | None = None) -> T:
+        """Runs a pure planner, reading whatever it asks for until it has its answer."""
+        objects: dict[Target, Json | str | None] = {}
+        answers: dict[Probe, Answer] = {}
+
+        async def fetch(item: Target | Probe) -> None:
+            if isinstance(item, Probe):
+                answers[item] = await self.probe(item.kind, item.target)
+                return
+            try:
+                objects[item] = await self.read(item)
+            except Unavailable as error:
+                forbidden = isinstance(error, ApiError) and error.status == 403
+                objects[item] = f"{'Forbidden. ' * forbidden}{str(error).rstrip('.')}."
+
+        while view := self.view():
+            try:
+                return planner(Survey(request, view.snapshot, at or self.session.now(), objects, answers))
+            except Unread as unread:
+                await asyncio.gather(*map(fetch, unread.wanted))
+        raise Unavailable(f"{self._cluster} is no longer in view.")
+
+    async def probe(self, kind: ProbeKind, target: str = "") -> Answer:
+        try:
+            return await self._feed.probe(self._cluster, Probe(kind, target))
+        except Unavailable as error:
+            return Answer(Probe(kind, target), self.session.now(), error=str(error))
+
+    async def read(self, target: Target) -> Json | None:
+        return await _read(await self.connection(target.api), target)
+
+    async def read_mirror_pod(self, restart: Restart) -> Json | None:
+        return await _read(await self.node_connection(restart), restart.pod)
+
+    async def mirror_pod_uid(self, restart: Restart) -> str:
+        """Empty when that node's own API server does not answer, or has no such pod."""
+        with contextlib.suppress(Unavailable):
+            return uid_of(await self.read_mirror_pod(restart))
+        return ""
+
+    async def connection(self, api: str) -> Connection:
+        if api == MANAGEMENT:
+            return self._feed.management_connection()
+        return await self._feed.workload_connection(self._cluster)
+
+    async def node_connection(self, restart: Restart) -> Connection:
+        return await self._feed.node_connection(self._cluster, restart.machine)
+
+    @contextlib.asynccontextmanager
+    async def node(self, restart: Restart) -> AsyncIterator["Link"]:
+        async with self._feed.nodes.borrow(self._cluster, restart.machine) as link:
+            if restart.machine_uid and link.target.uid != restart.machine_uid:
+                raise Unavailable(f"Machine {restart.machine} has been replaced since the preview.")
+            yield link
+
+    async def ssh_door(self, restart: Restart) -> Door:
+        async with self.node(restart) as link:
+            return Door(f"ssh://{restart.address}", link.user, tuple(shlex.split(link.ssh_words)[1:]))
+
+    def kubectl_flags(self, connection: Connection) -> tuple[str, ...]:
+        """Always a context, so that a copied command cannot land on whichever cluster is current."""
+        node = ("--server", connection.server) if connection.via else ()
+        return "--context", connection.context, *node
+
+
+async def _read(connection: Connection, target: Target) -> Json | None:
+    async with Reader(connection) as reader:
+        try:
+            return await reader.read(target.path, dict[str, Any])
+        except ApiError as error:
+            if error.status == 404:
+                return None
+            raise

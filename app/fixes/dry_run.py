@@ -1,0 +1,66 @@
+"""The part of a preview that asks the servers: who we are there, and what a dry run says."""
+
+import asyncio
+
+from app.fixes.cluster_access import Links
+from app.fixes.writer import ReplyLost, Writer, explain
+from collectors.errors import Unavailable
+from collectors.kube.connection import Connection
+from diagnosis.fixes.actions import Create, Restart, Write, is_made
+from diagnosis.fixes.plan import Plan, Refusal
+from diagnosis.fixes.preview import Door, node_door
+
+NOT_SENT = "Not sent, since this session is read-only."
+
+
+async def doors(links: Links, writer: Writer | None, plan: Plan) -> dict[str, Door]:
+    found: dict[str, Door] = {}
+    for api in dict.fromkeys(write.target.api for write in plan.writes):
+        found[api] = await _door(links, writer, await links.connection(api))
+    uids = await asyncio.gather(*map(links.mirror_pod_uid, plan.restarts))
+    for restart, uid in zip(plan.restarts, uids, strict=True):
+        found[restart.machine] = await links.ssh_door(restart)
+        if uid:
+            connection = await links.node_connection(restart)
+            found[node_door(restart)] = await _door(links, writer, connection)
+    return found
+
+
+async def dry_run(links: Links, writer: Writer | None, plan: Plan) -> str:
+    """Says what the server made of it, or refuses."""
+    if writer is None:
+        return NOT_SENT
+    for write in plan.writes:
+        await _try_write(writer, plan, write)
+    if not plan.restarts:
+        return "The server accepts it."
+    hold = "The hold is accepted. " if plan.writes else ""
+    return f"{hold}{await _try_delete(links, writer, plan.restarts[0])} crictl has no dry run."
+
+
+async def _door(links: Links, writer: Writer | None, connection: Connection) -> Door:
+    name = await writer.user_name(connection) if writer else ""
+    return Door(connection.server, name or connection.identity, links.kubectl_flags(connection))
+
+
+async def _try_write(writer: Writer, plan: Plan, write: Write) -> None:
+    try:
+        document = await writer.write(write, dry_run=True)
+    except (Unavailable, ReplyLost) as error:
+        raise Refusal(f"The dry run failed. {explain(error)}") from error
+    # A reply from the scale subresource is not the object itself.
+    if (isinstance(write, Create) or not write.subresource) and not is_made(write, document):
+        raise Refusal(
+            plan.unsupported or f"In the dry run, the server did not keep the change to {write.target}."
+        )
+
+
+async def _try_delete(links: Links, writer: Writer, restart: Restart) -> str:
+    uid = await links.mirror_pod_uid(restart)
+    if not uid:
+        return "The first node's API does not answer, or has no pod to delete."
+    try:
+        await writer.delete_pod(restart, uid, dry_run=True)
+    except (Unavailable, ReplyLost) as error:
+        return f"The pod delete would fail, which leaves crictl stop. {explain(error)}"
+    return "The pod delete is accepted."

@@ -1,0 +1,90 @@
+"""The account of one fix as it is made: in the audit log, and to the user."""
+
+import secrets
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from app.fixes.audit import VERSION, AuditLog, Entry, Intent, Line, Result, gather, local_user
+from app.session.session import Session
+from collectors.store.updates import FixMade
+from diagnosis.fixes.preview import Outcome, Preview, Verdict
+from diagnosis.model.snapshot import FixNote
+from diagnosis.text.sanitize import one_line
+
+
+class Halt(Exception):
+    """No further step may be taken."""
+
+    def __init__(self, verdict: Verdict, reason: str) -> None:
+        super().__init__(reason)
+        self.verdict = verdict
+
+
+class Journal:
+    def __init__(self, session: Session, preview: Preview, tell: Callable[[str], None]) -> None:
+        self.id = secrets.token_hex(4)
+        self.tell = tell
+        self.done: list[str] = []
+        # No step is left, only the wait for the cure.
+        self.all_taken = False
+        # The write that was sent, while we do not know what came of it.
+        self.in_doubt = ""
+        self._session, self._preview = session, preview
+        self._log = AuditLog(session.settings)
+        self._entries: dict[str, Entry] = {}
+
+    def intend(self, what: str, intent: Intent) -> None:
+        try:
+            self._append(write=intent)
+        except OSError as error:
+            raise Halt(
+                Verdict.REFUSED,
+                f"The audit log {self._log.path} cannot be written ({error.strerror}), and no write is made "
+                "without it. Mend that, or set XDG_STATE_HOME to a folder that can be written.",
+            ) from error
+        self.in_doubt = what
+
+    def settle(self, result: Result, detail: str = "", uid: str = "") -> None:
+        what = self.in_doubt
+        if result is not Result.UNKNOWN:
+            self.in_doubt = ""
+        if result is Result.APPLIED:
+            self.done.append(what)
+        self._append_if_possible(result=result, detail=one_line(detail), uid=uid)
+        heading = {Result.APPLIED: "Done", Result.NOT_APPLIED: "Not done", Result.UNKNOWN: "Not known"}[
+            result
+        ]
+        self.tell(f"{heading}: {what}. {detail}".rstrip())
+
+    def close(self, outcome: Outcome) -> Outcome:
+        if not self._entries:
+            return outcome
+        summary, request = one_line(outcome.summary), self._preview.request
+        self._append_if_possible(outcome=outcome.verdict, detail=summary)
+        note = FixNote(self._session.now(), request.fix, str(outcome.verdict), summary)
+        self._session.store.apply(FixMade(self._preview.cluster, note))
+        entry = self._entries[self.id]
+        return replace(outcome, undo=entry.undo_request if entry.undoable else None)
+
+    def _append_if_possible(self, **content: Any) -> None:
+        try:
+            self._append(**content)
+        except OSError as error:
+            self.tell(f"The audit log has the write, but its result could not be added: {error.strerror}.")
+
+    def _append(self, **content: Any) -> None:
+        preview = self._preview
+        line = Line(
+            version=VERSION,
+            at=self._session.now(),
+            id=self.id,
+            user=local_user(),
+            context=preview.context,
+            cluster=str(preview.cluster),
+            fix=preview.request.fix,
+            undoes=preview.request.undoes,
+            **content,
+        )
+        self._log.append(line)
+        gather(self._entries, line)

@@ -1,0 +1,1 @@
+"""What leaves as text, JSON or a notification."""

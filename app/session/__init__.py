@@ -1,0 +1,1 @@
+"""Keeps the diagnoses of a management cluster current."""

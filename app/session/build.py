@@ -1,0 +1,123 @@
+"""Puts a session together from the settings: live, from saved input, or as a replay."""
+
+import atexit
+import contextlib
+from collections.abc import AsyncIterator, Collection, Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from app.config.settings import Settings
+from app.session.session import Mode, Session
+from collectors.errors import UserError
+from collectors.site_patterns.load import load_patterns
+from collectors.store.clock import Clock, SetClock
+from collectors.store.store import Store
+from collectors.store.updates import SourceChanged
+from diagnosis.engine import Rules
+from diagnosis.model.meta import ClusterKey
+from diagnosis.model.sources import Source, SourceState
+from diagnosis.patterns import built_in
+from diagnosis.view import View
+
+if TYPE_CHECKING:
+    from collectors.recording.recorder import Recorder
+    from collectors.recording.replay import ReplayFeed
+    from collectors.saved.load import SavedInput
+
+RECORDING = "recording"
+
+
+def rules(settings: Settings) -> Rules:
+    return Rules((*built_in(), *load_patterns(settings.pattern_folders)), settings.grace)
+
+
+def live_session(
+    settings: Settings, mode: Mode = Mode.LIVE, *, only: Collection[str] = (), first: str | None = None
+) -> Session:
+    """It records while it runs, if the settings name a file. `only` keeps it off all other clusters."""
+    from collectors.live.feed import LiveFeed
+    from collectors.ssh.prompt import ask_for_passphrase
+
+    ask_for_passphrase(settings.access.ssh)
+    chosen = rules(settings)
+    store = Store(Clock(), chosen.phrases)
+    feed = LiveFeed(store, settings.access, only=only, first=first)
+    if settings.record is None:
+        return Session(store, feed, chosen, settings, mode)
+    from collectors.recording.recorder import Recorder
+
+    session = RecordedSession(store, feed, chosen, settings, mode)
+    session.recorder = Recorder(settings.record, store, feed.label)
+    return session
+
+
+class RecordedSession(Session):
+    recorder: "Recorder"
+
+    @contextlib.asynccontextmanager
+    async def running(self) -> AsyncIterator[Session]:
+        self.recorder.on_failure = self._recording_stopped
+        # The recorder stops first, so that our own leaving is not recorded as an outage.
+        async with super().running(), self.recorder.running():
+            yield self
+
+    def _recording_stopped(self, reason: str) -> None:
+        self.store.apply(SourceChanged(None, Source(RECORDING, SourceState.STALE, self.now(), reason)))
+        atexit.register(click.echo, f"stallwatch: {reason}", err=True)
+
+
+class SavedSession(Session):
+    feed: "SavedInput"
+
+
+def saved_session(
+    settings: Settings, paths: Sequence[Path], at: datetime | None = None, cluster: str | None = None
+) -> SavedSession:
+    """Its views are ready, so it need not run. Its feed says what they rest on, and what was left out."""
+    from collectors.recording.playback import Playback
+    from collectors.saved.load import load
+
+    chosen = rules(settings)
+    saved = load(paths, chosen.phrases, at, cluster)
+    clock = SetClock(saved.start)
+    session = SavedSession(Store(clock, chosen.phrases), saved, chosen, settings, Mode.SAVED)
+    playback = Playback(saved.entries(), session.store, clock, session)
+    # Of several recordings, each is judged as of its own last line.
+    early: dict[ClusterKey, View] = {}
+    for recording in sorted(saved.recordings, key=lambda recording: recording.end):
+        early = {key: view for key, view in early.items() if key not in recording.clusters}
+        if at is None and recording.end < saved.as_of:
+            playback.advance(recording.end)
+            session.step(everything=True)
+            early |= {key: view for key, view in session.views.items() if key in recording.clusters}
+    playback.advance(saved.as_of)
+    session.step(everything=True)
+    session.views.update(early)
+    if not session.views and not any(recording.has_header for recording in saved.recordings):
+        problems = "".join(f"\n  {warning}" for warning in saved.warnings)
+        raise UserError(f"No cluster is in {saved.label}. Add its Cluster and Machines.{problems}")
+    return session
+
+
+class ReplaySession(Session):
+    feed: "ReplayFeed"
+
+
+def replay_session(settings: Settings, paths: Sequence[Path]) -> ReplaySession:
+    from collectors.recording.replay import ReplayFeed
+    from collectors.saved.load import load
+
+    chosen = rules(settings)
+    saved = load(paths, chosen.phrases)
+    if not saved.recordings:
+        raise UserError(f"There is no recording in {saved.label}. For dumps and logs, use `check --from`.")
+    clock = SetClock(saved.start)
+    store = Store(clock, chosen.phrases)
+    feed = ReplayFeed(store, clock, saved.entries, (saved.start, saved.end), saved.label)
+    feed.message = " ".join(saved.warnings)
+    session = ReplaySession(store, feed, chosen, settings, Mode.REPLAY)
+    feed.attach(session)
+    return session

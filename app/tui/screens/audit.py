@@ -1,0 +1,141 @@
+"""The audit log: every fix made from this account, with the way to its undo."""
+
+from collections.abc import Iterator
+
+from textual.geometry import Region
+
+from app.fixes.audit import AuditLog, Entry
+from app.session.session import Session
+from app.tui.screens.fix import GateScreen
+from app.tui.screens.fix_keys import bind_dialog, key_of
+from app.tui.screens.keys import spelled
+from app.tui.screens.page import Page
+from collectors.errors import UserError
+from diagnosis.fixes.catalogue import FIXES
+from diagnosis.fixes.preview import Outcome, Row, change_text
+from diagnosis.model.meta import ClusterKey
+from widgets.document import Block, Document
+from widgets.fix_preview import labelled, tone_of
+from widgets.layout import Place, stack
+from widgets.lines import Line, Span, Tone, paragraph, say
+from widgets.table import Column, Table
+
+UNDO = "fix-undo"
+
+
+def _outcome(entry: Entry) -> Span:
+    if entry.outcome is None:
+        return Span("not finished", Tone.WARN)
+    return (
+        Span("undone since", Tone.DIM) if entry.undone else Span(entry.outcome.value, tone_of(entry.outcome))
+    )
+
+
+COLUMNS: list[Column[Entry]] = [
+    Column("WHEN (UTC)", lambda entry: Span(f"{entry.head.at:%m-%d %H:%M}")),
+    Column("CONTEXT", lambda entry: say(entry.head.context), least=10, spare=2),
+    Column("CLUSTER", lambda entry: say(entry.head.cluster), least=12),
+    Column("FIX", lambda entry: say(f"{'undo ' if entry.head.undoes else ''}{entry.head.fix}")),
+    Column("OUTCOME", _outcome, least=13, prose=True),
+    Column("UNDO", lambda entry: Span("yes" if entry.undoable else "", Tone.ACCENT)),
+    Column("BY", lambda entry: say(entry.head.user), least=10, spare=3),
+]
+
+
+class AuditScreen(Page):
+    BINDINGS = bind_dialog(UNDO)
+
+    def __init__(self, session: Session) -> None:
+        self.table = Table("Fixes, newest first", COLUMNS, lambda entry: entry.head.id)
+        self.details = Document("Details")
+        self.details.least = 8
+        super().__init__(self.table, self.details)
+        self._audit = AuditLog(session.settings)
+        self._stamp: object = ()
+        self._warning = ""
+
+    def trail(self) -> list[str]:
+        return ["audit log"]
+
+    def load(self) -> None:
+        if (stamp := self._audit.stamp()) == self._stamp:
+            return
+        self._stamp = stamp
+        try:
+            history = self._audit.read()
+        except UserError as error:
+            self.table.empty = str(error)
+            self.table.fill([])
+            return
+        self.table.empty = f"No fix has been made yet. Each will be written to {self._audit.path}."
+        self.table.fill(history.entries)
+        damaged = ", ".join(map(str, history.damaged[:5]))
+        self._warning = damaged and f"Unreadable lines of {self._audit.path} are left out: {damaged}."
+
+    def head(self, width: int, height: int) -> list[Line]:
+        return paragraph(self._warning, width, Tone.WARN, [Span(" ")]) if self._warning else []
+
+    def places(self, area: Region) -> list[Place]:
+        entry = self.table.selected
+        if entry is None:
+            return [Place(self.table, area)]
+        rows = [*_rows(entry), ("File", str(self._audit.path))]
+        self.details.fill(lambda width: [Block(labelled(rows, width, airy=False))])
+        return stack(self.panes, area, self.details)
+
+    def hints(self) -> list[str]:
+        return [UNDO, "next-pane", "filter", "copy", "back"]
+
+    def offers(self, binding_id: str) -> bool:
+        return not self._obstacle() if binding_id == UNDO else super().offers(binding_id)
+
+    def key_for(self, binding_id: str) -> str:
+        return spelled(
+            self.session.settings.keys.get(binding_id, key_of(binding_id).default).split(",")[0].strip()
+        )
+
+    def label_for(self, binding_id: str) -> str:
+        return key_of(UNDO).label if binding_id == UNDO else super().label_for(binding_id)
+
+    async def action_fix_undo(self) -> None:
+        entry = self.table.selected
+        if obstacle := self._obstacle():
+            self.dashboard.tell(obstacle, Tone.WARN)
+        elif entry:
+            await self.app.push_screen(GateScreen(self.session, _cluster_of(entry), [entry.undo_request]))
+
+    def _obstacle(self) -> str:
+        entry, session = self.table.selected, self.session
+        if entry is None or not entry.undoable or entry.head.fix not in FIXES:
+            return (
+                "That has been undone already."
+                if entry and entry.undone
+                else "There is nothing to undo here."
+            )
+        if not session.can_write:
+            return "Undo is off, since nothing can be changed from this session."
+        if entry.head.context != session.feed.label:
+            return f"Undo it from where it was made: --context {entry.head.context}"
+        return "" if _cluster_of(entry) in session.views else f"{entry.head.cluster} is not in view."
+
+
+def _cluster_of(entry: Entry) -> ClusterKey:
+    namespace, _, name = entry.head.cluster.rpartition("/")
+    return ClusterKey(namespace, name)
+
+
+def _rows(entry: Entry) -> Iterator[Row]:
+    head = entry.head
+    yield (
+        "Outcome",
+        str(Outcome(entry.outcome, entry.summary))
+        if entry.outcome
+        else "None yet, or stallwatch was killed.",
+    )
+    yield "By", f"{head.user} at {head.at:%Y-%m-%d %H:%M:%S} UTC, in context {head.context} (id {head.id})"
+    for attempt in entry.attempts:
+        intent = attempt.intent
+        yield "Object", f"{intent.action} {intent.target}: {attempt.result}. {attempt.detail}"
+        yield from (("Change", change_text(change)) for change in intent.changes)
+        yield "As", f"{intent.identity} at {intent.server}"
+        yield "Command", intent.command

@@ -1,0 +1,177 @@
+"""One cluster: the verdict, the findings, its Machines and pods, and the timeline."""
+
+from itertools import chain
+
+from textual.geometry import Region
+
+from app.tui.screens.cluster_base import PanesPage
+from app.tui.screens.keys import bind
+from diagnosis.model.findings import Finding
+from diagnosis.model.meta import Kind, Resource
+from diagnosis.model.sources import MANAGEMENT, WORKLOAD
+from diagnosis.model.workload import Pod
+from diagnosis.view import View
+from widgets.document import Document
+from widgets.facts import event_blocks
+from widgets.findings import FindingsPane, evidence_blocks, no_findings
+from widgets.layout import WIDE, Place, beside, stack
+from widgets.lines import Line
+from widgets.machines import MachineTable
+from widgets.marks import staleness
+from widgets.pane import Pane
+from widgets.pods import PodTable
+from widgets.sources import warnings
+from widgets.timeline import TimelinePane
+from widgets.verdict import cluster_verdict, gone_banner
+
+TALL = 36
+
+
+def finding_places(findings: FindingsPane, evidence: Document, area: Region) -> tuple[list[Place], Region]:
+    """The findings with the evidence beside them, and the room that is left below."""
+    finding = findings.selected
+    evidence.fill(lambda width: evidence_blocks(finding, width) if finding else ())
+    left, right = beside(area, area.width // 2)
+    wanted = max(findings.wanted_with_commands(left.width), evidence.wanted(right.width) + 1) + 1
+    upper, rest = area.split_horizontal(min(wanted, area.height, max(12, area.height * 2 // 5)))
+    if finding is None:
+        return [Place(findings, upper)], rest
+    return list(map(Place, (findings, evidence), beside(upper, left.width))), rest
+
+
+class ClusterPage(PanesPage):
+    BINDINGS = bind("timeline")
+
+    view: View
+
+    def __init__(self, view: View) -> None:
+        self.view = view
+        self.findings = FindingsPane()
+        self.evidence = Document("Evidence")
+        self.machines = MachineTable()
+        self.pods = PodTable()
+        self.timeline = TimelinePane()
+        self.events = Document("Events")
+        self.events.empty = "No recent events."
+        super().__init__(self.machines, self.pods, self.timeline, self.events, self.findings)
+        # Until the user moves it, the cursor goes to the Machine that the top finding names, or else
+        # to one that is coming or going.
+        self._steered = False
+        self._suggested: object = None
+
+    @property
+    def finding(self) -> Finding | None:
+        return self.findings.selected
+
+    @property
+    def resource(self) -> Resource | Pod | None:
+        if self.pane is self.pods:
+            return self.pods.selected
+        return self.machines.selected if self.pane is self.machines else super().resource
+
+    def trail(self) -> list[str]:
+        return [str(self.view.key) or "saved logs"]
+
+    def urgent(self) -> object:
+        view = self.session.views.get(self.view.key)
+        if view is None:
+            return None
+        snapshot, diagnosis = view.snapshot, view.diagnosis
+        return (
+            (diagnosis.state, diagnosis.findings, diagnosis.errors, diagnosis.progress.groups),
+            (snapshot.machines, tuple(snapshot.nodes.values()), tuple(snapshot.pods.unhealthy)),
+            (snapshot.complete, [(source.state, source.via) for source in snapshot.sources.values()]),
+        )
+
+    def load(self) -> None:
+        view, now = self.catch_up(), self.session.now()
+        snapshot = view.snapshot
+        self.findings.fill(view.diagnosis.findings, now)
+        self.findings.empty = no_findings(view)
+        self.machines.show(view, now)
+        self.machines.empty = "No Machines." if Kind.MACHINE in snapshot.complete else "No Machines seen yet."
+        self.pods.show(snapshot.pods, now)
+        self.pods.empty = self._why_no_pods()
+        self.timeline.show(view, now)
+        self.events.fill(
+            lambda width: event_blocks((*snapshot.events, *snapshot.workload_events), now, width)
+        )
+        for pane in (*self.panes, self.evidence):
+            source = snapshot.source(WORKLOAD if pane is self.pods else MANAGEMENT)
+            pane.stale = "DELETED" if self.gone else staleness(source, now)
+        self._suggest_machine()
+
+    def _suggest_machine(self) -> None:
+        self._steered |= self.machines.picked != self._suggested or bool(self.machines.query)
+        snapshot = self.view.snapshot
+        named = (
+            snapshot.machine(name) for found in self.view.diagnosis.findings[:1] for name in found.machines
+        )
+        moving = (machine for machine in snapshot.machines if machine.phase != "Running")
+        if not self._steered and (machine := next(filter(None, chain(named, moving)), None)):
+            self.machines.select(machine.name)
+            self._suggested = self.machines.picked
+
+    def _why_no_pods(self) -> str:
+        snapshot = self.view.snapshot
+        if Kind.POD in snapshot.complete:
+            return f"No unhealthy or system pods. {self.key_for('filter')} looks through all the others."
+        source = snapshot.source(WORKLOAD)
+        if source.failing or not self.session.feed.busy(self.view.key):
+            return f"Pods are not in view: the workload API is {source.state}."
+        return "Listing pods…"
+
+    def head(self, width: int, height: int) -> list[Line]:
+        if self.gone:
+            return [gone_banner("cluster", width)]
+        alerts = warnings(self.sources(), self.view.diagnosis.errors, width, 4 if height >= TALL else 2)
+        return [*cluster_verdict(self.view, self.session.now(), width), *alerts]
+
+    def places(self, area: Region) -> list[Place]:
+        if area.width >= WIDE and area.height >= TALL - 8:
+            return self._wide_places(area)
+        tabs: tuple[Pane, ...] = (self.pods, self.timeline, self.events)
+        panes: list[Pane] = [self.findings, self.machines]
+        if area.height >= TALL:
+            panes, tabs = [*panes, self.pods], tabs[1:]
+        panes.append(self.pane if self.pane in tabs else tabs[0])
+        # Healthy pods only fill what is left. Beside a finding they are not worth a single row.
+        unhealthy = len(self.view.snapshot.pods.unhealthy)
+        rows = max(unhealthy + bool(unhealthy), 0 if self.finding else self.pods.least)
+        enough: dict[Pane, int] = (
+            {self.pods: rows} if self.pods in panes and self.pane is not self.pods else {}
+        )
+        *places, shared = stack(panes, area, None if self.pane is self.machines else self.pane, enough)
+        return [*places, shared._replace(tabs=tabs)]
+
+    def _wide_places(self, area: Region) -> list[Place]:
+        top, rest = finding_places(self.findings, self.evidence, area)
+        middle, lower = rest.split_horizontal(min(self.machines.wanted(area.width) + 2, rest.height * 3 // 5))
+        pods, history = beside(lower, area.width // 2)
+        return [
+            *top,
+            Place(self.machines, middle),
+            Place(self.pods, pods),
+            *stack([self.timeline, self.events], history, self.timeline),
+        ]
+
+    def hints(self) -> list[str]:
+        first = ["open", "fix", "evidence", "why", "log", "sources", "next-pane", "back", "timeline"]
+        return [*first, "preflight", "filter", "sort", "zoom", "yaml", "copy", "report", "audit", "palette"]
+
+    async def action_open(self) -> None:
+        from app.tui.screens.node import NodePage
+
+        if self.pane is self.machines and self.machines.selected:
+            await self.show(NodePage(self.view, self.machines.selected))
+        elif self.pane is self.pods:
+            await self.action_log()
+        elif self.pane in (self.findings, self.evidence):
+            await self.action_evidence()
+        else:
+            self.action_zoom()
+
+    async def action_timeline(self) -> None:
+        from app.tui.screens.viewers import TimelinePage
+
+        await self.show(TimelinePage(self.view))

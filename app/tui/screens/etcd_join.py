@@ -1,0 +1,82 @@
+"""Runs the read-only checks that say why an etcd join timed out."""
+
+import asyncio
+
+from app.tui.screens.cluster_base import SubjectPage
+from app.tui.screens.keys import bind
+from collectors.errors import Unavailable
+from diagnosis.model.findings import Finding
+from diagnosis.model.probes import Answer, Probe, ProbeKind, Usage
+from diagnosis.view import View
+from widgets.document import Document
+from widgets.lines import Line
+from widgets.verdict import cluster_verdict
+from widgets.why import why_blocks
+
+
+class WhyPage(SubjectPage):
+    BINDINGS = bind("again")
+
+    view: View
+
+    def __init__(self, view: View, finding: Finding) -> None:
+        self.view, self._identity = view, finding.identity
+        self._newcomer = finding.machines[0] if finding.machines else finding.subject.rpartition("/")[2]
+        machines = view.snapshot.control_plane_machines
+        self._peers = [m.name for m in machines if m.name not in (self._newcomer, *finding.machines)]
+        self.answers: dict[Probe, Answer | None] = {}
+        self.document = Document("Why the join timed out (read-only checks)")
+        super().__init__(self.document)
+
+    @property
+    def finding(self) -> Finding | None:
+        return next(
+            (found for found in self.view.diagnosis.findings if found.identity == self._identity), None
+        )
+
+    def trail(self) -> list[str]:
+        return [self.view.key.name, "why"]
+
+    def load(self) -> None:
+        self.catch_up()
+        self.document.fill(lambda width: why_blocks(self.answers, self._newcomer, width))
+
+    def head(self, width: int, height: int) -> list[Line]:
+        return cluster_verdict(self.view, self.session.now(), width)[:1]
+
+    def hints(self) -> list[str]:
+        return ["fix", "again", "evidence", "copy", "back"]
+
+    def on_mount(self) -> None:
+        self.action_again()
+
+    async def action_why(self) -> None:
+        self.app.pop_screen()
+
+    def action_again(self) -> None:
+        self.run_worker(self._ask_all, exclusive=True)  # type: ignore[arg-type]
+
+    async def _ask_all(self) -> None:
+        probes = [Probe(kind, peer) for kind in (ProbeKind.LOAD, ProbeKind.ETCD) for peer in self._peers]
+        probes.append(Probe(ProbeKind.PEERS, self._newcomer))
+        self.answers = dict.fromkeys([Probe(ProbeKind.POD_METRICS), *probes])
+        self.redraw()
+        await asyncio.gather(self._ask_usage(), *map(self._ask, probes))
+
+    async def _ask_usage(self) -> None:
+        usage = (await self._ask(Probe(ProbeKind.POD_METRICS))).result
+        if not (isinstance(usage, Usage) and usage.pods):
+            probes = [Probe(ProbeKind.CONTAINER_STATS, peer) for peer in self._peers]
+            self.answers |= dict.fromkeys(probes)
+            await asyncio.gather(*map(self._ask, probes))
+
+    async def _ask(self, probe: Probe) -> Answer:
+        try:
+            answer = await self.session.feed.probe(self.view.key, probe)
+        except Unavailable as error:
+            # A recording may hold the answer that was got at the time.
+            saved = None if self.session.mode in ("live", "demo") else self.view.snapshot.answers.get(probe)
+            answer = saved or Answer(probe, self.session.now(), error=str(error))
+        self.answers[probe] = answer
+        self.redraw()
+        return answer

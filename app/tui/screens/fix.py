@@ -1,0 +1,337 @@
+"""The fix dialog: the keyboard's way through the gate."""
+
+import atexit
+import re
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, cast
+
+from textual import events
+from textual.app import ComposeResult
+from textual.screen import ModalScreen
+from textual.worker import Worker
+
+from app.fixes.gate import Gate
+from app.session.session import Session
+from app.tui.screens.fix_keys import KeyGuard, bind_dialog, key_of
+from app.tui.screens.keys import spelled
+from diagnosis.fixes.catalogue import FIXES
+from diagnosis.fixes.plan import Request
+from diagnosis.fixes.preview import Preview
+from diagnosis.model.findings import Finding
+from diagnosis.model.meta import ClusterKey
+from diagnosis.text.sanitize import one_line
+from widgets.chrome import Hint, footer, title_bar
+from widgets.fix_preview import APPLY, CANCEL, FixDialog, Phase, WatchedCanvas, tone_of
+from widgets.pane import FAR
+from widgets.sources import source_line
+
+if TYPE_CHECKING:
+    from app.tui.dashboard import Dashboard
+
+VERIFY_SECONDS = 600
+NAME_CHARACTER = re.compile(r"[a-z0-9./-]")
+LONGEST_NAME = 320
+
+
+class GateScreen(ModalScreen[None], inherit_bindings=False):
+    BINDINGS = bind_dialog(
+        *("fix-confirm", "fix-next", "fix-hold", "fix-fewer", "fix-more", "fix-copy", "fix-stop", "fix-undo"),
+        *("up", "down", "page-up", "page-down", "again", "quit"),
+    )
+    DEFAULT_CSS = "GateScreen { background: $background; overflow: hidden hidden; }"
+
+    def __init__(self, session: Session, cluster_key: ClusterKey, requests: Sequence[Request]) -> None:
+        super().__init__()
+        self.session, self.cluster_key = session, cluster_key
+        self.gate = Gate(session, cluster_key)
+        self._guard = KeyGuard()
+        self.canvas = WatchedCanvas(self._painted)
+        self.dialog = FixDialog()
+        # The one in view is first.
+        self._requests = list(requests)
+        self._applying: Worker[None] | None = None
+        self._left = False
+
+    @property
+    def dashboard(self) -> "Dashboard":
+        return cast("Dashboard", self.app)
+
+    def compose(self) -> ComposeResult:
+        yield self.canvas
+
+    def on_mount(self) -> None:
+        self._prepare(self._requests[0])
+        self.set_interval(1, self.redraw)
+
+    def on_resize(self) -> None:
+        self.redraw()
+
+    def redraw(self) -> None:
+        if self._left:
+            return
+        width, height = self.app.size
+        dashboard, now, view = self.dashboard, self.session.now(), self.session.views.get(self.cluster_key)
+        trail = [str(self.cluster_key), "undo" if self._requests[0].undoes else "fix"]
+        top = title_bar(dashboard.context_label, trail, dashboard.badges(), now, width)
+        bottom = source_line(view.snapshot.sources.values() if view else (), now, width)
+        bottom.append(footer(self._hints(), [self._exit_hint()], None, width))
+        self.canvas.show(
+            [top, *self.dialog.draw(width, height - 1 - len(bottom)), *bottom], dashboard.palette
+        )
+
+    def _prepare(self, request: Request) -> None:
+        self._guard.hide()
+        self._requests[0], fix = request, FIXES[request.fix]
+        title = fix.undo_title if request.undoes else fix.title
+        self.dialog = FixDialog(name=fix.id, title=title, confirm_key=self._key("fix-confirm"))
+        self.redraw()
+        self.run_worker(self._preview(self.dialog, request), group="preview", exclusive=True)
+
+    async def _preview(self, dialog: FixDialog, request: Request) -> None:
+        preview = await self.gate.preview(request)
+        await self._guard.stillness()
+        dialog.preview, dialog.phase = preview, Phase.PICKING if preview.choices else Phase.ASKING
+        self.redraw()
+
+    def _painted(self) -> None:
+        if self.dialog.phase is not Phase.PREPARING:
+            self._guard.show()
+
+    async def take(self, event: events.Key | events.Paste) -> None:
+        """The dashboard hands over each key before it reads the next, so none is acted on out of turn."""
+        self._guard.heard()
+        if isinstance(event, events.Key):
+            await self._take_key(event)
+        elif self.dialog.asks:
+            self.dialog.remark = "A paste never counts here. Type it."
+        self.redraw()
+
+    async def _take_key(self, event: events.Key) -> None:
+        dialog, counts = self.dialog, self._guard.counts(event)
+        active = self.active_bindings.get(event.key)
+        bound = active.binding if active and active.node is self else None
+        dialog.remark = ""
+        if event.key == "enter" and counts:
+            self._enter()
+        elif event.key in ("enter", "escape"):
+            self._leave(event.key)
+        elif not counts or (dialog.wants_name and self._typed_into_name(event, is_bound=bound is not None)):
+            return
+        elif bound and bound.id == "fix-confirm":
+            self._confirm_by_key(event)
+        elif bound:
+            await self.run_action(bound.action)
+        elif event.is_printable:
+            self._guard.heard_text(event)
+
+    def on_click(self, event: events.Click) -> None:
+        button = self.dialog.button_at(event.screen_x, event.screen_y - 1)
+        if button == CANCEL:
+            self._leave("escape")
+        elif (
+            button == APPLY and self._guard.counts(event) and self.dialog.wants_name == self.dialog.name_typed
+        ):
+            self._apply()
+
+    def on_mouse_scroll_up(self) -> None:
+        self.action_up()
+
+    def on_mouse_scroll_down(self) -> None:
+        self.action_down()
+
+    def _typed_into_name(self, event: events.Key, is_bound: bool) -> bool:
+        dialog, character = self.dialog, event.character or ""
+        if event.key in ("backspace", "ctrl+u"):
+            dialog.typed = dialog.typed[:-1] if event.key == "backspace" else ""
+        elif event.is_printable and (not is_bound or NAME_CHARACTER.fullmatch(character)):
+            dialog.typed = (dialog.typed + character)[:LONGEST_NAME]
+        else:
+            return False
+        return True
+
+    def _enter(self) -> None:
+        dialog = self.dialog
+        if dialog.phase is Phase.PICKING:
+            self._prepare(replace(self._requests[0], workload=dialog.choices[dialog.cursor].value))
+        elif dialog.name_typed:
+            self._apply()
+        else:
+            self._leave("enter")
+
+    def _leave(self, key: str) -> None:
+        # Enter often follows a y out of habit, and must not hide the outcome.
+        if self._left or (key == "enter" and (self.dialog.phase is Phase.APPLYING or self.dialog.confirming)):
+            return
+        self._left = True
+        if self.dialog.phase is Phase.APPLYING:
+            self.dashboard.tell(
+                f"{self.dialog.name} carries on. Its outcome will show here and in the audit log."
+            )
+        elif self.dialog.typed and not self.dialog.outcome:
+            self.dashboard.tell("Cancelled: nothing was changed.")
+        self.dismiss()
+
+    def _confirm_by_key(self, event: events.Key) -> None:
+        if self._offers("fix-confirm") and not self.dialog.confirming:
+            self.dialog.confirming = True
+            self.run_worker(self._apply_if_alone(self.dialog, event))
+
+    async def _apply_if_alone(self, dialog: FixDialog, event: events.Key) -> None:
+        alone = await self._guard.stands_alone(event)
+        dialog.confirming = False
+        if alone and dialog is self.dialog:
+            self._apply()
+        elif dialog.asks:
+            dialog.remark = f"That {dialog.confirm_key} came amid other text, so it did not count."
+            self.redraw()
+
+    def _apply(self) -> None:
+        dialog = self.dialog
+        if dialog.asks and dialog.preview and not self._left:
+            dialog.phase = Phase.APPLYING
+            # The app's worker, since leaving the dialog must not cut a fix off halfway.
+            self._applying = self.app.run_worker(self._carry_out(self.dashboard, dialog, dialog.preview))
+            self.redraw()
+
+    async def _carry_out(self, dashboard: "Dashboard", dialog: FixDialog, preview: Preview) -> None:
+        def tell(step: str) -> None:
+            dialog.progress.append(step)
+            dialog.top = FAR
+            self.redraw()
+
+        outcome = await self.gate.apply(preview, VERIFY_SECONDS, tell)
+        dialog.outcome, dialog.phase, dialog.top = outcome, Phase.DONE, FAR
+        if dashboard.return_code is not None:
+            # The user quit halfway, and must still hear what had been done.
+            atexit.register(print, one_line(f"stallwatch: {dialog.name}: {outcome}"), file=sys.__stderr__)
+            return
+        if self._left:
+            dashboard.tell(f"{dialog.name}: {outcome}", tone_of(outcome.verdict))
+        self.redraw()
+
+    def on_unmount(self) -> None:
+        self._left = True
+
+    def _offers(self, binding_id: str) -> bool:
+        dialog, request = self.dialog, self._requests[0]
+        plan = dialog.preview.plan if dialog.preview and dialog.phase is Phase.ASKING else None
+        idle = dialog.phase in (Phase.ASKING, Phase.DONE)
+        return {
+            "fix-confirm": dialog.asks and not dialog.wants_name,
+            "fix-next": idle and len(self._requests) > 1,
+            "fix-hold": (plan is not None and plan.offers_hold)
+            or (dialog.phase is Phase.ASKING and request.hold),
+            "fix-fewer": dialog.phase is Phase.ASKING and request.replicas > 0,
+            "fix-more": bool(
+                plan and request.workload and request.replicas + 1 < plan.patches[0].edits[0].before
+            ),
+            "fix-copy": plan is not None,
+            "fix-stop": dialog.phase is Phase.APPLYING,
+            "fix-undo": bool(dialog.outcome and dialog.outcome.undo),
+            "again": idle and not dialog.asks and not (dialog.outcome and dialog.outcome.verdict.succeeded),
+        }.get(binding_id, True)
+
+    def _hints(self) -> list[Hint]:
+        if self.dialog.phase is Phase.PICKING:
+            return [(self._key("up") + self._key("down"), "pick"), ("Enter", "preview")]
+        labels = {"fix-next": self._requests[1 % len(self._requests)].fix, "again": "preview again"}
+        labels |= {"fix-fewer": "fewer replicas", "fix-more": "more replicas"}
+        if self._requests[0].hold:
+            labels["fix-hold"] = "no hold"
+        ids = (
+            "fix-confirm",
+            "fix-undo",
+            "fix-stop",
+            "fix-hold",
+            "fix-next",
+            "fix-more",
+            "fix-fewer",
+            "again",
+            "fix-copy",
+        )
+        return [(self._key(id), labels.get(id, key_of(id).label)) for id in ids if self._offers(id)]
+
+    def _exit_hint(self) -> Hint:
+        return "Esc", {Phase.APPLYING: "leave it running", Phase.DONE: "close"}.get(
+            self.dialog.phase, "cancel"
+        )
+
+    def _key(self, binding_id: str) -> str:
+        """The first of its keys that does not go into the name."""
+        keys = self.session.settings.keys.get(binding_id, key_of(binding_id).default).split(",")
+        names = [spelled(key.strip()) for key in keys]
+        free = (name for name in names if not (self.dialog.wants_name and NAME_CHARACTER.fullmatch(name)))
+        return next(free, names[0])
+
+    def _move(self, distance: int) -> None:
+        self.dialog.move(distance)
+        self.redraw()
+
+    def action_up(self) -> None:
+        self._move(-1)
+
+    def action_down(self) -> None:
+        self._move(1)
+
+    def action_page_up(self) -> None:
+        self._move(-self.dialog.page)
+
+    def action_page_down(self) -> None:
+        self._move(self.dialog.page)
+
+    def _amend(self, binding_id: str, request: Request) -> None:
+        if self._offers(binding_id):
+            self._prepare(request)
+
+    def action_again(self) -> None:
+        self._amend(
+            "again",
+            self._requests[0] if self._requests[0].undoes else replace(self._requests[0], workload=""),
+        )
+
+    def action_quit(self) -> None:
+        """While a fix is under way this only leaves the dialog, where the dashboard asks to be sure."""
+        if self.dialog.phase is Phase.APPLYING:
+            self._leave("escape")
+            self.dashboard.call_after_refresh(self.dashboard.leave)
+        elif not self.dialog.confirming:
+            self.dashboard.leave()
+
+    def action_fix_hold(self) -> None:
+        self._amend("fix-hold", replace(self._requests[0], hold=not self._requests[0].hold))
+
+    def action_fix_more(self) -> None:
+        self._amend("fix-more", replace(self._requests[0], replicas=self._requests[0].replicas + 1))
+
+    def action_fix_fewer(self) -> None:
+        self._amend("fix-fewer", replace(self._requests[0], replicas=self._requests[0].replicas - 1))
+
+    def action_fix_next(self) -> None:
+        if self._offers("fix-next"):
+            self._requests.append(self._requests.pop(0))
+            self._prepare(self._requests[0])
+
+    def action_fix_undo(self) -> None:
+        if self.dialog.outcome and self.dialog.outcome.undo:
+            self._requests[1:] = []
+            self._prepare(self.dialog.outcome.undo)
+
+    def action_fix_stop(self) -> None:
+        if self._applying and self._offers("fix-stop"):
+            self._applying.cancel()
+
+    def action_fix_copy(self) -> None:
+        if self.dialog.preview and self._offers("fix-copy"):
+            self.dashboard.copy("\n".join(map(one_line, self.dialog.preview.commands)))
+            self.dialog.remark = "The commands went to the terminal's clipboard."
+
+
+class FixScreen(GateScreen):
+    """Opens on the finding's first fix."""
+
+    def __init__(self, session: Session, cluster_key: ClusterKey, finding: Finding) -> None:
+        super().__init__(
+            session, cluster_key, [Request(fix=fix, subject=finding.subject) for fix in finding.fixes]
+        )

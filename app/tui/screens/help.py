@@ -1,0 +1,66 @@
+"""Help, written from the bindings that the screen really has."""
+
+from collections.abc import Collection
+from typing import Any
+
+from textual.binding import Binding
+from textual.screen import Screen
+
+from app.tui.screens.keys import KEYS, spelled
+from app.tui.screens.page import Page
+from diagnosis.model.sources import Source
+from widgets.document import Block, Document
+from widgets.findings import section
+from widgets.lines import Line, Span, Tone, fit, paragraph, say
+
+MARKS = (
+    (Span("✗", Tone.BAD), "Stalled, failed, or named by a finding that holds the rollout up"),
+    (Span("▲", Tone.WARN), "Needs attention, but holds nothing up"),
+    (Span("○", Tone.WARN), "Still waiting"),
+    (Span("✓", Tone.GOOD), "Done, or as it should be"),
+    (Span("?", Tone.DIM), "Not seen, or not seen lately"),
+    (Span("▶", Tone.BAD), "A log line that a finding rests on"),
+    (Span("STEP", Tone.DIM), "The time since the rollout last took a step"),
+    (Span("SEEN", Tone.DIM), "When the workload cluster itself last answered"),
+    (Span("PODS", Tone.DIM), "Ready static pods of a control plane node"),
+)
+
+
+def live_bindings(screen: Screen[Any]) -> list[tuple[Binding, str]]:
+    """Each binding with all its keys, in the order of the table of keys."""
+    found: dict[str, list[Binding]] = {id: [] for id in KEYS}
+    for active in screen.active_bindings.values():
+        if active.binding.id in found:
+            found[active.binding.id].append(active.binding)
+    return [(same[0], " ".join(spelled(one.key) for one in same)) for same in found.values() if same]
+
+
+class HelpPage(Page):
+    def __init__(self, about: Page) -> None:
+        super().__init__(document := Document("Keys"))
+        self._about = about
+        keys = live_bindings(about)
+        # What this product adds comes before what every pager has.
+        first = next((index for index, (binding, _) in enumerate(keys) if binding.id == "fix"), 0)
+        self._keys = keys[first:] + keys[:first]
+        document.fill(self._write)
+
+    def trail(self) -> list[str]:
+        return [*self._about.trail()[-1:], "help"]
+
+    def sources(self) -> Collection[Source]:
+        return self._about.sources()
+
+    def hints(self) -> list[str]:
+        return ["down", "back", "filter"]
+
+    async def action_help(self) -> None:
+        self.app.pop_screen()
+
+    def _write(self, width: int) -> list[Block]:
+        def entry(key: Span, text: str) -> Block:
+            label: Line = fit([Span(" "), key], max(15, len(key.text) + 3))
+            return Block(paragraph(text, width, label=label))
+
+        keys = [entry(say(keys, Tone.ACCENT), binding.tooltip) for binding, keys in self._keys]
+        return [*keys, section("Marks"), *(entry(*mark) for mark in MARKS)]

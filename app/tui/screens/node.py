@@ -1,0 +1,190 @@
+"""One Machine: where it stopped, its logs, its containers, and what is said of it."""
+
+from collections.abc import Collection
+
+from textual.geometry import Region
+
+from app.tui.screens.cluster_base import PanesPage
+from diagnosis.model.findings import Finding
+from diagnosis.model.logs import LogLine, Stream
+from diagnosis.model.management import Machine
+from diagnosis.model.meta import ClusterKey, Kind, Resource
+from diagnosis.model.probes import Containers, Probe, ProbeKind
+from diagnosis.model.sources import MANAGEMENT, WORKLOAD, Source, SourceState, ssh_source
+from diagnosis.model.workload import Pod
+from diagnosis.reports.stages import ladder
+from diagnosis.view import View
+from widgets.document import Document
+from widgets.facts import ContainerTable, condition_blocks, event_blocks
+from widgets.ladder import ladder_column, ladder_row
+from widgets.layout import WIDE, Place, beside, stack
+from widgets.lines import Line
+from widgets.log import LogPane
+from widgets.marks import staleness
+from widgets.pods import PodTable
+from widgets.sources import warnings
+from widgets.verdict import gone_banner, machine_verdict
+
+STREAMS = (Stream.CLOUD_INIT, Stream.CONTAINERD, Stream.KUBELET)
+# A tail announces nothing, since it can grow by thousands of lines a second.
+POLL_SECONDS = 0.1
+
+
+class NodePage(PanesPage):
+    view: View
+
+    def __init__(self, view: View, machine: Machine) -> None:
+        self.view, self.machine = view, machine
+        self.logs = {stream: LogPane(stream) for stream in STREAMS}
+        self.stages = Document("stages")
+        self.containers = ContainerTable()
+        self.pods = PodTable(node=True)
+        self.pods.title = "pods"
+        self.facts = Document("conditions")
+        self.events = Document("events")
+        self.events.empty = "No recent events."
+        super().__init__(*self.logs.values(), self.containers, self.facts, self.events, self.pods)
+
+    @property
+    def finding(self) -> Finding | None:
+        named = (found for found in self.view.diagnosis.findings if self.machine.name in found.machines)
+        return next(named, super().finding)
+
+    @property
+    def resource(self) -> Resource | Pod | None:
+        return self.pods.selected if self.pane is self.pods else self.machine
+
+    @property
+    def _ssh(self) -> Source:
+        return self.view.snapshot.source(ssh_source(self.machine.name))
+
+    @property
+    def _left(self) -> bool:
+        return self.gone or self.view.snapshot.machine(self.machine.name) is None
+
+    def on_mount(self) -> None:
+        self._poll = self.set_interval(POLL_SECONDS, self.changed)
+
+    def on_screen_suspend(self) -> None:
+        self._poll.pause()
+
+    def on_screen_resume(self) -> None:
+        self._poll.resume()
+
+    def attention(self) -> tuple[ClusterKey, str]:
+        return self.view.key, self.machine.name
+
+    def trail(self) -> list[str]:
+        return [self.view.key.name, self.machine.name]
+
+    def sources(self) -> Collection[Source]:
+        others = (source for source in super().sources() if not source.name.startswith(ssh_source("")))
+        return [*others, self._ssh]
+
+    def urgent(self) -> object:
+        view = self.session.views.get(self.view.key)
+        if view is None:
+            return None
+        snapshot, name = view.snapshot, self.machine.name
+        tails = (self.session.feed.tail(view.key, name, stream) for stream in STREAMS)
+        return (
+            [tail and (tail.total, tail.note) for tail in tails],
+            (view.diagnosis.findings, snapshot.machine(name), snapshot.node_of(self.machine)),
+            (snapshot.answers.get(Probe(ProbeKind.CONTAINERS, name)), tuple(snapshot.pods.unhealthy)),
+            [source.state for source in snapshot.sources.values()],
+        )
+
+    def load(self) -> None:
+        snapshot, now = self.catch_up().snapshot, self.session.now()
+        self.machine = machine = snapshot.machine(self.machine.name) or self.machine
+        node = snapshot.node_of(machine)
+        self._ladder = rungs = ladder(self.view, machine)
+        self.stages.fill(lambda width: ladder_column(rungs, now, width))
+        self._load_logs()
+        self._load_containers()
+        self.pods.show(snapshot.pods, now, snapshot.node_name_of(machine))
+        self.pods.empty = (
+            "No pods on this node." if Kind.POD in snapshot.complete else "Pods are not in view."
+        )
+        resources = [machine, *([node] if node else ()), *snapshot.infrastructure_of(machine)]
+        events = [event for item in resources for event in snapshot.events_of(item.kind, item.name)]
+        self.facts.fill(lambda width: condition_blocks(resources, now, width))
+        self.events.fill(lambda width: event_blocks(events, now, width))
+        self.pods.stale = staleness(snapshot.source(WORKLOAD), now)
+        self.stages.stale = self.facts.stale = self.events.stale = staleness(snapshot.source(MANAGEMENT), now)
+        for pane in (*self.logs.values(), self.containers):
+            pane.stale = staleness(self._ssh, now)
+
+    def _load_logs(self) -> None:
+        snapshot, name = self.view.snapshot, self.machine.name
+        names = {name, snapshot.node_name_of(self.machine)} - {""}
+        cited = [item.line for found in self.view.diagnosis.findings for item in found.evidence if item.line]
+
+        def own(lines: Collection[LogLine], stream: Stream) -> list[LogLine]:
+            return [line for line in lines if line.stream is stream and line.node in names]
+
+        for stream, pane in self.logs.items():
+            # The lines of a node that has gone stay readable.
+            tail = self.session.feed.tail(self.view.key, name, stream) or pane.tail
+            pane.show(tail, () if tail else own(snapshot.log_lines, stream), own(cited, stream))
+            pane.empty = self._why_no_ssh()
+
+    def _load_containers(self) -> None:
+        answer = self.view.snapshot.answers.get(Probe(ProbeKind.CONTAINERS, self.machine.name))
+        result = answer.result if answer else None
+        self.containers.show(result.containers if isinstance(result, Containers) else (), self.session.now())
+        if answer is None:
+            self.containers.empty = self._why_no_ssh()
+        else:
+            self.containers.empty = answer.error or "crictl lists no containers on this node."
+
+    def _why_no_ssh(self) -> str:
+        source = self._ssh
+        if self.session.mode in ("saved", "replay"):
+            return "This was not saved."
+        if not self.session.settings.access.ssh.enabled:
+            return "SSH is off (--no-ssh)."
+        if source.detail:
+            return source.detail
+        if not self.view.snapshot.address_of(self.machine):
+            return "The Machine has no address yet, so there is nothing to connect to."
+        return "Reading…" if source.state is SourceState.LIVE else "Connecting over SSH…"
+
+    def _is_wide(self) -> bool:
+        width, height = self.app.size
+        return width >= WIDE and height >= 32
+
+    def head(self, width: int, height: int) -> list[Line]:
+        if self._left:
+            return [gone_banner("Machine", width)]
+        now = self.session.now()
+        lines = machine_verdict(self.view, self.machine, self.finding, now, width)
+        lines += warnings(self.sources(), (), width, 2)
+        return lines if self._is_wide() or self.zoomed else lines + ladder_row(self._ladder, now, width)
+
+    def places(self, area: Region) -> list[Place]:
+        if not self._is_wide():
+            self.pane = self.pane if self.pane in self.panes else self.panes[0]
+            return [Place(self.pane, area, self.panes)]
+        left, right = beside(area, area.width * 2 // 5)
+        log = self.pane if isinstance(self.pane, LogPane) else self.logs[Stream.CLOUD_INIT]
+        self.stages.least = self.stages.wanted(left.width)
+        return [
+            *stack([self.stages, self.containers, self.facts, self.events, self.pods], left, self.pane),
+            *stack(list(self.logs.values()), right, log),
+        ]
+
+    def offers(self, binding_id: str) -> bool:
+        if binding_id == "bottom":
+            return isinstance(self.pane, LogPane) and not self.pane.following
+        if binding_id == "next-match":
+            return isinstance(self.pane, LogPane) and bool(self.pane.query)
+        return super().offers(binding_id)
+
+    def hints(self) -> list[str]:
+        first = ["bottom", "next-match", "next-pane", "fix", "evidence", "why", "log", "filter", "back"]
+        return [*first, "sources", "zoom", "copy", "yaml", "sort", "report", "palette"]
+
+    async def action_open(self) -> None:
+        if self.pane is self.pods:
+            await self.action_log()

@@ -1,0 +1,307 @@
+"""What all screens share: the title bar, the sources, the footer, and drawing only when it pays."""
+
+import logging
+from collections.abc import Collection, Sequence
+from time import monotonic
+from typing import TYPE_CHECKING, cast
+
+from textual import events
+from textual.app import ComposeResult
+from textual.command import CommandPalette
+from textual.geometry import Region
+from textual.screen import Screen
+from textual.timer import Timer
+
+from app.tui.screens.keys import KEYS, MOVES, bind, spelled
+from diagnosis.model.meta import ClusterKey
+from diagnosis.model.sources import Source
+from widgets.canvas import Canvas
+from widgets.chrome import footer, prompt_line, title_bar
+from widgets.document import Document
+from widgets.layout import Place, paint, tab_at
+from widgets.lines import Line, Tone, paragraph
+from widgets.pane import FAR, Pane
+from widgets.sources import source_line
+from widgets.table import Table
+
+if TYPE_CHECKING:
+    from app.session.session import Session
+    from app.tui.dashboard import Dashboard
+
+log = logging.getLogger(__name__)
+
+WHEEL_ROWS = 3
+# After a drawing we rest this many times its length, which caps drawing at a share of one core.
+REST_FACTOR = 5
+SHORTEST_REST_SECONDS = 0.02
+LONGEST_REST_SECONDS = 0.5
+
+
+class Page(Screen[None], inherit_bindings=False):
+    BINDINGS = bind(
+        *MOVES, "filter", "next-match", "previous-match", "copy", "theme", "palette", "help", "quit"
+    )
+    DEFAULT_CSS = "Page { overflow: hidden hidden; }"
+    AUTO_FOCUS = ""
+
+    def __init__(self, *panes: Pane) -> None:
+        super().__init__()
+        self.canvas = Canvas()
+        # In the order that Tab visits them.
+        self.panes = panes
+        self.pane = panes[0]
+        self.zoomed = False
+        # Whether keys go into the filter.
+        self.typing = False
+        self._placed: Sequence[Place] = ()
+        self._drawn: object = None
+        self._rest_until = 0.0
+        self._due: Timer | None = None
+
+    @property
+    def dashboard(self) -> "Dashboard":
+        return cast("Dashboard", self.app)
+
+    @property
+    def session(self) -> "Session":
+        session = self.dashboard.session
+        assert session is not None, "only the fleet is shown before there is a session"
+        return session
+
+    def load(self) -> None:
+        """Fills the panes from the session."""
+
+    def urgent(self) -> object:
+        """What must be drawn the moment that it changes. All else waits for the next second."""
+        return None
+
+    def trail(self) -> list[str]:
+        """Where we are, for the title bar."""
+        return []
+
+    def head(self, width: int, height: int) -> list[Line]:
+        return []
+
+    def foot(self, width: int) -> list[Line]:
+        return []
+
+    def places(self, area: Region) -> list[Place]:
+        return [Place(self.pane, area)]
+
+    def sources(self) -> Collection[Source]:
+        session = self.dashboard.session
+        return session.store.shared_sources.values() if session else ()
+
+    def hints(self) -> list[str]:
+        """The bindings for the footer, the most useful first."""
+        return ["filter", "copy", "back"]
+
+    def attention(self) -> tuple[ClusterKey | None, str | None]:
+        """The cluster and the Machine that it shows."""
+        return None, None
+
+    def compose(self) -> ComposeResult:
+        yield self.canvas
+
+    def on_mount(self) -> None:
+        self.dashboard.attend()
+        self.redraw()
+
+    def on_screen_resume(self) -> None:
+        self.dashboard.attend()
+        self.redraw()
+
+    def on_resize(self) -> None:
+        self.redraw()
+
+    def changed(self) -> None:
+        """The session has news."""
+        if self._due is not None or self.urgent() == self._drawn:
+            return
+        rest = self._rest_until - monotonic()
+        if rest <= 0:
+            self.redraw()
+        else:
+            self._due = self.set_timer(rest, self.redraw)
+
+    def redraw(self, reload: bool = True) -> None:
+        if reload and self._due is not None:
+            self._due.stop()
+            self._due = None
+        if not self.is_active:
+            return
+        began = monotonic()
+        width, height = self.app.size
+        try:
+            if reload:
+                self._drawn = self.urgent()
+                self.load()
+            rows = self._frame(width, height)
+        except Exception as error:
+            # Other screens and the alerts still work, and the next change may draw again.
+            log.exception("a screen could not be drawn")
+            words = f"This screen could not be drawn: {error!r}. Go back, or run `stallwatch check`."
+            rows = paragraph(words, width, Tone.BAD)
+        self.canvas.show(rows, self.dashboard.palette)
+        rest = max(SHORTEST_REST_SECONDS, (monotonic() - began) * REST_FACTOR)
+        self._rest_until = began + min(rest, LONGEST_REST_SECONDS)
+
+    def _frame(self, width: int, height: int) -> list[Line]:
+        dashboard = self.dashboard
+        now = dashboard.session.now() if dashboard.session else None
+        stalled = dashboard.stalled_elsewhere()
+        top = [title_bar(dashboard.context_label, self.trail(), dashboard.badges(), now, width, stalled)]
+        top += self.head(width, height)
+        bottom = source_line(self.sources(), now, width) if now else [()]
+        bottom += [*self.foot(width), self._footer(width)]
+        area = Region(0, len(top), width, max(0, height - len(top) - len(bottom)))
+        self._placed = [Place(self.pane, area)] if self.zoomed else self.places(area)
+        return [*top, *paint(self._placed, area, self.pane), *bottom]
+
+    def _footer(self, width: int) -> Line:
+        if self.typing:
+            return prompt_line(self.pane.query, "search" if self.pane.searches else "filter", width)
+        hints = [(self.key_for(id), self.label_for(id)) for id in self.hints() if self.offers(id)]
+        always = [(self.key_for(id), self.label_for(id)) for id in ("help", "quit")]
+        return footer(hints, always, self.dashboard.message, width)
+
+    def key_for(self, binding_id: str) -> str:
+        keys = self.dashboard.settings.keys.get(binding_id, KEYS[binding_id].default)
+        return spelled(keys.split(",")[0].strip())
+
+    def label_for(self, binding_id: str) -> str:
+        if binding_id == "back" and self.pane.query:
+            return "clear"
+        return "search" if binding_id == "filter" and self.pane.searches else KEYS[binding_id].label
+
+    def offers(self, binding_id: str) -> bool:
+        """Whether the key would do something now."""
+        if binding_id == "filter":
+            return self.pane.searches or isinstance(self.pane, Table)
+        return True
+
+    def type(self, event: events.Key | events.Paste) -> None:
+        query = self.pane.query
+        if isinstance(event, events.Paste):
+            query += " ".join(event.text.split())[:200]
+        elif event.key in ("enter", "tab", "up", "down"):
+            self.typing = False
+        elif event.key == "escape":
+            self.typing, query = False, ""
+        elif event.key in ("backspace", "ctrl+u"):
+            query = query[:-1] if event.key == "backspace" else ""
+        elif event.is_printable and event.character:
+            query += event.character
+        if query != self.pane.query:
+            self.pane.search(query)
+        self.moved()
+
+    def moved(self) -> None:
+        """A cursor, the focus or a filter has changed."""
+        self.redraw(reload=False)
+
+    def action_up(self) -> None:
+        self._move(-1)
+
+    def action_down(self) -> None:
+        self._move(1)
+
+    def action_page_up(self) -> None:
+        self._move(-self.pane.height)
+
+    def action_page_down(self) -> None:
+        self._move(self.pane.height)
+
+    def action_top(self) -> None:
+        self._move(-FAR)
+
+    def action_bottom(self) -> None:
+        self._move(FAR)
+
+    def _move(self, distance: int) -> None:
+        self.pane.move(distance)
+        self.moved()
+
+    def action_next_pane(self) -> None:
+        self.turn(1)
+
+    def action_previous_pane(self) -> None:
+        self.turn(-1)
+
+    def turn(self, direction: int) -> None:
+        if len(self.panes) == 1 and isinstance(self.pane, Document):
+            self.pane.pick_next(direction)
+        index = self.panes.index(self.pane) if self.pane in self.panes else 0
+        self.pane = self.panes[(index + direction) % len(self.panes)]
+        self.moved()
+
+    def action_back(self) -> None:
+        if self.pane.query:
+            self.pane.search("")
+        elif self.zoomed:
+            self.zoomed = False
+        elif self is not self.dashboard.fleet:
+            self.app.pop_screen()
+        self.moved()
+
+    def action_filter(self) -> None:
+        if self.offers("filter"):
+            self.typing = True
+            self.pane.search("")
+            self.moved()
+
+    def action_next_match(self) -> None:
+        self._jump(1)
+
+    def action_previous_match(self) -> None:
+        self._jump(-1)
+
+    def _jump(self, direction: int) -> None:
+        if not self.pane.jump(direction):
+            self.dashboard.tell("Nothing here to jump to.")
+        self.moved()
+
+    def action_copy(self) -> None:
+        self.dashboard.copy(self.pane.copy())
+
+    def action_theme(self) -> None:
+        self.app.theme = "light" if self.app.theme == "dark" else "dark"
+        self.moved()
+
+    def action_palette(self) -> None:
+        self.app.push_screen(CommandPalette(placeholder="Search for a command"))
+
+    async def action_help(self) -> None:
+        from app.tui.screens.help import HelpPage
+
+        await self.app.push_screen(HelpPage(self))
+
+    def action_quit(self) -> None:
+        self.dashboard.leave()
+
+    async def action_open(self) -> None:
+        """Goes into what is selected, on the screens that have such a thing."""
+
+    def _place_at(self, event: events.MouseEvent) -> Place | None:
+        return next((place for place in self._placed if place.region.contains(*event.screen_offset)), None)
+
+    async def on_click(self, event: events.Click) -> None:
+        if (place := self._place_at(event)) is None or self.typing:
+            return
+        row = event.screen_y - place.region.y - 1
+        self.pane = tab_at(place, event.screen_x) if row < 0 else place.pane
+        hit = row >= 0 and self.pane.click(row)
+        self.moved()
+        if hit and event.chain == 2:
+            await self.action_open()
+
+    def on_mouse_scroll_up(self, event: events.MouseScrollUp) -> None:
+        self._wheel(event, -WHEEL_ROWS)
+
+    def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
+        self._wheel(event, WHEEL_ROWS)
+
+    def _wheel(self, event: events.MouseEvent, distance: int) -> None:
+        if place := self._place_at(event):
+            place.pane.move(distance)
+            self.moved()

@@ -1,0 +1,172 @@
+"""Screens that show one thing: an object's YAML, a pod's log, the sources, the timeline."""
+
+import logging
+from collections.abc import Collection, Sequence
+
+from textual.geometry import Region
+
+from app.tui.screens.keys import bind
+from app.tui.screens.page import Page
+from collectors.errors import Unavailable
+from diagnosis.model.meta import ClusterKey, Resource
+from diagnosis.model.sources import MANAGEMENT, Source
+from diagnosis.model.tail import Tail
+from diagnosis.model.workload import Pod
+from diagnosis.reports.timeline import moments
+from diagnosis.text.sanitize import clean
+from diagnosis.view import View
+from widgets.document import Document
+from widgets.facts import moment_blocks, yaml_blocks
+from widgets.layout import Place, stack
+from widgets.lines import Line
+from widgets.log import LogPane
+from widgets.marks import staleness
+from widgets.pane import Pane
+from widgets.sources import source_details
+from widgets.timeline import TimelinePane
+from widgets.verdict import cluster_verdict
+
+log = logging.getLogger(__name__)
+
+LONGEST_YAML = 300_000
+
+
+class ReaderPage(Page):
+    """About one cluster, with none of the keys that act on a finding."""
+
+    def __init__(self, view: View, *panes: Pane) -> None:
+        super().__init__(*panes)
+        self._view = view
+
+    @property
+    def view(self) -> View:
+        self._view = self.session.views.get(self._view.key, self._view)
+        return self._view
+
+    def trail(self) -> list[str]:
+        return [self.view.key.name, self.panes[0].title]
+
+    def sources(self) -> Collection[Source]:
+        return self.view.snapshot.sources.values()
+
+    def attention(self) -> tuple[ClusterKey, None]:
+        return self._view.key, None
+
+
+class AskingPage(ReaderPage):
+    """Shows the answer to a question that it asks as it opens, and again on a key."""
+
+    BINDINGS = bind("again")
+
+    async def ask(self) -> None:
+        raise NotImplementedError
+
+    def on_mount(self) -> None:
+        self.action_again()
+
+    def hints(self) -> list[str]:
+        return ["back", "again", "filter", "copy"]
+
+    def action_again(self) -> None:
+        self.pane.empty = "Asking…"
+        self.run_worker(self._ask, exclusive=True)  # type: ignore[arg-type]
+
+    async def _ask(self) -> None:
+        try:
+            await self.ask()
+            self.pane.stale = ""
+        except Exception as error:
+            log.debug("a screen got no answer", exc_info=True)
+            self.pane.empty = str(error) if isinstance(error, Unavailable) else f"That failed: {error!r}"
+            self.pane.stale = "NO ANSWER"
+        self.redraw()
+
+
+class YamlPage(AskingPage):
+    def __init__(self, view: View, resource: Resource | Pod) -> None:
+        self._resource = resource
+        self.document = Document(resource.ref)
+        super().__init__(view, self.document)
+
+    def trail(self) -> list[str]:
+        return [self.view.key.name, "YAML"]
+
+    async def ask(self) -> None:
+        item = self._resource
+        kind = ("v1", "Pod") if isinstance(item, Pod) else (item.api_version, item.kind)
+        text = await self.session.feed.object_yaml(self.view.key, *kind, item.namespace, item.name)
+        text = clean(text, LONGEST_YAML)
+        self.document.fill(lambda width: yaml_blocks(text, width), lambda: text)
+
+
+class PodLogPage(AskingPage):
+    def __init__(self, view: View, pod: Pod) -> None:
+        self._pod = pod
+        self.lines = LogPane(f"{pod.namespace}/{pod.name}")
+        self.lines.live = False
+        super().__init__(view, self.lines)
+
+    def trail(self) -> list[str]:
+        return [self.view.key.name, "pod log"]
+
+    async def ask(self) -> None:
+        lines = await self.session.feed.pod_log(self.view.key, self._pod.namespace, self._pod.name)
+        tail = Tail()
+        tail.lines.extend(lines)
+        tail.total = len(lines)
+        self.lines.show(tail)
+
+
+class TimelinePage(ReaderPage):
+    BINDINGS = bind("timeline")
+
+    def __init__(self, view: View) -> None:
+        self.bars = TimelinePane()
+        self.history = Document("What happened")
+        self.history.empty = "Nothing lately."
+        super().__init__(view, self.bars, self.history)
+
+    def load(self) -> None:
+        view, now = self.view, self.session.now()
+        self.bars.show(view, now)
+        self.history.fill(lambda width: moment_blocks(moments(view, now), width))
+        self.bars.stale = self.history.stale = staleness(view.snapshot.source(MANAGEMENT), now)
+
+    def head(self, width: int, height: int) -> list[Line]:
+        return cluster_verdict(self.view, self.session.now(), width)
+
+    def places(self, area: Region) -> list[Place]:
+        return stack(self.panes, area, self.pane)
+
+    def hints(self) -> list[str]:
+        return ["next-pane", "back", "filter", "copy"]
+
+    def action_timeline(self) -> None:
+        self.app.pop_screen()
+
+
+class SourcesPage(Page):
+    BINDINGS = bind("sources")
+
+    def __init__(self, view: View | None) -> None:
+        self._key = view.key if view else None
+        self.document = Document("Sources")
+        self.document.empty = "No source has reported yet."
+        super().__init__(self.document)
+
+    @property
+    def _view(self) -> View | None:
+        return None if self._key is None else self.session.views.get(self._key)
+
+    def trail(self) -> list[str]:
+        return [self._key.name if self._key else "", "sources"]
+
+    def sources(self) -> Collection[Source]:
+        return self._view.snapshot.sources.values() if self._view else super().sources()
+
+    def load(self) -> None:
+        errors: Sequence[str] = self._view.diagnosis.errors if self._view else ()
+        self.document.fill(lambda width: source_details(self.sources(), errors, self.session.now(), width))
+
+    def action_sources(self) -> None:
+        self.app.pop_screen()
