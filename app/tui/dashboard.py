@@ -33,9 +33,9 @@ from collectors.errors import UserError
 from diagnosis.model.findings import State
 from diagnosis.model.meta import ClusterKey
 from diagnosis.text.format import count
-from widgets.ascii import AsciiFilter
-from widgets.lines import Span, Tone, say
-from widgets.palette import PALETTES, Palette, theme
+from widgets.base.ascii import AsciiFilter
+from widgets.base.lines import Span, Tone, say
+from widgets.base.palette import PALETTES, Palette, theme
 
 if TYPE_CHECKING:
     from app.session.session import Session

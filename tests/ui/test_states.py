@@ -13,7 +13,7 @@ from collectors.errors import UserError
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD, SourceState
 from screenshots.drive import LARGE, NOW, driving
 from tests.ui.stage import FATAL, Stage
-from widgets.machines import MachineTable
+from widgets.panes.machines import MachineTable
 
 
 async def test_the_first_frame_does_not_wait_for_the_session():

@@ -6,8 +6,8 @@ from rich.cells import cell_len
 
 from screenshots.drive import LARGE
 from tests.ui.stage import FATAL, Stage
-from widgets.ascii import to_ascii
-from widgets.lines import fit, fold, plain, say, shorten, width_of
+from widgets.base.ascii import to_ascii
+from widgets.base.lines import fit, fold, plain, say, shorten, width_of
 
 TOKEN = "0123456789abcdef"
 PASSWORD = "hunter2hunter2"

@@ -3,10 +3,10 @@
 from diagnosis.text.format import brief
 from diagnosis.view import View
 from tests.build import NOW, Shop, say
-from widgets.facts import condition_blocks
-from widgets.findings import FindingsPane
-from widgets.lines import plain
-from widgets.machines import MachineTable
+from widgets.base.lines import plain
+from widgets.panes.details import condition_blocks
+from widgets.panes.findings import FindingsPane
+from widgets.panes.machines import MachineTable
 
 
 def test_a_command_keeps_its_comment_whole_and_gets_the_room_that_it_asks_for():

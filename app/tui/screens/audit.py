@@ -14,11 +14,11 @@ from collectors.errors import UserError
 from diagnosis.fixes.catalogue import FIXES
 from diagnosis.fixes.preview import Outcome, Row, change_text
 from diagnosis.model.meta import ClusterKey
-from widgets.document import Block, Document
-from widgets.fix_preview import labelled, tone_of
-from widgets.layout import Place, stack
-from widgets.lines import Line, Span, Tone, paragraph, say
-from widgets.table import Column, Table
+from widgets.base.document import Block, Document
+from widgets.base.layout import Place, stack
+from widgets.base.lines import Line, Span, Tone, paragraph, say
+from widgets.base.table import Column, Table
+from widgets.panes.fix_preview import labelled, tone_of
 
 UNDO = "fix-undo"
 

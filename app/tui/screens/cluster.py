@@ -11,18 +11,18 @@ from diagnosis.model.meta import Kind, Resource
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD
 from diagnosis.model.workload import Pod
 from diagnosis.view import View
-from widgets.document import Document
-from widgets.facts import event_blocks
-from widgets.findings import FindingsPane, evidence_blocks, no_findings
-from widgets.layout import WIDE, Place, beside, stack
-from widgets.lines import Line
-from widgets.machines import MachineTable
-from widgets.marks import staleness
-from widgets.pane import Pane
-from widgets.pods import PodTable
-from widgets.sources import warnings
-from widgets.timeline import TimelinePane
-from widgets.verdict import cluster_verdict, gone_banner
+from widgets.base.document import Document
+from widgets.base.layout import WIDE, Place, beside, stack
+from widgets.base.lines import Line
+from widgets.base.marks import staleness
+from widgets.base.pane import Pane
+from widgets.panes.details import event_blocks
+from widgets.panes.findings import FindingsPane, evidence_blocks, no_findings
+from widgets.panes.machines import MachineTable
+from widgets.panes.pods import PodTable
+from widgets.panes.sources import warnings
+from widgets.panes.status import cluster_verdict, gone_banner
+from widgets.panes.timeline import TimelinePane
 
 TALL = 36
 

@@ -12,9 +12,9 @@ from diagnosis.model.meta import ClusterKey, Resource
 from diagnosis.model.sources import Source
 from diagnosis.model.workload import Pod
 from diagnosis.view import View
-from widgets.chrome import replay_bar
-from widgets.lines import Line, Tone
-from widgets.table import Table
+from widgets.base.lines import Line, Tone
+from widgets.base.table import Table
+from widgets.panes.chrome import replay_bar
 
 if TYPE_CHECKING:
     from collectors.recording.replay import ReplayFeed

@@ -8,10 +8,10 @@ from collectors.errors import Unavailable
 from diagnosis.model.findings import Finding
 from diagnosis.model.probes import Answer, Probe, ProbeKind, Usage
 from diagnosis.view import View
-from widgets.document import Document
-from widgets.lines import Line
-from widgets.verdict import cluster_verdict
-from widgets.why import why_blocks
+from widgets.base.document import Document
+from widgets.base.lines import Line
+from widgets.panes.etcd_join import why_blocks
+from widgets.panes.status import cluster_verdict
 
 
 class WhyPage(SubjectPage):

@@ -3,10 +3,10 @@
 from app.tui.screens.cluster_base import SubjectPage
 from diagnosis.model.findings import Finding, State
 from diagnosis.view import View
-from widgets.document import Document
-from widgets.findings import as_text, case_blocks
-from widgets.lines import Line, Span, Tone
-from widgets.verdict import banner, cluster_verdict
+from widgets.base.document import Document
+from widgets.base.lines import Line, Span, Tone
+from widgets.panes.findings import as_text, case_blocks
+from widgets.panes.status import banner, cluster_verdict
 
 
 class EvidencePage(SubjectPage):

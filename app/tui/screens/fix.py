@@ -22,10 +22,10 @@ from diagnosis.fixes.preview import Preview
 from diagnosis.model.findings import Finding
 from diagnosis.model.meta import ClusterKey
 from diagnosis.text.sanitize import one_line
-from widgets.chrome import Hint, footer, title_bar
-from widgets.fix_preview import APPLY, CANCEL, FixDialog, Phase, WatchedCanvas, tone_of
-from widgets.pane import FAR
-from widgets.sources import source_line
+from widgets.base.pane import FAR
+from widgets.panes.chrome import Hint, footer, title_bar
+from widgets.panes.fix_preview import APPLY, CANCEL, FixDialog, Phase, WatchedCanvas, tone_of
+from widgets.panes.sources import source_line
 
 if TYPE_CHECKING:
     from app.tui.dashboard import Dashboard

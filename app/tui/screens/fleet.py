@@ -8,16 +8,16 @@ from app.tui.screens.cluster import ClusterPage, finding_places
 from app.tui.screens.cluster_base import PanesPage
 from diagnosis.model.findings import Finding
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD, Source, SourceState
-from widgets.document import Document
-from widgets.findings import FindingsPane, no_findings
-from widgets.fleet import FleetTable
-from widgets.layout import WIDE, Place, stack
-from widgets.lines import Line, Span, Tone
-from widgets.machines import MachineTable
-from widgets.marks import staleness
-from widgets.sources import warnings
-from widgets.timeline import TimelinePane
-from widgets.verdict import fleet_verdict
+from widgets.base.document import Document
+from widgets.base.layout import WIDE, Place, stack
+from widgets.base.lines import Line, Span, Tone
+from widgets.base.marks import staleness
+from widgets.panes.findings import FindingsPane, no_findings
+from widgets.panes.fleet import FleetTable
+from widgets.panes.machines import MachineTable
+from widgets.panes.sources import warnings
+from widgets.panes.status import fleet_verdict
+from widgets.panes.timeline import TimelinePane
 
 
 class FleetPage(PanesPage):

@@ -9,9 +9,9 @@ from textual.screen import Screen
 from app.tui.screens.keys import KEYS, spelled
 from app.tui.screens.page import Page
 from diagnosis.model.sources import Source
-from widgets.document import Block, Document
-from widgets.findings import section
-from widgets.lines import Line, Span, Tone, fit, paragraph, say
+from widgets.base.document import Block, Document
+from widgets.base.lines import Line, Span, Tone, fit, paragraph, say
+from widgets.panes.findings import section
 
 MARKS = (
     (Span("✗", Tone.BAD), "Stalled, failed, or named by a finding that holds the rollout up"),

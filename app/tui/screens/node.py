@@ -14,16 +14,16 @@ from diagnosis.model.sources import MANAGEMENT, WORKLOAD, Source, SourceState, s
 from diagnosis.model.workload import Pod
 from diagnosis.reports.stages import ladder
 from diagnosis.view import View
-from widgets.document import Document
-from widgets.facts import ContainerTable, condition_blocks, event_blocks
-from widgets.ladder import ladder_column, ladder_row
-from widgets.layout import WIDE, Place, beside, stack
-from widgets.lines import Line
-from widgets.log import LogPane
-from widgets.marks import staleness
-from widgets.pods import PodTable
-from widgets.sources import warnings
-from widgets.verdict import gone_banner, machine_verdict
+from widgets.base.document import Document
+from widgets.base.layout import WIDE, Place, beside, stack
+from widgets.base.lines import Line
+from widgets.base.marks import staleness
+from widgets.panes.details import ContainerTable, condition_blocks, event_blocks
+from widgets.panes.log import LogPane
+from widgets.panes.pods import PodTable
+from widgets.panes.sources import warnings
+from widgets.panes.stages import ladder_column, ladder_row
+from widgets.panes.status import gone_banner, machine_verdict
 
 STREAMS = (Stream.CLOUD_INIT, Stream.CONTAINERD, Stream.KUBELET)
 # A tail announces nothing, since it can grow by thousands of lines a second.

@@ -15,14 +15,14 @@ from textual.timer import Timer
 from app.tui.screens.keys import KEYS, MOVES, bind, spelled
 from diagnosis.model.meta import ClusterKey
 from diagnosis.model.sources import Source
-from widgets.canvas import Canvas
-from widgets.chrome import footer, prompt_line, title_bar
-from widgets.document import Document
-from widgets.layout import Place, paint, tab_at
-from widgets.lines import Line, Tone, paragraph
-from widgets.pane import FAR, Pane
-from widgets.sources import source_line
-from widgets.table import Table
+from widgets.base.canvas import Canvas
+from widgets.base.document import Document
+from widgets.base.layout import Place, paint, tab_at
+from widgets.base.lines import Line, Tone, paragraph
+from widgets.base.pane import FAR, Pane
+from widgets.base.table import Table
+from widgets.panes.chrome import footer, prompt_line, title_bar
+from widgets.panes.sources import source_line
 
 if TYPE_CHECKING:
     from app.session.session import Session

@@ -8,10 +8,10 @@ from diagnosis.preflight.context import Plan
 from diagnosis.text.format import count
 from diagnosis.text.sanitize import one_line
 from diagnosis.view import View
-from widgets.document import Block, Document
-from widgets.findings import as_text, case_blocks, headline, unchecked_blocks
-from widgets.lines import Line, Span, Tone
-from widgets.verdict import banner
+from widgets.base.document import Block, Document
+from widgets.base.lines import Line, Span, Tone
+from widgets.panes.findings import as_text, case_blocks, headline, unchecked_blocks
+from widgets.panes.status import banner
 
 
 class PreflightPage(AskingPage):

@@ -9,7 +9,7 @@ from app.output.report import report_of, write_new
 from app.session.session import Session
 from collectors.errors import UserError
 from diagnosis.view import View
-from widgets.lines import Tone
+from widgets.base.lines import Tone
 
 
 def save_report(session: Session, view: View) -> tuple[str, Tone]:

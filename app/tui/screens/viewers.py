@@ -15,16 +15,16 @@ from diagnosis.model.workload import Pod
 from diagnosis.reports.timeline import moments
 from diagnosis.text.sanitize import clean
 from diagnosis.view import View
-from widgets.document import Document
-from widgets.facts import moment_blocks, yaml_blocks
-from widgets.layout import Place, stack
-from widgets.lines import Line
-from widgets.log import LogPane
-from widgets.marks import staleness
-from widgets.pane import Pane
-from widgets.sources import source_details
-from widgets.timeline import TimelinePane
-from widgets.verdict import cluster_verdict
+from widgets.base.document import Document
+from widgets.base.layout import Place, stack
+from widgets.base.lines import Line
+from widgets.base.marks import staleness
+from widgets.base.pane import Pane
+from widgets.panes.details import moment_blocks, yaml_blocks
+from widgets.panes.log import LogPane
+from widgets.panes.sources import source_details
+from widgets.panes.status import cluster_verdict
+from widgets.panes.timeline import TimelinePane
 
 log = logging.getLogger(__name__)
 

@@ -8,8 +8,8 @@ from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
-from widgets.lines import Line, fit
-from widgets.palette import Palette, style_of
+from widgets.base.lines import Line, fit
+from widgets.base.palette import Palette, style_of
 
 
 class Canvas(Widget):

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from textual.geometry import Region
 
-from widgets.lines import Ground, Line, Span, Tone, fit, gap, joined, say, width_of
-from widgets.pane import Pane
-from widgets.table import Table
+from widgets.base.lines import Ground, Line, Span, Tone, fit, gap, joined, say, width_of
+from widgets.base.pane import Pane
+from widgets.base.table import Table
 
 GUTTER = 2
 # From this width on, panes stand side by side.

@@ -10,11 +10,11 @@ from diagnosis.model.sources import MANAGEMENT, Source, SourceState
 from diagnosis.reports.estimate import estimate
 from diagnosis.text.format import count
 from diagnosis.view import View
-from widgets.findings import headline
-from widgets.layout import WIDE
-from widgets.lines import Ground, Line, Span, Tone, fit, flow, gap, joined, on, say, width_of
-from widgets.marks import DOT, STATES, machines_wanted, meter, since, staleness, version_change
-from widgets.pane import MARGIN
+from widgets.base.layout import WIDE
+from widgets.base.lines import Ground, Line, Span, Tone, fit, flow, gap, joined, on, say, width_of
+from widgets.base.marks import DOT, STATES, machines_wanted, meter, since, staleness, version_change
+from widgets.base.pane import MARGIN
+from widgets.panes.findings import headline
 
 GROUNDS = {State.STALLED: Ground.ALARM, State.DEGRADED: Ground.CAUTION, State.UNKNOWN: Ground.CAUTION}
 

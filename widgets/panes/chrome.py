@@ -6,9 +6,9 @@ from datetime import datetime, timedelta
 from rich.cells import cell_len
 
 from diagnosis.text.format import age
-from widgets.lines import Ground, Line, Span, Tone, fit, gap, joined, on, say, shorten, spread, width_of
-from widgets.marks import meter
-from widgets.pane import MARGIN
+from widgets.base.lines import Ground, Line, Span, Tone, fit, gap, joined, on, say, shorten, spread, width_of
+from widgets.base.marks import meter
+from widgets.base.pane import MARGIN
 
 # A key, and what it does.
 Hint = tuple[str, str]

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 
 from diagnosis.model.probes import Answer, Connect, Etcd, EtcdMember, Load, Peers, Probe, ProbeKind, Usage
 from diagnosis.model.workload import is_system_namespace
-from widgets.document import Block
-from widgets.findings import section
-from widgets.lines import Line, Span, Tone, fit, gap, joined, paragraph, say, shorten
+from widgets.base.document import Block
+from widgets.base.lines import Line, Span, Tone, fit, gap, joined, paragraph, say, shorten
+from widgets.panes.findings import section
 
 MOST_PODS = 8
 # etcd's heartbeat is 100 ms, so a connect that takes half of that leaves it no slack.

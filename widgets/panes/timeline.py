@@ -8,8 +8,8 @@ from rich.cells import cell_len
 from diagnosis.reports.timeline import Bar, Phase, bars
 from diagnosis.text.format import age
 from diagnosis.view import View
-from widgets.lines import Line, Span, Tone, fit, flow, gap, shorten, spread
-from widgets.pane import MARGIN, Pane
+from widgets.base.lines import Line, Span, Tone, fit, flow, gap, shorten, spread
+from widgets.base.pane import MARGIN, Pane
 
 # Each phase has a glyph of its own, so that bars read without colour.
 _INKS = {

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from widgets.lines import Ground, Line, Span, Tone, fit, highlight, on, plain
-from widgets.pane import MARGIN, POINTER, Pane
+from widgets.base.lines import Ground, Line, Span, Tone, fit, highlight, on, plain
+from widgets.base.pane import MARGIN, POINTER, Pane
 
 
 @dataclass(frozen=True)

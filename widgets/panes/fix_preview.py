@@ -8,8 +8,8 @@ from textual.strip import Strip
 
 from diagnosis.fixes.plan import Choice
 from diagnosis.fixes.preview import Outcome, Preview, Row, Verdict
-from widgets.canvas import Canvas
-from widgets.lines import (
+from widgets.base.canvas import Canvas
+from widgets.base.lines import (
     Ground,
     Line,
     Span,
@@ -25,7 +25,7 @@ from widgets.lines import (
     spread,
     width_of,
 )
-from widgets.pane import POINTER, scrolled
+from widgets.base.pane import POINTER, scrolled
 
 LABEL_WIDTH = 9
 WIDEST = 150

@@ -7,7 +7,7 @@ from diagnosis.model.sources import Source, SourceState
 from diagnosis.reports.stages import Status
 from diagnosis.rollout.progress import Progress
 from diagnosis.text.format import age
-from widgets.lines import Line, Span, Tone
+from widgets.base.lines import Line, Span, Tone
 
 DOT = Span(" · ", Tone.DIM)
 STATES = {

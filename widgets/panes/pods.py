@@ -7,9 +7,9 @@ from operator import attrgetter
 
 from diagnosis.model.pods import PodIndex
 from diagnosis.model.workload import Pod
-from widgets.lines import Line, Span, Tone, say
-from widgets.marks import DOT, since
-from widgets.table import Column, Table
+from widgets.base.lines import Line, Span, Tone, say
+from widgets.base.marks import DOT, since
+from widgets.base.table import Column, Table
 
 # Nobody reads more, and sorting tens of thousands would hold up the keyboard.
 MOST_MATCHES = 2000

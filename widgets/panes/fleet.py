@@ -8,10 +8,10 @@ from diagnosis.model.findings import State
 from diagnosis.model.sources import WORKLOAD, SourceState
 from diagnosis.rollout.progress import Counts
 from diagnosis.view import View
-from widgets.lines import Span, Tone, plain, say
-from widgets.marks import STATES, finding_mark, machines_wanted, meter, since, version_change
-from widgets.table import Column, Table
-from widgets.verdict import shown_state
+from widgets.base.lines import Span, Tone, plain, say
+from widgets.base.marks import STATES, finding_mark, machines_wanted, meter, since, version_change
+from widgets.base.table import Column, Table
+from widgets.panes.status import shown_state
 
 _RANKS = {state: rank for rank, state in enumerate(State)}
 _NEVER = datetime.max.replace(tzinfo=UTC)

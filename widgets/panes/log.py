@@ -6,9 +6,9 @@ from itertools import islice
 from diagnosis.model.logs import LogLine
 from diagnosis.model.tail import Tail
 from diagnosis.text.sanitize import one_line
-from widgets.lines import Line, Span, Tone, at_most, fold, highlight
-from widgets.marks import DOT
-from widgets.pane import FAR, Pane
+from widgets.base.lines import Line, Span, Tone, at_most, fold, highlight
+from widgets.base.marks import DOT
+from widgets.base.pane import FAR, Pane
 
 # A line's number and its raw text.
 Entry = tuple[int, str]

@@ -1,6 +1,6 @@
 """A titled part of a screen that draws its visible rows on demand."""
 
-from widgets.lines import Line, Span, Tone, paragraph
+from widgets.base.lines import Line, Span, Tone, paragraph
 
 # As a distance to move: as far as it goes.
 FAR = 1 << 30

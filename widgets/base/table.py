@@ -6,8 +6,8 @@ from typing import Any, Generic, TypeVar
 
 from rich.cells import cell_len
 
-from widgets.lines import Ground, Line, Span, Tone, cut, fit, gap, on, paragraph, shorten
-from widgets.pane import MARGIN, POINTER, Pane, scrolled
+from widgets.base.lines import Ground, Line, Span, Tone, cut, fit, gap, on, paragraph, shorten
+from widgets.base.pane import MARGIN, POINTER, Pane, scrolled
 
 T = TypeVar("T")
 

@@ -6,7 +6,7 @@ from functools import cache
 from rich.style import Style
 from textual.theme import Theme
 
-from widgets.lines import Ground, Tone
+from widgets.base.lines import Ground, Tone
 
 
 @dataclass(frozen=True)

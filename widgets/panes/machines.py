@@ -8,10 +8,10 @@ from diagnosis.model.sources import WORKLOAD
 from diagnosis.reports.stages import Cell, Status, etcd_cell, ladder, static_pods_cell
 from diagnosis.rollout.progress import Group
 from diagnosis.view import View
-from widgets.lines import Span, Tone, gap, say
-from widgets.marks import STATUSES, finding_mark, short_version, since
-from widgets.pane import MARGIN
-from widgets.table import Column, Heading, Table
+from widgets.base.lines import Span, Tone, gap, say
+from widgets.base.marks import STATUSES, finding_mark, short_version, since
+from widgets.base.pane import MARGIN
+from widgets.base.table import Column, Heading, Table
 
 _PHASE_TONES = {"Running": Tone.TEXT, "Failed": Tone.BAD, "Deleting": Tone.WARN, "Unknown": Tone.WARN}
 _NOTHING = Span("-", Tone.DIM)

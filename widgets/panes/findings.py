@@ -7,8 +7,8 @@ from diagnosis.model.findings import Confidence, Finding
 from diagnosis.model.sources import MANAGEMENT
 from diagnosis.text.sanitize import clean, one_line
 from diagnosis.view import View
-from widgets.document import Block
-from widgets.lines import (
+from widgets.base.document import Block
+from widgets.base.lines import (
     Ground,
     Line,
     Span,
@@ -23,8 +23,8 @@ from widgets.lines import (
     shorten,
     width_of,
 )
-from widgets.marks import DOT, finding_mark, since
-from widgets.pane import MARGIN, POINTER, Pane, scrolled
+from widgets.base.marks import DOT, finding_mark, since
+from widgets.base.pane import MARGIN, POINTER, Pane, scrolled
 
 NEXT = Span("Next  ", Tone.GOOD)
 CAUTION = Span("Care  ", Tone.WARN)

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD, Source, SourceState
-from widgets.document import Block
-from widgets.lines import Ground, Line, Span, Tone, at_most, flow, gap, paragraph, say
-from widgets.marks import since
-from widgets.pane import MARGIN
+from widgets.base.document import Block
+from widgets.base.lines import Ground, Line, Span, Tone, at_most, flow, gap, paragraph, say
+from widgets.base.marks import since
+from widgets.base.pane import MARGIN
 
 _FIRST = {MANAGEMENT: 0, WORKLOAD: 1}
 

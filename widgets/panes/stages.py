@@ -3,10 +3,10 @@
 from datetime import datetime
 
 from diagnosis.reports.stages import Ladder, Stage, Status
-from widgets.document import Block
-from widgets.lines import Line, Span, Tone, at_most, fit, flow, gap, paragraph, plain, say
-from widgets.marks import STATUSES, since
-from widgets.pane import MARGIN
+from widgets.base.document import Block
+from widgets.base.lines import Line, Span, Tone, at_most, fit, flow, gap, paragraph, plain, say
+from widgets.base.marks import STATUSES, since
+from widgets.base.pane import MARGIN
 
 
 def ladder_row(ladder: Ladder, now: datetime, width: int) -> list[Line]:

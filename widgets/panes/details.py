@@ -7,10 +7,10 @@ from datetime import datetime
 from diagnosis.model.meta import Condition, Event, Resource
 from diagnosis.model.probes import Container
 from diagnosis.reports.timeline import Moment
-from widgets.document import Block
-from widgets.lines import Line, Span, Tone, at_most, fit, fold, gap, paragraph, say
-from widgets.marks import since
-from widgets.table import Column, Table
+from widgets.base.document import Block
+from widgets.base.lines import Line, Span, Tone, at_most, fit, fold, gap, paragraph, say
+from widgets.base.marks import since
+from widgets.base.table import Column, Table
 
 # For these, False is the quiet state.
 _QUIET_WHEN_FALSE = frozenset(

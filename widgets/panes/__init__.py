@@ -1,0 +1,1 @@
+"""Each pane draws one part of the model."""
