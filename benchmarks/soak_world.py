@@ -13,11 +13,11 @@ from pathlib import Path
 from typing import Any
 
 from simulator.ssh.node import SimulatedNode
-from tests.api import objects
 from tests.lab.client import ApiError
 from tests.lab.lab import Lab
 from tests.lab.proxy import FaultProxy
 from tests.lab.sshd import Key, NodeSshd
+from tests.support import api_objects as objects
 
 NAMESPACE, CLUSTER, JOINER = "team-a", "shop", "shop-joiner"
 MOST_PODS, MOST_WORKERS = 150, 12

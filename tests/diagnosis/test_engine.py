@@ -8,8 +8,8 @@ import pytest
 from diagnosis.engine import Memory, Rules, diagnose
 from diagnosis.patterns import built_in
 from diagnosis.rollout.progress import Counts
-from tests.build import NEW, NOW, OLD, Shop, ago, say
-from tests.diagnosis.test_leaving import NODE, add_budget, draining
+from tests.diagnosis.patterns.test_leaving import NODE, add_budget, draining
+from tests.support.build import NEW, NOW, OLD, Shop, ago, say
 
 
 def test_a_steady_cluster():

@@ -7,8 +7,14 @@ from hypothesis import strategies as st
 
 from diagnosis.engine import Memory, Rules, diagnose
 from diagnosis.patterns import built_in
-from tests.build import KEY, NOW, say
-from tests.diagnosis import test_arriving, test_endpoint, test_etcd_access, test_leaving, test_not_starting
+from tests.diagnosis.patterns import (
+    test_arriving,
+    test_endpoint,
+    test_etcd_access,
+    test_leaving,
+    test_not_starting,
+)
+from tests.support.build import KEY, NOW, say
 
 JUNK = [
     None,

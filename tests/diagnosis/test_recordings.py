@@ -14,7 +14,7 @@ from collectors.store.clock import SetClock
 from collectors.store.store import Store
 from diagnosis.engine import Memory, Rules, diagnose
 from diagnosis.patterns import built_in
-from tests.shared import shared
+from tests.support.shared import shared
 
 GRACE = timedelta(minutes=3)
 HEALTHY = [

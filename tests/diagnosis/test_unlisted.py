@@ -5,8 +5,8 @@ from datetime import timedelta
 import pytest
 
 from diagnosis.model.meta import Kind
-from tests.build import NEW, NOW, Shop, checked
-from tests.diagnosis.unlisted import unlisted
+from tests.support.build import NEW, NOW, Shop, checked
+from tests.support.unlisted import unlisted
 
 
 def long_healthy_rollout():

@@ -6,7 +6,7 @@ from typing import Any
 import yaml
 
 from tests.lab.client import Object
-from tests.shared import SHARED
+from tests.support.shared import SHARED
 
 # A Cluster API version, then the releases that its CRDs and CAPV's come from.
 RELEASES = {

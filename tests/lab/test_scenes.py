@@ -3,9 +3,9 @@
 import asyncio
 
 from app.demo import running
-from tests.demo.looking import verdict, watched
 from tests.lab.client import MERGE_PATCH, ApiError, Client
 from tests.lab.scene import staged
+from tests.support.demo_session import verdict, watched
 
 # Both flavours, both ends of a Machine's life, and a dead endpoint.
 COMPARED = ("etcd-join-timeout", "etcd-portforward-blocked", "kube-vip-lost", "drain-blocked")

@@ -1,0 +1,48 @@
+"""What the panes make of a wide screen."""
+
+from diagnosis.text.format import brief
+from diagnosis.view import View
+from tests.support.build import NOW, Shop, say
+from widgets.base.lines import plain
+from widgets.panes.details import condition_blocks
+from widgets.panes.findings import FindingsPane
+from widgets.panes.machines import MachineTable
+
+
+def test_a_command_keeps_its_comment_whole_and_gets_the_room_that_it_asks_for():
+    shop = Shop()
+    shop.joining()
+    pane = FindingsPane()
+    pane.fill(shop.diagnose().findings, NOW)
+    for width in range(70, 130):
+        rows = [plain(row) for row in pane.draw(width, pane.wanted_with_commands(width), False)]
+        for command in pane.selected.commands[:3]:
+            assert any(f"# {command.rpartition('  # ')[2]}" in row for row in rows), rows
+
+
+def test_a_condition_in_both_styles_is_shown_once_unless_they_differ():
+    shop = Shop()
+    machine = say(shop.workers[0], "Ready", True)
+    new_style = [{"type": "NodeHealthy", "status": "True"}, {"type": "Ready", "status": "False"}]
+    machine["status"]["v1beta2"] = {"conditions": new_style}
+    (block,) = condition_blocks([shop.snapshot().machine("shop-md-0-old0")], NOW, 80)
+    shown = [plain(line).split()[1] for line in block.lines[1:]]
+    assert shown == ["Ready=False", "NodeHealthy=True", "Ready=True"]
+
+
+def test_a_ready_node_that_its_machine_cannot_find_shows_its_stage():
+    shop = Shop()
+    shop.booted("shop-md-0-new", 30)
+    shop.node("shop-md-0-new", 29)["spec"] = {}
+    table = MachineTable()
+    table.show(View(shop.snapshot(), shop.diagnose()), NOW)
+    assert any("no providerID" in plain(row) for row in table.draw(200, 20, False))
+
+
+def test_a_long_chain_of_errors_keeps_its_last_cause():
+    chain = "error computing the topology: " + "failed to apply a patch: " * 8 + 'no variable "storageClass"'
+    assert len(brief(chain)) <= 166
+    assert brief(chain).startswith("error computing the topology: [...]")
+    assert brief(chain).endswith('a patch: no variable "storageClass"')
+    dump = "denied the request: " + "could not resolve it " * 9 + "query: {name: '', images: map[]}"
+    assert brief(dump).startswith("denied the request: could not resolve it")

@@ -1,0 +1,129 @@
+"""Probes and logs over the API. The lab has no kubelet or metrics server, so a proxy answers for those."""
+
+import json
+
+import pytest
+
+from collectors.errors import Unavailable
+from collectors.store.updates import Answered
+from diagnosis.model.meta import Kind
+from diagnosis.model.probes import PodUsage, Probe, ProbeKind
+from tests.lab.proxy import FaultProxy
+from tests.support import api_objects as objects
+from tests.support.watcher import SHOP, add_cluster, watching
+
+ADMISSION = "admissionregistration.k8s.io/v1"
+FORWARD = Probe(ProbeKind.PORT_FORWARD, "cp-1")
+CONTROLLER = "capi-kubeadm-control-plane-controller-manager-abc"
+
+
+def deny_port_forward(server):
+    rule = {
+        "apiGroups": [""],
+        "apiVersions": ["v1"],
+        "operations": ["CONNECT"],
+        "resources": ["pods/portforward"],
+    }
+    common = {"apiVersion": ADMISSION, "metadata": {"name": "no-forward"}}
+    policy = {"matchConstraints": {"resourceRules": [rule]}, "validations": [{"expression": "false"}]}
+    server.admin.put(common | {"kind": "ValidatingAdmissionPolicy", "spec": policy})
+    binding = {"policyName": "no-forward", "validationActions": ["Deny"]}
+    server.admin.put(common | {"kind": "ValidatingAdmissionPolicyBinding", "spec": binding})
+
+
+async def test_the_port_forward_probe_passes_or_names_the_policy_and_is_not_repeated_early(lab):
+    add_cluster(lab)
+    lab.workload.admin.put(objects.node("cp-1"))
+    lab.workload.admin.put(objects.pod("etcd-cp-1", "kube-system"))
+    async with watching(lab.management.kubeconfig()) as watcher:
+        for wanted in ([FORWARD], [], [FORWARD]):
+            watcher.want(*wanted)
+            await watcher.settle()
+        assert not watcher.snapshot().answers[FORWARD].result.blocked
+        assert sum(isinstance(update, Answered) for update in watcher.updates) == 1
+
+        deny_port_forward(lab.workload)
+        for _ in range(3000):
+            if (result := (await watcher.feed.probe(SHOP, FORWARD)).result).blocked:
+                break
+        assert result.policy == "no-forward"
+
+        watcher.want(Probe(ProbeKind.LIST, Kind.POLICY))
+        assert watcher.feed.busy(SHOP)
+        await watcher.settle()
+        assert [policy.name for policy in watcher.snapshot().admissions] == ["no-forward"]
+        assert Kind.POLICY in watcher.snapshot().complete
+
+
+async def test_lists_on_request_are_lost_with_the_connection_and_made_again_with_it(lab):
+    with FaultProxy((lab.workload.host, lab.workload.port)) as proxy:
+        add_cluster(lab, server=proxy.url)
+        async with watching(lab.management.kubeconfig()) as watcher:
+            watcher.want(Probe(ProbeKind.LIST, Kind.WEBHOOK))
+            await watcher.until(lambda: Kind.WEBHOOK in watcher.snapshot().complete)
+            proxy.refuse()
+            await watcher.until(lambda: Kind.WEBHOOK not in watcher.snapshot().complete)
+            watcher.want(Probe(ProbeKind.LIST, Kind.WEBHOOK), FORWARD)
+            await watcher.settle()
+            assert "out of reach" in watcher.snapshot().answers[FORWARD].error
+
+            proxy.heal()
+            await watcher.until(lambda: Kind.WEBHOOK in watcher.snapshot().complete)
+            await watcher.until(lambda: watcher.snapshot().answers[FORWARD].result)
+
+
+async def test_metrics_pod_logs_and_yaml(lab):
+    lab.management.admin.put(objects.machine("cp-1", address=lab.subnet[3]))
+    for name, node in (("heavy", "cp-1"), ("elsewhere", "worker")):
+        pod = objects.pod(name, node=node)
+        pod["spec"]["containers"][0]["env"] = [{"name": "API_TOKEN", "value": "planted"}]
+        lab.workload.admin.put(pod)
+    usage = [{"usage": {"cpu": "750000000n", "memory": "1Ki"}}] * 2
+    items = [
+        {"metadata": {"name": n, "namespace": "default"}, "containers": usage} for n in ("heavy", "elsewhere")
+    ]
+    with FaultProxy.opening(lab.workload, user="operator") as proxy:
+        add_cluster(lab, server=proxy.url)
+        async with watching(lab.management.kubeconfig()) as watcher:
+            feed, metrics = watcher.feed, Probe(ProbeKind.POD_METRICS)
+            assert "no metrics API" in (await feed.probe(SHOP, metrics)).error
+            proxy.inject("metrics.k8s.io", status=200, body=json.dumps({"items": items}).encode())
+            assert (await feed.probe(SHOP, metrics)).result.pods == (
+                PodUsage("default", "heavy", "cp-1", 1500, 2048),
+            )
+
+            proxy.inject("/heavy/log", status=200, body=b"\x1b[2Jone \xff\ntoken abcdef.0123456789abcdef\n")
+            lines = await feed.pod_log(SHOP, "default", "heavy")
+            assert lines[0] == "one \ufffd" and len(lines) == 2 and "0123456789abcdef" not in lines[1]
+
+            text = await feed.object_yaml(SHOP, "v1", "Pod", "default", "heavy")
+            assert "API_TOKEN" in text and "planted" not in text and "managedFields" not in text
+            with pytest.raises(Unavailable, match="does not read Secret"):
+                await feed.object_yaml(SHOP, "v1", "Secret", "team-a", "shop-kubeconfig")
+
+
+def log_lines(*entries):
+    text = '{} I0102 03:04:05.6 1 s.go:1] "Waiting for control plane to pass preflight checks" Cluster="{}" n={}\n'
+    return "".join(text.format(f"2026-01-02T03:04:05.{n}Z", cluster, n) for n, cluster in entries).encode()
+
+
+async def test_the_controllers_log_is_found_followed_without_repeats_and_left_when_not_wanted(lab):
+    lab.management.admin.put(objects.cluster())
+    lab.management.admin.put(objects.pod(CONTROLLER, "svc-tkg-domain-c8"))
+    backlog = [(1, "team-a/shop"), (15, "team-a/other")]
+    with FaultProxy.opening(lab.management, user="operator") as proxy:
+        proxy.inject("/log.*tailLines", status=200, body=log_lines(*backlog))
+        proxy.inject("/log.*sinceTime", status=200, body=log_lines(*backlog, (2, "team-a/shop")))
+        async with watching(lab.management.kubeconfig(server=proxy.url)) as watcher:
+            assert not proxy.seen("/pods")
+            watcher.controller_log = True
+            watcher.want()
+            await watcher.settle()
+            assert watcher.source("controller-log").live and watcher.snapshot().log_lines
+
+            await watcher.until(lambda: len(proxy.seen("/log.*follow=true")) >= 3)
+            assert [line.text[-3:] for line in watcher.snapshot().log_lines] == ["n=1", "n=2"]
+
+            watcher.controller_log = False
+            watcher.want()
+            assert watcher.source("controller-log").state == "off"

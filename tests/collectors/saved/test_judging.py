@@ -1,0 +1,304 @@
+"""As of when saved input is judged, whose each part is, and what its silence proves."""
+
+import json
+import socket
+from datetime import timedelta
+
+import pytest
+
+from diagnosis.model.logs import Stream
+from diagnosis.model.meta import Kind
+from tests.support import saved_samples as samples
+from tests.support.command_line import check, spawn, stallwatch
+from tests.support.saved_samples import BEGAN, SAVED, as_yaml, listing, save, snapshots, stamp
+
+SHOP = [*samples.management(), *samples.nodes(), *samples.pods()]
+TWO = [*samples.management(), *samples.management("wiki", "team-b")]
+SOON = BEGAN + timedelta(seconds=30)
+PREFLIGHT = (
+    'I0110 {time}.000000 1 scale.go:213] "Waiting for control plane to pass preflight checks"'
+    ' KubeadmControlPlane="{namespace}/{name}-cp" Cluster="{namespace}/{name}" failures="Machine {name}-cp-a'
+    " reports EtcdMemberHealthy condition is unknown (Failed to connect to the etcd pod on the"
+    ' {name}-cp-a node: unable to create etcd client: context deadline exceeded)"\n'
+)
+
+
+def preflight(minute, name="shop", namespace="team-a"):
+    return PREFLIGHT.format(time=f"{10 + minute // 60}:{minute % 60:02}:00", name=name, namespace=namespace)
+
+
+def test_a_dump_is_judged_as_of_its_modification_time_and_says_so(tmp_path):
+    late, early = save(tmp_path / "late.yaml", SHOP), save(tmp_path / "early.yaml", SHOP, SOON)
+    assert (check(late).json["observedAt"], check(late).cluster["state"]) == (stamp(SAVED), "stalled")
+    assert (check(early).status, check(early).cluster["state"]) == (0, "upgrading")
+    assert f"as of {stamp(SAVED)}, the dump's modification time" in stallwatch("check", "--from", late).out
+
+
+def test_at_replaces_the_time_of_a_dump(tmp_path):
+    dump = save(tmp_path / "dump.yaml", SHOP)
+    assert check(dump, flags=["--at", "2026-01-10T11:00:30+01:00"]).status == 0
+    assert check(dump, flags=["--at", stamp(SOON), "--grace", "10s"]).status == 1
+
+
+def test_a_dump_that_is_older_than_its_objects_is_remarked_on(tmp_path):
+    assert "Pass its real time with --at" in check(save(tmp_path / "d", SHOP, BEGAN - timedelta(days=1))).err
+
+
+def test_a_recording_is_judged_as_of_its_last_line_or_as_if_nothing_changed_since(tmp_path):
+    path = save(tmp_path / "run.jsonl", samples.recording(SHOP, until=SOON))
+    assert (check(path).status, check(path).json["observedAt"]) == (0, stamp(SOON))
+    later = check(path, flags=["--at", "2026-01-10T12:00:00Z"])
+    assert (later.patterns, later.json["observedAt"]) == (["etcd-join-timeout"], "2026-01-10T12:00:00Z")
+    assert check(path, flags=["--at", "2300-01-01"]).status == 1
+
+
+def test_at_before_a_recording_is_refused_with_its_span(tmp_path):
+    result = check(save(tmp_path / "run", samples.recording(SHOP)), flags=["--at", "2025-01-01"])
+    assert result.status == 2
+    assert f"from {stamp(BEGAN)} to {stamp(SAVED)}" in result.err
+
+
+@pytest.mark.parametrize("appended", [False, True])
+def test_each_of_several_recordings_is_judged_as_of_its_own_end(tmp_path, appended):
+    wiki = samples.recording(samples.management("wiki", "team-b"), until=SOON, cluster="team-b/wiki")
+    texts = [samples.recording(SHOP), wiki]
+    for number, text in enumerate(["".join(texts)] if appended else texts):
+        save(tmp_path / f"{number}.jsonl", text)
+    states = {cluster["name"]: cluster["state"] for cluster in check(tmp_path).json["clusters"]}
+    assert states == {"shop": "stalled", "wiki": "upgrading"}
+
+
+def test_two_recordings_of_one_cluster_at_one_time_are_refused(tmp_path):
+    save(tmp_path / "a", samples.recording(SHOP))
+    save(tmp_path / "b", samples.recording(SHOP, at=SOON))
+    assert (check(tmp_path).status, "would mix" in check(tmp_path).err) == (2, True)
+
+
+def test_of_an_object_saved_twice_the_newer_version_counts(tmp_path):
+    cluster = samples.management()[0]
+    paused = cluster | {
+        "spec": {"paused": True},
+        "metadata": cluster["metadata"] | {"resourceVersion": "101"},
+    }
+    assert snapshots(save(tmp_path / "dump", [paused, cluster]))["shop"].cluster.paused
+
+
+CALICO = samples.thing(
+    "apps/v1", "DaemonSet", "calico", "calico-system", status={"currentNumberScheduled": 3}
+)
+RELEASE = samples.thing("run.tanzu.vmware.com/v1alpha3", "TanzuKubernetesRelease", "v1.31.9")
+WHOLENESS = {
+    "every namespace": (samples.pods(), Kind.POD, True),
+    "one application namespace": ([samples.pod("db-0", "apps", "shop-cp-a")], Kind.POD, False),
+    "the etcd pods alone": (samples.pods()[::4], Kind.POD, False),
+    "kube-system, beside a CNI elsewhere": ([*samples.pods(), CALICO], Kind.POD, False),
+    "one release": (as_yaml(RELEASE), Kind.RELEASE, False),
+    "a list of releases": ([RELEASE], Kind.RELEASE, True),
+    "all nodes": (samples.nodes(), Kind.NODE, True),
+    "some nodes": (samples.nodes()[:2], Kind.NODE, False),
+    "budgets of one namespace": ([samples.budget()], Kind.BUDGET, False),
+    "budgets of two": ([samples.budget(), samples.budget("other")], Kind.BUDGET, True),
+    "budgets with -A": (
+        "$ kubectl get pdb -A -o yaml\n" + as_yaml(listing([samples.budget()])),
+        Kind.BUDGET,
+        True,
+    ),
+    "pods by label": (
+        "$ kubectl get po -A -l a=b -o yaml\n" + as_yaml(listing(samples.pods())),
+        Kind.POD,
+        False,
+    ),
+    "a first page": (as_yaml(listing(samples.pods()) | {"metadata": {"continue": "x"}}), Kind.POD, False),
+    "no pods at all": (samples.nodes(), Kind.POD, False),
+}
+
+
+@pytest.mark.parametrize("case", WHOLENESS)
+def test_unseen_is_not_absent(tmp_path, case):
+    content, kind, whole = WHOLENESS[case]
+    save(tmp_path / "management.yaml", samples.management())
+    save(tmp_path / "workload.yaml", content)
+    assert (kind in snapshots(tmp_path)["shop"].complete) is whole
+
+
+def test_one_machine_of_four_is_not_all_machines(tmp_path):
+    objects = samples.management()
+    assert Kind.MACHINE in snapshots(save(tmp_path / "all", objects))["shop"].complete
+    assert Kind.MACHINE not in snapshots(save(tmp_path / "one", objects[:3]))["shop"].complete
+
+
+@pytest.mark.parametrize("kept", [slice(1), slice(2), slice(3), slice(1, 5), slice(2, 5), slice(2, 3)])
+def test_a_part_of_a_healthy_cluster_raises_no_alarm(tmp_path, kept):
+    save(tmp_path / "management.yaml", samples.management(stalled=False)[kept])
+    save(tmp_path / "workload.yaml", [samples.nodes()[0], samples.pod("db-0", "apps", "shop-cp-a")])
+    result = check(tmp_path)
+    assert (result.cluster["name"], result.patterns) == ("shop", [])
+    assert result.cluster["state"] in ("steady", "unknown")
+
+
+def test_sources_say_what_the_input_lacks(tmp_path):
+    sources = check(save(tmp_path / "d", samples.management())).cluster["sources"]
+    assert [(source["name"], source["state"]) for source in sources] == [
+        ("management", "live"),
+        ("workload", "off"),
+    ]
+
+
+def test_workload_objects_go_to_the_cluster_of_their_nodes(tmp_path):
+    save(tmp_path / "management.yaml", TWO)
+    save(tmp_path / "one.yaml", [*samples.nodes("wiki"), samples.budget()])
+    save(tmp_path / "two.yaml", [*samples.pods("shop"), samples.pod("pending", "apps", "")])
+    save(tmp_path / "wiki" / "more.yaml", [samples.budget("other")])
+    found = snapshots(tmp_path)
+    counts = {name: (len(seen.nodes), len(seen.pods), len(seen.budgets)) for name, seen in found.items()}
+    assert counts == {"shop": (0, 13, 0), "wiki": (4, 0, 2)}
+
+
+def test_workload_objects_of_no_known_cluster_are_not_guessed_at(tmp_path):
+    result = check(save(tmp_path / "management.yaml", TWO), save(tmp_path / "pdb.yaml", [samples.budget()]))
+    assert sorted(str(cluster["name"]) for cluster in result.json["clusters"]) == ["None", "shop", "wiki"]
+    assert "pdb.yaml" in result.err
+
+
+def test_the_management_clusters_own_nodes_and_pods_are_left_out(tmp_path):
+    save(tmp_path / "a.yaml", [*samples.management(), *samples.nodes("mgmt", namespace="tkg-system")])
+    save(tmp_path / "b.yaml", [samples.pod("capi-controller-manager-1", "capi-system", "other")])
+    found = snapshots(tmp_path)
+    assert (list(found), found["shop"].nodes, len(found["shop"].pods)) == (["shop"], {}, 0)
+    assert check(tmp_path).err.count("Left out") == 2
+
+
+@pytest.mark.parametrize(("namespace", "name"), [("team-a", "shop"), (None, None)])
+def test_a_workload_dump_alone_is_named_by_its_nodes(tmp_path, namespace, name):
+    cluster = check(save(tmp_path / "d", [*samples.nodes(namespace=namespace), *samples.pods()])).cluster
+    assert (cluster["namespace"], cluster["name"]) == (namespace, name)
+
+
+def test_events_go_to_the_api_of_what_they_are_about(tmp_path):
+    def event(name, namespace, /, **about):
+        return samples.thing("v1", "Event", name, namespace, involvedObject=about, reason=name)
+
+    events = [
+        event("one", "team-a", kind="KubeadmControlPlane", name="shop-cp"),
+        event("two", "apps", apiVersion="v1", kind="Pod", name="db-0"),
+    ]
+    shop = snapshots(save(tmp_path / "d", [*SHOP, *events]))["shop"]
+    assert ([e.reason for e in shop.events], [e.reason for e in shop.workload_events]) == (["one"], ["two"])
+
+
+@pytest.mark.parametrize(
+    "place", ["wiki-cp-new/cloud-init-output.log", "wiki-cp-new/var/log/x", "logs/wiki-cp-new-cloud-init.log"]
+)
+def test_a_node_log_goes_to_its_machine(tmp_path, place):
+    save(tmp_path / "management.yaml", TWO)
+    save(tmp_path / place, samples.FAILED_JOIN)
+    clusters = check(tmp_path).json["clusters"]
+    assert {c["name"]: c["findings"][0]["confidence"] for c in clusters} == {
+        "shop": "suspected",
+        "wiki": "confirmed",
+    }
+    assert "ssh:wiki-cp-new" in [source["name"] for source in clusters[1]["sources"]]
+
+
+def test_a_node_log_in_any_folder_is_placed_by_its_content_or_remarked_on(tmp_path):
+    save(tmp_path / "management.yaml", TWO)
+    save(tmp_path / "logs" / "a.log", samples.FAILED_JOIN)
+    assert "Nothing shows which Machine wrote" in check(tmp_path).err
+    certificate = (
+        "[certs] etcd/peer serving cert is signed for DNS names [localhost wiki-cp-new] and IPs []\n"
+    )
+    save(tmp_path / "logs" / "a.log", certificate + samples.FAILED_JOIN)
+    assert snapshots(tmp_path)["wiki"].log_lines[0].node == "wiki-cp-new"
+    assert check(tmp_path).err == ""
+
+
+def test_a_log_alone_has_no_cluster_and_its_folder_for_a_node(tmp_path):
+    cluster = check(save(tmp_path / "node-7" / "anything.txt", samples.FAILED_JOIN)).cluster
+    (finding,) = cluster["findings"]
+    assert (cluster["name"], finding["pattern"]) == (None, "etcd-join-timeout")
+    assert "node-7" in finding["subject"]
+
+
+HEALTHY_LOGS = {
+    "cloud-init": samples.HEALTHY_JOIN,
+    "kubelet": 'I0110 10:00:00.000001  812 kubelet_node_status.go:76] "Successfully registered node"\n',
+    "journal": "Jan 10 10:00:00 node-7 kubelet[812]: Flag --pod-infra-container-image has been deprecated\n",
+    "containerd": 'time="2026-01-10T10:00:00Z" level=info msg="containerd successfully booted in 0.04s"\n',
+    "etcd": '{"level":"info","ts":"2026-01-10T10:00:00Z","caller":"embed/serve.go:103","msg":"ready"}\n',
+    "kube-vip": 'time="2026-01-10T10:00:00Z" level=info msg="Starting kube-vip.io [v0.6.4]"\n',
+    "klogr": 'I0110 10:00:00.0 1 controller.go:244] controllers/Machine "msg"="Reconcile" "cluster"="a"\n',
+    "capv": 'I0110 10:00:00.0 1 vimmachine.go:99] "VM is ready" controller="vspheremachine"\n',
+    "json": json.dumps(
+        {"ts": 1768039200000, "msg": "Scaling up", "Cluster": {"name": "a", "namespace": "b"}}
+    ),
+}
+
+
+@pytest.mark.parametrize("program", HEALTHY_LOGS)
+def test_a_healthy_log_is_usable_and_gives_no_finding(tmp_path, program):
+    result = check(save(tmp_path / "saved.txt", HEALTHY_LOGS[program]))
+    assert (result.status, result.patterns, result.err) == (0, [], "")
+
+
+def test_logs_appended_to_one_file_keep_their_streams(tmp_path):
+    text = HEALTHY_LOGS["journal"] * 20 + samples.FAILED_JOIN + preflight(5)
+    lines = snapshots(save(tmp_path / "node-7" / "all.txt", text))[""].log_lines
+    assert {(line.stream, line.node) for line in lines} == {
+        (Stream.CLOUD_INIT, "node-7"),
+        (Stream.CONTROLLER, ""),
+    }
+
+
+def test_two_logs_of_one_kind_do_not_replace_each_other(tmp_path):
+    save(tmp_path / "old.log", preflight(1), BEGAN)
+    save(tmp_path / "new.log", preflight(2))
+    assert [line.at.minute for line in snapshots(tmp_path)[""].log_lines] == [1, 2]
+
+
+def test_a_controller_log_is_split_by_cluster_and_cut_at_the_time_judged(tmp_path):
+    save(tmp_path / "run.jsonl", samples.recording(SHOP))
+    save(tmp_path / "kcp.log", "".join(preflight(n) + preflight(n, "shop", "team-z") for n in range(120)))
+    for at, last in ((None, SAVED), (SAVED + timedelta(hours=5), SAVED), (BEGAN + timedelta(minutes=7),) * 2):
+        lines = snapshots(tmp_path, at=at)["shop"].log_lines
+        assert (lines[0].at, lines[-1].at) == (BEGAN, last)
+        assert not any("team-z" in line.text for line in lines)
+
+
+def test_a_name_picks_one_cluster_from_a_controller_log_alone(tmp_path):
+    healthy = preflight(0, "wiki", "team-b").replace("Failed to connect to the etcd pod", "Waiting")
+    log = save(tmp_path / "kcp.log", healthy + "".join(map(preflight, range(30))))
+    assert (check(log, flags=["shop"]).status, check(log, flags=["team-b/wiki"]).status) == (1, 0)
+
+
+@pytest.mark.parametrize(
+    ("flags", "names"),
+    [
+        (["wiki"], ["wiki"]),
+        (["team-a/shop"], ["shop"]),
+        (["-n", "team-b"], ["wiki"]),
+        (["-n", "team-b", "-A"], ["shop", "wiki"]),
+        (["-l", "team notin (team-b, x),!other"], ["shop"]),
+    ],
+)
+def test_choosing_among_saved_clusters(tmp_path, flags, names):
+    clusters = check(save(tmp_path / "d", TWO), flags=flags).json["clusters"]
+    assert [cluster["name"] for cluster in clusters] == names
+
+
+@pytest.mark.parametrize(
+    ("flags", "hint"), [(["shpo"], "Did you mean team-a/shop?"), (["-n", "x"], "team-b/wiki")]
+)
+def test_choosing_none_of_them_is_wrong_usage(tmp_path, flags, hint):
+    result = check(save(tmp_path / "d", TWO), flags=flags)
+    assert (result.status, hint in result.err) == (2, True)
+
+
+def test_saved_input_touches_no_network_and_loads_no_client(tmp_path, monkeypatch):
+    path = save(tmp_path / "d", SHOP)
+    with monkeypatch.context() as patched:
+        patched.delattr(socket, "socket")
+        assert check(path).status == 1
+    monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
+    imported = {line.rpartition("| ")[2].strip() for line in spawn("check", "--from", path).err.splitlines()}
+    assert "msgspec" in imported
+    assert not imported & {"aiohttp", "asyncssh", "kubernetes", "textual"}

@@ -1,0 +1,197 @@
+"""What cannot be read is named with the reason, and never passes for a healthy cluster."""
+
+import gzip
+import io
+import json
+import os
+import tarfile
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from collectors.files import limits
+from tests.support import saved_samples as samples
+from tests.support.command_line import check
+from tests.support.saved_samples import as_json, as_yaml, listing, save
+
+DUMP = as_yaml(listing(samples.management()))
+HEALTHY = samples.management(stalled=False)
+OPENING = "apiVersion: v1\nkind: Node\nmetadata:\n  name: a\n"
+LAUGHS = "spec:\n  a0: &a0 [x, x]\n" + "".join(
+    f"  a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9)}]\n" for n in range(1, 12)
+)
+
+
+def tar():
+    data = io.BytesIO()
+    with tarfile.open(fileobj=data, mode="w:gz") as archive:
+        archive.addfile(tarfile.TarInfo("dump.yaml"))
+    return data.getvalue()
+
+
+UNUSABLE = {
+    "empty": ("", "it is empty"),
+    "blank": ("\n \n", "it is empty"),
+    "prose": ("Dear support,\nour upgrade hangs.\n", "not a recording, a dump"),
+    "table": ("NAME   PHASE\nshop   Provisioned\n", "kubectl get -o yaml"),
+    "another program's log": (
+        "2026-01-10T10:00:00Z GET /index.html 200\n" * 5,
+        "a log that stallwatch knows",
+    ),
+    "picture": (b"\x89PNG\r\n\x1a\n" + bytes(range(256)) * 4, "not text"),
+    "archive": (tar(), "Unpack it"),
+    "damaged gzip": (gzip.compress(DUMP.encode())[:10] + b"\xff" * 50, "gzip data is damaged"),
+    "empty list": (as_yaml(listing([])), "its list is empty"),
+    "other kinds": (as_yaml(samples.thing("v1", "Secret", "s")), "does not read (Secret)"),
+    "no cluster": (as_yaml(samples.thing("run.tanzu.vmware.com/v1alpha3", "OSImage", "x")), "No cluster"),
+    "broken yaml": (OPENING + "spec:\n  a: [1\n  b: 2\n", "line 7 is not valid YAML"),
+    "yaml cut off": (DUMP[: DUMP.index("  status:", len(DUMP) // 2)], "is cut off"),
+    "json cut off": (as_json(listing(HEALTHY))[:2000], "is not valid JSON (it is cut off)"),
+    "a line that the terminal wrapped": (DUMP.replace("Missing etcd", "Missing\netcd"), "not valid YAML"),
+    "deep yaml": (OPENING + "spec: " + "[" * 200 + "]" * 200, "nested more than 100"),
+    "very deep yaml": (OPENING + "spec: " + "[" * 100_000, " nest"),
+    "deep json": ('{"metadata": {"a": ' + "[" * 100_000 + "]" * 100_000 + "}}", "nested more than 100"),
+    "deep recording": (
+        '{"at": "2026-01-10T10:00:00Z", "object": {"a": ' + "[" * 100_000,
+        "nested too deeply",
+    ),
+    "aliases": (OPENING + LAUGHS, "aliases expand past the limit"),
+    "notes alone": ('{"at": "2026-01-10T10:00:00Z", "note": "idle"}\n', "nothing to read"),
+    "newer recording": (
+        '{"at": 5, "format": "stallwatch-recording", "version": 2}\n',
+        "version 2, and this stallwatch reads version 1",
+    ),
+}
+
+
+@pytest.mark.parametrize("case", UNUSABLE)
+def test_input_with_nothing_usable_exits_2(tmp_path, case):
+    content, reason = UNUSABLE[case]
+    result = check(save(tmp_path / "given.txt", content))
+    assert (result.status, result.out) == (2, "")
+    assert "given.txt" in result.err
+    assert reason in result.err
+
+
+def test_a_missing_path_is_refused_even_beside_a_good_one(tmp_path):
+    result = check(save(tmp_path / "dump.yaml", HEALTHY), tmp_path / "mistyped.log")
+    assert result.status == 2
+    assert "mistyped.log: No such file" in result.err
+
+
+def test_an_empty_folder(tmp_path):
+    result = check(tmp_path)
+    assert result.status == 2
+    assert "holds no file" in result.err
+
+
+def test_strays_in_a_folder_are_named_and_change_no_verdict(tmp_path):
+    save(tmp_path / "dump.yaml", HEALTHY)
+    save(tmp_path / "screen.png", UNUSABLE["picture"][0])
+    save(tmp_path / ".git" / "config", "hidden")
+    os.mkfifo(tmp_path / "pipe")
+    (tmp_path / "loop").symlink_to(tmp_path)
+    result = check(tmp_path)
+    assert (result.status, result.cluster["state"]) == (0, "steady")
+    assert [line.split(": ")[1].rpartition("/")[2] for line in result.err.splitlines()] == [
+        "pipe",
+        "screen.png",
+    ]
+
+
+def test_no_finding_beside_a_damaged_dump_is_no_verdict(tmp_path):
+    save(tmp_path / "management.yaml", HEALTHY)
+    save(tmp_path / "pods.json", as_json(listing(samples.pods()))[:3000])
+    result = check(tmp_path)
+    assert result.status == 3
+    assert any("pods.json" in note for note in result.json["notes"])
+
+
+def test_a_damaged_line_inside_a_recording_is_named(tmp_path):
+    lines = samples.recording(samples.management()).splitlines()
+    result = check(save(tmp_path / "run.jsonl", "\n".join([*lines[:2], lines[0][:90], *lines[2:]])))
+    assert result.status == 1
+    assert "skipped 1 damaged line, from line 3" in result.err
+
+
+def test_an_error_never_quotes_the_broken_line(tmp_path):
+    result = check(save(tmp_path / "a.yaml", OPENING + "data:\n  key: [hunter2hunter2\n  b: : :\n"))
+    assert result.status == 2
+    assert "hunter2" not in result.err
+
+
+@pytest.mark.parametrize(
+    ("content", "reason"),
+    [
+        (DUMP.encode() + b"# padding\n" * 300_000, "the limit for a dump"),
+        (gzip.compress(b"a" * 3 * limits.MIB), "times its size"),
+        (b"a\n" * 3 * limits.MIB, "the limit for a file"),
+        (samples.recording(HEALTHY).encode() + b"{" * 3 * limits.MIB, "one line of a recording"),
+    ],
+    ids=["dump", "gzip", "file", "line"],
+)
+def test_limits_of_size(tmp_path, monkeypatch, content, reason):
+    for name, size in (("DUMP_BYTES", 1), ("RECORDING_LINE_BYTES", 1), ("FILE_BYTES", 4)):
+        monkeypatch.setattr(limits, name, size * limits.MIB)
+    result = check(save(tmp_path / "big", content))
+    assert result.status == 2
+    assert reason in result.err
+
+
+EVERYTHING = [*samples.management(), *samples.nodes(namespace="team-a"), *samples.pods()[:4]]
+WHOLE = [
+    as_yaml(listing(EVERYTHING)),
+    as_json(listing(EVERYTHING)),
+    samples.recording(EVERYTHING),
+    samples.FAILED_JOIN,
+]
+SCRAPS = st.sampled_from(
+    [b"", b"\n", b"\0", b"\xff", b'"', b"{", b"[", b"]", b": ", b"- ", b"&a ", b"*a", b"\\ud800"]
+)
+VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.text(max_size=8) | st.just("0001-01-01T00:00:00+01:00"),
+    lambda inner: (
+        st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(["name", "items", "at"]), inner)
+    ),
+    max_leaves=4,
+)
+
+
+def assert_survives(path):
+    result = check(path)
+    assert result.status in (0, 1, 2, 3), result.err
+    if result.status != 2:
+        assert not any(cluster["errors"] for cluster in result.json["clusters"])
+
+
+@settings(max_examples=80)
+@given(
+    st.sampled_from(WHOLE),
+    st.lists(st.tuples(st.floats(0, 1), st.integers(0, 300), SCRAPS), max_size=4),
+    st.booleans(),
+)
+def test_no_damage_to_the_bytes_crashes_a_reader(tmp_path, whole, edits, packed):
+    data = gzip.compress(whole.encode(), mtime=0) if packed else whole.encode()
+    for share, lost, scrap in edits:
+        place = int(share * len(data))
+        data = data[:place] + scrap + data[place + lost :]
+    assert_survives(save(tmp_path / "damaged", data))
+
+
+@settings(max_examples=80)
+@given(st.data(), st.booleans())
+def test_no_value_in_any_field_crashes_a_reader(tmp_path, data, recorded):
+    lines = [json.loads(line) for line in WHOLE[2].splitlines()]
+    root = lines if recorded else json.loads(WHOLE[1])
+    for _ in range(3):
+        holder = root
+        while True:
+            key = data.draw(
+                st.sampled_from(range(len(holder)) if isinstance(holder, list) else sorted(holder))
+            )
+            if not (holder[key] and isinstance(holder[key], dict | list) and data.draw(st.integers(0, 5))):
+                break
+            holder = holder[key]
+        holder[key] = data.draw(VALUES)
+    assert_survives(save(tmp_path / "odd", "\n".join(map(json.dumps, lines)) if recorded else as_yaml(root)))

@@ -1,0 +1,288 @@
+"""Machines that do not arrive, and the health checks that replace them."""
+
+import pytest
+
+from diagnosis.model.logs import Stream
+from tests.support.build import CAPI, OLD, Shop, from_log, say
+
+NAME = "shop-md-0-new"
+NO_NETWORK = "runtime network not ready: NetworkReady=false reason:NetworkPluginNotReady message:cni plugin not initialized"
+INFRASTRUCTURE = f"infrastructure.{CAPI}/v1beta1"
+
+
+def without_vm(reason, message="", minutes=30, kind="VSphereVM", severity="Warning"):
+    shop = Shop()
+    shop.machine(NAME, minutes, OLD)
+    say(
+        shop.add(INFRASTRUCTURE, kind, NAME),
+        "VMProvisioned",
+        False,
+        reason,
+        message,
+        minutes,
+        severity=severity,
+    )
+    return shop
+
+
+@pytest.mark.parametrize(
+    ("reason", "message", "words"),
+    [
+        ("CloningFailed", 'unable to find template by name "photon-5": vm not found', "template"),
+        ("VMCreationFailed", 'virtualmachineclass "large" not found', "VM class"),
+        ("VMCreationFailed", "VirtualMachineImage photon-5 not found", "image"),
+        ("VCenterUnreachable", "Cannot complete login due to an incorrect user name or password.", "login"),
+    ],
+)
+def test_a_cause_that_no_waiting_cures_is_reported_at_once(reason, message, words):
+    finding = without_vm(reason, message, minutes=1).only("infrastructure-not-ready")
+    assert (words in finding.summary, finding.confidence) == (True, "confirmed")
+
+
+def test_a_slow_provider_gets_its_time():
+    assert without_vm("Cloning", minutes=10, severity="Info").patterns() == []
+    finding = without_vm("WaitingForIPAllocation", severity="Info").only("infrastructure-not-ready")
+    assert ("IP address" in finding.summary, finding.confidence) == (True, "suspected")
+
+
+def test_an_exhausted_pool_on_an_object_of_its_own():
+    shop = without_vm("WaitingForMetal3Data", kind="Metal3Machine", severity="Info")
+    data = shop.add(INFRASTRUCTURE, "Metal3Data", "shop-data-3")
+    data["status"] = {"errorMessage": "IP Allocation for pool failed : Exhausted IP Pools"}
+    assert "address pool" in shop.only("infrastructure-not-ready").summary
+
+
+def test_a_stale_thumbprint_in_the_providers_log():
+    line = "Reconciler error failed to create vcenter session: host thumbprint does not match"
+    shop = Shop()
+    shop.machine(NAME, 3, OLD)
+    shop.log("", line, stream=Stream.CONTROLLER)
+    assert "thumbprint" in shop.only("infrastructure-not-ready").summary
+
+
+def test_a_failure_that_lingers_after_a_good_clone_is_no_finding():
+    shop = Shop()
+    shop.running(NAME, 30)
+    shop.pool["spec"]["replicas"] = 3
+    say(
+        shop.add(INFRASTRUCTURE, "VSphereMachine", NAME),
+        "VMProvisioned",
+        False,
+        "CloningFailed",
+        "unable to find template",
+    )
+    assert shop.patterns() == []
+
+
+def test_a_machine_that_waits_for_its_bootstrap_data_is_not_the_providers_fault():
+    shop = Shop()
+    machine = shop.machine(NAME, 30, OLD)
+    machine["status"] |= {"bootstrapReady": False, "phase": "Pending"}
+    say(
+        machine, "BootstrapReady", False, "DataSecretGenerationFailed", "secret not found", severity="Warning"
+    )
+    assert "DataSecretGenerationFailed" in shop.only("no-progress").summary
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        (
+            '[discovery] could not find a JWS signature in the cluster-info ConfigMap for token ID "abcdef"',
+            "token",
+        ),
+        (
+            "error execution phase preflight: unable to fetch the kubeadm-config ConfigMap: no kind "
+            '"ClusterConfiguration" is registered for version "kubeadm.k8s.io/v1beta3"',
+            "too old",
+        ),
+    ],
+)
+def test_a_node_that_never_joins_gets_its_cause_from_its_log(line, words):
+    shop = Shop()
+    shop.booted(NAME, 30, OLD)
+    assert shop.only("node-never-joined").confidence == "suspected"
+    shop.log(NAME, line, line)
+    finding = shop.only("node-never-joined")
+    assert (words in finding.summary, finding.confidence) == (True, "confirmed")
+    assert [finding.pattern for finding in from_log(line, line)] == ["node-never-joined"]
+
+
+def test_a_phase_that_the_wrapper_script_will_try_again():
+    shop = Shop()
+    shop.booted(NAME, 2, OLD)
+    shop.log(NAME, "+++ running 'kubeadm join phase preflight'", "error execution phase preflight: timed out")
+    assert shop.patterns() == []
+    shop.log(NAME, "!!! fatal error, exiting")
+    shop.only("node-never-joined")
+
+
+def test_a_control_plane_machine_whose_node_is_missing():
+    shop = Shop()
+    shop.joining()
+    shop.objects.remove(shop.find("Node", "shop-cp-new"))
+    shop.only("node-never-joined")
+
+
+@pytest.mark.parametrize(("minutes", "expected"), [(30, ["provider-id-missing"]), (1, [])])
+def test_a_ready_node_with_no_provider_id(minutes, expected):
+    shop = Shop()
+    shop.machine(NAME, minutes + 3, OLD)
+    shop.node(NAME, minutes)["spec"] = {}
+    assert shop.patterns() == expected
+
+
+def without_network(minutes=30):
+    shop = Shop()
+    shop.registered(NAME, minutes, OLD)
+    say(shop.find("Node", NAME), "Ready", False, "KubeletNotReady", NO_NETWORK, minutes)
+    return shop
+
+
+def test_every_new_node_lacks_its_network_for_a_while():
+    assert without_network(minutes=2).patterns() == []
+    without_network().only("cni-not-ready")
+
+
+def test_a_node_that_can_pull_no_image_is_no_lost_vip_and_no_expired_certificate():
+    shop = without_network()
+    shop.use_kube_vip()
+    for name in ("antrea-agent-a", f"kube-vip-{NAME}", "vsphere-cpi-a"):
+        shop.fail(shop.pod(name, NAME, "kube-system", "DaemonSet"), "ImagePullBackOff")
+    message = "Failed to pull image: x509: certificate signed by unknown authority"
+    shop.event("Pod", "antrea-agent-a", "Failed", message, namespace="kube-system")
+    finding = shop.only("cni-not-ready")
+    assert "antrea-agent-a is ImagePullBackOff" in finding.summary
+    assert any("unknown authority" in evidence.text for evidence in finding.evidence)
+
+
+def replace_twice(shop):
+    for name, minutes in (("shop-md-0-first", 55), ("shop-md-0-second", 32)):
+        shop.event(
+            "Machine",
+            name,
+            "MachineMarkedUnhealthy",
+            "Machine has been marked as unhealthy",
+            minutes,
+            minutes,
+        )
+
+
+def test_a_webhook_is_the_one_cause_of_a_missing_network_and_a_loop():
+    shop = without_network()
+    replace_twice(shop)
+    message = 'Error creating: failed calling webhook "mutate.guard.example": no endpoints available for service "guard"'
+    shop.event("DaemonSet", "antrea-agent", "FailedCreate", message, namespace="kube-system")
+    finding = shop.only("webhook-blocks-pods")
+    assert finding.subject == "Webhook/mutate.guard.example"
+    assert {"symptom: cni-not-ready", "symptom: remediation-loop"} <= {e.source for e in finding.evidence}
+    assert [f.pattern for f in from_log(message, stream=Stream.CONTAINER)] == ["webhook-blocks-pods"]
+
+
+def test_a_webhook_is_suspected_when_the_cni_pod_was_never_created():
+    shop = without_network()
+    agents = shop.add("apps/v1", "DaemonSet", "antrea-agent", "kube-system")
+    agents["status"] = {"desiredNumberScheduled": 6, "currentNumberScheduled": 5}
+    hook = {"name": "guard.example", "rules": [{"operations": ["CREATE"], "resources": ["pods"]}]}
+    shop.add(
+        "admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", "guard", "", webhooks=[hook]
+    )
+    assert shop.only("webhook-blocks-pods").confidence == "suspected"
+    hook["failurePolicy"] = "Ignore"
+    shop.only("cni-not-ready")
+
+
+def test_a_webhook_that_denies_an_applications_pods_is_none_of_our_business():
+    shop = Shop()
+    message = 'Error creating: admission webhook "guard.example" denied the request'
+    shop.event("ReplicaSet", "web", "FailedCreate", message, namespace="default")
+    assert shop.patterns() == []
+
+
+def test_slow_workers_that_are_replaced_again_and_again():
+    shop = Shop()
+    shop.booted(NAME, 9, OLD)
+    replace_twice(shop)
+    shop.only("remediation-loop")
+
+
+def test_two_repairs_with_a_healthy_machine_between_them_are_no_loop():
+    shop = Shop()
+    shop.running("shop-md-0-repaired", 50)
+    shop.booted(NAME, 2, OLD)
+    replace_twice(shop)
+    assert shop.patterns() == []
+
+
+@pytest.mark.parametrize(
+    ("message", "expected"),
+    [
+        (
+            "KCP can't remediate this machine because this could result in etcd loosing quorum",
+            "remediation-blocked",
+        ),
+        ("", "node-never-joined"),
+    ],
+)
+def test_kcp_refuses_to_replace_a_machine_that_never_joined(message, expected):
+    shop = Shop(control_planes=2)
+    say(shop.booted("shop-cp-new", 150, OLD), "OwnerRemediated", False, "WaitingForRemediation", message)
+    shop.only(expected)
+
+
+def test_a_health_check_that_has_hit_its_limit():
+    shop = Shop()
+    check = say(
+        shop.add(f"{CAPI}/v1beta1", "MachineHealthCheck", "shop-all"),
+        "RemediationAllowed",
+        False,
+        "TooManyUnhealthy",
+    )
+    assert shop.patterns() == []
+    say(shop.find("Node", "shop-md-0-old0"), "Ready", "Unknown")
+    assert shop.only("remediation-blocked").subject == f"MachineHealthCheck/{check['metadata']['name']}"
+    assert shop.diagnose().state == "degraded"
+
+
+@pytest.mark.parametrize(
+    ("back_off", "minutes", "expected"),
+    [
+        ("20s", 30, ["control-plane-pod-crashing"]),
+        ("5m0s", 1, ["control-plane-pod-crashing"]),
+        ("10s", 1, []),
+    ],
+)
+def test_an_api_server_that_crashes(back_off, minutes, expected):
+    shop = Shop()
+    pod = shop.find("Pod", "kube-apiserver-shop-cp-old1")
+    shop.fail(
+        pod, "CrashLoopBackOff", f"back-off {back_off} restarting failed container", minutes, restarts=9
+    )
+    assert shop.patterns() == expected
+
+
+def test_a_passing_line_counts_in_a_log_alone_only_if_it_goes_on_to_the_end():
+    assert [f.pattern for f in from_log(*[NO_NETWORK] * 10, stream=Stream.KUBELET, minutes=20)] == [
+        "cni-not-ready"
+    ]
+    assert from_log(NO_NETWORK, NO_NETWORK, "all is well", stream=Stream.KUBELET, minutes=3000) == ()
+
+
+@pytest.mark.parametrize(
+    ("line", "stream", "words"),
+    [
+        (
+            "Cloud-init finished. Datasource DataSourceNone. Up 130 seconds",
+            Stream.CLOUD_INIT,
+            "bootstrap data",
+        ),
+        ("failed to run Kubelet: running with swap on is not supported", Stream.KUBELET, "swap"),
+        ('"Unable to register node with API server" err="i/o timeout"', Stream.KUBELET, "register"),
+        ("failed to run Kubelet: failed to load Kubelet config file", Stream.KUBELET, "joined the cluster."),
+    ],
+)
+def test_causes_that_kubeadm_never_prints(line, stream, words):
+    shop = Shop()
+    shop.booted(NAME, 30, OLD)
+    shop.log(NAME, line, stream=stream)
+    assert words in shop.only("node-never-joined").summary
