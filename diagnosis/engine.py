@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from diagnosis.framework.memory import Memory, Onsets
-from diagnosis.framework.pattern import Case, Pattern, Wants
+from diagnosis.framework.pattern import Pattern, PatternContext, Wants
 from diagnosis.framework.root_cause import fold
 from diagnosis.model.findings import Evidence, Finding, State
 from diagnosis.model.meta import Kind
@@ -66,7 +66,7 @@ def diagnose(snapshot: Snapshot, memory: Memory, now: datetime, rules: Rules) ->
     # Until the first lists are in, a rollout's last step or a stall's true cause may be in the next page.
     for pattern in () if management.state is SourceState.CONNECTING else rules.patterns:
         patience = pattern.patience if rules.grace is None else rules.grace
-        case = Case(
+        case = PatternContext(
             fresh,
             progress,
             as_of,

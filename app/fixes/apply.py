@@ -6,15 +6,15 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from time import monotonic
 
-from app.fixes.audit import Intent, Result
-from app.fixes.cluster_access import Links
+from app.fixes.audit import Intent, WriteResult
+from app.fixes.cluster_access import ClusterAccess
 from app.fixes.progress import Halt, Journal
 from app.fixes.writer import ReplyLost, Writer, explain
 from collectors.errors import Unavailable
 from collectors.kube.errors import ApiError
 from diagnosis.fixes import commands
 from diagnosis.fixes.actions import Create, Write, is_made, is_untouched, uid_of
-from diagnosis.fixes.preview import Preview, Verdict, describe
+from diagnosis.fixes.preview import FixStatus, Preview, describe
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,7 +35,7 @@ class Pace:
 
 @dataclass(frozen=True)
 class Applier:
-    links: Links
+    links: ClusterAccess
     writer: Writer
     journal: Journal
     preview: Preview
@@ -48,21 +48,23 @@ class Applier:
         except ReplyLost as lost:
             if not await self.look_up(lost, lambda: self._has_landed(write)):
                 raise Halt(
-                    Verdict.FAILED, f"{lost} The object is unchanged. Nothing was sent again."
+                    FixStatus.FAILED, f"{lost} The object is unchanged. Nothing was sent again."
                 ) from lost
         except Unavailable as error:
-            self.journal.settle(Result.NOT_APPLIED, explain(error))
+            self.journal.settle(WriteResult.NOT_APPLIED, explain(error))
             if (
                 isinstance(error, ApiError)
                 and error.status in (404, 409, 422)
                 and await self._has_moved(write)
             ):
                 raise Halt(
-                    Verdict.REFUSED, f"{write.target} changed at the last moment. Preview it again."
+                    FixStatus.REFUSED, f"{write.target} changed at the last moment. Preview it again."
                 ) from error
-            raise Halt(Verdict.FAILED, explain(error)) from error
+            raise Halt(FixStatus.FAILED, explain(error)) from error
         else:
-            self.journal.settle(Result.APPLIED, uid=uid_of(document) if isinstance(write, Create) else "")
+            self.journal.settle(
+                WriteResult.APPLIED, uid=uid_of(document) if isinstance(write, Create) else ""
+            )
 
     async def look_up(self, lost: ReplyLost, has_landed: Callable[[], Awaitable[bool | None]]) -> bool:
         """Settles a write whose reply was lost, or halts if nobody can say what came of it."""
@@ -76,13 +78,14 @@ class Applier:
             if not landed:
                 await asyncio.sleep(self.pace.poll)
         if landed is None:
-            self.journal.settle(Result.UNKNOWN, "The reply was lost, and looking did not settle it.")
+            self.journal.settle(WriteResult.UNKNOWN, "The reply was lost, and looking did not settle it.")
             raise Halt(
-                Verdict.UNKNOWN,
+                FixStatus.UNKNOWN,
                 f"{lost} Nothing was sent again. Look at the object before you repeat the fix.",
             )
         self.journal.settle(
-            Result.APPLIED if landed else Result.NOT_APPLIED, "The reply was lost, so it was looked up."
+            WriteResult.APPLIED if landed else WriteResult.NOT_APPLIED,
+            "The reply was lost, so it was looked up.",
         )
         return landed
 

@@ -17,13 +17,13 @@ from collectors.errors import UserError
 from collectors.xdg import state_folder
 from diagnosis.fixes.actions import Target
 from diagnosis.fixes.changes import Change
-from diagnosis.fixes.plan import Made, Request
-from diagnosis.fixes.preview import Verdict
+from diagnosis.fixes.plan import AppliedChange, Request
+from diagnosis.fixes.preview import FixStatus
 
 VERSION = 1
 
 
-class Result(StrEnum):
+class WriteResult(StrEnum):
     APPLIED = "applied"
     NOT_APPLIED = "not applied"
     UNKNOWN = "unknown"
@@ -42,7 +42,7 @@ class Intent(Struct, frozen=True, kw_only=True, omit_defaults=True):
     undoable: bool = False
 
 
-class Line(Struct, frozen=True, kw_only=True, omit_defaults=True):
+class AuditLine(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Holds one of `write`, `result` (of the write before it) and `outcome`."""
 
     version: int
@@ -55,8 +55,8 @@ class Line(Struct, frozen=True, kw_only=True, omit_defaults=True):
     fix: str
     undoes: str = ""
     write: Intent | None = None
-    result: Result | None = None
-    outcome: Verdict | None = None
+    result: WriteResult | None = None
+    outcome: FixStatus | None = None
     # Of the object that a write created.
     uid: str = ""
     detail: str = ""
@@ -70,28 +70,30 @@ class _Versioned(Struct):
 class Attempt:
     intent: Intent
     # It stays unknown when the program was killed before the reply.
-    result: Result = Result.UNKNOWN
+    result: WriteResult = WriteResult.UNKNOWN
     detail: str = ""
     created_uid: str = ""
 
 
 @dataclass
-class Entry:
+class AuditRecord:
     """One fix or undo, gathered from its lines."""
 
-    head: Line
+    head: AuditLine
     attempts: list[Attempt] = field(default_factory=list)
-    outcome: Verdict | None = None
+    outcome: FixStatus | None = None
     summary: str = ""
     undone: bool = False
 
     @property
-    def made(self) -> tuple[Made, ...]:
+    def made(self) -> tuple[AppliedChange, ...]:
         """A write of unknown result counts, since an undo first looks at what is there."""
         return tuple(
-            Made(intent.target, intent.uid or attempt.created_uid, intent.changes, intent.subresource)
+            AppliedChange(
+                intent.target, intent.uid or attempt.created_uid, intent.changes, intent.subresource
+            )
             for attempt in self.attempts
-            if (intent := attempt.intent).undoable and attempt.result is not Result.NOT_APPLIED
+            if (intent := attempt.intent).undoable and attempt.result is not WriteResult.NOT_APPLIED
         )
 
     @property
@@ -104,9 +106,9 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class History:
+class AuditHistory:
     # Newest first.
-    entries: list[Entry]
+    entries: list[AuditRecord]
     # The numbers of lines that could not be read, such as one cut short by a crash.
     damaged: list[int]
 
@@ -115,7 +117,7 @@ class AuditLog:
     def __init__(self, settings: Settings) -> None:
         self.path: Path = settings.audit_log or state_folder() / "audit.jsonl"
 
-    def append(self, line: Line) -> None:
+    def append(self, line: AuditLine) -> None:
         """Returns only once the line is on disk. Raises OSError otherwise."""
         self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         descriptor = os.open(self.path, os.O_RDWR | os.O_APPEND | os.O_CREAT | os.O_NONBLOCK, 0o600)
@@ -137,18 +139,18 @@ class AuditLog:
             return None
         return status.st_size, status.st_mtime_ns
 
-    def read(self) -> History:
-        entries: dict[str, Entry] = {}
+    def read(self) -> AuditHistory:
+        entries: dict[str, AuditRecord] = {}
         damaged = []
         for number, text in self._texts():
             try:
                 self._check_version(text, number)
-                line = msgspec.json.decode(text, type=Line)
+                line = msgspec.json.decode(text, type=AuditLine)
             except (ValueError, RecursionError):
                 damaged.append(number)
             else:
                 gather(entries, line)
-        return History(list(reversed(entries.values())), damaged)
+        return AuditHistory(list(reversed(entries.values())), damaged)
 
     def _texts(self) -> Iterator[tuple[int, bytes]]:
         try:
@@ -175,15 +177,15 @@ def local_user() -> str:
     return f"{name}@{socket.gethostname()}{f' (sudo by {behind})' if behind else ''}"
 
 
-def gather(entries: dict[str, Entry], line: Line) -> None:
-    entry = entries.setdefault(line.id, Entry(line))
+def gather(entries: dict[str, AuditRecord], line: AuditLine) -> None:
+    entry = entries.setdefault(line.id, AuditRecord(line))
     if line.write:
         entry.attempts.append(Attempt(line.write))
     elif line.result and entry.attempts:
         entry.attempts[-1] = Attempt(entry.attempts[-1].intent, line.result, line.detail, line.uid)
     elif line.outcome:
         entry.outcome, entry.summary = line.outcome, line.detail
-        if line.outcome is Verdict.UNDONE and line.undoes in entries:
+        if line.outcome is FixStatus.UNDONE and line.undoes in entries:
             entries[line.undoes].undone = True
 
 

@@ -14,8 +14,8 @@ from collectors.kube.connection import Connection
 from collectors.kube.errors import ApiError
 from diagnosis.fixes.actions import Restart, Target, uid_of
 from diagnosis.fixes.changes import Json
-from diagnosis.fixes.plan import Request, Survey, Unread
-from diagnosis.fixes.preview import Door
+from diagnosis.fixes.plan import FixContext, NeedsRead, Request
+from diagnosis.fixes.preview import Route
 from diagnosis.model.meta import ClusterKey
 from diagnosis.model.probes import Answer, Probe, ProbeKind
 from diagnosis.model.sources import MANAGEMENT, SourceState
@@ -23,7 +23,7 @@ from diagnosis.view import View
 
 if TYPE_CHECKING:
     from collectors.live.feed import LiveFeed
-    from collectors.ssh.connection import Link
+    from collectors.ssh.connection import SshConnection
 
 T = TypeVar("T")
 
@@ -31,7 +31,7 @@ T = TypeVar("T")
 WAKING_SECONDS = 15
 
 
-class Links:
+class ClusterAccess:
     def __init__(self, session: Session, cluster: ClusterKey) -> None:
         self.session = session
         self._cluster = cluster
@@ -49,7 +49,9 @@ class Links:
 
         await self.session.until(awake, WAKING_SECONDS)
 
-    async def survey(self, planner: Callable[[Survey], T], request: Request, at: datetime | None = None) -> T:
+    async def survey(
+        self, planner: Callable[[FixContext], T], request: Request, at: datetime | None = None
+    ) -> T:
         """Runs a pure planner, reading whatever it asks for until it has its answer."""
         objects: dict[Target, Json | str | None] = {}
         answers: dict[Probe, Answer] = {}
@@ -66,8 +68,8 @@ class Links:
 
         while view := self.view():
             try:
-                return planner(Survey(request, view.snapshot, at or self.session.now(), objects, answers))
-            except Unread as unread:
+                return planner(FixContext(request, view.snapshot, at or self.session.now(), objects, answers))
+            except NeedsRead as unread:
                 await asyncio.gather(*map(fetch, unread.wanted))
         raise Unavailable(f"{self._cluster} is no longer in view.")
 
@@ -98,15 +100,15 @@ class Links:
         return await self._feed.node_connection(self._cluster, restart.machine)
 
     @contextlib.asynccontextmanager
-    async def node(self, restart: Restart) -> AsyncIterator["Link"]:
+    async def node(self, restart: Restart) -> AsyncIterator["SshConnection"]:
         async with self._feed.nodes.borrow(self._cluster, restart.machine) as link:
             if restart.machine_uid and link.target.uid != restart.machine_uid:
                 raise Unavailable(f"Machine {restart.machine} has been replaced since the preview.")
             yield link
 
-    async def ssh_door(self, restart: Restart) -> Door:
+    async def ssh_door(self, restart: Restart) -> Route:
         async with self.node(restart) as link:
-            return Door(f"ssh://{restart.address}", link.user, tuple(shlex.split(link.ssh_words)[1:]))
+            return Route(f"ssh://{restart.address}", link.user, tuple(shlex.split(link.ssh_words)[1:]))
 
     def kubectl_flags(self, connection: Connection) -> tuple[str, ...]:
         """Always a context, so that a copied command cannot land on whichever cluster is current."""

@@ -2,19 +2,19 @@
 
 import asyncio
 
-from app.fixes.cluster_access import Links
+from app.fixes.cluster_access import ClusterAccess
 from app.fixes.writer import ReplyLost, Writer, explain
 from collectors.errors import Unavailable
 from collectors.kube.connection import Connection
 from diagnosis.fixes.actions import Create, Restart, Write, is_made
-from diagnosis.fixes.plan import Plan, Refusal
-from diagnosis.fixes.preview import Door, node_door
+from diagnosis.fixes.plan import FixPlan, Refusal
+from diagnosis.fixes.preview import Route, node_door
 
 NOT_SENT = "Not sent, since this session is read-only."
 
 
-async def doors(links: Links, writer: Writer | None, plan: Plan) -> dict[str, Door]:
-    found: dict[str, Door] = {}
+async def doors(links: ClusterAccess, writer: Writer | None, plan: FixPlan) -> dict[str, Route]:
+    found: dict[str, Route] = {}
     for api in dict.fromkeys(write.target.api for write in plan.writes):
         found[api] = await _door(links, writer, await links.connection(api))
     uids = await asyncio.gather(*map(links.mirror_pod_uid, plan.restarts))
@@ -26,7 +26,7 @@ async def doors(links: Links, writer: Writer | None, plan: Plan) -> dict[str, Do
     return found
 
 
-async def dry_run(links: Links, writer: Writer | None, plan: Plan) -> str:
+async def dry_run(links: ClusterAccess, writer: Writer | None, plan: FixPlan) -> str:
     """Says what the server made of it, or refuses."""
     if writer is None:
         return NOT_SENT
@@ -38,12 +38,12 @@ async def dry_run(links: Links, writer: Writer | None, plan: Plan) -> str:
     return f"{hold}{await _try_delete(links, writer, plan.restarts[0])} crictl has no dry run."
 
 
-async def _door(links: Links, writer: Writer | None, connection: Connection) -> Door:
+async def _door(links: ClusterAccess, writer: Writer | None, connection: Connection) -> Route:
     name = await writer.user_name(connection) if writer else ""
-    return Door(connection.server, name or connection.identity, links.kubectl_flags(connection))
+    return Route(connection.server, name or connection.identity, links.kubectl_flags(connection))
 
 
-async def _try_write(writer: Writer, plan: Plan, write: Write) -> None:
+async def _try_write(writer: Writer, plan: FixPlan, write: Write) -> None:
     try:
         document = await writer.write(write, dry_run=True)
     except (Unavailable, ReplyLost) as error:
@@ -55,7 +55,7 @@ async def _try_write(writer: Writer, plan: Plan, write: Write) -> None:
         )
 
 
-async def _try_delete(links: Links, writer: Writer, restart: Restart) -> str:
+async def _try_delete(links: ClusterAccess, writer: Writer, restart: Restart) -> str:
     uid = await links.mirror_pod_uid(restart)
     if not uid:
         return "The first node's API does not answer, or has no pod to delete."

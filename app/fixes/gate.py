@@ -11,8 +11,8 @@ from time import monotonic
 from app.fixes import dry_run as rehearsal
 from app.fixes.allowlist import OutOfBounds
 from app.fixes.apply import Applier, Pace
-from app.fixes.audit import AuditLog, Result
-from app.fixes.cluster_access import Links
+from app.fixes.audit import AuditLog, WriteResult
+from app.fixes.cluster_access import ClusterAccess
 from app.fixes.progress import Halt, Journal
 from app.fixes.restart import Restarter
 from app.fixes.verify import verify
@@ -21,8 +21,8 @@ from app.session.session import Mode, Session
 from collectors.errors import Unavailable, UserError
 from diagnosis.fixes.catalogue import FIXES
 from diagnosis.fixes.eligibility import difference, finding_for, plan_for
-from diagnosis.fixes.plan import ChoiceNeeded, Plan, Refusal, Request
-from diagnosis.fixes.preview import Outcome, Preview, Verdict, describe
+from diagnosis.fixes.plan import ChoiceNeeded, FixPlan, Refusal, Request
+from diagnosis.fixes.preview import FixResult, FixStatus, Preview, describe
 from diagnosis.model.meta import ClusterKey
 from diagnosis.view import View
 
@@ -36,7 +36,7 @@ _writing: set[tuple[Session, ClusterKey]] = set()
 class Gate:
     def __init__(self, session: Session, cluster: ClusterKey, pace: Pace | None = None) -> None:
         self._session, self._cluster, self._pace = session, cluster, pace or Pace()
-        self._links = Links(session, cluster)
+        self._links = ClusterAccess(session, cluster)
         self._writer = Writer(self._links) if session.can_write else None
         self._spent: list[Preview] = []
 
@@ -64,38 +64,40 @@ class Gate:
         except Exception as error:
             return replace(preview, problem=_reason(error))
 
-    async def apply(self, preview: Preview, timeout: float, tell: Callable[[str], None]) -> Outcome:
+    async def apply(self, preview: Preview, timeout: float, tell: Callable[[str], None]) -> FixResult:
         """The caller has the user's confirmation of this very preview, which serves once.
 
         Cancelling it ends it too with an outcome, which says what had been done by then.
         """
         if self._writer is None or not preview.confirmable:
-            return Outcome(Verdict.REFUSED, preview.problem or READ_ONLY)
+            return FixResult(FixStatus.REFUSED, preview.problem or READ_ONLY)
         if any(preview is spent for spent in self._spent):
-            return Outcome(Verdict.REFUSED, "This preview has been used. Preview the fix again.")
+            return FixResult(FixStatus.REFUSED, "This preview has been used. Preview the fix again.")
         self._spent.append(preview)
         journal = Journal(self._session, preview, tell)
         applier = Applier(self._links, self._writer, journal, preview, self._pace)
         try:
             outcome = await self._carry_out(applier, monotonic() + timeout)
         except asyncio.CancelledError:
-            waiting = Halt(Verdict.PENDING, "Stopped before a cure was seen.")
+            waiting = Halt(FixStatus.PENDING, "Stopped before a cure was seen.")
             outcome = _halted(
                 applier,
-                waiting if journal.all_taken else Halt(Verdict.PARTIAL, "Stopped before the last step."),
+                waiting if journal.all_taken else Halt(FixStatus.PARTIAL, "Stopped before the last step."),
             )
         except Halt as halt:
             outcome = _halted(applier, halt)
         except Exception as error:
             expected = isinstance(error, Refusal | Unavailable | OutOfBounds)
-            outcome = _halted(applier, Halt(Verdict.REFUSED if expected else Verdict.FAILED, _reason(error)))
+            outcome = _halted(
+                applier, Halt(FixStatus.REFUSED if expected else FixStatus.FAILED, _reason(error))
+            )
         if preview.request.hold and preview.plan and preview.plan.writes and journal.done:
             outcome = replace(
                 outcome, summary=f"{outcome.summary} Remediation is on hold until you undo this fix."
             )
         return journal.close(outcome)
 
-    async def _carry_out(self, applier: Applier, deadline: float) -> Outcome:
+    async def _carry_out(self, applier: Applier, deadline: float) -> FixResult:
         preview = applier.preview
         with _sole_writer(self._session, self._cluster):
             _, plan = await self._plan(preview.request, preview.at)
@@ -107,12 +109,12 @@ class Gate:
                 await Restarter(applier).run(plan.restarts, deadline)
         applier.journal.all_taken = True
         if preview.request.undoes:
-            return Outcome(Verdict.UNDONE, f"Done: {'; '.join(applier.journal.done)}.")
+            return FixResult(FixStatus.UNDONE, f"Done: {'; '.join(applier.journal.done)}.")
         if not applier.journal.done:
             raise Refusal("The cluster moved on by itself before any step was due.")
         return await verify(self._links, preview, plan, deadline, self._pace, applier.journal.tell)
 
-    async def _plan(self, request: Request, at: datetime) -> tuple[Request, Plan]:
+    async def _plan(self, request: Request, at: datetime) -> tuple[Request, FixPlan]:
         fix = FIXES[request.fix]
         if request.undoes:
             return request, await self._links.survey(lambda survey: plan_for(fix, survey, None), request, at)
@@ -128,7 +130,7 @@ class Gate:
             return view
         raise Refusal(f"{self._cluster} is no longer in view.")
 
-    def _relapse(self, plan: Plan) -> str:
+    def _relapse(self, plan: FixPlan) -> str:
         """Says so if we made this very change before, and it was not we who took it back."""
         try:
             entries = AuditLog(self._session.settings).read().entries
@@ -136,7 +138,9 @@ class Gate:
             return ""
         wanted = [(patch.uid, patch.edits) for patch in plan.patches if patch.lasting]
         for entry in entries:
-            made = [(a.intent.uid, a.intent.changes) for a in entry.attempts if a.result is Result.APPLIED]
+            made = [
+                (a.intent.uid, a.intent.changes) for a in entry.attempts if a.result is WriteResult.APPLIED
+            ]
             if not entry.undone and not entry.head.undoes and any(write in wanted for write in made):
                 return (
                     f"This change was made at {entry.head.at:%Y-%m-%d %H:%M} UTC, and an operator or a "
@@ -157,18 +161,18 @@ def _sole_writer(session: Session, cluster: ClusterKey) -> Iterator[None]:
         _writing.remove((session, cluster))
 
 
-def _halted(applier: Applier, halt: Halt) -> Outcome:
+def _halted(applier: Applier, halt: Halt) -> FixResult:
     """Accounts for every step, so that nothing is half done without the user being told."""
     journal, plan = applier.journal, applier.preview.plan
     if not journal.done and not journal.in_doubt:
-        failed = halt.verdict is Verdict.FAILED
-        return Outcome(Verdict.FAILED if failed else Verdict.REFUSED, f"{halt} Nothing was changed.")
+        failed = halt.verdict is FixStatus.FAILED
+        return FixResult(FixStatus.FAILED if failed else FixStatus.REFUSED, f"{halt} Nothing was changed.")
     writes = map(describe, plan.writes if plan else ())
     left = [write for write in writes if write not in (*journal.done, journal.in_doubt)]
     parts = (("Done", journal.done), ("Sent, with no known result", [journal.in_doubt]), ("Not done", left))
     account = " ".join(f"{label}: {'; '.join(steps)}." for label, steps in parts if any(steps))
-    verdict = Verdict.PENDING if halt.verdict is Verdict.PENDING and not left else Verdict.PARTIAL
-    return Outcome(Verdict.UNKNOWN if journal.in_doubt else verdict, f"{halt} {account}")
+    verdict = FixStatus.PENDING if halt.verdict is FixStatus.PENDING and not left else FixStatus.PARTIAL
+    return FixResult(FixStatus.UNKNOWN if journal.in_doubt else verdict, f"{halt} {account}")
 
 
 def _reason(error: Exception) -> str:

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from app.fixes.audit import VERSION, AuditLog, Entry, Intent, Line, Result, gather, local_user
+from app.fixes.audit import VERSION, AuditLine, AuditLog, AuditRecord, Intent, WriteResult, gather, local_user
 from app.session.session import Session
 from collectors.store.updates import FixMade
-from diagnosis.fixes.preview import Outcome, Preview, Verdict
+from diagnosis.fixes.preview import FixResult, FixStatus, Preview
 from diagnosis.model.snapshot import FixNote
 from diagnosis.text.sanitize import one_line
 
@@ -16,7 +16,7 @@ from diagnosis.text.sanitize import one_line
 class Halt(Exception):
     """No further step may be taken."""
 
-    def __init__(self, verdict: Verdict, reason: str) -> None:
+    def __init__(self, verdict: FixStatus, reason: str) -> None:
         super().__init__(reason)
         self.verdict = verdict
 
@@ -32,32 +32,34 @@ class Journal:
         self.in_doubt = ""
         self._session, self._preview = session, preview
         self._log = AuditLog(session.settings)
-        self._entries: dict[str, Entry] = {}
+        self._entries: dict[str, AuditRecord] = {}
 
     def intend(self, what: str, intent: Intent) -> None:
         try:
             self._append(write=intent)
         except OSError as error:
             raise Halt(
-                Verdict.REFUSED,
+                FixStatus.REFUSED,
                 f"The audit log {self._log.path} cannot be written ({error.strerror}), and no write is made "
                 "without it. Mend that, or set XDG_STATE_HOME to a folder that can be written.",
             ) from error
         self.in_doubt = what
 
-    def settle(self, result: Result, detail: str = "", uid: str = "") -> None:
+    def settle(self, result: WriteResult, detail: str = "", uid: str = "") -> None:
         what = self.in_doubt
-        if result is not Result.UNKNOWN:
+        if result is not WriteResult.UNKNOWN:
             self.in_doubt = ""
-        if result is Result.APPLIED:
+        if result is WriteResult.APPLIED:
             self.done.append(what)
         self._append_if_possible(result=result, detail=one_line(detail), uid=uid)
-        heading = {Result.APPLIED: "Done", Result.NOT_APPLIED: "Not done", Result.UNKNOWN: "Not known"}[
-            result
-        ]
+        heading = {
+            WriteResult.APPLIED: "Done",
+            WriteResult.NOT_APPLIED: "Not done",
+            WriteResult.UNKNOWN: "Not known",
+        }[result]
         self.tell(f"{heading}: {what}. {detail}".rstrip())
 
-    def close(self, outcome: Outcome) -> Outcome:
+    def close(self, outcome: FixResult) -> FixResult:
         if not self._entries:
             return outcome
         summary, request = one_line(outcome.summary), self._preview.request
@@ -75,7 +77,7 @@ class Journal:
 
     def _append(self, **content: Any) -> None:
         preview = self._preview
-        line = Line(
+        line = AuditLine(
             version=VERSION,
             at=self._session.now(),
             id=self.id,

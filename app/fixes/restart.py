@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from time import monotonic
 
 from app.fixes.apply import Applier
-from app.fixes.audit import Intent, Result
+from app.fixes.audit import Intent, WriteResult
 from app.fixes.progress import Halt
 from app.fixes.writer import ReplyLost, explain
 from collectors.errors import Unavailable
@@ -14,7 +14,7 @@ from diagnosis.fixes.actions import Restart, Target, uid_of
 from diagnosis.fixes.changes import Change
 from diagnosis.fixes.kube_vip import checked_quorum
 from diagnosis.fixes.plan import Refusal
-from diagnosis.fixes.preview import Verdict, node_door
+from diagnosis.fixes.preview import FixStatus, node_door
 from diagnosis.model.probes import ApiHealth, Containers, ProbeKind
 from diagnosis.text.format import listed
 
@@ -33,13 +33,13 @@ class Restarter:
                 self._journal.tell(f"The VIP answers. Left alone: {rest}.")
                 return
             if index and monotonic() >= deadline:
-                raise Halt(Verdict.PENDING, f"Time ran out with the VIP still silent. Left alone: {rest}.")
+                raise Halt(FixStatus.PENDING, f"Time ran out with the VIP still silent. Left alone: {rest}.")
             try:
                 if index:
                     await self._links.survey(checked_quorum, self._applier.preview.request)
                 await self._restart(restart, patience)
             except (Refusal, Unavailable) as error:
-                raise Halt(Verdict.FAILED, f"{error} No further node was touched.") from error
+                raise Halt(FixStatus.FAILED, f"{error} No further node was touched.") from error
 
     async def _restart(self, restart: Restart, patience: float) -> None:
         if await self._container(restart) == restart.container and await self._delete_pod(restart):
@@ -53,7 +53,7 @@ class Restarter:
         self._journal.tell(f"Waiting up to {patience:.0f}s for the VIP to answer.")
         if not await self._wait(restart, patience) and not await self._container(restart):
             raise Halt(
-                Verdict.PENDING,
+                FixStatus.PENDING,
                 f"The kubelet on {restart.machine} has not started kube-vip again, so no further node was "
                 "touched. Read that kubelet's log.",
             )
@@ -85,9 +85,9 @@ class Restarter:
         except ReplyLost as lost:
             return await self._applier.look_up(lost, has_gone)
         except Unavailable as error:
-            self._journal.settle(Result.NOT_APPLIED, explain(error))
+            self._journal.settle(WriteResult.NOT_APPLIED, explain(error))
             return False
-        self._journal.settle(Result.APPLIED)
+        self._journal.settle(WriteResult.APPLIED)
         return True
 
     async def _stop_container(self, restart: Restart) -> None:
@@ -114,10 +114,10 @@ class Restarter:
             if not await self._applier.look_up(lost, has_stopped):
                 raise Unavailable(f"{lost} The container still runs, and nothing was sent again.") from lost
         except Unavailable as error:
-            self._journal.settle(Result.NOT_APPLIED, str(error))
+            self._journal.settle(WriteResult.NOT_APPLIED, str(error))
             raise
         else:
-            self._journal.settle(Result.APPLIED)
+            self._journal.settle(WriteResult.APPLIED)
 
     async def _wait(self, restart: Restart, seconds: float, *, for_new_container: bool = False) -> bool:
         deadline = monotonic() + seconds

@@ -6,18 +6,23 @@ from collections.abc import Callable
 from time import monotonic
 
 from app.fixes.apply import Pace
-from app.fixes.cluster_access import Links
+from app.fixes.cluster_access import ClusterAccess
 from collectors.errors import Unavailable
 from diagnosis.fixes.actions import Restart
 from diagnosis.fixes.changes import holds, value_at
-from diagnosis.fixes.plan import Plan
-from diagnosis.fixes.preview import Outcome, Preview, Verdict
+from diagnosis.fixes.plan import FixPlan
+from diagnosis.fixes.preview import FixResult, FixStatus, Preview
 from diagnosis.model.probes import Probe
 
 
 async def verify(
-    links: Links, preview: Preview, plan: Plan, deadline: float, pace: Pace, tell: Callable[[str], None]
-) -> Outcome:
+    links: ClusterAccess,
+    preview: Preview,
+    plan: FixPlan,
+    deadline: float,
+    pace: Pace,
+    tell: Callable[[str], None],
+) -> FixResult:
     probing = [asyncio.create_task(_keep_probing(links, probe, pace)) for probe in plan.probes]
     told, reread_at = "", monotonic() + pace.reread
     try:
@@ -27,12 +32,14 @@ async def verify(
             if not awaited or late or monotonic() >= reread_at:
                 reread_at = monotonic() + pace.reread
                 if reversal := await _reversal(links, plan, exactly=not awaited):
-                    return Outcome(Verdict.REVERTED, reversal)
+                    return FixResult(FixStatus.REVERTED, reversal)
             if not awaited:
-                return Outcome(Verdict.CURED if preview.fix.cures else Verdict.REDUCED, preview.fix.success)
+                return FixResult(
+                    FixStatus.CURED if preview.fix.cures else FixStatus.REDUCED, preview.fix.success
+                )
             if late:
-                return Outcome(
-                    Verdict.PENDING, f"Still waiting for {awaited}. {preview.fix.otherwise}".strip()
+                return FixResult(
+                    FixStatus.PENDING, f"Still waiting for {awaited}. {preview.fix.otherwise}".strip()
                 )
             if awaited != told:
                 tell(f"Waiting for {awaited}.")
@@ -43,7 +50,7 @@ async def verify(
             task.cancel()
 
 
-def _awaited(links: Links, preview: Preview, plan: Plan) -> str:
+def _awaited(links: ClusterAccess, preview: Preview, plan: FixPlan) -> str:
     fix, view = preview.fix, links.view()
     if view is None:
         return f"{preview.cluster} to be in view again"
@@ -58,7 +65,7 @@ def _awaited(links: Links, preview: Preview, plan: Plan) -> str:
     return ""
 
 
-async def _reversal(links: Links, plan: Plan, exactly: bool) -> str:
+async def _reversal(links: ClusterAccess, plan: FixPlan, exactly: bool) -> str:
     """With `exactly`, only a return to the old value counts, since the cure has been seen."""
     for write in plan.steps:
         if isinstance(write, Restart) or not write.lasting:
@@ -78,7 +85,7 @@ async def _reversal(links: Links, plan: Plan, exactly: bool) -> str:
     return ""
 
 
-async def _keep_probing(links: Links, probe: Probe, pace: Pace) -> None:
+async def _keep_probing(links: ClusterAccess, probe: Probe, pace: Pace) -> None:
     """Soon at first, then no more often than a diagnosis would ask."""
     pause = pace.poll * 2
     while True:

@@ -8,7 +8,7 @@ import aiohttp
 from yarl import URL
 
 from app.fixes import allowlist as limits
-from app.fixes.cluster_access import Links
+from app.fixes.cluster_access import ClusterAccess
 from collectors.errors import Unavailable
 from collectors.kube.client import Reply
 from collectors.kube.connection import USER_AGENT, Connection
@@ -36,7 +36,7 @@ class _Request:
 
 
 class Writer:
-    def __init__(self, links: Links) -> None:
+    def __init__(self, links: ClusterAccess) -> None:
         if not links.session.can_write:
             raise limits.OutOfBounds("write in a read-only session")
         self._links = links

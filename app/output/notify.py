@@ -16,7 +16,7 @@ from time import monotonic
 from app.output.json_format import SCHEMA_VERSION, cluster_json, finding_json, timestamp
 from app.session.session import Mode, Session
 from diagnosis.model.meta import ClusterKey
-from diagnosis.rollout.status import Outcome, Verdict, outcome
+from diagnosis.rollout.status import RolloutState, RolloutStatus, outcome
 from diagnosis.text.sanitize import one_line
 from diagnosis.view import View
 
@@ -98,7 +98,7 @@ class Notifier:
         progress = view.diagnosis.progress
         step = progress.last_step.at if progress.last_step else None
         story.rolled |= progress.rolling and (at_once or not self._session.feed.busy(None))
-        if result.verdict is Verdict.STALLED:
+        if result.verdict is RolloutState.STALLED:
             patterns = {finding.pattern for finding in view.diagnosis.findings if finding.blocking}
             # A better name for the same stall is no news. Another cause after a step is.
             if not story.patterns or (step != story.step and not patterns & story.patterns):
@@ -109,9 +109,9 @@ class Notifier:
             story.step = step
             return
         story.unsettled_since = None
-        if view.diagnosis.conclusive and (step != story.step or result.verdict is Verdict.DONE):
+        if view.diagnosis.conclusive and (step != story.step or result.verdict is RolloutState.DONE):
             story.patterns.clear()
-        if result.verdict is Verdict.DONE and story.rolled:
+        if result.verdict is RolloutState.DONE and story.rolled:
             story.rolled = False
             self._tell(view, result)
         elif result.until:
@@ -129,7 +129,7 @@ class Notifier:
         if key not in self._timers:
             self._timers[key] = asyncio.get_running_loop().call_later(RECHECK_SECONDS, self, [key])
 
-    def _tell(self, view: View, result: Outcome) -> None:
+    def _tell(self, view: View, result: RolloutStatus) -> None:
         settings = self._session.settings
         message = _message(view, result)
         if self._write:
@@ -140,7 +140,7 @@ class Notifier:
             self._commands.add(task)
             task.add_done_callback(self._commands.discard)
 
-    def _payload(self, view: View, result: Outcome, message: str) -> bytes:
+    def _payload(self, view: View, result: RolloutStatus, message: str) -> bytes:
         document = {
             "schemaVersion": SCHEMA_VERSION,
             "event": result.verdict.value,
@@ -175,7 +175,7 @@ def terminal_notification(message: str, environment: Mapping[str, str]) -> str:
     return sequence
 
 
-def _message(view: View, result: Outcome) -> str:
+def _message(view: View, result: RolloutStatus) -> str:
     if result.finding:
         return one_line(
             f"{view.key} is {view.diagnosis.state}: {result.finding.pattern} on {result.finding.subject}"

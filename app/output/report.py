@@ -7,7 +7,7 @@ from importlib.metadata import version
 from itertools import islice
 from pathlib import Path
 
-from app.fixes.audit import AuditLog, Entry
+from app.fixes.audit import AuditLog, AuditRecord
 from app.session.session import Mode, Session
 from collectors.errors import UserError
 from diagnosis.model.logs import Stream
@@ -64,7 +64,7 @@ def write_new(path: Path, text: str) -> None:
         raise UserError(f"Cannot write {path}: {error.strerror}.") from None
 
 
-def _concerns(entry: Entry, session: Session, view: View, now: datetime) -> bool:
+def _concerns(entry: AuditRecord, session: Session, view: View, now: datetime) -> bool:
     """A cluster of the same name may live under another context. Saved input does not say which it was."""
     head = entry.head
     same_context = session.mode in (Mode.SAVED, Mode.REPLAY) or head.context == session.feed.label
@@ -72,7 +72,7 @@ def _concerns(entry: Entry, session: Session, view: View, now: datetime) -> bool
     return head.cluster == str(view.key) and same_context and since <= head.at <= now + timedelta(minutes=1)
 
 
-def _record(entry: Entry) -> FixRecord:
+def _record(entry: AuditRecord) -> FixRecord:
     head = entry.head
     name = f"undo of {head.fix}" if head.undoes else head.fix
     outcome = str(entry.outcome or "no outcome was recorded")

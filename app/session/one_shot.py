@@ -27,7 +27,7 @@ SECONDS_PER_FURTHER_CLUSTER = 0.5
 
 
 @dataclass
-class Look:
+class OneShotResult:
     session: Session
     # Trouble first.
     views: list[View]
@@ -48,14 +48,14 @@ def look(
     paths: Sequence[Path] = (),
     at: datetime | None = None,
     timeout: timedelta | None = None,
-) -> Look:
+) -> OneShotResult:
     """At the named clusters, or at all of them."""
     if paths:
         return _look_at_saved(settings, names, paths, at)
     if at:
         raise UserError("--at goes with --from: a live cluster can only be judged as it is now.")
 
-    async def live(session: Session) -> Look:
+    async def live(session: Session) -> OneShotResult:
         async with session.running():
             return await settle(session, names, timeout)
 
@@ -67,7 +67,7 @@ async def settle(
     names: Sequence[str] = (),
     timeout: timedelta | None = None,
     prepare: Callable[[Sequence[ClusterKey]], object] = lambda keys: None,
-) -> Look:
+) -> OneShotResult:
     """Waits until a running session's feed has no first answer still to come, or the time is up.
 
     `prepare` hears which clusters are meant, as soon as that is known.
@@ -89,7 +89,7 @@ async def settle(
     session.step(everything=True)
 
     views = [session.views.get(key) or _unseen(session, key) for key in keys if key in session.views or names]
-    found = Look(session, trouble_first(views), answered)
+    found = OneShotResult(session, trouble_first(views), answered)
     if not listed_all:
         found.warnings.append(f"The management API had not answered in full after {limit:g} s.")
     elif late := [str(key) for key in known if feed.busy(key)]:
@@ -119,7 +119,7 @@ def _unseen(session: Session, key: ClusterKey) -> View:
 
 def _look_at_saved(
     settings: Settings, names: Sequence[str], paths: Sequence[Path], at: datetime | None
-) -> Look:
+) -> OneShotResult:
     access = settings.access
     if settings.record:
         raise UserError("--record saves what a live cluster shows, so it does not go with --from.")
@@ -140,7 +140,7 @@ def _look_at_saved(
         raise UserError(f"No cluster in {session.feed.label} matches -n and -l. It has {known}.")
     management = session.store.shared_sources.get(MANAGEMENT)
     answered = not session.feed.damaged and (management is None or management.live)
-    return Look(session, trouble_first(views), answered, session.feed.basis, session.feed.warnings)
+    return OneShotResult(session, trouble_first(views), answered, session.feed.basis, session.feed.warnings)
 
 
 def _selected(view: View, namespace: str | None, selector: Selector) -> bool:

@@ -8,13 +8,15 @@ from collectors.errors import Unavailable
 from diagnosis.model.meta import ClusterKey
 from diagnosis.model.probes import Probe
 from diagnosis.preflight.assess import Assessment, assess
-from diagnosis.preflight.context import Plan
+from diagnosis.preflight.context import PreflightOptions
 from diagnosis.view import View
 
 ANSWER_SECONDS = 15.0
 
 
-async def preflight(session: Session, view: View, plan: Plan, timeout: float = ANSWER_SECONDS) -> Assessment:
+async def preflight(
+    session: Session, view: View, plan: PreflightOptions, timeout: float = ANSWER_SECONDS
+) -> Assessment:
     """Only reads. Whatever stays unanswered is named in the result."""
     if session.mode not in (Mode.LIVE, Mode.DEMO):
         return assess(view, view.diagnosis.at, plan, can_ask=False)

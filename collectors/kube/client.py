@@ -33,7 +33,7 @@ RETRIES = 2
 BRIEF_SECONDS = 4.0
 
 
-class Status(msgspec.Struct):
+class ErrorStatus(msgspec.Struct):
     code: int = 0
     message: str = ""
 
@@ -49,7 +49,7 @@ class Reply:
     @property
     def message(self) -> str:
         try:
-            text = msgspec.json.decode(self.body, type=Status).message
+            text = msgspec.json.decode(self.body, type=ErrorStatus).message
         except (ValueError, RecursionError):
             text = self.body[:2000].decode(errors="replace").strip()
         return one_line(text, 1000)

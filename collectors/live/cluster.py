@@ -13,8 +13,8 @@ from collectors.kube.routes import Contact
 from collectors.kube.timing import Timing
 from collectors.live import probes
 from collectors.live.prober import NotAsked, Prober
-from collectors.live.workload import Workload
-from collectors.live.workload_access import Entry
+from collectors.live.workload import WorkloadCluster
+from collectors.live.workload_access import WorkloadAccess
 from collectors.store.store import Store
 from collectors.tasks import until_first_ends
 from diagnosis.model.meta import ClusterKey
@@ -25,12 +25,12 @@ from diagnosis.view import View
 NEVER = float("-inf")
 
 
-class Member:
-    def __init__(self, store: Store, timing: Timing, key: ClusterKey, entry: Entry) -> None:
+class WatchedCluster:
+    def __init__(self, store: Store, timing: Timing, key: ClusterKey, entry: WorkloadAccess) -> None:
         self.key = key
         self.entry = entry
         self.view: View | None = None
-        self.link = Workload(store, timing, key, entry.router)
+        self.link = WorkloadCluster(store, timing, key, entry.router)
         self.prober = Prober(store, key, self._make)
         self.link.on_connect = lambda: self.prober.repeat(lambda probe: probe.kind is ProbeKind.LIST)
         self.task: asyncio.Task[None] | None = None

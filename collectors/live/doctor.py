@@ -13,14 +13,14 @@ from collectors.live.controller_log import POD_PREFIX, find_replicas
 from collectors.live.feed import LiveFeed
 from collectors.live.workload import ON_REQUEST, resources
 from collectors.options import Access
-from collectors.watch.listing import Resource
-from collectors.watch.server import Link
+from collectors.watch.listing import ApiResource
+from collectors.watch.server import WatchedServer
 from collectors.watch.source_state import INSECURE, route_note
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.text.format import age, listed
 
 
-class Result(StrEnum):
+class DoctorResult(StrEnum):
     OK = "ok"
     # stallwatch works without it, and sees less.
     WARN = "warn"
@@ -30,7 +30,7 @@ class Result(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Hop:
-    result: Result
+    result: DoctorResult
     name: str
     text: str
 
@@ -38,22 +38,22 @@ class Hop:
 async def management_hops(feed: LiveFeed, access: Access) -> AsyncIterator[Hop]:
     link, connection = feed.management, feed.management_connection()
     profile = connection.credentials.profile
-    yield Hop(Result.OK, "kubeconfig", f"Context {profile.context}, server {profile.server}.")
+    yield Hop(DoctorResult.OK, "kubeconfig", f"Context {profile.context}, server {profile.server}.")
     if profile.insecure and not profile.ca:
-        yield Hop(Result.WARN, "TLS", f"{INSECURE} Give it the certificate-authority instead.")
+        yield Hop(DoctorResult.WARN, "TLS", f"{INSECURE} Give it the certificate-authority instead.")
     if feed.remembered.problem:
-        yield Hop(Result.WARN, "addresses", feed.remembered.problem)
+        yield Hop(DoctorResult.WARN, "addresses", feed.remembered.problem)
     if access.ssh.jump:
         try:
-            yield Hop(Result.OK, "jump host", f"Logged in as {await feed.nodes.check_jump()}.")
+            yield Hop(DoctorResult.OK, "jump host", f"Logged in as {await feed.nodes.check_jump()}.")
         except Unavailable as error:
-            yield Hop(Result.FAIL, "jump host", str(error))
+            yield Hop(DoctorResult.FAIL, "jump host", str(error))
     for hop in _link_hops("management API", link, "docs/rbac/watch-management.yaml"):
         yield hop
     if link.reader and not link.failure:
         if offset := link.store.clock.offset:
             text = f"This machine's clock is off by {age(abs(offset))}. Ages use the server's."
-            yield Hop(Result.WARN, "clock", text)
+            yield Hop(DoctorResult.WARN, "clock", text)
         yield await _controller_log(link.reader)
 
 
@@ -69,22 +69,22 @@ async def cluster_hops(feed: LiveFeed, access: Access, snapshot: Snapshot) -> li
     return [*api, *ssh]
 
 
-def _link_hops(name: str, link: Link, roles: str) -> Iterator[Hop]:
+def _link_hops(name: str, link: WatchedServer, roles: str) -> Iterator[Hop]:
     if link.failure or link.reader is None:
-        yield Hop(Result.FAIL, name, link.source.detail or "It has not answered yet.")
+        yield Hop(DoctorResult.FAIL, name, link.source.detail or "It has not answered yet.")
     else:
         connection = link.reader.connection
         text = " ".join(filter(None, (_reached(connection), route_note(connection), *link.notes())))
         if not link.trusted:
-            yield Hop(Result.FAIL, name, f"{text} Its etcd does not answer.")
+            yield Hop(DoctorResult.FAIL, name, f"{text} Its etcd does not answer.")
         else:
-            yield Hop(Result.WARN if connection.node else Result.OK, name, text)
+            yield Hop(DoctorResult.WARN if connection.node else DoctorResult.OK, name, text)
     if link.reader is None:
         return
     reflectors = list(link.reflectors.values())
     if good := [r.resource.plural for r in reflectors if not r.failed and not r.polled]:
-        yield Hop(Result.OK, "list, watch", ", ".join(dict.fromkeys(good)))
-    for essential, result in ((True, Result.FAIL), (False, Result.WARN)):
+        yield Hop(DoctorResult.OK, "list, watch", ", ".join(dict.fromkeys(good)))
+    for essential, result in ((True, DoctorResult.FAIL), (False, DoctorResult.WARN)):
         failed = [r for r in reflectors if r.failed and r.resource.essential == essential]
         if forbidden := [r.resource for r in failed if r.status == 403]:
             yield Hop(result, "forbidden", f"{_ask_for('list and watch', forbidden)} See {roles}.")
@@ -94,7 +94,7 @@ def _link_hops(name: str, link: Link, roles: str) -> Iterator[Hop]:
                     result, "failing", f"{_named(reflector.resource)}: {reflector.problem or 'no reply'}"
                 )
     if polled := [r.resource for r in reflectors if r.polled]:
-        yield Hop(Result.WARN, "forbidden", f"{_ask_for('watch', polled)} Until then they are polled.")
+        yield Hop(DoctorResult.WARN, "forbidden", f"{_ask_for('watch', polled)} Until then they are polled.")
 
 
 def _reached(connection: Connection) -> str:
@@ -103,11 +103,11 @@ def _reached(connection: Connection) -> str:
     return f"{connection} answers to {connection.identity}, from {origin}."
 
 
-def _named(resource: Resource) -> str:
+def _named(resource: ApiResource) -> str:
     return f"{resource.plural}.{resource.listing.group}".rstrip(".")
 
 
-def _ask_for(verbs: str, wanted: Iterable[Resource]) -> str:
+def _ask_for(verbs: str, wanted: Iterable[ApiResource]) -> str:
     places: dict[str, list[str]] = {}
     for resource in wanted:
         place = f"in the namespace {resource.namespace}" if resource.namespace else "cluster-wide"
@@ -125,9 +125,9 @@ async def _controller_log(reader: Reader) -> Hop:
     except Unavailable as error:
         if isinstance(error, ApiError) and error.status == 403:
             text = f"Ask for list on pods and get on pods/log in the namespace of {POD_PREFIX}."
-            return Hop(Result.WARN, name, f"Forbidden. {text}")
-        return Hop(Result.WARN, name, str(error))
-    return Hop(Result.OK, name, replica.name)
+            return Hop(DoctorResult.WARN, name, f"Forbidden. {text}")
+        return Hop(DoctorResult.WARN, name, str(error))
+    return Hop(DoctorResult.OK, name, replica.name)
 
 
 async def _on_request(reader: Reader, snapshot: Snapshot) -> Hop:
@@ -137,36 +137,42 @@ async def _on_request(reader: Reader, snapshot: Snapshot) -> Hop:
             r for r in wanted if (await reader.ask(r.path(r.versions[0]), {"limit": 1})).status == 403
         ]
     except Unavailable as error:
-        return Hop(Result.WARN, "list", str(error))
+        return Hop(DoctorResult.WARN, "list", str(error))
     if forbidden:
-        return Hop(Result.WARN, "forbidden", f"{_ask_for('list', forbidden)} Some stalls stay suspected.")
-    return Hop(Result.OK, "list", ", ".join(resource.plural for resource in wanted))
+        return Hop(
+            DoctorResult.WARN, "forbidden", f"{_ask_for('list', forbidden)} Some stalls stay suspected."
+        )
+    return Hop(DoctorResult.OK, "list", ", ".join(resource.plural for resource in wanted))
 
 
 async def _node_api(feed: LiveFeed, snapshot: Snapshot) -> Hop:
     name = "node API"
     machine = next((m for m in snapshot.control_plane_machines if m.node_name and not m.deleting_since), None)
     if machine is None:
-        return Hop(Result.SKIP, name, "No control plane Machine has a Node.")
+        return Hop(DoctorResult.SKIP, name, "No control plane Machine has a Node.")
     try:
         connection = await feed.node_connection(snapshot.key, machine.name)
     except Unavailable as error:
         text = "If the endpoint dies, watching stops too. Pass -J if the nodes are behind a jump host."
-        return Hop(Result.WARN, name, f"{error} {text}")
-    return Hop(Result.OK, name, f"{machine.name} answers at {connection}, should the endpoint die.")
+        return Hop(DoctorResult.WARN, name, f"{error} {text}")
+    return Hop(DoctorResult.OK, name, f"{machine.name} answers at {connection}, should the endpoint die.")
 
 
 async def _ssh(feed: LiveFeed, access: Access, snapshot: Snapshot) -> list[Hop]:
     """One node only: each failed login counts towards locking the account."""
     if not access.ssh.enabled:
-        return [Hop(Result.SKIP, "SSH", "It is off (--no-ssh).")]
+        return [Hop(DoctorResult.SKIP, "SSH", "It is off (--no-ssh).")]
     reachable = (machine for machine in snapshot.machines if snapshot.address_of(machine))
     machine = min(reachable, key=lambda m: (bool(m.deleting_since), not m.node_name), default=None)
     if machine is None:
-        return [Hop(Result.SKIP, "SSH", "No Machine has an address yet.")]
+        return [Hop(DoctorResult.SKIP, "SSH", "No Machine has an address yet.")]
     try:
         who, sudo_problem = await feed.nodes.check_login(snapshot.key, machine.name)
     except Unavailable as error:
-        return [Hop(Result.FAIL, "SSH", f"{machine.name}: {error} To do without SSH, pass --no-ssh.")]
-    sudo = Hop(Result.WARN, "sudo", sudo_problem) if sudo_problem else Hop(Result.OK, "sudo", "It works.")
-    return [Hop(Result.OK, "SSH", f"Logged in to {machine.name} as {who}."), sudo]
+        return [Hop(DoctorResult.FAIL, "SSH", f"{machine.name}: {error} To do without SSH, pass --no-ssh.")]
+    sudo = (
+        Hop(DoctorResult.WARN, "sudo", sudo_problem)
+        if sudo_problem
+        else Hop(DoctorResult.OK, "sudo", "It works.")
+    )
+    return [Hop(DoctorResult.OK, "SSH", f"Logged in to {machine.name} as {who}."), sudo]

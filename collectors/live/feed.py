@@ -19,16 +19,16 @@ from collectors.kube.routes import Router, Tunnel, parse_node
 from collectors.kube.timing import Timing
 from collectors.live import objects
 from collectors.live.address_cache import Remembered
-from collectors.live.cluster import NEVER, Member
+from collectors.live.cluster import NEVER, WatchedCluster
 from collectors.live.controller_log import ControllerLog
 from collectors.live.management import Management
 from collectors.live.scheduler import Caps, Fleet
-from collectors.live.workload_access import Entry, control_plane_addresses, is_served_by
+from collectors.live.workload_access import WorkloadAccess, control_plane_addresses, is_served_by
 from collectors.options import Access
 from collectors.ssh.pool import NodePool
 from collectors.store.store import Store
 from collectors.tasks import pause, until_first_ends
-from collectors.watch.server import Link
+from collectors.watch.server import WatchedServer
 from collectors.wire.codecs import Api, api_of
 from collectors.xdg import state_folder
 from diagnosis.model.logs import Stream
@@ -170,7 +170,7 @@ class LiveFeed(Feed):
         async with self.workload_reader(cluster) as reader:
             return await objects.pod_log(reader, namespace, name)
 
-    def workload(self, cluster: ClusterKey) -> Link:
+    def workload(self, cluster: ClusterKey) -> WatchedServer:
         return self._member(cluster).link
 
     def management_connection(self) -> Connection:
@@ -193,7 +193,7 @@ class LiveFeed(Feed):
             yield await member.reader()
 
     @contextlib.asynccontextmanager
-    async def _borrow(self, cluster: ClusterKey) -> AsyncIterator[Member]:
+    async def _borrow(self, cluster: ClusterKey) -> AsyncIterator[WatchedCluster]:
         if self._store.snapshot(cluster) is None:
             raise Unavailable(f"The cluster {cluster} is gone.")
         member = self._member(cluster)
@@ -203,9 +203,9 @@ class LiveFeed(Feed):
                 await asyncio.sleep(0)
             yield member
 
-    def _member(self, key: ClusterKey) -> Member:
+    def _member(self, key: ClusterKey) -> WatchedCluster:
         if key not in self._fleet.members:
-            entry = Entry(
+            entry = WorkloadAccess(
                 key,
                 self._timing,
                 self._access.redirect,
@@ -214,12 +214,12 @@ class LiveFeed(Feed):
                 nodes=partial(self._nodes_of, key),
                 tunnel=self._tunnel(),
             )
-            self._fleet.members[key] = member = Member(self._store, self._timing, key, entry)
+            self._fleet.members[key] = member = WatchedCluster(self._store, self._timing, key, entry)
             member.link.announce(Source(WORKLOAD, SourceState.CONNECTING))
             self._stirred.set()
         return self._fleet.members[key]
 
-    def _member_busy(self, member: Member) -> bool:
+    def _member_busy(self, member: WatchedCluster) -> bool:
         return member.busy or self.nodes.busy(member.key) or self._log.busy(member.key)
 
     def _pass_on(self, view: View) -> None:
@@ -265,10 +265,10 @@ class LiveFeed(Feed):
     def _is_named(self, key: ClusterKey) -> bool:
         return not self._named.isdisjoint((key.name, str(key)))
 
-    def _is_asked_for(self, member: Member) -> bool:
+    def _is_asked_for(self, member: WatchedCluster) -> bool:
         return member.key in self._attended or self._is_named(member.key)
 
-    def _is_eligible(self, member: Member) -> bool:
+    def _is_eligible(self, member: WatchedCluster) -> bool:
         return not self._only or self._is_asked_for(member)
 
     def _nodes_of(self, key: ClusterKey) -> list[str]:

@@ -18,9 +18,9 @@ from collectors.store.store import Store
 from collectors.store.updates import ListFinished, Listing, ListStarted
 from collectors.tasks import pause, stop
 from collectors.watch.discovery import CAPI, Discovery, Served
-from collectors.watch.listing import Resource
+from collectors.watch.listing import ApiResource
 from collectors.watch.reflector import Reflector
-from collectors.watch.server import Link
+from collectors.watch.server import WatchedServer
 from collectors.wire.codecs import Api
 from diagnosis.model.meta import Ref
 from diagnosis.model.sources import MANAGEMENT, Source, SourceState
@@ -39,7 +39,7 @@ class _Secret(Struct):
     data: dict[str, bytes] | None = None
 
 
-class Management(Link):
+class Management(WatchedServer):
     advice = (
         "Check the network or VPN. If the endpoint's address is lost, name a control plane node with --node."
     )
@@ -194,7 +194,7 @@ class Management(Link):
             "Name a namespace that you may read with -n, or ask for list and watch on clusters.",
         )
 
-    def resources(self) -> list[Resource]:
+    def resources(self) -> list[ApiResource]:
         """Everything to watch, Clusters first."""
         served = sorted(
             filter(self._is_wanted, self.discovery.served), key=lambda s: (s.kind != "Cluster", s.plural)
@@ -204,7 +204,7 @@ class Management(Link):
         query = {"fieldSelector": "involvedObject.kind!=Pod"}
         return [
             *map(self._resource, served),
-            Resource(events, "events", ("v1",), self.namespace or "", query),
+            ApiResource(events, "events", ("v1",), self.namespace or "", query),
         ]
 
     def _is_wanted(self, served: Served) -> bool:
@@ -212,10 +212,10 @@ class Management(Link):
         referred = (served.group, served.kind) in self._referred
         return not of_provider or referred or served.kind.endswith(PROVIDER_SUFFIXES)
 
-    def _resource(self, served: Served) -> Resource:
+    def _resource(self, served: Served) -> ApiResource:
         listing = Listing(Api.MANAGEMENT, served.group, served.kind)
         selector = self._access.selector
-        return Resource(
+        return ApiResource(
             listing,
             served.plural,
             served.versions,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from time import monotonic
 
 from collectors.kube.timing import Timing
-from collectors.live.cluster import NEVER, Member
+from collectors.live.cluster import NEVER, WatchedCluster
 from collectors.store.store import Store
 from collectors.store.updates import WorkloadDropped
 from diagnosis.model.meta import ClusterKey
@@ -27,25 +27,27 @@ class Caps:
 class Fleet:
     """`busy` tells whether anything is still to come for a cluster, over SSH too."""
 
-    def __init__(self, store: Store, timing: Timing, caps: Caps, busy: Callable[[Member], bool]) -> None:
-        self.members: dict[ClusterKey, Member] = {}
-        self._asked_for: set[Member] = set()
+    def __init__(
+        self, store: Store, timing: Timing, caps: Caps, busy: Callable[[WatchedCluster], bool]
+    ) -> None:
+        self.members: dict[ClusterKey, WatchedCluster] = {}
+        self._asked_for: set[WatchedCluster] = set()
         self._store = store
         self._timing = timing
         self._caps = caps
         self._busy = busy
-        self._watched: set[Member] = set()
+        self._watched: set[WatchedCluster] = set()
         # Visitors that had nothing more to wait for at the last look, and since when.
-        self._idle: dict[Member, float] = {}
+        self._idle: dict[WatchedCluster, float] = {}
         # Resting members whose objects are still in the store.
-        self._holding: set[Member] = set()
-        self._ending: dict[Member, asyncio.Task[None]] = {}
+        self._holding: set[WatchedCluster] = set()
+        self._ending: dict[WatchedCluster, asyncio.Task[None]] = {}
 
     @property
     def visiting(self) -> bool:
         return any(member.task and member not in self._watched for member in self.members.values())
 
-    def arrange(self, eligible: list[Member], asked_for: list[Member]) -> None:
+    def arrange(self, eligible: list[WatchedCluster], asked_for: list[WatchedCluster]) -> None:
         """`eligible` are the members that may have a connection at all. The user waits for `asked_for`."""
         self._asked_for = set(asked_for)
         self._ending = {member: task for member, task in self._ending.items() if not task.done()}
@@ -74,7 +76,7 @@ class Fleet:
             self.connect(member)
         self._shed()
 
-    def connect(self, member: Member) -> None:
+    def connect(self, member: WatchedCluster) -> None:
         ending = self._ending.get(member)
         if member.task is None and (ending is None or ending.done()):
             self._holding.discard(member)
@@ -93,26 +95,26 @@ class Fleet:
             self._stop(member)
         await asyncio.gather(*self._ending.values(), return_exceptions=True)
 
-    def _choose(self, eligible: list[Member]) -> set[Member]:
+    def _choose(self, eligible: list[WatchedCluster]) -> set[WatchedCluster]:
         if len(eligible) <= self._caps.watched and len(self.members) <= self._caps.watched:
             return set(eligible)
 
-        def rank(member: Member) -> tuple[bool, ...]:
+        def rank(member: WatchedCluster) -> tuple[bool, ...]:
             troubled = bool(member.view and member.view.diagnosis.findings)
             return not self._is_attended(member), not troubled, member not in self._watched, not member.task
 
         deserving = [member for member in eligible if self._is_attended(member) or member.eventful]
         return set(sorted(deserving, key=rank)[: self._caps.watched])
 
-    def _is_attended(self, member: Member) -> bool:
+    def _is_attended(self, member: WatchedCluster) -> bool:
         return member in self._asked_for
 
-    def _is_due(self, member: Member) -> bool:
+    def _is_due(self, member: WatchedCluster) -> bool:
         often = member.eventful or self._is_attended(member)
         pause = self._timing.revisit_active if often else self._timing.revisit_quiet
         return member.borrowers > 0 or monotonic() - member.ended >= pause
 
-    def _end_visit(self, member: Member) -> bool:
+    def _end_visit(self, member: WatchedCluster) -> bool:
         # The diagnosis of what the visit found may yet ask for a probe.
         done = monotonic() - self._idle.get(member, monotonic()) >= self._timing.attention
         if member.borrowers or not (done or monotonic() - member.began > self._timing.longest_visit):
@@ -122,7 +124,7 @@ class Fleet:
         self._holding.add(member)
         return True
 
-    def _stop(self, member: Member) -> None:
+    def _stop(self, member: WatchedCluster) -> None:
         if task := member.stop():
             self._ending[member] = task
 

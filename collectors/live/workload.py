@@ -11,9 +11,9 @@ from collectors.kube.routes import Router
 from collectors.kube.timing import Timing
 from collectors.store.store import Store
 from collectors.store.updates import ListFinished, Listing, ListLost, ListStarted
-from collectors.watch.listing import Lister, Resource
+from collectors.watch.listing import ApiResource, Lister
 from collectors.watch.reflector import Reflector
-from collectors.watch.server import Link
+from collectors.watch.server import WatchedServer
 from collectors.wire.codecs import Api
 from diagnosis.model.meta import ClusterKey
 from diagnosis.model.sources import WORKLOAD, Source, SourceState
@@ -43,9 +43,9 @@ ON_REQUEST = (
 
 def resources(
     cluster: ClusterKey, table: tuple[tuple[str, str, str, tuple[str, ...]], ...]
-) -> list[Resource]:
+) -> list[ApiResource]:
     return [
-        Resource(
+        ApiResource(
             Listing(Api.WORKLOAD, group, kind, cluster),
             plural,
             versions,
@@ -56,7 +56,7 @@ def resources(
     ]
 
 
-class Workload(Link):
+class WorkloadCluster(WatchedServer):
     advice = "If it is behind a jump host, pass -J; `stallwatch doctor` tries each hop."
 
     def __init__(
@@ -119,7 +119,7 @@ class Workload(Link):
                 self.store.apply(ListFinished(resource.listing))
                 self._listed[resource.listing] = monotonic()
 
-    async def _list(self, reader: Reader, resource: Resource) -> None:
+    async def _list(self, reader: Reader, resource: ApiResource) -> None:
         try:
             await Lister(self.store, resource, self.timing.patience).list(reader)
         except ApiError as error:

@@ -18,7 +18,7 @@ from diagnosis.model.snapshot import Snapshot
 ReadSecret = Callable[[str, str], Awaitable[dict[str, bytes]]]
 
 
-class Entry:
+class WorkloadAccess:
     """`given` has the credentials of --workload-context, if that context is this cluster's."""
 
     def __init__(

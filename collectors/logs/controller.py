@@ -29,14 +29,14 @@ _NAMESPACE = re.compile(rf'[\s",{{]namespace"?[=:] ?"({_NAME})"')
 _ETCD_TARGET = re.compile(rf'"target": ?"[^"]{{0,200}}?[/\[]etcd-(?!endpoints:)({_NAME})')
 
 
-class Subject(NamedTuple):
+class ObjectRef(NamedTuple):
     # Cluster, KubeadmControlPlane, Machine, MachineDeployment, MachineSet or Node.
     kind: str
     namespace: str
     name: str
 
 
-def subjects(line: str) -> list[Subject]:
+def subjects(line: str) -> list[ObjectRef]:
     """The objects that a line's keys name, its Cluster first. An etcd client's line names only a Node."""
     found = []
     stated = _NAMESPACE.search(line)
@@ -45,8 +45,8 @@ def subjects(line: str) -> list[Subject]:
         kind = _KINDS.get(fields.get("kind", key).lower())
         if kind and (name := name or fields.get("name")):
             namespace = namespace or fields.get("namespace") or (stated[1] if stated else "")
-            found.append(Subject(kind, namespace, name))
-    found += [Subject("Node", "", name) for name in _ETCD_TARGET.findall(line)]
+            found.append(ObjectRef(kind, namespace, name))
+    found += [ObjectRef("Node", "", name) for name in _ETCD_TARGET.findall(line)]
     return sorted(found, key=lambda subject: subject.kind != "Cluster")
 
 

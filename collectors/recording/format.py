@@ -38,13 +38,13 @@ _LIST_MARKS: dict[str, type[ListStarted | ListFinished | ListLost]] = {
 _MARK_WORDS = {mark: word for word, mark in _LIST_MARKS.items()}
 
 
-class Entry(NamedTuple):
+class RecordedUpdate(NamedTuple):
     at: datetime
     # A text is a note. An empty one only says that time has passed.
     item: Update | str
 
 
-class Line(Struct, rename="camel"):
+class RecordedLine(Struct, rename="camel"):
     at: Time
     format: str = ""
     version: int = 0
@@ -79,11 +79,11 @@ class _Typed(Struct, rename="camel"):
     kind: str = ""
 
 
-_line = msgspec.json.Decoder(Line)
+_line = msgspec.json.Decoder(RecordedLine)
 _typed = msgspec.json.Decoder(_Typed)
 
 
-def parse(text: bytes) -> tuple[Line, Update | str]:
+def parse(text: bytes) -> tuple[RecordedLine, Update | str]:
     """Raises ValueError for a line that is no part of a recording."""
     try:
         line = _line.decode(text if text.isascii() else text.decode(errors="replace").encode())
@@ -98,7 +98,7 @@ def parse(text: bytes) -> tuple[Line, Update | str]:
     return line, item
 
 
-def _item(line: Line) -> Update | str:
+def _item(line: RecordedLine) -> Update | str:
     key = line.key or UNNAMED
     if line.object:
         typed = _typed.decode(line.object)
@@ -118,7 +118,7 @@ def _item(line: Line) -> Update | str:
     return WorkloadDropped(key) if line.dropped else line.note
 
 
-def _times(line: Line) -> list[datetime]:
+def _times(line: RecordedLine) -> list[datetime]:
     times = [line.at, *(logged.at for logged in line.lines)]
     times += [made.at for made in (line.answer, line.fix) if made]
     times.append(line.source.last_seen if line.source else None)

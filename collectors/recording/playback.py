@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from datetime import datetime, timedelta
 from typing import Protocol
 
-from collectors.recording.format import Entry
+from collectors.recording.format import RecordedUpdate
 from collectors.store.clock import SetClock
 from collectors.store.store import Store
 from diagnosis.model.meta import ClusterKey
@@ -34,7 +34,9 @@ class Judge(Protocol):
 
 
 class Playback:
-    def __init__(self, entries: Iterator[Entry], store: Store, clock: SetClock, judge: Judge) -> None:
+    def __init__(
+        self, entries: Iterator[RecordedUpdate], store: Store, clock: SetClock, judge: Judge
+    ) -> None:
         # The latest note that was passed.
         self.note = ""
         self._entries = entries

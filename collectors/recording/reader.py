@@ -12,7 +12,7 @@ from collectors.errors import UserError
 from collectors.files import limits
 from collectors.files.decode import SavedFile
 from collectors.files.limits import Unreadable
-from collectors.recording.format import FORMAT, VERSION, Entry, Line, parse
+from collectors.recording.format import FORMAT, VERSION, RecordedLine, RecordedUpdate, parse
 from collectors.store.updates import ListFinished, Listing, ObjectSeen, SourceChanged, Update
 from collectors.wire.codecs import Api
 from diagnosis.model.meta import ClusterKey
@@ -59,10 +59,10 @@ class Recording:
     # Lines at which the recorder learned that its clock was ahead, with the corrected time.
     corrections: list[tuple[int, datetime]] = field(default_factory=list)
 
-    def entries(self) -> Iterator[Entry]:
+    def entries(self) -> Iterator[RecordedUpdate]:
         """In time order."""
         if not self.has_header:
-            yield from (Entry(self.start, update) for update in self._implied())
+            yield from (RecordedUpdate(self.start, update) for update in self._implied())
         now = self.start
         numbered = islice(enumerate(self.file.lines(), 1), self.first_line - 1, self.last_line)
         for number, text in numbered:
@@ -71,14 +71,14 @@ class Recording:
             except ValueError:
                 continue
             now = max(now, min([line.at, *(at for place, at in self.corrections if place > number)]))
-            yield Entry(now, item)
+            yield RecordedUpdate(now, item)
 
     def _implied(self) -> Iterator[Update]:
         for api, cluster in sorted({(listing.api, listing.cluster) for listing in self.listings}):
             yield SourceChanged(cluster, Source(api.value, SourceState.LIVE))
             yield from (ListFinished(Listing(api, group, kind, cluster)) for group, kind in _WATCHED[api])
 
-    def _take(self, number: int, line: Line, item: Update | str) -> None:
+    def _take(self, number: int, line: RecordedLine, item: Update | str) -> None:
         if self.end - line.at > timedelta(seconds=2):
             self.corrections = [*self.corrections[-20:], (number, line.at)]
         self.start, self.end, self.last_line = min(self.start, line.at), line.at, number
@@ -154,7 +154,7 @@ def _skipped_notes(skipped: list[tuple[int, str]], last_line: int) -> list[str]:
     return []
 
 
-def read_recording(path: Path) -> Iterator[Entry]:
+def read_recording(path: Path) -> Iterator[RecordedUpdate]:
     """Each (time, update or note) of a file. Raises UserError if it is not a recording."""
     try:
         recordings, _ = survey(SavedFile.at(path))

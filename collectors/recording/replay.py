@@ -10,7 +10,7 @@ from datetime import datetime, timedelta
 from time import monotonic
 
 from collectors.feed import Feed
-from collectors.recording.format import Entry
+from collectors.recording.format import RecordedUpdate
 from collectors.recording.playback import Judge, Playback
 from collectors.store.clock import SetClock
 from collectors.store.store import Store
@@ -30,7 +30,7 @@ class ReplayFeed(Feed):
         self,
         store: Store,
         clock: SetClock,
-        entries: Callable[[], Iterator[Entry]],
+        entries: Callable[[], Iterator[RecordedUpdate]],
         span: tuple[datetime, datetime],
         label: str,
     ) -> None:

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from collectors.logs.controller import Directory
-from collectors.saved.dumps import Item, Output
+from collectors.saved.dumps import Item, KubectlOutput
 from collectors.store.clock import SetClock
 from collectors.store.store import Store
 from collectors.store.updates import ObjectSeen
@@ -68,7 +68,7 @@ class Owners:
                 return key, found[key]
         return self.of_path(path), "".join(folders[:1])
 
-    def assign(self, outputs: list[Output]) -> Iterator[tuple[Output, Item, ClusterKey | None]]:
+    def assign(self, outputs: list[KubectlOutput]) -> Iterator[tuple[KubectlOutput, Item, ClusterKey | None]]:
         """Each workload object with its cluster. None is the management cluster itself."""
         own = {id(item): key for output in outputs for item in output.items if (key := self._of_item(item))}
         own |= {id(item): key for item, key in _pods_by_node(outputs, own) if id(item) not in own}
@@ -106,7 +106,9 @@ class Owners:
         return _only({key for alias in aliases for key in self._nodes.get(alias, {})}) or _only(by_name)
 
 
-def _pods_by_node(outputs: list[Output], own: dict[int, ClusterKey]) -> Iterator[tuple[Item, ClusterKey]]:
+def _pods_by_node(
+    outputs: list[KubectlOutput], own: dict[int, ClusterKey]
+) -> Iterator[tuple[Item, ClusterKey]]:
     items = [item for output in outputs for item in output.items]
     nodes: dict[str, set[ClusterKey]] = {}
     for item in items:

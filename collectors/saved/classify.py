@@ -12,13 +12,13 @@ from collectors.files.decode import STANDARD_INPUT, SavedFile
 from collectors.files.limits import Unreadable
 from collectors.recording.reader import Recording, is_recording, survey
 from collectors.saved.documents import HOLDS_OBJECTS, Contents, split
-from collectors.saved.dumps import Output, output_of
+from collectors.saved.dumps import KubectlOutput, output_of
 
 
 @dataclass
 class Sorted:
     recordings: list[Recording] = field(default_factory=list)
-    outputs: list[Output] = field(default_factory=list)
+    outputs: list[KubectlOutput] = field(default_factory=list)
     # What may be a log. Of a dump, it is the text between the documents.
     texts: list[SavedFile] = field(default_factory=list)
     # What could not be read, by file and with the reason.

@@ -5,7 +5,7 @@ A dump seldom says how it was asked for, so its objects are checked against each
 
 from collections.abc import Collection
 
-from collectors.saved.dumps import GroupKind, Item, Output
+from collectors.saved.dumps import GroupKind, Item, KubectlOutput
 from diagnosis.model.management import Machine
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.workload import STATIC_PODS, DaemonSet, Pod
@@ -13,7 +13,7 @@ from diagnosis.model.workload import STATIC_PODS, DaemonSet, Pod
 _NODE, _POD = ("", "Node"), ("", "Pod")
 _CLUSTER, _MACHINE = ("cluster.x-k8s.io", "Cluster"), ("cluster.x-k8s.io", "Machine")
 
-Found = Collection[tuple[Output, Item]]
+Found = Collection[tuple[KubectlOutput, Item]]
 
 
 def whole_management_kinds(found: Found, snapshots: Collection[Snapshot]) -> set[GroupKind]:
@@ -32,7 +32,7 @@ def whole_management_kinds(found: Found, snapshots: Collection[Snapshot]) -> set
 
 
 def whole_workload_kinds(found: Found, snapshot: Snapshot | None) -> set[GroupKind]:
-    by_kind: dict[GroupKind, list[tuple[Output, Item]]] = {}
+    by_kind: dict[GroupKind, list[tuple[KubectlOutput, Item]]] = {}
     for output, item in found:
         if not output.selective:
             by_kind.setdefault((item.group, item.kind), []).append((output, item))

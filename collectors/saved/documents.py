@@ -23,7 +23,7 @@ _COMMAND = re.compile(r"(?:^|[\s$#>%])(?:kubectl|k|oc)(?:\.exe)? (?:.{0,300} )?g
 
 
 @dataclass(frozen=True)
-class Document:
+class SavedDocument:
     value: Any
     # The kubectl command above it, if that was saved too.
     command: str = ""
@@ -31,7 +31,7 @@ class Document:
 
 @dataclass
 class Contents:
-    documents: list[Document] = field(default_factory=list)
+    documents: list[SavedDocument] = field(default_factory=list)
     # Why some documents could not be read.
     problems: list[str] = field(default_factory=list)
     # The text with its documents blanked out, line for line. It may be a log.
@@ -106,7 +106,7 @@ class _Splitter:
             while text[start].isspace():
                 start += 1
             value, start = decoder.raw_decode(text, start)
-            self._contents.documents.append(Document(value, self._command))
+            self._contents.documents.append(SavedDocument(value, self._command))
             if not text.startswith(("{", " {"), start):
                 return start
 
@@ -131,7 +131,7 @@ class _Splitter:
             if isinstance(value, dict) and list(value) == ["apiVersion", "items"]:
                 self._fail(f"the List from line {first + 1} is cut off at line {first + len(lines)}.")
             else:
-                self._contents.documents.append(Document(value, self._command))
+                self._contents.documents.append(SavedDocument(value, self._command))
         return first + len(lines)
 
     def _yaml_lines(self, first: int, indent: int) -> list[str]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from collectors.files import limits
 from collectors.files.decode import SavedFile
-from collectors.saved.documents import Document
+from collectors.saved.documents import SavedDocument
 from collectors.wire.codecs import Api, api_of, codec_for
 from collectors.wire.meta import Model, WireObject
 
@@ -28,7 +28,7 @@ class Item:
 
 
 @dataclass
-class Output:
+class KubectlOutput:
     """What one kubectl command wrote: a List or a single object."""
 
     file: SavedFile
@@ -51,10 +51,10 @@ class Output:
         return _EVERYWHERE.search(self.command) is not None
 
 
-def output_of(file: SavedFile, document: Document) -> Output:
+def output_of(file: SavedFile, document: SavedDocument) -> KubectlOutput:
     value = document.value
     whole = value if isinstance(value, dict) else {}
-    output = Output(file, isinstance(value, list) or "items" in whole, document.command)
+    output = KubectlOutput(file, isinstance(value, list) or "items" in whole, document.command)
     output.paged = bool(_mapping(whole.get("metadata")).get("continue"))
     if kind := _text(whole.get("kind")).removesuffix("List") if output.is_list else "":
         output.typed = (_text(whole.get("apiVersion")).rpartition("/")[0], kind)

@@ -11,7 +11,7 @@ from collectors.errors import UserError
 from collectors.feed import Feed
 from collectors.files.decode import STANDARD_INPUT, SavedFile
 from collectors.files.limits import Unreadable
-from collectors.recording.format import Entry
+from collectors.recording.format import RecordedUpdate
 from collectors.recording.reader import Recording
 from collectors.saved.classify import Sorted, sort_out
 from collectors.saved.logs import Log, LogReader
@@ -34,7 +34,7 @@ class SavedInput(Feed):
     as_of: datetime
     recordings: list[Recording]
     # What the dumps and logs add, in time order.
-    added: list[Entry] = field(default_factory=list)
+    added: list[RecordedUpdate] = field(default_factory=list)
     # Which time it is judged as of, and why.
     basis: str = ""
     # What could not be read or was left out, each with the reason.
@@ -42,7 +42,7 @@ class SavedInput(Feed):
     # A part of the input was lost, so that "no finding" would be a guess.
     damaged: bool = False
 
-    def entries(self) -> Iterator[Entry]:
+    def entries(self) -> Iterator[RecordedUpdate]:
         recorded = (recording.entries() for recording in self.recordings)
         return merge(*recorded, self.added, key=lambda entry: entry.at)
 
@@ -78,7 +78,9 @@ def load(
     saved.damaged = found.damaged
     updates = [*dumped.updates, *_log_sources(logs, alone=not (recordings or dumps))]
     timed = (entry for _, log in logs for entry in _timed(log, start, min(end, as_of)))
-    saved.added = sorted([*(Entry(start, update) for update in updates), *timed], key=lambda entry: entry.at)
+    saved.added = sorted(
+        [*(RecordedUpdate(start, update) for update in updates), *timed], key=lambda entry: entry.at
+    )
     saved.warnings += _log_warnings(logs, bool(dumped.owners.snapshots), cluster)
     return saved
 
@@ -149,12 +151,12 @@ def _log_sources(logs: list[tuple[SavedFile, Log]], alone: bool) -> Iterator[Upd
         yield SourceChanged(UNNAMED if alone else cluster, Source(name, SourceState.LIVE))
 
 
-def _timed(log: Log, start: datetime, end: datetime) -> Iterator[Entry]:
+def _timed(log: Log, start: datetime, end: datetime) -> Iterator[RecordedUpdate]:
     """Each line comes at its own time, or with the line before it."""
     time = next((line.at for _, line in log.lines if line.at), end)
     for cluster, line in log.lines:
         time = line.at or time
-        yield Entry(max(start, min(time, end)), LinesSeen(cluster, (line,)))
+        yield RecordedUpdate(max(start, min(time, end)), LinesSeen(cluster, (line,)))
 
 
 def _problem_texts(found: Sorted) -> list[str]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from collectors.recording.reader import Recording
 from collectors.saved.attribution import Owners
 from collectors.saved.completeness import whole_management_kinds, whole_workload_kinds
-from collectors.saved.dumps import Item, Output
+from collectors.saved.dumps import Item, KubectlOutput
 from collectors.store.updates import ListFinished, Listing, ObjectSeen, SourceChanged, Update
 from collectors.wire.codecs import Api
 from diagnosis.model.meta import UNNAMED, ClusterKey
@@ -21,7 +21,7 @@ class Dumped:
     notes: list[str] = field(default_factory=list)
 
 
-def from_dumps(outputs: list[Output], recordings: list[Recording]) -> Dumped:
+def from_dumps(outputs: list[KubectlOutput], recordings: list[Recording]) -> Dumped:
     """A dump adds to a recording only the kinds that it lacks, since the two are of different moments."""
     recorded = {listing for recording in recordings for listing in recording.listings}
     known = [update for recording in recordings for update in recording.named.values()]
@@ -36,7 +36,7 @@ def from_dumps(outputs: list[Output], recordings: list[Recording]) -> Dumped:
         dumped.updates += [ListFinished(Listing(Api.MANAGEMENT, *kind)) for kind in sorted(kinds)]
         dumped.updates.append(SourceChanged(None, Source(MANAGEMENT, SourceState.LIVE)))
 
-    by_cluster: dict[ClusterKey | None, list[tuple[Output, Item]]] = {}
+    by_cluster: dict[ClusterKey | None, list[tuple[KubectlOutput, Item]]] = {}
     for output, item, key in dumped.owners.assign(outputs):
         by_cluster.setdefault(key, []).append((output, item))
     for key, found in by_cluster.items():
@@ -55,7 +55,10 @@ def from_dumps(outputs: list[Output], recordings: list[Recording]) -> Dumped:
 
 
 def _workload_updates(
-    key: ClusterKey, found: list[tuple[Output, Item]], whole: set[tuple[str, str]], recorded: set[Listing]
+    key: ClusterKey,
+    found: list[tuple[KubectlOutput, Item]],
+    whole: set[tuple[str, str]],
+    recorded: set[Listing],
 ) -> Iterator[Update]:
     seen = [update for update in _latest((item, key) for _, item in found) if update.listing not in recorded]
     yield from seen
@@ -84,10 +87,10 @@ def _version(update: ObjectSeen) -> int:
     return int(version[:30]) if version.isascii() and version.isdecimal() else 0
 
 
-def _left_out(key: ClusterKey | None, found: list[tuple[Output, Item]]) -> str:
+def _left_out(key: ClusterKey | None, found: list[tuple[KubectlOutput, Item]]) -> str:
     whose = f"{key}, whose Cluster is not in the input" if key else "the management cluster itself"
     return f"Left out {count(len(found), 'object')} in {_files(found)} that belong to {whose}."
 
 
-def _files(found: list[tuple[Output, Item]]) -> str:
+def _files(found: list[tuple[KubectlOutput, Item]]) -> str:
     return listed(output.file.name for output, _ in found)

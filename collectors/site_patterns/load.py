@@ -32,7 +32,7 @@ def _compile(files: Iterable[tuple[Path, str]]) -> tuple[Pattern, ...]:
     origins = {pattern.id: BUILT_IN for pattern in built_in()}
     loaded = []
     for path, origin in files:
-        with _blaming(path, pattern_schema.Refusal):
+        with _blaming(path, pattern_schema.SchemaError):
             for section in pattern_schema.documents(_text_of(path)):
                 signature = pattern_schema.signature(section)
                 if other := origins.get(signature.id):
@@ -43,7 +43,7 @@ def _compile(files: Iterable[tuple[Path, str]]) -> tuple[Pattern, ...]:
                 origins[signature.id] = origin
                 loaded.append((path, section, compile_signature(signature, origin)))
     for path, section, _ in loaded:
-        with _blaming(path, pattern_schema.Refusal):
+        with _blaming(path, pattern_schema.SchemaError):
             pattern_schema.check_explains(section, origins)
     return tuple(pattern for _, _, pattern in loaded)
 

@@ -32,7 +32,7 @@ _MATCH_KEYS = {
 }
 
 
-class Refusal(Exception):
+class SchemaError(Exception):
     def __init__(self, line: int, key: str, reason: str) -> None:
         super().__init__(f"line {line}: {key} {reason}" if key else f"line {line}: {reason}")
 
@@ -51,22 +51,22 @@ class Section:
 
     def __init__(self, node: yaml.Node, path: str = "") -> None:
         if not isinstance(node, yaml.MappingNode):
-            raise Refusal(_line(node), path or "a pattern", "must be a mapping of keys to values.")
+            raise SchemaError(_line(node), path or "a pattern", "must be a mapping of keys to values.")
         self._node, self._path = node, path
         self._entries: dict[str, tuple[yaml.Node, yaml.Node]] = {}
         for key, value in node.value:
             if not isinstance(key, yaml.ScalarNode):
-                raise Refusal(_line(key), path or "a pattern", "has a key that is not a word.")
+                raise SchemaError(_line(key), path or "a pattern", "has a key that is not a word.")
             if key.value in self._entries:
-                raise Refusal(_line(key), self._name(key.value), "is given twice. Keep one.")
+                raise SchemaError(_line(key), self._name(key.value), "is given twice. Keep one.")
             self._entries[key.value] = (key, value)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._entries)
 
-    def refuse(self, key: str, reason: str) -> Refusal:
+    def refuse(self, key: str, reason: str) -> SchemaError:
         node = self._entries[key][0] if key in self._entries else self._node
-        return Refusal(_line(node), self._name(key), reason)
+        return SchemaError(_line(node), self._name(key), reason)
 
     def allow(self, keys: Sequence[str]) -> None:
         for key in self:
@@ -132,10 +132,10 @@ def documents(text: str) -> list[Section]:
         mark = error.problem_mark or error.context_mark
         problem = f"{error.context or ''} {error.problem or ''}".strip()
         hint = "Indent with spaces, and put regular expressions in single quotes."
-        raise Refusal(mark.line + 1 if mark else 1, "", f"this is not YAML: {problem}. {hint}") from None
+        raise SchemaError(mark.line + 1 if mark else 1, "", f"this is not YAML: {problem}. {hint}") from None
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, error.position) + 1
-        raise Refusal(line, "", "there is a control character here. Remove it.") from None
+        raise SchemaError(line, "", "there is a control character here. Remove it.") from None
     items = [
         item for node in nodes for item in (node.value if isinstance(node, yaml.SequenceNode) else [node])
     ]
@@ -147,7 +147,7 @@ def _refuse_deep_nesting(text: str) -> None:
     for event in yaml.parse(text, Loader=yaml.BaseLoader):
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
         if depth > DEEPEST:
-            raise Refusal(
+            raise SchemaError(
                 event.start_mark.line + 1 if event.start_mark else 1,
                 "",
                 f"this is nested more than {DEEPEST} deep.",

@@ -50,7 +50,7 @@ class Reading(Enum):
 
 
 @dataclass(frozen=True)
-class Command:
+class NodeCommand:
     reading: Reading
     values: tuple[tuple[str, str], ...] = ()
 
@@ -65,10 +65,10 @@ class Command:
         return template.format_map({name: shlex.quote(value) for name, value in self.values})
 
 
-def command(reading: Reading, **values: str | int) -> Command:
+def command(reading: Reading, **values: str | int) -> NodeCommand:
     """Each value becomes one quoted word. One that a program could take for an option is refused."""
     words = tuple((name, str(value)) for name, value in values.items())
     for name, word in words:
         if not word or word.startswith("-") or not word.isprintable():
             raise ValueError(f"{word!r} cannot be used as a {name}")
-    return Command(reading, words)
+    return NodeCommand(reading, words)

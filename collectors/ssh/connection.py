@@ -10,11 +10,11 @@ from dataclasses import dataclass
 import asyncssh
 from asyncssh import SSHClientConnection, SSHClientProcess
 
-from collectors.ssh.commands import GUARD, Command, Reading, command
+from collectors.ssh.commands import GUARD, NodeCommand, Reading, command
 from collectors.ssh.login import EXPIRED, MISSED_HEARTBEATS, Client, cause
 from collectors.ssh.login_failures import expired_password
 from collectors.ssh.ssh_config import Route
-from collectors.ssh.target import Denied, LinkLost, SshFailure, Target, Timing
+from collectors.ssh.target import Denied, LinkLost, SshFailure, SshTarget, SshTiming
 
 # sshd allows ten sessions on a connection. Three are tails, and a fix needs one.
 SHORT_COMMANDS = 5
@@ -30,7 +30,7 @@ _SUDO_REFUSALS = (
 
 
 @dataclass(frozen=True)
-class Output:
+class CommandOutput:
     status: int
     data: bytes
     errors: str
@@ -63,13 +63,13 @@ class Flow:
         except TimeoutError:
             return None
 
-    async def ending(self, data: bytes = b"") -> Output:
+    async def ending(self, data: bytes = b"") -> CommandOutput:
         await self._process.wait_closed()
         await asyncio.sleep(0)
         status = self._process.returncode
         if status is None and self._connection.is_closed():
             raise LinkLost("The connection was lost.")
-        return Output(-1 if status is None else status, data, self._errors.decode(errors="replace"))
+        return CommandOutput(-1 if status is None else status, data, self._errors.decode(errors="replace"))
 
     async def drain_errors(self) -> None:
         with contextlib.suppress(OSError, asyncssh.Error):
@@ -77,9 +77,14 @@ class Flow:
                 self._errors = (self._errors + more)[-8192:]
 
 
-class Link:
+class SshConnection:
     def __init__(
-        self, connection: SSHClientConnection, client: Client, route: Route, target: Target, timing: Timing
+        self,
+        connection: SSHClientConnection,
+        client: Client,
+        route: Route,
+        target: SshTarget,
+        timing: SshTiming,
     ) -> None:
         # For app/fixes alone. Collectors go through `run` and `stream`.
         self.connection = connection
@@ -130,7 +135,7 @@ class Link:
                 f"{self} logs in but can run no command ({output.complaint}). Give another --ssh-user."
             )
 
-    async def run(self, reading: Command) -> Output:
+    async def run(self, reading: NodeCommand) -> CommandOutput:
         try:
             async with self._sessions, asyncio.timeout(self._timing.command), self.stream(reading) as flow:
                 data = bytearray()
@@ -142,7 +147,7 @@ class Link:
         except TimeoutError:
             raise SshFailure(f"{reading.program} did not finish in {self._timing.command:g} s.") from None
 
-    async def run_all(self, readings: Iterable[Command]) -> list[Output]:
+    async def run_all(self, readings: Iterable[NodeCommand]) -> list[CommandOutput]:
         tasks = [asyncio.create_task(self.run(reading)) for reading in readings]
         try:
             return await asyncio.gather(*tasks)
@@ -151,7 +156,7 @@ class Link:
                 task.cancel()
 
     @contextlib.asynccontextmanager
-    async def stream(self, reading: Command, *, endless: bool = False) -> AsyncIterator[Flow]:
+    async def stream(self, reading: NodeCommand, *, endless: bool = False) -> AsyncIterator[Flow]:
         guarded = endless and self._guarded
         line = (GUARD if guarded else "") + reading.line(sudo=self.sudo)
         try:

@@ -16,7 +16,7 @@ from collectors.errors import Unavailable
 from collectors.options import SshOptions
 from collectors.ssh.passphrase import PASSPHRASE_VARIABLE, passphrase_for
 from collectors.ssh.ssh_config import Host
-from collectors.ssh.target import ReadSecret, Target, Timing
+from collectors.ssh.target import ReadSecret, SshTarget, SshTiming
 from diagnosis.model.meta import ClusterKey
 
 SUPERVISOR_USER = "vmware-system-user"
@@ -26,7 +26,7 @@ _DEFAULT_KEYS = ("id_ed25519", "id_ecdsa", "id_rsa")
 
 
 @dataclass
-class Credentials:
+class SshCredentials:
     keys: list[SSHKeyPair] = field(default_factory=list)
     password: str | None = field(default=None, repr=False)
     # Where they came from, and what could not be used, in words for the user.
@@ -57,7 +57,7 @@ class _Secret:
 
 class Keyring:
     def __init__(
-        self, options: SshOptions, read_secret: ReadSecret, timing: Timing, *, personal: bool
+        self, options: SshOptions, read_secret: ReadSecret, timing: SshTiming, *, personal: bool
     ) -> None:
         self._options = options
         self._read_secret = read_secret
@@ -72,9 +72,9 @@ class Keyring:
         self._secrets = {key: value for key, value in self._secrets.items() if key[0] != cluster}
 
     @contextlib.asynccontextmanager
-    async def open(self, host: Host, target: Target | None) -> AsyncIterator[Credentials]:
+    async def open(self, host: Host, target: SshTarget | None) -> AsyncIterator[SshCredentials]:
         """For a node, or for a jump host, which is never offered a cluster's Secrets."""
-        found = Credentials()
+        found = SshCredentials()
         agent = asyncssh.SSHAgentClient(host.agent) if host.agent else None
         try:
             await self._gather(found, host, target, await self._agent_keys(agent))
@@ -84,7 +84,7 @@ class Keyring:
                 agent.close()
 
     async def _gather(
-        self, found: Credentials, host: Host, target: Target | None, in_agent: list[SSHKeyPair]
+        self, found: SshCredentials, host: Host, target: SshTarget | None, in_agent: list[SSHKeyPair]
     ) -> None:
         # A server hangs up after about six keys, so the likeliest go first.
         chosen = self._options.key
@@ -114,7 +114,7 @@ class Keyring:
                 return list(await agent.get_keys()) if agent else []
         return []
 
-    async def _add_file(self, found: Credentials, path: Path, in_agent: list[SSHKeyPair]) -> None:
+    async def _add_file(self, found: SshCredentials, path: Path, in_agent: list[SSHKeyPair]) -> None:
         async with self._reading_files:
             keys = await asyncio.to_thread(self._read_file, path.expanduser())
         if isinstance(keys, list):
@@ -133,7 +133,7 @@ class Keyring:
             return f"Cannot read the key {path}: {error.strerror}."
         return self._files[path][1]
 
-    async def _add_secret_key(self, found: Credentials, target: Target) -> None:
+    async def _add_secret_key(self, found: SshCredentials, target: SshTarget) -> None:
         data = await self._secret(found, target, "ssh", "ssh-privatekey", expected=target.on_supervisor)
         if not data:
             return
@@ -147,7 +147,7 @@ class Keyring:
         found.from_secret = True
 
     async def _secret(
-        self, found: Credentials, target: Target, suffix: str, entry: str, expected: bool | None = True
+        self, found: SshCredentials, target: SshTarget, suffix: str, entry: str, expected: bool | None = True
     ) -> bytes | None:
         name = f"{target.cluster.name}-{suffix}"
         secret = self._secrets.setdefault((target.cluster, name), _Secret())
@@ -193,6 +193,6 @@ def _held_by_agent(path: Path, in_agent: list[SSHKeyPair]) -> list[SSHKeyPair]:
 
 async def agent_holds(path: Path) -> bool:
     with contextlib.suppress(OSError, ValueError):
-        async with asyncio.timeout(Timing.heartbeat), asyncssh.connect_agent() as agent:
+        async with asyncio.timeout(SshTiming.heartbeat), asyncssh.connect_agent() as agent:
             return bool(_held_by_agent(path, list(await agent.get_keys())))
     return False

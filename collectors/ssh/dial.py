@@ -12,14 +12,14 @@ import asyncssh
 from asyncssh import SSHClientConnection
 
 from collectors.options import Access, Address
-from collectors.ssh.connection import Link
-from collectors.ssh.credentials import SUPERVISOR_USER, TKGM_USER, Credentials, Keyring
+from collectors.ssh.connection import SshConnection
+from collectors.ssh.credentials import SUPERVISOR_USER, TKGM_USER, Keyring, SshCredentials
 from collectors.ssh.host_keys import Pin, Pins
 from collectors.ssh.login import Client, Trust, cause, log_in
 from collectors.ssh.login_failures import Refusals, changed_key, expired_password, rejected, unknown_jump_key
 from collectors.ssh.proxy import Proxy
 from collectors.ssh.ssh_config import Host, Route, find_route, local_user
-from collectors.ssh.target import Denied, ReadSecret, SshFailure, Target, Timing
+from collectors.ssh.target import Denied, ReadSecret, SshFailure, SshTarget, SshTiming
 
 Carrier = socket.socket | SSHClientConnection
 
@@ -36,10 +36,10 @@ class _Jump:
 @dataclass(frozen=True)
 class _Attempt:
     route: Route
-    credentials: Credentials
+    credentials: SshCredentials
     trust: Trust
     # The Machine, or None for a jump host.
-    target: Target | None
+    target: SshTarget | None
 
     @property
     def place(self) -> str:
@@ -51,7 +51,7 @@ class _Attempt:
 
 
 class Dialer:
-    def __init__(self, access: Access, read_secret: ReadSecret, timing: Timing) -> None:
+    def __init__(self, access: Access, read_secret: ReadSecret, timing: SshTiming) -> None:
         self._options = access.ssh
         self._redirect = access.redirect
         # A redirected run, such as the demo, must not start the user's ProxyCommand or use their keys.
@@ -70,14 +70,14 @@ class Dialer:
         return self._redirect((host.name, host.port)) if self._redirect else (host.name, host.port)
 
     @contextlib.asynccontextmanager
-    async def connect(self, target: Target) -> AsyncIterator[Link]:
+    async def connect(self, target: SshTarget) -> AsyncIterator[SshConnection]:
         route = await self.route(target.address, self._options.port)
         pinned = await asyncio.to_thread(self._pinned, target)
         async with AsyncExitStack() as resources:
             async with self.keyring.open(route[-1], target) as credentials:
                 attempt = _Attempt(route, credentials, pinned, target)
                 connection, client = await self._enter(attempt, resources)
-            link = Link(connection, client, route, target, self._timing)
+            link = SshConnection(connection, client, route, target, self._timing)
             if client.unknown_key:
                 # Not before a login has worked: until cloud-init has run, a VM may show another key.
                 key = client.unknown_key.export_public_key().decode().strip()
@@ -124,7 +124,7 @@ class Dialer:
         for route in sorted(self._jumps, key=len, reverse=True):
             await self._jumps.pop(route).resources.aclose()
 
-    def _pinned(self, target: Target) -> Trust:
+    def _pinned(self, target: SshTarget) -> Trust:
         pinned = self._pins.get(target.uid)
         try:
             return Trust((asyncssh.import_public_key(pinned),) if pinned is not None else ())

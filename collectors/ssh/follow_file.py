@@ -3,13 +3,13 @@
 import re
 from typing import TYPE_CHECKING
 
-from collectors.ssh.commands import CLOUD_INIT_LOG, Command, Reading, command
+from collectors.ssh.commands import CLOUD_INIT_LOG, NodeCommand, Reading, command
 from collectors.ssh.follower import Follower
 from collectors.ssh.target import SshFailure
 from diagnosis.text.sanitize import one_line
 
 if TYPE_CHECKING:
-    from collectors.ssh.connection import Link
+    from collectors.ssh.connection import SshConnection
 
 WAITING = f"Waiting for {CLOUD_INIT_LOG} to appear."
 ANCHOR_BYTES = 2048
@@ -34,7 +34,7 @@ class FileFollower(Follower):
     _starting = True
     _said = ""
 
-    async def _follow_once(self, link: "Link") -> None:
+    async def _follow_once(self, link: "SshConnection") -> None:
         self._held, self._said, self._backlog = b"", "", None
         if self._offset and not await self._has_anchor(link, CLOUD_INIT_LOG):
             await self._finish_rotated(link)
@@ -48,17 +48,17 @@ class FileFollower(Follower):
         if ending.status > 0 and self.tail.note != WAITING:
             raise SshFailure(f"Cannot read the cloud-init log: {self._said or ending.complaint}.")
 
-    def _from_offset(self, reading: Reading, path: str) -> Command:
+    def _from_offset(self, reading: Reading, path: str) -> NodeCommand:
         return command(reading, path=path, start=f"+{self._offset + 1}")
 
-    async def _has_anchor(self, link: "Link", path: str) -> bool:
+    async def _has_anchor(self, link: "SshConnection", path: str) -> bool:
         start = f"+{self._offset - len(self._anchor) + 1}"
         piece = await link.run(command(Reading.FILE_PIECE, path=path, start=start, length=len(self._anchor)))
         if not piece.data and re.search("(?i)permission denied|password", piece.errors):
             raise SshFailure(f"Cannot read the cloud-init log: {piece.complaint}.")
         return piece.data == self._anchor
 
-    async def _finish_rotated(self, link: "Link") -> None:
+    async def _finish_rotated(self, link: "SshConnection") -> None:
         """What was written between our last byte and the rotation is in the rotated file."""
         path = f"{CLOUD_INIT_LOG}.1"
         if await self._has_anchor(link, path):

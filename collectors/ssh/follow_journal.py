@@ -8,15 +8,15 @@ import re
 from collections import Counter, deque
 from typing import TYPE_CHECKING
 
-from collectors.ssh.commands import Command, Reading, command
+from collectors.ssh.commands import NodeCommand, Reading, command
 from collectors.ssh.follower import Follower
-from collectors.ssh.target import SshFailure, Timing
+from collectors.ssh.target import SshFailure, SshTiming
 from collectors.store.store import Store
 from diagnosis.model.logs import Stream
 from diagnosis.model.meta import ClusterKey
 
 if TYPE_CHECKING:
-    from collectors.ssh.connection import Link
+    from collectors.ssh.connection import SshConnection
 
 REMEMBERED_LINES = 500
 LONGEST_LINE = 1024 * 1024
@@ -84,14 +84,14 @@ def _stamp(line: bytes) -> bytes:
 
 class JournalFollower(Follower):
     def __init__(
-        self, stream: Stream, cluster: ClusterKey, machine: str, store: Store, timing: Timing
+        self, stream: Stream, cluster: ClusterKey, machine: str, store: Store, timing: SshTiming
     ) -> None:
         super().__init__(stream, cluster, machine, store, timing)
         self._cursor = ""
         self._repeats = Repeats()
         self._held = b""
 
-    async def _follow_once(self, link: "Link") -> None:
+    async def _follow_once(self, link: "SshConnection") -> None:
         await self._pass(link, Reading.JOURNAL, Reading.JOURNAL_AFTER)
         self._catch_up()
         self._set_problem("")
@@ -99,7 +99,7 @@ class JournalFollower(Follower):
             self.tail.note = link.sudo_problem or f"{self.stream} has logged nothing yet."
         await self._pass(link, Reading.JOURNAL_FOLLOW, Reading.JOURNAL_FOLLOW_AFTER)
 
-    async def _pass(self, link: "Link", from_start: Reading, from_cursor: Reading) -> None:
+    async def _pass(self, link: "SshConnection", from_start: Reading, from_cursor: Reading) -> None:
         self._held = b""
         self._repeats.resume(from_cursor=bool(self._cursor))
         ending = await self._read(link, self._command(from_start, from_cursor))
@@ -111,7 +111,7 @@ class JournalFollower(Follower):
                 self._cursor = ""
             raise SshFailure(f"Cannot read the {self.stream} journal: {ending.complaint.rstrip('.')}.")
 
-    def _command(self, from_start: Reading, from_cursor: Reading) -> Command:
+    def _command(self, from_start: Reading, from_cursor: Reading) -> NodeCommand:
         if self._cursor:
             return command(from_cursor, unit=self.stream, cursor=self._cursor)
         return command(from_start, unit=self.stream)

@@ -7,8 +7,8 @@ from time import monotonic
 from typing import TYPE_CHECKING
 
 from collectors.logs.scanner import LogScanner
-from collectors.ssh.commands import Command
-from collectors.ssh.target import LinkLost, SshFailure, Timing
+from collectors.ssh.commands import NodeCommand
+from collectors.ssh.target import LinkLost, SshFailure, SshTiming
 from collectors.store.store import Store
 from collectors.store.updates import LinesSeen
 from diagnosis.model.logs import Stream
@@ -17,7 +17,7 @@ from diagnosis.model.tail import Tail
 from diagnosis.text.sanitize import one_line
 
 if TYPE_CHECKING:
-    from collectors.ssh.connection import Link, Output
+    from collectors.ssh.connection import CommandOutput, SshConnection
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +29,7 @@ class Follower:
     """Outlives connections, so that it can resume where the last one ended."""
 
     def __init__(
-        self, stream: Stream, cluster: ClusterKey, machine: str, store: Store, timing: Timing
+        self, stream: Stream, cluster: ClusterKey, machine: str, store: Store, timing: SshTiming
     ) -> None:
         self.stream = stream
         self.tail = Tail()
@@ -44,7 +44,7 @@ class Follower:
         self._timing = timing
         self._published = 0.0
 
-    async def follow(self, link: "Link") -> None:
+    async def follow(self, link: "SshConnection") -> None:
         pause = self._timing.first_retry
         self.tail.note = self.problem
         try:
@@ -66,7 +66,7 @@ class Follower:
         finally:
             self._publish()
 
-    async def _follow_once(self, link: "Link") -> None:
+    async def _follow_once(self, link: "SshConnection") -> None:
         raise NotImplementedError
 
     def _consume(self, chunk: bytes) -> None:
@@ -75,7 +75,7 @@ class Follower:
     def _paused(self) -> None:
         self._publish()
 
-    async def _read(self, link: "Link", reading: Command) -> "Output":
+    async def _read(self, link: "SshConnection", reading: NodeCommand) -> "CommandOutput":
         """Consumes a command's output until it ends."""
         async with link.stream(reading, endless=True) as flow:
             waits = (PAUSE, self._timing.quiet, None)

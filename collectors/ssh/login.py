@@ -12,7 +12,7 @@ from asyncssh import SSHClientConnection, SSHKey, SSHKeyPair
 from asyncssh.public_key import get_default_public_key_algs
 
 from collectors.ssh.ssh_config import Host
-from collectors.ssh.target import Timing
+from collectors.ssh.target import SshTiming
 
 EXPIRED = re.compile(
     r"password (has )?expired|password change required|required to change your password|account has expired",
@@ -116,7 +116,7 @@ async def log_in(
     keys: list[SSHKeyPair],
     trust: Trust,
     client: Client,
-    timing: Timing,
+    timing: SshTiming,
 ) -> SSHClientConnection:
     async with asyncio.timeout(timing.connect):
         return await asyncssh.connect(

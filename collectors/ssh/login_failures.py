@@ -6,10 +6,10 @@ from time import monotonic
 
 from asyncssh import SSHKey
 
-from collectors.ssh.credentials import Credentials
+from collectors.ssh.credentials import SshCredentials
 from collectors.ssh.login import Trust
 from collectors.ssh.ssh_config import Host
-from collectors.ssh.target import Denied, Target
+from collectors.ssh.target import Denied, SshTarget
 from diagnosis.text.format import listed
 
 
@@ -27,13 +27,13 @@ class Refusals:
     def __init__(self) -> None:
         self._known: dict[str, _Refusal] = {}
 
-    def note(self, place: str, credentials: Credentials, error: Denied) -> Denied:
+    def note(self, place: str, credentials: SshCredentials, error: Denied) -> Denied:
         before = self._known[place].marks if place in self._known else set()
         with_password = credentials.password is not None
         self._known[place] = _Refusal(str(error), monotonic(), before | credentials.marks, with_password)
         return error
 
-    def check(self, place: str, credentials: Credentials) -> None:
+    def check(self, place: str, credentials: SshCredentials) -> None:
         """Raises the earlier refusal again, unless there is something new to offer."""
         refusal = self._known.get(place)
         if refusal and credentials.marks <= refusal.marks:
@@ -51,7 +51,7 @@ class Refusals:
         self._known.pop(place, None)
 
 
-def rejected(place: str, users: list[str], credentials: Credentials, target: Target | None) -> Denied:
+def rejected(place: str, users: list[str], credentials: SshCredentials, target: SshTarget | None) -> Denied:
     if target is None:
         advice = "Give its user in -J, and its key in the agent or ~/.ssh/config."
     elif target.on_supervisor and credentials.password is None:
@@ -73,7 +73,7 @@ def expired_password(user: str, place: str) -> Denied:
     )
 
 
-def changed_key(target: Target, shown: SSHKey | None, pins: Path) -> Denied:
+def changed_key(target: SshTarget, shown: SSHKey | None, pins: Path) -> Denied:
     return Denied(
         f"The host key of {target.address} has changed{_fingerprint(shown)}, so we did not log in. "
         f"Another VM may have {target.machine}'s address, or someone is in between. "

@@ -13,7 +13,7 @@ from collectors.ssh.follow_file import FileFollower
 from collectors.ssh.follow_journal import JournalFollower
 from collectors.ssh.follower import Follower
 from collectors.ssh.probes import ask
-from collectors.ssh.target import Denied, LinkLost, SshFailure, Target, Timing
+from collectors.ssh.target import Denied, LinkLost, SshFailure, SshTarget, SshTiming
 from collectors.store.store import Store
 from collectors.store.updates import Answered, SourceChanged
 from diagnosis.model.logs import Stream
@@ -21,7 +21,7 @@ from diagnosis.model.probes import Answer, Probe, ProbeKind
 from diagnosis.model.sources import Source, SourceState, ssh_source
 
 if TYPE_CHECKING:
-    from collectors.ssh.connection import Link
+    from collectors.ssh.connection import SshConnection
     from collectors.ssh.dial import Dialer
 
 log = logging.getLogger(__name__)
@@ -31,9 +31,9 @@ NO_ADDRESS = "The Machine has no address yet."
 RESTING_LINES = 200
 
 
-class Node:
+class NodeCollector:
     def __init__(
-        self, target: Target, store: Store, dialer: Callable[[], Awaitable["Dialer"]], timing: Timing
+        self, target: SshTarget, store: Store, dialer: Callable[[], Awaitable["Dialer"]], timing: SshTiming
     ) -> None:
         self.target = target
         self.source = Source(ssh_source(target.machine), SourceState.OFF)
@@ -47,7 +47,7 @@ class Node:
         self._answers: dict[ProbeKind, tuple[float, Answer]] = {}
         self._task: asyncio.Task[None] | None = None
         self._jobs: dict[Stream | ProbeKind, asyncio.Task[None]] = {}
-        self._link: Link | None = None
+        self._link: SshConnection | None = None
         # Set while we are connected or know why we are not.
         self._settled = asyncio.Event()
         self._hurry = asyncio.Event()
@@ -104,7 +104,7 @@ class Node:
         self._asked_to_retry = self.source.state is SourceState.DENIED
         self._hurry.set()
 
-    async def link(self) -> "Link":
+    async def link(self) -> "SshConnection":
         """The connection, once the attempt under way has ended. A failing node is dialled again first."""
         if self._link is None and self.active and self._settled.is_set():
             self._settled.clear()
@@ -213,7 +213,7 @@ class Node:
             job = self.followers[name].follow(link) if isinstance(name, Stream) else self._poll(link, name)
             self._jobs[name] = asyncio.create_task(job)
 
-    async def _poll(self, link: "Link", kind: ProbeKind) -> None:
+    async def _poll(self, link: "SshConnection", kind: ProbeKind) -> None:
         at, last = self._answers.get(kind, (0, None))
         if last and last.result:
             await asyncio.sleep(at + last.probe.refresh.total_seconds() - monotonic())
@@ -222,7 +222,7 @@ class Node:
                 answer = await self._ask(link, kind)
                 await asyncio.sleep(answer.probe.refresh.total_seconds())
 
-    async def _ask(self, link: "Link", kind: ProbeKind) -> Answer:
+    async def _ask(self, link: "SshConnection", kind: ProbeKind) -> Answer:
         try:
             return self.answer(kind, result=await ask(link, kind, self.target))
         except LinkLost:

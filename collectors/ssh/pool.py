@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING
 from collectors.errors import Unavailable
 from collectors.options import Access, Address
 from collectors.ssh.library import load_asyncssh
-from collectors.ssh.node import Node
-from collectors.ssh.target import ReadSecret, SshFailure, Target, Timing
+from collectors.ssh.node import NodeCollector
+from collectors.ssh.target import ReadSecret, SshFailure, SshTarget, SshTiming
 from collectors.store.store import Store
 from collectors.store.updates import Answered
 from diagnosis.model.logs import Stream
@@ -27,7 +27,7 @@ from diagnosis.model.tail import Tail
 from diagnosis.view import View
 
 if TYPE_CHECKING:
-    from collectors.ssh.connection import Link
+    from collectors.ssh.connection import SshConnection
     from collectors.ssh.dial import Dialer
     from collectors.ssh.tunnel import Tunnels
 
@@ -39,7 +39,7 @@ SSH_OFF = "SSH is off (--no-ssh)."
 class _Seat:
     """A node, and its claim to a connection."""
 
-    node: Node
+    node: NodeCollector
     wanted: bool = False
     borrowers: int = 0
     last_needed: float = float("-inf")
@@ -54,13 +54,13 @@ class NodePool:
         access: Access,
         read_secret: ReadSecret,
         *,
-        timing: Timing | None = None,
+        timing: SshTiming | None = None,
         cap: int = MOST_CONNECTIONS,
     ) -> None:
         self._store = store
         self._access = access
         self._read_secret = read_secret
-        self._timing = timing or Timing()
+        self._timing = timing or SshTiming()
         self._cap = cap
         self._views: dict[ClusterKey, View] = {}
         self._seats: dict[ClusterKey, dict[str, _Seat]] = {}
@@ -115,7 +115,7 @@ class NodePool:
             return answer
 
     @contextlib.asynccontextmanager
-    async def borrow(self, cluster: ClusterKey, machine: str) -> AsyncIterator["Link"]:
+    async def borrow(self, cluster: ClusterKey, machine: str) -> AsyncIterator["SshConnection"]:
         """The node's one connection, as `link.connection`, for a fix to write over. Raises Unavailable."""
         with self._hold(cluster, machine) as node:
             yield await node.link()
@@ -195,13 +195,13 @@ class NodePool:
         """The Machine's seat, brought up to date. None if there is no such Machine."""
         seats = self._seats.setdefault(snapshot.key, {})
         machine = snapshot.machine(name)
-        target = Target.of(snapshot, machine) if machine and machine.name == name else None
+        target = SshTarget.of(snapshot, machine) if machine and machine.name == name else None
         if name in seats and (target is None or target.uid != seats[name].node.target.uid):
             self._drop(seats.pop(name))
         if target is None:
             return None
         if name not in seats:
-            seats[name] = _Seat(Node(target, self._store, self._dialer, self._timing))
+            seats[name] = _Seat(NodeCollector(target, self._store, self._dialer, self._timing))
         node = seats[name].node
         # A status that loses its addresses for a moment is no reason to hang up.
         target = replace(target, address=target.address or node.target.address)
@@ -212,7 +212,7 @@ class NodePool:
         return seats[name]
 
     @contextlib.contextmanager
-    def _hold(self, cluster: ClusterKey, machine: str) -> Iterator[Node]:
+    def _hold(self, cluster: ClusterKey, machine: str) -> Iterator[NodeCollector]:
         if not self._access.ssh.enabled or self._closed:
             raise Unavailable(SSH_OFF)
         snapshot = self._store.snapshot(cluster)
@@ -282,7 +282,7 @@ class NodePool:
     def _all_seats(self) -> list[_Seat]:
         return [seat for seats in self._seats.values() for seat in seats.values()]
 
-    def _hang_up(self, node: Node) -> None:
+    def _hang_up(self, node: NodeCollector) -> None:
         if task := node.stop():
             self._closing.add(task)
             task.add_done_callback(self._closing.discard)

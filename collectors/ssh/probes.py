@@ -7,8 +7,8 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
 
 from collectors.ssh import parsing
-from collectors.ssh.commands import Command, Reading, command
-from collectors.ssh.target import SshFailure, Target
+from collectors.ssh.commands import NodeCommand, Reading, command
+from collectors.ssh.target import SshFailure, SshTarget
 from diagnosis.model.probes import (
     Addresses,
     Connect,
@@ -25,7 +25,7 @@ from diagnosis.model.probes import (
 from diagnosis.text.sanitize import one_line
 
 if TYPE_CHECKING:
-    from collectors.ssh.connection import Link, Output
+    from collectors.ssh.connection import CommandOutput, SshConnection
 
 T = TypeVar("T")
 
@@ -36,7 +36,7 @@ SAMPLE_SECONDS = 1
 _ETCD_SILENT = re.compile(r"etcdserver:|unhealthy cluster|etcd-endpoints:|^Error: context deadline", re.M)
 
 
-async def ask(link: "Link", kind: ProbeKind, target: Target) -> Result:
+async def ask(link: "SshConnection", kind: ProbeKind, target: SshTarget) -> Result:
     """Raises SshFailure when the probe could not be made."""
     match kind:
         case ProbeKind.CONTAINERS:
@@ -58,7 +58,7 @@ async def ask(link: "Link", kind: ProbeKind, target: Target) -> Result:
     raise SshFailure(f"The probe {kind} is not made over SSH.")
 
 
-async def _read(link: "Link", parse: Callable[[str], T | None], *readings: Reading) -> T:
+async def _read(link: "SshConnection", parse: Callable[[str], T | None], *readings: Reading) -> T:
     """The first of these commands whose output is understood."""
     for reading in readings:
         output = await link.run(command(reading))
@@ -67,25 +67,25 @@ async def _read(link: "Link", parse: Callable[[str], T | None], *readings: Readi
     raise _failure(link, reading, output)
 
 
-def _failure(link: "Link", reading: Reading, output: "Output") -> SshFailure:
-    program = Command(reading).program
+def _failure(link: "SshConnection", reading: Reading, output: "CommandOutput") -> SshFailure:
+    program = NodeCommand(reading).program
     if output.status == 0:
         return SshFailure(f"The output of {program} was not understood: {output.text[:120]!r}.")
     return SshFailure(f"{program} failed: {output.complaint.rstrip('.')}. {link.sudo_problem}".rstrip())
 
 
-async def _containers(link: "Link") -> Containers:
+async def _containers(link: "SshConnection") -> Containers:
     return Containers(await _read(link, parsing.containers, Reading.CONTAINERS, Reading.CONTAINERS_TABLE))
 
 
-async def _load(link: "Link") -> Load:
+async def _load(link: "SshConnection") -> Load:
     output = await link.run(command(Reading.LOAD))
     if load := parsing.load(output.text):
         return load
     raise _failure(link, Reading.LOAD, output)
 
 
-async def _etcd(link: "Link") -> Etcd:
+async def _etcd(link: "SshConnection") -> Etcd:
     container = (await _containers(link)).running("etcd")
     if container is None:
         return Etcd(running=False, detail="No etcd container is running.")
@@ -105,7 +105,7 @@ async def _etcd(link: "Link") -> Etcd:
     )
 
 
-async def _usage(link: "Link", node: str) -> Usage:
+async def _usage(link: "SshConnection", node: str) -> Usage:
     output = await link.run(command(Reading.STATS))
     if output.status == 0 and isinstance(parsing.document(output.text), dict):
         # Older runtimes give only a counter, so a rate takes two samples.
@@ -125,7 +125,7 @@ async def _usage(link: "Link", node: str) -> Usage:
     return Usage(tuple(PodUsage(*pod, node, *used) for pod, used in heaviest))
 
 
-async def _peers(link: "Link", target: Target) -> Peers:
+async def _peers(link: "SshConnection", target: SshTarget) -> Peers:
     places = [
         (name, address, port) for name, address in target.peers if _is_ip(address) for port in PEER_PORTS
     ]
@@ -133,7 +133,9 @@ async def _peers(link: "Link", target: Target) -> Peers:
     return Peers(tuple(_connect(link, *place, output) for place, output in zip(places, outputs, strict=True)))
 
 
-def _connect(link: "Link", machine: str, address: str, port: int, output: "Output") -> Connect:
+def _connect(
+    link: "SshConnection", machine: str, address: str, port: int, output: "CommandOutput"
+) -> Connect:
     seconds = re.search(r"^(\d+)[.,](\d+)$", output.errors, re.M)
     if output.status == 0 and seconds:
         return Connect(machine, address, port, round(float(f"{seconds[1]}.{seconds[2]}") * 1000, 1))

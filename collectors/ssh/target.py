@@ -15,7 +15,7 @@ ReadSecret = Callable[[ClusterKey, str], Awaitable[Mapping[str, bytes] | None]]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Timing:
+class SshTiming:
     """In seconds."""
 
     connect: float = 10
@@ -39,7 +39,7 @@ class Timing:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Target:
+class SshTarget:
     cluster: ClusterKey
     machine: str
     uid: str
@@ -51,7 +51,7 @@ class Target:
     peers: tuple[tuple[str, str], ...] = ()
 
     @classmethod
-    def of(cls, snapshot: Snapshot, machine: Machine) -> "Target":
+    def of(cls, snapshot: Snapshot, machine: Machine) -> "SshTarget":
         cluster = snapshot.cluster
         others = (other for other in snapshot.control_plane_machines if other.name != machine.name)
         return cls(

@@ -13,11 +13,11 @@ from collectors.options import Address
 from collectors.ssh.dial import Dialer
 from collectors.ssh.login import cause
 from collectors.ssh.ssh_config import Route
-from collectors.ssh.target import SshFailure, Timing
+from collectors.ssh.target import SshFailure, SshTiming
 
 
 class Tunnels:
-    def __init__(self, dialer: Dialer, timing: Timing) -> None:
+    def __init__(self, dialer: Dialer, timing: SshTiming) -> None:
         self._dialer = dialer
         self._timing = timing
         self._servers: dict[Route, asyncio.Server] = {}

@@ -22,7 +22,7 @@ ObjectId = tuple[str, str, str, str]
 KEPT_DEPARTURES = 500
 
 
-class Holdings:
+class ClusterCache:
     def __init__(self, phrases: Collection[str]) -> None:
         self.objects: defaultdict[Kind, dict[ObjectId, Any]] = defaultdict(dict)
         self.pods = PodIndex()

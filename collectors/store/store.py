@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
 from collectors.store.clock import Clock
-from collectors.store.cluster_cache import Holdings, ObjectId
+from collectors.store.cluster_cache import ClusterCache, ObjectId
 from collectors.store.updates import (
     Answered,
     FixMade,
@@ -37,7 +37,7 @@ CLAIMING_KINDS = (*CORE_KINDS, Kind.INFRASTRUCTURE)
 
 
 @dataclass
-class Shelf:
+class ListCache:
     """The objects of one listing."""
 
     kind: Kind
@@ -61,8 +61,8 @@ class Store:
     def clear(self) -> None:
         self.shared_sources: dict[str, Source] = {}
         # By the cluster whose workload API they come from; None is the management API.
-        self._shelves: defaultdict[ClusterKey | None, dict[Listing, Shelf]] = defaultdict(dict)
-        self._holdings: dict[ClusterKey, Holdings] = {}
+        self._shelves: defaultdict[ClusterKey | None, dict[Listing, ListCache]] = defaultdict(dict)
+        self._holdings: dict[ClusterKey, ClusterCache] = {}
         # Events and unlabelled objects, by the names that they mention, and whose each name is.
         self._mentions: dict[Name, dict[ObjectId, Model]] = {}
         self._owners: dict[Name, list[ClusterKey]] = {}
@@ -163,7 +163,7 @@ class Store:
             self._touch(update.listing.cluster)
         return True
 
-    def _replace(self, listing: Listing, shelf: Shelf, name: Name, new: Model | None) -> bool:
+    def _replace(self, listing: Listing, shelf: ListCache, name: Name, new: Model | None) -> bool:
         old = shelf.objects.get(name)
         if old == new:
             return False
@@ -239,17 +239,17 @@ class Store:
             for owner in self._owners.get(place, ()):
                 self._touch(owner)
 
-    def _shelf(self, listing: Listing) -> Shelf | None:
+    def _shelf(self, listing: Listing) -> ListCache | None:
         scope = (listing.cluster or UNNAMED) if listing.api is Api.WORKLOAD else None
         shelves = self._shelves[scope]
         shelf = shelves.get(listing)
         if shelf is None and (codec := codec_for(listing.api, listing.group, listing.kind)):
-            shelf = shelves[listing] = Shelf(codec.kind)
+            shelf = shelves[listing] = ListCache(codec.kind)
         return shelf
 
-    def _held(self, key: ClusterKey) -> Holdings:
+    def _held(self, key: ClusterKey) -> ClusterCache:
         if key not in self._holdings:
-            self._holdings[key] = Holdings(self.phrases)
+            self._holdings[key] = ClusterCache(self.phrases)
         return self._holdings[key]
 
     def _touch(self, key: ClusterKey | None) -> None:

@@ -13,7 +13,7 @@ from collectors.kube.errors import ApiError
 from collectors.store.store import Store
 from collectors.store.updates import Listing, ListStarted, ObjectSeen
 from collectors.tasks import stop
-from collectors.wire.codecs import Codec, Page, codec_for
+from collectors.wire.codecs import Codec, ListPage, codec_for
 
 PAGE_SIZE = 500
 # A first list that is longer than this comes from the server's cache, for the kinds that allow it.
@@ -25,7 +25,7 @@ Turn = Callable[[], Awaitable[None]]
 
 
 @dataclass(frozen=True)
-class Resource:
+class ApiResource:
     """Where one kind is served."""
 
     listing: Listing
@@ -55,7 +55,7 @@ class Resource:
 class Lister:
     """`turn` is awaited before a long first list, which can so give way to more urgent ones."""
 
-    def __init__(self, store: Store, resource: Resource, timeout: float, turn: Turn | None = None) -> None:
+    def __init__(self, store: Store, resource: ApiResource, timeout: float, turn: Turn | None = None) -> None:
         self.resource = resource
         # Of the version that answered last.
         self.path = resource.path(resource.versions[0])
@@ -96,7 +96,7 @@ class Lister:
     async def newest_version(self, reader: Reader) -> str:
         return (await self._page(reader, self.path, {"limit": 1})).metadata.resource_version
 
-    async def _first_page(self, reader: Reader, query: Query) -> tuple[str, Page[Any]]:
+    async def _first_page(self, reader: Reader, query: Query) -> tuple[str, ListPage[Any]]:
         errors = []
         for version in self.resource.versions:
             try:
@@ -110,7 +110,7 @@ class Lister:
                 return version, page
         raise errors[0]
 
-    async def _page(self, reader: Reader, path: str, query: Query | None = None) -> Page[Any]:
+    async def _page(self, reader: Reader, path: str, query: Query | None = None) -> ListPage[Any]:
         body = await reader.get(
             path, {**self.resource.query, "limit": PAGE_SIZE, **(query or {})}, self._timeout
         )
@@ -123,7 +123,7 @@ class Lister:
             raise Unavailable("the reply is not a Kubernetes list")
         return page
 
-    async def _take(self, page: Page[Any]) -> None:
+    async def _take(self, page: ListPage[Any]) -> None:
         listing, apply = self.resource.listing, self._store.apply
         for start in range(0, len(page.items), OBJECTS_PER_TURN):
             await asyncio.sleep(0)

@@ -9,12 +9,12 @@ from time import monotonic
 import msgspec
 
 from collectors.errors import Unavailable
-from collectors.kube.client import Reader, Status
+from collectors.kube.client import ErrorStatus, Reader
 from collectors.kube.errors import ApiError
 from collectors.kube.timing import Backoff, Timing
 from collectors.store.store import Store
 from collectors.store.updates import ListFinished, ListLost, ObjectSeen
-from collectors.watch.listing import Lister, Resource, Turn
+from collectors.watch.listing import ApiResource, Lister, Turn
 from diagnosis.text.sanitize import one_line
 
 log = logging.getLogger(__name__)
@@ -24,7 +24,7 @@ WATCH_SECONDS = (300, 600)
 
 
 class _ErrorEvent(msgspec.Struct):
-    object: Status = msgspec.field(default_factory=Status)
+    object: ErrorStatus = msgspec.field(default_factory=ErrorStatus)
 
 
 class Reflector:
@@ -33,7 +33,7 @@ class Reflector:
     def __init__(
         self,
         store: Store,
-        resource: Resource,
+        resource: ApiResource,
         timing: Timing,
         on_change: Callable[[], None],
         turn: Turn | None = None,

@@ -25,7 +25,7 @@ from diagnosis.text.sanitize import one_line
 log = logging.getLogger(__name__)
 
 
-class Link:
+class WatchedServer:
     """A subclass says how to find the server, and what to watch on it."""
 
     # What to try when the server cannot be reached.

@@ -7,8 +7,8 @@ from msgspec import field
 from collectors.wire.meta import (
     Address,
     LabelSelector,
+    ObjectStatus,
     Reference,
-    Status,
     Time,
     Wire,
     WireResource,
@@ -48,7 +48,7 @@ class Topology(Wire, frozen=True):
     workers: Workers = Workers()
 
 
-class Endpoint(Wire, frozen=True):
+class ApiEndpoint(Wire, frozen=True):
     host: str = ""
     port: int = 0
 
@@ -56,12 +56,12 @@ class Endpoint(Wire, frozen=True):
 class ClusterSpec(Wire, frozen=True):
     paused: bool = False
     topology: Topology = Topology()
-    control_plane_endpoint: Endpoint = Endpoint()
+    control_plane_endpoint: ApiEndpoint = ApiEndpoint()
     control_plane_ref: Reference = Reference()
     infrastructure_ref: Reference = Reference()
 
 
-class PhasedStatus(Status, frozen=True):
+class PhasedStatus(ObjectStatus, frozen=True):
     phase: str = ""
 
 
@@ -190,7 +190,7 @@ class HealthCheckSpec(Wire, frozen=True):
     remediation: RemediationSpec = RemediationSpec()
 
 
-class HealthCheckStatus(Status, frozen=True):
+class HealthCheckStatus(ObjectStatus, frozen=True):
     expected_machines: int | None = None
     current_healthy: int | None = None
 

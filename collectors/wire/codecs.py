@@ -25,7 +25,7 @@ class PageMetadata(Wire, frozen=True):
     continue_token: str = msgspec.field(default="", name="continue")
 
 
-class Page(msgspec.Struct, Generic[W], frozen=True):
+class ListPage(msgspec.Struct, Generic[W], frozen=True):
     metadata: PageMetadata = PageMetadata()
     items: tuple[W, ...] = ()
 
@@ -44,7 +44,7 @@ class Codec:
         self.kind = kind
         self.wire = wire
         self._object = msgspec.json.Decoder(wire)
-        self._page = msgspec.json.Decoder(Page[wire])  # type: ignore[valid-type]
+        self._page = msgspec.json.Decoder(ListPage[wire])  # type: ignore[valid-type]
         self._event = msgspec.json.Decoder(WatchEvent[wire])  # type: ignore[valid-type]
 
     def from_dict(self, value: object) -> WireObject:
@@ -56,13 +56,13 @@ class Codec:
         except (msgspec.DecodeError, UnicodeError):
             return self.from_dict(_loads(data))
 
-    def decode_page(self, data: bytes) -> Page[Any]:
+    def decode_page(self, data: bytes) -> ListPage[Any]:
         try:
             return self._page.decode(data)
         except (msgspec.DecodeError, UnicodeError):
             page = _loads(data)
         items = page.get("items")
-        return Page(
+        return ListPage(
             salvage(page.get("metadata"), PageMetadata) or PageMetadata(),
             tuple(map(self.from_dict, items)) if isinstance(items, list) else (),
         )

@@ -117,7 +117,7 @@ class Deprecated(Wire, frozen=True):
     v1beta1: Health = Health()
 
 
-class Status(Health, frozen=True):
+class ObjectStatus(Health, frozen=True):
     observed_generation: int | None = None
     v1beta2: Health = Health()
     deprecated: Deprecated = Deprecated()
@@ -140,7 +140,7 @@ class WireObject(Wire, frozen=True):
 
 class WireResource(WireObject, frozen=True):
     metadata: Metadata = Metadata()
-    status: Status = Status()
+    status: ObjectStatus = ObjectStatus()
 
     def common(self, group: str, kind: str, cluster_name: str = "") -> dict[str, Any]:
         """The arguments of `Resource`."""

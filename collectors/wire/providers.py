@@ -3,7 +3,7 @@
 from msgspec import field
 
 from collectors.wire.cluster import PhasedStatus
-from collectors.wire.meta import Address, Reference, Status, Wire, WireResource, ip_addresses
+from collectors.wire.meta import Address, ObjectStatus, Reference, Wire, WireResource, ip_addresses
 from diagnosis.model.management import Addon, Infrastructure, OSImage, Release, TanzuCluster
 from diagnosis.model.versions import plus_spelling
 
@@ -21,7 +21,7 @@ class Provisioned(Wire, frozen=True):
     provisioned: bool = False
 
 
-class InfrastructureStatus(Status, frozen=True):
+class InfrastructureStatus(ObjectStatus, frozen=True):
     ready: bool = False
     initialization: Provisioned = Provisioned()
     # Plain strings on a VSphereVM.
@@ -32,7 +32,7 @@ class InfrastructureStatus(Status, frozen=True):
     error_message: str = ""
 
     def failure(self) -> str:
-        return Status.failure(self) or self.error_message
+        return ObjectStatus.failure(self) or self.error_message
 
 
 class WireInfrastructure(WireResource, frozen=True):
@@ -133,7 +133,7 @@ class WireTanzuCluster(WireResource, frozen=True):
         )
 
 
-class AddonStatus(Status, frozen=True):
+class AddonStatus(ObjectStatus, frozen=True):
     useful_error_message: str = ""
 
     def failure(self) -> str:

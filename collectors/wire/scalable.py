@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from collectors.wire.meta import Reference, Status, Time, Wire, WireResource, real_time
+from collectors.wire.meta import ObjectStatus, Reference, Time, Wire, WireResource, real_time
 from diagnosis.model.management import ControlPlane, MachineDeployment, MachineSet, Remediation
 
 REVISION = "machinedeployment.clusters.x-k8s.io/revision"
@@ -40,12 +40,12 @@ class ExternalEtcd(Wire, frozen=True):
     endpoints: tuple[str, ...] = ()
 
 
-class Etcd(Wire, frozen=True):
+class EtcdConfig(Wire, frozen=True):
     external: ExternalEtcd | None = None
 
 
 class ClusterConfiguration(Wire, frozen=True):
-    etcd: Etcd = Etcd()
+    etcd: EtcdConfig = EtcdConfig()
 
 
 class KubeadmConfig(Wire, frozen=True):
@@ -77,7 +77,7 @@ class LastRemediation(Wire, frozen=True):
     time: Time | None = None
 
 
-class ScalableStatus(Status, frozen=True):
+class ScalableStatus(ObjectStatus, frozen=True):
     version: str = ""
     replicas: int | None = None
     updated_replicas: int | None = None

@@ -5,8 +5,8 @@ from msgspec import field
 from collectors.wire.meta import (
     Address,
     LabelSelector,
+    ObjectStatus,
     Reference,
-    Status,
     Time,
     Wire,
     WireObject,
@@ -74,7 +74,7 @@ class NodeImage(Wire, frozen=True):
     names: tuple[str, ...] = ()
 
 
-class NodeStatus(Status, frozen=True):
+class NodeStatus(ObjectStatus, frozen=True):
     node_info: NodeInfo = NodeInfo()
     addresses: tuple[Address, ...] = ()
     images: tuple[NodeImage, ...] = ()
@@ -99,14 +99,14 @@ class WireNode(WireResource, frozen=True):
         )
 
 
-class Container(Wire, frozen=True):
+class ContainerSpec(Wire, frozen=True):
     name: str = ""
     image: str = ""
 
 
 class PodTemplateSpec(Wire, frozen=True):
-    init_containers: tuple[Container, ...] = ()
-    containers: tuple[Container, ...] = ()
+    init_containers: tuple[ContainerSpec, ...] = ()
+    containers: tuple[ContainerSpec, ...] = ()
 
 
 class PodTemplate(Wire, frozen=True):
@@ -122,7 +122,7 @@ class DaemonSetSpec(Wire, frozen=True):
     update_strategy: UpdateStrategy = UpdateStrategy()
 
 
-class DaemonSetStatus(Status, frozen=True):
+class DaemonSetStatus(ObjectStatus, frozen=True):
     desired_number_scheduled: int = 0
     current_number_scheduled: int = 0
     updated_number_scheduled: int = 0
@@ -153,7 +153,7 @@ class BudgetSpec(Wire, frozen=True):
     selector: LabelSelector | None = None
 
 
-class BudgetStatus(Status, frozen=True):
+class BudgetStatus(ObjectStatus, frozen=True):
     disruptions_allowed: int | None = None
     current_healthy: int = 0
     desired_healthy: int = 0
@@ -209,7 +209,7 @@ class VolumeError(Wire, frozen=True):
     message: str = ""
 
 
-class AttachmentStatus(Status, frozen=True):
+class AttachmentStatus(ObjectStatus, frozen=True):
     attached: bool = False
     detach_error: VolumeError = VolumeError()
 

@@ -94,7 +94,7 @@ class Restart:
 
 
 Write = Patch | Create
-Step = Patch | Create | Restart
+Action = Patch | Create | Restart
 
 
 def patch(

@@ -1,7 +1,7 @@
 """Whether a fix may be made now, and whether it is still the one that was previewed."""
 
-from diagnosis.fixes.actions import Patch, Restart, Step
-from diagnosis.fixes.plan import Fix, Plan, Refusal, Request, Survey
+from diagnosis.fixes.actions import Action, Patch, Restart
+from diagnosis.fixes.plan import Fix, FixContext, FixPlan, Refusal, Request
 from diagnosis.fixes.undo import plan_undo
 from diagnosis.model.findings import Finding
 from diagnosis.text.format import age, listed
@@ -25,7 +25,7 @@ def finding_for(fix: Fix, request: Request, view: View) -> Finding:
     return next((finding for finding in found if fix.id in finding.fixes), found[0])
 
 
-def plan_for(fix: Fix, survey: Survey, finding: Finding | None) -> Plan:
+def plan_for(fix: Fix, survey: FixContext, finding: Finding | None) -> FixPlan:
     if finding is None:
         return plan_undo(fix, survey)
     # Planning comes first, since its refusals say more than the one below.
@@ -35,7 +35,7 @@ def plan_for(fix: Fix, survey: Survey, finding: Finding | None) -> Plan:
     return plan
 
 
-def difference(previewed: Plan | None, current: Plan) -> str:
+def difference(previewed: FixPlan | None, current: FixPlan) -> str:
     """Empty when both make the same changes to the same objects."""
     old = previewed.steps if previewed else ()
     for step in (*current.steps, *old):
@@ -44,7 +44,7 @@ def difference(previewed: Plan | None, current: Plan) -> str:
     return ""
 
 
-def _changed(step: Step, previewed: tuple[Step, ...]) -> str:
+def _changed(step: Action, previewed: tuple[Action, ...]) -> str:
     if isinstance(step, Restart):
         return f"kube-vip or its Machine on {step.machine} has changed since the preview."
     twins = [old for old in previewed if isinstance(old, Patch) and old.target == step.target]

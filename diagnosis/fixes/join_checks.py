@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from diagnosis.fixes.plan import Survey
+from diagnosis.fixes.plan import FixContext
 from diagnosis.model.probes import Etcd, Load, Peers, Probe, ProbeKind, Result
 from diagnosis.text.format import listed
 
@@ -10,7 +10,7 @@ from diagnosis.text.format import listed
 RECENT = timedelta(minutes=2)
 
 
-def summary(survey: Survey, joiner: str) -> str:
+def summary(survey: FixContext, joiner: str) -> str:
     settled = [machine.name for machine in survey.snapshot.control_plane_machines if machine.name != joiner]
     probes = [Probe(kind, machine) for kind in (ProbeKind.LOAD, ProbeKind.ETCD) for machine in settled]
     results = _results(survey, [*probes, *([Probe(ProbeKind.PEERS, joiner)] if joiner else [])])
@@ -22,7 +22,7 @@ def summary(survey: Survey, joiner: str) -> str:
     return " ".join(filter(None, words)) or "Node load, connect times and etcd could not be read over SSH."
 
 
-def _results(survey: Survey, probes: list[Probe]) -> list[Result | None]:
+def _results(survey: FixContext, probes: list[Probe]) -> list[Result | None]:
     answers = survey.snapshot.answers
     recent = {
         probe: answers[probe]

@@ -3,7 +3,7 @@
 from diagnosis.fixes import remediation
 from diagnosis.fixes.actions import Restart, Target, patch
 from diagnosis.fixes.changes import annotation, change_to, value_at
-from diagnosis.fixes.plan import Fix, Plan, Refusal, Survey
+from diagnosis.fixes.plan import Fix, FixContext, FixPlan, Refusal
 from diagnosis.model.findings import Finding
 from diagnosis.model.management import Machine
 from diagnosis.model.probes import Addresses, ApiHealth, Containers, Etcd, Probe, ProbeKind
@@ -16,7 +16,7 @@ ENDPOINT = Probe(ProbeKind.ENDPOINT)
 NODE_PROBES = (ProbeKind.ETCD, ProbeKind.CONTAINERS, ProbeKind.ADDRESSES)
 
 
-def plan_restart(survey: Survey, finding: Finding) -> Plan:
+def plan_restart(survey: FixContext, finding: Finding) -> FixPlan:
     snapshot = survey.snapshot
     machines = _addressed(snapshot)
     if snapshot.cluster is None or not machines:
@@ -42,7 +42,7 @@ def plan_restart(survey: Survey, finding: Finding) -> Plan:
         ("Checked", f"{quorum} VIP holder: {holder}."),
         *(("Skipped", reason) for reason in skipped),
     ]
-    return Plan(
+    return FixPlan(
         steps=(*holds, *restarts),
         risk="Only kube-vip stops, and the kubelet starts it again.",
         notes=tuple(notes),
@@ -55,7 +55,7 @@ def _addressed(snapshot: Snapshot) -> list[Machine]:
     return [machine for machine in snapshot.control_plane_machines if snapshot.address_of(machine)]
 
 
-def checked_quorum(survey: Survey) -> str:
+def checked_quorum(survey: FixContext) -> str:
     """Says how the quorum was seen, or refuses."""
     machines = _addressed(survey.snapshot)
     if survey.snapshot.control_plane and survey.snapshot.control_plane.external_etcd:
@@ -77,12 +77,12 @@ def checked_quorum(survey: Survey) -> str:
     )
 
 
-def _holds(survey: Survey, machine: Machine, vip: str) -> bool:
+def _holds(survey: FixContext, machine: Machine, vip: str) -> bool:
     found = survey.probe(ProbeKind.ADDRESSES, machine.name, Addresses)
     return found is not None and vip in found.addresses
 
 
-def _restarts(survey: Survey, machines: list[Machine]) -> tuple[list[Restart], list[str]]:
+def _restarts(survey: FixContext, machines: list[Machine]) -> tuple[list[Restart], list[str]]:
     restarts, skipped = [], []
     for machine in machines:
         containers = survey.probe(ProbeKind.CONTAINERS, machine.name, Containers)
@@ -103,7 +103,7 @@ def _restarts(survey: Survey, machines: list[Machine]) -> tuple[list[Restart], l
     return restarts, skipped
 
 
-def plan_reconcile(survey: Survey, finding: Finding) -> Plan:
+def plan_reconcile(survey: FixContext, finding: Finding) -> FixPlan:
     cluster, plane = survey.snapshot.cluster, survey.snapshot.control_plane
     reference = cluster.control_plane_ref if cluster else None
     if reference is None or plane is None or plane.name != reference.name:
@@ -114,7 +114,7 @@ def plan_reconcile(survey: Survey, finding: Finding) -> Plan:
     # Writing the value that is there would wake nobody.
     second += value_at(document, *annotation(FORCE_RECONCILE)) == str(second)
     nudge = change_to(document, annotation(FORCE_RECONCILE), str(second))
-    return Plan(
+    return FixPlan(
         steps=(patch(target, document, nudge, lasting=False),),
         risk="Low. It makes the controller look again now, and starts no rollout.",
         notes=(("Note", "This alone does not bring the VIP back. restart-kube-vip does."),),
@@ -122,7 +122,7 @@ def plan_reconcile(survey: Survey, finding: Finding) -> Plan:
     )
 
 
-def awaited(snapshot: Snapshot, plan: Plan) -> str:
+def awaited(snapshot: Snapshot, plan: FixPlan) -> str:
     health = snapshot.result(ProbeKind.ENDPOINT, "", ApiHealth)
     return "" if health and health.answers else "the VIP to answer"
 

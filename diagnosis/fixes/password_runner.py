@@ -2,7 +2,7 @@
 
 from diagnosis.fixes.actions import Target, patch
 from diagnosis.fixes.changes import Change, Json, Named, annotation, change_to, value_at
-from diagnosis.fixes.plan import Fix, Plan, Refusal, Survey
+from diagnosis.fixes.plan import Fix, FixContext, FixPlan, Refusal
 from diagnosis.model.findings import Finding
 from diagnosis.model.meta import Kind
 from diagnosis.model.snapshot import Snapshot
@@ -12,7 +12,7 @@ TIMESTAMP = "kubernetes.vmware.com/password-update-last-timestamp"
 POD_SPEC = ("spec", "template", "spec")
 
 
-def plan_retrigger(survey: Survey, finding: Finding) -> Plan:
+def plan_retrigger(survey: FixContext, finding: Finding) -> FixPlan:
     if survey.snapshot.cluster is None:
         raise Refusal("The Cluster object is not in view. Point --context at the Supervisor.")
     target = Target.of(MANAGEMENT, survey.snapshot.cluster)
@@ -24,14 +24,14 @@ def plan_retrigger(survey: Survey, finding: Finding) -> Plan:
             f"{target} has no {TIMESTAMP} annotation, so there is nothing to remove. "
             f"Give the controller several minutes{other}."
         )
-    return Plan(
+    return FixPlan(
         steps=(patch(target, cluster, removal, lasting=False),),
         risk="Low. The controller renders the DaemonSet again. It may also renew the nodes' SSH password.",
         watched=(finding.facts["daemonset"],),
     )
 
 
-def plan_image(survey: Survey, finding: Finding) -> Plan:
+def plan_image(survey: FixContext, finding: Finding) -> FixPlan:
     tag, basis = finding.facts.get("wanted_tag", ""), finding.facts.get("tag_basis", "")
     if finding.facts.get("fault") == "mount":
         raise Refusal("The pods fail to mount /, which a new tag cannot cure. Use retrigger-password-update.")
@@ -45,7 +45,7 @@ def plan_image(survey: Survey, finding: Finding) -> Plan:
     notes = [("Tag", basis)]
     if value_at(daemon_set, "spec", "updateStrategy", "type") == "OnDelete":
         notes.append(("Note", "Its strategy is OnDelete: the pods keep the old image until you delete them."))
-    return Plan(
+    return FixPlan(
         steps=(patch(target, daemon_set, *changes, undoable=True),),
         risk="The runner's pods, which mount the host's root, restart on every node. "
         "The controller may put the old tag back.",
@@ -68,7 +68,7 @@ def _retagged(daemon_set: Json, tag: str) -> list[Change]:
     return changes
 
 
-def awaited(snapshot: Snapshot, plan: Plan) -> str:
+def awaited(snapshot: Snapshot, plan: FixPlan) -> str:
     if not {Kind.DAEMON_SET, Kind.POD} <= snapshot.complete:
         return "a fresh list of pods and DaemonSets"
     (name,) = plan.watched

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import TypeVar
 
-from diagnosis.fixes.actions import Patch, Restart, Step, Target, Write
+from diagnosis.fixes.actions import Action, Patch, Restart, Target, Write
 from diagnosis.fixes.changes import Change, Json
 from diagnosis.model.findings import Finding
 from diagnosis.model.probes import Answer, Probe, ProbeKind
@@ -15,7 +15,7 @@ R = TypeVar("R")
 
 
 @dataclass(frozen=True)
-class Made:
+class AppliedChange:
     """A write in the audit log that an undo can take back."""
 
     target: Target
@@ -34,7 +34,7 @@ class Request:
     hold: bool = False
     # For an undo: the id of the audit entry, and what that entry changed.
     undoes: str = ""
-    made: tuple[Made, ...] = ()
+    made: tuple[AppliedChange, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class ChoiceNeeded(Refusal):
         self.choices = choices
 
 
-class Unread(Exception):
+class NeedsRead(Exception):
     """Planning cannot go on until the gate has read these afresh."""
 
     def __init__(self, *wanted: Target | Probe) -> None:
@@ -64,7 +64,7 @@ class Unread(Exception):
 
 
 @dataclass(frozen=True)
-class Survey:
+class FixContext:
     """What a fix plans from. Planning is pure, so it starts over each time that it has raised Unread."""
 
     request: Request
@@ -78,7 +78,7 @@ class Survey:
     def need(self, *wanted: Target | Probe) -> None:
         """Has several read at once."""
         if unread := [item for item in wanted if item not in self.objects and item not in self.answers]:
-            raise Unread(*unread)
+            raise NeedsRead(*unread)
 
     def find(self, target: Target) -> Json | None:
         self.need(target)
@@ -103,8 +103,8 @@ class Survey:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Plan:
-    steps: tuple[Step, ...]
+class FixPlan:
+    steps: tuple[Action, ...]
     risk: str
     # Further rows of the preview, each with its label.
     notes: tuple[tuple[str, str], ...] = ()
@@ -136,9 +136,9 @@ class Fix:
     title: str
     # The sources that must be live to make it, and to believe its cure.
     needs: tuple[str, ...]
-    plan: Callable[[Survey, Finding], Plan]
+    plan: Callable[[FixContext, Finding], FixPlan]
     # What is still awaited, as in "the pods to start". Empty once the effect has been seen.
-    awaited: Callable[[Snapshot, Plan], str]
+    awaited: Callable[[Snapshot, FixPlan], str]
     # What to say then, and what to add when time runs out first.
     success: str
     otherwise: str = ""
@@ -149,4 +149,4 @@ class Fix:
     undo_title: str = ""
     undo_risk: str = ""
     # In place of putting back each old value.
-    undo: Callable[[Survey], tuple[Step, ...]] | None = None
+    undo: Callable[[FixContext], tuple[Action, ...]] | None = None

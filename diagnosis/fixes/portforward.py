@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from diagnosis.fixes.actions import Target, patch
 from diagnosis.fixes.changes import FieldPath, Json, Named, change_to, value_at
-from diagnosis.fixes.plan import Fix, Plan, Refusal, Survey
+from diagnosis.fixes.plan import Fix, FixContext, FixPlan, Refusal
 from diagnosis.model.findings import Finding
 from diagnosis.model.meta import Kind
 from diagnosis.model.probes import Probe, ProbeKind
@@ -25,7 +25,7 @@ CONDITION = {
 ASK = "Send the finding's request to the security team instead."
 
 
-def plan(survey: Survey, finding: Finding) -> Plan:
+def plan(survey: FixContext, finding: Finding) -> FixPlan:
     target, document, blocker = _blocker(survey, finding)
     addition = change_to(document, (*blocker, "matchConditions", Named(CONDITION["name"])), CONDITION)
     if addition.before is not None:
@@ -36,7 +36,7 @@ def plan(survey: Survey, finding: Finding) -> Plan:
             ("Reverts", f"{owner[0].get('kind')} {owner[0].get('name')} owns it, and may undo this.")
         )
     node = finding.facts.get("node")
-    return Plan(
+    return FixPlan(
         steps=(patch(target, document, addition, undoable=True),),
         risk="A security exception: whoever RBAC lets port-forward to kube-system/etcd-* is no longer "
         "stopped by this policy. All else stays blocked. Tell the security team.",
@@ -46,7 +46,7 @@ def plan(survey: Survey, finding: Finding) -> Plan:
     )
 
 
-def _blocker(survey: Survey, finding: Finding) -> tuple[Target, Json, FieldPath]:
+def _blocker(survey: FixContext, finding: Finding) -> tuple[Target, Json, FieldPath]:
     if policy := finding.facts.get("policy"):
         target = Target(WORKLOAD, ADMISSION, "ValidatingAdmissionPolicy", name=policy)
         return target, survey.get(target), ("spec",)
@@ -65,7 +65,7 @@ def _blocker(survey: Survey, finding: Finding) -> tuple[Target, Json, FieldPath]
     return target, document, ("webhooks", Named(webhook))
 
 
-def _configurations(survey: Survey, webhook: str) -> Iterator[tuple[Target, Json]]:
+def _configurations(survey: FixContext, webhook: str) -> Iterator[tuple[Target, Json]]:
     survey.need(*CONFIGURATIONS)
     for listing in CONFIGURATIONS:
         for item in survey.get(listing).get("items") or ():
@@ -74,7 +74,7 @@ def _configurations(survey: Survey, webhook: str) -> Iterator[tuple[Target, Json
                 yield Target(WORKLOAD, ADMISSION, listing.kind, name=item["metadata"]["name"]), item
 
 
-def awaited(snapshot: Snapshot, plan: Plan) -> str:
+def awaited(snapshot: Snapshot, plan: FixPlan) -> str:
     """Our own probe passing is not enough: it is the controller that has to get through."""
     if Kind.MACHINE not in snapshot.complete:
         return "a fresh list of Machines"

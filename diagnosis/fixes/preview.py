@@ -9,9 +9,9 @@ from itertools import groupby
 from typing import Any
 
 from diagnosis.fixes import commands
-from diagnosis.fixes.actions import Create, Restart, Step
+from diagnosis.fixes.actions import Action, Create, Restart
 from diagnosis.fixes.changes import Change, Named
-from diagnosis.fixes.plan import Choice, Fix, Plan, Request
+from diagnosis.fixes.plan import Choice, Fix, FixPlan, Request
 from diagnosis.model.meta import ClusterKey
 from diagnosis.text.format import listed
 
@@ -19,7 +19,7 @@ Row = tuple[str, str]
 
 
 @dataclass(frozen=True)
-class Door:
+class Route:
     """How a step reaches its object: an API server, or a node over SSH."""
 
     server: str
@@ -35,9 +35,9 @@ class Preview:
     context: str
     cluster: ClusterKey
     at: datetime
-    plan: Plan | None = None
+    plan: FixPlan | None = None
     # By API for writes, by Machine for SSH, and by `node_door` for a node's own API server.
-    doors: Mapping[str, Door] = field(default_factory=dict)
+    doors: Mapping[str, Route] = field(default_factory=dict)
     dry_run: str = ""
     # Why it cannot be made as it stands.
     problem: str = ""
@@ -84,7 +84,7 @@ class Preview:
             servers.setdefault(door.identity, []).append(door.server)
         return {identity: listed(each, 1) for identity, each in servers.items()}
 
-    def _commands(self, step: Step) -> Iterator[str]:
+    def _commands(self, step: Action) -> Iterator[str]:
         if not isinstance(step, Restart):
             yield commands.kubectl(step, self.doors[step.target.api].words)
             return
@@ -93,7 +93,7 @@ class Preview:
         yield commands.container_stop(step, self.doors[step.machine].words)
 
 
-class Verdict(StrEnum):
+class FixStatus(StrEnum):
     CURED = "cured"
     REDUCED = "load reduced"
     UNDONE = "undone"
@@ -106,12 +106,12 @@ class Verdict(StrEnum):
 
     @property
     def succeeded(self) -> bool:
-        return self in (Verdict.CURED, Verdict.REDUCED, Verdict.UNDONE)
+        return self in (FixStatus.CURED, FixStatus.REDUCED, FixStatus.UNDONE)
 
 
 @dataclass(frozen=True)
-class Outcome:
-    verdict: Verdict
+class FixResult:
+    verdict: FixStatus
     summary: str
     undo: Request | None = None
 
@@ -123,7 +123,7 @@ def node_door(restart: Restart) -> str:
     return f"api on {restart.machine}"
 
 
-def describe(step: Step) -> str:
+def describe(step: Action) -> str:
     """In a few words, to say what was and was not done."""
     if isinstance(step, Restart):
         return f"restart kube-vip on {step.machine}"
@@ -142,7 +142,7 @@ def change_text(change: Change) -> str:
     return f"{change.field}: {_shown(change.before)} -> {_shown(change.after)}"
 
 
-def _step_rows(plan: Plan) -> Iterator[Row]:
+def _step_rows(plan: FixPlan) -> Iterator[Row]:
     for edits, writes in groupby(plan.writes, lambda write: write.edits):
         yield from (("Object", f"{w.target}{' (new)' if isinstance(w, Create) else ''}") for w in writes)
         yield from (("Change", change_text(edit)) for edit in edits)

@@ -4,7 +4,7 @@ from datetime import datetime
 
 from diagnosis.fixes.actions import Patch, Target, patch
 from diagnosis.fixes.changes import annotation, change_to
-from diagnosis.fixes.plan import Refusal, Survey
+from diagnosis.fixes.plan import FixContext, Refusal
 from diagnosis.model.management import PAUSED_ANNOTATION, HealthCheck, Machine
 from diagnosis.model.meta import Kind
 from diagnosis.model.snapshot import Snapshot
@@ -44,7 +44,7 @@ def active_checks(snapshot: Snapshot) -> list[HealthCheck]:
     return [check for check in snapshot.health_checks if PAUSED_ANNOTATION not in check.annotations]
 
 
-def hold(survey: Survey) -> list[Patch]:
+def hold(survey: FixContext) -> list[Patch]:
     """Pauses each health check. One that somebody else paused is left alone, and so is never released."""
     if Kind.HEALTH_CHECK not in survey.snapshot.complete:
         raise Refusal("The health checks could not be listed afresh, so remediation cannot be held.")

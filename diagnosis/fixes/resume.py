@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from diagnosis.fixes.actions import Target, patch
 from diagnosis.fixes.changes import Change, annotation, change_to, value_at
-from diagnosis.fixes.plan import Fix, Plan, Refusal, Survey
+from diagnosis.fixes.plan import Fix, FixContext, FixPlan, Refusal
 from diagnosis.model.findings import Finding
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import MANAGEMENT
@@ -20,7 +20,7 @@ NOT_OURS = {
 }
 
 
-def plan(survey: Survey, finding: Finding) -> Plan:
+def plan(survey: FixContext, finding: Finding) -> FixPlan:
     cluster = survey.snapshot.cluster
     if cluster is None or finding.subject != cluster.ref:
         command = f" If that is safe, run: {finding.commands[0]}" if finding.commands else ""
@@ -42,14 +42,14 @@ def plan(survey: Survey, finding: Finding) -> Plan:
         raise Refusal(f"{target} is not paused. There is nothing to change.")
     changes = [change_to(document, path, None) for path in paths]
     guards = [Change(annotation(key), None, None) for key in NOT_OURS]
-    return Plan(
+    return FixPlan(
         steps=(patch(target, document, *changes, *guards, undoable=True),),
         risk="The controllers carry on at once, with any rollout or remediation that is due. "
         "Make sure that nobody paused it for a backup, a move or a repair.",
     )
 
 
-def awaited(snapshot: Snapshot, plan: Plan) -> str:
+def awaited(snapshot: Snapshot, plan: FixPlan) -> str:
     if snapshot.cluster is None or pauses(snapshot.cluster):
         return "the Cluster to show as resumed"
     condition = snapshot.cluster.condition("Paused")

@@ -5,9 +5,9 @@ from collections import Counter
 from diagnosis.fixes import join_checks
 from diagnosis.fixes.actions import Target, scale
 from diagnosis.fixes.changes import Change, Json, value_at
-from diagnosis.fixes.plan import ChoiceNeeded, Fix, Plan, Refusal, Survey
+from diagnosis.fixes.plan import ChoiceNeeded, Fix, FixContext, FixPlan, Refusal
 from diagnosis.fixes.workloads import (
-    Workload,
+    ScaleTarget,
     control_plane_nodes,
     heaviest,
     owner_of,
@@ -26,7 +26,7 @@ CRITICAL = ("system-cluster-critical", "system-node-critical")
 NO_REVERTER = "No autoscaler or GitOps owner was found."
 
 
-def plan(survey: Survey, finding: Finding) -> Plan:
+def plan(survey: FixContext, finding: Finding) -> FixPlan:
     if Kind.POD not in survey.snapshot.complete:
         raise Refusal("The workload cluster's pods are not all in view, so the heaviest cannot be told.")
     workload = _picked(survey)
@@ -50,7 +50,7 @@ def plan(survey: Survey, finding: Finding) -> Plan:
         ("Checked", join_checks.summary(survey, finding.facts.get("machine", ""))),
         ("Limits", "This reduces load. It does not repeat the failed join."),
     )
-    return Plan(
+    return FixPlan(
         steps=(scale(target, document, Change(REPLICAS, before, after), undoable=True),),
         risk=risk,
         notes=notes,
@@ -58,7 +58,7 @@ def plan(survey: Survey, finding: Finding) -> Plan:
     )
 
 
-def _picked(survey: Survey) -> Workload:
+def _picked(survey: FixContext) -> ScaleTarget:
     workloads, wanted = heaviest(survey), survey.request.workload
     choices = tuple(workload.choice for workload in workloads)
     named = [workload for workload in workloads if wanted in spellings(workload.target)]
@@ -75,7 +75,7 @@ def _picked(survey: Survey) -> Workload:
     raise ChoiceNeeded(f"{problem}Pick the workload to scale down.", choices)
 
 
-def _scaled_object(survey: Survey, target: Target) -> tuple[Target, Json]:
+def _scaled_object(survey: FixContext, target: Target) -> tuple[Target, Json]:
     """A Deployment would at once restore a ReplicaSet of its own."""
     document = survey.get(target)
     for owner in value_at(document, "metadata", "ownerReferences") or ():
@@ -85,7 +85,7 @@ def _scaled_object(survey: Survey, target: Target) -> tuple[Target, Json]:
     return target, document
 
 
-def _placement(snapshot: Snapshot, workload: Workload) -> str:
+def _placement(snapshot: Snapshot, workload: ScaleTarget) -> str:
     pods = snapshot.pods.in_namespace(workload.target.namespace)
     nodes = Counter(pod.node or "no node" for pod in pods if owner_of(pod) == workload.target)
     planes = control_plane_nodes(snapshot)
@@ -96,7 +96,7 @@ def _placement(snapshot: Snapshot, workload: Workload) -> str:
     return listed(places, 5)
 
 
-def awaited(snapshot: Snapshot, plan: Plan) -> str:
+def awaited(snapshot: Snapshot, plan: FixPlan) -> str:
     if Kind.POD not in snapshot.complete:
         return "a fresh list of pods"
     (step,) = plan.patches

@@ -2,9 +2,9 @@
 
 import yaml
 
-from diagnosis.fixes.actions import Create, Patch, Step, Target, Write, patch, uid_of
+from diagnosis.fixes.actions import Action, Create, Patch, Target, Write, patch, uid_of
 from diagnosis.fixes.changes import Change, annotation, change_to, value_at
-from diagnosis.fixes.plan import Fix, Plan, Refusal, Survey
+from diagnosis.fixes.plan import Fix, FixContext, FixPlan, Refusal
 from diagnosis.model.findings import Finding
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import MANAGEMENT
@@ -17,7 +17,7 @@ VERSIONS = ("data", "tkrVersions")
 NUDGE = "stallwatch/recheck-compatibility"
 
 
-def plan(survey: Survey, finding: Finding) -> Plan:
+def plan(survey: FixContext, finding: Finding) -> FixPlan:
     if survey.snapshot.cluster and survey.snapshot.cluster.on_supervisor:
         raise Refusal("This fix is for TKGm only. A Supervisor is not known to honour the ConfigMap.")
     name, version = finding.facts.get("release"), plus_spelling(finding.facts.get("version", ""))
@@ -27,7 +27,7 @@ def plan(survey: Survey, finding: Finding) -> Plan:
     target = Target.of(MANAGEMENT, release)
     survey.need(CONFIG_MAP, target)
     listing, notes = _listing(survey, version)
-    return Plan(
+    return FixPlan(
         steps=(*listing, _nudge(survey, target)),
         risk=f"It marks {version}, which the vendor no longer supports here, usable for every cluster "
         "of this management cluster.",
@@ -36,7 +36,7 @@ def plan(survey: Survey, finding: Finding) -> Plan:
     )
 
 
-def _listing(survey: Survey, version: str) -> tuple[list[Write], list[tuple[str, str]]]:
+def _listing(survey: FixContext, version: str) -> tuple[list[Write], list[tuple[str, str]]]:
     existing = survey.find(CONFIG_MAP)
     if existing is None:
         return [_creation(version)], []
@@ -61,7 +61,7 @@ def _creation(version: str) -> Create:
     return Create(target=CONFIG_MAP, body=body, edits=(Change(VERSIONS, None, text),), undoable=True)
 
 
-def _nudge(survey: Survey, target: Target) -> Patch:
+def _nudge(survey: FixContext, target: Target) -> Patch:
     """The controller does not watch the ConfigMap, but any change to a TKr wakes it."""
     release = survey.get(target)
     stamp = survey.now.isoformat(timespec="milliseconds")
@@ -100,7 +100,7 @@ def _rewritten(text: str, versions: list[str]) -> str:
     return edited if versions and _as_list(edited) == versions else yaml.safe_dump(versions)
 
 
-def undo(survey: Survey) -> tuple[Step, ...]:
+def undo(survey: FixContext) -> tuple[Action, ...]:
     """Takes out only what we added, since others may have added versions after us."""
     (made,) = survey.request.made
     existing = survey.get(CONFIG_MAP)
@@ -126,7 +126,7 @@ def undo(survey: Survey) -> tuple[Step, ...]:
     return (patch(CONFIG_MAP, existing, *changes), *nudges)
 
 
-def awaited(snapshot: Snapshot, plan: Plan) -> str:
+def awaited(snapshot: Snapshot, plan: FixPlan) -> str:
     (name,) = plan.watched
     conditions = (release.condition("Compatible") for release in snapshot.releases if release.name == name)
     return "" if any(condition and condition.true for condition in conditions) else f"{name} to be Compatible"

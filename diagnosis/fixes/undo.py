@@ -1,16 +1,16 @@
 """Plans the way back from what the audit log says was changed."""
 
-from diagnosis.fixes.actions import Patch, Step, patch, scale, uid_of
+from diagnosis.fixes.actions import Action, Patch, patch, scale, uid_of
 from diagnosis.fixes.changes import Change, holds, value_at
-from diagnosis.fixes.plan import Fix, Made, Plan, Refusal, Survey
+from diagnosis.fixes.plan import AppliedChange, Fix, FixContext, FixPlan, Refusal
 
 
-def plan_undo(fix: Fix, survey: Survey) -> Plan:
+def plan_undo(fix: Fix, survey: FixContext) -> FixPlan:
     steps = fix.undo(survey) if fix.undo else _reversed(survey)
-    return Plan(steps=steps, risk=fix.undo_risk)
+    return FixPlan(steps=steps, risk=fix.undo_risk)
 
 
-def _reversed(survey: Survey) -> tuple[Step, ...]:
+def _reversed(survey: FixContext) -> tuple[Action, ...]:
     made = survey.request.made
     survey.need(*(write.target for write in made))
     steps = tuple(step for write in reversed(made) if (step := _reversal(survey, write)))
@@ -19,7 +19,7 @@ def _reversed(survey: Survey) -> tuple[Step, ...]:
     return steps
 
 
-def _reversal(survey: Survey, made: Made) -> Patch | None:
+def _reversal(survey: FixContext, made: AppliedChange) -> Patch | None:
     document = survey.find(made.target)
     if document is None:
         return None

@@ -9,7 +9,7 @@ from humanize import naturalsize
 
 from diagnosis.fixes.actions import Target
 from diagnosis.fixes.changes import Json, value_at
-from diagnosis.fixes.plan import Choice, Refusal, Survey
+from diagnosis.fixes.plan import Choice, FixContext, Refusal
 from diagnosis.fixes.portforward import CONFIGURATIONS
 from diagnosis.model.probes import PodUsage, Probe, ProbeKind, Usage
 from diagnosis.model.snapshot import Snapshot
@@ -34,7 +34,7 @@ MANAGERS = {
 
 
 @dataclass(frozen=True)
-class Workload:
+class ScaleTarget:
     target: Target
     # Its pods on control plane nodes.
     pods: tuple[Pod, ...]
@@ -64,7 +64,7 @@ def control_plane_nodes(snapshot: Snapshot) -> set[str]:
     return {snapshot.node_name_of(machine) for machine in snapshot.control_plane_machines} - {""}
 
 
-def heaviest(survey: Survey) -> list[Workload]:
+def heaviest(survey: FixContext) -> list[ScaleTarget]:
     usage = {(used.namespace, used.pod): used for used in _usage(survey)}
     grouped: dict[Target, list[Pod]] = {}
     for node in sorted(control_plane_nodes(survey.snapshot)):
@@ -75,7 +75,7 @@ def heaviest(survey: Survey) -> list[Workload]:
     for target, pods in grouped.items():
         used = [usage[key] for pod in pods if (key := (pod.namespace, pod.name)) in usage]
         memory, cpu = sum(u.memory_bytes for u in used), sum(u.cpu_millis for u in used)
-        workloads.append(Workload(target, tuple(pods), memory, cpu))
+        workloads.append(ScaleTarget(target, tuple(pods), memory, cpu))
     return sorted(workloads, key=lambda workload: (-workload.memory_bytes, spellings(workload.target)))
 
 
@@ -90,7 +90,7 @@ def owner_of(pod: Pod) -> Target:
     return Target(WORKLOAD, "apps/v1", kind, pod.namespace, name)
 
 
-def _usage(survey: Survey) -> list[PodUsage]:
+def _usage(survey: FixContext) -> list[PodUsage]:
     metrics = survey.probe(ProbeKind.POD_METRICS, "", Usage)
     if metrics and metrics.pods:
         return list(metrics.pods)
@@ -100,7 +100,7 @@ def _usage(survey: Survey) -> list[PodUsage]:
     return [used for result in results if result for used in result.pods]
 
 
-def reverters(survey: Survey, target: Target, document: Json) -> list[str]:
+def reverters(survey: FixContext, target: Target, document: Json) -> list[str]:
     marks = (value_at(document, "metadata", "labels") or {}) | (
         value_at(document, "metadata", "annotations") or {}
     )
@@ -110,7 +110,7 @@ def reverters(survey: Survey, target: Target, document: Json) -> list[str]:
     return [*_autoscalers(survey, target), *dict.fromkeys(found)]
 
 
-def _autoscalers(survey: Survey, target: Target) -> Iterator[str]:
+def _autoscalers(survey: FixContext, target: Target) -> Iterator[str]:
     try:
         listing = survey.find(Target(WORKLOAD, "autoscaling/v1", "HorizontalPodAutoscaler", target.namespace))
     except Refusal:
@@ -123,7 +123,7 @@ def _autoscalers(survey: Survey, target: Target) -> Iterator[str]:
             yield f"HorizontalPodAutoscaler {item['metadata']['name']} (at least {least}; it rests at zero)"
 
 
-def webhooks_in(survey: Survey, namespace: str) -> list[str]:
+def webhooks_in(survey: FixContext, namespace: str) -> list[str]:
     """Webhooks that are served from this namespace, and that block requests while they are down."""
     found = []
     survey.need(*CONFIGURATIONS)

@@ -13,7 +13,7 @@ Block = tuple[str, Confidence]
 
 
 @dataclass(frozen=True)
-class History:
+class ObservedChanges:
     # The patterns that blocked at the last diagnosis, and until when each was last seen to.
     blocking: frozenset[Block] = frozenset()
     blocked_until: Mapping[Block, datetime] = field(default_factory=dict)
@@ -21,14 +21,14 @@ class History:
     versions: Mapping[str, str] | None = None
     moved_at: datetime | None = None
 
-    def up_to(self, snapshot: Snapshot, progress: Progress, now: datetime) -> "History":
+    def up_to(self, snapshot: Snapshot, progress: Progress, now: datetime) -> "ObservedChanges":
         history = replace(self, blocked_until={**self.blocked_until, **dict.fromkeys(self.blocking, now)})
         if Kind.MACHINE not in snapshot.complete:
             return history
         versions = {machine.name: machine.version for machine in snapshot.machines}
         return replace(history, versions=versions, moved_at=self._last_move(snapshot, progress, now))
 
-    def with_findings(self, findings: Iterable[Finding]) -> "History":
+    def with_findings(self, findings: Iterable[Finding]) -> "ObservedChanges":
         return replace(self, blocking=frozenset((f.pattern, f.confidence) for f in findings if f.blocking))
 
     def _last_move(self, snapshot: Snapshot, progress: Progress, now: datetime) -> datetime | None:

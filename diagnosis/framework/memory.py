@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
-from diagnosis.framework.history import History
+from diagnosis.framework.history import ObservedChanges
 from diagnosis.model.meta import earliest
 
 # A reported symptom that is back within this time has not ended, even if its timestamp was reset.
@@ -21,7 +21,7 @@ class Onset:
 @dataclass(frozen=True)
 class Memory:
     onsets: Mapping[str, Onset] = field(default_factory=dict)
-    history: History = field(default_factory=History)
+    history: ObservedChanges = field(default_factory=ObservedChanges)
 
 
 class Onsets:

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from re import Pattern as Regex
 from typing import Any, TypeVar
 
-from diagnosis.framework.history import History
+from diagnosis.framework.history import ObservedChanges
 from diagnosis.framework.memory import Onsets
 from diagnosis.model.findings import Confidence, Finding
 from diagnosis.model.logs import LogLine, Stream
@@ -38,7 +38,7 @@ class Wants:
 
 
 @dataclass
-class Case:
+class PatternContext:
     """One pattern's look at one snapshot."""
 
     snapshot: Snapshot
@@ -53,9 +53,9 @@ class Case:
     # The controllers are paused or cut off; or when they last stopped being so.
     frozen: bool = False
     thawed_at: datetime | None = None
-    history: History = field(default_factory=History)
+    history: ObservedChanges = field(default_factory=ObservedChanges)
 
-    def after_cure(self, *cures: datetime | None) -> "Case":
+    def after_cure(self, *cures: datetime | None) -> "PatternContext":
         """The controllers need as long to notice a cure as to catch up after a pause."""
         return replace(self, thawed_at=latest(self.thawed_at, *cures))
 
@@ -153,7 +153,7 @@ class Pattern:
     group: str
     title: str
     explanation: str
-    detect: Callable[[Case], Iterable[Finding]]
+    detect: Callable[[PatternContext], Iterable[Finding]]
     patience: timedelta
     # The lower, the nearer to a root cause, and the earlier it is listed.
     rank: int = 50

@@ -3,30 +3,30 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from diagnosis.framework.pattern import Case, Pattern
+from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model import kubectl as commands
 from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.meta import Kind, earliest
 from diagnosis.rollout.controllers import cut_off, paused_by_tanzu
 from diagnosis.symptoms.addons import failing_addons
-from diagnosis.symptoms.messages import Sign, from_logs_alone, phrases
+from diagnosis.symptoms.messages import MessageRule, from_logs_alone, phrases
 from diagnosis.text.format import listed
 
 ADVICE = (
     "Read the add-on's error, and find why its pods are not replaced: a pull, a taint, a policy or OnDelete."
 )
 SIGNS = (
-    Sign(
+    MessageRule(
         "indicate reconcile has failed",
         "the add-on {name} fails to reconcile",
         r"(?P<name>\S+)-ReconcileFailed",
     ),
-    Sign("stopped installing matched version", "kapp-controller refuses to downgrade a package"),
-    Sign("kapp: error:", "a package fails to install", passing=True),
+    MessageRule("stopped installing matched version", "kapp-controller refuses to downgrade a package"),
+    MessageRule("kapp: error:", "a package fails to install", passing=True),
 )
 
 
-def detect(case: Case) -> Iterator[Finding]:
+def detect(case: PatternContext) -> Iterator[Finding]:
     snapshot, progress = case.snapshot, case.progress
     yield from from_logs_alone(case, SIGNS, ADVICE)
     failures = failing_addons(snapshot)

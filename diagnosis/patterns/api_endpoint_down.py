@@ -3,20 +3,20 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from diagnosis.framework.pattern import Case, Pattern
+from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model import kubectl as commands
 from diagnosis.model.findings import Finding
 from diagnosis.rollout.controllers import has_ever_answered
 from diagnosis.rollout.machines import has_vm
 from diagnosis.symptoms.endpoint import Outage, outage, uses_kube_vip
-from diagnosis.symptoms.messages import Sign, from_logs_alone, in_lines, phrases, recent_lines, shown
+from diagnosis.symptoms.messages import MessageRule, from_logs_alone, in_lines, phrases, recent_lines, shown
 from diagnosis.text.format import count
 
 ADVICE = "Check the load balancer in front of the control plane, and the network from the management cluster."
 CAUTION = "Do not delete Machines: their conditions are out of date, and the nodes may well be healthy."
 # Every new cluster logs these until its first API server is up.
 SIGNS = tuple(
-    Sign(phrase, "the controllers cannot reach the workload API", passing=True)
+    MessageRule(phrase, "the controllers cannot reach the workload API", passing=True)
     for phrase in (
         "could not connect to workload cluster",
         "failed to create remote cluster client",
@@ -26,7 +26,7 @@ SIGNS = tuple(
 FIRST_BOOT = timedelta(minutes=15)
 
 
-def detect(case: Case) -> Iterator[Finding]:
+def detect(case: PatternContext) -> Iterator[Finding]:
     snapshot = case.snapshot
     yield from from_logs_alone(case, SIGNS, ADVICE)
     owner = snapshot.cluster or snapshot.control_plane

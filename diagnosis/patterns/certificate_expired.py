@@ -4,15 +4,15 @@ import re
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
-from diagnosis.framework.pattern import Case, Pattern
+from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model import kubectl as commands
 from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.meta import earliest
 from diagnosis.model.probes import ApiHealth, ProbeKind
 from diagnosis.rollout.controllers import cut_off
 from diagnosis.symptoms.messages import (
-    Sighting,
-    Sign,
+    MessageMatch,
+    MessageRule,
     from_logs_alone,
     in_conditions,
     in_events,
@@ -31,17 +31,17 @@ _EXPIRED = (
     r"^(?!.*(?:is before|pull|unable to authenticate the request|TLS handshake error|rejected connection))"
 )
 SIGNS = (
-    Sign(
+    MessageRule(
         PHRASE,
         "the certificate of the webhook {name} has expired",
         rf'{_EXPIRED}.*webhook \\*"(?P<name>[^"\\]+)',
     ),
-    Sign(PHRASE, "a certificate has expired", _EXPIRED),
+    MessageRule(PHRASE, "a certificate has expired", _EXPIRED),
 )
 _END = re.compile(r"is after (\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:Z|[+-]\d\d:\d\d))")
 
 
-def detect(case: Case) -> Iterator[Finding]:
+def detect(case: PatternContext) -> Iterator[Finding]:
     snapshot = case.snapshot
     yield from from_logs_alone(case, SIGNS, ADVICE)
     owner = snapshot.cluster or snapshot.control_plane
@@ -88,7 +88,7 @@ def detect(case: Case) -> Iterator[Finding]:
     )
 
 
-def _told(case: Case) -> list[Sighting]:
+def _told(case: PatternContext) -> list[MessageMatch]:
     snapshot, step = case.snapshot, case.progress.last_step
     owners = (snapshot.cluster, snapshot.control_plane, *snapshot.deployments, *snapshot.machine_sets)
     told = in_conditions(SIGNS, (*owners, *snapshot.machines, *snapshot.infrastructure))
@@ -103,7 +103,7 @@ def _told(case: Case) -> list[Sighting]:
     return told + in_events(SIGNS, (e for e in recent_warnings(case, snapshot.events) if is_current(e.last)))
 
 
-def _served(case: Case) -> ApiHealth | None:
+def _served(case: PatternContext) -> ApiHealth | None:
     """Our own TLS check goes by the local clock, which may be the thing that is wrong."""
     health = case.answer(ProbeKind.ENDPOINT, "", ApiHealth)
     expired = health and health.certificate_expired and (health.certificate_expires or case.now) <= case.now

@@ -3,19 +3,23 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from diagnosis.framework.pattern import Case, Pattern
+from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model import kubectl as commands
 from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.meta import Kind
-from diagnosis.symptoms.messages import Sign, from_logs_alone, phrases, recent_warnings
+from diagnosis.symptoms.messages import MessageRule, from_logs_alone, phrases, recent_warnings
 from diagnosis.symptoms.network import CNI_NAMES, cni_pod, unnetworked
 from diagnosis.text.format import listed
 
 ADVICE = "Find why the CNI's pod does not run on that node: its events and its log say."
-SIGNS = (Sign("networkpluginnotready", "the node has no pod network", passing=True, ended_by="became ready"),)
+SIGNS = (
+    MessageRule(
+        "networkpluginnotready", "the node has no pod network", passing=True, ended_by="became ready"
+    ),
+)
 
 
-def detect(case: Case) -> Iterator[Finding]:
+def detect(case: PatternContext) -> Iterator[Finding]:
     snapshot = case.snapshot
     yield from from_logs_alone(case, SIGNS, ADVICE)
     waiting = [

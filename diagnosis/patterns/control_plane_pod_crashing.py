@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from diagnosis.framework.pattern import Case, Pattern
+from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model import kubectl as commands
 from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.meta import earliest
 from diagnosis.model.workload import STATIC_PODS, Pod
 from diagnosis.rollout.machines import POD_CONDITIONS, is_leaving
-from diagnosis.symptoms.messages import Sign, from_logs_alone, phrases
+from diagnosis.symptoms.messages import MessageRule, from_logs_alone, phrases
 from diagnosis.text.format import listed
 
 ADVICE = "Read the log of the container's last run: it says why it stopped."
@@ -19,8 +19,8 @@ _COMPONENT = rf'for \\*"(?P<name>{"|".join(STATIC_PODS)})\\*" with CrashLoopBack
 # The kubelet doubles its delay at each crash, and reaches minutes only after five in a row.
 _LONG_BACK_OFF = re.compile(r"back-off [25]m", re.IGNORECASE)
 SIGNS = (
-    Sign("with crashloopbackoff", "{name} keeps crashing", f"{_COMPONENT}.*{_LONG_BACK_OFF.pattern}"),
-    Sign("with crashloopbackoff", "{name} keeps crashing", _COMPONENT, passing=True),
+    MessageRule("with crashloopbackoff", "{name} keeps crashing", f"{_COMPONENT}.*{_LONG_BACK_OFF.pattern}"),
+    MessageRule("with crashloopbackoff", "{name} keeps crashing", _COMPONENT, passing=True),
 )
 _FAILURES = re.compile(
     r"CrashLoopBackOff|ImagePull|ErrImage|ContainerError|ContainerConfigError|^Error$|OOMKilled"
@@ -35,7 +35,7 @@ class Crash:
     evidence: Evidence
 
 
-def detect(case: Case) -> Iterator[Finding]:
+def detect(case: PatternContext) -> Iterator[Finding]:
     snapshot = case.snapshot
     yield from from_logs_alone(case, SIGNS, ADVICE)
     crashes = [crash for pod in snapshot.pods.unhealthy if (crash := _of_pod(case, pod))] + list(
@@ -64,7 +64,7 @@ def detect(case: Case) -> Iterator[Finding]:
     )
 
 
-def _of_pod(case: Case, pod: Pod) -> Crash | None:
+def _of_pod(case: PatternContext, pod: Pod) -> Crash | None:
     component = next((name for name in STATIC_PODS if pod.name == f"{name}-{pod.node}"), None)
     if pod.namespace != "kube-system" or component is None or pod.delete_by:
         return None
@@ -83,7 +83,7 @@ def _of_pod(case: Case, pod: Pod) -> Crash | None:
     return Crash(component, pod.node, since, evidence) if since else None
 
 
-def _of_conditions(case: Case) -> Iterator[Crash]:
+def _of_conditions(case: PatternContext) -> Iterator[Crash]:
     """KCP's view, for pods that we do not see ourselves."""
     for machine in case.snapshot.control_plane_machines:
         for name, component in POD_CONDITIONS.items():

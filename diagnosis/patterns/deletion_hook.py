@@ -5,19 +5,19 @@ from collections import defaultdict
 from collections.abc import Iterator
 from datetime import timedelta
 
-from diagnosis.framework.pattern import Case, Pattern
+from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model import kubectl as commands
 from diagnosis.model.findings import Evidence, Finding
-from diagnosis.rollout.machines import KCP_CLEANUP_HOOK, Exit, hooks
+from diagnosis.rollout.machines import KCP_CLEANUP_HOOK, DeletionStage, hooks
 from diagnosis.symptoms.drains import Stuck, stuck_at
 from diagnosis.text.format import listed
 
 _HOOK = re.compile(r"pre-(?:drain|terminate)\.delete\.hook\.machine\.cluster\.x-k8s\.io/[\w.-]+")
 
 
-def detect(case: Case) -> Iterator[Finding]:
+def detect(case: PatternContext) -> Iterator[Finding]:
     by_hook: defaultdict[str, list[Stuck]] = defaultdict(list)
-    for stuck in stuck_at(case, Exit.PRE_DRAIN, Exit.PRE_TERMINATE):
+    for stuck in stuck_at(case, DeletionStage.PRE_DRAIN, DeletionStage.PRE_TERMINATE):
         named = hooks(stuck.machine, stuck.step) or [h for e in stuck.evidence for h in _HOOK.findall(e.text)]
         # KCP's own hook waits for something else, such as etcd, which is then the thing to name.
         if others := [hook for hook in named if hook != KCP_CLEANUP_HOOK]:

@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from datetime import timedelta
 
-from diagnosis.framework.pattern import Case, Pattern
+from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model import kubectl as commands
 from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.meta import Kind
-from diagnosis.rollout.machines import Exit
+from diagnosis.rollout.machines import DeletionStage
 from diagnosis.symptoms.drains import (
-    Holdout,
+    BlockingPod,
     Stuck,
     budget_for,
     has_evicted_pods,
@@ -18,7 +18,7 @@ from diagnosis.symptoms.drains import (
     just_freed,
     stuck_at,
 )
-from diagnosis.symptoms.messages import Sign, from_logs_alone, phrases
+from diagnosis.symptoms.messages import MessageRule, from_logs_alone, phrases
 from diagnosis.text.format import listed
 
 ADVICE = (
@@ -26,7 +26,7 @@ ADVICE = (
 )
 CAUTION = "Do not delete the node or its VM: the budget protects a workload that would then go down."
 SIGNS = (
-    Sign(
+    MessageRule(
         "violate the pod's disruption budget",
         "a disruption budget refuses an eviction",
         passing=True,
@@ -34,11 +34,11 @@ SIGNS = (
 )
 
 
-def detect(case: Case) -> Iterator[Finding]:
+def detect(case: PatternContext) -> Iterator[Finding]:
     yield from from_logs_alone(case, SIGNS, ADVICE)
-    by_budget: defaultdict[tuple[str, str], list[tuple[Stuck, Holdout]]] = defaultdict(list)
-    unexplained: list[tuple[Stuck, list[Holdout]]] = []
-    for stuck in stuck_at(case, Exit.DRAIN):
+    by_budget: defaultdict[tuple[str, str], list[tuple[Stuck, BlockingPod]]] = defaultdict(list)
+    unexplained: list[tuple[Stuck, list[BlockingPod]]] = []
+    for stuck in stuck_at(case, DeletionStage.DRAIN):
         pods = holdouts(case, stuck.machine)
         for holdout in pods:
             if holdout.budget:
@@ -54,7 +54,7 @@ def detect(case: Case) -> Iterator[Finding]:
         yield _for_another_reason(case, unexplained)
 
 
-def _budget_name(case: Case, holdout: Holdout) -> str:
+def _budget_name(case: PatternContext, holdout: BlockingPod) -> str:
     if holdout.budget != "?":
         return holdout.budget
     pod = case.snapshot.pods.get(holdout.namespace, holdout.pod)
@@ -62,7 +62,9 @@ def _budget_name(case: Case, holdout: Holdout) -> str:
     return budget.name if budget else ""
 
 
-def _by_budget(case: Case, namespace: str, name: str, blocked: list[tuple[Stuck, Holdout]]) -> Finding:
+def _by_budget(
+    case: PatternContext, namespace: str, name: str, blocked: list[tuple[Stuck, BlockingPod]]
+) -> Finding:
     first = min((stuck for stuck, _ in blocked), key=lambda stuck: stuck.since)
     machines = list(dict.fromkeys(stuck.machine.name for stuck, _ in blocked))
     pods = listed(f"{namespace}/{holdout.pod}" for _, holdout in blocked)
@@ -93,7 +95,7 @@ def _by_budget(case: Case, namespace: str, name: str, blocked: list[tuple[Stuck,
     )
 
 
-def _for_another_reason(case: Case, drains: list[tuple[Stuck, list[Holdout]]]) -> Finding:
+def _for_another_reason(case: PatternContext, drains: list[tuple[Stuck, list[BlockingPod]]]) -> Finding:
     first, refused = drains[0]
     machines = [stuck.machine.name for stuck, _ in drains]
     unseen = not {Kind.POD, Kind.BUDGET} <= case.snapshot.complete

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from diagnosis.framework.pattern import Case, Pattern
+from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model import kubectl as commands
 from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.management import Machine
@@ -11,27 +11,34 @@ from diagnosis.model.meta import Kind, earliest
 from diagnosis.model.probes import Containers, ProbeKind
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.rollout import etcd
-from diagnosis.rollout.machines import Exit, exit_step, is_leaving, is_ready, joined_at, marked_unhealthy
+from diagnosis.rollout.machines import (
+    DeletionStage,
+    exit_step,
+    is_leaving,
+    is_ready,
+    joined_at,
+    marked_unhealthy,
+)
 from diagnosis.symptoms import bootstrap
-from diagnosis.symptoms.messages import Sign, from_logs_alone, lines_of, phrases
+from diagnosis.symptoms.messages import MessageRule, from_logs_alone, lines_of, phrases
 
 CAUTION = "Do not delete an older control plane VM or Machine to make room: that can destroy etcd's data."
 ADVICE = "Find out why the join was slow: load on the existing control plane nodes, or the network to them."
 SIGNS = (
-    Sign(
+    MessageRule(
         "couldn't find a corresponding node",
         "etcd's leader {name} is a member whose node never finished joining",
         r'leader is reported as \w+ with name \\*"(?P<name>[^"\\]+)',
         passing=True,
     ),
-    Sign(
+    MessageRule(
         "fewer than 2 control plane nodes",
         "KCP cannot remove a control plane node that never finished joining",
     ),
 )
 
 
-def detect(case: Case) -> Iterator[Finding]:
+def detect(case: PatternContext) -> Iterator[Finding]:
     snapshot = case.snapshot
     if not snapshot.has_objects:
         yield from _from_logs(case) or from_logs_alone(case, SIGNS, ADVICE)
@@ -43,7 +50,7 @@ def detect(case: Case) -> Iterator[Finding]:
             return
 
 
-def _examine(case: Case, machine: Machine) -> Finding | None:
+def _examine(case: PatternContext, machine: Machine) -> Finding | None:
     snapshot = case.snapshot
     symptoms = _symptoms(snapshot, machine)
     if not symptoms and is_ready(snapshot, machine):
@@ -173,7 +180,7 @@ def _outlook(snapshot: Snapshot, machine: Machine) -> str:
     alone = "the cluster cannot recover alone and needs the vendor's support."
     others = len(snapshot.control_plane_machines) - 1
     if _remediation_failed(snapshot, machine) or (
-        others == 1 and exit_step(snapshot, machine) is Exit.PRE_TERMINATE
+        others == 1 and exit_step(snapshot, machine) is DeletionStage.PRE_TERMINATE
     ):
         return f"KCP will not try again, since it cannot remove this Machine: {alone}"
     mark = marked_unhealthy(machine)
@@ -194,7 +201,7 @@ def _outlook(snapshot: Snapshot, machine: Machine) -> str:
     return "KCP will try again once the MachineHealthCheck marks this Machine."
 
 
-def _from_logs(case: Case) -> list[Finding]:
+def _from_logs(case: PatternContext) -> list[Finding]:
     lines = case.snapshot.log_lines
     failures = {
         node: failure

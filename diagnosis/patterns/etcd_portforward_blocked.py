@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from diagnosis.framework.pattern import Case, Pattern
+from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model import kubectl as commands
 from diagnosis.model.findings import Finding
 from diagnosis.model.probes import Etcd, ProbeKind
-from diagnosis.symptoms.etcd_access import DENIALS, Blindness, Obstacle, blindness
-from diagnosis.symptoms.messages import Sign, from_logs_alone, phrases
+from diagnosis.symptoms.etcd_access import DENIALS, EtcdAccessFailure, Obstacle, blindness
+from diagnosis.symptoms.messages import MessageRule, from_logs_alone, phrases
 
 ADVICE = "Ask the policy's owner to allow port-forward to the etcd pods in kube-system."
 CAUTION = "Do not delete the webhook, change its failurePolicy or restart etcd."
-PREFLIGHT = Sign(
+PREFLIGHT = MessageRule(
     "etcdmemberhealthy condition is unknown",
     "KCP cannot inspect etcd on {machine}, as when a policy blocks its port-forward",
     r"machine (?P<machine>\S+) reports EtcdMemberHealthy condition is unknown \(failed to connect to (the )?etcd",
@@ -21,7 +21,7 @@ PREFLIGHT = Sign(
 )
 
 
-def detect(case: Case) -> Iterator[Finding]:
+def detect(case: PatternContext) -> Iterator[Finding]:
     denied = list(from_logs_alone(case, DENIALS, ADVICE, confirmed=True))
     yield from denied or from_logs_alone(case, (PREFLIGHT,), ADVICE)
     blind = blindness(case)
@@ -62,7 +62,7 @@ def detect(case: Case) -> Iterator[Finding]:
     )
 
 
-def _request(case: Case, blind: Blindness) -> str:
+def _request(case: PatternContext, blind: EtcdAccessFailure) -> str:
     blocker = f"admission webhook {blind.webhook}" if blind.webhook else f"admission policy {blind.policy}"
     return (
         f"Please allow port-forward to the etcd pods of cluster {case.snapshot.key}.\n"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
-from diagnosis.framework.pattern import Case, Pattern
+from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model import kubectl as commands
 from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.meta import latest
@@ -12,31 +12,31 @@ from diagnosis.model.snapshot import Snapshot
 from diagnosis.rollout import etcd
 from diagnosis.rollout.machines import is_leaving
 from diagnosis.symptoms.endpoint import outage
-from diagnosis.symptoms.messages import Sign, from_logs_alone, in_lines, lines_since, phrases, shown
+from diagnosis.symptoms.messages import MessageRule, from_logs_alone, in_lines, lines_since, phrases, shown
 
 ADVICE = (
     "Bring the stopped control plane nodes back. If they are gone, this is disaster recovery: call support."
 )
 CAUTION = "Do not delete any control plane Machine, VM or etcd member, and do not restart the survivors."
 SIGNS = (
-    Sign(
+    MessageRule(
         "failed to publish local member",
         "an etcd member finds no majority to talk to",
         "timed out",
         ended_by="published local member",
     ),
-    Sign(
+    MessageRule(
         "etcdserver: request timed out",
         "requests to etcd keep timing out",
         "cacher|failed to list",
         passing=True,
     ),
-    Sign("etcdserver: no leader", "etcd has no leader", passing=True),
+    MessageRule("etcdserver: no leader", "etcd has no leader", passing=True),
 )
 _NO_QUORUM = re.compile(r"required for etcd quorum", re.IGNORECASE)
 
 
-def detect(case: Case) -> Iterator[Finding]:
+def detect(case: PatternContext) -> Iterator[Finding]:
     snapshot = case.snapshot
     yield from from_logs_alone(case, SIGNS, ADVICE)
     owner = snapshot.control_plane or snapshot.cluster

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 from urllib.parse import urlsplit
 
-from diagnosis.framework.pattern import Case, Pattern
+from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model import kubectl as commands
 from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.meta import Kind, earliest
@@ -14,7 +14,7 @@ from diagnosis.rollout import etcd
 from diagnosis.rollout.machines import is_arriving, is_ready
 from diagnosis.symptoms import bootstrap
 from diagnosis.symptoms.messages import (
-    Sign,
+    MessageRule,
     from_logs_alone,
     in_conditions,
     in_lines,
@@ -24,17 +24,19 @@ from diagnosis.symptoms.messages import (
 )
 
 ADVICE = "Take an etcd snapshot. With a healthy quorum and no join under way, remove that member by hand."
-ORPHAN = Sign(
+ORPHAN = MessageRule(
     "corresponding machine",
     "the etcd member {name} belongs to no Machine",
     r"etcd member (?P<name>\S+).{0,40}? (?:does not|doesn't) have (?:a )?corresponding machine",
     passing=True,
 )
-ONE_LEARNER = Sign("too many learner members", "a leftover learner keeps every new etcd member out")
-UNSTARTED = Sign(", unstarted,", "the etcd member {id} never started", r"(?P<id>[0-9a-f]{8,16}), unstarted,")
+ONE_LEARNER = MessageRule("too many learner members", "a leftover learner keeps every new etcd member out")
+UNSTARTED = MessageRule(
+    ", unstarted,", "the etcd member {id} never started", r"(?P<id>[0-9a-f]{8,16}), unstarted,"
+)
 
 
-def detect(case: Case) -> Iterator[Finding]:
+def detect(case: PatternContext) -> Iterator[Finding]:
     snapshot = case.snapshot
     yield from from_logs_alone(case, (UNSTARTED, ONE_LEARNER, ORPHAN), ADVICE)
     plane, machines = snapshot.control_plane, snapshot.control_plane_machines

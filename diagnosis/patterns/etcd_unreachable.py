@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from diagnosis.framework.pattern import Case, Pattern
+from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model import kubectl as commands
 from diagnosis.model.findings import Confidence, Finding
 from diagnosis.model.management import Machine
@@ -16,7 +16,7 @@ from diagnosis.text.format import listed
 ADVICE = "Check that member's health and log on its node, and the certificates in /etc/kubernetes/pki/etcd."
 
 
-def detect(case: Case) -> Iterator[Finding]:
+def detect(case: PatternContext) -> Iterator[Finding]:
     yield from from_logs_alone(case, ETCD_FAULTS, ADVICE)
     blind = blindness(case)
     if blind is None or blind.obstacle is not Obstacle.ETCD or not blind.machines:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from diagnosis.framework.pattern import Case, Pattern
+from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model import kubectl as commands
 from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.logs import Stream
@@ -14,7 +14,7 @@ from diagnosis.model.meta import Condition, Resource
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.rollout.machines import has_vm, is_leaving, marked_unhealthy
 from diagnosis.symptoms.messages import (
-    Sign,
+    MessageRule,
     from_logs_alone,
     in_conditions,
     in_events,
@@ -31,15 +31,17 @@ LOOK_FURTHER = "Look at the VM and its tasks in vCenter, and at the provider's l
 _NOT_FOUND = r"not ?found|does not exist|not associated|no.{0,30} found"
 # Causes that no waiting cures.
 SIGNS = (
-    Sign("thumbprint does not match", "the stored vCenter thumbprint is out of date"),
-    Sign("incorrect user name or password", "vCenter refuses the provider's login"),
-    Sign("permission to perform this operation was denied", "the provider's vCenter user lacks a permission"),
-    Sign("unable to find template", "the VM template to clone is missing"),
-    Sign("exhausted ip pool", "the address pool is exhausted"),
-    Sign("no address available", "the address pool is exhausted"),
-    Sign("virtualmachineclass", "the VM class is missing from the namespace", _NOT_FOUND),
-    Sign("virtualmachineimage", "the VM image is missing from the namespace", _NOT_FOUND),
-    Sign(
+    MessageRule("thumbprint does not match", "the stored vCenter thumbprint is out of date"),
+    MessageRule("incorrect user name or password", "vCenter refuses the provider's login"),
+    MessageRule(
+        "permission to perform this operation was denied", "the provider's vCenter user lacks a permission"
+    ),
+    MessageRule("unable to find template", "the VM template to clone is missing"),
+    MessageRule("exhausted ip pool", "the address pool is exhausted"),
+    MessageRule("no address available", "the address pool is exhausted"),
+    MessageRule("virtualmachineclass", "the VM class is missing from the namespace", _NOT_FOUND),
+    MessageRule("virtualmachineimage", "the VM image is missing from the namespace", _NOT_FOUND),
+    MessageRule(
         "insufficient",
         "vSphere has no room for the VM",
         r"insufficient (disk space|resources|capacity|storage)",
@@ -66,7 +68,7 @@ class Cause:
     incurable: bool = False
 
 
-def detect(case: Case) -> Iterator[Finding]:
+def detect(case: PatternContext) -> Iterator[Finding]:
     snapshot = case.snapshot
     yield from from_logs_alone(case, SIGNS, ADVICE)
     by_cause: defaultdict[str, list[tuple[Machine, Cause, datetime]]] = defaultdict(list)
@@ -111,7 +113,7 @@ def _awaits_bootstrap(machine: Machine) -> bool:
     return bootstrap is not None or machine.phase == "Pending" or any(waits)
 
 
-def _cause(case: Case, machine: Machine) -> Cause:
+def _cause(case: PatternContext, machine: Machine) -> Cause:
     snapshot = case.snapshot
     objects = [
         *reversed(snapshot.infrastructure_of(machine)),

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from diagnosis.framework.pattern import Case, Pattern
+from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model import kubectl as commands
 from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.management import Machine
@@ -11,22 +11,22 @@ from diagnosis.model.probes import Containers, ProbeKind
 from diagnosis.rollout.controllers import has_ever_answered
 from diagnosis.rollout.machines import is_leaving
 from diagnosis.symptoms.endpoint import Outage, outage, uses_kube_vip
-from diagnosis.symptoms.messages import Sign, from_logs_alone, in_lines, lines_since, phrases, shown
+from diagnosis.symptoms.messages import MessageRule, from_logs_alone, in_lines, lines_since, phrases, shown
 from diagnosis.text.format import count, listed
 
 CAUTION = "Do not delete VMs or remove finalizers: that skips etcd's member removal, and can lose its quorum."
 NOT_BY_RESTART = "Mend that cause on the node. Restarting kube-vip will not help."
 SIGNS = (
-    Sign(
+    MessageRule(
         "kube-vip",
         "the kube-vip image cannot be pulled",
         r'for \\*"kube-vip\\*" with (ImagePullBackOff|ErrImage)',
     ),
-    Sign("plndr-cp-lock", "kube-vip has no right to take its lease", "is forbidden"),
+    MessageRule("plndr-cp-lock", "kube-vip has no right to take its lease", "is forbidden"),
 )
 
 
-def detect(case: Case) -> Iterator[Finding]:
+def detect(case: PatternContext) -> Iterator[Finding]:
     snapshot = case.snapshot
     yield from from_logs_alone(case, SIGNS, NOT_BY_RESTART)
     if snapshot.cluster is None:
@@ -78,7 +78,7 @@ def detect(case: Case) -> Iterator[Finding]:
     )
 
 
-def _api_servers_are_down(case: Case, down: Outage) -> bool:
+def _api_servers_are_down(case: PatternContext, down: Outage) -> bool:
     """A different fault. That they do not answer us is no proof: a firewall may let only SSH through."""
     if down.serving or down.uninspected or not down.apis:
         return False
@@ -86,14 +86,14 @@ def _api_servers_are_down(case: Case, down: Outage) -> bool:
     return bool(lists) and all(found and not found.running("kube-apiserver") for found in lists)
 
 
-def _no_move_explains_it(case: Case, down: Outage) -> bool:
+def _no_move_explains_it(case: PatternContext, down: Outage) -> bool:
     """A rollout moves the VIP as a node leaves or joins etcd, not while the next one has yet to register."""
     machines = case.snapshot.control_plane_machines
     booting = any(not machine.node_name for machine in machines) and not any(map(is_leaving, machines))
     return booting and bool(down.inspected) and not (down.holders or down.uninspected)
 
 
-def _never_started(case: Case) -> Iterator[Finding]:
+def _never_started(case: PatternContext) -> Iterator[Finding]:
     """On a cluster's first node, only the logs tell a missing VIP from a slow start."""
     snapshot = case.snapshot
     causes = in_lines(SIGNS, snapshot.log_lines)
@@ -119,7 +119,7 @@ def _holders(down: Outage) -> list[Evidence]:
     return [Evidence("ip addr", f"{several} the VIP: {listed(down.holders, 9)}")]
 
 
-def _checks(case: Case, machines: list[Machine]) -> list[str]:
+def _checks(case: PatternContext, machines: list[Machine]) -> list[str]:
     snapshot = case.snapshot
     return [
         *(commands.on_node(snapshot, machine, "ip -brief addr") for machine in machines),

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from diagnosis.framework.pattern import Case, Pattern
+from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model import kubectl as commands
 from diagnosis.model.findings import Finding
 from diagnosis.symptoms.etcd_access import KUBELET_REFUSALS, Obstacle, blindness
@@ -13,7 +13,7 @@ BINDING = "kubeadm:apiserver-kubelet-client"
 ADVICE = f"Create the ClusterRoleBinding {BINDING}, which newer kubeadm needs and older KCP does not create."
 
 
-def detect(case: Case) -> Iterator[Finding]:
+def detect(case: PatternContext) -> Iterator[Finding]:
     yield from from_logs_alone(case, KUBELET_REFUSALS, ADVICE, confirmed=True)
     blind = blindness(case)
     if blind is None or blind.obstacle is not Obstacle.KUBELET_RIGHTS:

@@ -4,17 +4,17 @@ import re
 from collections.abc import Iterator
 from datetime import timedelta
 
-from diagnosis.framework.pattern import Case, Pattern
+from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model import kubectl as commands
 from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.meta import latest
-from diagnosis.symptoms.messages import Sign, from_logs_alone, in_lines, phrases, recent_lines, shown
+from diagnosis.symptoms.messages import MessageRule, from_logs_alone, in_lines, phrases, recent_lines, shown
 from diagnosis.text.format import listed
 
 ADVICE = "Ask the extension that answers this hook what it is waiting for: its log says."
 ANNOTATION = "before-upgrade.hook.cluster.cluster.x-k8s.io/"
 SIGNS = (
-    Sign(
+    MessageRule(
         "is blocked by",
         "the {hook} hook holds the upgrade back",
         r'blocked by \\*"?(?P<hook>\w+)\\*"? hook',
@@ -26,7 +26,7 @@ _HOOK = re.compile(r"\b(?:Before|After)(?:Cluster|ControlPlane|Workers)\w+")
 _BLOCKING = re.compile(r"hooks? .{0,60}blocking|blocked by .{0,60}hook", re.IGNORECASE)
 
 
-def detect(case: Case) -> Iterator[Finding]:
+def detect(case: PatternContext) -> Iterator[Finding]:
     cluster, progress = case.snapshot.cluster, case.progress
     yield from from_logs_alone(case, SIGNS, ADVICE)
     if cluster is None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from diagnosis.framework.pattern import Case, Pattern
+from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model import kubectl as commands
 from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.management import Infrastructure
@@ -32,7 +32,7 @@ _SUMMARIES = (
 )
 
 
-def detect(case: Case) -> Iterator[Finding]:
+def detect(case: PatternContext) -> Iterator[Finding]:
     snapshot, progress = case.snapshot, case.progress
     wait = foremost_wait(progress.groups)
     if wait is None:
@@ -91,7 +91,7 @@ def detect(case: Case) -> Iterator[Finding]:
     )
 
 
-def _suspects(case: Case, group: Group, wait: Wait) -> list[Resource]:
+def _suspects(case: PatternContext, group: Group, wait: Wait) -> list[Resource]:
     snapshot = case.snapshot
     owners: list[Resource | None] = [d for d in snapshot.deployments if d.name == group.name]
     owners += [snapshot.control_plane] if group.is_control_plane else []

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
-from diagnosis.framework.pattern import Case, Pattern
+from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model import kubectl as commands
 from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.logs import LogLine, Stream
@@ -14,43 +14,43 @@ from diagnosis.model.snapshot import Snapshot
 from diagnosis.rollout import etcd
 from diagnosis.rollout.machines import POD_CONDITIONS, has_vm, is_arriving, joined_at
 from diagnosis.symptoms import bootstrap
-from diagnosis.symptoms.messages import Sign, from_logs_alone, in_lines, lines_of, phrases, shown
+from diagnosis.symptoms.messages import MessageRule, from_logs_alone, in_lines, lines_of, phrases, shown
 from diagnosis.text.format import brief, listed
 
 ADVICE = "Mend the cause that the node's cloud-init log gives, then let the Machine be replaced."
 WINDOWS_BOOT = timedelta(minutes=20)
 SIGNS = (
-    Sign(
+    MessageRule(
         "is registered for version", "its kubeadm is too old to read the cluster's configuration", "no kind"
     ),
-    Sign(
+    MessageRule(
         "could not find a jws signature",
         "the cluster does not know its bootstrap token",
         passing=True,
         as_last_word=True,
     ),
-    Sign("is invalid for this cluster or it has expired", "its bootstrap token has expired"),
-    Sign("certificate has expired or is not yet valid", "its clock is wrong", "is before"),
-    Sign(
+    MessageRule("is invalid for this cluster or it has expired", "its bootstrap token has expired"),
+    MessageRule("certificate has expired or is not yet valid", "its clock is wrong", "is before"),
+    MessageRule(
         "failed to request cluster-info",
         "it cannot reach the control plane endpoint",
         passing=True,
         as_last_word=True,
     ),
-    Sign("failed to pull image", "it cannot pull an image", r"\[ERROR ImagePull\]"),
-    Sign("datasource datasourcenone", "cloud-init got no bootstrap data"),
-    Sign("running with swap on is not supported", "its kubelet refuses to run with swap on"),
-    Sign(
+    MessageRule("failed to pull image", "it cannot pull an image", r"\[ERROR ImagePull\]"),
+    MessageRule("datasource datasourcenone", "cloud-init got no bootstrap data"),
+    MessageRule("running with swap on is not supported", "its kubelet refuses to run with swap on"),
+    MessageRule(
         "kubelet cgroup driver", "its kubelet and its runtime disagree on the cgroup driver", "is different"
     ),
-    Sign(
+    MessageRule(
         "unable to register node with api server",
         "its kubelet cannot register with the API server",
         passing=True,
         ended_by="successfully registered node",
     ),
 )
-MISSING_NODE = Sign(
+MISSING_NODE = MessageRule(
     "(error, missing node)",
     "KCP finds no control plane Node for {machine}",
     r"machine (?P<machine>\S+) reports \w+ condition is false \(Error, Missing node\)",
@@ -58,7 +58,7 @@ MISSING_NODE = Sign(
 )
 
 
-def detect(case: Case) -> Iterator[Finding]:
+def detect(case: PatternContext) -> Iterator[Finding]:
     snapshot = case.snapshot
     if not snapshot.has_objects:
         yield from _from_logs(case)
@@ -129,7 +129,7 @@ def _cause(lines: list[LogLine], failure: bootstrap.Failure | None) -> tuple[str
     return cause, [*map(Evidence.of_line, failure.lines), *shown(seen, 1)]
 
 
-def _from_logs(case: Case) -> Iterator[Finding]:
+def _from_logs(case: PatternContext) -> Iterator[Finding]:
     lines = case.snapshot.log_lines
     logs = {
         node: [line for line in lines if line.node == node]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from diagnosis.framework.pattern import Case, Pattern
+from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model import kubectl as commands
 from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.meta import Kind, earliest
@@ -11,7 +11,7 @@ from diagnosis.model.probes import Images, ProbeKind
 from diagnosis.model.versions import same_build
 from diagnosis.model.workload import Node, Pod
 from diagnosis.symptoms.messages import (
-    Sign,
+    MessageRule,
     from_logs_alone,
     in_events,
     phrases,
@@ -24,12 +24,12 @@ from diagnosis.text.format import count, listed
 DAEMON_SET = "update-node-password-runner"
 ADVICE = "Make the password controller write the DaemonSet again."
 PULL_REASONS = ("ImagePullBackOff", "ErrImagePull", "ErrImageNeverPull")
-MOUNT = Sign(
+MOUNT = MessageRule(
     "error mounting", "the password runner cannot mount the host's root", r'mounting \\*"/\\*" to rootfs'
 )
 LOG_SIGNS = (
-    Sign(MOUNT.phrase, MOUNT.meaning, rf"^(?=.*update-(node-)?password).*{MOUNT.regex}"),
-    Sign(
+    MessageRule(MOUNT.phrase, MOUNT.meaning, rf"^(?=.*update-(node-)?password).*{MOUNT.regex}"),
+    MessageRule(
         DAEMON_SET,
         "the password runner cannot pull its pause image",
         "(ImagePullBackOff|ErrImagePull).*pause:",
@@ -39,7 +39,7 @@ LOG_SIGNS = (
 MOST_NODES_ASKED = 3
 
 
-def detect(case: Case) -> Iterator[Finding]:
+def detect(case: PatternContext) -> Iterator[Finding]:
     snapshot = case.snapshot
     yield from from_logs_alone(case, LOG_SIGNS, ADVICE, blocking=False)
     failing = sorted(
@@ -105,7 +105,7 @@ def _problems(pod: Pod) -> list[Evidence]:
     ]
 
 
-def _tag_of_the_nodes(case: Case, failing: list[Pod]) -> tuple[str, str]:
+def _tag_of_the_nodes(case: PatternContext, failing: list[Pod]) -> tuple[str, str]:
     """The one pause tag that every node has, and a sentence on how we know, or on why there is none."""
     snapshot = case.snapshot
     if Kind.NODE not in snapshot.complete or not snapshot.nodes:
@@ -136,7 +136,7 @@ def _tag_of_the_nodes(case: Case, failing: list[Pod]) -> tuple[str, str]:
     return tag, f"The nodes have pause {tag}, according to {listed(origin for _, origin in found)}."
 
 
-def _tags_of(case: Case, version: str, nodes: list[Node]) -> list[tuple[frozenset[str], str]]:
+def _tags_of(case: PatternContext, version: str, nodes: list[Node]) -> list[tuple[frozenset[str], str]]:
     """Nodes of one version share an image. A full image list may have dropped pause, so it proves no absence."""
     snapshot = case.snapshot
     if reported := [

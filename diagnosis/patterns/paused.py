@@ -3,19 +3,19 @@
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
-from diagnosis.framework.pattern import Case, Pattern
+from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model import kubectl as commands
 from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.meta import Resource, earliest
 from diagnosis.rollout.controllers import TANZU_PAUSE, paused_by_tanzu, pauses
 from diagnosis.rollout.machines import is_ready
 from diagnosis.symptoms.addons import failing_addons
-from diagnosis.symptoms.messages import Sign, from_logs_alone, phrases
+from diagnosis.symptoms.messages import MessageRule, from_logs_alone, phrases
 from diagnosis.text.format import listed
 
 ADVICE = "Find out who paused it and why. A move or a backup may be under way; if not, resume it."
 SIGNS = (
-    Sign(
+    MessageRule(
         "reconciliation pause annotation",
         "the pause annotation {name} is set",
         r"annotation (?P<name>\S+/\S+)",
@@ -23,7 +23,7 @@ SIGNS = (
 )
 
 
-def detect(case: Case) -> Iterator[Finding]:
+def detect(case: PatternContext) -> Iterator[Finding]:
     snapshot, cluster = case.snapshot, case.snapshot.cluster
     yield from from_logs_alone(case, SIGNS, ADVICE)
     if not case.progress.rolling:
@@ -42,7 +42,9 @@ def detect(case: Case) -> Iterator[Finding]:
                 yield _by_a_person(case, held[0], group.machines if held[0] is owner else (held[0].name,), ())
 
 
-def _by_a_person(case: Case, paused: Resource, machines: tuple[str, ...], fixes: tuple[str, ...]) -> Finding:
+def _by_a_person(
+    case: PatternContext, paused: Resource, machines: tuple[str, ...], fixes: tuple[str, ...]
+) -> Finding:
     target = ("-n", paused.namespace, f"{paused.kind.lower()}.{paused.group}", paused.name)
     unpause = '{"spec":{"paused":false}}'
     return case.finding(
@@ -64,7 +66,7 @@ def _by_a_person(case: Case, paused: Resource, machines: tuple[str, ...], fixes:
     )
 
 
-def _by_tanzu(case: Case, cluster: Resource) -> Iterator[Finding]:
+def _by_tanzu(case: PatternContext, cluster: Resource) -> Iterator[Finding]:
     """Every TKG upgrade starts with this pause, and a failing add-on is the better finding."""
     if not failing_addons(case.snapshot) and (since := case.lasted("tanzu", _paused_at(case, cluster))):
         yield case.finding(
@@ -81,7 +83,7 @@ def _by_tanzu(case: Case, cluster: Resource) -> Iterator[Finding]:
         )
 
 
-def _paused_at(case: Case, paused: Resource) -> datetime | None:
+def _paused_at(case: PatternContext, paused: Resource) -> datetime | None:
     told = [c.since for c in paused.conditions if (c.type == "Paused" and c.true) or c.reason == "Paused"]
     step = case.progress.last_step
     return earliest(*told) or (step.at if step else paused.edited)

@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from diagnosis.framework.pattern import Case, Pattern
+from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model import kubectl as commands
 from diagnosis.model.findings import Evidence, Finding
-from diagnosis.rollout.machines import NODE_CONDITIONS, Exit
+from diagnosis.rollout.machines import NODE_CONDITIONS, DeletionStage
 from diagnosis.symptoms.drains import holdouts, stuck_at
-from diagnosis.symptoms.messages import Sign, from_logs_alone, phrases
+from diagnosis.symptoms.messages import MessageRule, from_logs_alone, phrases
 from diagnosis.text.format import listed
 
 ADVICE = "Check the node's kubelet, which must confirm that a pod has stopped, and the pod's finalizers."
 SIGNS = (
-    Sign(
+    MessageRule(
         "terminating: global timeout",
         "the evicted pod {pod} does not go away",
         r'waiting for pod \\*"(?P<pod>[^"\\]+)',
@@ -22,12 +22,12 @@ SIGNS = (
 )
 
 
-def detect(case: Case) -> Iterator[Finding]:
+def detect(case: PatternContext) -> Iterator[Finding]:
     snapshot = case.snapshot
     yield from from_logs_alone(case, SIGNS, ADVICE)
     late = [
         (stuck, h)
-        for stuck in stuck_at(case, Exit.DRAIN)
+        for stuck in stuck_at(case, DeletionStage.DRAIN)
         for h in holdouts(case, stuck.machine)
         if h.terminating
     ]

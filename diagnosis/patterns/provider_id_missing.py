@@ -3,20 +3,20 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from diagnosis.framework.pattern import Case, Pattern
+from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model import kubectl as commands
 from diagnosis.model.findings import Evidence, Finding
 from diagnosis.rollout.machines import is_leaving
-from diagnosis.symptoms.messages import Sign, from_logs_alone, phrases
+from diagnosis.symptoms.messages import MessageRule, from_logs_alone, phrases
 from diagnosis.symptoms.network import cni_pod
 from diagnosis.text.format import listed
 
 ADVICE = "Check the cloud provider's pods, their log and their vCenter login: it is they who set the ID."
-SIGNS = (Sign("providerid is empty", "a Node has no providerID", passing=True),)
+SIGNS = (MessageRule("providerid is empty", "a Node has no providerID", passing=True),)
 CLOUD_PROVIDERS = ("cloud-controller-manager", "cloud-provider", "vsphere-cpi")
 
 
-def detect(case: Case) -> Iterator[Finding]:
+def detect(case: PatternContext) -> Iterator[Finding]:
     snapshot = case.snapshot
     yield from from_logs_alone(case, SIGNS, ADVICE)
     unmatched = []

@@ -4,29 +4,29 @@ import re
 from collections.abc import Iterator
 from datetime import timedelta
 
-from diagnosis.framework.pattern import Case, Pattern
+from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model import kubectl as commands
 from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.management import Machine
 from diagnosis.rollout.machines import is_leaving, is_ready, marked_unhealthy
-from diagnosis.symptoms.messages import Sign, from_logs_alone, phrases
+from diagnosis.symptoms.messages import MessageRule, from_logs_alone, phrases
 from diagnosis.text.format import brief, listed
 
 ADVICE = "Repair the unhealthy nodes themselves, since nothing will replace them."
 CAUTION = "Do not delete the Machine yourself: the refusal protects etcd's quorum or the remaining capacity."
-SIGNS = (Sign("can't remediate this machine because", "KCP refuses to replace an unhealthy Machine"),)
+SIGNS = (MessageRule("can't remediate this machine because", "KCP refuses to replace an unhealthy Machine"),)
 _REFUSED = re.compile(
     r"can't remediate|cannot be remediated|already failed|waiting for having", re.IGNORECASE
 )
 
 
-def detect(case: Case) -> Iterator[Finding]:
+def detect(case: PatternContext) -> Iterator[Finding]:
     yield from from_logs_alone(case, SIGNS, ADVICE)
     yield from _refused_by_owner(case)
     yield from _too_many_unhealthy(case)
 
 
-def _refused_by_owner(case: Case) -> Iterator[Finding]:
+def _refused_by_owner(case: PatternContext) -> Iterator[Finding]:
     refused = []
     for machine in case.snapshot.machines:
         mark = None if is_leaving(machine) else marked_unhealthy(machine)
@@ -56,7 +56,7 @@ def _refused_by_owner(case: Case) -> Iterator[Finding]:
         )
 
 
-def _too_many_unhealthy(case: Case) -> Iterator[Finding]:
+def _too_many_unhealthy(case: PatternContext) -> Iterator[Finding]:
     snapshot = case.snapshot
     for check in snapshot.health_checks:
         allowed = check.condition("RemediationAllowed")

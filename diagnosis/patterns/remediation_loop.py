@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from diagnosis.framework.pattern import Case, Pattern
+from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model import kubectl as commands
 from diagnosis.model.findings import Confidence, Evidence, Finding
 from diagnosis.model.management import Machine
@@ -13,13 +13,15 @@ from diagnosis.model.meta import earliest
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.rollout.machines import is_ready, marked_unhealthy
 from diagnosis.rollout.progress import Group
-from diagnosis.symptoms.messages import Sign, from_logs_alone, phrases
+from diagnosis.symptoms.messages import MessageRule, from_logs_alone, phrases
 from diagnosis.text.format import listed
 
 ADVICE = (
     "Read a new node's logs before it is deleted. If nodes are only slow, raise the health check's timeout."
 )
-SIGNS = (Sign("marking for remediation", "health checks keep replacing Machines", "startup", passing=True),)
+SIGNS = (
+    MessageRule("marking for remediation", "health checks keep replacing Machines", "startup", passing=True),
+)
 REMEDIATION_FOR = "controlplane.cluster.x-k8s.io/remediation-for"
 # Marks closer together than this are one wave, and not a replacement failing in turn.
 ONE_WAVE = timedelta(minutes=2)
@@ -34,7 +36,7 @@ class Mark:
     evidence: Evidence
 
 
-def detect(case: Case) -> Iterator[Finding]:
+def detect(case: PatternContext) -> Iterator[Finding]:
     snapshot = case.snapshot
     yield from from_logs_alone(case, SIGNS, ADVICE)
     looping = [
@@ -66,7 +68,7 @@ def detect(case: Case) -> Iterator[Finding]:
     )
 
 
-def _loop(case: Case, group: Group) -> list[Mark]:
+def _loop(case: PatternContext, group: Group) -> list[Mark]:
     """The marks since a new Machine last came up healthy, if there are two waves of them."""
     snapshot = case.snapshot
     machines = [machine for machine in snapshot.machines if machine.name in group.machines]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from diagnosis.framework.pattern import Case, Pattern
+from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model import kubectl as commands
 from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.management import Cluster, Release
@@ -16,8 +16,8 @@ from diagnosis.rollout.releases import (
     releases_for,
 )
 from diagnosis.symptoms.messages import (
-    Sighting,
-    Sign,
+    MessageMatch,
+    MessageRule,
     from_logs_alone,
     in_conditions,
     in_events,
@@ -29,16 +29,16 @@ from diagnosis.symptoms.messages import (
 )
 
 ADVICE = "Mark that TKr as compatible again. That restores scaling, updates and deletion, but not upgrades."
-DENIAL = Sign(
+DENIAL = MessageRule(
     "could not resolve tkr/osimage",
     "the TKr resolver denies changes to the cluster, as it does when its TKr is incompatible",
     r"could not resolve TKR/OSImage(?:.*?k8sVersionPrefix: '(?P<version>[^']+)')?",
 )
 # With an empty selector, several images match, whatever the TKr's state.
-LOGGED_DENIAL = Sign(DENIAL.phrase, DENIAL.meaning, r"^(?!.*osImageSelector: '')")
+LOGGED_DENIAL = MessageRule(DENIAL.phrase, DENIAL.meaning, r"^(?!.*osImageSelector: '')")
 
 
-def detect(case: Case) -> Iterator[Finding]:
+def detect(case: PatternContext) -> Iterator[Finding]:
     snapshot, cluster = case.snapshot, case.snapshot.cluster
     yield from from_logs_alone(case, (LOGGED_DENIAL,), ADVICE)
     if cluster is None or cluster.on_supervisor:
@@ -68,7 +68,7 @@ def detect(case: Case) -> Iterator[Finding]:
         )
 
 
-def _denials(case: Case, cluster: Cluster) -> list[Sighting]:
+def _denials(case: PatternContext, cluster: Cluster) -> list[MessageMatch]:
     """Events and log lines outlast the fault, so they count only while the Cluster does not say it is over."""
     found = in_conditions([DENIAL], [cluster])
     reconciled = cluster.condition("TopologyReconciled")
@@ -80,7 +80,9 @@ def _denials(case: Case, cluster: Cluster) -> list[Sighting]:
     return [*found, *in_events([DENIAL], events), *in_lines([DENIAL], lines)]
 
 
-def _incompatible(case: Case, cluster: Cluster, release: Release, denials: list[Sighting]) -> Finding:
+def _incompatible(
+    case: PatternContext, cluster: Cluster, release: Release, denials: list[MessageMatch]
+) -> Finding:
     compatible = release.condition("Compatible")
     evidence = [Evidence(release.ref, str(compatible) if compatible else "has the label incompatible")]
     if systems := operating_systems(case.snapshot):

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from diagnosis.framework.pattern import Case, Pattern
+from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model import kubectl as commands
 from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.meta import latest
-from diagnosis.symptoms.messages import Sign, from_logs_alone, in_lines, phrases, recent_lines, shown
+from diagnosis.symptoms.messages import MessageRule, from_logs_alone, in_lines, phrases, recent_lines, shown
 from diagnosis.text.format import brief
 
 ADVICE = (
@@ -20,12 +20,16 @@ _NO_CONFLICT = (
     r'.*Cluster topology: (?P<error>[^"]{0,160})'
 )
 SIGNS = (
-    Sign("desired state of the cluster topology", "the topology cannot be computed: {error}", _NO_CONFLICT),
-    Sign("error reconciling the cluster topology", "the topology cannot be applied: {error}", _NO_CONFLICT),
+    MessageRule(
+        "desired state of the cluster topology", "the topology cannot be computed: {error}", _NO_CONFLICT
+    ),
+    MessageRule(
+        "error reconciling the cluster topology", "the topology cannot be applied: {error}", _NO_CONFLICT
+    ),
 )
 
 
-def detect(case: Case) -> Iterator[Finding]:
+def detect(case: PatternContext) -> Iterator[Finding]:
     cluster = case.snapshot.cluster
     yield from from_logs_alone(case, SIGNS, ADVICE)
     if cluster is None:

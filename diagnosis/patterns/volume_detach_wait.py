@@ -3,34 +3,41 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from diagnosis.framework.pattern import Case, Pattern
+from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model import kubectl as commands
 from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.meta import Kind
-from diagnosis.rollout.machines import Exit
+from diagnosis.rollout.machines import DeletionStage
 from diagnosis.symptoms.drains import just_freed, stuck_at
-from diagnosis.symptoms.messages import Sign, from_logs_alone, in_events, phrases, recent_warnings, shown
+from diagnosis.symptoms.messages import (
+    MessageRule,
+    from_logs_alone,
+    in_events,
+    phrases,
+    recent_warnings,
+    shown,
+)
 from diagnosis.text.format import listed
 
 ADVICE = "Check the VolumeAttachments of that node, and the log of the CSI controller."
-FAILED_CHECK = Sign(
+FAILED_CHECK = MessageRule(
     "error waiting for node volumes detaching", "the controller cannot check a node's volumes"
 )
 SIGNS = (
     FAILED_CHECK,
-    Sign("waiting for node volumes to be detached", "a node's volumes do not detach", passing=True),
+    MessageRule("waiting for node volumes to be detached", "a node's volumes do not detach", passing=True),
 )
 
 
-def detect(case: Case) -> Iterator[Finding]:
+def detect(case: PatternContext) -> Iterator[Finding]:
     snapshot = case.snapshot
     yield from from_logs_alone(case, SIGNS, ADVICE)
     waiting, failed_checks = [], []
-    for stuck in stuck_at(case, Exit.VOLUMES, Exit.VM):
+    for stuck in stuck_at(case, DeletionStage.VOLUMES, DeletionStage.VM):
         failed = in_events(
             [FAILED_CHECK], recent_warnings(case, snapshot.events_of("Machine", stuck.machine.name))
         )
-        if stuck.step is Exit.VOLUMES or failed:
+        if stuck.step is DeletionStage.VOLUMES or failed:
             waiting.append(stuck)
             failed_checks += failed
     if not waiting:

@@ -3,13 +3,20 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from diagnosis.framework.pattern import Case, Pattern
+from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model import kubectl as commands
 from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.meta import Event, Kind, earliest
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.workload import DaemonSet, Webhook, is_system_namespace
-from diagnosis.symptoms.messages import Sign, from_logs_alone, in_events, phrases, recent_warnings, shown
+from diagnosis.symptoms.messages import (
+    MessageRule,
+    from_logs_alone,
+    in_events,
+    phrases,
+    recent_warnings,
+    shown,
+)
 from diagnosis.symptoms.network import CNI_NAMES, Unnetworked, cni_pod, unnetworked
 from diagnosis.text.format import listed
 
@@ -17,12 +24,16 @@ ADVICE = "Get the webhook's own pods running, or have its owner exempt the syste
 CAUTION = "Do not delete the webhook configuration: it is somebody's security control."
 _NAME = r'\\*"(?P<name>[^"\\]+)'
 SIGNS = (
-    Sign("failed calling webhook", "the webhook {name} does not answer", f"failed calling webhook {_NAME}"),
-    Sign("denied the request", "the webhook {name} denies them", f"admission webhook {_NAME}"),
-    Sign("denied request", "the policy {name} denies them", "ValidatingAdmissionPolicy '(?P<name>[^']+)'"),
+    MessageRule(
+        "failed calling webhook", "the webhook {name} does not answer", f"failed calling webhook {_NAME}"
+    ),
+    MessageRule("denied the request", "the webhook {name} denies them", f"admission webhook {_NAME}"),
+    MessageRule(
+        "denied request", "the policy {name} denies them", "ValidatingAdmissionPolicy '(?P<name>[^']+)'"
+    ),
 )
 LOG_SIGNS = (
-    Sign(
+    MessageRule(
         "no endpoints available for service",
         "the fail-closed webhook {name} has no running pod",
         rf"^(?!.*(?:failing open|upgrading connection)).*failed calling webhook {_NAME}",
@@ -30,7 +41,7 @@ LOG_SIGNS = (
 )
 
 
-def detect(case: Case) -> Iterator[Finding]:
+def detect(case: PatternContext) -> Iterator[Finding]:
     snapshot = case.snapshot
     yield from from_logs_alone(case, LOG_SIGNS, ADVICE)
     nodes = [entry for entry in unnetworked(snapshot) if not cni_pod(snapshot, entry.node)]
@@ -57,7 +68,7 @@ def detect(case: Case) -> Iterator[Finding]:
         yield from _without_a_message(case, nodes)
 
 
-def _refuses_a_node_pod(case: Case, event: Event, nodes_lack_network: bool) -> bool:
+def _refuses_a_node_pod(case: PatternContext, event: Event, nodes_lack_network: bool) -> bool:
     """A webhook that refuses an application's pods holds up no upgrade."""
     if event.reason != "FailedCreate" or event.about.kind != "DaemonSet":
         return False
@@ -69,7 +80,7 @@ def _refuses_a_node_pod(case: Case, event: Event, nodes_lack_network: bool) -> b
     return nodes_lack_network and bool(recent_warnings(case, [event]))
 
 
-def _without_a_message(case: Case, nodes: list[Unnetworked]) -> Iterator[Finding]:
+def _without_a_message(case: PatternContext, nodes: list[Unnetworked]) -> Iterator[Finding]:
     """Events expire, but a CNI pod that was never created, behind a fail-closed webhook, still points at it."""
     snapshot = case.snapshot
     short = [d for d in snapshot.daemon_sets if _is_cni(d) and d.current < d.desired]

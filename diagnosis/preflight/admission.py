@@ -9,7 +9,7 @@ from diagnosis.model.probes import PortForward, Probe, ProbeKind
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.workload import Admission, Webhook
 from diagnosis.preflight.budgets import covered_pods
-from diagnosis.preflight.context import Survey, describe_in_workload
+from diagnosis.preflight.context import CheckContext, describe_in_workload
 from diagnosis.rollout.etcd import has_own_etcd
 from diagnosis.text.format import listed
 
@@ -21,7 +21,7 @@ _ASK_SECURITY = (
 )
 
 
-def port_forward(survey: Survey) -> Iterator[Finding]:
+def port_forward(survey: CheckContext) -> Iterator[Finding]:
     """The control plane's controller reaches etcd only by a port-forward, before every step."""
     snapshot = survey.snapshot
     if not has_own_etcd(snapshot):
@@ -51,7 +51,7 @@ def port_forward(survey: Survey) -> Iterator[Finding]:
             )
 
 
-def _probe(survey: Survey) -> PortForward | None:
+def _probe(survey: CheckContext) -> PortForward | None:
     snapshot = survey.snapshot
     members = [m for m in snapshot.control_plane_machines if m.node_name and not m.deleting_since]
     if not members:
@@ -65,7 +65,7 @@ def _probe(survey: Survey) -> PortForward | None:
     return answer
 
 
-def _denied(survey: Survey, answer: PortForward) -> Finding:
+def _denied(survey: CheckContext, answer: PortForward) -> Finding:
     name = answer.webhook or answer.policy
     survey.case.ask_list(Kind.WEBHOOK if answer.webhook else Kind.POLICY)
     owner = next(
@@ -106,7 +106,7 @@ def _covers_port_forward(hook: Webhook) -> bool:
     return _covers(hook, "CONNECT", _PORT_FORWARD) and selected and not exempt
 
 
-def fragile_webhooks(survey: Survey) -> Iterator[Finding]:
+def fragile_webhooks(survey: CheckContext) -> Iterator[Finding]:
     """A webhook that fails closed refuses every new pod while its own pods are away."""
     snapshot = survey.snapshot
     survey.sees(Kind.WEBHOOK, "Webhooks", ask=True)
@@ -143,7 +143,7 @@ def _guards_needed_pods(snapshot: Snapshot, hook: Webhook) -> bool:
 
 
 def _fragile(
-    survey: Survey,
+    survey: CheckContext,
     namespace: str,
     service: str,
     hooks: list[tuple[Admission, Webhook]],

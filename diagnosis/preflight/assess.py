@@ -6,17 +6,17 @@ from datetime import datetime, timedelta
 
 from diagnosis.engine import Rules
 from diagnosis.framework.memory import Memory, Onsets
-from diagnosis.framework.pattern import Case, Pattern, Wants
+from diagnosis.framework.pattern import Pattern, PatternContext, Wants
 from diagnosis.model.findings import Confidence, Finding, State
 from diagnosis.model.probes import ProbeKind
 from diagnosis.preflight import admission, budgets, control_plane, health, target
 from diagnosis.preflight import pauses as holds
-from diagnosis.preflight.context import Plan, Survey
+from diagnosis.preflight.context import CheckContext, PreflightOptions
 from diagnosis.text.sanitize import one_line
 from diagnosis.view import View
 
 # In the order that an upgrade would meet them.
-CHECKS: tuple[Callable[[Survey], Iterable[Finding]], ...] = (
+CHECKS: tuple[Callable[[CheckContext], Iterable[Finding]], ...] = (
     target.version_step,
     target.release,
     holds.paused_objects,
@@ -44,11 +44,11 @@ class Assessment:
     unchecked: tuple[str, ...]
 
 
-def assess(view: View, now: datetime, plan: Plan, *, can_ask: bool = True) -> Assessment:
+def assess(view: View, now: datetime, plan: PreflightOptions, *, can_ask: bool = True) -> Assessment:
     """`can_ask` is False for saved input: what it leaves out is unchecked, but no API has failed."""
     diagnosis = view.diagnosis
-    case = Case(view.snapshot, diagnosis.progress, now, timedelta(), Wants(), Onsets(Memory(), now))
-    survey = Survey(case, plan)
+    case = PatternContext(view.snapshot, diagnosis.progress, now, timedelta(), Wants(), Onsets(Memory(), now))
+    survey = CheckContext(case, plan)
     present = [finding for finding in diagnosis.findings if finding.blocking]
     risks: list[Finding] = []
     errors = list(diagnosis.errors)
@@ -107,7 +107,7 @@ def without_port_forward(rules: Rules) -> Rules:
 
 
 def _quietened(pattern: Pattern) -> Pattern:
-    def detect(case: Case) -> list[Finding]:
+    def detect(case: PatternContext) -> list[Finding]:
         try:
             return list(pattern.detect(case))
         finally:

@@ -7,13 +7,13 @@ from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.meta import Kind
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.workload import Budget, Pod
-from diagnosis.preflight.context import Survey, describe_in_workload
+from diagnosis.preflight.context import CheckContext, describe_in_workload
 from diagnosis.text.format import count, listed
 
 _NOT_DRAINED = "machine.cluster.x-k8s.io/exclude-node-draining"
 
 
-def budgets(survey: Survey) -> Iterator[Finding]:
+def budgets(survey: CheckContext) -> Iterator[Finding]:
     snapshot = survey.snapshot
     survey.sees(Kind.BUDGET, "Disruption budgets")
     covering: dict[tuple[str, str], list[Budget]] = {}
@@ -62,7 +62,7 @@ def _subject(budget: Budget) -> str:
     return f"PodDisruptionBudget/{budget.namespace}/{budget.name}"
 
 
-def _allows_none(survey: Survey, budget: Budget, pods: list[Pod]) -> Finding:
+def _allows_none(survey: CheckContext, budget: Budget, pods: list[Pod]) -> Finding:
     snapshot = survey.snapshot
     # A budget that is only short of a healthy pod may recover before the drain reaches it.
     for_good = budget.healthy >= budget.expected
@@ -89,7 +89,7 @@ def _allows_none(survey: Survey, budget: Budget, pods: list[Pod]) -> Finding:
     )
 
 
-def _overlap(survey: Survey, pod_name: str, found: list[Budget]) -> Finding:
+def _overlap(survey: CheckContext, pod_name: str, found: list[Budget]) -> Finding:
     pod = f"{found[0].namespace}/{pod_name}"
     return survey.risk(
         "drain-blocked",

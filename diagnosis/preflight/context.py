@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from diagnosis.framework.pattern import Case
+from diagnosis.framework.pattern import PatternContext
 from diagnosis.model.findings import Confidence, Evidence, Finding
 from diagnosis.model.kubectl import on_workload
 from diagnosis.model.meta import Kind, Resource
@@ -14,7 +14,7 @@ from diagnosis.text.sanitize import one_line
 
 
 @dataclass(frozen=True, kw_only=True)
-class Plan:
+class PreflightOptions:
     """The upgrade that is meant, and how far we may go to judge it."""
 
     # A Kubernetes version, a TKr's version or a TKr's name. Empty when it is not known.
@@ -24,9 +24,9 @@ class Plan:
 
 
 @dataclass
-class Survey:
-    case: Case
-    plan: Plan
+class CheckContext:
+    case: PatternContext
+    plan: PreflightOptions
     # What could not be checked, in words.
     unchecked: list[str] = field(default_factory=list)
     # Whether a list or an answer that a check needs is missing.

@@ -9,7 +9,7 @@ from diagnosis.model.management import Machine
 from diagnosis.model.meta import Kind
 from diagnosis.model.probes import ApiHealth, PodUsage, Probe, ProbeKind, Usage
 from diagnosis.model.workload import Pod
-from diagnosis.preflight.context import Survey
+from diagnosis.preflight.context import CheckContext
 from diagnosis.rollout.etcd import has_own_etcd
 from diagnosis.text.format import age, listed
 
@@ -19,7 +19,7 @@ HEAVY_CPU_MILLIS = 500
 HEAVY_MEMORY_BYTES = 2**30
 
 
-def certificates(survey: Survey) -> Iterator[Finding]:
+def certificates(survey: CheckContext) -> Iterator[Finding]:
     snapshot, now = survey.snapshot, survey.case.now
     dates: list[tuple[datetime, str]] = [
         (machine.certificates_expire, machine.ref)
@@ -56,7 +56,7 @@ def certificates(survey: Survey) -> Iterator[Finding]:
     )
 
 
-def crowded_node(survey: Survey) -> Iterator[Finding]:
+def crowded_node(survey: CheckContext) -> Iterator[Finding]:
     """A new etcd member has two minutes to catch up with the only old one, which must have time for it."""
     snapshot = survey.snapshot
     plane = snapshot.control_plane_machines
@@ -83,7 +83,7 @@ def crowded_node(survey: Survey) -> Iterator[Finding]:
         yield _unmeasured(survey, machine, placed)
 
 
-def _measured(survey: Survey, machine: Machine, pods: list[PodUsage]) -> Iterator[Finding]:
+def _measured(survey: CheckContext, machine: Machine, pods: list[PodUsage]) -> Iterator[Finding]:
     cpu, memory = sum(pod.cpu_millis for pod in pods), sum(pod.memory_bytes for pod in pods)
     if cpu >= HEAVY_CPU_MILLIS or memory >= HEAVY_MEMORY_BYTES:
         heaviest = sorted(pods, key=lambda pod: (pod.cpu_millis, pod.memory_bytes), reverse=True)[:5]
@@ -97,7 +97,7 @@ def _measured(survey: Survey, machine: Machine, pods: list[PodUsage]) -> Iterato
         yield _crowded(survey, machine, what, evidence, [])
 
 
-def _unmeasured(survey: Survey, machine: Machine, pods: list[Pod]) -> Finding:
+def _unmeasured(survey: CheckContext, machine: Machine, pods: list[Pod]) -> Finding:
     evidence = [Evidence(pod.ref, f"runs on {pod.node}") for pod in pods[:5]]
     unchecked = ["How heavy they are: neither the metrics API nor crictl stats answered."]
     return _crowded(
@@ -106,7 +106,7 @@ def _unmeasured(survey: Survey, machine: Machine, pods: list[Pod]) -> Finding:
 
 
 def _crowded(
-    survey: Survey, machine: Machine, what: str, evidence: list[Evidence], unchecked: list[str]
+    survey: CheckContext, machine: Machine, what: str, evidence: list[Evidence], unchecked: list[str]
 ) -> Finding:
     return survey.risk(
         "etcd-join-timeout",

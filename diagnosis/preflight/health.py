@@ -7,10 +7,10 @@ from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.kubectl import describe
 from diagnosis.model.management import Machine
 from diagnosis.model.meta import Kind
-from diagnosis.preflight.context import Survey
+from diagnosis.preflight.context import CheckContext
 from diagnosis.rollout.etcd import has_own_etcd
 from diagnosis.rollout.stages import arriving, control_plane
-from diagnosis.rollout.stages.stage import Stage, Status
+from diagnosis.rollout.stages.stage import Stage, StageStatus
 from diagnosis.text.format import listed
 
 # A Machine that a rollout has just made is not unwell for being unfinished.
@@ -29,7 +29,7 @@ _TROUBLES = {
 }
 
 
-def machines(survey: Survey) -> Iterator[Finding]:
+def machines(survey: CheckContext) -> Iterator[Finding]:
     snapshot = survey.snapshot
     survey.sees(Kind.MACHINE, "The health of Machines")
     found: dict[str, list[tuple[Machine, Stage]]] = {}
@@ -41,7 +41,9 @@ def machines(survey: Survey) -> Iterator[Finding]:
             found.setdefault(trouble[0], []).append((machine, trouble[1]))
     # An alarm shows on every member, and all of them still vote.
     members = (stage for _, stage in found.get("etcd-unreachable", []))
-    failed = [stage for stage in members if stage.status is Status.FAILED and "alarm" not in stage.detail]
+    failed = [
+        stage for stage in members if stage.status is StageStatus.FAILED and "alarm" not in stage.detail
+    ]
     if failed and 2 * len(failed) >= len(snapshot.control_plane_machines):
         found["etcd-quorum-lost"] = found.pop("etcd-unreachable")
     for stall, pairs in found.items():
@@ -57,7 +59,7 @@ def machines(survey: Survey) -> Iterator[Finding]:
         )
 
 
-def _is_new(survey: Survey, machine: Machine) -> bool:
+def _is_new(survey: CheckContext, machine: Machine) -> bool:
     groups = survey.case.progress.groups
     return any(
         group.rolling and machine.name in group.machines and machine.name not in group.outdated
@@ -65,7 +67,7 @@ def _is_new(survey: Survey, machine: Machine) -> bool:
     )
 
 
-def _trouble(survey: Survey, machine: Machine) -> tuple[str, Stage] | None:
+def _trouble(survey: CheckContext, machine: Machine) -> tuple[str, Stage] | None:
     """The first stage that is wrong: the later ones are its symptoms."""
     snapshot = survey.snapshot
     vm = arriving.vm_stage(snapshot, machine)
@@ -78,7 +80,7 @@ def _trouble(survey: Survey, machine: Machine) -> tuple[str, Stage] | None:
         arriving.kubelet_stage(snapshot, machine, vm, None),
         arriving.ready_stage(snapshot, machine),
     ):
-        if stage.status in (Status.WAITING, Status.FAILED):
+        if stage.status in (StageStatus.WAITING, StageStatus.FAILED):
             network = "networkplugin" in stage.detail.lower().replace(" ", "")
             return "cni-not-ready" if network else "pods-stuck-terminating", stage
     if not machine.is_control_plane:
@@ -91,7 +93,11 @@ def _trouble(survey: Survey, machine: Machine) -> tuple[str, Stage] | None:
         seen = snapshot.static_pod(machine, pod.name) or machine.condition(
             control_plane.CONDITION_OF[pod.name]
         )
-        if seen and pod.status in (Status.WAITING, Status.FAILED) and not _reported_healthy(machine, pod):
+        if (
+            seen
+            and pod.status in (StageStatus.WAITING, StageStatus.FAILED)
+            and not _reported_healthy(machine, pod)
+        ):
             return "control-plane-pod-crashing", pod
     return None
 
@@ -102,7 +108,7 @@ def _reported_healthy(machine: Machine, pod: Stage) -> bool:
     return pod.detail == control_plane.MISSING and condition is not None and condition.true
 
 
-def etcd_cluster(survey: Survey) -> Iterator[Finding]:
+def etcd_cluster(survey: CheckContext) -> Iterator[Finding]:
     """Trouble with the cluster as a whole, which shows on no Machine."""
     snapshot = survey.snapshot
     plane = snapshot.control_plane
@@ -133,7 +139,7 @@ def etcd_cluster(survey: Survey) -> Iterator[Finding]:
     )
 
 
-def remediation(survey: Survey) -> Iterator[Finding]:
+def remediation(survey: CheckContext) -> Iterator[Finding]:
     for check in survey.snapshot.health_checks:
         condition = check.condition("RemediationAllowed")
         all_well = check.expected is not None and check.expected == check.healthy

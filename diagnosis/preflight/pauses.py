@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.kubectl import describe
 from diagnosis.model.management import Machine
-from diagnosis.preflight.context import Survey
+from diagnosis.preflight.context import CheckContext
 from diagnosis.rollout.controllers import paused_by_tanzu, pauses
-from diagnosis.rollout.machines import Exit, hooks
+from diagnosis.rollout.machines import DeletionStage, hooks
 from diagnosis.text.format import count, listed
 
 # The platform's own controllers set these on every Machine, and take them off again.
@@ -15,7 +15,7 @@ _ROUTINE_HOOKS = ("/kcp-cleanup", "/avi-cleanup", ".tanzu.vmware.com")
 _UPGRADE_HOOK = "before-upgrade.hook.cluster.cluster.x-k8s.io"
 
 
-def paused_objects(survey: Survey) -> Iterator[Finding]:
+def paused_objects(survey: CheckContext) -> Iterator[Finding]:
     snapshot = survey.snapshot
     cluster = snapshot.cluster
     items = filter(
@@ -43,10 +43,10 @@ def paused_objects(survey: Survey) -> Iterator[Finding]:
     )
 
 
-def deletion_hooks(survey: Survey) -> Iterator[Finding]:
+def deletion_hooks(survey: CheckContext) -> Iterator[Finding]:
     by_hook: dict[str, list[Machine]] = {}
     for machine in survey.snapshot.machines:
-        for key in (*hooks(machine, Exit.PRE_DRAIN), *hooks(machine, Exit.PRE_TERMINATE)):
+        for key in (*hooks(machine, DeletionStage.PRE_DRAIN), *hooks(machine, DeletionStage.PRE_TERMINATE)):
             if not key.endswith(_ROUTINE_HOOKS):
                 by_hook.setdefault(key, []).append(machine)
     for hook, machines in by_hook.items():
@@ -66,7 +66,7 @@ def deletion_hooks(survey: Survey) -> Iterator[Finding]:
         )
 
 
-def upgrade_hooks(survey: Survey) -> Iterator[Finding]:
+def upgrade_hooks(survey: CheckContext) -> Iterator[Finding]:
     cluster = survey.snapshot.cluster
     if cluster is None:
         return

@@ -8,12 +8,12 @@ from diagnosis.model.management import Release
 from diagnosis.model.meta import Condition, Kind
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.versions import minor, plus_spelling, sort_key
-from diagnosis.preflight.context import Survey
+from diagnosis.preflight.context import CheckContext
 from diagnosis.rollout.releases import RELEASE_LABEL
 from diagnosis.text.format import listed
 
 
-def version_step(survey: Survey) -> Iterator[Finding]:
+def version_step(survey: CheckContext) -> Iterator[Finding]:
     snapshot, to = survey.snapshot, survey.plan.to
     wanted = minor(to)
     if wanted is None:
@@ -45,7 +45,7 @@ def version_step(survey: Survey) -> Iterator[Finding]:
     yield survey.risk(stall, subject, summary, advice, evidence, certain=True)
 
 
-def release(survey: Survey) -> Iterator[Finding]:
+def release(survey: CheckContext) -> Iterator[Finding]:
     """The TKr of --to, or without it the one that the cluster names now."""
     snapshot = survey.snapshot
     named = _named_release(snapshot)
@@ -83,7 +83,7 @@ def _objection(item: Release) -> Condition | None:
     )
 
 
-def _missing(survey: Survey, wanted: str) -> Finding:
+def _missing(survey: CheckContext, wanted: str) -> Finding:
     snapshot = survey.snapshot
     usable = sorted(
         (item for item in snapshot.releases if not _objection(item)), key=lambda r: sort_key(r.name)
@@ -101,7 +101,7 @@ def _missing(survey: Survey, wanted: str) -> Finding:
     )
 
 
-def _unusable(survey: Survey, item: Release) -> Finding:
+def _unusable(survey: CheckContext, item: Release) -> Finding:
     condition = _objection(item)
     state = "incompatible" if condition and condition.type == "Compatible" else "not usable"
     target = bool(survey.plan.to)

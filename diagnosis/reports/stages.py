@@ -14,7 +14,7 @@ from diagnosis.rollout.etcd import has_own_etcd
 from diagnosis.rollout.machines import is_leaving
 from diagnosis.rollout.stages import arriving, control_plane
 from diagnosis.rollout.stages.leaving import leaving_stages
-from diagnosis.rollout.stages.stage import Stage, Status
+from diagnosis.rollout.stages.stage import Stage, StageStatus
 from diagnosis.text.sanitize import one_line
 from diagnosis.view import View
 
@@ -36,7 +36,7 @@ class Cell:
     """At most seven characters for a table of Machines. Its text alone tells the status."""
 
     text: str
-    status: Status
+    status: StageStatus
 
 
 def ladder(view: View, machine: Machine) -> Ladder:
@@ -49,8 +49,8 @@ def ladder(view: View, machine: Machine) -> Ladder:
     if index is None:
         return Ladder(leaving, tuple(stages), None)
     # The objects never say that a wait has lasted too long. A finding does.
-    if stages[index].status is Status.WAITING and any(finding.blocking for finding in findings):
-        stages[index] = replace(stages[index], status=Status.FAILED)
+    if stages[index].status is StageStatus.WAITING and any(finding.blocking for finding in findings):
+        stages[index] = replace(stages[index], status=StageStatus.FAILED)
     return Ladder(leaving, tuple(stages), stages[index])
 
 
@@ -60,9 +60,12 @@ def static_pods_cell(snapshot: Snapshot, machine: Machine) -> Cell | None:
         return None
     pods = control_plane.static_pods(snapshot, machine)
     statuses = [pod.status for pod in pods]
-    if Status.UNKNOWN in statuses or _all_stale(snapshot):
-        return Cell("?", Status.UNKNOWN)
-    worst = next((status for status in (Status.FAILED, Status.WAITING) if status in statuses), Status.DONE)
+    if StageStatus.UNKNOWN in statuses or _all_stale(snapshot):
+        return Cell("?", StageStatus.UNKNOWN)
+    worst = next(
+        (status for status in (StageStatus.FAILED, StageStatus.WAITING) if status in statuses),
+        StageStatus.DONE,
+    )
     return Cell(f"{statuses.count(Status.DONE)}/{len(pods)}", worst)
 
 
@@ -71,13 +74,13 @@ def etcd_cell(snapshot: Snapshot, machine: Machine) -> Cell | None:
     if not (machine.is_control_plane and has_own_etcd(snapshot)):
         return None
     stage = control_plane.etcd_stage(snapshot, machine)
-    if stage.status is Status.UNKNOWN or snapshot.source(MANAGEMENT).failing:
-        return Cell("?", Status.UNKNOWN)
-    if stage.status is not Status.WAITING:
+    if stage.status is StageStatus.UNKNOWN or snapshot.source(MANAGEMENT).failing:
+        return Cell("?", StageStatus.UNKNOWN)
+    if stage.status is not StageStatus.WAITING:
         return Cell("ok" if stage.done else "failed", stage.status)
     if stage.detail == control_plane.NO_MEMBER:
-        return Cell("none", Status.WAITING)
-    return Cell("leaving" if is_leaving(machine) else "pending", Status.WAITING)
+        return Cell("none", StageStatus.WAITING)
+    return Cell("leaving" if is_leaving(machine) else "pending", StageStatus.WAITING)
 
 
 def _arriving_stages(snapshot: Snapshot, machine: Machine, findings: list[Finding]) -> list[Stage]:
@@ -105,7 +108,11 @@ def _blamed(findings: list[Finding], names: set[str], stream: Stream) -> LogLine
 
 
 def _stopped_at(stages: list[Stage]) -> int | None:
-    is_open = [index for index, stage in enumerate(stages) if stage.status in (Status.WAITING, Status.FAILED)]
+    is_open = [
+        index
+        for index, stage in enumerate(stages)
+        if stage.status in (StageStatus.WAITING, StageStatus.FAILED)
+    ]
     # The whole join runs inside cloud-init, so once the Node exists a later stage says better where it broke.
     if len(is_open) > 1 and any(stage.name == "Node" and stage.done for stage in stages):
         is_open = [index for index in is_open if stages[index].name != "cloud-init"]

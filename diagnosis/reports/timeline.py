@@ -16,7 +16,7 @@ from diagnosis.rollout.etcd import has_own_etcd
 from diagnosis.rollout.machines import is_leaving, leaving_since
 from diagnosis.rollout.stages import arriving, control_plane
 from diagnosis.rollout.stages.leaving import leaving_stages
-from diagnosis.rollout.stages.stage import Stage, Status
+from diagnosis.rollout.stages.stage import Stage, StageStatus
 from diagnosis.text.sanitize import one_line
 from diagnosis.view import View
 
@@ -26,7 +26,7 @@ ROLLOUT_GAP = timedelta(hours=2)
 START_SLACK = timedelta(seconds=10)
 
 
-class Phase(StrEnum):
+class TimelinePhase(StrEnum):
     # On the way in: until the VM is ready, until the Node exists, until it is a ready member.
     PROVISION = "provision"
     BOOT = "boot"
@@ -38,12 +38,18 @@ class Phase(StrEnum):
     DELETE = "delete"
 
 
-_LEAVING_PHASES = (Phase.HOOKS, Phase.DRAIN, Phase.VOLUMES, Phase.HOOKS, Phase.DELETE)
+_LEAVING_PHASES = (
+    TimelinePhase.HOOKS,
+    TimelinePhase.DRAIN,
+    TimelinePhase.VOLUMES,
+    TimelinePhase.HOOKS,
+    TimelinePhase.DELETE,
+)
 
 
 @dataclass(frozen=True, slots=True)
-class Span:
-    phase: Phase
+class TimeSpan:
+    phase: TimelinePhase
     start: datetime
     end: datetime
     # Still going on, so its end is now.
@@ -63,7 +69,7 @@ class Bar:
     version: str
     leaving: bool
     # In order, end to end, and never empty.
-    spans: tuple[Span, ...]
+    spans: tuple[TimeSpan, ...]
     # A blocking finding names this Machine, and the bar is still open.
     stalled: bool = False
     # An arrival that ended with the Machine's deletion.
@@ -136,10 +142,14 @@ def _moments_of(bar: Bar) -> Iterator[Moment]:
 
     if bar.leaving:
         yield moment(bar.start, "deletion started")
-        endings = {Phase.DRAIN: "drained", Phase.DELETE: "gone"}
+        endings = {TimelinePhase.DRAIN: "drained", TimelinePhase.DELETE: "gone"}
     else:
         yield moment(bar.start, f"created at {bar.version}" if bar.version else "created")
-        endings = {Phase.PROVISION: "VM ready", Phase.BOOT: "Node registered", Phase.JOIN: "ready"}
+        endings = {
+            TimelinePhase.PROVISION: "VM ready",
+            TimelinePhase.BOOT: "Node registered",
+            TimelinePhase.JOIN: "ready",
+        }
     for span in bar.spans[:-1] if bar.cut_short else bar.spans:
         if not span.open and span.phase in endings:
             yield moment(span.end, endings[span.phase])
@@ -165,9 +175,19 @@ def _arrival(snapshot: Snapshot, machine: Machine, now: datetime) -> Bar | None:
     node = arriving.node_stage(snapshot, machine, vm)
     if left:
         # Deletion overwrites the conditions that dated its arrival, so only the two ends are sure.
-        ended = Stage("", Status.DONE, left)
-        reached = Phase.JOIN if machine.node_name else Phase.BOOT if vm.done else Phase.PROVISION
-        known = [(phase, stage) for phase, stage in ((Phase.PROVISION, vm), (Phase.BOOT, node)) if stage.done]
+        ended = Stage("", StageStatus.DONE, left)
+        reached = (
+            TimelinePhase.JOIN
+            if machine.node_name
+            else TimelinePhase.BOOT
+            if vm.done
+            else TimelinePhase.PROVISION
+        )
+        known = [
+            (phase, stage)
+            for phase, stage in ((TimelinePhase.PROVISION, vm), (TimelinePhase.BOOT, node))
+            if stage.done
+        ]
         bar = _bar(machine, born, [*known, (reached, ended)], now, leaving=False)
         return bar and replace(bar, cut_short=True)
     joining = [arriving.ready_stage(snapshot, machine)]
@@ -175,7 +195,11 @@ def _arrival(snapshot: Snapshot, machine: Machine, now: datetime) -> Bar | None:
         joining.append(control_plane.static_pods_stage(snapshot, machine))
         if has_own_etcd(snapshot):
             joining.append(control_plane.etcd_stage(snapshot, machine))
-    steps = [(Phase.PROVISION, vm), (Phase.BOOT, node), (Phase.JOIN, _joined(snapshot, machine, joining))]
+    steps = [
+        (TimelinePhase.PROVISION, vm),
+        (TimelinePhase.BOOT, node),
+        (TimelinePhase.JOIN, _joined(snapshot, machine, joining)),
+    ]
     return _bar(machine, born, steps, now, leaving=False)
 
 
@@ -190,9 +214,9 @@ def _joined(snapshot: Snapshot, machine: Machine, stages: list[Stage]) -> Stage:
     ]
     if successors:
         times = [at for at in times if at <= min(successors)]
-    elif any(stage.status in (Status.WAITING, Status.FAILED) for stage in stages):
-        return Stage("join", Status.WAITING)
-    return Stage("join", Status.DONE, max(times, default=None))
+    elif any(stage.status in (StageStatus.WAITING, StageStatus.FAILED) for stage in stages):
+        return Stage("join", StageStatus.WAITING)
+    return Stage("join", StageStatus.DONE, max(times, default=None))
 
 
 def _departure(snapshot: Snapshot, machine: Machine, now: datetime, *, gone: bool) -> Bar | None:
@@ -201,9 +225,11 @@ def _departure(snapshot: Snapshot, machine: Machine, now: datetime, *, gone: boo
         return None
     *before, vm = leaving_stages(snapshot, machine)
     if gone:
-        before = [stage if stage.done else replace(stage, status=Status.DONE, at=None) for stage in before]
+        before = [
+            stage if stage.done else replace(stage, status=StageStatus.DONE, at=None) for stage in before
+        ]
     # The last span lasts until the Machine itself is gone, not just its VM.
-    vm = replace(vm, status=Status.DONE if gone else Status.WAITING, at=now)
+    vm = replace(vm, status=StageStatus.DONE if gone else StageStatus.WAITING, at=now)
     steps = list(zip(_LEAVING_PHASES, [*before, vm], strict=True))
     return _bar(machine, left, steps, now, leaving=True)
 
@@ -213,16 +239,21 @@ def _left_at(machine: Machine) -> datetime | None:
 
 
 def _bar(
-    machine: Machine, start: datetime, steps: list[tuple[Phase, Stage]], now: datetime, *, leaving: bool
+    machine: Machine,
+    start: datetime,
+    steps: list[tuple[TimelinePhase, Stage]],
+    now: datetime,
+    *,
+    leaving: bool,
 ) -> Bar | None:
     spans = []
     for phase, stage in steps:
-        if stage.status in (Status.WAITING, Status.FAILED):
-            spans.append(Span(phase, start, max(start, now), open=True))
+        if stage.status in (StageStatus.WAITING, StageStatus.FAILED):
+            spans.append(TimeSpan(phase, start, max(start, now), open=True))
             break
         # A stage with no time of its own is drawn as part of the next.
         if stage.done and stage.at:
-            spans.append(Span(phase, start, max(start, stage.at)))
+            spans.append(TimeSpan(phase, start, max(start, stage.at)))
             start = spans[-1].end
     if not spans:
         return None

@@ -24,7 +24,7 @@ CLONED_FROM = "cluster.x-k8s.io/cloned-from-name"
 
 
 @dataclass(frozen=True, slots=True)
-class Members:
+class MachineGroup:
     """The control plane or one pool, with the objects that it is made of."""
 
     name: str
@@ -44,7 +44,7 @@ class Members:
         return max(1, surge + floor(_amount(self.owner.max_unavailable, self.desired)))
 
 
-def members(snapshot: Snapshot) -> Iterator[Members]:
+def members(snapshot: Snapshot) -> Iterator[MachineGroup]:
     deployment_of = {machine_set.name: machine_set.deployment for machine_set in snapshot.machine_sets}
     pools: defaultdict[str, list[Machine]] = defaultdict(list)
     for machine in snapshot.machines:
@@ -70,7 +70,7 @@ def _group(
     name: str,
     owner: ControlPlane | MachineDeployment | None,
     machines: tuple[Machine, ...],
-) -> Members:
+) -> MachineGroup:
     own_version = owner.version if owner else ""
     wanted = _asked_of(snapshot, owner) if owner else ""
     # The topology controller hands a new version on to each owner in turn.
@@ -82,7 +82,7 @@ def _group(
         # The control plane goes last.
         its_turn = name != CONTROL_PLANE or len(machines) == len(snapshot.machines)
         rolling = bool(machines) and its_turn
-        return Members(
+        return MachineGroup(
             name, name == CONTROL_PLANE, owner, own_version, desired, machines, frozenset(), rolling
         )
     waits_for_a_person = isinstance(owner, MachineDeployment) and owner.on_delete
@@ -93,7 +93,7 @@ def _group(
         or (owner is not None and _counters_differ(snapshot, owner, len(machines), waits_for_a_person))
     )
     version = wanted if pending else own_version
-    return Members(name, name == CONTROL_PLANE, owner, version, desired, machines, outdated, rolling)
+    return MachineGroup(name, name == CONTROL_PLANE, owner, version, desired, machines, outdated, rolling)
 
 
 def _in_flight(snapshot: Snapshot, machine: Machine) -> bool:

@@ -63,7 +63,7 @@ def marked_unhealthy(machine: Machine) -> Condition | None:
     return next((c for c in machine.conditions_of("OwnerRemediated") if c.false), None)
 
 
-class Exit(StrEnum):
+class DeletionStage(StrEnum):
     """The steps of a deletion, as what the rollout is waiting for."""
 
     PRE_DRAIN = "pass its pre-drain hooks"
@@ -74,22 +74,22 @@ class Exit(StrEnum):
 
 
 _NEW_STYLE_EXITS = {
-    "WaitingForPreDrainHook": Exit.PRE_DRAIN,
-    "DrainingNode": Exit.DRAIN,
-    "WaitingForVolumeDetach": Exit.VOLUMES,
-    "WaitingForPreTerminateHook": Exit.PRE_TERMINATE,
+    "WaitingForPreDrainHook": DeletionStage.PRE_DRAIN,
+    "DrainingNode": DeletionStage.DRAIN,
+    "WaitingForVolumeDetach": DeletionStage.VOLUMES,
+    "WaitingForPreTerminateHook": DeletionStage.PRE_TERMINATE,
 }
 # The last step first: a step that timed out keeps its False condition.
 EXIT_CONDITIONS = {
-    Exit.PRE_TERMINATE: "PreTerminateDeleteHookSucceeded",
-    Exit.VOLUMES: "VolumeDetachSucceeded",
-    Exit.DRAIN: "DrainingSucceeded",
-    Exit.PRE_DRAIN: "PreDrainDeleteHookSucceeded",
+    DeletionStage.PRE_TERMINATE: "PreTerminateDeleteHookSucceeded",
+    DeletionStage.VOLUMES: "VolumeDetachSucceeded",
+    DeletionStage.DRAIN: "DrainingSucceeded",
+    DeletionStage.PRE_DRAIN: "PreDrainDeleteHookSucceeded",
 }
 
 
-def hooks(machine: Machine, step: Exit) -> list[str]:
-    prefix = "pre-drain" if step is Exit.PRE_DRAIN else "pre-terminate"
+def hooks(machine: Machine, step: DeletionStage) -> list[str]:
+    prefix = "pre-drain" if step is DeletionStage.PRE_DRAIN else "pre-terminate"
     return sorted(key for key in machine.annotations if key.startswith(f"{prefix}.delete.hook.machine."))
 
 
@@ -103,39 +103,42 @@ def leaving_since(machine: Machine) -> datetime | None:
     return earliest(machine.deleting_since, machine.drain_started, *deleting, *steps)
 
 
-def exit_step(snapshot: Snapshot, machine: Machine) -> Exit | None:
+def exit_step(snapshot: Snapshot, machine: Machine) -> DeletionStage | None:
     """The step of its deletion that a Machine is at. None when it is not leaving."""
     if not is_leaving(machine):
         return None
     deleting = machine.condition("Deleting")
     if deleting and deleting.true and deleting.reason.startswith(("WaitingFor", "Draining", "DeletingNode")):
-        return _NEW_STYLE_EXITS.get(deleting.reason, Exit.VM)
+        return _NEW_STYLE_EXITS.get(deleting.reason, DeletionStage.VM)
     if any(c.reason in ("Deleting", "Deleted") for c in machine.conditions_of("InfrastructureReady")):
-        return Exit.VM
+        return DeletionStage.VM
     node = snapshot.node_of(machine)
     for step, name in EXIT_CONDITIONS.items():
         condition = machine.condition(name)
         if condition and condition.false:
             return step
-        if condition and step is Exit.DRAIN and node and node.volumes_attached:
-            return Exit.VOLUMES
-        if condition and step is not Exit.PRE_DRAIN:
-            return Exit.VM
-    if hooks(machine, Exit.PRE_DRAIN):
-        return Exit.PRE_DRAIN
-    return Exit.DRAIN if node and node.unschedulable else Exit.VM
+        if condition and step is DeletionStage.DRAIN and node and node.volumes_attached:
+            return DeletionStage.VOLUMES
+        if condition and step is not DeletionStage.PRE_DRAIN:
+            return DeletionStage.VM
+    if hooks(machine, DeletionStage.PRE_DRAIN):
+        return DeletionStage.PRE_DRAIN
+    return DeletionStage.DRAIN if node and node.unschedulable else DeletionStage.VM
 
 
-def exit_step_since(machine: Machine, step: Exit) -> datetime | None:
+def exit_step_since(machine: Machine, step: DeletionStage) -> datetime | None:
     own = machine.condition(EXIT_CONDITIONS.get(step, ""))
-    recorded = {Exit.DRAIN: machine.drain_started, Exit.VOLUMES: machine.detach_started}.get(step)
+    recorded = {
+        DeletionStage.DRAIN: machine.drain_started,
+        DeletionStage.VOLUMES: machine.detach_started,
+    }.get(step)
     if recorded or (own and own.false and own.since):
         return earliest(recorded, own.since if own else None)
     passed = (c.since for c in machine.conditions_of(*EXIT_CONDITIONS.values()) if c.true)
     return latest(leaving_since(machine), machine.drain_started, machine.detach_started, *passed)
 
 
-def exit_conditions(machine: Machine, step: Exit) -> list[Condition]:
+def exit_conditions(machine: Machine, step: DeletionStage) -> list[Condition]:
     """What the Machine says about that step, in both styles."""
     own = (c for c in machine.conditions_of(EXIT_CONDITIONS.get(step, "")) if c.false)
     return [*(c for c in machine.conditions_of("Deleting") if c.true), *own]

@@ -7,7 +7,7 @@ from datetime import datetime
 from diagnosis.model.management import Machine
 from diagnosis.model.meta import Resource, earliest
 from diagnosis.model.snapshot import Snapshot
-from diagnosis.rollout.groups import Members
+from diagnosis.rollout.groups import MachineGroup
 from diagnosis.rollout.machines import (
     COMPONENT_CONDITIONS,
     JOINING_TIME,
@@ -34,7 +34,7 @@ _AT_WORK = {
 
 
 @dataclass(frozen=True, slots=True)
-class Step:
+class Milestone:
     at: datetime
     what: str
 
@@ -45,7 +45,7 @@ class Wait:
     machine: Machine | None = None
 
 
-def asked_at(snapshot: Snapshot, group: Members) -> datetime | None:
+def asked_at(snapshot: Snapshot, group: MachineGroup) -> datetime | None:
     """When a group was given its present work. None until some object dates that."""
     if snapshot.deleting_since:
         return snapshot.deleting_since
@@ -66,7 +66,7 @@ def asked_at(snapshot: Snapshot, group: Members) -> datetime | None:
     return earliest(*noticed) or (edited.edited if edited else None)
 
 
-def last_step(snapshot: Snapshot, group: Members) -> Step | None:
+def last_step(snapshot: Snapshot, group: MachineGroup) -> Milestone | None:
     steps = [step for machine in group.machines for step in _steps_of(snapshot, machine)]
     if group.rolling:
         steps.append((asked_at(snapshot, group), f"the rollout of {_title(group)} was asked for"))
@@ -77,7 +77,7 @@ def last_step(snapshot: Snapshot, group: Members) -> Step | None:
         gone = departure.machine
         if gone.is_control_plane if group.is_control_plane else gone.deployment == group.name:
             steps.append((departure.at, f"{gone.name} was removed"))
-    return max((Step(at, what) for at, what in steps if at), key=lambda step: step.at, default=None)
+    return max((Milestone(at, what) for at, what in steps if at), key=lambda step: step.at, default=None)
 
 
 def _steps_of(snapshot: Snapshot, machine: Machine) -> Iterator[tuple[datetime | None, str]]:
@@ -98,7 +98,7 @@ def _steps_of(snapshot: Snapshot, machine: Machine) -> Iterator[tuple[datetime |
         yield exit_step_since(machine, step), f"{name} began to {step}"
 
 
-def awaited(snapshot: Snapshot, group: Members) -> Wait:
+def awaited(snapshot: Snapshot, group: MachineGroup) -> Wait:
     ending = ", as the Cluster is being deleted" if snapshot.deleting_since else ""
     for machine in group.machines:
         if step := exit_step(snapshot, machine):
@@ -131,5 +131,5 @@ def _next_arrival_step(snapshot: Snapshot, machine: Machine) -> str:
     return "become Ready"
 
 
-def _title(group: Members) -> str:
+def _title(group: MachineGroup) -> str:
     return "the control plane" if group.is_control_plane else f"pool {group.name}"

@@ -7,9 +7,9 @@ from datetime import datetime
 from diagnosis.model.meta import earliest
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.versions import same_build, sort_key
-from diagnosis.rollout.groups import Members, members
+from diagnosis.rollout.groups import MachineGroup, members
 from diagnosis.rollout.machines import is_leaving, is_ready
-from diagnosis.rollout.milestones import Step, Wait, asked_at, awaited, last_step
+from diagnosis.rollout.milestones import Milestone, Wait, asked_at, awaited, last_step
 
 __all__ = ["Counts", "Group", "Progress", "Step", "measure"]
 
@@ -35,7 +35,7 @@ class Group:
     # How many Machines it replaces at a time.
     width: int
     rolling: bool
-    last_step: Step | None = None
+    last_step: Milestone | None = None
     wait: Wait | None = None
 
 
@@ -51,7 +51,7 @@ class Progress:
     replaced: int = 0
     # None while no object dates the rollout, as in the moment before the controllers notice it.
     started: datetime | None = None
-    last_step: Step | None = None
+    last_step: Milestone | None = None
     # What the rollout is waiting for, as in "shop-cp-x7k2p to join etcd".
     waiting_for: str = ""
 
@@ -96,7 +96,7 @@ def foremost_wait(groups: Iterable[Group]) -> Wait | None:
     return max(waits, key=lambda pair: (pair[0], pair[1].machine is not None), default=(False, None))[1]
 
 
-def _measure_group(snapshot: Snapshot, group: Members, to_version: str) -> tuple[Group, int]:
+def _measure_group(snapshot: Snapshot, group: MachineGroup, to_version: str) -> tuple[Group, int]:
     """A pool that has not been given the control plane's version yet counts as not updated."""
     behind = bool(group.version) and not same_build(group.version, to_version)
     ready = {machine.name for machine in group.machines if is_ready(snapshot, machine)}

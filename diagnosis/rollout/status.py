@@ -20,15 +20,15 @@ POOLS_FOLLOW_WITHIN = timedelta(seconds=90)
 _NEEDED = frozenset({Kind.CLUSTER, Kind.MACHINE})
 
 
-class Verdict(StrEnum):
+class RolloutState(StrEnum):
     DONE = "done"
     STALLED = "stalled"
     PENDING = "pending"
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
-    verdict: Verdict
+class RolloutStatus:
+    verdict: RolloutState
     # Why it is pending, or what is left over although it is done.
     reason: str = ""
     finding: Finding | None = None
@@ -36,27 +36,27 @@ class Outcome:
     until: datetime | None = None
 
 
-def outcome(view: View, now: datetime) -> Outcome:
+def outcome(view: View, now: datetime) -> RolloutStatus:
     snapshot, diagnosis = view.snapshot, view.diagnosis
     management = snapshot.source(MANAGEMENT)
     for finding in diagnosis.findings:
         # On stale objects, any wait seems to go on for ever.
         if finding.blocking and (finding.confidence is Confidence.CONFIRMED or not management.failing):
-            return Outcome(Verdict.STALLED, finding=finding)
+            return RolloutStatus(RolloutState.STALLED, finding=finding)
     if management.failing:
-        return Outcome(Verdict.PENDING, f"the management cluster is {management.state}")
+        return RolloutStatus(RolloutState.PENDING, f"the management cluster is {management.state}")
     if not snapshot.complete >= _NEEDED:
-        return Outcome(Verdict.PENDING, "Clusters and Machines are not yet wholly listed")
+        return RolloutStatus(RolloutState.PENDING, "Clusters and Machines are not yet wholly listed")
     if diagnosis.progress.rolling:
         waiting_for = diagnosis.progress.waiting_for
-        return Outcome(Verdict.PENDING, f"waiting for {waiting_for}" if waiting_for else "rolling")
+        return RolloutStatus(RolloutState.PENDING, f"waiting for {waiting_for}" if waiting_for else "rolling")
     if to_come := _still_to_come(snapshot):
-        return Outcome(Verdict.PENDING, to_come)
+        return RolloutStatus(RolloutState.PENDING, to_come)
     # A workload cluster that we may not read is no obstacle, but one that has fallen silent is.
     if (state := snapshot.source(WORKLOAD).state) in (SourceState.STALE, SourceState.UNREACHABLE):
-        return Outcome(Verdict.PENDING, f"the workload cluster is {state}")
+        return RolloutStatus(RolloutState.PENDING, f"the workload cluster is {state}")
     if diagnosis.state is State.UNKNOWN:
-        return Outcome(Verdict.PENDING, "it has no control plane or Machines in view")
+        return RolloutStatus(RolloutState.PENDING, "it has no control plane or Machines in view")
     return _done_unless_pools_follow(snapshot, now)
 
 
@@ -86,7 +86,7 @@ def _unnoticed(item: Resource) -> bool:
     return item.observed_generation is not None and 0 < item.observed_generation < item.generation
 
 
-def _done_unless_pools_follow(snapshot: Snapshot, now: datetime) -> Outcome:
+def _done_unless_pools_follow(snapshot: Snapshot, now: datetime) -> RolloutStatus:
     target = snapshot.control_plane.version if snapshot.control_plane else ""
     behind = [
         pool.name
@@ -94,14 +94,16 @@ def _done_unless_pools_follow(snapshot: Snapshot, now: datetime) -> Outcome:
         if pool.version and sort_key(pool.version) < sort_key(target) and not same_build(pool.version, target)
     ]
     if not behind:
-        return Outcome(Verdict.DONE)
+        return RolloutStatus(RolloutState.DONE)
     reason = f"{target} has not been asked of {listed(behind)}"
     finished = _control_plane_finished(snapshot)
     if finished and now < finished + POOLS_FOLLOW_WITHIN:
-        return Outcome(
-            Verdict.PENDING, f"the control plane is done; {reason} yet", until=finished + POOLS_FOLLOW_WITHIN
+        return RolloutStatus(
+            RolloutState.PENDING,
+            f"the control plane is done; {reason} yet",
+            until=finished + POOLS_FOLLOW_WITHIN,
         )
-    return Outcome(Verdict.DONE, reason)
+    return RolloutStatus(RolloutState.DONE, reason)
 
 
 def _control_plane_finished(snapshot: Snapshot) -> datetime | None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import timedelta
 
-from diagnosis.framework.pattern import Case, Pattern
+from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model.findings import Confidence, Finding
 from diagnosis.site_patterns.matchers import Hit, LogMatch, Matcher, PodMatch
 from diagnosis.text.sanitize import one_line
@@ -37,7 +37,7 @@ class Signature:
     commands: tuple[str, ...] = ()
     explains: frozenset[str] = frozenset()
 
-    def detect(self, case: Case) -> Iterator[Finding]:
+    def detect(self, case: PatternContext) -> Iterator[Finding]:
         """One finding however many objects match, about the one that has matched longest."""
         if self.only_in_rollout and not case.progress.rolling:
             return
@@ -77,7 +77,7 @@ def compile_signature(signature: Signature, origin: str) -> Pattern:
     )
 
 
-def _values(case: Case, hits: list[Hit]) -> dict[str, str]:
+def _values(case: PatternContext, hits: list[Hit]) -> dict[str, str]:
     hit, snapshot = hits[0], case.snapshot
     return {
         "cluster": snapshot.key.name,

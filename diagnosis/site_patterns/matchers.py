@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from re import Pattern as Regex
 
-from diagnosis.framework.pattern import Case
+from diagnosis.framework.pattern import PatternContext
 from diagnosis.model.findings import Evidence
 from diagnosis.model.logs import LogLine, Stream
 from diagnosis.model.management import Machine
@@ -56,7 +56,7 @@ def _machine_behind(snapshot: Snapshot, name: str) -> Machine | None:
     )
 
 
-def _still_repeating(case: Case, first: datetime, last: datetime) -> bool:
+def _still_repeating(case: PatternContext, first: datetime, last: datetime) -> bool:
     if case.now >= last + RECENT or last - first < case.patience:
         return False
     case.wants.wake(last + RECENT)
@@ -76,7 +76,7 @@ class ConditionMatch:
         rest = _words(name=self.name, reason=self.reason, message=self.message)
         return f"the condition {self.type}={self.status} on a {self.kind}{', ' if rest else ''}{rest}"
 
-    def hits(self, case: Case) -> Iterator[Hit]:
+    def hits(self, case: PatternContext) -> Iterator[Hit]:
         for item in _resources(case.snapshot):
             if item.kind.lower() != self.kind.lower() or not _found(self.name, item.name):
                 continue
@@ -112,7 +112,7 @@ class EventMatch:
         rest = _words(name=self.name, reason=self.reason, message=self.message)
         return f"an event{f' on a {self.kind}' if self.kind else ''} with {rest}"
 
-    def hits(self, case: Case) -> Iterator[Hit]:
+    def hits(self, case: PatternContext) -> Iterator[Hit]:
         snapshot = case.snapshot
         # One repeating event can be split over several Event objects.
         series: dict[tuple[str, str, str], list[Event]] = {}
@@ -166,7 +166,7 @@ class PodMatch:
         parts = _words(namespace=self.namespace, name=self.name, status=self.status, message=self.message)
         return f"an unhealthy pod with {parts}"
 
-    def hits(self, case: Case) -> Iterator[Hit]:
+    def hits(self, case: PatternContext) -> Iterator[Hit]:
         for pod in filter(self._matches, case.snapshot.pods.unhealthy):
             if since := case.lasted(pod.ref, pod.delete_by or pod.ready_since or pod.created):
                 message = next((text for text in _messages(pod) if text and _found(self.message, text)), "")
@@ -200,7 +200,7 @@ class LogMatch:
             f" and /{self.regex.pattern}/" if self.regex else ""
         )
 
-    def hits(self, case: Case) -> Iterator[Hit]:
+    def hits(self, case: PatternContext) -> Iterator[Hit]:
         snapshot = case.snapshot
         if self.stream is Stream.CONTROLLER and case.progress.rolling:
             case.wants.controller_log = True
@@ -230,7 +230,7 @@ class LogMatch:
                 )
 
 
-def _lines_hold(case: Case, machine: Machine | None, lines: list[LogLine]) -> datetime | None:
+def _lines_hold(case: PatternContext, machine: Machine | None, lines: list[LogLine]) -> datetime | None:
     """Since when one log's matching lines have shown trouble, if they still do."""
     snapshot, node = case.snapshot, lines[0].node
     times = [line.at for line in lines if line.at]

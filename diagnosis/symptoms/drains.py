@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from diagnosis.framework.pattern import Case
+from diagnosis.framework.pattern import PatternContext
 from diagnosis.model.findings import Confidence, Evidence
 from diagnosis.model.management import Machine
 from diagnosis.model.meta import latest
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.workload import Budget, Pod
-from diagnosis.rollout.machines import Exit, exit_conditions, exit_step, exit_step_since
+from diagnosis.rollout.machines import DeletionStage, exit_conditions, exit_step, exit_step_since
 from diagnosis.text.format import age
 
 # Cluster API gives a step up at its timeout. One that is nearer than this holds nothing up for long.
@@ -25,7 +25,7 @@ _BUDGET = re.compile(r"disruption budget (\S+) (?:needs|is still)", re.IGNORECAS
 @dataclass(frozen=True, slots=True)
 class Stuck:
     machine: Machine
-    step: Exit
+    step: DeletionStage
     since: datetime
     evidence: tuple[Evidence, ...]
     # Until Cluster API gives this step up by itself.
@@ -45,7 +45,7 @@ class Stuck:
 
 
 @dataclass(frozen=True, slots=True)
-class Holdout:
+class BlockingPod:
     """A pod that has not left a draining node."""
 
     namespace: str
@@ -56,24 +56,27 @@ class Holdout:
     reason: str = ""
 
 
-def stuck_at(case: Case, *steps: Exit) -> Iterator[Stuck]:
+def stuck_at(case: PatternContext, *steps: DeletionStage) -> Iterator[Stuck]:
     for machine in case.snapshot.machines:
         step = exit_step(case.snapshot, machine)
         if step is None or step not in steps:
             continue
         if since := case.stalled(f"{machine.name} {step.name}", exit_step_since(machine, step)):
-            timeout = {Exit.DRAIN: machine.drain_timeout, Exit.VOLUMES: machine.detach_timeout}.get(step)
+            timeout = {
+                DeletionStage.DRAIN: machine.drain_timeout,
+                DeletionStage.VOLUMES: machine.detach_timeout,
+            }.get(step)
             evidence = tuple(Evidence.of_condition(machine, c) for c in exit_conditions(machine, step)[:1])
             yield Stuck(machine, step, since, evidence, since + timeout - case.now if timeout else None)
 
 
-def just_freed(case: Case, *patterns: str) -> bool:
+def just_freed(case: PatternContext, *patterns: str) -> bool:
     """What we saw holding a step up has gone, and the controller has yet to try that step again."""
     ended = (case.history.blocked_until.get((pattern, Confidence.CONFIRMED)) for pattern in patterns)
     return case.after_cure(*ended).catching_up()
 
 
-def holdouts(case: Case, machine: Machine) -> list[Holdout]:
+def holdouts(case: PatternContext, machine: Machine) -> list[BlockingPod]:
     """From v1.9 the Machine names them. Before that, the pods and budgets have to."""
     named = _named_by(machine)
     pods = (
@@ -83,7 +86,7 @@ def holdouts(case: Case, machine: Machine) -> list[Holdout]:
     )
     seen = {(pod.namespace, pod.name): pod for pod in pods}
     # The old-style condition is dated by its message, so it tells how long a pod that we do not see has stayed.
-    told_at = latest(*(condition.since for condition in exit_conditions(machine, Exit.DRAIN)))
+    told_at = latest(*(condition.since for condition in exit_conditions(machine, DeletionStage.DRAIN)))
     found = [
         holdout
         for holdout in named
@@ -98,16 +101,16 @@ def holdouts(case: Case, machine: Machine) -> list[Holdout]:
         if any((h.namespace, h.pod) == (pod.namespace, pod.name) for h in named):
             continue
         if pod.delete_by is None and (budget := budget_for(case.snapshot, pod)):
-            found.append(Holdout(pod.namespace, pod.name, budget=budget.name))
+            found.append(BlockingPod(pod.namespace, pod.name, budget=budget.name))
         elif _is_late(case, pod):
-            found.append(Holdout(pod.namespace, pod.name, terminating=True))
+            found.append(BlockingPod(pod.namespace, pod.name, terminating=True))
     # A budget rightly holds one pod while another of its pods is still stopping.
     stopping = (budget_for(case.snapshot, pod) for pod in pods if pod.delete_by and not _is_late(case, pod))
     busy = {(budget.namespace, budget.name) for budget in stopping if budget}
     return [holdout for holdout in found if (holdout.namespace, holdout.budget) not in busy]
 
 
-def has_evicted_pods(case: Case, machine: Machine) -> bool:
+def has_evicted_pods(case: PatternContext, machine: Machine) -> bool:
     """The drain is waiting for pods to stop, and not for leave to evict them."""
     pods = case.snapshot.pods.on_node(machine.node_name)
     return any(pod.delete_by for pod in pods) or any(holdout.terminating for holdout in _named_by(machine))
@@ -122,15 +125,15 @@ def budget_for(snapshot: Snapshot, pod: Pod) -> Budget | None:
     return None
 
 
-def _named_by(machine: Machine) -> list[Holdout]:
+def _named_by(machine: Machine) -> list[BlockingPod]:
     found = []
-    for condition in exit_conditions(machine, Exit.DRAIN)[:1]:
+    for condition in exit_conditions(machine, DeletionStage.DRAIN)[:1]:
         for pods, reason in _POD_LINE.findall(condition.message):
             named = _BUDGET.search(reason)
             budget = named[1] if named else "?" if "disruption budget" in reason.lower() else ""
             for namespace, name in re.findall(r"([\w.-]+)/([\w.-]+)", pods):
                 found.append(
-                    Holdout(namespace, name, budget, "deletiontimestamp set" in reason.lower(), reason)
+                    BlockingPod(namespace, name, budget, "deletiontimestamp set" in reason.lower(), reason)
                 )
     return found
 
@@ -140,5 +143,5 @@ def _is_drained(pod: Pod) -> bool:
     return not stays and (pod.delete_by is not None or pod.phase not in ("Succeeded", "Failed"))
 
 
-def _is_late(case: Case, pod: Pod) -> bool:
+def _is_late(case: PatternContext, pod: Pod) -> bool:
     return pod.delete_by is not None and case.overdue(pod.delete_by, LATE)

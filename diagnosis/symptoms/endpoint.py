@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from diagnosis.framework.pattern import Case
+from diagnosis.framework.pattern import PatternContext
 from diagnosis.model.findings import Evidence
 from diagnosis.model.management import Machine
 from diagnosis.model.probes import Addresses, ApiHealth, Etcd, ProbeKind
@@ -74,7 +74,7 @@ def uses_kube_vip(snapshot: Snapshot) -> bool:
     return any(snapshot.static_pod(machine, "kube-vip") for machine in snapshot.control_plane_machines)
 
 
-def outage(case: Case) -> Outage | None:
+def outage(case: PatternContext) -> Outage | None:
     """None for an endpoint that only we cannot reach while the controllers can."""
     snapshot = case.snapshot
     theirs, workload = cut_off(snapshot), snapshot.source(WORKLOAD)
@@ -97,7 +97,7 @@ def outage(case: Case) -> Outage | None:
     return down if witnessed else None
 
 
-def _may_be_lagging(case: Case, counter: Symptom) -> bool:
+def _may_be_lagging(case: PatternContext, counter: Symptom) -> bool:
     """An old KCP counts a Node up to a minute late, and writes 0 whenever one look at the cluster fails."""
     if counter.due and not case.overdue(counter.due, COUNTER_LAG):
         return True
@@ -106,7 +106,7 @@ def _may_be_lagging(case: Case, counter: Symptom) -> bool:
     return workload.live and not workload.via and not stuck and not case.lasted("counter", None, COUNTER_LAG)
 
 
-def _seen_from_the_nodes(case: Case, theirs: Symptom | None, ours: ApiHealth | None) -> Outage:
+def _seen_from_the_nodes(case: PatternContext, theirs: Symptom | None, ours: ApiHealth | None) -> Outage:
     snapshot = case.snapshot
     nodes = [m for m in snapshot.control_plane_machines if has_vm(m) and (m.node_name or not is_leaving(m))]
     asked = ((machine, case.ask(ProbeKind.NODE_API, machine.name, ApiHealth)) for machine in nodes)
@@ -137,7 +137,7 @@ def _seen_from_the_nodes(case: Case, theirs: Symptom | None, ours: ApiHealth | N
     )
 
 
-def _nobody_holds_the_vip(case: Case) -> bool:
+def _nobody_holds_the_vip(case: PatternContext) -> bool:
     """It outweighs a counter, which an old controller may be slow to zero, but not a controller's own probe."""
     snapshot, cluster = case.snapshot, case.snapshot.cluster
     if cluster is None or cluster.condition("RemoteConnectionProbe") or not snapshot.source(WORKLOAD).via:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from enum import Enum, auto
 
-from diagnosis.framework.pattern import Case
+from diagnosis.framework.pattern import PatternContext
 from diagnosis.model.findings import Evidence
 from diagnosis.model.management import Machine
 from diagnosis.model.meta import Condition, earliest, latest
@@ -14,8 +14,8 @@ from diagnosis.rollout.etcd import describe, member_is_healthy, pod_trouble
 from diagnosis.rollout.machines import is_leaving
 from diagnosis.symptoms.etcd_members import ask_members
 from diagnosis.symptoms.messages import (
-    Sighting,
-    Sign,
+    MessageMatch,
+    MessageRule,
     in_conditions,
     in_events,
     in_lines,
@@ -38,41 +38,43 @@ PROBE_AFTER = timedelta(seconds=30)
 _QUOTED = r'\\*"(?P<name>[^"\\]+)\\*"'
 _ABOUT_PORT_FORWARD = r"(?=.*(?:port.?forward|upgrading connection|connect to (?:the )?etcd))"
 DENIALS = (
-    Sign(
+    MessageRule(
         "denied the request",
         "the admission webhook {name} denies the port-forward to etcd",
         rf"^{_ABOUT_PORT_FORWARD}.*?admission webhook {_QUOTED} denied the request",
     ),
-    Sign(
+    MessageRule(
         "validatingadmissionpolicy",
         "the admission policy {policy} denies the port-forward to etcd",
         rf"^{_ABOUT_PORT_FORWARD}.*?ValidatingAdmissionPolicy '(?P<policy>[^']+)'.*denied",
     ),
-    Sign(
+    MessageRule(
         "failed calling webhook",
         "the webhook {name} does not answer, and so refuses the port-forward to etcd",
         rf"upgrading connection.*?failed calling webhook {_QUOTED}",
     ),
 )
 KUBELET_REFUSALS = (
-    Sign(
+    MessageRule(
         "forbidden (user=",
         "the kubelet refuses the API server's user {user}",
         r"Forbidden \(user=(?P<user>[^,]*(?:apiserver|kubelet-client)[^,]*), verb=\w+, resource=nodes",
     ),
 )
 ETCD_FAULTS = (
-    Sign(
+    MessageRule(
         "rejected connection", "etcd rejects the controller's TLS connection", r"tls:.*ServerName.{0,8}etcd-"
     ),
-    Sign(
+    MessageRule(
         "failed to dial 2379",
         "nothing listens on etcd's port on that node",
         "connection refused",
         passing=True,
     ),
-    Sign("tls: bad certificate", "the TLS handshake with etcd fails", r"^(?!.*rejected connection).*etcd"),
-    Sign("authentication handshake failed", "the TLS handshake with etcd fails", "etcd"),
+    MessageRule(
+        "tls: bad certificate", "the TLS handshake with etcd fails", r"^(?!.*rejected connection).*etcd"
+    ),
+    MessageRule("authentication handshake failed", "the TLS handshake with etcd fails", "etcd"),
 )
 
 
@@ -85,7 +87,7 @@ class Obstacle(Enum):
 
 
 @dataclass(frozen=True)
-class Blindness:
+class EtcdAccessFailure:
     since: datetime | None
     machines: tuple[Machine, ...]
     evidence: tuple[Evidence, ...]
@@ -98,11 +100,11 @@ class Blindness:
     webhook: str = ""
     policy: str = ""
 
-    def due_to(self, obstacle: Obstacle, reason: str, *proof: Evidence) -> "Blindness":
+    def due_to(self, obstacle: Obstacle, reason: str, *proof: Evidence) -> "EtcdAccessFailure":
         return replace(self, obstacle=obstacle, reason=reason, proof=proof)
 
 
-def blindness(case: Case) -> Blindness | None:
+def blindness(case: PatternContext) -> EtcdAccessFailure | None:
     """A dead endpoint writes the same message, so this says nothing while the controllers are cut off."""
     snapshot = case.snapshot
     if case.frozen:
@@ -119,7 +121,7 @@ def blindness(case: Case) -> Blindness | None:
         machines, since = tuple(m for m in joined if m.node_name), reported_since
     running = [machine for machine in machines if not pod_trouble(snapshot, machine)]
     node = next(filter(None, map(snapshot.node_name_of, running or machines)), "")
-    return _explained(case, Blindness(since, machines, (*evidence, *reported[-1:]), node))
+    return _explained(case, EtcdAccessFailure(since, machines, (*evidence, *reported[-1:]), node))
 
 
 def _cannot_connect(machine: Machine) -> list[Condition]:
@@ -129,7 +131,7 @@ def _cannot_connect(machine: Machine) -> list[Condition]:
     return [c for c in conditions if c.status == "Unknown" and _CANNOT_CONNECT.search(c.message)]
 
 
-def _reported_by_kcp(case: Case) -> tuple[list[Evidence], datetime | None]:
+def _reported_by_kcp(case: PatternContext) -> tuple[list[Evidence], datetime | None]:
     plane = case.snapshot.control_plane
     if plane is None:
         return [], None
@@ -144,7 +146,7 @@ def _reported_by_kcp(case: Case) -> tuple[list[Evidence], datetime | None]:
     return evidence, earliest(*(event.first for event in events), *(line.at for line in lines))
 
 
-def _explained(case: Case, blind: Blindness) -> Blindness:
+def _explained(case: PatternContext, blind: EtcdAccessFailure) -> EtcdAccessFailure:
     probe, members = None, []
     if case.overdue(case.first_seen("blind", blind.since) + min(PROBE_AFTER, case.patience) - case.patience):
         case.wants.controller_log = True
@@ -169,7 +171,9 @@ def _explained(case: Case, blind: Blindness) -> Blindness:
     return _by_elimination(case, replace(blind, evidence=(*blind.evidence, *shown(faults, 1))), probe)
 
 
-def _by_admission(case: Case, blind: Blindness, probe: PortForward | None) -> Blindness | None:
+def _by_admission(
+    case: PatternContext, blind: EtcdAccessFailure, probe: PortForward | None
+) -> EtcdAccessFailure | None:
     denials = _sightings(case, blind, DENIALS)
     if probe and probe.blocked:
         blocker = f"webhook {probe.webhook}" if probe.webhook else f"policy {probe.policy}"
@@ -183,7 +187,9 @@ def _by_admission(case: Case, blind: Blindness, probe: PortForward | None) -> Bl
     return None
 
 
-def _by_elimination(case: Case, blind: Blindness, probe: PortForward | None) -> Blindness:
+def _by_elimination(
+    case: PatternContext, blind: EtcdAccessFailure, probe: PortForward | None
+) -> EtcdAccessFailure:
     """Clears the policies. That proves nothing against etcd, since the kubelet may refuse the next hop."""
     if probe:
         blind = replace(blind, evidence=(_probed(blind, probe), *blind.evidence))
@@ -200,7 +206,9 @@ def _by_elimination(case: Case, blind: Blindness, probe: PortForward | None) -> 
     return blind
 
 
-def _sightings(case: Case, blind: Blindness, signs: tuple[Sign, ...]) -> list[Sighting]:
+def _sightings(
+    case: PatternContext, blind: EtcdAccessFailure, signs: tuple[MessageRule, ...]
+) -> list[MessageMatch]:
     snapshot = case.snapshot
     return [
         *in_conditions(signs, blind.machines),
@@ -209,5 +217,5 @@ def _sightings(case: Case, blind: Blindness, signs: tuple[Sign, ...]) -> list[Si
     ]
 
 
-def _probed(blind: Blindness, probe: PortForward) -> Evidence:
+def _probed(blind: EtcdAccessFailure, probe: PortForward) -> Evidence:
     return Evidence(f"port-forward probe of etcd-{blind.node}", f"{probe.status} {probe.message}")

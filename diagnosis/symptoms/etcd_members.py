@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 
-from diagnosis.framework.pattern import Case
+from diagnosis.framework.pattern import PatternContext
 from diagnosis.model.management import Machine
 from diagnosis.model.probes import Etcd, ProbeKind
 
 
-def ask_members(case: Case, machines: Iterable[Machine]) -> list[tuple[Machine, Etcd]]:
+def ask_members(case: PatternContext, machines: Iterable[Machine]) -> list[tuple[Machine, Etcd]]:
     asked = ((machine, case.ask(ProbeKind.ETCD, machine.name, Etcd)) for machine in machines)
     return [(machine, etcd) for machine, etcd in asked if etcd]

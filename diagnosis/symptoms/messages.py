@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from itertools import pairwise
 
-from diagnosis.framework.pattern import Case
+from diagnosis.framework.pattern import PatternContext
 from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.logs import LogLine
 from diagnosis.model.management import Machine
@@ -27,7 +27,7 @@ MANY_LINES = 12
 
 
 @dataclass(frozen=True)
-class Sign:
+class MessageRule:
     # In lower case. Log lines that hold it are kept.
     phrase: str
     # What it means, as a clause. {name} is filled in from a group of the regex.
@@ -52,8 +52,8 @@ class Sign:
 
 
 @dataclass(frozen=True, slots=True)
-class Sighting:
-    sign: Sign
+class MessageMatch:
+    sign: MessageRule
     groups: dict[str, str]
     evidence: Evidence
     at: datetime | None
@@ -63,19 +63,21 @@ class Sighting:
         return self.sign.meaning.format_map(self.groups)
 
 
-def phrases(*signs: Sign) -> tuple[str, ...]:
+def phrases(*signs: MessageRule) -> tuple[str, ...]:
     return tuple(phrase for sign in signs for phrase in (sign.phrase, sign.ended_by) if phrase)
 
 
-def sight(signs: Sequence[Sign], evidence: Evidence, at: datetime | None = None) -> Iterator[Sighting]:
+def sight(
+    signs: Sequence[MessageRule], evidence: Evidence, at: datetime | None = None
+) -> Iterator[MessageMatch]:
     for sign in signs:
         if (groups := sign.read(evidence.text)) is not None:
-            yield Sighting(sign, groups, evidence, at)
+            yield MessageMatch(sign, groups, evidence, at)
             return
 
 
-def in_lines(signs: Sequence[Sign], lines: Iterable[LogLine]) -> list[Sighting]:
-    found: list[Sighting] = []
+def in_lines(signs: Sequence[MessageRule], lines: Iterable[LogLine]) -> list[MessageMatch]:
+    found: list[MessageMatch] = []
     for line in lines:
         if ended := [sign for sign in signs if sign.ended_by and sign.ended_by in line.text.lower()]:
             found = [
@@ -85,12 +87,12 @@ def in_lines(signs: Sequence[Sign], lines: Iterable[LogLine]) -> list[Sighting]:
     return found
 
 
-def in_events(signs: Sequence[Sign], events: Iterable[Event]) -> list[Sighting]:
+def in_events(signs: Sequence[MessageRule], events: Iterable[Event]) -> list[MessageMatch]:
     return [seen for event in events for seen in sight(signs, Evidence.of_event(event), event.first)]
 
 
-def in_conditions(signs: Sequence[Sign], resources: Iterable[Resource | None]) -> list[Sighting]:
-    found: list[Sighting] = []
+def in_conditions(signs: Sequence[MessageRule], resources: Iterable[Resource | None]) -> list[MessageMatch]:
+    found: list[MessageMatch] = []
     for resource in filter(None, resources):
         if resource.failure:
             found += sight(signs, Evidence(resource.ref, resource.failure))
@@ -105,15 +107,15 @@ def lines_since(snapshot: Snapshot, since: datetime | None) -> list[LogLine]:
     return [line for line in snapshot.log_lines if not (since and line.at and line.at < since - LEAD)]
 
 
-def recent_lines(case: Case) -> list[LogLine]:
+def recent_lines(case: PatternContext) -> list[LogLine]:
     return [line for line in case.snapshot.log_lines if _is_recent(case, line.at)]
 
 
-def recent_warnings(case: Case, events: Iterable[Event]) -> list[Event]:
+def recent_warnings(case: PatternContext, events: Iterable[Event]) -> list[Event]:
     return [event for event in events if event.warning and _is_recent(case, event.last)]
 
 
-def _is_recent(case: Case, at: datetime | None) -> bool:
+def _is_recent(case: PatternContext, at: datetime | None) -> bool:
     return at is None or case.now - at <= RECENT
 
 
@@ -122,14 +124,19 @@ def lines_of(snapshot: Snapshot, machine: Machine) -> list[LogLine]:
     return [line for line in snapshot.log_lines if line.node in names]
 
 
-def shown(sightings: Sequence[Sighting], most: int = 2) -> list[Evidence]:
+def shown(sightings: Sequence[MessageMatch], most: int = 2) -> list[Evidence]:
     """The first and the latest ones."""
     chosen = sightings if len(sightings) <= most else [sightings[0], *sightings[len(sightings) - most + 1 :]]
     return [sighting.evidence for sighting in chosen]
 
 
 def from_logs_alone(
-    case: Case, signs: Sequence[Sign], advice: str, *, confirmed: bool = False, blocking: bool = True
+    case: PatternContext,
+    signs: Sequence[MessageRule],
+    advice: str,
+    *,
+    confirmed: bool = False,
+    blocking: bool = True,
 ) -> Iterator[Finding]:
     """With no object to say how the cluster is now, a finding per log that shows one of the signs."""
     if case.snapshot.has_objects:
@@ -157,10 +164,10 @@ def from_logs_alone(
     )
 
 
-def _telling(sightings: list[Sighting], now: datetime) -> list[Sighting]:
+def _telling(sightings: list[MessageMatch], now: datetime) -> list[MessageMatch]:
     """`now` is where the log ends."""
 
-    def counts(sighting: Sighting) -> bool:
+    def counts(sighting: MessageMatch) -> bool:
         times = sorted(other.at for other in sightings if other.at and other.meaning == sighting.meaning)
         # Lines with no timestamps are an excerpt, which somebody chose because it kept coming.
         if not sighting.sign.passing or not times:

@@ -6,24 +6,24 @@ from app.demo import running
 from app.fixes.apply import Pace
 from app.fixes.gate import Gate
 from diagnosis.fixes.plan import Request
-from diagnosis.fixes.preview import Verdict
+from diagnosis.fixes.preview import FixStatus
 from diagnosis.model.findings import State
 from simulator.scenarios.tanzu import COMPATIBLE_LABEL
 from tests.support.demo_session import PATIENCE, patterns, watched
 
 BRISK = Pace(poll=0.05, after_delete=0.3, reread=0.1)
 CURES = [
-    ("password-runner-image", Request(fix="retrigger-password-update"), Verdict.CURED),
-    ("password-runner-image", Request(fix="set-pause-image"), Verdict.CURED),
-    ("kube-vip-lost", Request(fix="restart-kube-vip"), Verdict.CURED),
-    ("etcd-portforward-blocked", Request(fix="allow-etcd-portforward"), Verdict.CURED),
+    ("password-runner-image", Request(fix="retrigger-password-update"), FixStatus.CURED),
+    ("password-runner-image", Request(fix="set-pause-image"), FixStatus.CURED),
+    ("kube-vip-lost", Request(fix="restart-kube-vip"), FixStatus.CURED),
+    ("etcd-portforward-blocked", Request(fix="allow-etcd-portforward"), FixStatus.CURED),
     (
         "etcd-join-timeout",
         Request(fix="scale-down-workload", workload="analytics/report-builder"),
-        Verdict.REDUCED,
+        FixStatus.REDUCED,
     ),
-    ("tkr-incompatible", Request(fix="allow-tkr"), Verdict.CURED),
-    ("paused", Request(fix="resume-cluster"), Verdict.CURED),
+    ("tkr-incompatible", Request(fix="allow-tkr"), FixStatus.CURED),
+    ("paused", Request(fix="resume-cluster"), FixStatus.CURED),
 ]
 
 
@@ -47,7 +47,7 @@ async def test_undoing_the_port_forward_exception_brings_the_stall_back():
     name = "etcd-portforward-blocked"
     async with running(name, at_stall=True, fleet=False, pace=1) as demo, watched(demo) as session:
         outcome = await make(session, demo.key, Request(fix="allow-etcd-portforward"))
-        assert (await make(session, demo.key, outcome.undo)).verdict is Verdict.UNDONE
+        assert (await make(session, demo.key, outcome.undo)).verdict is FixStatus.UNDONE
         assert await session.until(lambda: demo.play.stalled and demo.play.cluster.etcd_error, PATIENCE)
 
 

@@ -6,7 +6,7 @@ from time import monotonic
 
 from collectors.options import Access, SshOptions
 from collectors.ssh.pool import NodePool
-from collectors.ssh.target import Timing
+from collectors.ssh.target import SshTiming
 from collectors.store.clock import Clock
 from collectors.store.store import Store
 from collectors.store.updates import Listing, ObjectSeen
@@ -25,7 +25,7 @@ SHOP = ClusterKey("team-a", "shop")
 NAME = "shop-cp-x7k2p"
 FATAL = "!!! [2026-01-10T10:02:11+00:00] fatal error, exiting"
 # Retries are quick, and what a slow machine could trip over is generous.
-QUICK = Timing(
+QUICK = SshTiming(
     connect=60, heartbeat=15, command=60, first_retry=0.05, longest_retry=0.2, recheck=0.1, quiet=60
 )
 

@@ -7,7 +7,7 @@ from enum import Enum, auto
 from textual.strip import Strip
 
 from diagnosis.fixes.plan import Choice
-from diagnosis.fixes.preview import Outcome, Preview, Row, Verdict
+from diagnosis.fixes.preview import FixResult, FixStatus, Preview, Row
 from widgets.base.canvas import Canvas
 from widgets.base.lines import (
     Ground,
@@ -40,7 +40,7 @@ _TONES = {
 }
 
 
-class Phase(Enum):
+class DialogPhase(Enum):
     PREPARING = auto()
     PICKING = auto()
     ASKING = auto()
@@ -64,12 +64,12 @@ class WatchedCanvas(Canvas):
 class FixDialog:
     name: str = ""
     title: str = ""
-    phase: Phase = Phase.PREPARING
+    phase: DialogPhase = DialogPhase.PREPARING
     preview: Preview | None = None
     cursor: int = 0
     typed: str = ""
     progress: list[str] = field(default_factory=list)
-    outcome: Outcome | None = None
+    outcome: FixResult | None = None
     # One remark on the last key, such as why it did not count.
     remark: str = ""
     confirm_key: str = "y"
@@ -86,7 +86,7 @@ class FixDialog:
 
     @property
     def asks(self) -> bool:
-        return self.phase is Phase.ASKING and self.preview is not None and self.preview.confirmable
+        return self.phase is DialogPhase.ASKING and self.preview is not None and self.preview.confirmable
 
     @property
     def wants_name(self) -> bool:
@@ -97,7 +97,7 @@ class FixDialog:
         return self.wants_name and self.preview is not None and self.preview.is_named(self.typed)
 
     def move(self, distance: int) -> None:
-        if self.phase is Phase.PICKING:
+        if self.phase is DialogPhase.PICKING:
             self.cursor = max(0, min(self.cursor + distance, len(self.choices) - 1))
         else:
             self.top += distance
@@ -117,7 +117,7 @@ class FixDialog:
         head: list[Line] = [()] * airy + [[say(self.title, Tone.STRONG), gap(2), say(self.name, Tone.DIM)]]
         body, foot = self._body(inner, airy), self._foot(inner)
         self.page = max(1, height - len(head) - 1 - len(foot))
-        if self.phase is Phase.PICKING:
+        if self.phase is DialogPhase.PICKING:
             picked = next((y for y, row in enumerate(body) if row and row[0].ground is Ground.CURSOR), 0)
             self.top = scrolled(self.top if self.cursor else 0, picked, len(body), self.page)
         self.top = max(0, min(self.top, len(body) - self.page))
@@ -132,14 +132,14 @@ class FixDialog:
 
     def _body(self, width: int, airy: bool) -> list[Line]:
         preview = self.preview
-        if preview is None or self.phase is Phase.PREPARING:
+        if preview is None or self.phase is DialogPhase.PREPARING:
             return paragraph(
                 "Reading the objects afresh and asking for a dry run. Nothing is changed.", width
             )
-        if self.phase is Phase.PICKING:
+        if self.phase is DialogPhase.PICKING:
             return _choice_lines(preview, self.choices[self.cursor], width)
         rows = list(preview.rows())
-        if self.phase is not Phase.ASKING:
+        if self.phase is not DialogPhase.ASKING:
             # The command has served, and the steps need its room.
             rows = [row for row in rows if row[0] in ("Cluster", "Object", "Change")]
             rows += [("Steps", step) for step in self.progress]
@@ -151,17 +151,19 @@ class FixDialog:
         preview, lines = self.preview, []
         if self.outcome:
             lines += paragraph(str(self.outcome), width, tone_of(self.outcome.verdict))
-        elif self.phase is Phase.APPLYING:
+        elif self.phase is DialogPhase.APPLYING:
             lines += paragraph("Working. It is checked again, applied once, then watched.", width, Tone.WARN)
-        elif self.phase is Phase.ASKING and preview and preview.problem:
+        elif self.phase is DialogPhase.ASKING and preview and preview.problem:
             lines += at_most(paragraph(preview.problem, width, Tone.BAD, _label("Refused")), 5, width)
-        elif self.phase is Phase.ASKING and preview:
+        elif self.phase is DialogPhase.ASKING and preview:
             tone = Tone.WARN if preview.read_only or "would fail" in preview.dry_run else Tone.GOOD
             lines += paragraph(preview.dry_run, width, tone, _label("Dry run"))
         if self.remark:
             lines += paragraph(self.remark, width, Tone.WARN)
         return (
-            lines if self.phase not in (Phase.ASKING, Phase.PREPARING) else [*lines, *self._question(width)]
+            lines
+            if self.phase not in (DialogPhase.ASKING, DialogPhase.PREPARING)
+            else [*lines, *self._question(width)]
         )
 
     def _question(self, width: int) -> list[Line]:
@@ -179,7 +181,7 @@ class FixDialog:
                     [Span("Press "), say(self.confirm_key, Tone.STRONG), Span(" to apply.")], buttons, width
                 )
             ]
-        read_only = self.phase is Phase.ASKING and self.preview and self.preview.read_only
+        read_only = self.phase is DialogPhase.ASKING and self.preview and self.preview.read_only
         return [
             spread(
                 [Span("Read-only: nothing can be changed from here." if read_only else "")], buttons, width
@@ -238,5 +240,5 @@ def _rule(width: int, above: int, below: int) -> Line:
     return [Span("─" * (width - width_of(note)), Tone.RULE), *note]
 
 
-def tone_of(verdict: Verdict) -> Tone:
-    return Tone.GOOD if verdict.succeeded else Tone.WARN if verdict is Verdict.PENDING else Tone.BAD
+def tone_of(verdict: FixStatus) -> Tone:
+    return Tone.GOOD if verdict.succeeded else Tone.WARN if verdict is FixStatus.PENDING else Tone.BAD

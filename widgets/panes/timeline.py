@@ -5,7 +5,7 @@ from datetime import datetime
 
 from rich.cells import cell_len
 
-from diagnosis.reports.timeline import Bar, Phase, bars
+from diagnosis.reports.timeline import Bar, TimelinePhase, bars
 from diagnosis.text.format import age
 from diagnosis.view import View
 from widgets.base.lines import Line, Span, Tone, fit, flow, gap, shorten, spread
@@ -13,13 +13,13 @@ from widgets.base.pane import MARGIN, Pane
 
 # Each phase has a glyph of its own, so that bars read without colour.
 _INKS = {
-    Phase.PROVISION: Span("░", Tone.ACCENT),
-    Phase.BOOT: Span("▒", Tone.ACCENT),
-    Phase.JOIN: Span("█", Tone.ACCENT),
-    Phase.HOOKS: Span("·", Tone.DIM),
-    Phase.DRAIN: Span("━", Tone.DIM),
-    Phase.VOLUMES: Span("▓", Tone.DIM),
-    Phase.DELETE: Span("─", Tone.DIM),
+    TimelinePhase.PROVISION: Span("░", Tone.ACCENT),
+    TimelinePhase.BOOT: Span("▒", Tone.ACCENT),
+    TimelinePhase.JOIN: Span("█", Tone.ACCENT),
+    TimelinePhase.HOOKS: Span("·", Tone.DIM),
+    TimelinePhase.DRAIN: Span("━", Tone.DIM),
+    TimelinePhase.VOLUMES: Span("▓", Tone.DIM),
+    TimelinePhase.DELETE: Span("─", Tone.DIM),
 }
 
 

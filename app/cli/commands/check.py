@@ -10,7 +10,7 @@ import click
 from app.config.settings import Settings
 from app.output.json_format import exit_status, to_json
 from app.output.text_format import show, source_text, views_text, wrapped
-from app.session.one_shot import Look, look
+from app.session.one_shot import OneShotResult, look
 from app.session.session import Mode
 from diagnosis.text.sanitize import one_line
 
@@ -27,7 +27,7 @@ def run(
     return tell(look(settings, [cluster] if cluster else [], paths, at, timeout), output)
 
 
-def tell(found: Look, output: str) -> int:
+def tell(found: OneShotResult, output: str) -> int:
     """Prints a look, and gives its exit status. Warnings go to standard error in either format."""
     for warning in found.warnings:
         click.echo(f"stallwatch: {one_line(warning)}", err=True)
@@ -39,7 +39,7 @@ def tell(found: Look, output: str) -> int:
     return exit_status(found.views, found.answered)
 
 
-def _text(found: Look) -> Iterator[str]:
+def _text(found: OneShotResult) -> Iterator[str]:
     session = found.session
     fix_flags = shlex.join(session.settings.access.flags()) if session.mode is Mode.LIVE else None
     yield from views_text(found.views, fix_flags=fix_flags)

@@ -8,7 +8,7 @@ import click
 from app.config.settings import Settings
 from app.output.text_format import show, wrapped
 from app.session.session import Mode, Session
-from collectors.live.doctor import Hop, Result, cluster_hops, management_hops
+from collectors.live.doctor import DoctorResult, Hop, cluster_hops, management_hops
 from collectors.live.feed import LiveFeed
 from collectors.store.clock import Clock
 from collectors.store.store import Store
@@ -20,7 +20,12 @@ from diagnosis.text.sanitize import one_line
 PATIENCE_SECONDS = 20
 # Without a name, one cluster of each of this many namespaces stands for the fleet.
 SAMPLE = 4
-_COLOURS = {Result.OK: "green", Result.WARN: "yellow", Result.FAIL: "red", Result.SKIP: None}
+_COLOURS = {
+    DoctorResult.OK: "green",
+    DoctorResult.WARN: "yellow",
+    DoctorResult.FAIL: "red",
+    DoctorResult.SKIP: None,
+}
 _NOT_TRIED = (
     "Not tried: the port-forward probe, which a security product may log, and the rights to fix, "
     "which `stallwatch fix CLUSTER FIX_ID --dry-run` shows."
@@ -33,12 +38,12 @@ def run(settings: Settings, cluster: str | None = None) -> int:
     # No cluster has an empty name, so without one none is connected to until it is attended.
     feed = LiveFeed(store, settings.access, only=[cluster or ""])
     results = asyncio.run(_examine(Session(store, feed, Rules(()), settings, Mode.LIVE), feed, cluster))
-    failures, warnings = results.count(Result.FAIL), results.count(Result.WARN)
+    failures, warnings = results.count(DoctorResult.FAIL), results.count(DoctorResult.WARN)
     show(["", *wrapped(_NOT_TRIED), f"{count(failures, 'failure')}, {count(warnings, 'warning')}."])
     return 1 if failures else 0
 
 
-async def _examine(session: Session, feed: LiveFeed, name: str | None) -> list[Result]:
+async def _examine(session: Session, feed: LiveFeed, name: str | None) -> list[DoctorResult]:
     access = session.settings.access
     async with session.running():
         await _settle(session, lambda: feed.management.busy)
@@ -49,7 +54,7 @@ async def _examine(session: Session, feed: LiveFeed, name: str | None) -> list[R
         keys = [session.resolve(name)] if name else _sample(sorted(session.views))
         if not keys:
             results.append(
-                _tell(Hop(Result.WARN, "clusters", "None is in view. Check --context, -n and -l."))
+                _tell(Hop(DoctorResult.WARN, "clusters", "None is in view. Check --context, -n and -l."))
             )
         feed.attend(keys)
         await _settle(session, lambda: any(feed.workload(key).busy for key in keys))
@@ -75,7 +80,7 @@ def _sample(keys: list[ClusterKey]) -> list[ClusterKey]:
     return sorted({key.namespace: key for key in reversed(keys)}.values())[:SAMPLE]
 
 
-def _tell(hop: Hop) -> Result:
+def _tell(hop: Hop) -> DoctorResult:
     label = f"  {hop.result:<5}{hop.name:<16}"
     first, *rest = wrapped(one_line(hop.text), label, " " * len(label))
     show([first.replace(hop.result, click.style(hop.result.value, fg=_COLOURS[hop.result]), 1), *rest])

@@ -20,7 +20,7 @@ from collectors.errors import UserError
 from diagnosis.fixes import kube_vip, scale_down
 from diagnosis.fixes.catalogue import FIXES
 from diagnosis.fixes.plan import Fix, Refusal, Request
-from diagnosis.fixes.preview import Outcome, Preview, Verdict
+from diagnosis.fixes.preview import FixResult, FixStatus, Preview
 from diagnosis.fixes.workloads import spellings
 from diagnosis.model.meta import ClusterKey
 from diagnosis.model.sources import MANAGEMENT
@@ -56,11 +56,11 @@ def run(
         raise UserError("--replicas cannot be less than 0.")
     request = Request(fix=fix.id, workload=workload or "", replicas=replicas or 0, hold=hold_remediation)
     seconds = (DEFAULT_TIMEOUT if timeout is None else timeout).total_seconds()
-    command = Command(live_session(settings, only=[cluster]), dry_run=dry_run, yes=yes, timeout=seconds)
+    command = FixCommand(live_session(settings, only=[cluster]), dry_run=dry_run, yes=yes, timeout=seconds)
     return asyncio.run(command.run(cluster, request, undo))
 
 
-class Command:
+class FixCommand:
     def __init__(self, session: Session, *, dry_run: bool, yes: bool, timeout: float) -> None:
         self._session, self._dry_run, self._yes, self._timeout = session, dry_run, yes, timeout
 
@@ -75,7 +75,7 @@ class Command:
                     return DONE
                 await self._confirm(preview)
             except Refusal as refusal:
-                return _finish(Outcome(Verdict.REFUSED, f"{refusal} Nothing was changed."))
+                return _finish(FixResult(FixStatus.REFUSED, f"{refusal} Nothing was changed."))
             outcome = await gate.apply(preview, self._timeout, lambda step: show(wrapped(step)))
             status = _finish(outcome)
             if outcome.undo:
@@ -175,9 +175,11 @@ def _show_preview(preview: Preview) -> None:
     show(lines)
 
 
-def _finish(outcome: Outcome) -> int:
+def _finish(outcome: FixResult) -> int:
     show(wrapped(str(outcome)))
-    return DONE if outcome.verdict.succeeded else NOT_YET if outcome.verdict is Verdict.PENDING else NOT_DONE
+    return (
+        DONE if outcome.verdict.succeeded else NOT_YET if outcome.verdict is FixStatus.PENDING else NOT_DONE
+    )
 
 
 def _on_terminal() -> bool:

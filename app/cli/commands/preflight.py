@@ -13,7 +13,7 @@ from app.config.settings import Settings
 from app.output.json_format import exit_status, to_json
 from app.output.text_format import cluster_text, show, wrapped
 from app.session.build import live_session
-from app.session.one_shot import PATIENCE_SECONDS, Look, look, settle
+from app.session.one_shot import PATIENCE_SECONDS, OneShotResult, look, settle
 from app.session.preflight import preflight
 from app.session.session import Session
 from collectors.errors import UserError
@@ -21,7 +21,7 @@ from diagnosis.model.meta import ClusterKey
 from diagnosis.model.sources import WORKLOAD, SourceState
 from diagnosis.model.versions import minor
 from diagnosis.preflight.assess import Assessment, assess, without_port_forward
-from diagnosis.preflight.context import Plan
+from diagnosis.preflight.context import PreflightOptions
 from diagnosis.text.format import count
 from diagnosis.text.sanitize import one_line
 from diagnosis.view import trouble_first
@@ -47,7 +47,7 @@ def run(
         )
     if probe and paths:
         raise UserError("--probe asks a live cluster, so it does not go with --from.")
-    plan = Plan(to=(to or "").strip(), probe=probe)
+    plan = PreflightOptions(to=(to or "").strip(), probe=probe)
     if paths or at:
         found = look(settings, clusters, paths, at)
         results = [assess(view, view.diagnosis.at, plan, can_ask=False) for view in found.views]
@@ -57,8 +57,8 @@ def run(
 
 
 async def survey(
-    session: Session, names: Sequence[str], plan: Plan, timeout: timedelta | None
-) -> tuple[Look, list[Assessment]]:
+    session: Session, names: Sequence[str], plan: PreflightOptions, timeout: timedelta | None
+) -> tuple[OneShotResult, list[Assessment]]:
     # With --probe too: the preflight's own single try is the only one that was asked for.
     session.rules = without_port_forward(session.rules)
     seconds = PATIENCE_SECONDS if timeout is None else timeout.total_seconds()
@@ -87,7 +87,7 @@ async def _open(session: Session, keys: list[ClusterKey], seconds: float) -> Non
     await session.until(lambda: not any(is_away(key) or session.feed.busy(key) for key in away), seconds)
 
 
-def _tell(found: Look, results: list[Assessment], output: str) -> int:
+def _tell(found: OneShotResult, results: list[Assessment], output: str) -> int:
     if not results:
         return check.tell(found, output)
     unchecked = {result.view.key: result.unchecked for result in results}
@@ -103,7 +103,7 @@ def _tell(found: Look, results: list[Assessment], output: str) -> int:
     return exit_status(found.views, found.answered)
 
 
-def _text(found: Look, unchecked: dict[ClusterKey, tuple[str, ...]]) -> Iterator[str]:
+def _text(found: OneShotResult, unchecked: dict[ClusterKey, tuple[str, ...]]) -> Iterator[str]:
     for view in found.views:
         yield from cluster_text(view)
         for text in unchecked[view.key]:

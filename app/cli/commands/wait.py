@@ -19,7 +19,7 @@ from collectors.errors import UserError
 from diagnosis.model.meta import ClusterKey
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD, SourceState
 from diagnosis.reports.estimate import estimate
-from diagnosis.rollout.status import Outcome, Verdict, outcome
+from diagnosis.rollout.status import RolloutState, RolloutStatus, outcome
 from diagnosis.text.format import age, listed
 from diagnosis.text.sanitize import one_line
 from diagnosis.view import View
@@ -44,7 +44,7 @@ class _Watch:
         self._began = monotonic()
         self._keys: list[ClusterKey] = []
         self._said: dict[object, str] = {}
-        self._outcomes: dict[ClusterKey, Outcome] = {}
+        self._outcomes: dict[ClusterKey, RolloutStatus] = {}
         self._decided_at: dict[ClusterKey, float] = {}
 
     async def run(self, names: Sequence[str]) -> int:
@@ -77,17 +77,17 @@ class _Watch:
     def _is_over(self, *, last: bool = False) -> bool:
         self._outcomes = {key: self._look_at(key, last) for key in self._keys}
         verdicts = {result.verdict for result in self._outcomes.values()}
-        return Verdict.STALLED in verdicts or verdicts == {Verdict.DONE}
+        return RolloutState.STALLED in verdicts or verdicts == {RolloutState.DONE}
 
-    def _look_at(self, key: ClusterKey, last: bool) -> Outcome:
+    def _look_at(self, key: ClusterKey, last: bool) -> RolloutStatus:
         view = self._session.views.get(key)
         if view is None:
             raise UserError(f"The cluster {key} was deleted while we waited for it.")
         result = outcome(view, self._session.now())
-        if result.verdict is Verdict.PENDING:
+        if result.verdict is RolloutState.PENDING:
             self._decided_at.pop(key, None)
-        elif self._answers_are_due(key) and not (last and result.verdict is Verdict.STALLED):
-            return Outcome(Verdict.PENDING, "its first answers are still due")
+        elif self._answers_are_due(key) and not (last and result.verdict is RolloutState.STALLED):
+            return RolloutStatus(RolloutState.PENDING, "its first answers are still due")
         self._notifier.consider(view, at_once=True)
         self._tell(view, result)
         return result
@@ -97,7 +97,7 @@ class _Watch:
         since = self._decided_at.setdefault(key, monotonic())
         return self._session.feed.busy(key) and monotonic() - since < PATIENCE_SECONDS
 
-    def _tell(self, view: View, result: Outcome) -> None:
+    def _tell(self, view: View, result: RolloutStatus) -> None:
         key, progress = view.key, view.diagnosis.progress
         for source in map(view.snapshot.source, (MANAGEMENT, WORKLOAD)):
             topic = MANAGEMENT if source.name == MANAGEMENT else (key, WORKLOAD)
@@ -111,8 +111,8 @@ class _Watch:
                     change="once",
                 )
         plane, workers = progress.control_plane, progress.workers
-        word = "done" if result.verdict is Verdict.DONE else view.diagnosis.state.value
-        if result.verdict is Verdict.PENDING and not progress.rolling:
+        word = "done" if result.verdict is RolloutState.DONE else view.diagnosis.state.value
+        if result.verdict is RolloutState.PENDING and not progress.rolling:
             word = "not done"
         counts = f"control plane {plane.updated}/{plane.desired}, workers {workers.updated}/{workers.desired}"
         reason = result.finding.pattern if result.finding else result.reason
@@ -124,13 +124,13 @@ class _Watch:
     def _finish(self) -> int:
         by_verdict = {
             verdict: [key for key, result in self._outcomes.items() if result.verdict is verdict]
-            for verdict in Verdict
+            for verdict in RolloutState
         }
-        for key in by_verdict[Verdict.STALLED]:
+        for key in by_verdict[RolloutState.STALLED]:
             show(["", *cluster_text(self._session.views[key])])
-        if by_verdict[Verdict.STALLED]:
+        if by_verdict[RolloutState.STALLED]:
             return STALLED
-        if pending := by_verdict[Verdict.PENDING]:
+        if pending := by_verdict[RolloutState.PENDING]:
             reasons = listed(f"{key} ({self._outcomes[key].reason})" for key in pending)
             self._say("end", f"out of time after {age(self._timeout or timedelta())}: {reasons}")
             return OUT_OF_TIME

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from textual.geometry import Region
 
-from app.fixes.audit import AuditLog, Entry
+from app.fixes.audit import AuditLog, AuditRecord
 from app.session.session import Session
 from app.tui.screens.fix import GateScreen
 from app.tui.screens.fix_keys import bind_dialog, key_of
@@ -12,7 +12,7 @@ from app.tui.screens.keys import spelled
 from app.tui.screens.page import Page
 from collectors.errors import UserError
 from diagnosis.fixes.catalogue import FIXES
-from diagnosis.fixes.preview import Outcome, Row, change_text
+from diagnosis.fixes.preview import FixResult, Row, change_text
 from diagnosis.model.meta import ClusterKey
 from widgets.base.document import Block, Document
 from widgets.base.layout import Place, stack
@@ -23,7 +23,7 @@ from widgets.panes.fix_preview import labelled, tone_of
 UNDO = "fix-undo"
 
 
-def _outcome(entry: Entry) -> Span:
+def _outcome(entry: AuditRecord) -> Span:
     if entry.outcome is None:
         return Span("not finished", Tone.WARN)
     return (
@@ -31,7 +31,7 @@ def _outcome(entry: Entry) -> Span:
     )
 
 
-COLUMNS: list[Column[Entry]] = [
+COLUMNS: list[Column[AuditRecord]] = [
     Column("WHEN (UTC)", lambda entry: Span(f"{entry.head.at:%m-%d %H:%M}")),
     Column("CONTEXT", lambda entry: say(entry.head.context), least=10, spare=2),
     Column("CLUSTER", lambda entry: say(entry.head.cluster), least=12),
@@ -119,16 +119,16 @@ class AuditScreen(Page):
         return "" if _cluster_of(entry) in session.views else f"{entry.head.cluster} is not in view."
 
 
-def _cluster_of(entry: Entry) -> ClusterKey:
+def _cluster_of(entry: AuditRecord) -> ClusterKey:
     namespace, _, name = entry.head.cluster.rpartition("/")
     return ClusterKey(namespace, name)
 
 
-def _rows(entry: Entry) -> Iterator[Row]:
+def _rows(entry: AuditRecord) -> Iterator[Row]:
     head = entry.head
     yield (
         "Outcome",
-        str(Outcome(entry.outcome, entry.summary))
+        str(FixResult(entry.outcome, entry.summary))
         if entry.outcome
         else "None yet, or stallwatch was killed.",
     )

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 WHY_PATTERN = "etcd-join-timeout"
 
 
-class SubjectPage(Page):
+class ClusterBasePage(Page):
     BINDINGS = bind("fix", "evidence", "why", "yaml", "preflight", "report", "sources", "audit")
 
     # The cluster in view. It stays as last seen if the cluster is deleted.
@@ -137,7 +137,7 @@ class SubjectPage(Page):
             self.dashboard.tell(*save_report(self.session, self.view))
 
 
-class PanesPage(SubjectPage):
+class PanesPage(ClusterBasePage):
     """One of the three main screens."""
 
     BINDINGS = bind("open", "zoom", "sort", "log", "pause", "faster", "slower", "step", "next-finding")

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from app.tui.screens.cluster_base import SubjectPage
+from app.tui.screens.cluster_base import ClusterBasePage
 from app.tui.screens.keys import bind
 from collectors.errors import Unavailable
 from diagnosis.model.findings import Finding
@@ -14,7 +14,7 @@ from widgets.panes.etcd_join import why_blocks
 from widgets.panes.status import cluster_verdict
 
 
-class WhyPage(SubjectPage):
+class WhyPage(ClusterBasePage):
     BINDINGS = bind("again")
 
     view: View

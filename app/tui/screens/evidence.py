@@ -1,6 +1,6 @@
 """The whole case for one finding, with its commands ready to copy."""
 
-from app.tui.screens.cluster_base import SubjectPage
+from app.tui.screens.cluster_base import ClusterBasePage
 from diagnosis.model.findings import Finding, State
 from diagnosis.view import View
 from widgets.base.document import Document
@@ -9,7 +9,7 @@ from widgets.panes.findings import as_text, case_blocks
 from widgets.panes.status import banner, cluster_verdict
 
 
-class EvidencePage(SubjectPage):
+class EvidencePage(ClusterBasePage):
     view: View
 
     def __init__(self, view: View, finding: Finding) -> None:

@@ -24,7 +24,7 @@ from diagnosis.model.meta import ClusterKey
 from diagnosis.text.sanitize import one_line
 from widgets.base.pane import FAR
 from widgets.panes.chrome import Hint, footer, title_bar
-from widgets.panes.fix_preview import APPLY, CANCEL, FixDialog, Phase, WatchedCanvas, tone_of
+from widgets.panes.fix_preview import APPLY, CANCEL, DialogPhase, FixDialog, WatchedCanvas, tone_of
 from widgets.panes.sources import source_line
 
 if TYPE_CHECKING:
@@ -92,11 +92,11 @@ class GateScreen(ModalScreen[None], inherit_bindings=False):
     async def _preview(self, dialog: FixDialog, request: Request) -> None:
         preview = await self.gate.preview(request)
         await self._guard.stillness()
-        dialog.preview, dialog.phase = preview, Phase.PICKING if preview.choices else Phase.ASKING
+        dialog.preview, dialog.phase = preview, DialogPhase.PICKING if preview.choices else DialogPhase.ASKING
         self.redraw()
 
     def _painted(self) -> None:
-        if self.dialog.phase is not Phase.PREPARING:
+        if self.dialog.phase is not DialogPhase.PREPARING:
             self._guard.show()
 
     async def take(self, event: events.Key | events.Paste) -> None:
@@ -153,7 +153,7 @@ class GateScreen(ModalScreen[None], inherit_bindings=False):
 
     def _enter(self) -> None:
         dialog = self.dialog
-        if dialog.phase is Phase.PICKING:
+        if dialog.phase is DialogPhase.PICKING:
             self._prepare(replace(self._requests[0], workload=dialog.choices[dialog.cursor].value))
         elif dialog.name_typed:
             self._apply()
@@ -162,10 +162,12 @@ class GateScreen(ModalScreen[None], inherit_bindings=False):
 
     def _leave(self, key: str) -> None:
         # Enter often follows a y out of habit, and must not hide the outcome.
-        if self._left or (key == "enter" and (self.dialog.phase is Phase.APPLYING or self.dialog.confirming)):
+        if self._left or (
+            key == "enter" and (self.dialog.phase is DialogPhase.APPLYING or self.dialog.confirming)
+        ):
             return
         self._left = True
-        if self.dialog.phase is Phase.APPLYING:
+        if self.dialog.phase is DialogPhase.APPLYING:
             self.dashboard.tell(
                 f"{self.dialog.name} carries on. Its outcome will show here and in the audit log."
             )
@@ -190,7 +192,7 @@ class GateScreen(ModalScreen[None], inherit_bindings=False):
     def _apply(self) -> None:
         dialog = self.dialog
         if dialog.asks and dialog.preview and not self._left:
-            dialog.phase = Phase.APPLYING
+            dialog.phase = DialogPhase.APPLYING
             # The app's worker, since leaving the dialog must not cut a fix off halfway.
             self._applying = self.app.run_worker(self._carry_out(self.dashboard, dialog, dialog.preview))
             self.redraw()
@@ -202,7 +204,7 @@ class GateScreen(ModalScreen[None], inherit_bindings=False):
             self.redraw()
 
         outcome = await self.gate.apply(preview, VERIFY_SECONDS, tell)
-        dialog.outcome, dialog.phase, dialog.top = outcome, Phase.DONE, FAR
+        dialog.outcome, dialog.phase, dialog.top = outcome, DialogPhase.DONE, FAR
         if dashboard.return_code is not None:
             # The user quit halfway, and must still hear what had been done.
             atexit.register(print, one_line(f"stallwatch: {dialog.name}: {outcome}"), file=sys.__stderr__)
@@ -216,25 +218,25 @@ class GateScreen(ModalScreen[None], inherit_bindings=False):
 
     def _offers(self, binding_id: str) -> bool:
         dialog, request = self.dialog, self._requests[0]
-        plan = dialog.preview.plan if dialog.preview and dialog.phase is Phase.ASKING else None
-        idle = dialog.phase in (Phase.ASKING, Phase.DONE)
+        plan = dialog.preview.plan if dialog.preview and dialog.phase is DialogPhase.ASKING else None
+        idle = dialog.phase in (DialogPhase.ASKING, DialogPhase.DONE)
         return {
             "fix-confirm": dialog.asks and not dialog.wants_name,
             "fix-next": idle and len(self._requests) > 1,
             "fix-hold": (plan is not None and plan.offers_hold)
-            or (dialog.phase is Phase.ASKING and request.hold),
-            "fix-fewer": dialog.phase is Phase.ASKING and request.replicas > 0,
+            or (dialog.phase is DialogPhase.ASKING and request.hold),
+            "fix-fewer": dialog.phase is DialogPhase.ASKING and request.replicas > 0,
             "fix-more": bool(
                 plan and request.workload and request.replicas + 1 < plan.patches[0].edits[0].before
             ),
             "fix-copy": plan is not None,
-            "fix-stop": dialog.phase is Phase.APPLYING,
+            "fix-stop": dialog.phase is DialogPhase.APPLYING,
             "fix-undo": bool(dialog.outcome and dialog.outcome.undo),
             "again": idle and not dialog.asks and not (dialog.outcome and dialog.outcome.verdict.succeeded),
         }.get(binding_id, True)
 
     def _hints(self) -> list[Hint]:
-        if self.dialog.phase is Phase.PICKING:
+        if self.dialog.phase is DialogPhase.PICKING:
             return [(self._key("up") + self._key("down"), "pick"), ("Enter", "preview")]
         labels = {"fix-next": self._requests[1 % len(self._requests)].fix, "again": "preview again"}
         labels |= {"fix-fewer": "fewer replicas", "fix-more": "more replicas"}
@@ -254,7 +256,7 @@ class GateScreen(ModalScreen[None], inherit_bindings=False):
         return [(self._key(id), labels.get(id, key_of(id).label)) for id in ids if self._offers(id)]
 
     def _exit_hint(self) -> Hint:
-        return "Esc", {Phase.APPLYING: "leave it running", Phase.DONE: "close"}.get(
+        return "Esc", {DialogPhase.APPLYING: "leave it running", DialogPhase.DONE: "close"}.get(
             self.dialog.phase, "cancel"
         )
 
@@ -293,7 +295,7 @@ class GateScreen(ModalScreen[None], inherit_bindings=False):
 
     def action_quit(self) -> None:
         """While a fix is under way this only leaves the dialog, where the dashboard asks to be sure."""
-        if self.dialog.phase is Phase.APPLYING:
+        if self.dialog.phase is DialogPhase.APPLYING:
             self._leave("escape")
             self.dashboard.call_after_refresh(self.dashboard.leave)
         elif not self.dialog.confirming:

@@ -4,7 +4,7 @@ from app.session.preflight import ANSWER_SECONDS, preflight
 from app.tui.screens.viewers import AskingPage
 from diagnosis.model.findings import State
 from diagnosis.preflight.assess import Assessment
-from diagnosis.preflight.context import Plan
+from diagnosis.preflight.context import PreflightOptions
 from diagnosis.text.format import count
 from diagnosis.text.sanitize import one_line
 from diagnosis.view import View
@@ -25,7 +25,7 @@ class PreflightPage(AskingPage):
         self.document.fill(lambda width: ())
         # Opened from the fleet, its cluster may have been resting.
         await self.session.until(lambda: not self.session.feed.busy(self.view.key), ANSWER_SECONDS)
-        self._result = result = await preflight(self.session, self.view, Plan())
+        self._result = result = await preflight(self.session, self.view, PreflightOptions())
         self.document.fill(lambda width: self._write(result, width), lambda: _as_text(result))
 
     def head(self, width: int, height: int) -> list[Line]:

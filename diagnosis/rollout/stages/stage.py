@@ -11,7 +11,7 @@ from diagnosis.model.sources import WORKLOAD, SourceState
 UNSEEN = "the workload cluster is not in view"
 
 
-class Status(StrEnum):
+class StageStatus(StrEnum):
     DONE = "done"
     WAITING = "waiting"
     FAILED = "failed"
@@ -21,14 +21,14 @@ class Status(StrEnum):
 @dataclass(frozen=True, slots=True)
 class Stage:
     name: str
-    status: Status
+    status: StageStatus
     # When it was done or failed, or since when it has waited. None where no object says.
     at: datetime | None = None
     detail: str = ""
 
     @property
     def done(self) -> bool:
-        return self.status is Status.DONE
+        return self.status is StageStatus.DONE
 
 
 def reason_of(condition: Condition) -> str:

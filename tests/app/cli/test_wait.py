@@ -16,7 +16,7 @@ from collectors.live.scheduler import Caps
 from collectors.store.clock import Clock
 from collectors.store.store import Store
 from diagnosis.model.meta import Kind
-from diagnosis.preflight.context import Plan
+from diagnosis.preflight.context import PreflightOptions
 from tests.support.build import KEY, Shop
 from tests.support.views import become, remove, session_of
 
@@ -61,7 +61,7 @@ async def test_preflight_wakes_the_clusters_of_a_fleet_that_rest_between_visits(
         store = Store(Clock(), chosen.phrases)
         feed = LiveFeed(store, demo.settings.access, caps=Caps(watched=2, total=3))
         session = Session(store, feed, chosen, demo.settings, Mode.DEMO)
-        _, results = await survey(session, (), Plan(), timedelta(seconds=60))
+        _, results = await survey(session, (), PreflightOptions(), timedelta(seconds=60))
     assert len(results) > 3
     for result in results:
         assert result.view.snapshot.source("workload").live, result.view.key

@@ -6,13 +6,13 @@ from pathlib import Path
 import pytest
 
 from app.config.settings import Settings
-from app.fixes.audit import VERSION, AuditLog, Line, Result
+from app.fixes.audit import VERSION, AuditLine, AuditLog, WriteResult
 from collectors.errors import UserError
 from diagnosis.fixes.changes import Named
-from diagnosis.fixes.preview import Verdict
+from diagnosis.fixes.preview import FixStatus
 
 SAMPLE = Path(__file__).with_name("audit-v1.jsonl")
-LINE = Line(
+LINE = AuditLine(
     version=VERSION,
     at=datetime(2026, 1, 10, tzinfo=UTC),
     id="0a",
@@ -20,7 +20,7 @@ LINE = Line(
     context="prod",
     cluster="team-a/shop",
     fix="resume-cluster",
-    outcome=Verdict.FAILED,
+    outcome=FixStatus.FAILED,
 )
 
 
@@ -45,10 +45,10 @@ def test_a_line_is_whole_in_the_file_when_it_is_synced(tmp_path, monkeypatch):
 
 def test_version_1_opens_for_ever():
     killed, undo, image = AuditLog(Settings(audit_log=SAMPLE)).read().entries
-    assert (image.outcome, image.undone, image.undoable) == (Verdict.CURED, True, False)
+    assert (image.outcome, image.undone, image.undoable) == (FixStatus.CURED, True, False)
     assert Named("update-password") in image.made[0].changes[0].path
     assert (undo.head.undoes, undo.undoable) == (image.head.id, False)
-    assert (killed.outcome, killed.attempts[0].result, killed.undoable) == (None, Result.UNKNOWN, True)
+    assert (killed.outcome, killed.attempts[0].result, killed.undoable) == (None, WriteResult.UNKNOWN, True)
 
 
 def test_a_line_cut_by_a_crash_is_named_and_spoils_no_other(tmp_path):

@@ -104,12 +104,12 @@ async def test_yes_never_picks_a_workload_and_undo_takes_the_one_named(capsys):
     async with running("etcd-join-timeout", at_stall=True, fleet=False, pace=float("inf")) as demo:
 
         async def run(workload, undo=False):
-            command = fix.Command(live_session(demo.settings), dry_run=False, yes=True, timeout=PATIENCE)
+            command = fix.FixCommand(live_session(demo.settings), dry_run=False, yes=True, timeout=PATIENCE)
             return await command.run("shop", Request(fix="scale-down-workload", workload=workload), undo)
 
         assert (await run(""), demo.workload.writes) == (1, [])
         assert "--workload analytics/deployment/report-builder" in capsys.readouterr().out
-        preview = fix.Command(live_session(demo.settings), dry_run=True, yes=True, timeout=PATIENCE)
+        preview = fix.FixCommand(live_session(demo.settings), dry_run=True, yes=True, timeout=PATIENCE)
         assert await preview.run("shop", Request(fix="scale-down-workload"), False) == 0
         assert (
             "Zero replicas is an outage of report-builder" in capsys.readouterr().out,

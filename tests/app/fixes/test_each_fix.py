@@ -10,21 +10,21 @@ import pytest
 from diagnosis.fixes.actions import Create, is_made, is_untouched
 from diagnosis.fixes.changes import change_to, json_patch, value_at
 from diagnosis.fixes.plan import Request
-from diagnosis.fixes.preview import Verdict
+from diagnosis.fixes.preview import FixStatus
 from tests.support.fix_rig import REAL_WRITE, rigged
 
 CASES = {
-    "retrigger-password-update": ("password-runner-image", Verdict.CURED, ["clusters"]),
-    "set-pause-image": ("password-runner-image", Verdict.CURED, ["daemonsets"]),
+    "retrigger-password-update": ("password-runner-image", FixStatus.CURED, ["clusters"]),
+    "set-pause-image": ("password-runner-image", FixStatus.CURED, ["daemonsets"]),
     "allow-etcd-portforward": (
         "etcd-portforward-blocked",
-        Verdict.CURED,
+        FixStatus.CURED,
         ["validatingwebhookconfigurations"],
     ),
-    "scale-down-workload": ("etcd-join-timeout", Verdict.REDUCED, ["deployments"]),
-    "allow-tkr": ("tkr-incompatible", Verdict.CURED, ["configmaps", "tanzukubernetesreleases"]),
-    "reconcile-control-plane": ("kube-vip-lost", Verdict.PENDING, ["kubeadmcontrolplanes"]),
-    "resume-cluster": ("paused", Verdict.CURED, ["clusters"]),
+    "scale-down-workload": ("etcd-join-timeout", FixStatus.REDUCED, ["deployments"]),
+    "allow-tkr": ("tkr-incompatible", FixStatus.CURED, ["configmaps", "tanzukubernetesreleases"]),
+    "reconcile-control-plane": ("kube-vip-lost", FixStatus.PENDING, ["kubeadmcontrolplanes"]),
+    "resume-cluster": ("paused", FixStatus.CURED, ["clusters"]),
 }
 
 
@@ -71,7 +71,7 @@ async def test_forbidden_is_said_in_the_preview(rig, fix):
         outcome = await desk.apply(preview)
     assert "Forbidden" in preview.problem
     assert '"viewer"' in preview.problem
-    assert (outcome.verdict, rig.writes(), desk.entries) == (Verdict.REFUSED, [], [])
+    assert (outcome.verdict, rig.writes(), desk.entries) == (FixStatus.REFUSED, [], [])
 
 
 async def test_nothing_is_written_unaudited_or_twice_or_after_a_change(rig, fix):
@@ -79,18 +79,18 @@ async def test_nothing_is_written_unaudited_or_twice_or_after_a_change(rig, fix)
         log = desk.session.settings.audit_log
         log.mkdir()
         unaudited = await desk.make(fix)
-        assert (unaudited.verdict, "audit log" in unaudited.summary) == (Verdict.REFUSED, True)
+        assert (unaudited.verdict, "audit log" in unaudited.summary) == (FixStatus.REFUSED, True)
         log.rmdir()
 
         preview = await desk.preview(fix)
         fault = rig.proxies[preview.plan.writes[0].target.api].inject(REAL_WRITE, "drop", times=2)
         dropped = await desk.apply(preview)
-        assert (dropped.verdict, fault.hits, dropped.undo) == (Verdict.FAILED, 1, None)
+        assert (dropped.verdict, fault.hits, dropped.undo) == (FixStatus.FAILED, 1, None)
         assert "Nothing was changed" in dropped.summary
 
         preview = await desk.preview(fix)
         with rig.controllers_stopped(), changed_by_somebody(rig, preview.plan.writes[0]):
-            assert (await desk.apply(preview)).verdict is Verdict.REFUSED
+            assert (await desk.apply(preview)).verdict is FixStatus.REFUSED
     assert [attempt.result for entry in desk.entries for attempt in entry.attempts] == ["not applied"]
     assert (fault.hits, rig.writes()) == (1, [])
 
@@ -104,7 +104,7 @@ async def test_it_is_made_once_despite_churn_and_a_lost_reply_and_can_be_undone(
         if not isinstance(first, Create):
             rig.edit(first.target, {"metadata": {"labels": {"unrelated": "churn"}}})
         rig.proxies[first.target.api].inject(REAL_WRITE, "lose-reply", times=1)
-        outcome = await desk.apply(preview, timeout=0.5 if verdict is Verdict.PENDING else 60)
+        outcome = await desk.apply(preview, timeout=0.5 if verdict is FixStatus.PENDING else 60)
         assert outcome.verdict is verdict, outcome
         assert "looked up" in desk.told[1]
         assert [(resource, code // 100) for _, resource, _, code in rig.writes()] == [
@@ -113,15 +113,15 @@ async def test_it_is_made_once_despite_churn_and_a_lost_reply_and_can_be_undone(
         assert not first.lasting or is_made(first, rig.get(first.target))
         assert [note.outcome for note in desk.session.store.snapshot(rig.scene.key).fixes] == [verdict]
 
-        assert (await desk.apply(preview)).verdict is Verdict.REFUSED
+        assert (await desk.apply(preview)).verdict is FixStatus.REFUSED
         again = await desk.gate.preview(fix)
-        assert again.confirmable == (verdict is Verdict.PENDING), "only a nudge may be repeated"
+        assert again.confirmable == (verdict is FixStatus.PENDING), "only a nudge may be repeated"
         assert len(rig.writes()) == len(resources)
 
         assert (outcome.undo is not None) == first.undoable
         if first.undoable:
             assert desk.entries[0].undo_request == outcome.undo
-            assert (await desk.make(outcome.undo)).verdict is Verdict.UNDONE
+            assert (await desk.make(outcome.undo)).verdict is FixStatus.UNDONE
             document = rig.get(first.target)
             assert (
                 document["data"] == {"tkrVersions": "[]\n"}

@@ -10,7 +10,7 @@ from diagnosis.fixes import tkr
 from diagnosis.fixes.changes import Named, value_at
 from diagnosis.fixes.plan import Request
 from diagnosis.fixes.portforward import ADMISSION
-from diagnosis.fixes.preview import Verdict
+from diagnosis.fixes.preview import FixStatus
 from diagnosis.model.probes import Probe, ProbeKind
 from tests.lab.process import wait_for
 from tests.lab.scene import port_forward
@@ -40,15 +40,15 @@ async def test_a_last_moment_change_a_blind_look_up_and_a_source_that_goes_stale
                     Writer, "write", lambda *args: (set_main_image("theirs/pause:1"), write(*args))[1]
                 )
                 raced = await desk.apply(preview)
-            assert (raced.verdict, [code for *_, code in rig.writes()]) == (Verdict.REFUSED, [422])
+            assert (raced.verdict, [code for *_, code in rig.writes()]) == (FixStatus.REFUSED, [422])
             assert value_at(rig.get(patch.target), *patch.edits[0].path) == patch.edits[0].before
 
             preview = await desk.preview(IMAGE)
             proxy.inject(REAL_WRITE, "lose-reply")
             blind = await desk.gate.apply(preview, PATIENCE, lambda step: proxy.inject("^GET .*daemonsets/"))
-            assert (blind.verdict, len(proxy.seen(REAL_WRITE))) == (Verdict.UNKNOWN, 2)
+            assert (blind.verdict, len(proxy.seen(REAL_WRITE))) == (FixStatus.UNKNOWN, 2)
             proxy.heal()
-            assert (await desk.make(blind.undo)).verdict is Verdict.UNDONE
+            assert (await desk.make(blind.undo)).verdict is FixStatus.UNDONE
 
             preview = await desk.preview(IMAGE)
             applying = asyncio.create_task(desk.apply(preview))
@@ -58,7 +58,7 @@ async def test_a_last_moment_change_a_blind_look_up_and_a_source_that_goes_stale
             assert await desk.session.until(lambda: any("is stale" in step for step in desk.told), PATIENCE)
             assert not desk.session.views[rig.scene.key].diagnosis.findings
             applying.cancel()
-            assert (await applying).verdict is Verdict.PENDING
+            assert (await applying).verdict is FixStatus.PENDING
             assert "needs the workload API" in (await desk.gate.preview(IMAGE)).problem
 
 
@@ -96,7 +96,7 @@ class TestPortForward:
 
             rig.edit(patch.target, {"webhooks": original})
             outcome = await applying
-            assert outcome.verdict is Verdict.REVERTED
+            assert outcome.verdict is FixStatus.REVERTED
             wait_for(lambda: "denied" in port_forward(workload, f"etcd-{node}"), "the webhook")
             await desk.session.feed.probe(rig.scene.key, Probe(ProbeKind.PORT_FORWARD, node))
             assert "has reverted it since" in (await desk.preview(ALLOW)).warning
@@ -144,13 +144,13 @@ async def test_allow_tkr_merges_says_which_half_was_done_and_undoes_only_its_own
             preview = await desk.preview(TKR)
             rig.proxies["management"].inject("^PATCH .*releases", "drop", times=1)
             half = await desk.apply(preview)
-            assert half.verdict is Verdict.PARTIAL
+            assert half.verdict is FixStatus.PARTIAL
             assert f"Done: patch {tkr.CONFIG_MAP}. Not done: patch TanzuKubernetesRelease" in half.summary
             assert rig.get(tkr.CONFIG_MAP)["data"] == {"tkrVersions": theirs + ours, "other": "kept"}
 
-            assert (await desk.make(TKR)).verdict is Verdict.CURED
+            assert (await desk.make(TKR)).verdict is FixStatus.CURED
             assert [resource for _, resource, *_ in rig.writes()] == ["configmaps", "tanzukubernetesreleases"]
 
             rig.edit(tkr.CONFIG_MAP, {"data": {"tkrVersions": theirs + ours + later}})
-            assert (await desk.make(half.undo)).verdict is Verdict.UNDONE
+            assert (await desk.make(half.undo)).verdict is FixStatus.UNDONE
             assert rig.get(tkr.CONFIG_MAP)["data"]["tkrVersions"] == theirs + later

@@ -8,7 +8,7 @@ import pytest
 
 from diagnosis.fixes.actions import is_made, is_untouched
 from diagnosis.fixes.plan import Request
-from diagnosis.fixes.preview import Verdict
+from diagnosis.fixes.preview import FixStatus
 from tests.lab.scene import staged
 from tests.support.fix_rig import BRISK, rigged, stallwatch
 
@@ -54,7 +54,7 @@ class TestOneScene:
             for member in node.etcd_members[1:]:
                 monkeypatch.setattr(member, "healthy", False)
             lost = await desk.apply(preview)
-        assert (changed.verdict, lost.verdict) == (Verdict.REFUSED, Verdict.REFUSED)
+        assert (changed.verdict, lost.verdict) == (FixStatus.REFUSED, FixStatus.REFUSED)
         assert "has changed since the preview" in changed.summary
         assert "quorum" in lost.summary
         assert (stops(rig.scene), desk.entries) == ([], [])
@@ -70,7 +70,7 @@ class TestOneScene:
         assert "Another fix is still" in second.summary
         planned = [restart.machine for restart in preview.plan.restarts]
         done = [a.intent.target.namespace for a in desk.entries[0].attempts if a.result == "applied"]
-        assert outcome.verdict is Verdict.PENDING
+        assert outcome.verdict is FixStatus.PENDING
         # A slow machine may run out of time before the last node, and must then say so.
         assert done == planned[: len(done)] == stops(rig.scene)
         assert done == planned or f"Left alone: {planned[len(done)]}" in outcome.summary
@@ -81,7 +81,7 @@ class TestOneScene:
             first = preview.plan.restarts[0].machine
             monkeypatch.setattr(rig.scene.nodes[first], "kubelet_restarts", False)
             outcome = await desk.apply(preview)
-        assert (outcome.verdict, stops(rig.scene)) == (Verdict.PENDING, [first])
+        assert (outcome.verdict, stops(rig.scene)) == (FixStatus.PENDING, [first])
         assert "has not started kube-vip again" in outcome.summary
 
     async def test_stopping_it_between_two_steps_is_not_called_applied(self, rig):
@@ -89,7 +89,7 @@ class TestOneScene:
             preview = await desk.preview(RESTART)
             applying = asyncio.create_task(desk.gate.apply(preview, 60, lambda step: applying.cancel()))
             outcome = await applying
-        assert (outcome.verdict, stops(rig.scene)) == (Verdict.PARTIAL, [])
+        assert (outcome.verdict, stops(rig.scene)) == (FixStatus.PARTIAL, [])
         assert f"Done: delete {preview.plan.restarts[0].pod}." in outcome.summary
 
     async def test_a_node_that_drops_halfway_is_accounted_for(self, rig):
@@ -100,7 +100,7 @@ class TestOneScene:
             rig.scene.nodes[first.machine].on_stop = lambda container: sshd.stop()
             outcome = await desk.apply(preview)
         sshd.start()
-        assert (outcome.verdict, stops(rig.scene)) == (Verdict.UNKNOWN, [first.machine])
+        assert (outcome.verdict, stops(rig.scene)) == (FixStatus.UNKNOWN, [first.machine])
         assert f"Done: delete {first.pod}. Sent, with no known result: stop kube-vip" in outcome.summary
 
     async def test_one_restart_cures_it_under_a_hold_that_can_be_undone(self, shared_rig):
@@ -118,7 +118,7 @@ class TestOneScene:
             node.on_stop = lambda stopped: (scene.sshds[node.name].drop_connections(), tell_story(stopped))
             outcome = await desk.apply(preview)
 
-            assert (outcome.verdict, stops(scene)) == (Verdict.CURED, [first.machine])
+            assert (outcome.verdict, stops(scene)) == (FixStatus.CURED, [first.machine])
             assert any("looked up" in step for step in desk.told)
             assert rig.writes()[before:] == [
                 *(("patch", "machinehealthchecks", hold.target.name, 200) for hold in holds),
@@ -127,7 +127,7 @@ class TestOneScene:
             assert len(holds) == 2
             assert all(is_made(hold, rig.get(hold.target)) for hold in holds)
             assert not (await desk.gate.preview(RESTART)).confirmable
-            assert (await desk.make(outcome.undo)).verdict is Verdict.UNDONE
+            assert (await desk.make(outcome.undo)).verdict is FixStatus.UNDONE
             assert all(is_untouched(hold, rig.get(hold.target)) for hold in holds)
 
 

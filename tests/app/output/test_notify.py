@@ -13,7 +13,7 @@ import pytest
 from app.output import notify
 from app.output.notify import Notifier, terminal_notification
 from app.session.session import Mode
-from diagnosis.rollout.status import POOLS_FOLLOW_WITHIN, Verdict, outcome
+from diagnosis.rollout.status import POOLS_FOLLOW_WITHIN, RolloutState, outcome
 from tests.support.build import KEY, NEW, NOW, Shop
 from tests.support.views import become, session_of, upgraded, view_of
 
@@ -46,7 +46,7 @@ def verdict(shop, later=0):
 
 def test_done_stalled_and_pending():
     assert [verdict(shop) for shop in (Shop(), rolling(), rolling(30))] == ["done", "pending", "stalled"]
-    assert verdict(with_harmless_finding(Shop())) is Verdict.DONE
+    assert verdict(with_harmless_finding(Shop())) is RolloutState.DONE
 
 
 @pytest.mark.parametrize("change", ["topology", "control plane", "pool", "generation", "tanzu"])
@@ -66,7 +66,7 @@ def test_the_moment_before_the_controllers_notice_is_not_done(change):
             shop.add(
                 "run.tanzu.vmware.com/v1alpha3", "TanzuKubernetesCluster", "shop", spec={"topology": topology}
             )
-    assert verdict(shop) is Verdict.PENDING
+    assert verdict(shop) is RolloutState.PENDING
 
 
 def test_a_cluster_that_is_paused_at_rest_is_done():
@@ -80,7 +80,7 @@ def test_the_gap_before_the_pools_is_neither_done_nor_stalled():
     assert [verdict(upgraded(minutes=0), later) for later in (0, 1, 2)] == ["pending", "pending", "done"]
     by_class = upgraded(minutes=0)
     by_class.cluster["spec"]["topology"] = {"class": "tanzu", "version": NEW}
-    assert verdict(by_class, later=5) is Verdict.PENDING
+    assert verdict(by_class, later=5) is RolloutState.PENDING
 
 
 @pytest.mark.parametrize(

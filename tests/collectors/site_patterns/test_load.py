@@ -153,7 +153,7 @@ def test_a_damaged_file_is_loaded_or_refused_and_nothing_else(data):
     place = data.draw(st.integers(0, len(text)))
     noise = data.draw(st.text(":-[]{}&*!|>'\"#%@` \n\t\\a1?\x7f", max_size=4))
     damaged = text[:place] + noise + text[place + data.draw(st.integers(0, 30)) :]
-    with contextlib.suppress(pattern_schema.Refusal):
+    with contextlib.suppress(pattern_schema.SchemaError):
         assert all(pattern_schema.signature(section).id for section in pattern_schema.documents(damaged))
 
 

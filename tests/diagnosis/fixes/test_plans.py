@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from app.config.settings import Settings
 from app.fixes.allowlist import OutOfBounds, check_write
-from app.fixes.cluster_access import Links
+from app.fixes.cluster_access import ClusterAccess
 from app.fixes.writer import Writer
 from app.session.session import Mode, Session
 from collectors.feed import Feed
@@ -23,7 +23,7 @@ from diagnosis.fixes.actions import Target
 from diagnosis.fixes.catalogue import FIXES
 from diagnosis.fixes.changes import Change
 from diagnosis.fixes.eligibility import difference
-from diagnosis.fixes.plan import ChoiceNeeded, Made, Refusal, Request, Survey, Unread
+from diagnosis.fixes.plan import AppliedChange, ChoiceNeeded, FixContext, NeedsRead, Refusal, Request
 from diagnosis.fixes.undo import plan_undo
 from diagnosis.model.findings import Confidence, Finding
 from diagnosis.model.management import Cluster, HealthCheck, Machine, NodeCheck, Release
@@ -43,7 +43,7 @@ VERSION = "v1.24.10+vmware.1-tkg.2"
 def planned(fix, documents, facts=(), request=(), **held):
     """Objects are given by kind. Any other is absent, and no probe can be made."""
     snapshot = Snapshot(KEY, **{"cluster": CLUSTER, "complete": frozenset(Kind)} | held)
-    survey = Survey(Request(fix=fix, **dict(request)), snapshot, NOW, {}, {})
+    survey = FixContext(Request(fix=fix, **dict(request)), snapshot, NOW, {}, {})
     finding = Finding(
         pattern="",
         confidence=Confidence.CONFIRMED,
@@ -55,7 +55,7 @@ def planned(fix, documents, facts=(), request=(), **held):
     while True:
         try:
             return plan_undo(FIXES[fix], survey) if survey.request.made else FIXES[fix].plan(survey, finding)
-        except Unread as unread:
+        except NeedsRead as unread:
             for item in unread.wanted:
                 if isinstance(item, Probe):
                     survey.answers[item] = Answer(item, NOW, error="SSH is off.")
@@ -104,7 +104,7 @@ def test_an_object_made_anew_under_the_same_name_is_another_object():
     ("uid", "replicas", "message"), [("u2", 0, "another UID"), ("u1", 5, "since the fix, to 5")]
 )
 def test_an_undo_overwrites_nobody_elses_work(uid, replicas, message):
-    made = Made(
+    made = AppliedChange(
         Target("workload", "apps/v1", "Deployment", "a", "b"),
         "u1",
         (Change(("spec", "replicas"), 3, 0),),
@@ -246,7 +246,7 @@ def test_the_forecast_counts_only_machines_that_a_health_check_would_replace():
 def test_health_checks_that_cannot_be_listed_are_not_taken_for_none():
     assert "may replace many" in remediation.forecast(Snapshot(KEY), NOW)
     with pytest.raises(Refusal, match="cannot be held"):
-        remediation.hold(Survey(Request(fix="restart-kube-vip", hold=True), Snapshot(KEY), NOW))
+        remediation.hold(FixContext(Request(fix="restart-kube-vip", hold=True), Snapshot(KEY), NOW))
 
 
 def test_kube_vip_is_not_restarted_on_an_unchecked_quorum():
@@ -261,7 +261,7 @@ def test_kube_vip_is_not_restarted_on_an_unchecked_quorum():
 def test_no_writing_client_exists_where_the_session_cannot_write(mode, read_only):
     session = Session(Store(Clock(), ()), Feed(), Rules(()), Settings(read_only=read_only), mode)
     with pytest.raises(OutOfBounds):
-        Writer(Links(session, KEY))
+        Writer(ClusterAccess(session, KEY))
 
 
 def test_every_fix_that_a_pattern_offers_exists():

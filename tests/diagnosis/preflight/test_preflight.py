@@ -7,7 +7,7 @@ from diagnosis.engine import Rules
 from diagnosis.model.probes import ApiHealth, PodUsage, PortForward, ProbeKind, Usage
 from diagnosis.patterns import built_in
 from diagnosis.preflight.assess import assess, without_port_forward
-from diagnosis.preflight.context import Plan
+from diagnosis.preflight.context import PreflightOptions
 from tests.support.build import CAPI, NOW, Shop, ago, say
 from tests.support.command_line import stallwatch
 from tests.support.views import remove, view_of
@@ -22,7 +22,7 @@ NOT_SYSTEM = {
 
 
 def assessed(shop, *, can_ask=False, **plan):
-    result = assess(view_of(shop), NOW, Plan(**plan), can_ask=can_ask)
+    result = assess(view_of(shop), NOW, PreflightOptions(**plan), can_ask=can_ask)
     assert not result.view.diagnosis.errors
     assert {finding.pattern for finding in result.view.diagnosis.findings} <= {p.id for p in built_in()}
     return result

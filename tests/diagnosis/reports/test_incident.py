@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from app.fixes.audit import AuditLog, Line
+from app.fixes.audit import AuditLine, AuditLog
 from app.output.report import report_of
-from diagnosis.fixes.preview import Verdict
+from diagnosis.fixes.preview import FixStatus
 from diagnosis.model.snapshot import FixNote
 from diagnosis.model.tail import Tail
 from diagnosis.text.markdown import code, columns, fenced, prose
@@ -107,7 +107,9 @@ def test_it_lists_this_clusters_fixes_from_the_audit_log():
     log = AuditLog(session.settings)
     for number, other in enumerate(others):
         log.append(
-            Line(**ours | other, id=str(number), fix=f"fix-{number}", outcome=Verdict.REDUCED, detail="Less.")
+            AuditLine(
+                **ours | other, id=str(number), fix=f"fix-{number}", outcome=FixStatus.REDUCED, detail="Less."
+            )
         )
     with log.path.open("a") as file:
         file.write('{"version": 1, "at": "20')

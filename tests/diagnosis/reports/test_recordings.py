@@ -13,12 +13,12 @@ from app.session.build import saved_session
 from benchmarks.estimate import looks, measure
 from diagnosis.model.findings import State
 from diagnosis.preflight.assess import assess
-from diagnosis.preflight.context import Plan
+from diagnosis.preflight.context import PreflightOptions
 from diagnosis.reports.estimate import estimate
 from diagnosis.reports.incident import Incident, report
 from diagnosis.reports.stages import Status, etcd_cell, ladder, static_pods_cell
-from diagnosis.reports.timeline import Phase, bars, moments
-from diagnosis.rollout.status import Verdict, outcome
+from diagnosis.reports.timeline import TimelinePhase, bars, moments
+from diagnosis.rollout.status import RolloutState, outcome
 from tests.support.paths import SITE_PATTERNS
 from tests.support.shared import shared
 
@@ -63,7 +63,10 @@ def use_everything(view):
     if guess and guess.high is not None:
         assert timedelta() <= guess.low <= guess.high
         assert view.diagnosis.state is not State.STALLED
-    assert assess(view, now, Plan(to="v1.31.9", probe=True)).view.diagnosis.errors == view.diagnosis.errors
+    assert (
+        assess(view, now, PreflightOptions(to="v1.31.9", probe=True)).view.diagnosis.errors
+        == view.diagnosis.errors
+    )
     assert report(Incident(views=[view], now=now, program="stallwatch", origin="a test")).endswith("\n")
     return outcome(view, now)
 
@@ -76,8 +79,8 @@ def test_a_healthy_upgrade_is_done_only_before_it_starts_and_after_its_last_mach
         if verdict not in verdicts[-1:]:
             verdicts.append(verdict)
             versions = {machine.version for machine in view.snapshot.machines}
-            assert verdict is Verdict.PENDING or len(versions) == 1
-    assert verdicts == [Verdict.DONE, Verdict.PENDING, Verdict.DONE]
+            assert verdict is RolloutState.PENDING or len(versions) == 1
+    assert verdicts == [RolloutState.DONE, RolloutState.PENDING, RolloutState.DONE]
 
 
 @pytest.mark.parametrize("name", HEALTHY)
@@ -86,13 +89,17 @@ def test_a_healthy_upgrade_shows_no_failed_stage_and_no_risk(name):
         use_everything(view)
         stages = [stage for machine in view.snapshot.machines for stage in ladder(view, machine).stages]
         assert [stage for stage in stages if stage.status is Status.FAILED] == []
-        assert assess(view, view.diagnosis.at, Plan(to="v1.31.9")).view.diagnosis.findings == ()
+        assert assess(view, view.diagnosis.at, PreflightOptions(to="v1.31.9")).view.diagnosis.findings == ()
     drawn = bars(view, view.diagnosis.at)
     arrivals = [bar for bar in drawn if not bar.leaving]
     assert {bar.machine for bar in arrivals} == {machine.name for machine in view.snapshot.machines}
     assert len(drawn) == 2 * len(arrivals)
     for bar in arrivals:
-        assert [span.phase for span in bar.spans] == [Phase.PROVISION, Phase.BOOT, Phase.JOIN]
+        assert [span.phase for span in bar.spans] == [
+            TimelinePhase.PROVISION,
+            TimelinePhase.BOOT,
+            TimelinePhase.JOIN,
+        ]
         # The simulator takes 20 seconds to make a VM, and the controllers a few more to notice.
         assert 20 <= bar.spans[0].length.total_seconds() <= 35
 
@@ -109,14 +116,14 @@ def test_a_faulted_upgrade_is_stalled_where_it_stopped_and_never_done_early(name
     at_the_stall = None
     for note, view in looks(recording(name), timedelta(seconds=29), GRACE):
         verdict = use_everything(view).verdict
-        if verdict is Verdict.DONE:
+        if verdict is RolloutState.DONE:
             assert len({machine.version for machine in view.snapshot.machines}) == 1
         if note in ("upgrade", "fault"):
             stopped = filter(None, (ladder(view, machine).stopped for machine in view.snapshot.machines))
             marked = sum(bar.stalled for bar in bars(view, view.diagnosis.at))
             at_the_stall = (verdict, [(stage.name, stage.status) for stage in stopped], marked)
-    assert verdict is Verdict.DONE
-    assert at_the_stall[0] is Verdict.STALLED
+    assert verdict is RolloutState.DONE
+    assert at_the_stall[0] is RolloutState.STALLED
     if name in STOPS:
         assert at_the_stall[1:] == ([(STOPS[name], Status.FAILED)], 1)
 

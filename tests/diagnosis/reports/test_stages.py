@@ -6,7 +6,7 @@ import pytest
 from diagnosis.model.management import Departure
 from diagnosis.model.snapshot import FixNote
 from diagnosis.reports.stages import Status, etcd_cell, ladder, static_pods_cell
-from diagnosis.reports.timeline import Phase, bars, moments
+from diagnosis.reports.timeline import TimelinePhase, bars, moments
 from tests.support.build import NEW, NOW, Shop, ago, say
 from tests.support.views import remove, view_of
 
@@ -170,9 +170,13 @@ def test_the_timeline_has_arrivals_departures_and_fixes_but_no_bystanders():
         bar.machine: [(s.phase, s.length.seconds // 60, s.open) for s in bar.spans] for bar in bars(view, NOW)
     }
     assert drawn == {
-        "shop-cp-new": [(Phase.PROVISION, 4, False), (Phase.BOOT, 4, False), (Phase.JOIN, 1, False)],
-        "shop-cp-old0": [(Phase.DRAIN, 2, False), (Phase.DELETE, 1, False)],
-        "shop-cp-next": [(Phase.PROVISION, 8, True)],
+        "shop-cp-new": [
+            (TimelinePhase.PROVISION, 4, False),
+            (TimelinePhase.BOOT, 4, False),
+            (TimelinePhase.JOIN, 1, False),
+        ],
+        "shop-cp-old0": [(TimelinePhase.DRAIN, 2, False), (TimelinePhase.DELETE, 1, False)],
+        "shop-cp-next": [(TimelinePhase.PROVISION, 8, True)],
     }
     assert [moment.text for moment in moments(view, NOW)][4:9] == [
         *("ready", "deletion started", "cured: It moves again.", "drained", "gone")
