@@ -17,7 +17,7 @@ from tests.lab.client import ApiError
 from tests.lab.lab import Lab
 from tests.lab.proxy import FaultProxy
 from tests.lab.sshd import Key, NodeSshd
-from tests.support import api_objects as objects
+from tests.support import api_objects
 
 NAMESPACE, CLUSTER, JOINER = "team-a", "shop", "shop-joiner"
 MOST_PODS, MOST_WORKERS = 150, 12
@@ -52,7 +52,7 @@ class World:
     def names(self) -> dict[str, dict[str, str]]:
         """What the servers hold: each object's name, and the label that its last change set."""
         lists = {
-            "machines": self.lab.management.admin.items(objects.CAPI, "Machine"),
+            "machines": self.lab.management.admin.items(api_objects.CAPI, "Machine"),
             "nodes": self.lab.workload.admin.items("v1", "Node"),
             "pods": self.lab.workload.admin.items("v1", "Pod"),
         }
@@ -91,10 +91,10 @@ class World:
         )
         self._log_in()
         self._rotate_secret()
-        admin.put(objects.cluster(endpoint=(lab.subnet[2], 6443)))
-        admin.put(objects.machine("shop-cp", address=lab.subnet[3]))
-        lab.workload.admin.put(objects.node("shop-cp"))
-        joiner = objects.machine(JOINER, address=lab.subnet[4], phase="Provisioned")
+        admin.put(api_objects.cluster(endpoint=(lab.subnet[2], 6443)))
+        admin.put(api_objects.machine("shop-cp", address=lab.subnet[3]))
+        lab.workload.admin.put(api_objects.node("shop-cp"))
+        joiner = api_objects.machine(JOINER, address=lab.subnet[4], phase="Provisioned")
         del joiner["status"]["nodeRef"], joiner["metadata"]["labels"]["cluster.x-k8s.io/control-plane"]
         admin.put(joiner)
         self._write_lines(1)
@@ -107,10 +107,10 @@ class World:
                 return
             self._write_lines(4)
             worker = f"shop-md-{chance.randrange(MOST_WORKERS)}"
-            pod = objects.pod(f"pod-{chance.randrange(MOST_PODS)}")
+            pod = api_objects.pod(f"pod-{chance.randrange(MOST_PODS)}")
             choices = [
-                (management, objects.machine(worker)),
-                (workload, objects.node(worker)),
+                (management, api_objects.machine(worker)),
+                (workload, api_objects.node(worker)),
                 (workload, pod),
             ]
             client, item = chance.choices(choices, [1, 1, 4])[0]

@@ -16,8 +16,6 @@ from diagnosis.rollout.machines import is_leaving, is_ready
 from diagnosis.rollout.progress import Progress, measure
 from diagnosis.text.sanitize import clean, one_line
 
-__all__ = ["Diagnosis", "Memory", "Rules", "diagnose"]
-
 MOST_EVIDENCE = 20
 # Well under any waiting time, and over the time between two visits to a rolling cluster.
 VISIT_HOLDS = timedelta(seconds=90)

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from app.cli import runner as entry
+from app.cli import runner
 from app.cli.completion import complete_command, complete_fix, complete_pattern, complete_scenario
 from app.cli.debug_log import set_up_logging
 from app.cli.flags import DURATION, PATH, TIME, SharedFlag, given
@@ -53,7 +53,7 @@ def settings(*, live: bool = True) -> Settings:
 
 
 @click.group(
-    cls=entry.Commands,
+    cls=runner.Commands,
     subcommand_metavar="[CLUSTER | COMMAND ...]",
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
@@ -226,10 +226,10 @@ def completion(shell: str) -> None:
 
     For bash, add this line to ~/.bashrc: eval "$(stallwatch completion bash)"
     """
-    entry.complete(commands, f"{shell}_source")
+    runner.complete(commands, f"{shell}_source")
 
 
 def main() -> None:
-    entry.stop_on_signals()
+    runner.stop_on_signals()
     as_plugin = Path(sys.argv[0]).name.startswith("kubectl-")
-    sys.exit(entry.run(commands, sys.argv[1:], f"kubectl {PROGRAM}" if as_plugin else PROGRAM))
+    sys.exit(runner.run(commands, sys.argv[1:], f"kubectl {PROGRAM}" if as_plugin else PROGRAM))

@@ -8,7 +8,7 @@ from dataclasses import replace
 from datetime import datetime
 from time import monotonic
 
-from app.fixes import dry_run as rehearsal
+from app.fixes import dry_run
 from app.fixes.allowlist import OutOfBounds
 from app.fixes.apply import Applier, Pace
 from app.fixes.audit import AuditLog, WriteResult
@@ -56,9 +56,9 @@ class Gate:
                 raise Refusal("Fixes are off, since this is not a live cluster.")
             await self._links.wake(preview.fix.needs)
             request, plan = await self._plan(request, preview.at)
-            doors = await rehearsal.doors(self._links, self._writer, plan)
+            doors = await dry_run.doors(self._links, self._writer, plan)
             preview = replace(preview, request=request, plan=plan, doors=doors, warning=self._relapse(plan))
-            return replace(preview, dry_run=await rehearsal.dry_run(self._links, self._writer, plan))
+            return replace(preview, dry_run=await dry_run.dry_run(self._links, self._writer, plan))
         except ChoiceNeeded as error:
             return replace(preview, problem=str(error), choices=error.choices)
         except Exception as error:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import aiohttp
 from yarl import URL
 
-from app.fixes import allowlist as limits
+from app.fixes import allowlist
 from app.fixes.cluster_access import ClusterAccess
 from collectors.errors import Unavailable
 from collectors.kube.client import Reply
@@ -38,11 +38,11 @@ class _Request:
 class Writer:
     def __init__(self, links: ClusterAccess) -> None:
         if not links.session.can_write:
-            raise limits.OutOfBounds("write in a read-only session")
+            raise allowlist.OutOfBounds("write in a read-only session")
         self._links = links
 
     async def write(self, write: Write, *, dry_run: bool = False) -> Json:
-        limits.check_write(write)
+        allowlist.check_write(write)
         if isinstance(write, Create):
             request = _Request("POST", write.target.collection, write.body)
         else:
@@ -51,7 +51,7 @@ class Writer:
         return await _send(await self._links.connection(write.target.api), request, dry_run)
 
     async def delete_pod(self, restart: Restart, uid: str, *, dry_run: bool = False) -> None:
-        limits.check_delete(restart.pod)
+        allowlist.check_delete(restart.pod)
         options = {
             "apiVersion": "v1",
             "kind": "DeleteOptions",
@@ -65,7 +65,7 @@ class Writer:
         )
 
     async def stop_container(self, restart: Restart) -> None:
-        limits.check_container(restart.container)
+        allowlist.check_container(restart.container)
         import asyncssh
 
         async with self._links.node(restart) as link:

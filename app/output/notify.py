@@ -16,7 +16,7 @@ from time import monotonic
 from app.output.json_format import SCHEMA_VERSION, cluster_json, finding_json, timestamp
 from app.session.session import Mode, Session
 from diagnosis.model.meta import ClusterKey
-from diagnosis.rollout.status import RolloutState, RolloutStatus, outcome
+from diagnosis.reports.outcome import RolloutState, RolloutStatus, outcome
 from diagnosis.text.sanitize import one_line
 from diagnosis.view import View
 

@@ -12,7 +12,8 @@ from app.config.settings import Settings
 from app.session.build import live_session, saved_session
 from app.session.session import Session
 from collectors.errors import UserError
-from diagnosis.engine import Memory, diagnose
+from diagnosis.engine import diagnose
+from diagnosis.framework.memory import Memory
 from diagnosis.model.meta import UNNAMED, ClusterKey, Selector
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD, Source, SourceState

@@ -13,7 +13,8 @@ from app.config.settings import Settings
 from collectors.errors import UserError
 from collectors.feed import Feed
 from collectors.store.store import Store
-from diagnosis.engine import Memory, Rules, diagnose
+from diagnosis.engine import Rules, diagnose
+from diagnosis.framework.memory import Memory
 from diagnosis.model.meta import ClusterKey
 from diagnosis.text.format import listed
 from diagnosis.view import View

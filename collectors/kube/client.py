@@ -15,7 +15,7 @@ import msgspec
 from yarl import URL
 
 from collectors.errors import Unavailable
-from collectors.kube import allowlist as allowed
+from collectors.kube import allowlist
 from collectors.kube.connection import USER_AGENT, Connection, Connector
 from collectors.kube.credentials import Login
 from collectors.kube.errors import ApiError, Unreachable
@@ -125,7 +125,7 @@ class Reader:
     async def _open(
         self, path: str, query: Query | None, timeout: float, *, compress: bool
     ) -> AsyncIterator[aiohttp.ClientResponse]:
-        allowed.require("GET", path)
+        allowlist.require("GET", path)
         with self.connection.explaining():
             response, login = await self._send(path, query, timeout, compress)
             if response.status == 401:

@@ -26,15 +26,15 @@ def load_patterns(folders: Iterable[Path]) -> tuple[Pattern, ...]:
 
 def _compile(files: Iterable[tuple[Path, str]]) -> tuple[Pattern, ...]:
     # Imported here, so that yaml costs nothing to a run with no pattern files.
-    from collectors.site_patterns import schema as pattern_schema
+    from collectors.site_patterns import schema
     from diagnosis.site_patterns.compile import compile_signature
 
     origins = {pattern.id: BUILT_IN for pattern in built_in()}
     loaded = []
     for path, origin in files:
-        with _blaming(path, pattern_schema.SchemaError):
-            for section in pattern_schema.documents(_text_of(path)):
-                signature = pattern_schema.signature(section)
+        with _blaming(path, schema.SchemaError):
+            for section in schema.documents(_text_of(path)):
+                signature = schema.signature(section)
                 if other := origins.get(signature.id):
                     where = "a built-in pattern" if other == BUILT_IN else f"a pattern in {other}"
                     raise section.refuse(
@@ -43,8 +43,8 @@ def _compile(files: Iterable[tuple[Path, str]]) -> tuple[Pattern, ...]:
                 origins[signature.id] = origin
                 loaded.append((path, section, compile_signature(signature, origin)))
     for path, section, _ in loaded:
-        with _blaming(path, pattern_schema.SchemaError):
-            pattern_schema.check_explains(section, origins)
+        with _blaming(path, schema.SchemaError):
+            schema.check_explains(section, origins)
     return tuple(pattern for _, _, pattern in loaded)
 
 

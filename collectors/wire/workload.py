@@ -99,14 +99,14 @@ class WireNode(WireResource, frozen=True):
         )
 
 
-class ContainerSpec(Wire, frozen=True):
+class PodContainer(Wire, frozen=True):
     name: str = ""
     image: str = ""
 
 
 class PodTemplateSpec(Wire, frozen=True):
-    init_containers: tuple[ContainerSpec, ...] = ()
-    containers: tuple[ContainerSpec, ...] = ()
+    init_containers: tuple[PodContainer, ...] = ()
+    containers: tuple[PodContainer, ...] = ()
 
 
 class PodTemplate(Wire, frozen=True):

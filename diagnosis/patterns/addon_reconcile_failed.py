@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import timedelta
 
 from diagnosis.framework.pattern import Pattern, PatternContext
-from diagnosis.model import kubectl as commands
+from diagnosis.model import kubectl
 from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.meta import Kind, earliest
 from diagnosis.rollout.controllers import cut_off, paused_by_tanzu
@@ -62,10 +62,10 @@ def detect(case: PatternContext) -> Iterator[Finding]:
         caution="Do not resume or edit the Cluster to get past it: nodes would be upgraded before their add-ons.",
         evidence=[*(failure.evidence for failure in failures[:6]), *lagging[:4]],
         commands=[
-            commands.on_workload("-n", reporter.namespace, "describe", "packageinstall", reporter.name)
+            kubectl.on_workload("-n", reporter.namespace, "describe", "packageinstall", reporter.name)
             if inside
-            else commands.describe(reporter),
-            commands.on_workload("get", "packageinstalls,daemonsets,deployments", "-A"),
+            else kubectl.describe(reporter),
+            kubectl.on_workload("get", "packageinstalls,daemonsets,deployments", "-A"),
         ],
     )
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import timedelta
 
 from diagnosis.framework.pattern import Pattern, PatternContext
-from diagnosis.model import kubectl as commands
+from diagnosis.model import kubectl
 from diagnosis.model.findings import Finding
 from diagnosis.rollout.controllers import has_ever_answered
 from diagnosis.rollout.machines import has_vm
@@ -40,7 +40,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
         never = logged and booted and not has_ever_answered(snapshot)
         if never and (since := case.lasted("first", booted[0].born, FIRST_BOOT)):
             summary = f"{endpoint} has never answered the controllers, although {booted[0].name} is up."
-            checks = [commands.on_node(snapshot, booted[0], commands.CLOUD_INIT_LOG)]
+            checks = [kubectl.on_node(snapshot, booted[0], kubectl.CLOUD_INIT_LOG)]
             yield case.finding(
                 owner.ref, since, summary, False, advice=ADVICE, evidence=logged, commands=checks
             )
@@ -61,12 +61,9 @@ def detect(case: PatternContext) -> Iterator[Finding]:
         evidence=[*down.evidence, *down.api_servers, *logged],
         unchecked=[] if down.apis else ["Whether the control plane nodes' own API servers answer."],
         commands=[
-            commands.on_workload("get", "--raw", "/readyz?verbose"),
-            commands.describe(owner),
-            *(
-                commands.on_node(snapshot, m, commands.CONTAINERS)
-                for m in snapshot.control_plane_machines[:1]
-            ),
+            kubectl.on_workload("get", "--raw", "/readyz?verbose"),
+            kubectl.describe(owner),
+            *(kubectl.on_node(snapshot, m, kubectl.CONTAINERS) for m in snapshot.control_plane_machines[:1]),
         ],
     )
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 from diagnosis.framework.pattern import Pattern, PatternContext
-from diagnosis.model import kubectl as commands
+from diagnosis.model import kubectl
 from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.meta import earliest
 from diagnosis.model.probes import ApiHealth, ProbeKind
@@ -60,13 +60,13 @@ def detect(case: PatternContext) -> Iterator[Finding]:
     webhook = next((seen.groups["name"] for seen in told if seen.groups.get("name")), "")
     if webhook:
         subject, whose = f"Webhook/{webhook}", f"the webhook {webhook}"
-        checks = [commands.on_management("get", "certificates.cert-manager.io", "-A")]
+        checks = [kubectl.on_management("get", "certificates.cert-manager.io", "-A")]
     else:
         subject, whose = (
             owner.ref,
             "the control plane" if ends or served else "a server that the cluster needs",
         )
-        checks = [commands.on_node(snapshot, m, CHECK_EXPIRY) for m in snapshot.control_plane_machines[:1]]
+        checks = [kubectl.on_node(snapshot, m, CHECK_EXPIRY) for m in snapshot.control_plane_machines[:1]]
     ended = [
         *ends.values(),
         *(_end(item.text) for item in proof),

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import timedelta
 
 from diagnosis.framework.pattern import Pattern, PatternContext
-from diagnosis.model import kubectl as commands
+from diagnosis.model import kubectl
 from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.meta import Kind
 from diagnosis.symptoms.messages import MessageRule, from_logs_alone, phrases, recent_warnings
@@ -50,10 +50,10 @@ def detect(case: PatternContext) -> Iterator[Finding]:
         caution="Do not delete the Machine: its replacement would have no network either.",
         evidence=evidence,
         commands=[
-            commands.on_workload("-n", pod.namespace, "describe", "pod", pod.name)
+            kubectl.on_workload("-n", pod.namespace, "describe", "pod", pod.name)
             if pod
-            else commands.on_workload("get", "pods", "-A", f"--field-selector=spec.nodeName={first.node}"),
-            commands.on_workload("get", "daemonsets", "-A"),
+            else kubectl.on_workload("get", "pods", "-A", f"--field-selector=spec.nodeName={first.node}"),
+            kubectl.on_workload("get", "daemonsets", "-A"),
         ],
         machines=[entry.machine.name for entry, _ in waiting if entry.machine],
     )

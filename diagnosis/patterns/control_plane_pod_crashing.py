@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from diagnosis.framework.pattern import Pattern, PatternContext
-from diagnosis.model import kubectl as commands
+from diagnosis.model import kubectl
 from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.meta import earliest
 from diagnosis.model.workload import STATIC_PODS, Pod
@@ -57,8 +57,8 @@ def detect(case: PatternContext) -> Iterator[Finding]:
         caution="Do not delete another control plane Machine while this one is down.",
         evidence=[crash.evidence for crash in crashes],
         commands=[
-            commands.on_workload("-n", "kube-system", "logs", pod, "--previous", "--tail=50"),
-            *(commands.on_node(snapshot, machine, last_run) for machine in machines[:1]),
+            kubectl.on_workload("-n", "kube-system", "logs", pod, "--previous", "--tail=50"),
+            *(kubectl.on_node(snapshot, machine, last_run) for machine in machines[:1]),
         ],
         machines=list(dict.fromkeys(machine.name for machine in machines)),
     )

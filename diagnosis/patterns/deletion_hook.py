@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from datetime import timedelta
 
 from diagnosis.framework.pattern import Pattern, PatternContext
-from diagnosis.model import kubectl as commands
+from diagnosis.model import kubectl
 from diagnosis.model.findings import Evidence, Finding
 from diagnosis.rollout.machines import KCP_CLEANUP_HOOK, DeletionStage, hooks
 from diagnosis.symptoms.drains import Stuck, stuck_at
@@ -38,7 +38,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
             caution="Do not remove a hook until you know that its work is done, and never remove kcp-cleanup.",
             evidence=[*(item for stuck in held for item in stuck.evidence), *owners],
             commands=[
-                commands.on_management(
+                kubectl.on_management(
                     "-n", first.namespace, "get", "machine", first.name, "-o", "yaml", "--show-managed-fields"
                 )
             ],

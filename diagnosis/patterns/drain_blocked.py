@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import timedelta
 
 from diagnosis.framework.pattern import Pattern, PatternContext
-from diagnosis.model import kubectl as commands
+from diagnosis.model import kubectl
 from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.meta import Kind
 from diagnosis.rollout.machines import DeletionStage
@@ -88,8 +88,8 @@ def _by_budget(
         caution=CAUTION,
         evidence=[*evidence, *(item for stuck, _ in blocked for item in stuck.evidence)],
         commands=[
-            commands.on_workload("-n", namespace, "describe", "pdb", *filter(None, [name])),
-            commands.on_workload("-n", namespace, "get", "pods", "-o", "wide"),
+            kubectl.on_workload("-n", namespace, "describe", "pdb", *filter(None, [name])),
+            kubectl.on_workload("-n", namespace, "get", "pods", "-o", "wide"),
         ],
         machines=machines,
     )
@@ -117,8 +117,8 @@ def _for_another_reason(case: PatternContext, drains: list[tuple[Stuck, list[Blo
         evidence=[item for stuck, _ in drains for item in stuck.evidence],
         unchecked=["The workload cluster's pods and disruption budgets."] if unseen and not refused else [],
         commands=[
-            commands.on_workload("get", "pods", "-A", on_node),
-            commands.on_workload("get", "pdb", "-A"),
+            kubectl.on_workload("get", "pods", "-A", on_node),
+            kubectl.on_workload("get", "pdb", "-A"),
         ],
         machines=machines,
     )

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import timedelta
 
 from diagnosis.framework.pattern import Pattern, PatternContext
-from diagnosis.model import kubectl as commands
+from diagnosis.model import kubectl
 from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.management import Machine
 from diagnosis.model.meta import Kind, earliest
@@ -20,6 +20,7 @@ from diagnosis.rollout.machines import (
     marked_unhealthy,
 )
 from diagnosis.symptoms import bootstrap
+from diagnosis.symptoms.etcd_members import ask_members
 from diagnosis.symptoms.messages import MessageRule, from_logs_alone, lines_of, phrases
 
 CAUTION = "Do not delete an older control plane VM or Machine to make room: that can destroy etcd's data."
@@ -77,16 +78,14 @@ def _examine(case: PatternContext, machine: Machine) -> Finding | None:
         running = [container.name for container in containers.containers if container.state == "running"]
         text = f"running: {', '.join(running)}" if running else "no running containers"
         evidence.append(Evidence(f"crictl on {machine.name}", text))
-    evidence += [etcd.describe(*answer) for answer in etcd.ask_members(case, peers[:1])]
+    evidence += [etcd.describe(*answer) for answer in ask_members(case, peers[:1])]
     if failure:
         summary = f"{machine.name} failed to join etcd and kubeadm gave up: {failure.cause}."
     else:
         summary = (
             f"{machine.name} registered its Node but never joined etcd, so the join has probably timed out."
         )
-    settling = [
-        commands.on_node(snapshot, machine, c) for c in (commands.CLOUD_INIT_LOG, commands.CONTAINERS)
-    ]
+    settling = [kubectl.on_node(snapshot, machine, c) for c in (kubectl.CLOUD_INIT_LOG, kubectl.CONTAINERS)]
     return case.finding(
         machine.ref,
         since,
@@ -100,8 +99,8 @@ def _examine(case: PatternContext, machine: Machine) -> Finding | None:
         else [f"The cloud-init log of {machine.name}: a fatal etcd line would confirm it."],
         commands=[
             *(() if failure else settling),
-            commands.on_workload("top", "pods", "-A", "--sort-by=memory"),
-            *(commands.on_node(snapshot, peer, commands.ETCD_MEMBERS) for peer in peers[:1]),
+            kubectl.on_workload("top", "pods", "-A", "--sort-by=memory"),
+            *(kubectl.on_node(snapshot, peer, kubectl.ETCD_MEMBERS) for peer in peers[:1]),
         ],
         fixes=PATTERN.fixes,
         machines=[machine.name],

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import timedelta
 
 from diagnosis.framework.pattern import Pattern, PatternContext
-from diagnosis.model import kubectl as commands
+from diagnosis.model import kubectl
 from diagnosis.model.findings import Finding
 from diagnosis.model.probes import Etcd, ProbeKind
 from diagnosis.symptoms.etcd_access import DENIALS, EtcdAccessFailure, Obstacle, blindness
@@ -51,9 +51,9 @@ def detect(case: PatternContext) -> Iterator[Finding]:
         evidence=[*blind.proof, *blind.evidence],
         unchecked=[] if confirmed else unchecked,
         commands=[
-            commands.on_workload("get", "--raw", probe),
-            *(() if confirmed else [commands.controller_log(snapshot)]),
-            *(commands.on_node(snapshot, machine, commands.ETCD_HEALTH) for machine in blind.machines[:1]),
+            kubectl.on_workload("get", "--raw", probe),
+            *(() if confirmed else [kubectl.controller_log(snapshot)]),
+            *(kubectl.on_node(snapshot, machine, kubectl.ETCD_HEALTH) for machine in blind.machines[:1]),
         ],
         fixes=PATTERN.fixes if blind.webhook or blind.policy else (),
         machines=[machine.name for machine in blind.machines],

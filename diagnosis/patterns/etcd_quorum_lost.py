@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 from diagnosis.framework.pattern import Pattern, PatternContext
-from diagnosis.model import kubectl as commands
+from diagnosis.model import kubectl
 from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.meta import latest
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.rollout import etcd
 from diagnosis.rollout.machines import is_leaving
 from diagnosis.symptoms.endpoint import outage
+from diagnosis.symptoms.etcd_members import ask_members
 from diagnosis.symptoms.messages import MessageRule, from_logs_alone, in_lines, lines_since, phrases, shown
 
 ADVICE = (
@@ -52,7 +53,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
         logged = shown(in_lines(SIGNS, lines_since(snapshot, began)))
         reported = [*logged, *reported, *down.evidence] if proof or logged or reported else []
     elif reported:
-        members = etcd.ask_members(case, [m for m in snapshot.control_plane_machines if m.node_name])
+        members = ask_members(case, [m for m in snapshot.control_plane_machines if m.node_name])
         if any(member.healthy for _, member in members):
             return
         proof = [etcd.describe(*answer) for answer in members]
@@ -67,7 +68,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
             caution=CAUTION,
             evidence=[*proof, *reported],
             unchecked=[] if proof else ["etcd's own health, read on each control plane node."],
-            commands=[commands.on_node(snapshot, machine, commands.ETCD_HEALTH) for machine in machines],
+            commands=[kubectl.on_node(snapshot, machine, kubectl.ETCD_HEALTH) for machine in machines],
             machines=[machine.name for machine in machines],
         )
 

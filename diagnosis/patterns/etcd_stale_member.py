@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from urllib.parse import urlsplit
 
 from diagnosis.framework.pattern import Pattern, PatternContext
-from diagnosis.model import kubectl as commands
+from diagnosis.model import kubectl
 from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.meta import Kind, earliest
 from diagnosis.model.probes import EtcdMember
@@ -13,6 +13,7 @@ from diagnosis.model.snapshot import Snapshot
 from diagnosis.rollout import etcd
 from diagnosis.rollout.machines import is_arriving, is_ready
 from diagnosis.symptoms import bootstrap
+from diagnosis.symptoms.etcd_members import ask_members
 from diagnosis.symptoms.messages import (
     MessageRule,
     from_logs_alone,
@@ -48,7 +49,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
     told = in_conditions([ORPHAN], [plane, *machines])
     rolling = any(group.is_control_plane and group.rolling for group in case.progress.groups)
     suspicious = bool(told or failures) or (rolling and case.quiet())
-    answers = etcd.ask_members(case, [m for m in machines if is_ready(snapshot, m)][:1]) if suspicious else []
+    answers = ask_members(case, [m for m in machines if is_ready(snapshot, m)][:1]) if suspicious else []
     strangers = [
         member for _, answer in answers for member in answer.members if _is_stranger(snapshot, member)
     ]
@@ -80,7 +81,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
         advice=ADVICE,
         caution="Do not remove a member without quorum, or one whose peer URL is a healthy node's.",
         evidence=evidence,
-        commands=[commands.on_node(snapshot, machine, commands.ETCD_MEMBERS) for machine in machines[:1]],
+        commands=[kubectl.on_node(snapshot, machine, kubectl.ETCD_MEMBERS) for machine in machines[:1]],
         machines=[machine.name for machine in joiners],
     )
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import timedelta
 
 from diagnosis.framework.pattern import Pattern, PatternContext
-from diagnosis.model import kubectl as commands
+from diagnosis.model import kubectl
 from diagnosis.model.findings import Confidence, Finding
 from diagnosis.model.management import Machine
 from diagnosis.model.meta import Kind
@@ -37,11 +37,11 @@ def detect(case: PatternContext) -> Iterator[Finding]:
             evidence=[*blind.proof, *blind.evidence],
             unchecked=[] if blind.proof else ["The KCP controller's log, which says at which hop it fails."],
             commands=[
-                commands.on_node(snapshot, first, commands.ETCD_HEALTH),
-                commands.on_workload(
+                kubectl.on_node(snapshot, first, kubectl.ETCD_HEALTH),
+                kubectl.on_workload(
                     "-n", "kube-system", "logs", f"etcd-{snapshot.node_name_of(first)}", "--tail=100"
                 ),
-                commands.controller_log(snapshot),
+                kubectl.controller_log(snapshot),
             ],
             machines=names,
         )

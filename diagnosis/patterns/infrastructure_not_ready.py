@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from diagnosis.framework.pattern import Pattern, PatternContext
-from diagnosis.model import kubectl as commands
+from diagnosis.model import kubectl
 from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.logs import Stream
 from diagnosis.model.management import Machine
@@ -93,7 +93,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
             caution="Do not delete an older Machine to make room: nothing could replace it.",
             evidence=cause.evidence,
             unchecked=[] if cause.reported_as_failure else ["The provider's log, for a failure."],
-            commands=list(map(commands.describe, objects)),
+            commands=list(map(kubectl.describe, objects)),
             machines=machines,
         )
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import timedelta
 
 from diagnosis.framework.pattern import Pattern, PatternContext
-from diagnosis.model import kubectl as commands
+from diagnosis.model import kubectl
 from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.management import Machine
 from diagnosis.model.probes import Containers, ProbeKind
@@ -122,8 +122,8 @@ def _holders(down: Outage) -> list[Evidence]:
 def _checks(case: PatternContext, machines: list[Machine]) -> list[str]:
     snapshot = case.snapshot
     return [
-        *(commands.on_node(snapshot, machine, "ip -brief addr") for machine in machines),
-        *(commands.on_node(snapshot, machine, commands.ETCD_HEALTH) for machine in machines[:1]),
+        *(kubectl.on_node(snapshot, machine, "ip -brief addr") for machine in machines),
+        *(kubectl.on_node(snapshot, machine, kubectl.ETCD_HEALTH) for machine in machines[:1]),
     ]
 
 

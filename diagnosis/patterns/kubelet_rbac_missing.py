@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import timedelta
 
 from diagnosis.framework.pattern import Pattern, PatternContext
-from diagnosis.model import kubectl as commands
+from diagnosis.model import kubectl
 from diagnosis.model.findings import Finding
 from diagnosis.symptoms.etcd_access import KUBELET_REFUSALS, Obstacle, blindness
 from diagnosis.symptoms.messages import from_logs_alone, phrases
@@ -28,8 +28,8 @@ def detect(case: PatternContext) -> Iterator[Finding]:
         caution="Do not loosen an admission policy or the kubelets' authorization: neither is at fault.",
         evidence=[*blind.proof, *blind.evidence],
         commands=[
-            commands.on_workload("get", "clusterrolebinding", BINDING),
-            commands.on_workload(*create, "--user=kube-apiserver-kubelet-client"),
+            kubectl.on_workload("get", "clusterrolebinding", BINDING),
+            kubectl.on_workload(*create, "--user=kube-apiserver-kubelet-client"),
         ],
         machines=[machine.name for machine in blind.machines],
     )

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import timedelta
 
 from diagnosis.framework.pattern import Pattern, PatternContext
-from diagnosis.model import kubectl as commands
+from diagnosis.model import kubectl
 from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.meta import latest
 from diagnosis.symptoms.messages import MessageRule, from_logs_alone, in_lines, phrases, recent_lines, shown
@@ -66,7 +66,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
                 *(Evidence(cluster.ref, f"has the annotation {key}") for key in annotations),
                 *shown(logged),
             ],
-            commands=[commands.describe(cluster), commands.on_management("get", "extensionconfigs")],
+            commands=[kubectl.describe(cluster), kubectl.on_management("get", "extensionconfigs")],
         )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import timedelta
 
 from diagnosis.framework.pattern import Pattern, PatternContext
-from diagnosis.model import kubectl as commands
+from diagnosis.model import kubectl
 from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.management import Infrastructure
 from diagnosis.model.meta import Condition, Resource, latest
@@ -68,7 +68,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
         complaints = (f" and says {brief(str(c))}" for item, c in telling if item is going and c.message)
         said = f" {going.ref} has been marked for deletion{next(complaints, '')}."
     kcps_turn = leader.is_control_plane and not (wait.machine and is_leaving(wait.machine))
-    controller = commands.KCP_CONTROLLER if kcps_turn else commands.CORE_CONTROLLER
+    controller = kubectl.KCP_CONTROLLER if kcps_turn else kubectl.CORE_CONTROLLER
     yield case.finding(
         objects[0].ref if objects else f"Cluster/{snapshot.key.name}",
         since,
@@ -86,7 +86,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
             *["The Machines, which could not be listed."] * snapshot.machines_unseen,
             "The controllers' logs, and whether the controllers are running at all.",
         ],
-        commands=[*map(commands.describe, objects[:2]), commands.controller_log(snapshot, controller)],
+        commands=[*map(kubectl.describe, objects[:2]), kubectl.controller_log(snapshot, controller)],
         machines=[wait.machine.name] if wait.machine else [],
     )
 

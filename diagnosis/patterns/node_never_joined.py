@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 from diagnosis.framework.pattern import Pattern, PatternContext
-from diagnosis.model import kubectl as commands
+from diagnosis.model import kubectl
 from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.logs import LogLine, Stream
 from diagnosis.model.management import Machine
@@ -97,7 +97,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
             evidence=[*logged, *(Evidence.of_condition(first, condition) for condition in told[:1])],
             unchecked=[] if cause else [f"The cloud-init and kubelet logs of {first.name}, for the cause."],
             commands=[
-                commands.on_node(snapshot, first, c) for c in (commands.CLOUD_INIT_LOG, commands.KUBELET_LOG)
+                kubectl.on_node(snapshot, first, c) for c in (kubectl.CLOUD_INIT_LOG, kubectl.KUBELET_LOG)
             ],
             machines=machines,
         )

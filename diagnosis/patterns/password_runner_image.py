@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import timedelta
 
 from diagnosis.framework.pattern import Pattern, PatternContext
-from diagnosis.model import kubectl as commands
+from diagnosis.model import kubectl
 from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.meta import Kind, earliest
 from diagnosis.model.probes import Images, ProbeKind
@@ -78,7 +78,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
         caution="Change only the image: these pods are privileged, on every node.",
         evidence=[*evidence, *([Evidence("pause tag", basis)] if basis else ())],
         unchecked=["Which pause tag the nodes have: sudo crictl images."] if pulls and not tag else [],
-        commands=[commands.on_workload("-n", "kube-system", "describe", "daemonset", DAEMON_SET)],
+        commands=[kubectl.on_workload("-n", "kube-system", "describe", "daemonset", DAEMON_SET)],
         fixes=PATTERN.fixes[:1] if mounts else PATTERN.fixes,
         machines=[machine.name for pod in failing if (machine := snapshot.machine(pod.node))],
         facts={

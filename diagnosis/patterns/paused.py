@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 from diagnosis.framework.pattern import Pattern, PatternContext
-from diagnosis.model import kubectl as commands
+from diagnosis.model import kubectl
 from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.meta import Resource, earliest
 from diagnosis.rollout.controllers import TANZU_PAUSE, paused_by_tanzu, pauses
@@ -56,9 +56,9 @@ def _by_a_person(
         caution="Do not resume a cluster that is being moved to another management cluster.",
         evidence=_evidence(paused),
         commands=[
-            commands.on_management("patch", *target, "--type=merge", "-p", unpause)
+            kubectl.on_management("patch", *target, "--type=merge", "-p", unpause)
             if pause == "spec.paused"
-            else commands.on_management("annotate", *target, f"{pause}-")
+            else kubectl.on_management("annotate", *target, f"{pause}-")
             for pause in pauses(paused)
         ],
         fixes=fixes,
@@ -78,7 +78,7 @@ def _by_tanzu(case: PatternContext, cluster: Resource) -> Iterator[Finding]:
             caution="Do not resume it yourself: the nodes would be upgraded before their add-ons are.",
             evidence=[Evidence(cluster.ref, f"has the annotation {TANZU_PAUSE}"), *_evidence(cluster)],
             commands=[
-                commands.on_management("-n", cluster.namespace, "describe", "clusterbootstrap", cluster.name)
+                kubectl.on_management("-n", cluster.namespace, "describe", "clusterbootstrap", cluster.name)
             ],
         )
 

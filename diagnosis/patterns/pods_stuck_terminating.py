@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import timedelta
 
 from diagnosis.framework.pattern import Pattern, PatternContext
-from diagnosis.model import kubectl as commands
+from diagnosis.model import kubectl
 from diagnosis.model.findings import Evidence, Finding
 from diagnosis.rollout.machines import NODE_CONDITIONS, DeletionStage
 from diagnosis.symptoms.drains import holdouts, stuck_at
@@ -65,8 +65,8 @@ def detect(case: PatternContext) -> Iterator[Finding]:
         evidence=[*evidence[:6], *(item for stuck, _ in late for item in stuck.evidence)],
         unchecked=[] if pods else ["Whether the pod is still within its grace period."],
         commands=[
-            commands.on_workload("-n", holdout.namespace, "describe", "pod", holdout.pod),
-            commands.on_node(snapshot, first.machine, commands.KUBELET_LOG),
+            kubectl.on_workload("-n", holdout.namespace, "describe", "pod", holdout.pod),
+            kubectl.on_node(snapshot, first.machine, kubectl.KUBELET_LOG),
         ],
         machines=machines,
     )

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import timedelta
 
 from diagnosis.framework.pattern import Pattern, PatternContext
-from diagnosis.model import kubectl as commands
+from diagnosis.model import kubectl
 from diagnosis.model.findings import Evidence, Finding
 from diagnosis.rollout.machines import is_leaving
 from diagnosis.symptoms.messages import MessageRule, from_logs_alone, phrases
@@ -51,10 +51,10 @@ def detect(case: PatternContext) -> Iterator[Finding]:
             *(Evidence(pod.ref, f"{pod.status}, {pod.restarts} restarts") for pod in providers[:2]),
         ],
         commands=[
-            commands.on_workload("-n", providers[0].namespace, "logs", providers[0].name, "--tail=100")
+            kubectl.on_workload("-n", providers[0].namespace, "logs", providers[0].name, "--tail=100")
             if providers
-            else commands.on_workload("get", "pods", "-A", "-o", "wide"),
-            commands.on_workload("describe", "node", node.name),
+            else kubectl.on_workload("get", "pods", "-A", "-o", "wide"),
+            kubectl.on_workload("describe", "node", node.name),
         ],
         machines=[machine.name for machine, _, _ in unmatched],
     )

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import timedelta
 
 from diagnosis.framework.pattern import Pattern, PatternContext
-from diagnosis.model import kubectl as commands
+from diagnosis.model import kubectl
 from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.management import Machine
 from diagnosis.rollout.machines import is_leaving, is_ready, marked_unhealthy
@@ -51,7 +51,7 @@ def _refused_by_owner(case: PatternContext) -> Iterator[Finding]:
                 for condition in (mark, machine.condition("HealthCheckSucceeded"))
                 if condition
             ],
-            commands=[commands.describe(first), commands.on_node(case.snapshot, first, commands.KUBELET_LOG)],
+            commands=[kubectl.describe(first), kubectl.on_node(case.snapshot, first, kubectl.KUBELET_LOG)],
             machines=names,
         )
 
@@ -76,7 +76,7 @@ def _too_many_unhealthy(case: PatternContext) -> Iterator[Finding]:
                 advice="Look for a cause that those nodes share, such as a host, the network or storage.",
                 caution="Do not raise the limit before you know the cause: it would replace them all at once.",
                 evidence=[Evidence.of_condition(check, allowed)],
-                commands=[commands.describe(check), commands.on_workload("get", "nodes", "-o", "wide")],
+                commands=[kubectl.describe(check), kubectl.on_workload("get", "nodes", "-o", "wide")],
                 machines=[machine.name for machine in unready],
             )
 

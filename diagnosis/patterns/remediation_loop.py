@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from diagnosis.framework.pattern import Pattern, PatternContext
-from diagnosis.model import kubectl as commands
+from diagnosis.model import kubectl
 from diagnosis.model.findings import Confidence, Evidence, Finding
 from diagnosis.model.management import Machine
 from diagnosis.model.meta import earliest
@@ -60,8 +60,8 @@ def detect(case: PatternContext) -> Iterator[Finding]:
         caution="Do not delete Machines by hand: that only turns the loop faster.",
         evidence=[mark.evidence for mark in marks[-6:]],
         commands=[
-            *map(commands.describe, checks[:1]),
-            *(commands.on_node(snapshot, machine, commands.CLOUD_INIT_LOG) for machine in unready[-1:]),
+            *map(kubectl.describe, checks[:1]),
+            *(kubectl.on_node(snapshot, machine, kubectl.CLOUD_INIT_LOG) for machine in unready[-1:]),
         ],
         # No Machine at all would stand for the whole cluster, and fold other pools' findings into this.
         machines=[machine.name for machine in reversed(unready)] or [marks[-1].machine],

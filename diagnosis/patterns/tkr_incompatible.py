@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import timedelta
 
 from diagnosis.framework.pattern import Pattern, PatternContext
-from diagnosis.model import kubectl as commands
+from diagnosis.model import kubectl
 from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.management import Cluster, Release
 from diagnosis.model.meta import Kind, earliest
@@ -64,7 +64,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
             advice="Compare the cluster's version with the TKrs that exist, and with their Compatible column.",
             evidence=shown(denials),
             unchecked=[] if missing else ["The TKr's Compatible condition."],
-            commands=[commands.on_management("get", "tanzukubernetesreleases")],
+            commands=[kubectl.on_management("get", "tanzukubernetesreleases")],
         )
 
 
@@ -98,7 +98,7 @@ def _incompatible(
         advice=ADVICE,
         caution="Do not overwrite the list of compatible TKrs: it holds for the whole management cluster.",
         evidence=[*evidence, *shown(denials)],
-        commands=[commands.on_management("get", "tanzukubernetesreleases", release.name)],
+        commands=[kubectl.on_management("get", "tanzukubernetesreleases", release.name)],
         fixes=PATTERN.fixes,
         facts={"release": release.name, "version": release.version},
     )

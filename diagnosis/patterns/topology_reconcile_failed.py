@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import timedelta
 
 from diagnosis.framework.pattern import Pattern, PatternContext
-from diagnosis.model import kubectl as commands
+from diagnosis.model import kubectl
 from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.meta import latest
 from diagnosis.symptoms.messages import MessageRule, from_logs_alone, in_lines, phrases, recent_lines, shown
@@ -50,8 +50,8 @@ def detect(case: PatternContext) -> Iterator[Finding]:
             caution="Do not edit the control plane or the pools directly: the topology controller owns them.",
             evidence=[Evidence.of_condition(cluster, failed[0]), *shown(in_lines(SIGNS, recent_lines(case)))],
             commands=[
-                commands.describe(cluster),
-                commands.on_management(
+                kubectl.describe(cluster),
+                kubectl.on_management(
                     "-n", cluster.namespace, "describe", "clusterclass", cluster.class_name
                 ),
             ][: 2 if cluster.class_name else 1],

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import timedelta
 
 from diagnosis.framework.pattern import Pattern, PatternContext
-from diagnosis.model import kubectl as commands
+from diagnosis.model import kubectl
 from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.meta import Kind
 from diagnosis.rollout.machines import DeletionStage
@@ -74,10 +74,10 @@ def detect(case: PatternContext) -> Iterator[Finding]:
         ],
         unchecked=[] if volumes else ["Which volumes are attached to that node."],
         commands=[
-            commands.on_workload("describe", "volumeattachment", attachments[0].name)
+            kubectl.on_workload("describe", "volumeattachment", attachments[0].name)
             if attachments
-            else commands.on_workload("get", "volumeattachments"),
-            commands.on_workload(
+            else kubectl.on_workload("get", "volumeattachments"),
+            kubectl.on_workload(
                 "get", "node", first.machine.node_name, "-o", "jsonpath={.status.volumesAttached}"
             ),
         ],

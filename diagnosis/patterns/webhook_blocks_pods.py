@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import timedelta
 
 from diagnosis.framework.pattern import Pattern, PatternContext
-from diagnosis.model import kubectl as commands
+from diagnosis.model import kubectl
 from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.meta import Event, Kind, earliest
 from diagnosis.model.snapshot import Snapshot
@@ -126,8 +126,8 @@ def _covering_pod_creation(snapshot: Snapshot, namespace: str) -> list[Webhook]:
 
 def _commands(namespace: str) -> list[str]:
     return [
-        commands.on_workload("-n", namespace, "get", "events", "--field-selector=reason=FailedCreate"),
-        commands.on_workload("get", "validatingwebhookconfigurations,mutatingwebhookconfigurations"),
+        kubectl.on_workload("-n", namespace, "get", "events", "--field-selector=reason=FailedCreate"),
+        kubectl.on_workload("get", "validatingwebhookconfigurations,mutatingwebhookconfigurations"),
     ]
 
 

@@ -9,8 +9,7 @@ from diagnosis.framework.memory import Memory, Onsets
 from diagnosis.framework.pattern import Pattern, PatternContext, Wants
 from diagnosis.model.findings import Confidence, Finding, State
 from diagnosis.model.probes import ProbeKind
-from diagnosis.preflight import admission, budgets, control_plane, health, target
-from diagnosis.preflight import pauses as holds
+from diagnosis.preflight import admission, budgets, control_plane, health, pauses, target
 from diagnosis.preflight.context import CheckContext, PreflightOptions
 from diagnosis.text.sanitize import one_line
 from diagnosis.view import View
@@ -19,8 +18,8 @@ from diagnosis.view import View
 CHECKS: tuple[Callable[[CheckContext], Iterable[Finding]], ...] = (
     target.version_step,
     target.release,
-    holds.paused_objects,
-    holds.upgrade_hooks,
+    pauses.paused_objects,
+    pauses.upgrade_hooks,
     control_plane.certificates,
     admission.port_forward,
     health.machines,
@@ -28,7 +27,7 @@ CHECKS: tuple[Callable[[CheckContext], Iterable[Finding]], ...] = (
     health.remediation,
     control_plane.crowded_node,
     admission.fragile_webhooks,
-    holds.deletion_hooks,
+    pauses.deletion_hooks,
     budgets.budgets,
 )
 # These checks guess at a cause from a Machine's symptoms. A finding that holds now knows better.

@@ -18,8 +18,6 @@ from diagnosis.rollout.stages.stage import Stage, StageStatus
 from diagnosis.text.sanitize import one_line
 from diagnosis.view import View
 
-__all__ = ["Cell", "Ladder", "Stage", "Status", "etcd_cell", "ladder", "static_pods_cell"]
-
 DETAIL_LENGTH = 400
 
 
@@ -66,7 +64,7 @@ def static_pods_cell(snapshot: Snapshot, machine: Machine) -> Cell | None:
         (status for status in (StageStatus.FAILED, StageStatus.WAITING) if status in statuses),
         StageStatus.DONE,
     )
-    return Cell(f"{statuses.count(Status.DONE)}/{len(pods)}", worst)
+    return Cell(f"{statuses.count(StageStatus.DONE)}/{len(pods)}", worst)
 
 
 def etcd_cell(snapshot: Snapshot, machine: Machine) -> Cell | None:

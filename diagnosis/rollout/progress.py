@@ -11,8 +11,6 @@ from diagnosis.rollout.groups import MachineGroup, members
 from diagnosis.rollout.machines import is_leaving, is_ready
 from diagnosis.rollout.milestones import Milestone, Wait, asked_at, awaited, last_step
 
-__all__ = ["Counts", "Group", "Progress", "Step", "measure"]
-
 
 @dataclass(frozen=True, slots=True)
 class Counts:

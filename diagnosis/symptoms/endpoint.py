@@ -12,6 +12,7 @@ from diagnosis.model.sources import MANAGEMENT, WORKLOAD
 from diagnosis.rollout import etcd
 from diagnosis.rollout.controllers import Symptom, connected, cut_off, should_answer, we_are_cut_off
 from diagnosis.rollout.machines import has_vm, is_leaving
+from diagnosis.symptoms.etcd_members import ask_members
 
 COUNTER_LAG = timedelta(minutes=2)
 
@@ -123,7 +124,7 @@ def _seen_from_the_nodes(case: PatternContext, theirs: Symptom | None, ours: Api
     if ours and not ours.answers:
         endpoint = snapshot.cluster.endpoint if snapshot.cluster else ""
         evidence.append(Evidence(f"endpoint {endpoint}", f"does not answer us: {ours.detail}"))
-    members = etcd.ask_members(case, [m for m in nodes if m.node_name]) if etcd.has_own_etcd(snapshot) else []
+    members = ask_members(case, [m for m in nodes if m.node_name]) if etcd.has_own_etcd(snapshot) else []
     return Outage(
         since=theirs.since if theirs else None,
         evidence=tuple(evidence),

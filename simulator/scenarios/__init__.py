@@ -3,7 +3,7 @@
 from difflib import get_close_matches
 
 from collectors.errors import UserError
-from simulator.scenarios import arriving, control_plane, leaving, not_starting, tanzu
+from simulator.scenarios import arriving, control_plane, leaving, not_starting, tanzu  # noqa: F401
 from simulator.scenarios.registry import SCENARIOS
 from simulator.world.story import Scenario
 

@@ -5,7 +5,8 @@ from datetime import timedelta
 
 import pytest
 
-from diagnosis.engine import Memory, Rules, diagnose
+from diagnosis.engine import Rules, diagnose
+from diagnosis.framework.memory import Memory
 from diagnosis.patterns import built_in
 from diagnosis.rollout.progress import Counts
 from tests.diagnosis.patterns.test_leaving import NODE, add_budget, draining

@@ -5,7 +5,8 @@ from datetime import timedelta
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from diagnosis.engine import Memory, Rules, diagnose
+from diagnosis.engine import Rules, diagnose
+from diagnosis.framework.memory import Memory
 from diagnosis.patterns import built_in
 from tests.diagnosis.patterns import (
     test_arriving,

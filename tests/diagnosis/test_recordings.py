@@ -12,7 +12,8 @@ from app.session.build import saved_session
 from collectors.recording.reader import read_recording
 from collectors.store.clock import SetClock
 from collectors.store.store import Store
-from diagnosis.engine import Memory, Rules, diagnose
+from diagnosis.engine import Rules, diagnose
+from diagnosis.framework.memory import Memory
 from diagnosis.patterns import built_in
 from tests.support.shared import shared
 

@@ -6,7 +6,8 @@ import pytest
 
 from app.demo import running
 from collectors.errors import UserError
-from diagnosis.engine import Memory, diagnose
+from diagnosis.engine import diagnose
+from diagnosis.framework.memory import Memory
 from diagnosis.model.findings import State
 from diagnosis.patterns import built_in
 from simulator.environment import PACE_SECONDS

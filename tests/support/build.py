@@ -6,7 +6,8 @@ from collectors.store.clock import SetClock
 from collectors.store.store import Store
 from collectors.store.updates import Answered, LinesSeen, ListFinished, Listing, ObjectSeen, SourceChanged
 from collectors.wire.codecs import Api, api_of, codec_for
-from diagnosis.engine import Memory, Rules, diagnose
+from diagnosis.engine import Rules, diagnose
+from diagnosis.framework.memory import Memory
 from diagnosis.model.logs import LogLine, Stream
 from diagnosis.model.meta import UNNAMED, ClusterKey
 from diagnosis.model.probes import Answer, Probe

@@ -11,7 +11,7 @@ from pathlib import Path
 from unittest import mock
 
 from app.cli import main as cli
-from app.cli import runner as entry
+from app.cli import runner
 
 PROGRAM = str(Path(sys.executable).with_name("stallwatch"))
 
@@ -47,7 +47,7 @@ def stallwatch(*args, stdin=b""):
         mock.patch.object(logging, "raiseExceptions"),
     ):
         try:
-            status = entry.run(cli.commands, [str(arg) for arg in args], "stallwatch")
+            status = runner.run(cli.commands, [str(arg) for arg in args], "stallwatch")
         finally:
             logging.captureWarnings(False)
             for handler in root.handlers:

@@ -11,7 +11,8 @@ from collectors.store.clock import Clock
 from collectors.store.store import Store
 from collectors.store.updates import Listing, ObjectSeen
 from collectors.wire.codecs import Api, codec_for
-from diagnosis.engine import Diagnosis, Memory
+from diagnosis.engine import Diagnosis
+from diagnosis.framework.memory import Memory
 from diagnosis.framework.pattern import Wants
 from diagnosis.model.findings import State
 from diagnosis.model.logs import Stream

@@ -6,7 +6,8 @@ from app.config.settings import Settings
 from app.session.session import Mode, Session
 from collectors.feed import Feed
 from collectors.store.updates import SourceChanged
-from diagnosis.engine import Memory, Rules, diagnose
+from diagnosis.engine import Rules, diagnose
+from diagnosis.framework.memory import Memory
 from diagnosis.model.sources import Source, SourceState
 from diagnosis.patterns import built_in
 from diagnosis.view import View

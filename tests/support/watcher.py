@@ -16,7 +16,7 @@ from diagnosis.framework.pattern import Pattern
 from diagnosis.model.findings import Confidence, Finding
 from diagnosis.model.meta import ClusterKey
 from diagnosis.model.sources import Source, SourceState
-from tests.support import api_objects as objects
+from tests.support import api_objects
 
 SHOP = ClusterKey("team-a", "shop")
 # The limits on answers stay long, so that a slow machine never looks like a dead server.
@@ -117,4 +117,4 @@ async def watching(kubeconfig, *, timing=QUICK, only=(), first=None, caps=None, 
 
 def add_cluster(lab, name="shop", server="", namespace="team-a", **details):
     lab.management.admin.put(lab.kubeconfig_secret(namespace, name, server))
-    return lab.management.admin.put(objects.cluster(name, namespace, **details))
+    return lab.management.admin.put(api_objects.cluster(name, namespace, **details))

@@ -4,8 +4,8 @@ from datetime import datetime
 
 from diagnosis.model.findings import Finding, State
 from diagnosis.model.sources import Source, SourceState
-from diagnosis.reports.stages import Status
 from diagnosis.rollout.progress import Progress
+from diagnosis.rollout.stages.stage import StageStatus
 from diagnosis.text.format import age
 from widgets.base.lines import Line, Span, Tone
 
@@ -18,10 +18,10 @@ STATES = {
     State.STEADY: Span("✓ steady", Tone.GOOD),
 }
 STATUSES = {
-    Status.DONE: Span("✓", Tone.GOOD),
-    Status.WAITING: Span("○", Tone.WARN),
-    Status.FAILED: Span("✗", Tone.BAD),
-    Status.UNKNOWN: Span("?", Tone.DIM),
+    StageStatus.DONE: Span("✓", Tone.GOOD),
+    StageStatus.WAITING: Span("○", Tone.WARN),
+    StageStatus.FAILED: Span("✗", Tone.BAD),
+    StageStatus.UNKNOWN: Span("?", Tone.DIM),
 }
 
 

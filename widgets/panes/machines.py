@@ -5,8 +5,9 @@ from datetime import datetime
 from diagnosis.model.management import Machine
 from diagnosis.model.meta import Kind
 from diagnosis.model.sources import WORKLOAD
-from diagnosis.reports.stages import Cell, Status, etcd_cell, ladder, static_pods_cell
+from diagnosis.reports.stages import Cell, etcd_cell, ladder, static_pods_cell
 from diagnosis.rollout.progress import Group
+from diagnosis.rollout.stages.stage import StageStatus
 from diagnosis.view import View
 from widgets.base.lines import Span, Tone, gap, say
 from widgets.base.marks import STATUSES, finding_mark, short_version, since
@@ -140,7 +141,7 @@ def _phase(machine: Machine) -> Span:
 def _cell(cell: Cell | None) -> Span:
     if cell is None:
         return _NOTHING
-    return Span(cell.text, Tone.GOOD if cell.status is Status.DONE else STATUSES[cell.status].tone)
+    return Span(cell.text, Tone.GOOD if cell.status is StageStatus.DONE else STATUSES[cell.status].tone)
 
 
 def _youngest_first(machine: Machine) -> float:

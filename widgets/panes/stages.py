@@ -2,7 +2,8 @@
 
 from datetime import datetime
 
-from diagnosis.reports.stages import Ladder, Stage, Status
+from diagnosis.reports.stages import Ladder
+from diagnosis.rollout.stages.stage import Stage, StageStatus
 from widgets.base.document import Block
 from widgets.base.lines import Line, Span, Tone, at_most, fit, flow, gap, paragraph, plain, say
 from widgets.base.marks import STATUSES, since
@@ -13,7 +14,7 @@ def ladder_row(ladder: Ladder, now: datetime, width: int) -> list[Line]:
     rungs = [_rung(ladder, stage) for stage in ladder.stages]
     lines: list[Line] = [[MARGIN, *line] for line in flow(rungs, width - 1, gap(2))]
     if stage := ladder.stopped:
-        words = "Stopped at" if stage.status is Status.FAILED else "Waiting for"
+        words = "Stopped at" if stage.status is StageStatus.FAILED else "Waiting for"
         waited = f" for {since(stage.at, now)}" if stage.at else ""
         lead = f"{words} {stage.name}{waited}{':' if stage.detail else ''}"
         first, *rest = paragraph(f"{lead} {stage.detail}", width - 1, label=(MARGIN,))
@@ -39,7 +40,7 @@ def ladder_column(ladder: Ladder, now: datetime, width: int) -> list[Block]:
 
 def _rung(ladder: Ladder, stage: Stage) -> Line:
     mark = STATUSES[stage.status]
-    if stage is ladder.stopped or stage.status is Status.FAILED:
+    if stage is ladder.stopped or stage.status is StageStatus.FAILED:
         return [mark, say(f" {stage.name}", mark.tone)]
     if stage.done:
         return [mark, say(f" {stage.name}")]

@@ -19,7 +19,7 @@ from collectors.errors import UserError
 from diagnosis.model.meta import ClusterKey
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD, SourceState
 from diagnosis.reports.estimate import estimate
-from diagnosis.rollout.status import RolloutState, RolloutStatus, outcome
+from diagnosis.reports.outcome import RolloutState, RolloutStatus, outcome
 from diagnosis.text.format import age, listed
 from diagnosis.text.sanitize import one_line
 from diagnosis.view import View

@@ -11,7 +11,7 @@ from time import monotonic
 import pytest
 
 from tests.lab.scene import staged
-from tests.support import api_objects as objects
+from tests.support import api_objects
 from tests.support.command_line import PROGRAM, spawn, stallwatch
 from tests.support.terminal import in_terminal
 
@@ -43,12 +43,12 @@ def kubeconfig_for(tmp_path, address):
 
 def shop(lab, workload=""):
     for item in (
-        objects.cluster(),
-        objects.machine("shop-a"),
+        api_objects.cluster(),
+        api_objects.machine("shop-a"),
         lab.kubeconfig_secret("team-a", "shop", workload),
     ):
         lab.management.admin.put(item)
-    lab.workload.admin.put(objects.node("shop-a"))
+    lab.workload.admin.put(api_objects.node("shop-a"))
     return f"--kubeconfig={lab.management.kubeconfig()}"
 
 

@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 from app.cli.commands import watch
-from tests.support import saved_samples as samples
+from tests.support import saved_samples
 from tests.support.command_line import spawn, stallwatch
 from tests.support.paths import CHECKOUT
 from tests.support.terminal import in_terminal
@@ -63,7 +63,7 @@ def test_it_installs_and_runs_elsewhere(repository, tmp_path, source):
     (site,) = tmp_path.glob("tools/stallwatch/lib/*/site-packages")
     assert files_of(site) == files_of(repository)
 
-    dump = samples.save(tmp_path / "dump.yaml", samples.management())
+    dump = saved_samples.save(tmp_path / "dump.yaml", saved_samples.management())
     checked = spawn("check", "--from", dump, "-o", "json", program=program, cwd=tmp_path)
     assert (checked.status, checked.patterns) == (1, ["etcd-join-timeout"])
     plugin = spawn("--help", program=program.with_name("kubectl-stallwatch"), cwd=tmp_path)

@@ -13,7 +13,7 @@ import pytest
 
 from app.cli import main as cli
 from app.cli.commands import check as check_command
-from tests.support import saved_samples as samples
+from tests.support import saved_samples
 from tests.support.command_line import PROGRAM, check, spawn, stallwatch
 from tests.support.paths import CHECKOUT
 from tests.support.saved_samples import save
@@ -24,8 +24,11 @@ DOCS = CHECKOUT / "docs"
 
 @pytest.fixture
 def stalled(tmp_path):
-    save(tmp_path / "saved" / "dump.yaml", [*samples.management(), *samples.nodes(), *samples.pods()])
-    save(tmp_path / "saved" / "shop-cp-new" / "cloud-init-output.log", samples.FAILED_JOIN)
+    save(
+        tmp_path / "saved" / "dump.yaml",
+        [*saved_samples.management(), *saved_samples.nodes(), *saved_samples.pods()],
+    )
+    save(tmp_path / "saved" / "shop-cp-new" / "cloud-init-output.log", saved_samples.FAILED_JOIN)
     return tmp_path / "saved"
 
 
@@ -43,8 +46,8 @@ def test_the_json_of_a_stall(stalled):
             "namespace": "team-a",
             "name": "shop",
             "state": "stalled",
-            "fromVersion": samples.OLD,
-            "toVersion": samples.NEW,
+            "fromVersion": saved_samples.OLD,
+            "toVersion": saved_samples.NEW,
             "controlPlane": {"desired": 3, "updated": 1, "ready": 3},
             "workers": {"desired": 0, "updated": 0, "ready": 0},
         }.items()
@@ -63,7 +66,7 @@ def test_the_json_of_a_stall(stalled):
         }.items()
     )
     assert "shop-cp-new" in finding["summary"]
-    assert {"source": "cloud-init log of shop-cp-new", "text": samples.FATAL} in finding["evidence"]
+    assert {"source": "cloud-init log of shop-cp-new", "text": saved_samples.FATAL} in finding["evidence"]
     assert cluster["sources"] == [
         {"name": name, "state": "live", "lastSeen": "2026-01-10T11:00:00Z", "detail": ""}
         for name in ("management", "workload", "ssh:shop-cp-new")
@@ -72,21 +75,21 @@ def test_the_json_of_a_stall(stalled):
 
 def test_the_text_leads_with_the_verdict(stalled):
     lines = stallwatch("check", "--from", stalled).out.splitlines()
-    assert lines[0] == f"team-a/shop  STALLED  {samples.OLD} -> {samples.NEW}"
+    assert lines[0] == f"team-a/shop  STALLED  {saved_samples.OLD} -> {saved_samples.NEW}"
     assert "  etcd-join-timeout (confirmed, blocking, for 60m)  Machine/shop-cp-new" in lines
-    assert any(samples.FATAL in line for line in lines)
+    assert any(saved_samples.FATAL in line for line in lines)
 
 
 def test_a_fleet_has_trouble_first_and_a_line_for_each_steady_cluster(tmp_path):
-    objects = [*samples.management("alpha", stalled=False), *samples.management("omega")]
+    objects = [*saved_samples.management("alpha", stalled=False), *saved_samples.management("omega")]
     lines = stallwatch("check", "--from", save(tmp_path / "dump", objects)).out.splitlines()
     assert lines[0].startswith("team-a/omega  STALLED")
-    assert lines[-3:-1] == [f"team-a/alpha  STEADY  {samples.OLD}", "2 clusters: 1 stalled, 1 steady."]
+    assert lines[-3:-1] == [f"team-a/alpha  STEADY  {saved_samples.OLD}", "2 clusters: 1 stalled, 1 steady."]
 
 
 @pytest.mark.parametrize("output", ["text", "json"])
 def test_cluster_text_is_harmless_and_masked(tmp_path, output):
-    objects = samples.management("shop\x1b]0;title\x07\x9b2J")
+    objects = saved_samples.management("shop\x1b]0;title\x07\x9b2J")
     objects[-1]["status"]["conditions"][-1]["message"] = f"Missing etcd member \x1b[2J token {TOKEN}"
     result = stallwatch("check", "-o", output, "--from", save(tmp_path / "dump", objects))
     assert (result.status, "Missing etcd member" in result.out) == (1, True)
@@ -239,7 +242,7 @@ def test_a_signal_ends_it_quietly(tmp_path, number):
 def test_an_ascii_locale_loses_only_the_odd_character(stalled, monkeypatch):
     save(
         stalled / "shop-cp-new" / "cloud-init-output.log",
-        samples.FAILED_JOIN.replace("leader", "leader \u2713"),
+        saved_samples.FAILED_JOIN.replace("leader", "leader \u2713"),
     )
     monkeypatch.setenv("PYTHONIOENCODING", "ascii")
     assert spawn("check", "--from", stalled).status == 1

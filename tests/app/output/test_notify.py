@@ -13,7 +13,7 @@ import pytest
 from app.output import notify
 from app.output.notify import Notifier, terminal_notification
 from app.session.session import Mode
-from diagnosis.rollout.status import POOLS_FOLLOW_WITHIN, RolloutState, outcome
+from diagnosis.reports.outcome import POOLS_FOLLOW_WITHIN, RolloutState, outcome
 from tests.support.build import KEY, NEW, NOW, Shop
 from tests.support.views import become, session_of, upgraded, view_of
 

@@ -18,7 +18,7 @@ from collectors.kube.errors import NoLogin, Unreachable
 from collectors.kube.kubeconfig import Kubeconfig, load_credentials
 from simulator.pki import Authority, encoded
 from tests.lab.proxy import FaultProxy
-from tests.support import api_objects as objects
+from tests.support import api_objects
 from tests.support.watcher import SHOP, add_cluster, watching
 
 READ_ALL = [{"apiGroups": ["*"], "resources": ["*"], "verbs": ["list", "get", "watch"]}]
@@ -216,7 +216,7 @@ async def test_a_missing_plugin_gives_its_install_hint(lab, write):
 
 async def test_an_expired_token_says_how_to_log_in_and_the_new_one_is_picked_up(lab, write):
     lab.management.grant("viewer", READ_ALL)
-    lab.management.admin.put(objects.cluster())
+    lab.management.admin.put(api_objects.cluster())
     with FaultProxy.opening(lab.management) as proxy:
         path = write({"token": lab.management.tokens["viewer"]}, server=proxy.url)
         async with watching(path) as watcher:
@@ -231,13 +231,13 @@ async def test_an_expired_token_says_how_to_log_in_and_the_new_one_is_picked_up(
             await watcher.until(lambda: profile().token == lab.management.tokens["fixer"])
             proxy.heal()
             await watcher.state("management", "live")
-            lab.management.admin.put(objects.machine("m1"))
+            lab.management.admin.put(api_objects.machine("m1"))
             await watcher.until(lambda: watcher.machines() == {"m1"})
 
 
 async def test_a_rotated_secret_is_picked_up(lab):
     add_cluster(lab)
-    lab.workload.admin.put(objects.node("m1"))
+    lab.workload.admin.put(api_objects.node("m1"))
     expired = lab.workload.authority.issue("admin", expires=datetime.now(UTC) - timedelta(days=1))
     config = lab.workload.config()
     config["users"][0]["user"] = {

@@ -12,14 +12,14 @@ from collectors.xdg import state_folder
 from diagnosis.model.probes import Probe, ProbeKind
 from simulator.pki import Authority
 from tests.lab.sshd import Key, Sshd
-from tests.support import api_objects as objects
+from tests.support import api_objects
 from tests.support.watcher import SHOP, add_cluster, only_to, watching
 
 
 def vip_and_node(lab, server):
     """The endpoint and the Machine cp-1, which both lead to the server."""
     vip, node = server.serve_at(lab.subnet[2]), server.serve_at(lab.subnet[3])
-    lab.management.admin.put(objects.machine("cp-1", address=node.host))
+    lab.management.admin.put(api_objects.machine("cp-1", address=node.host))
     return vip, node
 
 
@@ -29,7 +29,7 @@ def address(forwarder):
 
 async def test_a_dead_endpoint_is_watched_through_a_node_until_it_returns(lab):
     vip, node = vip_and_node(lab, lab.workload)
-    lab.management.admin.put(objects.machine("cp-0", address=lab.subnet[4]))
+    lab.management.admin.put(api_objects.machine("cp-0", address=lab.subnet[4]))
     add_cluster(lab, server=vip.url, endpoint=address(vip))
     redirect = only_to(address(lab.management), address(vip), address(node))
     async with watching(lab.management.kubeconfig(), redirect=redirect) as watcher:
@@ -37,7 +37,7 @@ async def test_a_dead_endpoint_is_watched_through_a_node_until_it_returns(lab):
         assert (await feed.probe(SHOP, Probe(ProbeKind.ENDPOINT))).result.answers
 
         vip.stop()
-        lab.workload.admin.put(objects.pod("during"))
+        lab.workload.admin.put(api_objects.pod("during"))
         await watcher.until(
             lambda: watcher.source("workload").via == node.host and watcher.pods() == {"during"}
         )
@@ -53,7 +53,7 @@ async def test_a_dead_endpoint_is_watched_through_a_node_until_it_returns(lab):
         vip.start()
         await watcher.until(lambda: watcher.source("workload").live and not watcher.source("workload").via)
         node.stop()
-        lab.workload.admin.put(objects.pod("after"))
+        lab.workload.admin.put(api_objects.pod("after"))
         await watcher.until(lambda: watcher.pods() == {"during", "after"})
     assert not (state_folder() / "addresses.json").exists()
 
@@ -83,7 +83,7 @@ async def test_an_expired_serving_certificate_is_named(lab, tmp_path):
 
 async def test_the_management_cluster_is_reached_by_node_flag_or_by_remembered_addresses(lab):
     vip, node = vip_and_node(lab, lab.management)
-    lab.management.admin.put(objects.cluster(endpoint=address(vip)))
+    lab.management.admin.put(api_objects.cluster(endpoint=address(vip)))
     kubeconfig = lab.management.kubeconfig(server=vip.url)
     vip.stop()
     async with watching(kubeconfig) as watcher:
@@ -127,6 +127,6 @@ async def test_a_workload_api_that_only_the_jump_host_reaches_is_tunnelled(
             assert (await watcher.feed.probe(SHOP, Probe(ProbeKind.ENDPOINT))).result.answers
 
             jump.drop_connections()
-            lab.workload.admin.put(objects.pod("web"))
+            lab.workload.admin.put(api_objects.pod("web"))
             await watcher.until(lambda: watcher.pods() == {"web"})
             assert jump.logins == 2

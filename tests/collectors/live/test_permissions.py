@@ -12,7 +12,7 @@ from diagnosis.model.meta import ClusterKey, Kind
 from diagnosis.model.probes import Probe, ProbeKind
 from simulator.ssh.node import SimulatedNode
 from tests.lab.sshd import Key, NodeSshd
-from tests.support import api_objects as objects
+from tests.support import api_objects
 from tests.support.paths import CHECKOUT
 from tests.support.watcher import SHOP, add_cluster, only_to, watching
 
@@ -43,9 +43,9 @@ async def test_the_documented_roles_are_enough_to_watch(lab, tmp_path):
     lab.management.grant("viewer", ROLES["stallwatch-watch-management"])
     lab.workload.grant("viewer", ROLES["stallwatch-watch-workload"])
     lab.workload.grant("viewer", ROLES["stallwatch-portforward-probe"], "kube-system")
-    lab.management.admin.put(objects.cluster())
-    lab.workload.admin.put(objects.node("cp-1"))
-    lab.workload.admin.put(objects.pod("etcd-cp-1", "kube-system"))
+    lab.management.admin.put(api_objects.cluster())
+    lab.workload.admin.put(api_objects.node("cp-1"))
+    lab.workload.admin.put(api_objects.pod("etcd-cp-1", "kube-system"))
     kubeconfig = both_contexts(lab, tmp_path, "viewer")
     async with watching(kubeconfig, workload_context="viewer@workload") as watcher:
         watcher.want(*(Probe(ProbeKind.LIST, kind) for kind in LISTED), Probe(ProbeKind.PORT_FORWARD, "cp-1"))
@@ -53,7 +53,7 @@ async def test_the_documented_roles_are_enough_to_watch(lab, tmp_path):
         assert watcher.snapshot().complete == set(Kind) - {Kind.TANZU_CLUSTER}
         assert [watcher.source(name).detail for name in ("management", "workload")] == ["", ""]
         assert not any(answer.error for answer in watcher.snapshot().answers.values())
-        assert "name: shop" in await watcher.feed.object_yaml(SHOP, objects.CAPI, "Cluster", *SHOP)
+        assert "name: shop" in await watcher.feed.object_yaml(SHOP, api_objects.CAPI, "Cluster", *SHOP)
         assert "name: cp-1" in await watcher.feed.object_yaml(SHOP, "v1", "Node", "", "cp-1")
     for server in (lab.management, lab.workload):
         assert not [event["requestURI"] for event in server.audit() if event["responseStatus"]["code"] == 403]
@@ -63,7 +63,7 @@ async def test_the_documented_roles_are_enough_to_watch(lab, tmp_path):
 async def test_a_user_of_one_namespace_sees_it_and_each_forbidden_source_degrades_alone(lab, capsys):
     add_cluster(lab)
     add_cluster(lab, "other", namespace="team-b")
-    lab.management.admin.put(objects.machine("m1"))
+    lab.management.admin.put(api_objects.machine("m1"))
     lab.management.grant("tenant", ROLES["stallwatch-watch-management"], "team-a")
     kubeconfig = lab.management.kubeconfig("tenant", namespace="team-a")
     async with watching(kubeconfig) as watcher:
@@ -98,22 +98,22 @@ async def test_a_user_of_one_namespace_sees_it_and_each_forbidden_source_degrade
 
 
 async def test_pods_may_be_forbidden_and_nodes_only_listed(lab, tmp_path):
-    lab.management.admin.put(objects.cluster())
+    lab.management.admin.put(api_objects.cluster())
     lab.workload.grant("viewer", [{"apiGroups": [""], "resources": ["nodes"], "verbs": ["list"]}])
     async with watching(
         both_contexts(lab, tmp_path, "operator"), workload_context="viewer@workload"
     ) as watcher:
         await watcher.until(lambda: "Watching nodes is forbidden" in watcher.source("workload").detail)
         assert watcher.source("workload").live and "Listing pods" in watcher.source("workload").detail
-        lab.workload.admin.put(objects.node("n1"))
+        lab.workload.admin.put(api_objects.node("n1"))
         await watcher.until(lambda: set(watcher.snapshot().nodes) == {"n1"})
         assert Kind.NODE in watcher.snapshot().complete and Kind.POD not in watcher.snapshot().complete
 
 
 async def test_a_workload_context_serves_only_the_cluster_that_it_belongs_to(lab, tmp_path):
     lab.workload.grant("viewer", ROLES["stallwatch-watch-workload"])
-    lab.management.admin.put(objects.cluster(endpoint=(lab.workload.host, lab.workload.port)))
-    lab.management.admin.put(objects.cluster("other"))
+    lab.management.admin.put(api_objects.cluster(endpoint=(lab.workload.host, lab.workload.port)))
+    lab.management.admin.put(api_objects.cluster("other"))
     other = ClusterKey("team-a", "other")
     kubeconfig = both_contexts(lab, tmp_path, "operator")
     async with watching(kubeconfig, workload_context="viewer@workload", only=["other"]) as watcher:
@@ -126,7 +126,7 @@ async def test_a_workload_context_serves_only_the_cluster_that_it_belongs_to(lab
 async def test_a_workload_context_is_not_lent_to_a_cluster_that_is_merely_opened(lab, tmp_path):
     lab.workload.grant("viewer", ROLES["stallwatch-watch-workload"])
     for name in ("shop", "other"):
-        lab.management.admin.put(objects.cluster(name))
+        lab.management.admin.put(api_objects.cluster(name))
     kubeconfig = both_contexts(lab, tmp_path, "operator")
     async with watching(kubeconfig, workload_context="viewer@workload", settle=False) as watcher:
         watcher.feed.attend([SHOP])
@@ -140,7 +140,7 @@ async def test_a_workload_context_is_not_lent_to_a_cluster_that_is_merely_opened
 async def test_doctor_tries_every_hop_with_reads_alone(lab, tmp_path, capsys):
     node_api = lab.workload.serve_at(lab.subnet[3])
     add_cluster(lab)
-    lab.management.admin.put(objects.machine("cp-1", address=node_api.host))
+    lab.management.admin.put(api_objects.machine("cp-1", address=node_api.host))
     key = Key(tmp_path / "id")
     with NodeSshd(SimulatedNode("cp-1", node_api.host), tmp_path / "node", key) as sshd:
         servers = [(s.host, s.port) for s in (lab.management, lab.workload, node_api, sshd)]

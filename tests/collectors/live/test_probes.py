@@ -9,7 +9,7 @@ from collectors.store.updates import Answered
 from diagnosis.model.meta import Kind
 from diagnosis.model.probes import PodUsage, Probe, ProbeKind
 from tests.lab.proxy import FaultProxy
-from tests.support import api_objects as objects
+from tests.support import api_objects
 from tests.support.watcher import SHOP, add_cluster, watching
 
 ADMISSION = "admissionregistration.k8s.io/v1"
@@ -33,8 +33,8 @@ def deny_port_forward(server):
 
 async def test_the_port_forward_probe_passes_or_names_the_policy_and_is_not_repeated_early(lab):
     add_cluster(lab)
-    lab.workload.admin.put(objects.node("cp-1"))
-    lab.workload.admin.put(objects.pod("etcd-cp-1", "kube-system"))
+    lab.workload.admin.put(api_objects.node("cp-1"))
+    lab.workload.admin.put(api_objects.pod("etcd-cp-1", "kube-system"))
     async with watching(lab.management.kubeconfig()) as watcher:
         for wanted in ([FORWARD], [], [FORWARD]):
             watcher.want(*wanted)
@@ -73,9 +73,9 @@ async def test_lists_on_request_are_lost_with_the_connection_and_made_again_with
 
 
 async def test_metrics_pod_logs_and_yaml(lab):
-    lab.management.admin.put(objects.machine("cp-1", address=lab.subnet[3]))
+    lab.management.admin.put(api_objects.machine("cp-1", address=lab.subnet[3]))
     for name, node in (("heavy", "cp-1"), ("elsewhere", "worker")):
-        pod = objects.pod(name, node=node)
+        pod = api_objects.pod(name, node=node)
         pod["spec"]["containers"][0]["env"] = [{"name": "API_TOKEN", "value": "planted"}]
         lab.workload.admin.put(pod)
     usage = [{"usage": {"cpu": "750000000n", "memory": "1Ki"}}] * 2
@@ -108,8 +108,8 @@ def log_lines(*entries):
 
 
 async def test_the_controllers_log_is_found_followed_without_repeats_and_left_when_not_wanted(lab):
-    lab.management.admin.put(objects.cluster())
-    lab.management.admin.put(objects.pod(CONTROLLER, "svc-tkg-domain-c8"))
+    lab.management.admin.put(api_objects.cluster())
+    lab.management.admin.put(api_objects.pod(CONTROLLER, "svc-tkg-domain-c8"))
     backlog = [(1, "team-a/shop"), (15, "team-a/other")]
     with FaultProxy.opening(lab.management, user="operator") as proxy:
         proxy.inject("/log.*tailLines", status=200, body=log_lines(*backlog))

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tests.lab.process import wait_for
 from tests.lab.proxy import FaultProxy
-from tests.support import api_objects as objects
+from tests.support import api_objects
 from tests.support.watcher import add_cluster
 
 STALLWATCH = Path(sys.executable).with_name("stallwatch")
@@ -50,8 +50,8 @@ def test_check_ends_by_itself_with_status_3_when_either_server_is_silent(lab):
 
 def test_no_key_reaches_a_file_even_after_kill_9(lab, tmp_path, private_home):
     add_cluster(lab)
-    lab.management.admin.put(objects.machine("m1"))
-    lab.workload.admin.put(objects.pod("seen"))
+    lab.management.admin.put(api_objects.machine("m1"))
+    lab.workload.admin.put(api_objects.pod("seen"))
     secret = lab.management.admin.get("v1", "Secret", "team-a", "shop-kubeconfig")["data"]["value"]
     kubeconfig = lab.management.kubeconfig()
     before = kubeconfig.read_bytes()

@@ -6,7 +6,7 @@ import pytest
 
 from collectors.live.scheduler import Caps
 from diagnosis.model.meta import ClusterKey
-from tests.support import api_objects as objects
+from tests.support import api_objects
 from tests.support.watcher import QUICK, add_cluster, watching
 
 CAPS = Caps(watched=2, total=4, visits=1, resting_objects=3)
@@ -18,7 +18,7 @@ def fleet(lab):
     """Each cluster leads to the same workload server, which has one pod."""
     for key in KEYS:
         add_cluster(lab, key.name)
-    lab.workload.admin.put(objects.pod("web"))
+    lab.workload.admin.put(api_objects.pod("web"))
     return lab
 
 
@@ -55,7 +55,7 @@ async def test_all_are_visited_but_only_the_open_and_troubled_stay_and_memory_is
 
         watcher.feed.attend([KEYS[0]])
         await watcher.until(lambda: in_state(watcher, "live") == {"c0", "c5"})
-        fleet.workload.admin.put(objects.pod("new"))
+        fleet.workload.admin.put(api_objects.pod("new"))
         await watcher.until(lambda: len(watcher.snapshot(KEYS[0]).pods) == 2)
         assert "name: new" in await watcher.feed.object_yaml(KEYS[1], "v1", "Pod", "default", "new")
     # A server that has just started may turn a first watch away, so these are not exact.
@@ -69,8 +69,8 @@ async def test_a_fault_seen_only_from_inside_is_found_on_a_later_visit(fleet):
         fleet.management.kubeconfig(), caps=replace(CAPS, resting_objects=100), timing=timing
     ) as watcher:
         await watcher.until(lambda: len(in_state(watcher, "resting")) >= 6)
-        fleet.workload.admin.delete(objects.pod("web"))
-        fleet.workload.admin.put(objects.pod("broken"))
+        fleet.workload.admin.delete(api_objects.pod("web"))
+        fleet.workload.admin.put(api_objects.pod("broken"))
         await watcher.until(
             lambda: all([p.name for p in watcher.snapshot(key).pods] == ["broken"] for key in KEYS)
         )
@@ -79,7 +79,7 @@ async def test_a_fault_seen_only_from_inside_is_found_on_a_later_visit(fleet):
 
 async def test_a_command_about_one_cluster_connects_to_no_other(fleet):
     async with watching(fleet.management.kubeconfig(), only=["c3"]) as watcher:
-        fleet.workload.admin.put(objects.pod("new"))
+        fleet.workload.admin.put(api_objects.pod("new"))
         await watcher.until(lambda: len(watcher.snapshot(KEYS[3]).pods) == 2)
     assert secrets_read(fleet) == ["c3-kubeconfig"]
 

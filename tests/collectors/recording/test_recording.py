@@ -38,7 +38,7 @@ from diagnosis.model.meta import ClusterKey
 from diagnosis.model.probes import Answer, PortForward, Probe, ProbeKind
 from diagnosis.model.snapshot import FixNote
 from diagnosis.model.sources import Source, SourceState
-from tests.support import saved_samples as samples
+from tests.support import saved_samples
 from tests.support.command_line import check
 from tests.support.saved_samples import BEGAN, SAVED
 from tests.support.shared import shared
@@ -58,15 +58,15 @@ def seen(item, deleted=False):
 EVERY_KIND_OF_UPDATE = [
     SourceChanged(None, Source("management", SourceState.LIVE)),
     SourceChanged(SHOP, Source("workload", SourceState.LIVE, BEGAN, "a detail", via="shop-cp-a")),
-    *map(seen, samples.management()),
+    *map(seen, saved_samples.management()),
     WorkloadDropped(SHOP),
-    *map(seen, samples.nodes()),
+    *map(seen, saved_samples.nodes()),
     ListStarted(PODS),
-    *map(seen, samples.pods()[:2]),
+    *map(seen, saved_samples.pods()[:2]),
     ListFinished(PODS),
-    seen(samples.pods()[0], deleted=True),
+    seen(saved_samples.pods()[0], deleted=True),
     ListLost(PODS),
-    LinesSeen(SHOP, (LogLine(Stream.CLOUD_INIT, 5, samples.FATAL, BEGAN, "shop-cp-new"),)),
+    LinesSeen(SHOP, (LogLine(Stream.CLOUD_INIT, 5, saved_samples.FATAL, BEGAN, "shop-cp-new"),)),
     Answered(SHOP, Answer(PROBE, BEGAN, PortForward(400, "Upgrade request required"))),
     FixMade(SHOP, FixNote(BEGAN, "scale-down-workload", "load reduced", "Scaled apps/db to 0")),
 ]
@@ -96,7 +96,7 @@ async def test_every_update_reads_back(tmp_path, name):
 
 
 async def test_object_lines_have_the_shape_of_a_plain_watch(tmp_path):
-    machine = samples.management()[2]
+    machine = saved_samples.management()[2]
     bare = ObjectSeen(PODS, codec_for(Api.WORKLOAD, "", "Pod").from_dict({"metadata": {"name": "p"}}))
     updates = [seen(machine), seen(machine | {"status": {}}), seen(machine, deleted=True), bare]
     await record(tmp_path / "run.gz", updates)
@@ -117,7 +117,7 @@ def test_the_first_version_stays_readable():
 
 async def test_planted_secrets_are_absent(tmp_path):
     token, password = "abcdef.0123456789abcdef", "hunter2hunter2"
-    cluster, plane, machine, *_ = samples.management()
+    cluster, plane, machine, *_ = saved_samples.management()
     cluster["metadata"]["annotations"] = {
         "kubectl.kubernetes.io/last-applied-configuration": password,
         "cluster.x-k8s.io/conversion-data": password,
@@ -128,7 +128,7 @@ async def test_planted_secrets_are_absent(tmp_path):
     cluster["spec"]["topology"] = {"variables": [{"name": "vcenter", "value": password}]}
     plane["spec"]["kubeadmConfigSpec"] = {"files": [{"path": "/etc/key", "content": password}]}
     machine["status"]["conditions"][0]["message"] = f"kubeadm join --token {token}"
-    pod = samples.pods()[0]
+    pod = saved_samples.pods()[0]
     pod["spec"]["containers"] = [{"name": "db", "env": [{"name": "KEY", "value": password}]}]
     others = [
         SourceChanged(SHOP, Source("workload", SourceState.DENIED, detail=f"password={password}")),
@@ -157,7 +157,7 @@ async def test_it_never_overwrites(tmp_path):
 
 async def test_a_quiet_recording_still_tells_the_time(tmp_path):
     async with recorded_session(tmp_path / "run.gz").running() as session:
-        session.store.apply(seen(samples.management()[0]))
+        session.store.apply(seen(saved_samples.management()[0]))
         session.store.clock.time = SAVED
 
         def has_ticked():
@@ -177,7 +177,7 @@ async def test_a_full_disk_is_reported_and_the_watch_goes_on(tmp_path, monkeypat
         with open("/dev/full", "wb") as full:
             os.dup2(full.fileno(), session.recorder._file)
         assert await session.until(lambda: "recording" in session.store.shared_sources, 30)
-        for item in samples.management():
+        for item in saved_samples.management():
             session.store.apply(seen(item))
         assert await session.until(lambda: SHOP in session.views, 30)
     assert "No space left on device" in session.store.shared_sources["recording"].detail

@@ -6,11 +6,11 @@ from unittest.mock import Mock
 
 import pytest
 
-import app.session
 from app.config.settings import Settings
+from app.session import session as session_module
 from app.session.build import replay_session, saved_session
 from collectors.recording.reader import read_recording
-from tests.support import saved_samples as samples
+from tests.support import saved_samples
 from tests.support.command_line import check, stallwatch
 from tests.support.saved_samples import BEGAN, SAVED, save, stamp
 from tests.support.shared import shared
@@ -22,13 +22,13 @@ BEFORE = BEGAN - timedelta(minutes=10)
 @pytest.fixture
 def path(tmp_path):
     """Steady, then a join that stalls, then the same Machine healthy."""
-    joined = samples.machine("shop", "team-a", "new", samples.NEW, BEGAN)
-    gone = samples.management()[2]
+    joined = saved_samples.machine("shop", "team-a", "new", saved_samples.NEW, BEGAN)
+    gone = saved_samples.management()[2]
     gone["metadata"]["deletionTimestamp"] = stamp(SAVED - timedelta(seconds=5))
     parts = [
-        samples.recording(samples.management(stalled=False), BEFORE, BEFORE),
-        samples.recording(samples.management(), BEGAN, BEGAN),
-        samples.recording([joined, gone], SAVED - timedelta(seconds=5)),
+        saved_samples.recording(saved_samples.management(stalled=False), BEFORE, BEFORE),
+        saved_samples.recording(saved_samples.management(), BEGAN, BEGAN),
+        saved_samples.recording([joined, gone], SAVED - timedelta(seconds=5)),
     ]
     return save(tmp_path / "run.jsonl", "".join(parts))
 
@@ -90,21 +90,23 @@ async def test_it_plays_at_its_speed_and_again_from_the_start(replay):
 
 
 def test_only_a_recording_can_be_replayed(tmp_path, path):
-    dump = stallwatch("replay", save(tmp_path / "dump", samples.management()))
+    dump = stallwatch("replay", save(tmp_path / "dump", saved_samples.management()))
     assert (dump.status, "use `check --from`" in dump.err) == (2, True)
     late = stallwatch("replay", path, "--at", "2030-01-01")
     assert (late.status, "outside the recording" in late.err) == (2, True)
 
 
 def test_hours_of_churn_are_not_diagnosed_change_by_change(tmp_path, monkeypatch):
-    node, began = samples.nodes()[0], SAVED - timedelta(hours=6)
+    node, began = saved_samples.nodes()[0], SAVED - timedelta(hours=6)
     changes = (
-        samples.recording([node | {"spec": {"providerID": str(n)}}], *[began + timedelta(seconds=n * 5)] * 2)
+        saved_samples.recording(
+            [node | {"spec": {"providerID": str(n)}}], *[began + timedelta(seconds=n * 5)] * 2
+        )
         for n in range(3600)
     )
-    text = "".join(changes) + samples.recording([*samples.management(), *samples.nodes()])
-    diagnose = Mock(wraps=app.session.diagnose)
-    monkeypatch.setattr(app.session, "diagnose", diagnose)
+    text = "".join(changes) + saved_samples.recording([*saved_samples.management(), *saved_samples.nodes()])
+    diagnose = Mock(wraps=session_module.diagnose)
+    monkeypatch.setattr(session_module, "diagnose", diagnose)
     assert check(save(tmp_path / "long", text)).patterns == ["etcd-join-timeout"]
     assert diagnose.call_count < 400
 

@@ -9,11 +9,11 @@ import textwrap
 import pytest
 import yaml
 
-from tests.support import saved_samples as samples
+from tests.support import saved_samples
 from tests.support.command_line import check
 from tests.support.saved_samples import as_json, as_yaml, listing, save
 
-MANAGEMENT, NODES, PODS = samples.management(), samples.nodes(), samples.pods()
+MANAGEMENT, NODES, PODS = saved_samples.management(), saved_samples.nodes(), saved_samples.pods()
 EVERYTHING = [*MANAGEMENT, *NODES, *PODS]
 OUTPUTS = [listing(MANAGEMENT), listing(NODES), listing(PODS)]
 WARNING = "Warning: cluster.x-k8s.io/v1beta1 Machine is deprecated; use v1beta2\n"
@@ -65,8 +65,8 @@ SAVED_AS = {
 CLEAN = {
     "yaml": as_yaml(listing(EVERYTHING)),
     "json": as_json(listing(EVERYTHING)),
-    "recording": samples.recording(EVERYTHING),
-    "log": samples.FAILED_JOIN,
+    "recording": saved_samples.recording(EVERYTHING),
+    "log": saved_samples.FAILED_JOIN,
 }
 
 
@@ -116,7 +116,8 @@ LAID_OUT = {
     "tables between": "NAME   STATUS\nshop   Running\n".join(map(as_yaml, OUTPUTS)),
     "an error between": 'error: the server doesn\'t have a resource type "tkr"\n'.join(map(as_yaml, OUTPUTS)),
     "an empty list too": CLEAN["yaml"] + as_yaml(listing([])) + "No resources found\n",
-    "kinds that we do not read": CLEAN["yaml"] + as_yaml(samples.thing("v1", "Secret", "s", data={"a": "b"})),
+    "kinds that we do not read": CLEAN["yaml"]
+    + as_yaml(saved_samples.thing("v1", "Secret", "s", data={"a": "b"})),
     **{
         f"prompt {number}": "".join(prompt + as_yaml(each) for each in OUTPUTS)
         for number, prompt in enumerate(PROMPTS)
@@ -127,7 +128,7 @@ LAID_OUT = {
 @pytest.mark.parametrize("layout", LAID_OUT)
 def test_layouts_of_a_dump_give_the_same_objects(tmp_path, layout):
     def objects(content):
-        snapshot = samples.snapshots(save(tmp_path / "saved", content))["shop"]
+        snapshot = saved_samples.snapshots(save(tmp_path / "saved", content))["shop"]
         return snapshot.cluster, snapshot.machines, snapshot.nodes, list(snapshot.pods), snapshot.complete
 
     assert objects(LAID_OUT[layout]) == objects(CLEAN["yaml"])
@@ -139,7 +140,7 @@ def test_layouts_of_a_dump_give_the_same_objects(tmp_path, layout):
     ["Jan 10 10:04:00 shop-cp-new cloud-init[912]: ", "2026-01-10T10:04:00+0000 shop-cp-new cloud-init[9]: "],
 )
 def test_a_journal_prefix_changes_no_finding(tmp_path, prefix):
-    result = check(save(tmp_path / "journal", textwrap.indent(samples.FAILED_JOIN, prefix)))
+    result = check(save(tmp_path / "journal", textwrap.indent(saved_samples.FAILED_JOIN, prefix)))
     assert result.patterns == ["etcd-join-timeout"]
 
 
@@ -157,15 +158,15 @@ def test_a_recording_that_went_through_jq(tmp_path, gather):
 
 
 def test_a_terminal_session_with_a_dump_and_a_log(tmp_path):
-    session = (
-        f"{PROMPTS[0]}{CLEAN['yaml']}ops@jump:~$ ssh node cat cloud-init-output.log\n{samples.FAILED_JOIN}"
-    )
+    session = f"{PROMPTS[0]}{CLEAN['yaml']}ops@jump:~$ ssh node cat cloud-init-output.log\n{saved_samples.FAILED_JOIN}"
     (finding,) = result_of(tmp_path, session)[1]["findings"]
     assert finding["confidence"] == "confirmed"
 
 
 def test_standard_input():
     result = check(
-        "-", flags=["--at", samples.stamp(samples.SAVED)], stdin=gzip.compress(CLEAN["yaml"].encode())
+        "-",
+        flags=["--at", saved_samples.stamp(saved_samples.SAVED)],
+        stdin=gzip.compress(CLEAN["yaml"].encode()),
     )
     assert result.patterns == ["etcd-join-timeout"]

@@ -8,12 +8,12 @@ import pytest
 
 from diagnosis.model.logs import Stream
 from diagnosis.model.meta import Kind
-from tests.support import saved_samples as samples
+from tests.support import saved_samples
 from tests.support.command_line import check, spawn, stallwatch
 from tests.support.saved_samples import BEGAN, SAVED, as_yaml, listing, save, snapshots, stamp
 
-SHOP = [*samples.management(), *samples.nodes(), *samples.pods()]
-TWO = [*samples.management(), *samples.management("wiki", "team-b")]
+SHOP = [*saved_samples.management(), *saved_samples.nodes(), *saved_samples.pods()]
+TWO = [*saved_samples.management(), *saved_samples.management("wiki", "team-b")]
 SOON = BEGAN + timedelta(seconds=30)
 PREFLIGHT = (
     'I0110 {time}.000000 1 scale.go:213] "Waiting for control plane to pass preflight checks"'
@@ -45,7 +45,7 @@ def test_a_dump_that_is_older_than_its_objects_is_remarked_on(tmp_path):
 
 
 def test_a_recording_is_judged_as_of_its_last_line_or_as_if_nothing_changed_since(tmp_path):
-    path = save(tmp_path / "run.jsonl", samples.recording(SHOP, until=SOON))
+    path = save(tmp_path / "run.jsonl", saved_samples.recording(SHOP, until=SOON))
     assert (check(path).status, check(path).json["observedAt"]) == (0, stamp(SOON))
     later = check(path, flags=["--at", "2026-01-10T12:00:00Z"])
     assert (later.patterns, later.json["observedAt"]) == (["etcd-join-timeout"], "2026-01-10T12:00:00Z")
@@ -53,15 +53,17 @@ def test_a_recording_is_judged_as_of_its_last_line_or_as_if_nothing_changed_sinc
 
 
 def test_at_before_a_recording_is_refused_with_its_span(tmp_path):
-    result = check(save(tmp_path / "run", samples.recording(SHOP)), flags=["--at", "2025-01-01"])
+    result = check(save(tmp_path / "run", saved_samples.recording(SHOP)), flags=["--at", "2025-01-01"])
     assert result.status == 2
     assert f"from {stamp(BEGAN)} to {stamp(SAVED)}" in result.err
 
 
 @pytest.mark.parametrize("appended", [False, True])
 def test_each_of_several_recordings_is_judged_as_of_its_own_end(tmp_path, appended):
-    wiki = samples.recording(samples.management("wiki", "team-b"), until=SOON, cluster="team-b/wiki")
-    texts = [samples.recording(SHOP), wiki]
+    wiki = saved_samples.recording(
+        saved_samples.management("wiki", "team-b"), until=SOON, cluster="team-b/wiki"
+    )
+    texts = [saved_samples.recording(SHOP), wiki]
     for number, text in enumerate(["".join(texts)] if appended else texts):
         save(tmp_path / f"{number}.jsonl", text)
     states = {cluster["name"]: cluster["state"] for cluster in check(tmp_path).json["clusters"]}
@@ -69,13 +71,13 @@ def test_each_of_several_recordings_is_judged_as_of_its_own_end(tmp_path, append
 
 
 def test_two_recordings_of_one_cluster_at_one_time_are_refused(tmp_path):
-    save(tmp_path / "a", samples.recording(SHOP))
-    save(tmp_path / "b", samples.recording(SHOP, at=SOON))
+    save(tmp_path / "a", saved_samples.recording(SHOP))
+    save(tmp_path / "b", saved_samples.recording(SHOP, at=SOON))
     assert (check(tmp_path).status, "would mix" in check(tmp_path).err) == (2, True)
 
 
 def test_of_an_object_saved_twice_the_newer_version_counts(tmp_path):
-    cluster = samples.management()[0]
+    cluster = saved_samples.management()[0]
     paused = cluster | {
         "spec": {"paused": True},
         "metadata": cluster["metadata"] | {"resourceVersion": "101"},
@@ -83,61 +85,67 @@ def test_of_an_object_saved_twice_the_newer_version_counts(tmp_path):
     assert snapshots(save(tmp_path / "dump", [paused, cluster]))["shop"].cluster.paused
 
 
-CALICO = samples.thing(
+CALICO = saved_samples.thing(
     "apps/v1", "DaemonSet", "calico", "calico-system", status={"currentNumberScheduled": 3}
 )
-RELEASE = samples.thing("run.tanzu.vmware.com/v1alpha3", "TanzuKubernetesRelease", "v1.31.9")
+RELEASE = saved_samples.thing("run.tanzu.vmware.com/v1alpha3", "TanzuKubernetesRelease", "v1.31.9")
 WHOLENESS = {
-    "every namespace": (samples.pods(), Kind.POD, True),
-    "one application namespace": ([samples.pod("db-0", "apps", "shop-cp-a")], Kind.POD, False),
-    "the etcd pods alone": (samples.pods()[::4], Kind.POD, False),
-    "kube-system, beside a CNI elsewhere": ([*samples.pods(), CALICO], Kind.POD, False),
+    "every namespace": (saved_samples.pods(), Kind.POD, True),
+    "one application namespace": ([saved_samples.pod("db-0", "apps", "shop-cp-a")], Kind.POD, False),
+    "the etcd pods alone": (saved_samples.pods()[::4], Kind.POD, False),
+    "kube-system, beside a CNI elsewhere": ([*saved_samples.pods(), CALICO], Kind.POD, False),
     "one release": (as_yaml(RELEASE), Kind.RELEASE, False),
     "a list of releases": ([RELEASE], Kind.RELEASE, True),
-    "all nodes": (samples.nodes(), Kind.NODE, True),
-    "some nodes": (samples.nodes()[:2], Kind.NODE, False),
-    "budgets of one namespace": ([samples.budget()], Kind.BUDGET, False),
-    "budgets of two": ([samples.budget(), samples.budget("other")], Kind.BUDGET, True),
+    "all nodes": (saved_samples.nodes(), Kind.NODE, True),
+    "some nodes": (saved_samples.nodes()[:2], Kind.NODE, False),
+    "budgets of one namespace": ([saved_samples.budget()], Kind.BUDGET, False),
+    "budgets of two": ([saved_samples.budget(), saved_samples.budget("other")], Kind.BUDGET, True),
     "budgets with -A": (
-        "$ kubectl get pdb -A -o yaml\n" + as_yaml(listing([samples.budget()])),
+        "$ kubectl get pdb -A -o yaml\n" + as_yaml(listing([saved_samples.budget()])),
         Kind.BUDGET,
         True,
     ),
     "pods by label": (
-        "$ kubectl get po -A -l a=b -o yaml\n" + as_yaml(listing(samples.pods())),
+        "$ kubectl get po -A -l a=b -o yaml\n" + as_yaml(listing(saved_samples.pods())),
         Kind.POD,
         False,
     ),
-    "a first page": (as_yaml(listing(samples.pods()) | {"metadata": {"continue": "x"}}), Kind.POD, False),
-    "no pods at all": (samples.nodes(), Kind.POD, False),
+    "a first page": (
+        as_yaml(listing(saved_samples.pods()) | {"metadata": {"continue": "x"}}),
+        Kind.POD,
+        False,
+    ),
+    "no pods at all": (saved_samples.nodes(), Kind.POD, False),
 }
 
 
 @pytest.mark.parametrize("case", WHOLENESS)
 def test_unseen_is_not_absent(tmp_path, case):
     content, kind, whole = WHOLENESS[case]
-    save(tmp_path / "management.yaml", samples.management())
+    save(tmp_path / "management.yaml", saved_samples.management())
     save(tmp_path / "workload.yaml", content)
     assert (kind in snapshots(tmp_path)["shop"].complete) is whole
 
 
 def test_one_machine_of_four_is_not_all_machines(tmp_path):
-    objects = samples.management()
+    objects = saved_samples.management()
     assert Kind.MACHINE in snapshots(save(tmp_path / "all", objects))["shop"].complete
     assert Kind.MACHINE not in snapshots(save(tmp_path / "one", objects[:3]))["shop"].complete
 
 
 @pytest.mark.parametrize("kept", [slice(1), slice(2), slice(3), slice(1, 5), slice(2, 5), slice(2, 3)])
 def test_a_part_of_a_healthy_cluster_raises_no_alarm(tmp_path, kept):
-    save(tmp_path / "management.yaml", samples.management(stalled=False)[kept])
-    save(tmp_path / "workload.yaml", [samples.nodes()[0], samples.pod("db-0", "apps", "shop-cp-a")])
+    save(tmp_path / "management.yaml", saved_samples.management(stalled=False)[kept])
+    save(
+        tmp_path / "workload.yaml", [saved_samples.nodes()[0], saved_samples.pod("db-0", "apps", "shop-cp-a")]
+    )
     result = check(tmp_path)
     assert (result.cluster["name"], result.patterns) == ("shop", [])
     assert result.cluster["state"] in ("steady", "unknown")
 
 
 def test_sources_say_what_the_input_lacks(tmp_path):
-    sources = check(save(tmp_path / "d", samples.management())).cluster["sources"]
+    sources = check(save(tmp_path / "d", saved_samples.management())).cluster["sources"]
     assert [(source["name"], source["state"]) for source in sources] == [
         ("management", "live"),
         ("workload", "off"),
@@ -146,23 +154,28 @@ def test_sources_say_what_the_input_lacks(tmp_path):
 
 def test_workload_objects_go_to_the_cluster_of_their_nodes(tmp_path):
     save(tmp_path / "management.yaml", TWO)
-    save(tmp_path / "one.yaml", [*samples.nodes("wiki"), samples.budget()])
-    save(tmp_path / "two.yaml", [*samples.pods("shop"), samples.pod("pending", "apps", "")])
-    save(tmp_path / "wiki" / "more.yaml", [samples.budget("other")])
+    save(tmp_path / "one.yaml", [*saved_samples.nodes("wiki"), saved_samples.budget()])
+    save(tmp_path / "two.yaml", [*saved_samples.pods("shop"), saved_samples.pod("pending", "apps", "")])
+    save(tmp_path / "wiki" / "more.yaml", [saved_samples.budget("other")])
     found = snapshots(tmp_path)
     counts = {name: (len(seen.nodes), len(seen.pods), len(seen.budgets)) for name, seen in found.items()}
     assert counts == {"shop": (0, 13, 0), "wiki": (4, 0, 2)}
 
 
 def test_workload_objects_of_no_known_cluster_are_not_guessed_at(tmp_path):
-    result = check(save(tmp_path / "management.yaml", TWO), save(tmp_path / "pdb.yaml", [samples.budget()]))
+    result = check(
+        save(tmp_path / "management.yaml", TWO), save(tmp_path / "pdb.yaml", [saved_samples.budget()])
+    )
     assert sorted(str(cluster["name"]) for cluster in result.json["clusters"]) == ["None", "shop", "wiki"]
     assert "pdb.yaml" in result.err
 
 
 def test_the_management_clusters_own_nodes_and_pods_are_left_out(tmp_path):
-    save(tmp_path / "a.yaml", [*samples.management(), *samples.nodes("mgmt", namespace="tkg-system")])
-    save(tmp_path / "b.yaml", [samples.pod("capi-controller-manager-1", "capi-system", "other")])
+    save(
+        tmp_path / "a.yaml",
+        [*saved_samples.management(), *saved_samples.nodes("mgmt", namespace="tkg-system")],
+    )
+    save(tmp_path / "b.yaml", [saved_samples.pod("capi-controller-manager-1", "capi-system", "other")])
     found = snapshots(tmp_path)
     assert (list(found), found["shop"].nodes, len(found["shop"].pods)) == (["shop"], {}, 0)
     assert check(tmp_path).err.count("Left out") == 2
@@ -170,13 +183,15 @@ def test_the_management_clusters_own_nodes_and_pods_are_left_out(tmp_path):
 
 @pytest.mark.parametrize(("namespace", "name"), [("team-a", "shop"), (None, None)])
 def test_a_workload_dump_alone_is_named_by_its_nodes(tmp_path, namespace, name):
-    cluster = check(save(tmp_path / "d", [*samples.nodes(namespace=namespace), *samples.pods()])).cluster
+    cluster = check(
+        save(tmp_path / "d", [*saved_samples.nodes(namespace=namespace), *saved_samples.pods()])
+    ).cluster
     assert (cluster["namespace"], cluster["name"]) == (namespace, name)
 
 
 def test_events_go_to_the_api_of_what_they_are_about(tmp_path):
     def event(name, namespace, /, **about):
-        return samples.thing("v1", "Event", name, namespace, involvedObject=about, reason=name)
+        return saved_samples.thing("v1", "Event", name, namespace, involvedObject=about, reason=name)
 
     events = [
         event("one", "team-a", kind="KubeadmControlPlane", name="shop-cp"),
@@ -191,7 +206,7 @@ def test_events_go_to_the_api_of_what_they_are_about(tmp_path):
 )
 def test_a_node_log_goes_to_its_machine(tmp_path, place):
     save(tmp_path / "management.yaml", TWO)
-    save(tmp_path / place, samples.FAILED_JOIN)
+    save(tmp_path / place, saved_samples.FAILED_JOIN)
     clusters = check(tmp_path).json["clusters"]
     assert {c["name"]: c["findings"][0]["confidence"] for c in clusters} == {
         "shop": "suspected",
@@ -202,25 +217,25 @@ def test_a_node_log_goes_to_its_machine(tmp_path, place):
 
 def test_a_node_log_in_any_folder_is_placed_by_its_content_or_remarked_on(tmp_path):
     save(tmp_path / "management.yaml", TWO)
-    save(tmp_path / "logs" / "a.log", samples.FAILED_JOIN)
+    save(tmp_path / "logs" / "a.log", saved_samples.FAILED_JOIN)
     assert "Nothing shows which Machine wrote" in check(tmp_path).err
     certificate = (
         "[certs] etcd/peer serving cert is signed for DNS names [localhost wiki-cp-new] and IPs []\n"
     )
-    save(tmp_path / "logs" / "a.log", certificate + samples.FAILED_JOIN)
+    save(tmp_path / "logs" / "a.log", certificate + saved_samples.FAILED_JOIN)
     assert snapshots(tmp_path)["wiki"].log_lines[0].node == "wiki-cp-new"
     assert check(tmp_path).err == ""
 
 
 def test_a_log_alone_has_no_cluster_and_its_folder_for_a_node(tmp_path):
-    cluster = check(save(tmp_path / "node-7" / "anything.txt", samples.FAILED_JOIN)).cluster
+    cluster = check(save(tmp_path / "node-7" / "anything.txt", saved_samples.FAILED_JOIN)).cluster
     (finding,) = cluster["findings"]
     assert (cluster["name"], finding["pattern"]) == (None, "etcd-join-timeout")
     assert "node-7" in finding["subject"]
 
 
 HEALTHY_LOGS = {
-    "cloud-init": samples.HEALTHY_JOIN,
+    "cloud-init": saved_samples.HEALTHY_JOIN,
     "kubelet": 'I0110 10:00:00.000001  812 kubelet_node_status.go:76] "Successfully registered node"\n',
     "journal": "Jan 10 10:00:00 node-7 kubelet[812]: Flag --pod-infra-container-image has been deprecated\n",
     "containerd": 'time="2026-01-10T10:00:00Z" level=info msg="containerd successfully booted in 0.04s"\n',
@@ -241,7 +256,7 @@ def test_a_healthy_log_is_usable_and_gives_no_finding(tmp_path, program):
 
 
 def test_logs_appended_to_one_file_keep_their_streams(tmp_path):
-    text = HEALTHY_LOGS["journal"] * 20 + samples.FAILED_JOIN + preflight(5)
+    text = HEALTHY_LOGS["journal"] * 20 + saved_samples.FAILED_JOIN + preflight(5)
     lines = snapshots(save(tmp_path / "node-7" / "all.txt", text))[""].log_lines
     assert {(line.stream, line.node) for line in lines} == {
         (Stream.CLOUD_INIT, "node-7"),
@@ -256,7 +271,7 @@ def test_two_logs_of_one_kind_do_not_replace_each_other(tmp_path):
 
 
 def test_a_controller_log_is_split_by_cluster_and_cut_at_the_time_judged(tmp_path):
-    save(tmp_path / "run.jsonl", samples.recording(SHOP))
+    save(tmp_path / "run.jsonl", saved_samples.recording(SHOP))
     save(tmp_path / "kcp.log", "".join(preflight(n) + preflight(n, "shop", "team-z") for n in range(120)))
     for at, last in ((None, SAVED), (SAVED + timedelta(hours=5), SAVED), (BEGAN + timedelta(minutes=7),) * 2):
         lines = snapshots(tmp_path, at=at)["shop"].log_lines

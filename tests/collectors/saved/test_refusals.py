@@ -11,12 +11,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from collectors.files import limits
-from tests.support import saved_samples as samples
+from tests.support import saved_samples
 from tests.support.command_line import check
 from tests.support.saved_samples import as_json, as_yaml, listing, save
 
-DUMP = as_yaml(listing(samples.management()))
-HEALTHY = samples.management(stalled=False)
+DUMP = as_yaml(listing(saved_samples.management()))
+HEALTHY = saved_samples.management(stalled=False)
 OPENING = "apiVersion: v1\nkind: Node\nmetadata:\n  name: a\n"
 LAUGHS = "spec:\n  a0: &a0 [x, x]\n" + "".join(
     f"  a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9)}]\n" for n in range(1, 12)
@@ -43,8 +43,11 @@ UNUSABLE = {
     "archive": (tar(), "Unpack it"),
     "damaged gzip": (gzip.compress(DUMP.encode())[:10] + b"\xff" * 50, "gzip data is damaged"),
     "empty list": (as_yaml(listing([])), "its list is empty"),
-    "other kinds": (as_yaml(samples.thing("v1", "Secret", "s")), "does not read (Secret)"),
-    "no cluster": (as_yaml(samples.thing("run.tanzu.vmware.com/v1alpha3", "OSImage", "x")), "No cluster"),
+    "other kinds": (as_yaml(saved_samples.thing("v1", "Secret", "s")), "does not read (Secret)"),
+    "no cluster": (
+        as_yaml(saved_samples.thing("run.tanzu.vmware.com/v1alpha3", "OSImage", "x")),
+        "No cluster",
+    ),
     "broken yaml": (OPENING + "spec:\n  a: [1\n  b: 2\n", "line 7 is not valid YAML"),
     "yaml cut off": (DUMP[: DUMP.index("  status:", len(DUMP) // 2)], "is cut off"),
     "json cut off": (as_json(listing(HEALTHY))[:2000], "is not valid JSON (it is cut off)"),
@@ -102,14 +105,14 @@ def test_strays_in_a_folder_are_named_and_change_no_verdict(tmp_path):
 
 def test_no_finding_beside_a_damaged_dump_is_no_verdict(tmp_path):
     save(tmp_path / "management.yaml", HEALTHY)
-    save(tmp_path / "pods.json", as_json(listing(samples.pods()))[:3000])
+    save(tmp_path / "pods.json", as_json(listing(saved_samples.pods()))[:3000])
     result = check(tmp_path)
     assert result.status == 3
     assert any("pods.json" in note for note in result.json["notes"])
 
 
 def test_a_damaged_line_inside_a_recording_is_named(tmp_path):
-    lines = samples.recording(samples.management()).splitlines()
+    lines = saved_samples.recording(saved_samples.management()).splitlines()
     result = check(save(tmp_path / "run.jsonl", "\n".join([*lines[:2], lines[0][:90], *lines[2:]])))
     assert result.status == 1
     assert "skipped 1 damaged line, from line 3" in result.err
@@ -127,7 +130,7 @@ def test_an_error_never_quotes_the_broken_line(tmp_path):
         (DUMP.encode() + b"# padding\n" * 300_000, "the limit for a dump"),
         (gzip.compress(b"a" * 3 * limits.MIB), "times its size"),
         (b"a\n" * 3 * limits.MIB, "the limit for a file"),
-        (samples.recording(HEALTHY).encode() + b"{" * 3 * limits.MIB, "one line of a recording"),
+        (saved_samples.recording(HEALTHY).encode() + b"{" * 3 * limits.MIB, "one line of a recording"),
     ],
     ids=["dump", "gzip", "file", "line"],
 )
@@ -139,12 +142,16 @@ def test_limits_of_size(tmp_path, monkeypatch, content, reason):
     assert reason in result.err
 
 
-EVERYTHING = [*samples.management(), *samples.nodes(namespace="team-a"), *samples.pods()[:4]]
+EVERYTHING = [
+    *saved_samples.management(),
+    *saved_samples.nodes(namespace="team-a"),
+    *saved_samples.pods()[:4],
+]
 WHOLE = [
     as_yaml(listing(EVERYTHING)),
     as_json(listing(EVERYTHING)),
-    samples.recording(EVERYTHING),
-    samples.FAILED_JOIN,
+    saved_samples.recording(EVERYTHING),
+    saved_samples.FAILED_JOIN,
 ]
 SCRAPS = st.sampled_from(
     [b"", b"\n", b"\0", b"\xff", b'"', b"{", b"[", b"]", b": ", b"- ", b"&a ", b"*a", b"\\ud800"]

@@ -14,7 +14,7 @@ from app.cli.commands import patterns
 from app.config.settings import Settings
 from collectors.errors import UserError
 from collectors.site_patterns import load as pattern_files
-from collectors.site_patterns import schema as pattern_schema
+from collectors.site_patterns import schema
 from collectors.site_patterns.load import load_patterns
 from diagnosis.patterns import built_in
 from diagnosis.site_patterns.regexes import safe_regex
@@ -153,8 +153,8 @@ def test_a_damaged_file_is_loaded_or_refused_and_nothing_else(data):
     place = data.draw(st.integers(0, len(text)))
     noise = data.draw(st.text(":-[]{}&*!|>'\"#%@` \n\t\\a1?\x7f", max_size=4))
     damaged = text[:place] + noise + text[place + data.draw(st.integers(0, 30)) :]
-    with contextlib.suppress(pattern_schema.SchemaError):
-        assert all(pattern_schema.signature(section).id for section in pattern_schema.documents(damaged))
+    with contextlib.suppress(schema.SchemaError):
+        assert all(schema.signature(section).id for section in schema.documents(damaged))
 
 
 @pytest.mark.parametrize(

@@ -10,11 +10,10 @@ import pytest
 
 from collectors.kube.timing import Timing
 from collectors.store.updates import ListLost, SourceChanged
-from collectors.watch import listing
-from collectors.watch import server as link
+from collectors.watch import listing, server
 from diagnosis.model.meta import Kind
 from tests.lab.proxy import FaultProxy
-from tests.support import api_objects as objects
+from tests.support import api_objects
 from tests.support.watcher import HARD_OF_HEARING, IMPATIENT, QUICK, SHOP, add_cluster, watching
 
 LISTS, WATCHES = r"/machines\?limit=(25|500)", r"/machines\?watch=true"
@@ -23,17 +22,17 @@ LISTS, WATCHES = r"/machines\?limit=(25|500)", r"/machines\?watch=true"
 @pytest.fixture
 def proxy(lab):
     """It opens the HTTP of the management cluster, which has the Machines `old` and `kept`."""
-    lab.management.admin.put(objects.cluster())
+    lab.management.admin.put(api_objects.cluster())
     for name in ("old", "kept"):
-        lab.management.admin.put(objects.machine(name))
+        lab.management.admin.put(api_objects.machine(name))
     with FaultProxy.opening(lab.management, user="operator") as proxy:
         proxy.kubeconfig = lab.management.kubeconfig(server=proxy.url)
         yield proxy
 
 
 def replace_machine(lab):
-    lab.management.admin.delete(objects.machine("old"))
-    lab.management.admin.put(objects.machine("new"))
+    lab.management.admin.delete(api_objects.machine("old"))
+    lab.management.admin.put(api_objects.machine("new"))
 
 
 async def catch_up(watcher):
@@ -68,7 +67,7 @@ async def test_a_cut_watch_resumes_without_a_list(lab, proxy):
 
 async def test_a_restart_with_compaction_loses_no_deletion(lab):
     add_cluster(lab)
-    old = lab.workload.admin.put(objects.pod("old"))
+    old = lab.workload.admin.put(api_objects.pod("old"))
     with FaultProxy((lab.workload.host, lab.workload.port)) as gap:
         lab.management.admin.put(lab.kubeconfig_secret(*SHOP, gap.url))
         async with watching(lab.management.kubeconfig()) as watcher:
@@ -79,7 +78,7 @@ async def test_a_restart_with_compaction_loses_no_deletion(lab):
             assert watcher.source("management").live
 
             lab.workload.admin.delete(old)
-            lab.workload.admin.put(objects.pod("new"))
+            lab.workload.admin.put(api_objects.pod("new"))
             lab.etcd.compact()
             await asyncio.to_thread(lab.workload.restart)
             gap.heal()
@@ -200,8 +199,8 @@ async def test_after_a_sleep_nothing_counts_as_fresh_until_it_has_reconnected(la
         watcher.updates.clear()
         proxy.mute("watch=true")
         replace_machine(lab)
-        wall_clock = link.time
-        monkeypatch.setattr(link, "time", lambda: wall_clock() + 3600)
+        wall_clock = server.time
+        monkeypatch.setattr(server, "time", lambda: wall_clock() + 3600)
         # A watch that the server refused is opened anew, unmuted, and can catch up before the next heartbeat.
         await watcher.until(
             lambda: any(isinstance(u, SourceChanged) and "slept" in u.source.detail for u in watcher.updates)

@@ -5,30 +5,30 @@ from dataclasses import replace
 import pytest
 
 from collectors.errors import Unavailable, UserError
-from collectors.kube import client as reader
+from collectors.kube import client
 from collectors.store.updates import ObjectSeen, SourceChanged
 from collectors.watch import listing
 from diagnosis.model.meta import ClusterKey, Kind
 from diagnosis.model.probes import Probe, ProbeKind
 from tests.lab.crds import crd, management_crds
 from tests.lab.proxy import FaultProxy
-from tests.support import api_objects as objects
+from tests.support import api_objects
 from tests.support.watcher import QUICK, SHOP, add_cluster, watching
 
 
 async def test_both_clusters_are_listed_and_then_followed_with_reads_alone(lab):
     add_cluster(lab)
-    first = lab.management.admin.put(objects.machine("m1"))
-    lab.workload.admin.put(objects.node("m1"))
+    first = lab.management.admin.put(api_objects.machine("m1"))
+    lab.workload.admin.put(api_objects.node("m1"))
     async with watching(lab.management.kubeconfig()) as watcher:
         assert watcher.machines() == {"m1"}
         assert set(watcher.snapshot().nodes) == {"m1"}
         assert watcher.source("management").live and watcher.source("workload").live
         assert watcher.snapshot().complete >= {Kind.MACHINE, Kind.EVENT, Kind.RELEASE, Kind.POD, Kind.BUDGET}
 
-        lab.management.admin.put(objects.machine("m2"))
+        lab.management.admin.put(api_objects.machine("m2"))
         lab.management.admin.delete(first)
-        lab.workload.admin.put(objects.pod("web"))
+        lab.workload.admin.put(api_objects.pod("web"))
         await watcher.until(lambda: watcher.machines() == {"m2"} and watcher.pods() == {"web"})
     verbs = {event["verb"] for server in (lab.management, lab.workload) for event in server.audit()}
     assert verbs == {"get", "list", "watch"}
@@ -53,8 +53,8 @@ async def test_lists_are_paged_and_system_pods_come_first(lab, monkeypatch):
     monkeypatch.setattr(listing, "PAGE_SIZE", 2)
     add_cluster(lab)
     for number in range(5):
-        lab.workload.admin.put(objects.pod(f"app-{number}", "aaa"))
-    lab.workload.admin.put(objects.pod("etcd-m1", "kube-system"))
+        lab.workload.admin.put(api_objects.pod(f"app-{number}", "aaa"))
+    lab.workload.admin.put(api_objects.pod("etcd-m1", "kube-system"))
     async with watching(lab.management.kubeconfig()) as watcher:
         seen = [u for u in watcher.updates if isinstance(u, ObjectSeen) and u.listing.kind == "Pod"]
         assert seen[0].object.metadata.name == "etcd-m1"
@@ -68,7 +68,7 @@ async def test_a_long_first_list_comes_from_the_cache_or_else_in_pages(lab, monk
     add_cluster(lab)
     names = {f"m{number}" for number in range(3)}
     for name in names:
-        lab.management.admin.put(objects.machine(name))
+        lab.management.admin.put(api_objects.machine(name))
     cached = r"/machines\?limit=500&resourceVersion=0$"
     with FaultProxy.opening(lab.management, user="operator") as proxy:
         if refused:
@@ -83,7 +83,7 @@ async def test_other_long_lists_give_way_to_the_machines_but_not_for_ever(lab, m
     monkeypatch.setattr(listing, "LONG_LIST", 1)
     add_cluster(lab)
     for name in ("m1", "m2"):
-        lab.management.admin.put(objects.machine(name))
+        lab.management.admin.put(api_objects.machine(name))
         metadata = {"name": name, "namespace": "team-a", "labels": {"cluster.x-k8s.io/cluster-name": "shop"}}
         kind = {"apiVersion": "infrastructure.cluster.x-k8s.io/v1beta1", "kind": "VSphereMachine"}
         lab.management.admin.put(
@@ -99,15 +99,15 @@ async def test_other_long_lists_give_way_to_the_machines_but_not_for_ever(lab, m
 
 
 async def test_long_lists_come_compressed(lab, monkeypatch):
-    encodings, read = set(), reader._reply
+    encodings, read = set(), client._reply
 
     async def noting(response, began):
         encodings.add(response.headers.get("Content-Encoding"))
         return await read(response, began)
 
-    monkeypatch.setattr(reader, "_reply", noting)
+    monkeypatch.setattr(client, "_reply", noting)
     add_cluster(lab)
-    pod = objects.pod("large")
+    pod = api_objects.pod("large")
     pod["metadata"]["annotations"] = {"padding": "x" * 200_000}
     lab.workload.admin.put(pod)
     async with watching(lab.management.kubeconfig()) as watcher:
@@ -116,8 +116,8 @@ async def test_long_lists_come_compressed(lab, monkeypatch):
 
 async def test_namespace_and_selector_narrow_the_fleet(lab):
     for name, namespace, tier in (("a", "one", "gold"), ("b", "one", "tin"), ("c", "two", "gold")):
-        lab.management.admin.put(objects.cluster(name, namespace, labels={"tier": tier}))
-        lab.management.admin.put(objects.machine(f"{name}-1", name, namespace))
+        lab.management.admin.put(api_objects.cluster(name, namespace, labels={"tier": tier}))
+        lab.management.admin.put(api_objects.machine(f"{name}-1", name, namespace))
     async with watching(lab.management.kubeconfig(), namespace="one", selector="tier=gold") as watcher:
         assert watcher.store.clusters() == [ClusterKey("one", "a")]
         assert "no Secret one/a-kubeconfig" in watcher.source("workload", ClusterKey("one", "a")).detail
@@ -184,7 +184,7 @@ async def test_a_cluster_that_is_deleted_while_open_is_let_go(lab):
             with pytest.raises(Unavailable, match="is gone"):
                 await watcher.feed.probe(SHOP, Probe(ProbeKind.ENDPOINT))
 
-            lab.management.admin.put(objects.cluster())
+            lab.management.admin.put(api_objects.cluster())
             await watcher.until(lambda: watcher.snapshot() and Kind.NODE in watcher.snapshot().complete)
 
 

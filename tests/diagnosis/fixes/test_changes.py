@@ -1,6 +1,6 @@
 import pytest
 
-from app.fixes import allowlist as limits
+from app.fixes import allowlist
 from diagnosis.fixes.actions import Create, Target, patch, scale
 from diagnosis.fixes.changes import Change, Named, annotation, change_to, json_patch
 
@@ -63,8 +63,8 @@ HOOKED = META | {"webhooks": [{"name": "guard", "failurePolicy": "Fail"}]}
     ],
 )
 def test_the_client_refuses_a_write_that_no_fix_makes(write):
-    with pytest.raises(limits.OutOfBounds):
-        limits.check_write(write)
+    with pytest.raises(allowlist.OutOfBounds):
+        allowlist.check_write(write)
 
 
 @pytest.mark.parametrize(
@@ -77,12 +77,12 @@ def test_the_client_refuses_a_write_that_no_fix_makes(write):
     ],
 )
 def test_the_client_deletes_nothing_but_the_mirror_pod_of_kube_vip(target):
-    limits.check_delete(Target("workload", "v1", "Pod", "kube-system", "kube-vip-shop-1"))
-    with pytest.raises(limits.OutOfBounds):
-        limits.check_delete(target)
+    allowlist.check_delete(Target("workload", "v1", "Pod", "kube-system", "kube-vip-shop-1"))
+    with pytest.raises(allowlist.OutOfBounds):
+        allowlist.check_delete(target)
 
 
 @pytest.mark.parametrize("container", ["", "--all", "abc; true", "abc def", "$(id)", "abc\n"])
 def test_only_a_plain_container_id_reaches_the_shell(container):
-    with pytest.raises(limits.OutOfBounds):
-        limits.check_container(container)
+    with pytest.raises(allowlist.OutOfBounds):
+        allowlist.check_container(container)

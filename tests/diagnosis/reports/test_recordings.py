@@ -16,9 +16,10 @@ from diagnosis.preflight.assess import assess
 from diagnosis.preflight.context import PreflightOptions
 from diagnosis.reports.estimate import estimate
 from diagnosis.reports.incident import Incident, report
-from diagnosis.reports.stages import Status, etcd_cell, ladder, static_pods_cell
+from diagnosis.reports.outcome import RolloutState, outcome
+from diagnosis.reports.stages import etcd_cell, ladder, static_pods_cell
 from diagnosis.reports.timeline import TimelinePhase, bars, moments
-from diagnosis.rollout.status import RolloutState, outcome
+from diagnosis.rollout.stages.stage import StageStatus
 from tests.support.paths import SITE_PATTERNS
 from tests.support.shared import shared
 
@@ -88,7 +89,7 @@ def test_a_healthy_upgrade_shows_no_failed_stage_and_no_risk(name):
     for _, view in looks(recording(name), timedelta(seconds=11)):
         use_everything(view)
         stages = [stage for machine in view.snapshot.machines for stage in ladder(view, machine).stages]
-        assert [stage for stage in stages if stage.status is Status.FAILED] == []
+        assert [stage for stage in stages if stage.status is StageStatus.FAILED] == []
         assert assess(view, view.diagnosis.at, PreflightOptions(to="v1.31.9")).view.diagnosis.findings == ()
     drawn = bars(view, view.diagnosis.at)
     arrivals = [bar for bar in drawn if not bar.leaving]
@@ -125,7 +126,7 @@ def test_a_faulted_upgrade_is_stalled_where_it_stopped_and_never_done_early(name
     assert verdict is RolloutState.DONE
     assert at_the_stall[0] is RolloutState.STALLED
     if name in STOPS:
-        assert at_the_stall[1:] == ([(STOPS[name], Status.FAILED)], 1)
+        assert at_the_stall[1:] == ([(STOPS[name], StageStatus.FAILED)], 1)
 
 
 def thinned(value, chance, rng):

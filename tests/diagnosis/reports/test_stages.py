@@ -5,8 +5,9 @@ import pytest
 
 from diagnosis.model.management import Departure
 from diagnosis.model.snapshot import FixNote
-from diagnosis.reports.stages import Status, etcd_cell, ladder, static_pods_cell
+from diagnosis.reports.stages import etcd_cell, ladder, static_pods_cell
 from diagnosis.reports.timeline import TimelinePhase, bars, moments
+from diagnosis.rollout.stages.stage import StageStatus
 from tests.support.build import NEW, NOW, Shop, ago, say
 from tests.support.views import remove, view_of
 
@@ -37,7 +38,7 @@ def test_a_settled_machine_has_every_stage_done():
     assert (cells(Shop(), "shop-cp-old0"), cells(Shop(), "shop-md-0-old0")) == (("4/4", "ok"), (None, None))
 
 
-@pytest.mark.parametrize(("minutes", "status"), [(1, Status.WAITING), (30, Status.FAILED)])
+@pytest.mark.parametrize(("minutes", "status"), [(1, StageStatus.WAITING), (30, StageStatus.FAILED)])
 def test_a_join_waits_at_etcd_until_a_finding_says_that_it_failed(minutes, status):
     shop = Shop()
     shop.joining(minutes)
@@ -55,7 +56,7 @@ def test_a_fatal_line_fails_cloud_init_and_the_ladder_still_points_at_etcd():
     shop.joining(1)
     shop.log("shop-cp-new", FATAL)
     rungs = ladder_of(shop, "shop-cp-new")
-    assert (rungs.stages[2].status, rungs.stages[2].detail) == (Status.FAILED, FATAL)
+    assert (rungs.stages[2].status, rungs.stages[2].detail) == (StageStatus.FAILED, FATAL)
     assert rungs.stopped.name == "etcd member"
 
 
@@ -87,7 +88,7 @@ def test_the_providers_failure_is_shown_as_harmless_text():
     stopped = ladder_of(shop, "shop-md-0-new").stopped
     assert (stopped.name, stopped.status, stopped.detail) == (
         "VM",
-        Status.FAILED,
+        StageStatus.FAILED,
         "CloningFailed: no template found",
     )
 
@@ -127,7 +128,7 @@ def test_a_crashing_static_pod_is_named():
     shop = Shop()
     shop.fail(shop.find("Pod", "kube-scheduler-shop-cp-old0"), "CrashLoopBackOff", minutes=1)
     stopped = ladder_of(shop, "shop-cp-old0").stopped
-    assert (stopped.status, stopped.detail) == (Status.FAILED, "kube-scheduler: CrashLoopBackOff")
+    assert (stopped.status, stopped.detail) == (StageStatus.FAILED, "kube-scheduler: CrashLoopBackOff")
     assert cells(shop, "shop-cp-old0")[0] == "3/4"
 
 
