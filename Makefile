@@ -3,7 +3,7 @@ UV := .tools/bin/uv
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: install demo test lint format screenshots bench soak bundle lock clean
+.PHONY: install demo test test-slow lint format screenshots bench soak bundle lock clean
 
 install: $(READY)
 
@@ -12,7 +12,11 @@ demo: $(READY)
 
 test: lint
 	$(BIN)/python -m tests.lab.install
-	$(BIN)/pytest -n 3 --dist loadfile
+	$(BIN)/pytest -n 3 --dist loadfile -m 'not slow'
+
+test-slow: $(READY)
+	$(BIN)/python -m tests.lab.install
+	$(BIN)/pytest -n 3 --dist loadfile -m slow
 
 lint: $(READY)
 	$(BIN)/ruff check .
