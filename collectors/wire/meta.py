@@ -10,6 +10,7 @@ from msgspec import Meta, Struct
 
 from diagnosis.model.meta import Condition, Event, Ref, Requirement, Resource, Selector, latest
 from diagnosis.model.workload import Pod
+from diagnosis.text.durations import LONGEST, go_duration
 from diagnosis.text.sanitize import clean
 
 Time = Annotated[datetime, Meta(tz=True)]
@@ -22,9 +23,6 @@ CLUSTER_LABELS = (
 )
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 _OLD_STYLE_API = re.compile(r"x-k8s\.io/(v1alpha\d|v1beta1)$")
-_DURATION_PART = re.compile(r"(\d{1,9}(?:\.\d+)?)(h|ms|m|s)")
-_SECONDS = {"h": 3600, "m": 60, "s": 1, "ms": 0.001}
-_LONGEST_SECONDS = 10**9
 
 
 class Wire(Struct, frozen=True, gc=False, rename="camel", omit_defaults=True):
@@ -42,9 +40,10 @@ def message(text: str) -> str:
 
 def duration(text: str, seconds: int | None = None) -> timedelta | None:
     """A Go duration such as 5m0s, or the whole seconds that v1beta2 writes instead."""
-    parts = [float(number) * _SECONDS[unit] for number, unit in _DURATION_PART.findall(text)]
-    total = seconds if seconds is not None else sum(parts) if parts else None
-    return None if total is None else timedelta(seconds=max(0, min(total, _LONGEST_SECONDS)))
+    if seconds is not None:
+        return timedelta(seconds=max(0, min(seconds, LONGEST.total_seconds())))
+    length = go_duration(text)
+    return length and max(length, timedelta())
 
 
 class Reference(Wire, frozen=True):
