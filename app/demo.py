@@ -71,7 +71,7 @@ async def running(
 
 def _confined(settings: Settings, environment: Environment, folder: Path) -> Settings:
     """Keeps the user's tastes, and nothing that leads to their clusters, keys or records."""
-    server = f"https://{LOOPBACK}:{environment.door.address[1]}"
+    server = f"https://{LOOPBACK}:{environment.listener.address[1]}"
     config = kubeconfig(
         server,
         environment.management.authority,

@@ -34,7 +34,7 @@ class ClusterServers:
         async with self._endpoint.open(), self._direct.open():
             yield
 
-    def door_to(self, host: str) -> Address | None:
+    def listener_at(self, host: str) -> Address | None:
         """Where the API server at one of this cluster's addresses really listens."""
         if host == self.cluster.endpoint and self.cluster.endpoint_up:
             return self._endpoint.address
@@ -51,8 +51,10 @@ class ClusterServers:
         if not cluster.endpoint_up:
             self._endpoint.cut()
         if cluster.certificates_expired and self._endpoint.expires is None:
-            for door in (self._endpoint, self._direct):
-                door.certify(min(certificates_expire(cluster.machines[0]) - cluster.skipped, cluster.wall()))
+            for listener in (self._endpoint, self._direct):
+                listener.certify(
+                    min(certificates_expire(cluster.machines[0]) - cluster.skipped, cluster.wall())
+                )
 
     def _pod_log(self, namespace: str, name: str) -> list[tuple[str, str]]:
         if self.cluster.kubelet_refusal:

@@ -41,7 +41,7 @@ class Environment:
             )
         self.management = ApiServer(management_kinds(play.cluster), "v1.30.10+vmware.1", wall)
         self.management.pod_log = lambda *_: self._controller_log
-        self.door = Listener(self.management, [])
+        self.listener = Listener(self.management, [])
         self._controller_log: list[tuple[str, str]] = []
         self._lines_logged = dict.fromkeys(self.sites, 0)
 
@@ -49,7 +49,7 @@ class Environment:
     async def open(self) -> AsyncIterator[None]:
         async with contextlib.AsyncExitStack() as stack:
             stack.push_async_callback(self.ssh.close)
-            await stack.enter_async_context(self.door.open())
+            await stack.enter_async_context(self.listener.open())
             shared = [obj for site in reversed(self.sites) for obj in render.shared_objects(site.cluster)]
             Publisher(self.management.store).publish([*shared, access.controller_pod(self.sites[0].cluster)])
             self.management.store.put(
@@ -75,13 +75,13 @@ class Environment:
     def redirect(self, address: Address) -> Address:
         """Only ever to loopback. Whatever is not the demo's own has no route."""
         host, port = address
-        if address == self.door.address:
+        if address == self.listener.address:
             return address
         if port == SSH_PORT:
             return self.ssh.redirect(address)
         for site in self.sites if port == API_PORT else ():
-            if door := site.door_to(host):
-                return door
+            if listener := site.listener_at(host):
+                return listener
         raise OSError(errno.EHOSTUNREACH, os.strerror(errno.EHOSTUNREACH))
 
     def _copy_controller_lines(self) -> None:

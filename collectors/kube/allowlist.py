@@ -40,7 +40,7 @@ def allows(method: str, path: str) -> bool:
 
 def require(method: str, path: str) -> None:
     if not allows(method, path):
-        raise NotAllowed(f"{method} {path!r} is not on the list of reading requests")
+        raise NotAllowed(f"{method} {path!r} is not on the list of allowed read requests")
 
 
 def resource_path(api_version: str, plural: str, namespace: str = "", name: str = "") -> str:

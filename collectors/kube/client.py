@@ -1,7 +1,8 @@
-"""The collectors' only transport. It can GET what `allowed` lists, and nothing else."""
+"""The collectors' only transport. It can GET what `allowlist` lists, and nothing else."""
 
 import asyncio
 import contextlib
+import ssl
 from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
@@ -16,7 +17,8 @@ from yarl import URL
 
 from collectors.errors import Unavailable
 from collectors.kube import allowlist
-from collectors.kube.connection import USER_AGENT, Connection, Connector
+from collectors.kube.connection import USER_AGENT, Connection
+from collectors.kube.connector import Connector
 from collectors.kube.credentials import Login
 from collectors.kube.errors import ApiError, Unreachable
 from diagnosis.text.sanitize import one_line
@@ -63,6 +65,7 @@ class Reader:
         self.connection = connection
         self._session: aiohttp.ClientSession | None = None
         self._connector: Connector | None = None
+        self._tls: ssl.SSLContext | None = None
         self._closed = False
 
     async def __aenter__(self) -> "Reader":
@@ -107,7 +110,7 @@ class Reader:
             return msgspec.json.decode(reply.body, type=shape)
         except (ValueError, RecursionError):
             raise Unavailable(
-                f"{self.connection} does not answer {path} as a Kubernetes API would."
+                f"The reply of {self.connection} to {path} is not a Kubernetes API reply."
             ) from None
 
     @contextlib.asynccontextmanager
@@ -157,10 +160,10 @@ class Reader:
     async def _session_for(self, login: Login) -> aiohttp.ClientSession:
         if self._closed:
             raise Unreachable(f"The connection to {self.connection} was closed.")
-        if self._session and self._connector and self._connector.tls is login.tls:
+        if self._session and self._tls is login.tls:
             return self._session
         outdated = self._session
-        self._connector = self.connection.connector(login)
+        self._connector, self._tls = self.connection.connector(login), login.tls
         self._session = aiohttp.ClientSession(
             connector=self._connector,
             timeout=aiohttp.ClientTimeout(total=None),

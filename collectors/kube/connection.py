@@ -6,15 +6,14 @@ import socket
 import ssl
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from functools import partial
 from importlib.metadata import version
-from typing import Any
 from urllib.parse import urlsplit
 
 import aiohttp
-from aiohttp.client_proto import ResponseHandler
 
 from collectors.errors import Unavailable
+from collectors.kube.connector import Connector, Opened, Protocols
 from collectors.kube.context import host_port
 from collectors.kube.credentials import Credentials, Login
 from collectors.kube.dial import Redirect, dial, proxy_for, reason
@@ -67,9 +66,12 @@ class Connection:
         """Its `headers` go with each request. After a 401, call `credentials.rejected(login)`."""
         return await self.credentials.login()
 
-    def connector(self, login: Login) -> "Connector":
-        """A new pool of verified connections, for an aiohttp session to own."""
-        return Connector(self, login)
+    def connector(self, login: Login) -> Connector:
+        """A new pool of verified connections, for an aiohttp session to own.
+
+        It raises Unreachable when it cannot connect, in which case nothing of the request was sent.
+        """
+        return Connector(partial(self._connect, login.tls))
 
     @contextlib.contextmanager
     def explaining(self) -> Iterator[None]:
@@ -79,69 +81,57 @@ class Connection:
         except TimeoutError:
             raise Unreachable(f"{self} does not answer.") from None
         except (aiohttp.ClientError, OSError) as error:
-            cause = reason(error) if isinstance(error, OSError) else "it closed, or did not speak HTTP"
-            raise Unreachable(f"The connection to {self} broke: {one_line(cause, 200)}.") from None
+            cause = (
+                reason(error)
+                if isinstance(error, OSError)
+                else "the server closed it, or did not reply with HTTP"
+            )
+            raise Unreachable(f"The connection to {self} failed: {one_line(cause, 200)}.") from None
 
-
-class Connector(aiohttp.BaseConnector):
-    """Raises Unreachable when it cannot connect, in which case nothing of the request was sent."""
-
-    def __init__(self, connection: Connection, login: Login) -> None:
-        # Each watch holds a connection for minutes, so a limit on the pool would starve the rest.
-        super().__init__(limit=0, keepalive_timeout=15)
-        self.tls = login.tls
-        self.certificate_expires: datetime | None = None
-        self._connection = connection
-
-    async def _create_connection(self, req: Any, traces: Any, timeout: Any) -> ResponseHandler:
-        where = self._connection
+    async def _connect(self, tls: ssl.SSLContext | None, protocols: Protocols) -> Opened:
         try:
             async with asyncio.timeout(CONNECT_SECONDS):
                 *others, last = self._names()
                 for name in others:
                     try:
-                        return await self._open(name)
+                        return await self._open(tls, name, protocols)
                     except ssl.SSLCertVerificationError as error:
                         if error.verify_code not in WRONG_NAME:
                             raise
-                return await self._open(last)
+                return await self._open(tls, last, protocols)
         except TimeoutError:
-            raise Unreachable(f"{where} does not answer.") from None
+            raise Unreachable(f"{self} does not answer.") from None
         except ssl.SSLCertVerificationError as error:
-            raise _untrusted(where, error) from None
+            raise _untrusted(self, error) from None
         except ssl.SSLError as error:
-            raise Unreachable(f"TLS with {where} failed: {error.reason or error}.", tls=True) from None
+            raise Unreachable(f"TLS with {self} failed: {error.reason or error}.", tls=True) from None
         except (OSError, UnicodeError, Unavailable) as error:
-            raise Unreachable(f"Cannot reach {where}: {one_line(reason(error), 400).rstrip('.')}.") from None
+            raise Unreachable(f"Cannot reach {self}: {one_line(reason(error), 400).rstrip('.')}.") from None
 
     def _names(self) -> list[str]:
         """The names that the certificate may have. kubeadm puts all three into each node's."""
-        profile, node = self._connection.credentials.profile, self._connection.node
+        profile = self.credentials.profile
         names = [profile.tls_name or profile.address[0]]
-        if node and profile.ca:
-            names += [node[0], "kubernetes"]
+        if self.node and profile.ca:
+            names += [self.node[0], "kubernetes"]
         return list(dict.fromkeys(names))
 
-    async def _open(self, name: str) -> ResponseHandler:
-        transport, protocol = await self._loop.create_connection(
-            self._factory,
+    async def _open(self, tls: ssl.SSLContext | None, name: str, protocols: Protocols) -> Opened:
+        return await asyncio.get_running_loop().create_connection(
+            protocols,
             sock=await self._socket(),
-            ssl=self.tls,
-            server_hostname=name if self.tls else None,
-            # A silent server never answers our goodbye, and must not hold a socket for that.
-            ssl_shutdown_timeout=0.5 if self.tls else None,
+            ssl=tls,
+            server_hostname=name if tls else None,
+            # A silent server never answers the TLS shutdown, and must not keep a socket open for that.
+            ssl_shutdown_timeout=0.5 if tls else None,
         )
-        if not_after := (transport.get_extra_info("peercert") or {}).get("notAfter"):
-            self.certificate_expires = datetime.fromtimestamp(ssl.cert_time_to_seconds(not_after), UTC)
-        return protocol
 
     async def _socket(self) -> socket.socket:
-        connection = self._connection
-        if connection.tunnel:
-            return await dial(connection.tunnel, "", None)
-        profile = connection.credentials.profile
-        proxy = profile.proxy if connection.redirect else proxy_for(profile, connection.address)
-        return await dial(connection.address, proxy, connection.redirect)
+        if self.tunnel:
+            return await dial(self.tunnel, "", None)
+        profile = self.credentials.profile
+        proxy = profile.proxy if self.redirect else proxy_for(profile, self.address)
+        return await dial(self.address, proxy, self.redirect)
 
 
 def _untrusted(where: Connection, error: ssl.SSLCertVerificationError) -> Unreachable:

@@ -91,7 +91,7 @@ class Credentials:
         )
 
     def doubt(self, older_than: float) -> None:
-        """The server cannot be reached or verified, which a rotated Secret or kubeconfig might mend."""
+        """The server cannot be reached or verified, which a rotated Secret or kubeconfig might fix."""
         if self.profile.plugin is None and monotonic() - self._not_before > older_than:
             self._doubted = True
 
@@ -147,7 +147,7 @@ class Credentials:
 
 def _authorization(token: str, profile: Profile) -> tuple[tuple[str, str], ...]:
     if not (token.isascii() and token.isprintable()):
-        raise NoLogin(f"The token of {profile.context} has a line break or another stray character in it.")
+        raise NoLogin(f"The token of {profile.context} contains a line break or another invalid character.")
     if token:
         return (("Authorization", f"Bearer {token}"),)
     if profile.basic:

@@ -44,7 +44,7 @@ class PluginRun:
     def said(self) -> str:
         """What it has printed for the user so far, such as a link to log in with."""
         text = one_line(self._stderr.decode(errors="replace").strip())
-        return f" It said: {text}" if text else ""
+        return f" Its output: {text}" if text else ""
 
     async def issue(self) -> Issued:
         process = await self._start()
@@ -73,7 +73,7 @@ class PluginRun:
         except msgspec.DecodeError:
             raise self._failure("printed no ExecCredential") from None
         if not issued.token and not issued.client_key_data:
-            raise self._failure("gave neither a token nor a key")
+            raise self._failure("returned neither a token nor a key")
         return issued
 
     async def _start(self) -> asyncio.subprocess.Process:
@@ -89,7 +89,7 @@ class PluginRun:
                 start_new_session=True,
             )
         except (OSError, ValueError) as error:
-            hint = one_line(plugin.install_hint.strip()) or "Install it, or mend the kubeconfig."
+            hint = one_line(plugin.install_hint.strip()) or "Install it, or fix the kubeconfig."
             reason = getattr(error, "strerror", None) or error
             raise NoLogin(f"Cannot run the credential plugin {plugin.command[0]}: {reason}. {hint}") from None
 
@@ -119,7 +119,7 @@ class PluginRun:
 
 def login_advice(profile: Profile) -> str:
     if profile.secret:
-        return f"The Secret {profile.secret} is read again until it works; --workload-context can replace it."
+        return f"stallwatch keeps reading the Secret {profile.secret}. To use another login, pass --workload-context."
     if profile.plugin:
         how = f"Log in by running `kubectl --context {profile.context} version` in another terminal"
     elif profile.user.startswith("wcp:"):
@@ -128,7 +128,5 @@ def login_advice(profile: Profile) -> str:
     elif profile.token_file:
         how = f"Log in again, so that {profile.token_file} holds a new token"
     else:
-        how = (
-            f"Log in again in another terminal, so that the kubeconfig's context {profile.context} is renewed"
-        )
-    return f"{how}; stallwatch picks that up without a restart."
+        how = f"Log in again in another terminal to renew the context {profile.context}"
+    return f"{how}. stallwatch then uses the new login without a restart."

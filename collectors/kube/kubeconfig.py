@@ -77,7 +77,7 @@ class Kubeconfig:
         present = [path for path in paths if os.path.exists(path)]
         if not present:
             raise UserError(
-                f"There is no kubeconfig at {listed(map(str, paths))}. Name the management cluster's with "
+                f"There is no kubeconfig at {listed(map(str, paths))}. Pass the management cluster's kubeconfig with "
                 "--kubeconfig or KUBECONFIG, or try `stallwatch demo`."
             )
         config = cls(listed(map(str, present)))
@@ -170,7 +170,9 @@ def profile_from_secret(content: bytes, secret: str) -> Profile:
     config = Kubeconfig(f"the Secret {secret}")
     # Deep nesting would overflow the parser's stack, and aliases can multiply without end.
     if sum(map(content.count, b"[{-:?")) > MOST_SECRET_MARKS or _ALIAS.search(content):
-        raise UserError(f"The kubeconfig in the Secret {secret} is refused: it is too complex to be one.")
+        raise UserError(
+            f"The kubeconfig in the Secret {secret} is refused: it is too large, or uses YAML aliases."
+        )
     config._merge(_parse(content, config.origin), Path())
     return config.profile(secret=secret)
 
@@ -178,8 +180,8 @@ def profile_from_secret(content: bytes, secret: str) -> Profile:
 def _refuse_active_keys(secret: str, *entries: _Entry) -> None:
     if found := [key for key in ACTIVE_KEYS for entry in entries if entry.values.get(key)]:
         raise UserError(
-            f"The kubeconfig in the Secret {secret} is refused: it uses {listed(found)}, and a Secret may "
-            "not run programs or name files here. Use --workload-context instead."
+            f"The kubeconfig in the Secret {secret} is refused: it uses {listed(found)}. A kubeconfig from "
+            "a Secret may not run programs or read local files. Use --workload-context instead."
         )
 
 

@@ -50,7 +50,9 @@ async def heartbeat(reader: Reader, timeout: float) -> Contact:
                     await asyncio.sleep(reply.retry_after or timeout / 20)
                     reply = await reader.ask("/readyz", timeout=timeout)
     except Rejected as error:
-        return Contact(connection, ApiHealth(True, detail="It rejects our credentials."), error=error)
+        return Contact(
+            connection, ApiHealth(True, detail="The API server rejects the credentials."), error=error
+        )
     except Unreachable as error:
         connection.credentials.doubt(0 if error.tls else RELOAD_SECONDS)
         health = ApiHealth(False, detail=str(error), certificate_expired=error.certificate_expired)
@@ -208,7 +210,7 @@ async def _best(tasks: Iterable[asyncio.Task[Contact | None]]) -> Contact | None
 
 
 def _joined(failures: list[Contact]) -> Contact:
-    """The most telling of one target's failures, with a word on the jump host where that failed too."""
+    """The most useful of one target's failures, with the jump host's error if that failed too."""
     contact = min(
         failures,
         key=lambda c: (not c.health.answers, not getattr(c.error, "tls", False), bool(c.connection.tunnel)),

@@ -60,7 +60,7 @@ class Remembered:
             if (version := msgspec.json.decode(data, type=_Versioned).version) <= VERSION:
                 return msgspec.json.decode(data, type=_File)
             self.problem = (
-                f"{self._path} has version {version}, which needs a newer stallwatch; it is not used."
+                f"{self._path} has version {version}, which needs a newer stallwatch. It is not used."
             )
         return _File(VERSION)
 

@@ -81,7 +81,7 @@ class WatchedCluster:
     async def reader(self) -> Reader:
         if reader := await self.link.reach():
             return reader
-        raise NotAsked(f"The workload API is out of reach. {self.link.failure}")
+        raise NotAsked(f"Cannot reach the workload API. {self.link.failure}")
 
     async def node_connection(self, machine: str) -> Connection:
         contact = await self._examine(machine, now=True)
@@ -124,4 +124,4 @@ class WatchedCluster:
     def _snapshot(self) -> Snapshot:
         if snapshot := self._store.snapshot(self.key):
             return snapshot
-        raise Unavailable(f"The cluster {self.key} is gone.")
+        raise Unavailable(f"The cluster {self.key} no longer exists.")

@@ -1,4 +1,4 @@
-"""Tries each hop from the kubeconfig to a node, with real reads, and says what would mend it."""
+"""Tests each connection from the kubeconfig to a node, with real reads, and says how to fix it."""
 
 import asyncio
 from collections.abc import AsyncIterator, Iterable, Iterator
@@ -40,7 +40,9 @@ async def management_hops(feed: LiveFeed, access: Access) -> AsyncIterator[Hop]:
     profile = connection.credentials.profile
     yield Hop(DoctorResult.OK, "kubeconfig", f"Context {profile.context}, server {profile.server}.")
     if profile.insecure and not profile.ca:
-        yield Hop(DoctorResult.WARN, "TLS", f"{INSECURE} Give it the certificate-authority instead.")
+        yield Hop(
+            DoctorResult.WARN, "TLS", f"{INSECURE} Set certificate-authority in the kubeconfig instead."
+        )
     if feed.remembered.problem:
         yield Hop(DoctorResult.WARN, "addresses", feed.remembered.problem)
     if access.ssh.jump:
@@ -52,7 +54,7 @@ async def management_hops(feed: LiveFeed, access: Access) -> AsyncIterator[Hop]:
         yield hop
     if link.reader and not link.failure:
         if offset := link.store.clock.offset:
-            text = f"This machine's clock is off by {age(abs(offset))}. Ages use the server's."
+            text = f"This machine's clock is off by {age(abs(offset))}. Ages use the server's clock."
             yield Hop(DoctorResult.WARN, "clock", text)
         yield await _controller_log(link.reader)
 
@@ -71,7 +73,7 @@ async def cluster_hops(feed: LiveFeed, access: Access, snapshot: Snapshot) -> li
 
 def _link_hops(name: str, link: WatchedServer, roles: str) -> Iterator[Hop]:
     if link.failure or link.reader is None:
-        yield Hop(DoctorResult.FAIL, name, link.source.detail or "It has not answered yet.")
+        yield Hop(DoctorResult.FAIL, name, link.source.detail or "The API server has not answered yet.")
     else:
         connection = link.reader.connection
         text = " ".join(filter(None, (_reached(connection), route_note(connection), *link.notes())))
@@ -94,13 +96,17 @@ def _link_hops(name: str, link: WatchedServer, roles: str) -> Iterator[Hop]:
                     result, "failing", f"{_named(reflector.resource)}: {reflector.problem or 'no reply'}"
                 )
     if polled := [r.resource for r in reflectors if r.polled]:
-        yield Hop(DoctorResult.WARN, "forbidden", f"{_ask_for('watch', polled)} Until then they are polled.")
+        yield Hop(
+            DoctorResult.WARN,
+            "forbidden",
+            f"{_ask_for('watch', polled)} Without that they are listed once a minute.",
+        )
 
 
 def _reached(connection: Connection) -> str:
     profile = connection.credentials.profile
     origin = f"the Secret {profile.secret}" if profile.secret else f"the context {profile.context}"
-    return f"{connection} answers to {connection.identity}, from {origin}."
+    return f"Connected to {connection} as {connection.identity}, using {origin}."
 
 
 def _named(resource: ApiResource) -> str:
@@ -140,7 +146,9 @@ async def _on_request(reader: Reader, snapshot: Snapshot) -> Hop:
         return Hop(DoctorResult.WARN, "list", str(error))
     if forbidden:
         return Hop(
-            DoctorResult.WARN, "forbidden", f"{_ask_for('list', forbidden)} Some stalls stay suspected."
+            DoctorResult.WARN,
+            "forbidden",
+            f"{_ask_for('list', forbidden)} Without that, some stalls cannot be confirmed.",
         )
     return Hop(DoctorResult.OK, "list", ", ".join(resource.plural for resource in wanted))
 
@@ -153,15 +161,17 @@ async def _node_api(feed: LiveFeed, snapshot: Snapshot) -> Hop:
     try:
         connection = await feed.node_connection(snapshot.key, machine.name)
     except Unavailable as error:
-        text = "If the endpoint dies, watching stops too. Pass -J if the nodes are behind a jump host."
+        text = "If the endpoint fails, watching stops. Pass -J if the nodes are behind a jump host."
         return Hop(DoctorResult.WARN, name, f"{error} {text}")
-    return Hop(DoctorResult.OK, name, f"{machine.name} answers at {connection}, should the endpoint die.")
+    return Hop(
+        DoctorResult.OK, name, f"{machine.name} answers at {connection}. It is used if the endpoint fails."
+    )
 
 
 async def _ssh(feed: LiveFeed, access: Access, snapshot: Snapshot) -> list[Hop]:
     """One node only: each failed login counts towards locking the account."""
     if not access.ssh.enabled:
-        return [Hop(DoctorResult.SKIP, "SSH", "It is off (--no-ssh).")]
+        return [Hop(DoctorResult.SKIP, "SSH", "SSH is off (--no-ssh).")]
     reachable = (machine for machine in snapshot.machines if snapshot.address_of(machine))
     machine = min(reachable, key=lambda m: (bool(m.deleting_since), not m.node_name), default=None)
     if machine is None:
@@ -169,10 +179,10 @@ async def _ssh(feed: LiveFeed, access: Access, snapshot: Snapshot) -> list[Hop]:
     try:
         who, sudo_problem = await feed.nodes.check_login(snapshot.key, machine.name)
     except Unavailable as error:
-        return [Hop(DoctorResult.FAIL, "SSH", f"{machine.name}: {error} To do without SSH, pass --no-ssh.")]
+        return [Hop(DoctorResult.FAIL, "SSH", f"{machine.name}: {error} To run without SSH, pass --no-ssh.")]
     sudo = (
         Hop(DoctorResult.WARN, "sudo", sudo_problem)
         if sudo_problem
-        else Hop(DoctorResult.OK, "sudo", "It works.")
+        else Hop(DoctorResult.OK, "sudo", "sudo works without a password.")
     )
     return [Hop(DoctorResult.OK, "SSH", f"Logged in to {machine.name} as {who}."), sudo]

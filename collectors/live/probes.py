@@ -61,7 +61,7 @@ async def pod_metrics(reader: Reader, snapshot: Snapshot) -> Usage:
     except ApiError as error:
         if error.status == 404:
             raise Unavailable("The cluster has no metrics API.") from None
-        raise Unavailable(f"The metrics API does not serve us ({error}).") from None
+        raise Unavailable(f"Cannot read the metrics API ({error}).") from None
     nodes = {snapshot.node_name_of(machine) for machine in snapshot.control_plane_machines} - {""}
     nodes |= {node.name for node in snapshot.nodes.values() if node.has_control_plane_role}
     usages = [

@@ -53,7 +53,7 @@ class WorkloadAccess:
 
     async def _profile(self) -> Profile:
         namespace, name = self._cluster.namespace, f"{self._cluster.name}-kubeconfig"
-        instead = "Log in to the cluster, and name that context with --workload-context."
+        instead = "Log in to the workload cluster, and pass its context with --workload-context."
         try:
             content = (await self._read_secret(namespace, name)).get("value")
         except ApiError as error:

@@ -7,19 +7,18 @@ from difflib import get_close_matches
 
 import yaml
 
-from collectors.wire.meta import duration
 from diagnosis.model.findings import Confidence
 from diagnosis.model.logs import Stream
 from diagnosis.site_patterns.compile import COMMAND_PLACEHOLDERS, PLACEHOLDER, TEXT_PLACEHOLDERS, Signature
 from diagnosis.site_patterns.matchers import ConditionMatch, EventMatch, LogMatch, Matcher, PodMatch
 from diagnosis.site_patterns.regexes import safe_regex
+from diagnosis.text.durations import parse_duration
 
 SCHEMA_VERSION = 1
 SHORTEST_PHRASE = 4
 DEEPEST = 8
 
 _ID = re.compile(r"(?=.{1,63}$)[a-z0-9]+(-[a-z0-9]+)*")
-_DURATION = re.compile(r"0|(?=.)(\d{1,4}h)?(\d{1,5}m)?(\d{1,6}s)?", re.ASCII)
 _TOP_KEYS = (
     *("schemaVersion", "id", "title", "group", "explanation", "match", "for", "during", "confidence"),
     *("blocking", "summary", "advice", "caution", "commands", "explains"),
@@ -116,7 +115,7 @@ class Section:
     def _scalar(self, key: str, node: yaml.Node) -> str:
         if not isinstance(node, yaml.ScalarNode):
             raise self.refuse(
-                key, "must be text. Put it in quotes if it starts with [ or {, or holds a colon."
+                key, "must be text. Put it in quotes if it starts with [ or {, or contains a colon."
             )
         if not node.value.strip():
             raise self.refuse(key, "is empty.")
@@ -166,7 +165,7 @@ def signature(top: Section) -> Signature:
         group=top.text("group", "Site"),
         explanation=top.text("explanation", ""),
         match=_matcher(top),
-        patience=_patience(top),
+        patience=_grace(top),
         only_in_rollout=top.choice("during", ("rollout", "always"), "always") == "rollout",
         confidence=Confidence(top.choice("confidence", list(Confidence), Confidence.SUSPECTED)),
         blocking=top.choice("blocking", ("true", "false", "yes", "no"), "true") in ("true", "yes"),
@@ -185,7 +184,7 @@ def check_explains(top: Section, known: Collection[str]) -> None:
         if name not in known:
             near = get_close_matches(name, known, 1)
             hint = f"Did you mean {near[0]}?" if near else "See `stallwatch patterns`."
-            raise top.refuse("explains", f"names {name}, which is no pattern. {hint}")
+            raise top.refuse("explains", f"names {name}, which is not a known pattern. {hint}")
 
 
 def _check_version(top: Section) -> None:
@@ -202,11 +201,12 @@ def _check_version(top: Section) -> None:
         raise top.refuse("schemaVersion", f"must be {SCHEMA_VERSION}.")
 
 
-def _patience(top: Section) -> timedelta:
-    text = top.text("for").replace(" ", "")
-    if not _DURATION.fullmatch(text):
-        raise top.refuse("for", f"cannot be {text!r}. Write a duration such as 0s, 90s, 5m or 1h30m.")
-    return duration(text) or timedelta()
+def _grace(top: Section) -> timedelta:
+    text = top.text("for")
+    try:
+        return parse_duration(text)
+    except ValueError as error:
+        raise top.refuse("for", f"is not valid: {error}") from None
 
 
 def _template(top: Section, key: str, text: str) -> str:
@@ -221,7 +221,7 @@ def _matcher(top: Section) -> Matcher:
     match = top.section("match")
     match.allow(list(_MATCH_KEYS))
     if len(kinds := list(match)) != 1:
-        raise top.refuse("match", f"must hold exactly one of: {', '.join(_MATCH_KEYS)}.")
+        raise top.refuse("match", f"must contain exactly one of: {', '.join(_MATCH_KEYS)}.")
     body = match.section(kinds[0])
     body.allow(_MATCH_KEYS[kinds[0]])
     return _READERS[kinds[0]](body)

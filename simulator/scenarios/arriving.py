@@ -1,4 +1,4 @@
-"""A new Machine that cannot arrive."""
+"""A new Machine that cannot be provisioned."""
 
 from simulator.objects.workload import webhook_configuration
 from simulator.scenarios.common import (
@@ -63,7 +63,7 @@ def cni_not_ready(cluster: Cluster) -> Script:
     yield from stuck(11)
 
 
-@scenario("webhook-blocks-pods", "A fail-closed webhook with no backend keeps the CNI off a new worker")
+@scenario("webhook-blocks-pods", "A webhook with no backend blocks the CNI pod on a new worker")
 def webhook_blocks_pods(cluster: Cluster) -> Script:
     backend, webhook = application("Deployment", "kyverno", "kyverno-svc"), "validate.kyverno.svc-fail"
     cluster.apps.append(backend)
@@ -83,7 +83,7 @@ def webhook_blocks_pods(cluster: Cluster) -> Script:
 
 
 @scenario(
-    "kubelet-rbac-missing", "The new API server may not talk to kubelets, which breaks the way to etcd", VKS
+    "kubelet-rbac-missing", "The new API server is forbidden to reach kubelets, so etcd checks fail", VKS
 )
 def kubelet_rbac_missing(cluster: Cluster) -> Script:
     yield from new_control_plane_machine(cluster, Stage.READY)

@@ -1,4 +1,4 @@
-"""A control plane that is unwell, and health checks that cannot mend it."""
+"""An unhealthy control plane, and health checks that cannot fix it."""
 
 from dataclasses import replace
 from datetime import timedelta
@@ -18,7 +18,7 @@ from simulator.world.parts import Stage, Why
 from simulator.world.rollout import FOR_EVER, Script, minutes, remediate, roll, start_upgrade, surge
 
 
-@scenario("etcd-unreachable", "The tunnel to etcd opens, but etcd rejects the controller's certificate")
+@scenario("etcd-unreachable", "The port-forward to etcd opens, but etcd rejects the controller's certificate")
 def etcd_unreachable(cluster: Cluster) -> Script:
     yield from start_upgrade(cluster)
     cluster.etcd_error = ETCD_TIMEOUT
@@ -34,9 +34,7 @@ def etcd_stale_member(cluster: Cluster) -> Script:
     yield from stuck(18)
 
 
-@scenario(
-    "etcd-quorum-lost", "A host fails with two of the three etcd members on it, and the VIP goes too", TKGM
-)
+@scenario("etcd-quorum-lost", "A host with two of the three etcd members fails, and the VIP is lost", TKGM)
 def etcd_quorum_lost(cluster: Cluster) -> Script:
     yield from new_control_plane_machine(cluster, Stage.BOOTED)
     for member in cluster.members[1:]:
@@ -55,7 +53,7 @@ def api_endpoint_down(cluster: Cluster) -> Script:
 
 @scenario(
     "certificate-expired",
-    "The upgrade comes two hours too late for the control plane's certificates",
+    "The control plane's certificates expired two hours before the upgrade",
     replace(TKGM, age=timedelta(days=365)),
 )
 def certificate_expired(cluster: Cluster) -> Script:
@@ -68,7 +66,9 @@ def certificate_expired(cluster: Cluster) -> Script:
 
 
 @scenario(
-    "control-plane-pod-crashing", "The new API server exits on a flag that its version has dropped", VKS
+    "control-plane-pod-crashing",
+    "The new API server exits on a feature gate that its version has removed",
+    VKS,
 )
 def control_plane_pod_crashing(cluster: Cluster) -> Script:
     yield from new_control_plane_machine(cluster, Stage.READY)
@@ -78,7 +78,7 @@ def control_plane_pod_crashing(cluster: Cluster) -> Script:
     yield from stuck(14)
 
 
-@scenario("remediation-loop", "Each new control plane node falls silent and is replaced by the next")
+@scenario("remediation-loop", "Each new control plane node stops reporting and is replaced")
 def remediation_loop(cluster: Cluster) -> Script:
     yield from start_upgrade(cluster)
     for _ in range(3):

@@ -1,4 +1,4 @@
-"""An old Machine that cannot leave."""
+"""An old Machine that cannot be deleted."""
 
 from simulator.objects.workload import budget, volume_attachment
 from simulator.scenarios.common import new_control_plane_machine, new_worker, stuck
@@ -41,7 +41,7 @@ def volume_detach_wait(cluster: Cluster) -> Script:
     yield from stuck(24)
 
 
-@scenario("deletion-hook", "A backup tool's pre-drain hook is never lifted from an old Machine", VKS)
+@scenario("deletion-hook", "A backup tool's pre-drain hook is never removed from an old Machine", VKS)
 def deletion_hook(cluster: Cluster) -> Script:
     old = cluster.machines[0]
     old.annotations["pre-drain.delete.hook.machine.cluster.x-k8s.io/backup"] = "etcd-backup-operator"

@@ -1,4 +1,4 @@
-"""A rollout that nothing holds up, and rollouts that nothing drives."""
+"""A healthy rollout, and rollouts that no controller advances."""
 
 from simulator.objects.meta import release_version
 from simulator.scenarios.common import new_control_plane_machine, stuck
@@ -8,14 +8,14 @@ from simulator.world.parts import Stage, Why
 from simulator.world.rollout import Script, Until, minutes, request_upgrade
 
 
-@scenario("healthy", "An upgrade that goes well from start to end")
+@scenario("healthy", "An upgrade that finishes with no problem")
 def healthy(cluster: Cluster) -> Script:
     yield from new_control_plane_machine(cluster, Stage.BOOTED, replaced=2)
     # No stall: this only marks where `at_stall` opens.
     yield Until(lambda: True)
 
 
-@scenario("paused", "Somebody paused the Cluster in mid-upgrade and forgot", VKS)
+@scenario("paused", "The Cluster was paused during the upgrade and never resumed", VKS)
 def paused(cluster: Cluster) -> Script:
     yield from new_control_plane_machine(cluster, Stage.READY)
     cluster.paused = True
@@ -60,7 +60,7 @@ def addon_reconcile_failed(cluster: Cluster) -> Script:
     yield from stuck(23)
 
 
-@scenario("no-progress", "The control plane's controller has gone quiet, and nothing says why")
+@scenario("no-progress", "The control plane rollout stops, and no object reports an error")
 def no_progress(cluster: Cluster) -> Script:
     yield from new_control_plane_machine(cluster, Stage.READY)
     yield from stuck(48)

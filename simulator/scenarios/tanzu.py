@@ -40,7 +40,7 @@ def password_runner_image(cluster: Cluster) -> Script:
     cluster.annotations[PASSWORD_TIMESTAMP] = cluster.stamp(cluster.now)
 
 
-@scenario("kube-vip-lost", "Half way through the control plane, no node holds the VIP any more", TKGM)
+@scenario("kube-vip-lost", "During the control plane rollout, no node has the VIP", TKGM)
 def kube_vip_lost(cluster: Cluster) -> Script:
     yield from new_control_plane_machine(cluster, Stage.BOOTED, replaced=1)
     joiner, workers = cluster.machines[-1], cluster.machines_of(cluster.workers[0])
@@ -63,9 +63,7 @@ def kube_vip_lost(cluster: Cluster) -> Script:
         worker.silent = False
 
 
-@scenario(
-    "etcd-portforward-blocked", "A security webhook keeps the control plane's controller away from etcd"
-)
+@scenario("etcd-portforward-blocked", "A security webhook blocks the controller's port-forward to etcd")
 def etcd_portforward_blocked(cluster: Cluster) -> Script:
     enforcer = application("Deployment", "cbcontainers-dataplane", "cbcontainers-hardening-enforcer", 2)
     cluster.apps.append(enforcer)
@@ -97,9 +95,7 @@ def etcd_portforward_blocked(cluster: Cluster) -> Script:
             yield from await_exception()
 
 
-@scenario(
-    "etcd-join-timeout", "A new control plane node times out joining an etcd that an application starves"
-)
+@scenario("etcd-join-timeout", "An application overloads etcd, so a new control plane node cannot join")
 def etcd_join_timeout(cluster: Cluster) -> Script:
     hog = application("Deployment", "analytics", "report-builder", 3)
     hog.on_control_plane, hog.cpu_millis, hog.memory_mib = True, 3350, 11800
@@ -137,7 +133,7 @@ def etcd_join_timeout(cluster: Cluster) -> Script:
 
 @scenario(
     "tkr-incompatible",
-    "A management upgrade left a Linux and Windows cluster on a TKr that no longer resolves",
+    "After a management cluster upgrade, a cluster's TKr no longer resolves",
     replace(TKGM, release=V1_24, target=V1_24, workers=(2, 2), windows=True),
 )
 def tkr_incompatible(cluster: Cluster) -> Script:

@@ -4,13 +4,12 @@ from datetime import UTC, datetime
 
 import pytest
 
-from app.demo import running
+from app.demo import PACE_SECONDS, running
 from collectors.errors import UserError
 from diagnosis.engine import diagnose
 from diagnosis.framework.memory import Memory
 from diagnosis.model.findings import State
 from diagnosis.patterns import built_in
-from simulator.environment import PACE_SECONDS
 from simulator.scenarios import SCENARIOS, find
 from simulator.world.story import LEAD_IN
 from tests.support.demo_session import PATIENCE, patterns, watched

@@ -1,4 +1,4 @@
-"""`stallwatch demo`: the dashboard and the real collectors, on a simulated estate."""
+"""`stallwatch demo`: the dashboard and the real collectors, on simulated clusters."""
 
 import contextlib
 from collections.abc import AsyncIterator

@@ -1,4 +1,4 @@
-"""`stallwatch doctor`: which hops work, which do not, and the flag or permission that would mend each."""
+"""`stallwatch doctor`: which connections work, and the flag or permission that would fix the others."""
 
 import asyncio
 from collections.abc import Callable
@@ -27,8 +27,8 @@ _COLOURS = {
     DoctorResult.SKIP: None,
 }
 _NOT_TRIED = (
-    "Not tried: the port-forward probe, which a security product may log, and the rights to fix, "
-    "which `stallwatch fix CLUSTER FIX_ID --dry-run` shows."
+    "Not tested: the port-forward probe, because a security product may log it. "
+    "To test the permissions for a fix, run `stallwatch fix CLUSTER FIX_ID --dry-run`."
 )
 
 
@@ -54,7 +54,7 @@ async def _examine(session: Session, feed: LiveFeed, name: str | None) -> list[D
         keys = [session.resolve(name)] if name else _sample(sorted(session.views))
         if not keys:
             results.append(
-                _tell(Hop(DoctorResult.WARN, "clusters", "None is in view. Check --context, -n and -l."))
+                _tell(Hop(DoctorResult.WARN, "clusters", "No Cluster found. Check --context, -n and -l."))
             )
         feed.attend(keys)
         await _settle(session, lambda: any(feed.workload(key).busy for key in keys))
@@ -64,7 +64,9 @@ async def _examine(session: Session, feed: LiveFeed, name: str | None) -> list[D
             show(["", f"Cluster {one_line(str(snapshot.key))}"])
             results += map(_tell, hops)
         if not name and (others := len(session.views) - len(keys)):
-            show(["", f"Left out: {count(others, 'cluster')}. Name one to have it examined."])
+            show(
+                ["", f"Not tested: {count(others, 'cluster')}. To test one, run `stallwatch doctor CLUSTER`."]
+            )
         return results
 
 

@@ -100,7 +100,7 @@ def test_a_secret_can_neither_turn_verification_off_nor_exhaust_the_stack():
     careless = json.dumps(config("a", **{"insecure-skip-tls-verify": True})).encode()
     assert not profile_from_secret(careless, "ns/a-kubeconfig").insecure
     for content in (b"- " * 5000, b"a: &a {k: v}\nb: {<<: [*a, *a]}"):
-        with pytest.raises(UserError, match="too complex"):
+        with pytest.raises(UserError, match="too large, or uses YAML aliases"):
             profile_from_secret(content, "ns/a-kubeconfig")
 
 

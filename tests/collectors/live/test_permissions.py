@@ -84,7 +84,7 @@ async def test_a_user_of_one_namespace_sees_it_and_each_forbidden_source_degrade
 
         status, text = await examine(capsys, kubeconfig=str(kubeconfig))
         assert status == 1
-        assert "list and watch on osimages.run.tanzu.vmware.com and tanzukubernetesreleases.run" in text
+        assert "list and watch on tanzukubernetesreleases.run" in text
         assert "FAIL workload API Reading the Secret team-a/shop-kubeconfig is forbidden" in text
 
         lab.management.grant("tenant", ROLES["stallwatch-secrets"], "team-a")

@@ -65,7 +65,7 @@ async def test_lists_on_request_are_lost_with_the_connection_and_made_again_with
             await watcher.until(lambda: Kind.WEBHOOK not in watcher.snapshot().complete)
             watcher.want(Probe(ProbeKind.LIST, Kind.WEBHOOK), FORWARD)
             await watcher.settle()
-            assert "out of reach" in watcher.snapshot().answers[FORWARD].error
+            assert "Cannot reach the workload API" in watcher.snapshot().answers[FORWARD].error
 
             proxy.heal()
             await watcher.until(lambda: Kind.WEBHOOK in watcher.snapshot().complete)

@@ -67,14 +67,18 @@ def test_a_file_loads_however_it_was_saved(tmp_path, saved):
         ("message:", "mesage:", "line 6: match.pod.mesage is not a known key. Did you mean message?"),
         ("for: 2m", "for: 2m\nfixes: [x]", "line 8: fixes is not a known key"),
         ("for: 2m", "for: 2m\nfor: 3m", "line 8: for is given twice"),
-        ("for: 2m", "for: soon", "line 7: for cannot be 'soon'"),
-        ("for: 2m", "for: 120", "line 7: for cannot be '120'"),
+        ("for: 2m", "for: soon", "line 7: for is not valid: 'soon' is not a duration"),
+        ("for: 2m", "for: -2m", "line 7: for is not valid: '-2m' is not a duration"),
         ("for: 2m\n", "", "line 1: for is missing"),
         ("for: 2m", "for:", "line 7: for is empty"),
         ("for: 2m", "for: 2m\nblocking: perhaps", "line 8: blocking cannot be 'perhaps'"),
         ("for: 2m", "for: 2m\nsummary: ${nmae}", "line 8: summary cannot use ${nmae}. Did you mean name?"),
         ("for: 2m", "for: 2m\ncommands: ['echo ${message}']", "line 8: commands cannot use ${message}"),
-        ("for: 2m", "for: 2m\nexplains: [pasued]", "line 8: explains names pasued, which is no pattern"),
+        (
+            "for: 2m",
+            "for: 2m\nexplains: [pasued]",
+            "line 8: explains names pasued, which is not a known pattern",
+        ),
         ("Version: 1", "Version: 2\nnovelty: 1", "line 1: schemaVersion is 2, but this stallwatch reads 1"),
         ("schemaVersion: 1\n", "", "line 1: schemaVersion is missing"),
         ("mirror-down", "Mirror Down", "line 2: id must be lower-case"),
@@ -84,7 +88,7 @@ def test_a_file_loads_however_it_was_saved(tmp_path, saved):
         ("mirror.*503", "(a+)+$", "line 6: match.pod.message repeats a group"),
         ("'mirror.*503'", '"mirror\\d"', "line 6: this is not YAML"),
         ("    message", "\tmessage", "line 6: this is not YAML"),
-        ("  pod:", "  log: {contains: denied}\n  pod:", "line 4: match must hold exactly one of"),
+        ("  pod:", "  log: {contains: denied}\n  pod:", "line 4: match must contain exactly one of"),
         ("pod:\n    message: 'mirror.*503'", "event: {kind: Pod}", "line 5: match.event needs a reason"),
         ("pod:\n    message: 'mirror.*503'", "log: {contains: a}", "line 5: match.log.contains must be"),
         ("pod:\n    message: 'mirror.*503'", "pod: anything", "line 5: match.pod must be a mapping"),
@@ -95,6 +99,12 @@ def test_a_bad_file_is_refused_by_name_key_and_line(tmp_path, old, new, said):
     with pytest.raises(UserError) as refusal:
         load(tmp_path, GOOD.replace(old, new))
     assert str(refusal.value).startswith(f"{tmp_path / 'site.yaml'}, {said}")
+
+
+@pytest.mark.parametrize(("text", "seconds"), [("0", 0), ("120", 120), ("1.5h", 5400), ("1d", 86400)])
+def test_a_duration_is_written_as_in_the_flags(tmp_path, text, seconds):
+    (pattern,) = load(tmp_path, GOOD.replace("2m", text))
+    assert pattern.patience == timedelta(seconds=seconds)
 
 
 def test_a_duplicate_id_names_both_files(tmp_path):
