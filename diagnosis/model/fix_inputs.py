@@ -1,0 +1,45 @@
+"""What a pattern hands to its fixes, as `Finding.inputs`."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class PasswordRunnerInputs:
+    """From password-runner-image, for retrigger-password-update and set-pause-image."""
+
+    daemon_set: str
+    # The pods cannot mount the host's root. Otherwise they cannot pull their image.
+    mount_fails: bool = False
+    # The pause tag that every node has, and a sentence on how we know it, or on why there is none.
+    wanted_tag: str = ""
+    tag_basis: str = ""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class PortForwardInputs:
+    """From etcd-portforward-blocked, for allow-etcd-portforward."""
+
+    # What the denial names: an admission webhook or a ValidatingAdmissionPolicy.
+    webhook: str = ""
+    policy: str = ""
+    # The Node whose etcd pod was probed.
+    node: str = ""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class EtcdJoinInputs:
+    """From etcd-join-timeout, for scale-down-workload."""
+
+    # The Machine that failed to join.
+    machine: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class TkrInputs:
+    """From tkr-incompatible, for allow-tkr."""
+
+    release: str
+    version: str
+
+
+FixInputs = PasswordRunnerInputs | PortForwardInputs | EtcdJoinInputs | TkrInputs
