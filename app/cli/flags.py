@@ -10,8 +10,9 @@ import click
 from click.core import ParameterSource
 
 from app.cli.completion import complete_context
-from app.config.parse import parse_duration, parse_time
+from app.config.parse import parse_time
 from app.config.settings import THEMES
+from diagnosis.text.durations import parse_duration
 
 
 class Parsed(click.ParamType[Any]):
@@ -57,7 +58,9 @@ def given(ctx: click.Context) -> dict[str, Any]:
 
 
 SHARED_FLAGS = (
-    SharedFlag("--kubeconfig", type=UserPath(readable=False), metavar="FILE", help="In place of KUBECONFIG."),
+    SharedFlag(
+        "--kubeconfig", type=UserPath(readable=False), metavar="FILE", help="Use this instead of KUBECONFIG."
+    ),
     SharedFlag(
         "--context", metavar="NAME", shell_complete=complete_context, help="The management cluster's context."
     ),
@@ -68,15 +71,15 @@ SHARED_FLAGS = (
         "--workload-context",
         metavar="NAME",
         shell_complete=complete_context,
-        help="Reach the workload cluster by this context, not its Secret.",
+        help="Connect to the workload cluster with this context, not its Secret.",
     ),
     SharedFlag(
         "--node",
         metavar="ADDRESS",
         multiple=True,
-        help="A control plane node to try if the endpoint is dead.",
+        help="A control plane node to try if the API endpoint is down.",
     ),
-    SharedFlag("--read-only", is_flag=True, help="Turn all fixes off."),
+    SharedFlag("--read-only", is_flag=True, help="Disable all fixes."),
     SharedFlag("--no-ssh", is_flag=True, help="Never log in to a node."),
     SharedFlag("--ssh-user", metavar="NAME", help="The user on the nodes."),
     SharedFlag("--ssh-key", type=PATH, metavar="FILE", help="The private key for the nodes."),
@@ -86,16 +89,18 @@ SHARED_FLAGS = (
     SharedFlag("--ssh-password-secret", is_flag=True, help="Log in with the cluster's password Secret."),
     SharedFlag("-J", "--jump", metavar="[USER@]HOST[:PORT]", help="A jump host, as for ssh -J."),
     SharedFlag("--patterns", type=PATH, metavar="DIR", multiple=True, help="A folder of site patterns."),
-    SharedFlag("--grace", type=DURATION, help="Replaces every pattern's waiting time."),
+    SharedFlag("--grace", type=DURATION, help="Use this grace period for every pattern."),
     SharedFlag("--theme", type=click.Choice(THEMES), help="The dashboard's colours."),
     SharedFlag("--ascii", is_flag=True, help="Draw with ASCII characters only."),
     SharedFlag("--no-bell", is_flag=True, help="No bell on a stall or on completion."),
     SharedFlag(
         "--notify-command",
         type=Parsed("command", shlex.split),
-        help="Gets each stall and completion as JSON on its input.",
+        help="Run this on each stall and completion, with JSON on its input.",
     ),
     SharedFlag("--audit-log", type=PATH, metavar="FILE", help="Where fixes are logged."),
-    SharedFlag("--config", type=PATH, metavar="FILE", help="In place of ~/.config/stallwatch/config.toml."),
+    SharedFlag(
+        "--config", type=PATH, metavar="FILE", help="Use this instead of ~/.config/stallwatch/config.toml."
+    ),
     SharedFlag("--debug-log", type=PATH, metavar="FILE", help="Append a debug log, with secrets masked."),
 )

@@ -28,20 +28,20 @@ from_flag = click.option(
     type=PATH,
     metavar="FILE|DIR",
     multiple=True,
-    help="Read a recording, dump, log or folder, and touch no network. Repeatable; - is standard input.",
+    help="Read a recording, dump, log or folder instead of a cluster. Repeatable; - is standard input.",
 )
 at_flag = click.option(
-    "--at", type=TIME, help="Judge saved input as of this time, such as 2026-01-10T11:00:00Z."
+    "--at", type=TIME, help="Diagnose saved files as of this time, such as 2026-01-10T11:00:00Z."
 )
 timeout_flag = click.option(
-    "--timeout", type=DURATION, help="How long to wait for answers.  [default: 14s, more for a fleet]"
+    "--timeout", type=DURATION, help="How long to wait for data.  [default: 14s, more for many clusters]"
 )
 
 
 def record_flag() -> list[click.Parameter]:
     return [
         SharedFlag(
-            "--record", type=PATH, metavar="FILE", help="Save what is seen to a new file (.gz packs it)."
+            "--record", type=PATH, metavar="FILE", help="Write a recording to a new file (.gz compresses it)."
         )
     ]
 
@@ -59,10 +59,10 @@ def settings(*, live: bool = True) -> Settings:
 )
 @click.version_option(package_name=PROGRAM, message=f"{PROGRAM} %(version)s")
 def commands() -> None:
-    """Names why a Tanzu or Cluster API upgrade has stalled, and offers the safe fix.
+    """Shows why a Tanzu or Cluster API upgrade has stalled, and offers a safe fix.
 
-    With no command it opens the dashboard: on the fleet, or on CLUSTER (name or namespace/name).
-    --record FILE saves what it sees. To try it without a cluster, run: stallwatch demo
+    With no command it opens the dashboard: on all clusters, or on CLUSTER (name or namespace/name).
+    --record FILE writes a recording. To try it without a cluster, run: stallwatch demo
     """
 
 
@@ -79,7 +79,7 @@ def watch(cluster: str | None) -> int:
 @click.argument("scenario", required=False, shell_complete=complete_scenario)
 @click.option("--list", "list_only", is_flag=True, help="List the scenarios.")
 def demo(scenario: str | None, list_only: bool) -> int:
-    """Open the dashboard on a simulated cluster. It needs no network, and fixes really cure it.
+    """Open the dashboard on a simulated cluster. It needs no network, and you can apply fixes.
 
     SCENARIO is a pattern's id, or healthy. The default is etcd-join-timeout.
     """
@@ -97,7 +97,7 @@ def demo(scenario: str | None, list_only: bool) -> int:
 def check(cluster: str | None, **options: Any) -> int:
     """Diagnose once, from a cluster or from saved files.
 
-    Exits 0 with no finding, 1 with a finding, and 3 when an API that it needs did not answer.
+    Exits 0 with no finding, 1 with a finding, and 3 when data that it needs is missing.
     """
     from app.cli.commands import check
 
@@ -108,19 +108,19 @@ def check(cluster: str | None, **options: Any) -> int:
 @click.argument("cluster")
 @click.argument("fix_id", shell_complete=complete_fix)
 @click.option("--dry-run", is_flag=True, help="Show the preview, and change nothing.")
-@click.option("-y", "--yes", is_flag=True, help="Confirm, in place of a typed name too.")
-@click.option("--timeout", type=DURATION, help="How long to wait for the cure.  [default: 5m]")
+@click.option("-y", "--yes", is_flag=True, help="Apply without asking for confirmation.")
+@click.option("--timeout", type=DURATION, help="How long to wait for the fix to take effect.  [default: 5m]")
 @click.option("--workload", metavar="NAMESPACE/NAME", help="scale-down-workload: the workload to scale down.")
 @click.option(
-    "--replicas", type=int, metavar="N", help="scale-down-workload: how many to leave.  [default: 0]"
+    "--replicas", type=int, metavar="N", help="scale-down-workload: replicas to keep.  [default: 0]"
 )
-@click.option("--hold-remediation", is_flag=True, help="restart-kube-vip: hold health checks back first.")
+@click.option("--hold-remediation", is_flag=True, help="restart-kube-vip: pause MachineHealthChecks first.")
 @click.option("--undo", is_flag=True, help="Undo this fix, as the audit log recorded it.")
 def fix(cluster: str, fix_id: str, **options: Any) -> int:
-    """Preview, confirm, apply and verify one fix, through the same gate as the dashboard's.
+    """Preview, confirm, apply and verify one fix, with the same safety checks as the dashboard.
 
-    Exits 0 after a clean preview or a verified fix, 1 when refused or failed, and 3 when applied but
-    not yet effective at --timeout.
+    Exits 0 after a successful dry run or a verified fix, 1 when refused or failed, and 3 when the fix
+    was applied but has not taken effect at --timeout.
     """
     from app.cli.commands import fix
 
@@ -129,11 +129,11 @@ def fix(cluster: str, fix_id: str, **options: Any) -> int:
 
 @commands.command(params=record_flag(), short_help="Wait until a rollout is done or has stalled.")
 @click.argument("clusters", metavar="CLUSTER...", nargs=-1, required=True)
-@click.option("--timeout", type=DURATION, help="Give up after this long.  [default: never]")
+@click.option("--timeout", type=DURATION, help="Stop waiting after this long.  [default: never]")
 def wait(clusters: tuple[str, ...], timeout: timedelta | None) -> int:
-    """Print a line per change until the rollout is over. For pipelines.
+    """Print a line for each change until the rollout ends. For pipelines.
 
-    Exits 0 when it is done (at once if steady), 1 when it has stalled, and 3 when out of time.
+    Exits 0 when it is done (at once if steady), 1 when it has stalled, and 3 on a timeout.
     """
     from app.cli.commands import wait
 
@@ -143,15 +143,15 @@ def wait(clusters: tuple[str, ...], timeout: timedelta | None) -> int:
 @commands.command()
 @click.argument("clusters", metavar="[CLUSTER...]", nargs=-1)
 @click.option("--to", metavar="VERSION", help="The Kubernetes version or TKr to upgrade to.")
-@click.option("--probe", is_flag=True, help="Try the etcd port-forward. A denial may alert a security team.")
+@click.option("--probe", is_flag=True, help="Test the etcd port-forward. A denial may alert a security team.")
 @output_flag
 @from_flag
 @at_flag
 @timeout_flag
 def preflight(clusters: tuple[str, ...], **options: Any) -> int:
-    """Say what would stall an upgrade started now.
+    """Check what would stall an upgrade started now.
 
-    It only reads. Its JSON and exit status are those of check.
+    It only reads. Its JSON and exit status are the same as for check.
     """
     from app.cli.commands import preflight
 
@@ -167,7 +167,7 @@ def preflight(clusters: tuple[str, ...], **options: Any) -> int:
     "file",
     type=PATH,
     metavar="FILE",
-    help="A new file, in place of standard output.",
+    help="Write to a new file instead of standard output.",
 )
 @from_flag
 @at_flag
@@ -190,7 +190,7 @@ def report(cluster: str | None, **options: Any) -> int:
 def replay(paths: tuple[Path, ...], **options: Any) -> int:
     """Play a recording back in the dashboard.
 
-    Logs can be given beside it. Fixes are off.
+    You can add log files to the recording. Fixes are disabled.
     """
     from app.cli.commands import replay
 
@@ -200,9 +200,9 @@ def replay(paths: tuple[Path, ...], **options: Any) -> int:
 @commands.command()
 @click.argument("cluster", required=False)
 def doctor(cluster: str | None) -> int:
-    """Try each hop, and say what access is missing.
+    """Test each connection and list missing permissions.
 
-    Exits 1 when a hop fails.
+    Exits 1 when a connection fails.
     """
     from app.cli.commands import doctor
 

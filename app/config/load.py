@@ -8,11 +8,11 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-from app.config.parse import parse_duration
 from app.config.settings import THEMES, Settings
 from collectors.errors import UserError
 from collectors.options import Access, SshOptions
 from collectors.xdg import config_folder
+from diagnosis.text.durations import parse_duration
 
 VERSION = 1
 MAX_BYTES = 1 << 20
@@ -23,7 +23,7 @@ Values = dict[str, Any]
 
 def _text(value: object) -> str:
     if not isinstance(value, str) or not value or "\0" in value:
-        raise ValueError('expected a text in quotes, such as "name".')
+        raise ValueError('expected a string in quotes, such as "name".')
     return value
 
 
@@ -149,7 +149,7 @@ def _values(path: Path, table: Mapping[str, object], prefix: str) -> Values:
             if name not in _READERS:
                 raise ValueError(_unknown(name, dotted=bool(prefix) and isinstance(value, dict)))
             if prefix and name in _TOP_ONLY:
-                raise ValueError("it chooses the context, so move it to the top of the file.")
+                raise ValueError("this key selects the context, so move it to the top of the file.")
             values[name.replace("-", "_")] = _beside(path, _READERS[name](value))
         except ValueError as error:
             raise UserError(f"{path}: {prefix}{key}: {error}") from None
@@ -177,7 +177,7 @@ def _current_context(kubeconfig: str | None) -> str | None:
     if any(os.path.exists(path) and not os.path.isfile(path) and path != os.devnull for path in paths):
         # Guessing could skip a context's read-only.
         raise UserError(
-            "A kubeconfig from a pipe can be read only once. Add --context, to choose its settings."
+            "A kubeconfig from a pipe can be read only once. Add --context to select its settings."
         )
     return Kubeconfig.load(kubeconfig).context_name(None)
 

@@ -1,29 +1,11 @@
-"""Durations, times and selectors as people type them, on the command line and in the configuration."""
+"""Times and selectors as people type them, on the command line and in the configuration."""
 
 import re
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 
 from diagnosis.model.meta import Requirement, Selector
 
-LONGEST = timedelta(days=3650)
-
-_UNIT_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
-_NUMBER = r"[0-9]{1,12}(?:\.[0-9]{1,9})?"
-_PART = re.compile(rf"({_NUMBER})(ms|s|m|h|d)")
 _LABEL = r"[\w./-]+"
-
-
-def parse_duration(text: str) -> timedelta:
-    """Go's spelling, plus days. A bare number is seconds, as for sleep and timeout."""
-    spelled = text.replace(" ", "").lower()
-    if re.fullmatch(_NUMBER, spelled):
-        spelled += "s"
-    if not spelled or _PART.sub("", spelled):
-        raise ValueError(f"{text!r} is not a duration. Write it like 90s, 3m or 1h30m.")
-    seconds = sum(float(number) * _UNIT_SECONDS[unit] for number, unit in _PART.findall(spelled))
-    if seconds > LONGEST.total_seconds():
-        raise ValueError(f"{text!r} is too long. The most is {LONGEST.days}d.")
-    return timedelta(seconds=seconds)
 
 
 def parse_time(text: str) -> datetime:

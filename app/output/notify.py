@@ -198,7 +198,7 @@ async def _feed_command(command: tuple[str, ...], payload: bytes) -> str:
             async with asyncio.timeout(COMMAND_SECONDS):
                 await process.communicate(payload)
         except TimeoutError:
-            return f"was ended after {COMMAND_SECONDS:g} seconds."
+            return f"was stopped after {COMMAND_SECONDS:g} seconds."
         finally:
             if process.returncode is None:
                 with contextlib.suppress(ProcessLookupError):

@@ -25,7 +25,7 @@ _COLOURS = {
     State.STEADY: "green",
 }
 _MARGIN = " " * 4
-_LABEL_WIDTH = 11
+_LABEL_WIDTH = 13
 
 
 def show(lines: Iterable[str]) -> None:
@@ -60,7 +60,7 @@ def cluster_text(view: View, fix_flags: str | None = None) -> Iterator[str]:
         yield (
             "  No finding."
             if diagnosis.conclusive
-            else "  No finding, but not enough was seen to rule one out."
+            else "  No finding, but some data is missing. A problem is still possible."
         )
     for error in diagnosis.errors:
         yield from wrapped(f"A pattern failed and was skipped: {error}", "  ")
@@ -135,7 +135,7 @@ def _finding_text(view: View, finding: Finding, fix_flags: str | None) -> Iterat
     yield f"  {title} ({finding.confidence}, {weight}{duration})  {one_line(finding.subject)}"
     yield from wrapped(finding.summary, _MARGIN)
     yield from _labelled("Evidence", [f"{item.source}: {item.text}" for item in finding.evidence])
-    yield from _labelled("Unchecked", finding.unchecked)
+    yield from _labelled("Not checked", finding.unchecked)
     yield from _labelled("Next step", [finding.advice])
     yield from _labelled("Caution", [finding.caution])
     yield from _labelled("Commands", finding.commands, wrap=False)

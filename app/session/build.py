@@ -98,7 +98,7 @@ def saved_session(
     session.views.update(early)
     if not session.views and not any(recording.has_header for recording in saved.recordings):
         problems = "".join(f"\n  {warning}" for warning in saved.warnings)
-        raise UserError(f"No cluster is in {saved.label}. Add its Cluster and Machines.{problems}")
+        raise UserError(f"No cluster found in {saved.label}. Add the Cluster and its Machines.{problems}")
     return session
 
 

@@ -21,7 +21,7 @@ from diagnosis.text.format import listed
 from diagnosis.view import View, trouble_first
 
 # With start-up and closing, a silent server then costs under 20 seconds.
-PATIENCE_SECONDS = 14.0
+TIMEOUT_SECONDS = 14.0
 # A large fleet's workload clusters are visited in turn.
 FEW_CLUSTERS = 10
 SECONDS_PER_FURTHER_CLUSTER = 0.5
@@ -54,7 +54,7 @@ def look(
     if paths:
         return _look_at_saved(settings, names, paths, at)
     if at:
-        raise UserError("--at goes with --from: a live cluster can only be judged as it is now.")
+        raise UserError("--at needs --from. A live cluster can be diagnosed only as it is now.")
 
     async def live(session: Session) -> OneShotResult:
         async with session.running():
@@ -74,7 +74,7 @@ async def settle(
     `prepare` hears which clusters are meant, as soon as that is known.
     """
     feed, store = session.feed, session.store
-    limit = PATIENCE_SECONDS if timeout is None else timeout.total_seconds()
+    limit = TIMEOUT_SECONDS if timeout is None else timeout.total_seconds()
     began = monotonic()
     listed_all = await session.until(lambda: store.shared_sources and not feed.busy(None), limit)
     management = store.shared_sources.get(MANAGEMENT)
@@ -92,9 +92,11 @@ async def settle(
     views = [session.views.get(key) or _unseen(session, key) for key in keys if key in session.views or names]
     found = OneShotResult(session, trouble_first(views), answered)
     if not listed_all:
-        found.warnings.append(f"The management API had not answered in full after {limit:g} s.")
+        found.warnings.append(f"The management API did not return all data within {limit:g} s.")
     elif late := [str(key) for key in known if feed.busy(key)]:
-        found.warnings.append(f"Answers for {listed(late)} were still due after {limit:g} s. See --timeout.")
+        found.warnings.append(
+            f"Data for {listed(late)} was still loading after {limit:g} s. Increase --timeout."
+        )
     return found
 
 
@@ -123,7 +125,7 @@ def _look_at_saved(
 ) -> OneShotResult:
     access = settings.access
     if settings.record:
-        raise UserError("--record saves what a live cluster shows, so it does not go with --from.")
+        raise UserError("--record needs a live cluster. You cannot use it with --from.")
     try:
         selector = parse_selector(access.selector or "")
     except ValueError as error:

@@ -77,7 +77,7 @@ class Session:
         near = [str(spellings[match]) for match in get_close_matches(name, spellings)]
         if near:
             raise UserError(f"There is no cluster {name}. Did you mean {' or '.join(dict.fromkeys(near))}?")
-        known = f"It has {listed(map(str, keys), 8)}." if spellings else "It has none in view."
+        known = f"It has {listed(map(str, keys), 8)}." if spellings else "No cluster was found there."
         raise UserError(
             f"There is no cluster {name} in {self.feed.label}. {known} Check --context, -n and -l."
         )

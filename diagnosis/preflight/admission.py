@@ -21,60 +21,60 @@ _ASK_SECURITY = (
 )
 
 
-def port_forward(survey: CheckContext) -> Iterator[Finding]:
+def port_forward(context: CheckContext) -> Iterator[Finding]:
     """The control plane's controller reaches etcd only by a port-forward, before every step."""
-    snapshot = survey.snapshot
+    snapshot = context.snapshot
     if not has_own_etcd(snapshot):
         return
-    answer = _probe(survey) if survey.plan.probe else None
+    answer = _probe(context) if context.options.probe else None
     if answer and answer.allowed:
         return
     if answer and answer.blocked:
-        yield _denied(survey, answer)
+        yield _denied(context, answer)
         return
-    survey.sees(Kind.WEBHOOK, "Webhooks", ask=True)
+    context.sees(Kind.WEBHOOK, "Webhooks", ask=True)
     # A server before 1.30 has no policies to list, so their absence is no gap.
-    survey.case.ask_list(Kind.POLICY)
+    context.case.ask_list(Kind.POLICY)
     for owner in snapshot.admissions:
         if hooks := [hook for hook in owner.webhooks if _covers_port_forward(hook)]:
-            yield survey.risk(
+            yield context.risk(
                 _BLOCKED,
                 owner.ref,
-                f"{listed(hook.name for hook in hooks)} judges port-forwards in kube-system. If it denies "
-                "those to etcd, the control plane cannot roll.",
+                f"{listed(hook.name for hook in hooks)} checks port-forwards in kube-system. If it denies "
+                "port-forwards to etcd, the control plane rollout cannot start.",
                 _ASK_SECURITY,
                 [Evidence(owner.ref, f"{hook.name} covers CONNECT on pods/portforward") for hook in hooks],
                 commands=[describe_in_workload(owner)],
                 unchecked=[
-                    "Whether it denies them: `preflight --probe` tries one, which may raise an alert."
+                    "Whether the port-forward is denied. `preflight --probe` tests it, and may raise an alert."
                 ],
             )
 
 
-def _probe(survey: CheckContext) -> PortForward | None:
-    snapshot = survey.snapshot
+def _probe(context: CheckContext) -> PortForward | None:
+    snapshot = context.snapshot
     members = [m for m in snapshot.control_plane_machines if m.node_name and not m.deleting_since]
     if not members:
-        survey.miss("The etcd port-forward", "no control plane node to try it on")
+        context.miss("The etcd port-forward", "no control plane node found")
         return None
     node = min(members, key=lambda machine: snapshot.static_pod(machine, "etcd") is None).node_name
-    answer = survey.case.ask(ProbeKind.PORT_FORWARD, node, PortForward)
+    answer = context.case.ask(ProbeKind.PORT_FORWARD, node, PortForward)
     if answer is None or not (answer.allowed or answer.blocked):
-        reply = f"{answer.status} {answer.message}" if answer else "no answer"
-        survey.miss("The etcd port-forward", survey.error_of(Probe(ProbeKind.PORT_FORWARD, node)) or reply)
+        reply = f"{answer.status} {answer.message}" if answer else "no response"
+        context.miss("The etcd port-forward", context.error_of(Probe(ProbeKind.PORT_FORWARD, node)) or reply)
     return answer
 
 
-def _denied(survey: CheckContext, answer: PortForward) -> Finding:
+def _denied(context: CheckContext, answer: PortForward) -> Finding:
     name = answer.webhook or answer.policy
-    survey.case.ask_list(Kind.WEBHOOK if answer.webhook else Kind.POLICY)
+    context.case.ask_list(Kind.WEBHOOK if answer.webhook else Kind.POLICY)
     owner = next(
-        (a for a in survey.snapshot.admissions if any(hook.name == name for hook in a.webhooks)), None
+        (a for a in context.snapshot.admissions if any(hook.name == name for hook in a.webhooks)), None
     )
-    return survey.risk(
+    return context.risk(
         _BLOCKED,
         owner.ref if owner else f"{'Webhook' if answer.webhook else 'ValidatingAdmissionPolicy'}/{name}",
-        f"{name} denies the port-forward to etcd, so the control plane would not start to roll.",
+        f"{name} denies the port-forward to etcd, so the control plane rollout would not start.",
         _ASK_SECURITY,
         [Evidence("port-forward probe", f"{answer.status}: {answer.message}")],
         certain=True,
@@ -106,10 +106,10 @@ def _covers_port_forward(hook: Webhook) -> bool:
     return _covers(hook, "CONNECT", _PORT_FORWARD) and selected and not exempt
 
 
-def fragile_webhooks(survey: CheckContext) -> Iterator[Finding]:
+def fragile_webhooks(context: CheckContext) -> Iterator[Finding]:
     """A webhook that fails closed refuses every new pod while its own pods are away."""
-    snapshot = survey.snapshot
-    survey.sees(Kind.WEBHOOK, "Webhooks", ask=True)
+    snapshot = context.snapshot
+    context.sees(Kind.WEBHOOK, "Webhooks", ask=True)
     by_service: dict[tuple[str, str], list[tuple[Admission, Webhook]]] = {}
     for owner in snapshot.admissions:
         for hook in owner.webhooks:
@@ -117,14 +117,14 @@ def fragile_webhooks(survey: CheckContext) -> Iterator[Finding]:
                 by_service.setdefault((hook.service_namespace, hook.service_name), []).append((owner, hook))
     if not by_service:
         return
-    whole = survey.sees(Kind.ENDPOINTS, "The backends of fail-closed webhooks", ask=True)
+    complete = context.sees(Kind.ENDPOINTS, "The backends of fail-closed webhooks", ask=True)
     for (namespace, service), hooks in by_service.items():
         slices = [
             item for item in snapshot.endpoints if (item.namespace, item.service) == (namespace, service)
         ]
         ready = sum(item.ready for item in slices)
-        if ready <= 1 and (whole or slices):
-            yield _fragile(survey, namespace, service, hooks, ready, certain=bool(slices) and not ready)
+        if ready <= 1 and (complete or slices):
+            yield _fragile(context, namespace, service, hooks, ready, certain=bool(slices) and not ready)
 
 
 def _guards_needed_pods(snapshot: Snapshot, hook: Webhook) -> bool:
@@ -143,7 +143,7 @@ def _guards_needed_pods(snapshot: Snapshot, hook: Webhook) -> bool:
 
 
 def _fragile(
-    survey: CheckContext,
+    context: CheckContext,
     namespace: str,
     service: str,
     hooks: list[tuple[Admission, Webhook]],
@@ -154,24 +154,24 @@ def _fragile(
     names = listed(hook.name for _, hook in hooks)
     if ready:
         state = "runs on a single pod. While that pod's node is drained, new pods would be refused"
-        advice = "Run at least two replicas of it, on different nodes."
+        advice = "Run at least two replicas of the webhook, on different nodes."
     else:
         state = "has no ready pod, so the pods that a new node needs would be refused"
-        advice = "Bring its backend up before you start."
-    return survey.risk(
+        advice = "Start the webhook's pods before you upgrade."
+    return context.risk(
         "webhook-blocks-pods",
         hooks[0][0].ref,
         f"The webhook {names} fails closed and {state}.",
         advice,
         [
             *(
-                Evidence(owner.ref, f"{hook.name} judges new pods, with failurePolicy Fail")
+                Evidence(owner.ref, f"{hook.name} checks new pods, with failurePolicy Fail")
                 for owner, hook in hooks
             ),
             Evidence(f"Service/{namespace}/{service}", "1 ready endpoint" if ready else "no ready endpoint"),
         ],
         certain=certain,
-        caution="Do not delete the webhook or change its failurePolicy without its owner.",
+        caution="Do not delete the webhook or change its failurePolicy without asking its owner.",
         commands=[
             on_workload(
                 "-n", namespace, "get", "endpointslices", "-l", f"kubernetes.io/service-name={service}"

@@ -47,13 +47,13 @@ def assess(view: View, now: datetime, plan: PreflightOptions, *, can_ask: bool =
     """`can_ask` is False for saved input: what it leaves out is unchecked, but no API has failed."""
     diagnosis = view.diagnosis
     case = PatternContext(view.snapshot, diagnosis.progress, now, timedelta(), Wants(), Onsets(Memory(), now))
-    survey = CheckContext(case, plan)
+    context = CheckContext(case, plan)
     present = [finding for finding in diagnosis.findings if finding.blocking]
     risks: list[Finding] = []
     errors = list(diagnosis.errors)
     for check in CHECKS:
         try:
-            found = list(check(survey))
+            found = list(check(context))
         except Exception as error:
             errors.append(one_line(f"preflight {check.__name__}: {type(error).__name__}: {error}"))
             continue
@@ -64,7 +64,7 @@ def assess(view: View, now: datetime, plan: PreflightOptions, *, can_ask: bool =
     present = [held for held in present if not any(_confirms(risk, held) for risk in risks)]
     findings = (*present, *risks)
     conclusive = (
-        diagnosis.conclusive and not (can_ask and survey.blind) and len(errors) == len(diagnosis.errors)
+        diagnosis.conclusive and not (can_ask and context.blind) and len(errors) == len(diagnosis.errors)
     )
     state = diagnosis.state
     if state in (State.STEADY, State.DEGRADED):
@@ -78,7 +78,7 @@ def assess(view: View, now: datetime, plan: PreflightOptions, *, can_ask: bool =
         conclusive=conclusive,
         errors=tuple(errors),
     )
-    return Assessment(View(view.snapshot, judged), tuple(dict.fromkeys(survey.unchecked)))
+    return Assessment(View(view.snapshot, judged), tuple(dict.fromkeys(context.unchecked)))
 
 
 def _covers(held: Finding, risk: Finding, by_symptom: bool) -> bool:

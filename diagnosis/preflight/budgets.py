@@ -13,16 +13,16 @@ from diagnosis.text.format import count, listed
 _NOT_DRAINED = "machine.cluster.x-k8s.io/exclude-node-draining"
 
 
-def budgets(survey: CheckContext) -> Iterator[Finding]:
-    snapshot = survey.snapshot
-    survey.sees(Kind.BUDGET, "Disruption budgets")
+def budgets(context: CheckContext) -> Iterator[Finding]:
+    snapshot = context.snapshot
+    context.sees(Kind.BUDGET, "Disruption budgets")
     covering: dict[tuple[str, str], list[Budget]] = {}
     for budget in snapshot.budgets:
         pods = covered_pods(snapshot, budget)
         evicted = [pod for pod in pods if _must_be_evicted(snapshot, pod)]
-        # With none of its pods in view, the budget's own count stands.
+        # With none of its pods loaded, the budget's own count stands.
         if budget.allowed == 0 and (evicted or (not pods and budget.expected > 0)):
-            yield _allows_none(survey, budget, evicted)
+            yield _allows_none(context, budget, evicted)
             continue
         for pod in evicted:
             covering.setdefault((pod.namespace, pod.name), []).append(budget)
@@ -32,7 +32,7 @@ def budgets(survey: CheckContext) -> Iterator[Finding]:
         if found[1:]
     }
     for pod_name, found in overlaps.values():
-        yield _overlap(survey, pod_name, found)
+        yield _overlap(context, pod_name, found)
 
 
 def covered_pods(snapshot: Snapshot, budget: Budget) -> list[Pod]:
@@ -62,22 +62,22 @@ def _subject(budget: Budget) -> str:
     return f"PodDisruptionBudget/{budget.namespace}/{budget.name}"
 
 
-def _allows_none(survey: CheckContext, budget: Budget, pods: list[Pod]) -> Finding:
-    snapshot = survey.snapshot
+def _allows_none(context: CheckContext, budget: Budget, pods: list[Pod]) -> Finding:
+    snapshot = context.snapshot
     # A budget that is only short of a healthy pod may recover before the drain reaches it.
     for_good = budget.healthy >= budget.expected
     where = f" of {listed(pod.node for pod in pods if pod.node)}" if any(pod.node for pod in pods) else ""
     figures = (
         f"0 disruptions allowed: needs {budget.needed} healthy, has {budget.healthy} of {budget.expected}"
     )
-    return survey.risk(
+    return context.risk(
         "drain-blocked",
         _subject(budget),
-        f"The budget {budget.namespace}/{budget.name} allows no disruption, "
+        f"The PodDisruptionBudget {budget.namespace}/{budget.name} allows no disruption, "
         f"so it would block the drain{where}.",
         "Ask its owner to add a replica or relax the budget."
         if for_good
-        else "Mend its unhealthy pods first.",
+        else "Fix the unhealthy pods that it selects first.",
         [
             Evidence(_subject(budget), figures),
             *(Evidence(pod.ref, f"{pod.status} on {pod.node}") for pod in pods[:3]),
@@ -89,13 +89,13 @@ def _allows_none(survey: CheckContext, budget: Budget, pods: list[Pod]) -> Findi
     )
 
 
-def _overlap(survey: CheckContext, pod_name: str, found: list[Budget]) -> Finding:
+def _overlap(context: CheckContext, pod_name: str, found: list[Budget]) -> Finding:
     pod = f"{found[0].namespace}/{pod_name}"
-    return survey.risk(
+    return context.risk(
         "drain-blocked",
         _subject(found[0]),
-        f"{count(len(found), 'budget')} ({listed(budget.name for budget in found)}) cover the pod {pod}, "
-        "and Kubernetes refuses to evict a pod that has more than one.",
+        f"{count(len(found), 'budget')} ({listed(budget.name for budget in found)}) select the pod {pod}. "
+        "Kubernetes refuses to evict a pod that has more than one budget.",
         "Ask their owner to narrow the selectors, so that each pod has one budget.",
         [Evidence(_subject(budget), f"selects {pod}") for budget in found],
         certain=True,

@@ -26,7 +26,7 @@ class PreflightOptions:
 @dataclass
 class CheckContext:
     case: PatternContext
-    plan: PreflightOptions
+    options: PreflightOptions
     # What could not be checked, in words.
     unchecked: list[str] = field(default_factory=list)
     # Whether a list or an answer that a check needs is missing.
@@ -37,12 +37,16 @@ class CheckContext:
         return self.case.snapshot
 
     def sees(self, kind: Kind, about: str, *, ask: bool = False) -> bool:
-        """Whether a kind's list is whole. If not, says that `about` went unchecked."""
+        """Whether a kind's list is complete. If not, says that `about` went unchecked."""
         if ask:
             self.case.ask_list(kind)
         if kind in self.snapshot.complete:
             return True
-        self.miss(about, self.error_of(Probe(ProbeKind.LIST, kind)) or f"no whole list of {kind} objects")
+        self.miss(
+            about,
+            self.error_of(Probe(ProbeKind.LIST, kind))
+            or f"the list of {kind} objects is missing or incomplete",
+        )
         return False
 
     def miss(self, about: str, why: str) -> None:

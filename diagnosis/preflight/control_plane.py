@@ -19,33 +19,33 @@ HEAVY_CPU_MILLIS = 500
 HEAVY_MEMORY_BYTES = 2**30
 
 
-def certificates(survey: CheckContext) -> Iterator[Finding]:
-    snapshot, now = survey.snapshot, survey.case.now
+def certificates(context: CheckContext) -> Iterator[Finding]:
+    snapshot, now = context.snapshot, context.case.now
     dates: list[tuple[datetime, str]] = [
         (machine.certificates_expire, machine.ref)
         for machine in snapshot.control_plane_machines
         if machine.certificates_expire and not machine.deleting_since
     ]
-    endpoint = survey.case.ask(ProbeKind.ENDPOINT, "", ApiHealth)
+    endpoint = context.case.ask(ProbeKind.ENDPOINT, "", ApiHealth)
     if endpoint and (
         served := endpoint.certificate_expires or (now if endpoint.certificate_expired else None)
     ):
         dates.append((served, "the API endpoint"))
     if not dates:
-        survey.unchecked.append("Certificates: neither the Machines nor the endpoint gave an expiry date.")
+        context.unchecked.append("Certificates: neither the Machines nor the endpoint gave an expiry date.")
     soon = sorted(pair for pair in dates if pair[0] - now < EXPIRY_NOTICE)
     if not soon:
         return
     first = soon[0][0]
     machines = [source.removeprefix("Machine/") for _, source in soon if source.startswith("Machine/")]
     when = "have expired" if first <= now else f"expire in {age(first - now)}"
-    yield survey.risk(
+    yield context.risk(
         "certificate-expired",
         f"Machine/{machines[0]}" if machines else f"Cluster/{snapshot.key.name}",
-        f"The control plane's certificates {when}, and a rollout cannot go on past that.",
+        f"The control plane's certificates {when}. A rollout cannot continue with expired certificates.",
         "Renew them first."
         if first <= now
-        else "A finished upgrade renews them: start in good time, or renew them first.",
+        else "An upgrade renews them. Finish it before they expire, or renew them first.",
         [Evidence(source, f"certificate valid until {at:%Y-%m-%d %H:%M} UTC") for at, source in soon],
         certain=first <= now,
         commands=[
@@ -56,14 +56,14 @@ def certificates(survey: CheckContext) -> Iterator[Finding]:
     )
 
 
-def crowded_node(survey: CheckContext) -> Iterator[Finding]:
+def crowded_node(context: CheckContext) -> Iterator[Finding]:
     """A new etcd member has two minutes to catch up with the only old one, which must have time for it."""
-    snapshot = survey.snapshot
+    snapshot = context.snapshot
     plane = snapshot.control_plane_machines
     if len(plane) != 1 or not plane[0].node_name or not has_own_etcd(snapshot):
         return
     machine = plane[0]
-    survey.sees(Kind.POD, "The load on the only control plane node")
+    context.sees(Kind.POD, "The load on the only control plane node")
     neighbours = {
         (pod.namespace, pod.name): pod
         for pod in snapshot.pods.on_node(machine.node_name)
@@ -71,19 +71,19 @@ def crowded_node(survey: CheckContext) -> Iterator[Finding]:
     }
     if not neighbours:
         return
-    usage = survey.case.ask(ProbeKind.POD_METRICS, "", Usage)
-    if usage is None and survey.error_of(Probe(ProbeKind.POD_METRICS)):
-        usage = survey.case.ask(ProbeKind.CONTAINER_STATS, machine.name, Usage)
+    usage = context.case.ask(ProbeKind.POD_METRICS, "", Usage)
+    if usage is None and context.error_of(Probe(ProbeKind.POD_METRICS)):
+        usage = context.case.ask(ProbeKind.CONTAINER_STATS, machine.name, Usage)
     measured = [pod for pod in usage.pods if (pod.namespace, pod.pod) in neighbours] if usage else []
     if measured:
-        yield from _measured(survey, machine, measured)
+        yield from _measured(context, machine, measured)
     elif placed := [
         pod for pod in neighbours.values() if not (pod.owner and pod.owner.kind in ("DaemonSet", "Node"))
     ]:
-        yield _unmeasured(survey, machine, placed)
+        yield _unmeasured(context, machine, placed)
 
 
-def _measured(survey: CheckContext, machine: Machine, pods: list[PodUsage]) -> Iterator[Finding]:
+def _measured(context: CheckContext, machine: Machine, pods: list[PodUsage]) -> Iterator[Finding]:
     cpu, memory = sum(pod.cpu_millis for pod in pods), sum(pod.memory_bytes for pod in pods)
     if cpu >= HEAVY_CPU_MILLIS or memory >= HEAVY_MEMORY_BYTES:
         heaviest = sorted(pods, key=lambda pod: (pod.cpu_millis, pod.memory_bytes), reverse=True)[:5]
@@ -94,24 +94,24 @@ def _measured(survey: CheckContext, machine: Machine, pods: list[PodUsage]) -> I
         what = (
             f"applications that use {cpu}m CPU and {memory >> 20} MiB ({listed(pod.pod for pod in heaviest)})"
         )
-        yield _crowded(survey, machine, what, evidence, [])
+        yield _crowded(context, machine, what, evidence, [])
 
 
-def _unmeasured(survey: CheckContext, machine: Machine, pods: list[Pod]) -> Finding:
+def _unmeasured(context: CheckContext, machine: Machine, pods: list[Pod]) -> Finding:
     evidence = [Evidence(pod.ref, f"runs on {pod.node}") for pod in pods[:5]]
-    unchecked = ["How heavy they are: neither the metrics API nor crictl stats answered."]
+    unchecked = ["Their CPU and memory use: neither the metrics API nor crictl stats responded."]
     return _crowded(
-        survey, machine, f"applications ({listed(pod.name for pod in pods)})", evidence, unchecked
+        context, machine, f"applications ({listed(pod.name for pod in pods)})", evidence, unchecked
     )
 
 
 def _crowded(
-    survey: CheckContext, machine: Machine, what: str, evidence: list[Evidence], unchecked: list[str]
+    context: CheckContext, machine: Machine, what: str, evidence: list[Evidence], unchecked: list[str]
 ) -> Finding:
-    return survey.risk(
+    return context.risk(
         "etcd-join-timeout",
         machine.ref,
-        f"The only control plane node also runs {what}, so the new etcd member may not catch up in time.",
+        f"The only control plane node also runs {what}, so the new etcd member may time out while it syncs.",
         "Move them to workers, or scale them down for the upgrade.",
         evidence,
         unchecked=unchecked,

@@ -1,4 +1,4 @@
-"""Machines and etcd that are unwell already. The controllers wait for them before each step."""
+"""Machines and etcd that are unhealthy already. The controllers wait for them before each step."""
 
 from collections.abc import Iterator
 from datetime import timedelta
@@ -13,31 +13,31 @@ from diagnosis.rollout.stages import arriving, control_plane
 from diagnosis.rollout.stages.stage import Stage, StageStatus
 from diagnosis.text.format import listed
 
-# A Machine that a rollout has just made is not unwell for being unfinished.
+# A Machine that a rollout has just made is not unhealthy for being unfinished.
 ARRIVAL = timedelta(minutes=10)
 
 # The stall that each kind of trouble leads to, what is wrong, and what it would do.
 _TROUBLES = {
-    "infrastructure-not-ready": "No working VM for {}: the rollout would wait, and new VMs may fail alike.",
-    "node-never-joined": "No Node for {}: the rollout would wait, and new nodes may fail alike.",
+    "infrastructure-not-ready": "No working VM for {}: the rollout would wait, and new VMs may also fail.",
+    "node-never-joined": "No Node for {}: the rollout would wait, and new nodes may also fail.",
     "provider-id-missing": "The Node of {} is not matched to its Machine, so the rollout would wait.",
-    "pods-stuck-terminating": "The Node of {} is not healthy, so pods evicted from it may never finish.",
-    "cni-not-ready": "The network plugin is not ready on {}, and new nodes may fail alike.",
-    "control-plane-pod-crashing": "A static pod is not healthy on {}, so the control plane would not roll.",
-    "etcd-unreachable": "etcd is not known to be healthy on {}, so the control plane would not roll.",
+    "pods-stuck-terminating": "The Node of {} is not healthy, so pods evicted from it may stay Terminating.",
+    "cni-not-ready": "The network plugin is not ready on {}, and new nodes may also fail.",
+    "control-plane-pod-crashing": "A static pod is not healthy on {}, so the rollout would not start.",
+    "etcd-unreachable": "etcd is not known to be healthy on {}, so the rollout would not start.",
     "etcd-quorum-lost": "etcd is unhealthy on {}, which leaves too few members for a quorum.",
 }
 
 
-def machines(survey: CheckContext) -> Iterator[Finding]:
-    snapshot = survey.snapshot
-    survey.sees(Kind.MACHINE, "The health of Machines")
+def machines(context: CheckContext) -> Iterator[Finding]:
+    snapshot = context.snapshot
+    context.sees(Kind.MACHINE, "The health of Machines")
     found: dict[str, list[tuple[Machine, Stage]]] = {}
     for machine in snapshot.machines:
-        young = machine.born and survey.case.now - machine.born < ARRIVAL
-        if machine.deleting_since or (young and _is_new(survey, machine)):
+        young = machine.born and context.case.now - machine.born < ARRIVAL
+        if machine.deleting_since or (young and _is_new(context, machine)):
             continue
-        if trouble := _trouble(survey, machine):
+        if trouble := _trouble(context, machine):
             found.setdefault(trouble[0], []).append((machine, trouble[1]))
     # An alarm shows on every member, and all of them still vote.
     members = (stage for _, stage in found.get("etcd-unreachable", []))
@@ -47,11 +47,11 @@ def machines(survey: CheckContext) -> Iterator[Finding]:
     if failed and 2 * len(failed) >= len(snapshot.control_plane_machines):
         found["etcd-quorum-lost"] = found.pop("etcd-unreachable")
     for stall, pairs in found.items():
-        yield survey.risk(
+        yield context.risk(
             stall,
             pairs[0][0].ref,
             _TROUBLES[stall].format(listed(machine.name for machine, _ in pairs)),
-            "Mend this before you start.",
+            "Fix this before you upgrade.",
             [Evidence(m.ref, f"{stage.name}: {stage.detail or stage.status}") for m, stage in pairs[:5]],
             since=min((stage.at for _, stage in pairs if stage.at), default=None),
             commands=[describe(pairs[0][0])],
@@ -59,17 +59,17 @@ def machines(survey: CheckContext) -> Iterator[Finding]:
         )
 
 
-def _is_new(survey: CheckContext, machine: Machine) -> bool:
-    groups = survey.case.progress.groups
+def _is_new(context: CheckContext, machine: Machine) -> bool:
+    groups = context.case.progress.groups
     return any(
         group.rolling and machine.name in group.machines and machine.name not in group.outdated
         for group in groups
     )
 
 
-def _trouble(survey: CheckContext, machine: Machine) -> tuple[str, Stage] | None:
+def _trouble(context: CheckContext, machine: Machine) -> tuple[str, Stage] | None:
     """The first stage that is wrong: the later ones are its symptoms."""
-    snapshot = survey.snapshot
+    snapshot = context.snapshot
     vm = arriving.vm_stage(snapshot, machine)
     if not vm.done:
         return "infrastructure-not-ready", vm
@@ -108,9 +108,9 @@ def _reported_healthy(machine: Machine, pod: Stage) -> bool:
     return pod.detail == control_plane.MISSING and condition is not None and condition.true
 
 
-def etcd_cluster(survey: CheckContext) -> Iterator[Finding]:
+def etcd_cluster(context: CheckContext) -> Iterator[Finding]:
     """Trouble with the cluster as a whole, which shows on no Machine."""
-    snapshot = survey.snapshot
+    snapshot = context.snapshot
     plane = snapshot.control_plane
     condition = plane.condition("EtcdClusterHealthy") if plane else None
     if (
@@ -118,20 +118,20 @@ def etcd_cluster(survey: CheckContext) -> Iterator[Finding]:
         or condition is None
         or condition.true
         or plane.external_etcd
-        or survey.case.progress.rolling
+        or context.case.progress.rolling
     ):
         return
     members = [machine.condition("EtcdMemberHealthy") for machine in snapshot.control_plane_machines]
     if any(member and not member.true for member in members):
         return
     stale = "corresponding" in condition.message or "match" in condition.message
-    yield survey.risk(
+    yield context.risk(
         "etcd-stale-member" if stale else "etcd-unreachable",
         plane.ref,
         "etcd has a member with no Machine, which would block the next join."
         if stale
-        else "The controller does not find etcd healthy, and the control plane does not roll until it does.",
-        "Mend this before you start.",
+        else "The controller reports that etcd is not healthy, so the rollout would not start.",
+        "Fix this before you upgrade.",
         [Evidence.of_condition(plane, condition)],
         since=condition.since,
         caution="Take an etcd snapshot before anybody removes a member." if stale else "",
@@ -139,16 +139,16 @@ def etcd_cluster(survey: CheckContext) -> Iterator[Finding]:
     )
 
 
-def remediation(survey: CheckContext) -> Iterator[Finding]:
-    for check in survey.snapshot.health_checks:
+def remediation(context: CheckContext) -> Iterator[Finding]:
+    for check in context.snapshot.health_checks:
         condition = check.condition("RemediationAllowed")
         all_well = check.expected is not None and check.expected == check.healthy
         if condition and condition.false and not all_well:
-            yield survey.risk(
+            yield context.risk(
                 "remediation-blocked",
                 check.ref,
-                f"{check.name} finds too many Machines unhealthy to replace any that fails.",
-                "Mend the unhealthy Machines before you start.",
+                f"{check.name} has stopped remediation, because too many Machines are unhealthy.",
+                "Fix the unhealthy Machines before you upgrade.",
                 [Evidence.of_condition(check, condition)],
                 certain=True,
                 since=condition.since,

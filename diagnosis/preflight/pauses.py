@@ -15,8 +15,8 @@ _ROUTINE_HOOKS = ("/kcp-cleanup", "/avi-cleanup", ".tanzu.vmware.com")
 _UPGRADE_HOOK = "before-upgrade.hook.cluster.cluster.x-k8s.io"
 
 
-def paused_objects(survey: CheckContext) -> Iterator[Finding]:
-    snapshot = survey.snapshot
+def paused_objects(context: CheckContext) -> Iterator[Finding]:
+    snapshot = context.snapshot
     cluster = snapshot.cluster
     items = filter(
         None,
@@ -27,53 +27,55 @@ def paused_objects(survey: CheckContext) -> Iterator[Finding]:
         return
     first = paused[0][0]
     by_tanzu = paused_by_tanzu(snapshot)
-    yield survey.risk(
+    yield context.risk(
         "paused",
         first.ref,
         f"{listed(item.ref for item, _ in paused)} {'is' if len(paused) == 1 else 'are'} paused, "
         "so the controllers would not act on a new version.",
-        "Tanzu paused it until its add-ons are in place: check the ClusterBootstrap."
+        "Tanzu paused the Cluster until its add-ons are ready. Check the ClusterBootstrap."
         if by_tanzu
-        else "Find out who paused it and why, and resume it before you start.",
+        else "Find out who set the pause and why. Resume before you upgrade.",
         [Evidence(item.ref, how) for item, how in paused[:5]],
         certain=True,
         since=next((c.since for c in first.conditions_of("Paused") if c.true), None),
-        caution="Do not resume it by hand: that skips the wait for the add-ons." if by_tanzu else "",
+        caution="Do not resume the Cluster manually. That skips the wait for the add-ons."
+        if by_tanzu
+        else "",
         commands=[describe(first)],
     )
 
 
-def deletion_hooks(survey: CheckContext) -> Iterator[Finding]:
+def deletion_hooks(context: CheckContext) -> Iterator[Finding]:
     by_hook: dict[str, list[Machine]] = {}
-    for machine in survey.snapshot.machines:
+    for machine in context.snapshot.machines:
         for key in (*hooks(machine, DeletionStage.PRE_DRAIN), *hooks(machine, DeletionStage.PRE_TERMINATE)):
             if not key.endswith(_ROUTINE_HOOKS):
                 by_hook.setdefault(key, []).append(machine)
     for hook, machines in by_hook.items():
-        yield survey.risk(
+        yield context.risk(
             "deletion-hook",
             machines[0].ref,
-            f"The hook {hook} is on {count(len(machines), 'Machine')}, "
-            "whose deletion would wait until its owner removes it.",
-            "Check that the controller or person who owns the hook is still there to release it.",
+            f"The hook {hook} is on {count(len(machines), 'Machine')}. "
+            "Deletion would wait until the hook's owner removes the hook.",
+            "Check that the controller or person who owns the hook will remove it.",
             [
                 Evidence(machine.ref, f"{hook}: {machine.annotations[hook]}".rstrip(": "))
                 for machine in machines[:3]
             ],
             commands=[describe(machines[0])],
-            unchecked=["Whether its owner is running."],
+            unchecked=["Whether the hook's owner is running."],
             machines=(machine.name for machine in machines),
         )
 
 
-def upgrade_hooks(survey: CheckContext) -> Iterator[Finding]:
-    cluster = survey.snapshot.cluster
+def upgrade_hooks(context: CheckContext) -> Iterator[Finding]:
+    cluster = context.snapshot.cluster
     if cluster is None:
         return
     holds = [f"has the annotation {key}" for key in cluster.annotations if key.startswith(_UPGRADE_HOOK)]
     holds += [f"holds the pool {pool.name} with {pool.hold}" for pool in cluster.pools if pool.hold]
     if holds:
-        yield survey.risk(
+        yield context.risk(
             "lifecycle-hook",
             cluster.ref,
             f"The Cluster {listed(holds)}, so an upgrade would wait until that is removed.",

@@ -13,11 +13,11 @@ from diagnosis.rollout.releases import RELEASE_LABEL
 from diagnosis.text.format import listed
 
 
-def version_step(survey: CheckContext) -> Iterator[Finding]:
-    snapshot, to = survey.snapshot, survey.plan.to
+def version_step(context: CheckContext) -> Iterator[Finding]:
+    snapshot, to = context.snapshot, context.options.to
     wanted = minor(to)
     if wanted is None:
-        survey.unchecked.append("The target version: give --to VERSION.")
+        context.unchecked.append("The target version: give --to VERSION.")
         return
     control_plane = snapshot.control_plane
     running = [machine.version for machine in snapshot.control_plane_machines] or [
@@ -27,38 +27,41 @@ def version_step(survey: CheckContext) -> Iterator[Finding]:
     current = min(filter(minor, running), key=sort_key, default="")
     have = minor(current)
     if have is None:
-        survey.miss("The step from the present version", "the control plane's version is not in view")
+        context.miss("The step from the current version", "cannot read the control plane's version")
         return
     following = (have[0], have[1] + 1)
     if have <= wanted <= following:
         return
     if wanted < have:
-        summary, advice = f"{to} is older than {current}, and a control plane cannot go back.", "Check --to."
+        summary, advice = (
+            f"{to} is older than {current}, and a control plane cannot be downgraded.",
+            "Check --to.",
+        )
     else:
-        summary = f"{current} to {to} skips a minor version, and a control plane moves one at a time."
+        summary = f"{current} to {to} skips a minor version. Upgrade one minor version at a time."
         advice = f"Upgrade to v{following[0]}.{following[1]} first."
     subject = snapshot.cluster.ref if snapshot.cluster else f"Cluster/{snapshot.key.name}"
     # A ClusterClass refuses the step. Without one, it is kubeadm that does.
     by_class = snapshot.cluster and snapshot.cluster.topology_version
     stall = "topology-reconcile-failed" if by_class else "node-never-joined"
     evidence = [Evidence(control_plane.ref if control_plane else subject, f"runs {current}")]
-    yield survey.risk(stall, subject, summary, advice, evidence, certain=True)
+    yield context.risk(stall, subject, summary, advice, evidence, certain=True)
 
 
-def release(survey: CheckContext) -> Iterator[Finding]:
+def release(context: CheckContext) -> Iterator[Finding]:
     """The TKr of --to, or without it the one that the cluster names now."""
-    snapshot = survey.snapshot
+    snapshot = context.snapshot
     named = _named_release(snapshot)
-    wanted = survey.plan.to or named
+    wanted = context.options.to or named
     tanzu = named or any("+vmware" in machine.version for machine in snapshot.machines)
     if not (wanted and tanzu):
         return
     matching = [item for item in snapshot.releases if _provides(item, wanted)]
     if not matching:
-        if (named or snapshot.releases) and survey.sees(Kind.RELEASE, f"The TKr for {wanted}"):
-            yield _missing(survey, wanted)
+        if (named or snapshot.releases) and context.sees(Kind.RELEASE, f"The TKr for {wanted}"):
+            yield _missing(context, wanted)
     elif all(_objection(item) for item in matching):
-        yield _unusable(survey, max(matching, key=lambda item: sort_key(item.name)))
+        yield _unusable(context, max(matching, key=lambda item: sort_key(item.name)))
 
 
 def _named_release(snapshot: Snapshot) -> str:
@@ -83,29 +86,29 @@ def _objection(item: Release) -> Condition | None:
     )
 
 
-def _missing(survey: CheckContext, wanted: str) -> Finding:
-    snapshot = survey.snapshot
+def _missing(context: CheckContext, wanted: str) -> Finding:
+    snapshot = context.snapshot
     usable = sorted(
         (item for item in snapshot.releases if not _objection(item)), key=lambda r: sort_key(r.name)
     )
     near = [item for item in usable if minor(item.name) == minor(wanted)] or usable
     offer = f"usable: {listed(item.name for item in reversed(near))}" if near else "none is usable"
-    return survey.risk(
+    return context.risk(
         "tkr-incompatible",
         f"TanzuKubernetesRelease/{wanted}",
         f"The management cluster has no TKr for {wanted}, so no image could be found for new Machines.",
-        "Choose a release that it has, or publish this one and its images first.",
+        "Choose an available release, or publish this release and its images first.",
         [Evidence("TanzuKubernetesReleases", f"none provides {wanted}; {offer}")],
-        certain=bool(survey.plan.to),
+        certain=bool(context.options.to),
         commands=[on_management("get", "tanzukubernetesreleases")],
     )
 
 
-def _unusable(survey: CheckContext, item: Release) -> Finding:
+def _unusable(context: CheckContext, item: Release) -> Finding:
     condition = _objection(item)
     state = "incompatible" if condition and condition.type == "Compatible" else "not usable"
-    target = bool(survey.plan.to)
-    return survey.risk(
+    target = bool(context.options.to)
+    return context.risk(
         "tkr-incompatible",
         item.ref,
         f"The TKr {item.name} is {state}, so "
@@ -115,5 +118,5 @@ def _unusable(survey: CheckContext, item: Release) -> Finding:
         certain=target,
         since=condition.since if condition else None,
         commands=[describe(item)],
-        unchecked=[] if target else ["The release that you mean to upgrade to: give --to VERSION."],
+        unchecked=[] if target else ["The release that you want to upgrade to: give --to VERSION."],
     )

@@ -28,7 +28,7 @@ def run(
 
 
 def tell(found: OneShotResult, output: str) -> int:
-    """Prints a look, and gives its exit status. Warnings go to standard error in either format."""
+    """Prints the result, and gives its exit status. Warnings go to standard error in either format."""
     for warning in found.warnings:
         click.echo(f"stallwatch: {one_line(warning)}", err=True)
     if output == "json":
@@ -46,9 +46,9 @@ def _text(found: OneShotResult) -> Iterator[str]:
     if not found.views:
         label = session.feed.label
         yield from wrapped(
-            f"No cluster is in view in {label}. Check --context, -n and -l."
+            f"No cluster found in {label}. Check --context, -n and -l."
             if found.answered
-            else f"Could not tell: the management API of {label} did not answer."
+            else f"Cannot diagnose: the management API of {label} did not respond."
         )
         for source in found.shared_sources:
             yield from wrapped(source_text(source), "  ") if source.detail or not source.live else ()

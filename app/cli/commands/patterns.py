@@ -59,9 +59,9 @@ def _explained(pattern: Pattern, settings: Settings) -> Iterator[str]:
     waits = age(pattern.patience)
     facts = {
         "Group": pattern.group,
-        "Waits": waits
+        "Grace": waits
         if settings.grace is None
-        else f"{age(settings.grace)} by --grace, in place of {waits}",
+        else f"{age(settings.grace)} from --grace, instead of {waits}",
         "Explains": ", ".join(_explains(pattern)),
         "Fixes": ", ".join(pattern.fixes),
         "From": pattern.origin,
@@ -76,13 +76,13 @@ def _explains(pattern: Pattern) -> list[str]:
 
 
 def _json(pattern: Pattern, settings: Settings) -> Json:
-    patience = pattern.patience if settings.grace is None else settings.grace
+    grace = pattern.patience if settings.grace is None else settings.grace
     return {
         "id": pattern.id,
         "group": pattern.group,
         "title": pattern.title,
         "explanation": pattern.explanation,
-        "waitSeconds": int(patience.total_seconds()),
+        "waitSeconds": int(grace.total_seconds()),
         "explains": _explains(pattern),
         "fixes": list(pattern.fixes),
         "origin": pattern.origin,

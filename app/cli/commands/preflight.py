@@ -13,7 +13,7 @@ from app.config.settings import Settings
 from app.output.json_format import exit_status, to_json
 from app.output.text_format import cluster_text, show, wrapped
 from app.session.build import live_session
-from app.session.one_shot import PATIENCE_SECONDS, OneShotResult, look, settle
+from app.session.one_shot import TIMEOUT_SECONDS, OneShotResult, look, settle
 from app.session.preflight import preflight
 from app.session.session import Session
 from collectors.errors import UserError
@@ -46,22 +46,24 @@ def run(
             f"--to {to} is not a version. Write it like v1.31.4, v1.31.4+vmware.1, or a TKr's name."
         )
     if probe and paths:
-        raise UserError("--probe asks a live cluster, so it does not go with --from.")
+        raise UserError("--probe needs a live cluster. You cannot use it with --from.")
     plan = PreflightOptions(to=(to or "").strip(), probe=probe)
     if paths or at:
         found = look(settings, clusters, paths, at)
         results = [assess(view, view.diagnosis.at, plan, can_ask=False) for view in found.views]
     else:
-        found, results = asyncio.run(survey(live_session(settings, only=clusters), clusters, plan, timeout))
+        found, results = asyncio.run(
+            assess_all(live_session(settings, only=clusters), clusters, plan, timeout)
+        )
     return _tell(found, results, output)
 
 
-async def survey(
+async def assess_all(
     session: Session, names: Sequence[str], plan: PreflightOptions, timeout: timedelta | None
 ) -> tuple[OneShotResult, list[Assessment]]:
     # With --probe too: the preflight's own single try is the only one that was asked for.
     session.rules = without_port_forward(session.rules)
-    seconds = PATIENCE_SECONDS if timeout is None else timeout.total_seconds()
+    seconds = TIMEOUT_SECONDS if timeout is None else timeout.total_seconds()
     async with session.running():
         found = await settle(session, names, timeout)
         results: list[Assessment] = []
@@ -114,6 +116,6 @@ def _text(found: OneShotResult, unchecked: dict[ClusterKey, tuple[str, ...]]) ->
     elif exit_status(found.views, found.answered):
         yield "No risk found, but not everything could be checked."
     else:
-        yield "No risk found in what was checked."
+        yield "No risk found in the checks that ran."
     if found.basis:
         yield from wrapped(found.basis)

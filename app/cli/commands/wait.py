@@ -13,7 +13,7 @@ from app.output.json_format import timestamp
 from app.output.notify import Notifier
 from app.output.text_format import cluster_text, show, source_text
 from app.session.build import live_session
-from app.session.one_shot import PATIENCE_SECONDS
+from app.session.one_shot import TIMEOUT_SECONDS
 from app.session.session import Session
 from collectors.errors import UserError
 from diagnosis.model.meta import ClusterKey
@@ -24,7 +24,7 @@ from diagnosis.text.format import age, listed
 from diagnosis.text.sanitize import one_line
 from diagnosis.view import View
 
-DONE, STALLED, OUT_OF_TIME = 0, 1, 3
+DONE, STALLED, TIMED_OUT = 0, 1, 3
 
 
 def run(settings: Settings, clusters: Sequence[str], *, timeout: timedelta | None = None) -> int:
@@ -50,13 +50,13 @@ class _Watch:
     async def run(self, names: Sequence[str]) -> int:
         session = self._session
         # With no limit, a server that never answered must still not hold a pipeline for ever.
-        if not await session.until(self._listed, self._left() if self._timeout else PATIENCE_SECONDS):
-            self._say("end", f"could not tell: the management API of {session.feed.label} did not answer")
-            return OUT_OF_TIME
+        if not await session.until(self._listed, self._left() if self._timeout else TIMEOUT_SECONDS):
+            self._say("end", f"unknown: the management API of {session.feed.label} did not respond")
+            return TIMED_OUT
         self._keys = list(dict.fromkeys(map(session.resolve, names)))
         session.feed.attend(self._keys)
         if self._timeout == timedelta():
-            await session.until(lambda: not any(map(session.feed.busy, self._keys)), PATIENCE_SECONDS)
+            await session.until(lambda: not any(map(session.feed.busy, self._keys)), TIMEOUT_SECONDS)
         if not await session.until(self._is_over, self._left()):
             self._is_over(last=True)
         return self._finish()
@@ -82,12 +82,12 @@ class _Watch:
     def _look_at(self, key: ClusterKey, last: bool) -> RolloutStatus:
         view = self._session.views.get(key)
         if view is None:
-            raise UserError(f"The cluster {key} was deleted while we waited for it.")
+            raise UserError(f"The cluster {key} was deleted during the wait.")
         result = outcome(view, self._session.now())
         if result.verdict is RolloutState.PENDING:
             self._decided_at.pop(key, None)
         elif self._answers_are_due(key) and not (last and result.verdict is RolloutState.STALLED):
-            return RolloutStatus(RolloutState.PENDING, "its first answers are still due")
+            return RolloutStatus(RolloutState.PENDING, "still loading data")
         self._notifier.consider(view, at_once=True)
         self._tell(view, result)
         return result
@@ -95,7 +95,7 @@ class _Watch:
     def _answers_are_due(self, key: ClusterKey) -> bool:
         """A probe or a log that is on its way can still undo a finding, or bring one."""
         since = self._decided_at.setdefault(key, monotonic())
-        return self._session.feed.busy(key) and monotonic() - since < PATIENCE_SECONDS
+        return self._session.feed.busy(key) and monotonic() - since < TIMEOUT_SECONDS
 
     def _tell(self, view: View, result: RolloutStatus) -> None:
         key, progress = view.key, view.diagnosis.progress
@@ -132,8 +132,8 @@ class _Watch:
             return STALLED
         if pending := by_verdict[RolloutState.PENDING]:
             reasons = listed(f"{key} ({self._outcomes[key].reason})" for key in pending)
-            self._say("end", f"out of time after {age(self._timeout or timedelta())}: {reasons}")
-            return OUT_OF_TIME
+            self._say("end", f"timed out after {age(self._timeout or timedelta())}: {reasons}")
+            return TIMED_OUT
         return DONE
 
     def _say(self, topic: object, text: str, change: str = "") -> None:

@@ -101,9 +101,9 @@ def test_an_unknown_cluster_suggests_near_names(lab):
     assert (result.status, result.out, "Did you mean team-a/shop?" in result.err) == (2, "", True)
 
 
-def test_no_cluster_in_view_is_said(lab):
+def test_no_cluster_found_is_said(lab):
     result = spawn("check", shop(lab), "-l", "env=none")
-    assert (result.status, "No cluster is in view" in result.out) == (0, True)
+    assert (result.status, "No cluster found" in result.out) == (0, True)
 
 
 def test_a_server_without_cluster_api_looks_like_a_workload_cluster(lab):

@@ -101,8 +101,8 @@ def test_cluster_text_is_harmless_and_masked(tmp_path, output):
     [
         (["check", "--grace", "soon"], "not a duration"),
         (["check", "--from", ".", "--at", "noon"], "not a time"),
-        (["check", "--at", "2026-01-10"], "--at goes with --from"),
-        (["check", "--from", ".", "--record", "x"], "does not go with --from"),
+        (["check", "--at", "2026-01-10"], "--at needs --from"),
+        (["check", "--from", ".", "--record", "x"], "cannot use it with --from"),
         (["check", "--from", ".", "-l", "a b"], "not a label selector"),
         (["check", "-o", "xml"], "text"),
         (["--kubeconfg", "x"], "--kubeconfig"),

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import pytest
 
-from app.cli.commands.preflight import survey
+from app.cli.commands.preflight import assess_all
 from app.cli.commands.wait import wait
 from app.demo import running
 from app.session.build import rules
@@ -37,7 +37,7 @@ async def test_a_connection_that_stays_lost_is_out_of_time_although_all_looked_d
     shop = Shop()
     shop.source("management", "stale")
     assert await wait(session_of(shop), ["shop"], SOON) == 3
-    assert "out of time after 0s: retail/shop (the management cluster is stale)" in capsys.readouterr().out
+    assert "timed out after 0s: retail/shop (the management cluster is stale)" in capsys.readouterr().out
 
 
 async def test_a_cluster_that_is_deleted_is_not_done():
@@ -61,7 +61,7 @@ async def test_preflight_wakes_the_clusters_of_a_fleet_that_rest_between_visits(
         store = Store(Clock(), chosen.phrases)
         feed = LiveFeed(store, demo.settings.access, caps=Caps(watched=2, total=3))
         session = Session(store, feed, chosen, demo.settings, Mode.DEMO)
-        _, results = await survey(session, (), PreflightOptions(), timedelta(seconds=60))
+        _, results = await assess_all(session, (), PreflightOptions(), timedelta(seconds=60))
     assert len(results) > 3
     for result in results:
         assert result.view.snapshot.source("workload").live, result.view.key

@@ -68,7 +68,7 @@ def test_a_stall_ends_wait_and_is_reported_and_a_slow_rollout_runs_out_of_time(l
         assert json.loads((tmp_path / "got").read_text())["finding"]["pattern"] == "drain-blocked"
 
         late = stallwatch("wait", scene.key.name, "--grace=9h", "--timeout=0", *scene.flags)
-        assert (late.status, "out of time" in late.out, "to drain" in late.out) == (3, True, True)
+        assert (late.status, "timed out" in late.out, "to drain" in late.out) == (3, True, True)
 
         report = stallwatch("report", scene.key.name, *scene.flags)
         assert (report.status, "#### drain-blocked (confirmed, blocking)" in report.out) == (0, True)

@@ -9,7 +9,7 @@ import pytest
 
 from app.cli.commands import check, watch
 from app.config.load import default_path
-from app.config.parse import parse_duration, parse_time
+from app.config.parse import parse_time
 from tests.support.command_line import stallwatch
 
 SAMPLE = Path(__file__).with_name("config-v1.toml")
@@ -148,7 +148,7 @@ def test_a_configuration_saved_on_windows(heard, encoding):
         ('grace = "soon"', "grace: 'soon' is not a duration"),
         ('theme = "pink"', "theme: expected dark or light"),
         ('notify-command = "a \'b"', "notify-command: No closing quotation"),
-        ("[keys]\nfix = 1", "keys: expected a text"),
+        ("[keys]\nfix = 1", "keys: expected a string"),
         ("version = 2\nnew = 1", "has version 2, and this stallwatch reads 1"),
         ("\ntheme = dark", "line 2"),
         (b"\xff\xff", "not valid TOML"),
@@ -165,20 +165,6 @@ def test_a_bad_configuration_is_refused_by_name_and_key(content, reason):
 def test_a_named_configuration_must_exist(tmp_path):
     result = stallwatch("check", "--config", tmp_path / "absent.toml")
     assert (result.status, "absent.toml: No such file" in result.err) == (2, True)
-
-
-@pytest.mark.parametrize(
-    ("text", "seconds"),
-    [("0", 0), ("45", 45), ("90s", 90), ("1h30m", 5400), ("1.5h", 5400), ("250ms", 0.25), ("2d", 172800)],
-)
-def test_durations(text, seconds):
-    assert parse_duration(text).total_seconds() == seconds
-
-
-@pytest.mark.parametrize("text", ["", "-5m", "5 minutes", "m", "1h30", "nan", "1e9", "99999999d"])
-def test_what_is_no_duration(text):
-    with pytest.raises(ValueError, match=r"duration|too long"):
-        parse_duration(text)
 
 
 @pytest.mark.parametrize(

@@ -167,7 +167,7 @@ async def test_a_replay_never_runs_the_command_and_the_bell_can_be_off(tmp_path)
     [
         (("/no/such/program",), "did not start: No such file"),
         (("sh", "-c", "echo refused >&2; exit 7"), "exited with status 7. refused"),
-        (("sleep", "600"), "was ended after"),
+        (("sleep", "600"), "was stopped after"),
     ],
 )
 async def test_a_failing_command_is_reported(command, said, monkeypatch):
@@ -187,7 +187,7 @@ def test_cluster_text_cannot_end_the_notification():
 @pytest.mark.skipif(not shutil.which("tmux"), reason="tmux is not installed")
 def test_the_bell_and_the_notification_pass_through_a_real_tmux(tmp_path):
     (tmp_path / "conf").write_text("set -g allow-passthrough on\n")
-    script = "import os; from app.notify import *; input('go?')"
+    script = "import os; from app.output.notify import *; input('go?')"
     script += "; print(BELL + terminal_notification('hi', os.environ)); input()"
     ours, theirs = os.openpty()
     termios.tcsetwinsize(theirs, (24, 80))

@@ -107,7 +107,7 @@ def test_two_budgets_on_one_pod():
     for name in ("db-0", "db-1"):
         shop.pod(name, "shop-md-0-old0", app="db")
     (risk,) = risks(shop)
-    assert "2 budgets (one and two) cover the pod" in risk.summary
+    assert "2 budgets (one and two) select the pod" in risk.summary
 
 
 @pytest.mark.parametrize(
