@@ -23,7 +23,7 @@ else
     done
 fi
 if [ -z "$python" ]; then
-    echo "This bundle needs one of these Python versions: $versions. Set PYTHON to its path." >&2
+    echo "This installer needs one of these Python versions: $versions. Set PYTHON to the path of that Python." >&2
     exit 2
 fi
 

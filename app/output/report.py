@@ -31,7 +31,7 @@ def report_of(session: Session, views: Sequence[View], notes: Sequence[str] = ()
             notes.append(f"{count(len(history.damaged), 'line')} of the audit log could not be read.")
     except UserError as error:
         entries = []
-        notes.append(f"Fixes may be missing. {error}")
+        notes.append(f"The list of fixes may be incomplete. {error}")
     incident = Incident(
         views=views,
         now=now,
@@ -46,7 +46,7 @@ def report_of(session: Session, views: Sequence[View], notes: Sequence[str] = ()
 
 def refuse_existing(path: Path) -> None:
     if os.path.lexists(path):
-        raise UserError(f"{path} exists, and a report never overwrites a file. Give another name.")
+        raise UserError(f"{path} already exists, and stallwatch never overwrites a file. Use another name.")
 
 
 def write_new(path: Path, text: str) -> None:

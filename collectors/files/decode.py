@@ -78,13 +78,13 @@ class SavedFile:
         if encoding := _wide_encoding(head):
             head, chunks = _peek(text.encode() for text in codecs.iterdecode(chunks, encoding, "replace"))
         _refuse_binary(head)
-        return map(_tidy, _whole_lines(chunks))
+        return map(_tidy, _complete_lines(chunks))
 
     def lines(self) -> Iterator[bytes]:
         unfinished = b""
         for chunk in self.chunks():
-            *whole, unfinished = (unfinished + chunk).split(b"\n")
-            yield from whole
+            *finished, unfinished = (unfinished + chunk).split(b"\n")
+            yield from finished
             if len(unfinished) > limits.RECORDING_LINE_BYTES:
                 raise limits.too_large(limits.RECORDING_LINE_BYTES, "one line of a recording")
         yield unfinished
@@ -131,7 +131,7 @@ def _unpacked(chunks: Iterator[bytes]) -> Iterator[bytes]:
                 raise limits.too_large(limits.FILE_BYTES, "a file once unpacked")
             if unpacked > max(limits.DUMP_BYTES, packed * limits.GZIP_RATIO):
                 raise Unreadable(
-                    f"it unpacks to over {limits.GZIP_RATIO} times its size, which is the limit."
+                    f"it unpacks to more than {limits.GZIP_RATIO} times its size, which is the limit."
                 )
             if not piece and not data:
                 break
@@ -151,13 +151,13 @@ def _wide_encoding(head: bytes) -> str | None:
 
 def _refuse_binary(head: bytes) -> None:
     if _ARCHIVE.match(head):
-        raise limits.NotText("it is an archive. Unpack it, and give the folder.")
+        raise limits.NotText("it is an archive. Unpack it, and pass the folder to --from.")
     controls = len(head) - len(head.translate(None, _CONTROLS))
     if controls > len(head) // 50 + 2 or head.count(0) > len(head) * 0.6:
         raise limits.NotText("it is not text.")
 
 
-def _whole_lines(chunks: Iterator[bytes]) -> Iterator[bytes]:
+def _complete_lines(chunks: Iterator[bytes]) -> Iterator[bytes]:
     held = b""
     for chunk in chunks:
         held += chunk

@@ -1,4 +1,4 @@
-"""How much saved input may hold. docs/formats.md states these."""
+"""How much saved input may hold. docs/saved-input.md states these."""
 
 MIB = 1 << 20
 
@@ -31,4 +31,4 @@ def too_large(limit: int, what: str) -> Unreadable:
 
 
 def too_deep() -> Unreadable:
-    return Unreadable(f"it is nested more than {NESTING} levels deep, which no Kubernetes object is.")
+    return Unreadable(f"it is nested more than {NESTING} levels deep, which is the limit.")

@@ -59,7 +59,7 @@ def _files_under(paths: Iterable[Path], found: Sorted) -> list[Path]:
             files.setdefault(os.path.realpath(path), path)
             if len(files) > limits.FILES:
                 raise UserError(
-                    f"{given} holds over {limits.FILES:,} files, which is the limit. Give a subfolder."
+                    f"{given} has more than {limits.FILES:,} files, which is the limit. Pass a subfolder."
                 )
     return list(files.values())
 
@@ -73,7 +73,7 @@ def _walk(top: Path, found: Sorted) -> Iterator[Path]:
         visited.add(os.path.realpath(folder))
         if len(visited) > limits.FILES:
             raise UserError(
-                f"{top} holds over {limits.FILES:,} folders, which is the limit. Give a subfolder."
+                f"{top} has more than {limits.FILES:,} folders, which is the limit. Pass a subfolder."
             )
         fresh = (name for name in folders if os.path.realpath(Path(folder, name)) not in visited)
         folders[:] = sorted(name for name in fresh if not name.startswith((".", "__MACOSX")))

@@ -1,4 +1,4 @@
-"""Decides which kinds a dump holds whole. Only for those does absence prove anything.
+"""Decides which kinds a dump lists completely. Only for those does absence prove anything.
 
 A dump seldom says how it was asked for, so its objects are checked against each other.
 """
@@ -16,8 +16,8 @@ _CLUSTER, _MACHINE = ("cluster.x-k8s.io", "Cluster"), ("cluster.x-k8s.io", "Mach
 Found = Collection[tuple[KubectlOutput, Item]]
 
 
-def whole_management_kinds(found: Found, snapshots: Collection[Snapshot]) -> set[GroupKind]:
-    """People save these by namespace or by cluster, which is whole for the clusters in view."""
+def complete_management_kinds(found: Found, snapshots: Collection[Snapshot]) -> set[GroupKind]:
+    """People save these by namespace or by cluster, which is complete for those clusters."""
     kinds = {
         (item.group, item.kind)
         for output, item in found
@@ -31,21 +31,21 @@ def whole_management_kinds(found: Found, snapshots: Collection[Snapshot]) -> set
     return kinds
 
 
-def whole_workload_kinds(found: Found, snapshot: Snapshot | None) -> set[GroupKind]:
+def complete_workload_kinds(found: Found, snapshot: Snapshot | None) -> set[GroupKind]:
     by_kind: dict[GroupKind, list[tuple[KubectlOutput, Item]]] = {}
     for output, item in found:
         if not output.selective:
             by_kind.setdefault((item.group, item.kind), []).append((output, item))
     machines = snapshot.machines if snapshot else ()
-    whole = {kind for kind, listed in by_kind.items() if _is_whole(kind, listed, machines)}
+    complete = {kind for kind, listed in by_kind.items() if _is_complete(kind, listed, machines)}
     models = [item.model for _, item in found]
     running = {model.namespace for model in models if isinstance(model, DaemonSet) and model.current}
     if not running <= {model.namespace for model in models if isinstance(model, Pod)}:
-        whole.discard(_POD)
-    return whole
+        complete.discard(_POD)
+    return complete
 
 
-def _is_whole(kind: GroupKind, found: Found, machines: Collection[Machine]) -> bool:
+def _is_complete(kind: GroupKind, found: Found, machines: Collection[Machine]) -> bool:
     in_a_list = any(output.is_list for output, _ in found)
     namespaces = {item.model.namespace for _, item in found}
     if kind == _NODE:

@@ -161,7 +161,7 @@ class _Splitter:
         self._contents.problems.append(problem)
         if len(self._contents.problems) > 100:
             raise Unreadable(
-                f"over 100 of its documents are damaged. The first: {self._contents.problems[0]}"
+                f"more than 100 of its documents are damaged. The first error: {self._contents.problems[0]}"
             )
 
 

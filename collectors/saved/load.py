@@ -73,7 +73,7 @@ def load(
         )
     label = listed("standard input" if path == STANDARD_INPUT else path.name or str(path) for path in paths)
     saved = SavedInput(label=label, start=start, end=end, as_of=as_of, recordings=recordings)
-    saved.basis = f"Judged as of {_spelled(as_of)}, {_given(as_of, end, why) if at else why}."
+    saved.basis = f"Diagnosed as of {_spelled(as_of)}, {_given(as_of, end, why) if at else why}."
     saved.warnings = [*_problem_texts(found), *dumped.notes, *_time_warnings(found, saved)]
     saved.damaged = found.damaged
     updates = [*dumped.updates, *_log_sources(logs, alone=not (recordings or dumps))]
@@ -86,7 +86,7 @@ def load(
 
 
 def nothing_usable(paths: Sequence[Path], reasons: Sequence[str]) -> UserError:
-    details = "".join(f"\n  {reason}" for reason in reasons) or " It holds no file."
+    details = "".join(f"\n  {reason}" for reason in reasons) or " It contains no files."
     return UserError(f"Nothing usable in {listed(map(str, paths))}.{details}")
 
 
@@ -96,9 +96,7 @@ def _refuse_overlaps(recordings: list[Recording]) -> None:
         # The lists in a recording of ours replace whatever else the store holds.
         if one.start < other.end and other.start < one.end and (both or one.has_header or other.has_header):
             names = listed([one.file.name, other.file.name])
-            raise UserError(
-                f"Two recordings in {names} run at the same time and would mix. Give one of them."
-            )
+            raise UserError(f"Two recordings in {names} overlap in time. Pass only one of them to --from.")
 
 
 def _read_logs(found: Sorted, reader: LogReader) -> list[tuple[SavedFile, Log]]:
@@ -116,7 +114,7 @@ def _read_logs(found: Sorted, reader: LogReader) -> list[tuple[SavedFile, Log]]:
             logs.append((file, log))
         elif not explained:
             others = sorted({kind for output in outputs for kind in output.others})
-            reason = f"it holds only kinds that stallwatch does not read ({listed(others)})."
+            reason = f"it contains only kinds that stallwatch does not read ({listed(others)})."
             empty = "its list is empty." if any(output.is_list for output in outputs) else _NOT_OURS
             found.refuse(file.name, reason if others else empty, damaged=False)
     return logs
@@ -139,9 +137,9 @@ def _end(
 
 def _given(at: datetime, end: datetime, why: str) -> str:
     return (
-        f"as --at says, and as if nothing changed after {why} ({_spelled(end)})"
+        f"the time from --at. This assumes that nothing changed after {why} ({_spelled(end)})"
         if at > end
-        else "as --at says"
+        else "the time from --at"
     )
 
 
@@ -162,7 +160,7 @@ def _timed(log: Log, start: datetime, end: datetime) -> Iterator[RecordedUpdate]
 def _problem_texts(found: Sorted) -> list[str]:
     texts = [f"{name}: {reason}" for name, reason in found.problems]
     if len(texts) > _MOST_PROBLEMS:
-        texts[_MOST_PROBLEMS:] = [f"{count(len(texts) - _MOST_PROBLEMS, 'more problem')} of the kind."]
+        texts[_MOST_PROBLEMS:] = [f"{count(len(texts) - _MOST_PROBLEMS, 'more problem')} not shown."]
     return texts
 
 
@@ -170,16 +168,16 @@ def _time_warnings(found: Sorted, saved: SavedInput) -> Iterator[str]:
     times = (item.wire.metadata.creation_timestamp for output in found.outputs for item in output.items)
     newest = max((time for time in times if time and time.year < 3000), default=saved.as_of)
     if newest > saved.as_of + timedelta(minutes=1) and not saved.recordings:
-        yield f"The dump is newer: it has an object from {_spelled(newest)}. Pass its real time with --at."
+        yield f"The dump has a newer object, from {_spelled(newest)}. Pass its real time with --at."
 
 
 def _log_warnings(logs: list[tuple[SavedFile, Log]], has_objects: bool, cluster: str | None) -> Iterator[str]:
     for file, log in logs:
         if not has_objects and not cluster and len(log.mentioned) > 1:
             names = listed(sorted(log.mentioned), 8)
-            yield f"{file.name} mixes the lines of {names}. Name one cluster to judge it alone."
+            yield f"{file.name} has lines about {names}. Name one cluster to diagnose only that one."
         elif has_objects and log.stray:
-            yield f"Nothing shows which Machine wrote {file.name}. Put it in a folder of that name."
+            yield f"Cannot tell which Machine wrote {file.name}. Move it into a folder named after the Machine."
 
 
 def _spelled(time: datetime) -> str:

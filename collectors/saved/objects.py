@@ -1,11 +1,11 @@
-"""Turns the objects of all dumps into updates: each with its cluster, each kind whole or not."""
+"""Turns the objects of all dumps into updates: each with its cluster, each kind complete or not."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from collectors.recording.reader import Recording
 from collectors.saved.attribution import Owners
-from collectors.saved.completeness import whole_management_kinds, whole_workload_kinds
+from collectors.saved.completeness import complete_management_kinds, complete_workload_kinds
 from collectors.saved.dumps import Item, KubectlOutput
 from collectors.store.updates import ListFinished, Listing, ObjectSeen, SourceChanged, Update
 from collectors.wire.codecs import Api
@@ -32,7 +32,7 @@ def from_dumps(outputs: list[KubectlOutput], recordings: list[Recording]) -> Dum
     dumped = Dumped(Owners([*known, *seen]), list(seen))
     snapshots = dumped.owners.snapshots
     if any(update.listing.kind != "Event" for update in seen):
-        kinds = whole_management_kinds(managed, snapshots.values())
+        kinds = complete_management_kinds(managed, snapshots.values())
         dumped.updates += [ListFinished(Listing(Api.MANAGEMENT, *kind)) for kind in sorted(kinds)]
         dumped.updates.append(SourceChanged(None, Source(MANAGEMENT, SourceState.LIVE)))
 
@@ -47,27 +47,28 @@ def from_dumps(outputs: list[KubectlOutput], recordings: list[Recording]) -> Dum
             continue
         if key == UNNAMED and snapshots:
             dumped.notes.append(
-                f"Nothing shows which cluster {_files(found)} came from. Put it in a folder of that name."
+                f"Cannot tell which cluster {_files(found)} came from. "
+                "Move the file into a folder named after the cluster."
             )
-        whole = whole_workload_kinds(found, snapshots.get(key))
-        dumped.updates += _workload_updates(key, found, whole, recorded)
+        complete = complete_workload_kinds(found, snapshots.get(key))
+        dumped.updates += _workload_updates(key, found, complete, recorded)
     return dumped
 
 
 def _workload_updates(
     key: ClusterKey,
     found: list[tuple[KubectlOutput, Item]],
-    whole: set[tuple[str, str]],
+    complete: set[tuple[str, str]],
     recorded: set[Listing],
 ) -> Iterator[Update]:
     seen = [update for update in _latest((item, key) for _, item in found) if update.listing not in recorded]
     yield from seen
-    yield from (ListFinished(Listing(Api.WORKLOAD, *kind, key)) for kind in sorted(whole))
+    yield from (ListFinished(Listing(Api.WORKLOAD, *kind, key)) for kind in sorted(complete))
     # Events about pods are as likely to be the management cluster's.
     kinds = {(update.listing.group, update.listing.kind) for update in seen if update.listing.kind != "Event"}
     if kinds:
-        partial = listed(sorted(f"{kind}s" for _, kind in kinds - whole), 8)
-        detail = f"The dump may hold only some of the {partial}." if partial else ""
+        partial = listed(sorted(f"{kind}s" for _, kind in kinds - complete), 8)
+        detail = f"The dump may contain only some of the {partial}." if partial else ""
         yield SourceChanged(key, Source(WORKLOAD, SourceState.LIVE, detail=detail))
 
 
@@ -89,7 +90,7 @@ def _version(update: ObjectSeen) -> int:
 
 def _left_out(key: ClusterKey | None, found: list[tuple[KubectlOutput, Item]]) -> str:
     whose = f"{key}, whose Cluster is not in the input" if key else "the management cluster itself"
-    return f"Left out {count(len(found), 'object')} in {_files(found)} that belong to {whose}."
+    return f"Skipped {count(len(found), 'object')} in {_files(found)}. They belong to {whose}."
 
 
 def _files(found: list[tuple[KubectlOutput, Item]]) -> str:

@@ -51,16 +51,16 @@ def report(incident: Incident) -> str:
         bullets(
             [
                 f"As of {_time(incident.now)}. All times are UTC.",
-                f"Made by {prose(incident.program)} from {code(incident.origin) or 'saved input'}.",
+                f"Written by {prose(incident.program)} from {code(incident.origin) or 'saved input'}.",
                 *map(prose, incident.notes),
-                "Tokens, keys and passwords are masked where recognised. Read it before you send it.",
+                "Known forms of tokens, keys and passwords are masked. Read this report before you send it.",
             ]
         ),
     ]
     for view in incident.views:
         blocks += _cluster(view, incident)
     if not incident.views:
-        blocks.append("No cluster was in view.")
+        blocks.append("No cluster was found.")
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
@@ -72,7 +72,7 @@ def _cluster(view: View, incident: Incident) -> Iterator[str]:
     for finding in view.diagnosis.findings:
         yield from _finding(view, finding, incident.now)
     if not view.diagnosis.findings:
-        yield "None." if view.diagnosis.conclusive else "None, but not enough was seen to rule one out."
+        yield "None." if view.diagnosis.conclusive else "None, but there is not enough data to be sure."
     if view.snapshot.machines:
         yield "### Machines"
         header = ("NAME", "PHASE", "VERSION", "NODE", "ADDRESS", "STATIC PODS", "ETCD", "WAITING AT")
@@ -80,18 +80,18 @@ def _cluster(view: View, incident: Incident) -> Iterator[str]:
     yield "### Timeline"
     with_fixes = replace(view, snapshot=replace(view.snapshot, fixes=tuple(fix.note for fix in fixes)))
     rows = [(_time(item.at), item.subject, item.text) for item in moments(with_fixes, incident.now)]
-    yield columns(rows) if rows else "Nothing in view is dated."
+    yield columns(rows) if rows else "No events with a time were found."
     yield from _excerpts(view, incident.tails.get(view.key, {}))
-    yield "### Fixes made"
+    yield "### Fixes applied"
     for fix in fixes:
         by = f" by {code(fix.user)}" if fix.user else ""
         note = fix.note
         yield f"{_time(note.at)}, {code(note.fix)}{by}: {prose(note.outcome)}. {prose(note.summary)}"
         yield fenced(fix.writes) if fix.writes else ""
     if not fixes:
-        yield "None is on record."
+        yield "No fixes are recorded."
     yield "### Not checked"
-    yield bullets(dict.fromkeys(_not_checked(view))) or "Every source that was needed answered."
+    yield bullets(dict.fromkeys(_not_checked(view))) or "All required sources were read."
 
 
 def _standing(view: View, now: datetime) -> Iterator[str]:
@@ -141,7 +141,7 @@ def _finding(view: View, finding: Finding, now: datetime) -> Iterator[str]:
     blocks = {
         "Evidence:": [f"{item.source}: {item.text}" for item in finding.evidence],
         "Commands:": list(finding.commands),
-        "To pass on:": finding.handover.splitlines(),
+        "Text for the responsible team:": finding.handover.splitlines(),
     }
     for title, lines in blocks.items():
         if lines:
@@ -183,7 +183,7 @@ def _excerpts(view: View, tails: Mapping[tuple[str, Stream], Sequence[str]]) -> 
         shown = sorted(
             {*lines[-EXCERPT_LINES:], *cited.intersection(lines)}, key=lambda line: (line.number, line.text)
         )
-        yield f"Telling lines of the {prose(source)}, by line number. A finding rests on those marked `>`:"
+        yield f"Relevant lines from the {prose(source)}, with line numbers. `>` marks evidence for a finding:"
         yield fenced(f"{'>' if line in cited else ' '} {line.number:>6}  {line.text}" for line in shown)
     for (machine, stream), recent in tails.items():
         yield f"The last {count(len(recent), 'line')} of the {stream} log of {prose(machine)}:"

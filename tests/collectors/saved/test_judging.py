@@ -73,7 +73,7 @@ def test_each_of_several_recordings_is_judged_as_of_its_own_end(tmp_path, append
 def test_two_recordings_of_one_cluster_at_one_time_are_refused(tmp_path):
     save(tmp_path / "a", saved_samples.recording(SHOP))
     save(tmp_path / "b", saved_samples.recording(SHOP, at=SOON))
-    assert (check(tmp_path).status, "would mix" in check(tmp_path).err) == (2, True)
+    assert (check(tmp_path).status, "overlap in time" in check(tmp_path).err) == (2, True)
 
 
 def test_of_an_object_saved_twice_the_newer_version_counts(tmp_path):
@@ -89,7 +89,7 @@ CALICO = saved_samples.thing(
     "apps/v1", "DaemonSet", "calico", "calico-system", status={"currentNumberScheduled": 3}
 )
 RELEASE = saved_samples.thing("run.tanzu.vmware.com/v1alpha3", "TanzuKubernetesRelease", "v1.31.9")
-WHOLENESS = {
+COMPLETENESS = {
     "every namespace": (saved_samples.pods(), Kind.POD, True),
     "one application namespace": ([saved_samples.pod("db-0", "apps", "shop-cp-a")], Kind.POD, False),
     "the etcd pods alone": (saved_samples.pods()[::4], Kind.POD, False),
@@ -119,12 +119,12 @@ WHOLENESS = {
 }
 
 
-@pytest.mark.parametrize("case", WHOLENESS)
+@pytest.mark.parametrize("case", COMPLETENESS)
 def test_unseen_is_not_absent(tmp_path, case):
-    content, kind, whole = WHOLENESS[case]
+    content, kind, complete = COMPLETENESS[case]
     save(tmp_path / "management.yaml", saved_samples.management())
     save(tmp_path / "workload.yaml", content)
-    assert (kind in snapshots(tmp_path)["shop"].complete) is whole
+    assert (kind in snapshots(tmp_path)["shop"].complete) is complete
 
 
 def test_one_machine_of_four_is_not_all_machines(tmp_path):
@@ -178,7 +178,7 @@ def test_the_management_clusters_own_nodes_and_pods_are_left_out(tmp_path):
     save(tmp_path / "b.yaml", [saved_samples.pod("capi-controller-manager-1", "capi-system", "other")])
     found = snapshots(tmp_path)
     assert (list(found), found["shop"].nodes, len(found["shop"].pods)) == (["shop"], {}, 0)
-    assert check(tmp_path).err.count("Left out") == 2
+    assert check(tmp_path).err.count("Skipped") == 2
 
 
 @pytest.mark.parametrize(("namespace", "name"), [("team-a", "shop"), (None, None)])
@@ -218,7 +218,7 @@ def test_a_node_log_goes_to_its_machine(tmp_path, place):
 def test_a_node_log_in_any_folder_is_placed_by_its_content_or_remarked_on(tmp_path):
     save(tmp_path / "management.yaml", TWO)
     save(tmp_path / "logs" / "a.log", saved_samples.FAILED_JOIN)
-    assert "Nothing shows which Machine wrote" in check(tmp_path).err
+    assert "Cannot tell which Machine wrote" in check(tmp_path).err
     certificate = (
         "[certs] etcd/peer serving cert is signed for DNS names [localhost wiki-cp-new] and IPs []\n"
     )

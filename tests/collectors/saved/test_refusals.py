@@ -45,7 +45,7 @@ UNUSABLE = {
     "empty list": (as_yaml(listing([])), "its list is empty"),
     "other kinds": (as_yaml(saved_samples.thing("v1", "Secret", "s")), "does not read (Secret)"),
     "no cluster": (
-        as_yaml(saved_samples.thing("run.tanzu.vmware.com/v1alpha3", "OSImage", "x")),
+        as_yaml(saved_samples.thing("run.tanzu.vmware.com/v1alpha3", "TanzuKubernetesRelease", "x")),
         "No cluster",
     ),
     "broken yaml": (OPENING + "spec:\n  a: [1\n  b: 2\n", "line 7 is not valid YAML"),
@@ -86,7 +86,7 @@ def test_a_missing_path_is_refused_even_beside_a_good_one(tmp_path):
 def test_an_empty_folder(tmp_path):
     result = check(tmp_path)
     assert result.status == 2
-    assert "holds no file" in result.err
+    assert "contains no files" in result.err
 
 
 def test_strays_in_a_folder_are_named_and_change_no_verdict(tmp_path):

@@ -54,7 +54,7 @@ def test_it_has_what_a_support_case_needs():
     text = written(session_of(stalled()))
     assert parsed(text)[0] == [
         *("Upgrade report", "`retail/shop`: stalled", "Findings", "etcd-join-timeout (confirmed, blocking)"),
-        *("Machines", "Timeline", "Log excerpts", "Fixes made", "Not checked"),
+        *("Machines", "Timeline", "Log excerpts", "Fixes applied", "Not checked"),
     ]
     for part in (OLD, NEW, f">      1  {FATAL}", "Node registered", "`ssh:shop-cp-new` was not read"):
         assert part in text

@@ -25,14 +25,14 @@ def main() -> None:
     parser.add_argument("--out", type=Path, metavar="FOLDER", default=ROOT / "dist")
     options = parser.parse_args()
     try:
-        archive = bundle(options.arch, options.python, options.out)
+        archive = build_archive(options.arch, options.python, options.out)
     except subprocess.CalledProcessError as error:
-        sys.exit(f"No bundle was made: {Path(error.cmd[0]).name} failed, as it says above.")
+        sys.exit(f"The archive was not built: {Path(error.cmd[0]).name} failed. See its error above.")
     digest = hashlib.sha256(archive.read_bytes()).hexdigest()
     print(f"{archive} ({archive.stat().st_size >> 20} MiB)\nsha256 {digest}")
 
 
-def bundle(arch: str, pythons: list[str], out: Path) -> Path:
+def build_archive(arch: str, pythons: list[str], out: Path) -> Path:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         ours = collect_wheels(folder / "wheels", arch, pythons)
