@@ -32,7 +32,7 @@ class ClusterCache:
         self.sources: dict[str, Source] = {}
         self.fixes: list[FixNote] = []
 
-    def see_off(self, machine: Machine, at: datetime) -> None:
+    def record_departure(self, machine: Machine, at: datetime) -> None:
         """Its log lines stay for as long as its departure does: they may say why it was replaced."""
         self.departures.append(Departure(machine, at))
         if len(self.departures) > KEPT_DEPARTURES:
@@ -68,7 +68,6 @@ class ClusterCache:
             health_checks=every(Kind.HEALTH_CHECK),
             infrastructure=(*every(Kind.INFRASTRUCTURE), *_only(Infrastructure, related)),
             releases=shared[Kind.RELEASE],
-            os_images=shared[Kind.OS_IMAGE],
             tanzu_cluster=next(iter(every(Kind.TANZU_CLUSTER)), None),
             addons=every(Kind.ADDON),
             events=_only(Event, related),

@@ -30,7 +30,7 @@ from diagnosis.model.workload import Pod
 # A namespace and a name.
 Name = tuple[str, str]
 
-SHARED_KINDS = (Kind.RELEASE, Kind.OS_IMAGE)
+SHARED_KINDS = (Kind.RELEASE,)
 CORE_KINDS = (Kind.CLUSTER, Kind.CONTROL_PLANE, Kind.MACHINE_DEPLOYMENT, Kind.MACHINE_SET, Kind.MACHINE)
 # An Event or an unlabelled object belongs to the cluster whose object of these kinds names it.
 CLAIMING_KINDS = (*CORE_KINDS, Kind.INFRASTRUCTURE)
@@ -61,8 +61,8 @@ class Store:
     def clear(self) -> None:
         self.shared_sources: dict[str, Source] = {}
         # By the cluster whose workload API they come from; None is the management API.
-        self._shelves: defaultdict[ClusterKey | None, dict[Listing, ListCache]] = defaultdict(dict)
-        self._holdings: dict[ClusterKey, ClusterCache] = {}
+        self._lists: defaultdict[ClusterKey | None, dict[Listing, ListCache]] = defaultdict(dict)
+        self._clusters: dict[ClusterKey, ClusterCache] = {}
         # Events and unlabelled objects, by the names that they mention, and whose each name is.
         self._mentions: dict[Name, dict[ObjectId, Model]] = {}
         self._owners: dict[Name, list[ClusterKey]] = {}
@@ -74,7 +74,7 @@ class Store:
                 tap(update)
 
     def clusters(self) -> Collection[ClusterKey]:
-        return [key for key in self._holdings if self._exists(key)]
+        return [key for key in self._clusters if self._exists(key)]
 
     def take_changed(self) -> set[ClusterKey]:
         changed, self._changed = self._changed, set()
@@ -84,29 +84,31 @@ class Store:
         """None when there is no such cluster, or no longer."""
         if not self._exists(key):
             return None
-        held = self._holdings[key]
-        items = (item for kind in CLAIMING_KINDS for item in held.objects[kind].values())
+        cluster = self._clusters[key]
+        items = (item for kind in CLAIMING_KINDS for item in cluster.objects[kind].values())
         names = [name for item in items for name in _names_claimed(item)]
-        names += [departure.machine.name for departure in held.departures]
+        names += [departure.machine.name for departure in cluster.departures]
         related: dict[ObjectId, Model] = {}
         for name in names:
             related.update(self._mentions.get((key.namespace, name), ()))
-        shelves = [*self._shelves[None].values(), *self._shelves.get(key, {}).values()]
+        lists = [*self._lists[None].values(), *self._lists.get(key, {}).values()]
         shared = {
-            kind: tuple(item for shelf in shelves if shelf.kind is kind for item in shelf.objects.values())
+            kind: tuple(item for cached in lists if cached.kind is kind for item in cached.objects.values())
             for kind in SHARED_KINDS
         }
-        complete = {shelf.kind for shelf in shelves} - {shelf.kind for shelf in shelves if not shelf.complete}
-        return held.snapshot(key, related.values(), shared, self.shared_sources, frozenset(complete))
+        complete = {cached.kind for cached in lists} - {
+            cached.kind for cached in lists if not cached.complete
+        }
+        return cluster.snapshot(key, related.values(), shared, self.shared_sources, frozenset(complete))
 
     def _exists(self, key: ClusterKey) -> bool:
-        held = self._holdings.get(key)
-        if held is None:
+        cluster = self._clusters.get(key)
+        if cluster is None:
             return False
-        if held.objects[Kind.CLUSTER]:
+        if cluster.objects[Kind.CLUSTER]:
             return True
         # Where Clusters are listed, leftovers of a deleted or unselected one are no cluster.
-        listed = any(shelf.kind is Kind.CLUSTER and shelf.listed for shelf in self._shelves[None].values())
+        listed = any(cached.kind is Kind.CLUSTER and cached.listed for cached in self._lists[None].values())
         return key == UNNAMED or not listed
 
     def _apply(self, update: Update) -> bool:
@@ -116,66 +118,66 @@ class Store:
             case ListStarted() | ListFinished() | ListLost():
                 return self._mark(update)
             case SourceChanged(cluster, source):
-                sources = self.shared_sources if cluster is None else self._held(cluster).sources
+                sources = self.shared_sources if cluster is None else self._cluster(cluster).sources
                 if sources.get(source.name) == source:
                     return False
                 sources[source.name] = source
             case WorkloadDropped(cluster):
-                for listing, shelf in self._shelves.pop(cluster, {}).items():
-                    for item in shelf.objects.values():
-                        self._file(listing, shelf.kind, item, None)
+                for listing, cached in self._lists.pop(cluster, {}).items():
+                    for item in cached.objects.values():
+                        self._file(listing, cached.kind, item, None)
             case LinesSeen(cluster, lines):
-                self._held(cluster).excerpts.add(lines)
+                self._cluster(cluster).excerpts.add(lines)
             case Answered(cluster, answer):
-                self._held(cluster).answers[answer.probe] = answer
+                self._cluster(cluster).answers[answer.probe] = answer
             case FixMade(cluster, note):
-                self._held(cluster).fixes.append(note)
+                self._cluster(cluster).fixes.append(note)
         self._touch(update.cluster)
         return True
 
     def _see(self, update: ObjectSeen) -> bool:
         listing, metadata = update.listing, update.object.metadata
-        shelf = self._shelf(listing)
-        if shelf is None or not metadata.name:
+        cached = self._list_cache(listing)
+        if cached is None or not metadata.name:
             return False
         name = (metadata.namespace, metadata.name)
-        relisted = name in shelf.unconfirmed
-        shelf.unconfirmed.discard(name)
+        relisted = name in cached.unconfirmed
+        cached.unconfirmed.discard(name)
         new = None if update.deleted else update.object.to_model(listing.group, listing.kind)
         # A recording needs every item of a fresh list, or its replay would remove the unchanged ones.
-        return self._replace(listing, shelf, name, new) or relisted
+        return self._replace(listing, cached, name, new) or relisted
 
     def _mark(self, update: ListStarted | ListFinished | ListLost) -> bool:
-        shelf = self._shelf(update.listing)
-        if shelf is None:
+        cached = self._list_cache(update.listing)
+        if cached is None:
             return False
-        was = (shelf.listed, shelf.complete)
+        was = (cached.listed, cached.complete)
         if isinstance(update, ListStarted):
-            shelf.unconfirmed = set(shelf.objects)
+            cached.unconfirmed = set(cached.objects)
         elif isinstance(update, ListFinished):
-            for name in sorted(shelf.unconfirmed):
-                self._replace(update.listing, shelf, name, None)
-            shelf.unconfirmed, shelf.complete = set(), True
+            for name in sorted(cached.unconfirmed):
+                self._replace(update.listing, cached, name, None)
+            cached.unconfirmed, cached.complete = set(), True
         else:
-            shelf.unconfirmed, shelf.complete = set(), False
-        shelf.listed = True
-        if was != (shelf.listed, shelf.complete):
+            cached.unconfirmed, cached.complete = set(), False
+        cached.listed = True
+        if was != (cached.listed, cached.complete):
             self._touch(update.listing.cluster)
         return True
 
-    def _replace(self, listing: Listing, shelf: ListCache, name: Name, new: Model | None) -> bool:
-        old = shelf.objects.get(name)
+    def _replace(self, listing: Listing, cached: ListCache, name: Name, new: Model | None) -> bool:
+        old = cached.objects.get(name)
         if old == new:
             return False
         if new is None:
-            del shelf.objects[name]
+            del cached.objects[name]
         else:
-            shelf.objects[name] = new
-        self._file(listing, shelf.kind, old, new)
+            cached.objects[name] = new
+        self._file(listing, cached.kind, old, new)
         return True
 
     def _file(self, listing: Listing, kind: Kind, old: Model | None, new: Model | None) -> None:
-        """Keeps the per-cluster holdings in step with a shelf."""
+        """Keeps the per-cluster caches in step with a list."""
         if kind is Kind.POD:
             self._file_pod(listing.cluster or UNNAMED, old, new)
         elif kind in SHARED_KINDS:
@@ -186,10 +188,12 @@ class Store:
             if new:
                 self._place(listing, kind, new, present=True)
             if isinstance(old, Machine) and old.cluster_name and getattr(new, "uid", None) != old.uid:
-                self._held(ClusterKey(old.namespace, old.cluster_name)).see_off(old, self.clock.now())
+                self._cluster(ClusterKey(old.namespace, old.cluster_name)).record_departure(
+                    old, self.clock.now()
+                )
 
     def _file_pod(self, key: ClusterKey, old: Model | None, new: Model | None) -> None:
-        pods = self._held(key).pods
+        pods = self._cluster(key).pods
         if isinstance(new, Pod):
             pods.put(new)
         elif old:
@@ -208,7 +212,7 @@ class Store:
         else:
             self._mention(identity, item, present)
             return
-        objects = self._held(key).objects[kind]
+        objects = self._cluster(key).objects[kind]
         if present:
             objects[identity] = item
         else:
@@ -239,21 +243,21 @@ class Store:
             for owner in self._owners.get(place, ()):
                 self._touch(owner)
 
-    def _shelf(self, listing: Listing) -> ListCache | None:
+    def _list_cache(self, listing: Listing) -> ListCache | None:
         scope = (listing.cluster or UNNAMED) if listing.api is Api.WORKLOAD else None
-        shelves = self._shelves[scope]
-        shelf = shelves.get(listing)
-        if shelf is None and (codec := codec_for(listing.api, listing.group, listing.kind)):
-            shelf = shelves[listing] = ListCache(codec.kind)
-        return shelf
+        lists = self._lists[scope]
+        cached = lists.get(listing)
+        if cached is None and (codec := codec_for(listing.api, listing.group, listing.kind)):
+            cached = lists[listing] = ListCache(codec.kind)
+        return cached
 
-    def _held(self, key: ClusterKey) -> ClusterCache:
-        if key not in self._holdings:
-            self._holdings[key] = ClusterCache(self.phrases)
-        return self._holdings[key]
+    def _cluster(self, key: ClusterKey) -> ClusterCache:
+        if key not in self._clusters:
+            self._clusters[key] = ClusterCache(self.phrases)
+        return self._clusters[key]
 
     def _touch(self, key: ClusterKey | None) -> None:
-        self._changed.update(self._holdings if key is None else (key,))
+        self._changed.update(self._clusters if key is None else (key,))
         self.on_change()
 
 

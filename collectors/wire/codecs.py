@@ -97,7 +97,6 @@ _MANAGEMENT: dict[tuple[str, str], Entry] = {
     ("ipam.cluster.x-k8s.io", "IPAddressClaim"): (Kind.INFRASTRUCTURE, providers.WireInfrastructure),
     ("run.tanzu.vmware.com", "TanzuKubernetesRelease"): (Kind.RELEASE, providers.WireRelease),
     ("kubernetes.vmware.com", "KubernetesRelease"): (Kind.RELEASE, providers.WireRelease),
-    ("run.tanzu.vmware.com", "OSImage"): (Kind.OS_IMAGE, providers.WireOSImage),
     ("run.tanzu.vmware.com", "TanzuKubernetesCluster"): (Kind.TANZU_CLUSTER, providers.WireTanzuCluster),
     ("run.tanzu.vmware.com", "ClusterBootstrap"): (Kind.ADDON, providers.WireAddon),
     ("packaging.carvel.dev", "PackageInstall"): (Kind.ADDON, providers.WireAddon),

@@ -4,7 +4,7 @@ from msgspec import field
 
 from collectors.wire.cluster import PhasedStatus
 from collectors.wire.meta import Address, ObjectStatus, Reference, Wire, WireResource, ip_addresses
-from diagnosis.model.management import Addon, Infrastructure, OSImage, Release, TanzuCluster
+from diagnosis.model.management import Addon, Infrastructure, Release, TanzuCluster
 from diagnosis.model.versions import plus_spelling
 
 
@@ -66,7 +66,6 @@ class ReleaseSpec(Wire, frozen=True):
     version: str = ""
     kubernetes: KubernetesSpec = KubernetesSpec()
     kubernetes_version: str = ""
-    os_images: tuple[Reference, ...] = ()
 
 
 class WireRelease(WireResource, frozen=True):
@@ -79,22 +78,6 @@ class WireRelease(WireResource, frozen=True):
             version=spec.version or plus_spelling(self.metadata.name),
             kubernetes_version=spec.kubernetes.version or spec.kubernetes_version,
             pause_tag=spec.kubernetes.pause.image_tag,
-            os_images=tuple(image.name for image in spec.os_images),
-        )
-
-
-class OSImageSpec(Wire, frozen=True):
-    kubernetes_version: str = ""
-    os: Reference = Reference()
-
-
-class WireOSImage(WireResource, frozen=True):
-    spec: OSImageSpec = OSImageSpec()
-
-    def to_model(self, group: str, kind: str) -> OSImage:
-        spec = self.spec
-        return OSImage(
-            **self.common(group, kind), kubernetes_version=spec.kubernetes_version, os_name=spec.os.name
         )
 
 

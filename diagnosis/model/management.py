@@ -147,12 +147,6 @@ class Release(Resource, frozen=True, kw_only=True):
     version: str = ""
     kubernetes_version: str = ""
     pause_tag: str = ""
-    os_images: tuple[str, ...] = ()
-
-
-class OSImage(Resource, frozen=True, kw_only=True):
-    kubernetes_version: str = ""
-    os_name: str = ""
 
 
 class TanzuCluster(Resource, frozen=True, kw_only=True):

@@ -19,7 +19,6 @@ from diagnosis.model.management import (
     Machine,
     MachineDeployment,
     MachineSet,
-    OSImage,
     Release,
     TanzuCluster,
 )
@@ -54,7 +53,6 @@ class Snapshot:
     health_checks: tuple[HealthCheck, ...] = ()
     infrastructure: tuple[Infrastructure, ...] = ()
     releases: tuple[Release, ...] = ()
-    os_images: tuple[OSImage, ...] = ()
     tanzu_cluster: TanzuCluster | None = None
     addons: tuple[Addon, ...] = ()
     events: tuple[Event, ...] = ()

@@ -1,5 +1,5 @@
-# The least that watching takes on the management cluster. It has no verb but get, list and watch.
-# Bind it with a ClusterRoleBinding, or with a RoleBinding in each namespace that is to be seen.
+# The minimum permissions to watch a management cluster: only get, list and watch.
+# Bind it with a ClusterRoleBinding, or with a RoleBinding in each namespace to watch.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -22,7 +22,7 @@ rules:
     resources: [virtualmachines]
     verbs: [get, list, watch]
   - apiGroups: [run.tanzu.vmware.com]
-    resources: [tanzukubernetesreleases, osimages, tanzukubernetesclusters, clusterbootstraps]
+    resources: [tanzukubernetesreleases, tanzukubernetesclusters, clusterbootstraps]
     verbs: [get, list, watch]
   - apiGroups: [kubernetes.vmware.com]
     resources: [kubernetesreleases]
@@ -47,7 +47,7 @@ rules:
     verbs: [get]
 ---
 # Optional. Bind it with a RoleBinding in the KubeadmControlPlane controller's namespace.
-# Where that is svc-tkg-<something>, finding it also takes `list` on namespaces.
+# Where that is svc-tkg-<something>, finding it also needs `list` on namespaces.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

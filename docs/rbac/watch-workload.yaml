@@ -1,4 +1,4 @@
-# The least that watching takes on a workload cluster, for the user of --workload-context.
+# The minimum permissions to watch a workload cluster, for the user of --workload-context.
 # Bind it with a ClusterRoleBinding.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -17,7 +17,7 @@ rules:
   - apiGroups: [policy]
     resources: [poddisruptionbudgets]
     verbs: [get, list, watch]
-  # The rest is read only when a symptom, a preflight or a key calls for it.
+  # The rest is read only when a symptom, a preflight or a key needs it.
   - apiGroups: [admissionregistration.k8s.io]
     resources: [validatingwebhookconfigurations, mutatingwebhookconfigurations, validatingadmissionpolicies]
     verbs: [get, list]

@@ -115,6 +115,18 @@ def test_the_first_version_stays_readable():
     assert check(path).cluster["findings"][0]["confidence"] == "confirmed"
 
 
+def test_a_kind_that_is_no_longer_read_costs_a_recording_nothing(tmp_path):
+    original = Path(__file__).with_name("recording-v1.jsonl")
+    header, *lines = original.read_text().splitlines()
+    image = saved_samples.thing("run.tanzu.vmware.com/v1alpha3", "OSImage", "photon")
+    place = {"at": json.loads(header)["at"], "api": "management", "cluster": None}
+    listed = place | {"group": "run.tanzu.vmware.com", "kind": "OSImage"}
+    added = [listed | {"list": "started"}, place | {"object": image}, listed | {"list": "finished"}]
+    (tmp_path / "old.jsonl").write_text("\n".join([header, *map(json.dumps, added), *lines]))
+    found = check(tmp_path / "old.jsonl")
+    assert (found.cluster, found.err) == (check(original).cluster, check(original).err)
+
+
 async def test_planted_secrets_are_absent(tmp_path):
     token, password = "abcdef.0123456789abcdef", "hunter2hunter2"
     cluster, plane, machine, *_ = saved_samples.management()
