@@ -3,7 +3,7 @@ UV := .tools/bin/uv
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: install demo test test-slow lint format screenshots bench soak bundle lock clean
+.PHONY: install demo test test-slow lint format screenshots bench soak offline bundle lock clean
 
 install: $(READY)
 
@@ -37,8 +37,11 @@ bench: $(READY)
 soak: $(READY)
 	$(BIN)/python -m benchmarks.soak $(ARGS)
 
-bundle: $(READY)
-	$(BIN)/python packaging/bundle.py $(ARGS)
+offline: $(READY)
+	$(BIN)/python packaging/offline.py $(ARGS)
+
+# Its name in the first release.
+bundle: offline
 
 # uv.lock names index hosts, so the pins that we keep are this export.
 lock: $(UV)

@@ -1,15 +1,14 @@
 """What a stall pattern is, and the case that it examines."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
-from re import Pattern as Regex
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from diagnosis.framework.history import ObservedChanges
 from diagnosis.framework.memory import Onsets
-from diagnosis.model.findings import Confidence, Finding
-from diagnosis.model.logs import LogLine, Stream
+from diagnosis.model.findings import Confidence, Evidence, Finding
+from diagnosis.model.fix_inputs import FixInputs
 from diagnosis.model.meta import Kind, latest
 from diagnosis.model.probes import Probe, ProbeKind
 from diagnosis.model.snapshot import Snapshot
@@ -93,17 +92,41 @@ class PatternContext:
         return self.lasted(key, since)
 
     def finding(
-        self, subject: str, since: datetime, summary: str, confirmed: bool, **details: Any
+        self,
+        subject: str,
+        since: datetime,
+        summary: str,
+        confirmed: bool,
+        *,
+        advice: str = "",
+        caution: str = "",
+        blocking: bool = True,
+        evidence: Iterable[Evidence] = (),
+        unchecked: Iterable[str] = (),
+        commands: Iterable[str] = (),
+        fixes: Iterable[str] = (),
+        machines: Iterable[str] = (),
+        handover: str = "",
+        facts: Mapping[str, str] | None = None,
+        inputs: FixInputs | None = None,
     ) -> Finding:
-        confidence = Confidence.CONFIRMED if confirmed else Confidence.SUSPECTED
-        details = {name: tuple(item) if isinstance(item, list) else item for name, item in details.items()}
         return Finding(
             pattern=self.pattern_id,
-            confidence=confidence,
+            confidence=Confidence.CONFIRMED if confirmed else Confidence.SUSPECTED,
             subject=subject,
             since=since,
             summary=summary,
-            **details,
+            advice=advice,
+            caution=caution,
+            blocking=blocking,
+            evidence=tuple(evidence),
+            unchecked=tuple(unchecked),
+            commands=tuple(commands),
+            fixes=tuple(fixes),
+            machines=tuple(machines),
+            handover=handover,
+            facts=facts or {},
+            inputs=inputs,
         )
 
     def overdue(self, since: datetime | None, patience: timedelta | None = None) -> bool:
@@ -136,14 +159,6 @@ class PatternContext:
     def ask_list(self, *kinds: Kind) -> None:
         """Wants kinds that are not watched to be listed into a later snapshot."""
         self.wants.probes.update(Probe(ProbeKind.LIST, kind) for kind in kinds)
-
-    def lines(self, regex: Regex[str], *streams: Stream) -> list[LogLine]:
-        """Kept log lines that match. Only lines with one of the pattern's `phrases` are sure to be kept."""
-        return [
-            line
-            for line in self.snapshot.log_lines
-            if (not streams or line.stream in streams) and regex.search(line.text)
-        ]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 
+from diagnosis.model.fix_inputs import FixInputs
 from diagnosis.model.logs import LogLine
 from diagnosis.model.meta import Condition, Event, Resource
 
@@ -67,6 +68,8 @@ class Finding:
     handover: str = ""
     # What a fix needs to know, by names that the pattern's file defines.
     facts: Mapping[str, str] = field(default_factory=dict)
+    # What a fix needs to know.
+    inputs: FixInputs | None = None
 
     @property
     def identity(self) -> tuple[str, str]:

@@ -12,9 +12,7 @@ from diagnosis.symptoms.addons import failing_addons
 from diagnosis.symptoms.messages import MessageRule, from_logs_alone, phrases
 from diagnosis.text.format import listed
 
-ADVICE = (
-    "Read the add-on's error, and find why its pods are not replaced: a pull, a taint, a policy or OnDelete."
-)
+ADVICE = "Read the add-on's error. Check its pods for an image pull error, a taint, a policy or the OnDelete strategy."
 SIGNS = (
     MessageRule(
         "indicate reconcile has failed",
@@ -54,12 +52,16 @@ def detect(case: PatternContext) -> Iterator[Finding]:
         reporter.ref,
         since,
         f"The add-on {listed(names) or 'bootstrap'} fails to reconcile"
-        + (", and Tanzu keeps the cluster paused until it does." if paused_by_tanzu(snapshot) else "."),
+        + (
+            ", and Tanzu keeps the cluster paused until the add-on works."
+            if paused_by_tanzu(snapshot)
+            else "."
+        ),
         confirmed=True,
         # Add-ons also fail because a node is half up, and then they are not what holds it.
         blocking=paused_by_tanzu(snapshot) or (case.quiet() and not in_flight),
         advice=ADVICE,
-        caution="Do not resume or edit the Cluster to get past it: nodes would be upgraded before their add-ons.",
+        caution="Do not resume or edit the Cluster to skip this. Nodes would be upgraded before their add-ons.",
         evidence=[*(failure.evidence for failure in failures[:6]), *lagging[:4]],
         commands=[
             kubectl.on_workload("-n", reporter.namespace, "describe", "packageinstall", reporter.name)
@@ -74,8 +76,8 @@ PATTERN = Pattern(
     id="addon-reconcile-failed",
     group="Not starting",
     title="An add-on of the ClusterBootstrap, or a PackageInstall, fails to reconcile",
-    explanation="It names the add-on, and the DaemonSets whose pods lag. It counts as blocking when no Machine "
-    "is in flight, or when Tanzu has paused the cluster for it.",
+    explanation="The finding names the add-on, and the DaemonSets with outdated pods. It is blocking when no "
+    "Machine is being created or deleted, or when Tanzu has paused the cluster for the add-on.",
     detect=detect,
     patience=timedelta(minutes=8),
     rank=60,

@@ -34,7 +34,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
             held[0].since,
             f"{listed(machines)} cannot be deleted until the hook {names} is removed.",
             confirmed=True,
-            advice="Find the controller that set the hook, and why it has not finished.",
+            advice="Find the controller that set the hook. Read its log to see why it has not finished.",
             caution="Do not remove a hook until you know that its work is done, and never remove kcp-cleanup.",
             evidence=[*(item for stuck in held for item in stuck.evidence), *owners],
             commands=[
@@ -49,9 +49,9 @@ def detect(case: PatternContext) -> Iterator[Finding]:
 PATTERN = Pattern(
     id="deletion-hook",
     group="Leaving",
-    title="A pre-drain or pre-terminate hook holds a leaving Machine",
-    explanation="KCP's own kcp-cleanup hook is never blamed: when that one hangs, the cause is in etcd or in a "
-    "failed join.",
+    title="A pre-drain or pre-terminate hook blocks the deletion of a Machine",
+    explanation="The control plane's own kcp-cleanup hook is never reported. When that hook stays, the cause is "
+    "in etcd or in a failed join.",
     detect=detect,
     patience=timedelta(minutes=6),
     rank=43,

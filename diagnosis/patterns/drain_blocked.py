@@ -24,7 +24,7 @@ from diagnosis.text.format import listed
 ADVICE = (
     "Ask the workload's owner to add a healthy replica, or to relax the budget until the upgrade is done."
 )
-CAUTION = "Do not delete the node or its VM: the budget protects a workload that would then go down."
+CAUTION = "Do not delete the node or its VM: the workload that the budget protects would stop."
 SIGNS = (
     MessageRule(
         "violate the pod's disruption budget",
@@ -81,7 +81,7 @@ def _by_budget(
     return case.finding(
         subject,
         first.since,
-        f"{blocker} refuses to let {pods} go, so {listed(machines)} cannot drain.{first.outlook}",
+        f"{blocker} blocks the eviction of {pods}, so {listed(machines)} cannot drain.{first.outlook}",
         confirmed=True,
         blocking=any(stuck.blocking for stuck, _ in blocked),
         advice=ADVICE,
@@ -112,7 +112,7 @@ def _for_another_reason(case: PatternContext, drains: list[tuple[Stuck, list[Blo
         f"{listed(machines)} cannot finish draining: {cause.rstrip('.')}.{first.outlook}",
         confirmed=bool(refused),
         blocking=any(stuck.blocking for stuck, _ in drains),
-        advice="Find the pods that are still on the node, and what refuses their eviction.",
+        advice="Find the pods that are still on the node, and what blocks their eviction.",
         caution="Do not delete the node or its VM while pods still run there.",
         evidence=[item for stuck, _ in drains for item in stuck.evidence],
         unchecked=["The workload cluster's pods and disruption budgets."] if unseen and not refused else [],
@@ -127,9 +127,9 @@ def _for_another_reason(case: PatternContext, drains: list[tuple[Stuck, list[Blo
 PATTERN = Pattern(
     id="drain-blocked",
     group="Leaving",
-    title="A disruption budget, or something else, refuses to evict a pod from a leaving node",
-    explanation="Newer controllers name the budget. With older ones it is found among the budgets that allow "
-    "no disruption and cover a pod on that node. A budget often delays a healthy drain, hence the wait.",
+    title="A disruption budget, or something else, blocks the eviction of a pod during a drain",
+    explanation="Newer controllers name the budget. For older ones, stallwatch looks for a budget that allows no "
+    "disruption and selects a pod on the node. A short delay by a budget is normal.",
     detect=detect,
     patience=timedelta(minutes=6),
     rank=40,

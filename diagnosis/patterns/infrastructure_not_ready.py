@@ -26,10 +26,10 @@ from diagnosis.symptoms.messages import (
 )
 from diagnosis.text.format import brief, listed
 
-ADVICE = "Mend what the provider reports. It then retries by itself."
+ADVICE = "Fix the error that the provider reports. The provider retries automatically."
 LOOK_FURTHER = "Look at the VM and its tasks in vCenter, and at the provider's log."
 _NOT_FOUND = r"not ?found|does not exist|not associated|no.{0,30} found"
-# Causes that no waiting cures.
+# Permanent errors.
 SIGNS = (
     MessageRule("thumbprint does not match", "the stored vCenter thumbprint is out of date"),
     MessageRule("incorrect user name or password", "vCenter refuses the provider's login"),
@@ -169,7 +169,7 @@ PATTERN = Pattern(
     group="Arriving",
     title="A new Machine gets no VM",
     explanation="It gives the provider's reason: the clone, an address, the VM class, the image or the login. "
-    "A cause that no waiting cures, such as a missing template, is reported at once.",
+    "A permanent error, such as a missing template, is reported at once.",
     detect=detect,
     patience=timedelta(minutes=15),
     rank=44,

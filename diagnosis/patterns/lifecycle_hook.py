@@ -11,12 +11,12 @@ from diagnosis.model.meta import latest
 from diagnosis.symptoms.messages import MessageRule, from_logs_alone, in_lines, phrases, recent_lines, shown
 from diagnosis.text.format import listed
 
-ADVICE = "Ask the extension that answers this hook what it is waiting for: its log says."
+ADVICE = "Read the log of the runtime extension that answers this hook, to see what it waits for."
 ANNOTATION = "before-upgrade.hook.cluster.cluster.x-k8s.io/"
 SIGNS = (
     MessageRule(
         "is blocked by",
-        "the {hook} hook holds the upgrade back",
+        "the {hook} hook blocks the upgrade",
         r'blocked by \\*"?(?P<hook>\w+)\\*"? hook',
         passing=True,
         as_last_word=True,
@@ -55,12 +55,12 @@ def detect(case: PatternContext) -> Iterator[Finding]:
         yield case.finding(
             cluster.ref,
             since,
-            f"The lifecycle hook {listed(names) or 'of an extension'} holds the upgrade back.",
+            f"The lifecycle hook {listed(names) or 'of an extension'} blocks the upgrade.",
             confirmed=True,
             advice="Ask whoever set that annotation whether the upgrade may start."
             if annotations
             else ADVICE,
-            caution="Do not remove the hook or its extension: it may be guarding a backup or a migration.",
+            caution="Do not remove the hook or its extension: it may wait for a backup or a migration.",
             evidence=[
                 *([Evidence.of_condition(cluster, told)] if told else ()),
                 *(Evidence(cluster.ref, f"has the annotation {key}") for key in annotations),
@@ -73,7 +73,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
 PATTERN = Pattern(
     id="lifecycle-hook",
     group="Not starting",
-    title="A lifecycle hook keeps answering that the upgrade must wait",
+    title="A lifecycle hook blocks the upgrade",
     explanation="It reads the TopologyReconciled condition and before-upgrade annotations. That condition's "
     "other reasons, such as a pending pool, are normal during an upgrade.",
     detect=detect,

@@ -72,15 +72,15 @@ def detect(case: PatternContext) -> Iterator[Finding]:
     yield case.finding(
         objects[0].ref if objects else f"Cluster/{snapshot.key.name}",
         since,
-        f"Nothing has moved while the rollout waits for {wait.what}.{said}",
+        f"No progress: the rollout waits for {wait.what}.{said}",
         confirmed=False,
-        advice="Start from the conditions in the evidence, then read the log of their controller.",
-        caution="Do not delete Machines, hooks or finalizers to force it on.",
+        advice="Read the conditions in the evidence. Then read the log of their controller.",
+        caution="Do not delete Machines, hooks or finalizers to force progress.",
         evidence=[
             *(Evidence(item.ref, item.failure) for item in objects if item.failure),
             *(Evidence.of_condition(*pair) for pair in telling[:3]),
             *map(Evidence.of_event, warnings[-2:]),
-            Evidence("last step", step.what if step else "none that any object dates"),
+            Evidence("last step", step.what if step else "unknown: no object has a timestamp for it"),
         ],
         unchecked=[
             *["The Machines, which could not be listed."] * snapshot.machines_unseen,
@@ -125,8 +125,8 @@ def _weight(condition: Condition) -> tuple[bool, bool, bool, bool]:
 PATTERN = Pattern(
     id="no-progress",
     group="Any",
-    title="Nothing has moved for too long, and no other pattern knows why",
-    explanation="It names the step that is waiting and the most telling condition. Any other blocking finding "
+    title="A rollout makes no progress, and no other pattern matches",
+    explanation="It names the step that is waiting and the most relevant condition. Any other blocking finding "
     "replaces it.",
     detect=detect,
     patience=timedelta(minutes=20),

@@ -13,7 +13,7 @@ from diagnosis.symptoms.addons import failing_addons
 from diagnosis.symptoms.messages import MessageRule, from_logs_alone, phrases
 from diagnosis.text.format import listed
 
-ADVICE = "Find out who paused it and why. A move or a backup may be under way; if not, resume it."
+ADVICE = "Find out who set the pause and why. If no move or backup is running, resume."
 SIGNS = (
     MessageRule(
         "reconciliation pause annotation",
@@ -50,7 +50,7 @@ def _by_a_person(
     return case.finding(
         paused.ref,
         case.first_seen(paused.ref, _paused_at(case, paused)),
-        f"{paused.kind} {paused.name} is paused by {listed(pauses(paused))}, so its rollout cannot go on.",
+        f"{paused.kind} {paused.name} is paused by {listed(pauses(paused))}, so its rollout cannot continue.",
         confirmed=True,
         advice=ADVICE,
         caution="Do not resume a cluster that is being moved to another management cluster.",
@@ -75,7 +75,7 @@ def _by_tanzu(case: PatternContext, cluster: Resource) -> Iterator[Finding]:
             f"Tanzu paused {cluster.name} to update its add-ons, and has not resumed it.",
             confirmed=True,
             advice="Find the add-on that its ClusterBootstrap is waiting for.",
-            caution="Do not resume it yourself: the nodes would be upgraded before their add-ons are.",
+            caution="Do not resume the Cluster manually: the nodes would be upgraded before their add-ons are.",
             evidence=[Evidence(cluster.ref, f"has the annotation {TANZU_PAUSE}"), *_evidence(cluster)],
             commands=[
                 kubectl.on_management("-n", cluster.namespace, "describe", "clusterbootstrap", cluster.name)
@@ -97,8 +97,8 @@ def _evidence(paused: Resource) -> list[Evidence]:
 PATTERN = Pattern(
     id="paused",
     group="Not starting",
-    title="A rollout is due, but the Cluster, its control plane or a pool is paused",
-    explanation="A pause with no rollout due is no finding. Tanzu's own pause for its add-ons is normal, and is "
+    title="A rollout is pending, but the Cluster, its control plane or a pool is paused",
+    explanation="A pause with no pending rollout is not reported. Tanzu's own pause for its add-ons is normal, and is "
     "reported only after the wait, with no fix. Any other pause is reported at once.",
     detect=detect,
     patience=timedelta(minutes=15),

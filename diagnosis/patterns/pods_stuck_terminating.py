@@ -15,7 +15,7 @@ ADVICE = "Check the node's kubelet, which must confirm that a pod has stopped, a
 SIGNS = (
     MessageRule(
         "terminating: global timeout",
-        "the evicted pod {pod} does not go away",
+        "the evicted pod {pod} stays Terminating",
         r'waiting for pod \\*"(?P<pod>[^"\\]+)',
         passing=True,
     ),
@@ -48,10 +48,10 @@ def detect(case: PatternContext) -> Iterator[Finding]:
     ]
     cause, advice = "", ADVICE
     if finalizers := [finalizer for pod in pods for finalizer in pod.finalizers]:
-        cause = f": the finalizer {listed(finalizers)} holds on"
-        advice = "Find the controller that owns that finalizer, and why it has not let the pod go."
+        cause = f": the finalizer {listed(finalizers)} is not removed"
+        advice = "Find the controller that owns the finalizer. Read its log to see why the finalizer stays."
     elif health and health.status == "Unknown":
-        cause = ": its kubelet is silent"
+        cause = ": the kubelet does not report"
         evidence.insert(0, Evidence.of_condition(reporter, health))
     names = listed(f"{h.namespace}/{h.pod}" for _, h in late)
     yield case.finding(
@@ -75,9 +75,9 @@ def detect(case: PatternContext) -> Iterator[Finding]:
 PATTERN = Pattern(
     id="pods-stuck-terminating",
     group="Leaving",
-    title="Evicted pods stay Terminating on a leaving node",
-    explanation="A pod within its own grace period does not count. The finding names a finalizer or a silent "
-    "kubelet where it sees one.",
+    title="Evicted pods stay Terminating during a drain",
+    explanation="A pod within its own grace period does not count. The finding names a finalizer, or a "
+    "kubelet that does not report.",
     detect=detect,
     patience=timedelta(minutes=6),
     rank=41,

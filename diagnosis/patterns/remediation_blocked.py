@@ -12,9 +12,13 @@ from diagnosis.rollout.machines import is_leaving, is_ready, marked_unhealthy
 from diagnosis.symptoms.messages import MessageRule, from_logs_alone, phrases
 from diagnosis.text.format import brief, listed
 
-ADVICE = "Repair the unhealthy nodes themselves, since nothing will replace them."
-CAUTION = "Do not delete the Machine yourself: the refusal protects etcd's quorum or the remaining capacity."
-SIGNS = (MessageRule("can't remediate this machine because", "KCP refuses to replace an unhealthy Machine"),)
+ADVICE = "Repair the unhealthy nodes. Cluster API will not replace them."
+CAUTION = "Do not delete the Machine manually: the refusal protects etcd's quorum or the remaining capacity."
+SIGNS = (
+    MessageRule(
+        "can't remediate this machine because", "the control plane refuses to replace an unhealthy Machine"
+    ),
+)
 _REFUSED = re.compile(
     r"can't remediate|cannot be remediated|already failed|waiting for having", re.IGNORECASE
 )
@@ -71,10 +75,10 @@ def _too_many_unhealthy(case: PatternContext) -> Iterator[Finding]:
             yield case.finding(
                 check.ref,
                 since,
-                f"The health check {check.name} replaces nothing, since too many of its Machines are unhealthy.",
+                f"The health check {check.name} replaces nothing: too many Machines are unhealthy.",
                 confirmed=True,
                 advice="Look for a cause that those nodes share, such as a host, the network or storage.",
-                caution="Do not raise the limit before you know the cause: it would replace them all at once.",
+                caution="Do not raise the limit before you know the cause: all would be replaced at once.",
                 evidence=[Evidence.of_condition(check, allowed)],
                 commands=[kubectl.describe(check), kubectl.on_workload("get", "nodes", "-o", "wide")],
                 machines=[machine.name for machine in unready],
@@ -88,8 +92,9 @@ def _fails_its_check(machine: Machine) -> bool:
 PATTERN = Pattern(
     id="remediation-blocked",
     group="Control plane",
-    title="An unhealthy Machine is not replaced, by KCP's refusal or the health check's limit",
-    explanation="It quotes the refusal. It gives way to a pattern that knows why, such as a failed etcd join.",
+    title="An unhealthy Machine is not replaced: its owner or its health check refuses",
+    explanation="The finding quotes the refusal. "
+    "A finding with the cause, such as a failed etcd join, replaces it.",
     detect=detect,
     patience=timedelta(minutes=5),
     rank=47,

@@ -57,7 +57,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
         f"Machines of {listed(groups)} are replaced as unhealthy, and their replacements fail the same way.",
         confirmed=True,
         advice=ADVICE,
-        caution="Do not delete Machines by hand: that only turns the loop faster.",
+        caution="Do not delete Machines manually. Their replacements will fail in the same way.",
         evidence=[mark.evidence for mark in marks[-6:]],
         commands=[
             *map(kubectl.describe, checks[:1]),
@@ -140,8 +140,8 @@ PATTERN = Pattern(
     id="remediation-loop",
     group="Control plane",
     title="A health check replaces Machines, and their replacements too",
-    explanation="One replacement is a repair. A loop takes a second wave, with no healthy new Machine in "
-    "between. It gives way to any pattern that knows why the Machines fail.",
+    explanation="One replacement is normal. It is a loop when a replacement fails too, with no healthy new Machine "
+    "in between. A finding that says why the Machines fail replaces it.",
     detect=detect,
     patience=timedelta(),
     rank=48,

@@ -10,9 +10,7 @@ from diagnosis.model.meta import latest
 from diagnosis.symptoms.messages import MessageRule, from_logs_alone, in_lines, phrases, recent_lines, shown
 from diagnosis.text.format import brief
 
-ADVICE = (
-    "Mend what the message names, in the Cluster or its ClusterClass. The controller then retries by itself."
-)
+ADVICE = "Fix the error in the Cluster or its ClusterClass. The controller retries automatically."
 REASONS = ("TopologyReconcileFailed", "ReconcileFailed", "ClusterClassNotReconciled")
 # A lost race for an object is retried at once.
 _NO_CONFLICT = (

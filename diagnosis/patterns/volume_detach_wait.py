@@ -57,7 +57,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
     if volumes or not failed_checks:
         cause = f"{'volume ' + listed(volumes) if volumes else 'its volumes'} to detach"
     else:
-        cause = "a check of its volumes that keeps failing, so no volume need be at fault"
+        cause = "a check of its volumes that keeps failing. The volumes may be detached already"
     yield case.finding(
         first.machine.ref,
         first.since,

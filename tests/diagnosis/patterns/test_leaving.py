@@ -92,7 +92,7 @@ def test_a_volume_check_that_fails_with_no_volume_at_fault():
     say(shop.leaving(shop.control_planes[0]), "VolumeDetachSucceeded", True)
     message = "error waiting for node volumes detaching: failed to list VolumeAttachments: context deadline exceeded"
     shop.event("Machine", "shop-cp-old0", "FailedWaitForVolumeDetach", message)
-    assert "no volume need be at fault" in shop.only("volume-detach-wait").summary
+    assert "may be detached already" in shop.only("volume-detach-wait").summary
 
 
 def test_a_detach_that_has_just_begun_after_a_long_drain():
