@@ -6,12 +6,12 @@ from datetime import timedelta
 from difflib import get_close_matches
 
 import yaml
+from diagnosis.site_patterns.timed_regex import TimedRegex
 
 from diagnosis.model.findings import Confidence
 from diagnosis.model.logs import Stream
 from diagnosis.site_patterns.compile import COMMAND_PLACEHOLDERS, PLACEHOLDER, TEXT_PLACEHOLDERS, Signature
 from diagnosis.site_patterns.matchers import ConditionMatch, EventMatch, LogMatch, Matcher, PodMatch
-from diagnosis.site_patterns.regexes import safe_regex
 from diagnosis.text.durations import parse_duration
 
 SCHEMA_VERSION = 1
@@ -27,7 +27,7 @@ _MATCH_KEYS = {
     "condition": ("kind", "type", "status", "name", "reason", "message"),
     "event": ("kind", "name", "reason", "message"),
     "pod": ("namespace", "name", "status", "message"),
-    "log": ("contains", "stream", "regex"),
+    "log": ("contains", "stream", "regex", "endedBy"),
 }
 
 
@@ -98,9 +98,9 @@ class Section:
             raise self.refuse(key, f"cannot be {word!r}. Use one of: {', '.join(choices)}.")
         return chosen
 
-    def regex(self, key: str) -> re.Pattern[str] | None:
+    def regex(self, key: str) -> TimedRegex | None:
         try:
-            return safe_regex(self.text(key)) if key in self._entries else None
+            return TimedRegex(self.text(key)) if key in self._entries else None
         except ValueError as error:
             raise self.refuse(key, f"{error}.") from None
 
@@ -261,11 +261,20 @@ def _pod(body: Section) -> Matcher:
 
 
 def _log(body: Section) -> Matcher:
-    phrase = body.text("contains").lower()
+    phrase, stream = _phrase(body, "contains"), body.choice("stream", list(Stream), "")
+    return LogMatch(
+        contains=phrase,
+        stream=Stream(stream) if stream else None,
+        regex=body.regex("regex"),
+        ended_by=_phrase(body, "endedBy") if "endedBy" in body else "",
+    )
+
+
+def _phrase(body: Section, key: str) -> str:
+    phrase = body.text(key).lower()
     if len(phrase) < SHORTEST_PHRASE or "\n" in phrase:
-        raise body.refuse("contains", f"must be at least {SHORTEST_PHRASE} characters, on one line.")
-    stream = body.choice("stream", list(Stream), "")
-    return LogMatch(contains=phrase, stream=Stream(stream) if stream else None, regex=body.regex("regex"))
+        raise body.refuse(key, f"must be at least {SHORTEST_PHRASE} characters, on one line.")
+    return phrase
 
 
 _READERS: dict[str, Callable[[Section], Matcher]] = {

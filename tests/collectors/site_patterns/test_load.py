@@ -17,7 +17,6 @@ from collectors.site_patterns import load as pattern_files
 from collectors.site_patterns import schema
 from collectors.site_patterns.load import load_patterns
 from diagnosis.patterns import built_in
-from diagnosis.site_patterns.regexes import safe_regex
 from tests.support.paths import SITE_PATTERNS
 
 GOOD = """\
@@ -85,7 +84,11 @@ def test_a_file_loads_however_it_was_saved(tmp_path, saved):
         ("mirror-down", "paused", "line 2: id paused is already the id of a built-in pattern"),
         ("The mirror is down", "[down]", "line 3: title must be text"),
         ("mirror.*503", "mirror(", "line 6: match.pod.message is not a regular expression"),
-        ("mirror.*503", "(a+)+$", "line 6: match.pod.message repeats a group"),
+        (
+            "pod:\n    message: 'mirror.*503'",
+            "log: {contains: denied, endedBy: ok}",
+            "line 5: match.log.endedBy must be",
+        ),
         ("'mirror.*503'", '"mirror\\d"', "line 6: this is not YAML"),
         ("    message", "\tmessage", "line 6: this is not YAML"),
         ("  pod:", "  log: {contains: denied}\n  pod:", "line 4: match must contain exactly one of"),
@@ -151,7 +154,7 @@ def test_a_file_beside_the_built_in_patterns_is_built_in(tmp_path, monkeypatch):
 
 def test_yaml_is_not_imported_when_there_is_no_file(tmp_path):
     script = (
-        "import sys, pathlib; from collectors import pattern_files as p;"
+        "import sys, pathlib; from collectors.site_patterns import load as p;"
         "p.BUILT_IN_FOLDER = pathlib.Path(sys.argv[1]); print(p.load_patterns([]), 'yaml' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", script, tmp_path], text=True) == "() False\n"
@@ -165,54 +168,6 @@ def test_a_damaged_file_is_loaded_or_refused_and_nothing_else(data):
     damaged = text[:place] + noise + text[place + data.draw(st.integers(0, 30)) :]
     with contextlib.suppress(schema.SchemaError):
         assert all(schema.signature(section).id for section in schema.documents(damaged))
-
-
-@pytest.mark.parametrize(
-    "source",
-    [
-        *(
-            r"(a+)+$",
-            r"(a|aa)*b",
-            r"(\w+\s?)*$",
-            r"(.*a){12}",
-            r"(x+x+)+y",
-            r"(a?){30}a{30}",
-            "a?" * 30 + "a" * 30,
-        ),
-        *(r".*a.*b.*c", r"\s*\s*\s*x", r"(?:a*|b)(?:a*|b)(?:a*|b)c", r"(\w+) \1", r"[[:digit:]]+", "a" * 501),
-        *(
-            r"a.*a.*b",
-            r"\w.*\w.*zzz",
-            r"\w.*[^z]*z",
-            r"x(a+)*",
-            "pod.*pod.*pod.*zzz",
-            r"(?=(a+)+b)",
-            "(" * 240 + "a" + "){9}" * 240,
-        ),
-    ],
-)
-def test_a_regex_that_could_run_away_is_refused(source):
-    with pytest.raises(ValueError):
-        safe_regex(source)
-
-
-@pytest.mark.parametrize(
-    ("source", "text"),
-    [
-        (r"(\d{1,3}\.){3}\d{1,3}:2379", "dial 192.0.2.11:2379"),
-        (r"failed.*pull.*(503|refused)", "Failed to pull:\nconnection refused"),
-        (r".*timed out.*", "it timed out"),
-        (r"node \S+ at [^:]+:\d+ (is|was) (down|gone)", "node a at b:1 is gone"),
-        (r"(mount|attach)\w* .*(denied|refused)", "mounting x: denied"),
-        (
-            r"^Machine \S+ reports \w+ condition is (false|unknown) \(.*\)$",
-            "Machine a reports B condition is false (x)",
-        ),
-        (r"(?i)x509: certificate (has )?expired", "x509: certificate has expired"),
-    ],
-)
-def test_the_regexes_that_people_write_are_accepted(source, text):
-    assert safe_regex(source).search(text)
 
 
 def test_the_command_lists_every_pattern(capsys):
