@@ -14,12 +14,14 @@ from diagnosis.model.sources import MANAGEMENT, WORKLOAD, Source, SourceState
 from diagnosis.rollout.controllers import frozen, thawed_at
 from diagnosis.rollout.machines import is_leaving, is_ready
 from diagnosis.rollout.progress import Progress, measure
+from diagnosis.rollout.status import RolloutState, RolloutStatus, cluster_state, is_conclusive, status
 from diagnosis.text.sanitize import clean, one_line
 
 MOST_EVIDENCE = 20
 # Well under any waiting time, and over the time between two visits to a rolling cluster.
 VISIT_HOLDS = timedelta(seconds=90)
 WORKLOAD_KINDS = frozenset({Kind.NODE, Kind.POD, Kind.DAEMON_SET, Kind.BUDGET, Kind.WORKLOAD_EVENT})
+_UNDECIDED = RolloutStatus(RolloutState.UNKNOWN)
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,7 @@ class Diagnosis:
     conclusive: bool = True
     # Patterns that failed, each with its error.
     errors: tuple[str, ...] = ()
+    status: RolloutStatus = _UNDECIDED
 
 
 def diagnose(snapshot: Snapshot, memory: Memory, now: datetime, rules: Rules) -> Diagnosis:
@@ -56,25 +59,25 @@ def diagnose(snapshot: Snapshot, memory: Memory, now: datetime, rules: Rules) ->
     # While we cannot see, waits must not run on: the rollout may well be moving.
     as_of = min(now, management.last_seen or now) if management.failing else now
     progress = measure(fresh)
-    is_frozen, thawed = frozen(fresh), thawed_at(fresh)
+    not_reconciling, resumed = frozen(fresh), thawed_at(fresh)
     history = memory.history.up_to(snapshot, progress, now)
 
     found: list[Finding] = []
     errors: list[str] = []
     # Until the first lists are in, a rollout's last step or a stall's true cause may be in the next page.
     for pattern in () if management.state is SourceState.CONNECTING else rules.patterns:
-        patience = pattern.patience if rules.grace is None else rules.grace
+        grace = pattern.patience if rules.grace is None else rules.grace
         case = PatternContext(
             fresh,
             progress,
             as_of,
-            patience,
+            grace,
             wants,
             onsets,
             pattern.id,
             rules.grace,
-            is_frozen,
-            thawed,
+            not_reconciling,
+            resumed,
             history,
         )
         if resting and pattern.from_inside:
@@ -89,12 +92,15 @@ def diagnose(snapshot: Snapshot, memory: Memory, now: datetime, rules: Rules) ->
     patterns = {pattern.id: pattern for pattern in rules.patterns}
     findings = tuple(_cleaned(finding, now) for finding in fold(found, patterns))
     wants.machines.update(_worth_following(fresh))
+    rollout = status(snapshot, progress, findings, now)
+    if rollout.until:
+        wants.wake(rollout.until)
     if wants.wake_at and wants.wake_at <= now:
         wants.wake_at = None
-    conclusive = _saw_enough(snapshot, progress) and not errors
-    state = _state(snapshot, progress, findings)
+    conclusive = is_conclusive(snapshot, progress) and not errors
+    state = cluster_state(snapshot, progress, findings)
     remembered = Memory(onsets.kept(), history.with_findings(findings))
-    return Diagnosis(now, state, progress, findings, remembered, wants, conclusive, tuple(errors))
+    return Diagnosis(now, state, progress, findings, remembered, wants, conclusive, tuple(errors), rollout)
 
 
 def _has_rested(workload: Source, now: datetime, wants: Wants) -> bool:
@@ -125,36 +131,8 @@ def _without_workload(snapshot: Snapshot) -> Snapshot:
 def _worth_following(snapshot: Snapshot) -> list[str]:
     """New and troubled Machines. When most are unready the fault is not on each of them."""
     unready = [m for m in snapshot.machines if not is_leaving(m) and not is_ready(snapshot, m)]
-    telling = [m for m in unready if m.is_control_plane or not m.node_name]
-    return [machine.name for machine in (unready if len(unready) <= 5 else telling)]
-
-
-def _saw_enough(snapshot: Snapshot, progress: Progress) -> bool:
-    sources = (snapshot.source(MANAGEMENT), snapshot.source(WORKLOAD))
-    if any(source.failing or source.state is SourceState.CONNECTING for source in sources):
-        return False
-    # Owners' counters can show that nothing is rolling, but not that a rollout is well.
-    return not (_groups_unseen(snapshot) or (snapshot.machines_unseen and progress.rolling))
-
-
-def _groups_unseen(snapshot: Snapshot) -> bool:
-    """Without the Machines, only owners that all count themselves ready can vouch for them."""
-    pools_seen = bool(snapshot.deployments) or Kind.MACHINE_DEPLOYMENT in snapshot.complete
-    short = any(owner.ready is not None and owner.ready < (owner.desired or 0) for owner in snapshot.owners)
-    return snapshot.machines_unseen and (short or not (snapshot.control_plane and pools_seen))
-
-
-def _state(snapshot: Snapshot, progress: Progress, findings: tuple[Finding, ...]) -> State:
-    if progress.rolling and any(finding.blocking for finding in findings):
-        return State.STALLED
-    if snapshot.source(MANAGEMENT).failing:
-        return State.DEGRADED if findings and not progress.rolling else State.UNKNOWN
-    if progress.rolling:
-        return State.UPGRADING
-    if findings:
-        return State.DEGRADED
-    silent = snapshot.source(WORKLOAD).state in (SourceState.STALE, SourceState.UNREACHABLE)
-    return State.UNKNOWN if silent or not progress.groups or _groups_unseen(snapshot) else State.STEADY
+    relevant = [m for m in unready if m.is_control_plane or not m.node_name]
+    return [machine.name for machine in (unready if len(unready) <= 5 else relevant)]
 
 
 def _cleaned(finding: Finding, now: datetime) -> Finding:

@@ -28,3 +28,7 @@ def same_build(one: str, other: str) -> bool:
         return True
     short, long = sorted((plus_spelling(v).removeprefix("v") for v in (one, other)), key=len)
     return short == long or (bool(short) and long.startswith((f"{short}-", f"{short}+")))
+
+
+def is_older(one: str, other: str) -> bool:
+    return bool(one and other) and not same_build(one, other) and sort_key(one) < sort_key(other)

@@ -14,9 +14,8 @@ from diagnosis.model.findings import State
 from diagnosis.model.management import Machine
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import MANAGEMENT
-from diagnosis.model.versions import same_build
 from diagnosis.reports.timeline import START_SLACK
-from diagnosis.rollout.machines import is_leaving
+from diagnosis.rollout.machines import is_leaving, lifecycle
 from diagnosis.rollout.progress import Group, Progress
 from diagnosis.text.format import count, listed
 from diagnosis.text.sanitize import one_line
@@ -67,11 +66,11 @@ def estimate(view: View, now: datetime) -> Estimate | None:
     if view.diagnosis.state is State.STALLED:
         return Estimate("no estimate while stalled", "The estimate returns when the rollout moves again.")
     if snapshot.source(MANAGEMENT).failing:
-        return Estimate("no estimate", "The management cluster is not answering.")
+        return Estimate("no estimate", "The management cluster is not responding.")
     held = _held(snapshot, progress)
     work = [_work(snapshot, progress, group, now) for group in progress.groups if group.name not in held]
     left = [item for item in work if not item.finished]
-    aside = f" Not counted: {one_line(listed(held))}, which somebody has to release." if held else ""
+    aside = f" Not counted: {one_line(listed(held))} (paused, deferred or OnDelete)." if held else ""
     if not left or _all_replaced(progress):
         return Estimate("no estimate", f"No Machine is left to replace.{aside}")
     seen = sum(len(item.samples) for item in work)
@@ -81,7 +80,7 @@ def estimate(view: View, now: datetime) -> Estimate | None:
     paces = [_pace(item, work) for item in left]
     for item, (_, slow) in zip(left, paces, strict=True):
         if any(age > OUTLIER * slow for age in item.under_way):
-            why = f"A replacement in {one_line(item.group.name)} is taking far longer than those before it."
+            why = f"A replacement in {one_line(item.group.name)} is much slower than the earlier ones."
             return Estimate("slower than before", why)
     side_by_side = _side_by_side(snapshot, left)
     low = _total(left, [fast for fast, _ in paces], side_by_side, overrun=0.0)
@@ -91,8 +90,9 @@ def estimate(view: View, now: datetime) -> Estimate | None:
 
 
 def _all_replaced(progress: Progress) -> bool:
-    desired = progress.control_plane.desired + progress.workers.desired
-    return progress.replaced >= desired and not any(group.outdated for group in progress.groups)
+    return progress.total.done >= progress.total.desired and not any(
+        group.outdated for group in progress.groups
+    )
 
 
 def _held(snapshot: Snapshot, progress: Progress) -> list[str]:
@@ -102,13 +102,14 @@ def _held(snapshot: Snapshot, progress: Progress) -> list[str]:
     return [
         group.name
         for group in progress.groups
-        if (group.name in waiting and group.outdated) or (by_class and _still_to_be_raised(progress, group))
+        if (group.name in waiting and group.outdated) or (by_class and group.behind and not group.rolling)
     ]
 
 
 def _work(snapshot: Snapshot, progress: Progress, group: Group, now: datetime) -> _Work:
     machines = [machine for name in group.machines if (machine := snapshot.machine(name))]
-    if _still_to_be_raised(progress, group):
+    if group.behind and not group.rolling:
+        # Without a ClusterClass, a script sets the pool's version after the control plane is done.
         return _Work(group, [], [], group.counts.desired)
     outdated = set(group.outdated)
     current = [m for m in machines if m.name not in outdated and not is_leaving(m)]
@@ -124,12 +125,6 @@ def _work(snapshot: Snapshot, progress: Progress, group: Group, now: datetime) -
     return _Work(group, _samples(snapshot, turns), under_way, max(0, group.counts.desired - len(current)))
 
 
-def _still_to_be_raised(progress: Progress, group: Group) -> bool:
-    """A script gives pools the new version after the control plane. With a ClusterClass, it is a hold."""
-    behind = same_build(group.version, progress.from_version)
-    return behind and not group.rolling and not same_build(group.version, progress.to_version)
-
-
 def _only_turn(
     snapshot: Snapshot, machines: list[Machine], made: datetime
 ) -> list[tuple[datetime, datetime]]:
@@ -141,12 +136,7 @@ def _only_turn(
         if (left.machine.is_control_plane, left.machine.deployment)
         == (peer.is_control_plane, peer.deployment)
     ]
-    ends += [
-        condition.since
-        for machine in machines
-        for condition in machine.conditions_of("NodeHealthy", "EtcdMemberHealthy", "APIServerPodHealthy")
-        if condition.true and condition.since
-    ]
+    ends += filter(None, (lifecycle(snapshot, machine).ready_at for machine in machines))
     return [(made, max(ends))] if ends else []
 
 

@@ -13,7 +13,7 @@ from itertools import pairwise
 from diagnosis.model.management import Machine
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.rollout.etcd import has_own_etcd
-from diagnosis.rollout.machines import is_leaving, leaving_since
+from diagnosis.rollout.machines import is_leaving, leaving_since, lifecycle
 from diagnosis.rollout.stages import arriving, control_plane
 from diagnosis.rollout.stages.leaving import leaving_stages
 from diagnosis.rollout.stages.stage import Stage, StageStatus
@@ -204,19 +204,13 @@ def _arrival(snapshot: Snapshot, machine: Machine, now: datetime) -> Bar | None:
 
 
 def _joined(snapshot: Snapshot, machine: Machine, stages: list[Stage]) -> Stage:
-    times = [stage.at for stage in stages if stage.done and stage.at]
-    # A condition is dated by its last change, which may be a later blip. But the control plane
-    # makes its next Machine only once this one is healthy, so the join had ended by then.
-    successors = [
-        other.born
-        for other in snapshot.control_plane_machines
-        if machine.is_control_plane and other.born and machine.born and other.born > machine.born
-    ]
-    if successors:
-        times = [at for at in times if at <= min(successors)]
-    elif any(stage.status in (StageStatus.WAITING, StageStatus.FAILED) for stage in stages):
+    born = machine.born
+    peers = snapshot.control_plane_machines if machine.is_control_plane else ()
+    # The control plane creates its next Machine only once this one is healthy.
+    superseded = any(born and other.born and other.born > born for other in peers)
+    if not superseded and any(stage.status in (StageStatus.WAITING, StageStatus.FAILED) for stage in stages):
         return Stage("join", StageStatus.WAITING)
-    return Stage("join", StageStatus.DONE, max(times, default=None))
+    return Stage("join", StageStatus.DONE, lifecycle(snapshot, machine).ready_at)
 
 
 def _departure(snapshot: Snapshot, machine: Machine, now: datetime, *, gone: bool) -> Bar | None:

@@ -1,5 +1,6 @@
-"""Whether a Machine is ready, and how far it is on its way in or out."""
+"""Whether a Machine is ready, and how far its creation or deletion has come."""
 
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
 
@@ -17,6 +18,8 @@ COMPONENT_CONDITIONS = (*POD_CONDITIONS, "EtcdMemberHealthy", "NodeKubeadmLabels
 NODE_CONDITIONS = ("NodeReady", "NodeHealthy")
 # What fails this soon after a Node registered has never worked.
 JOINING_TIME = timedelta(minutes=5)
+SLOW_JOIN = timedelta(minutes=15)
+UP_TO_DATE_CONDITIONS = ("MachinesUpToDate", "MachinesSpecUpToDate", "RollingOut")
 KCP_CLEANUP_HOOK = "pre-terminate.delete.hook.machine.cluster.x-k8s.io/kcp-cleanup"
 
 
@@ -26,36 +29,99 @@ def has_vm(machine: Machine) -> bool:
     return provisioned or bool(machine.node_name) or (condition is not None and condition.true)
 
 
+@dataclass(frozen=True, slots=True)
+class Lifecycle:
+    """The stages of a Machine's creation and their times. Each is worked out when it is read."""
+
+    snapshot: Snapshot
+    machine: Machine
+
+    @property
+    def registered_at(self) -> datetime | None:
+        """When its Node registered. A Node that was deleted and registered again keeps the first time."""
+        machine, node = self.machine, self.snapshot.node_of(self.machine)
+        running_since = machine.phase_since if machine.phase == "Running" else None
+        return earliest(node.born if node else None, running_since)
+
+    @property
+    def node_condition(self) -> Condition | None:
+        """The Node's own Ready condition, or else the Machine's copy of it."""
+        node = self.snapshot.node_of(self.machine)
+        return (node.condition("Ready") if node else None) or self.machine.condition(*NODE_CONDITIONS)
+
+    @property
+    def ready(self) -> bool | None:
+        """None when nothing reports on its Node. A component that cannot be inspected is not a failure."""
+        machine = self.machine
+        if machine.deleting_since or not (machine.node_name or machine.phase == "Running"):
+            return False
+        components = machine.conditions_of(*COMPONENT_CONDITIONS) if machine.is_control_plane else ()
+        # The second is what KCP last wrote before the Node registered.
+        if any(condition.false or "spec.providerID" in condition.message for condition in components):
+            return False
+        condition = self.node_condition
+        return condition.true if condition else None
+
+    @property
+    def provisioning(self) -> bool:
+        """It has never been ready, as opposed to one that was ready and then failed."""
+        if self.machine.deleting_since or self.ready is not False:
+            return False
+        if not self.machine.node_name:
+            return True
+        failed = earliest(*(condition.since for condition in self._conditions() if not condition.true))
+        registered = self.registered_at or self.machine.born
+        return bool(failed and registered and failed <= registered + JOINING_TIME)
+
+    @property
+    def ready_at(self) -> datetime | None:
+        """When it first became ready. While it is provisioning, when its latest check passed.
+
+        A condition has only the time of its last change, which may be a recovery long after the join.
+        """
+        machine = self.machine
+        passed = sorted((c.since for c in self._conditions() if c.true and c.since), reverse=True)
+        peers = self.snapshot.control_plane_machines if machine.is_control_plane else ()
+        born = machine.born
+        # The control plane creates its next Machine only once this one is healthy.
+        if successor := earliest(*(m.born for m in peers if born and m.born and m.born > born)):
+            return next((at for at in passed if at <= successor), self.registered_at)
+        registered = self.registered_at or born
+        during_join = (at for at in passed if not registered or self._ended_join(at, registered))
+        return next(during_join, self.registered_at)
+
+    def _ended_join(self, at: datetime, registered: datetime) -> bool:
+        """Soon after its Node registered, or just before the rollout went on to delete an old Machine."""
+        if at <= registered + SLOW_JOIN:
+            return True
+        snapshot, machine = self.snapshot, self.machine
+        others = (*snapshot.machines, *(departure.machine for departure in snapshot.departures))
+        steps = [leaving_since(m) for m in others if is_leaving(m) and m.deployment == machine.deployment]
+        if machine.is_control_plane and snapshot.control_plane:
+            steps += (c.since for c in snapshot.control_plane.conditions_of(*UP_TO_DATE_CONDITIONS))
+        return any(step and at <= step <= at + SLOW_JOIN for step in steps)
+
+    def _conditions(self) -> list[Condition]:
+        node = self.snapshot.node_of(self.machine)
+        own = self.machine.conditions_of(*NODE_CONDITIONS, *COMPONENT_CONDITIONS)
+        return own + node.conditions_of("Ready") if node else own
+
+
+def lifecycle(snapshot: Snapshot, machine: Machine) -> Lifecycle:
+    return Lifecycle(snapshot, machine)
+
+
 def is_ready(snapshot: Snapshot, machine: Machine) -> bool:
-    """A component that the controller merely cannot inspect does not count against it."""
-    if machine.deleting_since or not (machine.node_name or machine.phase == "Running"):
-        return False
-    node, reported = snapshot.node_of(machine), machine.condition(*NODE_CONDITIONS)
-    if not (node.ready if node and node.condition("Ready") else reported is None or reported.true):
-        return False
-    components = machine.conditions_of(*COMPONENT_CONDITIONS) if machine.is_control_plane else ()
-    # The second is what KCP last wrote before the Node registered.
-    return not any(condition.false or "spec.providerID" in condition.message for condition in components)
+    """Nothing reports it as not ready. For proof that it is ready, read `Lifecycle.ready`."""
+    return Lifecycle(snapshot, machine).ready is not False
 
 
 def joined_at(snapshot: Snapshot, machine: Machine) -> datetime | None:
-    """When its Node registered."""
-    node = snapshot.node_of(machine)
-    return earliest(node.born if node else None, machine.phase_since if machine.phase == "Running" else None)
+    return Lifecycle(snapshot, machine).registered_at
 
 
 def is_arriving(snapshot: Snapshot, machine: Machine) -> bool:
-    """It has never been ready, as opposed to one that was and then broke."""
-    if machine.deleting_since or is_ready(snapshot, machine):
-        return False
-    if not machine.node_name:
-        return True
-    node = snapshot.node_of(machine)
-    conditions = machine.conditions_of(*NODE_CONDITIONS, *COMPONENT_CONDITIONS)
-    conditions += node.conditions_of("Ready") if node else ()
-    broke = earliest(*(condition.since for condition in conditions if not condition.true))
-    joined = joined_at(snapshot, machine) or machine.born
-    return bool(broke and joined and broke <= joined + JOINING_TIME)
+    return Lifecycle(snapshot, machine).provisioning
 
 
 def marked_unhealthy(machine: Machine) -> Condition | None:

@@ -10,15 +10,12 @@ from diagnosis.model.snapshot import Snapshot
 from diagnosis.rollout.groups import MachineGroup
 from diagnosis.rollout.machines import (
     COMPONENT_CONDITIONS,
-    JOINING_TIME,
-    NODE_CONDITIONS,
     exit_step,
     exit_step_since,
     has_vm,
     is_arriving,
-    is_ready,
-    joined_at,
     leaving_since,
+    lifecycle,
     marked_unhealthy,
 )
 
@@ -69,7 +66,7 @@ def asked_at(snapshot: Snapshot, group: MachineGroup) -> datetime | None:
 def last_step(snapshot: Snapshot, group: MachineGroup) -> Milestone | None:
     steps = [step for machine in group.machines for step in _steps_of(snapshot, machine)]
     if group.rolling:
-        steps.append((asked_at(snapshot, group), f"the rollout of {_title(group)} was asked for"))
+        steps.append((asked_at(snapshot, group), f"the rollout of {_title(group)} was requested"))
     for condition in group.owner.conditions_of(*_AT_WORK) if group.owner else ():
         # These turn when a Machine comes or goes, which dates a deletion that we did not see.
         steps.append((condition.since, f"{_title(group)} changed its Machines"))
@@ -85,15 +82,10 @@ def _steps_of(snapshot: Snapshot, machine: Machine) -> Iterator[tuple[datetime |
     yield machine.born, f"{name} was created"
     if machine.phase == "Provisioned":
         yield machine.phase_since, f"{name} got its VM"
-    if joined := joined_at(snapshot, machine):
-        yield joined, f"{name} registered its Node"
-        # Later turns of these conditions are a flapping node, not progress.
-        passed = [c for c in machine.conditions_of(*NODE_CONDITIONS, *COMPONENT_CONDITIONS) if c.true]
-        early = (c.since for c in passed if c.since and c.since <= joined + 3 * JOINING_TIME)
-        yield (
-            max(early, default=None),
-            f"{name} came up" if is_ready(snapshot, machine) else f"{name} registered its Node",
-        )
+    life = lifecycle(snapshot, machine)
+    if registered := life.registered_at:
+        yield registered, f"{name} registered its Node"
+        yield life.ready_at, f"{name} registered its Node" if life.ready is False else f"{name} became ready"
     if step := exit_step(snapshot, machine):
         yield exit_step_since(machine, step), f"{name} began to {step}"
 
@@ -112,7 +104,7 @@ def awaited(snapshot: Snapshot, group: MachineGroup) -> Wait:
         if marked_unhealthy(machine):
             return Wait(f"{machine.name} to be replaced", machine)
     if group.owner and group.owner.version != group.version:
-        return Wait(f"{group.version} to be passed on to {_title(group)}")
+        return Wait(f"{group.version} to be set on {_title(group)}")
     verb = "remove" if len(group.machines) > group.desired else "create"
     return Wait(f"{_title(group)} to {verb} its next Machine")
 

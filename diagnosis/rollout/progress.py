@@ -6,7 +6,7 @@ from datetime import datetime
 
 from diagnosis.model.meta import earliest
 from diagnosis.model.snapshot import Snapshot
-from diagnosis.model.versions import same_build, sort_key
+from diagnosis.model.versions import is_older, same_build, sort_key
 from diagnosis.rollout.groups import MachineGroup, members
 from diagnosis.rollout.machines import is_leaving, is_ready
 from diagnosis.rollout.milestones import Milestone, Wait, asked_at, awaited, last_step
@@ -15,8 +15,12 @@ from diagnosis.rollout.milestones import Milestone, Wait, asked_at, awaited, las
 @dataclass(frozen=True, slots=True)
 class Counts:
     desired: int = 0
+    # Machines with the wanted version and template, whether or not they are ready.
     updated: int = 0
+    # Ready Machines, old and new.
     ready: int = 0
+    # Machines that are both updated and ready. Never more than `desired`.
+    done: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +39,8 @@ class Group:
     rolling: bool
     last_step: Milestone | None = None
     wait: Wait | None = None
+    # It is set to a lower version than the control plane.
+    behind: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,13 +51,19 @@ class Progress:
     control_plane: Counts = Counts()
     workers: Counts = Counts()
     groups: tuple[Group, ...] = ()
-    # Machines that are up to date and ready, out of control_plane.desired + workers.desired.
-    replaced: int = 0
     # None while no object dates the rollout, as in the moment before the controllers notice it.
     started: datetime | None = None
     last_step: Milestone | None = None
     # What the rollout is waiting for, as in "shop-cp-x7k2p to join etcd".
     waiting_for: str = ""
+
+    @property
+    def total(self) -> Counts:
+        return _total((self.control_plane, self.workers))
+
+    @property
+    def replaced(self) -> int:
+        return self.total.done
 
 
 def measure(snapshot: Snapshot) -> Progress:
@@ -66,8 +78,7 @@ def measure(snapshot: Snapshot) -> Progress:
     to_version = max(leading or wanted or running, key=sort_key, default="")
     from_version = min(running, key=sort_key, default=to_version)
 
-    measured = [_measure_group(snapshot, group, to_version) for group in found]
-    groups = tuple(group for group, _ in measured)
+    groups = tuple(_measure_group(snapshot, group, to_version) for group in found)
     rolling = [group for group in found if group.rolling]
     started = earliest(*(asked_at(snapshot, group) for group in rolling))
     steps = [group.last_step for group in groups if group.last_step]
@@ -80,7 +91,6 @@ def measure(snapshot: Snapshot) -> Progress:
         control_plane=_total(group.counts for group in groups if group.is_control_plane),
         workers=_total(group.counts for group in groups if not group.is_control_plane),
         groups=groups,
-        replaced=sum(replaced for _, replaced in measured),
         started=started,
         # Of an undated rollout, the last known step belongs to some earlier one.
         last_step=max(steps, key=lambda step: step.at, default=None) if started or not rolling else None,
@@ -94,9 +104,9 @@ def foremost_wait(groups: Iterable[Group]) -> Wait | None:
     return max(waits, key=lambda pair: (pair[0], pair[1].machine is not None), default=(False, None))[1]
 
 
-def _measure_group(snapshot: Snapshot, group: MachineGroup, to_version: str) -> tuple[Group, int]:
+def _measure_group(snapshot: Snapshot, group: MachineGroup, to_version: str) -> Group:
     """A pool that has not been given the control plane's version yet counts as not updated."""
-    behind = bool(group.version) and not same_build(group.version, to_version)
+    behind = is_older(group.version, to_version)
     ready = {machine.name for machine in group.machines if is_ready(snapshot, machine)}
     updated = {
         machine.name
@@ -104,12 +114,12 @@ def _measure_group(snapshot: Snapshot, group: MachineGroup, to_version: str) -> 
         if not (behind or machine.name in group.outdated or is_leaving(machine))
         and (group.version or same_build(machine.version, to_version))
     }
-    counts, replaced = Counts(group.desired, len(updated), len(ready)), len(updated & ready)
+    counts = Counts(group.desired, len(updated), len(ready), min(len(updated & ready), group.desired))
     if group.owner and not group.machines:
         stale = behind or group.owner.version != group.version
-        counts = Counts(group.desired, 0 if stale else group.owner.updated or 0, group.owner.ready or 0)
-        replaced = min(counts.updated, counts.ready)
-    measured = Group(
+        new, running = 0 if stale else group.owner.updated or 0, group.owner.ready or 0
+        counts = Counts(group.desired, new, running, min(new, running, group.desired))
+    return Group(
         name=group.name,
         is_control_plane=group.is_control_plane,
         version=group.version,
@@ -120,10 +130,10 @@ def _measure_group(snapshot: Snapshot, group: MachineGroup, to_version: str) -> 
         rolling=group.rolling,
         last_step=last_step(snapshot, group),
         wait=awaited(snapshot, group) if group.rolling else None,
+        behind=behind,
     )
-    return measured, min(replaced, group.desired)
 
 
 def _total(counts: Iterable[Counts]) -> Counts:
-    parts = [(count.desired, count.updated, count.ready) for count in counts]
+    parts = [(count.desired, count.updated, count.ready, count.done) for count in counts]
     return Counts(*map(sum, zip(*parts, strict=True)))

@@ -17,8 +17,8 @@ def test_a_steady_cluster():
     diagnosis = Shop().diagnose()
     assert (diagnosis.state, diagnosis.conclusive, diagnosis.wants.wake_at) == ("steady", True, None)
     assert (diagnosis.progress.control_plane, diagnosis.progress.workers) == (
-        Counts(3, 3, 3),
-        Counts(2, 2, 2),
+        Counts(3, 3, 3, 3),
+        Counts(2, 2, 2, 2),
     )
 
 

@@ -13,7 +13,6 @@ FIELDS = {
     Kind.HEALTH_CHECK: "health_checks",
     Kind.INFRASTRUCTURE: "infrastructure",
     Kind.RELEASE: "releases",
-    Kind.OS_IMAGE: "os_images",
     Kind.TANZU_CLUSTER: "tanzu_cluster",
     Kind.ADDON: "addons",
     Kind.EVENT: "events",

@@ -98,7 +98,7 @@ def test_it_is_withdrawn_when_stalled_overdue_or_blind():
     assert estimate(view_of(shop), NOW).text == "no estimate while stalled"
     assert (guess(shop).text, guess(shop).high) == ("slower than before", None)
     shop.source("management", "stale")
-    assert guess(shop).basis == "The management cluster is not answering."
+    assert guess(shop).basis == "The management cluster is not responding."
 
 
 def test_a_long_rollout_is_told_in_hours():

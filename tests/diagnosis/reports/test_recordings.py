@@ -16,10 +16,10 @@ from diagnosis.preflight.assess import assess
 from diagnosis.preflight.context import PreflightOptions
 from diagnosis.reports.estimate import estimate
 from diagnosis.reports.incident import Incident, report
-from diagnosis.reports.outcome import RolloutState, outcome
 from diagnosis.reports.stages import etcd_cell, ladder, static_pods_cell
 from diagnosis.reports.timeline import TimelinePhase, bars, moments
 from diagnosis.rollout.stages.stage import StageStatus
+from diagnosis.rollout.status import RolloutState
 from tests.support.paths import SITE_PATTERNS
 from tests.support.shared import shared
 
@@ -69,14 +69,14 @@ def use_everything(view):
         == view.diagnosis.errors
     )
     assert report(Incident(views=[view], now=now, program="stallwatch", origin="a test")).endswith("\n")
-    return outcome(view, now)
+    return view.diagnosis.status
 
 
 @pytest.mark.parametrize("name", HEALTHY[:3])
 def test_a_healthy_upgrade_is_done_only_before_it_starts_and_after_its_last_machine(name):
     verdicts = []
     for _, view in looks(recording(name), every=None):
-        verdict = outcome(view, view.diagnosis.at).verdict
+        verdict = view.diagnosis.status.verdict
         if verdict not in verdicts[-1:]:
             verdicts.append(verdict)
             versions = {machine.version for machine in view.snapshot.machines}
