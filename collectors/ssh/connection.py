@@ -22,8 +22,8 @@ MOST_OUTPUT = 16 * 1024 * 1024
 
 _NO_SUDO = "There is no sudo"
 _SUDO_REFUSALS = (
-    (r"password is required|askpass|authentication is required", "sudo wants a password"),
-    (r"must have a tty|terminal is required", "sudo wants a terminal"),
+    (r"password is required|askpass|authentication is required", "sudo needs a password"),
+    (r"must have a tty|terminal is required", "sudo needs a terminal"),
     (r"not in the sudoers|not allowed to|may not run sudo", "sudo is not allowed"),
     (r"sudo: (command )?not found", _NO_SUDO),
 )
@@ -132,7 +132,7 @@ class SshConnection:
         # Whatever sudo or a shell says of a failure names sudo. nologin, false and an sftp-only account do not.
         if output.status == 1 and "sudo" not in said:
             raise Denied(
-                f"{self} logs in but can run no command ({output.complaint}). Give another --ssh-user."
+                f"{self} logs in but cannot run commands ({output.complaint}). Give another --ssh-user."
             )
 
     async def run(self, reading: NodeCommand) -> CommandOutput:

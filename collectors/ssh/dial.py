@@ -129,7 +129,9 @@ class Dialer:
         try:
             return Trust((asyncssh.import_public_key(pinned),) if pinned is not None else ())
         except ValueError as error:
-            raise Denied(f"The entry {target.uid} in {self._pins.path} is no key. Remove it.") from error
+            raise Denied(
+                f"The entry {target.uid} in {self._pins.path} is not a valid key. Remove it."
+            ) from error
 
     def _users(self, attempt: _Attempt) -> list[str]:
         configured, target = attempt.route[-1].user, attempt.target
@@ -187,7 +189,7 @@ def _unreachable(attempt: _Attempt, error: Exception) -> str:
             "Check that it is up, and that the jump host may forward to it.",
         )
     elif route[0].proxy_command:
-        way, advice = " through its ProxyCommand", "Try that command by hand."
+        way, advice = " through its ProxyCommand", "Try that command manually."
     elif attempt.target:
         way, advice = "", "Check that the VM is on. If nodes are on a private network, give -J."
     else:

@@ -65,7 +65,7 @@ class Pins:
             return {}
         except (OSError, ValueError, msgspec.DecodeError) as error:
             raise Denied(
-                f"Cannot read the pinned host keys in {self.path}: {error}. Mend the file, or move it away."
+                f"Cannot read the pinned host keys in {self.path}: {error}. Fix the file, or move it away."
             ) from error
 
     def _write(self, pins: dict[str, Pin]) -> None:

@@ -75,8 +75,8 @@ def expired_password(user: str, place: str) -> Denied:
 
 def changed_key(target: SshTarget, shown: SSHKey | None, pins: Path) -> Denied:
     return Denied(
-        f"The host key of {target.address} has changed{_fingerprint(shown)}, so we did not log in. "
-        f"Another VM may have {target.machine}'s address, or someone is in between. "
+        f"The host key of {target.address} has changed{_fingerprint(shown)}, so stallwatch did not log in. "
+        f"Another VM may have {target.machine}'s address, or someone is intercepting the connection. "
         f"If you trust the new key, remove the entry {target.uid} from {pins}."
     )
 
@@ -85,7 +85,7 @@ def unknown_jump_key(host: Host, trust: Trust, shown: SSHKey | None) -> Denied:
     if trust.keys or trust.authorities or trust.revoked:
         return Denied(
             f"The host key of the jump host {host} has changed{_fingerprint(shown)}: it is not the one "
-            "that known_hosts trusts, so we did not log in. Ask its owner before you update known_hosts."
+            "that known_hosts trusts, so stallwatch did not log in. Ask its owner before you update known_hosts."
         )
     return Denied(
         f"The host key of the jump host {host}{_fingerprint(shown)} is not in known_hosts. "

@@ -274,7 +274,7 @@ class NodePool:
         if seat.wanted and not node.source.failing:
             node.report(SourceState.RESTING, f"Waiting for its turn: {self._cap} nodes are read at a time.")
         elif not seat.wanted and node.source.state is not SourceState.OFF:
-            node.report(SourceState.OFF, "Not followed now.")
+            node.report(SourceState.OFF, "Its logs are not being read now.")
 
     def _is_on_screen(self, seat: _Seat) -> bool:
         return seat.node.target.machine == self._on_screen and seat.node.target.cluster in self._attended

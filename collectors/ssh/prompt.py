@@ -16,7 +16,7 @@ def ask_for_passphrase(options: SshOptions) -> None:
         return
     key = options.key.expanduser()
     if not passphrase_for(key) and _is_encrypted(key) and not _agent_holds(key):
-        typed[key] = getpass.getpass(f"Passphrase for {key} (Enter to go without): ")
+        typed[key] = getpass.getpass(f"Passphrase for {key} (Enter to skip): ")
 
 
 def _is_encrypted(key: Path) -> bool:

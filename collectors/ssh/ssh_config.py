@@ -64,7 +64,7 @@ def find_route(name: str, port: int | None, user: str | None, jump: str | None, 
 
 def _look_up(name: str, port: int | None, user: str | None, personal: bool) -> Host:
     if not _PLAIN_HOST.fullmatch(name):
-        raise Denied(f"{name!r} is not an address or a host name, so it was not dialled.")
+        raise Denied(f"{name!r} is not an address or a host name, so stallwatch did not connect to it.")
     path = Path("~/.ssh/config").expanduser()
     paths = [path] if personal and os.access(path, os.R_OK) else []
     try:
@@ -73,7 +73,7 @@ def _look_up(name: str, port: int | None, user: str | None, personal: bool) -> H
         if config.has_match_final():
             config = SSHClientConfig.load(None, paths, False, False, True, *arguments)
     except (OSError, ValueError) as error:
-        raise Denied(f"Cannot read {path}: {error}. Mend that line.") from error
+        raise Denied(f"Cannot read {path}: {error}. Fix that line.") from error
 
     def text(option: str, default: object = "") -> str:
         return str(config.get(option, default) or "")

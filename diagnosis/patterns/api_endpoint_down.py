@@ -13,9 +13,9 @@ from diagnosis.symptoms.messages import MessageRule, from_logs_alone, in_lines, 
 from diagnosis.text.format import count
 
 ADVICE = "Check the load balancer in front of the control plane, and the network from the management cluster."
-CAUTION = "Do not delete Machines: their conditions are out of date, and the nodes may well be healthy."
+CAUTION = "Do not delete Machines. Their conditions are out of date, and the nodes may be healthy."
 # Every new cluster logs these until its first API server is up.
-SIGNS = tuple(
+RULES = tuple(
     MessageRule(phrase, "the controllers cannot reach the workload API", passing=True)
     for phrase in (
         "could not connect to workload cluster",
@@ -28,12 +28,12 @@ FIRST_BOOT = timedelta(minutes=15)
 
 def detect(case: PatternContext) -> Iterator[Finding]:
     snapshot = case.snapshot
-    yield from from_logs_alone(case, SIGNS, ADVICE)
+    yield from from_logs_alone(case, RULES, ADVICE)
     owner = snapshot.cluster or snapshot.control_plane
     if owner is None:
         return
     endpoint = f"The endpoint {snapshot.cluster.endpoint}" if snapshot.cluster else "The endpoint"
-    logged = shown(in_lines(SIGNS, recent_lines(case)))
+    logged = shown(in_lines(RULES, recent_lines(case)))
     down = outage(case)
     if down is None:
         booted = [machine for machine in snapshot.control_plane_machines if has_vm(machine)]
@@ -70,18 +70,18 @@ def detect(case: PatternContext) -> Iterator[Finding]:
 
 def _what_is_down(down: Outage) -> str:
     if down.we_reach_it:
-        return "answers us but not the controllers, so the fault is on their way to it"
+        return "answers stallwatch but not the controllers, so the fault is between the controllers and the endpoint"
     if down.serving:
         return f"does not answer, although {count(len(down.serving), 'control plane node')} can serve it"
-    return "does not answer the controllers, so they can neither see nor change this cluster"
+    return "does not answer the controllers, so they cannot read or change this cluster"
 
 
 PATTERN = Pattern(
     id="api-endpoint-down",
     group="Control plane",
     title="The controllers cannot reach the workload API",
-    explanation="It rests on the controllers' own word, never on our connection alone. It gives way to a lost "
-    "VIP, a lost quorum or an expired certificate where one of those is seen.",
+    explanation="The controllers must report it: a failed connection from stallwatch is not enough. A lost "
+    "VIP, a lost quorum or an expired certificate is reported instead, if one is found.",
     detect=detect,
     patience=timedelta(minutes=2),
     rank=18,
@@ -89,5 +89,5 @@ PATTERN = Pattern(
         {"etcd-portforward-blocked", "node-never-joined", "remediation-blocked", "remediation-loop"}
     ),
     is_symptom=True,
-    phrases=phrases(*SIGNS),
+    phrases=phrases(*RULES),
 )

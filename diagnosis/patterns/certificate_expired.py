@@ -23,14 +23,14 @@ from diagnosis.symptoms.messages import (
     shown,
 )
 
-ADVICE = "Renew that certificate, then restart what serves it."
+ADVICE = "Renew the certificate, then restart the component that serves it."
 CHECK_EXPIRY = "sudo kubeadm certs check-expiration"
 PHRASE = "certificate has expired"
 # Not a wrong clock, a registry's certificate, or what a server logs about some client's.
 _EXPIRED = (
     r"^(?!.*(?:is before|pull|unable to authenticate the request|TLS handshake error|rejected connection))"
 )
-SIGNS = (
+RULES = (
     MessageRule(
         PHRASE,
         "the certificate of the webhook {name} has expired",
@@ -43,7 +43,7 @@ _END = re.compile(r"is after (\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:Z|[+-]\d\d:\d\d))
 
 def detect(case: PatternContext) -> Iterator[Finding]:
     snapshot = case.snapshot
-    yield from from_logs_alone(case, SIGNS, ADVICE)
+    yield from from_logs_alone(case, RULES, ADVICE)
     owner = snapshot.cluster or snapshot.control_plane
     told, served = _told(case), _served(case)
     # Machines keep this date after a renewal by hand, so it counts only when the API is also lost.
@@ -81,9 +81,9 @@ def detect(case: PatternContext) -> Iterator[Finding]:
         caution="Do not turn TLS verification off, and do not delete Machines to get new certificates.",
         evidence=[
             *proof,
-            *(Evidence(ref, f"its certificates ended on {end:%Y-%m-%d}") for ref, end in ends.items()),
+            *(Evidence(ref, f"its certificates expired on {end:%Y-%m-%d}") for ref, end in ends.items()),
         ],
-        unchecked=[] if proof else ["Whether the certificates were renewed by hand since."],
+        unchecked=[] if proof else ["Whether the certificates have been renewed manually."],
         commands=checks,
     )
 
@@ -91,7 +91,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
 def _told(case: PatternContext) -> list[MessageMatch]:
     snapshot, step = case.snapshot, case.progress.last_step
     owners = (snapshot.cluster, snapshot.control_plane, *snapshot.deployments, *snapshot.machine_sets)
-    told = in_conditions(SIGNS, (*owners, *snapshot.machines, *snapshot.infrastructure))
+    told = in_conditions(RULES, (*owners, *snapshot.machines, *snapshot.infrastructure))
     if not (case.progress.rolling or case.frozen):
         return told
 
@@ -99,8 +99,8 @@ def _told(case: PatternContext) -> list[MessageMatch]:
         """Logs and Events outlast a renewal, so they count only if nothing has moved since."""
         return not (step and at and at < step.at)
 
-    told += in_lines(SIGNS, (line for line in recent_lines(case) if is_current(line.at)))
-    return told + in_events(SIGNS, (e for e in recent_warnings(case, snapshot.events) if is_current(e.last)))
+    told += in_lines(RULES, (line for line in recent_lines(case) if is_current(line.at)))
+    return told + in_events(RULES, (e for e in recent_warnings(case, snapshot.events) if is_current(e.last)))
 
 
 def _served(case: PatternContext) -> ApiHealth | None:
@@ -122,8 +122,8 @@ PATTERN = Pattern(
     id="certificate-expired",
     group="Control plane",
     title="A certificate of the control plane, or of a management webhook, has expired",
-    explanation="It reads x509 errors in conditions, Events, logs and our own connection. An unknown authority "
-    "and a certificate that is not valid yet are different faults.",
+    explanation="It reads x509 errors in conditions, Events, logs and stallwatch's own connection. "
+    "An unknown authority and a certificate that is not valid yet are different faults.",
     detect=detect,
     patience=timedelta(),
     rank=12,
@@ -138,5 +138,5 @@ PATTERN = Pattern(
             "topology-reconcile-failed",
         }
     ),
-    phrases=phrases(*SIGNS),
+    phrases=phrases(*RULES),
 )

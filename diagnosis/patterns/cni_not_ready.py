@@ -11,8 +11,8 @@ from diagnosis.symptoms.messages import MessageRule, from_logs_alone, phrases, r
 from diagnosis.symptoms.network import CNI_NAMES, cni_pod, unnetworked
 from diagnosis.text.format import listed
 
-ADVICE = "Find why the CNI's pod does not run on that node: its events and its log say."
-SIGNS = (
+ADVICE = "Read the Events and the log of the CNI's pod on that node. They say why it does not run."
+RULES = (
     MessageRule(
         "networkpluginnotready", "the node has no pod network", passing=True, ended_by="became ready"
     ),
@@ -21,7 +21,7 @@ SIGNS = (
 
 def detect(case: PatternContext) -> Iterator[Finding]:
     snapshot = case.snapshot
-    yield from from_logs_alone(case, SIGNS, ADVICE)
+    yield from from_logs_alone(case, RULES, ADVICE)
     waiting = [
         (entry, since) for entry in unnetworked(snapshot) if (since := case.stalled(entry.node, entry.since))
     ]
@@ -47,7 +47,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
         f"{listed(entry.node for entry, _ in waiting)} stays NotReady with no pod network{cause}.",
         confirmed=True,
         advice=ADVICE,
-        caution="Do not delete the Machine: its replacement would have no network either.",
+        caution="Do not delete the Machine. Its replacement would have no network either.",
         evidence=evidence,
         commands=[
             kubectl.on_workload("-n", pod.namespace, "describe", "pod", pod.name)
@@ -63,8 +63,8 @@ PATTERN = Pattern(
     id="cni-not-ready",
     group="Arriving",
     title="A Node stays NotReady because its network plugin does not start",
-    explanation="Every new Node says so for a while. The finding adds the state of the CNI's pod on that node, "
-    "and gives way to a webhook that keeps the pod from being created.",
+    explanation="Every new Node reports this for a short time. The finding shows the state of the CNI's pod on "
+    "that node. If a webhook blocks that pod, the webhook is reported instead.",
     detect=detect,
     patience=timedelta(minutes=6),
     rank=37,
@@ -72,5 +72,5 @@ PATTERN = Pattern(
     explains_locally=frozenset({"remediation-blocked"}),
     is_symptom=True,
     from_inside=True,
-    phrases=phrases(*SIGNS),
+    phrases=phrases(*RULES),
 )

@@ -14,11 +14,11 @@ from diagnosis.rollout.machines import POD_CONDITIONS, is_leaving
 from diagnosis.symptoms.messages import MessageRule, from_logs_alone, phrases
 from diagnosis.text.format import listed
 
-ADVICE = "Read the log of the container's last run: it says why it stopped."
+ADVICE = "Read the log of the container's last run. It says why it stopped."
 _COMPONENT = rf'for \\*"(?P<name>{"|".join(STATIC_PODS)})\\*" with CrashLoopBackOff'
 # The kubelet doubles its delay at each crash, and reaches minutes only after five in a row.
 _LONG_BACK_OFF = re.compile(r"back-off [25]m", re.IGNORECASE)
-SIGNS = (
+RULES = (
     MessageRule("with crashloopbackoff", "{name} keeps crashing", f"{_COMPONENT}.*{_LONG_BACK_OFF.pattern}"),
     MessageRule("with crashloopbackoff", "{name} keeps crashing", _COMPONENT, passing=True),
 )
@@ -37,7 +37,7 @@ class Crash:
 
 def detect(case: PatternContext) -> Iterator[Finding]:
     snapshot = case.snapshot
-    yield from from_logs_alone(case, SIGNS, ADVICE)
+    yield from from_logs_alone(case, RULES, ADVICE)
     crashes = [crash for pod in snapshot.pods.unhealthy if (crash := _of_pod(case, pod))] + list(
         _of_conditions(case)
     )
@@ -105,12 +105,12 @@ PATTERN = Pattern(
     id="control-plane-pod-crashing",
     group="Control plane",
     title="etcd, the API server, the controller manager or the scheduler keeps failing on a node",
-    explanation="These restart a few times on every joining node, hence the wait. A back-off that has reached "
-    "minutes needs none.",
+    explanation="These pods restart a few times on every joining node, so the pattern waits. A back-off of two "
+    "minutes or more is reported at once.",
     detect=detect,
     patience=timedelta(minutes=4),
     rank=32,
     explains_locally=frozenset({"remediation-blocked", "remediation-loop"}),
     from_inside=True,
-    phrases=phrases(*SIGNS),
+    phrases=phrases(*RULES),
 )

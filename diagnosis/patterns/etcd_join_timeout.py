@@ -6,6 +6,7 @@ from datetime import timedelta
 from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model import kubectl
 from diagnosis.model.findings import Evidence, Finding
+from diagnosis.model.fix_inputs import EtcdJoinInputs
 from diagnosis.model.management import Machine
 from diagnosis.model.meta import Kind, earliest
 from diagnosis.model.probes import Containers, ProbeKind
@@ -23,9 +24,9 @@ from diagnosis.symptoms import bootstrap
 from diagnosis.symptoms.etcd_members import ask_members
 from diagnosis.symptoms.messages import MessageRule, from_logs_alone, lines_of, phrases
 
-CAUTION = "Do not delete an older control plane VM or Machine to make room: that can destroy etcd's data."
+CAUTION = "Do not delete an older control plane VM or Machine to make room. That can destroy etcd's data."
 ADVICE = "Find out why the join was slow: load on the existing control plane nodes, or the network to them."
-SIGNS = (
+RULES = (
     MessageRule(
         "couldn't find a corresponding node",
         "etcd's leader {name} is a member whose node never finished joining",
@@ -42,7 +43,7 @@ SIGNS = (
 def detect(case: PatternContext) -> Iterator[Finding]:
     snapshot = case.snapshot
     if not snapshot.has_objects:
-        yield from _from_logs(case) or from_logs_alone(case, SIGNS, ADVICE)
+        yield from _from_logs(case) or from_logs_alone(case, RULES, ADVICE)
     if not etcd.has_own_etcd(snapshot):
         return
     for machine in reversed(snapshot.control_plane_machines):
@@ -104,7 +105,7 @@ def _examine(case: PatternContext, machine: Machine) -> Finding | None:
         ],
         fixes=PATTERN.fixes,
         machines=[machine.name],
-        facts={"machine": machine.name},
+        inputs=EtcdJoinInputs(machine=machine.name),
     )
 
 
@@ -176,7 +177,7 @@ def _remediation_failed(snapshot: Snapshot, machine: Machine) -> Evidence | None
 
 def _outlook(snapshot: Snapshot, machine: Machine) -> str:
     """Whether KCP will try the join again."""
-    alone = "the cluster cannot recover alone and needs the vendor's support."
+    alone = "the cluster cannot recover automatically. Contact the vendor's support."
     others = len(snapshot.control_plane_machines) - 1
     if _remediation_failed(snapshot, machine) or (
         others == 1 and exit_step(snapshot, machine) is DeletionStage.PRE_TERMINATE
@@ -191,12 +192,12 @@ def _outlook(snapshot: Snapshot, machine: Machine) -> str:
     if others == 1 and machine.condition("NodeKubeadmLabelsAndTaintsSet") is None:
         return f"KCP will not try again, since this version cannot remove a failed second node: {alone}"
     if Kind.HEALTH_CHECK not in snapshot.complete and not snapshot.health_checks:
-        return "KCP will try again only if a MachineHealthCheck marks this Machine, and we saw none."
+        return "KCP will try again only if a MachineHealthCheck marks this Machine, and none was found."
     if not any(check.selector.matches(machine.labels) for check in snapshot.health_checks):
         return f"KCP will not try again, since no MachineHealthCheck covers this Machine: {alone}"
     node = snapshot.node_of(machine)
     if node and node.ready:
-        return f"KCP will not try again while the Node stays Ready, which trips no health check: {alone}"
+        return f"KCP will not try again while the Node stays Ready, because no health check fails: {alone}"
     return "KCP will try again once the MachineHealthCheck marks this Machine."
 
 
@@ -228,7 +229,7 @@ PATTERN = Pattern(
     id="etcd-join-timeout",
     group="Tanzu",
     title="A new control plane node has a Node but no role, static pods or etcd member",
-    explanation="Every join looks like this for a moment, so the APIs alone give a suspicion, after the wait. "
+    explanation="Every join looks like this briefly, so without logs the finding is only suspected, after a wait. "
     "A fatal line of kubeadm's etcd phase confirms it at once. Retried etcd errors alone are normal.",
     detect=detect,
     patience=timedelta(minutes=6),
@@ -245,6 +246,6 @@ PATTERN = Pattern(
             "provider-id-missing",
         }
     ),
-    phrases=(*bootstrap.PHRASES, *phrases(*SIGNS)),
+    phrases=(*bootstrap.PHRASES, *phrases(*RULES)),
     fixes=("scale-down-workload",),
 )

@@ -6,8 +6,9 @@ from datetime import timedelta
 from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model import kubectl
 from diagnosis.model.findings import Finding
+from diagnosis.model.fix_inputs import PortForwardInputs
 from diagnosis.model.probes import Etcd, ProbeKind
-from diagnosis.symptoms.etcd_access import DENIALS, EtcdAccessFailure, Obstacle, blindness
+from diagnosis.symptoms.etcd_access import DENIALS, EtcdAccessFailure, Obstacle, access_failure
 from diagnosis.symptoms.messages import MessageRule, from_logs_alone, phrases
 
 ADVICE = "Ask the policy's owner to allow port-forward to the etcd pods in kube-system."
@@ -24,46 +25,48 @@ PREFLIGHT = MessageRule(
 def detect(case: PatternContext) -> Iterator[Finding]:
     denied = list(from_logs_alone(case, DENIALS, ADVICE, confirmed=True))
     yield from denied or from_logs_alone(case, (PREFLIGHT,), ADVICE)
-    blind = blindness(case)
-    if blind is None or blind.obstacle not in (Obstacle.POLICY, Obstacle.UNKNOWN):
+    failure = access_failure(case)
+    if failure is None or failure.obstacle not in (Obstacle.POLICY, Obstacle.UNKNOWN):
         return
-    confirmed = blind.obstacle is Obstacle.POLICY
-    since = case.first_seen("blind", blind.since) if confirmed else case.stalled("blind", blind.since)
+    confirmed = failure.obstacle is Obstacle.POLICY
+    since = case.first_seen("failure", failure.since) if confirmed else case.stalled("failure", failure.since)
     if since is None:
         return
     snapshot = case.snapshot
-    probe = f"/api/v1/namespaces/kube-system/pods/etcd-{blind.node}/portforward?ports=2379"
-    reason = blind.reason or "a policy that blocks its port-forward is the usual cause"
+    probe = f"/api/v1/namespaces/kube-system/pods/etcd-{failure.node}/portforward?ports=2379"
+    reason = failure.reason or "a policy that blocks its port-forward is the usual cause"
     unchecked = [
         "The port-forward probe, or the KCP controller's log: either would name a webhook that denies it.",
     ]
-    if not any(case.answer(ProbeKind.ETCD, machine.name, Etcd) for machine in blind.machines):
+    if not any(case.answer(ProbeKind.ETCD, machine.name, Etcd) for machine in failure.machines):
         unchecked.append("etcd's own health, read on a control plane node.")
     yield case.finding(
-        (snapshot.control_plane or blind.machines[0]).ref,
+        (snapshot.control_plane or failure.machines[0]).ref,
         since,
         f"KCP cannot inspect etcd, so it changes no control plane Machine: {reason}.",
         confirmed,
         advice=ADVICE
         if confirmed
-        else "Run the probe below: it opens nothing, and a denial names the policy.",
+        else "Run the kubectl command below. It opens no tunnel. If a policy denies it, the error names the policy.",
         caution=CAUTION,
-        evidence=[*blind.proof, *blind.evidence],
+        evidence=[*failure.proof, *failure.evidence],
         unchecked=[] if confirmed else unchecked,
         commands=[
             kubectl.on_workload("get", "--raw", probe),
             *(() if confirmed else [kubectl.controller_log(snapshot)]),
-            *(kubectl.on_node(snapshot, machine, kubectl.ETCD_HEALTH) for machine in blind.machines[:1]),
+            *(kubectl.on_node(snapshot, machine, kubectl.ETCD_HEALTH) for machine in failure.machines[:1]),
         ],
-        fixes=PATTERN.fixes if blind.webhook or blind.policy else (),
-        machines=[machine.name for machine in blind.machines],
-        handover=_request(case, blind) if confirmed else "",
-        facts={"webhook": blind.webhook, "policy": blind.policy, "node": blind.node},
+        fixes=PATTERN.fixes if failure.webhook or failure.policy else (),
+        machines=[machine.name for machine in failure.machines],
+        handover=_request(case, failure) if confirmed else "",
+        inputs=PortForwardInputs(webhook=failure.webhook, policy=failure.policy, node=failure.node),
     )
 
 
-def _request(case: PatternContext, blind: EtcdAccessFailure) -> str:
-    blocker = f"admission webhook {blind.webhook}" if blind.webhook else f"admission policy {blind.policy}"
+def _request(case: PatternContext, failure: EtcdAccessFailure) -> str:
+    blocker = (
+        f"admission webhook {failure.webhook}" if failure.webhook else f"admission policy {failure.policy}"
+    )
     return (
         f"Please allow port-forward to the etcd pods of cluster {case.snapshot.key}.\n"
         f"What blocks it: the {blocker}.\n"

@@ -15,14 +15,12 @@ from diagnosis.symptoms.endpoint import outage
 from diagnosis.symptoms.etcd_members import ask_members
 from diagnosis.symptoms.messages import MessageRule, from_logs_alone, in_lines, lines_since, phrases, shown
 
-ADVICE = (
-    "Bring the stopped control plane nodes back. If they are gone, this is disaster recovery: call support."
-)
-CAUTION = "Do not delete any control plane Machine, VM or etcd member, and do not restart the survivors."
-SIGNS = (
+ADVICE = "Start the stopped control plane nodes. If they were deleted, restore etcd from a backup."
+CAUTION = "Do not delete any control plane Machine, VM or etcd member, and do not restart the running nodes."
+RULES = (
     MessageRule(
         "failed to publish local member",
-        "an etcd member finds no majority to talk to",
+        "an etcd member cannot reach a majority of the members",
         "timed out",
         ended_by="published local member",
     ),
@@ -39,7 +37,7 @@ _NO_QUORUM = re.compile(r"required for etcd quorum", re.IGNORECASE)
 
 def detect(case: PatternContext) -> Iterator[Finding]:
     snapshot = case.snapshot
-    yield from from_logs_alone(case, SIGNS, ADVICE)
+    yield from from_logs_alone(case, RULES, ADVICE)
     owner = snapshot.control_plane or snapshot.cluster
     if owner is None or not etcd.has_own_etcd(snapshot):
         return
@@ -50,7 +48,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
             return
         began = down.since or began
         proof = down.without_quorum
-        logged = shown(in_lines(SIGNS, lines_since(snapshot, began)))
+        logged = shown(in_lines(RULES, lines_since(snapshot, began)))
         reported = [*logged, *reported, *down.evidence] if proof or logged or reported else []
     elif reported:
         members = ask_members(case, [m for m in snapshot.control_plane_machines if m.node_name])
@@ -100,8 +98,8 @@ PATTERN = Pattern(
     id="etcd-quorum-lost",
     group="Control plane",
     title="A majority of etcd's members is down",
-    explanation="No member that we can ask is healthy, or KCP reports too few healthy ones. A control plane "
-    "that grows from one node reports the same for a moment, hence the wait.",
+    explanation="No reachable member is healthy, or KCP reports too few healthy ones. A control plane "
+    "that grows from one node reports the same briefly, so the pattern waits.",
     detect=detect,
     patience=timedelta(minutes=2),
     rank=14,
@@ -116,5 +114,5 @@ PATTERN = Pattern(
             "remediation-blocked",
         }
     ),
-    phrases=phrases(*SIGNS),
+    phrases=phrases(*RULES),
 )

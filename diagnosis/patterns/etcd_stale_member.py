@@ -24,14 +24,14 @@ from diagnosis.symptoms.messages import (
     shown,
 )
 
-ADVICE = "Take an etcd snapshot. With a healthy quorum and no join under way, remove that member by hand."
+ADVICE = "Take an etcd snapshot. If etcd has quorum and no node is joining, remove the member manually."
 ORPHAN = MessageRule(
     "corresponding machine",
     "the etcd member {name} belongs to no Machine",
     r"etcd member (?P<name>\S+).{0,40}? (?:does not|doesn't) have (?:a )?corresponding machine",
     passing=True,
 )
-ONE_LEARNER = MessageRule("too many learner members", "a leftover learner keeps every new etcd member out")
+ONE_LEARNER = MessageRule("too many learner members", "a leftover learner blocks every new etcd member")
 UNSTARTED = MessageRule(
     ", unstarted,", "the etcd member {id} never started", r"(?P<id>[0-9a-f]{8,16}), unstarted,"
 )
@@ -50,8 +50,8 @@ def detect(case: PatternContext) -> Iterator[Finding]:
     rolling = any(group.is_control_plane and group.rolling for group in case.progress.groups)
     suspicious = bool(told or failures) or (rolling and case.quiet())
     answers = ask_members(case, [m for m in machines if is_ready(snapshot, m)][:1]) if suspicious else []
-    strangers = [
-        member for _, answer in answers for member in answer.members if _is_stranger(snapshot, member)
+    orphans = [
+        member for _, answer in answers for member in answer.members if _has_no_machine(snapshot, member)
     ]
     # The member that a failed join leaves behind is that failure's effect.
     if any(failure.in_etcd_phase for failure in failures) and not kept_out:
@@ -60,16 +60,16 @@ def detect(case: PatternContext) -> Iterator[Finding]:
         [UNSTARTED], (line for line in snapshot.log_lines if not _is_a_joiners(snapshot, line.text))
     )
     since: datetime | None
-    if kept_out or strangers or listing:
+    if kept_out or orphans or listing:
         since = case.first_seen("member", earliest(*(seen.at for seen in (*told, *kept_out))))
     else:
         since = case.stalled("member", told[0].at) if told else None
     if since is None:
         return
     seen = [*told, *listing, *kept_out]
-    if strangers:
-        name = strangers[0].name or strangers[0].id
-        what = f"the etcd member {name} ({', '.join(strangers[0].peer_urls)}) belongs to no Machine"
+    if orphans:
+        name = orphans[0].name or orphans[0].id
+        what = f"the etcd member {name} ({', '.join(orphans[0].peer_urls)}) belongs to no Machine"
     else:
         name, what = seen[0].groups.get("name") or seen[0].groups.get("id", ""), seen[0].meaning
     evidence: list[Evidence] = [*(etcd.describe(*answer) for answer in answers), *shown(seen)]
@@ -86,8 +86,8 @@ def detect(case: PatternContext) -> Iterator[Finding]:
     )
 
 
-def _is_stranger(snapshot: Snapshot, member: EtcdMember) -> bool:
-    """A member with no name yet is a stranger only if we know every Machine's address."""
+def _has_no_machine(snapshot: Snapshot, member: EtcdMember) -> bool:
+    """A member with no name yet is a orphan only if we know every Machine's address."""
     machines = snapshot.control_plane_machines
     if Kind.MACHINE not in snapshot.complete:
         return False
@@ -117,8 +117,8 @@ PATTERN = Pattern(
     id="etcd-stale-member",
     group="Control plane",
     title="etcd has a member that belongs to no Machine",
-    explanation="KCP reports a named one. One that never started is found in the member list, read over SSH, "
-    "or from a join that was refused for too many learners. Removing it is left to a person.",
+    explanation="KCP reports a member that has a name. A member that never started is found in the member "
+    "list, or from a join that was refused for too many learners. stallwatch does not remove members.",
     detect=detect,
     patience=timedelta(minutes=4),
     rank=28,

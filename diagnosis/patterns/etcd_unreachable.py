@@ -9,7 +9,7 @@ from diagnosis.model.findings import Confidence, Finding
 from diagnosis.model.management import Machine
 from diagnosis.model.meta import Kind
 from diagnosis.model.snapshot import Snapshot
-from diagnosis.symptoms.etcd_access import ETCD_FAULTS, Obstacle, blindness
+from diagnosis.symptoms.etcd_access import ETCD_FAULTS, Obstacle, access_failure
 from diagnosis.symptoms.messages import from_logs_alone, phrases
 from diagnosis.text.format import listed
 
@@ -18,24 +18,26 @@ ADVICE = "Check that member's health and log on its node, and the certificates i
 
 def detect(case: PatternContext) -> Iterator[Finding]:
     yield from from_logs_alone(case, ETCD_FAULTS, ADVICE)
-    blind = blindness(case)
-    if blind is None or blind.obstacle is not Obstacle.ETCD or not blind.machines:
+    failure = access_failure(case)
+    if failure is None or failure.obstacle is not Obstacle.ETCD or not failure.machines:
         return
-    if all(_is_still_joining(case.snapshot, machine) for machine in blind.machines):
+    if all(_is_still_joining(case.snapshot, machine) for machine in failure.machines):
         return
     lifted = case.history.blocked_until.get(("etcd-portforward-blocked", Confidence.CONFIRMED))
-    if since := case.after_cure(None if blind.proof else lifted).stalled("blind", blind.since):
-        snapshot, first = case.snapshot, blind.machines[0]
-        names = [machine.name for machine in blind.machines]
+    if since := case.after_cure(None if failure.proof else lifted).stalled("failure", failure.since):
+        snapshot, first = case.snapshot, failure.machines[0]
+        names = [machine.name for machine in failure.machines]
         yield case.finding(
             first.ref,
             since,
-            f"KCP cannot reach etcd on {listed(names)}: {blind.reason}.",
-            confirmed=bool(blind.proof),
+            f"KCP cannot reach etcd on {listed(names)}: {failure.reason}.",
+            confirmed=bool(failure.proof),
             advice=ADVICE,
             caution="Do not delete a control plane Machine or an etcd member while etcd's health is unknown.",
-            evidence=[*blind.proof, *blind.evidence],
-            unchecked=[] if blind.proof else ["The KCP controller's log, which says at which hop it fails."],
+            evidence=[*failure.proof, *failure.evidence],
+            unchecked=[]
+            if failure.proof
+            else ["The KCP controller's log, which says which connection fails."],
             commands=[
                 kubectl.on_node(snapshot, first, kubectl.ETCD_HEALTH),
                 kubectl.on_workload(

@@ -14,21 +14,21 @@ from diagnosis.symptoms.endpoint import Outage, outage, uses_kube_vip
 from diagnosis.symptoms.messages import MessageRule, from_logs_alone, in_lines, lines_since, phrases, shown
 from diagnosis.text.format import count, listed
 
-CAUTION = "Do not delete VMs or remove finalizers: that skips etcd's member removal, and can lose its quorum."
-NOT_BY_RESTART = "Mend that cause on the node. Restarting kube-vip will not help."
-SIGNS = (
+CAUTION = "Do not delete VMs or remove finalizers. That skips etcd's member removal, and can lose its quorum."
+NOT_BY_RESTART = "Fix this cause on the node. Restarting kube-vip will not help."
+RULES = (
     MessageRule(
         "kube-vip",
         "the kube-vip image cannot be pulled",
         r'for \\*"kube-vip\\*" with (ImagePullBackOff|ErrImage)',
     ),
-    MessageRule("plndr-cp-lock", "kube-vip has no right to take its lease", "is forbidden"),
+    MessageRule("plndr-cp-lock", "kube-vip is forbidden to take its Lease", "is forbidden"),
 )
 
 
 def detect(case: PatternContext) -> Iterator[Finding]:
     snapshot = case.snapshot
-    yield from from_logs_alone(case, SIGNS, NOT_BY_RESTART)
+    yield from from_logs_alone(case, RULES, NOT_BY_RESTART)
     if snapshot.cluster is None:
         return
     if not has_ever_answered(snapshot):
@@ -46,7 +46,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
     since = case.first_seen("vip", down.since) if proven else case.settled("vip", down.since)
     if since is None:
         return
-    causes = in_lines(SIGNS, lines_since(snapshot, since))
+    causes = in_lines(RULES, lines_since(snapshot, since))
     summary = f"The VIP {snapshot.cluster.endpoint_host} does not answer"
     summary += f" while {count(len(down.serving), 'control plane node')} can serve it" if confirmed else ""
     summary += (
@@ -96,7 +96,7 @@ def _no_move_explains_it(case: PatternContext, down: Outage) -> bool:
 def _never_started(case: PatternContext) -> Iterator[Finding]:
     """On a cluster's first node, only the logs tell a missing VIP from a slow start."""
     snapshot = case.snapshot
-    causes = in_lines(SIGNS, snapshot.log_lines)
+    causes = in_lines(RULES, snapshot.log_lines)
     if causes and snapshot.cluster:
         yield case.finding(
             snapshot.cluster.ref,
@@ -130,9 +130,9 @@ def _checks(case: PatternContext, machines: list[Machine]) -> list[str]:
 PATTERN = Pattern(
     id="kube-vip-lost",
     group="Tanzu",
-    title="The endpoint of a kube-vip cluster is dead",
-    explanation="A control plane node whose own API server answers confirms it. It is not this without "
-    "kube-vip, when etcd has no quorum, or when only we cannot reach the endpoint.",
+    title="The endpoint of a kube-vip cluster does not answer",
+    explanation="A control plane node whose own API server answers confirms it. It does not apply "
+    "without kube-vip, when etcd has no quorum, or when only stallwatch cannot reach the endpoint.",
     detect=detect,
     patience=timedelta(seconds=90),
     rank=16,
@@ -145,6 +145,6 @@ PATTERN = Pattern(
             "remediation-loop",
         }
     ),
-    phrases=phrases(*SIGNS),
+    phrases=phrases(*RULES),
     fixes=("restart-kube-vip", "reconcile-control-plane"),
 )

@@ -6,7 +6,7 @@ from datetime import timedelta
 from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model import kubectl
 from diagnosis.model.findings import Finding
-from diagnosis.symptoms.etcd_access import KUBELET_REFUSALS, Obstacle, blindness
+from diagnosis.symptoms.etcd_access import KUBELET_REFUSALS, Obstacle, access_failure
 from diagnosis.symptoms.messages import from_logs_alone, phrases
 
 BINDING = "kubeadm:apiserver-kubelet-client"
@@ -15,23 +15,23 @@ ADVICE = f"Create the ClusterRoleBinding {BINDING}, which newer kubeadm needs an
 
 def detect(case: PatternContext) -> Iterator[Finding]:
     yield from from_logs_alone(case, KUBELET_REFUSALS, ADVICE, confirmed=True)
-    blind = blindness(case)
-    if blind is None or blind.obstacle is not Obstacle.KUBELET_RIGHTS:
+    failure = access_failure(case)
+    if failure is None or failure.obstacle is not Obstacle.KUBELET_RIGHTS:
         return
     create = ("create", "clusterrolebinding", BINDING, "--clusterrole=system:kubelet-api-admin")
     yield case.finding(
         f"ClusterRoleBinding/{BINDING}",
-        case.first_seen("blind", blind.since),
-        f"KCP cannot inspect etcd because {blind.reason}, which also breaks logs and exec.",
+        case.first_seen("failure", failure.since),
+        f"KCP cannot inspect etcd because {failure.reason}, which also breaks logs and exec.",
         confirmed=True,
         advice=ADVICE,
-        caution="Do not loosen an admission policy or the kubelets' authorization: neither is at fault.",
-        evidence=[*blind.proof, *blind.evidence],
+        caution="Do not loosen an admission policy or the kubelets' authorization. Neither is the cause.",
+        evidence=[*failure.proof, *failure.evidence],
         commands=[
             kubectl.on_workload("get", "clusterrolebinding", BINDING),
             kubectl.on_workload(*create, "--user=kube-apiserver-kubelet-client"),
         ],
-        machines=[machine.name for machine in blind.machines],
+        machines=[machine.name for machine in failure.machines],
     )
 
 

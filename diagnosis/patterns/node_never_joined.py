@@ -17,9 +17,9 @@ from diagnosis.symptoms import bootstrap
 from diagnosis.symptoms.messages import MessageRule, from_logs_alone, in_lines, lines_of, phrases, shown
 from diagnosis.text.format import brief, listed
 
-ADVICE = "Mend the cause that the node's cloud-init log gives, then let the Machine be replaced."
+ADVICE = "Fix the error in the node's cloud-init log, then let the Machine be replaced."
 WINDOWS_BOOT = timedelta(minutes=20)
-SIGNS = (
+RULES = (
     MessageRule(
         "is registered for version", "its kubeadm is too old to read the cluster's configuration", "no kind"
     ),
@@ -93,7 +93,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
             f"{listed(machines)} has a VM but never joined the cluster{': ' + cause if cause else ''}.",
             confirmed=bool(cause),
             advice=ADVICE,
-            caution="Do not delete an older Machine to make room: its replacement would fail the same way.",
+            caution="Do not delete an older Machine to make room. Its replacement would fail in the same way.",
             evidence=[*logged, *(Evidence.of_condition(first, condition) for condition in told[:1])],
             unchecked=[] if cause else [f"The cloud-init and kubelet logs of {first.name}, for the cause."],
             commands=[
@@ -121,10 +121,10 @@ def _booted_at(snapshot: Snapshot, machine: Machine) -> datetime | None:
 
 def _cause(lines: list[LogLine], failure: bootstrap.Failure | None) -> tuple[str, list[Evidence]]:
     kubelet = (line for line in lines if line.stream is Stream.KUBELET)
-    seen = in_lines(SIGNS, (*kubelet, *bootstrap.since_last_success(lines)))
+    seen = in_lines(RULES, (*kubelet, *bootstrap.since_last_success(lines)))
     if failure is None:
         return (seen[-1].meaning, shown(seen)) if seen else ("", [])
-    fatal = in_lines(SIGNS, [failure.error])
+    fatal = in_lines(RULES, [failure.error])
     cause = fatal[0].meaning if fatal else f"kubeadm gave up: {brief(failure.cause)}"
     return cause, [*map(Evidence.of_line, failure.lines), *shown(seen, 1)]
 
@@ -146,7 +146,7 @@ def _from_logs(case: PatternContext) -> Iterator[Finding]:
         machines = list(filter(None, failed))
         yield case.finding(subject, since, summary, True, advice=ADVICE, evidence=evidence, machines=machines)
     elif not failures and not any(map(bootstrap.succeeded, logs.values())):
-        yield from from_logs_alone(case, (*SIGNS, MISSING_NODE), ADVICE)
+        yield from from_logs_alone(case, (*RULES, MISSING_NODE), ADVICE)
 
 
 PATTERN = Pattern(
@@ -154,10 +154,10 @@ PATTERN = Pattern(
     group="Arriving",
     title="A new Machine has a VM, but no Node registers",
     explanation="The cause comes from the node's cloud-init and kubelet logs. When kubeadm has given up there, "
-    "the finding needs no wait. A failure in kubeadm's etcd phase is an etcd join timeout instead.",
+    "it is reported at once. A failure in kubeadm's etcd phase is an etcd join timeout instead.",
     detect=detect,
     patience=timedelta(minutes=8),
     rank=45,
     explains_locally=frozenset({"remediation-loop", "cni-not-ready"}),
-    phrases=(*bootstrap.PHRASES, *phrases(*SIGNS, MISSING_NODE)),
+    phrases=(*bootstrap.PHRASES, *phrases(*RULES, MISSING_NODE)),
 )

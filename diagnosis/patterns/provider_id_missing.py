@@ -11,14 +11,14 @@ from diagnosis.symptoms.messages import MessageRule, from_logs_alone, phrases
 from diagnosis.symptoms.network import cni_pod
 from diagnosis.text.format import listed
 
-ADVICE = "Check the cloud provider's pods, their log and their vCenter login: it is they who set the ID."
-SIGNS = (MessageRule("providerid is empty", "a Node has no providerID", passing=True),)
+ADVICE = "The cloud provider sets the providerID. Check its pods, their logs and their vCenter login."
+RULES = (MessageRule("providerid is empty", "a Node has no providerID", passing=True),)
 CLOUD_PROVIDERS = ("cloud-controller-manager", "cloud-provider", "vsphere-cpi")
 
 
 def detect(case: PatternContext) -> Iterator[Finding]:
     snapshot = case.snapshot
-    yield from from_logs_alone(case, SIGNS, ADVICE)
+    yield from from_logs_alone(case, RULES, ADVICE)
     unmatched = []
     for machine in snapshot.machines:
         node = None if machine.node_name or is_leaving(machine) else snapshot.node_of(machine)
@@ -44,7 +44,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
         f"Node {listed(n.name for _, n, _ in unmatched)} has joined with {wrong}, so its Machine cannot find it.",
         confirmed=True,
         advice=ADVICE,
-        caution="Do not set the providerID by hand: the Node would keep its uninitialized taint.",
+        caution="Do not set the providerID manually. The Node would keep its uninitialized taint.",
         evidence=[
             Evidence(node.ref, f"has {wrong}; taints: {listed(node.taints) or 'none'}"),
             Evidence(first.ref, f"is {first.phase or 'waiting'}, with no nodeRef"),
@@ -73,5 +73,5 @@ PATTERN = Pattern(
         {"cni-not-ready", "node-never-joined", "remediation-blocked", "remediation-loop"}
     ),
     from_inside=True,
-    phrases=phrases(*SIGNS),
+    phrases=phrases(*RULES),
 )

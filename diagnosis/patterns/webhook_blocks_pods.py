@@ -20,10 +20,10 @@ from diagnosis.symptoms.messages import (
 from diagnosis.symptoms.network import CNI_NAMES, Unnetworked, cni_pod, unnetworked
 from diagnosis.text.format import listed
 
-ADVICE = "Get the webhook's own pods running, or have its owner exempt the system namespaces."
-CAUTION = "Do not delete the webhook configuration: it is somebody's security control."
+ADVICE = "Fix the webhook's own pods, or ask its owner to exempt the system namespaces."
+CAUTION = "Do not delete the webhook configuration. It may be a security control."
 _NAME = r'\\*"(?P<name>[^"\\]+)'
-SIGNS = (
+RULES = (
     MessageRule(
         "failed calling webhook", "the webhook {name} does not answer", f"failed calling webhook {_NAME}"
     ),
@@ -32,7 +32,7 @@ SIGNS = (
         "denied request", "the policy {name} denies them", "ValidatingAdmissionPolicy '(?P<name>[^']+)'"
     ),
 )
-LOG_SIGNS = (
+LOG_RULES = (
     MessageRule(
         "no endpoints available for service",
         "the fail-closed webhook {name} has no running pod",
@@ -43,12 +43,12 @@ LOG_SIGNS = (
 
 def detect(case: PatternContext) -> Iterator[Finding]:
     snapshot = case.snapshot
-    yield from from_logs_alone(case, LOG_SIGNS, ADVICE)
+    yield from from_logs_alone(case, LOG_RULES, ADVICE)
     nodes = [entry for entry in unnetworked(snapshot) if not cni_pod(snapshot, entry.node)]
     refused = [event for event in snapshot.workload_events if _refuses_a_node_pod(case, event, bool(nodes))]
-    if seen := in_events(SIGNS, refused):
+    if seen := in_events(RULES, refused):
         # A webhook is often away for a moment while its own node is drained.
-        since = case.lasted("webhook", earliest(*(sighting.at for sighting in seen)))
+        since = case.lasted("webhook", earliest(*(match.at for match in seen)))
         owners = listed(event.about.name for event in refused)
         if since:
             summary = f"Pods of {owners} cannot be created: {seen[-1].meaning}."
@@ -93,7 +93,7 @@ def _without_a_message(case: PatternContext, nodes: list[Unnetworked]) -> Iterat
         yield case.finding(
             f"Webhook/{webhooks[0].name}",
             since,
-            f"Pods of {short[0].name} are not created, and the fail-closed webhook {names} stands in their way.",
+            f"Pods of {short[0].name} are not created, and the fail-closed webhook {names} applies to them.",
             confirmed=False,
             advice=ADVICE,
             caution=CAUTION,
@@ -136,7 +136,7 @@ PATTERN = Pattern(
     group="Arriving",
     title="An admission webhook keeps system pods, such as the CNI's, from being created",
     explanation="It reads FailedCreate Events on system DaemonSets that still lack pods. The missing network "
-    "and the replaced Machines that follow are folded into it.",
+    "and the replaced Machines that follow are shown as its effects.",
     detect=detect,
     patience=timedelta(minutes=3),
     rank=33,
@@ -145,5 +145,5 @@ PATTERN = Pattern(
     ),
     explains_locally=frozenset({"remediation-blocked"}),
     from_inside=True,
-    phrases=phrases(*LOG_SIGNS),
+    phrases=phrases(*LOG_RULES),
 )

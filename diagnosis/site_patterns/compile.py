@@ -9,6 +9,7 @@ from datetime import timedelta
 from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model.findings import Confidence, Finding
 from diagnosis.site_patterns.matchers import Hit, LogMatch, Matcher, PodMatch
+from diagnosis.symptoms.messages import phrases
 from diagnosis.text.sanitize import one_line
 
 PLACEHOLDER = re.compile(r"\$\{(\w*)\}")
@@ -71,7 +72,7 @@ def compile_signature(signature: Signature, origin: str) -> Pattern:
         detect=signature.detect,
         patience=signature.patience,
         explains_locally=signature.explains,
-        phrases=(signature.match.contains,) if isinstance(signature.match, LogMatch) else (),
+        phrases=phrases(signature.match.rule) if isinstance(signature.match, LogMatch) else (),
         from_inside=isinstance(signature.match, PodMatch),
         origin=origin,
     )

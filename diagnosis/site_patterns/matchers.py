@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime, timedelta
-from re import Pattern as Regex
+from datetime import datetime
 
 from diagnosis.framework.pattern import PatternContext
 from diagnosis.model.findings import Evidence
@@ -13,10 +12,8 @@ from diagnosis.model.meta import Event, Kind, Resource, latest
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.workload import Pod
 from diagnosis.rollout.machines import COMPONENT_CONDITIONS, NODE_CONDITIONS, is_ready
-
-# Events and log lines never say that their cause is gone, so they count only this long after the
-# last one. Kubernetes throttles a repeating event to one in five minutes.
-RECENT = timedelta(minutes=10)
+from diagnosis.site_patterns.timed_regex import TimedRegex
+from diagnosis.symptoms.messages import MessageRule, in_lines, is_recent, keeps_repeating
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,12 +30,14 @@ class Hit:
     node: str = ""
 
 
-def _found(regex: Regex[str] | None, *texts: str) -> bool:
-    return regex is None or any(regex.search(text) for text in texts)
+def _found(regex: TimedRegex | None, *texts: str) -> bool:
+    return regex is None or any(regex.groups_in(text) is not None for text in texts)
 
 
-def _words(**parts: str | Regex[str] | None) -> str:
-    spelled = {key: f"/{part.pattern}/" if isinstance(part, Regex) else part for key, part in parts.items()}
+def _words(**parts: str | TimedRegex | None) -> str:
+    spelled = {
+        key: f"/{part.pattern}/" if isinstance(part, TimedRegex) else part for key, part in parts.items()
+    }
     return ", ".join(f"{key} {part}" for key, part in spelled.items() if part)
 
 
@@ -56,21 +55,14 @@ def _machine_behind(snapshot: Snapshot, name: str) -> Machine | None:
     )
 
 
-def _still_repeating(case: PatternContext, first: datetime, last: datetime) -> bool:
-    if case.now >= last + RECENT or last - first < case.patience:
-        return False
-    case.wants.wake(last + RECENT)
-    return True
-
-
 @dataclass(frozen=True, kw_only=True)
 class ConditionMatch:
     kind: str
     type: str
     status: str
-    name: Regex[str] | None = None
-    reason: Regex[str] | None = None
-    message: Regex[str] | None = None
+    name: TimedRegex | None = None
+    reason: TimedRegex | None = None
+    message: TimedRegex | None = None
 
     def __str__(self) -> str:
         rest = _words(name=self.name, reason=self.reason, message=self.message)
@@ -104,9 +96,9 @@ def _resources(snapshot: Snapshot) -> Iterator[Resource]:
 @dataclass(frozen=True, kw_only=True)
 class EventMatch:
     kind: str = ""
-    name: Regex[str] | None = None
-    reason: Regex[str] | None = None
-    message: Regex[str] | None = None
+    name: TimedRegex | None = None
+    reason: TimedRegex | None = None
+    message: TimedRegex | None = None
 
     def __str__(self) -> str:
         rest = _words(name=self.name, reason=self.reason, message=self.message)
@@ -121,8 +113,8 @@ class EventMatch:
         for (kind, namespace, name), events in series.items():
             dated = [(event.last or case.first_seen(event.name), event) for event in events]
             last, newest = max(dated, key=lambda pair: pair[0])
-            first = min((event.first or at for at, event in dated if case.now < at + RECENT), default=last)
-            if _is_over(snapshot, newest) or not _still_repeating(case, min(first, last), last):
+            first = min((event.first or at for at, event in dated if is_recent(case, at)), default=last)
+            if _is_over(snapshot, newest) or not keeps_repeating(case, min(first, last), last):
                 continue
             pod = snapshot.pods.get(namespace, name) if kind == "Pod" else None
             node = pod.node if pod else name if kind == "Node" else ""
@@ -158,9 +150,9 @@ def _is_over(snapshot: Snapshot, event: Event) -> bool:
 @dataclass(frozen=True, kw_only=True)
 class PodMatch:
     namespace: str = ""
-    name: Regex[str] | None = None
-    status: Regex[str] | None = None
-    message: Regex[str] | None = None
+    name: TimedRegex | None = None
+    status: TimedRegex | None = None
+    message: TimedRegex | None = None
 
     def __str__(self) -> str:
         parts = _words(namespace=self.namespace, name=self.name, status=self.status, message=self.message)
@@ -192,7 +184,13 @@ class LogMatch:
     # In lower case. The scanner keeps only the lines that hold it.
     contains: str
     stream: Stream | None = None
-    regex: Regex[str] | None = None
+    regex: TimedRegex | None = None
+    # In lower case. A later line that holds it ends the fault.
+    ended_by: str = ""
+
+    @property
+    def rule(self) -> MessageRule:
+        return MessageRule(self.contains, "", self.regex or "", ended_by=self.ended_by)
 
     def __str__(self) -> str:
         where = f"the {self.stream} log" if self.stream else "any log"
@@ -205,13 +203,9 @@ class LogMatch:
         if self.stream is Stream.CONTROLLER and case.progress.rolling:
             case.wants.controller_log = True
         by_node: dict[str, list[LogLine]] = {}
-        for line in snapshot.log_lines:
-            if (
-                self.stream in (None, line.stream)
-                and self.contains in line.text.lower()
-                and _found(self.regex, line.text)
-            ):
-                by_node.setdefault(line.node, []).append(line)
+        in_stream = (line for line in snapshot.log_lines if self.stream in (None, line.stream))
+        for line in filter(None, (match.evidence.line for match in in_lines([self.rule], in_stream))):
+            by_node.setdefault(line.node, []).append(line)
         for node, lines in by_node.items():
             machine = _machine_behind(snapshot, node)
             if since := _lines_hold(case, machine, lines):
@@ -245,7 +239,7 @@ def _lines_hold(case: PatternContext, machine: Machine | None, lines: list[LogLi
     if settled:
         # It came up after all, so what it logged on the way was harmless.
         times = [at for at in times if at > settled]
-    return min(times) if times and _still_repeating(case, min(times), max(times)) else None
+    return min(times) if times and keeps_repeating(case, min(times), max(times)) else None
 
 
 def _settled_since(snapshot: Snapshot, machine: Machine) -> datetime | None:

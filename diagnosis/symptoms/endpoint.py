@@ -123,7 +123,7 @@ def _seen_from_the_nodes(case: PatternContext, theirs: Symptom | None, ours: Api
     evidence = list(theirs.evidence) if theirs else []
     if ours and not ours.answers:
         endpoint = snapshot.cluster.endpoint if snapshot.cluster else ""
-        evidence.append(Evidence(f"endpoint {endpoint}", f"does not answer us: {ours.detail}"))
+        evidence.append(Evidence(f"endpoint {endpoint}", f"does not answer stallwatch: {ours.detail}"))
     members = ask_members(case, [m for m in nodes if m.node_name]) if etcd.has_own_etcd(snapshot) else []
     return Outage(
         since=theirs.since if theirs else None,

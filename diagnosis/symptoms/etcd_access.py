@@ -104,16 +104,16 @@ class EtcdAccessFailure:
         return replace(self, obstacle=obstacle, reason=reason, proof=proof)
 
 
-def blindness(case: PatternContext) -> EtcdAccessFailure | None:
+def access_failure(case: PatternContext) -> EtcdAccessFailure | None:
     """A dead endpoint writes the same message, so this says nothing while the controllers are cut off."""
     snapshot = case.snapshot
     if case.frozen:
         return None
     joined = [m for m in snapshot.control_plane_machines if not is_leaving(m)]
-    blind = {m.name: conditions for m in joined if (conditions := _cannot_connect(m))}
-    machines = tuple(machine for machine in joined if machine.name in blind)
-    evidence = [Evidence.of_condition(machine, blind[machine.name][0]) for machine in machines]
-    since = earliest(*(condition.since for conditions in blind.values() for condition in conditions))
+    failure = {m.name: conditions for m in joined if (conditions := _cannot_connect(m))}
+    machines = tuple(machine for machine in joined if machine.name in failure)
+    evidence = [Evidence.of_condition(machine, failure[machine.name][0]) for machine in machines]
+    since = earliest(*(condition.since for conditions in failure.values() for condition in conditions))
     reported, reported_since = _reported_by_kcp(case)
     if not machines:
         if not reported or any(m.condition("EtcdMemberHealthy") for m in joined):
@@ -146,76 +146,78 @@ def _reported_by_kcp(case: PatternContext) -> tuple[list[Evidence], datetime | N
     return evidence, earliest(*(event.first for event in events), *(line.at for line in lines))
 
 
-def _explained(case: PatternContext, blind: EtcdAccessFailure) -> EtcdAccessFailure:
+def _explained(case: PatternContext, failure: EtcdAccessFailure) -> EtcdAccessFailure:
     probe, members = None, []
-    if case.overdue(case.first_seen("blind", blind.since) + min(PROBE_AFTER, case.patience) - case.patience):
+    if case.overdue(
+        case.first_seen("failure", failure.since) + min(PROBE_AFTER, case.patience) - case.patience
+    ):
         case.wants.controller_log = True
-        probe = case.ask(ProbeKind.PORT_FORWARD, blind.node, PortForward) if blind.node else None
-        members = ask_members(case, blind.machines)
+        probe = case.ask(ProbeKind.PORT_FORWARD, failure.node, PortForward) if failure.node else None
+        members = ask_members(case, failure.machines)
     health = [describe(machine, etcd) for machine, etcd in members]
-    blind = replace(blind, evidence=(*health, *blind.evidence))
+    failure = replace(failure, evidence=(*health, *failure.evidence))
 
-    down = [trouble for machine in blind.machines if (trouble := pod_trouble(case.snapshot, machine))]
-    if len(down) * 2 > len(blind.machines):
-        return blind.due_to(Obstacle.ETCD, "the etcd pod is down", *down)
-    if denied := _by_admission(case, blind, probe):
+    down = [trouble for machine in failure.machines if (trouble := pod_trouble(case.snapshot, machine))]
+    if len(down) * 2 > len(failure.machines):
+        return failure.due_to(Obstacle.ETCD, "the etcd pod is down", *down)
+    if denied := _by_admission(case, failure, probe):
         return denied
-    if refusals := _sightings(case, blind, KUBELET_REFUSALS):
-        return blind.due_to(Obstacle.KUBELET_RIGHTS, refusals[-1].meaning, *shown(refusals))
+    if refusals := _matches(case, failure, KUBELET_REFUSALS):
+        return failure.due_to(Obstacle.KUBELET_RIGHTS, refusals[-1].meaning, *shown(refusals))
     if members and not any(etcd.healthy for _, etcd in members):
-        return blind.due_to(Obstacle.ETCD, "etcd itself is not healthy", *health)
-    faults = _sightings(case, blind, ETCD_FAULTS)
+        return failure.due_to(Obstacle.ETCD, "etcd itself is not healthy", *health)
+    faults = _matches(case, failure, ETCD_FAULTS)
     # Any restart of etcd leaves a refused dial in containerd's log, so that one decides nothing.
-    if lasting := [fault for fault in faults if not fault.sign.passing]:
-        return blind.due_to(Obstacle.ETCD, lasting[-1].meaning, *shown(lasting))
-    return _by_elimination(case, replace(blind, evidence=(*blind.evidence, *shown(faults, 1))), probe)
+    if lasting := [fault for fault in faults if not fault.rule.passing]:
+        return failure.due_to(Obstacle.ETCD, lasting[-1].meaning, *shown(lasting))
+    return _by_elimination(case, replace(failure, evidence=(*failure.evidence, *shown(faults, 1))), probe)
 
 
 def _by_admission(
-    case: PatternContext, blind: EtcdAccessFailure, probe: PortForward | None
+    case: PatternContext, failure: EtcdAccessFailure, probe: PortForward | None
 ) -> EtcdAccessFailure | None:
-    denials = _sightings(case, blind, DENIALS)
+    denials = _matches(case, failure, DENIALS)
     if probe and probe.blocked:
         blocker = f"webhook {probe.webhook}" if probe.webhook else f"policy {probe.policy}"
         reason = f"the admission {blocker} denies the port-forward to etcd"
-        blind = replace(blind, webhook=probe.webhook, policy=probe.policy)
-        return blind.due_to(Obstacle.POLICY, reason, _probed(blind, probe), *shown(denials, 1))
+        failure = replace(failure, webhook=probe.webhook, policy=probe.policy)
+        return failure.due_to(Obstacle.POLICY, reason, _probed(failure, probe), *shown(denials, 1))
     if denials and not (probe and probe.allowed):
         last = denials[-1]
-        blind = replace(blind, webhook=last.groups.get("name", ""), policy=last.groups.get("policy", ""))
-        return blind.due_to(Obstacle.POLICY, last.meaning, last.evidence)
+        failure = replace(failure, webhook=last.groups.get("name", ""), policy=last.groups.get("policy", ""))
+        return failure.due_to(Obstacle.POLICY, last.meaning, last.evidence)
     return None
 
 
 def _by_elimination(
-    case: PatternContext, blind: EtcdAccessFailure, probe: PortForward | None
+    case: PatternContext, failure: EtcdAccessFailure, probe: PortForward | None
 ) -> EtcdAccessFailure:
     """Clears the policies. That proves nothing against etcd, since the kubelet may refuse the next hop."""
     if probe:
-        blind = replace(blind, evidence=(_probed(blind, probe), *blind.evidence))
+        failure = replace(failure, evidence=(_probed(failure, probe), *failure.evidence))
     if probe and (probe.allowed or probe.status == 404):
         reason = (
-            "admission allows the port-forward" if probe.allowed else f"there is no pod etcd-{blind.node}"
+            "admission allows the port-forward" if probe.allowed else f"there is no pod etcd-{failure.node}"
         )
-        return blind.due_to(Obstacle.ETCD, f"{reason}, so no policy is at fault")
+        return failure.due_to(Obstacle.ETCD, f"{reason}, so no policy is the cause")
     if inspected := [m for m in case.snapshot.control_plane_machines if member_is_healthy(m)]:
         # When a block is lifted, the members come back one by one.
         came_back = earliest(*(c.since for m in inspected for c in m.conditions_of("EtcdMemberHealthy")))
-        reason = f"it does reach the member on {inspected[0].name}, so no policy is at fault"
-        return replace(blind, since=latest(blind.since, came_back)).due_to(Obstacle.ETCD, reason)
-    return blind
+        reason = f"KCP can reach the member on {inspected[0].name}, so no policy is the cause"
+        return replace(failure, since=latest(failure.since, came_back)).due_to(Obstacle.ETCD, reason)
+    return failure
 
 
-def _sightings(
-    case: PatternContext, blind: EtcdAccessFailure, signs: tuple[MessageRule, ...]
+def _matches(
+    case: PatternContext, failure: EtcdAccessFailure, rules: tuple[MessageRule, ...]
 ) -> list[MessageMatch]:
     snapshot = case.snapshot
     return [
-        *in_conditions(signs, blind.machines),
-        *in_events(signs, recent_warnings(case, (*snapshot.events, *snapshot.workload_events))),
-        *in_lines(signs, lines_since(snapshot, blind.since)),
+        *in_conditions(rules, failure.machines),
+        *in_events(rules, recent_warnings(case, (*snapshot.events, *snapshot.workload_events))),
+        *in_lines(rules, lines_since(snapshot, failure.since)),
     ]
 
 
-def _probed(blind: EtcdAccessFailure, probe: PortForward) -> Evidence:
-    return Evidence(f"port-forward probe of etcd-{blind.node}", f"{probe.status} {probe.message}")
+def _probed(failure: EtcdAccessFailure, probe: PortForward) -> Evidence:
+    return Evidence(f"port-forward probe of etcd-{failure.node}", f"{probe.status} {probe.message}")

@@ -1,1 +1,1 @@
-"""Judges each stage of a Machine's arrival and departure. `diagnosis.ladder` puts them together."""
+"""Judges each stage of a Machine's creation and deletion. `reports/stages.py` puts them together."""

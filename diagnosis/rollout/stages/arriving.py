@@ -87,7 +87,7 @@ def _unknown(snapshot: Snapshot, machine: Machine, log: str) -> str:
     source = snapshot.source(ssh_source(machine.name))
     # A live source's detail names the logs that it cannot read.
     reading = source.live and not source.detail
-    return f"no known error in its {log} so far" if reading else f"only the node's {log} can tell"
+    return f"no known error in its {log} so far" if reading else f"the node's {log} has not been read"
 
 
 def node_stage(snapshot: Snapshot, machine: Machine, vm: Stage) -> Stage:

@@ -69,7 +69,7 @@ def role_stage(snapshot: Snapshot, machine: Machine) -> Stage:
         return Stage("role", StageStatus.UNKNOWN, detail="" if sees_all_nodes(snapshot) else UNSEEN)
     if labelled:
         return Stage("role", StageStatus.DONE, detail="control-plane")
-    return Stage("role", StageStatus.WAITING, detail="none yet: kubeadm sets it last")
+    return Stage("role", StageStatus.WAITING, detail="no role yet: kubeadm sets it last")
 
 
 def _static_pod(snapshot: Snapshot, machine: Machine, component: str) -> Stage:

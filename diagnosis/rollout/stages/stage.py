@@ -1,4 +1,4 @@
-"""One rung of the ladder."""
+"""One stage of a Machine's creation or deletion."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -8,7 +8,7 @@ from diagnosis.model.meta import Condition
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import WORKLOAD, SourceState
 
-UNSEEN = "the workload cluster is not in view"
+UNSEEN = "cannot read the workload cluster"
 
 
 class StageStatus(StrEnum):

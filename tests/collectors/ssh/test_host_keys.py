@@ -56,7 +56,7 @@ async def test_version_1_still_holds(connect):
     [
         ('{"version": 2, "machines": []}', "has version 2"),
         ('{"version": 1, "mach', "Cannot read the pinned host keys"),
-        (SAMPLE.read_text().replace("ssh-ed25519", "nonsense"), "is no key"),
+        (SAMPLE.read_text().replace("ssh-ed25519", "nonsense"), "is not a valid key"),
     ],
     ids=["newer", "cut off", "no key"],
 )

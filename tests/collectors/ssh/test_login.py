@@ -240,9 +240,9 @@ async def test_a_sudo_that_wants_a_password_is_asked_once_and_explained(rig, nod
 
     await rig.settled()
 
-    assert "sudo wants a password" in (await rig.becomes("denied")).detail
-    await until(lambda: "sudo wants a password" in rig.tail(Stream.KUBELET).note)
-    assert "sudo wants a password" in (await rig.probe(ProbeKind.CONTAINERS)).error
+    assert "sudo needs a password" in (await rig.becomes("denied")).detail
+    await until(lambda: "sudo needs a password" in rig.tail(Stream.KUBELET).note)
+    assert "sudo needs a password" in (await rig.probe(ProbeKind.CONTAINERS)).error
     assert (await rig.probe(ProbeKind.ADDRESSES)).result.addresses
     assert [line for line in node.commands if "sudo" in line] == ["sudo -n true"]
 

@@ -99,7 +99,7 @@ def test_an_endpoint_that_only_we_cannot_reach():
 def test_an_endpoint_that_only_the_controllers_cannot_reach():
     shop = cut_off()
     shop.answer(ProbeKind.ENDPOINT, "", ApiHealth(True, True))
-    assert "answers us" in shop.only("api-endpoint-down").summary
+    assert "answers stallwatch" in shop.only("api-endpoint-down").summary
 
 
 def test_the_management_clusters_own_vip():

@@ -54,7 +54,7 @@ def test_a_policy_is_named():
     shop = blind()
     shop.answer(PROBE.kind, PROBE.target, PortForward(422, "denied", policy="no-forwarding"))
     finding = shop.only("etcd-portforward-blocked")
-    assert ("no-forwarding" in finding.summary, finding.facts["policy"]) == (True, "no-forwarding")
+    assert ("no-forwarding" in finding.summary, finding.inputs.policy) == (True, "no-forwarding")
 
 
 def test_a_denial_from_before_the_symptom_confirms_nothing():

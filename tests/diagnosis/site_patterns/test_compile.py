@@ -62,7 +62,7 @@ def test_a_name_that_a_shell_would_act_on_goes_into_no_command(site):
 
 
 @pytest.mark.parametrize(
-    ("first", "last", "holds"), [(9, 1, True), (2, 1, False), (9, 9, False), (40, 11, False)]
+    ("first", "last", "holds"), [(9, 1, True), (2, 1, False), (9, 9, False), (40, 11, True), (40, 21, False)]
 )
 def test_an_event_counts_while_it_keeps_repeating(site, first, last, holds):
     shop = Shop()
