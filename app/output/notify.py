@@ -16,7 +16,7 @@ from time import monotonic
 from app.output.json_format import SCHEMA_VERSION, cluster_json, finding_json, timestamp
 from app.session.session import Mode, Session
 from diagnosis.model.meta import ClusterKey
-from diagnosis.reports.outcome import RolloutState, RolloutStatus, outcome
+from diagnosis.rollout.status import RolloutState, RolloutStatus
 from diagnosis.text.sanitize import one_line
 from diagnosis.view import View
 
@@ -94,7 +94,7 @@ class Notifier:
     def consider(self, view: View, *, at_once: bool = False) -> None:
         """`at_once` is for a caller that has done its own waiting, and is about to leave."""
         story = self._stories.setdefault(view.key, _Story())
-        result = outcome(view, self._session.now())
+        result = view.diagnosis.status
         progress = view.diagnosis.progress
         step = progress.last_step.at if progress.last_step else None
         story.rolled |= progress.rolling and (at_once or not self._session.feed.busy(None))
@@ -114,8 +114,6 @@ class Notifier:
         if result.verdict is RolloutState.DONE and story.rolled:
             story.rolled = False
             self._tell(view, result)
-        elif result.until:
-            self._look_again(view.key)
 
     def _unsettled(self, key: ClusterKey, story: _Story) -> bool:
         story.unsettled_since = story.unsettled_since or monotonic()

@@ -7,10 +7,11 @@ from datetime import datetime, timedelta
 from diagnosis.engine import Rules
 from diagnosis.framework.memory import Memory, Onsets
 from diagnosis.framework.pattern import Pattern, PatternContext, Wants
-from diagnosis.model.findings import Confidence, Finding, State
+from diagnosis.model.findings import Confidence, Finding
 from diagnosis.model.probes import ProbeKind
 from diagnosis.preflight import admission, budgets, control_plane, health, pauses, target
 from diagnosis.preflight.context import CheckContext, PreflightOptions
+from diagnosis.rollout.status import with_risks
 from diagnosis.text.sanitize import one_line
 from diagnosis.view import View
 
@@ -66,13 +67,10 @@ def assess(view: View, now: datetime, plan: PreflightOptions, *, can_ask: bool =
     conclusive = (
         diagnosis.conclusive and not (can_ask and context.blind) and len(errors) == len(diagnosis.errors)
     )
-    state = diagnosis.state
-    if state in (State.STEADY, State.DEGRADED):
-        state = State.DEGRADED if findings else State.STEADY if conclusive else State.UNKNOWN
     judged = replace(
         diagnosis,
         at=now,
-        state=state,
+        state=with_risks(diagnosis.state, findings, conclusive),
         findings=findings,
         wants=case.wants,
         conclusive=conclusive,

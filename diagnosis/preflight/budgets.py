@@ -8,9 +8,8 @@ from diagnosis.model.meta import Kind
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.workload import Budget, Pod
 from diagnosis.preflight.context import CheckContext, describe_in_workload
+from diagnosis.rollout.drain import is_evicted
 from diagnosis.text.format import count, listed
-
-_NOT_DRAINED = "machine.cluster.x-k8s.io/exclude-node-draining"
 
 
 def budgets(context: CheckContext) -> Iterator[Finding]:
@@ -44,18 +43,11 @@ def covered_pods(snapshot: Snapshot, budget: Budget) -> list[Pod]:
 
 
 def _must_be_evicted(snapshot: Snapshot, pod: Pod) -> bool:
-    """A drain skips DaemonSet and static pods, and no budget protects a pod that does not run."""
-    if (pod.owner and pod.owner.kind in ("DaemonSet", "Node")) or pod.labels.get(
-        "cluster.x-k8s.io/drain"
-    ) == "skip":
-        return False
-    if pod.delete_by or pod.phase in ("Succeeded", "Failed") or (pod.phase == "Pending" and not pod.node):
+    """No budget protects a pod that does not run, and a drain with a timeout stops waiting."""
+    if not is_evicted(snapshot, pod) or pod.delete_by or (pod.phase == "Pending" and not pod.node):
         return False
     machine = snapshot.machine(pod.node)
-    gives_up = machine and (
-        _NOT_DRAINED in machine.annotations or (machine.drain_timeout or timedelta()) > timedelta()
-    )
-    return not gives_up
+    return not (machine and (machine.drain_timeout or timedelta()) > timedelta())
 
 
 def _subject(budget: Budget) -> str:

@@ -10,6 +10,7 @@ from diagnosis.model.meta import Kind
 from diagnosis.model.probes import ApiHealth, PodUsage, Probe, ProbeKind, Usage
 from diagnosis.model.workload import Pod
 from diagnosis.preflight.context import CheckContext
+from diagnosis.rollout.drain import is_bound_to_node
 from diagnosis.rollout.etcd import has_own_etcd
 from diagnosis.text.format import age, listed
 
@@ -77,9 +78,7 @@ def crowded_node(context: CheckContext) -> Iterator[Finding]:
     measured = [pod for pod in usage.pods if (pod.namespace, pod.pod) in neighbours] if usage else []
     if measured:
         yield from _measured(context, machine, measured)
-    elif placed := [
-        pod for pod in neighbours.values() if not (pod.owner and pod.owner.kind in ("DaemonSet", "Node"))
-    ]:
+    elif placed := [pod for pod in neighbours.values() if not is_bound_to_node(pod)]:
         yield _unmeasured(context, machine, placed)
 
 

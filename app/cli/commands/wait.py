@@ -19,7 +19,7 @@ from collectors.errors import UserError
 from diagnosis.model.meta import ClusterKey
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD, SourceState
 from diagnosis.reports.estimate import estimate
-from diagnosis.reports.outcome import RolloutState, RolloutStatus, outcome
+from diagnosis.rollout.status import RolloutState, RolloutStatus
 from diagnosis.text.format import age, listed
 from diagnosis.text.sanitize import one_line
 from diagnosis.view import View
@@ -83,7 +83,7 @@ class _Watch:
         view = self._session.views.get(key)
         if view is None:
             raise UserError(f"The cluster {key} was deleted during the wait.")
-        result = outcome(view, self._session.now())
+        result = view.diagnosis.status
         if result.verdict is RolloutState.PENDING:
             self._decided_at.pop(key, None)
         elif self._answers_are_due(key) and not (last and result.verdict is RolloutState.STALLED):
@@ -114,7 +114,7 @@ class _Watch:
         word = "done" if result.verdict is RolloutState.DONE else view.diagnosis.state.value
         if result.verdict is RolloutState.PENDING and not progress.rolling:
             word = "not done"
-        counts = f"control plane {plane.updated}/{plane.desired}, workers {workers.updated}/{workers.desired}"
+        counts = f"control plane {plane.updated}/{plane.desired}, workers {workers.updated}/{workers.desired} updated"
         reason = result.finding.pattern if result.finding else result.reason
         line = "; ".join(filter(None, (f"{key}: {word}", progress.to_version, counts, reason)))
         if self._said.get(key) != line:

@@ -13,7 +13,7 @@ import pytest
 from app.output import notify
 from app.output.notify import Notifier, terminal_notification
 from app.session.session import Mode
-from diagnosis.reports.outcome import POOLS_FOLLOW_WITHIN, RolloutState, outcome
+from diagnosis.rollout.status import POOLS_FOLLOW_WITHIN, RolloutState
 from tests.support.build import KEY, NEW, NOW, Shop
 from tests.support.views import become, session_of, upgraded, view_of
 
@@ -40,8 +40,7 @@ def with_harmless_finding(shop):
 
 
 def verdict(shop, later=0):
-    view = view_of(shop, later=later)
-    return outcome(view, view.diagnosis.at).verdict
+    return view_of(shop, later=later).diagnosis.status.verdict
 
 
 def test_done_stalled_and_pending():
@@ -142,7 +141,7 @@ async def test_completion_is_told_when_the_pools_turn_out_not_to_follow():
         assert written == []
         session.store.clock.time = NOW + POOLS_FOLLOW_WITHIN + timedelta(seconds=1)
         assert await session.until(lambda: written, 30)
-    assert "has not been asked of shop-md-0" in written[0]
+    assert "shop-md-0 is not set to" in written[0]
 
 
 async def test_a_stall_is_told_once_its_first_answers_are_in():
