@@ -11,6 +11,7 @@ from diagnosis.model.management import Machine
 from diagnosis.model.meta import latest
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.workload import Budget, Pod
+from diagnosis.rollout.drain import is_evicted
 from diagnosis.rollout.machines import DeletionStage, exit_conditions, exit_step, exit_step_since
 from diagnosis.text.format import age
 
@@ -80,7 +81,7 @@ def holdouts(case: PatternContext, machine: Machine) -> list[BlockingPod]:
     """From v1.9 the Machine names them. Before that, the pods and budgets have to."""
     named = _named_by(machine)
     pods = (
-        [pod for pod in case.snapshot.pods.on_node(machine.node_name) if _is_drained(pod)]
+        [pod for pod in case.snapshot.pods.on_node(machine.node_name) if is_evicted(case.snapshot, pod)]
         if machine.node_name
         else []
     )
@@ -136,11 +137,6 @@ def _named_by(machine: Machine) -> list[BlockingPod]:
                     BlockingPod(namespace, name, budget, "deletiontimestamp set" in reason.lower(), reason)
                 )
     return found
-
-
-def _is_drained(pod: Pod) -> bool:
-    stays = pod.owner is not None and pod.owner.kind in ("DaemonSet", "Node")
-    return not stays and (pod.delete_by is not None or pod.phase not in ("Succeeded", "Failed"))
 
 
 def _is_late(case: PatternContext, pod: Pod) -> bool:
