@@ -16,6 +16,7 @@ from app.session.build import rules
 from app.session.session import Mode, Session
 from app.tui.dashboard import Dashboard, OpenSession
 from app.tui.screens.keys import spelled
+from app.tui.textual_compat import rendered
 from collectors.live.feed import LiveFeed
 from collectors.store.clock import SetClock
 from collectors.store.store import Store
@@ -38,7 +39,7 @@ class Driver:
     @property
     def text(self) -> str:
         """What the terminal would show."""
-        return "".join(f"{strip.text.rstrip()}\n" for strip in self.app.screen._compositor.render_strips())
+        return "".join(f"{strip.text.rstrip()}\n" for strip in rendered(self.app.screen))
 
     async def press(self, *keys: str) -> None:
         """All at once, as a fast typist would. The pilot's own `press` idles after each."""

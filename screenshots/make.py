@@ -47,7 +47,7 @@ async def tour() -> None:
         await driver.press("enter")
         await save(driver, "node", "fatal error")
         await driver.press("w", "T")
-        await driver.sees("etcd members", without="asking…")
+        await driver.sees("etcd members", without="loading…")
         await save(driver, "why-light")
 
 

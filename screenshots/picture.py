@@ -10,6 +10,8 @@ from rich.cells import cell_len
 from rich.color import Color
 from textual.app import App
 
+from app.tui.textual_compat import rendered
+
 CELL_WIDTH, CELL_HEIGHT, FONT_SIZE, BASELINE, PADDING = 9, 18, 15, 14, 8
 FONTS = "DejaVu Sans Mono, Menlo, Liberation Mono, monospace"
 COLOURS = 160
@@ -36,7 +38,7 @@ def _hex(colour: Color | None, otherwise: str) -> str:
 def _svg(app: App[None]) -> str:
     paper, ink = app.current_theme.background or "#000000", app.current_theme.foreground or "#ffffff"
     grounds, texts = [f'<rect width="100%" height="100%" fill="{paper}"/>'], []
-    for row, strip in enumerate(app.screen._compositor.render_strips()):
+    for row, strip in enumerate(rendered(app.screen)):
         x, y = PADDING, PADDING + row * CELL_HEIGHT
         for text, style, _ in strip:
             front, back = _hex(style and style.color, ink), _hex(style and style.bgcolor, paper)

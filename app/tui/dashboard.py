@@ -14,21 +14,23 @@ from time import monotonic
 from typing import TYPE_CHECKING, Any, cast
 
 from textual import events
-from textual.app import App, SystemCommand
+from textual.app import SystemCommand
 from textual.binding import Binding
 from textual.filter import LineFilter, NoColor
 from textual.markup import escape
 from textual.screen import Screen
 
 from app.config.settings import Settings
-from app.tui.screens.cluster import ClusterPage
+from app.tui.routes import screen_class
 from app.tui.screens.first_screen import first_cluster
 from app.tui.screens.fix_keys import DIALOG_KEYS
 from app.tui.screens.fleet import FleetPage
 from app.tui.screens.help import live_bindings
+from app.tui.screens.host import ScreenName
 from app.tui.screens.keys import MOVES, check_keymap
 from app.tui.screens.page import Page
 from app.tui.terminal import Terminal, load_tmux_buffer, through_tmux
+from app.tui.textual_compat import QuietApp
 from collectors.errors import UserError
 from diagnosis.model.findings import State
 from diagnosis.model.meta import ClusterKey
@@ -66,7 +68,7 @@ def run_dashboard(settings: Settings, cluster: str | None, open_session: OpenSes
     return dashboard.return_code or 0
 
 
-class Dashboard(App[None], inherit_bindings=False):
+class Dashboard(QuietApp, inherit_bindings=False):
     TITLE = "stallwatch"
     CSS_PATH = "dashboard.tcss"
     BINDINGS = (Binding("ctrl+c,ctrl+q", "quit", "quit", priority=True, system=True),)  # type: ignore[assignment]
@@ -78,7 +80,6 @@ class Dashboard(App[None], inherit_bindings=False):
         super().__init__(driver_class=Terminal)
         self.settings = settings
         self.session: Session | None = None
-        self.failure: BaseException | None = None
         self.message: Span | None = None
         self.fleet = FleetPage()
         self._wanted = cluster
@@ -158,10 +159,8 @@ class Dashboard(App[None], inherit_bindings=False):
                 return
         await super().on_event(event)
 
-    def _fatal_error(self) -> None:
-        # Textual would print a traceback with every local variable, and some of those hold keys.
-        self.failure = self.failure or sys.exc_info()[1] or self._exception
-        self._close_messages_no_wait()
+    async def open(self, name: ScreenName, *arguments: object) -> None:
+        await self.push_screen(screen_class(name)(*arguments))
 
     def redraw(self) -> None:
         if monotonic() > self._message_until:
@@ -170,7 +169,6 @@ class Dashboard(App[None], inherit_bindings=False):
             page.redraw()
 
     def tell(self, text: str, tone: Tone = Tone.TEXT) -> None:
-        """Says something in the footer, until the next key. A plain remark goes after a few seconds too."""
         self.message = say(text, tone)
         self._message_until = monotonic() + MESSAGE_SECONDS if tone is Tone.TEXT else inf
         if page := self._front():
@@ -183,7 +181,7 @@ class Dashboard(App[None], inherit_bindings=False):
         sent = text.encode()[:LONGEST_COPY].decode(errors="ignore")
         self.copy_to_clipboard(sent)
         if "TMUX" in os.environ and not self.is_headless:
-            self._write(through_tmux(sent))
+            self.write_to_terminal(through_tmux(sent))
             self.run_worker(load_tmux_buffer(sent), group="clipboard", exit_on_error=False)
         what = count(sent.count("\n") + 1, "line") if "\n" in sent else sent
         self.tell(f"Copied {what}" if sent == text else f"Copied only the first {what}")
@@ -193,12 +191,11 @@ class Dashboard(App[None], inherit_bindings=False):
         fixing = (w.is_running and w.node is self and w.group != "clipboard" for w in self.workers)
         if any(fixing) and monotonic() > self._leaving_until:
             self._leaving_until = monotonic() + MESSAGE_SECONDS
-            self.tell("A fix is still under way. Press the key again to quit all the same.", Tone.WARN)
+            self.tell("A fix is still running. Press the key again to quit anyway.", Tone.WARN)
         else:
             self.exit()
 
     def attend(self) -> None:
-        """Tells the feed what the open screens show, those below the front one too."""
         shown = [screen.attention() for screen in self.screen_stack if isinstance(screen, Page)]
         self._attended = {cluster for cluster, _ in shown if cluster is not None}
         if self.session:
@@ -209,16 +206,11 @@ class Dashboard(App[None], inherit_bindings=False):
         return sum(view.diagnosis.state is State.STALLED and view.key not in self._attended for view in views)
 
     def stay(self) -> None:
-        """The user has begun to look around, so no screen opens unasked."""
         self._staying = self._staying or bool(self.session and self.session.views)
 
     def _front(self) -> Page | None:
         stack = self.screen_stack
         return stack[-1] if stack and isinstance(stack[-1], Page) else None
-
-    def _write(self, sequence: str) -> None:
-        if self._driver is not None:
-            self._driver.write(sequence)
 
     def _start_watching(self) -> None:
         self._watching = asyncio.create_task(self._watch())
@@ -230,7 +222,7 @@ class Dashboard(App[None], inherit_bindings=False):
 
                 self.session = session
                 stack.callback(session.subscribe(self._heard))
-                notifier = Notifier(session, self._write, partial(self.tell, tone=Tone.WARN))
+                notifier = Notifier(session, self.write_to_terminal, partial(self.tell, tone=Tone.WARN))
                 await stack.enter_async_context(notifier.listening())
                 self.redraw()
                 if (opened := await self._open_first_screen(session)) and self._wanted:
@@ -254,5 +246,5 @@ class Dashboard(App[None], inherit_bindings=False):
     async def _open_first_screen(self, session: "Session") -> ClusterKey | None:
         key = await first_cluster(session, self._wanted, self.replay)
         if key is not None and (self._wanted or (not self._staying and self.screen is self.fleet)):
-            await self.push_screen(ClusterPage(session.views[key]))
+            await self.open("cluster", session.views[key])
         return key

@@ -8,11 +8,11 @@ import signal
 from asyncio.subprocess import DEVNULL, PIPE
 from codecs import getincrementaldecoder
 from select import select
-from typing import IO, Any
+from typing import Any
 
 from textual import constants
-from textual._xterm_parser import XTermParser
-from textual.drivers.linux_driver import LinuxDriver
+
+from app.tui.textual_compat import HangUpSafeDriver, key_parser
 
 TMUX_SECONDS = 3
 # How long an Esc may still turn out to begin a sequence, such as an arrow key's.
@@ -20,39 +20,15 @@ ESCAPE_SECONDS = 0.04
 IDLE_SECONDS = 0.2
 
 
-class _Forgiving:
-    """Textual's writer thread dies of a failed write, and the app then blocks for ever on its queue."""
-
-    def __init__(self, file: IO[str]) -> None:
-        self._file = file
-        self.fileno = file.fileno
-
-    def write(self, text: str) -> None:
-        with contextlib.suppress(OSError):
-            self._file.write(text)
-
-    def flush(self) -> None:
-        try:
-            self._file.flush()
-        except OSError:
-            # Nothing written from here on can arrive, and Python would fail on it as it exits.
-            sink = os.open(os.devnull, os.O_WRONLY)
-            os.dup2(sink, self.fileno())
-            os.close(sink)
-
-
-class Terminal(LinuxDriver):
-    _file: Any
-
+class Terminal(HangUpSafeDriver):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self._file = _Forgiving(self._file)
         if "ESCDELAY" not in os.environ:
             constants.ESCAPE_DELAY = ESCAPE_SECONDS  # type: ignore[misc]
 
     def run_input_thread(self) -> None:
         """Textual's own takes up to 200 ms to see an Esc, and dies of a byte that is not UTF-8."""
-        parser, decode = XTermParser(False), getincrementaldecoder("utf-8")("replace").decode
+        parser, decode = key_parser(), getincrementaldecoder("utf-8")("replace").decode
         data = b""
         while not self.exit_event.is_set():
             wait = constants.ESCAPE_DELAY * 1.1 if data else IDLE_SECONDS

@@ -19,16 +19,16 @@ Answers = Mapping[Probe, Answer | None]
 _GOOD, _WARN, _BAD = Span(" ✓ ", Tone.GOOD), Span(" ▲ ", Tone.WARN), Span(" ✗ ", Tone.BAD)
 
 
-def why_blocks(answers: Answers, newcomer: str, width: int) -> list[Block]:
+def why_blocks(answers: Answers, joiner: str, width: int) -> list[Block]:
     def of(*kinds: ProbeKind) -> Answers:
         return {probe: answer for probe, answer in answers.items() if probe.kind in kinds}
 
     usage = of(ProbeKind.CONTAINER_STATS) or of(ProbeKind.POD_METRICS)
     origin = "crictl stats" if of(ProbeKind.CONTAINER_STATS) else "metrics API"
     parts = (
-        (f"Heaviest pods on the control plane ({origin})", _pods, usage),
+        (f"Control plane pods that use the most CPU ({origin})", _pods, usage),
         ("Node load", _loads, of(ProbeKind.LOAD)),
-        (f"TCP connects from {newcomer}", _connects, of(ProbeKind.PEERS)),
+        (f"TCP connections from {joiner}", _connects, of(ProbeKind.PEERS)),
         ("etcd members", _members, of(ProbeKind.ETCD)),
     )
     roomy = width > 100
@@ -47,7 +47,7 @@ def _missing(answers: Answers, width: int) -> list[Line]:
     causes: dict[str, list[str]] = {}
     for probe, answer in answers.items():
         if answer is None or answer.result is None:
-            causes.setdefault(f"not checked: {answer.error}" if answer else "asking…", []).append(
+            causes.setdefault(f"not checked: {answer.error}" if answer else "loading…", []).append(
                 probe.target
             )
     label = (Span(" ? ", Tone.DIM),)

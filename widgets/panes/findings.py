@@ -1,4 +1,4 @@
-"""Findings: a short list with the selected one unfolded, and the whole case for one."""
+"""Findings: a short list with the selected one unfolded, and one finding in full."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -26,10 +26,10 @@ from widgets.base.lines import (
 from widgets.base.marks import DOT, finding_mark, since
 from widgets.base.pane import MARGIN, POINTER, Pane, scrolled
 
-NEXT = Span("Next  ", Tone.GOOD)
-CAUTION = Span("Care  ", Tone.WARN)
-FIX = Span("Fix   ", Tone.ACCENT)
-RUN = Span("$     ", Tone.DIM)
+NEXT = Span("Next    ", Tone.GOOD)
+CAUTION = Span("Caution ", Tone.WARN)
+FIX = Span("Fix     ", Tone.ACCENT)
+RUN = Span("$       ", Tone.DIM)
 LONGEST_HANDOVER = 20_000
 
 
@@ -48,7 +48,7 @@ def headline(finding: Finding, now: datetime, width: int) -> Line:
 
 def no_findings(view: View) -> str:
     if not view.diagnosis.conclusive or view.snapshot.source(MANAGEMENT).failing:
-        return "None so far, but not everything could be seen."
+        return "None so far, but some data could not be read."
     if view.diagnosis.errors:
         return "None, but a pattern failed."
     return "None."
@@ -178,7 +178,7 @@ def unchecked_blocks(texts: Sequence[str], width: int) -> list[Block]:
     return [section("Not checked", Tone.WARN), *blocks] if blocks else []
 
 
-def case_blocks(finding: Finding, now: datetime, width: int) -> list[Block]:
+def finding_blocks(finding: Finding, now: datetime, width: int) -> list[Block]:
     lines = [line for part in _unfolded(finding, width + 1, indent=2) for line in part]
     blocks = [Block([headline(finding, now, width), *lines]), section("Evidence")]
     blocks += evidence_blocks(finding, width)
@@ -189,7 +189,7 @@ def case_blocks(finding: Finding, now: datetime, width: int) -> list[Block]:
     if finding.handover:
         text = clean(finding.handover, LONGEST_HANDOVER)
         quoted = [line for part in text.split("\n") for line in paragraph(part, width, label=(gap(1),))]
-        blocks += (section("To hand over"), Block(quoted, text))
+        blocks += (section("Request to send"), Block(quoted, text))
     return blocks
 
 
@@ -199,7 +199,7 @@ def as_text(finding: Finding) -> str:
         f"Since {finding.since:%Y-%m-%dT%H:%M:%SZ}",
         finding.summary,
         finding.advice and f"Next: {finding.advice}",
-        finding.caution and f"Care: {finding.caution}",
+        finding.caution and f"Caution: {finding.caution}",
         *(f"Evidence, {item.source}: {item.text}" for item in finding.evidence),
         *(f"Not checked: {text}" for text in finding.unchecked),
         *(f"$ {command}" for command in finding.commands),

@@ -133,9 +133,7 @@ class FixDialog:
     def _body(self, width: int, airy: bool) -> list[Line]:
         preview = self.preview
         if preview is None or self.phase is DialogPhase.PREPARING:
-            return paragraph(
-                "Reading the objects afresh and asking for a dry run. Nothing is changed.", width
-            )
+            return paragraph("Reading the objects and running a dry run. Nothing is changed yet.", width)
         if self.phase is DialogPhase.PICKING:
             return _choice_lines(preview, self.choices[self.cursor], width)
         rows = list(preview.rows())
@@ -152,7 +150,9 @@ class FixDialog:
         if self.outcome:
             lines += paragraph(str(self.outcome), width, tone_of(self.outcome.verdict))
         elif self.phase is DialogPhase.APPLYING:
-            lines += paragraph("Working. It is checked again, applied once, then watched.", width, Tone.WARN)
+            lines += paragraph(
+                "Running: check again, apply once, then wait for the effect.", width, Tone.WARN
+            )
         elif self.phase is DialogPhase.ASKING and preview and preview.problem:
             lines += at_most(paragraph(preview.problem, width, Tone.BAD, _label("Refused")), 5, width)
         elif self.phase is DialogPhase.ASKING and preview:
@@ -204,7 +204,7 @@ def labelled(rows: Sequence[Row], width: int, airy: bool) -> list[Line]:
 
 
 def _choice_lines(preview: Preview, picked: Choice, width: int) -> list[Line]:
-    lines = paragraph(f"{preview.problem} These run on the control plane nodes, heaviest first.", width)
+    lines = paragraph(f"{preview.problem} These run on the control plane nodes, highest usage first.", width)
     offered = [choice for choice in preview.choices if not choice.reason]
     barred = [choice for choice in preview.choices if choice.reason][:MOST_BARRED]
     column = min(max(len(choice.value) for choice in (*offered, *barred)), width * 3 // 5)

@@ -28,7 +28,7 @@ class FleetTable(Table[View]):
             Column("DONE", _done),
             Column("CONTROL PLANE", lambda view: _counts(view.diagnosis.progress.control_plane), spare=7),
             Column("WORKERS", lambda view: _counts(view.diagnosis.progress.workers), spare=7),
-            Column("STEP", self._idle, order=_last_step),
+            Column("IDLE", self._idle, order=_last_step),
             Column("SEEN", self._seen),
             Column("FINDING", _finding, least=24, prose=True),
             Column("SUMMARY", _summary, least=40, prose=True, spare=6),

@@ -52,7 +52,7 @@ class LogPane(Pane):
     def note(self) -> Line:
         tail = self.tail
         if tail is None or not tail.total:
-            return [Span("kept lines only", Tone.DIM)] if self._kept else ()
+            return [Span("saved lines only", Tone.DIM)] if self._kept else ()
         line = [Span("following" if self.live and not self.stale else f"{tail.total:,} lines", Tone.DIM)]
         if not self.following and self.live:
             fresh = tail.total - self._total_then
@@ -170,7 +170,7 @@ class LogPane(Pane):
 
     def _rows_at(self, entries: Sequence[Entry], index: int) -> list[Line]:
         skipped = entries[index][0] - (entries[index - 1][0] if index else 0) - 1
-        word = "dropped" if self.tail else "not kept"
+        word = "dropped" if self.tail else "not saved"
         hole: list[Line] = [[Span(f"   ··· {skipped:,} {word} ···", Tone.RULE)]] if skipped > 0 else []
         return hole + self._rows(entries[index])
 

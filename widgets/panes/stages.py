@@ -10,7 +10,7 @@ from widgets.base.marks import STATUSES, since
 from widgets.base.pane import MARGIN
 
 
-def ladder_row(ladder: Ladder, now: datetime, width: int) -> list[Line]:
+def stages_row(ladder: Ladder, now: datetime, width: int) -> list[Line]:
     rungs = [_rung(ladder, stage) for stage in ladder.stages]
     lines: list[Line] = [[MARGIN, *line] for line in flow(rungs, width - 1, gap(2))]
     if stage := ladder.stopped:
@@ -23,7 +23,7 @@ def ladder_row(ladder: Ladder, now: datetime, width: int) -> list[Line]:
     return lines
 
 
-def ladder_column(ladder: Ladder, now: datetime, width: int) -> list[Block]:
+def stages_column(ladder: Ladder, now: datetime, width: int) -> list[Block]:
     blocks = []
     names = max((len(stage.name) for stage in ladder.stages), default=0) + 4
     for stage in ladder.stages:

@@ -30,7 +30,7 @@ def banner(state: State, line: Line, width: int) -> Line:
     return on(GROUNDS.get(state, Ground.NONE), fit([MARGIN, *line], width))
 
 
-def cluster_verdict(view: View, now: datetime, width: int) -> list[Line]:
+def cluster_status(view: View, now: datetime, width: int) -> list[Line]:
     state, progress = shown_state(view), view.diagnosis.progress
     word = STATES[state]
     lead: list[Span] = [word._replace(text=word.text.upper())]
@@ -54,7 +54,7 @@ def _remarks(view: View, state: State, now: datetime, brief: bool) -> list[Line]
         ready = progress.control_plane.ready + progress.workers.ready
         remarks = ["no rollout", f"{ready}/{machines_wanted(progress)} Machines ready"]
         if state is State.UNKNOWN:
-            remarks = ["cannot tell until its sources answer"]
+            remarks = ["waiting for its data sources"]
         return [[Span(remark)] for remark in remarks]
     parts: list[Line] = []
     guess = estimate(view, now)
@@ -62,7 +62,9 @@ def _remarks(view: View, state: State, now: datetime, brief: bool) -> list[Line]
         parts.append([say(guess.text, Tone.STRONG)])
     if progress.last_step:
         idle = since(progress.last_step.at, now)
-        parts.append([Span(f"no step for {idle}" if state is State.STALLED else f"last step {idle} ago")])
+        parts.append(
+            [Span(f"no progress for {idle}" if state is State.STALLED else f"last progress {idle} ago")]
+        )
     if state is State.STALLED and brief:
         # The finding below says what is being waited for.
         return [*parts, [Span("no estimate")]]
@@ -73,7 +75,7 @@ def _remarks(view: View, state: State, now: datetime, brief: bool) -> list[Line]
     return parts
 
 
-def fleet_verdict(views: Collection[View], management: Source, now: datetime, width: int) -> Line:
+def fleet_status(views: Collection[View], management: Source, now: datetime, width: int) -> Line:
     tally = Counter(map(shown_state, views))
     states = [state for state in State if tally[state]]
     parts: list[Line] = [
@@ -91,7 +93,7 @@ def fleet_verdict(views: Collection[View], management: Source, now: datetime, wi
     return banner(worst, joined(parts, gap(3)), width)
 
 
-def machine_verdict(
+def machine_status(
     view: View, machine: Machine, finding: Finding | None, now: datetime, width: int
 ) -> list[Line]:
     """What the Machine is, under the finding in view."""
@@ -110,5 +112,5 @@ def machine_verdict(
 
 
 def gone_banner(what: str, width: int) -> Line:
-    words = f"▲ This {what} no longer exists. Below is how it was last seen."
+    words = f"▲ This {what} no longer exists. Its last state is below."
     return banner(State.UNKNOWN, [Span(words, Tone.STRONG)], width)

@@ -28,7 +28,7 @@ class TimelinePane(Pane):
 
     def __init__(self) -> None:
         super().__init__("Timeline")
-        self.empty = "No Machine has come or gone lately."
+        self.empty = "No Machine was created or deleted recently."
         self._source: tuple[View, datetime] | None = None
         self._bars: Sequence[Bar] | None = None
         self._basis: object = None

@@ -6,7 +6,6 @@ from textual.geometry import Region
 
 from app.fixes.audit import AuditLog, AuditRecord
 from app.session.session import Session
-from app.tui.screens.fix import GateScreen
 from app.tui.screens.fix_keys import bind_dialog, key_of
 from app.tui.screens.keys import spelled
 from app.tui.screens.page import Page
@@ -27,7 +26,7 @@ def _outcome(entry: AuditRecord) -> Span:
     if entry.outcome is None:
         return Span("not finished", Tone.WARN)
     return (
-        Span("undone since", Tone.DIM) if entry.undone else Span(entry.outcome.value, tone_of(entry.outcome))
+        Span("undone later", Tone.DIM) if entry.undone else Span(entry.outcome.value, tone_of(entry.outcome))
     )
 
 
@@ -36,7 +35,7 @@ COLUMNS: list[Column[AuditRecord]] = [
     Column("CONTEXT", lambda entry: say(entry.head.context), least=10, spare=2),
     Column("CLUSTER", lambda entry: say(entry.head.cluster), least=12),
     Column("FIX", lambda entry: say(f"{'undo ' if entry.head.undoes else ''}{entry.head.fix}")),
-    Column("OUTCOME", _outcome, least=13, prose=True),
+    Column("RESULT", _outcome, least=13, prose=True),
     Column("UNDO", lambda entry: Span("yes" if entry.undoable else "", Tone.ACCENT)),
     Column("BY", lambda entry: say(entry.head.user), least=10, spare=3),
 ]
@@ -67,10 +66,10 @@ class AuditScreen(Page):
             self.table.empty = str(error)
             self.table.fill([])
             return
-        self.table.empty = f"No fix has been made yet. Each will be written to {self._audit.path}."
+        self.table.empty = f"No fix has been applied yet. Fixes are logged in {self._audit.path}."
         self.table.fill(history.entries)
         damaged = ", ".join(map(str, history.damaged[:5]))
-        self._warning = damaged and f"Unreadable lines of {self._audit.path} are left out: {damaged}."
+        self._warning = damaged and f"Cannot read these lines of {self._audit.path}: {damaged}."
 
     def head(self, width: int, height: int) -> list[Line]:
         return paragraph(self._warning, width, Tone.WARN, [Span(" ")]) if self._warning else []
@@ -100,23 +99,21 @@ class AuditScreen(Page):
     async def action_fix_undo(self) -> None:
         entry = self.table.selected
         if obstacle := self._obstacle():
-            self.dashboard.tell(obstacle, Tone.WARN)
+            self.host.tell(obstacle, Tone.WARN)
         elif entry:
-            await self.app.push_screen(GateScreen(self.session, _cluster_of(entry), [entry.undo_request]))
+            await self.host.open("undo", self.session, _cluster_of(entry), [entry.undo_request])
 
     def _obstacle(self) -> str:
         entry, session = self.table.selected, self.session
         if entry is None or not entry.undoable or entry.head.fix not in FIXES:
             return (
-                "That has been undone already."
-                if entry and entry.undone
-                else "There is nothing to undo here."
+                "This fix was already undone." if entry and entry.undone else "There is nothing to undo here."
             )
         if not session.can_write:
-            return "Undo is off, since nothing can be changed from this session."
+            return "Undo is off: this session cannot change clusters."
         if entry.head.context != session.feed.label:
-            return f"Undo it from where it was made: --context {entry.head.context}"
-        return "" if _cluster_of(entry) in session.views else f"{entry.head.cluster} is not in view."
+            return f"This fix was applied in another context. To undo it, use --context {entry.head.context}"
+        return "" if _cluster_of(entry) in session.views else f"Cluster {entry.head.cluster} was not found."
 
 
 def _cluster_of(entry: AuditRecord) -> ClusterKey:
@@ -127,10 +124,10 @@ def _cluster_of(entry: AuditRecord) -> ClusterKey:
 def _rows(entry: AuditRecord) -> Iterator[Row]:
     head = entry.head
     yield (
-        "Outcome",
+        "Result",
         str(FixResult(entry.outcome, entry.summary))
         if entry.outcome
-        else "None yet, or stallwatch was killed.",
+        else "No result. The fix is still running, or stallwatch was killed.",
     )
     yield "By", f"{head.user} at {head.at:%Y-%m-%d %H:%M:%S} UTC, in context {head.context} (id {head.id})"
     for attempt in entry.attempts:

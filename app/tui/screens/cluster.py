@@ -21,7 +21,7 @@ from widgets.panes.findings import FindingsPane, evidence_blocks, no_findings
 from widgets.panes.machines import MachineTable
 from widgets.panes.pods import PodTable
 from widgets.panes.sources import warnings
-from widgets.panes.status import cluster_verdict, gone_banner
+from widgets.panes.status import cluster_status, gone_banner
 from widgets.panes.timeline import TimelinePane
 
 TALL = 36
@@ -89,7 +89,9 @@ class ClusterPage(PanesPage):
         self.findings.fill(view.diagnosis.findings, now)
         self.findings.empty = no_findings(view)
         self.machines.show(view, now)
-        self.machines.empty = "No Machines." if Kind.MACHINE in snapshot.complete else "No Machines seen yet."
+        self.machines.empty = (
+            "No Machines." if Kind.MACHINE in snapshot.complete else "No Machines loaded yet."
+        )
         self.pods.show(snapshot.pods, now)
         self.pods.empty = self._why_no_pods()
         self.timeline.show(view, now)
@@ -115,17 +117,17 @@ class ClusterPage(PanesPage):
     def _why_no_pods(self) -> str:
         snapshot = self.view.snapshot
         if Kind.POD in snapshot.complete:
-            return f"No unhealthy or system pods. {self.key_for('filter')} looks through all the others."
+            return f"No unhealthy or system pods. {self.key_for('filter')} searches all pods."
         source = snapshot.source(WORKLOAD)
         if source.failing or not self.session.feed.busy(self.view.key):
-            return f"Pods are not in view: the workload API is {source.state}."
+            return f"Cannot read pods: the workload API is {source.state}."
         return "Listing pods…"
 
     def head(self, width: int, height: int) -> list[Line]:
         if self.gone:
             return [gone_banner("cluster", width)]
         alerts = warnings(self.sources(), self.view.diagnosis.errors, width, 4 if height >= TALL else 2)
-        return [*cluster_verdict(self.view, self.session.now(), width), *alerts]
+        return [*cluster_status(self.view, self.session.now(), width), *alerts]
 
     def places(self, area: Region) -> list[Place]:
         if area.width >= WIDE and area.height >= TALL - 8:
@@ -160,10 +162,8 @@ class ClusterPage(PanesPage):
         return [*first, "preflight", "filter", "sort", "zoom", "yaml", "copy", "report", "audit", "palette"]
 
     async def action_open(self) -> None:
-        from app.tui.screens.node import NodePage
-
         if self.pane is self.machines and self.machines.selected:
-            await self.show(NodePage(self.view, self.machines.selected))
+            await self.host.open("node", self.view, self.machines.selected)
         elif self.pane is self.pods:
             await self.action_log()
         elif self.pane in (self.findings, self.evidence):
@@ -172,6 +172,4 @@ class ClusterPage(PanesPage):
             self.action_zoom()
 
     async def action_timeline(self) -> None:
-        from app.tui.screens.viewers import TimelinePage
-
-        await self.show(TimelinePage(self.view))
+        await self.host.open("timeline", self.view)

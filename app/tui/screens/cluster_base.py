@@ -1,9 +1,7 @@
-"""A screen with a cluster and a finding in view, and the keys that act on them."""
+"""A screen with a selected cluster and finding, and the keys that act on them."""
 
 from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING
-
-from textual.screen import Screen
 
 from app.tui.screens.keys import bind
 from app.tui.screens.page import Page
@@ -25,7 +23,7 @@ WHY_PATTERN = "etcd-join-timeout"
 class ClusterBasePage(Page):
     BINDINGS = bind("fix", "evidence", "why", "yaml", "preflight", "report", "sources", "audit")
 
-    # The cluster in view. It stays as last seen if the cluster is deleted.
+    # It stays as last seen if the cluster is deleted.
     view: View | None = None
 
     @property
@@ -71,70 +69,53 @@ class ClusterBasePage(Page):
                 return self.view is not None and not self.view.diagnosis.progress.rolling
         return super().offers(binding_id)
 
-    async def show(self, screen: Screen[None]) -> None:
-        await self.app.push_screen(screen)
-
     async def action_fix(self) -> None:
-        finding, tell = self.finding, self.dashboard.tell
+        finding, tell = self.finding, self.host.tell
         if self.view is None or finding is None:
             tell("There is no finding to fix.")
         elif not finding.fixes:
-            tell(f"No fix is safe to automate here. {self.key_for('evidence')} shows the next steps.")
+            tell(f"This finding has no automatic fix. {self.key_for('evidence')} shows the next steps.")
         elif not self.session.can_write:
             why = "read-only" if self.session.settings.read_only else f"{self.session.mode} input"
             tell(f"Fixes are off: {why}. {self.key_for('evidence')} shows the next steps.", Tone.WARN)
         elif self.gone:
             tell("This cluster no longer exists.", Tone.WARN)
         else:
-            from app.tui.screens.fix import FixScreen
-
-            await self.app.push_screen(FixScreen(self.session, self.view.key, finding))
+            await self.host.open("fix", self.session, self.view.key, finding)
 
     async def action_audit(self) -> None:
-        from app.tui.screens.audit import AuditScreen
-
-        if self.dashboard.session:
-            await self.app.push_screen(AuditScreen(self.session))
+        if self.host.session:
+            await self.host.open("audit", self.session)
 
     async def action_evidence(self) -> None:
-        from app.tui.screens.evidence import EvidencePage
-
         if self.view and self.finding:
-            await self.show(EvidencePage(self.view, self.finding))
+            await self.host.open("evidence", self.view, self.finding)
         else:
-            self.dashboard.tell("There is no finding, so there is no evidence.")
+            self.host.tell("There is no finding to show.")
 
     async def action_why(self) -> None:
-        from app.tui.screens.etcd_join import WhyPage
-
         if self.view and self.finding and self.offers("why"):
-            await self.show(WhyPage(self.view, self.finding))
+            await self.host.open("etcd-join", self.view, self.finding)
         else:
-            self.dashboard.tell(f"These checks are for the finding {WHY_PATTERN}.")
+            self.host.tell(f"These checks are only for the finding {WHY_PATTERN}.")
 
     async def action_yaml(self) -> None:
-        from app.tui.screens.viewers import YamlPage
-
         if self.view and self.resource:
-            await self.show(YamlPage(self.view, self.resource))
+            await self.host.open("yaml", self.view, self.resource)
 
     async def action_preflight(self) -> None:
-        from app.tui.screens.preflight import PreflightPage
-
         if self.view:
-            await self.show(PreflightPage(self.view))
+            await self.host.open("preflight", self.view)
 
     async def action_sources(self) -> None:
-        from app.tui.screens.viewers import SourcesPage
-
-        if self.dashboard.session:
-            await self.show(SourcesPage(self.view))
+        if self.host.session:
+            await self.host.open("sources", self.view)
 
     def action_report(self) -> None:
         from app.tui.screens.report import save_report
 
         if self.view:
-            self.dashboard.tell(*save_report(self.session, self.view))
+            self.host.tell(*save_report(self.session, self.view))
 
 
 class PanesPage(ClusterBasePage):
@@ -144,10 +125,10 @@ class PanesPage(ClusterBasePage):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         replaying = action in ("pause", "faster", "slower", "step", "next_finding")
-        return not replaying or self.dashboard.replay is not None
+        return not replaying or self.host.replay is not None
 
     def foot(self, width: int) -> list[Line]:
-        feed = self.dashboard.replay
+        feed = self.host.replay
         if feed is None:
             return []
         hints = [(self.key_for(id), self.label_for(id)) for id in ("pause", "step", "next-finding")]
@@ -171,7 +152,7 @@ class PanesPage(ClusterBasePage):
         self._control(lambda feed: feed.next_finding())
 
     def _control(self, press: Callable[["ReplayFeed"], None]) -> None:
-        if feed := self.dashboard.replay:
+        if feed := self.host.replay:
             press(feed)
             self.redraw()
 
@@ -185,9 +166,7 @@ class PanesPage(ClusterBasePage):
             self.moved()
 
     async def action_log(self) -> None:
-        from app.tui.screens.viewers import PodLogPage
-
         if self.view and isinstance(self.resource, Pod):
-            await self.show(PodLogPage(self.view, self.resource))
+            await self.host.open("pod-log", self.view, self.resource)
         else:
-            self.dashboard.tell("Select a pod first.")
+            self.host.tell("Select a pod first.")

@@ -11,19 +11,19 @@ from diagnosis.view import View
 from widgets.base.document import Document
 from widgets.base.lines import Line
 from widgets.panes.etcd_join import why_blocks
-from widgets.panes.status import cluster_verdict
+from widgets.panes.status import cluster_status
 
 
-class WhyPage(ClusterBasePage):
+class EtcdJoinPage(ClusterBasePage):
     BINDINGS = bind("again")
 
     view: View
 
     def __init__(self, view: View, finding: Finding) -> None:
         self.view, self._identity = view, finding.identity
-        self._newcomer = finding.machines[0] if finding.machines else finding.subject.rpartition("/")[2]
+        self._joiner = finding.machines[0] if finding.machines else finding.subject.rpartition("/")[2]
         machines = view.snapshot.control_plane_machines
-        self._peers = [m.name for m in machines if m.name not in (self._newcomer, *finding.machines)]
+        self._peers = [m.name for m in machines if m.name not in (self._joiner, *finding.machines)]
         self.answers: dict[Probe, Answer | None] = {}
         self.document = Document("Why the join timed out (read-only checks)")
         super().__init__(self.document)
@@ -39,10 +39,10 @@ class WhyPage(ClusterBasePage):
 
     def load(self) -> None:
         self.catch_up()
-        self.document.fill(lambda width: why_blocks(self.answers, self._newcomer, width))
+        self.document.fill(lambda width: why_blocks(self.answers, self._joiner, width))
 
     def head(self, width: int, height: int) -> list[Line]:
-        return cluster_verdict(self.view, self.session.now(), width)[:1]
+        return cluster_status(self.view, self.session.now(), width)[:1]
 
     def hints(self) -> list[str]:
         return ["fix", "again", "evidence", "copy", "back"]
@@ -58,7 +58,7 @@ class WhyPage(ClusterBasePage):
 
     async def _ask_all(self) -> None:
         probes = [Probe(kind, peer) for kind in (ProbeKind.LOAD, ProbeKind.ETCD) for peer in self._peers]
-        probes.append(Probe(ProbeKind.PEERS, self._newcomer))
+        probes.append(Probe(ProbeKind.PEERS, self._joiner))
         self.answers = dict.fromkeys([Probe(ProbeKind.POD_METRICS), *probes])
         self.redraw()
         await asyncio.gather(self._ask_usage(), *map(self._ask, probes))

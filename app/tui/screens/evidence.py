@@ -1,12 +1,12 @@
-"""The whole case for one finding, with its commands ready to copy."""
+"""One finding in full, with its commands ready to copy."""
 
 from app.tui.screens.cluster_base import ClusterBasePage
 from diagnosis.model.findings import Finding, State
 from diagnosis.view import View
 from widgets.base.document import Document
 from widgets.base.lines import Line, Span, Tone
-from widgets.panes.findings import as_text, case_blocks
-from widgets.panes.status import banner, cluster_verdict
+from widgets.panes.findings import as_text, finding_blocks
+from widgets.panes.status import banner, cluster_status
 
 
 class EvidencePage(ClusterBasePage):
@@ -34,13 +34,13 @@ class EvidencePage(ClusterBasePage):
         self.catch_up()
         self._finding = finding = self.finding or self._finding
         now = self.session.now()
-        self.document.fill(lambda width: case_blocks(finding, now, width), lambda: as_text(finding))
+        self.document.fill(lambda width: finding_blocks(finding, now, width), lambda: as_text(finding))
 
     def head(self, width: int, height: int) -> list[Line]:
         if self.finding is None:
-            words = "▲ This finding is no longer reported. Below is how it last stood."
+            words = "▲ This finding is no longer reported. Its last state is below."
             return [banner(State.UNKNOWN, [Span(words, Tone.STRONG)], width)]
-        return cluster_verdict(self.view, self.session.now(), width)[:1]
+        return cluster_status(self.view, self.session.now(), width)[:1]
 
     def hints(self) -> list[str]:
         return ["copy", *["next-pane"] * self.document.has_parts, "fix", "why", "back", "filter"]

@@ -5,16 +5,17 @@ import re
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, cast
+from typing import Any, cast
 
 from textual import events
-from textual.app import ComposeResult
+from textual.app import App, ComposeResult
 from textual.screen import ModalScreen
 from textual.worker import Worker
 
 from app.fixes.gate import Gate
 from app.session.session import Session
 from app.tui.screens.fix_keys import KeyGuard, bind_dialog, key_of
+from app.tui.screens.host import Host
 from app.tui.screens.keys import spelled
 from diagnosis.fixes.catalogue import FIXES
 from diagnosis.fixes.plan import Request
@@ -26,9 +27,6 @@ from widgets.base.pane import FAR
 from widgets.panes.chrome import Hint, footer, title_bar
 from widgets.panes.fix_preview import APPLY, CANCEL, DialogPhase, FixDialog, WatchedCanvas, tone_of
 from widgets.panes.sources import source_line
-
-if TYPE_CHECKING:
-    from app.tui.dashboard import Dashboard
 
 VERIFY_SECONDS = 600
 NAME_CHARACTER = re.compile(r"[a-z0-9./-]")
@@ -49,14 +47,14 @@ class GateScreen(ModalScreen[None], inherit_bindings=False):
         self._guard = KeyGuard()
         self.canvas = WatchedCanvas(self._painted)
         self.dialog = FixDialog()
-        # The one in view is first.
+        # The one on screen is first.
         self._requests = list(requests)
         self._applying: Worker[None] | None = None
         self._left = False
 
     @property
-    def dashboard(self) -> "Dashboard":
-        return cast("Dashboard", self.app)
+    def host(self) -> Host:
+        return cast("Host", self.app)
 
     def compose(self) -> ComposeResult:
         yield self.canvas
@@ -72,14 +70,12 @@ class GateScreen(ModalScreen[None], inherit_bindings=False):
         if self._left:
             return
         width, height = self.app.size
-        dashboard, now, view = self.dashboard, self.session.now(), self.session.views.get(self.cluster_key)
+        host, now, view = self.host, self.session.now(), self.session.views.get(self.cluster_key)
         trail = [str(self.cluster_key), "undo" if self._requests[0].undoes else "fix"]
-        top = title_bar(dashboard.context_label, trail, dashboard.badges(), now, width)
+        top = title_bar(host.context_label, trail, host.badges(), now, width)
         bottom = source_line(view.snapshot.sources.values() if view else (), now, width)
         bottom.append(footer(self._hints(), [self._exit_hint()], None, width))
-        self.canvas.show(
-            [top, *self.dialog.draw(width, height - 1 - len(bottom)), *bottom], dashboard.palette
-        )
+        self.canvas.show([top, *self.dialog.draw(width, height - 1 - len(bottom)), *bottom], host.palette)
 
     def _prepare(self, request: Request) -> None:
         self._guard.hide()
@@ -105,7 +101,7 @@ class GateScreen(ModalScreen[None], inherit_bindings=False):
         if isinstance(event, events.Key):
             await self._take_key(event)
         elif self.dialog.asks:
-            self.dialog.remark = "A paste never counts here. Type it."
+            self.dialog.remark = "Pasted text cannot confirm a fix. Type it."
         self.redraw()
 
     async def _take_key(self, event: events.Key) -> None:
@@ -168,11 +164,11 @@ class GateScreen(ModalScreen[None], inherit_bindings=False):
             return
         self._left = True
         if self.dialog.phase is DialogPhase.APPLYING:
-            self.dashboard.tell(
-                f"{self.dialog.name} carries on. Its outcome will show here and in the audit log."
+            self.host.tell(
+                f"{self.dialog.name} is still running. The result will be shown here and in the audit log."
             )
         elif self.dialog.typed and not self.dialog.outcome:
-            self.dashboard.tell("Cancelled: nothing was changed.")
+            self.host.tell("Cancelled: nothing was changed.")
         self.dismiss()
 
     def _confirm_by_key(self, event: events.Key) -> None:
@@ -186,7 +182,7 @@ class GateScreen(ModalScreen[None], inherit_bindings=False):
         if alone and dialog is self.dialog:
             self._apply()
         elif dialog.asks:
-            dialog.remark = f"That {dialog.confirm_key} came amid other text, so it did not count."
+            dialog.remark = f"Not applied: {dialog.confirm_key} was typed with other keys. Press it alone."
             self.redraw()
 
     def _apply(self) -> None:
@@ -194,10 +190,10 @@ class GateScreen(ModalScreen[None], inherit_bindings=False):
         if dialog.asks and dialog.preview and not self._left:
             dialog.phase = DialogPhase.APPLYING
             # The app's worker, since leaving the dialog must not cut a fix off halfway.
-            self._applying = self.app.run_worker(self._carry_out(self.dashboard, dialog, dialog.preview))
+            self._applying = self.app.run_worker(self._carry_out(self.app, dialog, dialog.preview))
             self.redraw()
 
-    async def _carry_out(self, dashboard: "Dashboard", dialog: FixDialog, preview: Preview) -> None:
+    async def _carry_out(self, app: App[Any], dialog: FixDialog, preview: Preview) -> None:
         def tell(step: str) -> None:
             dialog.progress.append(step)
             dialog.top = FAR
@@ -205,12 +201,12 @@ class GateScreen(ModalScreen[None], inherit_bindings=False):
 
         outcome = await self.gate.apply(preview, VERIFY_SECONDS, tell)
         dialog.outcome, dialog.phase, dialog.top = outcome, DialogPhase.DONE, FAR
-        if dashboard.return_code is not None:
+        if app.return_code is not None:
             # The user quit halfway, and must still hear what had been done.
             atexit.register(print, one_line(f"stallwatch: {dialog.name}: {outcome}"), file=sys.__stderr__)
             return
         if self._left:
-            dashboard.tell(f"{dialog.name}: {outcome}", tone_of(outcome.verdict))
+            cast("Host", app).tell(f"{dialog.name}: {outcome}", tone_of(outcome.verdict))
         self.redraw()
 
     def on_unmount(self) -> None:
@@ -297,9 +293,9 @@ class GateScreen(ModalScreen[None], inherit_bindings=False):
         """While a fix is under way this only leaves the dialog, where the dashboard asks to be sure."""
         if self.dialog.phase is DialogPhase.APPLYING:
             self._leave("escape")
-            self.dashboard.call_after_refresh(self.dashboard.leave)
+            self.app.call_after_refresh(self.host.leave)
         elif not self.dialog.confirming:
-            self.dashboard.leave()
+            self.host.leave()
 
     def action_fix_hold(self) -> None:
         self._amend("fix-hold", replace(self._requests[0], hold=not self._requests[0].hold))
@@ -326,8 +322,8 @@ class GateScreen(ModalScreen[None], inherit_bindings=False):
 
     def action_fix_copy(self) -> None:
         if self.dialog.preview and self._offers("fix-copy"):
-            self.dashboard.copy("\n".join(map(one_line, self.dialog.preview.commands)))
-            self.dialog.remark = "The commands went to the terminal's clipboard."
+            self.host.copy("\n".join(map(one_line, self.dialog.preview.commands)))
+            self.dialog.remark = "Copied the commands to the clipboard."
 
 
 class FixScreen(GateScreen):

@@ -14,9 +14,9 @@ DIALOG_KEYS = {
     "fix-next": Key("tab", "other fix", "Fix: preview the finding's next fix"),
     "fix-hold": Key("space", "hold remediation", "Fix: hold remediation while kube-vip restarts"),
     "fix-fewer": Key("left", "fewer", "Fix: scale down to fewer replicas"),
-    "fix-more": Key("right", "more", "Fix: leave more replicas"),
+    "fix-more": Key("right", "more", "Fix: keep more replicas"),
     "fix-copy": Key("c,ctrl+o", "copy", "Fix: copy the equivalent commands"),
-    "fix-stop": Key("x", "stop", "Fix: take no further step, and stop waiting"),
+    "fix-stop": Key("x", "stop", "Fix: skip the remaining steps, and stop waiting"),
     "fix-undo": Key("u", "undo", "Fix and audit log: preview the undo"),
 }
 # A preview appears only once the keyboard has been still this long, so that a held key cannot reach it.

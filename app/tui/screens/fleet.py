@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from textual.geometry import Region
 
-from app.tui.screens.cluster import ClusterPage, finding_places
+from app.tui.screens.cluster import finding_places
 from app.tui.screens.cluster_base import PanesPage
 from diagnosis.model.findings import Finding
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD, Source, SourceState
@@ -16,7 +16,7 @@ from widgets.panes.findings import FindingsPane, no_findings
 from widgets.panes.fleet import FleetTable
 from widgets.panes.machines import MachineTable
 from widgets.panes.sources import warnings
-from widgets.panes.status import fleet_verdict
+from widgets.panes.status import fleet_status
 from widgets.panes.timeline import TimelinePane
 
 
@@ -43,13 +43,13 @@ class FleetPage(PanesPage):
         return None, None
 
     def urgent(self) -> object:
-        if self.dashboard.session is None:
+        if self.host.session is None:
             return None
         diagnoses = (view.diagnosis for view in self.session.views.values())
         return self._management.state, [(d.state, d.progress.replaced, len(d.findings)) for d in diagnoses]
 
     def load(self) -> None:
-        if self.dashboard.session is None:
+        if self.host.session is None:
             return
         now = self.session.now()
         self.table.show(self.session.views.values(), now)
@@ -59,8 +59,8 @@ class FleetPage(PanesPage):
         self._follow_cursor()
 
     def moved(self) -> None:
-        if self.dashboard.session:
-            self.dashboard.stay()
+        if self.host.session:
+            self.host.stay()
             self._follow_cursor()
         super().moved()
 
@@ -73,23 +73,23 @@ class FleetPage(PanesPage):
     def _why_empty(self) -> str:
         label = self.session.feed.label
         if self._management.failing:
-            return f"{label} is not answering. stallwatch keeps trying."
+            return f"{label} does not answer. Retrying."
         if self.session.feed.busy(None) or self._management.state is SourceState.CONNECTING:
             return f"Listing the clusters of {label}…"
-        if self.dashboard.replay:
+        if self.host.replay:
             return "The recording has no cluster at this point."
-        return f"{label} has no Cluster in view. Check --context, -n and -l. New clusters will appear here."
+        return f"{label} has no Clusters. Check --context, -n and -l. New clusters will appear here."
 
     def sources(self) -> Collection[Source]:
-        if self.dashboard.session is None:
+        if self.host.session is None:
             return ()
         workloads = (view.snapshot.sources.get(WORKLOAD) for view in self.session.views.values())
         return [*self.session.store.shared_sources.values(), *filter(None, workloads)]
 
     def head(self, width: int, height: int) -> list[Line]:
-        if self.dashboard.session is None:
+        if self.host.session is None:
             return [[Span(" ○ Starting", Tone.DIM)]]
-        verdict = fleet_verdict(self.session.views.values(), self._management, self.session.now(), width)
+        verdict = fleet_status(self.session.views.values(), self._management, self.session.now(), width)
         return [verdict, *warnings(self.session.store.shared_sources.values(), (), width, 3)]
 
     def places(self, area: Region) -> list[Place]:
@@ -115,5 +115,5 @@ class FleetPage(PanesPage):
         if self.pane in (self.findings, self.evidence):
             await self.action_evidence()
         elif self.view:
-            self.dashboard.stay()
-            await self.show(ClusterPage(self.view))
+            self.host.stay()
+            await self.host.open("cluster", self.view)

@@ -14,14 +14,14 @@ from widgets.base.lines import Line, Span, Tone, fit, paragraph, say
 from widgets.panes.findings import section
 
 MARKS = (
-    (Span("✗", Tone.BAD), "Stalled, failed, or named by a finding that holds the rollout up"),
-    (Span("▲", Tone.WARN), "Needs attention, but holds nothing up"),
+    (Span("✗", Tone.BAD), "Stalled, failed, or part of a finding that blocks the rollout"),
+    (Span("▲", Tone.WARN), "Warning: does not block the rollout"),
     (Span("○", Tone.WARN), "Still waiting"),
-    (Span("✓", Tone.GOOD), "Done, or as it should be"),
-    (Span("?", Tone.DIM), "Not seen, or not seen lately"),
-    (Span("▶", Tone.BAD), "A log line that a finding rests on"),
-    (Span("STEP", Tone.DIM), "The time since the rollout last took a step"),
-    (Span("SEEN", Tone.DIM), "When the workload cluster itself last answered"),
+    (Span("✓", Tone.GOOD), "Done or healthy"),
+    (Span("?", Tone.DIM), "Unknown: no data, or only old data"),
+    (Span("▶", Tone.BAD), "A log line that is evidence for a finding"),
+    (Span("IDLE", Tone.DIM), "Time since the rollout last made progress"),
+    (Span("SEEN", Tone.DIM), "When the workload cluster last answered"),
     (Span("PODS", Tone.DIM), "Ready static pods of a control plane node"),
 )
 

@@ -29,23 +29,23 @@ KEYS = {
     "back": Key("escape", "back", "Clear the filter, leave the zoom, or go back"),
     "next-pane": Key("tab,right", "pane", "Go to the next pane or part"),
     "previous-pane": Key("shift+tab,left", "previous pane", "Go to the previous pane or part"),
-    "zoom": Key("z", "zoom", "Give this pane the whole screen"),
+    "zoom": Key("z", "zoom", "Show this pane on the full screen"),
     "filter": Key("slash", "filter", "Filter a table, or search a text"),
     "next-match": Key("n", "next", "Go to the next match or evidence line"),
     "previous-match": Key("N", "previous", "Go to the previous match or evidence line"),
     "sort": Key("s", "sort", "Sort by the next column"),
-    "fix": Key("f", "fix", "Preview the fix for the finding in view"),
+    "fix": Key("f", "fix", "Preview the fix for the selected finding"),
     "evidence": Key("e", "evidence", "Show the finding's evidence, advice and commands"),
-    "why": Key("w", "why", "Find out why an etcd join timed out (only reads)"),
+    "why": Key("w", "why", "Check why an etcd join timed out (read-only)"),
     "copy": Key("c", "copy", "Copy what is selected to the clipboard"),
     "yaml": Key("v", "yaml", "Show the selected object as YAML"),
     "log": Key("l", "log", "Show the selected pod's log"),
     "timeline": Key("t", "timeline", "Show the timeline of the rollout"),
     "preflight": Key("p", "preflight", "Check what would stall an upgrade started now"),
     "report": Key("r", "report", "Write an incident report to a new file"),
-    "sources": Key("i", "sources", "Show each source, and why it fails"),
+    "sources": Key("i", "sources", "Show each data source and its errors"),
     "audit": Key("a", "audit", "Show the audit log, with undo"),
-    "again": Key("R", "again", "Ask again"),
+    "again": Key("R", "reload", "Reload"),
     "pause": Key("space", "pause", "Replay: pause or resume"),
     "faster": Key("plus,equals_sign", "faster", "Replay: play faster"),
     "slower": Key("minus", "slower", "Replay: play slower"),
@@ -108,7 +108,7 @@ def check_keymap(keymap: Mapping[str, str], dialog_ids: Iterable[str] = ()) -> N
         for key in [] if keys is None else _keys_of(binding_id, keys):
             if binding_id in KEYS and owners.setdefault(key, binding_id) != binding_id:
                 raise UserError(
-                    f"The configuration's [keys] leaves {spelled(key)} on both {owners[key]} and "
+                    f"The configuration's [keys] puts {spelled(key)} on both {owners[key]} and "
                     f"{binding_id}. Give one of them another key."
                 )
 

@@ -22,8 +22,8 @@ from widgets.panes.details import ContainerTable, condition_blocks, event_blocks
 from widgets.panes.log import LogPane
 from widgets.panes.pods import PodTable
 from widgets.panes.sources import warnings
-from widgets.panes.stages import ladder_column, ladder_row
-from widgets.panes.status import gone_banner, machine_verdict
+from widgets.panes.stages import stages_column, stages_row
+from widgets.panes.status import gone_banner, machine_status
 
 STREAMS = (Stream.CLOUD_INIT, Stream.CONTAINERD, Stream.KUBELET)
 # A tail announces nothing, since it can grow by thousands of lines a second.
@@ -59,7 +59,7 @@ class NodePage(PanesPage):
         return self.view.snapshot.source(ssh_source(self.machine.name))
 
     @property
-    def _left(self) -> bool:
+    def _deleted(self) -> bool:
         return self.gone or self.view.snapshot.machine(self.machine.name) is None
 
     def on_mount(self) -> None:
@@ -98,13 +98,15 @@ class NodePage(PanesPage):
         snapshot, now = self.catch_up().snapshot, self.session.now()
         self.machine = machine = snapshot.machine(self.machine.name) or self.machine
         node = snapshot.node_of(machine)
-        self._ladder = rungs = ladder(self.view, machine)
-        self.stages.fill(lambda width: ladder_column(rungs, now, width))
+        self._stage_list = rungs = ladder(self.view, machine)
+        self.stages.fill(lambda width: stages_column(rungs, now, width))
         self._load_logs()
         self._load_containers()
         self.pods.show(snapshot.pods, now, snapshot.node_name_of(machine))
         self.pods.empty = (
-            "No pods on this node." if Kind.POD in snapshot.complete else "Pods are not in view."
+            "No pods on this node."
+            if Kind.POD in snapshot.complete
+            else f"Cannot list pods: the workload API is {snapshot.source(WORKLOAD).state}."
         )
         resources = [machine, *([node] if node else ()), *snapshot.infrastructure_of(machine)]
         events = [event for item in resources for event in snapshot.events_of(item.kind, item.name)]
@@ -141,13 +143,13 @@ class NodePage(PanesPage):
     def _why_no_ssh(self) -> str:
         source = self._ssh
         if self.session.mode in ("saved", "replay"):
-            return "This was not saved."
+            return "Not included in the saved data."
         if not self.session.settings.access.ssh.enabled:
             return "SSH is off (--no-ssh)."
         if source.detail:
             return source.detail
         if not self.view.snapshot.address_of(self.machine):
-            return "The Machine has no address yet, so there is nothing to connect to."
+            return "Cannot connect: the Machine has no address yet."
         return "Reading…" if source.state is SourceState.LIVE else "Connecting over SSH…"
 
     def _is_wide(self) -> bool:
@@ -155,12 +157,12 @@ class NodePage(PanesPage):
         return width >= WIDE and height >= 32
 
     def head(self, width: int, height: int) -> list[Line]:
-        if self._left:
+        if self._deleted:
             return [gone_banner("Machine", width)]
         now = self.session.now()
-        lines = machine_verdict(self.view, self.machine, self.finding, now, width)
+        lines = machine_status(self.view, self.machine, self.finding, now, width)
         lines += warnings(self.sources(), (), width, 2)
-        return lines if self._is_wide() or self.zoomed else lines + ladder_row(self._ladder, now, width)
+        return lines if self._is_wide() or self.zoomed else lines + stages_row(self._stage_list, now, width)
 
     def places(self, area: Region) -> list[Place]:
         if not self._is_wide():

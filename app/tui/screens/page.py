@@ -12,6 +12,7 @@ from textual.geometry import Region
 from textual.screen import Screen
 from textual.timer import Timer
 
+from app.tui.screens.host import Host
 from app.tui.screens.keys import KEYS, MOVES, bind, spelled
 from diagnosis.model.meta import ClusterKey
 from diagnosis.model.sources import Source
@@ -26,7 +27,6 @@ from widgets.panes.sources import source_line
 
 if TYPE_CHECKING:
     from app.session.session import Session
-    from app.tui.dashboard import Dashboard
 
 log = logging.getLogger(__name__)
 
@@ -59,12 +59,12 @@ class Page(Screen[None], inherit_bindings=False):
         self._due: Timer | None = None
 
     @property
-    def dashboard(self) -> "Dashboard":
-        return cast("Dashboard", self.app)
+    def host(self) -> Host:
+        return cast("Host", self.app)
 
     @property
     def session(self) -> "Session":
-        session = self.dashboard.session
+        session = self.host.session
         assert session is not None, "only the fleet is shown before there is a session"
         return session
 
@@ -89,7 +89,7 @@ class Page(Screen[None], inherit_bindings=False):
         return [Place(self.pane, area)]
 
     def sources(self) -> Collection[Source]:
-        session = self.dashboard.session
+        session = self.host.session
         return session.store.shared_sources.values() if session else ()
 
     def hints(self) -> list[str]:
@@ -104,11 +104,11 @@ class Page(Screen[None], inherit_bindings=False):
         yield self.canvas
 
     def on_mount(self) -> None:
-        self.dashboard.attend()
+        self.host.attend()
         self.redraw()
 
     def on_screen_resume(self) -> None:
-        self.dashboard.attend()
+        self.host.attend()
         self.redraw()
 
     def on_resize(self) -> None:
@@ -142,15 +142,15 @@ class Page(Screen[None], inherit_bindings=False):
             log.exception("a screen could not be drawn")
             words = f"This screen could not be drawn: {error!r}. Go back, or run `stallwatch check`."
             rows = paragraph(words, width, Tone.BAD)
-        self.canvas.show(rows, self.dashboard.palette)
+        self.canvas.show(rows, self.host.palette)
         rest = max(SHORTEST_REST_SECONDS, (monotonic() - began) * REST_FACTOR)
         self._rest_until = began + min(rest, LONGEST_REST_SECONDS)
 
     def _frame(self, width: int, height: int) -> list[Line]:
-        dashboard = self.dashboard
-        now = dashboard.session.now() if dashboard.session else None
-        stalled = dashboard.stalled_elsewhere()
-        top = [title_bar(dashboard.context_label, self.trail(), dashboard.badges(), now, width, stalled)]
+        host = self.host
+        now = host.session.now() if host.session else None
+        stalled = host.stalled_elsewhere()
+        top = [title_bar(host.context_label, self.trail(), host.badges(), now, width, stalled)]
         top += self.head(width, height)
         bottom = source_line(self.sources(), now, width) if now else [()]
         bottom += [*self.foot(width), self._footer(width)]
@@ -163,10 +163,10 @@ class Page(Screen[None], inherit_bindings=False):
             return prompt_line(self.pane.query, "search" if self.pane.searches else "filter", width)
         hints = [(self.key_for(id), self.label_for(id)) for id in self.hints() if self.offers(id)]
         always = [(self.key_for(id), self.label_for(id)) for id in ("help", "quit")]
-        return footer(hints, always, self.dashboard.message, width)
+        return footer(hints, always, self.host.message, width)
 
     def key_for(self, binding_id: str) -> str:
-        keys = self.dashboard.settings.keys.get(binding_id, KEYS[binding_id].default)
+        keys = self.host.settings.keys.get(binding_id, KEYS[binding_id].default)
         return spelled(keys.split(",")[0].strip())
 
     def label_for(self, binding_id: str) -> str:
@@ -240,7 +240,7 @@ class Page(Screen[None], inherit_bindings=False):
             self.pane.search("")
         elif self.zoomed:
             self.zoomed = False
-        elif self is not self.dashboard.fleet:
+        elif self is not self.app.screen_stack[0]:
             self.app.pop_screen()
         self.moved()
 
@@ -258,11 +258,11 @@ class Page(Screen[None], inherit_bindings=False):
 
     def _jump(self, direction: int) -> None:
         if not self.pane.jump(direction):
-            self.dashboard.tell("Nothing here to jump to.")
+            self.host.tell("No match or evidence line to go to.")
         self.moved()
 
     def action_copy(self) -> None:
-        self.dashboard.copy(self.pane.copy())
+        self.host.copy(self.pane.copy())
 
     def action_theme(self) -> None:
         self.app.theme = "light" if self.app.theme == "dark" else "dark"
@@ -272,12 +272,10 @@ class Page(Screen[None], inherit_bindings=False):
         self.app.push_screen(CommandPalette(placeholder="Search for a command"))
 
     async def action_help(self) -> None:
-        from app.tui.screens.help import HelpPage
-
-        await self.app.push_screen(HelpPage(self))
+        await self.host.open("help", self)
 
     def action_quit(self) -> None:
-        self.dashboard.leave()
+        self.host.leave()
 
     async def action_open(self) -> None:
         """Goes into what is selected, on the screens that have such a thing."""

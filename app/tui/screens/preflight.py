@@ -10,7 +10,7 @@ from diagnosis.text.sanitize import one_line
 from diagnosis.view import View
 from widgets.base.document import Block, Document
 from widgets.base.lines import Line, Span, Tone
-from widgets.panes.findings import as_text, case_blocks, headline, unchecked_blocks
+from widgets.panes.findings import as_text, finding_blocks, headline, unchecked_blocks
 from widgets.panes.status import banner
 
 
@@ -37,7 +37,7 @@ class PreflightPage(AskingPage):
             words = f"▲ {count(len(diagnosis.findings), 'risk')} to an upgrade"
             return [banner(State.DEGRADED, [Span(words, Tone.STRONG), when], width)]
         if not diagnosis.conclusive:
-            words = "? No risk found, but not everything could be seen"
+            words = "? No risk found, but some checks could not run"
             return [banner(State.UNKNOWN, [Span(words, Tone.STRONG), when], width)]
         return [banner(State.STEADY, [Span("✓ No risk found", Tone.GOOD), when], width)]
 
@@ -48,7 +48,7 @@ class PreflightPage(AskingPage):
         if len(diagnosis.findings) > 1:
             blocks += (Block([headline(risk, diagnosis.at, width) for risk in diagnosis.findings]), rule)
         for risk in diagnosis.findings:
-            blocks += (*case_blocks(risk, diagnosis.at, width), rule)
+            blocks += (*finding_blocks(risk, diagnosis.at, width), rule)
         blocks += unchecked_blocks((*result.unchecked, *diagnosis.errors), width)
         return blocks or [Block([[Span(" Every check passed.", Tone.DIM)]])]
 

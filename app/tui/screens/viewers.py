@@ -23,7 +23,7 @@ from widgets.base.pane import Pane
 from widgets.panes.details import moment_blocks, yaml_blocks
 from widgets.panes.log import LogPane
 from widgets.panes.sources import source_details
-from widgets.panes.status import cluster_verdict
+from widgets.panes.status import cluster_status
 from widgets.panes.timeline import TimelinePane
 
 log = logging.getLogger(__name__)
@@ -68,7 +68,7 @@ class AskingPage(ReaderPage):
         return ["back", "again", "filter", "copy"]
 
     def action_again(self) -> None:
-        self.pane.empty = "Asking…"
+        self.pane.empty = "Loading…"
         self.run_worker(self._ask, exclusive=True)  # type: ignore[arg-type]
 
     async def _ask(self) -> None:
@@ -77,7 +77,9 @@ class AskingPage(ReaderPage):
             self.pane.stale = ""
         except Exception as error:
             log.debug("a screen got no answer", exc_info=True)
-            self.pane.empty = str(error) if isinstance(error, Unavailable) else f"That failed: {error!r}"
+            self.pane.empty = (
+                str(error) if isinstance(error, Unavailable) else f"The request failed: {error!r}"
+            )
             self.pane.stale = "NO ANSWER"
         self.redraw()
 
@@ -123,7 +125,7 @@ class TimelinePage(ReaderPage):
     def __init__(self, view: View) -> None:
         self.bars = TimelinePane()
         self.history = Document("What happened")
-        self.history.empty = "Nothing lately."
+        self.history.empty = "No recent changes."
         super().__init__(view, self.bars, self.history)
 
     def load(self) -> None:
@@ -133,7 +135,7 @@ class TimelinePage(ReaderPage):
         self.bars.stale = self.history.stale = staleness(view.snapshot.source(MANAGEMENT), now)
 
     def head(self, width: int, height: int) -> list[Line]:
-        return cluster_verdict(self.view, self.session.now(), width)
+        return cluster_status(self.view, self.session.now(), width)
 
     def places(self, area: Region) -> list[Place]:
         return stack(self.panes, area, self.pane)

@@ -82,10 +82,10 @@ async def test_type_ahead_and_pastes_never_confirm():
         await driver.sees(ASKS)
         driver.app.post_message(early)
         driver.app.post_message(events.Paste("y"))
-        await driver.sees("A paste never counts")
+        await driver.sees("Pasted text cannot confirm")
         for text in ("yaml", "stay"):
             send(driver, *text)
-            await driver.sees("came amid other text")
+            await driver.sees("was typed with other keys")
             await driver.press("down")
         send(driver, "tab", "y")
         await driver.sees("Set the pause tag", ASKS)
@@ -174,7 +174,7 @@ async def test_undo_from_the_dialog_and_from_the_audit_log_with_remapped_keys():
                 lambda: len(driver.session.views[demo.key].snapshot.pods.in_namespace("analytics")) == 3
             )
             await driver.press("escape")
-        await driver.sees("undone since", "undo scale-down-workload")
+        await driver.sees("undone later", "undo scale-down-workload")
 
 
 async def test_q_quits_from_a_preview():

@@ -52,4 +52,4 @@ async def test_saved_input_shows_the_lines_that_were_kept():
     stage.feed.tails.clear()
     async with stage.shown() as driver:
         await driver.press("enter")
-        await driver.sees("SAVED", "kept lines only", "1 not kept", "▶ error execution phase")
+        await driver.sees("SAVED", "saved lines only", "1 not saved", "▶ error execution phase")

@@ -154,7 +154,7 @@ async def test_one_stray_quit_does_not_end_a_fix_that_is_under_way():
         fix = driver.app.run_worker(asyncio.Event().wait())
         await driver.until(lambda: fix.is_running)
         await driver.press("q")
-        await driver.sees("A fix is still under way")
+        await driver.sees("A fix is still running")
         assert driver.app.return_code is None
         await driver.app.run_action("quit", driver.app.screen)
         assert driver.app.return_code == 0

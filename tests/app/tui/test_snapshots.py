@@ -55,7 +55,7 @@ async def test_join(shoot):
             await shoot(driver, name, text)
             await driver.press("escape")
         await driver.press("w")
-        await driver.sees("etcd members", without="asking…")
+        await driver.sees("etcd members", without="loading…")
         await shoot(driver, "why", "report-build", "overloaded")
 
 

@@ -9,6 +9,7 @@ from datetime import timedelta
 import pytest
 
 from app.config.settings import Settings
+from app.tui.textual_compat import rendered
 from collectors.errors import UserError
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD, SourceState
 from screenshots.drive import LARGE, NOW, driving
@@ -60,11 +61,11 @@ async def test_a_named_cluster_is_waited_for_while_management_is_down():
     stage = Stage(None)
     stage.source(MANAGEMENT, SourceState.UNREACHABLE, None, detail="Connection refused. Check the VPN.")
     async with stage.shown("shop", sees="Check the VPN") as driver:
-        await driver.sees("UNREACHABLE", "keeps trying")
+        await driver.sees("UNREACHABLE", "Retrying")
 
 
 async def test_an_empty_fleet_says_where_to_look():
-    async with Stage(None).shown(sees="has no Cluster in view") as driver:
+    async with Stage(None).shown(sees="has no Clusters") as driver:
         assert "--context" in driver.text
 
 
@@ -76,7 +77,7 @@ async def test_stale_data_never_reads_as_healthy():
         stage.source(WORKLOAD, SourceState.STALE, NOW - timedelta(seconds=25))
         await driver.sees("UNKNOWN (STALE 40s)", "management stale 40s", "STALE 25s", "No answer.")
         assert "STEADY" not in driver.text and " Ready " not in driver.text
-        colours = {s.style.color.name for row in driver.app.screen._compositor.render_strips() for s in row}
+        colours = {s.style.color.name for row in rendered(driver.app.screen) for s in row}
         assert driver.app.palette.good not in colours
         await driver.press("escape")
         await driver.sees("Clusters", "STALE 40s", "? UNKNOWN", without="steady")
@@ -119,7 +120,7 @@ async def test_a_cluster_deleted_while_open_says_so_on_each_screen():
         await driver.press("escape", "f")
         await driver.sees("cluster no longer exists", "DELETED", without="STALLED")
         await driver.press("escape")
-        await driver.sees("has no Cluster in view")
+        await driver.sees("has no Clusters")
 
 
 async def test_a_crashing_pod_is_drawn_with_the_news_and_above_older_trouble():

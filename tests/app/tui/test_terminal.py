@@ -21,9 +21,9 @@ from tests.support.paths import CHECKOUT
 # The dashboard on staged objects. It notes that its session was closed, and exits as the commands do.
 PROGRAM = """
 import contextlib, pathlib, sys
-from app.dashboard import run_dashboard
+from app.tui.dashboard import run_dashboard
 from collectors.errors import UserError
-from tests.ui.stage import Stage
+from tests.support.stage import Stage
 
 stage = Stage()
 
@@ -158,7 +158,7 @@ def test_copy_reaches_a_tmux_with_its_default_settings(tmp_path):
 
 
 def test_the_first_frame_needs_no_slow_import():
-    program = "import sys, app.dashboard; print(*sys.modules)"
+    program = "import sys, app.tui.dashboard; print(*sys.modules)"
     loaded = subprocess.run(
         [sys.executable, "-c", program], capture_output=True, text=True, cwd=CHECKOUT, check=True
     )

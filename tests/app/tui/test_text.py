@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rich.cells import cell_len
 
+from app.tui.textual_compat import rendered
 from screenshots.drive import LARGE
 from tests.support.stage import FATAL, Stage
 from widgets.base.ascii import to_ascii
@@ -46,7 +47,7 @@ async def tour(stage, size):
                 await driver.app.run_action("copy", driver.app.screen)
                 copies.append(driver.app.clipboard)
             await driver.drawn()
-            frames.append(driver.app.screen._compositor.render_strips())
+            frames.append(rendered(driver.app.screen))
     return frames, "\n".join(copies)
 
 
