@@ -47,7 +47,7 @@ def measure_fleet(lab: Lab, rounds: int, single: Samples) -> None:
     many = _visit_all(lab, CLUSTERS)
     rows = [
         *([measure, spread(times, "s"), _against(times, single[LAUNCH])] for measure, times in taken.items()),
-        ["launch until each was seen from inside", spread([many.seconds], "s")],
+        ["launch until each workload API was read", spread([many.seconds], "s")],
         ["peak memory by then", spread([many.peak_mib], "MiB")],
         ["requests to the workload clusters by then", f"{many.workload_requests:,}"],
         [

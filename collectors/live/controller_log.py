@@ -147,7 +147,7 @@ class ControllerLog:
                     self._stirred.set()
         elif key in self._wanting:
             self.forget(key)
-            off = Source(CONTROLLER_LOG, SourceState.OFF, self._last_seen, "It is not needed at the moment.")
+            off = Source(CONTROLLER_LOG, SourceState.OFF, self._last_seen, "The log is not needed now.")
             self._store.apply(SourceChanged(key, off))
 
     def forget(self, cluster: ClusterKey) -> None:
@@ -222,7 +222,9 @@ class ControllerLog:
 
     def _failure(self, error: Exception) -> Source:
         if isinstance(error, ApiError) and error.status == 403:
-            detail = "Reading the KCP controller's log is forbidden. It takes list on pods, get on pods/log."
+            detail = (
+                "Reading the KCP controller's log is forbidden. It needs list on pods and get on pods/log."
+            )
             return Source(CONTROLLER_LOG, SourceState.DENIED, self._last_seen, detail)
         state = SourceState.STALE if self._last_seen else SourceState.UNREACHABLE
         return Source(CONTROLLER_LOG, state, self._last_seen, one_line(str(error) or repr(error), 400))

@@ -195,7 +195,7 @@ class LiveFeed(Feed):
     @contextlib.asynccontextmanager
     async def _borrow(self, cluster: ClusterKey) -> AsyncIterator[WatchedCluster]:
         if self._store.snapshot(cluster) is None:
-            raise Unavailable(f"The cluster {cluster} is gone.")
+            raise Unavailable(f"The cluster {cluster} no longer exists.")
         member = self._member(cluster)
         with member.borrowed():
             while member.task is None:

@@ -41,7 +41,7 @@ class _Secret(Struct):
 
 class Management(WatchedServer):
     advice = (
-        "Check the network or VPN. If the endpoint's address is lost, name a control plane node with --node."
+        "Check the network or VPN. If the endpoint is down, give a control plane node's address with --node."
     )
 
     def __init__(
@@ -83,7 +83,7 @@ class Management(WatchedServer):
     async def connected(self) -> Reader:
         if reader := await self.reach():
             return reader
-        raise Unavailable("The management cluster cannot be reached at the moment.")
+        raise Unavailable("Cannot connect to the management cluster.")
 
     def refer(self, references: Iterable[Ref | None]) -> None:
         """A kind that an object names and that we do not watch may have been installed a moment ago."""
@@ -101,7 +101,7 @@ class Management(WatchedServer):
 
     def notes(self) -> list[str]:
         if self.namespace and not self._access.namespace:
-            return [f"Only the namespace {self.namespace} is shown, since listing all is forbidden."]
+            return [f"Only the namespace {self.namespace} is shown: listing all namespaces is forbidden."]
         return []
 
     def publish(self) -> None:
@@ -153,7 +153,7 @@ class Management(WatchedServer):
         except ApiError as error:
             if error.status != 404 or self.discovery.served:
                 raise
-            raise Unavailable(f"{connection} does not answer as a Kubernetes API would ({error}).") from None
+            raise Unavailable(f"{connection} does not respond like a Kubernetes API ({error}).") from None
         clusters = self.discovery.find(CAPI, "Cluster")
         if clusters is None:
             # A server that is still starting has not loaded its custom resources yet.
@@ -191,7 +191,7 @@ class Management(WatchedServer):
         return ApiError(
             403,
             f"Listing clusters in {where} is forbidden to {self.route.current.identity}. "
-            "Name a namespace that you may read with -n, or ask for list and watch on clusters.",
+            "Use -n with a namespace that you can read, or ask for list and watch on clusters.",
         )
 
     def resources(self) -> list[ApiResource]:

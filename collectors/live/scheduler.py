@@ -120,7 +120,9 @@ class Fleet:
         if member.borrowers or not (done or monotonic() - member.began > self._timing.longest_visit):
             return False
         self._stop(member)
-        member.link.rest(f"Visited in turn: at most {self._caps.watched} clusters are watched at a time.")
+        member.link.rest(
+            f"Checked periodically: at most {self._caps.watched} clusters are watched at a time."
+        )
         self._holding.add(member)
         return True
 

@@ -57,7 +57,7 @@ def resources(
 
 
 class WorkloadCluster(WatchedServer):
-    advice = "If it is behind a jump host, pass -J; `stallwatch doctor` tries each hop."
+    advice = "If the cluster is behind a jump host, use -J. `stallwatch doctor` tests each connection."
 
     def __init__(
         self, store: Store, timing: Timing, cluster: ClusterKey, router: Callable[[], Awaitable[Router]]
@@ -81,7 +81,7 @@ class WorkloadCluster(WatchedServer):
     def end(self) -> None:
         """Its tasks take a few turns of the loop to stop, and may say nothing more meanwhile."""
         self.reflectors = {}
-        self.failure = Unavailable("It is no longer watched.")
+        self.failure = Unavailable("The cluster is no longer watched.")
 
     def rest(self, detail: str) -> None:
         """A failure stays on show: the visit that it spoilt tells us nothing newer."""

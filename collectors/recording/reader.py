@@ -123,7 +123,7 @@ def survey(file: SavedFile) -> tuple[list[Recording], list[str]]:
         has_header = line.format == FORMAT
         if not found or has_header or (not found[-1].has_header and found[-1].end - line.at > _REWIND):
             if len(found) == limits.RECORDING_PARTS:
-                raise Unreadable(f"it starts anew more than {len(found)} times. Sort its lines by time.")
+                raise Unreadable(f"it restarts more than {len(found)} times. Sort its lines by time.")
             found.append(
                 Recording(file, line.at, line.at, number, has_header=has_header, context=line.context)
             )

@@ -77,7 +77,7 @@ class Recorder:
 
     def _add(self, item: Update | dict[str, Any]) -> None:
         if len(self._waiting) >= MOST_WAITING:
-            self._fail("the disk does not keep up")
+            self._fail("the disk is too slow")
         elif not self.failure:
             self._waiting.append((self._store.clock.now(), item))
 
@@ -136,7 +136,7 @@ class Recorder:
 
     def _fail(self, reason: str) -> None:
         self.failure = self.failure or (
-            f"The recording {self.path} stopped: {reason}. What it holds so far can be read."
+            f"The recording {self.path} stopped: {reason}. The part already written can be read."
         )
 
 

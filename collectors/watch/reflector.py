@@ -188,7 +188,7 @@ class Reflector:
                     self._backoff.reset()
         self._fall_behind()
         if monotonic() - began < self._timing.tick:
-            raise Unavailable("the server ends each watch at once")
+            raise Unavailable("the server closes each watch immediately")
 
     async def _poll(self) -> None:
         # If we were behind, it is the next list that tells whether listing is still allowed.

@@ -101,7 +101,7 @@ class WatchedServer:
         elif self.reader and (verdict := judge(self.reflectors.values(), self.reader.connection)):
             state, details = verdict
             if self._etcd_down:
-                state, details = SourceState.STALE, ["The API server answers, but its etcd does not."]
+                state, details = SourceState.STALE, ["The API server responds, but its etcd does not."]
             if state is SourceState.LIVE and self.last_seen is None:
                 self.last_seen = self.store.clock.now()
             detail = " ".join([*details, *self.notes()])
@@ -164,7 +164,7 @@ class WatchedServer:
             # The monotonic clock stops while a laptop sleeps, and runs on while a process is stopped.
             before, gap = gap, time() - monotonic()
             if max(gap - before, monotonic() - due) > self.timing.slept:
-                raise Unavailable("This machine slept, or stallwatch was stopped. Reconnecting.")
+                raise Unavailable("This computer was asleep, or stallwatch was suspended. Reconnecting.")
             contact = await heartbeat(reader, self.timing.answer)
             if contact.error:
                 raise contact.error

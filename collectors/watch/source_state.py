@@ -7,7 +7,7 @@ from collectors.watch.reflector import Reflector
 from diagnosis.model.sources import SourceState
 from diagnosis.text.format import listed
 
-INSECURE = "TLS is not verified, as the kubeconfig asks."
+INSECURE = "TLS is not verified: the kubeconfig sets insecure-skip-tls-verify."
 
 
 def judge(reflectors: Collection[Reflector], connection: Connection) -> tuple[SourceState, list[str]] | None:
@@ -28,8 +28,8 @@ def judge(reflectors: Collection[Reflector], connection: Connection) -> tuple[So
 
 def route_note(connection: Connection) -> str:
     if connection.node:
-        return f"The endpoint does not answer, so this comes from the node {connection}."
-    return "Reached through the jump host." if connection.tunnel else ""
+        return f"The endpoint does not respond. Connected to the node {connection} instead."
+    return "Connected through the jump host." if connection.tunnel else ""
 
 
 def _details(
@@ -40,7 +40,7 @@ def _details(
         details.append(f"Cannot read {_names(broken)}: {str(broken[0].problem or 'no reply').rstrip('.')}.")
     if forbidden:
         details.append(
-            f"Listing {_names(forbidden)} is forbidden; `stallwatch doctor` names the permission to ask for."
+            f"Listing {_names(forbidden)} is forbidden. Run `stallwatch doctor` to list the missing permissions."
         )
     if polled:
         details.append(f"Watching {_names(polled)} is forbidden, so they are listed once a minute.")

@@ -39,7 +39,6 @@ class Kind(StrEnum):
     HEALTH_CHECK = "MachineHealthCheck"
     INFRASTRUCTURE = "Infrastructure"
     RELEASE = "Release"
-    OS_IMAGE = "OSImage"
     TANZU_CLUSTER = "TanzuKubernetesCluster"
     ADDON = "Addon"
     EVENT = "Event"

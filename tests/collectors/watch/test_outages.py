@@ -145,11 +145,13 @@ async def test_the_source_is_live_once_all_is_listed_even_while_a_watch_is_being
 
 
 async def test_a_kind_that_keeps_failing_makes_the_source_stale_only_if_it_is_essential(lab, proxy):
-    proxy.inject("/osimages", status=500)
+    proxy.inject("/tanzukubernetesreleases", status=500)
     async with watching(proxy.kubeconfig, timing=IMPATIENT) as watcher:
-        await watcher.until(lambda: "Cannot read osimages: HTTP 500" in watcher.source("management").detail)
+        await watcher.until(
+            lambda: "Cannot read tanzukubernetesreleases: HTTP 500" in watcher.source("management").detail
+        )
         await watcher.state("management", "live")
-        assert Kind.OS_IMAGE not in watcher.snapshot().complete
+        assert Kind.RELEASE not in watcher.snapshot().complete
 
         proxy.inject("/machines", status=503)
         proxy.cut(WATCHES)
@@ -203,7 +205,7 @@ async def test_after_a_sleep_nothing_counts_as_fresh_until_it_has_reconnected(la
         monkeypatch.setattr(server, "time", lambda: wall_clock() + 3600)
         # A watch that the server refused is opened anew, unmuted, and can catch up before the next heartbeat.
         await watcher.until(
-            lambda: any(isinstance(u, SourceChanged) and "slept" in u.source.detail for u in watcher.updates)
+            lambda: any(isinstance(u, SourceChanged) and "asleep" in u.source.detail for u in watcher.updates)
         )
         await catch_up(watcher)
         assert any(isinstance(u, ListLost) and u.listing.kind == "Machine" for u in watcher.updates)
@@ -236,7 +238,7 @@ async def test_a_bug_in_one_collector_is_reported_and_the_rest_go_on(lab, proxy,
     original = listing.Lister.list
 
     async def broken(self, *arguments):
-        if self.resource.plural == "osimages":
+        if self.resource.plural == "tanzukubernetesreleases":
             raise KeyError("oops")
         return await original(self, *arguments)
 
