@@ -35,7 +35,7 @@ class Pace:
 
 @dataclass(frozen=True)
 class Applier:
-    links: ClusterAccess
+    access: ClusterAccess
     writer: Writer
     journal: Journal
     preview: Preview
@@ -58,7 +58,7 @@ class Applier:
                 and await self._has_moved(write)
             ):
                 raise Halt(
-                    FixStatus.REFUSED, f"{write.target} changed at the last moment. Preview it again."
+                    FixStatus.REFUSED, f"{write.target} changed just before the write. Preview the fix again."
                 ) from error
             raise Halt(FixStatus.FAILED, explain(error)) from error
         else:
@@ -68,7 +68,7 @@ class Applier:
 
     async def look_up(self, lost: ReplyLost, has_landed: Callable[[], Awaitable[bool | None]]) -> bool:
         """Settles a write whose reply was lost, or halts if nobody can say what came of it."""
-        self.journal.tell(f"{lost} Looking up whether it was applied.")
+        self.journal.tell(f"{lost} Checking whether the change was applied.")
         deadline, landed = monotonic() + self.pace.look_up, None
         while not landed and monotonic() < deadline:
             try:
@@ -78,19 +78,22 @@ class Applier:
             if not landed:
                 await asyncio.sleep(self.pace.poll)
         if landed is None:
-            self.journal.settle(WriteResult.UNKNOWN, "The reply was lost, and looking did not settle it.")
+            self.journal.settle(
+                WriteResult.UNKNOWN,
+                "No reply from the server. The change may have been applied: check the object.",
+            )
             raise Halt(
                 FixStatus.UNKNOWN,
-                f"{lost} Nothing was sent again. Look at the object before you repeat the fix.",
+                f"{lost} Nothing was sent again. Check the object before you repeat the fix.",
             )
         self.journal.settle(
             WriteResult.APPLIED if landed else WriteResult.NOT_APPLIED,
-            "The reply was lost, so it was looked up.",
+            "No reply from the server, so the object was read to check.",
         )
         return landed
 
     async def _has_landed(self, write: Write) -> bool | None:
-        document = await self.links.read(write.target)
+        document = await self.access.read(write.target)
         if is_untouched(write, document):
             return False
         # A controller answers a nudge by overwriting it, which shows as well that it arrived.
@@ -99,19 +102,19 @@ class Applier:
 
     async def _has_moved(self, write: Write) -> bool:
         with contextlib.suppress(Unavailable):
-            return not is_untouched(write, await self.links.read(write.target))
+            return not is_untouched(write, await self.access.read(write.target))
         return False
 
     def _intent(self, write: Write) -> Intent:
-        door = self.preview.doors[write.target.api]
+        route = self.preview.routes[write.target.api]
         return Intent(
             action="create" if isinstance(write, Create) else "patch",
-            server=door.server,
-            identity=door.identity,
+            server=route.server,
+            identity=route.identity,
             target=write.target,
             uid="" if isinstance(write, Create) else write.uid,
             subresource="" if isinstance(write, Create) else write.subresource,
             changes=write.edits,
-            command=commands.kubectl(write, door.words),
+            command=commands.kubectl(write, route.words),
             undoable=write.undoable,
         )

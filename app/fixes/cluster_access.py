@@ -49,7 +49,7 @@ class ClusterAccess:
 
         await self.session.until(awake, WAKING_SECONDS)
 
-    async def survey(
+    async def run_planner(
         self, planner: Callable[[FixContext], T], request: Request, at: datetime | None = None
     ) -> T:
         """Runs a pure planner, reading whatever it asks for until it has its answer."""
@@ -71,7 +71,7 @@ class ClusterAccess:
                 return planner(FixContext(request, view.snapshot, at or self.session.now(), objects, answers))
             except NeedsRead as unread:
                 await asyncio.gather(*map(fetch, unread.wanted))
-        raise Unavailable(f"{self._cluster} is no longer in view.")
+        raise Unavailable(f"{self._cluster} is no longer found. It may have been deleted.")
 
     async def probe(self, kind: ProbeKind, target: str = "") -> Answer:
         try:
@@ -106,7 +106,7 @@ class ClusterAccess:
                 raise Unavailable(f"Machine {restart.machine} has been replaced since the preview.")
             yield link
 
-    async def ssh_door(self, restart: Restart) -> Route:
+    async def ssh_route(self, restart: Restart) -> Route:
         async with self.node(restart) as link:
             return Route(f"ssh://{restart.address}", link.user, tuple(shlex.split(link.ssh_words)[1:]))
 

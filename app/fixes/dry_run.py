@@ -8,39 +8,39 @@ from collectors.errors import Unavailable
 from collectors.kube.connection import Connection
 from diagnosis.fixes.actions import Create, Restart, Write, is_made
 from diagnosis.fixes.plan import FixPlan, Refusal
-from diagnosis.fixes.preview import Route, node_door
+from diagnosis.fixes.preview import Route, node_route
 
 NOT_SENT = "Not sent, since this session is read-only."
 
 
-async def doors(links: ClusterAccess, writer: Writer | None, plan: FixPlan) -> dict[str, Route]:
+async def routes(access: ClusterAccess, writer: Writer | None, plan: FixPlan) -> dict[str, Route]:
     found: dict[str, Route] = {}
     for api in dict.fromkeys(write.target.api for write in plan.writes):
-        found[api] = await _door(links, writer, await links.connection(api))
-    uids = await asyncio.gather(*map(links.mirror_pod_uid, plan.restarts))
+        found[api] = await _route(access, writer, await access.connection(api))
+    uids = await asyncio.gather(*map(access.mirror_pod_uid, plan.restarts))
     for restart, uid in zip(plan.restarts, uids, strict=True):
-        found[restart.machine] = await links.ssh_door(restart)
+        found[restart.machine] = await access.ssh_route(restart)
         if uid:
-            connection = await links.node_connection(restart)
-            found[node_door(restart)] = await _door(links, writer, connection)
+            connection = await access.node_connection(restart)
+            found[node_route(restart)] = await _route(access, writer, connection)
     return found
 
 
-async def dry_run(links: ClusterAccess, writer: Writer | None, plan: FixPlan) -> str:
+async def dry_run(access: ClusterAccess, writer: Writer | None, plan: FixPlan) -> str:
     """Says what the server made of it, or refuses."""
     if writer is None:
         return NOT_SENT
     for write in plan.writes:
         await _try_write(writer, plan, write)
     if not plan.restarts:
-        return "The server accepts it."
-    hold = "The hold is accepted. " if plan.writes else ""
-    return f"{hold}{await _try_delete(links, writer, plan.restarts[0])} crictl has no dry run."
+        return "The server accepts the change."
+    hold = "The server accepts the pause. " if plan.writes else ""
+    return f"{hold}{await _try_delete(access, writer, plan.restarts[0])} crictl has no dry run."
 
 
-async def _door(links: ClusterAccess, writer: Writer | None, connection: Connection) -> Route:
+async def _route(access: ClusterAccess, writer: Writer | None, connection: Connection) -> Route:
     name = await writer.user_name(connection) if writer else ""
-    return Route(connection.server, name or connection.identity, links.kubectl_flags(connection))
+    return Route(connection.server, name or connection.identity, access.kubectl_flags(connection))
 
 
 async def _try_write(writer: Writer, plan: FixPlan, write: Write) -> None:
@@ -55,12 +55,12 @@ async def _try_write(writer: Writer, plan: FixPlan, write: Write) -> None:
         )
 
 
-async def _try_delete(links: ClusterAccess, writer: Writer, restart: Restart) -> str:
-    uid = await links.mirror_pod_uid(restart)
+async def _try_delete(access: ClusterAccess, writer: Writer, restart: Restart) -> str:
+    uid = await access.mirror_pod_uid(restart)
     if not uid:
         return "The first node's API does not answer, or has no pod to delete."
     try:
         await writer.delete_pod(restart, uid, dry_run=True)
     except (Unavailable, ReplyLost) as error:
-        return f"The pod delete would fail, which leaves crictl stop. {explain(error)}"
+        return f"The pod delete would fail, so only crictl stop is used. {explain(error)}"
     return "The pod delete is accepted."

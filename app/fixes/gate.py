@@ -36,8 +36,8 @@ _writing: set[tuple[Session, ClusterKey]] = set()
 class Gate:
     def __init__(self, session: Session, cluster: ClusterKey, pace: Pace | None = None) -> None:
         self._session, self._cluster, self._pace = session, cluster, pace or Pace()
-        self._links = ClusterAccess(session, cluster)
-        self._writer = Writer(self._links) if session.can_write else None
+        self._access = ClusterAccess(session, cluster)
+        self._writer = Writer(self._access) if session.can_write else None
         self._spent: list[Preview] = []
 
     async def preview(self, request: Request) -> Preview:
@@ -54,11 +54,11 @@ class Gate:
         try:
             if session.mode in (Mode.SAVED, Mode.REPLAY):
                 raise Refusal("Fixes are off, since this is not a live cluster.")
-            await self._links.wake(preview.fix.needs)
+            await self._access.wake(preview.fix.needs)
             request, plan = await self._plan(request, preview.at)
-            doors = await dry_run.doors(self._links, self._writer, plan)
-            preview = replace(preview, request=request, plan=plan, doors=doors, warning=self._relapse(plan))
-            return replace(preview, dry_run=await dry_run.dry_run(self._links, self._writer, plan))
+            routes = await dry_run.routes(self._access, self._writer, plan)
+            preview = replace(preview, request=request, plan=plan, routes=routes, warning=self._relapse(plan))
+            return replace(preview, dry_run=await dry_run.dry_run(self._access, self._writer, plan))
         except ChoiceNeeded as error:
             return replace(preview, problem=str(error), choices=error.choices)
         except Exception as error:
@@ -75,11 +75,11 @@ class Gate:
             return FixResult(FixStatus.REFUSED, "This preview has been used. Preview the fix again.")
         self._spent.append(preview)
         journal = Journal(self._session, preview, tell)
-        applier = Applier(self._links, self._writer, journal, preview, self._pace)
+        applier = Applier(self._access, self._writer, journal, preview, self._pace)
         try:
             outcome = await self._carry_out(applier, monotonic() + timeout)
         except asyncio.CancelledError:
-            waiting = Halt(FixStatus.PENDING, "Stopped before a cure was seen.")
+            waiting = Halt(FixStatus.PENDING, "Stopped before the fix took effect.")
             outcome = _halted(
                 applier,
                 waiting if journal.all_taken else Halt(FixStatus.PARTIAL, "Stopped before the last step."),
@@ -93,7 +93,8 @@ class Gate:
             )
         if preview.request.hold and preview.plan and preview.plan.writes and journal.done:
             outcome = replace(
-                outcome, summary=f"{outcome.summary} Remediation is on hold until you undo this fix."
+                outcome,
+                summary=f"{outcome.summary} The MachineHealthChecks stay paused until you undo this fix.",
             )
         return journal.close(outcome)
 
@@ -102,7 +103,7 @@ class Gate:
         with _sole_writer(self._session, self._cluster):
             _, plan = await self._plan(preview.request, preview.at)
             if changed := difference(preview.plan, plan):
-                raise Refusal(f"{changed} Preview it again.")
+                raise Refusal(f"{changed} Preview the fix again.")
             for write in plan.writes:
                 await applier.write(write)
             if plan.restarts:
@@ -111,24 +112,26 @@ class Gate:
         if preview.request.undoes:
             return FixResult(FixStatus.UNDONE, f"Done: {'; '.join(applier.journal.done)}.")
         if not applier.journal.done:
-            raise Refusal("The cluster moved on by itself before any step was due.")
-        return await verify(self._links, preview, plan, deadline, self._pace, applier.journal.tell)
+            raise Refusal("The cluster changed by itself, so no step was needed.")
+        return await verify(self._access, preview, plan, deadline, self._pace, applier.journal.tell)
 
     async def _plan(self, request: Request, at: datetime) -> tuple[Request, FixPlan]:
         fix = FIXES[request.fix]
         if request.undoes:
-            return request, await self._links.survey(lambda survey: plan_for(fix, survey, None), request, at)
+            return request, await self._access.run_planner(
+                lambda context: plan_for(fix, context, None), request, at
+            )
         pinned = replace(request, subject=finding_for(fix, request, self._view()).subject)
         # The reads take time, so each round of planning looks for the finding anew.
-        plan = await self._links.survey(
-            lambda survey: plan_for(fix, survey, finding_for(fix, pinned, self._view())), pinned, at
+        plan = await self._access.run_planner(
+            lambda context: plan_for(fix, context, finding_for(fix, pinned, self._view())), pinned, at
         )
         return pinned, plan
 
     def _view(self) -> View:
-        if view := self._links.view():
+        if view := self._access.view():
             return view
-        raise Refusal(f"{self._cluster} is no longer in view.")
+        raise Refusal(f"{self._cluster} is no longer found. It may have been deleted.")
 
     def _relapse(self, plan: FixPlan) -> str:
         """Says so if we made this very change before, and it was not we who took it back."""
@@ -144,7 +147,7 @@ class Gate:
             if not entry.undone and not entry.head.undoes and any(write in wanted for write in made):
                 return (
                     f"This change was made at {entry.head.at:%Y-%m-%d %H:%M} UTC, and an operator or a "
-                    "person has reverted it since. That may well happen again."
+                    "person has reverted it since. That may happen again."
                 )
         return ""
 
@@ -153,7 +156,7 @@ class Gate:
 def _sole_writer(session: Session, cluster: ClusterKey) -> Iterator[None]:
     """A fix goes on after its dialog is closed, and a second must not restart nodes beside it."""
     if (session, cluster) in _writing:
-        raise Refusal(f"Another fix is still making its steps on {cluster}. Wait for it in the audit log.")
+        raise Refusal(f"Another fix is still running on {cluster}. The audit log shows when it ends.")
     _writing.add((session, cluster))
     try:
         yield

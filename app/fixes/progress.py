@@ -26,7 +26,7 @@ class Journal:
         self.id = secrets.token_hex(4)
         self.tell = tell
         self.done: list[str] = []
-        # No step is left, only the wait for the cure.
+        # No step is left, only the wait for the effect.
         self.all_taken = False
         # The write that was sent, while we do not know what came of it.
         self.in_doubt = ""
@@ -41,7 +41,7 @@ class Journal:
             raise Halt(
                 FixStatus.REFUSED,
                 f"The audit log {self._log.path} cannot be written ({error.strerror}), and no write is made "
-                "without it. Mend that, or set XDG_STATE_HOME to a folder that can be written.",
+                "without it. Make the file writable, or use --audit-log FILE.",
             ) from error
         self.in_doubt = what
 

@@ -14,7 +14,7 @@ from diagnosis.fixes.actions import Restart, Target, uid_of
 from diagnosis.fixes.changes import Change
 from diagnosis.fixes.kube_vip import checked_quorum
 from diagnosis.fixes.plan import Refusal
-from diagnosis.fixes.preview import FixStatus, node_door
+from diagnosis.fixes.preview import FixStatus, node_route
 from diagnosis.model.probes import ApiHealth, Containers, ProbeKind
 from diagnosis.text.format import listed
 
@@ -22,7 +22,7 @@ from diagnosis.text.format import listed
 class Restarter:
     def __init__(self, applier: Applier) -> None:
         self._applier = applier
-        self._links, self._journal, self._pace = applier.links, applier.journal, applier.pace
+        self._access, self._journal, self._pace = applier.access, applier.journal, applier.pace
 
     async def run(self, restarts: Sequence[Restart], deadline: float) -> None:
         share = (deadline - monotonic()) / len(restarts)
@@ -30,16 +30,18 @@ class Restarter:
         for index, restart in enumerate(restarts):
             rest = listed((later.machine for later in restarts[index:]), 9)
             if index and await self._vip_answers():
-                self._journal.tell(f"The VIP answers. Left alone: {rest}.")
+                self._journal.tell(f"The VIP answers. Not restarted: {rest}.")
                 return
             if index and monotonic() >= deadline:
-                raise Halt(FixStatus.PENDING, f"Time ran out with the VIP still silent. Left alone: {rest}.")
+                raise Halt(
+                    FixStatus.PENDING, f"Timed out, and the VIP still does not answer. Not restarted: {rest}."
+                )
             try:
                 if index:
-                    await self._links.survey(checked_quorum, self._applier.preview.request)
+                    await self._access.run_planner(checked_quorum, self._applier.preview.request)
                 await self._restart(restart, patience)
             except (Refusal, Unavailable) as error:
-                raise Halt(FixStatus.FAILED, f"{error} No further node was touched.") from error
+                raise Halt(FixStatus.FAILED, f"{error} No other node was changed.") from error
 
     async def _restart(self, restart: Restart, patience: float) -> None:
         if await self._container(restart) == restart.container and await self._delete_pod(restart):
@@ -49,28 +51,30 @@ class Restarter:
         if await self._container(restart) == restart.container:
             await self._stop_container(restart)
         else:
-            self._journal.tell(f"kube-vip on {restart.machine} has another container, so none was stopped.")
+            self._journal.tell(
+                f"kube-vip on {restart.machine} already has a new container, so it was not stopped."
+            )
         self._journal.tell(f"Waiting up to {patience:.0f}s for the VIP to answer.")
         if not await self._wait(restart, patience) and not await self._container(restart):
             raise Halt(
                 FixStatus.PENDING,
-                f"The kubelet on {restart.machine} has not started kube-vip again, so no further node was "
-                "touched. Read that kubelet's log.",
+                f"The kubelet on {restart.machine} has not started kube-vip again, so no other node was "
+                "changed. Read that kubelet's log.",
             )
 
     async def _delete_pod(self, restart: Restart) -> bool:
         """The vendor's step. It seldom restarts anything, so its failure does not end the fix."""
-        door = self._applier.preview.doors.get(node_door(restart))
-        uid = await self._links.mirror_pod_uid(restart) if door else ""
-        if door is None or not uid:
+        route = self._applier.preview.routes.get(node_route(restart))
+        uid = await self._access.mirror_pod_uid(restart) if route else ""
+        if route is None or not uid:
             return False
-        command = commands.pod_delete(restart, door.words)
+        command = commands.pod_delete(restart, route.words)
         self._journal.intend(
             f"delete {restart.pod}",
             Intent(
                 action="delete",
-                server=door.server,
-                identity=door.identity,
+                server=route.server,
+                identity=route.identity,
                 target=restart.pod,
                 uid=uid,
                 command=command,
@@ -78,7 +82,7 @@ class Restarter:
         )
 
         async def has_gone() -> bool:
-            return uid_of(await self._links.read_mirror_pod(restart)) != uid
+            return uid_of(await self._access.read_mirror_pod(restart)) != uid
 
         try:
             await self._applier.writer.delete_pod(restart, uid)
@@ -91,17 +95,17 @@ class Restarter:
         return True
 
     async def _stop_container(self, restart: Restart) -> None:
-        door = self._applier.preview.doors[restart.machine]
+        route = self._applier.preview.routes[restart.machine]
         self._journal.intend(
             f"stop kube-vip's container {restart.container[:13]} on {restart.machine}",
             Intent(
                 action="stop",
-                server=door.server,
-                identity=door.identity,
+                server=route.server,
+                identity=route.identity,
                 target=Target("ssh", "", "Container", restart.machine, "kube-vip"),
                 uid=restart.container,
                 changes=(Change(("state",), "running", "exited"),),
-                command=commands.container_stop(restart, door.words),
+                command=commands.container_stop(restart, route.words),
             ),
         )
 
@@ -130,12 +134,12 @@ class Restarter:
         return True
 
     async def _vip_answers(self) -> bool:
-        result = (await self._links.probe(ProbeKind.ENDPOINT)).result
+        result = (await self._access.probe(ProbeKind.ENDPOINT)).result
         return isinstance(result, ApiHealth) and result.answers
 
     async def _container(self, restart: Restart) -> str:
         """The id of the kube-vip that runs there now, if one does."""
-        answer = await self._links.probe(ProbeKind.CONTAINERS, restart.machine)
+        answer = await self._access.probe(ProbeKind.CONTAINERS, restart.machine)
         if not isinstance(answer.result, Containers):
             raise Unavailable(f"The containers of {restart.machine} could not be read: {answer.error}")
         running = answer.result.running("kube-vip")

@@ -1,4 +1,4 @@
-"""Waits for the cure. A finding that went away with its source is no cure."""
+"""Waits for the effect. A finding that went away with its source proves nothing."""
 
 import asyncio
 import contextlib
@@ -16,22 +16,22 @@ from diagnosis.model.probes import Probe
 
 
 async def verify(
-    links: ClusterAccess,
+    access: ClusterAccess,
     preview: Preview,
     plan: FixPlan,
     deadline: float,
     pace: Pace,
     tell: Callable[[str], None],
 ) -> FixResult:
-    probing = [asyncio.create_task(_keep_probing(links, probe, pace)) for probe in plan.probes]
+    probing = [asyncio.create_task(_keep_probing(access, probe, pace)) for probe in plan.probes]
     told, reread_at = "", monotonic() + pace.reread
     try:
         while True:
-            awaited = _awaited(links, preview, plan)
+            awaited = _awaited(access, preview, plan)
             late = monotonic() >= deadline
             if not awaited or late or monotonic() >= reread_at:
                 reread_at = monotonic() + pace.reread
-                if reversal := await _reversal(links, plan, exactly=not awaited):
+                if reversal := await _reversal(access, plan, exactly=not awaited):
                     return FixResult(FixStatus.REVERTED, reversal)
             if not awaited:
                 return FixResult(
@@ -50,10 +50,10 @@ async def verify(
             task.cancel()
 
 
-def _awaited(links: ClusterAccess, preview: Preview, plan: FixPlan) -> str:
-    fix, view = preview.fix, links.view()
+def _awaited(access: ClusterAccess, preview: Preview, plan: FixPlan) -> str:
+    fix, view = preview.fix, access.view()
     if view is None:
-        return f"{preview.cluster} to be in view again"
+        return f"{preview.cluster} to be found again"
     for source in map(view.snapshot.source, fix.needs):
         if not source.live:
             return f"the {source.name} API, which is {source.state}"
@@ -65,30 +65,30 @@ def _awaited(links: ClusterAccess, preview: Preview, plan: FixPlan) -> str:
     return ""
 
 
-async def _reversal(links: ClusterAccess, plan: FixPlan, exactly: bool) -> str:
-    """With `exactly`, only a return to the old value counts, since the cure has been seen."""
+async def _reversal(access: ClusterAccess, plan: FixPlan, exactly: bool) -> str:
+    """With `exactly`, only a return to the old value counts, since the effect has been seen."""
     for write in plan.steps:
         if isinstance(write, Restart) or not write.lasting:
             continue
         with contextlib.suppress(Unavailable):
-            document = await links.read(write.target)
+            document = await access.read(write.target)
             for edit in write.edits:
                 if document is None or holds(document, edit.path, edit.after):
                     continue
                 if holds(document, edit.path, edit.before):
                     return (
                         f"An operator or a person has reverted {edit.field} of {write.target}. "
-                        "Make the change where that object is managed from."
+                        "Make the change in the tool that manages that object."
                     )
                 if not exactly:
                     return f"{edit.field} of {write.target} is now {value_at(document, *edit.path)}."
     return ""
 
 
-async def _keep_probing(links: ClusterAccess, probe: Probe, pace: Pace) -> None:
+async def _keep_probing(access: ClusterAccess, probe: Probe, pace: Pace) -> None:
     """Soon at first, then no more often than a diagnosis would ask."""
     pause = pace.poll * 2
     while True:
         await asyncio.sleep(pause)
-        await links.probe(probe.kind, probe.target)
+        await access.probe(probe.kind, probe.target)
         pause = min(pause * 3, probe.refresh.total_seconds())

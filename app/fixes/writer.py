@@ -36,10 +36,10 @@ class _Request:
 
 
 class Writer:
-    def __init__(self, links: ClusterAccess) -> None:
-        if not links.session.can_write:
+    def __init__(self, access: ClusterAccess) -> None:
+        if not access.session.can_write:
             raise allowlist.OutOfBounds("write in a read-only session")
-        self._links = links
+        self._access = access
 
     async def write(self, write: Write, *, dry_run: bool = False) -> Json:
         allowlist.check_write(write)
@@ -48,7 +48,7 @@ class Writer:
         else:
             path = "/".join(filter(None, (write.target.path, write.subresource)))
             request = _Request("PATCH", path, write.operations, "application/json-patch+json")
-        return await _send(await self._links.connection(write.target.api), request, dry_run)
+        return await _send(await self._access.connection(write.target.api), request, dry_run)
 
     async def delete_pod(self, restart: Restart, uid: str, *, dry_run: bool = False) -> None:
         allowlist.check_delete(restart.pod)
@@ -61,14 +61,14 @@ class Writer:
         # Where a DELETE has a body, the server ignores the options in its query.
         body = options | ({"dryRun": ["All"]} if dry_run else {})
         await _send(
-            await self._links.node_connection(restart), _Request("DELETE", restart.pod.path, body), dry_run
+            await self._access.node_connection(restart), _Request("DELETE", restart.pod.path, body), dry_run
         )
 
     async def stop_container(self, restart: Restart) -> None:
         allowlist.check_container(restart.container)
         import asyncssh
 
-        async with self._links.node(restart) as link:
+        async with self._access.node(restart) as link:
             command = f"{'sudo -n ' * link.sudo}crictl stop {restart.container}"
             try:
                 async with asyncio.timeout(REPLY_SECONDS):
@@ -159,7 +159,9 @@ def explain(error: Exception) -> str:
     if not isinstance(error, ApiError):
         return str(error)
     if "admission webhook" in error.message or "ValidatingAdmissionPolicy" in error.message:
-        return f"Admission control refuses it: {error.message.rstrip('.')}."
+        return f"Admission control refuses the change: {error.message.rstrip('.')}."
     if error.status == 403:
-        return f"Forbidden: you may not make this change. {error.message.rstrip('.')}. Ask for that right."
-    return f"The server refuses it ({str(error).rstrip('.')})."
+        return (
+            f"Forbidden: you may not make this change. {error.message.rstrip('.')}. Ask for that permission."
+        )
+    return f"The server refuses the change ({str(error).rstrip('.')})."

@@ -1,1 +1,1 @@
-"""Fixes as data: what each would change, at what risk, and what counts as its cure."""
+"""Fixes as data: what each would change, at what risk, and what shows that it worked."""

@@ -13,23 +13,23 @@ def finding_for(fix: Fix, request: Request, view: View) -> Finding:
         if not source.live:
             seen = f", last seen {age(view.diagnosis.at - source.last_seen)} ago" if source.last_seen else ""
             raise Refusal(
-                f"It needs the {source.name} API, which is {source.state}{seen}. {source.detail}".strip()
+                f"This fix needs the {source.name} API, which is {source.state}{seen}. {source.detail}".strip()
             )
     findings = view.diagnosis.findings
     found = [f for f in findings if f.pattern == fix.pattern and request.subject in ("", f.subject)]
     if not found:
-        others = f" It has {listed(finding.pattern for finding in findings)}." if findings else ""
+        others = f" Its findings are: {listed(finding.pattern for finding in findings)}." if findings else ""
         raise Refusal(
             f"{view.key} has no {fix.pattern} finding now, so there is nothing for this fix to do.{others}"
         )
     return next((finding for finding in found if fix.id in finding.fixes), found[0])
 
 
-def plan_for(fix: Fix, survey: FixContext, finding: Finding | None) -> FixPlan:
+def plan_for(fix: Fix, context: FixContext, finding: Finding | None) -> FixPlan:
     if finding is None:
-        return plan_undo(fix, survey)
+        return plan_undo(fix, context)
     # Planning comes first, since its refusals say more than the one below.
-    plan = fix.plan(survey, finding)
+    plan = fix.plan(context, finding)
     if fix.id not in finding.fixes:
         raise Refusal(f"The finding does not offer {fix.id} here. {finding.advice}".strip())
     return plan

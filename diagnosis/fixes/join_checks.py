@@ -10,38 +10,38 @@ from diagnosis.text.format import listed
 RECENT = timedelta(minutes=2)
 
 
-def summary(survey: FixContext, joiner: str) -> str:
-    settled = [machine.name for machine in survey.snapshot.control_plane_machines if machine.name != joiner]
+def summary(context: FixContext, joiner: str) -> str:
+    settled = [machine.name for machine in context.snapshot.control_plane_machines if machine.name != joiner]
     probes = [Probe(kind, machine) for kind in (ProbeKind.LOAD, ProbeKind.ETCD) for machine in settled]
-    results = _results(survey, [*probes, *([Probe(ProbeKind.PEERS, joiner)] if joiner else [])])
+    results = _results(context, [*probes, *([Probe(ProbeKind.PEERS, joiner)] if joiner else [])])
     words = [
         _load([result for result in results if isinstance(result, Load)]),
         _network([result for result in results if isinstance(result, Peers)]),
         _learners([result for result in results if isinstance(result, Etcd)]),
     ]
-    return " ".join(filter(None, words)) or "Node load, connect times and etcd could not be read over SSH."
+    return " ".join(filter(None, words)) or "Cannot read node load, connection times or etcd over SSH."
 
 
-def _results(survey: FixContext, probes: list[Probe]) -> list[Result | None]:
-    answers = survey.snapshot.answers
+def _results(context: FixContext, probes: list[Probe]) -> list[Result | None]:
+    answers = context.snapshot.answers
     recent = {
         probe: answers[probe]
         for probe in probes
-        if probe in answers and survey.now - answers[probe].at < RECENT
+        if probe in answers and context.now - answers[probe].at < RECENT
     }
-    survey.need(*(probe for probe in probes if probe not in recent))
-    return [(recent.get(probe) or survey.answers[probe]).result for probe in probes]
+    context.need(*(probe for probe in probes if probe not in recent))
+    return [(recent.get(probe) or context.answers[probe]).result for probe in probes]
 
 
 def _load(loads: list[Load]) -> str:
     busiest = max(loads, key=lambda load: load.load / max(load.cpus, 1), default=None)
-    return f"Load is up to {busiest.load:.1f} on {busiest.cpus} CPUs." if busiest else ""
+    return f"The highest load is {busiest.load:.1f} on {busiest.cpus} CPUs." if busiest else ""
 
 
 def _network(peers: list[Peers]) -> str:
     connects = [connect for result in peers for connect in result.connects]
     if failed := [f"{c.machine}:{c.port}" for c in connects if c.millis is None]:
-        return f"The new node cannot reach {listed(failed)}, which no scale-down mends."
+        return f"The new node cannot reach {listed(failed)}. A scale-down does not fix that."
     return f"Peers connect within {max(c.millis or 0 for c in connects):.0f} ms." if connects else ""
 
 

@@ -16,29 +16,29 @@ ENDPOINT = Probe(ProbeKind.ENDPOINT)
 NODE_PROBES = (ProbeKind.ETCD, ProbeKind.CONTAINERS, ProbeKind.ADDRESSES)
 
 
-def plan_restart(survey: FixContext, finding: Finding) -> FixPlan:
-    snapshot = survey.snapshot
+def plan_restart(context: FixContext, finding: Finding) -> FixPlan:
+    snapshot = context.snapshot
     machines = _addressed(snapshot)
     if snapshot.cluster is None or not machines:
-        raise Refusal("No control plane node has a known address. Name one with --node.")
-    survey.need(ENDPOINT, *(Probe(kind, machine.name) for machine in machines for kind in NODE_PROBES))
-    if (health := survey.probe(ProbeKind.ENDPOINT, "", ApiHealth)) and health.answers:
+        raise Refusal("No control plane node has a known address. Give an address with --node.")
+    context.need(ENDPOINT, *(Probe(kind, machine.name) for machine in machines for kind in NODE_PROBES))
+    if (health := context.probe(ProbeKind.ENDPOINT, "", ApiHealth)) and health.answers:
         raise Refusal(f"{snapshot.cluster.endpoint} answers again, so there is nothing to restart.")
-    quorum = checked_quorum(survey)
-    holders = [m.name for m in machines if _holds(survey, m, snapshot.cluster.endpoint_host)]
+    quorum = checked_quorum(context)
+    holders = [m.name for m in machines if _holds(context, m, snapshot.cluster.endpoint_host)]
     # A node that holds the address and does not serve it stands in the way of all the others.
     machines.sort(key=lambda machine: machine.name not in holders)
-    restarts, skipped = _restarts(survey, machines)
+    restarts, skipped = _restarts(context, machines)
     if not restarts:
         raise Refusal(
             f"There is no kube-vip container to restart: {'; '.join(skipped)}. "
             "Read the kubelet's log and /etc/kubernetes/manifests/kube-vip.yaml on a control plane node."
         )
-    holds = remediation.hold(survey) if survey.request.hold else []
-    all_read = all(survey.probe(ProbeKind.ADDRESSES, machine.name, Addresses) for machine in machines)
+    holds = remediation.hold(context) if context.request.hold else []
+    all_read = all(context.probe(ProbeKind.ADDRESSES, machine.name, Addresses) for machine in machines)
     holder = listed(holders) or ("nobody" if all_read else "no node that answered")
     notes = [
-        ("Health", remediation.forecast(snapshot, survey.now)),
+        ("Health", remediation.forecast(snapshot, context.now)),
         ("Checked", f"{quorum} VIP holder: {holder}."),
         *(("Skipped", reason) for reason in skipped),
     ]
@@ -55,39 +55,39 @@ def _addressed(snapshot: Snapshot) -> list[Machine]:
     return [machine for machine in snapshot.control_plane_machines if snapshot.address_of(machine)]
 
 
-def checked_quorum(survey: FixContext) -> str:
+def checked_quorum(context: FixContext) -> str:
     """Says how the quorum was seen, or refuses."""
-    machines = _addressed(survey.snapshot)
-    if survey.snapshot.control_plane and survey.snapshot.control_plane.external_etcd:
-        answers = [survey.probe(ProbeKind.NODE_API, machine.name, ApiHealth) for machine in machines]
+    machines = _addressed(context.snapshot)
+    if context.snapshot.control_plane and context.snapshot.control_plane.external_etcd:
+        answers = [context.probe(ProbeKind.NODE_API, machine.name, ApiHealth) for machine in machines]
         if any(health and health.etcd_ok for health in answers):
             return "An API server reaches the external etcd."
-        raise Refusal("No API server reaches the external etcd, so no restart can bring the VIP back.")
-    survey.need(*(Probe(ProbeKind.ETCD, machine.name) for machine in machines))
-    members = [survey.probe(ProbeKind.ETCD, machine.name, Etcd) for machine in machines]
+        raise Refusal("No API server reaches the external etcd, so a restart cannot restore the VIP.")
+    context.need(*(Probe(ProbeKind.ETCD, machine.name) for machine in machines))
+    members = [context.probe(ProbeKind.ETCD, machine.name, Etcd) for machine in machines]
     # A member passes its health check only with a quorum behind it.
     if healthy := sum(bool(etcd and etcd.healthy) for etcd in members):
         return f"etcd has quorum (healthy on {healthy} of {count(len(members), 'node')})."
     if not any(members):
-        cause = next((survey.probe_error(ProbeKind.ETCD, machine.name) for machine in machines), "")
-        raise Refusal(f"etcd's quorum could not be checked over SSH, so nothing is restarted. {cause}")
+        cause = next((context.probe_error(ProbeKind.ETCD, machine.name) for machine in machines), "")
+        raise Refusal(f"The etcd quorum could not be checked over SSH, so kube-vip is not restarted. {cause}")
     raise Refusal(
-        "No etcd member that answered has a quorum. kube-vip elects through etcd, so no restart can "
-        "bring the VIP back. Delete nothing, and call the vendor's support."
+        "No etcd member that answered has a quorum. kube-vip needs etcd to elect a leader, so a restart "
+        "cannot restore the VIP. Do not delete anything. Contact the vendor's support."
     )
 
 
-def _holds(survey: FixContext, machine: Machine, vip: str) -> bool:
-    found = survey.probe(ProbeKind.ADDRESSES, machine.name, Addresses)
+def _holds(context: FixContext, machine: Machine, vip: str) -> bool:
+    found = context.probe(ProbeKind.ADDRESSES, machine.name, Addresses)
     return found is not None and vip in found.addresses
 
 
-def _restarts(survey: FixContext, machines: list[Machine]) -> tuple[list[Restart], list[str]]:
+def _restarts(context: FixContext, machines: list[Machine]) -> tuple[list[Restart], list[str]]:
     restarts, skipped = [], []
     for machine in machines:
-        containers = survey.probe(ProbeKind.CONTAINERS, machine.name, Containers)
+        containers = context.probe(ProbeKind.CONTAINERS, machine.name, Containers)
         if containers is None:
-            skipped.append(f"{machine.name}: {survey.probe_error(ProbeKind.CONTAINERS, machine.name)}")
+            skipped.append(f"{machine.name}: {context.probe_error(ProbeKind.CONTAINERS, machine.name)}")
         elif (running := containers.running("kube-vip")) is None:
             skipped.append(f"{machine.name} runs no kube-vip")
         else:
@@ -95,29 +95,29 @@ def _restarts(survey: FixContext, machines: list[Machine]) -> tuple[list[Restart
                 Restart(
                     machine=machine.name,
                     machine_uid=machine.uid,
-                    node=survey.snapshot.node_name_of(machine) or machine.name,
-                    address=survey.snapshot.address_of(machine),
+                    node=context.snapshot.node_name_of(machine) or machine.name,
+                    address=context.snapshot.address_of(machine),
                     container=running.id,
                 )
             )
     return restarts, skipped
 
 
-def plan_reconcile(survey: FixContext, finding: Finding) -> FixPlan:
-    cluster, plane = survey.snapshot.cluster, survey.snapshot.control_plane
+def plan_reconcile(context: FixContext, finding: Finding) -> FixPlan:
+    cluster, plane = context.snapshot.cluster, context.snapshot.control_plane
     reference = cluster.control_plane_ref if cluster else None
     if reference is None or plane is None or plane.name != reference.name:
-        raise Refusal("The control plane that the Cluster's controlPlaneRef names is not in view.")
+        raise Refusal("Cannot read the control plane that the Cluster's controlPlaneRef names.")
     target = Target.of(MANAGEMENT, plane)
-    document = survey.get(target)
-    second = int(survey.now.timestamp())
+    document = context.get(target)
+    second = int(context.now.timestamp())
     # Writing the value that is there would wake nobody.
     second += value_at(document, *annotation(FORCE_RECONCILE)) == str(second)
     nudge = change_to(document, annotation(FORCE_RECONCILE), str(second))
     return FixPlan(
         steps=(patch(target, document, nudge, lasting=False),),
-        risk="Low. It makes the controller look again now, and starts no rollout.",
-        notes=(("Note", "This alone does not bring the VIP back. restart-kube-vip does."),),
+        risk="Low. The controller reconciles the control plane now. No rollout starts.",
+        notes=(("Note", "This does not restore the VIP. Use restart-kube-vip for that."),),
         probes=(ENDPOINT,),
     )
 
@@ -138,13 +138,13 @@ RESTART = Fix(
     success="The VIP answers again.",
     otherwise="Read kube-vip's log on a node, and check that /etc/kubernetes/admin.conf has not expired.",
     disruptive=True,
-    undo_title="Release the hold on remediation",
-    undo_risk="The health checks replace any Machine that is still unhealthy. Wait for Ready Nodes.",
+    undo_title="Resume the MachineHealthChecks",
+    undo_risk="The health checks replace any Machine that is still unhealthy. Wait until the Nodes are Ready.",
 )
 RECONCILE = Fix(
     id="reconcile-control-plane",
     pattern="kube-vip-lost",
-    title="Have the control plane controller look again",
+    title="Make the controller reconcile the control plane now",
     needs=(MANAGEMENT,),
     plan=plan_reconcile,
     awaited=awaited,

@@ -2,8 +2,9 @@
 
 from diagnosis.fixes.actions import Target, patch
 from diagnosis.fixes.changes import Change, Json, Named, annotation, change_to, value_at
-from diagnosis.fixes.plan import Fix, FixContext, FixPlan, Refusal
+from diagnosis.fixes.plan import Fix, FixContext, FixPlan, Refusal, inputs_of
 from diagnosis.model.findings import Finding
+from diagnosis.model.fix_inputs import PasswordRunnerInputs
 from diagnosis.model.meta import Kind
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD
@@ -12,43 +13,47 @@ TIMESTAMP = "kubernetes.vmware.com/password-update-last-timestamp"
 POD_SPEC = ("spec", "template", "spec")
 
 
-def plan_retrigger(survey: FixContext, finding: Finding) -> FixPlan:
-    if survey.snapshot.cluster is None:
-        raise Refusal("The Cluster object is not in view. Point --context at the Supervisor.")
-    target = Target.of(MANAGEMENT, survey.snapshot.cluster)
-    cluster = survey.get(target)
+def plan_retrigger(context: FixContext, finding: Finding) -> FixPlan:
+    if context.snapshot.cluster is None:
+        raise Refusal("Cannot read the Cluster object. Set --context to the Supervisor.")
+    inputs = inputs_of(finding, PasswordRunnerInputs)
+    target = Target.of(MANAGEMENT, context.snapshot.cluster)
+    cluster = context.get(target)
     removal = change_to(cluster, annotation(TIMESTAMP), None)
     if removal.before is None:
-        other = "" if finding.facts.get("fault") == "mount" else ", or use set-pause-image"
+        other = "" if inputs.mount_fails else ", or use set-pause-image"
         raise Refusal(
             f"{target} has no {TIMESTAMP} annotation, so there is nothing to remove. "
-            f"Give the controller several minutes{other}."
+            f"Wait several minutes for the controller{other}."
         )
     return FixPlan(
         steps=(patch(target, cluster, removal, lasting=False),),
-        risk="Low. The controller renders the DaemonSet again. It may also renew the nodes' SSH password.",
-        watched=(finding.facts["daemonset"],),
+        risk="Low. The controller regenerates the DaemonSet. It may also renew the nodes' SSH password.",
+        watched=(inputs.daemon_set,),
     )
 
 
-def plan_image(survey: FixContext, finding: Finding) -> FixPlan:
-    tag, basis = finding.facts.get("wanted_tag", ""), finding.facts.get("tag_basis", "")
-    if finding.facts.get("fault") == "mount":
-        raise Refusal("The pods fail to mount /, which a new tag cannot cure. Use retrigger-password-update.")
+def plan_image(context: FixContext, finding: Finding) -> FixPlan:
+    inputs = inputs_of(finding, PasswordRunnerInputs)
+    tag, basis = inputs.wanted_tag, inputs.tag_basis
+    if inputs.mount_fails:
+        raise Refusal(
+            "The pods fail to mount /, and a new tag cannot fix that. Use retrigger-password-update."
+        )
     if not tag:
-        raise Refusal(f"There is no one pause tag to set. {basis}")
-    target = Target(WORKLOAD, "apps/v1", "DaemonSet", "kube-system", finding.facts["daemonset"])
-    daemon_set = survey.get(target)
+        raise Refusal(f"Cannot choose a pause tag. {basis}")
+    target = Target(WORKLOAD, "apps/v1", "DaemonSet", "kube-system", inputs.daemon_set)
+    daemon_set = context.get(target)
     changes = _retagged(daemon_set, tag)
     if not changes:
-        raise Refusal(f"{target} has no pause image with another tag than {tag}. There is nothing to change.")
+        raise Refusal(f"{target} has no pause image with a tag other than {tag}. There is nothing to change.")
     notes = [("Tag", basis)]
     if value_at(daemon_set, "spec", "updateStrategy", "type") == "OnDelete":
         notes.append(("Note", "Its strategy is OnDelete: the pods keep the old image until you delete them."))
     return FixPlan(
         steps=(patch(target, daemon_set, *changes, undoable=True),),
-        risk="The runner's pods, which mount the host's root, restart on every node. "
-        "The controller may put the old tag back.",
+        risk="The password runner pods restart on every node. They mount the host's root. "
+        "The controller may restore the old tag.",
         notes=tuple(notes),
         watched=(target.name,),
     )
@@ -79,18 +84,18 @@ def awaited(snapshot: Snapshot, plan: FixPlan) -> str:
         ready = max(ready, runner.ready)
     # Between the old pods and the new there may be none, and so no finding either.
     wanted = max(len(pods), runner.desired, 1) if runner else len(pods)
-    return "" if ready >= wanted else f"the runner's pods to start ({ready} of {wanted} ready)"
+    return "" if ready >= wanted else f"the password runner pods to start ({ready} of {wanted} ready)"
 
 
 RETRIGGER = Fix(
     id="retrigger-password-update",
     pattern="password-runner-image",
-    title="Have the controller render the runner again",
+    title="Make the controller regenerate the password runner DaemonSet",
     needs=(MANAGEMENT, WORKLOAD),
     plan=plan_retrigger,
     awaited=awaited,
-    success="No runner pod is failing any more.",
-    otherwise="The controller can take several minutes. For a missing tag, set-pause-image is the other way.",
+    success="No password runner pod is failing now.",
+    otherwise="The controller can take several minutes. For a missing tag, you can also use set-pause-image.",
 )
 SET_IMAGE = Fix(
     id="set-pause-image",
@@ -99,7 +104,7 @@ SET_IMAGE = Fix(
     needs=(WORKLOAD,),
     plan=plan_image,
     awaited=awaited,
-    success="The runner's pods are ready on the new image.",
-    undo_title="Put the old pause tag back",
-    undo_risk="The runner's pods restart, and fail again on nodes that lack the old image.",
+    success="The password runner pods are ready with the new image.",
+    undo_title="Restore the old pause tag",
+    undo_risk="The password runner pods restart. They fail again on nodes that do not have the old image.",
 )

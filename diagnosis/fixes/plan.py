@@ -63,9 +63,15 @@ class NeedsRead(Exception):
         self.wanted = wanted
 
 
+def inputs_of(finding: Finding, expected: type[R]) -> R:
+    if not isinstance(finding.inputs, expected):
+        raise Refusal(f"The finding does not have the details that this fix needs. {finding.advice}".strip())
+    return finding.inputs
+
+
 @dataclass(frozen=True)
 class FixContext:
-    """What a fix plans from. Planning is pure, so it starts over each time that it has raised Unread."""
+    """What a fix plans from. Planning is pure, so it starts over each time that it has raised NeedsRead."""
 
     request: Request
     snapshot: Snapshot
@@ -113,7 +119,7 @@ class FixPlan:
     unsupported: str = ""
     # Probes to repeat after the write, since their old answers keep the finding up.
     probes: tuple[Probe, ...] = ()
-    # Names of the objects in which the cure will show.
+    # Names of the objects in which the effect will show.
     watched: tuple[str, ...] = ()
 
     @property
@@ -134,7 +140,7 @@ class Fix:
     id: str
     pattern: str
     title: str
-    # The sources that must be live to make it, and to believe its cure.
+    # The sources that must be live to make it, and to believe its effect.
     needs: tuple[str, ...]
     plan: Callable[[FixContext, Finding], FixPlan]
     # What is still awaited, as in "the pods to start". Empty once the effect has been seen.

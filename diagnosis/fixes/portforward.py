@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from diagnosis.fixes.actions import Target, patch
 from diagnosis.fixes.changes import FieldPath, Json, Named, change_to, value_at
-from diagnosis.fixes.plan import Fix, FixContext, FixPlan, Refusal
+from diagnosis.fixes.plan import Fix, FixContext, FixPlan, Refusal, inputs_of
 from diagnosis.model.findings import Finding
+from diagnosis.model.fix_inputs import PortForwardInputs
 from diagnosis.model.meta import Kind
 from diagnosis.model.probes import Probe, ProbeKind
 from diagnosis.model.snapshot import Snapshot
@@ -25,37 +26,37 @@ CONDITION = {
 ASK = "Send the finding's request to the security team instead."
 
 
-def plan(survey: FixContext, finding: Finding) -> FixPlan:
-    target, document, blocker = _blocker(survey, finding)
+def plan(context: FixContext, finding: Finding) -> FixPlan:
+    inputs = inputs_of(finding, PortForwardInputs)
+    target, document, blocker = _blocker(context, inputs)
     addition = change_to(document, (*blocker, "matchConditions", Named(CONDITION["name"])), CONDITION)
     if addition.before is not None:
-        raise Refusal(f"{target} already has the exception. If etcd stays unseen, something else blocks it.")
+        raise Refusal(
+            f"{target} already has the exception. If the controller still cannot reach etcd, the cause is different."
+        )
     notes = []
     if owner := value_at(document, "metadata", "ownerReferences"):
         notes.append(
             ("Reverts", f"{owner[0].get('kind')} {owner[0].get('name')} owns it, and may undo this.")
         )
-    node = finding.facts.get("node")
     return FixPlan(
         steps=(patch(target, document, addition, undoable=True),),
-        risk="A security exception: whoever RBAC lets port-forward to kube-system/etcd-* is no longer "
-        "stopped by this policy. All else stays blocked. Tell the security team.",
+        risk="A security exception. This policy no longer blocks a port-forward to kube-system/etcd-*, "
+        "for any user that RBAC allows. Everything else stays blocked. Tell the security team.",
         notes=tuple(notes),
         unsupported=f"This API server drops matchConditions, which need Kubernetes 1.28. {ASK}",
-        probes=(Probe(ProbeKind.PORT_FORWARD, node),) if node else (),
+        probes=(Probe(ProbeKind.PORT_FORWARD, inputs.node),) if inputs.node else (),
     )
 
 
-def _blocker(survey: FixContext, finding: Finding) -> tuple[Target, Json, FieldPath]:
-    if policy := finding.facts.get("policy"):
+def _blocker(context: FixContext, inputs: PortForwardInputs) -> tuple[Target, Json, FieldPath]:
+    if policy := inputs.policy:
         target = Target(WORKLOAD, ADMISSION, "ValidatingAdmissionPolicy", name=policy)
-        return target, survey.get(target), ("spec",)
-    webhook = finding.facts.get("webhook")
+        return target, context.get(target), ("spec",)
+    webhook = inputs.webhook
     if not webhook:
-        raise Refusal(
-            "The probe has not named a webhook or policy, so there is nothing to add an exception to."
-        )
-    found = dict(_configurations(survey, webhook))
+        raise Refusal("The port-forward test did not name a webhook or policy, so no exception can be added.")
+    found = dict(_configurations(context, webhook))
     if not found:
         raise Refusal(f"No webhook configuration has a webhook {webhook} that covers CONNECT. {ASK}")
     if len(found) > 1:
@@ -65,10 +66,10 @@ def _blocker(survey: FixContext, finding: Finding) -> tuple[Target, Json, FieldP
     return target, document, ("webhooks", Named(webhook))
 
 
-def _configurations(survey: FixContext, webhook: str) -> Iterator[tuple[Target, Json]]:
-    survey.need(*CONFIGURATIONS)
+def _configurations(context: FixContext, webhook: str) -> Iterator[tuple[Target, Json]]:
+    context.need(*CONFIGURATIONS)
     for listing in CONFIGURATIONS:
-        for item in survey.get(listing).get("items") or ():
+        for item in context.get(listing).get("items") or ():
             rules = value_at(item, "webhooks", Named(webhook), "rules") or ()
             if any({"CONNECT", "*"} & set(rule.get("operations") or ()) for rule in rules):
                 yield Target(WORKLOAD, ADMISSION, listing.kind, name=item["metadata"]["name"]), item
@@ -82,7 +83,7 @@ def awaited(snapshot: Snapshot, plan: FixPlan) -> str:
     conditions = [machine.condition("EtcdMemberHealthy") for machine in members]
     unseen = sum(condition is None or condition.status == "Unknown" for condition in conditions)
     if unseen or not any(condition and condition.true for condition in conditions):
-        return f"the control plane controller to see etcd ({count(unseen, 'member')} unseen)"
+        return f"the control plane controller to reach etcd ({count(unseen, 'member')} not reached)"
     return ""
 
 
@@ -93,8 +94,8 @@ ALLOW = Fix(
     needs=(MANAGEMENT, WORKLOAD),
     plan=plan,
     awaited=awaited,
-    success="The control plane controller sees etcd again. Undo the exception once the policy has its own.",
+    success="The control plane controller reaches etcd again. Undo this fix when the policy has a permanent exception.",
     disruptive=True,
-    undo_title="Take the etcd exception out again",
+    undo_title="Remove the etcd exception",
     undo_risk="Unless the policy has changed, the next control plane rollout or remediation stalls again.",
 )

@@ -36,8 +36,8 @@ class Preview:
     cluster: ClusterKey
     at: datetime
     plan: FixPlan | None = None
-    # By API for writes, by Machine for SSH, and by `node_door` for a node's own API server.
-    doors: Mapping[str, Route] = field(default_factory=dict)
+    # By API for writes, by Machine for SSH, and by `node_route` for a node's own API server.
+    routes: Mapping[str, Route] = field(default_factory=dict)
     dry_run: str = ""
     # Why it cannot be made as it stands.
     problem: str = ""
@@ -76,21 +76,21 @@ class Preview:
         yield from self.plan.notes
         yield from (("Command", command) for command in self.commands)
         if len(self.plan.restarts) > 1:
-            yield "Then", "The same on the next node, only if the VIP stays silent."
+            yield "Then", "The same on the next node, only if the VIP still does not answer."
 
     def _identities(self) -> dict[str, str]:
         servers: dict[str, list[str]] = {}
-        for door in self.doors.values():
-            servers.setdefault(door.identity, []).append(door.server)
+        for route in self.routes.values():
+            servers.setdefault(route.identity, []).append(route.server)
         return {identity: listed(each, 1) for identity, each in servers.items()}
 
     def _commands(self, step: Action) -> Iterator[str]:
         if not isinstance(step, Restart):
-            yield commands.kubectl(step, self.doors[step.target.api].words)
+            yield commands.kubectl(step, self.routes[step.target.api].words)
             return
-        if door := self.doors.get(node_door(step)):
-            yield commands.pod_delete(step, door.words)
-        yield commands.container_stop(step, self.doors[step.machine].words)
+        if route := self.routes.get(node_route(step)):
+            yield commands.pod_delete(step, route.words)
+        yield commands.container_stop(step, self.routes[step.machine].words)
 
 
 class FixStatus(StrEnum):
@@ -119,7 +119,7 @@ class FixResult:
         return f"{self.verdict.capitalize()}. {self.summary}"
 
 
-def node_door(restart: Restart) -> str:
+def node_route(restart: Restart) -> str:
     return f"api on {restart.machine}"
 
 

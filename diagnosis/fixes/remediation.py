@@ -19,7 +19,7 @@ def forecast(snapshot: Snapshot, now: datetime) -> str:
     if not snapshot.health_checks:
         if Kind.HEALTH_CHECK in snapshot.complete:
             return "The cluster has no MachineHealthCheck, so 0 Machines would be replaced."
-        return "Its health checks could not be listed. They may replace many Machines once the VIP is back."
+        return "Cannot list the MachineHealthChecks. They may replace many Machines when the VIP is back."
     due: set[str] = set()
     soon: set[str] = set()
     limits = []
@@ -30,13 +30,15 @@ def forecast(snapshot: Snapshot, now: datetime) -> str:
                 if check.max_unhealthy not in ("", "100%"):
                     limits.append(f"{check.name} (limit {check.max_unhealthy})")
     names = f": {listed(sorted(due))}" if due else ""
-    words = [f"A health check would replace {count(len(due), 'Machine')} once the VIP is back{names}."]
+    words = [f"A health check would replace {count(len(due), 'Machine')} when the VIP is back{names}."]
     if later := soon - due:
-        words.append(f"{len(later)} more would follow if still unhealthy at the check's timeout.")
+        words.append(
+            f"{len(later)} more would be replaced if they are still unhealthy at the check's timeout."
+        )
     if Kind.NODE not in snapshot.complete:
-        words.append("The Nodes cannot be read afresh, so it may be many more.")
+        words.append("Cannot read the current Nodes, so the number may be much higher.")
     if limits:
-        words.append(f"Past its limit of unhealthy Machines, {listed(limits)} replaces none.")
+        words.append(f"{listed(limits)} replaces no Machine while too many are unhealthy.")
     return " ".join(words)
 
 
@@ -44,15 +46,15 @@ def active_checks(snapshot: Snapshot) -> list[HealthCheck]:
     return [check for check in snapshot.health_checks if PAUSED_ANNOTATION not in check.annotations]
 
 
-def hold(survey: FixContext) -> list[Patch]:
+def hold(context: FixContext) -> list[Patch]:
     """Pauses each health check. One that somebody else paused is left alone, and so is never released."""
-    if Kind.HEALTH_CHECK not in survey.snapshot.complete:
-        raise Refusal("The health checks could not be listed afresh, so remediation cannot be held.")
-    targets = [Target.of(MANAGEMENT, check) for check in active_checks(survey.snapshot)]
-    survey.need(*targets)
+    if Kind.HEALTH_CHECK not in context.snapshot.complete:
+        raise Refusal("Cannot list the MachineHealthChecks, so they cannot be paused.")
+    targets = [Target.of(MANAGEMENT, check) for check in active_checks(context.snapshot)]
+    context.need(*targets)
     patches = []
     for target in targets:
-        check = survey.get(target)
+        check = context.get(target)
         pause = change_to(check, annotation(PAUSED_ANNOTATION), "stallwatch")
         if pause.before is None:
             patches.append(patch(target, check, pause, undoable=True))

@@ -1,4 +1,4 @@
-"""Lifts the pause on a Cluster."""
+"""Resumes a paused Cluster."""
 
 from msgspec.structs import replace
 
@@ -14,21 +14,19 @@ SPEC_PAUSED = ("spec", "paused")
 # Annotations that mark a pause which is not ours to lift.
 NOT_OURS = {
     TANZU_PAUSE: "Tanzu paused this cluster itself, until its add-ons are updated. "
-    "Resuming it by hand would skip that wait. Look at its ClusterBootstrap.",
+    "Resuming it manually would skip that wait. Check its ClusterBootstrap.",
     "clusterctl.cluster.x-k8s.io/delete-for-move": "clusterctl is moving this cluster. "
-    "Resuming it would let two management clusters drive it.",
+    "Resuming it would let two management clusters control it.",
 }
 
 
-def plan(survey: FixContext, finding: Finding) -> FixPlan:
-    cluster = survey.snapshot.cluster
+def plan(context: FixContext, finding: Finding) -> FixPlan:
+    cluster = context.snapshot.cluster
     if cluster is None or finding.subject != cluster.ref:
         command = f" If that is safe, run: {finding.commands[0]}" if finding.commands else ""
-        raise Refusal(
-            f"It is {finding.subject} that is paused, and this fix resumes only a Cluster.{command}"
-        )
+        raise Refusal(f"{finding.subject} is paused. This fix resumes only a Cluster.{command}")
     target = Target.of(MANAGEMENT, cluster)
-    document = survey.get(target)
+    document = context.get(target)
     for key, reason in NOT_OURS.items():
         if value_at(document, *annotation(key)) is not None:
             raise Refusal(reason)
@@ -44,7 +42,7 @@ def plan(survey: FixContext, finding: Finding) -> FixPlan:
     guards = [Change(annotation(key), None, None) for key in NOT_OURS]
     return FixPlan(
         steps=(patch(target, document, *changes, *guards, undoable=True),),
-        risk="The controllers carry on at once, with any rollout or remediation that is due. "
+        risk="The controllers continue immediately, with any rollout or remediation that is due. "
         "Make sure that nobody paused it for a backup, a move or a repair.",
     )
 
@@ -53,17 +51,17 @@ def awaited(snapshot: Snapshot, plan: FixPlan) -> str:
     if snapshot.cluster is None or pauses(snapshot.cluster):
         return "the Cluster to show as resumed"
     condition = snapshot.cluster.condition("Paused")
-    return "the controllers to take the Cluster up" if condition and condition.true else ""
+    return "the controllers to reconcile the Cluster" if condition and condition.true else ""
 
 
 RESUME = Fix(
     id="resume-cluster",
     pattern="paused",
-    title="Lift the pause",
+    title="Resume the Cluster",
     needs=(MANAGEMENT,),
     plan=plan,
     awaited=awaited,
-    success="The pause is lifted.",
-    undo_title="Pause it again",
-    undo_risk="Rollouts and remediation stop where they are, even halfway through replacing a Machine.",
+    success="The Cluster is resumed.",
+    undo_title="Pause the Cluster again",
+    undo_risk="Rollouts and remediation stop immediately, even while a Machine is being replaced.",
 )

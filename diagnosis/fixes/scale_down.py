@@ -5,7 +5,7 @@ from collections import Counter
 from diagnosis.fixes import join_checks
 from diagnosis.fixes.actions import Target, scale
 from diagnosis.fixes.changes import Change, Json, value_at
-from diagnosis.fixes.plan import ChoiceNeeded, Fix, FixContext, FixPlan, Refusal
+from diagnosis.fixes.plan import ChoiceNeeded, Fix, FixContext, FixPlan, Refusal, inputs_of
 from diagnosis.fixes.workloads import (
     ScaleTarget,
     control_plane_nodes,
@@ -16,6 +16,7 @@ from diagnosis.fixes.workloads import (
     webhooks_in,
 )
 from diagnosis.model.findings import Finding
+from diagnosis.model.fix_inputs import EtcdJoinInputs
 from diagnosis.model.meta import Kind
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import WORKLOAD
@@ -26,28 +27,32 @@ CRITICAL = ("system-cluster-critical", "system-node-critical")
 NO_REVERTER = "No autoscaler or GitOps owner was found."
 
 
-def plan(survey: FixContext, finding: Finding) -> FixPlan:
-    if Kind.POD not in survey.snapshot.complete:
-        raise Refusal("The workload cluster's pods are not all in view, so the heaviest cannot be told.")
-    workload = _picked(survey)
-    target, document = _scaled_object(survey, workload.target)
+def plan(context: FixContext, finding: Finding) -> FixPlan:
+    if Kind.POD not in context.snapshot.complete:
+        raise Refusal("The pod list is incomplete. Cannot find the pods that use the most resources.")
+    workload = _picked(context)
+    target, document = _scaled_object(context, workload.target)
     if value_at(document, "spec", "template", "spec", "priorityClassName") in CRITICAL:
-        raise Refusal(f"{target} has a system priority class, so it is not scaled down. Pick another.")
-    before, after = value_at(document, *REPLICAS) or 0, survey.request.replicas
+        raise Refusal(
+            f"{target} has a system priority class, so it is not scaled down. Choose another workload."
+        )
+    before, after = value_at(document, *REPLICAS) or 0, context.request.replicas
     if not 0 <= after < before:
-        raise Refusal(f"{target} is at {count(before, 'replica')}, so {after} is no scale-down.")
+        raise Refusal(f"{target} is at {count(before, 'replica')}, so {after} is not a scale-down.")
     risk = f"Zero replicas is an outage of {target.name} until you undo this."
     if after:
-        risk = "Kubernetes picks which pods go, and may keep those on control plane nodes. Zero is an outage."
+        risk = "Kubernetes chooses which pods to delete, and may keep those on control plane nodes. Zero is an outage."
     if value_at(document, "spec", "persistentVolumeClaimRetentionPolicy", "whenScaled") == "Delete":
-        raise Refusal(f"{target} deletes its volumes when it is scaled down, which no undo could restore.")
-    if webhooks := webhooks_in(survey, target.namespace):
-        risk += f" If it serves the webhook {listed(webhooks)}, all that this covers fails while it is down."
-    found = reverters(survey, target, document)
+        raise Refusal(
+            f"{target} deletes its volumes when it is scaled down, and an undo cannot restore them."
+        )
+    if webhooks := webhooks_in(context, target.namespace):
+        risk += f" If it serves the webhook {listed(webhooks)}, requests that need the webhook will fail."
+    found = reverters(context, target, document)
     notes = (
-        ("Runs on", _placement(survey.snapshot, workload)),
+        ("Runs on", _placement(context.snapshot, workload)),
         ("Reverts", f"It may be scaled back up by {listed(found, 6)}." if found else NO_REVERTER),
-        ("Checked", join_checks.summary(survey, finding.facts.get("machine", ""))),
+        ("Checked", join_checks.summary(context, inputs_of(finding, EtcdJoinInputs).machine)),
         ("Limits", "This reduces load. It does not repeat the failed join."),
     )
     return FixPlan(
@@ -58,8 +63,8 @@ def plan(survey: FixContext, finding: Finding) -> FixPlan:
     )
 
 
-def _picked(survey: FixContext) -> ScaleTarget:
-    workloads, wanted = heaviest(survey), survey.request.workload
+def _picked(context: FixContext) -> ScaleTarget:
+    workloads, wanted = heaviest(context), context.request.workload
     choices = tuple(workload.choice for workload in workloads)
     named = [workload for workload in workloads if wanted in spellings(workload.target)]
     if len(named) == 1:
@@ -69,19 +74,19 @@ def _picked(survey: FixContext) -> ScaleTarget:
     if all(choice.reason for choice in choices):
         raise Refusal(
             "No application workload runs on the control plane nodes, so there is nothing to scale down. "
-            "Look at the connect times and the nodes' load instead."
+            "Check the connection times and the nodes' load instead."
         )
     problem = f"{wanted} does not name one workload on the control plane nodes. " if wanted else ""
-    raise ChoiceNeeded(f"{problem}Pick the workload to scale down.", choices)
+    raise ChoiceNeeded(f"{problem}Choose the workload to scale down.", choices)
 
 
-def _scaled_object(survey: FixContext, target: Target) -> tuple[Target, Json]:
+def _scaled_object(context: FixContext, target: Target) -> tuple[Target, Json]:
     """A Deployment would at once restore a ReplicaSet of its own."""
-    document = survey.get(target)
+    document = context.get(target)
     for owner in value_at(document, "metadata", "ownerReferences") or ():
         if (target.kind, owner.get("kind")) == ("ReplicaSet", "Deployment"):
             parent = Target(WORKLOAD, "apps/v1", "Deployment", target.namespace, owner["name"])
-            return parent, survey.get(parent)
+            return parent, context.get(parent)
     return target, document
 
 
@@ -113,7 +118,7 @@ SCALE_DOWN = Fix(
     needs=(WORKLOAD,),
     plan=plan,
     awaited=awaited,
-    success="The failed join is not repeated by this: the finding says whether it will be tried again. "
+    success="This does not repeat the failed join. The finding says whether the join will be tried again. "
     "Undo the scale-down after the rollout.",
     disruptive=True,
     cures=False,

@@ -4,8 +4,9 @@ import yaml
 
 from diagnosis.fixes.actions import Action, Create, Patch, Target, Write, patch, uid_of
 from diagnosis.fixes.changes import Change, annotation, change_to, value_at
-from diagnosis.fixes.plan import Fix, FixContext, FixPlan, Refusal
+from diagnosis.fixes.plan import Fix, FixContext, FixPlan, Refusal, inputs_of
 from diagnosis.model.findings import Finding
+from diagnosis.model.fix_inputs import TkrInputs
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import MANAGEMENT
 from diagnosis.model.versions import plus_spelling
@@ -17,27 +18,28 @@ VERSIONS = ("data", "tkrVersions")
 NUDGE = "stallwatch/recheck-compatibility"
 
 
-def plan(survey: FixContext, finding: Finding) -> FixPlan:
-    if survey.snapshot.cluster and survey.snapshot.cluster.on_supervisor:
-        raise Refusal("This fix is for TKGm only. A Supervisor is not known to honour the ConfigMap.")
-    name, version = finding.facts.get("release"), plus_spelling(finding.facts.get("version", ""))
-    release = next((release for release in survey.snapshot.releases if release.name == name), None)
+def plan(context: FixContext, finding: Finding) -> FixPlan:
+    if context.snapshot.cluster and context.snapshot.cluster.on_supervisor:
+        raise Refusal("This fix is for TKGm only. A Supervisor is not known to read the ConfigMap.")
+    inputs = inputs_of(finding, TkrInputs)
+    name, version = inputs.release, plus_spelling(inputs.version)
+    release = next((release for release in context.snapshot.releases if release.name == name), None)
     if release is None or not version:
-        raise Refusal("The cluster's TKr is not in view, so its version is not known.")
+        raise Refusal("Cannot read the cluster's TKr, so its version is not known.")
     target = Target.of(MANAGEMENT, release)
-    survey.need(CONFIG_MAP, target)
-    listing, notes = _listing(survey, version)
+    context.need(CONFIG_MAP, target)
+    listing, notes = _listing(context, version)
     return FixPlan(
-        steps=(*listing, _nudge(survey, target)),
-        risk=f"It marks {version}, which the vendor no longer supports here, usable for every cluster "
+        steps=(*listing, _nudge(context, target)),
+        risk=f"The vendor no longer supports {version} here. This makes it usable for every cluster "
         "of this management cluster.",
         notes=(("Limits", "It restores scaling, edits and deletion. It does not restore upgrades."), *notes),
         watched=(release.name,),
     )
 
 
-def _listing(survey: FixContext, version: str) -> tuple[list[Write], list[tuple[str, str]]]:
-    existing = survey.find(CONFIG_MAP)
+def _listing(context: FixContext, version: str) -> tuple[list[Write], list[tuple[str, str]]]:
+    existing = context.find(CONFIG_MAP)
     if existing is None:
         return [_creation(version)], []
     text = value_at(existing, *VERSIONS) or ""
@@ -50,7 +52,7 @@ def _listing(survey: FixContext, version: str) -> tuple[list[Write], list[tuple[
     if value_at(existing, "metadata", "labels", LABEL) is None:
         changes.append(change_to(existing, ("metadata", "labels", LABEL), ""))
         if others := [other for other in versions if other != version]:
-            notes.append(("Note", f"The missing label also puts {listed(others)} into effect."))
+            notes.append(("Note", f"Adding the missing label also marks {listed(others)} as compatible."))
     return [patch(CONFIG_MAP, existing, *changes, undoable=True)] if changes else [], notes
 
 
@@ -61,10 +63,10 @@ def _creation(version: str) -> Create:
     return Create(target=CONFIG_MAP, body=body, edits=(Change(VERSIONS, None, text),), undoable=True)
 
 
-def _nudge(survey: FixContext, target: Target) -> Patch:
+def _nudge(context: FixContext, target: Target) -> Patch:
     """The controller does not watch the ConfigMap, but any change to a TKr wakes it."""
-    release = survey.get(target)
-    stamp = survey.now.isoformat(timespec="milliseconds")
+    release = context.get(target)
+    stamp = context.now.isoformat(timespec="milliseconds")
     return patch(target, release, change_to(release, annotation(NUDGE), stamp), lasting=False)
 
 
@@ -72,8 +74,8 @@ def _parsed(text: str) -> list[str]:
     versions = _as_list(text)
     if versions is None:
         raise Refusal(
-            f"data.tkrVersions of {CONFIG_MAP} is not a YAML list of versions, and merging into it could "
-            f"lose something. Mend it first: kubectl -n {CONFIG_MAP.namespace} edit cm {CONFIG_MAP.name}"
+            f"data.tkrVersions of {CONFIG_MAP} is not a YAML list of versions, so a change could "
+            f"lose data. Correct it first: kubectl -n {CONFIG_MAP.namespace} edit cm {CONFIG_MAP.name}"
         )
     return versions
 
@@ -100,10 +102,10 @@ def _rewritten(text: str, versions: list[str]) -> str:
     return edited if versions and _as_list(edited) == versions else yaml.safe_dump(versions)
 
 
-def undo(survey: FixContext) -> tuple[Action, ...]:
+def undo(context: FixContext) -> tuple[Action, ...]:
     """Takes out only what we added, since others may have added versions after us."""
-    (made,) = survey.request.made
-    existing = survey.get(CONFIG_MAP)
+    (made,) = context.request.made
+    existing = context.get(CONFIG_MAP)
     if made.uid and uid_of(existing) != made.uid:
         raise Refusal(f"{CONFIG_MAP} is not the object that the fix changed: it has another UID.")
     text = value_at(existing, *VERSIONS) or ""
@@ -120,9 +122,9 @@ def undo(survey: FixContext) -> tuple[Action, ...]:
     if not changes:
         raise Refusal(f"{CONFIG_MAP} no longer lists {listed(ours)}. There is nothing to undo.")
     releases = [
-        r for r in survey.snapshot.releases if plus_spelling(r.version or r.name) in (ours or versions)
+        r for r in context.snapshot.releases if plus_spelling(r.version or r.name) in (ours or versions)
     ]
-    nudges = (_nudge(survey, Target.of(MANAGEMENT, release)) for release in releases)
+    nudges = (_nudge(context, Target.of(MANAGEMENT, release)) for release in releases)
     return (patch(CONFIG_MAP, existing, *changes), *nudges)
 
 
@@ -141,7 +143,7 @@ ALLOW = Fix(
     awaited=awaited,
     success="The TKr is Compatible. Scaling, edits and deletion work again; upgrades do not.",
     disruptive=True,
-    undo_title="Take the TKr off the compatible list",
-    undo_risk="Every multi-OS cluster on that TKr can again be neither scaled nor edited.",
+    undo_title="Remove the TKr from the compatible list",
+    undo_risk="Multi-OS clusters on that TKr cannot be scaled or edited after this.",
     undo=undo,
 )

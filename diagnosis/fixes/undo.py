@@ -5,22 +5,22 @@ from diagnosis.fixes.changes import Change, holds, value_at
 from diagnosis.fixes.plan import AppliedChange, Fix, FixContext, FixPlan, Refusal
 
 
-def plan_undo(fix: Fix, survey: FixContext) -> FixPlan:
-    steps = fix.undo(survey) if fix.undo else _reversed(survey)
+def plan_undo(fix: Fix, context: FixContext) -> FixPlan:
+    steps = fix.undo(context) if fix.undo else _reversed(context)
     return FixPlan(steps=steps, risk=fix.undo_risk)
 
 
-def _reversed(survey: FixContext) -> tuple[Action, ...]:
-    made = survey.request.made
-    survey.need(*(write.target for write in made))
-    steps = tuple(step for write in reversed(made) if (step := _reversal(survey, write)))
+def _reversed(context: FixContext) -> tuple[Action, ...]:
+    made = context.request.made
+    context.need(*(write.target for write in made))
+    steps = tuple(step for write in reversed(made) if (step := _reversal(context, write)))
     if not steps:
         raise Refusal("What the fix changed is gone or has its old value again. There is nothing to undo.")
     return steps
 
 
-def _reversal(survey: FixContext, made: AppliedChange) -> Patch | None:
-    document = survey.find(made.target)
+def _reversal(context: FixContext, made: AppliedChange) -> Patch | None:
+    document = context.find(made.target)
     if document is None:
         return None
     if uid_of(document) != made.uid:

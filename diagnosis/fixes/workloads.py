@@ -50,7 +50,7 @@ class ScaleTarget:
     @property
     def choice(self) -> Choice:
         used = f"{naturalsize(self.memory_bytes, binary=True)}, {self.cpu_millis}m CPU"
-        detail = f"{used if self.memory_bytes else 'use unknown'}, {count(len(self.pods), 'pod')}"
+        detail = f"{used if self.memory_bytes else 'usage unknown'}, {count(len(self.pods), 'pod')}"
         return Choice(spellings(self.target)[0], detail, self.objection)
 
 
@@ -64,11 +64,11 @@ def control_plane_nodes(snapshot: Snapshot) -> set[str]:
     return {snapshot.node_name_of(machine) for machine in snapshot.control_plane_machines} - {""}
 
 
-def heaviest(survey: FixContext) -> list[ScaleTarget]:
-    usage = {(used.namespace, used.pod): used for used in _usage(survey)}
+def heaviest(context: FixContext) -> list[ScaleTarget]:
+    usage = {(used.namespace, used.pod): used for used in _usage(context)}
     grouped: dict[Target, list[Pod]] = {}
-    for node in sorted(control_plane_nodes(survey.snapshot)):
-        for pod in survey.snapshot.pods.on_node(node):
+    for node in sorted(control_plane_nodes(context.snapshot)):
+        for pod in context.snapshot.pods.on_node(node):
             if pod.phase not in ("Succeeded", "Failed"):
                 grouped.setdefault(owner_of(pod), []).append(pod)
     workloads = []
@@ -90,29 +90,31 @@ def owner_of(pod: Pod) -> Target:
     return Target(WORKLOAD, "apps/v1", kind, pod.namespace, name)
 
 
-def _usage(survey: FixContext) -> list[PodUsage]:
-    metrics = survey.probe(ProbeKind.POD_METRICS, "", Usage)
+def _usage(context: FixContext) -> list[PodUsage]:
+    metrics = context.probe(ProbeKind.POD_METRICS, "", Usage)
     if metrics and metrics.pods:
         return list(metrics.pods)
-    machines = [machine.name for machine in survey.snapshot.control_plane_machines]
-    survey.need(*(Probe(ProbeKind.CONTAINER_STATS, machine) for machine in machines))
-    results = (survey.probe(ProbeKind.CONTAINER_STATS, machine, Usage) for machine in machines)
+    machines = [machine.name for machine in context.snapshot.control_plane_machines]
+    context.need(*(Probe(ProbeKind.CONTAINER_STATS, machine) for machine in machines))
+    results = (context.probe(ProbeKind.CONTAINER_STATS, machine, Usage) for machine in machines)
     return [used for result in results if result for used in result.pods]
 
 
-def reverters(survey: FixContext, target: Target, document: Json) -> list[str]:
+def reverters(context: FixContext, target: Target, document: Json) -> list[str]:
     marks = (value_at(document, "metadata", "labels") or {}) | (
         value_at(document, "metadata", "annotations") or {}
     )
     found = [f"{tool} {marks[key].partition(':')[0]}" for key, tool in MANAGERS.items() if key in marks]
     owners = value_at(document, "metadata", "ownerReferences") or ()
     found += [f"its owner, {owner.get('kind')} {owner.get('name')}" for owner in owners]
-    return [*_autoscalers(survey, target), *dict.fromkeys(found)]
+    return [*_autoscalers(context, target), *dict.fromkeys(found)]
 
 
-def _autoscalers(survey: FixContext, target: Target) -> Iterator[str]:
+def _autoscalers(context: FixContext, target: Target) -> Iterator[str]:
     try:
-        listing = survey.find(Target(WORKLOAD, "autoscaling/v1", "HorizontalPodAutoscaler", target.namespace))
+        listing = context.find(
+            Target(WORKLOAD, "autoscaling/v1", "HorizontalPodAutoscaler", target.namespace)
+        )
     except Refusal:
         yield "an autoscaler, if it has one (they could not be listed)"
         return
@@ -120,18 +122,19 @@ def _autoscalers(survey: FixContext, target: Target) -> Iterator[str]:
         scaled = value_at(item, "spec", "scaleTargetRef") or {}
         if (scaled.get("kind"), scaled.get("name")) == (target.kind, target.name):
             least = value_at(item, "spec", "minReplicas") or 1
-            yield f"HorizontalPodAutoscaler {item['metadata']['name']} (at least {least}; it rests at zero)"
+            name = item["metadata"]["name"]
+            yield f"HorizontalPodAutoscaler {name} (at least {least}; it does not act at zero replicas)"
 
 
-def webhooks_in(survey: FixContext, namespace: str) -> list[str]:
+def webhooks_in(context: FixContext, namespace: str) -> list[str]:
     """Webhooks that are served from this namespace, and that block requests while they are down."""
     found = []
-    survey.need(*CONFIGURATIONS)
+    context.need(*CONFIGURATIONS)
     for listing in CONFIGURATIONS:
         with contextlib.suppress(Refusal):
             found += [
                 webhook["name"]
-                for item in survey.get(listing).get("items") or ()
+                for item in context.get(listing).get("items") or ()
                 for webhook in item.get("webhooks") or ()
                 if value_at(webhook, "clientConfig", "service", "namespace") == namespace
                 and webhook.get("failurePolicy") != "Ignore"

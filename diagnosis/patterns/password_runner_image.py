@@ -6,6 +6,7 @@ from datetime import timedelta
 from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model import kubectl
 from diagnosis.model.findings import Evidence, Finding
+from diagnosis.model.fix_inputs import PasswordRunnerInputs
 from diagnosis.model.meta import Kind, earliest
 from diagnosis.model.probes import Images, ProbeKind
 from diagnosis.model.versions import same_build
@@ -14,15 +15,15 @@ from diagnosis.symptoms.messages import (
     MessageRule,
     from_logs_alone,
     in_events,
+    in_evidence,
     phrases,
     recent_warnings,
     shown,
-    sight,
 )
 from diagnosis.text.format import count, listed
 
 DAEMON_SET = "update-node-password-runner"
-ADVICE = "Make the password controller write the DaemonSet again."
+ADVICE = "Make the password controller regenerate the DaemonSet."
 PULL_REASONS = ("ImagePullBackOff", "ErrImagePull", "ErrImageNeverPull")
 MOUNT = MessageRule(
     "error mounting", "the password runner cannot mount the host's root", r'mounting \\*"/\\*" to rootfs'
@@ -51,7 +52,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
     pulls = [(pod, p) for pod in failing for p in pod.problems if p.reason in PULL_REASONS]
     pulls = [(pod, problem) for pod, problem in pulls if "pause" in problem.image + problem.message]
     mounts = [
-        *(seen for pod in failing for evidence in _problems(pod) for seen in sight([MOUNT], evidence)),
+        *(seen for pod in failing for evidence in _problems(pod) for seen in in_evidence([MOUNT], evidence)),
         *in_events([MOUNT], events),
     ]
     if not (pulls or mounts):
@@ -63,7 +64,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
     image = next((problem.image for _, problem in pulls if problem.image), images[0] if images else "")
     tag, basis = _tag_of_the_nodes(case, [pod for pod, _ in pulls]) if pulls else ("", "")
     if mounts:
-        summary = "The password runner's pods crash as they mount the host's root, which no image tag cures."
+        summary = "The password runner pods crash when they mount the host's root. A new image tag does not fix that."
     else:
         has = f"; the nodes have {tag}" if tag else ""
         summary = f"The password runner cannot pull {image or 'its pause image'} on {count(len(pulls), 'node')}{has}."
@@ -74,20 +75,16 @@ def detect(case: PatternContext) -> Iterator[Finding]:
         summary,
         confirmed=bool(mounts or (tag and not image.endswith(f":{tag}")) or "disagree" in basis),
         blocking=False,
-        advice=ADVICE if mounts else "Retrigger the password controller; failing that, set the tag.",
+        advice=ADVICE if mounts else "Retrigger the password controller. If that does not help, set the tag.",
         caution="Change only the image: these pods are privileged, on every node.",
         evidence=[*evidence, *([Evidence("pause tag", basis)] if basis else ())],
         unchecked=["Which pause tag the nodes have: sudo crictl images."] if pulls and not tag else [],
         commands=[kubectl.on_workload("-n", "kube-system", "describe", "daemonset", DAEMON_SET)],
         fixes=PATTERN.fixes[:1] if mounts else PATTERN.fixes,
         machines=[machine.name for pod in failing if (machine := snapshot.machine(pod.node))],
-        facts={
-            "daemonset": DAEMON_SET,
-            "image": image,
-            "fault": "mount" if mounts else "pull",
-            "wanted_tag": tag,
-            "tag_basis": basis,
-        },
+        inputs=PasswordRunnerInputs(
+            daemon_set=DAEMON_SET, mount_fails=bool(mounts), wanted_tag=tag, tag_basis=basis
+        ),
     )
 
 
@@ -109,7 +106,7 @@ def _tag_of_the_nodes(case: PatternContext, failing: list[Pod]) -> tuple[str, st
     """The one pause tag that every node has, and a sentence on how we know, or on why there is none."""
     snapshot = case.snapshot
     if Kind.NODE not in snapshot.complete or not snapshot.nodes:
-        return "", "The list of Nodes is not known."
+        return "", "Cannot list the Nodes."
     by_version: dict[str, list[Node]] = {}
     for node in sorted(
         snapshot.nodes.values(), key=lambda node: all(pod.node != node.name for pod in failing)
@@ -164,9 +161,9 @@ def _pause_tags(images: tuple[str, ...]) -> frozenset[str]:
 PATTERN = Pattern(
     id="password-runner-image",
     group="Tanzu",
-    title="The password runner's pods cannot pull their pause image, or cannot mount the host's root",
-    explanation="The pods' own states show it, with no wait. The right tag comes from the nodes' image lists, "
-    "crictl or the TKr. It holds up no rollout.",
+    title="The password runner pods cannot pull their pause image, or cannot mount the host's root",
+    explanation="Reported immediately, from the pods' container states. The right tag comes from "
+    "the nodes' image lists, crictl or the TKr. It does not block a rollout.",
     detect=detect,
     patience=timedelta(),
     rank=80,

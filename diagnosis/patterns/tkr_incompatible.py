@@ -6,6 +6,7 @@ from datetime import timedelta
 from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model import kubectl
 from diagnosis.model.findings import Evidence, Finding
+from diagnosis.model.fix_inputs import TkrInputs
 from diagnosis.model.management import Cluster, Release
 from diagnosis.model.meta import Kind, earliest
 from diagnosis.rollout.releases import (
@@ -96,11 +97,11 @@ def _incompatible(
         confirmed=True,
         blocking=bool(denials),
         advice=ADVICE,
-        caution="Do not overwrite the list of compatible TKrs: it holds for the whole management cluster.",
+        caution="Do not overwrite the list of compatible TKrs: it applies to the whole management cluster.",
         evidence=[*evidence, *shown(denials)],
         commands=[kubectl.on_management("get", "tanzukubernetesreleases", release.name)],
         fixes=PATTERN.fixes,
-        facts={"release": release.name, "version": release.version},
+        inputs=TkrInputs(release=release.name, version=release.version),
     )
 
 
@@ -108,7 +109,7 @@ PATTERN = Pattern(
     id="tkr-incompatible",
     group="Tanzu",
     title="The TKr of a multi-OS cluster is incompatible, so the resolver denies its changes",
-    explanation="Found beforehand from the TKr's conditions and the pools' OS images, and afterwards from the "
+    explanation="Found from the TKr's conditions and the pools' OS images before a change is denied, or from the "
     "resolver's denial. The same denial with a compatible TKr is a topology failure. TKGm only.",
     detect=detect,
     patience=timedelta(),

@@ -47,11 +47,11 @@ def run(
 ) -> int:
     fix = _named(fix_id)
     if (workload or replicas is not None) and fix is not scale_down.SCALE_DOWN:
-        raise UserError("--workload and --replicas go with scale-down-workload only.")
+        raise UserError("--workload and --replicas work with scale-down-workload only.")
     if hold_remediation and fix is not kube_vip.RESTART:
-        raise UserError("--hold-remediation goes with restart-kube-vip only.")
+        raise UserError("--hold-remediation works with restart-kube-vip only.")
     if undo and (hold_remediation or replicas is not None):
-        raise UserError("--undo puts back what was there, so it takes no --replicas or --hold-remediation.")
+        raise UserError("--undo restores the old values, so it takes no --replicas or --hold-remediation.")
     if replicas is not None and replicas < 0:
         raise UserError("--replicas cannot be less than 0.")
     request = Request(fix=fix.id, workload=workload or "", replicas=replicas or 0, hold=hold_remediation)
@@ -105,7 +105,7 @@ class FixCommand:
         if here := [entry for entry in entries if entry.head.context == context]:
             return here[0].undo_request
         if entries:
-            raise Refusal(f"That fix was made in context {entries[0].head.context}. Undo it from there.")
+            raise Refusal(f"That fix was made in context {entries[0].head.context}. Undo it in that context.")
         raise Refusal(f"The audit log {log.path} has no {fix_id} on {key} that can be undone.")
 
     async def _previewed(self, gate: Gate, request: Request) -> Preview:
@@ -120,19 +120,17 @@ class FixCommand:
 
     async def _picked(self, preview: Preview) -> str:
         choices = [choice for choice in preview.choices if not choice.reason]
-        show(["Application workloads on the control plane nodes, heaviest first:"])
+        show(["Application workloads on the control plane nodes, highest memory use first:"])
         show(one_line(f"  {number}. {c.value}  {c.detail}") for number, c in enumerate(choices, 1))
         if self._dry_run:
-            show(["This previews the first. Name another with --workload."])
+            show(["This previews the first one. Choose another with --workload."])
             return choices[0].value
         if self._yes or not _on_terminal():
-            raise Refusal(
-                f"{preview.problem} Name it with --workload {shlex.quote(choices[0].value)} or the like."
-            )
-        answer = await _ask("Its number, or Enter to cancel: ")
+            raise Refusal(f"{preview.problem} For example: --workload {shlex.quote(choices[0].value)}")
+        answer = await _ask("Type its number, or press Enter to cancel: ")
         picked = {str(number): choice.value for number, choice in enumerate(choices, 1)}.get(answer)
         if picked is None:
-            raise Refusal("No workload was picked.")
+            raise Refusal("No workload was chosen.")
         return picked
 
     async def _confirm(self, preview: Preview) -> None:
@@ -150,7 +148,7 @@ class FixCommand:
             ):
                 raise Refusal("That is not the cluster's name.")
         elif (await _ask("Apply this? [y/N] ")).lower() not in ("y", "yes"):
-            raise Refusal("It was not confirmed.")
+            raise Refusal("The fix was not confirmed.")
 
 
 def _named(fix_id: str) -> Fix:
@@ -164,9 +162,7 @@ def _named(fix_id: str) -> Fix:
 def _show_preview(preview: Preview) -> None:
     rows = [*preview.rows(), *([("Dry run", preview.dry_run)] if preview.dry_run else [])]
     if preview.plan and preview.plan.offers_hold and not preview.request.hold:
-        rows.append(
-            ("Hold", "Add --hold-remediation to pause the health checks first. --undo releases them.")
-        )
+        rows.append(("Hold", "Add --hold-remediation to pause the health checks first. --undo resumes them."))
     lines = [f"{preview.fix.id}: {preview.title}"]
     for label, text in rows:
         start = f"  {label:<9}"

@@ -106,7 +106,7 @@ async def test_it_is_made_once_despite_churn_and_a_lost_reply_and_can_be_undone(
         rig.proxies[first.target.api].inject(REAL_WRITE, "lose-reply", times=1)
         outcome = await desk.apply(preview, timeout=0.5 if verdict is FixStatus.PENDING else 60)
         assert outcome.verdict is verdict, outcome
-        assert "looked up" in desk.told[1]
+        assert "read to check" in desk.told[1]
         assert [(resource, code // 100) for _, resource, _, code in rig.writes()] == [
             (r, 2) for r in resources
         ]

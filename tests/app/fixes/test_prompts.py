@@ -14,7 +14,7 @@ def test_it_asks_for_a_workload_and_then_for_the_clusters_name(lab):
             ("shop", 0, [("patch", "deployments", "report-builder", 200)]),
         ):
             with in_terminal(PROGRAM, "fix", "shop", "scale-down-workload", *rig.scene.flags) as terminal:
-                terminal.shows("Its number")
+                terminal.shows("Type its number")
                 terminal.press("1\n")
                 terminal.shows("Type the cluster's name")
                 terminal.press(f"{name}\n")

@@ -73,7 +73,7 @@ class TestOneScene:
         assert outcome.verdict is FixStatus.PENDING
         # A slow machine may run out of time before the last node, and must then say so.
         assert done == planned[: len(done)] == stops(rig.scene)
-        assert done == planned or f"Left alone: {planned[len(done)]}" in outcome.summary
+        assert done == planned or f"Not restarted: {planned[len(done)]}" in outcome.summary
 
     async def test_it_stops_when_a_kubelet_does_not_start_kube_vip_again(self, rig, monkeypatch):
         async with rig.gate("viewer", HASTY) as desk:
@@ -119,7 +119,7 @@ class TestOneScene:
             outcome = await desk.apply(preview)
 
             assert (outcome.verdict, stops(scene)) == (FixStatus.CURED, [first.machine])
-            assert any("looked up" in step for step in desk.told)
+            assert any("read to check" in step for step in desk.told)
             assert rig.writes()[before:] == [
                 *(("patch", "machinehealthchecks", hold.target.name, 200) for hold in holds),
                 ("delete", "pods", first.pod.name, 200),

@@ -26,6 +26,7 @@ from diagnosis.fixes.eligibility import difference
 from diagnosis.fixes.plan import AppliedChange, ChoiceNeeded, FixContext, NeedsRead, Refusal, Request
 from diagnosis.fixes.undo import plan_undo
 from diagnosis.model.findings import Confidence, Finding
+from diagnosis.model.fix_inputs import EtcdJoinInputs, PasswordRunnerInputs, TkrInputs
 from diagnosis.model.management import Cluster, HealthCheck, Machine, NodeCheck, Release
 from diagnosis.model.meta import ClusterKey, Condition, Kind, Ref
 from diagnosis.model.pods import PodIndex
@@ -40,27 +41,29 @@ CLUSTER = Cluster(kind="Cluster", api_version="cluster.x-k8s.io/v1beta1", namesp
 VERSION = "v1.24.10+vmware.1-tkg.2"
 
 
-def planned(fix, documents, facts=(), request=(), **held):
+def planned(fix, documents, inputs=None, request=(), **held):
     """Objects are given by kind. Any other is absent, and no probe can be made."""
     snapshot = Snapshot(KEY, **{"cluster": CLUSTER, "complete": frozenset(Kind)} | held)
-    survey = FixContext(Request(fix=fix, **dict(request)), snapshot, NOW, {}, {})
+    context = FixContext(Request(fix=fix, **dict(request)), snapshot, NOW, {}, {})
     finding = Finding(
         pattern="",
         confidence=Confidence.CONFIRMED,
         subject=CLUSTER.ref,
         since=NOW,
         summary="",
-        facts=dict(facts),
+        inputs=inputs,
     )
     while True:
         try:
-            return plan_undo(FIXES[fix], survey) if survey.request.made else FIXES[fix].plan(survey, finding)
+            return (
+                plan_undo(FIXES[fix], context) if context.request.made else FIXES[fix].plan(context, finding)
+            )
         except NeedsRead as unread:
             for item in unread.wanted:
                 if isinstance(item, Probe):
-                    survey.answers[item] = Answer(item, NOW, error="SSH is off.")
+                    context.answers[item] = Answer(item, NOW, error="SSH is off.")
                 else:
-                    survey.objects[item] = documents.get(item.kind)
+                    context.objects[item] = documents.get(item.kind)
 
 
 def document(uid="u1", metadata=(), **fields):
@@ -72,7 +75,7 @@ def runner(*images, uid="u1"):
     return {"DaemonSet": document(uid, spec={"template": {"spec": {"containers": containers}}})}
 
 
-PULL = {"daemonset": "runner", "fault": "pull", "wanted_tag": "3.10", "tag_basis": "The nodes say so."}
+PULL = PasswordRunnerInputs(daemon_set="runner", wanted_tag="3.10", tag_basis="The nodes say so.")
 
 
 def test_only_pause_images_are_retagged_whatever_their_registry_or_digest():
@@ -84,15 +87,15 @@ def test_only_pause_images_are_retagged_whatever_their_registry_or_digest():
 
 
 @pytest.mark.parametrize(
-    ("facts", "message"),
+    ("fields", "message"),
     [
-        ({"fault": "mount"}, "cannot cure"),
+        ({"mount_fails": True}, "cannot fix"),
         ({"wanted_tag": "", "tag_basis": "The nodes disagree."}, "disagree"),
     ],
 )
-def test_no_tag_is_set_where_none_would_do(facts, message):
+def test_no_tag_is_set_where_none_would_do(fields, message):
     with pytest.raises(Refusal, match=message):
-        planned("set-pause-image", runner("pause:3.9"), PULL | facts)
+        planned("set-pause-image", runner("pause:3.9"), amended(PULL, **fields))
 
 
 def test_an_object_made_anew_under_the_same_name_is_another_object():
@@ -133,8 +136,8 @@ def merged(text):
     release = Release(kind="TanzuKubernetesRelease", name="tkr", version=VERSION)
     existing = document(metadata={"labels": {tkr.LABEL: ""}}, data={"tkrVersions": text})
     documents = {"ConfigMap": existing, release.kind: document()}
-    facts = {"release": "tkr", "version": VERSION.replace("+", "---")}
-    return planned("allow-tkr", documents, facts, releases=(release,)).steps[0].edits[0].after
+    fields = TkrInputs(release="tkr", version=VERSION.replace("+", "---"))
+    return planned("allow-tkr", documents, fields, releases=(release,)).steps[0].edits[0].after
 
 
 @given(
@@ -169,7 +172,12 @@ def scaled(workload, metadata=(), spec=(), **documents):
     machines = (Machine(kind="Machine", name="cp", node_name="cp", is_control_plane=True),)
     documents["Deployment"] = document(metadata=metadata, spec={"replicas": 2, **dict(spec)})
     return planned(
-        "scale-down-workload", documents, request={"workload": workload}, pods=pods, machines=machines
+        "scale-down-workload",
+        documents,
+        EtcdJoinInputs(machine="new"),
+        request={"workload": workload},
+        pods=pods,
+        machines=machines,
     )
 
 
@@ -238,14 +246,14 @@ def test_the_forecast_counts_only_machines_that_a_health_check_would_replace():
     snapshot = Snapshot(
         KEY, machines=tuple(m for m, _ in pairs), nodes={n.name: n for _, n in pairs}, health_checks=(check,)
     )
-    assert "replace 1 Machine once the VIP is back: due. 1 more" in remediation.forecast(snapshot, NOW)
+    assert "replace 1 Machine when the VIP is back: due. 1 more" in remediation.forecast(snapshot, NOW)
     paused = replace(check, annotations={"cluster.x-k8s.io/paused": ""})
     assert "replace 0 Machines" in remediation.forecast(amended(snapshot, health_checks=(paused,)), NOW)
 
 
 def test_health_checks_that_cannot_be_listed_are_not_taken_for_none():
     assert "may replace many" in remediation.forecast(Snapshot(KEY), NOW)
-    with pytest.raises(Refusal, match="cannot be held"):
+    with pytest.raises(Refusal, match="cannot be paused"):
         remediation.hold(FixContext(Request(fix="restart-kube-vip", hold=True), Snapshot(KEY), NOW))
 
 
