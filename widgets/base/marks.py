@@ -58,10 +58,6 @@ def version_change(progress: Progress, whole: bool = False) -> tuple[str, ...]:
     return short
 
 
-def machines_wanted(progress: Progress) -> int:
-    return progress.control_plane.desired + progress.workers.desired
-
-
 def meter(done: int, total: int, width: int) -> Line:
     filled = max(0, min(width, width * done // total)) if total > 0 else 0
     return [Span("■" * filled, Tone.ACCENT), Span("·" * (width - filled), Tone.DIM)]

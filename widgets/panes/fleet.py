@@ -9,9 +9,8 @@ from diagnosis.model.sources import WORKLOAD, SourceState
 from diagnosis.rollout.progress import Counts
 from diagnosis.view import View
 from widgets.base.lines import Span, Tone, plain, say
-from widgets.base.marks import STATES, finding_mark, machines_wanted, meter, since, version_change
+from widgets.base.marks import STATES, finding_mark, meter, since, version_change
 from widgets.base.table import Column, Table
-from widgets.panes.status import shown_state
 
 _RANKS = {state: rank for rank, state in enumerate(State)}
 _NEVER = datetime.max.replace(tzinfo=UTC)
@@ -20,7 +19,7 @@ _NEVER = datetime.max.replace(tzinfo=UTC)
 class FleetTable(Table[View]):
     def __init__(self) -> None:
         columns: list[Column[View]] = [
-            Column("STATE", lambda view: STATES[shown_state(view)]),
+            Column("STATE", lambda view: STATES[view.diagnosis.state]),
             Column("NAMESPACE", _namespace, least=14, spare=4, order=lambda view: view.key),
             Column("CLUSTER", self._name, least=16, order=lambda view: view.key[::-1]),
             Column("VERSION", _versions, least=17, order=lambda view: view.diagnosis.progress.from_version),
@@ -67,7 +66,7 @@ class FleetTable(Table[View]):
 
 
 def _trouble_first(view: View) -> tuple[int, bool, tuple[str, str]]:
-    return _RANKS[shown_state(view)], not view.diagnosis.findings, view.key
+    return _RANKS[view.diagnosis.state], not view.diagnosis.findings, view.key
 
 
 def _last_step(view: View) -> datetime:
@@ -85,14 +84,14 @@ def _versions(view: View) -> Span:
 
 def _meter(view: View) -> Span:
     progress = view.diagnosis.progress
-    bar = plain(meter(progress.replaced, machines_wanted(progress), 10))
+    bar = plain(meter(progress.total.done, progress.total.desired, 10))
     return Span(bar if progress.rolling else "", Tone.ACCENT)
 
 
 def _done(view: View) -> Span:
     progress = view.diagnosis.progress
     return (
-        Span(f"{progress.replaced}/{machines_wanted(progress)}") if progress.rolling else Span("-", Tone.DIM)
+        Span(f"{progress.total.done}/{progress.total.desired}") if progress.rolling else Span("-", Tone.DIM)
     )
 
 

@@ -130,7 +130,7 @@ class MachineTable(Table[Machine]):
 def _heading(group: Group) -> Heading:
     counts = group.counts
     name = "control plane" if group.is_control_plane else f"pool {group.name}"
-    tally = f"{counts.updated}/{counts.desired} updated · {counts.ready} ready"
+    tally = f"{counts.done}/{counts.desired} done · {counts.updated} updated · {counts.ready} ready"
     return Heading([MARGIN, say(name, Tone.ACCENT), gap(2), Span(tally + _activity(group), Tone.DIM)])
 
 

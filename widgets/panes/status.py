@@ -12,18 +12,11 @@ from diagnosis.text.format import count
 from diagnosis.view import View
 from widgets.base.layout import WIDE
 from widgets.base.lines import Ground, Line, Span, Tone, fit, flow, gap, joined, on, say, width_of
-from widgets.base.marks import DOT, STATES, machines_wanted, meter, since, staleness, version_change
+from widgets.base.marks import DOT, STATES, meter, since, staleness, version_change
 from widgets.base.pane import MARGIN
 from widgets.panes.findings import headline
 
 GROUNDS = {State.STALLED: Ground.ALARM, State.DEGRADED: Ground.CAUTION, State.UNKNOWN: Ground.CAUTION}
-
-
-def shown_state(view: View) -> State:
-    """Good news from a source that has stopped answering is no news."""
-    state = view.diagnosis.state
-    calm = state in (State.STEADY, State.UPGRADING)
-    return State.UNKNOWN if calm and view.snapshot.source(MANAGEMENT).failing else state
 
 
 def banner(state: State, line: Line, width: int) -> Line:
@@ -31,16 +24,16 @@ def banner(state: State, line: Line, width: int) -> Line:
 
 
 def cluster_status(view: View, now: datetime, width: int) -> list[Line]:
-    state, progress = shown_state(view), view.diagnosis.progress
+    state, progress = view.diagnosis.state, view.diagnosis.progress
     word = STATES[state]
     lead: list[Span] = [word._replace(text=word.text.upper())]
     if stale := staleness(view.snapshot.source(MANAGEMENT), now):
         lead.append(Span(f" ({stale})", Tone.STRONG))
     lead += (gap(2), say(" → ".join(version_change(progress, width >= WIDE)), Tone.STRONG))
     if progress.rolling:
-        total = machines_wanted(progress)
-        lead += (gap(2), *meter(progress.replaced, total, 20 if width >= WIDE else 8))
-        lead.append(Span(f" {progress.replaced}/{total}" + " replaced" * (width >= WIDE)))
+        total = progress.total
+        lead += (gap(2), *meter(total.done, total.desired, 20 if width >= WIDE else 8))
+        lead.append(Span(f" {total.done}/{total.desired} done"))
     first, *rest = flow([lead, *_remarks(view, state, now, brief=width < WIDE)], width - 2, DOT)
     lines = [banner(state, first, width)]
     if rest:
@@ -51,8 +44,7 @@ def cluster_status(view: View, now: datetime, width: int) -> list[Line]:
 def _remarks(view: View, state: State, now: datetime, brief: bool) -> list[Line]:
     progress = view.diagnosis.progress
     if not progress.rolling:
-        ready = progress.control_plane.ready + progress.workers.ready
-        remarks = ["no rollout", f"{ready}/{machines_wanted(progress)} Machines ready"]
+        remarks = ["no rollout", f"{progress.total.ready}/{progress.total.desired} Machines ready"]
         if state is State.UNKNOWN:
             remarks = ["waiting for its data sources"]
         return [[Span(remark)] for remark in remarks]
@@ -76,7 +68,7 @@ def _remarks(view: View, state: State, now: datetime, brief: bool) -> list[Line]
 
 
 def fleet_status(views: Collection[View], management: Source, now: datetime, width: int) -> Line:
-    tally = Counter(map(shown_state, views))
+    tally = Counter(view.diagnosis.state for view in views)
     states = [state for state in State if tally[state]]
     parts: list[Line] = [
         [STATES[state]._replace(text=STATES[state].text.replace(" ", f" {tally[state]} "))]

@@ -46,7 +46,7 @@ class FleetPage(PanesPage):
         if self.host.session is None:
             return None
         diagnoses = (view.diagnosis for view in self.session.views.values())
-        return self._management.state, [(d.state, d.progress.replaced, len(d.findings)) for d in diagnoses]
+        return self._management.state, [(d.state, d.progress.total.done, len(d.findings)) for d in diagnoses]
 
     def load(self) -> None:
         if self.host.session is None:
