@@ -11,8 +11,8 @@ from diagnosis.model.meta import Kind
 from diagnosis.model.pods import PodIndex
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD, Source, SourceState
-from diagnosis.rollout.controllers import frozen, thawed_at
-from diagnosis.rollout.machines import is_leaving, is_ready
+from diagnosis.rollout.controllers import not_reconciling, resumed_at
+from diagnosis.rollout.machines import is_deleting, is_ready
 from diagnosis.rollout.progress import Progress, measure
 from diagnosis.rollout.status import RolloutState, RolloutStatus, cluster_state, is_conclusive, status
 from diagnosis.text.sanitize import clean, one_line
@@ -59,14 +59,14 @@ def diagnose(snapshot: Snapshot, memory: Memory, now: datetime, rules: Rules) ->
     # While we cannot see, waits must not run on: the rollout may well be moving.
     as_of = min(now, management.last_seen or now) if management.failing else now
     progress = measure(fresh)
-    not_reconciling, resumed = frozen(fresh), thawed_at(fresh)
+    stopped, resumed = not_reconciling(fresh), resumed_at(fresh)
     history = memory.history.up_to(snapshot, progress, now)
 
     found: list[Finding] = []
     errors: list[str] = []
     # Until the first lists are in, a rollout's last step or a stall's true cause may be in the next page.
     for pattern in () if management.state is SourceState.CONNECTING else rules.patterns:
-        grace = pattern.patience if rules.grace is None else rules.grace
+        grace = pattern.grace if rules.grace is None else rules.grace
         case = PatternContext(
             fresh,
             progress,
@@ -76,7 +76,7 @@ def diagnose(snapshot: Snapshot, memory: Memory, now: datetime, rules: Rules) ->
             onsets,
             pattern.id,
             rules.grace,
-            not_reconciling,
+            stopped,
             resumed,
             history,
         )
@@ -130,7 +130,7 @@ def _without_workload(snapshot: Snapshot) -> Snapshot:
 
 def _worth_following(snapshot: Snapshot) -> list[str]:
     """New and troubled Machines. When most are unready the fault is not on each of them."""
-    unready = [m for m in snapshot.machines if not is_leaving(m) and not is_ready(snapshot, m)]
+    unready = [m for m in snapshot.machines if not is_deleting(m) and not is_ready(snapshot, m)]
     relevant = [m for m in unready if m.is_control_plane or not m.node_name]
     return [machine.name for machine in (unready if len(unready) <= 5 else relevant)]
 

@@ -14,7 +14,7 @@ def test_the_catalogue_has_each_patterns_title_wait_and_fixes():
     rows = (ROOT / "docs/patterns.md").read_text().splitlines()
     for pattern in built_in():
         (row,) = [row for row in rows if row.startswith(f"| {pattern.group} |") and f"`{pattern.id}`" in row]
-        wait = age(pattern.patience) if pattern.patience else "none"
+        wait = age(pattern.grace) if pattern.grace else "none"
         assert f"| {pattern.title} | {wait} |" in row
         assert all(fix in row for fix in pattern.fixes)
 

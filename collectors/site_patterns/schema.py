@@ -6,12 +6,12 @@ from datetime import timedelta
 from difflib import get_close_matches
 
 import yaml
-from diagnosis.site_patterns.timed_regex import TimedRegex
 
 from diagnosis.model.findings import Confidence
 from diagnosis.model.logs import Stream
 from diagnosis.site_patterns.compile import COMMAND_PLACEHOLDERS, PLACEHOLDER, TEXT_PLACEHOLDERS, Signature
 from diagnosis.site_patterns.matchers import ConditionMatch, EventMatch, LogMatch, Matcher, PodMatch
+from diagnosis.site_patterns.timed_regex import TimedRegex
 from diagnosis.text.durations import parse_duration
 
 SCHEMA_VERSION = 1
@@ -165,7 +165,7 @@ def signature(top: Section) -> Signature:
         group=top.text("group", "Site"),
         explanation=top.text("explanation", ""),
         match=_matcher(top),
-        patience=_grace(top),
+        grace=_grace(top),
         only_in_rollout=top.choice("during", ("rollout", "always"), "always") == "rollout",
         confidence=Confidence(top.choice("confidence", list(Confidence), Confidence.SUSPECTED)),
         blocking=top.choice("blocking", ("true", "false", "yes", "no"), "true") in ("true", "yes"),

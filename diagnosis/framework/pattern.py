@@ -1,6 +1,6 @@
 """What a stall pattern is, and the case that it examines."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from typing import TypeVar
@@ -44,38 +44,38 @@ class PatternContext:
     progress: Progress
     now: datetime
     # The pattern's own waiting time, unless --grace replaces it.
-    patience: timedelta
+    grace: timedelta
     wants: Wants
     onsets: Onsets
     pattern_id: str = ""
-    grace: timedelta | None = None
+    grace_override: timedelta | None = None
     # The controllers are paused or cut off; or when they last stopped being so.
-    frozen: bool = False
-    thawed_at: datetime | None = None
+    not_reconciling: bool = False
+    resumed_at: datetime | None = None
     history: ObservedChanges = field(default_factory=ObservedChanges)
 
-    def after_cure(self, *cures: datetime | None) -> "PatternContext":
-        """The controllers need as long to notice a cure as to catch up after a pause."""
-        return replace(self, thawed_at=latest(self.thawed_at, *cures))
+    def after_fix(self, *fixed_at: datetime | None) -> "PatternContext":
+        """The controllers need as long to notice a fix as to catch up after a pause."""
+        return replace(self, resumed_at=latest(self.resumed_at, *fixed_at))
 
     def first_seen(self, key: str, since: datetime | None = None) -> datetime:
         """When a symptom began: by its own timestamp, or else when we first saw it."""
         return self.onsets.of(f"{self.pattern_id} {key}", since)
 
-    def lasted(self, key: str, since: datetime | None, patience: timedelta | None = None) -> datetime | None:
+    def lasted(self, key: str, since: datetime | None, grace: timedelta | None = None) -> datetime | None:
         """When a symptom began, if it has lasted too long."""
         onset = self.first_seen(key, since)
-        if not self.overdue(onset, patience):
+        if not self.overdue(onset, grace):
             return None
         self.onsets.mark_reported(f"{self.pattern_id} {key}")
         return onset
 
-    def stalled(self, key: str, since: datetime | None, patience: timedelta | None = None) -> datetime | None:
+    def stalled(self, key: str, since: datetime | None, grace: timedelta | None = None) -> datetime | None:
         """As `lasted`, for a wait that the controllers must end. None while they cannot act."""
-        return None if self.frozen or self.catching_up() else self.lasted(key, since, patience)
+        return None if self.not_reconciling or self.catching_up() else self.lasted(key, since, grace)
 
     def catching_up(self) -> bool:
-        caught_up = self.thawed_at + min(CATCH_UP, self.patience) if self.thawed_at else self.now
+        caught_up = self.resumed_at + min(CATCH_UP, self.grace) if self.resumed_at else self.now
         if self.now < caught_up:
             self.wants.wake(caught_up)
         return self.now < caught_up
@@ -107,7 +107,6 @@ class PatternContext:
         fixes: Iterable[str] = (),
         machines: Iterable[str] = (),
         handover: str = "",
-        facts: Mapping[str, str] | None = None,
         inputs: FixInputs | None = None,
     ) -> Finding:
         return Finding(
@@ -125,15 +124,14 @@ class PatternContext:
             fixes=tuple(fixes),
             machines=tuple(machines),
             handover=handover,
-            facts=facts or {},
             inputs=inputs,
         )
 
-    def overdue(self, since: datetime | None, patience: timedelta | None = None) -> bool:
+    def overdue(self, since: datetime | None, grace: timedelta | None = None) -> bool:
         """Whether a wait has lasted too long. If not yet, the diagnosis runs again when it has."""
         if since is None:
             return False
-        wait = self.patience if patience is None or self.grace is not None else patience
+        wait = self.grace if grace is None or self.grace_override is not None else grace
         if self.now - since >= wait:
             return True
         self.wants.wake(since + wait)
@@ -169,7 +167,7 @@ class Pattern:
     title: str
     explanation: str
     detect: Callable[[PatternContext], Iterable[Finding]]
-    patience: timedelta
+    grace: timedelta
     # The lower, the nearer to a root cause, and the earlier it is listed.
     rank: int = 50
     # Patterns whose findings are symptoms of this one: wherever they are, or on the same Machines.

@@ -1,7 +1,6 @@
 """What a diagnosis says."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
@@ -62,12 +61,10 @@ class Finding:
     # Next steps as shell commands, with the real names filled in.
     commands: tuple[str, ...] = ()
     fixes: tuple[str, ...] = ()
-    # The Machines that it touches, the most telling first. Empty means the whole cluster.
+    # The Machines that it touches, the most relevant first. Empty means the whole cluster.
     machines: tuple[str, ...] = ()
     # A text for somebody else, such as a request to the security team, ready to copy.
     handover: str = ""
-    # What a fix needs to know, by names that the pattern's file defines.
-    facts: Mapping[str, str] = field(default_factory=dict)
     # What a fix needs to know.
     inputs: FixInputs | None = None
 

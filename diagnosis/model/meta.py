@@ -149,7 +149,7 @@ class Resource(Struct, frozen=True, kw_only=True):
         return self.api_version.rpartition("/")[0]
 
     @property
-    def born(self) -> datetime | None:
+    def existed_since(self) -> datetime | None:
         """Its earliest timestamp. A restore resets creationTimestamp, but not the conditions' times."""
         first = self.created
         for condition in self.conditions:

@@ -13,7 +13,7 @@ from diagnosis.symptoms.messages import MessageRule, from_logs_alone, phrases
 from diagnosis.text.format import listed
 
 ADVICE = "Read the add-on's error. Check its pods for an image pull error, a taint, a policy or the OnDelete strategy."
-SIGNS = (
+RULES = (
     MessageRule(
         "indicate reconcile has failed",
         "the add-on {name} fails to reconcile",
@@ -26,7 +26,7 @@ SIGNS = (
 
 def detect(case: PatternContext) -> Iterator[Finding]:
     snapshot, progress = case.snapshot, case.progress
-    yield from from_logs_alone(case, SIGNS, ADVICE)
+    yield from from_logs_alone(case, RULES, ADVICE)
     failures = failing_addons(snapshot)
     if failures or paused_by_tanzu(snapshot):
         case.ask_list(Kind.WORKLOAD_ADDON)
@@ -79,7 +79,7 @@ PATTERN = Pattern(
     explanation="The finding names the add-on, and the DaemonSets with outdated pods. It is blocking when no "
     "Machine is being created or deleted, or when Tanzu has paused the cluster for the add-on.",
     detect=detect,
-    patience=timedelta(minutes=8),
+    grace=timedelta(minutes=8),
     rank=60,
-    phrases=phrases(*SIGNS),
+    phrases=phrases(*RULES),
 )

@@ -38,7 +38,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
     if down is None:
         booted = [machine for machine in snapshot.control_plane_machines if has_vm(machine)]
         never = logged and booted and not has_ever_answered(snapshot)
-        if never and (since := case.lasted("first", booted[0].born, FIRST_BOOT)):
+        if never and (since := case.lasted("first", booted[0].existed_since, FIRST_BOOT)):
             summary = f"{endpoint} has never answered the controllers, although {booted[0].name} is up."
             checks = [kubectl.on_node(snapshot, booted[0], kubectl.CLOUD_INIT_LOG)]
             yield case.finding(
@@ -83,7 +83,7 @@ PATTERN = Pattern(
     explanation="The controllers must report it: a failed connection from stallwatch is not enough. A lost "
     "VIP, a lost quorum or an expired certificate is reported instead, if one is found.",
     detect=detect,
-    patience=timedelta(minutes=2),
+    grace=timedelta(minutes=2),
     rank=18,
     explains=frozenset(
         {"etcd-portforward-blocked", "node-never-joined", "remediation-blocked", "remediation-loop"}

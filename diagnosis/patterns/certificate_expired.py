@@ -92,7 +92,7 @@ def _told(case: PatternContext) -> list[MessageMatch]:
     snapshot, step = case.snapshot, case.progress.last_step
     owners = (snapshot.cluster, snapshot.control_plane, *snapshot.deployments, *snapshot.machine_sets)
     told = in_conditions(RULES, (*owners, *snapshot.machines, *snapshot.infrastructure))
-    if not (case.progress.rolling or case.frozen):
+    if not (case.progress.rolling or case.not_reconciling):
         return told
 
     def is_current(at: datetime | None) -> bool:
@@ -125,7 +125,7 @@ PATTERN = Pattern(
     explanation="It reads x509 errors in conditions, Events, logs and stallwatch's own connection. "
     "An unknown authority and a certificate that is not valid yet are different faults.",
     detect=detect,
-    patience=timedelta(),
+    grace=timedelta(),
     rank=12,
     explains=frozenset(
         {

@@ -66,7 +66,7 @@ PATTERN = Pattern(
     explanation="Every new Node reports this for a short time. The finding shows the state of the CNI's pod on "
     "that node. If a webhook blocks that pod, the webhook is reported instead.",
     detect=detect,
-    patience=timedelta(minutes=6),
+    grace=timedelta(minutes=6),
     rank=37,
     explains=frozenset({"remediation-loop"}),
     explains_locally=frozenset({"remediation-blocked"}),

@@ -10,7 +10,7 @@ from diagnosis.model import kubectl
 from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.meta import earliest
 from diagnosis.model.workload import STATIC_PODS, Pod
-from diagnosis.rollout.machines import POD_CONDITIONS, is_leaving
+from diagnosis.rollout.machines import POD_CONDITIONS, is_deleting
 from diagnosis.symptoms.messages import MessageRule, from_logs_alone, phrases
 from diagnosis.text.format import listed
 
@@ -76,8 +76,8 @@ def _of_pod(case: PatternContext, pod: Pod) -> Crash | None:
     machine = case.snapshot.machine(pod.node)
     key, began = f"{component} {pod.node}", pod.ready_since or pod.created
     # A leaving node's etcd is meant to stop once its member is removed.
-    looping = fault and _LONG_BACK_OFF.search(fault.message) and not (machine and is_leaving(machine))
-    since = case.lasted(key, earliest(began, case.now - case.patience) if looping else began)
+    looping = fault and _LONG_BACK_OFF.search(fault.message) and not (machine and is_deleting(machine))
+    since = case.lasted(key, earliest(began, case.now - case.grace) if looping else began)
     details = f"{fault.message} {fault.last_exit}" if fault else ""
     evidence = Evidence(pod.ref, f"{pod.status}, {pod.restarts} restarts. {details}".strip())
     return Crash(component, pod.node, since, evidence) if since else None
@@ -108,7 +108,7 @@ PATTERN = Pattern(
     explanation="These pods restart a few times on every joining node, so the pattern waits. A back-off of two "
     "minutes or more is reported at once.",
     detect=detect,
-    patience=timedelta(minutes=4),
+    grace=timedelta(minutes=4),
     rank=32,
     explains_locally=frozenset({"remediation-blocked", "remediation-loop"}),
     from_inside=True,

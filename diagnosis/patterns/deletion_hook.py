@@ -53,7 +53,7 @@ PATTERN = Pattern(
     explanation="The control plane's own kcp-cleanup hook is never reported. When that hook stays, the cause is "
     "in etcd or in a failed join.",
     detect=detect,
-    patience=timedelta(minutes=6),
+    grace=timedelta(minutes=6),
     rank=43,
     explains_locally=frozenset({"control-plane-pod-crashing", "remediation-blocked"}),
 )

@@ -12,9 +12,9 @@ from diagnosis.rollout.machines import DeletionStage
 from diagnosis.symptoms.drains import (
     BlockingPod,
     Stuck,
+    blocking_pods,
     budget_for,
     has_evicted_pods,
-    holdouts,
     just_freed,
     stuck_at,
 )
@@ -25,7 +25,7 @@ ADVICE = (
     "Ask the workload's owner to add a healthy replica, or to relax the budget until the upgrade is done."
 )
 CAUTION = "Do not delete the node or its VM: the workload that the budget protects would stop."
-SIGNS = (
+RULES = (
     MessageRule(
         "violate the pod's disruption budget",
         "a disruption budget refuses an eviction",
@@ -35,11 +35,11 @@ SIGNS = (
 
 
 def detect(case: PatternContext) -> Iterator[Finding]:
-    yield from from_logs_alone(case, SIGNS, ADVICE)
+    yield from from_logs_alone(case, RULES, ADVICE)
     by_budget: defaultdict[tuple[str, str], list[tuple[Stuck, BlockingPod]]] = defaultdict(list)
     unexplained: list[tuple[Stuck, list[BlockingPod]]] = []
     for stuck in stuck_at(case, DeletionStage.DRAIN):
-        pods = holdouts(case, stuck.machine)
+        pods = blocking_pods(case, stuck.machine)
         for holdout in pods:
             if holdout.budget:
                 by_budget[holdout.namespace, _budget_name(case, holdout)].append((stuck, holdout))
@@ -131,8 +131,8 @@ PATTERN = Pattern(
     explanation="Newer controllers name the budget. For older ones, stallwatch looks for a budget that allows no "
     "disruption and selects a pod on the node. A short delay by a budget is normal.",
     detect=detect,
-    patience=timedelta(minutes=6),
+    grace=timedelta(minutes=6),
     rank=40,
     explains_locally=frozenset({"control-plane-pod-crashing", "remediation-blocked"}),
-    phrases=phrases(*SIGNS),
+    phrases=phrases(*RULES),
 )

@@ -14,8 +14,8 @@ from diagnosis.model.snapshot import Snapshot
 from diagnosis.rollout import etcd
 from diagnosis.rollout.machines import (
     DeletionStage,
-    exit_step,
-    is_leaving,
+    deletion_stage,
+    is_deleting,
     is_ready,
     joined_at,
     marked_unhealthy,
@@ -66,7 +66,7 @@ def _examine(case: PatternContext, machine: Machine) -> Finding | None:
     case.wants.machines.add(machine.name)
     missing, refused = etcd.lacks_member(machine), _remediation_failed(snapshot, machine)
     began = earliest(joined_at(snapshot, machine), missing.since if missing else None)
-    began = began or (failure.error.at if failure else None) or machine.born
+    began = began or (failure.error.at if failure else None) or machine.existed_since
     since = case.first_seen(machine.name, began) if failure or refused else case.stalled(machine.name, began)
     if since is None:
         return None
@@ -119,7 +119,7 @@ def _symptoms(snapshot: Snapshot, machine: Machine) -> list[Evidence]:
     missing, mark = etcd.lacks_member(machine), marked_unhealthy(machine)
     is_newest = _is_newest(snapshot, machine)
     failed: object
-    if is_leaving(machine):
+    if is_deleting(machine):
         # Every leaving Machine loses its member and its pods, so only the role tells.
         failed = (no_role and (mark or is_newest)) or (node is None and mark and missing and is_newest)
     elif no_role:
@@ -141,11 +141,11 @@ def _symptoms(snapshot: Snapshot, machine: Machine) -> list[Evidence]:
 
 
 def _is_newest(snapshot: Snapshot, machine: Machine) -> bool:
-    plane, born = snapshot.control_plane, machine.born
+    plane, created = snapshot.control_plane, machine.existed_since
     if plane and machine.version not in ("", plane.version):
         return False
     peers = (other for other in snapshot.control_plane_machines if other.version == machine.version)
-    return not any(born and other.born and other.born > born for other in peers)
+    return not any(created and other.existed_since and other.existed_since > created for other in peers)
 
 
 def _lacks_role(snapshot: Snapshot, machine: Machine) -> Evidence | None:
@@ -180,7 +180,7 @@ def _outlook(snapshot: Snapshot, machine: Machine) -> str:
     alone = "the cluster cannot recover automatically. Contact the vendor's support."
     others = len(snapshot.control_plane_machines) - 1
     if _remediation_failed(snapshot, machine) or (
-        others == 1 and exit_step(snapshot, machine) is DeletionStage.PRE_TERMINATE
+        others == 1 and deletion_stage(snapshot, machine) is DeletionStage.PRE_TERMINATE
     ):
         return f"KCP will not try again, since it cannot remove this Machine: {alone}"
     mark = marked_unhealthy(machine)
@@ -232,7 +232,7 @@ PATTERN = Pattern(
     explanation="Every join looks like this briefly, so without logs the finding is only suspected, after a wait. "
     "A fatal line of kubeadm's etcd phase confirms it at once. Retried etcd errors alone are normal.",
     detect=detect,
-    patience=timedelta(minutes=6),
+    grace=timedelta(minutes=6),
     rank=30,
     explains=frozenset({"remediation-blocked", "remediation-loop"}),
     explains_locally=frozenset(

@@ -85,7 +85,7 @@ PATTERN = Pattern(
     explanation="A denial in the port-forward probe or in the KCP controller's log confirms it, and names the "
     "webhook or policy. It is not this when the probe passes, etcd is down, or the whole endpoint is dead.",
     detect=detect,
-    patience=timedelta(minutes=3),
+    grace=timedelta(minutes=3),
     rank=24,
     explains=frozenset({"remediation-blocked", "etcd-unreachable"}),
     phrases=phrases(*DENIALS, PREFLIGHT),

@@ -10,7 +10,7 @@ from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.meta import latest
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.rollout import etcd
-from diagnosis.rollout.machines import is_leaving
+from diagnosis.rollout.machines import is_deleting
 from diagnosis.symptoms.endpoint import outage
 from diagnosis.symptoms.etcd_members import ask_members
 from diagnosis.symptoms.messages import MessageRule, from_logs_alone, in_lines, lines_since, phrases, shown
@@ -76,7 +76,7 @@ def _reported(snapshot: Snapshot) -> tuple[list[Evidence], datetime | None]:
     joined = [
         m
         for m in snapshot.control_plane_machines
-        if m.node_name and not is_leaving(m) and not etcd.lacks_member(m)
+        if m.node_name and not is_deleting(m) and not etcd.lacks_member(m)
     ]
     told = [(m, c) for m in joined if (c := m.condition("EtcdMemberHealthy")) and c.false]
     # A member that reports an alarm is up, and votes.
@@ -101,7 +101,7 @@ PATTERN = Pattern(
     explanation="No reachable member is healthy, or KCP reports too few healthy ones. A control plane "
     "that grows from one node reports the same briefly, so the pattern waits.",
     detect=detect,
-    patience=timedelta(minutes=2),
+    grace=timedelta(minutes=2),
     rank=14,
     explains=frozenset(
         {

@@ -11,7 +11,7 @@ from diagnosis.model.meta import Kind, earliest
 from diagnosis.model.probes import EtcdMember
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.rollout import etcd
-from diagnosis.rollout.machines import is_arriving, is_ready
+from diagnosis.rollout.machines import is_provisioning, is_ready
 from diagnosis.symptoms import bootstrap
 from diagnosis.symptoms.etcd_members import ask_members
 from diagnosis.symptoms.messages import (
@@ -41,9 +41,9 @@ def detect(case: PatternContext) -> Iterator[Finding]:
     snapshot = case.snapshot
     yield from from_logs_alone(case, (UNSTARTED, ONE_LEARNER, ORPHAN), ADVICE)
     plane, machines = snapshot.control_plane, snapshot.control_plane_machines
-    if plane is None or case.frozen or not etcd.has_own_etcd(snapshot):
+    if plane is None or case.not_reconciling or not etcd.has_own_etcd(snapshot):
         return
-    joiners = [machine for machine in machines if is_arriving(snapshot, machine)]
+    joiners = [machine for machine in machines if is_provisioning(snapshot, machine)]
     failures = [failure for machine in joiners if (failure := bootstrap.failure(lines_of(snapshot, machine)))]
     kept_out = in_lines([ONE_LEARNER], (failure.error for failure in failures))
     told = in_conditions([ORPHAN], [plane, *machines])
@@ -120,7 +120,7 @@ PATTERN = Pattern(
     explanation="KCP reports a member that has a name. A member that never started is found in the member "
     "list, or from a join that was refused for too many learners. stallwatch does not remove members.",
     detect=detect,
-    patience=timedelta(minutes=4),
+    grace=timedelta(minutes=4),
     rank=28,
     explains=frozenset({"remediation-blocked", "remediation-loop"}),
     explains_locally=frozenset({"control-plane-pod-crashing", "etcd-join-timeout", "node-never-joined"}),

@@ -24,7 +24,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
     if all(_is_still_joining(case.snapshot, machine) for machine in failure.machines):
         return
     lifted = case.history.blocked_until.get(("etcd-portforward-blocked", Confidence.CONFIRMED))
-    if since := case.after_cure(None if failure.proof else lifted).stalled("failure", failure.since):
+    if since := case.after_fix(None if failure.proof else lifted).stalled("failure", failure.since):
         snapshot, first = case.snapshot, failure.machines[0]
         names = [machine.name for machine in failure.machines]
         yield case.finding(
@@ -65,7 +65,7 @@ PATTERN = Pattern(
     explanation="The conditions are those of a blocked port-forward, but the probe passes, other members are "
     "reached, the etcd pod is down, or a log shows a failed TLS handshake.",
     detect=detect,
-    patience=timedelta(minutes=3),
+    grace=timedelta(minutes=3),
     rank=26,
     explains=frozenset({"etcd-portforward-blocked", "remediation-blocked"}),
     explains_locally=frozenset({"control-plane-pod-crashing"}),

@@ -12,7 +12,7 @@ from diagnosis.model.logs import Stream
 from diagnosis.model.management import Machine
 from diagnosis.model.meta import Condition, Resource
 from diagnosis.model.snapshot import Snapshot
-from diagnosis.rollout.machines import has_vm, is_leaving, marked_unhealthy
+from diagnosis.rollout.machines import has_vm, is_deleting, marked_unhealthy
 from diagnosis.symptoms.messages import (
     MessageRule,
     from_logs_alone,
@@ -30,7 +30,7 @@ ADVICE = "Fix the error that the provider reports. The provider retries automati
 LOOK_FURTHER = "Look at the VM and its tasks in vCenter, and at the provider's log."
 _NOT_FOUND = r"not ?found|does not exist|not associated|no.{0,30} found"
 # Permanent errors.
-SIGNS = (
+RULES = (
     MessageRule("thumbprint does not match", "the stored vCenter thumbprint is out of date"),
     MessageRule("incorrect user name or password", "vCenter refuses the provider's login"),
     MessageRule(
@@ -70,13 +70,13 @@ class Cause:
 
 def detect(case: PatternContext) -> Iterator[Finding]:
     snapshot = case.snapshot
-    yield from from_logs_alone(case, SIGNS, ADVICE)
+    yield from from_logs_alone(case, RULES, ADVICE)
     by_cause: defaultdict[str, list[tuple[Machine, Cause, datetime]]] = defaultdict(list)
     for machine in snapshot.machines:
-        if is_leaving(machine) or not _lacks_vm(snapshot, machine):
+        if is_deleting(machine) or not _lacks_vm(snapshot, machine):
             continue
         cause = _cause(case, machine)
-        began = machine.phase_since if has_vm(machine) else machine.born
+        began = machine.phase_since if has_vm(machine) else machine.existed_since
         since = case.first_seen(machine.name, began) if cause.incurable else case.stalled(machine.name, began)
         if since:
             by_cause[cause.words].append((machine, cause, since))
@@ -124,9 +124,11 @@ def _cause(case: PatternContext, machine: Machine) -> Cause:
     unready.sort(key=lambda pair: not _is_failure(pair[1]))
     evidence = tuple(Evidence.of_condition(*pair) for pair in unready[:3])
     events = recent_warnings(case, (e for item in objects for e in snapshot.events_of(item.kind, item.name)))
-    lines = [line for line in lines_since(snapshot, machine.born) if line.stream is Stream.CONTROLLER]
+    lines = [
+        line for line in lines_since(snapshot, machine.existed_since) if line.stream is Stream.CONTROLLER
+    ]
 
-    if seen := [*in_conditions(SIGNS, objects), *in_events(SIGNS, events), *in_lines(SIGNS, lines)]:
+    if seen := [*in_conditions(RULES, objects), *in_events(RULES, events), *in_lines(RULES, lines)]:
         return Cause(seen[0].meaning, (*shown(seen), *evidence), reported_as_failure=True, incurable=True)
     if failed := next((item for item in objects if item.failure), None):
         evidence = (Evidence(failed.ref, failed.failure), *evidence)
@@ -171,8 +173,8 @@ PATTERN = Pattern(
     explanation="It gives the provider's reason: the clone, an address, the VM class, the image or the login. "
     "A permanent error, such as a missing template, is reported at once.",
     detect=detect,
-    patience=timedelta(minutes=15),
+    grace=timedelta(minutes=15),
     rank=44,
     explains_locally=frozenset({"remediation-loop"}),
-    phrases=phrases(*SIGNS),
+    phrases=phrases(*RULES),
 )

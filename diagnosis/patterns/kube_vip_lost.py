@@ -9,7 +9,7 @@ from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.management import Machine
 from diagnosis.model.probes import Containers, ProbeKind
 from diagnosis.rollout.controllers import has_ever_answered
-from diagnosis.rollout.machines import is_leaving
+from diagnosis.rollout.machines import is_deleting
 from diagnosis.symptoms.endpoint import Outage, outage, uses_kube_vip
 from diagnosis.symptoms.messages import MessageRule, from_logs_alone, in_lines, lines_since, phrases, shown
 from diagnosis.text.format import count, listed
@@ -89,7 +89,7 @@ def _api_servers_are_down(case: PatternContext, down: Outage) -> bool:
 def _no_move_explains_it(case: PatternContext, down: Outage) -> bool:
     """A rollout moves the VIP as a node leaves or joins etcd, not while the next one has yet to register."""
     machines = case.snapshot.control_plane_machines
-    booting = any(not machine.node_name for machine in machines) and not any(map(is_leaving, machines))
+    booting = any(not machine.node_name for machine in machines) and not any(map(is_deleting, machines))
     return booting and bool(down.inspected) and not (down.holders or down.uninspected)
 
 
@@ -134,7 +134,7 @@ PATTERN = Pattern(
     explanation="A control plane node whose own API server answers confirms it. It does not apply "
     "without kube-vip, when etcd has no quorum, or when only stallwatch cannot reach the endpoint.",
     detect=detect,
-    patience=timedelta(seconds=90),
+    grace=timedelta(seconds=90),
     rank=16,
     explains=frozenset(
         {

@@ -42,7 +42,7 @@ PATTERN = Pattern(
     explanation="The conditions are those of a blocked port-forward, but the KCP controller's log says "
     "Forbidden for the API server's kubelet client, and no webhook is involved.",
     detect=detect,
-    patience=timedelta(minutes=3),
+    grace=timedelta(minutes=3),
     rank=22,
     explains=frozenset({"etcd-portforward-blocked", "etcd-unreachable", "remediation-blocked"}),
     phrases=phrases(*KUBELET_REFUSALS),

@@ -13,7 +13,7 @@ from diagnosis.text.format import listed
 
 ADVICE = "Read the log of the runtime extension that answers this hook, to see what it waits for."
 ANNOTATION = "before-upgrade.hook.cluster.cluster.x-k8s.io/"
-SIGNS = (
+RULES = (
     MessageRule(
         "is blocked by",
         "the {hook} hook blocks the upgrade",
@@ -28,7 +28,7 @@ _BLOCKING = re.compile(r"hooks? .{0,60}blocking|blocked by .{0,60}hook", re.IGNO
 
 def detect(case: PatternContext) -> Iterator[Finding]:
     cluster, progress = case.snapshot.cluster, case.progress
-    yield from from_logs_alone(case, SIGNS, ADVICE)
+    yield from from_logs_alone(case, RULES, ADVICE)
     if cluster is None:
         return
     conditions = (c for c in cluster.conditions_of("TopologyReconciled") if c.false)
@@ -38,7 +38,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
     plane = case.snapshot.control_plane
     not_begun = progress.rolling and plane is not None and plane.version != progress.to_version
     annotations = [key for key in cluster.annotations if key.startswith(ANNOTATION)] if not_begun else []
-    logged = in_lines(SIGNS, recent_lines(case)) if not_begun else []
+    logged = in_lines(RULES, recent_lines(case)) if not_begun else []
     if not (told or annotations or logged):
         return
     # The condition stays False for a whole upgrade, so a later hook is dated by the last step.
@@ -77,7 +77,7 @@ PATTERN = Pattern(
     explanation="It reads the TopologyReconciled condition and before-upgrade annotations. That condition's "
     "other reasons, such as a pending pool, are normal during an upgrade.",
     detect=detect,
-    patience=timedelta(minutes=10),
+    grace=timedelta(minutes=10),
     rank=21,
-    phrases=phrases(*SIGNS),
+    phrases=phrases(*RULES),
 )

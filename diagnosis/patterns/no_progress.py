@@ -9,7 +9,7 @@ from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.management import Infrastructure
 from diagnosis.model.meta import Condition, Resource, latest
 from diagnosis.rollout.controllers import cut_off
-from diagnosis.rollout.machines import is_leaving, is_ready
+from diagnosis.rollout.machines import is_deleting, is_ready
 from diagnosis.rollout.milestones import Wait
 from diagnosis.rollout.progress import Group, foremost_wait
 from diagnosis.symptoms.messages import recent_warnings
@@ -51,7 +51,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
         # Most steps are dated only by Machines, so all that we can time is how long the counters stand still.
         key, began = f"at {[(owner.replicas, owner.updated, owner.ready) for owner in snapshot.owners]}", None
     cures = (at for (pattern, _), at in case.history.blocked_until.items() if pattern != case.pattern_id)
-    since = None if case.after_cure(*cures).catching_up() else case.lasted(key, began)
+    since = None if case.after_fix(*cures).catching_up() else case.lasted(key, began)
     if since is None:
         return
 
@@ -67,7 +67,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
     ):
         complaints = (f" and says {brief(str(c))}" for item, c in telling if item is going and c.message)
         said = f" {going.ref} has been marked for deletion{next(complaints, '')}."
-    kcps_turn = leader.is_control_plane and not (wait.machine and is_leaving(wait.machine))
+    kcps_turn = leader.is_control_plane and not (wait.machine and is_deleting(wait.machine))
     controller = kubectl.KCP_CONTROLLER if kcps_turn else kubectl.CORE_CONTROLLER
     yield case.finding(
         objects[0].ref if objects else f"Cluster/{snapshot.key.name}",
@@ -129,7 +129,7 @@ PATTERN = Pattern(
     explanation="It names the step that is waiting and the most relevant condition. Any other blocking finding "
     "replaces it.",
     detect=detect,
-    patience=timedelta(minutes=20),
+    grace=timedelta(minutes=20),
     rank=70,
     is_last_resort=True,
 )

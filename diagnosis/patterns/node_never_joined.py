@@ -12,7 +12,7 @@ from diagnosis.model.management import Machine
 from diagnosis.model.meta import Kind, earliest
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.rollout import etcd
-from diagnosis.rollout.machines import POD_CONDITIONS, has_vm, is_arriving, joined_at
+from diagnosis.rollout.machines import POD_CONDITIONS, has_vm, is_provisioning, joined_at
 from diagnosis.symptoms import bootstrap
 from diagnosis.symptoms.messages import MessageRule, from_logs_alone, in_lines, lines_of, phrases, shown
 from diagnosis.text.format import brief, listed
@@ -64,7 +64,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
         yield from _from_logs(case)
     by_cause: defaultdict[str, list[tuple[Machine, datetime, list[Evidence]]]] = defaultdict(list)
     for machine in snapshot.machines:
-        if not (has_vm(machine) and is_arriving(snapshot, machine)):
+        if not (has_vm(machine) and is_provisioning(snapshot, machine)):
             continue
         lines = lines_of(snapshot, machine)
         failure = bootstrap.failure(lines)
@@ -116,7 +116,7 @@ def _booted_at(snapshot: Snapshot, machine: Machine) -> datetime | None:
     provisioned = (c.since for c in machine.conditions_of("InfrastructureReady") if c.true)
     waiting = (c.since for c in machine.conditions_of("NodeHealthy") if c.reason == "NodeProvisioning")
     phase = machine.phase_since if machine.phase == "Provisioned" else joined_at(snapshot, machine)
-    return earliest(*provisioned, *waiting, phase) or machine.born
+    return earliest(*provisioned, *waiting, phase) or machine.existed_since
 
 
 def _cause(lines: list[LogLine], failure: bootstrap.Failure | None) -> tuple[str, list[Evidence]]:
@@ -156,7 +156,7 @@ PATTERN = Pattern(
     explanation="The cause comes from the node's cloud-init and kubelet logs. When kubeadm has given up there, "
     "it is reported at once. A failure in kubeadm's etcd phase is an etcd join timeout instead.",
     detect=detect,
-    patience=timedelta(minutes=8),
+    grace=timedelta(minutes=8),
     rank=45,
     explains_locally=frozenset({"remediation-loop", "cni-not-ready"}),
     phrases=(*bootstrap.PHRASES, *phrases(*RULES, MISSING_NODE)),

@@ -165,7 +165,7 @@ PATTERN = Pattern(
     explanation="Reported immediately, from the pods' container states. The right tag comes from "
     "the nodes' image lists, crictl or the TKr. It does not block a rollout.",
     detect=detect,
-    patience=timedelta(),
+    grace=timedelta(),
     rank=80,
     from_inside=True,
     phrases=phrases(*LOG_SIGNS),

@@ -14,7 +14,7 @@ from diagnosis.symptoms.messages import MessageRule, from_logs_alone, phrases
 from diagnosis.text.format import listed
 
 ADVICE = "Find out who set the pause and why. If no move or backup is running, resume."
-SIGNS = (
+RULES = (
     MessageRule(
         "reconciliation pause annotation",
         "the pause annotation {name} is set",
@@ -25,7 +25,7 @@ SIGNS = (
 
 def detect(case: PatternContext) -> Iterator[Finding]:
     snapshot, cluster = case.snapshot, case.snapshot.cluster
-    yield from from_logs_alone(case, SIGNS, ADVICE)
+    yield from from_logs_alone(case, RULES, ADVICE)
     if not case.progress.rolling:
         return
     if cluster and paused_by_tanzu(snapshot):
@@ -101,7 +101,7 @@ PATTERN = Pattern(
     explanation="A pause with no pending rollout is not reported. Tanzu's own pause for its add-ons is normal, and is "
     "reported only after the wait, with no fix. Any other pause is reported at once.",
     detect=detect,
-    patience=timedelta(minutes=15),
+    grace=timedelta(minutes=15),
     rank=20,
     explains_locally=frozenset(
         {
@@ -113,6 +113,6 @@ PATTERN = Pattern(
             "volume-detach-wait",
         }
     ),
-    phrases=phrases(*SIGNS),
+    phrases=phrases(*RULES),
     fixes=("resume-cluster",),
 )

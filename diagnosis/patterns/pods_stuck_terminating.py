@@ -7,12 +7,12 @@ from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model import kubectl
 from diagnosis.model.findings import Evidence, Finding
 from diagnosis.rollout.machines import NODE_CONDITIONS, DeletionStage
-from diagnosis.symptoms.drains import holdouts, stuck_at
+from diagnosis.symptoms.drains import blocking_pods, stuck_at
 from diagnosis.symptoms.messages import MessageRule, from_logs_alone, phrases
 from diagnosis.text.format import listed
 
 ADVICE = "Check the node's kubelet, which must confirm that a pod has stopped, and the pod's finalizers."
-SIGNS = (
+RULES = (
     MessageRule(
         "terminating: global timeout",
         "the evicted pod {pod} stays Terminating",
@@ -24,11 +24,11 @@ SIGNS = (
 
 def detect(case: PatternContext) -> Iterator[Finding]:
     snapshot = case.snapshot
-    yield from from_logs_alone(case, SIGNS, ADVICE)
+    yield from from_logs_alone(case, RULES, ADVICE)
     late = [
         (stuck, h)
         for stuck in stuck_at(case, DeletionStage.DRAIN)
-        for h in holdouts(case, stuck.machine)
+        for h in blocking_pods(case, stuck.machine)
         if h.terminating
     ]
     if not late:
@@ -79,8 +79,8 @@ PATTERN = Pattern(
     explanation="A pod within its own grace period does not count. The finding names a finalizer, or a "
     "kubelet that does not report.",
     detect=detect,
-    patience=timedelta(minutes=6),
+    grace=timedelta(minutes=6),
     rank=41,
     explains_locally=frozenset({"control-plane-pod-crashing", "remediation-blocked"}),
-    phrases=phrases(*SIGNS),
+    phrases=phrases(*RULES),
 )

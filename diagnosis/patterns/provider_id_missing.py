@@ -6,7 +6,7 @@ from datetime import timedelta
 from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model import kubectl
 from diagnosis.model.findings import Evidence, Finding
-from diagnosis.rollout.machines import is_leaving
+from diagnosis.rollout.machines import is_deleting
 from diagnosis.symptoms.messages import MessageRule, from_logs_alone, phrases
 from diagnosis.symptoms.network import cni_pod
 from diagnosis.text.format import listed
@@ -21,14 +21,14 @@ def detect(case: PatternContext) -> Iterator[Finding]:
     yield from from_logs_alone(case, RULES, ADVICE)
     unmatched = []
     for machine in snapshot.machines:
-        node = None if machine.node_name or is_leaving(machine) else snapshot.node_of(machine)
+        node = None if machine.node_name or is_deleting(machine) else snapshot.node_of(machine)
         if node is None or (node.provider_id and machine.provider_id in ("", node.provider_id)):
             continue
         # A node that can pull no image runs no cloud provider either.
         network = cni_pod(snapshot, node.name)
         if network and network.fault and "Pull" in network.fault.reason:
             continue
-        if since := case.stalled(machine.name, node.born or machine.born):
+        if since := case.stalled(machine.name, node.existed_since or machine.existed_since):
             unmatched.append((machine, node, since))
     if not unmatched:
         return
@@ -67,7 +67,7 @@ PATTERN = Pattern(
     explanation="The Node is found by its Machine's name. Without a list of Nodes this looks like a node that "
     "never joined.",
     detect=detect,
-    patience=timedelta(minutes=5),
+    grace=timedelta(minutes=5),
     rank=35,
     explains_locally=frozenset(
         {"cni-not-ready", "node-never-joined", "remediation-blocked", "remediation-loop"}

@@ -8,13 +8,13 @@ from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model import kubectl
 from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.management import Machine
-from diagnosis.rollout.machines import is_leaving, is_ready, marked_unhealthy
+from diagnosis.rollout.machines import is_deleting, is_ready, marked_unhealthy
 from diagnosis.symptoms.messages import MessageRule, from_logs_alone, phrases
 from diagnosis.text.format import brief, listed
 
 ADVICE = "Repair the unhealthy nodes. Cluster API will not replace them."
 CAUTION = "Do not delete the Machine manually: the refusal protects etcd's quorum or the remaining capacity."
-SIGNS = (
+RULES = (
     MessageRule(
         "can't remediate this machine because", "the control plane refuses to replace an unhealthy Machine"
     ),
@@ -25,7 +25,7 @@ _REFUSED = re.compile(
 
 
 def detect(case: PatternContext) -> Iterator[Finding]:
-    yield from from_logs_alone(case, SIGNS, ADVICE)
+    yield from from_logs_alone(case, RULES, ADVICE)
     yield from _refused_by_owner(case)
     yield from _too_many_unhealthy(case)
 
@@ -33,7 +33,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
 def _refused_by_owner(case: PatternContext) -> Iterator[Finding]:
     refused = []
     for machine in case.snapshot.machines:
-        mark = None if is_leaving(machine) else marked_unhealthy(machine)
+        mark = None if is_deleting(machine) else marked_unhealthy(machine)
         final = mark and (
             mark.reason in ("CannotBeRemediated", "RemediationFailed") or _REFUSED.search(mark.message)
         )
@@ -66,7 +66,7 @@ def _too_many_unhealthy(case: PatternContext) -> Iterator[Finding]:
         allowed = check.condition("RemediationAllowed")
         if allowed is None or not allowed.false:
             continue
-        covered = [m for m in snapshot.machines if check.selector.matches(m.labels) and not is_leaving(m)]
+        covered = [m for m in snapshot.machines if check.selector.matches(m.labels) and not is_deleting(m)]
         # A check may look at any condition of a Node, so a Ready one can fail it too.
         unready = [m for m in covered if _fails_its_check(m) or not is_ready(snapshot, m)]
         # The check also counts Machines that are merely young, so some Machine must really have failed.
@@ -96,9 +96,9 @@ PATTERN = Pattern(
     explanation="The finding quotes the refusal. "
     "A finding with the cause, such as a failed etcd join, replaces it.",
     detect=detect,
-    patience=timedelta(minutes=5),
+    grace=timedelta(minutes=5),
     rank=47,
     explains_locally=frozenset({"node-never-joined", "remediation-loop"}),
     is_symptom=True,
-    phrases=phrases(*SIGNS),
+    phrases=phrases(*RULES),
 )

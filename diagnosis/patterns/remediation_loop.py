@@ -19,7 +19,7 @@ from diagnosis.text.format import listed
 ADVICE = (
     "Read a new node's logs before it is deleted. If nodes are only slow, raise the health check's timeout."
 )
-SIGNS = (
+RULES = (
     MessageRule("marking for remediation", "health checks keep replacing Machines", "startup", passing=True),
 )
 REMEDIATION_FOR = "controlplane.cluster.x-k8s.io/remediation-for"
@@ -38,11 +38,11 @@ class Mark:
 
 def detect(case: PatternContext) -> Iterator[Finding]:
     snapshot = case.snapshot
-    yield from from_logs_alone(case, SIGNS, ADVICE)
+    yield from from_logs_alone(case, RULES, ADVICE)
     looping = [
         (group, marks) for group in case.progress.groups if group.rolling and (marks := _loop(case, group))
     ]
-    if not looping or case.frozen:
+    if not looping or case.not_reconciling:
         return
     marks = sorted((mark for _, found in looping for mark in found), key=lambda mark: mark.at)
     machines = [m for group, _ in looping for m in snapshot.machines if m.name in group.machines]
@@ -77,7 +77,9 @@ def _loop(case: PatternContext, group: Group) -> list[Mark]:
     if whole and not (group.outdated and (case.pattern_id, Confidence.CONFIRMED) in case.history.blocking):
         return []
     # A Machine that is Ready for now may be the next to fail, but one that has outlived the others is not.
-    healthy = [machine.born for machine in machines if machine.born and is_ready(snapshot, machine)]
+    healthy = [
+        machine.existed_since for machine in machines if machine.existed_since and is_ready(snapshot, machine)
+    ]
     marks = {mark.machine: mark for mark in _marks(snapshot, group, machines)}
     since_healthy = sorted(
         (m for m in marks.values() if not healthy or m.at > max(healthy)), key=lambda m: m.at
@@ -94,8 +96,8 @@ def _replacement_failed(snapshot: Snapshot, marks: list[Mark]) -> bool:
         machine.name: machine for machine in (*(d.machine for d in snapshot.departures), *snapshot.machines)
     }
     for mark in marks[1:]:
-        born = known[mark.machine].born if mark.machine in known else None
-        if mark.at - marks[0].at >= ONE_WAVE and (born is None or born >= marks[0].at):
+        created = known[mark.machine].existed_since if mark.machine in known else None
+        if mark.at - marks[0].at >= ONE_WAVE and (created is None or created >= marks[0].at):
             return True
     return False
 
@@ -143,9 +145,9 @@ PATTERN = Pattern(
     explanation="One replacement is normal. It is a loop when a replacement fails too, with no healthy new Machine "
     "in between. A finding that says why the Machines fail replaces it.",
     detect=detect,
-    patience=timedelta(),
+    grace=timedelta(),
     rank=48,
     explains_locally=frozenset({"infrastructure-not-ready", "node-never-joined"}),
     is_symptom=True,
-    phrases=phrases(*SIGNS),
+    phrases=phrases(*RULES),
 )

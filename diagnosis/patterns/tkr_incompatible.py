@@ -112,7 +112,7 @@ PATTERN = Pattern(
     explanation="Found from the TKr's conditions and the pools' OS images before a change is denied, or from the "
     "resolver's denial. The same denial with a compatible TKr is a topology failure. TKGm only.",
     detect=detect,
-    patience=timedelta(),
+    grace=timedelta(),
     rank=10,
     explains=frozenset({"topology-reconcile-failed"}),
     phrases=phrases(DENIAL),

@@ -17,7 +17,7 @@ _NO_CONFLICT = (
     r"^(?!.*(?:object has been modified|already exists|is blocked|provisioning))"
     r'.*Cluster topology: (?P<error>[^"]{0,160})'
 )
-SIGNS = (
+RULES = (
     MessageRule(
         "desired state of the cluster topology", "the topology cannot be computed: {error}", _NO_CONFLICT
     ),
@@ -29,7 +29,7 @@ SIGNS = (
 
 def detect(case: PatternContext) -> Iterator[Finding]:
     cluster = case.snapshot.cluster
-    yield from from_logs_alone(case, SIGNS, ADVICE)
+    yield from from_logs_alone(case, RULES, ADVICE)
     if cluster is None:
         return
     failed = [c for c in cluster.conditions_of("TopologyReconciled") if not c.true and c.reason in REASONS]
@@ -46,7 +46,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
             confirmed=True,
             advice=ADVICE,
             caution="Do not edit the control plane or the pools directly: the topology controller owns them.",
-            evidence=[Evidence.of_condition(cluster, failed[0]), *shown(in_lines(SIGNS, recent_lines(case)))],
+            evidence=[Evidence.of_condition(cluster, failed[0]), *shown(in_lines(RULES, recent_lines(case)))],
             commands=[
                 kubectl.describe(cluster),
                 kubectl.on_management(
@@ -63,7 +63,7 @@ PATTERN = Pattern(
     explanation="Only the failure reasons of TopologyReconciled count. The condition is False, with other "
     "reasons, throughout a healthy upgrade.",
     detect=detect,
-    patience=timedelta(minutes=3),
+    grace=timedelta(minutes=3),
     rank=23,
-    phrases=phrases(*SIGNS),
+    phrases=phrases(*RULES),
 )

@@ -23,7 +23,7 @@ ADVICE = "Check the VolumeAttachments of that node, and the log of the CSI contr
 FAILED_CHECK = MessageRule(
     "error waiting for node volumes detaching", "the controller cannot check a node's volumes"
 )
-SIGNS = (
+RULES = (
     FAILED_CHECK,
     MessageRule("waiting for node volumes to be detached", "a node's volumes do not detach", passing=True),
 )
@@ -31,7 +31,7 @@ SIGNS = (
 
 def detect(case: PatternContext) -> Iterator[Finding]:
     snapshot = case.snapshot
-    yield from from_logs_alone(case, SIGNS, ADVICE)
+    yield from from_logs_alone(case, RULES, ADVICE)
     waiting, failed_checks = [], []
     for stuck in stuck_at(case, DeletionStage.VOLUMES, DeletionStage.VM):
         failed = in_events(
@@ -92,8 +92,8 @@ PATTERN = Pattern(
     explanation="It names the volumes from the Node and its VolumeAttachments, and says so when only the "
     "controller's check of them fails.",
     detect=detect,
-    patience=timedelta(minutes=6),
+    grace=timedelta(minutes=6),
     rank=42,
     explains_locally=frozenset({"control-plane-pod-crashing", "remediation-blocked"}),
-    phrases=phrases(*SIGNS),
+    phrases=phrases(*RULES),
 )

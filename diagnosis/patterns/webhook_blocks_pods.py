@@ -138,7 +138,7 @@ PATTERN = Pattern(
     explanation="It reads FailedCreate Events on system DaemonSets that still lack pods. The missing network "
     "and the replaced Machines that follow are shown as its effects.",
     detect=detect,
-    patience=timedelta(minutes=3),
+    grace=timedelta(minutes=3),
     rank=33,
     explains=frozenset(
         {"addon-reconcile-failed", "cni-not-ready", "provider-id-missing", "remediation-loop"}

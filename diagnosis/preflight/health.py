@@ -9,7 +9,7 @@ from diagnosis.model.management import Machine
 from diagnosis.model.meta import Kind
 from diagnosis.preflight.context import CheckContext
 from diagnosis.rollout.etcd import has_own_etcd
-from diagnosis.rollout.stages import arriving, control_plane
+from diagnosis.rollout.stages import control_plane, provisioning
 from diagnosis.rollout.stages.stage import Stage, StageStatus
 from diagnosis.text.format import listed
 
@@ -34,7 +34,7 @@ def machines(context: CheckContext) -> Iterator[Finding]:
     context.sees(Kind.MACHINE, "The health of Machines")
     found: dict[str, list[tuple[Machine, Stage]]] = {}
     for machine in snapshot.machines:
-        young = machine.born and context.case.now - machine.born < ARRIVAL
+        young = machine.existed_since and context.case.now - machine.existed_since < ARRIVAL
         if machine.deleting_since or (young and _is_new(context, machine)):
             continue
         if trouble := _trouble(context, machine):
@@ -70,15 +70,15 @@ def _is_new(context: CheckContext, machine: Machine) -> bool:
 def _trouble(context: CheckContext, machine: Machine) -> tuple[str, Stage] | None:
     """The first stage that is wrong: the later ones are its symptoms."""
     snapshot = context.snapshot
-    vm = arriving.vm_stage(snapshot, machine)
+    vm = provisioning.vm_stage(snapshot, machine)
     if not vm.done:
         return "infrastructure-not-ready", vm
-    node = arriving.node_stage(snapshot, machine, vm)
+    node = provisioning.node_stage(snapshot, machine, vm)
     if not node.done:
         return "provider-id-missing" if snapshot.node_of(machine) else "node-never-joined", node
     for stage in (
-        arriving.kubelet_stage(snapshot, machine, vm, None),
-        arriving.ready_stage(snapshot, machine),
+        provisioning.kubelet_stage(snapshot, machine, vm, None),
+        provisioning.ready_stage(snapshot, machine),
     ):
         if stage.status in (StageStatus.WAITING, StageStatus.FAILED):
             network = "networkplugin" in stage.detail.lower().replace(" ", "")

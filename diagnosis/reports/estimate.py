@@ -15,7 +15,7 @@ from diagnosis.model.management import Machine
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import MANAGEMENT
 from diagnosis.reports.timeline import START_SLACK
-from diagnosis.rollout.machines import is_leaving, lifecycle
+from diagnosis.rollout.machines import is_deleting, lifecycle
 from diagnosis.rollout.progress import Group, Progress
 from diagnosis.text.format import count, listed
 from diagnosis.text.sanitize import one_line
@@ -112,9 +112,9 @@ def _work(snapshot: Snapshot, progress: Progress, group: Group, now: datetime) -
         # Without a ClusterClass, a script sets the pool's version after the control plane is done.
         return _Work(group, [], [], group.counts.desired)
     outdated = set(group.outdated)
-    current = [m for m in machines if m.name not in outdated and not is_leaving(m)]
+    current = [m for m in machines if m.name not in outdated and not is_deleting(m)]
     began = progress.started - START_SLACK if progress.started else None
-    made = sorted(born for m in current if (born := m.born) and began and born >= began)
+    made = sorted(at for m in current if (at := m.existed_since) and began and at >= began)
     width = max(1, group.width)
     turns = list(zip(made, made[width:], strict=False))
     if not group.rolling and not outdated:

@@ -11,9 +11,9 @@ from diagnosis.model.management import Machine
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD
 from diagnosis.rollout.etcd import has_own_etcd
-from diagnosis.rollout.machines import is_leaving
-from diagnosis.rollout.stages import arriving, control_plane
-from diagnosis.rollout.stages.leaving import leaving_stages
+from diagnosis.rollout.machines import is_deleting
+from diagnosis.rollout.stages import control_plane, provisioning
+from diagnosis.rollout.stages.deleting import deleting_stages
 from diagnosis.rollout.stages.stage import Stage, StageStatus
 from diagnosis.text.sanitize import one_line
 from diagnosis.view import View
@@ -40,8 +40,10 @@ class Cell:
 def ladder(view: View, machine: Machine) -> Ladder:
     snapshot = view.snapshot
     findings = [finding for finding in view.diagnosis.findings if machine.name in finding.machines]
-    leaving = is_leaving(machine)
-    stages = leaving_stages(snapshot, machine) if leaving else _arriving_stages(snapshot, machine, findings)
+    leaving = is_deleting(machine)
+    stages = (
+        deleting_stages(snapshot, machine) if leaving else _provisioning_stages(snapshot, machine, findings)
+    )
     stages = [replace(stage, detail=one_line(stage.detail, DETAIL_LENGTH)) for stage in stages]
     index = _stopped_at(stages)
     if index is None:
@@ -78,25 +80,25 @@ def etcd_cell(snapshot: Snapshot, machine: Machine) -> Cell | None:
         return Cell("ok" if stage.done else "failed", stage.status)
     if stage.detail == control_plane.NO_MEMBER:
         return Cell("none", StageStatus.WAITING)
-    return Cell("leaving" if is_leaving(machine) else "pending", StageStatus.WAITING)
+    return Cell("leaving" if is_deleting(machine) else "pending", StageStatus.WAITING)
 
 
-def _arriving_stages(snapshot: Snapshot, machine: Machine, findings: list[Finding]) -> list[Stage]:
+def _provisioning_stages(snapshot: Snapshot, machine: Machine, findings: list[Finding]) -> list[Stage]:
     names = {machine.name, snapshot.node_name_of(machine)} - {""}
-    vm = arriving.vm_stage(snapshot, machine)
+    vm = provisioning.vm_stage(snapshot, machine)
     stages = [
         vm,
-        arriving.address_stage(snapshot, machine, vm),
-        arriving.cloud_init_stage(snapshot, machine, vm, _blamed(findings, names, Stream.CLOUD_INIT)),
-        arriving.kubelet_stage(snapshot, machine, vm, _blamed(findings, names, Stream.KUBELET)),
-        arriving.node_stage(snapshot, machine, vm),
+        provisioning.address_stage(snapshot, machine, vm),
+        provisioning.cloud_init_stage(snapshot, machine, vm, _blamed(findings, names, Stream.CLOUD_INIT)),
+        provisioning.kubelet_stage(snapshot, machine, vm, _blamed(findings, names, Stream.KUBELET)),
+        provisioning.node_stage(snapshot, machine, vm),
     ]
     if machine.is_control_plane:
         if has_own_etcd(snapshot):
             stages.append(control_plane.etcd_stage(snapshot, machine))
         stages.append(control_plane.static_pods_stage(snapshot, machine))
         stages.append(control_plane.role_stage(snapshot, machine))
-    return [*stages, arriving.ready_stage(snapshot, machine)]
+    return [*stages, provisioning.ready_stage(snapshot, machine)]
 
 
 def _blamed(findings: list[Finding], names: set[str], stream: Stream) -> LogLine | None:

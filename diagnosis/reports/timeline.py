@@ -13,9 +13,9 @@ from itertools import pairwise
 from diagnosis.model.management import Machine
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.rollout.etcd import has_own_etcd
-from diagnosis.rollout.machines import is_leaving, leaving_since, lifecycle
-from diagnosis.rollout.stages import arriving, control_plane
-from diagnosis.rollout.stages.leaving import leaving_stages
+from diagnosis.rollout.machines import deletion_started, is_deleting, lifecycle
+from diagnosis.rollout.stages import control_plane, provisioning
+from diagnosis.rollout.stages.deleting import deleting_stages
 from diagnosis.rollout.stages.stage import Stage, StageStatus
 from diagnosis.text.sanitize import one_line
 from diagnosis.view import View
@@ -160,7 +160,9 @@ def _beginning(view: View) -> datetime | None:
     if progress.rolling and progress.started:
         return progress.started - START_SLACK
     # A Machine that has left was replaced by the rollout, so its own arrival is from an earlier one.
-    times = sorted((machine.born for machine in snapshot.machines if machine.born), reverse=True)
+    times = sorted(
+        (machine.existed_since for machine in snapshot.machines if machine.existed_since), reverse=True
+    )
     for later, earlier in pairwise(times):
         if later - earlier > ROLLOUT_GAP:
             return later
@@ -168,11 +170,11 @@ def _beginning(view: View) -> datetime | None:
 
 
 def _arrival(snapshot: Snapshot, machine: Machine, now: datetime) -> Bar | None:
-    born, left = machine.born, _left_at(machine)
-    if born is None:
+    created, left = machine.existed_since, _left_at(machine)
+    if created is None:
         return None
-    vm = arriving.vm_stage(snapshot, machine)
-    node = arriving.node_stage(snapshot, machine, vm)
+    vm = provisioning.vm_stage(snapshot, machine)
+    node = provisioning.node_stage(snapshot, machine, vm)
     if left:
         # Deletion overwrites the conditions that dated its arrival, so only the two ends are sure.
         ended = Stage("", StageStatus.DONE, left)
@@ -188,9 +190,9 @@ def _arrival(snapshot: Snapshot, machine: Machine, now: datetime) -> Bar | None:
             for phase, stage in ((TimelinePhase.PROVISION, vm), (TimelinePhase.BOOT, node))
             if stage.done
         ]
-        bar = _bar(machine, born, [*known, (reached, ended)], now, leaving=False)
+        bar = _bar(machine, created, [*known, (reached, ended)], now, leaving=False)
         return bar and replace(bar, cut_short=True)
-    joining = [arriving.ready_stage(snapshot, machine)]
+    joining = [provisioning.ready_stage(snapshot, machine)]
     if machine.is_control_plane:
         joining.append(control_plane.static_pods_stage(snapshot, machine))
         if has_own_etcd(snapshot):
@@ -200,14 +202,14 @@ def _arrival(snapshot: Snapshot, machine: Machine, now: datetime) -> Bar | None:
         (TimelinePhase.BOOT, node),
         (TimelinePhase.JOIN, _joined(snapshot, machine, joining)),
     ]
-    return _bar(machine, born, steps, now, leaving=False)
+    return _bar(machine, created, steps, now, leaving=False)
 
 
 def _joined(snapshot: Snapshot, machine: Machine, stages: list[Stage]) -> Stage:
-    born = machine.born
+    created = machine.existed_since
     peers = snapshot.control_plane_machines if machine.is_control_plane else ()
     # The control plane creates its next Machine only once this one is healthy.
-    superseded = any(born and other.born and other.born > born for other in peers)
+    superseded = any(created and other.existed_since and other.existed_since > created for other in peers)
     if not superseded and any(stage.status in (StageStatus.WAITING, StageStatus.FAILED) for stage in stages):
         return Stage("join", StageStatus.WAITING)
     return Stage("join", StageStatus.DONE, lifecycle(snapshot, machine).ready_at)
@@ -217,7 +219,7 @@ def _departure(snapshot: Snapshot, machine: Machine, now: datetime, *, gone: boo
     left = _left_at(machine)
     if left is None:
         return None
-    *before, vm = leaving_stages(snapshot, machine)
+    *before, vm = deleting_stages(snapshot, machine)
     if gone:
         before = [
             stage if stage.done else replace(stage, status=StageStatus.DONE, at=None) for stage in before
@@ -229,7 +231,7 @@ def _departure(snapshot: Snapshot, machine: Machine, now: datetime, *, gone: boo
 
 
 def _left_at(machine: Machine) -> datetime | None:
-    return leaving_since(machine) if is_leaving(machine) else None
+    return deletion_started(machine) if is_deleting(machine) else None
 
 
 def _bar(

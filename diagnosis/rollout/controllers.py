@@ -9,7 +9,7 @@ from diagnosis.model.management import PAUSED_ANNOTATION, Cluster, MachineDeploy
 from diagnosis.model.meta import Condition, Resource, earliest, latest
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import WORKLOAD, SourceState
-from diagnosis.rollout.machines import is_leaving
+from diagnosis.rollout.machines import is_deleting
 
 TANZU_PAUSE = "tkg.tanzu.vmware.com/paused"
 PAUSE_ANNOTATIONS = (PAUSED_ANNOTATION, "anywhere.eks.amazonaws.com/paused")
@@ -56,7 +56,7 @@ def has_ever_answered(snapshot: Snapshot) -> bool:
 
 def should_answer(snapshot: Snapshot) -> bool:
     """A Cluster's deletion ends with its control plane, and so with its endpoint."""
-    if snapshot.deleting_since and all(map(is_leaving, snapshot.control_plane_machines)):
+    if snapshot.deleting_since and all(map(is_deleting, snapshot.control_plane_machines)):
         return False
     return has_ever_answered(snapshot)
 
@@ -104,14 +104,14 @@ def connected(snapshot: Snapshot) -> bool:
     return bool(snapshot.control_plane and snapshot.control_plane.ready) and cut_off(snapshot) is None
 
 
-def frozen(snapshot: Snapshot) -> bool:
+def not_reconciling(snapshot: Snapshot) -> bool:
     """The controllers are not updating this cluster's conditions, so these prove nothing."""
     cluster = snapshot.cluster
     paused = cluster and (pauses(cluster) or any(c.true for c in cluster.conditions_of("Paused")))
     return bool(paused) or cut_off(snapshot) is not None
 
 
-def thawed_at(snapshot: Snapshot) -> datetime | None:
+def resumed_at(snapshot: Snapshot) -> datetime | None:
     """When the controllers last got the cluster back, after a pause or a lost connection."""
     cluster = snapshot.cluster
     if cluster is None or cluster.created is None:

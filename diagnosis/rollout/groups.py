@@ -16,7 +16,7 @@ from diagnosis.model.management import (
 from diagnosis.model.meta import Kind
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.versions import plus_spelling, same_build, sort_key
-from diagnosis.rollout.machines import is_arriving, is_leaving, marked_unhealthy
+from diagnosis.rollout.machines import is_deleting, is_provisioning, marked_unhealthy
 
 CONTROL_PLANE = "control plane"
 OWNED_LABEL = "topology.cluster.x-k8s.io/owned"
@@ -76,7 +76,7 @@ def _group(
     # The topology controller hands a new version on to each owner in turn.
     pending = bool(wanted) and not same_build(wanted, own_version)
     outdated = frozenset(m.name for m in machines) if pending else _outdated(snapshot, owner, machines)
-    staying = sum(not is_leaving(machine) for machine in machines)
+    staying = sum(not is_deleting(machine) for machine in machines)
     desired = owner.desired if owner and owner.desired is not None else staying
     if snapshot.deleting_since:
         # The control plane goes last.
@@ -97,8 +97,8 @@ def _group(
 
 
 def _in_flight(snapshot: Snapshot, machine: Machine) -> bool:
-    replacing = is_leaving(machine) or machine.phase == "Updating" or marked_unhealthy(machine) is not None
-    return replacing or is_arriving(snapshot, machine)
+    replacing = is_deleting(machine) or machine.phase == "Updating" or marked_unhealthy(machine) is not None
+    return replacing or is_provisioning(snapshot, machine)
 
 
 def _counters_differ(

@@ -41,7 +41,7 @@ class Lifecycle:
         """When its Node registered. A Node that was deleted and registered again keeps the first time."""
         machine, node = self.machine, self.snapshot.node_of(self.machine)
         running_since = machine.phase_since if machine.phase == "Running" else None
-        return earliest(node.born if node else None, running_since)
+        return earliest(node.existed_since if node else None, running_since)
 
     @property
     def node_condition(self) -> Condition | None:
@@ -70,7 +70,7 @@ class Lifecycle:
         if not self.machine.node_name:
             return True
         failed = earliest(*(condition.since for condition in self._conditions() if not condition.true))
-        registered = self.registered_at or self.machine.born
+        registered = self.registered_at or self.machine.existed_since
         return bool(failed and registered and failed <= registered + JOINING_TIME)
 
     @property
@@ -82,11 +82,13 @@ class Lifecycle:
         machine = self.machine
         passed = sorted((c.since for c in self._conditions() if c.true and c.since), reverse=True)
         peers = self.snapshot.control_plane_machines if machine.is_control_plane else ()
-        born = machine.born
+        created = machine.existed_since
         # The control plane creates its next Machine only once this one is healthy.
-        if successor := earliest(*(m.born for m in peers if born and m.born and m.born > born)):
+        if successor := earliest(
+            *(m.existed_since for m in peers if created and m.existed_since and m.existed_since > created)
+        ):
             return next((at for at in passed if at <= successor), self.registered_at)
-        registered = self.registered_at or born
+        registered = self.registered_at or created
         during_join = (at for at in passed if not registered or self._ended_join(at, registered))
         return next(during_join, self.registered_at)
 
@@ -96,7 +98,7 @@ class Lifecycle:
             return True
         snapshot, machine = self.snapshot, self.machine
         others = (*snapshot.machines, *(departure.machine for departure in snapshot.departures))
-        steps = [leaving_since(m) for m in others if is_leaving(m) and m.deployment == machine.deployment]
+        steps = [deletion_started(m) for m in others if is_deleting(m) and m.deployment == machine.deployment]
         if machine.is_control_plane and snapshot.control_plane:
             steps += (c.since for c in snapshot.control_plane.conditions_of(*UP_TO_DATE_CONDITIONS))
         return any(step and at <= step <= at + SLOW_JOIN for step in steps)
@@ -120,7 +122,7 @@ def joined_at(snapshot: Snapshot, machine: Machine) -> datetime | None:
     return Lifecycle(snapshot, machine).registered_at
 
 
-def is_arriving(snapshot: Snapshot, machine: Machine) -> bool:
+def is_provisioning(snapshot: Snapshot, machine: Machine) -> bool:
     return Lifecycle(snapshot, machine).provisioning
 
 
@@ -159,19 +161,19 @@ def hooks(machine: Machine, step: DeletionStage) -> list[str]:
     return sorted(key for key in machine.annotations if key.startswith(f"{prefix}.delete.hook.machine."))
 
 
-def is_leaving(machine: Machine) -> bool:
+def is_deleting(machine: Machine) -> bool:
     return machine.deleting_since is not None or machine.phase == "Deleting"
 
 
-def leaving_since(machine: Machine) -> datetime | None:
+def deletion_started(machine: Machine) -> datetime | None:
     deleting = (c.since for c in machine.conditions_of("Deleting") if c.true)
     steps = (c.since for c in machine.conditions_of(*EXIT_CONDITIONS.values()))
     return earliest(machine.deleting_since, machine.drain_started, *deleting, *steps)
 
 
-def exit_step(snapshot: Snapshot, machine: Machine) -> DeletionStage | None:
+def deletion_stage(snapshot: Snapshot, machine: Machine) -> DeletionStage | None:
     """The step of its deletion that a Machine is at. None when it is not leaving."""
-    if not is_leaving(machine):
+    if not is_deleting(machine):
         return None
     deleting = machine.condition("Deleting")
     if deleting and deleting.true and deleting.reason.startswith(("WaitingFor", "Draining", "DeletingNode")):
@@ -201,7 +203,7 @@ def exit_step_since(machine: Machine, step: DeletionStage) -> datetime | None:
     if recorded or (own and own.false and own.since):
         return earliest(recorded, own.since if own else None)
     passed = (c.since for c in machine.conditions_of(*EXIT_CONDITIONS.values()) if c.true)
-    return latest(leaving_since(machine), machine.drain_started, machine.detach_started, *passed)
+    return latest(deletion_started(machine), machine.drain_started, machine.detach_started, *passed)
 
 
 def exit_conditions(machine: Machine, step: DeletionStage) -> list[Condition]:

@@ -10,11 +10,11 @@ from diagnosis.model.snapshot import Snapshot
 from diagnosis.rollout.groups import MachineGroup
 from diagnosis.rollout.machines import (
     COMPONENT_CONDITIONS,
-    exit_step,
+    deletion_stage,
+    deletion_started,
     exit_step_since,
     has_vm,
-    is_arriving,
-    leaving_since,
+    is_provisioning,
     lifecycle,
     marked_unhealthy,
 )
@@ -55,10 +55,10 @@ def asked_at(snapshot: Snapshot, group: MachineGroup) -> datetime | None:
             noticed += [c.since for c in snapshot.tanzu_cluster.conditions if c.false]
     for machine in group.machines:
         mark = marked_unhealthy(machine)
-        noticed += [leaving_since(machine), mark.since if mark else None]
+        noticed += [deletion_started(machine), mark.since if mark else None]
         is_replacement = group.outdated and machine.name not in group.outdated
-        if is_replacement or is_arriving(snapshot, machine):
-            noticed.append(machine.born)
+        if is_replacement or is_provisioning(snapshot, machine):
+            noticed.append(machine.existed_since)
     edited: Resource | None = snapshot.cluster if owner and owner.version != group.version else owner
     return earliest(*noticed) or (edited.edited if edited else None)
 
@@ -79,26 +79,26 @@ def last_step(snapshot: Snapshot, group: MachineGroup) -> Milestone | None:
 
 def _steps_of(snapshot: Snapshot, machine: Machine) -> Iterator[tuple[datetime | None, str]]:
     name = machine.name
-    yield machine.born, f"{name} was created"
+    yield machine.existed_since, f"{name} was created"
     if machine.phase == "Provisioned":
         yield machine.phase_since, f"{name} got its VM"
     life = lifecycle(snapshot, machine)
     if registered := life.registered_at:
         yield registered, f"{name} registered its Node"
         yield life.ready_at, f"{name} registered its Node" if life.ready is False else f"{name} became ready"
-    if step := exit_step(snapshot, machine):
+    if step := deletion_stage(snapshot, machine):
         yield exit_step_since(machine, step), f"{name} began to {step}"
 
 
 def awaited(snapshot: Snapshot, group: MachineGroup) -> Wait:
     ending = ", as the Cluster is being deleted" if snapshot.deleting_since else ""
     for machine in group.machines:
-        if step := exit_step(snapshot, machine):
+        if step := deletion_stage(snapshot, machine):
             return Wait(f"{machine.name} to {step}{ending}", machine)
     if ending:
         return Wait(f"{_title(group)} to remove its Machines{ending}")
     for machine in group.machines:
-        if is_arriving(snapshot, machine):
+        if is_provisioning(snapshot, machine):
             return Wait(f"{machine.name} to {_next_arrival_step(snapshot, machine)}", machine)
     for machine in group.machines:
         if marked_unhealthy(machine):

@@ -8,7 +8,7 @@ from diagnosis.model.meta import earliest
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.versions import is_older, same_build, sort_key
 from diagnosis.rollout.groups import MachineGroup, members
-from diagnosis.rollout.machines import is_leaving, is_ready
+from diagnosis.rollout.machines import is_deleting, is_ready
 from diagnosis.rollout.milestones import Milestone, Wait, asked_at, awaited, last_step
 
 
@@ -61,10 +61,6 @@ class Progress:
     def total(self) -> Counts:
         return _total((self.control_plane, self.workers))
 
-    @property
-    def replaced(self) -> int:
-        return self.total.done
-
 
 def measure(snapshot: Snapshot) -> Progress:
     found = list(members(snapshot))
@@ -83,7 +79,7 @@ def measure(snapshot: Snapshot) -> Progress:
     started = earliest(*(asked_at(snapshot, group) for group in rolling))
     steps = [group.last_step for group in groups if group.last_step]
     if started and from_version != to_version:
-        started = earliest(started, *(m.born for m in snapshot.machines if m.version == to_version))
+        started = earliest(started, *(m.existed_since for m in snapshot.machines if m.version == to_version))
     return Progress(
         rolling=bool(rolling),
         from_version=from_version,
@@ -111,7 +107,7 @@ def _measure_group(snapshot: Snapshot, group: MachineGroup, to_version: str) -> 
     updated = {
         machine.name
         for machine in group.machines
-        if not (behind or machine.name in group.outdated or is_leaving(machine))
+        if not (behind or machine.name in group.outdated or is_deleting(machine))
         and (group.version or same_build(machine.version, to_version))
     }
     counts = Counts(group.desired, len(updated), len(ready), min(len(updated & ready), group.desired))

@@ -152,6 +152,6 @@ def _control_plane_finished(snapshot: Snapshot) -> datetime | None:
     plane = snapshot.control_plane
     return latest(
         *(left.at for left in snapshot.departures if left.machine.is_control_plane),
-        *(machine.born for machine in snapshot.control_plane_machines),
+        *(machine.existed_since for machine in snapshot.control_plane_machines),
         *(condition.since for condition in (plane.conditions_of(*UP_TO_DATE_CONDITIONS) if plane else ())),
     )

@@ -26,7 +26,7 @@ class Signature:
     id: str
     title: str
     match: Matcher
-    patience: timedelta
+    grace: timedelta
     group: str = "Site"
     explanation: str = ""
     only_in_rollout: bool = False
@@ -70,7 +70,7 @@ def compile_signature(signature: Signature, origin: str) -> Pattern:
         title=signature.title,
         explanation=f"{signature.explanation} Looks for {signature.match}{during}.".strip(),
         detect=signature.detect,
-        patience=signature.patience,
+        grace=signature.grace,
         explains_locally=signature.explains,
         phrases=phrases(signature.match.rule) if isinstance(signature.match, LogMatch) else (),
         from_inside=isinstance(signature.match, PodMatch),

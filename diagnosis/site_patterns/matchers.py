@@ -246,7 +246,7 @@ def _settled_since(snapshot: Snapshot, machine: Machine) -> datetime | None:
     if not is_ready(snapshot, machine):
         return None
     passed = (c.since for c in machine.conditions_of(*NODE_CONDITIONS, *COMPONENT_CONDITIONS) if c.true)
-    return latest(*passed) or machine.phase_since or machine.born
+    return latest(*passed) or machine.phase_since or machine.existed_since
 
 
 Matcher = ConditionMatch | EventMatch | PodMatch | LogMatch

@@ -12,7 +12,7 @@ from diagnosis.model.meta import latest
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.workload import Budget, Pod
 from diagnosis.rollout.drain import is_evicted
-from diagnosis.rollout.machines import DeletionStage, exit_conditions, exit_step, exit_step_since
+from diagnosis.rollout.machines import DeletionStage, deletion_stage, exit_conditions, exit_step_since
 from diagnosis.text.format import age
 
 # Cluster API gives a step up at its timeout. One that is nearer than this holds nothing up for long.
@@ -59,7 +59,7 @@ class BlockingPod:
 
 def stuck_at(case: PatternContext, *steps: DeletionStage) -> Iterator[Stuck]:
     for machine in case.snapshot.machines:
-        step = exit_step(case.snapshot, machine)
+        step = deletion_stage(case.snapshot, machine)
         if step is None or step not in steps:
             continue
         if since := case.stalled(f"{machine.name} {step.name}", exit_step_since(machine, step)):
@@ -74,10 +74,10 @@ def stuck_at(case: PatternContext, *steps: DeletionStage) -> Iterator[Stuck]:
 def just_freed(case: PatternContext, *patterns: str) -> bool:
     """What we saw holding a step up has gone, and the controller has yet to try that step again."""
     ended = (case.history.blocked_until.get((pattern, Confidence.CONFIRMED)) for pattern in patterns)
-    return case.after_cure(*ended).catching_up()
+    return case.after_fix(*ended).catching_up()
 
 
-def holdouts(case: PatternContext, machine: Machine) -> list[BlockingPod]:
+def blocking_pods(case: PatternContext, machine: Machine) -> list[BlockingPod]:
     """From v1.9 the Machine names them. Before that, the pods and budgets have to."""
     named = _named_by(machine)
     pods = (

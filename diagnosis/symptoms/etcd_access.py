@@ -11,7 +11,7 @@ from diagnosis.model.management import Machine
 from diagnosis.model.meta import Condition, earliest, latest
 from diagnosis.model.probes import PortForward, ProbeKind
 from diagnosis.rollout.etcd import describe, member_is_healthy, pod_trouble
-from diagnosis.rollout.machines import is_leaving
+from diagnosis.rollout.machines import is_deleting
 from diagnosis.symptoms.etcd_members import ask_members
 from diagnosis.symptoms.messages import (
     MessageMatch,
@@ -107,9 +107,9 @@ class EtcdAccessFailure:
 def access_failure(case: PatternContext) -> EtcdAccessFailure | None:
     """A dead endpoint writes the same message, so this says nothing while the controllers are cut off."""
     snapshot = case.snapshot
-    if case.frozen:
+    if case.not_reconciling:
         return None
-    joined = [m for m in snapshot.control_plane_machines if not is_leaving(m)]
+    joined = [m for m in snapshot.control_plane_machines if not is_deleting(m)]
     failure = {m.name: conditions for m in joined if (conditions := _cannot_connect(m))}
     machines = tuple(machine for machine in joined if machine.name in failure)
     evidence = [Evidence.of_condition(machine, failure[machine.name][0]) for machine in machines]
@@ -148,9 +148,7 @@ def _reported_by_kcp(case: PatternContext) -> tuple[list[Evidence], datetime | N
 
 def _explained(case: PatternContext, failure: EtcdAccessFailure) -> EtcdAccessFailure:
     probe, members = None, []
-    if case.overdue(
-        case.first_seen("failure", failure.since) + min(PROBE_AFTER, case.patience) - case.patience
-    ):
+    if case.overdue(case.first_seen("failure", failure.since) + min(PROBE_AFTER, case.grace) - case.grace):
         case.wants.controller_log = True
         probe = case.ask(ProbeKind.PORT_FORWARD, failure.node, PortForward) if failure.node else None
         members = ask_members(case, failure.machines)

@@ -135,7 +135,7 @@ def is_recent(case: PatternContext, at: datetime | None) -> bool:
 
 def keeps_repeating(case: PatternContext, first: datetime, last: datetime) -> bool:
     """The message has come for the pattern's whole waiting time, and came again recently."""
-    if not is_recent(case, last) or last - first < case.patience:
+    if not is_recent(case, last) or last - first < case.grace:
         return False
     case.wants.wake(last + RECENT)
     return True

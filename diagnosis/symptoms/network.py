@@ -8,7 +8,7 @@ from diagnosis.model.findings import Evidence
 from diagnosis.model.management import Machine
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.workload import Pod
-from diagnosis.rollout.machines import NODE_CONDITIONS, is_leaving
+from diagnosis.rollout.machines import NODE_CONDITIONS, is_deleting
 
 _NO_NETWORK = re.compile(
     r"NetworkPluginNotReady|cni plugin not initialized|cni config uninitialized", re.IGNORECASE
@@ -50,7 +50,7 @@ def unnetworked(snapshot: Snapshot) -> list[Unnetworked]:
                     machine.node_name, machine, told[0].since, Evidence.of_condition(machine, told[0])
                 )
             )
-    return [entry for entry in found if not (entry.machine and is_leaving(entry.machine))]
+    return [entry for entry in found if not (entry.machine and is_deleting(entry.machine))]
 
 
 def cni_pod(snapshot: Snapshot, node: str) -> Pod | None:

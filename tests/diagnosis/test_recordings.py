@@ -17,6 +17,8 @@ from diagnosis.framework.memory import Memory
 from diagnosis.patterns import built_in
 from tests.support.shared import shared
 
+pytestmark = pytest.mark.shared
+
 GRACE = timedelta(minutes=3)
 HEALTHY = [
     "capi-v1.9/healthy-single",

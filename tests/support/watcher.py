@@ -43,7 +43,7 @@ class Watcher:
         self.troubled = set()
         self.updates = []
         pattern = Pattern(
-            id="test", group="", title="", explanation="", detect=self._detect, patience=timedelta()
+            id="test", group="", title="", explanation="", detect=self._detect, grace=timedelta()
         )
         self.store = Store(Clock(), ["preflight checks"])
         self.store.taps.append(self.updates.append)

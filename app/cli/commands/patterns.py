@@ -56,7 +56,7 @@ def _explained(pattern: Pattern, settings: Settings) -> Iterator[str]:
     yield ""
     yield from wrapped(pattern.explanation, "  ")
     yield ""
-    waits = age(pattern.patience)
+    waits = age(pattern.grace)
     facts = {
         "Group": pattern.group,
         "Grace": waits
@@ -76,7 +76,7 @@ def _explains(pattern: Pattern) -> list[str]:
 
 
 def _json(pattern: Pattern, settings: Settings) -> Json:
-    grace = pattern.patience if settings.grace is None else settings.grace
+    grace = pattern.grace if settings.grace is None else settings.grace
     return {
         "id": pattern.id,
         "group": pattern.group,

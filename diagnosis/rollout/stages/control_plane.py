@@ -7,7 +7,7 @@ from diagnosis.model.meta import Kind
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.rollout.etcd import has_own_etcd, lacks_member
 from diagnosis.rollout.machines import POD_CONDITIONS
-from diagnosis.rollout.stages.arriving import fresh_node, has_registered, sees_all_nodes
+from diagnosis.rollout.stages.provisioning import fresh_node, has_registered, sees_all_nodes
 from diagnosis.rollout.stages.stage import UNSEEN, Stage, StageStatus, reason_of, workload_is_fresh
 
 NO_MEMBER = "no member"

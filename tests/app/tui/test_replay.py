@@ -1,11 +1,14 @@
 """Replay controls, on a recording of real controllers."""
 
+import pytest
+
 from app.config.settings import Settings
 from app.session.build import replay_session
 from screenshots.drive import driving
 from tests.support.shared import shared
 
 
+@pytest.mark.shared
 async def test_pause_speed_step_and_the_jump_to_a_finding():
     session = replay_session(Settings(), [shared("recordings", "capi-v1.9", "join-failed.jsonl.gz")])
     async with driving(Settings(), None, session.running) as driver:

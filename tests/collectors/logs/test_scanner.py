@@ -139,6 +139,7 @@ def test_whose_controller_line_it_is(line, owner):
     assert Directory([cluster(SHOP, "shop-cp-a"), cluster(TWIN, "shop-cp-b")]).owner(line) == owner
 
 
+@pytest.mark.shared
 def test_a_real_denial_goes_to_its_own_cluster_only():
     billing = ClusterKey("any", "billing")
     directory = Directory([cluster(billing, "billing-control-plane-s5sx9"), cluster(SHOP, "shop-cp-a")])

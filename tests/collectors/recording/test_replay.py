@@ -115,6 +115,7 @@ def noted(path, note):
     return next(at for at, item in read_recording(path) if item == note)
 
 
+@pytest.mark.shared
 async def test_a_check_at_a_time_sees_what_the_replay_sees_then():
     paths = [
         shared("recordings", "capi-v1.9", name) for name in ("join-failed.jsonl.gz", "kcp-controller.log.gz")
@@ -136,6 +137,7 @@ async def test_a_check_at_a_time_sees_what_the_replay_sees_then():
 @pytest.mark.parametrize(
     ("scenario", "named"), [("portforward-denied", True), ("portforward-timeout", False)]
 )
+@pytest.mark.shared
 def test_one_controller_log_confirms_only_the_cluster_that_it_shows_denied(scenario, named):
     path, log = (
         shared("recordings", "capi-v1.13", name) for name in (f"{scenario}.jsonl.gz", "kcp-controller.log.gz")

@@ -38,7 +38,7 @@ def load(folder, content, name="site.yaml"):
 def test_the_version_1_sample_loads():
     loaded = {pattern.id: pattern for pattern in load_patterns([SITE_PATTERNS])}
     assert list(loaded) == ["datastore-full", "mount-refused", "agent-crashing", "proxy-refuses"]
-    assert loaded["datastore-full"].patience == timedelta(minutes=3)
+    assert loaded["datastore-full"].grace == timedelta(minutes=3)
     assert loaded["proxy-refuses"].phrases == ("proxy authentication required",)
 
 
@@ -107,7 +107,7 @@ def test_a_bad_file_is_refused_by_name_key_and_line(tmp_path, old, new, said):
 @pytest.mark.parametrize(("text", "seconds"), [("0", 0), ("120", 120), ("1.5h", 5400), ("1d", 86400)])
 def test_a_duration_is_written_as_in_the_flags(tmp_path, text, seconds):
     (pattern,) = load(tmp_path, GOOD.replace("2m", text))
-    assert pattern.patience == timedelta(seconds=seconds)
+    assert pattern.grace == timedelta(seconds=seconds)
 
 
 def test_a_duplicate_id_names_both_files(tmp_path):

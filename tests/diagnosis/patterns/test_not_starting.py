@@ -153,7 +153,7 @@ def test_an_incompatible_tkr_is_found_before_the_denial_and_after_it():
     assert not shop.only("tkr-incompatible").blocking
     say(shop.cluster, "TopologyReconciled", False, "TopologyReconcileFailed", DENIAL)
     finding = shop.only("tkr-incompatible")
-    assert (finding.blocking, finding.facts["version"]) == (True, "v1.30.13+vmware.1-tkg.2")
+    assert (finding.blocking, finding.inputs.version) == (True, "v1.30.13+vmware.1-tkg.2")
 
 
 def test_an_incompatible_tkr_is_harmless_with_one_os_and_on_a_supervisor():
@@ -209,22 +209,22 @@ def runner(reason="ImagePullBackOff", tags=("3.10",) * 5, **container):
 def test_the_pause_tag_comes_from_the_nodes():
     shop = runner(tags=("3.11",) * 5)
     finding = shop.only("password-runner-image")
-    assert (finding.facts["wanted_tag"], finding.confidence, finding.blocking) == ("3.11", "confirmed", False)
+    assert (finding.inputs.wanted_tag, finding.confidence, finding.blocking) == ("3.11", "confirmed", False)
     assert shop.diagnose().state == "degraded"
 
 
 def test_nodes_that_disagree_give_no_tag():
-    facts = runner(tags=("3.10", "3.9")).only("password-runner-image").facts
-    assert (facts["wanted_tag"], "disagree" in facts["tag_basis"]) == ("", True)
+    inputs = runner(tags=("3.10", "3.9")).only("password-runner-image").inputs
+    assert (inputs.wanted_tag, "disagree" in inputs.tag_basis) == ("", True)
 
 
 def test_full_image_lists_fall_back_to_the_tkr_and_to_crictl():
     shop = runner(tags=())
     assert shop.only("password-runner-image").confidence == "suspected"
     add_release(shop, True, pause={"imageTag": "3.10"})
-    assert shop.only("password-runner-image").facts["wanted_tag"] == "3.10"
+    assert shop.only("password-runner-image").inputs.wanted_tag == "3.10"
     shop.answer(ProbeKind.IMAGES, "shop-md-0-old0", Images((f"{PAUSE}:3.10.1",)))
-    assert shop.only("password-runner-image").facts["wanted_tag"] == "3.10.1"
+    assert shop.only("password-runner-image").inputs.wanted_tag == "3.10.1"
 
 
 def test_a_new_tag_is_not_offered_for_the_root_mount_error():

@@ -23,6 +23,8 @@ from diagnosis.rollout.status import RolloutState
 from tests.support.paths import SITE_PATTERNS
 from tests.support.shared import shared
 
+pytestmark = pytest.mark.shared
+
 SAMPLE_IDS = ("datastore-full", "mount-refused", "agent-crashing", "proxy-refuses")
 GRACE = timedelta(minutes=3)
 HEALTHY = ["1.9/healthy-single", "1.9/healthy-wide", "1.13/healthy", "1.13/healthy-wide"]

@@ -41,7 +41,7 @@ def test_the_expressions_that_people_write_match(source, text):
 def test_a_pattern_that_times_out_is_named_and_stays_off(monkeypatch):
     monkeypatch.setattr("diagnosis.site_patterns.timed_regex.TIMEOUT_SECONDS", 0.01)
     match = ConditionMatch(kind="Machine", type="Ready", status="False", message=TimedRegex("(a|aa)+$"))
-    site = [compile_signature(Signature(id="slow", title="Slow", match=match, patience=timedelta()), "file")]
+    site = [compile_signature(Signature(id="slow", title="Slow", match=match, grace=timedelta()), "file")]
     for message in ("a" * 200 + "!", "a"):
         shop = Shop()
         say(shop.workers[0], "Ready", False, "Why", message)

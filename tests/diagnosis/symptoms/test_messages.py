@@ -16,7 +16,7 @@ EXPIRED = "x509: certificate has expired"
 
 def site_pattern(**match):
     return compile_signature(
-        Signature(id="site", title="Site", match=LogMatch(**match), patience=timedelta()), ""
+        Signature(id="site", title="Site", match=LogMatch(**match), grace=timedelta()), ""
     )
 
 

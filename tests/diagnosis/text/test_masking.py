@@ -111,6 +111,7 @@ def test_evidence_is_spared(text):
 
 
 @pytest.mark.parametrize("version", ["capi-v1.9", "capi-v1.13"])
+@pytest.mark.shared
 def test_a_real_controller_log_is_left_as_it_is(version):
     log = gzip.decompress(shared("recordings", version, "kcp-controller.log.gz").read_bytes()).decode()
     assert [line for line in set(log.splitlines()) if mask(line) != line] == []

@@ -44,9 +44,12 @@ def vm_stage(snapshot: Snapshot, machine: Machine) -> Stage:
     bootstrap = machine.condition("BootstrapConfigReady", "BootstrapReady")
     if bootstrap and bootstrap.false and not machine.bootstrap_ready:
         return Stage(
-            "VM", StageStatus.WAITING, machine.born, f"no bootstrap data yet ({reason_of(bootstrap)})"
+            "VM",
+            StageStatus.WAITING,
+            machine.existed_since,
+            f"no bootstrap data yet ({reason_of(bootstrap)})",
         )
-    return Stage("VM", StageStatus.WAITING, machine.born, reason_of(unmet[0]) if unmet else "")
+    return Stage("VM", StageStatus.WAITING, machine.existed_since, reason_of(unmet[0]) if unmet else "")
 
 
 def address_stage(snapshot: Snapshot, machine: Machine, vm: Stage) -> Stage:
@@ -95,10 +98,10 @@ def node_stage(snapshot: Snapshot, machine: Machine, vm: Stage) -> Stage:
     if node and not machine.node_name:
         why = "" if node.provider_id else ": it has no providerID"
         return Stage(
-            "Node", StageStatus.WAITING, node.born, f"{node.name} is not matched to its Machine{why}"
+            "Node", StageStatus.WAITING, node.existed_since, f"{node.name} is not matched to its Machine{why}"
         )
     if node:
-        return Stage("Node", StageStatus.DONE, node.born, node.name)
+        return Stage("Node", StageStatus.DONE, node.existed_since, node.name)
     if machine.node_name:
         reasons = {condition.reason for condition in machine.conditions_of("NodeHealthy")}
         if sees_all_nodes(snapshot) or reasons & {"NodeDeleted", "NodeNotFound"}:

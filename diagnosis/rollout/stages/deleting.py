@@ -7,8 +7,8 @@ from diagnosis.model.snapshot import Snapshot
 from diagnosis.rollout.machines import (
     EXIT_CONDITIONS,
     DeletionStage,
+    deletion_stage,
     exit_conditions,
-    exit_step,
     exit_step_since,
     hooks,
 )
@@ -23,8 +23,8 @@ _NAMES = {
 }
 
 
-def leaving_stages(snapshot: Snapshot, machine: Machine) -> list[Stage]:
-    current = exit_step(snapshot, machine) or DeletionStage.PRE_DRAIN
+def deleting_stages(snapshot: Snapshot, machine: Machine) -> list[Stage]:
+    current = deletion_stage(snapshot, machine) or DeletionStage.PRE_DRAIN
     steps = list(_NAMES)
     place = steps.index(current)
     return [

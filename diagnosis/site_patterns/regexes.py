@@ -1,5 +1,0 @@
-"""Goes when its last caller uses TimedRegex."""
-
-from diagnosis.site_patterns.timed_regex import TimedRegex
-
-safe_regex = TimedRegex
