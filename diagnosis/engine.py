@@ -11,6 +11,7 @@ from diagnosis.model.meta import Kind
 from diagnosis.model.pods import PodIndex
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD, Source, SourceState
+from diagnosis.model.trace import TraceStep
 from diagnosis.rollout.controllers import not_reconciling, resumed_at
 from diagnosis.rollout.machines import is_deleting, is_ready
 from diagnosis.rollout.progress import Progress, measure
@@ -49,6 +50,8 @@ class Diagnosis:
     # Patterns that failed, each with its error.
     errors: tuple[str, ...] = ()
     status: RolloutStatus = _UNDECIDED
+    # From the Cluster down. Empty when nothing waits.
+    trace: tuple[TraceStep, ...] = ()
 
 
 def diagnose(snapshot: Snapshot, memory: Memory, now: datetime, rules: Rules) -> Diagnosis:

@@ -160,7 +160,9 @@ class SshConnection:
         guarded = endless and self._guarded
         line = (GUARD if guarded else "") + reading.line(sudo=self.sudo)
         try:
-            process = await self.connection.create_process(line, encoding=None, request_pty=False)
+            process: SSHClientProcess[bytes] = await self.connection.create_process(
+                line, encoding=None, request_pty=False
+            )
             flow = Flow(self.connection, process)
             errors = asyncio.create_task(flow.drain_errors())
             try:

@@ -7,11 +7,12 @@ from typing import TypeVar
 
 from diagnosis.framework.history import ObservedChanges
 from diagnosis.framework.memory import Onsets
-from diagnosis.model.findings import Confidence, Evidence, Finding
+from diagnosis.model.findings import Confidence, Evidence, Finding, Runbook
 from diagnosis.model.fix_inputs import FixInputs
 from diagnosis.model.meta import Kind, latest
 from diagnosis.model.probes import Probe, ProbeKind
 from diagnosis.model.snapshot import Snapshot
+from diagnosis.model.trace import ObjectLink
 from diagnosis.rollout.progress import Progress
 
 R = TypeVar("R")
@@ -107,6 +108,8 @@ class PatternContext:
         fixes: Iterable[str] = (),
         machines: Iterable[str] = (),
         handover: str = "",
+        blockers: Iterable[ObjectLink] = (),
+        runbook: Runbook | None = None,
         inputs: FixInputs | None = None,
     ) -> Finding:
         return Finding(
@@ -124,6 +127,8 @@ class PatternContext:
             fixes=tuple(fixes),
             machines=tuple(machines),
             handover=handover,
+            blockers=tuple(blockers),
+            runbook=runbook,
             inputs=inputs,
         )
 

@@ -7,6 +7,7 @@ from enum import StrEnum
 from diagnosis.model.fix_inputs import FixInputs
 from diagnosis.model.logs import LogLine
 from diagnosis.model.meta import Condition, Event, Resource
+from diagnosis.model.trace import ObjectLink
 
 
 class Confidence(StrEnum):
@@ -45,6 +46,16 @@ class Evidence:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Runbook:
+    """A step that is too risky for one key. The commands run as pasted, in this order."""
+
+    precondition: str
+    commands: tuple[str, ...]
+    risk: str
+    check: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Finding:
     pattern: str
     confidence: Confidence
@@ -65,6 +76,9 @@ class Finding:
     machines: tuple[str, ...] = ()
     # A text for somebody else, such as a request to the security team, ready to copy.
     handover: str = ""
+    # The objects that block, the nearest to the cause first.
+    blockers: tuple[ObjectLink, ...] = ()
+    runbook: Runbook | None = None
     # What a fix needs to know.
     inputs: FixInputs | None = None
 

@@ -1,0 +1,29 @@
+"""Who waits for whom, from the Cluster down."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+
+@dataclass(frozen=True, slots=True)
+class ObjectLink:
+    """Enough to open an object of any kind."""
+
+    kind: str
+    name: str
+    namespace: str = ""
+    group: str = ""
+    # It lives in the workload cluster.
+    workload: bool = False
+
+    @property
+    def ref(self) -> str:
+        return f"{self.kind}/{self.name}"
+
+
+@dataclass(frozen=True, slots=True)
+class TraceStep:
+    object: ObjectLink
+    waits_for: str = ""
+    # The object's own words.
+    message: str = ""
+    since: datetime | None = None
