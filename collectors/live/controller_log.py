@@ -65,10 +65,10 @@ class Replica:
         self.path = resource_path("v1", "pods", pod.metadata.namespace, pod.metadata.name) + "/log"
         names = [container.name for container in (pod.spec or _Spec()).containers]
         self._container = "manager" if "manager" in names or not names else names[0]
-        self._last = (b"", b"", b"")
+        self.mark = (b"", b"", b"")
 
     def query(self) -> Query:
-        second, _, zone = self._last
+        second, _, zone = self.mark
         start: Query = {"sinceTime": (second + zone).decode()} if second else {"tailLines": BACKLOG_LINES}
         return {"container": self._container, "timestamps": "true", **start}
 
@@ -80,13 +80,9 @@ class Replica:
                 place = (stamp[1], (stamp[2] or b"").ljust(9, b"0"), stamp[3])
                 if place <= mark:
                     continue
-                self._last, line = place, line[stamp.end() :]
+                self.mark, line = place, line[stamp.end() :]
             kept.append(line + b"\n")
         return b"".join(kept)
-
-    @property
-    def mark(self) -> tuple[bytes, ...]:
-        return self._last
 
 
 async def find_replicas(reader: Reader) -> list[Replica]:

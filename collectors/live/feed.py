@@ -114,9 +114,8 @@ class LiveFeed(Feed):
         if was != member.eventful:
             self._stirred.set()
         if cluster := snapshot.cluster:
-            machines = {
-                machine.infrastructure_ref for machine in snapshot.machines[:1] + snapshot.machines[-1:]
-            }
+            ends = snapshot.machines[:1] + snapshot.machines[-1:]
+            machines = [machine.infrastructure_ref for machine in ends]
             self.management.refer([cluster.control_plane_ref, cluster.infrastructure_ref, *machines])
         if is_served_by(snapshot, self.management_connection().credentials.profile):
             self.remembered.keep(control_plane_addresses(snapshot))
@@ -160,9 +159,8 @@ class LiveFeed(Feed):
         self, cluster: ClusterKey, api_version: str, kind: str, namespace: str, name: str
     ) -> str:
         if api_of(api_version.rpartition("/")[0], kind) is Api.MANAGEMENT:
-            return await objects.object_yaml(
-                await self.management.connected(), api_version, kind, namespace, name
-            )
+            reader = await self.management.connected()
+            return await objects.object_yaml(reader, api_version, kind, namespace, name)
         async with self.workload_reader(cluster) as reader:
             return await objects.object_yaml(reader, api_version, kind, namespace, name)
 

@@ -11,6 +11,7 @@ from collectors.errors import Unavailable
 from collectors.kube.allowlist import allows, resource_path
 from collectors.kube.client import Reader
 from collectors.kube.errors import ApiError
+from collectors.watch.discovery import ResourceList
 from collectors.wire.meta import LAST_APPLIED
 from diagnosis.text.masking import MASK, KeyBlocks
 from diagnosis.text.sanitize import clean
@@ -22,16 +23,6 @@ LONGEST_VALUE = 20_000
 _SECRET_NAME = re.compile(r"passw|passphrase|secret|token|credential|(?:private|access|api)[_-]?key", re.I)
 # Such fields name a secret, or say how it is used, and do not hold one.
 _HARMLESS_NAME = re.compile(r"(?:name|ref|path|file|seconds|timestamp|created|from)$", re.I)
-
-
-class _Resource(Struct):
-    name: str
-    kind: str
-    namespaced: bool = True
-
-
-class _Resources(Struct):
-    resources: list[_Resource]
 
 
 class _Container(Struct, rename="camel"):
@@ -57,7 +48,7 @@ async def object_yaml(reader: Reader, api_version: str, kind: str, namespace: st
     refusal = Unavailable(f"stallwatch does not read {kind} objects. Use kubectl for this one.")
     if kind == "Secret" or not allows("GET", root):
         raise refusal
-    served = (await reader.read(root, _Resources)).resources
+    served = (await reader.read(root, ResourceList)).resources or ()
     resource = next((item for item in served if item.kind == kind and "/" not in item.name), None)
     path = resource and resource_path(api_version, resource.name, namespace * resource.namespaced, name)
     if not path or not allows("GET", path):

@@ -119,9 +119,8 @@ def _item(line: RecordedLine) -> Update | str:
 
 
 def _times(line: RecordedLine) -> list[datetime]:
-    times = [line.at, *(logged.at for logged in line.lines)]
-    times += [made.at for made in (line.answer, line.fix) if made]
-    times.append(line.source.last_seen if line.source else None)
+    made = (line, *line.lines, line.answer, line.fix)
+    times = [*(each.at for each in made if each), line.source.last_seen if line.source else None]
     return [time for time in times if time]
 
 

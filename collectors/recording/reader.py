@@ -8,6 +8,8 @@ from heapq import merge
 from itertools import islice
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from collectors.errors import UserError
 from collectors.files import limits
 from collectors.files.decode import SavedFile
@@ -89,9 +91,7 @@ class Recording:
             self.listings.add(item.listing)
             if item.listing.kind in _NAMING_KINDS:
                 metadata = item.object.metadata
-                self.named[item.listing, metadata.namespace, metadata.name] = ObjectSeen(
-                    item.listing, item.object
-                )
+                self.named[item.listing, metadata.namespace, metadata.name] = replace(item, deleted=False)
 
 
 def is_recording(head: bytes) -> bool:
@@ -147,11 +147,8 @@ def _refuse_newer(text: bytes) -> None:
 def _skipped_notes(skipped: list[tuple[int, str]], last_line: int) -> list[str]:
     if len(skipped) == 1 and skipped[0][0] > last_line:
         return ["its last line is cut off, and was skipped."]
-    if skipped:
-        return [
-            f"skipped {count(len(skipped), 'damaged line')}, from line {skipped[0][0]} ({skipped[0][1]})."
-        ]
-    return []
+    damaged = count(len(skipped), "damaged line")
+    return [f"skipped {damaged}, from line {number} ({reason})." for number, reason in skipped[:1]]
 
 
 def read_recording(path: Path) -> Iterator[RecordedUpdate]:

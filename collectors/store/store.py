@@ -96,9 +96,8 @@ class Store:
             kind: tuple(item for cached in lists if cached.kind is kind for item in cached.objects.values())
             for kind in SHARED_KINDS
         }
-        complete = {cached.kind for cached in lists} - {
-            cached.kind for cached in lists if not cached.complete
-        }
+        partial = {cached.kind for cached in lists if not cached.complete}
+        complete = {cached.kind for cached in lists} - partial
         return cluster.snapshot(key, related.values(), shared, self.shared_sources, frozenset(complete))
 
     def _exists(self, key: ClusterKey) -> bool:
@@ -188,9 +187,8 @@ class Store:
             if new:
                 self._place(listing, kind, new, present=True)
             if isinstance(old, Machine) and old.cluster_name and getattr(new, "uid", None) != old.uid:
-                self._cluster(ClusterKey(old.namespace, old.cluster_name)).record_departure(
-                    old, self.clock.now()
-                )
+                cluster = self._cluster(ClusterKey(old.namespace, old.cluster_name))
+                cluster.record_departure(old, self.clock.now())
 
     def _file_pod(self, key: ClusterKey, old: Model | None, new: Model | None) -> None:
         pods = self._cluster(key).pods

@@ -44,15 +44,15 @@ class _Groups(Struct):
     groups: list[_Group] | None
 
 
-class _Resource(Struct, rename="camel"):
+class ListedResource(Struct, rename="camel"):
     name: str
     kind: str
     namespaced: bool = True
     storage_version_hash: str = ""
 
 
-class _Resources(Struct):
-    resources: list[_Resource] | None = None
+class ResourceList(Struct):
+    resources: list[ListedResource] | None = None
 
 
 @dataclass(frozen=True)
@@ -99,10 +99,10 @@ def _is_wanted(group: str) -> bool:
 
 
 async def _read_group(reader: Reader, group: str, versions: tuple[str, ...]) -> list[Served]:
-    found: dict[str, tuple[_Resource, list[str]]] = {}
+    found: dict[str, tuple[ListedResource, list[str]]] = {}
     for version in versions:
         try:
-            resources = (await reader.read(f"/apis/{group}/{version}", _Resources)).resources or ()
+            resources = (await reader.read(f"/apis/{group}/{version}", ResourceList)).resources or ()
         except ApiError as error:
             if error.status != 404 or len(versions) == 1:
                 raise

@@ -2,7 +2,7 @@
 
 from sys import intern
 
-from collectors.wire.meta import Time, Wire, WireObject, message, real_time
+from collectors.wire.meta import Wire, WireCondition, WireObject, message, real_time
 from diagnosis.model.workload import Pod, Problem
 
 
@@ -36,14 +36,6 @@ class ContainerStatus(Wire, frozen=True):
         return Problem(self.name, reason, message(stopped.message), self.image, message(last_exit))
 
 
-class PodCondition(Wire, frozen=True):
-    type: str = ""
-    status: str = ""
-    reason: str = ""
-    message: str = ""
-    last_transition_time: Time | None = None
-
-
 class PodSpec(Wire, frozen=True):
     node_name: str = ""
 
@@ -52,7 +44,7 @@ class PodStatus(Wire, frozen=True):
     phase: str = ""
     reason: str = ""
     message: str = ""
-    conditions: tuple[PodCondition, ...] = ()
+    conditions: tuple[WireCondition, ...] = ()
     init_container_statuses: tuple[ContainerStatus, ...] = ()
     container_statuses: tuple[ContainerStatus, ...] = ()
 

@@ -44,13 +44,9 @@ class WireInfrastructure(WireResource, frozen=True):
             others = [network.primary_ip4, network.primary_ip6]
         else:
             others = [address for interface in network for address in interface.ip_addrs]
-        return Infrastructure(
-            **self.common(group, kind),
-            ready=status.ready or status.initialization.provisioned,
-            addresses=tuple(
-                dict.fromkeys((*ip_addresses(status.addresses), *ip_addresses([status.vm_ip, *others])))
-            ),
-        )
+        addresses = dict.fromkeys((*ip_addresses(status.addresses), *ip_addresses([status.vm_ip, *others])))
+        ready = status.ready or status.initialization.provisioned
+        return Infrastructure(**self.common(group, kind), ready=ready, addresses=tuple(addresses))
 
 
 class Image(Wire, frozen=True):

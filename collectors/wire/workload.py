@@ -15,6 +15,7 @@ from collectors.wire.meta import (
     message,
     real_time,
 )
+from collectors.wire.scalable import Strategy
 from diagnosis.model.meta import Event, Ref
 from diagnosis.model.workload import Budget, ContainerSpec, DaemonSet, Endpoints, Node, VolumeAttachment
 
@@ -113,13 +114,9 @@ class PodTemplate(Wire, frozen=True):
     spec: PodTemplateSpec = PodTemplateSpec()
 
 
-class UpdateStrategy(Wire, frozen=True):
-    type: str = ""
-
-
 class DaemonSetSpec(Wire, frozen=True):
     template: PodTemplate = PodTemplate()
-    update_strategy: UpdateStrategy = UpdateStrategy()
+    update_strategy: Strategy = Strategy()
 
 
 class DaemonSetStatus(ObjectStatus, frozen=True):

@@ -151,11 +151,7 @@ class Resource(Struct, frozen=True, kw_only=True):
     @property
     def existed_since(self) -> datetime | None:
         """Its earliest timestamp. A restore resets creationTimestamp, but not the conditions' times."""
-        first = self.created
-        for condition in self.conditions:
-            if condition.since and (first is None or condition.since < first):
-                first = condition.since
-        return first
+        return earliest(self.created, *(condition.since for condition in self.conditions))
 
     def condition(self, *types: str) -> Condition | None:
         """The first of these conditions, preferring the new style."""

@@ -117,14 +117,8 @@ class Snapshot:
         if machine.node_name:
             return self.nodes.get(machine.node_name)
         names = (machine.name, machine.infrastructure_ref.name if machine.infrastructure_ref else "")
-        return next(
-            (
-                node
-                for key in (machine.provider_id, *names, *machine.addresses)
-                if (node := self._nodes_by_alias.get(key))
-            ),
-            None,
-        )
+        aliases = (machine.provider_id, *names, *machine.addresses)
+        return next(filter(None, map(self._nodes_by_alias.get, aliases)), None)
 
     def node_name_of(self, machine: Machine) -> str:
         node = self.node_of(machine)
@@ -135,9 +129,7 @@ class Snapshot:
 
     def infrastructure_of(self, machine: Machine) -> tuple[Infrastructure, ...]:
         """Its infrastructure machine, then what stands behind that, such as the VM."""
-        names = [machine.infrastructure_ref.name] if machine.infrastructure_ref else []
-        if machine.name not in names:
-            names.append(machine.name)
+        names = (machine.infrastructure_ref.name if machine.infrastructure_ref else "", machine.name)
         found = [item for name in names for item in self._infrastructure_by_name.get(name, ())]
         unique = {(item.kind, item.name): item for item in found}.values()
         return tuple(sorted(unique, key=lambda item: item.owner is None or item.owner.kind != "Machine"))
