@@ -51,13 +51,7 @@ def collect_wheels(folder: Path, arch: str, pythons: list[str]) -> Path:
     """Ours, pip's, and those of the dependencies at their pinned versions. Gives ours."""
     subprocess.run([TOOLS / "uv", "build", "--quiet", "--wheel", "--out-dir", folder, ROOT], check=True)
     (ours,) = folder.glob("stallwatch-*.whl")
-    download = [
-        str(TOOLS / "pip"),
-        "--disable-pip-version-check",
-        "download",
-        "--quiet",
-        "--only-binary=:all:",
-    ]
+    download = [str(TOOLS / "pip"), "--disable-pip-version-check", "download", "-q", "--only-binary=:all:"]
     platforms = [f"--platform={tag}_{arch}" for tag in MANYLINUX]
     wanted = [f"--dest={folder}", f"--constraint={ROOT / 'requirements.txt'}", str(ours), "pip"]
     for python in pythons:

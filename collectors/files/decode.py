@@ -2,12 +2,12 @@
 
 import codecs
 import io
-import os
+import json
 import re
-import stat
 import sys
 import zlib
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import chain
@@ -20,12 +20,6 @@ STANDARD_INPUT = Path("-")
 
 _CHUNK = 256 * 1024
 _GZIP = b"\x1f\x8b"
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 _ARCHIVE = re.compile(rb"PK\x03\x04|\xfd7zXZ|BZh[1-9]1AY|\x28\xb5\x2f\xfd|7z\xbc\xaf|.{257}ustar", re.DOTALL)
 _CONTROLS = bytes([*range(1, 7), *range(14, 27), *range(28, 32)])
 # Colours, cursor moves and window titles, as `script` and tmux save them.
@@ -45,23 +39,18 @@ class SavedFile:
     @classmethod
     def at(cls, path: Path) -> "SavedFile":
         try:
-            if path == STANDARD_INPUT:
-                return cls._piped(path, sys.stdin.buffer.read(limits.DUMP_BYTES + 1))
-            status = os.stat(path)
-            if not stat.S_ISREG(status.st_mode):
-                with path.open("rb") as pipe:
-                    return cls._piped(path, pipe.read(limits.DUMP_BYTES + 1))
+            if path == STANDARD_INPUT or not path.is_file():
+                with nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else path.open("rb") as pipe:
+                    data = pipe.read(limits.DUMP_BYTES + 1)
+                if len(data) > limits.DUMP_BYTES:
+                    raise limits.too_large(limits.DUMP_BYTES, "a pipe")
+                return cls(path, datetime.now(UTC), data)
+            status = path.stat()
         except OSError as error:
             raise Unreadable(f"{error.strerror}.") from None
         if status.st_size > limits.FILE_BYTES:
             raise limits.too_large(limits.FILE_BYTES, "a file")
         return cls(path, datetime.fromtimestamp(max(0, min(status.st_mtime, 1e11)), UTC))
-
-    @classmethod
-    def _piped(cls, path: Path, data: bytes) -> "SavedFile":
-        if len(data) > limits.DUMP_BYTES:
-            raise limits.too_large(limits.DUMP_BYTES, "a pipe")
-        return cls(path, datetime.now(UTC), data)
 
     @property
     def name(self) -> str:
@@ -75,7 +64,8 @@ class SavedFile:
             if head.startswith(_GZIP):
                 chunks = _unpacked(chunks)
         head, chunks = _peek(chunks)
-        if encoding := _wide_encoding(head):
+        # A crash can leave zeros at the start of a log, and they are no encoding's.
+        if head[:4].strip(b"\0") and not (encoding := json.detect_encoding(head)).startswith("utf-8"):
             head, chunks = _peek(text.encode() for text in codecs.iterdecode(chunks, encoding, "replace"))
         _refuse_binary(head)
         return map(_tidy, _complete_lines(chunks))
@@ -136,17 +126,6 @@ def _unpacked(chunks: Iterator[bytes]) -> Iterator[bytes]:
             if not piece and not data:
                 break
             yield piece
-
-
-def _wide_encoding(head: bytes) -> str | None:
-    for mark, encoding in _BYTE_ORDER_MARKS:
-        if head.startswith(mark):
-            return encoding
-    even, odd = head[0:200:2], head[1:200:2]
-    for zeros, letters, encoding in ((odd, even, "utf-16-le"), (even, odd, "utf-16-be")):
-        if zeros.count(0) > len(zeros) * 0.9 and 0 not in letters:
-            return encoding
-    return None
 
 
 def _refuse_binary(head: bytes) -> None:

@@ -33,9 +33,8 @@ class Owners:
                 self._nodes.setdefault(name, {})[key] = name
             for machine in snapshot.machines:
                 node = snapshot.node_name_of(machine)
-                for alias in {machine.name, node, node.partition(".")[0], snapshot.address_of(machine)} - {
-                    ""
-                }:
+                aliases = (machine.name, node, node.partition(".")[0], snapshot.address_of(machine))
+                for alias in filter(None, aliases):
                     self._nodes.setdefault(alias, {})[key] = machine.name
 
     def knows(self, node: str) -> bool:

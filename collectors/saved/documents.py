@@ -57,7 +57,8 @@ class _Splitter:
             if end is None:
                 end = number + 1
                 rest.append(lines[number])
-                self._note_command(lines[number])
+                if " get " in lines[number] and (command := _COMMAND.search(lines[number][:1000])):
+                    self._command = command[0]
             else:
                 rest += [""] * (end - number)
                 self._command = ""
@@ -65,10 +66,6 @@ class _Splitter:
             number = end
         self._contents.rest = "\n".join(rest)
         return self._contents
-
-    def _note_command(self, line: str) -> None:
-        if " get " in line and (command := _COMMAND.search(line[:1000])):
-            self._command = command[0]
 
     def _document_at(self, number: int, offset: int) -> int | None:
         """Reads the document that starts on this line, if one does, and gives the line after it."""
@@ -101,7 +98,7 @@ class _Splitter:
 
     def _json_values(self, text: str, start: int) -> int:
         """Outputs that end with no line feed follow each other on one line."""
-        decoder = json.JSONDecoder(strict=False, parse_int=_integer)
+        decoder = json.JSONDecoder(strict=False, parse_int=lambda digits: int(digits[:30]))
         while True:
             while text[start].isspace():
                 start += 1
@@ -172,7 +169,3 @@ def _is_key(line: str) -> str | None:
         return None
     value = match[2] or ""
     return None if ": " in value and value[0] not in "\"'{[" else match[1]
-
-
-def _integer(digits: str) -> int:
-    return int(digits[:30])

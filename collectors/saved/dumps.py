@@ -35,8 +35,6 @@ class KubectlOutput:
     is_list: bool
     command: str
     items: list[Item] = field(default_factory=list)
-    # What a list such as a NodeList is of, even when it is empty.
-    typed: GroupKind | None = None
     # It has a further page.
     paged: bool = False
     # Kinds that we do not read.
@@ -56,8 +54,6 @@ def output_of(file: SavedFile, document: SavedDocument) -> KubectlOutput:
     whole = value if isinstance(value, dict) else {}
     output = KubectlOutput(file, isinstance(value, list) or "items" in whole, document.command)
     output.paged = bool(_mapping(whole.get("metadata")).get("continue"))
-    if kind := _text(whole.get("kind")).removesuffix("List") if output.is_list else "":
-        output.typed = (_text(whole.get("apiVersion")).rpartition("/")[0], kind)
     for found in _objects(value, {}, 0):
         if item := _item(found):
             output.items.append(item)

@@ -16,7 +16,7 @@ from collectors.recording.reader import Recording
 from collectors.saved.classify import Sorted, sort_out
 from collectors.saved.logs import Log, LogReader
 from collectors.saved.objects import from_dumps
-from collectors.store.updates import LinesSeen, SourceChanged, Update
+from collectors.store.updates import LinesSeen, SourceChanged
 from diagnosis.model.meta import UNNAMED
 from diagnosis.model.sources import Source, SourceState
 from diagnosis.text.format import count, listed
@@ -62,7 +62,8 @@ def load(
     cut = min(filter(None, (at, recorded_end)), default=None)
     logs = _read_logs(found, LogReader(phrases, dumped.owners, recorded_end or at or dumped_at, cut, cluster))
     if not (recordings or dumps or logs):
-        raise nothing_usable(paths, _problem_texts(found))
+        details = "".join(f"\n  {reason}" for reason in _problem_texts(found)) or " It contains no files."
+        raise UserError(f"Nothing usable in {listed(map(str, paths))}.{details}")
 
     end, why = _end(recorded_end, dumped_at, logs)
     as_of = at or end
@@ -73,21 +74,21 @@ def load(
         )
     label = listed("standard input" if path == STANDARD_INPUT else path.name or str(path) for path in paths)
     saved = SavedInput(label=label, start=start, end=end, as_of=as_of, recordings=recordings)
-    saved.basis = f"Diagnosed as of {_spelled(as_of)}, {_given(as_of, end, why) if at else why}."
+    if at:
+        assumed = f". This assumes that nothing changed after {why} ({_spelled(end)})" if at > end else ""
+        why = f"the time from --at{assumed}"
+    saved.basis = f"Diagnosed as of {_spelled(as_of)}, {why}."
     saved.warnings = [*_problem_texts(found), *dumped.notes, *_time_warnings(found, saved)]
     saved.damaged = found.damaged
-    updates = [*dumped.updates, *_log_sources(logs, alone=not (recordings or dumps))]
+    updates = list(dumped.updates)
+    for key, name in (log.source for _, log in logs):
+        updates.append(SourceChanged(key if recordings or dumps else UNNAMED, Source(name, SourceState.LIVE)))
     timed = (entry for _, log in logs for entry in _timed(log, start, min(end, as_of)))
     saved.added = sorted(
         [*(RecordedUpdate(start, update) for update in updates), *timed], key=lambda entry: entry.at
     )
     saved.warnings += _log_warnings(logs, bool(dumped.owners.snapshots), cluster)
     return saved
-
-
-def nothing_usable(paths: Sequence[Path], reasons: Sequence[str]) -> UserError:
-    details = "".join(f"\n  {reason}" for reason in reasons) or " It contains no files."
-    return UserError(f"Nothing usable in {listed(map(str, paths))}.{details}")
 
 
 def _refuse_overlaps(recordings: list[Recording]) -> None:
@@ -133,20 +134,6 @@ def _end(
         else (file.modified, "the log's modification time")
         for file, log in logs
     )
-
-
-def _given(at: datetime, end: datetime, why: str) -> str:
-    return (
-        f"the time from --at. This assumes that nothing changed after {why} ({_spelled(end)})"
-        if at > end
-        else "the time from --at"
-    )
-
-
-def _log_sources(logs: list[tuple[SavedFile, Log]], alone: bool) -> Iterator[Update]:
-    for _, log in logs:
-        cluster, name = log.source
-        yield SourceChanged(UNNAMED if alone else cluster, Source(name, SourceState.LIVE))
 
 
 def _timed(log: Log, start: datetime, end: datetime) -> Iterator[RecordedUpdate]:

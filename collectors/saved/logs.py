@@ -22,6 +22,8 @@ _SAMPLE_LINES = 200
 _SPREAD_LINES = 20_000
 _ANYBODY = "anybody"
 
+_Owned = list[tuple[Hashable, LogLine]]
+
 
 @dataclass
 class Log:
@@ -88,12 +90,7 @@ class LogReader:
         return spelled if ours or (kind != "Cluster" and name.startswith(f"{short}-")) else None
 
     def _placed(
-        self,
-        found: list[tuple[Hashable, LogLine]],
-        usual: Stream | None,
-        key: ClusterKey,
-        node: str,
-        total: int,
+        self, found: _Owned, usual: Stream | None, key: ClusterKey, node: str, total: int
     ) -> Iterator[tuple[ClusterKey, LogLine]]:
         """A file can hold several logs, one after another, so a line's own look comes first."""
         places = set()

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from collectors.recording.reader import Recording
 from collectors.saved.attribution import Owners
-from collectors.saved.completeness import complete_management_kinds, complete_workload_kinds
-from collectors.saved.dumps import Item, KubectlOutput
+from collectors.saved.completeness import Found, complete_management_kinds, complete_workload_kinds
+from collectors.saved.dumps import GroupKind, Item, KubectlOutput
 from collectors.store.updates import ListFinished, Listing, ObjectSeen, SourceChanged, Update
 from collectors.wire.codecs import Api
 from diagnosis.model.meta import UNNAMED, ClusterKey
@@ -56,10 +56,7 @@ def from_dumps(outputs: list[KubectlOutput], recordings: list[Recording]) -> Dum
 
 
 def _workload_updates(
-    key: ClusterKey,
-    found: list[tuple[KubectlOutput, Item]],
-    complete: set[tuple[str, str]],
-    recorded: set[Listing],
+    key: ClusterKey, found: Found, complete: set[GroupKind], recorded: set[Listing]
 ) -> Iterator[Update]:
     seen = [update for update in _latest((item, key) for _, item in found) if update.listing not in recorded]
     yield from seen

@@ -43,9 +43,8 @@ def load(text: str, first_line: int) -> Any:
         # Not the whole message, which quotes the line and so perhaps a secret.
         mark = getattr(error, "problem_mark", None)
         line = first_line + (min(mark.line, text.count("\n")) if mark else 0)
-        raise Unreadable(
-            f"line {line} is not valid YAML ({getattr(error, 'problem', 'bad text')})."
-        ) from None
+        problem = getattr(error, "problem", "bad text")
+        raise Unreadable(f"line {line} is not valid YAML ({problem}).") from None
     finally:
         parser.dispose()
 

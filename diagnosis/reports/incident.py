@@ -102,13 +102,8 @@ def _standing(view: View, now: datetime) -> Iterator[str]:
         yield f"Kubernetes: {versions}"
     if cluster := snapshot.cluster:
         provider = cluster.infrastructure_ref.kind if cluster.infrastructure_ref else ""
-        release = cluster.labels.get(RELEASE_LABEL, "")
-        facts = {
-            "API": cluster.api_version,
-            "Provider": provider,
-            "Class": cluster.class_name,
-            "TKr": release,
-        }
+        facts = {"API": cluster.api_version, "Provider": provider, "Class": cluster.class_name}
+        facts["TKr"] = cluster.labels.get(RELEASE_LABEL, "")
         yield from (f"{label}: {code(value)}" for label, value in facts.items() if value)
     if progress.groups:
         yield f"Control plane: {_counts(progress.control_plane)}"
@@ -158,13 +153,8 @@ def _machine_row(view: View, machine: Machine) -> tuple[str, ...]:
     cells = (static_pods_cell(snapshot, machine), etcd_cell(snapshot, machine))
     stopped = ladder(view, machine).stopped
     return (
-        *(
-            machine.name,
-            machine.phase,
-            machine.version,
-            snapshot.node_name_of(machine),
-            snapshot.address_of(machine),
-        ),
+        *(machine.name, machine.phase, machine.version),
+        *(snapshot.node_name_of(machine), snapshot.address_of(machine)),
         *(cell.text if cell else "" for cell in cells),
         stopped.name if stopped else "",
     )

@@ -47,11 +47,8 @@ def bullets(items: Iterable[str]) -> str:
 
 
 def _is_plain(word: str, *, first: bool) -> bool:
-    return (
-        bool(_PLAIN.fullmatch(word))
-        and not _NOT_PLAIN.search(word)
-        and not (first and _LIST_MARK.fullmatch(word))
-    )
+    starts_list = first and _LIST_MARK.fullmatch(word)
+    return bool(_PLAIN.fullmatch(word)) and not _NOT_PLAIN.search(word) and not starts_list
 
 
 def _marked(word: str) -> str:

@@ -40,19 +40,15 @@ _ERROR_WORD = re.compile(
 )
 
 
-def _masked(match: re.Match[str], group: str) -> str:
+def _masked(match: re.Match[str], group: str = "secret") -> str:
     start, end = (place - match.start() for place in match.span(group))
     return match[0][:start] + MASK + match[0][end:]
-
-
-def _secret(match: re.Match[str]) -> str:
-    return _masked(match, "secret")
 
 
 def _random(match: re.Match[str]) -> str:
     """Spares words, paths and hexadecimal ids."""
     value = match["secret"]
-    return _secret(match) if value[1:] != value[1:].lower() and value != value.upper() else match[0]
+    return _masked(match) if value[1:] != value[1:].lower() and value != value.upper() else match[0]
 
 
 def _named_value(match: re.Match[str]) -> str:
@@ -76,11 +72,8 @@ def _is_prose(match: re.Match[str], before: str) -> bool:
     if _ERROR_WORD.fullmatch(match["word"].rstrip(":.")):
         return True
     goes_on = match.string[match.end() : match.end() + 1] == " "
-    return (
-        goes_on
-        and not re.fullmatch(_PASSWORD, match["name"], re.I)
-        and bool(_PLAIN_WORD.fullmatch(match["word"]))
-    )
+    is_password = re.fullmatch(_PASSWORD, match["name"], re.I)
+    return goes_on and not is_password and bool(_PLAIN_WORD.fullmatch(match["word"]))
 
 
 class _Rule(NamedTuple):
@@ -90,7 +83,7 @@ class _Rule(NamedTuple):
     replace: Callable[[re.Match[str]], str]
 
 
-def _rule(hints: str, regex: str, replace: Callable[[re.Match[str]], str] = _secret) -> _Rule:
+def _rule(hints: str, regex: str, replace: Callable[[re.Match[str]], str] = _masked) -> _Rule:
     return _Rule(tuple(hints.split()), re.compile(regex), replace)
 
 
