@@ -184,10 +184,8 @@ class Dialer:
 def _unreachable(attempt: _Attempt, error: Exception) -> str:
     route = attempt.route
     if len(route) > 1:
-        way, advice = (
-            f" through {route[-2]}",
-            "Check that it is up, and that the jump host may forward to it.",
-        )
+        way = f" through {route[-2]}"
+        advice = "Check that it is up, and that the jump host may forward to it."
     elif route[0].proxy_command:
         way, advice = " through its ProxyCommand", "Try that command manually."
     elif attempt.target:

@@ -6,14 +6,12 @@ also tells when the backlog is done, and then follows from there.
 
 import re
 from collections import Counter, deque
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from collectors.ssh.commands import NodeCommand, Reading, command
 from collectors.ssh.follower import Follower
-from collectors.ssh.target import SshFailure, SshTiming
-from collectors.store.store import Store
-from diagnosis.model.logs import Stream
-from diagnosis.model.meta import ClusterKey
+from collectors.ssh.target import SshFailure
 
 if TYPE_CHECKING:
     from collectors.ssh.connection import SshConnection
@@ -83,13 +81,12 @@ def _stamp(line: bytes) -> bytes:
 
 
 class JournalFollower(Follower):
-    def __init__(
-        self, stream: Stream, cluster: ClusterKey, machine: str, store: Store, timing: SshTiming
-    ) -> None:
-        super().__init__(stream, cluster, machine, store, timing)
-        self._cursor = ""
-        self._repeats = Repeats()
-        self._held = b""
+    _cursor = ""
+    _held = b""
+
+    @cached_property
+    def _repeats(self) -> Repeats:
+        return Repeats()
 
     async def _follow_once(self, link: "SshConnection") -> None:
         await self._pass(link, Reading.JOURNAL, Reading.JOURNAL_AFTER)

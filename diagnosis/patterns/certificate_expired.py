@@ -62,10 +62,8 @@ def detect(case: PatternContext) -> Iterator[Finding]:
         subject, whose = f"Webhook/{webhook}", f"the webhook {webhook}"
         checks = [kubectl.on_management("get", "certificates.cert-manager.io", "-A")]
     else:
-        subject, whose = (
-            owner.ref,
-            "the control plane" if ends or served else "a server that the cluster needs",
-        )
+        subject = owner.ref
+        whose = "the control plane" if ends or served else "a server that the cluster needs"
         checks = [kubectl.on_node(snapshot, m, CHECK_EXPIRY) for m in snapshot.control_plane_machines[:1]]
     ended = [
         *ends.values(),

@@ -38,9 +38,8 @@ class Crash:
 def detect(case: PatternContext) -> Iterator[Finding]:
     snapshot = case.snapshot
     yield from from_logs_alone(case, RULES, ADVICE)
-    crashes = [crash for pod in snapshot.pods.unhealthy if (crash := _of_pod(case, pod))] + list(
-        _of_conditions(case)
-    )
+    crashes = [crash for pod in snapshot.pods.unhealthy if (crash := _of_pod(case, pod))]
+    crashes += _of_conditions(case)
     if not crashes:
         return
     crashes.sort(key=lambda crash: (STATIC_PODS.index(crash.component), crash.since, crash.node))

@@ -22,7 +22,7 @@ from diagnosis.rollout.machines import (
 )
 from diagnosis.symptoms import bootstrap
 from diagnosis.symptoms.etcd_members import ask_members
-from diagnosis.symptoms.messages import MessageRule, from_logs_alone, lines_of, phrases
+from diagnosis.symptoms.messages import MessageRule, by_node, from_logs_alone, lines_of, phrases
 
 CAUTION = "Do not delete an older control plane VM or Machine to make room. That can destroy etcd's data."
 ADVICE = "Find out why the join was slow: load on the existing control plane nodes, or the network to them."
@@ -151,11 +151,8 @@ def _is_newest(snapshot: Snapshot, machine: Machine) -> bool:
 def _lacks_role(snapshot: Snapshot, machine: Machine) -> Evidence | None:
     if node := snapshot.node_of(machine):
         state = "Ready" if node.ready else "NotReady"
-        return (
-            None
-            if node.has_control_plane_role
-            else Evidence(node.ref, f"{state}, with no control plane role")
-        )
+        evidence = Evidence(node.ref, f"{state}, with no control plane role")
+        return None if node.has_control_plane_role else evidence
     told = machine.condition("NodeKubeadmLabelsAndTaintsSet")
     return Evidence.of_condition(machine, told) if told and told.reason == "NotSet" else None
 
@@ -202,12 +199,9 @@ def _outlook(snapshot: Snapshot, machine: Machine) -> str:
 
 
 def _from_logs(case: PatternContext) -> list[Finding]:
-    lines = case.snapshot.log_lines
+    logs = by_node(case.snapshot.log_lines).items()
     failures = {
-        node: failure
-        for node in dict.fromkeys(line.node for line in lines)
-        if (failure := bootstrap.failure([line for line in lines if line.node == node]))
-        and failure.in_etcd_phase
+        node: found for node, log in logs if (found := bootstrap.failure(log)) and found.in_etcd_phase
     }
     return [
         case.finding(

@@ -49,22 +49,15 @@ def detect(case: PatternContext) -> Iterator[Finding]:
     causes = in_lines(RULES, lines_since(snapshot, since))
     summary = f"The VIP {snapshot.cluster.endpoint_host} does not answer"
     summary += f" while {count(len(down.serving), 'control plane node')} can serve it" if confirmed else ""
-    summary += (
-        f": {causes[-1].meaning}." if causes else f": kube-vip has {'' if confirmed else 'probably '}lost it."
-    )
+    cause = causes[-1].meaning if causes else f"kube-vip has {'' if confirmed else 'probably '}lost it"
     machines = [machine for machine in snapshot.control_plane_machines if machine.node_name]
-    unchecked = [
-        *(
-            ()
-            if confirmed
-            else ["Whether a control plane node's own API server answers, and etcd has quorum."]
-        ),
-        *([f"Whether the VIP is on {listed(down.uninspected)}."] if down.uninspected else ()),
-    ]
+    unchecked = [f"Whether the VIP is on {listed(down.uninspected)}."] if down.uninspected else []
+    if not confirmed:
+        unchecked.insert(0, "Whether a control plane node's own API server answers, and etcd has quorum.")
     yield case.finding(
         snapshot.cluster.ref,
         since,
-        summary,
+        f"{summary}: {cause}.",
         confirmed,
         advice=NOT_BY_RESTART
         if causes

@@ -14,7 +14,15 @@ from diagnosis.model.snapshot import Snapshot
 from diagnosis.rollout import etcd
 from diagnosis.rollout.machines import POD_CONDITIONS, has_vm, is_provisioning, joined_at
 from diagnosis.symptoms import bootstrap
-from diagnosis.symptoms.messages import MessageRule, from_logs_alone, in_lines, lines_of, phrases, shown
+from diagnosis.symptoms.messages import (
+    MessageRule,
+    by_node,
+    from_logs_alone,
+    in_lines,
+    lines_of,
+    phrases,
+    shown,
+)
 from diagnosis.text.format import brief, listed
 
 ADVICE = "Fix the error in the node's cloud-init log, then let the Machine be replaced."
@@ -72,11 +80,8 @@ def detect(case: PatternContext) -> Iterator[Finding]:
             continue
         began = _booted_at(snapshot, machine)
         wait = WINDOWS_BOOT if "windows" in machine.labels.values() else None
-        if (
-            since := case.first_seen(machine.name, began)
-            if failure
-            else case.stalled(machine.name, began, wait)
-        ):
+        since = case.first_seen(machine.name, began) if failure else case.stalled(machine.name, began, wait)
+        if since:
             cause, evidence = _cause(lines, failure)
             by_cause[cause].append((machine, since, evidence))
     # A Machine whose log we have not read most likely shares the cause of one whose log we have.
@@ -130,11 +135,7 @@ def _cause(lines: list[LogLine], failure: bootstrap.Failure | None) -> tuple[str
 
 
 def _from_logs(case: PatternContext) -> Iterator[Finding]:
-    lines = case.snapshot.log_lines
-    logs = {
-        node: [line for line in lines if line.node == node]
-        for node in dict.fromkeys(line.node for line in lines)
-    }
+    logs = by_node(case.snapshot.log_lines)
     failures = {node: failure for node, log in logs.items() if (failure := bootstrap.failure(log))}
     failed = [node for node, failure in failures.items() if not failure.in_etcd_phase]
     if failed:

@@ -62,10 +62,7 @@ def static_pods_cell(snapshot: Snapshot, machine: Machine) -> Cell | None:
     statuses = [pod.status for pod in pods]
     if StageStatus.UNKNOWN in statuses or _all_stale(snapshot):
         return Cell("?", StageStatus.UNKNOWN)
-    worst = next(
-        (status for status in (StageStatus.FAILED, StageStatus.WAITING) if status in statuses),
-        StageStatus.DONE,
-    )
+    worst = min(statuses, key=(StageStatus.FAILED, StageStatus.WAITING, StageStatus.DONE).index)
     return Cell(f"{statuses.count(StageStatus.DONE)}/{len(pods)}", worst)
 
 
@@ -109,9 +106,7 @@ def _blamed(findings: list[Finding], names: set[str], stream: Stream) -> LogLine
 
 def _stopped_at(stages: list[Stage]) -> int | None:
     is_open = [
-        index
-        for index, stage in enumerate(stages)
-        if stage.status in (StageStatus.WAITING, StageStatus.FAILED)
+        i for i, stage in enumerate(stages) if stage.status in (StageStatus.WAITING, StageStatus.FAILED)
     ]
     # The whole join runs inside cloud-init, so once the Node exists a later stage says better where it broke.
     if len(is_open) > 1 and any(stage.name == "Node" and stage.done for stage in stages):

@@ -13,7 +13,7 @@ from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.workload import Pod
 from diagnosis.rollout.machines import COMPONENT_CONDITIONS, NODE_CONDITIONS, is_ready
 from diagnosis.site_patterns.timed_regex import TimedRegex
-from diagnosis.symptoms.messages import MessageRule, in_lines, is_recent, keeps_repeating
+from diagnosis.symptoms.messages import MessageRule, by_node, in_lines, is_recent, keeps_repeating
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,16 +43,15 @@ def _words(**parts: str | TimedRegex | None) -> str:
 
 def _machine_behind(snapshot: Snapshot, name: str) -> Machine | None:
     """By its own name, its Node's or its infrastructure machine's."""
-    return snapshot.machine(name) or next(
-        (
-            machine
-            for machine in snapshot.machines
-            if name
-            and name
-            in (snapshot.node_name_of(machine), *(part.name for part in snapshot.infrastructure_of(machine)))
-        ),
-        None,
-    )
+    if not name or snapshot.machine(name):
+        return snapshot.machine(name)
+    for machine in snapshot.machines:
+        if name in (
+            snapshot.node_name_of(machine),
+            *(part.name for part in snapshot.infrastructure_of(machine)),
+        ):
+            return machine
+    return None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -194,34 +193,22 @@ class LogMatch:
 
     def __str__(self) -> str:
         where = f"the {self.stream} log" if self.stream else "any log"
-        return f'a line of {where} that holds "{self.contains}"' + (
-            f" and /{self.regex.pattern}/" if self.regex else ""
-        )
+        regex = f" and /{self.regex.pattern}/" if self.regex else ""
+        return f'a line of {where} that holds "{self.contains}"{regex}'
 
     def hits(self, case: PatternContext) -> Iterator[Hit]:
         snapshot = case.snapshot
         if self.stream is Stream.CONTROLLER and case.progress.rolling:
             case.wants.controller_log = True
-        by_node: dict[str, list[LogLine]] = {}
         in_stream = (line for line in snapshot.log_lines if self.stream in (None, line.stream))
-        for line in filter(None, (match.evidence.line for match in in_lines([self.rule], in_stream))):
-            by_node.setdefault(line.node, []).append(line)
-        for node, lines in by_node.items():
+        matching = filter(None, (match.evidence.line for match in in_lines([self.rule], in_stream)))
+        for node, lines in by_node(matching).items():
             machine = _machine_behind(snapshot, node)
             if since := _lines_hold(case, machine, lines):
                 name = machine.name if machine else node or snapshot.key.name
                 kind = "Machine" if machine else "Node" if node else "Cluster"
-                evidence = Evidence.of_line(lines[-1])
-                yield Hit(
-                    f"{kind}/{name}",
-                    name,
-                    since,
-                    lines[-1].text,
-                    evidence,
-                    snapshot.key.namespace,
-                    machine,
-                    node,
-                )
+                evidence, namespace = Evidence.of_line(lines[-1]), snapshot.key.namespace
+                yield Hit(f"{kind}/{name}", name, since, evidence.text, evidence, namespace, machine, node)
 
 
 def _lines_hold(case: PatternContext, machine: Machine | None, lines: list[LogLine]) -> datetime | None:

@@ -1,7 +1,6 @@
 """Whether a message shows a fault now, wherever it is written: in a log, a condition or an Event."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -86,9 +85,6 @@ def in_evidence(
             return
 
 
-sight = in_evidence
-
-
 def in_lines(rules: Sequence[MessageRule], lines: Iterable[LogLine]) -> list[MessageMatch]:
     found: list[MessageMatch] = []
     for line in lines:
@@ -146,6 +142,13 @@ def lines_of(snapshot: Snapshot, machine: Machine) -> list[LogLine]:
     return [line for line in snapshot.log_lines if line.node in names]
 
 
+def by_node(lines: Iterable[LogLine]) -> dict[str, list[LogLine]]:
+    logs: dict[str, list[LogLine]] = {}
+    for line in lines:
+        logs.setdefault(line.node, []).append(line)
+    return logs
+
+
 def shown(matches: Sequence[MessageMatch], most: int = 2) -> list[Evidence]:
     """The first and the latest ones."""
     chosen = matches if len(matches) <= most else [matches[0], *matches[len(matches) - most + 1 :]]
@@ -163,12 +166,8 @@ def from_logs_alone(
     """With no object to say how the cluster is now, a finding per log that shows one of the rules."""
     if case.snapshot.has_objects:
         return
-    by_node: defaultdict[str, list[LogLine]] = defaultdict(list)
-    for line in case.snapshot.log_lines:
-        by_node[line.node].append(line)
-    lasting = {
-        node: seen for node, lines in by_node.items() if (seen := _lasting(in_lines(rules, lines), case.now))
-    }
+    logs = by_node(case.snapshot.log_lines).items()
+    lasting = {node: seen for node, lines in logs if (seen := _lasting(in_lines(rules, lines), case.now))}
     if not lasting:
         return
     node, matches = next(iter(lasting.items()))

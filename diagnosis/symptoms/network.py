@@ -45,11 +45,8 @@ def unnetworked(snapshot: Snapshot) -> list[Unnetworked]:
             c for c in machine.conditions_of(*NODE_CONDITIONS) if c.false and _NO_NETWORK.search(c.message)
         ]
         if told and snapshot.node_of(machine) is None:
-            found.append(
-                Unnetworked(
-                    machine.node_name, machine, told[0].since, Evidence.of_condition(machine, told[0])
-                )
-            )
+            evidence = Evidence.of_condition(machine, told[0])
+            found.append(Unnetworked(machine.node_name, machine, told[0].since, evidence))
     return [entry for entry in found if not (entry.machine and is_deleting(entry.machine))]
 
 

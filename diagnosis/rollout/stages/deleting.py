@@ -39,12 +39,8 @@ def _under_way(machine: Machine, step: DeletionStage) -> Stage:
     failed = any(condition.reason.endswith("Failed") for condition in told)
     held_by = hooks(machine, step) if step in (DeletionStage.PRE_DRAIN, DeletionStage.PRE_TERMINATE) else []
     detail = ", ".join(key.rpartition("/")[2] for key in held_by) or (reason_of(told[0]) if told else "")
-    return Stage(
-        _NAMES[step],
-        StageStatus.FAILED if failed else StageStatus.WAITING,
-        exit_step_since(machine, step),
-        detail,
-    )
+    status = StageStatus.FAILED if failed else StageStatus.WAITING
+    return Stage(_NAMES[step], status, exit_step_since(machine, step), detail)
 
 
 def _end(machine: Machine, step: DeletionStage) -> datetime | None:

@@ -43,12 +43,8 @@ def vm_stage(snapshot: Snapshot, machine: Machine) -> Stage:
             return Stage("VM", StageStatus.FAILED, condition.since, reason_of(condition))
     bootstrap = machine.condition("BootstrapConfigReady", "BootstrapReady")
     if bootstrap and bootstrap.false and not machine.bootstrap_ready:
-        return Stage(
-            "VM",
-            StageStatus.WAITING,
-            machine.existed_since,
-            f"no bootstrap data yet ({reason_of(bootstrap)})",
-        )
+        detail = f"no bootstrap data yet ({reason_of(bootstrap)})"
+        return Stage("VM", StageStatus.WAITING, machine.existed_since, detail)
     return Stage("VM", StageStatus.WAITING, machine.existed_since, reason_of(unmet[0]) if unmet else "")
 
 
