@@ -65,24 +65,15 @@ def diagnose(snapshot: Snapshot, memory: Memory, now: datetime, rules: Rules) ->
     stopped, resumed = not_reconciling(fresh), resumed_at(fresh)
     history = memory.history.up_to(snapshot, progress, now)
 
+    shared = PatternContext(
+        fresh, progress, as_of, timedelta(), wants, onsets, "", rules.grace, stopped, resumed, history
+    )
     found: list[Finding] = []
     errors: list[str] = []
     # Until the first lists are in, a rollout's last step or a stall's true cause may be in the next page.
     for pattern in () if management.state is SourceState.CONNECTING else rules.patterns:
         grace = pattern.grace if rules.grace is None else rules.grace
-        case = PatternContext(
-            fresh,
-            progress,
-            as_of,
-            grace,
-            wants,
-            onsets,
-            pattern.id,
-            rules.grace,
-            stopped,
-            resumed,
-            history,
-        )
+        case = replace(shared, grace=grace, pattern_id=pattern.id)
         if resting and pattern.from_inside:
             case = replace(
                 case, snapshot=snapshot, now=min(as_of, workload.last_seen or as_of), wants=Wants()

@@ -15,7 +15,7 @@ from diagnosis.model.management import Machine
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import MANAGEMENT
 from diagnosis.reports.timeline import START_SLACK
-from diagnosis.rollout.machines import is_deleting, lifecycle
+from diagnosis.rollout.machines import Lifecycle, is_deleting
 from diagnosis.rollout.progress import Group, Progress
 from diagnosis.text.format import count, listed
 from diagnosis.text.sanitize import one_line
@@ -71,7 +71,8 @@ def estimate(view: View, now: datetime) -> Estimate | None:
     work = [_work(snapshot, progress, group, now) for group in progress.groups if group.name not in held]
     left = [item for item in work if not item.finished]
     aside = f" Not counted: {one_line(listed(held))} (paused, deferred or OnDelete)." if held else ""
-    if not left or _all_replaced(progress):
+    any_outdated = any(group.outdated for group in progress.groups)
+    if not left or (progress.total.done >= progress.total.desired and not any_outdated):
         return Estimate("no estimate", f"No Machine is left to replace.{aside}")
     seen = sum(len(item.samples) for item in work)
     if not seen:
@@ -87,12 +88,6 @@ def estimate(view: View, now: datetime) -> Estimate | None:
     high = _total(left, [slow for _, slow in paces], side_by_side, overrun=0.5)
     basis = f"From {count(seen, 'replacement')} so far.{aside}"
     return Estimate(_words(low, high), basis, timedelta(seconds=low), timedelta(seconds=high))
-
-
-def _all_replaced(progress: Progress) -> bool:
-    return progress.total.done >= progress.total.desired and not any(
-        group.outdated for group in progress.groups
-    )
 
 
 def _held(snapshot: Snapshot, progress: Progress) -> list[str]:
@@ -136,7 +131,7 @@ def _only_turn(
         if (left.machine.is_control_plane, left.machine.deployment)
         == (peer.is_control_plane, peer.deployment)
     ]
-    ends += filter(None, (lifecycle(snapshot, machine).ready_at for machine in machines))
+    ends += filter(None, (Lifecycle(snapshot, machine).ready_at for machine in machines))
     return [(made, max(ends))] if ends else []
 
 
@@ -150,12 +145,8 @@ def _samples(snapshot: Snapshot, turns: list[tuple[datetime, datetime]]) -> list
 
 def _pace(item: _Work, work: list[_Work]) -> tuple[float, float]:
     """The fast and the slow end of one replacement in this group."""
-    kin = [
-        s
-        for other in work
-        if other.group.is_control_plane == item.group.is_control_plane
-        for s in other.samples
-    ]
+    alike = (other for other in work if other.group.is_control_plane == item.group.is_control_plane)
+    kin = [sample for other in alike for sample in other.samples]
     samples = item.samples or kin or [sample for other in work for sample in other.samples]
     usual = median_low(samples)
     samples = [sample for sample in samples if sample <= OUTLIER * usual]
@@ -211,8 +202,6 @@ def _words(low: float, high: float) -> str:
         return f"under {most} min left"
     if most <= 120:
         return f"{least}-{most} min left" if least < most else f"about {most} min left"
-    return (
-        f"{least // 30 / 2:g}-{ceil(most / 30) / 2:g} h left"
-        if least >= 30
-        else f"under {ceil(most / 60)} h left"
-    )
+    if least < 30:
+        return f"under {ceil(most / 60)} h left"
+    return f"{least // 30 / 2:g}-{ceil(most / 30) / 2:g} h left"

@@ -13,7 +13,7 @@ from itertools import pairwise
 from diagnosis.model.management import Machine
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.rollout.etcd import has_own_etcd
-from diagnosis.rollout.machines import deletion_started, is_deleting, lifecycle
+from diagnosis.rollout.machines import Lifecycle, deletion_started, is_deleting
 from diagnosis.rollout.stages import control_plane, provisioning
 from diagnosis.rollout.stages.deleting import deleting_stages
 from diagnosis.rollout.stages.stage import Stage, StageStatus
@@ -38,6 +38,8 @@ class TimelinePhase(StrEnum):
     DELETE = "delete"
 
 
+_Steps = list[tuple[TimelinePhase, Stage]]
+_OPEN = (StageStatus.WAITING, StageStatus.FAILED)
 _LEAVING_PHASES = (
     TimelinePhase.HOOKS,
     TimelinePhase.DRAIN,
@@ -102,14 +104,11 @@ def bars(view: View, now: datetime) -> tuple[Bar, ...]:
     snapshot = view.snapshot
     began = _beginning(view)
     blamed = {name for finding in view.diagnosis.findings if finding.blocking for name in finding.machines}
+    ends = [(machine, now, False) for machine in snapshot.machines]
+    ends += [(left.machine, left.at, True) for left in snapshot.departures]
     found: list[Bar | None] = []
-    for machine in snapshot.machines:
-        found += [_arrival(snapshot, machine, now), _departure(snapshot, machine, now, gone=False)]
-    for left in snapshot.departures:
-        found += [
-            _arrival(snapshot, left.machine, now),
-            _departure(snapshot, left.machine, left.at, gone=True),
-        ]
+    for machine, end, gone in ends:
+        found += [_arrival(snapshot, machine, now), _departure(snapshot, machine, end, gone=gone)]
     kept = [
         replace(bar, stalled=bar.open and bar.machine in blamed)
         for bar in found
@@ -175,44 +174,28 @@ def _arrival(snapshot: Snapshot, machine: Machine, now: datetime) -> Bar | None:
         return None
     vm = provisioning.vm_stage(snapshot, machine)
     node = provisioning.node_stage(snapshot, machine, vm)
+    steps = [(TimelinePhase.PROVISION, vm), (TimelinePhase.BOOT, node)]
     if left:
         # Deletion overwrites the conditions that dated its arrival, so only the two ends are sure.
-        ended = Stage("", StageStatus.DONE, left)
-        reached = (
-            TimelinePhase.JOIN
-            if machine.node_name
-            else TimelinePhase.BOOT
-            if vm.done
-            else TimelinePhase.PROVISION
-        )
-        known = [
-            (phase, stage)
-            for phase, stage in ((TimelinePhase.PROVISION, vm), (TimelinePhase.BOOT, node))
-            if stage.done
-        ]
-        bar = _bar(machine, created, [*known, (reached, ended)], now, leaving=False)
+        before_node = TimelinePhase.BOOT if vm.done else TimelinePhase.PROVISION
+        end = (TimelinePhase.JOIN if machine.node_name else before_node, Stage("", StageStatus.DONE, left))
+        known = [(phase, stage) for phase, stage in steps if stage.done]
+        bar = _bar(machine, created, [*known, end], now, leaving=False)
         return bar and replace(bar, cut_short=True)
     joining = [provisioning.ready_stage(snapshot, machine)]
     if machine.is_control_plane:
         joining.append(control_plane.static_pods_stage(snapshot, machine))
         if has_own_etcd(snapshot):
             joining.append(control_plane.etcd_stage(snapshot, machine))
-    steps = [
-        (TimelinePhase.PROVISION, vm),
-        (TimelinePhase.BOOT, node),
-        (TimelinePhase.JOIN, _joined(snapshot, machine, joining)),
-    ]
+    steps.append((TimelinePhase.JOIN, _joined(snapshot, machine, joining)))
     return _bar(machine, created, steps, now, leaving=False)
 
 
 def _joined(snapshot: Snapshot, machine: Machine, stages: list[Stage]) -> Stage:
-    created = machine.existed_since
-    peers = snapshot.control_plane_machines if machine.is_control_plane else ()
-    # The control plane creates its next Machine only once this one is healthy.
-    superseded = any(created and other.existed_since and other.existed_since > created for other in peers)
-    if not superseded and any(stage.status in (StageStatus.WAITING, StageStatus.FAILED) for stage in stages):
+    life = Lifecycle(snapshot, machine)
+    if not life.succeeded_at and any(stage.status in _OPEN for stage in stages):
         return Stage("join", StageStatus.WAITING)
-    return Stage("join", StageStatus.DONE, lifecycle(snapshot, machine).ready_at)
+    return Stage("join", StageStatus.DONE, life.ready_at)
 
 
 def _departure(snapshot: Snapshot, machine: Machine, now: datetime, *, gone: bool) -> Bar | None:
@@ -234,17 +217,10 @@ def _left_at(machine: Machine) -> datetime | None:
     return deletion_started(machine) if is_deleting(machine) else None
 
 
-def _bar(
-    machine: Machine,
-    start: datetime,
-    steps: list[tuple[TimelinePhase, Stage]],
-    now: datetime,
-    *,
-    leaving: bool,
-) -> Bar | None:
+def _bar(machine: Machine, start: datetime, steps: _Steps, now: datetime, *, leaving: bool) -> Bar | None:
     spans = []
     for phase, stage in steps:
-        if stage.status in (StageStatus.WAITING, StageStatus.FAILED):
+        if stage.status in _OPEN:
             spans.append(TimeSpan(phase, start, max(start, now), open=True))
             break
         # A stage with no time of its own is drawn as part of the next.

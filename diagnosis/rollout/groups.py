@@ -5,14 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from math import ceil, floor
 
-from diagnosis.model.management import (
-    POOL_LABEL,
-    Cluster,
-    ControlPlane,
-    Machine,
-    MachineDeployment,
-    MachineSet,
-)
+from diagnosis.model.management import POOL_LABEL, Cluster, ControlPlane, Machine, MachineDeployment, Scalable
 from diagnosis.model.meta import Kind
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.versions import plus_spelling, same_build, sort_key
@@ -29,7 +22,7 @@ class MachineGroup:
 
     name: str
     is_control_plane: bool
-    owner: ControlPlane | MachineDeployment | None
+    owner: Scalable | None
     version: str
     desired: int
     machines: tuple[Machine, ...]
@@ -66,10 +59,7 @@ def _pool_of(snapshot: Snapshot, machine: Machine, deployment_of: dict[str, str]
 
 
 def _group(
-    snapshot: Snapshot,
-    name: str,
-    owner: ControlPlane | MachineDeployment | None,
-    machines: tuple[Machine, ...],
+    snapshot: Snapshot, name: str, owner: Scalable | None, machines: tuple[Machine, ...]
 ) -> MachineGroup:
     own_version = owner.version if owner else ""
     wanted = _asked_of(snapshot, owner) if owner else ""
@@ -101,9 +91,7 @@ def _in_flight(snapshot: Snapshot, machine: Machine) -> bool:
     return replacing or is_provisioning(snapshot, machine)
 
 
-def _counters_differ(
-    snapshot: Snapshot, owner: ControlPlane | MachineDeployment, seen: int, on_delete: bool
-) -> bool:
+def _counters_differ(snapshot: Snapshot, owner: Scalable, seen: int, on_delete: bool) -> bool:
     replicas = owner.replicas
     if replicas is None and Kind.MACHINE in snapshot.complete:
         replicas = seen
@@ -117,7 +105,7 @@ def _counters_differ(
     return any(condition.false for condition in owner.conditions_of("MachinesSpecUpToDate"))
 
 
-def _asked_of(snapshot: Snapshot, owner: ControlPlane | MachineDeployment) -> str:
+def _asked_of(snapshot: Snapshot, owner: Scalable) -> str:
     """The version that the Cluster's topology, or a TanzuKubernetesCluster, has in store for this owner."""
     cluster, tanzu = snapshot.cluster, snapshot.tanzu_cluster
     if isinstance(owner, MachineDeployment):
@@ -141,34 +129,25 @@ def _follows(snapshot: Snapshot, cluster: Cluster, deployment: MachineDeployment
     return deployment in labelled or not labelled
 
 
-def _outdated(
-    snapshot: Snapshot, owner: ControlPlane | MachineDeployment | None, machines: tuple[Machine, ...]
-) -> frozenset[str]:
+def _outdated(snapshot: Snapshot, owner: Scalable | None, machines: tuple[Machine, ...]) -> frozenset[str]:
     sets = {s.name: s for s in snapshot.machine_sets if owner and s.deployment == owner.name}
     newest = max((machine_set.revision for machine_set in sets.values()), default=0)
+
+    def has_old_template(machine: Machine, template: str) -> bool:
+        if own := sets.get(machine.machine_set):
+            return 0 < own.revision < newest or (bool(template) and own.template not in ("", template))
+        if not (isinstance(owner, ControlPlane) and template):
+            return False
+        cloned_from = (item.annotations.get(CLONED_FROM) for item in snapshot.infrastructure_of(machine)[:1])
+        return any(source not in (None, template) for source in cloned_from)
+
     return frozenset(
         machine.name
         for machine in machines
         if any(condition.false for condition in machine.conditions_of("UpToDate"))
         or (owner and owner.version and machine.version not in ("", owner.version))
-        or (owner and _has_old_template(snapshot, owner, machine, sets.get(machine.machine_set), newest))
+        or (owner and has_old_template(machine, owner.template))
     )
-
-
-def _has_old_template(
-    snapshot: Snapshot,
-    owner: ControlPlane | MachineDeployment,
-    machine: Machine,
-    machine_set: MachineSet | None,
-    newest: int,
-) -> bool:
-    if machine_set:
-        superseded = 0 < machine_set.revision < newest
-        return superseded or (bool(owner.template) and machine_set.template not in ("", owner.template))
-    if not (isinstance(owner, ControlPlane) and owner.template):
-        return False
-    cloned_from = (item.annotations.get(CLONED_FROM) for item in snapshot.infrastructure_of(machine)[:1])
-    return any(template not in (None, owner.template) for template in cloned_from)
 
 
 def _amount(text: str, total: int) -> float:

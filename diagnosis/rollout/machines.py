@@ -81,16 +81,18 @@ class Lifecycle:
         """
         machine = self.machine
         passed = sorted((c.since for c in self._conditions() if c.true and c.since), reverse=True)
-        peers = self.snapshot.control_plane_machines if machine.is_control_plane else ()
-        created = machine.existed_since
-        # The control plane creates its next Machine only once this one is healthy.
-        if successor := earliest(
-            *(m.existed_since for m in peers if created and m.existed_since and m.existed_since > created)
-        ):
+        if successor := self.succeeded_at:
             return next((at for at in passed if at <= successor), self.registered_at)
-        registered = self.registered_at or created
+        registered = self.registered_at or machine.existed_since
         during_join = (at for at in passed if not registered or self._ended_join(at, registered))
         return next(during_join, self.registered_at)
+
+    @property
+    def succeeded_at(self) -> datetime | None:
+        """When the control plane created its next Machine, which it does only once this one is healthy."""
+        peers = self.snapshot.control_plane_machines if self.machine.is_control_plane else ()
+        created = self.machine.existed_since
+        return earliest(*(at for m in peers if (at := m.existed_since) and created and at > created))
 
     def _ended_join(self, at: datetime, registered: datetime) -> bool:
         """Soon after its Node registered, or just before the rollout went on to delete an old Machine."""
@@ -107,10 +109,6 @@ class Lifecycle:
         node = self.snapshot.node_of(self.machine)
         own = self.machine.conditions_of(*NODE_CONDITIONS, *COMPONENT_CONDITIONS)
         return own + node.conditions_of("Ready") if node else own
-
-
-def lifecycle(snapshot: Snapshot, machine: Machine) -> Lifecycle:
-    return Lifecycle(snapshot, machine)
 
 
 def is_ready(snapshot: Snapshot, machine: Machine) -> bool:

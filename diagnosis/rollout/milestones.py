@@ -10,12 +10,12 @@ from diagnosis.model.snapshot import Snapshot
 from diagnosis.rollout.groups import MachineGroup
 from diagnosis.rollout.machines import (
     COMPONENT_CONDITIONS,
+    Lifecycle,
     deletion_stage,
     deletion_started,
     exit_step_since,
     has_vm,
     is_provisioning,
-    lifecycle,
     marked_unhealthy,
 )
 
@@ -82,7 +82,7 @@ def _steps_of(snapshot: Snapshot, machine: Machine) -> Iterator[tuple[datetime |
     yield machine.existed_since, f"{name} was created"
     if machine.phase == "Provisioned":
         yield machine.phase_since, f"{name} got its VM"
-    life = lifecycle(snapshot, machine)
+    life = Lifecycle(snapshot, machine)
     if registered := life.registered_at:
         yield registered, f"{name} registered its Node"
         yield life.ready_at, f"{name} registered its Node" if life.ready is False else f"{name} became ready"

@@ -7,7 +7,7 @@ import pytest
 from diagnosis.reports.estimate import estimate
 from diagnosis.reports.timeline import bars
 from diagnosis.rollout.drain import DRAIN_LABEL, EXCLUDE_FROM_DRAIN, is_evicted
-from diagnosis.rollout.machines import lifecycle
+from diagnosis.rollout.machines import Lifecycle
 from diagnosis.rollout.progress import Counts
 from tests.support.build import NEW, NOW, OLD, Shop, ago, say
 from tests.support.views import add_pool, upgraded, view_of
@@ -17,7 +17,7 @@ WORKER = "shop-md-0-old0"
 
 def life_of(shop, name):
     snapshot = shop.snapshot()
-    return lifecycle(snapshot, snapshot.machine(name))
+    return Lifecycle(snapshot, snapshot.machine(name))
 
 
 def minutes_ago(time):
