@@ -36,14 +36,9 @@ at_flag = click.option(
 timeout_flag = click.option(
     "--timeout", type=DURATION, help="How long to wait for data.  [default: 14s, more for many clusters]"
 )
-
-
-def record_flag() -> list[click.Parameter]:
-    return [
-        SharedFlag(
-            "--record", type=PATH, metavar="FILE", help="Write a recording to a new file (.gz compresses it)."
-        )
-    ]
+RECORD = SharedFlag(
+    "--record", type=PATH, metavar="FILE", help="Write a recording to a new file (.gz compresses it)."
+)
 
 
 def settings(*, live: bool = True) -> Settings:
@@ -66,7 +61,7 @@ def commands() -> None:
     """
 
 
-@commands.command(params=record_flag())
+@commands.command(params=[RECORD])
 @click.argument("cluster", required=False, shell_complete=complete_command)
 def watch(cluster: str | None) -> int:
     """Open the dashboard. This is the default command."""
@@ -75,7 +70,7 @@ def watch(cluster: str | None) -> int:
     return watch.run(settings(), cluster, commands=list(commands.commands))
 
 
-@commands.command(params=record_flag(), short_help="Try it on a simulated cluster.")
+@commands.command(params=[RECORD], short_help="Try it on a simulated cluster.")
 @click.argument("scenario", required=False, shell_complete=complete_scenario)
 @click.option("--list", "list_only", is_flag=True, help="List the scenarios.")
 def demo(scenario: str | None, list_only: bool) -> int:
@@ -88,7 +83,7 @@ def demo(scenario: str | None, list_only: bool) -> int:
     return demo.run(settings(live=False), scenario, list_only=list_only)
 
 
-@commands.command(params=record_flag())
+@commands.command(params=[RECORD])
 @click.argument("cluster", required=False)
 @output_flag
 @from_flag
@@ -127,7 +122,7 @@ def fix(cluster: str, fix_id: str, **options: Any) -> int:
     return fix.run(settings(), cluster, fix_id, **options)
 
 
-@commands.command(params=record_flag(), short_help="Wait until a rollout is done or has stalled.")
+@commands.command(params=[RECORD], short_help="Wait until a rollout is done or has stalled.")
 @click.argument("clusters", metavar="CLUSTER...", nargs=-1, required=True)
 @click.option("--timeout", type=DURATION, help="Stop waiting after this long.  [default: never]")
 def wait(clusters: tuple[str, ...], timeout: timedelta | None) -> int:

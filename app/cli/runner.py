@@ -63,9 +63,8 @@ class Commands(click.Group):
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         self.format_commands(ctx, formatter)
-        _write_flags(
-            "Flags, before or after the command", [*SHARED_FLAGS, *self.get_params(ctx)], ctx, formatter
-        )
+        flags = [*SHARED_FLAGS, *self.get_params(ctx)]
+        _write_flags("Flags, before or after the command", flags, ctx, formatter)
 
     def _first_word(self, args: list[str]) -> int | None:
         """The place of the first argument that is neither a flag nor a flag's value."""

@@ -118,14 +118,11 @@ class Notifier:
     def _unsettled(self, key: ClusterKey, story: _Story) -> bool:
         story.unsettled_since = story.unsettled_since or monotonic()
         if self._session.feed.busy(key) and monotonic() - story.unsettled_since < SETTLE_SECONDS:
-            self._look_again(key)
+            if key not in self._timers:
+                self._timers[key] = asyncio.get_running_loop().call_later(RECHECK_SECONDS, self, [key])
             return True
         story.unsettled_since = None
         return False
-
-    def _look_again(self, key: ClusterKey) -> None:
-        if key not in self._timers:
-            self._timers[key] = asyncio.get_running_loop().call_later(RECHECK_SECONDS, self, [key])
 
     def _tell(self, view: View, result: RolloutStatus) -> None:
         settings = self._session.settings

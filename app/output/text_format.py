@@ -12,7 +12,7 @@ import click
 from app.output.json_format import sources_of, timestamp
 from diagnosis.model.findings import Finding, State
 from diagnosis.model.sources import Source, SourceState
-from diagnosis.rollout.progress import Counts, Progress
+from diagnosis.rollout.progress import Counts
 from diagnosis.text.format import age, count
 from diagnosis.text.sanitize import clean, one_line
 from diagnosis.view import View
@@ -30,6 +30,11 @@ _LABEL_WIDTH = 13
 
 def show(lines: Iterable[str]) -> None:
     click.echo("\n".join(lines), color=False if os.environ.get("NO_COLOR") else None)
+
+
+def warn(*messages: str) -> None:
+    for message in messages:
+        click.echo(f"stallwatch: {one_line(message)}", err=True)
 
 
 def views_text(views: Sequence[View], *, fix_flags: str | None = None) -> Iterator[str]:
@@ -54,14 +59,8 @@ def cluster_text(view: View, fix_flags: str | None = None) -> Iterator[str]:
     for finding in diagnosis.findings:
         yield ""
         yield from _finding_text(view, finding, fix_flags)
-    if diagnosis.findings:
-        yield ""
-    else:
-        yield (
-            "  No finding."
-            if diagnosis.conclusive
-            else "  No finding, but some data is missing. A problem is still possible."
-        )
+    doubt = "" if diagnosis.conclusive else ", but some data is missing. A problem is still possible"
+    yield "" if diagnosis.findings else f"  No finding{doubt}."
     for error in diagnosis.errors:
         yield from wrapped(f"A pattern failed and was skipped: {error}", "  ")
     sources = sources_of(view)
@@ -103,14 +102,11 @@ def _worth_telling(view: View) -> bool:
 
 
 def _verdict(view: View) -> str:
-    state = view.diagnosis.state
+    state, progress = view.diagnosis.state, view.diagnosis.progress
     name = click.style(one_line(str(view.key)) or "(unnamed cluster)", bold=True)
     word = click.style(state.upper(), fg=_COLOURS[state], bold=True)
-    return f"{name}  {word}  {_versions(view.diagnosis.progress)}".rstrip()
-
-
-def _versions(progress: Progress) -> str:
-    return one_line(" -> ".join(dict.fromkeys(filter(None, (progress.from_version, progress.to_version)))))
+    versions = dict.fromkeys(filter(None, (progress.from_version, progress.to_version)))
+    return f"{name}  {word}  {one_line(' -> '.join(versions))}".rstrip()
 
 
 def _progress_text(view: View) -> Iterator[str]:
@@ -139,13 +135,8 @@ def _finding_text(view: View, finding: Finding, fix_flags: str | None) -> Iterat
     yield from _labelled("Next step", [finding.advice])
     yield from _labelled("Caution", [finding.caution])
     yield from _labelled("Commands", finding.commands, wrap=False)
-    if fix_flags is None:
-        yield from _labelled("Fixes", [", ".join(finding.fixes)])
-    else:
-        start = f"stallwatch fix {shlex.quote(str(view.key))}"
-        yield from _labelled(
-            "Fixes", [f"{start} {fix} {fix_flags}".strip() for fix in finding.fixes], wrap=False
-        )
+    runs = [f"stallwatch fix {shlex.quote(str(view.key))} {fix} {fix_flags}".strip() for fix in finding.fixes]
+    yield from _labelled("Fixes", [", ".join(finding.fixes)] if fix_flags is None else runs, wrap=False)
     yield from _labelled("To send", clean(finding.handover).splitlines())
 
 

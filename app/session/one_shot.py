@@ -1,7 +1,7 @@
 """One look at a fleet or at saved input, for the commands that answer once and end."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -64,15 +64,9 @@ def look(
 
 
 async def settle(
-    session: Session,
-    names: Sequence[str] = (),
-    timeout: timedelta | None = None,
-    prepare: Callable[[Sequence[ClusterKey]], object] = lambda keys: None,
+    session: Session, names: Sequence[str] = (), timeout: timedelta | None = None
 ) -> OneShotResult:
-    """Waits until a running session's feed has no first answer still to come, or the time is up.
-
-    `prepare` hears which clusters are meant, as soon as that is known.
-    """
+    """Waits until a running session's feed has no first answer still to come, or the time is up."""
     feed, store = session.feed, session.store
     limit = TIMEOUT_SECONDS if timeout is None else timeout.total_seconds()
     began = monotonic()
@@ -82,7 +76,6 @@ async def settle(
     keys = _chosen(session, names, answered)
     if names:
         feed.attend(keys)
-    prepare(keys)
     if timeout is None and answered:
         limit += max(0, len(keys) - FEW_CLUSTERS) * SECONDS_PER_FURTHER_CLUSTER
     known = [key for key in keys if key in session.views]

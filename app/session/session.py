@@ -84,7 +84,7 @@ class Session:
 
     def step(self, *, everything: bool = False) -> None:
         """Diagnoses, now, each cluster that changed or whose deadline has passed, or else all."""
-        due = list(dict.fromkeys((*self._due(), *(self.views if everything else ()))))
+        due = self._due(*(self.views if everything else ()))
         for key in due:
             self._diagnose(key)
         self._announce(due)

@@ -42,11 +42,8 @@ class CheckContext:
             self.case.ask_list(kind)
         if kind in self.snapshot.complete:
             return True
-        self.miss(
-            about,
-            self.error_of(Probe(ProbeKind.LIST, kind))
-            or f"the list of {kind} objects is missing or incomplete",
-        )
+        error = self.error_of(Probe(ProbeKind.LIST, kind))
+        self.miss(about, error or f"the list of {kind} objects is missing or incomplete")
         return False
 
     def miss(self, about: str, why: str) -> None:

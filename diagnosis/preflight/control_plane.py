@@ -8,7 +8,6 @@ from diagnosis.model.kubectl import on_node, on_workload
 from diagnosis.model.management import Machine
 from diagnosis.model.meta import Kind
 from diagnosis.model.probes import ApiHealth, PodUsage, Probe, ProbeKind, Usage
-from diagnosis.model.workload import Pod
 from diagnosis.preflight.context import CheckContext
 from diagnosis.rollout.drain import is_bound_to_node
 from diagnosis.rollout.etcd import has_own_etcd
@@ -79,7 +78,10 @@ def crowded_node(context: CheckContext) -> Iterator[Finding]:
     if measured:
         yield from _measured(context, machine, measured)
     elif placed := [pod for pod in neighbours.values() if not is_bound_to_node(pod)]:
-        yield _unmeasured(context, machine, placed)
+        evidence = [Evidence(pod.ref, f"runs on {pod.node}") for pod in placed[:5]]
+        unchecked = ["Their CPU and memory use: neither the metrics API nor crictl stats responded."]
+        what = f"applications ({listed(pod.name for pod in placed)})"
+        yield _crowded(context, machine, what, evidence, unchecked)
 
 
 def _measured(context: CheckContext, machine: Machine, pods: list[PodUsage]) -> Iterator[Finding]:
@@ -94,14 +96,6 @@ def _measured(context: CheckContext, machine: Machine, pods: list[PodUsage]) -> 
             f"applications that use {cpu}m CPU and {memory >> 20} MiB ({listed(pod.pod for pod in heaviest)})"
         )
         yield _crowded(context, machine, what, evidence, [])
-
-
-def _unmeasured(context: CheckContext, machine: Machine, pods: list[Pod]) -> Finding:
-    evidence = [Evidence(pod.ref, f"runs on {pod.node}") for pod in pods[:5]]
-    unchecked = ["Their CPU and memory use: neither the metrics API nor crictl stats responded."]
-    return _crowded(
-        context, machine, f"applications ({listed(pod.name for pod in pods)})", evidence, unchecked
-    )
 
 
 def _crowded(

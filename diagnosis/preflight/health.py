@@ -90,22 +90,13 @@ def _trouble(context: CheckContext, machine: Machine) -> tuple[str, Stage] | Non
         if not etcd.done:
             return "etcd-unreachable", etcd
     for pod in control_plane.static_pods(snapshot, machine):
-        seen = snapshot.static_pod(machine, pod.name) or machine.condition(
-            control_plane.CONDITION_OF[pod.name]
-        )
-        if (
-            seen
-            and pod.status in (StageStatus.WAITING, StageStatus.FAILED)
-            and not _reported_healthy(machine, pod)
-        ):
+        condition = machine.condition(control_plane.CONDITION_OF[pod.name])
+        seen = snapshot.static_pod(machine, pod.name) or condition
+        # A mirror pod can be missing for a moment while its container runs on.
+        runs_on = pod.detail == control_plane.MISSING and condition is not None and condition.true
+        if seen and pod.status in (StageStatus.WAITING, StageStatus.FAILED) and not runs_on:
             return "control-plane-pod-crashing", pod
     return None
-
-
-def _reported_healthy(machine: Machine, pod: Stage) -> bool:
-    """A mirror pod can be missing for a moment while its container runs on."""
-    condition = machine.condition(control_plane.CONDITION_OF[pod.name])
-    return pod.detail == control_plane.MISSING and condition is not None and condition.true
 
 
 def etcd_cluster(context: CheckContext) -> Iterator[Finding]:
@@ -113,13 +104,7 @@ def etcd_cluster(context: CheckContext) -> Iterator[Finding]:
     snapshot = context.snapshot
     plane = snapshot.control_plane
     condition = plane.condition("EtcdClusterHealthy") if plane else None
-    if (
-        plane is None
-        or condition is None
-        or condition.true
-        or plane.external_etcd
-        or context.case.progress.rolling
-    ):
+    if not (plane and condition) or condition.true or plane.external_etcd or context.case.progress.rolling:
         return
     members = [machine.condition("EtcdMemberHealthy") for machine in snapshot.control_plane_machines]
     if any(member and not member.true for member in members):

@@ -17,11 +17,7 @@ _UPGRADE_HOOK = "before-upgrade.hook.cluster.cluster.x-k8s.io"
 
 def paused_objects(context: CheckContext) -> Iterator[Finding]:
     snapshot = context.snapshot
-    cluster = snapshot.cluster
-    items = filter(
-        None,
-        (cluster, snapshot.control_plane, *snapshot.deployments, *snapshot.machine_sets, *snapshot.machines),
-    )
+    items = filter(None, (snapshot.cluster, *snapshot.owners, *snapshot.machine_sets, *snapshot.machines))
     paused = [(item, f"paused by {listed(how)}") for item in items if (how := pauses(item))]
     if not paused:
         return

@@ -33,10 +33,8 @@ def version_step(context: CheckContext) -> Iterator[Finding]:
     if have <= wanted <= following:
         return
     if wanted < have:
-        summary, advice = (
-            f"{to} is older than {current}, and a control plane cannot be downgraded.",
-            "Check --to.",
-        )
+        summary = f"{to} is older than {current}, and a control plane cannot be downgraded."
+        advice = "Check --to."
     else:
         summary = f"{current} to {to} skips a minor version. Upgrade one minor version at a time."
         advice = f"Upgrade to v{following[0]}.{following[1]} first."

@@ -1,7 +1,7 @@
 """`stallwatch check`: one diagnosis, of a live fleet or of saved input."""
 
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -9,10 +9,9 @@ import click
 
 from app.config.settings import Settings
 from app.output.json_format import exit_status, to_json
-from app.output.text_format import show, source_text, views_text, wrapped
+from app.output.text_format import show, source_text, views_text, warn, wrapped
 from app.session.one_shot import OneShotResult, look
 from app.session.session import Mode
-from diagnosis.text.sanitize import one_line
 
 
 def run(
@@ -24,22 +23,22 @@ def run(
     at: datetime | None = None,
     timeout: timedelta | None = None,
 ) -> int:
-    return tell(look(settings, [cluster] if cluster else [], paths, at, timeout), output)
+    found = look(settings, [cluster] if cluster else [], paths, at, timeout)
+    return tell(found, output, text(found))
 
 
-def tell(found: OneShotResult, output: str) -> int:
+def tell(found: OneShotResult, output: str, lines: Iterable[str], notes: Iterable[str] = ()) -> int:
     """Prints the result, and gives its exit status. Warnings go to standard error in either format."""
-    for warning in found.warnings:
-        click.echo(f"stallwatch: {one_line(warning)}", err=True)
+    warn(*found.warnings)
     if output == "json":
-        notes = filter(None, (found.basis, *found.warnings))
+        notes = filter(None, (found.basis, *found.warnings, *notes))
         click.echo(to_json(found.views, found.session.now(), found.shared_sources, notes))
     else:
-        show(_text(found))
+        show([*lines, *(wrapped(found.basis) if found.basis else ())])
     return exit_status(found.views, found.answered)
 
 
-def _text(found: OneShotResult) -> Iterator[str]:
+def text(found: OneShotResult) -> Iterator[str]:
     session = found.session
     fix_flags = shlex.join(session.settings.access.flags()) if session.mode is Mode.LIVE else None
     yield from views_text(found.views, fix_flags=fix_flags)
@@ -52,5 +51,3 @@ def _text(found: OneShotResult) -> Iterator[str]:
         )
         for source in found.shared_sources:
             yield from wrapped(source_text(source), "  ") if source.detail or not source.live else ()
-    if found.basis:
-        yield from wrapped(found.basis)

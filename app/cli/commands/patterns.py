@@ -56,12 +56,10 @@ def _explained(pattern: Pattern, settings: Settings) -> Iterator[str]:
     yield ""
     yield from wrapped(pattern.explanation, "  ")
     yield ""
-    waits = age(pattern.grace)
+    override = "" if settings.grace is None else f"{age(settings.grace)} from --grace, instead of "
     facts = {
         "Group": pattern.group,
-        "Grace": waits
-        if settings.grace is None
-        else f"{age(settings.grace)} from --grace, instead of {waits}",
+        "Grace": override + age(pattern.grace),
         "Explains": ", ".join(_explains(pattern)),
         "Fixes": ", ".join(pattern.fixes),
         "From": pattern.origin,

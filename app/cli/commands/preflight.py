@@ -6,12 +6,10 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
 
-import click
-
 from app.cli.commands import check
 from app.config.settings import Settings
-from app.output.json_format import exit_status, to_json
-from app.output.text_format import cluster_text, show, wrapped
+from app.output.json_format import exit_status
+from app.output.text_format import cluster_text, wrapped
 from app.session.build import live_session
 from app.session.one_shot import TIMEOUT_SECONDS, OneShotResult, look, settle
 from app.session.preflight import preflight
@@ -23,7 +21,6 @@ from diagnosis.model.versions import minor
 from diagnosis.preflight.assess import Assessment, assess, without_port_forward
 from diagnosis.preflight.context import PreflightOptions
 from diagnosis.text.format import count
-from diagnosis.text.sanitize import one_line
 from diagnosis.view import trouble_first
 
 # Clusters of a fleet that are held open at a time. It must stay under the feed's cap on watched ones.
@@ -55,7 +52,10 @@ def run(
         found, results = asyncio.run(
             assess_all(live_session(settings, only=clusters), clusters, plan, timeout)
         )
-    return _tell(found, results, output)
+    unchecked = {result.view.key: result.unchecked for result in results}
+    found = replace(found, views=trouble_first(result.view for result in results))
+    gaps = (f"{view.key}: not checked: {text}" for view in found.views for text in unchecked[view.key])
+    return check.tell(found, output, _text(found, unchecked) if results else check.text(found), gaps)
 
 
 async def assess_all(
@@ -89,22 +89,6 @@ async def _open(session: Session, keys: list[ClusterKey], seconds: float) -> Non
     await session.until(lambda: not any(is_away(key) or session.feed.busy(key) for key in away), seconds)
 
 
-def _tell(found: OneShotResult, results: list[Assessment], output: str) -> int:
-    if not results:
-        return check.tell(found, output)
-    unchecked = {result.view.key: result.unchecked for result in results}
-    found = replace(found, views=trouble_first(result.view for result in results))
-    for warning in found.warnings:
-        click.echo(f"stallwatch: {one_line(warning)}", err=True)
-    if output == "json":
-        gaps = (f"{view.key}: not checked: {text}" for view in found.views for text in unchecked[view.key])
-        notes = filter(None, (found.basis, *found.warnings, *gaps))
-        click.echo(to_json(found.views, found.session.now(), found.shared_sources, notes))
-    else:
-        show(_text(found, unchecked))
-    return exit_status(found.views, found.answered)
-
-
 def _text(found: OneShotResult, unchecked: dict[ClusterKey, tuple[str, ...]]) -> Iterator[str]:
     for view in found.views:
         yield from cluster_text(view)
@@ -117,5 +101,3 @@ def _text(found: OneShotResult, unchecked: dict[ClusterKey, tuple[str, ...]]) ->
         yield "No risk found, but not everything could be checked."
     else:
         yield "No risk found in the checks that ran."
-    if found.basis:
-        yield from wrapped(found.basis)

@@ -4,6 +4,7 @@ import asyncio
 import sys
 from collections.abc import Sequence
 from datetime import timedelta
+from functools import partial
 from time import monotonic
 
 import click
@@ -11,7 +12,7 @@ import click
 from app.config.settings import Settings
 from app.output.json_format import timestamp
 from app.output.notify import Notifier
-from app.output.text_format import cluster_text, show, source_text
+from app.output.text_format import cluster_text, show, source_text, warn
 from app.session.build import live_session
 from app.session.one_shot import TIMEOUT_SECONDS
 from app.session.session import Session
@@ -32,8 +33,8 @@ def run(settings: Settings, clusters: Sequence[str], *, timeout: timedelta | Non
 
 
 async def wait(session: Session, names: Sequence[str], timeout: timedelta | None) -> int:
-    terminal = _write_to_terminal if sys.stderr.isatty() else None
-    notifier = Notifier(session, terminal, _warn, clusters=())
+    terminal = partial(click.echo, nl=False, err=True) if sys.stderr.isatty() else None
+    notifier = Notifier(session, terminal, warn, clusters=())
     async with notifier.listening(), session.running():
         return await _Watch(session, notifier, timeout).run(names)
 
@@ -41,7 +42,7 @@ async def wait(session: Session, names: Sequence[str], timeout: timedelta | None
 class _Watch:
     def __init__(self, session: Session, notifier: Notifier, timeout: timedelta | None) -> None:
         self._session, self._notifier, self._timeout = session, notifier, timeout
-        self._began = monotonic()
+        self._deadline = None if timeout is None else monotonic() + timeout.total_seconds()
         self._keys: list[ClusterKey] = []
         self._said: dict[object, str] = {}
         self._outcomes: dict[ClusterKey, RolloutStatus] = {}
@@ -62,11 +63,7 @@ class _Watch:
         return self._finish()
 
     def _left(self) -> float | None:
-        return (
-            None
-            if self._timeout is None
-            else max(0.0, self._timeout.total_seconds() - (monotonic() - self._began))
-        )
+        return None if self._deadline is None else max(0.0, self._deadline - monotonic())
 
     def _listed(self) -> bool:
         management = self._session.store.shared_sources.get(MANAGEMENT)
@@ -105,11 +102,8 @@ class _Watch:
                 self._say(topic, f"{key}: {source_text(source)}", change=source.state)
         for finding in view.diagnosis.findings:
             if not finding.blocking:
-                self._say(
-                    (key, finding.identity),
-                    f"{key}: {finding.pattern}, not blocking: {finding.summary}",
-                    change="once",
-                )
+                text = f"{key}: {finding.pattern}, not blocking: {finding.summary}"
+                self._say((key, finding.identity), text, change="once")
         plane, workers = progress.control_plane, progress.workers
         word = "done" if result.verdict is RolloutState.DONE else view.diagnosis.state.value
         if result.verdict is RolloutState.PENDING and not progress.rolling:
@@ -122,15 +116,10 @@ class _Watch:
             self._say(key, f"{line}; {guess.text}" if guess and guess.high else line, change=line)
 
     def _finish(self) -> int:
-        by_verdict = {
-            verdict: [key for key, result in self._outcomes.items() if result.verdict is verdict]
-            for verdict in RolloutState
-        }
-        for key in by_verdict[RolloutState.STALLED]:
-            show(["", *cluster_text(self._session.views[key])])
-        if by_verdict[RolloutState.STALLED]:
+        if stalled := [key for key, each in self._outcomes.items() if each.verdict is RolloutState.STALLED]:
+            show(line for key in stalled for line in ("", *cluster_text(self._session.views[key])))
             return STALLED
-        if pending := by_verdict[RolloutState.PENDING]:
+        if pending := [key for key, each in self._outcomes.items() if each.verdict is RolloutState.PENDING]:
             reasons = listed(f"{key} ({self._outcomes[key].reason})" for key in pending)
             self._say("end", f"timed out after {age(self._timeout or timedelta())}: {reasons}")
             return TIMED_OUT
@@ -141,12 +130,3 @@ class _Watch:
         if self._said.get(topic) != (change or text):
             self._said[topic] = change or text
             show([f"{timestamp(self._session.now())} {one_line(text)}"])
-
-
-def _write_to_terminal(text: str) -> None:
-    sys.stderr.write(text)
-    sys.stderr.flush()
-
-
-def _warn(message: str) -> None:
-    click.echo(f"stallwatch: {message}", err=True)
