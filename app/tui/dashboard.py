@@ -21,12 +21,10 @@ from textual.markup import escape
 from textual.screen import Screen
 
 from app.config.settings import Settings
-from app.tui.routes import screen_class
+from app.tui.routes import Route
 from app.tui.screens.first_screen import first_cluster
-from app.tui.screens.fix_keys import DIALOG_KEYS
 from app.tui.screens.fleet import FleetPage
 from app.tui.screens.help import live_bindings
-from app.tui.screens.host import ScreenName
 from app.tui.screens.keys import MOVES, check_keymap
 from app.tui.screens.page import Page
 from app.tui.terminal import Terminal, load_tmux_buffer, through_tmux
@@ -76,7 +74,7 @@ class Dashboard(QuietApp, inherit_bindings=False):
     ENABLE_COMMAND_PALETTE = False
 
     def __init__(self, settings: Settings, cluster: str | None, open_session: OpenSession) -> None:
-        check_keymap(settings.keys, DIALOG_KEYS)
+        check_keymap(settings.keys)
         super().__init__(driver_class=Terminal)
         self.settings = settings
         self.session: Session | None = None
@@ -159,8 +157,8 @@ class Dashboard(QuietApp, inherit_bindings=False):
                 return
         await super().on_event(event)
 
-    async def open(self, name: ScreenName, *arguments: object) -> None:
-        await self.push_screen(screen_class(name)(*arguments))
+    async def open(self, route: Route, *arguments: object) -> None:
+        await self.push_screen(route.screen(*arguments))
 
     def redraw(self) -> None:
         if monotonic() > self._message_until:
@@ -246,5 +244,5 @@ class Dashboard(QuietApp, inherit_bindings=False):
     async def _open_first_screen(self, session: "Session") -> ClusterKey | None:
         key = await first_cluster(session, self._wanted, self.replay)
         if key is not None and (self._wanted or (not self._staying and self.screen is self.fleet)):
-            await self.open("cluster", session.views[key])
+            await self.open(Route.CLUSTER, session.views[key])
         return key

@@ -1,29 +1,26 @@
-"""The screens, by the names that open them. Each is imported on first use, which keeps start-up fast."""
+"""The screens that can be opened. Each is imported on first use, which keeps start-up fast."""
 
-from collections.abc import Callable
+from enum import Enum
 from pkgutil import resolve_name
 
 from textual.screen import Screen
 
-from app.tui.screens.host import ScreenName
 
-SCREENS: dict[ScreenName, str] = {
-    "audit": "audit:AuditScreen",
-    "cluster": "cluster:ClusterPage",
-    "etcd-join": "etcd_join:EtcdJoinPage",
-    "evidence": "evidence:EvidencePage",
-    "fix": "fix:FixScreen",
-    "help": "help:HelpPage",
-    "node": "node:NodePage",
-    "pod-log": "viewers:PodLogPage",
-    "preflight": "preflight:PreflightPage",
-    "sources": "viewers:SourcesPage",
-    "timeline": "viewers:TimelinePage",
-    "undo": "fix:GateScreen",
-    "yaml": "viewers:YamlPage",
-}
+class Route(Enum):
+    AUDIT = "audit:AuditScreen"
+    CLUSTER = "cluster:ClusterPage"
+    ETCD_JOIN = "etcd_join:EtcdJoinPage"
+    EVIDENCE = "evidence:EvidencePage"
+    FIX = "fix:FixScreen"
+    HELP = "help:HelpPage"
+    NODE = "node:NodePage"
+    POD_LOG = "viewers:PodLogPage"
+    PREFLIGHT = "preflight:PreflightPage"
+    SOURCES = "viewers:SourcesPage"
+    TIMELINE = "viewers:TimelinePage"
+    UNDO = "fix:GateScreen"
+    YAML = "viewers:YamlPage"
 
-
-def screen_class(name: ScreenName) -> Callable[..., Screen[None]]:
-    found: Callable[..., Screen[None]] = resolve_name(f"app.tui.screens.{SCREENS[name]}")
-    return found
+    def screen(self, *arguments: object) -> Screen[None]:
+        made: Screen[None] = resolve_name(f"app.tui.screens.{self.value}")(*arguments)
+        return made

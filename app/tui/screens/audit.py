@@ -6,8 +6,8 @@ from textual.geometry import Region
 
 from app.fixes.audit import AuditLog, AuditRecord
 from app.session.session import Session
-from app.tui.screens.fix_keys import bind_dialog, key_of
-from app.tui.screens.keys import spelled
+from app.tui.routes import Route
+from app.tui.screens.keys import bind
 from app.tui.screens.page import Page
 from collectors.errors import UserError
 from diagnosis.fixes.catalogue import FIXES
@@ -42,7 +42,7 @@ COLUMNS: list[Column[AuditRecord]] = [
 
 
 class AuditScreen(Page):
-    BINDINGS = bind_dialog(UNDO)
+    BINDINGS = bind(UNDO)
 
     def __init__(self, session: Session) -> None:
         self.table = Table("Fixes, newest first", COLUMNS, lambda entry: entry.head.id)
@@ -88,20 +88,12 @@ class AuditScreen(Page):
     def offers(self, binding_id: str) -> bool:
         return not self._obstacle() if binding_id == UNDO else super().offers(binding_id)
 
-    def key_for(self, binding_id: str) -> str:
-        return spelled(
-            self.session.settings.keys.get(binding_id, key_of(binding_id).default).split(",")[0].strip()
-        )
-
-    def label_for(self, binding_id: str) -> str:
-        return key_of(UNDO).label if binding_id == UNDO else super().label_for(binding_id)
-
     async def action_fix_undo(self) -> None:
         entry = self.table.selected
         if obstacle := self._obstacle():
             self.host.tell(obstacle, Tone.WARN)
         elif entry:
-            await self.host.open("undo", self.session, _cluster_of(entry), [entry.undo_request])
+            await self.host.open(Route.UNDO, self.session, _cluster_of(entry), [entry.undo_request])
 
     def _obstacle(self) -> str:
         entry, session = self.table.selected, self.session

@@ -4,6 +4,7 @@ from itertools import chain
 
 from textual.geometry import Region
 
+from app.tui.routes import Route
 from app.tui.screens.cluster_base import PanesPage
 from app.tui.screens.keys import bind
 from diagnosis.model.findings import Finding
@@ -163,7 +164,7 @@ class ClusterPage(PanesPage):
 
     async def action_open(self) -> None:
         if self.pane is self.machines and self.machines.selected:
-            await self.host.open("node", self.view, self.machines.selected)
+            await self.host.open(Route.NODE, self.view, self.machines.selected)
         elif self.pane is self.pods:
             await self.action_log()
         elif self.pane in (self.findings, self.evidence):
@@ -172,4 +173,4 @@ class ClusterPage(PanesPage):
             self.action_zoom()
 
     async def action_timeline(self) -> None:
-        await self.host.open("timeline", self.view)
+        await self.host.open(Route.TIMELINE, self.view)

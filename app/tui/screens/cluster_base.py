@@ -1,8 +1,8 @@
 """A screen with a selected cluster and finding, and the keys that act on them."""
 
-from collections.abc import Callable, Collection
-from typing import TYPE_CHECKING
+from collections.abc import Collection
 
+from app.tui.routes import Route
 from app.tui.screens.keys import bind
 from app.tui.screens.page import Page
 from diagnosis.model.findings import Finding
@@ -13,9 +13,6 @@ from diagnosis.view import View
 from widgets.base.lines import Line, Tone
 from widgets.base.table import Table
 from widgets.panes.chrome import replay_bar
-
-if TYPE_CHECKING:
-    from collectors.recording.replay import ReplayFeed
 
 WHY_PATTERN = "etcd-join-timeout"
 
@@ -81,35 +78,35 @@ class ClusterBasePage(Page):
         elif self.gone:
             tell("This cluster no longer exists.", Tone.WARN)
         else:
-            await self.host.open("fix", self.session, self.view.key, finding)
+            await self.host.open(Route.FIX, self.session, self.view.key, finding)
 
     async def action_audit(self) -> None:
         if self.host.session:
-            await self.host.open("audit", self.session)
+            await self.host.open(Route.AUDIT, self.session)
 
     async def action_evidence(self) -> None:
         if self.view and self.finding:
-            await self.host.open("evidence", self.view, self.finding)
+            await self.host.open(Route.EVIDENCE, self.view, self.finding)
         else:
             self.host.tell("There is no finding to show.")
 
     async def action_why(self) -> None:
         if self.view and self.finding and self.offers("why"):
-            await self.host.open("etcd-join", self.view, self.finding)
+            await self.host.open(Route.ETCD_JOIN, self.view, self.finding)
         else:
             self.host.tell(f"These checks are only for the finding {WHY_PATTERN}.")
 
     async def action_yaml(self) -> None:
         if self.view and self.resource:
-            await self.host.open("yaml", self.view, self.resource)
+            await self.host.open(Route.YAML, self.view, self.resource)
 
     async def action_preflight(self) -> None:
         if self.view:
-            await self.host.open("preflight", self.view)
+            await self.host.open(Route.PREFLIGHT, self.view)
 
     async def action_sources(self) -> None:
         if self.host.session:
-            await self.host.open("sources", self.view)
+            await self.host.open(Route.SOURCES, self.view)
 
     def action_report(self) -> None:
         from app.tui.screens.report import save_report
@@ -124,8 +121,7 @@ class PanesPage(ClusterBasePage):
     BINDINGS = bind("open", "zoom", "sort", "log", "pause", "faster", "slower", "step", "next-finding")
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        replaying = action in ("pause", "faster", "slower", "step", "next_finding")
-        return not replaying or self.host.replay is not None
+        return action != "replay" or self.host.replay is not None
 
     def foot(self, width: int) -> list[Line]:
         feed = self.host.replay
@@ -136,25 +132,9 @@ class PanesPage(ClusterBasePage):
         span = feed.position - feed.start, feed.end - feed.start
         return [replay_bar(feed.status, *span, feed.message or feed.note, hints, width)]
 
-    def action_pause(self) -> None:
-        self._control(lambda feed: feed.toggle_pause())
-
-    def action_faster(self) -> None:
-        self._control(lambda feed: feed.faster())
-
-    def action_slower(self) -> None:
-        self._control(lambda feed: feed.slower())
-
-    def action_step(self) -> None:
-        self._control(lambda feed: feed.step())
-
-    def action_next_finding(self) -> None:
-        self._control(lambda feed: feed.next_finding())
-
-    def _control(self, press: Callable[["ReplayFeed"], None]) -> None:
-        if feed := self.host.replay:
-            press(feed)
-            self.redraw()
+    def action_replay(self, control: str) -> None:
+        getattr(self.host.replay, control)()
+        self.redraw()
 
     def action_zoom(self) -> None:
         self.zoomed = not self.zoomed
@@ -167,6 +147,6 @@ class PanesPage(ClusterBasePage):
 
     async def action_log(self) -> None:
         if self.view and isinstance(self.resource, Pod):
-            await self.host.open("pod-log", self.view, self.resource)
+            await self.host.open(Route.POD_LOG, self.view, self.resource)
         else:
             self.host.tell("Select a pod first.")

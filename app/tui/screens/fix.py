@@ -14,9 +14,9 @@ from textual.worker import Worker
 
 from app.fixes.gate import Gate
 from app.session.session import Session
-from app.tui.screens.fix_keys import KeyGuard, bind_dialog, key_of
+from app.tui.screens.fix_keys import KeyGuard
 from app.tui.screens.host import Host
-from app.tui.screens.keys import spelled
+from app.tui.screens.keys import ALL_KEYS, bind, keys_for
 from diagnosis.fixes.catalogue import FIXES
 from diagnosis.fixes.plan import Request
 from diagnosis.fixes.preview import Preview
@@ -34,7 +34,7 @@ LONGEST_NAME = 320
 
 
 class GateScreen(ModalScreen[None], inherit_bindings=False):
-    BINDINGS = bind_dialog(
+    BINDINGS = bind(
         *("fix-confirm", "fix-next", "fix-hold", "fix-fewer", "fix-more", "fix-copy", "fix-stop", "fix-undo"),
         *("up", "down", "page-up", "page-down", "again", "quit"),
     )
@@ -132,10 +132,10 @@ class GateScreen(ModalScreen[None], inherit_bindings=False):
             self._apply()
 
     def on_mouse_scroll_up(self) -> None:
-        self.action_up()
+        self.action_move(-1)
 
     def on_mouse_scroll_down(self) -> None:
-        self.action_down()
+        self.action_move(1)
 
     def _typed_into_name(self, event: events.Key, is_bound: bool) -> bool:
         dialog, character = self.dialog, event.character or ""
@@ -249,7 +249,7 @@ class GateScreen(ModalScreen[None], inherit_bindings=False):
             "again",
             "fix-copy",
         )
-        return [(self._key(id), labels.get(id, key_of(id).label)) for id in ids if self._offers(id)]
+        return [(self._key(id), labels.get(id, ALL_KEYS[id].label)) for id in ids if self._offers(id)]
 
     def _exit_hint(self) -> Hint:
         return "Esc", {DialogPhase.APPLYING: "leave it running", DialogPhase.DONE: "close"}.get(
@@ -258,26 +258,16 @@ class GateScreen(ModalScreen[None], inherit_bindings=False):
 
     def _key(self, binding_id: str) -> str:
         """The first of its keys that does not go into the name."""
-        keys = self.session.settings.keys.get(binding_id, key_of(binding_id).default).split(",")
-        names = [spelled(key.strip()) for key in keys]
+        names = keys_for(binding_id, self.session.settings.keys)
         free = (name for name in names if not (self.dialog.wants_name and NAME_CHARACTER.fullmatch(name)))
         return next(free, names[0])
 
-    def _move(self, distance: int) -> None:
+    def action_move(self, distance: int) -> None:
         self.dialog.move(distance)
         self.redraw()
 
-    def action_up(self) -> None:
-        self._move(-1)
-
-    def action_down(self) -> None:
-        self._move(1)
-
-    def action_page_up(self) -> None:
-        self._move(-self.dialog.page)
-
-    def action_page_down(self) -> None:
-        self._move(self.dialog.page)
+    def action_page(self, direction: int) -> None:
+        self.action_move(direction * self.dialog.page)
 
     def _amend(self, binding_id: str, request: Request) -> None:
         if self._offers(binding_id):

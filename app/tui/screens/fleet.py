@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from textual.geometry import Region
 
+from app.tui.routes import Route
 from app.tui.screens.cluster import finding_places
 from app.tui.screens.cluster_base import PanesPage
 from diagnosis.model.findings import Finding
@@ -116,4 +117,4 @@ class FleetPage(PanesPage):
             await self.action_evidence()
         elif self.view:
             self.host.stay()
-            await self.host.open("cluster", self.view)
+            await self.host.open(Route.CLUSTER, self.view)

@@ -1,30 +1,15 @@
 """What a screen needs from the dashboard. Screens import this, so none imports the dashboard."""
 
-from typing import TYPE_CHECKING, Literal, Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from app.config.settings import Settings
+from app.tui.routes import Route
 from widgets.base.lines import Span, Tone
 from widgets.base.palette import Palette
 
 if TYPE_CHECKING:
     from app.session.session import Session
     from collectors.recording.replay import ReplayFeed
-
-ScreenName = Literal[
-    "audit",
-    "cluster",
-    "etcd-join",
-    "evidence",
-    "fix",
-    "help",
-    "node",
-    "pod-log",
-    "preflight",
-    "sources",
-    "timeline",
-    "undo",
-    "yaml",
-]
 
 
 class Host(Protocol):
@@ -47,8 +32,8 @@ class Host(Protocol):
     def stalled_elsewhere(self) -> int:
         """How many stalled clusters are on none of the open screens."""
 
-    async def open(self, name: ScreenName, *arguments: object) -> None:
-        """Puts a screen in front. The arguments are those of its class, which routes.py names."""
+    async def open(self, route: Route, *arguments: object) -> None:
+        """Puts a screen in front. The arguments are those of its class."""
 
     def tell(self, text: str, tone: Tone = Tone.TEXT) -> None:
         """Says something in the footer, until the next key. A plain remark goes after a few seconds too."""

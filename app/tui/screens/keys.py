@@ -1,6 +1,6 @@
 """Every key of the dashboard, by the id that remaps it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from difflib import get_close_matches
 from string import punctuation
 from typing import NamedTuple
@@ -9,6 +9,7 @@ from textual.binding import Binding, BindingType
 from textual.keys import Keys
 
 from collectors.errors import UserError
+from widgets.base.pane import FAR
 
 
 class Key(NamedTuple):
@@ -16,23 +17,25 @@ class Key(NamedTuple):
     # A word for the footer, and a phrase for the help and the palette.
     label: str
     help: str
+    # Where it is not the method that the id names.
+    action: str = ""
 
 
 KEYS = {
-    "up": Key("up,k", "up", "Move up"),
-    "down": Key("down,j", "down", "Move down"),
-    "page-up": Key("pageup", "page up", "Move a page up"),
-    "page-down": Key("pagedown", "page down", "Move a page down"),
-    "top": Key("home,g", "top", "Go to the top"),
-    "bottom": Key("end,G", "follow", "Go to the end; in a log, follow it again"),
+    "up": Key("up,k", "up", "Move up", "move(-1)"),
+    "down": Key("down,j", "down", "Move down", "move(1)"),
+    "page-up": Key("pageup", "page up", "Move a page up", "page(-1)"),
+    "page-down": Key("pagedown", "page down", "Move a page down", "page(1)"),
+    "top": Key("home,g", "top", "Go to the top", f"move({-FAR})"),
+    "bottom": Key("end,G", "follow", "Go to the end; in a log, follow it again", f"move({FAR})"),
     "open": Key("enter", "open", "Open what is selected"),
     "back": Key("escape", "back", "Clear the filter, leave the zoom, or go back"),
-    "next-pane": Key("tab,right", "pane", "Go to the next pane or part"),
-    "previous-pane": Key("shift+tab,left", "previous pane", "Go to the previous pane or part"),
+    "next-pane": Key("tab,right", "pane", "Go to the next pane or part", "turn(1)"),
+    "previous-pane": Key("shift+tab,left", "previous pane", "Go to the previous pane or part", "turn(-1)"),
     "zoom": Key("z", "zoom", "Show this pane on the full screen"),
     "filter": Key("slash", "filter", "Filter a table, or search a text"),
-    "next-match": Key("n", "next", "Go to the next match or evidence line"),
-    "previous-match": Key("N", "previous", "Go to the previous match or evidence line"),
+    "next-match": Key("n", "next", "Go to the next match or evidence line", "jump(1)"),
+    "previous-match": Key("N", "previous", "Go to the previous match or evidence line", "jump(-1)"),
     "sort": Key("s", "sort", "Sort by the next column"),
     "fix": Key("f", "fix", "Preview the fix for the selected finding"),
     "evidence": Key("e", "evidence", "Show the finding's evidence, advice and commands"),
@@ -46,16 +49,29 @@ KEYS = {
     "sources": Key("i", "sources", "Show each data source and its errors"),
     "audit": Key("a", "audit", "Show the audit log, with undo"),
     "again": Key("R", "reload", "Reload"),
-    "pause": Key("space", "pause", "Replay: pause or resume"),
-    "faster": Key("plus,equals_sign", "faster", "Replay: play faster"),
-    "slower": Key("minus", "slower", "Replay: play slower"),
-    "step": Key("full_stop", "step", "Replay: step to the next change"),
-    "next-finding": Key("greater_than_sign", "next finding", "Replay: jump to the next finding"),
+    "pause": Key("space", "pause", "Replay: pause or resume", "replay('toggle_pause')"),
+    "faster": Key("plus,equals_sign", "faster", "Replay: play faster", "replay('faster')"),
+    "slower": Key("minus", "slower", "Replay: play slower", "replay('slower')"),
+    "step": Key("full_stop", "step", "Replay: step to the next change", "replay('step')"),
+    "next-finding": Key(
+        "greater_than_sign", "next finding", "Replay: jump to the next finding", "replay('next_finding')"
+    ),
     "theme": Key("T", "theme", "Switch between the dark and the light theme"),
     "palette": Key("colon,ctrl+p", "commands", "Open the command palette"),
     "help": Key("question_mark", "help", "Show the keys"),
     "quit": Key("q", "quit", "Quit"),
 }
+DIALOG_KEYS = {
+    "fix-confirm": Key("y", "apply", "Fix: apply what the preview shows"),
+    "fix-next": Key("tab", "other fix", "Fix: preview the finding's next fix"),
+    "fix-hold": Key("space", "hold remediation", "Fix: hold remediation while kube-vip restarts"),
+    "fix-fewer": Key("left", "fewer", "Fix: scale down to fewer replicas"),
+    "fix-more": Key("right", "more", "Fix: keep more replicas"),
+    "fix-copy": Key("c,ctrl+o", "copy", "Fix: copy the equivalent commands"),
+    "fix-stop": Key("x", "stop", "Fix: skip the remaining steps, and stop waiting"),
+    "fix-undo": Key("u", "undo", "Fix and audit log: preview the undo"),
+}
+ALL_KEYS = KEYS | DIALOG_KEYS
 MOVES = ("up", "down", "page-up", "page-down", "top", "bottom", "back", "next-pane", "previous-pane")
 _MODIFIERS = {"ctrl", "shift", "alt", "meta", "super"}
 _NAMES = {
@@ -76,16 +92,18 @@ def _textual_names(keys: str) -> list[str]:
 _NAMES |= {_textual_names(mark)[0]: mark for mark in punctuation if mark != ","} | {"comma": ","}
 
 
-def action_of(binding_id: str) -> str:
-    return binding_id.replace("-", "_")
-
-
 def bind(*ids: str) -> list[BindingType]:
     """With priority, Textual acts on each key before it reads the next, so typing ahead works."""
     return [
-        Binding(KEYS[id].default, action_of(id), KEYS[id].label, tooltip=KEYS[id].help, id=id, priority=True)
-        for id in ids
+        Binding(key.default, key.action or id.replace("-", "_"), tooltip=key.help, id=id, priority=True)
+        for id, key in ALL_KEYS.items()
+        if id in ids
     ]
+
+
+def keys_for(binding_id: str, keymap: Mapping[str, str]) -> list[str]:
+    """Its keys as the user has mapped them, and as the screen names them."""
+    return [spelled(key.strip()) for key in keymap.get(binding_id, ALL_KEYS[binding_id].default).split(",")]
 
 
 def spelled(key: str) -> str:
@@ -95,17 +113,16 @@ def spelled(key: str) -> str:
     return _NAMES.get(key) or "+".join(part.capitalize() for part in key.split("+"))
 
 
-def check_keymap(keymap: Mapping[str, str], dialog_ids: Iterable[str] = ()) -> None:
-    known = [*KEYS, *dialog_ids]
+def check_keymap(keymap: Mapping[str, str]) -> None:
+    known = list(ALL_KEYS)
     for binding_id in keymap:
         if binding_id not in known:
             near = get_close_matches(binding_id, known, 1)
             hint = f"Did you mean {near[0]}?" if near else f"The ids are: {', '.join(known)}."
             raise UserError(f"The configuration's [keys] has no binding {binding_id!r}. {hint}")
     owners: dict[str, str] = {}
-    for binding_id in known:
-        keys = keymap.get(binding_id, KEYS[binding_id].default if binding_id in KEYS else None)
-        for key in [] if keys is None else _keys_of(binding_id, keys):
+    for binding_id, (default, *_) in ALL_KEYS.items():
+        for key in _keys_of(binding_id, keymap.get(binding_id, default)):
             if binding_id in KEYS and owners.setdefault(key, binding_id) != binding_id:
                 raise UserError(
                     f"The configuration's [keys] puts {spelled(key)} on both {owners[key]} and "

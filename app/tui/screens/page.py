@@ -12,15 +12,16 @@ from textual.geometry import Region
 from textual.screen import Screen
 from textual.timer import Timer
 
+from app.tui.routes import Route
 from app.tui.screens.host import Host
-from app.tui.screens.keys import KEYS, MOVES, bind, spelled
+from app.tui.screens.keys import ALL_KEYS, MOVES, bind, keys_for
 from diagnosis.model.meta import ClusterKey
 from diagnosis.model.sources import Source
 from widgets.base.canvas import Canvas
 from widgets.base.document import Document
 from widgets.base.layout import Place, paint, tab_at
 from widgets.base.lines import Line, Tone, paragraph
-from widgets.base.pane import FAR, Pane
+from widgets.base.pane import Pane
 from widgets.base.table import Table
 from widgets.panes.chrome import footer, prompt_line, title_bar
 from widgets.panes.sources import source_line
@@ -166,13 +167,12 @@ class Page(Screen[None], inherit_bindings=False):
         return footer(hints, always, self.host.message, width)
 
     def key_for(self, binding_id: str) -> str:
-        keys = self.host.settings.keys.get(binding_id, KEYS[binding_id].default)
-        return spelled(keys.split(",")[0].strip())
+        return keys_for(binding_id, self.host.settings.keys)[0]
 
     def label_for(self, binding_id: str) -> str:
         if binding_id == "back" and self.pane.query:
             return "clear"
-        return "search" if binding_id == "filter" and self.pane.searches else KEYS[binding_id].label
+        return "search" if binding_id == "filter" and self.pane.searches else ALL_KEYS[binding_id].label
 
     def offers(self, binding_id: str) -> bool:
         """Whether the key would do something now."""
@@ -200,35 +200,14 @@ class Page(Screen[None], inherit_bindings=False):
         """A cursor, the focus or a filter has changed."""
         self.redraw(reload=False)
 
-    def action_up(self) -> None:
-        self._move(-1)
-
-    def action_down(self) -> None:
-        self._move(1)
-
-    def action_page_up(self) -> None:
-        self._move(-self.pane.height)
-
-    def action_page_down(self) -> None:
-        self._move(self.pane.height)
-
-    def action_top(self) -> None:
-        self._move(-FAR)
-
-    def action_bottom(self) -> None:
-        self._move(FAR)
-
-    def _move(self, distance: int) -> None:
+    def action_move(self, distance: int) -> None:
         self.pane.move(distance)
         self.moved()
 
-    def action_next_pane(self) -> None:
-        self.turn(1)
+    def action_page(self, direction: int) -> None:
+        self.action_move(direction * self.pane.height)
 
-    def action_previous_pane(self) -> None:
-        self.turn(-1)
-
-    def turn(self, direction: int) -> None:
+    def action_turn(self, direction: int) -> None:
         if len(self.panes) == 1 and isinstance(self.pane, Document):
             self.pane.pick_next(direction)
         index = self.panes.index(self.pane) if self.pane in self.panes else 0
@@ -250,13 +229,7 @@ class Page(Screen[None], inherit_bindings=False):
             self.pane.search("")
             self.moved()
 
-    def action_next_match(self) -> None:
-        self._jump(1)
-
-    def action_previous_match(self) -> None:
-        self._jump(-1)
-
-    def _jump(self, direction: int) -> None:
+    def action_jump(self, direction: int) -> None:
         if not self.pane.jump(direction):
             self.host.tell("No match or evidence line to go to.")
         self.moved()
@@ -272,7 +245,7 @@ class Page(Screen[None], inherit_bindings=False):
         self.app.push_screen(CommandPalette(placeholder="Search for a command"))
 
     async def action_help(self) -> None:
-        await self.host.open("help", self)
+        await self.host.open(Route.HELP, self)
 
     def action_quit(self) -> None:
         self.host.leave()

@@ -156,7 +156,7 @@ async def test_undo_from_the_dialog_and_from_the_audit_log_with_remapped_keys():
         hog = demo.play.cluster.app("report-builder")
         for more, opening in ((["right"], []), ([], ["escape", "a"])):
             await driver.press("f")
-            await driver.sees("Pick the workload")
+            await driver.sees("Choose the workload")
             await driver.press("enter")
             await driver.sees("3 -> 0", "outage", "(control plane)")
             await driver.press(*more)
