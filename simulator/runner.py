@@ -118,10 +118,8 @@ class Play:
                     app.replicas = specs[app.name].get("replicas", app.replicas)
                     if app.init_image:
                         pod = specs[app.name]["template"]["spec"]
-                        app.init_image, app.image = (
-                            pod["initContainers"][0]["image"],
-                            pod["containers"][0]["image"],
-                        )
+                        app.init_image = pod["initContainers"][0]["image"]
+                        app.image = pod["containers"][0]["image"]
         present = {live["metadata"]["name"] for live in cluster.read_workload("v1", "Pod", "kube-system")}
         # The kubelet puts a deleted mirror pod back, and restarts nothing.
         deleted = [pod for pod in cluster.pods if pod.app.kind == "Node" and pod.name not in present]

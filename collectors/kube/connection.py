@@ -81,11 +81,8 @@ class Connection:
         except TimeoutError:
             raise Unreachable(f"{self} does not answer.") from None
         except (aiohttp.ClientError, OSError) as error:
-            cause = (
-                reason(error)
-                if isinstance(error, OSError)
-                else "the server closed it, or did not reply with HTTP"
-            )
+            closed = "the server closed it, or did not reply with HTTP"
+            cause = reason(error) if isinstance(error, OSError) else closed
             raise Unreachable(f"The connection to {self} failed: {one_line(cause, 200)}.") from None
 
     async def _connect(self, tls: ssl.SSLContext | None, protocols: Protocols) -> Opened:

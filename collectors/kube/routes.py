@@ -127,9 +127,8 @@ class Router:
 
     async def examine(self, node: str = "") -> Contact:
         """Tries the endpoint, or one node, on new connections."""
-        direct = [replace(self.endpoint, node=address) for address in self._addresses(node)] or [
-            self.endpoint
-        ]
+        addresses = self._addresses(node) if node else [None]
+        direct = [replace(self.endpoint, node=address) for address in addresses]
         ways = [(connection, tunnelled) for tunnelled in (False, True) for connection in direct]
         ways.sort(key=lambda way: way[1] != bool(self.current.tunnel))
         tasks: list[asyncio.Task[Contact | None]] = []
@@ -181,8 +180,6 @@ class Router:
         return list(dict.fromkeys(self._nodes()))[:MOST_NODES]
 
     def _addresses(self, node: str) -> list[Address]:
-        if not node:
-            return []
         host, port = parse_node(node)
         port = port or next((given for name, given in map(parse_node, self._nodes()) if name == host), None)
         # With kube-vip a node listens on the endpoint's port. A load balancer may use another.

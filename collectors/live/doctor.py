@@ -96,11 +96,8 @@ def _link_hops(name: str, link: WatchedServer, roles: str) -> Iterator[Hop]:
                     result, "failing", f"{_named(reflector.resource)}: {reflector.problem or 'no reply'}"
                 )
     if polled := [r.resource for r in reflectors if r.polled]:
-        yield Hop(
-            DoctorResult.WARN,
-            "forbidden",
-            f"{_ask_for('watch', polled)} Without that they are listed once a minute.",
-        )
+        text = f"{_ask_for('watch', polled)} Without that they are listed once a minute."
+        yield Hop(DoctorResult.WARN, "forbidden", text)
 
 
 def _reached(connection: Connection) -> str:
@@ -145,11 +142,8 @@ async def _on_request(reader: Reader, snapshot: Snapshot) -> Hop:
     except Unavailable as error:
         return Hop(DoctorResult.WARN, "list", str(error))
     if forbidden:
-        return Hop(
-            DoctorResult.WARN,
-            "forbidden",
-            f"{_ask_for('list', forbidden)} Without that, some stalls cannot be confirmed.",
-        )
+        text = f"{_ask_for('list', forbidden)} Without that, some stalls cannot be confirmed."
+        return Hop(DoctorResult.WARN, "forbidden", text)
     return Hop(DoctorResult.OK, "list", ", ".join(resource.plural for resource in wanted))
 
 
@@ -180,9 +174,6 @@ async def _ssh(feed: LiveFeed, access: Access, snapshot: Snapshot) -> list[Hop]:
         who, sudo_problem = await feed.nodes.check_login(snapshot.key, machine.name)
     except Unavailable as error:
         return [Hop(DoctorResult.FAIL, "SSH", f"{machine.name}: {error} To run without SSH, pass --no-ssh.")]
-    sudo = (
-        Hop(DoctorResult.WARN, "sudo", sudo_problem)
-        if sudo_problem
-        else Hop(DoctorResult.OK, "sudo", "sudo works without a password.")
-    )
+    result = DoctorResult.WARN if sudo_problem else DoctorResult.OK
+    sudo = Hop(result, "sudo", sudo_problem or "sudo works without a password.")
     return [Hop(DoctorResult.OK, "SSH", f"Logged in to {machine.name} as {who}."), sudo]

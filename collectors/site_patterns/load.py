@@ -1,7 +1,6 @@
 """Loads the patterns that are YAML files: those shipped beside the built-in ones, and a site's own."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from pathlib import Path
 
 from collectors.errors import UserError
@@ -31,29 +30,21 @@ def _compile(files: Iterable[tuple[Path, str]]) -> tuple[Pattern, ...]:
 
     origins = {pattern.id: BUILT_IN for pattern in built_in()}
     loaded = []
-    for path, origin in files:
-        with _blaming(path, schema.SchemaError):
+    try:
+        for path, origin in files:
             for section in schema.documents(_text_of(path)):
                 signature = schema.signature(section)
                 if other := origins.get(signature.id):
                     where = "a built-in pattern" if other == BUILT_IN else f"a pattern in {other}"
-                    raise section.refuse(
-                        "id", f"{signature.id} is already the id of {where}. Choose another."
-                    )
+                    taken = f"{signature.id} is already the id of {where}. Choose another."
+                    raise section.refuse("id", taken)
                 origins[signature.id] = origin
                 loaded.append((path, section, compile_signature(signature, origin)))
-    for path, section, _ in loaded:
-        with _blaming(path, schema.SchemaError):
+        for path, section, _ in loaded:  # noqa: B007  The handler names the path.
             schema.check_explains(section, origins)
-    return tuple(pattern for _, _, pattern in loaded)
-
-
-@contextmanager
-def _blaming(path: Path, refusal: type[Exception]) -> Iterator[None]:
-    try:
-        yield
-    except refusal as error:
+    except schema.SchemaError as error:
         raise UserError(f"{path}, {error}") from None
+    return tuple(pattern for _, _, pattern in loaded)
 
 
 def _files_of(given: Path) -> list[Path]:

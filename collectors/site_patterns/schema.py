@@ -84,10 +84,8 @@ class Section:
         if key not in self._entries:
             return []
         node = self._value(key)
-        return [
-            self._scalar(key, item)
-            for item in (node.value if isinstance(node, yaml.SequenceNode) else [node])
-        ]
+        items = node.value if isinstance(node, yaml.SequenceNode) else [node]
+        return [self._scalar(key, item) for item in items]
 
     def choice(self, key: str, choices: Sequence[str], default: str | None = None) -> str:
         word = self.text(key, default)
@@ -146,11 +144,8 @@ def _refuse_deep_nesting(text: str) -> None:
     for event in yaml.parse(text, Loader=yaml.BaseLoader):
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
         if depth > DEEPEST:
-            raise SchemaError(
-                event.start_mark.line + 1 if event.start_mark else 1,
-                "",
-                f"this is nested more than {DEEPEST} deep.",
-            )
+            line = event.start_mark.line + 1 if event.start_mark else 1
+            raise SchemaError(line, "", f"this is nested more than {DEEPEST} deep.")
 
 
 def signature(top: Section) -> Signature:

@@ -43,10 +43,6 @@ class Kind(NamedTuple):
     def namespaced(self) -> bool:
         return not self.name.startswith(CLUSTER_SCOPED)
 
-    @property
-    def custom(self) -> bool:
-        return self.api_version not in BUILT_IN
-
 
 def workload_kinds() -> list[Kind]:
     return [Kind(api_version, name) for api_version, names in BUILT_IN.items() for name in names.split()]
@@ -63,10 +59,7 @@ def management_kinds(cluster: Cluster) -> list[Kind]:
 def discovery(kinds: Iterable[Kind]) -> dict[str, Object]:
     """The discovery documents, by path."""
     groups: list[Object] = []
-    pages: dict[str, Object] = {
-        "/api": {"kind": "APIVersions", "versions": ["v1"]},
-        "/apis": {"apiVersion": "v1", "kind": "APIGroupList", "groups": groups},
-    }
+    pages: dict[str, Object] = {"/apis": {"apiVersion": "v1", "kind": "APIGroupList", "groups": groups}}
     for kind in kinds:
         group, _, version = kind.api_version.rpartition("/")
         path = f"/apis/{kind.api_version}" if group else "/api/v1"
@@ -75,7 +68,6 @@ def discovery(kinds: Iterable[Kind]) -> dict[str, Object]:
             if group:
                 served = {"groupVersion": kind.api_version, "version": version}
                 groups.append({"name": group, "versions": [served], "preferredVersion": served})
-                pages[f"/apis/{group}"] = {"apiVersion": "v1", "kind": "APIGroup"} | groups[-1]
         names = {"name": kind.plural, "singularName": kind.name.lower(), "kind": kind.name}
         pages[path]["resources"].append(names | {"namespaced": kind.namespaced, "verbs": VERBS})
     return pages

@@ -1,4 +1,4 @@
-"""The three kinds of patch. None changes the object that it is given."""
+"""Merge patches and JSON patches. Neither changes the object that it is given."""
 
 import copy
 from typing import Any
@@ -6,21 +6,16 @@ from typing import Any
 from simulator.api.errors import Refusal
 from simulator.world.parts import Object
 
-# The lists that a strategic patch merges, item by item, on `name`.
-MERGED_BY_NAME = frozenset({"containers", "initContainers", "env", "volumes", "webhooks", "matchConditions"})
 
-
-def merge_patch(old: Any, change: Any, *, strategic: bool = False) -> Any:
+def merge_patch(old: Any, change: Any) -> Any:
     if not isinstance(change, dict):
         return change
     merged = dict(old) if isinstance(old, dict) else {}
     for key, value in change.items():
         if value is None:
             merged.pop(key, None)
-        elif strategic and key in MERGED_BY_NAME:
-            merged[key] = _merge_by_name(merged.get(key, []), value)
-        elif not (strategic and key.startswith("$")):
-            merged[key] = merge_patch(merged.get(key), value, strategic=strategic)
+        else:
+            merged[key] = merge_patch(merged.get(key), value)
     return merged
 
 
@@ -47,16 +42,6 @@ def json_patch(old: Object, operations: list[Object]) -> Object:
         except (LookupError, TypeError, ValueError, AttributeError):
             raise Refusal(422, "the server rejected our request due to an error in our request") from None
     return patched
-
-
-def _merge_by_name(old: list[Object], change: list[Object]) -> list[Object]:
-    items = {item["name"]: item for item in old}
-    for item in change:
-        if item.get("$patch") == "delete":
-            items.pop(item["name"], None)
-        else:
-            items[item["name"]] = merge_patch(items.get(item["name"]), item, strategic=True)
-    return list(items.values())
 
 
 def _operate(document: Any, operation: Object) -> None:

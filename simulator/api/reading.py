@@ -33,10 +33,8 @@ async def watch(
     store: ObjectStore, kind: Kind, namespace: str, request: web.BaseRequest, response: web.StreamResponse
 ) -> None:
     matches = matcher(namespace, request.query)
-    since, seconds = (
-        int(request.query.get("resourceVersion") or 0),
-        int(request.query.get("timeoutSeconds", 1800)),
-    )
+    since = int(request.query.get("resourceVersion") or 0)
+    seconds = int(request.query.get("timeoutSeconds", 1800))
     queue: asyncio.Queue[Change] = asyncio.Queue()
     await response.prepare(request)
     if since and store.history and since < store.history[0].revision - 1:
@@ -72,9 +70,8 @@ async def log(
         sent += len(fresh)
         for time, text in fresh:
             if time[:19] >= query.get("sinceTime", "")[:19]:
-                await response.write(
-                    f"{time + ' ' if query.get('timestamps') == 'true' else ''}{text}\n".encode()
-                )
+                stamp = f"{time} " if query.get("timestamps") == "true" else ""
+                await response.write(f"{stamp}{text}\n".encode())
         if query.get("follow") != "true":
             return
         await asyncio.sleep(LOG_POLL_SECONDS)

@@ -59,8 +59,8 @@ class ApiServer:
 
     async def _route(self, request: web.BaseRequest, user: str) -> web.StreamResponse:
         path = request.path.rstrip("/")
-        if path.startswith(("/readyz", "/livez", "/healthz")):
-            return self._health(path[1:].partition("/")[0], verbose="verbose" in request.query)
+        if path == "/readyz":
+            return self._readiness()
         if path == "/version":
             major, minor, _ = self.version.removeprefix("v").split(".", 2)
             return self._json({"major": major, "minor": minor, "gitVersion": self.version})
@@ -111,9 +111,9 @@ class ApiServer:
         match request.method, bool(name), part:
             case "POST", False, "":
                 result = write.create(namespace, f"{self._now():%Y-%m-%dT%H:%M:%SZ}")
-            case "PUT" | "PATCH", True, "":
+            case "PATCH", True, "":
                 result = write.update(self._find(kind, namespace, name), request.content_type)
-            case "PUT" | "PATCH", True, "scale":
+            case "PATCH", True, "scale":
                 result = write.scale(self._find(kind, namespace, name), request.content_type)
             case "DELETE", True, "":
                 result = write.delete(self._find(kind, namespace, name))
@@ -128,18 +128,10 @@ class ApiServer:
             return obj
         raise Refusal(404, f'{kind.plural} "{name}" not found')
 
-    def _health(self, check: str, *, verbose: bool) -> web.Response:
-        etcd, verdict = (
-            ("[+]etcd ok", "passed") if self.has_quorum else ("[-]etcd failed: reason withheld", "failed")
-        )
-        text = (
-            f"[+]ping ok\n[+]log ok\n{etcd}\n{check} check {verdict}\n"
-            if verbose or not self.has_quorum
-            else "ok"
-        )
-        return web.Response(
-            text=text, status=200 if self.has_quorum else 500, headers=self._headers("text/plain")
-        )
+    def _readiness(self) -> web.Response:
+        failing = "[+]ping ok\n[+]log ok\n[-]etcd failed: reason withheld\nreadyz check failed\n"
+        text, status = ("ok", 200) if self.has_quorum else (failing, 500)
+        return web.Response(text=text, status=status, headers=self._headers("text/plain"))
 
     def _json(self, body: Object, status: int = 200) -> web.Response:
         return web.Response(

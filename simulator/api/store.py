@@ -70,7 +70,5 @@ class ObjectStore:
 
 
 def _address(obj: Object) -> tuple[Kind, tuple[str, str]]:
-    return Kind(obj["apiVersion"], obj["kind"]), (
-        obj["metadata"].get("namespace", ""),
-        obj["metadata"]["name"],
-    )
+    metadata = obj["metadata"]
+    return Kind(obj["apiVersion"], obj["kind"]), (metadata.get("namespace", ""), metadata["name"])

@@ -52,12 +52,8 @@ class Write:
 
     def _changed(self, old: Object, content_type: str) -> Object:
         match content_type:
-            case "application/json":
-                new = self.body
             case "application/merge-patch+json":
                 new = merge_patch(old, self.body)
-            case "application/strategic-merge-patch+json" if not self.kind.custom:
-                new = merge_patch(old, self.body, strategic=True)
             case "application/json-patch+json":
                 new = json_patch(old, self.body)
             case _:

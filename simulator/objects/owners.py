@@ -53,12 +53,11 @@ def cluster_object(cluster: Cluster) -> Object:
     if is_v1beta2(cluster):
         moved = {"initialization": {"infrastructureProvisioned": True, "controlPlaneInitialized": True}}
     counters = {
-        "controlPlane": _totals(cluster, [cluster.control_plane]),
+        "controlPlane": _totals(cluster, cluster.pools[:1]),
         "workers": _totals(cluster, cluster.workers),
     }
-    status = meta.status(
-        cluster, "Cluster", cluster.name, both={"phase": "Provisioned"} | moved, new=counters, old={}
-    )
+    both = {"phase": "Provisioned"} | moved
+    status = meta.status(cluster, "Cluster", cluster.name, both=both, new=counters, old={})
     labels = {f"{TANZU}/tkr": meta.release_name(cluster, cluster.release)}
     head = meta.managed(cluster, "Cluster", cluster.name, None, labels, annotations=dict(cluster.annotations))
     return head | {"spec": spec, "status": status}
@@ -86,10 +85,8 @@ def control_plane(cluster: Cluster) -> Object:
         when = {"time" if is_v1beta2(cluster) else "timestamp": cluster.stamp(time)}
         fields["lastRemediation"] = {"machine": name, "retryCount": retries} | when
     ready = 0 if cluster.cut_off else sum(m.node_ready and Stage.READY in m.reached for m in machines)
-    old = _old_counters(cluster, machines, ready)
-    status = meta.status(
-        cluster, pool.kind, pool.name, both=fields, new=_counters(cluster, machines), old=old
-    )
+    new, old = _counters(cluster, machines), _old_counters(cluster, machines, ready)
+    status = meta.status(cluster, pool.kind, pool.name, both=fields, new=new, old=old)
     return _owned_by_cluster(cluster, pool.kind, pool) | {"spec": spec, "status": status}
 
 
@@ -101,10 +98,8 @@ def deployment(cluster: Cluster, pool: Pool) -> Object:
     ready = sum(machine.node_ready for machine in machines)
     phase = "Running" if ready == pool.replicas else "ScalingUp" if ready < pool.replicas else "ScalingDown"
     old = _old_counters(cluster, machines, ready) | {"availableReplicas": ready}
-    fields = {"phase": phase, "replicas": len(machines)}
-    status = meta.status(
-        cluster, pool.kind, pool.name, both=fields, new=_counters(cluster, machines), old=old
-    )
+    fields, new = {"phase": phase, "replicas": len(machines)}, _counters(cluster, machines)
+    status = meta.status(cluster, pool.kind, pool.name, both=fields, new=new, old=old)
     head = _owned_by_cluster(cluster, pool.kind, pool)
     head["metadata"]["labels"] |= pool_labels(pool)
     head["metadata"]["annotations"] = {REVISION: str(len(pool.sets))}

@@ -132,13 +132,8 @@ def _pod_status(cluster: Cluster, pod: Pod) -> Object:
 
 
 def _container(cluster: Cluster, pod: Pod, name: str, image: str, why: Why | None) -> Object:
-    status: Object = {
-        "name": name,
-        "image": image,
-        "imageID": "",
-        "ready": why is None,
-        "restartCount": pod.restarts,
-    }
+    status: Object = {"name": name, "image": image, "imageID": ""}
+    status |= {"ready": why is None, "restartCount": pod.restarts}
     if why is None:
         status["containerID"] = f"containerd://{container_id(cluster, pod)}"
         return status | {"state": {"running": {"startedAt": cluster.stamp(pod.ready_since or pod.created)}}}

@@ -100,12 +100,8 @@ def _node(cluster: Cluster, machine: Machine) -> Iterator[Pair]:
         status, text = "False", f"container runtime network not ready: {NO_NETWORK}"
         reasons, severity = ("NodeNotHealthy", "NodeNotReady"), "Warning"
         if machine.silent:
-            status, text, reasons, severity = (
-                "Unknown",
-                SILENCE,
-                ("NodeHealthyUnknown", "NodeReadyUnknown"),
-                "",
-            )
+            status, text = "Unknown", SILENCE
+            reasons, severity = ("NodeHealthyUnknown", "NodeReadyUnknown"), ""
         yield (
             Condition("NodeHealthy", status, reasons[0], f"* Node.Ready: {text}"),
             Condition(
@@ -132,11 +128,8 @@ def _static_pods(cluster: Cluster, machine: Machine) -> Iterator[Pair]:
         if unsettled := _unsettled(cluster, machine, kind):
             yield unsettled
         elif cluster.cut_off or machine.silent:
-            text = (
-                "Failed to get the Node which is hosting this component"
-                if cluster.cut_off
-                else "Node is unreachable"
-            )
+            lost = "Failed to get the Node which is hosting this component"
+            text = lost if cluster.cut_off else "Node is unreachable"
             unknown = Condition(kind, "Unknown", "InspectionFailed", text)
             yield unknown, unknown._replace(reason="PodInspectionFailed")
         elif Stage.READY not in machine.reached and cluster.plan.api == "v1beta1":

@@ -19,12 +19,8 @@ def observe(cluster: Cluster) -> None:
         cluster.since(("Node", machine.name), node_readiness(machine))
     for pod in cluster.pods:
         cluster.since(("Pod", pod.name), Condition("Ready", str(pod.ready and not pod.machine.silent)))
-    _note(
-        cluster,
-        "KubeadmControlPlane",
-        cluster.control_plane.name,
-        owner_conditions.control_plane_report(cluster),
-    )
+    pool = cluster.control_plane
+    _note(cluster, pool.kind, pool.name, owner_conditions.control_plane_report(cluster))
     for pool in cluster.workers:
         report = owner_conditions.deployment_report(cluster, cluster.machines_of(pool), pool.replicas)
         _note(cluster, "MachineDeployment", pool.name, report)

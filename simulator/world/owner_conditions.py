@@ -39,10 +39,8 @@ def control_plane_report(cluster: Cluster) -> Report:
     )
     available = fine("Available")
     if cluster.etcd_error or cluster.cut_off:
-        available = (
-            Condition("Available", "Unknown", "InspectionFailed", "Failed to get etcd members"),
-            available[1],
-        )
+        unknown = Condition("Available", "Unknown", "InspectionFailed", "Failed to get etcd members")
+        available = (unknown, available[1])
     old_only: list[Pair] = [(None, condition) for condition in (ready, spec, size, machines_ready)]
     return report([available, *old_only, etcd, components, *_rollout(cluster, machines, pool.replicas)])
 
@@ -53,10 +51,8 @@ def deployment_report(cluster: Cluster, machines: list[Machine], desired: int) -
     if (count := sum(machine.node_ready for machine in machines)) < desired:
         text = f"Minimum availability requires {desired} replicas, current {count} available"
         old = Condition("Available", "False", "WaitingForAvailableMachines", text, "Warning")
-        available, ready = (
-            (Condition("Available", "False", "NotAvailable", text), old),
-            old._replace(type="Ready"),
-        )
+        available = (Condition("Available", "False", "NotAvailable", text), old)
+        ready = old._replace(type="Ready")
     return report([available, (None, ready), *_rollout(cluster, machines, desired)])
 
 
@@ -152,10 +148,8 @@ def _rollout(cluster: Cluster, machines: list[Machine], desired: int) -> list[Pa
 def _etcd(cluster: Cluster, machines: list[Machine]) -> Pair:
     if not cluster.stale_members:
         return _health(cluster, machines, "EtcdCluster", [ETCD_MEMBER], "etcd member")
-    name = (
-        cluster.stale_members[0][0]
-        or f"{int(cluster.digest(cluster.stale_members[0][1])[:16], 16)} (Name not yet assigned)"
-    )
+    name, address = cluster.stale_members[0]
+    name = name or f"{int(cluster.digest(address)[:16], 16)} (Name not yet assigned)"
     text = f"Etcd member {name} does not have a corresponding Machine"
     return (
         Condition("EtcdClusterHealthy", "False", "NotHealthy", text),
