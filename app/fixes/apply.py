@@ -13,8 +13,12 @@ from app.fixes.writer import ReplyLost, Writer, explain
 from collectors.errors import Unavailable
 from collectors.kube.errors import ApiError
 from diagnosis.fixes import commands
-from diagnosis.fixes.actions import Create, Write, is_made, is_untouched, uid_of
+from diagnosis.fixes.actions import Write, is_made, is_untouched, uid_of
+from diagnosis.fixes.changes import Json
 from diagnosis.fixes.preview import FixStatus, Preview, describe
+
+# Whether a step was applied. None when that cannot be told.
+Look = Callable[[], Awaitable[bool | None]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,31 +46,46 @@ class Applier:
     pace: Pace
 
     async def write(self, write: Write) -> None:
-        self.journal.intend(describe(write), self._intent(write))
+        route = self.preview.routes[write.target.api]
+        intent = Intent(
+            action=write.verb,
+            server=route.server,
+            identity=route.identity,
+            target=write.target,
+            uid=write.uid,
+            subresource=write.subresource,
+            changes=write.edits,
+            command=commands.kubectl(write, route.words),
+            undoable=write.undoable,
+        )
         try:
-            document = await self.writer.write(write)
+            await self.send(
+                describe(write), intent, lambda: self.writer.write(write), lambda: self._has_landed(write)
+            )
+        except Unavailable as error:
+            conflict = isinstance(error, ApiError) and error.status in (404, 409, 422)
+            if conflict and await self._has_moved(write):
+                moved = f"{write.target} changed just before the write. Preview the fix again."
+                raise Halt(FixStatus.REFUSED, moved) from error
+            raise Halt(FixStatus.FAILED, explain(error)) from error
+
+    async def send(
+        self, what: str, intent: Intent, request: Callable[[], Awaitable[Json | None]], has_landed: Look
+    ) -> None:
+        """Any step, sent once. Raises Unavailable if it was not applied."""
+        self.journal.intend(what, intent)
+        try:
+            reply = await request()
         except ReplyLost as lost:
-            if not await self.look_up(lost, lambda: self._has_landed(write)):
-                raise Halt(
-                    FixStatus.FAILED, f"{lost} The object is unchanged. Nothing was sent again."
-                ) from lost
+            if not await self._look_up(lost, has_landed):
+                raise Unavailable(f"{lost} The object is unchanged. Nothing was sent again.") from lost
         except Unavailable as error:
             self.journal.settle(WriteResult.NOT_APPLIED, explain(error))
-            if (
-                isinstance(error, ApiError)
-                and error.status in (404, 409, 422)
-                and await self._has_moved(write)
-            ):
-                raise Halt(
-                    FixStatus.REFUSED, f"{write.target} changed just before the write. Preview the fix again."
-                ) from error
-            raise Halt(FixStatus.FAILED, explain(error)) from error
+            raise
         else:
-            self.journal.settle(
-                WriteResult.APPLIED, uid=uid_of(document) if isinstance(write, Create) else ""
-            )
+            self.journal.settle(WriteResult.APPLIED, uid="" if intent.uid else uid_of(reply))
 
-    async def look_up(self, lost: ReplyLost, has_landed: Callable[[], Awaitable[bool | None]]) -> bool:
+    async def _look_up(self, lost: ReplyLost, has_landed: Look) -> bool:
         """Settles a write whose reply was lost, or halts if nobody can say what came of it."""
         self.journal.tell(f"{lost} Checking whether the change was applied.")
         deadline, landed = monotonic() + self.pace.look_up, None
@@ -97,24 +116,10 @@ class Applier:
         if is_untouched(write, document):
             return False
         # A controller answers a nudge by overwriting it, which shows as well that it arrived.
-        overwritten = not write.lasting and not isinstance(write, Create) and uid_of(document) == write.uid
+        overwritten = not write.lasting and uid_of(document) == write.uid
         return True if overwritten or is_made(write, document) else None
 
     async def _has_moved(self, write: Write) -> bool:
         with contextlib.suppress(Unavailable):
             return not is_untouched(write, await self.access.read(write.target))
         return False
-
-    def _intent(self, write: Write) -> Intent:
-        route = self.preview.routes[write.target.api]
-        return Intent(
-            action="create" if isinstance(write, Create) else "patch",
-            server=route.server,
-            identity=route.identity,
-            target=write.target,
-            uid="" if isinstance(write, Create) else write.uid,
-            subresource="" if isinstance(write, Create) else write.subresource,
-            changes=write.edits,
-            command=commands.kubectl(write, route.words),
-            undoable=write.undoable,
-        )

@@ -110,11 +110,6 @@ class ClusterAccess:
         async with self.node(restart) as link:
             return Route(f"ssh://{restart.address}", link.user, tuple(shlex.split(link.ssh_words)[1:]))
 
-    def kubectl_flags(self, connection: Connection) -> tuple[str, ...]:
-        """Always a context, so that a copied command cannot land on whichever cluster is current."""
-        node = ("--server", connection.server) if connection.via else ()
-        return "--context", connection.context, *node
-
 
 async def _read(connection: Connection, target: Target) -> Json | None:
     async with Reader(connection) as reader:

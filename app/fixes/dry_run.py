@@ -6,7 +6,7 @@ from app.fixes.cluster_access import ClusterAccess
 from app.fixes.writer import ReplyLost, Writer, explain
 from collectors.errors import Unavailable
 from collectors.kube.connection import Connection
-from diagnosis.fixes.actions import Create, Restart, Write, is_made
+from diagnosis.fixes.actions import Restart, Write, is_made
 from diagnosis.fixes.plan import FixPlan, Refusal
 from diagnosis.fixes.preview import Route, node_route
 
@@ -16,13 +16,13 @@ NOT_SENT = "Not sent, since this session is read-only."
 async def routes(access: ClusterAccess, writer: Writer | None, plan: FixPlan) -> dict[str, Route]:
     found: dict[str, Route] = {}
     for api in dict.fromkeys(write.target.api for write in plan.writes):
-        found[api] = await _route(access, writer, await access.connection(api))
+        found[api] = await _route(writer, await access.connection(api))
     uids = await asyncio.gather(*map(access.mirror_pod_uid, plan.restarts))
     for restart, uid in zip(plan.restarts, uids, strict=True):
         found[restart.machine] = await access.ssh_route(restart)
         if uid:
             connection = await access.node_connection(restart)
-            found[node_route(restart)] = await _route(access, writer, connection)
+            found[node_route(restart)] = await _route(writer, connection)
     return found
 
 
@@ -38,9 +38,11 @@ async def dry_run(access: ClusterAccess, writer: Writer | None, plan: FixPlan) -
     return f"{hold}{await _try_delete(access, writer, plan.restarts[0])} crictl has no dry run."
 
 
-async def _route(access: ClusterAccess, writer: Writer | None, connection: Connection) -> Route:
+async def _route(writer: Writer | None, connection: Connection) -> Route:
     name = await writer.user_name(connection) if writer else ""
-    return Route(connection.server, name or connection.identity, access.kubectl_flags(connection))
+    # Always a context, so that a copied command cannot land on whichever cluster is current.
+    node = ("--server", connection.server) if connection.via else ()
+    return Route(connection.server, name or connection.identity, ("--context", connection.context, *node))
 
 
 async def _try_write(writer: Writer, plan: FixPlan, write: Write) -> None:
@@ -49,7 +51,7 @@ async def _try_write(writer: Writer, plan: FixPlan, write: Write) -> None:
     except (Unavailable, ReplyLost) as error:
         raise Refusal(f"The dry run failed. {explain(error)}") from error
     # A reply from the scale subresource is not the object itself.
-    if (isinstance(write, Create) or not write.subresource) and not is_made(write, document):
+    if not write.subresource and not is_made(write, document):
         raise Refusal(
             plan.unsupported or f"In the dry run, the server did not keep the change to {write.target}."
         )

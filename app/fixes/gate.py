@@ -6,6 +6,7 @@ import logging
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from time import monotonic
 
 from app.fixes import dry_run
@@ -23,6 +24,7 @@ from diagnosis.fixes.catalogue import FIXES
 from diagnosis.fixes.eligibility import difference, finding_for, plan_for
 from diagnosis.fixes.plan import ChoiceNeeded, FixPlan, Refusal, Request
 from diagnosis.fixes.preview import FixResult, FixStatus, Preview, describe
+from diagnosis.fixes.undo import plan_undo
 from diagnosis.model.meta import ClusterKey
 from diagnosis.view import View
 
@@ -118,9 +120,7 @@ class Gate:
     async def _plan(self, request: Request, at: datetime) -> tuple[Request, FixPlan]:
         fix = FIXES[request.fix]
         if request.undoes:
-            return request, await self._access.run_planner(
-                lambda context: plan_for(fix, context, None), request, at
-            )
+            return request, await self._access.run_planner(partial(plan_undo, fix), request, at)
         pinned = replace(request, subject=finding_for(fix, request, self._view()).subject)
         # The reads take time, so each round of planning looks for the finding anew.
         plan = await self._access.run_planner(

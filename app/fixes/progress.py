@@ -12,6 +12,12 @@ from diagnosis.fixes.preview import FixResult, FixStatus, Preview
 from diagnosis.model.snapshot import FixNote
 from diagnosis.text.sanitize import one_line
 
+HEADINGS = {
+    WriteResult.APPLIED: "Done",
+    WriteResult.NOT_APPLIED: "Not done",
+    WriteResult.UNKNOWN: "Not known",
+}
+
 
 class Halt(Exception):
     """No further step may be taken."""
@@ -52,12 +58,7 @@ class Journal:
         if result is WriteResult.APPLIED:
             self.done.append(what)
         self._append_if_possible(result=result, detail=one_line(detail), uid=uid)
-        heading = {
-            WriteResult.APPLIED: "Done",
-            WriteResult.NOT_APPLIED: "Not done",
-            WriteResult.UNKNOWN: "Not known",
-        }[result]
-        self.tell(f"{heading}: {what}. {detail}".rstrip())
+        self.tell(f"{HEADINGS[result]}: {what}. {detail}".rstrip())
 
     def close(self, outcome: FixResult) -> FixResult:
         if not self._entries:

@@ -1,13 +1,14 @@
 """Restarts kube-vip on one node at a time, and stops as soon as the VIP answers."""
 
 import asyncio
+import contextlib
 from collections.abc import Sequence
+from functools import partial
 from time import monotonic
 
 from app.fixes.apply import Applier
-from app.fixes.audit import Intent, WriteResult
+from app.fixes.audit import Intent
 from app.fixes.progress import Halt
-from app.fixes.writer import ReplyLost, explain
 from collectors.errors import Unavailable
 from diagnosis.fixes import commands
 from diagnosis.fixes.actions import Restart, Target, uid_of
@@ -68,60 +69,43 @@ class Restarter:
         uid = await self._access.mirror_pod_uid(restart) if route else ""
         if route is None or not uid:
             return False
-        command = commands.pod_delete(restart, route.words)
-        self._journal.intend(
-            f"delete {restart.pod}",
-            Intent(
-                action="delete",
-                server=route.server,
-                identity=route.identity,
-                target=restart.pod,
-                uid=uid,
-                command=command,
-            ),
+        intent = Intent(
+            action="delete",
+            server=route.server,
+            identity=route.identity,
+            target=restart.pod,
+            uid=uid,
+            command=commands.pod_delete(restart, route.words),
         )
 
         async def has_gone() -> bool:
             return uid_of(await self._access.read_mirror_pod(restart)) != uid
 
-        try:
-            await self._applier.writer.delete_pod(restart, uid)
-        except ReplyLost as lost:
-            return await self._applier.look_up(lost, has_gone)
-        except Unavailable as error:
-            self._journal.settle(WriteResult.NOT_APPLIED, explain(error))
-            return False
-        self._journal.settle(WriteResult.APPLIED)
-        return True
+        delete = partial(self._applier.writer.delete_pod, restart, uid)
+        with contextlib.suppress(Unavailable):
+            await self._applier.send(f"delete {restart.pod}", intent, delete, has_gone)
+            return True
+        return False
 
     async def _stop_container(self, restart: Restart) -> None:
         route = self._applier.preview.routes[restart.machine]
-        self._journal.intend(
-            f"stop kube-vip's container {restart.container[:13]} on {restart.machine}",
-            Intent(
-                action="stop",
-                server=route.server,
-                identity=route.identity,
-                target=Target("ssh", "", "Container", restart.machine, "kube-vip"),
-                uid=restart.container,
-                changes=(Change(("state",), "running", "exited"),),
-                command=commands.container_stop(restart, route.words),
-            ),
+        intent = Intent(
+            action="stop",
+            server=route.server,
+            identity=route.identity,
+            target=Target("ssh", "", "Container", restart.machine, "kube-vip"),
+            uid=restart.container,
+            changes=(Change(("state",), "running", "exited"),),
+            command=commands.container_stop(restart, route.words),
         )
 
         async def has_stopped() -> bool:
             return await self._container(restart) != restart.container
 
-        try:
-            await self._applier.writer.stop_container(restart)
-        except ReplyLost as lost:
-            if not await self._applier.look_up(lost, has_stopped):
-                raise Unavailable(f"{lost} The container still runs, and nothing was sent again.") from lost
-        except Unavailable as error:
-            self._journal.settle(WriteResult.NOT_APPLIED, str(error))
-            raise
-        else:
-            self._journal.settle(WriteResult.APPLIED)
+        what = f"stop kube-vip's container {restart.container[:13]} on {restart.machine}"
+        await self._applier.send(
+            what, intent, partial(self._applier.writer.stop_container, restart), has_stopped
+        )
 
     async def _wait(self, restart: Restart, seconds: float, *, for_new_container: bool = False) -> bool:
         deadline = monotonic() + seconds

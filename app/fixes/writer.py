@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-from dataclasses import dataclass
 
 import aiohttp
 from yarl import URL
@@ -19,20 +18,13 @@ from diagnosis.text.sanitize import one_line
 
 # Admission webhooks may take ten seconds each.
 REPLY_SECONDS = 35.0
+REVIEWS = "/apis/authentication.k8s.io/v1/selfsubjectreviews"
 REVIEW = {"apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview"}
 _GO_ESCAPES = {ord(character): f"\\u{ord(character):04x}" for character in "&<>\u2028\u2029"}
 
 
 class ReplyLost(Exception):
     """The write was sent, and may or may not have been made. Any other failure means that it was not."""
-
-
-@dataclass(frozen=True)
-class _Request:
-    method: str
-    path: str
-    body: object
-    content_type: str = "application/json"
 
 
 class Writer:
@@ -43,12 +35,11 @@ class Writer:
 
     async def write(self, write: Write, *, dry_run: bool = False) -> Json:
         allowlist.check_write(write)
+        connection = await self._access.connection(write.target.api)
         if isinstance(write, Create):
-            request = _Request("POST", write.target.collection, write.body)
-        else:
-            path = "/".join(filter(None, (write.target.path, write.subresource)))
-            request = _Request("PATCH", path, write.operations, "application/json-patch+json")
-        return await _send(await self._access.connection(write.target.api), request, dry_run)
+            return await _send(connection, "POST", write.target.collection, write.body, dry_run)
+        path = "/".join(filter(None, (write.target.path, write.subresource)))
+        return await _send(connection, "PATCH", path, write.operations, dry_run)
 
     async def delete_pod(self, restart: Restart, uid: str, *, dry_run: bool = False) -> None:
         allowlist.check_delete(restart.pod)
@@ -60,9 +51,7 @@ class Writer:
         }
         # Where a DELETE has a body, the server ignores the options in its query.
         body = options | ({"dryRun": ["All"]} if dry_run else {})
-        await _send(
-            await self._access.node_connection(restart), _Request("DELETE", restart.pod.path, body), dry_run
-        )
+        await _send(await self._access.node_connection(restart), "DELETE", restart.pod.path, body, dry_run)
 
     async def stop_container(self, restart: Restart) -> None:
         allowlist.check_container(restart.container)
@@ -85,29 +74,25 @@ class Writer:
 
     async def user_name(self, connection: Connection) -> str:
         """Who the server takes us for. Empty where it cannot say, as before Kubernetes 1.28."""
-        request = _Request("POST", "/apis/authentication.k8s.io/v1/selfsubjectreviews", REVIEW)
         try:
             async with asyncio.timeout(5):
-                review = await _send(connection, request, dry_run=True)
+                review = await _send(connection, "POST", REVIEWS, REVIEW, dry_run=True)
         except (Unavailable, ReplyLost, TimeoutError):
             return ""
         return str(value_at(review, "status", "userInfo", "username") or "")
 
 
-async def _send(connection: Connection, request: _Request, dry_run: bool) -> Json:
+async def _send(connection: Connection, method: str, path: str, body: object, dry_run: bool) -> Json:
     login = await connection.login()
-    query = "?fieldManager=stallwatch" + ("&dryRun=All" if dry_run else "")
-    headers = [*login.headers, ("Content-Type", request.content_type), ("User-Agent", USER_AGENT)]
+    url = URL(f"{connection.server}{path}?fieldManager=stallwatch{'&dryRun=All' * dry_run}", encoded=True)
+    content_type = "application/json-patch+json" if method == "PATCH" else "application/json"
+    headers = [*login.headers, ("Content-Type", content_type), ("User-Agent", USER_AGENT)]
     try:
         async with (
             asyncio.timeout(REPLY_SECONDS),
             aiohttp.ClientSession(connector=connection.connector(login), middlewares=[_once()]) as client,
             client.request(
-                request.method,
-                URL(f"{connection.server}{request.path}{query}", encoded=True),
-                data=_encoded(request.body),
-                headers=headers,
-                allow_redirects=False,
+                method, url, data=_encoded(body), headers=headers, allow_redirects=False
             ) as response,
         ):
             reply = Reply(response.status, await response.read())

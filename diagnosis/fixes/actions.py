@@ -51,7 +51,7 @@ class Target(Struct, frozen=True, rename="camel", omit_defaults=True):
         return f"{self.kind} {'/'.join(filter(None, (self.namespace, self.name)))}".rstrip()
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Patch:
     """Two patches are equal when they make the same changes to the same object."""
 
@@ -63,6 +63,7 @@ class Patch:
     undoable: bool = False
     # False for a nudge, which a controller may well overwrite.
     lasting: bool = True
+    verb = "patch"
 
     @property
     def edits(self) -> tuple[Change, ...]:
@@ -76,7 +77,7 @@ class Create:
     # The fields that matter, each absent before.
     edits: tuple[Change, ...]
     undoable: bool = False
-    lasting: bool = True
+    verb, lasting, uid, subresource = "create", True, "", ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -100,30 +101,18 @@ Action = Patch | Create | Restart
 def patch(
     target: Target, document: Json, *changes: Change, undoable: bool = False, lasting: bool = True
 ) -> Patch:
-    return Patch(
-        target=target,
-        uid=uid_of(document),
-        changes=changes,
-        operations=json_patch(document, changes),
-        undoable=undoable,
-        lasting=lasting,
-    )
+    operations = json_patch(document, changes)
+    return Patch(target, uid_of(document), changes, operations, undoable=undoable, lasting=lasting)
 
 
-def scale(target: Target, document: Json, change: Change, undoable: bool = False) -> Patch:
+def scale(target: Target, document: Json, change: Change, *, undoable: bool = False) -> Patch:
     """Goes through the scale subresource, which needs no right to edit the pod template."""
     uid = uid_of(document)
     # A Scale leaves out a count of zero.
     before = change.before or None
     shown = {"metadata": {"uid": uid}, "spec": {"replicas": before}}
-    return Patch(
-        target=target,
-        uid=uid,
-        changes=(change,),
-        operations=json_patch(shown, [Change(change.path, before, change.after)]),
-        subresource="scale",
-        undoable=undoable,
-    )
+    operations = json_patch(shown, [Change(change.path, before, change.after)])
+    return Patch(target, uid, (change,), operations, subresource="scale", undoable=undoable)
 
 
 def uid_of(document: Json | None) -> str:

@@ -35,9 +35,6 @@ class Change(Struct, frozen=True):
     def is_guard(self) -> bool:
         return bool(self.before == self.after)
 
-    def reversed(self) -> "Change":
-        return Change(self.path, self.after, self.before)
-
 
 def annotation(key: str) -> FieldPath:
     return ("metadata", "annotations", key)

@@ -2,7 +2,6 @@
 
 from diagnosis.fixes.actions import Action, Patch, Restart
 from diagnosis.fixes.plan import Fix, FixContext, FixPlan, Refusal, Request
-from diagnosis.fixes.undo import plan_undo
 from diagnosis.model.findings import Finding
 from diagnosis.text.format import age, listed
 from diagnosis.view import View
@@ -25,9 +24,7 @@ def finding_for(fix: Fix, request: Request, view: View) -> Finding:
     return next((finding for finding in found if fix.id in finding.fixes), found[0])
 
 
-def plan_for(fix: Fix, context: FixContext, finding: Finding | None) -> FixPlan:
-    if finding is None:
-        return plan_undo(fix, context)
+def plan_for(fix: Fix, context: FixContext, finding: Finding) -> FixPlan:
     # Planning comes first, since its refusals say more than the one below.
     plan = fix.plan(context, finding)
     if fix.id not in finding.fixes:

@@ -127,7 +127,7 @@ def describe(step: Action) -> str:
     """In a few words, to say what was and was not done."""
     if isinstance(step, Restart):
         return f"restart kube-vip on {step.machine}"
-    return f"{'create' if isinstance(step, Create) else 'patch'} {step.target}"
+    return f"{step.verb} {step.target}"
 
 
 def change_text(change: Change) -> str:

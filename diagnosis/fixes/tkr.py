@@ -114,7 +114,7 @@ def undo(context: FixContext) -> tuple[Action, ...]:
         if change.path == VERSIONS:
             ours = set(_parsed(change.after)) - set(_parsed(change.before or ""))
         elif value_at(existing, *change.path) == change.after:
-            changes.append(change.reversed())
+            changes.append(change_to(existing, change.path, change.before))
     if ours & set(versions):
         changes.append(
             change_to(existing, VERSIONS, _rewritten(text, [v for v in versions if v not in ours]))

@@ -37,8 +37,6 @@ def _reversal(context: FixContext, made: AppliedChange) -> Patch | None:
             )
     if not changes:
         return None
-    return (
-        scale(made.target, document, changes[0])
-        if made.subresource
-        else patch(made.target, document, *changes)
-    )
+    if made.subresource:
+        return scale(made.target, document, changes[0])
+    return patch(made.target, document, *changes)
