@@ -21,6 +21,11 @@ def complete_context(ctx: Context, param: Parameter, typed: str) -> list[str]:
     return _starting(context_names(ctx.meta.get("flags", {}).get("kubeconfig")), typed)
 
 
+def complete_contexts(ctx: Context, param: Parameter, typed: str) -> list[str]:
+    before, comma, last = typed.rpartition(",")
+    return [before + comma + name for name in complete_context(ctx, param, last)]
+
+
 def complete_fix(ctx: Context, param: Parameter, typed: str) -> list[str]:
     from diagnosis.fixes.catalogue import FIXES
 

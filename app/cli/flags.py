@@ -9,8 +9,8 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from app.cli.completion import complete_context
-from app.config.parse import parse_time
+from app.cli.completion import complete_context, complete_contexts
+from app.config.parse import parse_time, parse_version
 from app.config.settings import THEMES
 from diagnosis.text.durations import parse_duration
 
@@ -36,6 +36,7 @@ class UserPath(click.Path):
 
 DURATION = Parsed("duration", parse_duration)
 TIME = Parsed("time", parse_time)
+VERSION = Parsed("version", parse_version)
 # Whoever opens it says what is wrong with it, in better words than click has.
 PATH = UserPath(path_type=Path, readable=False)
 
@@ -63,6 +64,12 @@ SHARED_FLAGS = (
     ),
     SharedFlag(
         "--context", metavar="NAME", shell_complete=complete_context, help="The management cluster's context."
+    ),
+    SharedFlag(
+        "--contexts",
+        metavar="LIST",
+        shell_complete=complete_contexts,
+        help="Several management clusters: names or globs, separated by commas.",
     ),
     SharedFlag("-n", "--namespace", metavar="NAME", help="Only the clusters in this namespace."),
     SharedFlag("-A", "--all-namespaces", is_flag=True, help="All namespaces: the default, where allowed."),

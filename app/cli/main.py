@@ -1,7 +1,6 @@
 """The commands and their own flags. Each imports its work only when it runs, to start quickly."""
 
 import sys
-from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +9,9 @@ import click
 from app.cli import runner
 from app.cli.completion import complete_command, complete_fix, complete_pattern, complete_scenario
 from app.cli.debug_log import set_up_logging
-from app.cli.flags import DURATION, PATH, TIME, SharedFlag, given
+from app.cli.flags import DURATION, PATH, TIME, VERSION, SharedFlag, given
 from app.cli.runner import PROGRAM
+from app.cli.streams import prepare_streams
 from app.config.load import load_settings
 from app.config.settings import Settings
 
@@ -28,7 +28,8 @@ from_flag = click.option(
     type=PATH,
     metavar="FILE|DIR",
     multiple=True,
-    help="Read a recording, dump, log or folder instead of a cluster. Repeatable; - is standard input.",
+    help="Read a support bundle, archive, recording, dump, log or folder instead of a cluster. "
+    "Repeatable; - is standard input.",
 )
 at_flag = click.option(
     "--at", type=TIME, help="Diagnose saved files as of this time, such as 2026-01-10T11:00:00Z."
@@ -63,11 +64,15 @@ def commands() -> None:
 
 @commands.command(params=[RECORD])
 @click.argument("cluster", required=False, shell_complete=complete_command)
-def watch(cluster: str | None) -> int:
+@from_flag
+@at_flag
+def watch(cluster: str | None, **options: Any) -> int:
     """Open the dashboard. This is the default command."""
     from app.cli.commands import watch
 
-    return watch.run(settings(), cluster, commands=list(commands.commands))
+    return watch.run(
+        settings(live=not options["paths"]), cluster, commands=list(commands.commands), **options
+    )
 
 
 @commands.command(params=[RECORD], short_help="Try it on a simulated cluster.")
@@ -123,21 +128,30 @@ def fix(cluster: str, fix_id: str, **options: Any) -> int:
 
 
 @commands.command(params=[RECORD], short_help="Wait until a rollout is done or has stalled.")
-@click.argument("clusters", metavar="CLUSTER...", nargs=-1, required=True)
+@click.argument("clusters", metavar="[CLUSTER...]", nargs=-1)
+@click.option("--to", type=VERSION, help="Succeed only at this Kubernetes version or TKr.")
+@click.option("--keep-going", is_flag=True, help="After a stall, still wait for the other clusters.")
 @click.option("--timeout", type=DURATION, help="Stop waiting after this long.  [default: never]")
-def wait(clusters: tuple[str, ...], timeout: timedelta | None) -> int:
-    """Print a line for each change until the rollout ends. For pipelines.
+@output_flag
+def wait(clusters: tuple[str, ...], **options: Any) -> int:
+    """Print a line for each change until the rollouts end. For pipelines.
 
-    Exits 0 when it is done (at once if steady), 1 when it has stalled, and 3 on a timeout.
+    Name the clusters, or select them with -l, -n or -A.
+
+    Exits 0 when all are done (at once if steady), 1 when one has stalled, and 3 when one is held, cannot
+    be read, or is not done at --timeout.
     """
+    flags = given(click.get_current_context())
+    if not (clusters or any(map(flags.get, ("selector", "namespace", "all_namespaces")))):
+        raise click.UsageError("Name a CLUSTER, or select clusters with -l, -n or -A.")
     from app.cli.commands import wait
 
-    return wait.run(settings(), clusters, timeout=timeout)
+    return wait.run(settings(), clusters, wait.WaitOptions(**options))
 
 
 @commands.command()
 @click.argument("clusters", metavar="[CLUSTER...]", nargs=-1)
-@click.option("--to", metavar="VERSION", help="The Kubernetes version or TKr to upgrade to.")
+@click.option("--to", type=VERSION, help="The Kubernetes version or TKr to upgrade to.")
 @click.option("--probe", is_flag=True, help="Test the etcd port-forward. A denial may alert a security team.")
 @output_flag
 @from_flag
@@ -225,6 +239,7 @@ def completion(shell: str) -> None:
 
 
 def main() -> None:
+    prepare_streams()
     runner.stop_on_signals()
     as_plugin = Path(sys.argv[0]).name.startswith("kubectl-")
     sys.exit(runner.run(commands, sys.argv[1:], f"kubectl {PROGRAM}" if as_plugin else PROGRAM))

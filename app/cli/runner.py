@@ -1,6 +1,5 @@
 """How the command line is read, and how every way of ending becomes a message and an exit status."""
 
-import contextlib
 import io
 import logging
 import os
@@ -12,6 +11,7 @@ from typing import Any
 import click
 
 from app.cli.flags import SHARED_FLAGS, SharedFlag
+from app.cli.streams import drop_output
 from collectors.errors import Unavailable, UserError
 from diagnosis.text.sanitize import clean, one_line
 
@@ -140,7 +140,7 @@ def _explain(error: BaseException) -> int:
         case KeyboardInterrupt() | click.Abort():
             return 128 + next(iter(_stopped_by), signal.SIGINT)
         case BrokenPipeError():
-            _drop_output()
+            drop_output()
             return 128 + signal.SIGPIPE
         case click.UsageError():
             path = error.ctx.command_path.removesuffix(f" {DEFAULT_COMMAND}") if error.ctx else PROGRAM
@@ -150,21 +150,12 @@ def _explain(error: BaseException) -> int:
         case Unavailable():
             return _say(str(error), COULD_NOT_TELL)
         case OSError(strerror=str(reason)):
-            _drop_output()
+            drop_output()
             return _say(f"{error.filename or 'Input or output failed'}: {reason}.", WRONG_USAGE)
     cause = one_line(f"{type(error).__name__}: {error}", 300)
     return _say(f"internal error ({cause}). Run again with --debug-log FILE, and report it.", OUR_FAULT)
 
 
 def _say(message: str, status: int) -> int:
-    with contextlib.suppress(OSError):
-        click.echo(f"stallwatch: {clean(message, 20_000)}", err=True)
+    click.echo(f"stallwatch: {clean(message, 20_000)}", err=True)
     return status
-
-
-def _drop_output() -> None:
-    """Python flushes again as it exits, and would then print the same failure."""
-    try:
-        sys.stdout.flush()
-    except OSError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

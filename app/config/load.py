@@ -4,10 +4,12 @@ import os
 import shlex
 import tomllib
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
+from app.config.contexts import current_context, matching_contexts, recording_paths
 from app.config.settings import THEMES, Settings
 from collectors.errors import UserError
 from collectors.options import Access, SshOptions
@@ -89,6 +91,7 @@ _READERS: dict[str, Callable[[object], object]] = {
 }
 # These two choose the context, so a context's table cannot hold them.
 _TOP_ONLY = ("kubeconfig", "context")
+_ONE_CONTEXT_ONLY = ("workload-context", "node")
 
 
 def default_path() -> Path:
@@ -97,14 +100,41 @@ def default_path() -> Path:
 
 def load_settings(flags: Values, *, per_context: bool = True) -> Settings:
     """A flag beats the context's table, which beats the top of the file."""
-    top, contexts = read_config(flags.get("config"))
+    top, tables = read_config(flags.get("config"))
     if os.environ.get("KUBECONFIG"):
         top.pop("kubeconfig", None)
     chosen = top | flags
-    context = None
-    if per_context and contexts:
-        context = chosen.get("context") or _current_context(chosen.get("kubeconfig"))
-    return _settings(_layered(top, contexts.get(context or "", {}), flags))
+    if not per_context:
+        return _settings(_layered(top, flags))
+    if "contexts" not in flags:
+        context = chosen.get("context") or (current_context(chosen.get("kubeconfig")) if tables else None)
+        return _of_context(context, top, tables, flags)
+    if flags.get("context"):
+        raise UserError("Use --context or --contexts, not both.")
+    names = matching_contexts(chosen.get("kubeconfig"), flags["contexts"])
+    if len(names) == 1:
+        return _of_context(names[0], top, tables, flags)
+    for name in _ONE_CONTEXT_ONLY:
+        if chosen.get(name.replace("-", "_")):
+            raise UserError(
+                f"--{name} belongs to one management cluster. With several --contexts, "
+                f'put {name} under [contexts."NAME"] in the configuration.'
+            )
+    records = recording_paths(flags["record"], names) if flags.get("record") else [None] * len(names)
+    each = (
+        _of_context(name, top, tables, flags | {"record": record})
+        for name, record in zip(names, records, strict=True)
+    )
+    return replace(_settings(_layered(top, flags, {"context": None})), contexts=tuple(each))
+
+
+def _of_context(context: str | None, top: Values, tables: dict[str, Values], flags: Values) -> Settings:
+    values = _layered(top, tables.get(context or "", {}), flags, {"context": context})
+    workload = values.get("workload_context")
+    # A read-only context is read-only in every role.
+    if workload and _layered(top, tables.get(workload, {})).get("read_only"):
+        values["read_only"] = True
+    return _settings(values)
 
 
 def read_config(given: Path | None) -> tuple[Values, dict[str, Values]]:
@@ -170,18 +200,6 @@ def _beside(config: Path, value: object) -> object:
     return config.parent / value if isinstance(value, Path) else value
 
 
-def _current_context(kubeconfig: str | None) -> str | None:
-    from collectors.kube.kubeconfig import Kubeconfig
-
-    paths = (kubeconfig or os.environ.get("KUBECONFIG", "")).split(os.pathsep)
-    if any(os.path.exists(path) and not os.path.isfile(path) and path != os.devnull for path in paths):
-        # Guessing could skip a context's read-only.
-        raise UserError(
-            "A kubeconfig from a pipe can be read only once. Add --context to select its settings."
-        )
-    return Kubeconfig.load(kubeconfig).context_name(None)
-
-
 def _layered(*layers: Values) -> Values:
     merged: Values = {}
     for layer in layers:
@@ -227,4 +245,5 @@ def _settings(values: Values) -> Settings:
         notify_command=tuple(get("notify_command", ())),
         audit_log=get("audit_log"),
         record=get("record"),
+        config=get("config"),
     )

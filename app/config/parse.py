@@ -1,4 +1,4 @@
-"""Times and selectors as people type them, on the command line and in the configuration."""
+"""Times, versions and selectors as people type them, on the command line and in the configuration."""
 
 import re
 from datetime import UTC, datetime
@@ -18,6 +18,14 @@ def parse_time(text: str) -> datetime:
     if not 1970 <= time.year < 9000:
         raise ValueError(f"{text!r} is out of range. Check the year.")
     return time
+
+
+def parse_version(text: str) -> str:
+    if not re.fullmatch(r"v?\d{1,9}\.\d{1,9}(\.\d{1,9})?([+-][\w.+-]+)?", text.strip(), re.ASCII):
+        raise ValueError(
+            f"{text!r} is not a version. Write it like v1.31.4, v1.31.4+vmware.1, or a TKr's name."
+        )
+    return text.strip()
 
 
 def parse_selector(text: str) -> Selector:

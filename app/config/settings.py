@@ -27,3 +27,12 @@ class Settings:
     audit_log: Path | None = None
     # Where to write a recording of a live or demo session.
     record: Path | None = None
+    # The configuration file, if it is not the default one.
+    config: Path | None = None
+    # With several --contexts, the settings of each. Only those can say whether a context is read-only.
+    contexts: tuple["Settings", ...] = ()
+
+    @property
+    def each(self) -> tuple["Settings", ...]:
+        """One for each management cluster."""
+        return self.contexts or (self,)

@@ -1,13 +1,16 @@
 """The JSON of `check` and `preflight`, and of the notifications. Its keys are a contract."""
 
 import json
-from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from diagnosis.model.findings import Finding
+from app.session.one_shot import FleetResult
+from app.session.session import Mode, Session
+from diagnosis.model.findings import Finding, Runbook
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD, Source
+from diagnosis.model.trace import TraceStep
 from diagnosis.rollout.progress import Counts
+from diagnosis.rollout.status import RolloutStatus
 from diagnosis.text.sanitize import clean, one_line
 from diagnosis.view import View
 
@@ -20,11 +23,13 @@ COULD_NOT_TELL = 3
 Json = dict[str, Any]
 
 
-def exit_status(views: Sequence[View], answered: bool = True) -> int:
-    """`answered` is whether the management API did, so that the list of clusters is whole."""
-    if any(view.diagnosis.findings for view in views):
+def exit_status(fleet: FleetResult) -> int:
+    """No cluster at all is no good news: a mistyped namespace looks just so."""
+    diagnoses = [view.diagnosis for _, view in fleet.clusters]
+    if any(diagnosis.findings for diagnosis in diagnoses):
         return FINDING
-    return NO_FINDING if answered and all(view.diagnosis.conclusive for view in views) else COULD_NOT_TELL
+    seen = fleet.answered and diagnoses and all(diagnosis.conclusive for diagnosis in diagnoses)
+    return NO_FINDING if seen else COULD_NOT_TELL
 
 
 def sources_of(view: View) -> list[Source]:
@@ -37,24 +42,46 @@ def timestamp(time: datetime) -> str:
     return time.astimezone(UTC).isoformat(timespec="seconds").replace("+00:00", "Z")
 
 
-def to_json(
-    views: Iterable[View], now: datetime, sources: Iterable[Source] = (), notes: Iterable[str] = ()
-) -> str:
-    """`sources` are the shared ones, which say why there may be no cluster at all."""
-    document = {
+def to_json(fleet: FleetResult) -> str:
+    return json.dumps(fleet_json(fleet), indent=2)
+
+
+def fleet_json(fleet: FleetResult) -> Json:
+    """The top's `sources` are the shared ones, which say why there may be no cluster at all."""
+    now = fleet.results[0].session.now()
+    return {
         "schemaVersion": SCHEMA_VERSION,
         "observedAt": timestamp(now),
-        "clusters": [cluster_json(view) for view in views],
-        "sources": [_source_json(source, now) for source in sources],
-        "notes": [one_line(note) for note in notes],
+        "clusters": [cluster_json(view, session.context) for session, view in fleet.clusters],
+        "sources": [
+            _source_json(source, now) | {"context": one_line(found.session.context) or None}
+            for found in fleet.results
+            for source in found.shared_sources
+        ],
+        "notes": [one_line(note) for note in (*fleet.basis, *fleet.warnings, *fleet.absences)],
     }
-    return json.dumps(document, indent=2)
 
 
-def cluster_json(view: View) -> Json:
+def event_json(session: Session, view: View | None, event: str, text: str) -> Json:
+    """For --notify-command and `wait`. With no view, it is about the management cluster."""
+    finding = view.diagnosis.status.finding if view else None
+    return {
+        "schemaVersion": SCHEMA_VERSION,
+        "event": event,
+        "observedAt": timestamp(session.now()),
+        "context": one_line(session.feed.label),
+        "demo": session.mode is Mode.DEMO,
+        "text": one_line(text),
+        "finding": finding_json(finding) if finding else None,
+        "cluster": cluster_json(view, session.context) if view else None,
+    }
+
+
+def cluster_json(view: View, context: str = "") -> Json:
     diagnosis, progress = view.diagnosis, view.diagnosis.progress
     step = progress.last_step
     return {
+        "context": one_line(context) or None,
         "namespace": one_line(view.key.namespace) or None,
         "name": one_line(view.key.name) or None,
         "state": diagnosis.state.value,
@@ -68,6 +95,8 @@ def cluster_json(view: View) -> Json:
         "waitingFor": one_line(progress.waiting_for) or None,
         "lastStep": {"at": timestamp(step.at), "what": one_line(step.what)} if step else None,
         "errors": [one_line(error) for error in diagnosis.errors],
+        "status": _status_json(diagnosis.status),
+        "trace": [_step_json(step) for step in diagnosis.trace],
     }
 
 
@@ -89,6 +118,32 @@ def finding_json(finding: Finding) -> Json:
         "commands": [one_line(command) for command in finding.commands],
         "machines": [one_line(name) for name in finding.machines],
         "handover": clean(finding.handover),
+        "runbook": _runbook_json(finding.runbook) if finding.runbook else None,
+    }
+
+
+def _status_json(status: RolloutStatus) -> Json:
+    return {
+        "verdict": status.verdict.value,
+        "reasons": [one_line(status.reason)] if status.reason else [],
+    }
+
+
+def _step_json(step: TraceStep) -> Json:
+    return {
+        "object": one_line(step.object.ref),
+        "waitsFor": one_line(step.waits_for),
+        "message": one_line(step.message),
+        "since": timestamp(step.since) if step.since else None,
+    }
+
+
+def _runbook_json(runbook: Runbook) -> Json:
+    return {
+        "precondition": one_line(runbook.precondition),
+        "commands": [one_line(command) for command in runbook.commands],
+        "risk": one_line(runbook.risk),
+        "check": one_line(runbook.check),
     }
 
 

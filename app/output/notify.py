@@ -1,4 +1,4 @@
-"""Tells somebody who has walked away that a rollout has stalled or finished, once each."""
+"""Tells somebody who has walked away that a rollout has stalled, finished or is held, once each."""
 
 import asyncio
 import contextlib
@@ -13,7 +13,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from time import monotonic
 
-from app.output.json_format import SCHEMA_VERSION, cluster_json, finding_json, timestamp
+from app.output.json_format import event_json
+from app.output.text_format import done_text
 from app.session.session import Mode, Session
 from diagnosis.model.meta import ClusterKey
 from diagnosis.rollout.status import RolloutState, RolloutStatus
@@ -109,9 +110,10 @@ class Notifier:
             story.step = step
             return
         story.unsettled_since = None
-        if view.diagnosis.conclusive and (step != story.step or result.verdict is RolloutState.DONE):
+        at_rest = result.verdict in (RolloutState.DONE, RolloutState.HELD)
+        if view.diagnosis.conclusive and (step != story.step or at_rest):
             story.patterns.clear()
-        if result.verdict is RolloutState.DONE and story.rolled:
+        if at_rest and story.rolled:
             story.rolled = False
             self._tell(view, result)
 
@@ -126,27 +128,15 @@ class Notifier:
 
     def _tell(self, view: View, result: RolloutStatus) -> None:
         settings = self._session.settings
-        message = _message(view, result)
+        message = _message(self._session.name_of(view.key), view, result)
         if self._write:
             with contextlib.suppress(OSError):
                 self._write((BELL if settings.bell else "") + terminal_notification(message, os.environ))
         if settings.notify_command and self._session.mode in (Mode.LIVE, Mode.DEMO):
-            task = asyncio.create_task(self._run_command(self._payload(view, result, message)))
+            document = event_json(self._session, view, result.verdict.value, message)
+            task = asyncio.create_task(self._run_command(f"{json.dumps(document)}\n".encode()))
             self._commands.add(task)
             task.add_done_callback(self._commands.discard)
-
-    def _payload(self, view: View, result: RolloutStatus, message: str) -> bytes:
-        document = {
-            "schemaVersion": SCHEMA_VERSION,
-            "event": result.verdict.value,
-            "observedAt": timestamp(self._session.now()),
-            "context": one_line(self._session.feed.label),
-            "demo": self._session.mode is Mode.DEMO,
-            "text": message,
-            "finding": finding_json(result.finding) if result.finding else None,
-            "cluster": cluster_json(view),
-        }
-        return f"{json.dumps(document)}\n".encode()
 
     async def _run_command(self, payload: bytes) -> None:
         command = self._session.settings.notify_command
@@ -170,14 +160,14 @@ def terminal_notification(message: str, environment: Mapping[str, str]) -> str:
     return sequence
 
 
-def _message(view: View, result: RolloutStatus) -> str:
+def _message(name: str, view: View, result: RolloutStatus) -> str:
     if result.finding:
         return one_line(
-            f"{view.key} is {view.diagnosis.state}: {result.finding.pattern} on {result.finding.subject}"
+            f"{name} is {view.diagnosis.state}: {result.finding.pattern} on {result.finding.subject}"
         )
-    version = view.diagnosis.progress.to_version
-    at_version = f" at {version}" if version else ""
-    return one_line(f"{view.key} is done{at_version}{f', but {result.reason}' if result.reason else ''}")
+    if result.verdict is RolloutState.HELD:
+        return one_line(f"{name} is held: {result.reason}")
+    return one_line(done_text(f"{name} is", view))
 
 
 async def _feed_command(command: tuple[str, ...], payload: bytes) -> str:

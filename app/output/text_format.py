@@ -1,18 +1,21 @@
 """The plain text of `check` and `preflight`: the verdict, the findings, then what could not be seen."""
 
 import os
-import shlex
 import shutil
 import sys
 import textwrap
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator
 
 import click
 
 from app.output.json_format import sources_of, timestamp
+from app.session.one_shot import FleetResult
+from app.session.session import Mode, Session
 from diagnosis.model.findings import Finding, State
 from diagnosis.model.sources import Source, SourceState
 from diagnosis.rollout.progress import Counts
+from diagnosis.rollout.status import RolloutState, RolloutStatus
 from diagnosis.text.format import age, count
 from diagnosis.text.sanitize import clean, one_line
 from diagnosis.view import View
@@ -37,28 +40,40 @@ def warn(*messages: str) -> None:
         click.echo(f"stallwatch: {one_line(message)}", err=True)
 
 
-def views_text(views: Sequence[View], *, fix_flags: str | None = None) -> Iterator[str]:
-    """`fix_flags` go into each `stallwatch fix` command. None means that no fix can be made from here."""
-    for view in views:
-        if len(views) > 1 and view.diagnosis.state is State.STEADY and not _worth_telling(view):
-            yield _verdict(view)
+def fleet_text(fleet: FleetResult) -> Iterator[str]:
+    clusters = fleet.clusters
+    for session, view in clusters:
+        if len(clusters) > 1 and view.diagnosis.state is State.STEADY and not _worth_telling(view):
+            yield verdict_text(session, view)
         else:
-            yield from cluster_text(view, fix_flags)
+            yield from cluster_text(session, view)
             yield ""
-    if len(views) > 1:
-        states = [view.diagnosis.state for view in views]
-        tally = ", ".join(f"{states.count(state)} {state}" for state in State if state in states)
-        yield f"{count(len(views), 'cluster')}: {tally}."
+    if len(clusters) > 1:
+        words = Counter(_state_word(view) for _, view in clusters)
+        yield f"{count(len(clusters), 'cluster')}: {', '.join(f'{n} {word}' for word, n in words.items())}."
+    yield from gaps_text(fleet)
 
 
-def cluster_text(view: View, fix_flags: str | None = None) -> Iterator[str]:
+def gaps_text(fleet: FleetResult) -> Iterator[str]:
+    """The contexts that gave no cluster, and what saved input rests on."""
+    for found in fleet.results:
+        if found.absence in fleet.absences:
+            yield from wrapped(found.absence)
+            for source in found.shared_sources:
+                yield from wrapped(source_text(source), "  ") if source.detail or not source.live else ()
+    for basis in fleet.basis:
+        yield from wrapped(basis)
+
+
+def cluster_text(session: Session, view: View) -> Iterator[str]:
     diagnosis = view.diagnosis
-    yield _verdict(view)
-    for sentence in _progress_text(view):
+    yield verdict_text(session, view)
+    for sentence in (*_progress_text(view), *_status_text(diagnosis.status)):
         yield from wrapped(sentence, "  ")
+    yield from _trace_text(view)
     for finding in diagnosis.findings:
         yield ""
-        yield from _finding_text(view, finding, fix_flags)
+        yield from finding_text(session, view, finding)
     doubt = "" if diagnosis.conclusive else ", but some data is missing. A problem is still possible"
     yield "" if diagnosis.findings else f"  No finding{doubt}."
     for error in diagnosis.errors:
@@ -68,6 +83,11 @@ def cluster_text(view: View, fix_flags: str | None = None) -> Iterator[str]:
         yield from wrapped(f"Sources: {', '.join(plain)}", "  ")
     for source in filter(_remarkable, sources):
         yield from wrapped(source_text(source), "  ", _MARGIN)
+
+
+def done_text(start: str, view: View) -> str:
+    version, reason = view.diagnosis.progress.to_version, view.diagnosis.status.reason
+    return f"{start} done" + (f" at {version}" if version else "") + (f", but {reason}" if reason else "")
 
 
 def source_text(source: Source) -> str:
@@ -101,10 +121,15 @@ def _worth_telling(view: View) -> bool:
     return bool(diagnosis.findings or diagnosis.errors or failing or not diagnosis.conclusive)
 
 
-def _verdict(view: View) -> str:
+def _state_word(view: View) -> str:
+    held = view.diagnosis.status.verdict is RolloutState.HELD and not view.diagnosis.findings
+    return "held" if held else view.diagnosis.state.value
+
+
+def verdict_text(session: Session, view: View) -> str:
     state, progress = view.diagnosis.state, view.diagnosis.progress
-    name = click.style(one_line(str(view.key)) or "(unnamed cluster)", bold=True)
-    word = click.style(state.upper(), fg=_COLOURS[state], bold=True)
+    name = click.style(one_line(session.name_of(view.key)) or "(unnamed cluster)", bold=True)
+    word = click.style(_state_word(view).upper(), fg=_COLOURS[state], bold=True)
     versions = dict.fromkeys(filter(None, (progress.from_version, progress.to_version)))
     return f"{name}  {word}  {one_line(' -> '.join(versions))}".rstrip()
 
@@ -119,11 +144,28 @@ def _progress_text(view: View) -> Iterator[str]:
         yield f"Last step {age(view.diagnosis.at - progress.last_step.at)} ago: {progress.last_step.what}."
 
 
+def _status_text(status: RolloutStatus) -> Iterator[str]:
+    if status.verdict is RolloutState.HELD:
+        yield f"Held: {status.reason}."
+
+
+def _trace_text(view: View) -> Iterator[str]:
+    if view.diagnosis.trace:
+        yield "  Trace:"
+    for depth, step in enumerate(view.diagnosis.trace):
+        waits = f" waits for {step.waits_for}" if step.waits_for else ""
+        since = f" ({age(view.diagnosis.at - step.since)})" if step.since else ""
+        message = f": {step.message}" if step.message else ""
+        yield from wrapped(
+            f"{step.object.ref}{waits}{since}{message}", _MARGIN + "-> " * bool(depth), " " * 9
+        )
+
+
 def _counts(counts: Counts) -> str:
     return f"{counts.updated}/{counts.desired} updated, {counts.ready} ready"
 
 
-def _finding_text(view: View, finding: Finding, fix_flags: str | None) -> Iterator[str]:
+def finding_text(session: Session, view: View, finding: Finding) -> Iterator[str]:
     title = click.style(one_line(finding.pattern), fg="red" if finding.blocking else "yellow", bold=True)
     weight = "blocking" if finding.blocking else "not blocking"
     lasted = view.diagnosis.at - finding.since
@@ -135,13 +177,21 @@ def _finding_text(view: View, finding: Finding, fix_flags: str | None) -> Iterat
     yield from _labelled("Next step", [finding.advice])
     yield from _labelled("Caution", [finding.caution])
     yield from _labelled("Commands", finding.commands, wrap=False)
-    runs = [f"stallwatch fix {shlex.quote(str(view.key))} {fix} {fix_flags}".strip() for fix in finding.fixes]
-    yield from _labelled("Fixes", [", ".join(finding.fixes)] if fix_flags is None else runs, wrap=False)
+    if runbook := finding.runbook:
+        yield from _labelled("Runbook", [f"Only if: {runbook.precondition}"])
+        yield from _labelled("", runbook.commands, wrap=False)
+        yield from _labelled("", [f"Risk: {runbook.risk}", f"Then check: {runbook.check}"])
+    if session.mode is Mode.LIVE:
+        preview = [] if session.can_write else ["--dry-run", "--read-only"]
+        runs = [session.command("fix", str(view.key), fix, *preview) for fix in finding.fixes]
+        yield from _labelled("Fixes", runs, wrap=False)
+    else:
+        yield from _labelled("Fixes", [", ".join(finding.fixes)])
     yield from _labelled("To send", clean(finding.handover).splitlines())
 
 
 def _labelled(label: str, texts: Iterable[str], *, wrap: bool = True) -> Iterator[str]:
     """A command is never wrapped, so that it can be copied."""
     for number, text in enumerate(filter(None, texts)):
-        first = _MARGIN + ("" if number else f"{label}:").ljust(_LABEL_WIDTH)
+        first = _MARGIN + ("" if number or not label else f"{label}:").ljust(_LABEL_WIDTH)
         yield from wrapped(text, first, " " * (len(first) + 2)) if wrap else [first + one_line(text)]

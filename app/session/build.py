@@ -3,6 +3,7 @@
 import atexit
 import contextlib
 from collections.abc import AsyncIterator, Collection, Sequence
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,8 +11,10 @@ from typing import TYPE_CHECKING
 import click
 
 from app.config.settings import Settings
+from app.session.multi import MultiSession, names_in
 from app.session.session import Mode, Session
 from collectors.errors import UserError
+from collectors.feed import Feed
 from collectors.site_patterns.load import load_patterns
 from collectors.store.clock import Clock, SetClock
 from collectors.store.store import Store
@@ -34,23 +37,58 @@ def rules(settings: Settings) -> Rules:
     return Rules((*built_in(), *load_patterns(settings.pattern_folders)), settings.grace)
 
 
+def live_sessions(
+    settings: Settings, *, only: Collection[str] = (), first: str | None = None
+) -> MultiSession:
+    """One for each context. Of several, one that cannot be set up is shown as unreachable."""
+    if not settings.contexts:
+        return MultiSession([live_session(settings, only=only, first=first)])
+    sessions, failures = [], []
+    for each in settings.contexts:
+        try:
+            sessions.append(_connected(each, Mode.LIVE, only, first))
+        except UserError as error:
+            feed = Feed()
+            feed.label = each.access.context or ""
+            sessions.append(
+                Session(Store(Clock(), ()), feed, Rules(()), replace(each, record=None), Mode.LIVE)
+            )
+            sessions[-1].give_up(error)
+            failures.append(error)
+    if len(failures) == len(sessions):
+        raise failures[0]
+    return MultiSession(map(_with_recorder, sessions))
+
+
 def live_session(
     settings: Settings, mode: Mode = Mode.LIVE, *, only: Collection[str] = (), first: str | None = None
 ) -> Session:
     """It records while it runs, if the settings name a file. `only` keeps it off all other clusters."""
+    if settings.contexts:
+        raise UserError("This command works on one management cluster. Choose it with --context.")
+    return _with_recorder(_connected(settings, mode, only, first))
+
+
+def _connected(settings: Settings, mode: Mode, only: Collection[str], first: str | None) -> Session:
     from collectors.live.feed import LiveFeed
     from collectors.ssh.prompt import ask_for_passphrase
 
     ask_for_passphrase(settings.access.ssh)
     chosen = rules(settings)
     store = Store(Clock(), chosen.phrases)
-    feed = LiveFeed(store, settings.access, only=only, first=first)
-    if settings.record is None:
-        return Session(store, feed, chosen, settings, mode)
-    from collectors.recording.recorder import Recorder
+    context = settings.access.context
+    # No cluster has an empty name, so a context that holds none of those named connects to none.
+    local = (names_in(context, only) or [""]) if only else []
+    first = next(iter(names_in(context, [first])), None) if first else None
+    feed = LiveFeed(store, settings.access, only=local, first=first)
+    return (RecordedSession if settings.record else Session)(store, feed, chosen, settings, mode)
 
-    session = RecordedSession(store, feed, chosen, settings, mode)
-    session.recorder = Recorder(settings.record, store, feed.label)
+
+def _with_recorder(session: Session) -> Session:
+    if isinstance(session, RecordedSession) and (path := session.settings.record):
+        from collectors.recording.recorder import Recorder
+
+        session.recorder = Recorder(path, session.store, session.context)
     return session
 
 

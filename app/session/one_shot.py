@@ -2,16 +2,17 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from pathlib import Path
 from time import monotonic
 
 from app.config.parse import parse_selector
 from app.config.settings import Settings
-from app.session.build import live_session, saved_session
-from app.session.session import Session
-from collectors.errors import UserError
+from app.session.build import live_sessions, saved_session
+from app.session.multi import MultiSession, matching, names_in
+from app.session.session import Mode, NoSuchCluster, Session
+from collectors.errors import Unavailable, UserError
 from diagnosis.engine import diagnose
 from diagnosis.framework.memory import Memory
 from diagnosis.model.meta import UNNAMED, ClusterKey, Selector
@@ -42,6 +43,70 @@ class OneShotResult:
     def shared_sources(self) -> list[Source]:
         return list(self.session.store.shared_sources.values())
 
+    @property
+    def absence(self) -> str:
+        """Why it has no cluster, if it has none."""
+        label = self.session.feed.label
+        if self.views:
+            return ""
+        if self.session.mode is Mode.SAVED:
+            return f"No cluster found in {label}."
+        if self.answered:
+            return f"No cluster found in {label}. Check --context, -n and -l."
+        return f"Cannot diagnose: the management API of {label} did not respond."
+
+
+@dataclass
+class FleetResult:
+    # One for each context.
+    results: list[OneShotResult]
+    # Whether clusters were named. A context that holds none of them then decides nothing.
+    named: bool = False
+
+    @property
+    def clusters(self) -> list[tuple[Session, View]]:
+        """Trouble first."""
+        sessions = {id(view): found.session for found in self.results for view in found.views}
+        views = trouble_first(view for found in self.results for view in found.views)
+        return [(sessions[id(view)], view) for view in views]
+
+    @property
+    def answered(self) -> bool:
+        return all(found.answered for found in self.results if found.views or not self.named)
+
+    @property
+    def basis(self) -> list[str]:
+        return [found.basis for found in self.results if found.basis]
+
+    @property
+    def absences(self) -> list[str]:
+        return [
+            found.absence for found in self.results if found.absence and not (self.named and found.answered)
+        ]
+
+    @property
+    def warnings(self) -> list[str]:
+        return [warning for found in self.results for warning in found.warnings]
+
+
+def look_at_all(
+    settings: Settings,
+    names: Sequence[str] = (),
+    paths: Sequence[Path] = (),
+    at: datetime | None = None,
+    timeout: timedelta | None = None,
+) -> FleetResult:
+    """At the named clusters, or at all of them, in every context."""
+    if paths or at:
+        check_saved_flags(settings, paths)
+        return FleetResult([_look_at_saved(settings, names, paths, at)])
+
+    async def live(sessions: MultiSession) -> FleetResult:
+        async with sessions.running():
+            return await settle_all(sessions, names, timeout)
+
+    return asyncio.run(live(live_sessions(settings, only=names)))
+
 
 def look(
     settings: Settings,
@@ -50,75 +115,142 @@ def look(
     at: datetime | None = None,
     timeout: timedelta | None = None,
 ) -> OneShotResult:
-    """At the named clusters, or at all of them."""
-    if paths:
-        return _look_at_saved(settings, names, paths, at)
-    if at:
-        raise UserError("--at needs --from. A live cluster can be diagnosed only as it is now.")
+    """For a command about one management cluster: the only one, or the one that holds the named cluster."""
+    if settings.contexts:
+        if len(names) != 1:
+            raise UserError("With several --contexts, this command needs the name of one cluster.")
+        settings = choose(settings, names[0], timeout)
+    return look_at_all(settings, names, paths, at, timeout).results[0]
 
-    async def live(session: Session) -> OneShotResult:
-        async with session.running():
-            return await settle(session, names, timeout)
 
-    return asyncio.run(live(live_session(settings, only=names)))
+def choose(
+    settings: Settings, name: str, timeout: timedelta | None = None, *, sure: bool = False
+) -> Settings:
+    """The settings of the context that holds this cluster.
+
+    With `sure`, as for a write that nobody confirms, every context that could hold it must respond.
+    """
+    if not settings.contexts:
+        return settings
+    candidates = [each for each in settings.contexts if names_in(each.access.context, [name])]
+    if len(candidates) == 1:
+        return candidates[0]
+    unrecorded = replace(settings, contexts=tuple(replace(each, record=None) for each in settings.contexts))
+
+    async def find(sessions: MultiSession) -> str:
+        async with sessions.running():
+            await asyncio.gather(*(_list(session, _seconds(timeout)) for session in sessions))
+            silent = listed((session.context for session in sessions if not is_listed(session)), 8)
+            try:
+                session, key = sessions.resolve(name)
+            except NoSuchCluster:
+                if silent:
+                    raise Unavailable(
+                        f"Cannot find {name}: the management API of {silent} did not respond."
+                    ) from None
+                raise
+            if silent and sure:
+                raise UserError(
+                    f"{silent} did not respond, and may also have a cluster named {name}. "
+                    f"Write the name in full: {session.name_of(key)}"
+                )
+            return session.context
+
+    context = asyncio.run(find(live_sessions(unrecorded, only=[""])))
+    return next(each for each in candidates if each.access.context == context)
 
 
 async def settle(
     session: Session, names: Sequence[str] = (), timeout: timedelta | None = None
 ) -> OneShotResult:
-    """Waits until a running session's feed has no first answer still to come, or the time is up."""
-    feed, store = session.feed, session.store
-    limit = TIMEOUT_SECONDS if timeout is None else timeout.total_seconds()
-    began = monotonic()
-    listed_all = await session.until(lambda: store.shared_sources and not feed.busy(None), limit)
-    management = store.shared_sources.get(MANAGEMENT)
-    answered = listed_all and management is not None and management.live
-    keys = _chosen(session, names, answered)
+    return (await settle_all(MultiSession([session]), names, timeout)).results[0]
+
+
+async def settle_all(
+    sessions: MultiSession, names: Sequence[str] = (), timeout: timedelta | None = None
+) -> FleetResult:
+    """Waits until no running feed has a first answer still to come, or the time is up."""
+    results = await asyncio.gather(*(_settle(session, names, timeout) for session in sessions))
+    for name in dict.fromkeys(names):
+        silent = [
+            found for found in results if not found.answered and names_in(found.session.context, [name])
+        ]
+        try:
+            holder, _ = sessions.resolve(name)
+        except NoSuchCluster:
+            # A name is wrong only if each API that could know it has answered.
+            if not silent:
+                raise
+            for found in silent:
+                found.views.append(_unseen(found.session, name))
+        else:
+            for found in silent:
+                if found.session is not holder:
+                    found.warnings.append(
+                        f"{found.session.context} did not respond, so it was not searched for {name}."
+                    )
+    return FleetResult(results, bool(names))
+
+
+def is_listed(session: Session) -> bool:
+    """Whether its list of clusters is whole."""
+    management = session.store.shared_sources.get(MANAGEMENT)
+    return management is not None and management.live and not session.feed.busy(None)
+
+
+def _seconds(timeout: timedelta | None) -> float:
+    return TIMEOUT_SECONDS if timeout is None else timeout.total_seconds()
+
+
+async def _list(session: Session, limit: float) -> bool:
+    return await session.until(lambda: session.store.shared_sources and not session.feed.busy(None), limit)
+
+
+async def _settle(session: Session, names: Sequence[str], timeout: timedelta | None) -> OneShotResult:
+    limit, began = _seconds(timeout), monotonic()
+    in_time = await _list(session, limit)
+    feed, answered = session.feed, is_listed(session)
+    keys = matching(session, names) if names else sorted(session.store.clusters())
     if names:
         feed.attend(keys)
     if timeout is None and answered:
         limit += max(0, len(keys) - FEW_CLUSTERS) * SECONDS_PER_FURTHER_CLUSTER
-    known = [key for key in keys if key in session.views]
-    await session.until(lambda: not any(map(feed.busy, known)), max(0.0, limit - (monotonic() - began)))
+    # Each answer is diagnosed before we ask again, so the trace goes down one link after another.
+    await session.until(lambda: not any(map(feed.busy, keys)), max(0.0, limit - (monotonic() - began)))
     session.step(everything=True)
 
-    views = [session.views.get(key) or _unseen(session, key) for key in keys if key in session.views or names]
-    found = OneShotResult(session, trouble_first(views), answered)
-    if not listed_all:
-        found.warnings.append(f"The management API did not return all data within {limit:g} s.")
-    elif late := [str(key) for key in known if feed.busy(key)]:
+    views = trouble_first(session.views[key] for key in keys if key in session.views)
+    found = OneShotResult(session, views, answered)
+    if not in_time:
+        found.warnings.append(
+            f"The management API of {feed.label} did not return all data within {limit:g} s."
+        )
+    elif late := [session.name_of(key) for key in keys if feed.busy(key)]:
         found.warnings.append(
             f"Data for {listed(late)} was still loading after {limit:g} s. Increase --timeout."
         )
     return found
 
 
-def _chosen(session: Session, names: Sequence[str], answered: bool) -> list[ClusterKey]:
-    """A name is wrong only if the API that could know it has answered."""
-    keys = []
-    for name in names:
-        try:
-            keys.append(session.resolve(name))
-        except UserError:
-            if answered:
-                raise
-            namespace, _, short = name.rpartition("/")
-            keys.append(ClusterKey(namespace or session.settings.access.namespace or "", short))
-    return list(dict.fromkeys(keys)) if names else sorted(session.store.clusters())
-
-
-def _unseen(session: Session, key: ClusterKey) -> View:
+def _unseen(session: Session, name: str) -> View:
+    *scope, short = name.split("/")
+    key = ClusterKey(scope[-1] if scope else session.settings.access.namespace or "", short)
     sources = {MANAGEMENT: Source(MANAGEMENT, SourceState.CONNECTING), **session.store.shared_sources}
     snapshot = Snapshot(key, sources={WORKLOAD: Source(WORKLOAD, SourceState.OFF), **sources})
     return View(snapshot, diagnose(snapshot, Memory(), session.now(), session.rules))
+
+
+def check_saved_flags(settings: Settings, paths: Sequence[Path]) -> None:
+    if not paths:
+        raise UserError("--at needs --from. A live cluster can be diagnosed only as it is now.")
+    if settings.record:
+        raise UserError("--record needs a live cluster. You cannot use it with --from.")
 
 
 def _look_at_saved(
     settings: Settings, names: Sequence[str], paths: Sequence[Path], at: datetime | None
 ) -> OneShotResult:
     access = settings.access
-    if settings.record:
-        raise UserError("--record needs a live cluster. You cannot use it with --from.")
     try:
         selector = parse_selector(access.selector or "")
     except ValueError as error:

@@ -3,19 +3,26 @@
 import asyncio
 import contextlib
 import logging
-from collections.abc import AsyncIterator, Callable, Collection
+import shlex
+from collections.abc import AsyncIterator, Callable, Collection, Mapping
+from dataclasses import replace
 from datetime import datetime
 from difflib import get_close_matches
 from enum import StrEnum
 from time import perf_counter
 
 from app.config.settings import Settings
+from app.session.pacing import Pacer
+from app.session.pasting import Kubectl, absolute
 from collectors.errors import UserError
 from collectors.feed import Feed
 from collectors.store.store import Store
+from collectors.store.updates import SourceChanged
 from diagnosis.engine import Rules, diagnose
 from diagnosis.framework.memory import Memory
-from diagnosis.model.meta import ClusterKey
+from diagnosis.model.meta import ClusterKey, earliest
+from diagnosis.model.snapshot import Snapshot
+from diagnosis.model.sources import MANAGEMENT, Source, SourceState
 from diagnosis.text.format import listed
 from diagnosis.view import View
 
@@ -23,9 +30,6 @@ log = logging.getLogger(__name__)
 
 # Diagnosing a large fleet gives way to the keyboard this often.
 SLICE_SECONDS = 0.02
-# After a pass we rest this many times its length, which caps diagnosis at a share of one core.
-REST_FACTOR = 4
-LONGEST_REST_SECONDS = 0.25
 
 Listener = Callable[[Collection[ClusterKey]], None]
 
@@ -37,6 +41,17 @@ class Mode(StrEnum):
     REPLAY = "replay"
 
 
+class NoSuchCluster(UserError):
+    def __init__(self, name: str, known: Mapping[str, ClusterKey], where: str) -> None:
+        """`known` has the clusters that exist, by their full names."""
+        spellings = {word: full for full, key in known.items() for word in (key.name, str(key), full) if word}
+        if near := dict.fromkeys(spellings[match] for match in get_close_matches(name, spellings)):
+            super().__init__(f"There is no cluster {name}. Did you mean {' or '.join(near)}?")
+        else:
+            has = f"Found: {listed(known, 8)}." if spellings else "No cluster was found there."
+            super().__init__(f"There is no cluster {name} in {where}. {has} Check --context, -n and -l.")
+
+
 class Session:
     def __init__(self, store: Store, feed: Feed, rules: Rules, settings: Settings, mode: Mode) -> None:
         self.store = store
@@ -44,10 +59,16 @@ class Session:
         self.rules = rules
         self.settings = settings
         self.mode = mode
+        # The kubeconfig context. Empty for saved input that does not name one.
+        self.context = feed.label if mode in (Mode.LIVE, Mode.DEMO) else ""
+        self.one_of_several = False
+        self.given_up = False
         self.views: dict[ClusterKey, View] = {}
         # Why the feed gave up, if it did.
         self.failure: Exception | None = None
         self._listeners: list[Listener] = []
+        # No deadline is earlier, so a change to one cluster of a thousand need not look at the others.
+        self._soonest: datetime | None = None
         self._stirred = asyncio.Event()
         store.on_change = self._stirred.set
 
@@ -64,23 +85,53 @@ class Session:
         return lambda: self._listeners.remove(listener)
 
     def resolve(self, name: str) -> ClusterKey:
-        """Finds a cluster by `name` or `namespace/name`."""
+        """Finds a cluster by `name`, `namespace/name` or `context/namespace/name`."""
         keys = sorted(self.store.clusters())
-        found = [key for key in keys if name in (key.name, str(key))]
+        found = [key for key in keys if name in (key.name, str(key), f"{self.context}/{key}")]
         if len(found) == 1:
             return found[0]
         if found:
             raise UserError(
                 f"Several clusters are named {name}: {listed(map(str, found), 8)}. Add the namespace."
             )
-        spellings = {spelling: key for key in keys for spelling in (key.name, str(key)) if spelling}
-        near = [str(spellings[match]) for match in get_close_matches(name, spellings)]
-        if near:
-            raise UserError(f"There is no cluster {name}. Did you mean {' or '.join(dict.fromkeys(near))}?")
-        known = f"It has {listed(map(str, keys), 8)}." if spellings else "No cluster was found there."
-        raise UserError(
-            f"There is no cluster {name} in {self.feed.label}. {known} Check --context, -n and -l."
-        )
+        raise NoSuchCluster(name, {str(key): key for key in keys}, self.feed.label)
+
+    def name_of(self, key: ClusterKey) -> str:
+        """As it is printed. It can be typed back."""
+        return f"{self.context}/{key}" if self.one_of_several else str(key)
+
+    def command(self, *words: str) -> str:
+        """A stallwatch command that reaches the same clusters in the same way, and sees the same findings."""
+        settings, access = self.settings, self.settings.access
+        ssh = replace(access.ssh, key=access.ssh.key and access.ssh.key.expanduser().absolute())
+        pinned = replace(access, context=self.context, kubeconfig=absolute(access.kubeconfig or ""), ssh=ssh)
+        paths = [("--config", settings.config), ("--audit-log", settings.audit_log)]
+        paths += [("--patterns", folder) for folder in settings.pattern_folders]
+        flags = [
+            *pinned.flags(),
+            *(("-n", access.namespace) if access.namespace else ["-A"] * access.all_namespaces),
+            *(word for flag, path in paths if path for word in (flag, str(path.absolute()))),
+            *(() if settings.grace is None else ("--grace", f"{settings.grace.total_seconds():.0f}s")),
+        ]
+        return shlex.join(("stallwatch", *words, *flags))
+
+    def pasteable(self, view: View) -> View:
+        """With kubectl commands that name the cluster they are for."""
+        if self.mode is not Mode.LIVE or not self.context or not view.diagnosis.findings:
+            return view
+        findings = tuple(map(self.kubectl(view.snapshot).finding, view.diagnosis.findings))
+        return View(view.snapshot, replace(view.diagnosis, findings=findings))
+
+    def kubectl(self, snapshot: Snapshot) -> Kubectl:
+        access = self.settings.access
+        return Kubectl(access, self.context, snapshot, access.workload_context or "")
+
+    def give_up(self, error: UserError) -> None:
+        """From now on it is a management cluster that does not respond, so that the others can go on."""
+        self.given_up = True
+        label, self.feed = self.feed.label, Feed()
+        self.feed.label = label
+        self.store.apply(SourceChanged(None, Source(MANAGEMENT, SourceState.UNREACHABLE, detail=str(error))))
 
     def step(self, *, everything: bool = False) -> None:
         """Diagnoses, now, each cluster that changed or whose deadline has passed, or else all."""
@@ -111,16 +162,18 @@ class Session:
 
     async def until(self, condition: Callable[[], object], timeout: float | None) -> bool:
         """Waits for a condition to hold on an up-to-date diagnosis. Raises what stopped the feed."""
+        pacer = Pacer()
         try:
             async with asyncio.timeout(timeout):
                 while True:
                     if self.failure:
                         raise self.failure
+                    began = perf_counter()
                     self.step()
                     if condition():
                         return True
                     # A feed does not announce that it has stopped being busy, so look again soon.
-                    await asyncio.sleep(0.05)
+                    await asyncio.sleep(max(0.05, pacer.rest_after(perf_counter() - began)))
         except TimeoutError:
             return False
 
@@ -129,10 +182,14 @@ class Session:
             await self.feed.run()
         except Exception as error:
             log.debug("the feed stopped", exc_info=True)
-            self.failure = error
+            if self.one_of_several and isinstance(error, UserError):
+                self.give_up(error)
+            else:
+                self.failure = error
             self._announce(())
 
     async def _keep_diagnosing(self) -> None:
+        pacer = Pacer()
         while True:
             await self._wait_for_work()
             spent = 0.0
@@ -151,13 +208,12 @@ class Session:
                 if sources != self.store.shared_sources:
                     # That changes every cluster, so those in trouble go first again.
                     due = self._due(*due)
-            await asyncio.sleep(min(spent * REST_FACTOR, LONGEST_REST_SECONDS))
+            await asyncio.sleep(pacer.rest_after(spent))
 
     async def _wait_for_work(self) -> None:
         # Timers stop while a laptop sleeps, and `step` can move a deadline, so look each second.
         while not self._stirred.is_set():
-            deadline = self.next_deadline()
-            left = 1.0 if deadline is None else (deadline - self.now()).total_seconds()
+            left = 1.0 if self._soonest is None else (self._soonest - self.now()).total_seconds()
             if left <= 0:
                 break
             with contextlib.suppress(TimeoutError):
@@ -168,11 +224,11 @@ class Session:
     def _due(self, *left_over: ClusterKey) -> list[ClusterKey]:
         """The most urgent comes last."""
         now = self.now()
-        overdue = {
-            key
-            for key, view in self.views.items()
-            if (wake_at := view.diagnosis.wants.wake_at) is not None and wake_at <= now
-        }
+        overdue = []
+        if self._soonest is not None and self._soonest <= now:
+            deadlines = {key: at for key, view in self.views.items() if (at := view.diagnosis.wants.wake_at)}
+            overdue = [key for key, at in deadlines.items() if at <= now]
+            self._soonest = min((at for at in deadlines.values() if at > now), default=None)
         return sorted(self.store.take_changed().union(overdue, left_over), key=self._urgency, reverse=True)
 
     def _urgency(self, key: ClusterKey) -> tuple[bool, ClusterKey]:
@@ -187,7 +243,9 @@ class Session:
             return
         previous = self.views.get(key)
         memory = previous.diagnosis.memory if previous else Memory()
-        self.views[key] = view = View(snapshot, diagnose(snapshot, memory, self.now(), self.rules))
+        diagnosis = diagnose(snapshot, memory, self.now(), self.rules)
+        self._soonest = earliest(self._soonest, diagnosis.wants.wake_at)
+        self.views[key] = view = self.pasteable(View(snapshot, diagnosis))
         try:
             self.feed.serve(view)
         except Exception:

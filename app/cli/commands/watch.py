@@ -1,9 +1,11 @@
-"""`stallwatch [CLUSTER]`: the dashboard on a live fleet."""
+"""`stallwatch [CLUSTER]`: the dashboard on live fleets or on saved input."""
 
 import contextlib
 import sys
-from collections.abc import AsyncIterator, Collection
+from collections.abc import AsyncIterator, Collection, Sequence
+from datetime import datetime
 from difflib import get_close_matches
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from app.config.settings import Settings
@@ -11,17 +13,28 @@ from app.tui.startup import import_live, importing
 from collectors.errors import UserError
 
 if TYPE_CHECKING:
+    from app.session.multi import MultiSession
     from app.session.session import Session
 
 
-def run(settings: Settings, cluster: str | None = None, *, commands: Collection[str] = ()) -> int:
-    def new_session() -> "Session":
-        from app.session.build import live_session
+def run(
+    settings: Settings,
+    cluster: str | None = None,
+    *,
+    commands: Collection[str] = (),
+    paths: Sequence[Path] = (),
+    at: datetime | None = None,
+) -> int:
+    if paths or at:
+        return _on_saved_input(settings, cluster, paths, at)
 
-        return live_session(settings, first=cluster)
+    def new_session() -> "Session | MultiSession":
+        from app.session.build import live_session, live_sessions
+
+        return (live_sessions if settings.contexts else live_session)(settings, first=cluster)
 
     @contextlib.asynccontextmanager
-    async def open_session() -> AsyncIterator["Session"]:
+    async def open_session() -> AsyncIterator["Session | MultiSession"]:
         await import_live()
         async with new_session().running() as session:
             yield session
@@ -38,3 +51,14 @@ def run(settings: Settings, cluster: str | None = None, *, commands: Collection[
         if near := get_close_matches(cluster or "", commands, 1, 0.75):
             raise UserError(f"{error}\nOr did you mean the command `stallwatch {near[0]}`?") from None
         raise
+
+
+def _on_saved_input(
+    settings: Settings, cluster: str | None, paths: Sequence[Path], at: datetime | None
+) -> int:
+    from app.session.build import saved_session
+    from app.session.one_shot import check_saved_flags
+    from app.tui.dashboard import run_dashboard
+
+    check_saved_flags(settings, paths)
+    return run_dashboard(settings, cluster, saved_session(settings, paths, at, cluster).running)

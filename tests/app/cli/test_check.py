@@ -103,7 +103,7 @@ def test_an_unknown_cluster_suggests_near_names(lab):
 
 def test_no_cluster_found_is_said(lab):
     result = spawn("check", shop(lab), "-l", "env=none")
-    assert (result.status, "No cluster found" in result.out) == (0, True)
+    assert (result.status, "No cluster found" in result.out) == (3, True)
 
 
 def test_a_server_without_cluster_api_looks_like_a_workload_cluster(lab):

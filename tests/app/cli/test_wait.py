@@ -6,9 +6,10 @@ from datetime import timedelta
 import pytest
 
 from app.cli.commands.preflight import assess_all
-from app.cli.commands.wait import wait
+from app.cli.commands.wait import WaitOptions, wait
 from app.demo import running
 from app.session.build import rules
+from app.session.multi import MultiSession
 from app.session.session import Mode, Session
 from collectors.errors import UserError
 from collectors.live.feed import LiveFeed
@@ -20,7 +21,7 @@ from diagnosis.preflight.context import PreflightOptions
 from tests.support.build import KEY, Shop
 from tests.support.views import become, remove, session_of
 
-SOON = timedelta(seconds=0.2)
+SOON = WaitOptions(timeout=timedelta(seconds=0.2))
 
 
 @pytest.mark.parametrize(("stalled", "status"), [(True, 1), (False, 3)])
@@ -30,13 +31,13 @@ async def test_with_answers_still_due_a_stall_counts_at_the_timeout_and_done_doe
         shop.joining(30)
     session = session_of(shop)
     session.feed.busy = lambda key: key == KEY
-    assert await wait(session, ["shop"], SOON) == status
+    assert await wait(MultiSession([session]), ["shop"], SOON) == status
 
 
 async def test_a_connection_that_stays_lost_is_out_of_time_although_all_looked_done(capsys):
     shop = Shop()
     shop.source("management", "stale")
-    assert await wait(session_of(shop), ["shop"], SOON) == 3
+    assert await wait(MultiSession([session_of(shop)]), ["shop"], SOON) == 3
     assert "timed out after 0s: retail/shop (the management cluster is stale)" in capsys.readouterr().out
 
 
@@ -45,7 +46,7 @@ async def test_a_cluster_that_is_deleted_is_not_done():
     shop.joining(1)
     session, attended = session_of(shop), asyncio.Event()
     session.feed.attend = lambda keys: attended.set()
-    waiting = asyncio.create_task(wait(session, ["shop"], None))
+    waiting = asyncio.create_task(wait(MultiSession([session]), ["shop"], WaitOptions()))
     await attended.wait()
     shop.add("cluster.x-k8s.io/v1beta1", "Cluster", "other")
     remove(shop, shop.cluster)
@@ -61,8 +62,8 @@ async def test_preflight_wakes_the_clusters_of_a_fleet_that_rest_between_visits(
         store = Store(Clock(), chosen.phrases)
         feed = LiveFeed(store, demo.settings.access, caps=Caps(watched=2, total=3))
         session = Session(store, feed, chosen, demo.settings, Mode.DEMO)
-        _, results = await assess_all(session, (), PreflightOptions(), timedelta(seconds=60))
+        _, results = await assess_all(MultiSession([session]), (), PreflightOptions(), timedelta(seconds=60))
     assert len(results) > 3
-    for result in results:
+    for _, result in results:
         assert result.view.snapshot.source("workload").live, result.view.key
         assert result.view.snapshot.complete >= {Kind.BUDGET, Kind.WEBHOOK}

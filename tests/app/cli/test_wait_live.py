@@ -8,8 +8,9 @@ from dataclasses import replace
 from datetime import timedelta
 from itertools import pairwise
 
-from app.cli.commands.wait import wait
+from app.cli.commands.wait import WaitOptions, wait
 from app.session.build import rules
+from app.session.multi import MultiSession
 from app.session.session import Mode, Session
 from collectors.live.feed import LiveFeed
 from collectors.store.clock import Clock
@@ -87,7 +88,9 @@ class Waiting:
             chosen, patterns=tuple(pattern for pattern in chosen.patterns if pattern.id != "paused")
         )
         session = Session(store, LiveFeed(store, access, timing=QUICK), chosen, settings, Mode.LIVE)
-        self.task = asyncio.create_task(wait(session, [scene.key.name], timeout))
+        self.task = asyncio.create_task(
+            wait(MultiSession([session]), [scene.key.name], WaitOptions(timeout=timeout))
+        )
         self.out, self._capsys = "", capsys
 
     async def says(self, words):

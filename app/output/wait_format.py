@@ -1,0 +1,88 @@
+"""What `wait` prints: a line for each change and a closing line for each cluster, as text or JSON Lines."""
+
+import json
+
+import click
+
+from app.output.json_format import event_json, timestamp
+from app.output.text_format import cluster_text, done_text, show, source_text
+from app.session.session import Session
+from app.session.waiting import Followed, is_final
+from diagnosis.model.sources import MANAGEMENT, WORKLOAD, SourceState
+from diagnosis.reports.estimate import estimate
+from diagnosis.rollout.status import RolloutState
+from diagnosis.text.sanitize import one_line
+from diagnosis.view import View
+
+
+class WaitOutput:
+    def __init__(self, as_json: bool) -> None:
+        self._as_json = as_json
+        self._said: dict[object, str] = {}
+
+    def management(self, session: Session) -> None:
+        source, topic = session.store.shared_sources.get(MANAGEMENT), (session, MANAGEMENT)
+        if (
+            source
+            and (source.failing or (source.live and topic in self._said))
+            and self._is_new(topic, source.state)
+        ):
+            self._say(session, None, f"{session.context}: " * session.one_of_several + source_text(source))
+
+    def progress(self, cluster: Followed) -> None:
+        session, view, status = cluster.session, cluster.view, cluster.status
+        source, topic = view.snapshot.source(WORKLOAD), (cluster, WORKLOAD)
+        recovered = source.state is SourceState.LIVE and topic in self._said
+        if (source.failing or recovered) and self._is_new(topic, source.state):
+            self._say(session, view, f"{cluster.name}: {source_text(source)}")
+        for finding in view.diagnosis.findings:
+            if not finding.blocking and self._is_new((cluster, finding.identity), "once"):
+                self._say(
+                    session, view, f"{cluster.name}: {finding.pattern}, not blocking: {finding.summary}"
+                )
+        progress = view.diagnosis.progress
+        plane, workers = progress.control_plane, progress.workers
+        word = status.verdict.value
+        if status.verdict is RolloutState.PENDING:
+            word = "upgrading" if progress.rolling else "not done"
+        counts = f"control plane {plane.updated}/{plane.desired}, workers {workers.updated}/{workers.desired} updated"
+        reason = status.finding.pattern if status.finding else status.reason
+        line = "; ".join(filter(None, (f"{cluster.name}: {word}", progress.to_version, counts, reason)))
+        if self._is_new(cluster, line):
+            guess = estimate(view, session.now())
+            self._say(session, view, f"{line}; {guess.text}" if guess and guess.high else line)
+
+    def stall(self, cluster: Followed) -> None:
+        """In full, once for each cause."""
+        finding = cluster.status.finding
+        if not self._as_json and finding and self._is_new((cluster, "stall"), finding.pattern):
+            show(["", *cluster_text(cluster.session, cluster.view), ""])
+
+    def closing(self, cluster: Followed, timed_out: str) -> None:
+        """`timed_out` says after how long, if that is what ended the wait."""
+        status, name = cluster.status, cluster.name
+        if status.finding:
+            event, text = "stalled", f"{name}: stalled: {status.finding.pattern} on {status.finding.subject}"
+        elif status.verdict is RolloutState.DONE:
+            event, text = "done", done_text(f"{name}:", cluster.view)
+        elif is_final(status):
+            event, text = "timeout", f"{name}: {status.verdict}: {status.reason}"
+        elif timed_out:
+            event, text = "timeout", f"timed out after {timed_out}: {name} ({status.reason})"
+        else:
+            event, text = "progress", f"{name}: not done when the wait ended: {status.reason}"
+        self._say(cluster.session, cluster.view, text, event)
+
+    def unknown(self, session: Session, reason: str) -> None:
+        self._say(session, None, f"unknown: {reason}", "timeout")
+
+    def _is_new(self, topic: object, state: str) -> bool:
+        before, self._said[topic] = self._said.get(topic), state
+        return before != state
+
+    def _say(self, session: Session, view: View | None, text: str, closing_event: str = "") -> None:
+        if self._as_json:
+            document = event_json(session, view, closing_event or "progress", text)
+            click.echo(json.dumps(document | {"final": bool(closing_event)}))
+        else:
+            show([f"{timestamp(session.now())} {one_line(text)}"])

@@ -1,0 +1,159 @@
+"""Follows a set of clusters until each has an outcome. What is printed meanwhile is not its business."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from time import monotonic
+
+from app.session.multi import MultiSession, matching, names_in
+from app.session.one_shot import TIMEOUT_SECONDS, is_listed
+from app.session.session import NoSuchCluster, Session
+from collectors.errors import UserError
+from diagnosis.model.meta import ClusterKey
+from diagnosis.model.sources import MANAGEMENT, WORKLOAD, SourceState
+from diagnosis.model.versions import sort_key
+from diagnosis.preflight.target_version import is_named_by
+from diagnosis.rollout.releases import RELEASE_LABEL
+from diagnosis.rollout.status import RolloutState, RolloutStatus
+from diagnosis.text.format import listed
+from diagnosis.view import View
+
+# Clusters of a selection that are kept connected at a time. The rest are visited in turn.
+MOST_ATTENDED = 12
+LOADING = RolloutStatus(RolloutState.PENDING, "still loading data")
+_GONE = RolloutStatus(RolloutState.UNKNOWN, "it was deleted, or no longer matches -l")
+
+
+def status_toward(view: View, to: str) -> RolloutStatus:
+    """With a target, a cluster that rests at another version is not done."""
+    status, progress = view.diagnosis.status, view.diagnosis.progress
+    if not to or status.verdict not in (RolloutState.DONE, RolloutState.HELD):
+        return status
+    at = progress.to_version
+    wanted = sort_key(re.split(r"[+-]", to)[0])
+    have = sort_key(at)[: len(wanted)]
+    if have > wanted:
+        return RolloutStatus(RolloutState.UNKNOWN, f"it is at {at}, which is newer than {to}")
+    if have < wanted or not is_named_by(to, at, *_requested(view)):
+        current = next(filter(None, _requested(view)), at)
+        return RolloutStatus(RolloutState.PENDING, f"{to} has not been requested: it is set to {current}")
+    behind = [group.name for group in progress.groups if group.behind]
+    if behind and status.verdict is RolloutState.DONE:
+        return RolloutStatus(RolloutState.PENDING, f"{to} has not been requested for {listed(behind)}")
+    return status
+
+
+def _requested(view: View) -> Iterator[str]:
+    """A TKr's suffix is in none of the Machines' versions."""
+    if cluster := view.snapshot.cluster:
+        yield from (cluster.topology_version, cluster.labels.get(RELEASE_LABEL, ""))
+    if tanzu := view.snapshot.tanzu_cluster:
+        yield tanzu.release_name
+
+
+def is_final(status: RolloutStatus) -> bool:
+    """Whether more waiting is of no use."""
+    return status.verdict is not RolloutState.PENDING and (status.verdict is not RolloutState.UNKNOWN)
+
+
+@dataclass(eq=False)
+class Followed:
+    session: Session
+    # The last that was seen. Its status is as the target has it.
+    view: View
+    status: RolloutStatus = LOADING
+    _seen: View | None = field(default=None, repr=False)
+    _decided_at: float | None = None
+
+    @property
+    def name(self) -> str:
+        return self.session.name_of(self.view.key)
+
+    def update(self, to: str, *, last: bool) -> bool:
+        """Whether there is a new diagnosis to tell of."""
+        view = self.session.views.get(self.view.key)
+        if view is None:
+            self.status, self._seen = _GONE, None
+            return False
+        if view is self._seen:
+            return False
+        status = status_toward(view, to)
+        if status.verdict is RolloutState.UNKNOWN and self._stands(view):
+            return False
+        if not is_final(status):
+            self._decided_at = None
+        elif self._answers_are_due() and not (last and status.verdict is RolloutState.STALLED):
+            self.status = LOADING
+            return False
+        self._seen, self.status = view, status
+        self.view = View(view.snapshot, replace(view.diagnosis, status=status))
+        return True
+
+    def _stands(self, view: View) -> bool:
+        """What the last visit proved holds until the next, or a large fleet would never be done all at once."""
+        snapshot = view.snapshot
+        resting = snapshot.source(WORKLOAD).state in (SourceState.RESTING, SourceState.CONNECTING)
+        unchanged = view.diagnosis.progress == self.view.diagnosis.progress
+        return is_final(self.status) and resting and unchanged and snapshot.source(MANAGEMENT).live
+
+    def _answers_are_due(self) -> bool:
+        """A probe or a log that is on its way can still undo a finding, or bring one."""
+        self._decided_at = self._decided_at or monotonic()
+        return self.session.feed.busy(self.view.key) and monotonic() - self._decided_at < TIMEOUT_SECONDS
+
+
+class Wave:
+    """The named clusters, or with no names all that the sessions select, including those that appear later."""
+
+    def __init__(self, sessions: MultiSession, names: Sequence[str], to: str = "") -> None:
+        self._sessions, self._names, self._to = sessions, names, to
+        self._followed: dict[tuple[Session, ClusterKey], Followed] = {}
+        # The contexts whose clusters have not been listed yet.
+        self.silent = [s for s in sessions if not names or names_in(s.context, names)] or list(sessions)
+        self.not_found = list(dict.fromkeys(names))
+
+    @property
+    def clusters(self) -> list[Followed]:
+        return list(self._followed.values())
+
+    def update(self, *, last: bool = False) -> list[Followed]:
+        """The clusters with news. Raises UserError for a name that is wrong, ambiguous or deleted."""
+        answering = [session for session in self.silent if is_listed(session)]
+        self.silent = [session for session in self.silent if session not in answering]
+        if self._names and answering:
+            self._resolve()
+        for session in self._sessions:
+            if session in self.silent:
+                continue
+            if not self._names:
+                self._follow(session, list(session.views))
+            elif session in answering:
+                self._follow(session, matching(session, self._names))
+        news = [each for each in self._followed.values() if each.update(self._to, last=last)]
+        if self._names and (gone := [each.name for each in self._followed.values() if each.status is _GONE]):
+            raise UserError(f"The cluster {gone[0]} was deleted during the wait.")
+        self._attend()
+        return news
+
+    def _resolve(self) -> None:
+        self.not_found = []
+        for name in dict.fromkeys(self._names):
+            try:
+                holder, _ = self._sessions.resolve(name)
+            except NoSuchCluster:
+                if not any(names_in(session.context, [name]) for session in self.silent):
+                    raise
+                self.not_found.append(name)
+            else:
+                self.not_found += [name] * (holder in self.silent)
+
+    def _follow(self, session: Session, keys: list[ClusterKey]) -> None:
+        for key in sorted(key for key in keys if (session, key) not in self._followed):
+            self._followed[session, key] = Followed(session, session.views[key])
+
+    def _attend(self) -> None:
+        for session in self._sessions:
+            own = [each for each in self._followed.values() if each.session is session]
+            if not self._names:
+                own = [each for each in own if not is_final(each.status)][:MOST_ATTENDED]
+            session.feed.attend([each.view.key for each in own])
