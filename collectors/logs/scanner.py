@@ -1,4 +1,4 @@
-"""Scans a log's raw bytes for the patterns' phrases, and keeps only evidence and recent lines.
+"""Scans a log's raw bytes for errors and the patterns' phrases, and keeps only evidence and recent lines.
 
 Feed a scanner chunks of any size, cut anywhere, and `take` its evidence whenever it suits. CHUNK
 bytes take milliseconds, so a caller on the event loop gives way between chunks of about that size.
@@ -10,7 +10,7 @@ from datetime import datetime
 from functools import lru_cache
 
 from collectors.logs.timestamps import line_time
-from diagnosis.model.logs import LogLine, Stream
+from diagnosis.model.logs import RECOVERIES, LogLine, Stream, severity_of
 from diagnosis.model.tail import Tail
 from diagnosis.text.masking import KeyBlocks
 from diagnosis.text.sanitize import MAX_LENGTH, clean
@@ -22,6 +22,9 @@ CHUNK = 128 * 1024
 KINDS_KEPT = 24
 REPEATS_KEPT = 4
 
+# Errors are kept as if they all held this one phrase.
+_ANY_ERROR = b""
+_VERDICTS_KEPT = 4096
 _LONGEST_UNFINISHED = 64 * 1024
 _HEAD, _EXCERPT, _EXCERPTS = 2000, 600, 3
 _COLOURS = re.compile(rb"\x1b\[[0-9;]{0,40}[mK]")
@@ -47,12 +50,14 @@ class LogScanner:
         self.node = node
         # Complete lines so far.
         self.total = 0
-        self._needles = _needles(frozenset(phrases))
+        self._needles = _needles(frozenset((*phrases, *RECOVERIES)))
         self._now = now
         self._tail = tail
         self._keys = KeyBlocks()
         self._unfinished = b""
         self._hits: dict[tuple[Hashable, bytes], dict[bytes, list[_Hit]]] = {}
+        # Whether lines of a shape are errors, by the shape's hash.
+        self._verdicts: dict[int, bool] = {}
 
     def feed(self, chunk: bytes) -> None:
         for start in range(0, len(chunk), CHUNK):
@@ -115,12 +120,26 @@ class LogScanner:
 
     def _search(self, block: bytes) -> None:
         # Logs repeat themselves but for their numbers and ids, so few distinct lines are left to search.
-        distinct = b"\n".join(set(_without_ids(block).split(b"\n"))).lower()
+        shapes = _without_ids(block).split(b"\n")
+        unique = set(shapes)
+        if not all(self._verdicts.get(hash(shape)) is False for shape in unique):
+            self._keep_errors(block.split(b"\n"), shapes)
+        distinct = b"\n".join(unique).lower()
         candidates = [needle for needle, shape in self._needles if shape in distinct]
         lowered = block.lower() if candidates else b""
         for needle in candidates:
             for number, start, end in _lines_with(needle, lowered):
                 self._keep(needle, (self.total + number, block[start:end]))
+
+    def _keep_errors(self, lines: list[bytes], shapes: list[bytes]) -> None:
+        if len(self._verdicts) > _VERDICTS_KEPT:
+            self._verdicts.clear()
+        for number, (line, shape) in enumerate(zip(lines, shapes, strict=True), self.total + 1):
+            is_error = self._verdicts.get(key := hash(shape))
+            if is_error is None:
+                is_error = self._verdicts[key] = bool(severity_of(line[:MAX_LENGTH].decode(errors="replace")))
+            if is_error:
+                self._keep(_ANY_ERROR, (number, line))
 
     def _keep(self, needle: bytes, hit: _Hit) -> None:
         owner = self._owner(hit[1])

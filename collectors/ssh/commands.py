@@ -7,7 +7,7 @@ from enum import Enum
 CLOUD_INIT_LOG = "/var/log/cloud-init-output.log"
 
 _ETCDCTL = (
-    "crictl exec {container} etcdctl --endpoints=https://127.0.0.1:2379"
+    "crictl exec {container} etcdctl --endpoints={endpoint}"
     " --cacert=/etc/kubernetes/pki/etcd/ca.crt --cert=/etc/kubernetes/pki/etcd/server.crt"
     " --key=/etc/kubernetes/pki/etcd/server.key --command-timeout=3s"
 )
@@ -34,6 +34,7 @@ class Reading(Enum):
     JOURNAL_FOLLOW_AFTER = f"# {_JOURNAL} -f --no-tail --after-cursor {{cursor}}"
     CONTAINERS = "# crictl ps -a -o json"
     CONTAINERS_TABLE = "# crictl ps -a"
+    CONTAINER_LOG = "# crictl logs --tail=200 {container} 2>&1"
     IMAGES = "# crictl images -o json"
     IMAGES_TABLE = "# crictl images"
     STATS = "# crictl stats -o json"

@@ -224,7 +224,7 @@ class NodeCollector:
 
     async def _ask(self, link: "SshConnection", kind: ProbeKind) -> Answer:
         try:
-            return self.answer(kind, result=await ask(link, kind, self.target))
+            return self.answer(kind, result=await ask(link, kind, self.target, self._store))
         except LinkLost:
             raise
         except SshFailure as error:

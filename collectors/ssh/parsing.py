@@ -8,12 +8,14 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any
 
-from diagnosis.model.probes import Container, EtcdMember, Load, PodUsage
+from diagnosis.model.probes import ALARMS_ONLY, Container, Etcd, EtcdMember, Load, PodUsage
 from diagnosis.text.sanitize import one_line
 
 _POD = "io.kubernetes.pod.name"
 _NAMESPACE = "io.kubernetes.pod.namespace"
 _CONTAINER_ID = re.compile(r"[0-9A-Za-z][\w.-]{0,127}", re.ASCII)
+# What etcdctl says when it ran and etcd did not answer, as against a failure to start it.
+_ETCD_SILENT = re.compile(r"etcdserver:|unhealthy cluster|etcd-endpoints:|^Error: context deadline", re.M)
 _STATES = ("created", "running", "exited", "unknown")
 _UNITS = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "ki": 2**10, "mi": 2**20, "gi": 2**30}
 
@@ -178,6 +180,24 @@ def _size(text: str) -> float:
     return float(match[1]) * _UNITS[match[2] or ""] if match else 0
 
 
+def etcd(health: str, members: str, cluster_health: str, alarms: str) -> Etcd | None:
+    """From the output and errors of four etcdctl commands, however they were run. None if etcdctl never ran."""
+    verdicts = etcd_health(health)
+    if not verdicts and not _ETCD_SILENT.search(health):
+        return None
+    errors = (_text(item, "error") for item in _items(document(health)))
+    lines = health.strip().splitlines()
+    said = next(filter(None, errors), "") or next((line for line in lines if ALARMS_ONLY in line), lines[-1])
+    healthy = bool(verdicts) and all(verdicts.values()) and ALARMS_ONLY not in said
+    return Etcd(
+        running=True,
+        healthy=healthy,
+        members=etcd_members(members, etcd_health(cluster_health)),
+        alarms=tuple(dict.fromkeys(re.findall(r"alarm:\s*([A-Z]{1,20})", alarms))),
+        detail="" if healthy else one_line(said, 300),
+    )
+
+
 def etcd_members(text: str, health: dict[str, bool]) -> tuple[EtcdMember, ...]:
     members = []
     for item in _items(document(text), "members"):
@@ -199,16 +219,11 @@ def etcd_members(text: str, health: dict[str, bool]) -> tuple[EtcdMember, ...]:
 
 
 def etcd_health(text: str) -> dict[str, bool]:
-    """By endpoint. Empty if etcdctl gave no verdict."""
-    found = {_text(item, "endpoint"): _get(item, "health") is True for item in _items(document(text))}
-    for endpoint, verdict in re.findall(r"^(\S+) is (healthy|unhealthy)", text, re.M):
-        found[_text(endpoint)] = verdict == "healthy"
+    """Whether each endpoint answered a read that takes a quorum. Empty if etcdctl gave no verdict."""
+    found = {
+        _text(item, "endpoint"): _get(item, "health") is True or ALARMS_ONLY in _text(item, "error")
+        for item in _items(document(text))
+    }
+    for endpoint, verdict, rest in re.findall(r"^(\S+) is (healthy|unhealthy)(.*)", text, re.M):
+        found[_text(endpoint)] = verdict == "healthy" or ALARMS_ONLY in rest
     return found
-
-
-def etcd_alarms(text: str) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(re.findall(r"alarm:\s*([A-Z]{1,20})", text)))
-
-
-def etcd_error(text: str) -> str:
-    return next(filter(None, (_text(item, "error") for item in _items(document(text)))), "")

@@ -6,12 +6,19 @@ import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
 
+from msgspec.structs import replace
+
+from collectors.logs.scanner import LogScanner
 from collectors.ssh import parsing
 from collectors.ssh.commands import NodeCommand, Reading, command
 from collectors.ssh.target import SshFailure, SshTarget
+from collectors.store.store import Store
+from diagnosis.model.logs import Stream
 from diagnosis.model.probes import (
     Addresses,
     Connect,
+    ContainerLog,
+    ContainerLogs,
     Containers,
     Etcd,
     Images,
@@ -22,6 +29,7 @@ from diagnosis.model.probes import (
     Result,
     Usage,
 )
+from diagnosis.model.workload import STATIC_PODS
 from diagnosis.text.sanitize import one_line
 
 if TYPE_CHECKING:
@@ -31,16 +39,19 @@ T = TypeVar("T")
 
 PEER_PORTS = (6443, 2379, 2380)
 SAMPLE_SECONDS = 1
+# etcd listens on the loopback address of its advertised address's family only.
+_ETCD_ENDPOINTS = ("https://127.0.0.1:2379", "https://[::1]:2379")
+_KUBE_VIP = "kube-vip"
+_LINES_KEPT = 12
 
-# What etcdctl says when it ran and etcd did not answer, as against crictl failing to start it.
-_ETCD_SILENT = re.compile(r"etcdserver:|unhealthy cluster|etcd-endpoints:|^Error: context deadline", re.M)
 
-
-async def ask(link: "SshConnection", kind: ProbeKind, target: SshTarget) -> Result:
+async def ask(link: "SshConnection", kind: ProbeKind, target: SshTarget, store: Store) -> Result:
     """Raises SshFailure when the probe could not be made."""
     match kind:
         case ProbeKind.CONTAINERS:
             return await _containers(link)
+        case ProbeKind.CONTAINER_LOGS:
+            return await _container_logs(link, target.machine, store)
         case ProbeKind.IMAGES:
             return Images(await _read(link, parsing.images, Reading.IMAGES, Reading.IMAGES_TABLE))
         case ProbeKind.ADDRESSES:
@@ -48,7 +59,7 @@ async def ask(link: "SshConnection", kind: ProbeKind, target: SshTarget) -> Resu
                 await _read(link, lambda text: parsing.addresses(text) or None, Reading.ADDRESSES)
             )
         case ProbeKind.ETCD:
-            return await _etcd(link)
+            return await _etcd(link, target.address)
         case ProbeKind.LOAD:
             return await _load(link)
         case ProbeKind.CONTAINER_STATS:
@@ -85,24 +96,41 @@ async def _load(link: "SshConnection") -> Load:
     raise _failure(link, Reading.LOAD, output)
 
 
-async def _etcd(link: "SshConnection") -> Etcd:
+async def _container_logs(link: "SshConnection", machine: str, store: Store) -> ContainerLogs:
+    containers = sorted((await _containers(link)).containers, key=lambda c: (c.state == "running", c.attempt))
+    logs = []
+    for name in (*STATIC_PODS, _KUBE_VIP):
+        runs = [container for container in containers if container.name == name]
+        ended = [run for run in runs if run.state == "exited"]
+        # kube-vip keeps running when it is refused its Lease.
+        read = runs if name == _KUBE_VIP else ended
+        if not read:
+            continue
+        output = await link.run(command(Reading.CONTAINER_LOG, container=read[-1].id))
+        scanner = LogScanner(Stream.CONTAINER, store.phrases, store.clock.now, node=machine)
+        # A failure here is crictl's, as when the kubelet has just removed that run.
+        scanner.feed(output.data if output.status == 0 else b"")
+        scanner.finish()
+        lines = tuple(replace(line, container=name) for line in scanner.take()[-_LINES_KEPT:])
+        logs.append(ContainerLog(runs[-1], lines))
+    return ContainerLogs(tuple(logs))
+
+
+async def _etcd(link: "SshConnection", address: str) -> Etcd:
     container = (await _containers(link)).running("etcd")
     if container is None:
         return Etcd(running=False, detail="No etcd container is running.")
     readings = (Reading.ETCD_HEALTH, Reading.ETCD_MEMBERS, Reading.ETCD_CLUSTER_HEALTH, Reading.ETCD_ALARMS)
-    local, members, cluster, alarms = await link.run_all(command(r, container=container.id) for r in readings)
-    said = f"{local.text}\n{local.errors}"
-    verdicts = parsing.etcd_health(said)
-    if not verdicts and not _ETCD_SILENT.search(said):
-        raise _failure(link, Reading.ETCD_HEALTH, local)
-    healthy = bool(verdicts) and all(verdicts.values())
-    return Etcd(
-        running=True,
-        healthy=healthy,
-        members=parsing.etcd_members(members.text, parsing.etcd_health(f"{cluster.text}\n{cluster.errors}")),
-        alarms=parsing.etcd_alarms(alarms.text),
-        detail="" if healthy else one_line(parsing.etcd_error(said) or local.complaint, 300),
-    )
+    answers = []
+    for endpoint in reversed(_ETCD_ENDPOINTS) if ":" in address else _ETCD_ENDPOINTS:
+        outputs = await link.run_all(command(r, container=container.id, endpoint=endpoint) for r in readings)
+        answer = parsing.etcd(*(f"{output.text}\n{output.errors}" for output in outputs))
+        if answer is None:
+            raise _failure(link, Reading.ETCD_HEALTH, outputs[0])
+        answers.append(answer)
+        if "connection refused" not in outputs[0].errors:
+            break
+    return answers[-1] if answers[-1].has_quorum or answers[-1].members else answers[0]
 
 
 async def _usage(link: "SshConnection", node: str) -> Usage:

@@ -1,7 +1,10 @@
-"""Log lines that may be evidence."""
+"""Log lines that may be evidence, and which of them is a log's last real error."""
 
+import re
+from collections.abc import Iterable
 from datetime import datetime
-from enum import StrEnum
+from enum import IntEnum, StrEnum
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -27,7 +30,132 @@ class LogLine(Struct, frozen=True, gc=False, omit_defaults=True):
     at: datetime | None = None
     # The Machine that wrote it, or the folder of a saved log. Empty for a controller.
     node: str = ""
+    # In the stream CONTAINER: the container's name, if it is known.
+    container: str = ""
 
     @property
     def source(self) -> str:
-        return f"{self.stream} log of {self.node}" if self.node else f"{self.stream} log"
+        name = self.container or self.stream
+        return f"{name} log of {self.node}" if self.node else f"{name} log"
+
+    @property
+    def severity(self) -> "Severity":
+        return _cached_severity(self.text)
+
+    @property
+    def message(self) -> str:
+        """What the line says, without its timestamps, prefixes and other fields."""
+        text = _PREFIXES.sub("", self.text, 1).strip()
+        said = _MESSAGE.search(text)
+        if said is None:
+            return text
+        cause = _CAUSE.search(text)
+        return re.sub(r'\\+"', '"', f"{said[1]}: {cause[1]}" if cause else said[1])
+
+
+class Severity(IntEnum):
+    """How much a line says about a cause."""
+
+    NONE = 0
+    # Only that something has failed, as cloud-init says of its scripts.
+    OUTCOME = 1
+    # A command of a script failed, which the script may survive.
+    COMMAND = 2
+    # kubeadm waited in vain. The cause is in the log of what it waited for.
+    TIMEOUT = 3
+    ERROR = 4
+    # A program exits, and says why.
+    FATAL = 5
+
+
+# In lower case. Each shows that its program has come up, so the errors before it are over.
+RECOVERIES = (
+    "this node has joined the cluster",
+    "control-plane has initialized successfully",
+    '] "started kubelet"',
+    "successfully registered node",
+    "containerd successfully booted",
+    "ready to serve client requests",
+    "serving securely on",
+)
+
+# Times, the journal's host and unit, a container runtime's stream, and klog's or etcd's header.
+_PREFIX = (
+    r"(?:\[pod/\S+\] )?(?:(?:[!+]{3} )?\[?(?:\d{4}-\d\d-\d\d[T ]|[A-Z][a-z]{2} +\d\d? )\d\d:[\d:.,Z+-]+\]? )?"
+    r"(?:\S+ [\w.-]+\[\d+\]: |\S+ (?:kubelet|containerd): |std(?:out|err) [FP] )?"
+    r"(?:\[?\d{4}-\d\d-\d\d[T ][\d:.,Z+-]+\]? )?"
+)
+_PREFIXES = re.compile(rf"^{_PREFIX}(?:[IWEF]\d{{4}} [\d:.]+ +\d+ \S+\] |[IWEC] \| |- \w+\.py\[\w+\]: )?")
+# It ends where the next field begins, since a pasted line may have lost the escapes of its inner quotes.
+_STRING = r'"(.*?)(?<!\\)"(?=\s*$|[,}]|\s+"?[\w.]+"?=)'
+_MESSAGE = re.compile(rf'(?:^(?!"msg")|\bmsg"?[=:] ?){_STRING}')
+_CAUSE = re.compile(rf'\berr(?:or)?"?[=:] ?{_STRING}')
+
+_HEAD = 1500
+_SUSPECT = re.compile(
+    r"rr|RR|[Ff]ail|atal|ATA|anic|[EF]\d{4} |[EC] \| |not found|No such|denied|CRITICAL|curl"
+)
+_WAITING_PHASE = r"error execution phase (?:kubelet-\w+|wait-control-plane)\S*: "
+# The first that matches decides. kubeadm quotes other programs' lines, so its own forms come first.
+_SIGNATURES = (
+    (Severity.OUTCOME, r"(?:Failed to run module|Running module) scripts.user|fatal error, exiting"),
+    (Severity.OUTCOME, r"Some fatal errors occurred:\s*$|preflight checks failed"),
+    (Severity.TIMEOUT, rf"{_WAITING_PHASE}.*(?:timed out|deadline exceeded|healthz|waiting|initialize a)"),
+    (Severity.FATAL, r"error execution phase |\[ERROR [^\]]+\]: "),
+    (Severity.NONE, r'^.{0,130}?(?:\b[IW]\d{4} \d\d:|level"?[=:] ?"?(?:info|debug|warn)| [IWN] \| )'),
+    (
+        Severity.FATAL,
+        rf'\bF\d{{4}} \d\d:| C \| |level"?[=:] ?"?(?:fatal|panic)|^{_PREFIX}(?:[Ee]rror|panic): ',
+    ),
+    (Severity.FATAL, r'"[Cc]ommand failed"|[Ff]ailed to (?:run|start) (?:[Kk]ubelet|ContainerManager)'),
+    (Severity.FATAL, r"\bcontainerd: (?:failed|invalid) "),
+    (Severity.ERROR, r'\bE\d{4} \d\d:| E \| |level"?[=:] ?"?error|\sERROR\s|Reconciler error'),
+    (Severity.ERROR, r'^\{(?!.*"v":\d)(?=.*"ts":).*"err(?:or)?":'),
+    (Severity.COMMAND, r"\.py\[(?:ERROR|CRITICAL)\]|\.py\[WARNING\]: Fail|Job for \S+ failed|curl: \(\d+\) "),
+    (
+        Severity.COMMAND,
+        r"(?:: line \d+|: \d+|sh): .*: (?:(?:command )?not found|No such file|Permission denied)",
+    ),
+)
+_COMPILED = tuple((severity, re.compile(signature)) for severity, signature in _SIGNATURES)
+# The kubelet exits with this on every new node, until kubeadm has written the file.
+_UNCONFIGURED = "kubelet/config.yaml: no such file"
+# Errors that healthy nodes and controllers print too, or that only repeat another error.
+_NOISE = re.compile(
+    r"Unable to read (?:manifest|config) path"
+    r"""|nodes? \\*["'][^"']+["'] not found|User \\*"system:anonymous"""
+    r"|reflector\.go:|event\.go:|eviction manager: |Skipping pod synchronization|not have completed yet"
+    r"|RuntimeConfig from runtime|Failed to set rlimit|checkpoint is not found|unable to find data (?:for|in)"
+    r"|NetworkPluginNotReady|cni (?:plugin not initialized|config)|Nameserver limits|PercpuUsage"
+    r"|RemoveStaleState|code = NotFound|mirror pod.*already exists|ttrpc: closed|copy shim log"
+    r"|tracing (?:processor|endpoint)|the object has been modified|context canceled|Unable to process watch event"
+)
+# Of two errors that say as much, the one from the program that the other waits for.
+_DEPTHS = (Stream.CONTROLLER, Stream.CLOUD_INIT, Stream.CONTAINERD, Stream.KUBELET, Stream.CONTAINER)
+
+
+def severity_of(text: str) -> Severity:
+    """By the line's form, so that it holds for messages that no pattern knows."""
+    head = text[:_HEAD]
+    if _UNCONFIGURED in head or not _SUSPECT.search(head):
+        return Severity.NONE
+    found = next((severity for severity, signature in _COMPILED if signature.search(head)), Severity.NONE)
+    return Severity.NONE if found is Severity.ERROR and _NOISE.search(head) else found
+
+
+_cached_severity = lru_cache(maxsize=4096)(severity_of)
+
+
+def last_error(lines: Iterable[LogLine]) -> LogLine | None:
+    """The latest of the errors that say most, unless its program has recovered since.
+
+    The lines are in order within each log, and may come from several logs.
+    """
+    standing: dict[tuple[str, Stream, str], LogLine] = {}
+    for line in lines:
+        log, lowered = (line.node, line.stream, line.container), line.text.lower()
+        if any(phrase in lowered for phrase in RECOVERIES):
+            standing.pop(log, None)
+        elif line.severity and (log not in standing or line.severity >= standing[log].severity):
+            standing[log] = line
+    return max(standing.values(), key=lambda line: (line.severity, _DEPTHS.index(line.stream)), default=None)

@@ -8,6 +8,8 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from diagnosis.model.logs import LogLine
+
 
 class ProbeKind(StrEnum):
     # Over the API. The comment names the target, then the result.
@@ -16,8 +18,12 @@ class ProbeKind(StrEnum):
     PORT_FORWARD = "port-forward"  # Node; PortForward for its etcd pod
     POD_METRICS = "pod-metrics"  # none; Usage of the pods on control plane nodes
     LIST = "list"  # a Kind that is not watched; no result, the objects go to the store
+    ETCD_POD = "etcd-pod"  # Machine; Etcd, read by exec in that node's etcd pod
+    DEPRECATED_APIS = "deprecated-apis"  # none; DeprecatedApis
+    MARKS = "marks"  # none; MarkedObjects of the workload cluster
     # Over SSH. The target is always a Machine.
     CONTAINERS = "containers"  # Containers
+    CONTAINER_LOGS = "container-logs"  # ContainerLogs of the static pods that fail, and of kube-vip
     IMAGES = "images"  # Images
     ADDRESSES = "addresses"  # Addresses
     ETCD = "etcd"  # Etcd, as the member on that node sees it
@@ -27,14 +33,28 @@ class ProbeKind(StrEnum):
 
 
 API_PROBES = frozenset(
-    {ProbeKind.ENDPOINT, ProbeKind.NODE_API, ProbeKind.PORT_FORWARD, ProbeKind.POD_METRICS, ProbeKind.LIST}
+    {
+        ProbeKind.ENDPOINT,
+        ProbeKind.NODE_API,
+        ProbeKind.PORT_FORWARD,
+        ProbeKind.POD_METRICS,
+        ProbeKind.LIST,
+        ProbeKind.ETCD_POD,
+        ProbeKind.DEPRECATED_APIS,
+        ProbeKind.MARKS,
+    }
 )
+# etcdctl reports alarms in `endpoint health` only after a read that takes a quorum has worked.
+ALARMS_ONLY = "Active Alarm(s)"
 _REFRESH_SECONDS = {
     ProbeKind.ENDPOINT: 5,
     ProbeKind.CONTAINERS: 10,
     ProbeKind.NODE_API: 15,
     ProbeKind.ADDRESSES: 15,
     ProbeKind.ETCD: 30,
+    ProbeKind.MARKS: 120,
+    ProbeKind.ETCD_POD: 30,
+    ProbeKind.CONTAINER_LOGS: 30,
 }
 
 
@@ -115,6 +135,17 @@ class Containers(_Result, frozen=True):
         return next((c for c in self.containers if c.name == name and c.state == "running"), None)
 
 
+class ContainerLog(_Data, frozen=True):
+    # The container's latest run.
+    container: Container
+    # The evidence in the log of its last run that has ended, or else of the one that goes on.
+    lines: tuple[LogLine, ...] = ()
+
+
+class ContainerLogs(_Result, frozen=True):
+    logs: tuple[ContainerLog, ...] = ()
+
+
 class Images(_Result, frozen=True):
     names: tuple[str, ...] = ()
 
@@ -132,7 +163,7 @@ class EtcdMember(_Data, frozen=True):
     name: str = ""
     peer_urls: tuple[str, ...] = ()
     learner: bool = False
-    # None when its endpoint was not asked.
+    # It answers a read that takes a quorum, even under an alarm. None when its endpoint was not asked.
     healthy: bool | None = None
 
 
@@ -140,11 +171,43 @@ class Etcd(_Result, frozen=True):
     """An etcd that is stopped or has no quorum is a result too, not a failed probe."""
 
     running: bool
-    # The local member passed `endpoint health`, which takes a quorum.
+    # The local member passed `endpoint health`, which takes a quorum and, from etcd 3.5, no alarm.
     healthy: bool = False
     members: tuple[EtcdMember, ...] = ()
     alarms: tuple[str, ...] = ()
     detail: str = ""
+
+    @property
+    def has_quorum(self) -> bool:
+        return self.healthy or ALARMS_ONLY in self.detail
+
+
+class DeprecatedApi(_Data, frozen=True):
+    group: str
+    version: str
+    resource: str
+    removed_release: str = ""
+
+
+class DeprecatedApis(_Result, frozen=True):
+    apis: tuple[DeprecatedApi, ...] = ()
+    # Each API server counts by itself. These are Machines, or "" for whichever is behind the endpoint.
+    asked: tuple[str, ...] = ()
+    not_asked: tuple[str, ...] = ()
+
+
+class MarkedObject(_Data, frozen=True):
+    api_version: str
+    kind: str
+    namespace: str
+    name: str
+    annotations: dict[str, str]
+
+
+class MarkedObjects(_Result, frozen=True):
+    objects: tuple[MarkedObject, ...] = ()
+    # The kinds that could not be listed.
+    unread: tuple[str, ...] = ()
 
 
 class Load(_Result, frozen=True):
@@ -167,7 +230,20 @@ class Peers(_Result, frozen=True):
     connects: tuple[Connect, ...] = ()
 
 
-Result = ApiHealth | PortForward | Usage | Containers | Images | Addresses | Etcd | Load | Peers
+Result = (
+    ApiHealth
+    | PortForward
+    | Usage
+    | Containers
+    | ContainerLogs
+    | Images
+    | Addresses
+    | Etcd
+    | DeprecatedApis
+    | MarkedObjects
+    | Load
+    | Peers
+)
 
 
 class Answer(_Data, frozen=True):

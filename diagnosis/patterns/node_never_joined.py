@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model import kubectl
 from diagnosis.model.findings import Evidence, Finding
-from diagnosis.model.logs import LogLine, Stream
+from diagnosis.model.logs import RECOVERIES, LogLine, Stream
 from diagnosis.model.management import Machine
 from diagnosis.model.meta import Kind, earliest
 from diagnosis.model.snapshot import Snapshot
@@ -160,5 +160,5 @@ PATTERN = Pattern(
     grace=timedelta(minutes=8),
     rank=45,
     explains_locally=frozenset({"remediation-loop", "cni-not-ready"}),
-    phrases=(*bootstrap.PHRASES, *phrases(*RULES, MISSING_NODE)),
+    phrases=(*RECOVERIES, *bootstrap.PHRASES, *phrases(*RULES, MISSING_NODE)),
 )

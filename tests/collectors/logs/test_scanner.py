@@ -148,7 +148,9 @@ def test_a_real_denial_goes_to_its_own_cluster_only():
     scanner.feed(gzip.decompress(shared("recordings", "capi-v1.9", "kcp-controller.log.gz").read_bytes()))
 
     found = scanner.take_by_cluster()
-    assert list(found) == [billing]
+    assert [key for key, lines in found.items() if any("denied the" in line.text for line in lines)] == [
+        billing
+    ]
     assert all("s5sx9" in line.text and line.at for line in found[billing])
 
 
@@ -160,3 +162,9 @@ def test_a_journal_that_lost_its_start_repeats_nothing():
     repeats.resume(from_cursor=True)
 
     assert repeats.new(lines[100:600]) + repeats.new(lines[600:]) == lines[1000:]
+
+
+def test_an_error_with_no_phrase_is_kept_through_a_flood_of_noise():
+    noise = b'E0110 10:00:00.1 12 kubelet.go:7] "Error getting node" err="node \\"a\\" not found"\n' * 5000
+    error = "E0110 10:00:00.1 12 gears.go:7] the gears are stuck"
+    assert scan(noise + error.encode() + b"\n" + noise, size=5000)[0] == [(5001, error)]

@@ -1,0 +1,74 @@
+"""A log's last real error, told by its form."""
+
+import pytest
+
+from diagnosis.model.logs import LogLine, Stream, last_error
+
+JOURNAL = "2026-01-10T10:00:00+0000 node-a kubelet[12]: "
+KLOG = "E0110 10:00:00.000001      12 thing.go:7] "
+CLOUD_INIT_FAILED = "2026-01-10 10:00:00,1 - cc_scripts_user.py[WARNING]: Failed to run module scripts-user"
+TIMED_OUT = "error execution phase kubelet-start: timed out waiting for the condition"
+
+
+def log(*texts, stream=Stream.KUBELET):
+    return [LogLine(stream, number, text) for number, text in enumerate(texts, 1)]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (f'{JOURNAL}{KLOG}"command failed" err="no \\"gears\\" left"', 'command failed: no "gears" left'),
+        (
+            f'{KLOG}"Cannot post" err="Post "https://a": timeout" node="a"',
+            'Cannot post: Post "https://a": timeout',
+        ),
+        (f"Jan 10 10:00:00 node-a kubelet[12]: {KLOG}the gears are stuck", "the gears are stuck"),
+        ("2026-01-10T10:57:01.26Z stderr F Error: unknown flag: --gears", "Error: unknown flag: --gears"),
+        (
+            'time="2026-01-10T10:00:00Z" level=error msg="pull failed" error="no route"',
+            "pull failed: no route",
+        ),
+        (
+            '{"level":"fatal","ts":"x","msg":"discovery failed","error":"no peer"}',
+            "discovery failed: no peer",
+        ),
+        ("2026-01-10 10:00:00.000001 C | etcdmain: no peer", "etcdmain: no peer"),
+        ("[2026-01-10 10:00:00]     [ERROR CRI]: down: level=warning", "[ERROR CRI]: down: level=warning"),
+        (
+            "/run/runcmd: line 3: kubeadm: command not found",
+            "/run/runcmd: line 3: kubeadm: command not found",
+        ),
+        ("panic: the gears are stuck", "panic: the gears are stuck"),
+    ],
+)
+def test_an_error_that_no_pattern_knows_is_quoted_without_its_prefixes(text, message):
+    assert last_error(log("all is well", text, "all is well")).message == message
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f'{KLOG}"command failed" err="open /var/lib/kubelet/config.yaml: no such file or directory"',
+        f'{KLOG}"Error getting the current node from lister" err="node \\"node-a\\" not found"',
+        'I0110 10:00:00.000001      12 thing.go:7] "Probe failed" err="error: refused"',
+        '{"level":"warn","ts":"x","msg":"retrying of unary invoker failed","error":"rpc error: not in sync"}',
+        "    [WARNING Swap]: swap is enabled, and errors may follow",
+    ],
+)
+def test_what_healthy_nodes_print_is_no_error(text):
+    assert last_error(log(text)) is None
+
+
+def test_an_error_is_over_once_its_own_program_has_come_up():
+    registered = 'I0110 10:00:01.000001      12 status.go:7] "Successfully registered node"'
+    assert last_error(log(f"{KLOG}early", registered)) is None
+    assert last_error(log(f"{KLOG}early", registered, f"{KLOG}late")).message == "late"
+    assert last_error([*log("Error: bad", stream=Stream.CONTAINER), *log(registered)]).message == "Error: bad"
+
+
+def test_the_cause_beats_what_only_reports_it():
+    kubeadm = log("sh: 1: mytool: not found", TIMED_OUT, CLOUD_INIT_FAILED, stream=Stream.CLOUD_INIT)
+    assert last_error(kubeadm).text == TIMED_OUT
+    assert last_error([*kubeadm, *log(f"{KLOG}first", f"{KLOG}second")]).message == "second"
+    checks = log("[ERROR Gears]: stuck", "error: error execution phase preflight: preflight checks failed")
+    assert last_error(checks).text == "[ERROR Gears]: stuck"
