@@ -31,8 +31,12 @@ class Feed:
     def attend(self, clusters: Collection[ClusterKey], machine: str | None = None) -> None:
         """The clusters that the user has open, and the Machine on screen. They are never left resting."""
 
+    def workload_context(self, cluster: ClusterKey) -> str:
+        """The kubeconfig context that the user gave for this workload cluster, if any."""
+        return ""
+
     def busy(self, cluster: ClusterKey | None) -> bool:
-        """Whether a first answer is still to come: a list, a wanted probe or a followed log's backlog.
+        """Whether a first answer is still to come: a list, a wanted probe or read, or a followed log's backlog.
 
         None asks about the management lists alone. A source that has failed is not busy.
         """

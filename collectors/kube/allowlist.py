@@ -12,23 +12,20 @@ from collectors.kube.errors import NotAllowed
 _NAME = r"(?!\.\.?(?:/|$))(?:[A-Za-z0-9_.~-]|%3A|%40|%2B)+"
 _NAMESPACE = rf"namespaces/{_NAME}"
 _CORE = "nodes|pods|events"
-_GROUPS = (
-    r"(?:[a-z0-9-]+\.)*cluster\.x-k8s\.io"
-    r"|(?:run\.tanzu|kubernetes|vmoperator|infrastructure\.cluster)\.vmware\.com"
-    r"|packaging\.carvel\.dev|apps|batch|policy|(?:admissionregistration|discovery|storage|metrics)\.k8s\.io"
-)
+# A trace follows references into kinds that we have never seen. Secrets are in the core group.
+_GROUP = r"[a-z0-9][a-z0-9.-]*"
 _PATHS = re.compile(
     "|".join(
         (
-            "/version|/readyz|/apis|/api/v1|/api/v1/namespaces",
+            "/version|/readyz|/metrics|/apis|/api/v1|/api/v1/namespaces",
             rf"/api/v1/(?:{_NAMESPACE}/)?(?:{_CORE})(?:/{_NAME})?",
             rf"/api/v1/{_NAMESPACE}/secrets/{_NAME}-(?:kubeconfig|ssh|ssh-password)",
             # The next two are for the previews of fixes.
             "/api/v1/namespaces/tkg-system/configmaps/tkg-additional-compatibility-versions",
-            rf"/apis/autoscaling/v1/{_NAMESPACE}/horizontalpodautoscalers",
+            rf"/api/v1/{_NAMESPACE}/persistentvolumeclaims/{_NAME}",
             rf"/api/v1/{_NAMESPACE}/pods/{_NAME}/log",
             rf"/api/v1/namespaces/kube-system/pods/etcd-{_NAME}/portforward",
-            rf"/apis/(?:{_GROUPS})/v[a-z0-9]+(?:/(?:{_NAMESPACE}/)?[a-z0-9]+(?:/{_NAME})?)?",
+            rf"/apis/{_GROUP}/v[a-z0-9]+(?:/(?:{_NAMESPACE}/)?[a-z0-9]+(?:/{_NAME})?)?",
         )
     )
 )

@@ -135,6 +135,10 @@ class LiveFeed(Feed):
         if before != self._attended:
             self._arrange()
 
+    def workload_context(self, cluster: ClusterKey) -> str:
+        given = self._given_for(cluster)
+        return given.profile.context if given else ""
+
     def busy(self, cluster: ClusterKey | None) -> bool:
         if self._closing:
             # The reason has not reached the caller yet, who must not take what it has for the answer.
@@ -143,7 +147,7 @@ class LiveFeed(Feed):
             return self.management.busy
         member = self._fleet.members.get(cluster) if cluster else None
         if member is None:
-            return cluster in self._store.clusters()
+            return cluster is not None and cluster in self._store
         return (member.task is not None or self._is_eligible(member)) and self._member_busy(member)
 
     async def probe(self, cluster: ClusterKey, probe: Probe) -> Answer:

@@ -26,6 +26,8 @@ from diagnosis.model.meta import Ref
 from diagnosis.model.sources import MANAGEMENT, Source, SourceState
 
 CLUSTERS = Listing(Api.MANAGEMENT, CAPI, "Cluster")
+# Where the server has no such kind, there are none, and that is known.
+OPTIONAL = ("MachineDeployment", "MachinePool", "MachineSet", "MachineHealthCheck", "MachineDrainRule")
 ESSENTIAL = ("Cluster", "KubeadmControlPlane", "MachineDeployment", "MachineSet", "Machine")
 # Providers serve many kinds. These, and any that an object refers to, are the ones that we read.
 PROVIDER_SUFFIXES = ("Machine", "Cluster", "VM", "ControlPlane")
@@ -120,6 +122,9 @@ class Management(WatchedServer):
         if not self.reflectors:
             await self._discover_first(reader)
             self._reconcile()
+            for kind in OPTIONAL:
+                if not any(listing.kind == kind for listing in self.reflectors):
+                    self.store.apply(ListFinished(Listing(Api.MANAGEMENT, CAPI, kind)))
 
     async def follow(self, reader: Reader) -> None:
         tasks: dict[Reflector, asyncio.Task[None]] = {}

@@ -8,6 +8,7 @@ from msgspec import Raw, Struct
 
 from collectors.store.updates import (
     Answered,
+    EndpointResolved,
     FixMade,
     LinesSeen,
     ListFinished,
@@ -15,6 +16,7 @@ from collectors.store.updates import (
     ListLost,
     ListStarted,
     ObjectSeen,
+    ReadMade,
     SourceChanged,
     Update,
     WorkloadDropped,
@@ -24,6 +26,7 @@ from collectors.wire.meta import Time
 from diagnosis.model.logs import LogLine
 from diagnosis.model.meta import UNNAMED, ClusterKey
 from diagnosis.model.probes import Answer
+from diagnosis.model.reads import Read, ReadResult
 from diagnosis.model.snapshot import FixNote
 from diagnosis.model.sources import Source
 
@@ -57,6 +60,11 @@ class RecordedLine(Struct, rename="camel"):
     list: Literal["started", "finished", "lost"] | None = None
     group: str = ""
     kind: str = ""
+    fetched: bool = False
+    forbidden: bool = False
+    read: Read | None = None
+    result: ReadResult | None = None
+    resolved: tuple[str, ...] | None = None
     dropped: bool = False
     source: Source | None = None
     lines: tuple[LogLine, ...] = ()
@@ -71,7 +79,8 @@ class RecordedLine(Struct, rename="camel"):
         return ClusterKey(namespace, name)
 
     def listing(self, group: str, kind: str) -> Listing:
-        return Listing(self.api, group, kind, (self.key or UNNAMED) if self.api is Api.WORKLOAD else None)
+        cluster = (self.key or UNNAMED) if self.api is Api.WORKLOAD else None
+        return Listing(self.api, group, kind, cluster, self.fetched)
 
 
 class _Typed(Struct, rename="camel"):
@@ -105,6 +114,12 @@ def _item(line: RecordedLine) -> Update | str:
         listing = line.listing(typed.api_version.rpartition("/")[0], typed.kind)
         codec = codec_for(listing.api, listing.group, listing.kind)
         return ObjectSeen(listing, codec.decode(bytes(line.object)), line.type == "DELETED") if codec else ""
+    if line.list == "lost":
+        return ListLost(line.listing(line.group, line.kind), line.forbidden)
+    if line.read:
+        return ReadMade(key, line.read, line.result)
+    if line.resolved is not None:
+        return EndpointResolved(key, line.resolved)
     if line.list:
         return _LIST_MARKS[line.list](line.listing(line.group, line.kind))
     if line.source:
@@ -119,7 +134,8 @@ def _item(line: RecordedLine) -> Update | str:
 
 
 def _times(line: RecordedLine) -> list[datetime]:
-    made = (line, *line.lines, line.answer, line.fix)
+    errors = (*line.result.errors, *line.result.general_errors) if line.result else ()
+    made = (line, *line.lines, *errors, line.answer, line.fix, line.result)
     times = [*(each.at for each in made if each), line.source.last_seen if line.source else None]
     return [time for time in times if time]
 
@@ -131,7 +147,8 @@ def fields_of(update: Update) -> dict[str, Any]:
             return _object_fields(update)
         case ListStarted(listing) | ListFinished(listing) | ListLost(listing):
             mark = {"list": _MARK_WORDS[type(update)], "group": listing.group, "kind": listing.kind}
-            return {"api": listing.api.value, "cluster": _spelled(listing.cluster), **mark}
+            refused = {"forbidden": True} if isinstance(update, ListLost) and update.forbidden else {}
+            return {"api": listing.api.value, "cluster": _spelled(listing.cluster), **mark, **refused}
         case WorkloadDropped():
             fields: dict[str, Any] = {"dropped": True}
         case SourceChanged():
@@ -140,6 +157,10 @@ def fields_of(update: Update) -> dict[str, Any]:
             fields = {"lines": update.lines}
         case Answered():
             fields = {"answer": update.answer}
+        case ReadMade():
+            fields = {"read": update.read, "result": update.result}
+        case EndpointResolved():
+            fields = {"resolved": update.addresses}
         case FixMade():
             fields = {"fix": update.note}
     return {"cluster": _spelled(update.cluster), **msgspec.to_builtins(fields)}
@@ -148,7 +169,7 @@ def fields_of(update: Update) -> dict[str, Any]:
 def _object_fields(update: ObjectSeen) -> dict[str, Any]:
     listing, wire = update.listing, update.object
     cluster = listing.cluster
-    if listing.api is Api.MANAGEMENT:
+    if listing.api is Api.MANAGEMENT and not listing.fetched:
         name = getattr(wire.to_model(listing.group, listing.kind), "cluster_name", "")
         cluster = ClusterKey(wire.metadata.namespace, name) if name else None
     # The items of a built-in list do not say what they are.
@@ -157,6 +178,7 @@ def _object_fields(update: ObjectSeen) -> dict[str, Any]:
         "api": listing.api.value,
         "cluster": _spelled(cluster),
         "type": "DELETED" if update.deleted else "MODIFIED",
+        **({"fetched": True} if listing.fetched else {}),
         "object": typed | msgspec.to_builtins(wire) | {"kind": listing.kind},
     }
 

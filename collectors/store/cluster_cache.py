@@ -6,11 +6,12 @@ from datetime import datetime
 from typing import Any, TypeVar
 
 from collectors.store.excerpts import Excerpts
-from collectors.wire.meta import Model
+from collectors.store.links import Linked
 from diagnosis.model.management import Cluster, ControlPlane, Departure, Infrastructure, Machine
-from diagnosis.model.meta import ClusterKey, Event, Kind
+from diagnosis.model.meta import ClusterKey, Event, Kind, Ref, Resource
 from diagnosis.model.pods import PodIndex
 from diagnosis.model.probes import Answer, Probe
+from diagnosis.model.reads import ControllerRead, Read, ReadResult
 from diagnosis.model.snapshot import FixNote, Snapshot
 from diagnosis.model.sources import Source, ssh_source
 
@@ -20,6 +21,16 @@ T = TypeVar("T")
 ObjectId = tuple[str, str, str, str]
 
 KEPT_DEPARTURES = 500
+# An Event or an unlabelled object belongs to the cluster whose objects of these kinds lead to it.
+LEADING_KINDS = (
+    Kind.CLUSTER,
+    Kind.CONTROL_PLANE,
+    Kind.MACHINE_DEPLOYMENT,
+    Kind.MACHINE_POOL,
+    Kind.MACHINE_SET,
+    Kind.MACHINE,
+    Kind.INFRASTRUCTURE,
+)
 
 
 class ClusterCache:
@@ -31,6 +42,12 @@ class ClusterCache:
         self.answers: dict[Probe, Answer] = {}
         self.sources: dict[str, Source] = {}
         self.fixes: list[FixNote] = []
+        self.reads: dict[Read, ReadResult] = {}
+        self.resolved_endpoint: tuple[str, ...] = ()
+        # The Events and unlabelled objects that its own lead to. None when they must be searched for again.
+        self.linked: list[Linked] | None = None
+        # The latest snapshot, until something other than a pod changes.
+        self.latest: Snapshot | None = None
 
     def record_departure(self, machine: Machine, at: datetime) -> None:
         """Its log lines stay for as long as its departure does: they may say why it was replaced."""
@@ -41,36 +58,60 @@ class ClusterCache:
         gone = {machine.name, machine.node_name} - {""}
         self.answers = {probe: answer for probe, answer in self.answers.items() if probe.target not in gone}
 
+    def own_objects(self) -> list[Resource]:
+        """The management objects that say they are this cluster's."""
+        return [item for kind in LEADING_KINDS for item in self.objects[kind].values()]
+
+    def asked_objects(self) -> list[Ref]:
+        made = (result for read, result in self.reads.items() if not isinstance(read, ControllerRead))
+        return [ref for result in made for ref in result.objects]
+
+    @property
+    def cluster(self) -> Cluster | None:
+        return next(iter(self.objects[Kind.CLUSTER].values()), None)
+
     def snapshot(
         self,
         key: ClusterKey,
-        related: Collection[Model],
         shared: Mapping[Kind, tuple[Any, ...]],
         shared_sources: Mapping[str, Source],
         complete: frozenset[Kind],
+        forbidden: frozenset[Kind],
     ) -> Snapshot:
-        """`related` are the Events and unlabelled objects that name one of this cluster's objects."""
-
         def every(kind: Kind) -> tuple[Any, ...]:
-            return tuple(item for _, item in sorted(self.objects[kind].items()))
+            objects = self.objects.get(kind)
+            return tuple(objects[identity] for identity in sorted(objects)) if objects else ()
 
-        cluster: Cluster | None = next(iter(every(Kind.CLUSTER)), None)
-        control_planes = (*every(Kind.CONTROL_PLANE), *_only(ControlPlane, related))
-        named = cluster.control_plane_ref.name if cluster and cluster.control_plane_ref else ""
+        cluster, linked = self.cluster, self.linked or ()
+        planes = (*every(Kind.CONTROL_PLANE), *_only(ControlPlane, linked))
+        named = cluster.control_plane_ref if cluster else None
+        control_plane = next((plane for plane in planes if named is None or _is_named(plane, named)), None)
+        others = (
+            item for item in _only(Resource, linked) if not isinstance(item, Infrastructure | ControlPlane)
+        )
+        errors = dict.fromkeys(line for result in self.reads.values() for line in result.errors)
         return Snapshot(
             key=key,
             cluster=cluster,
-            control_plane=min(control_planes, key=lambda plane: plane.name != named, default=None),
+            control_plane=control_plane,
             deployments=every(Kind.MACHINE_DEPLOYMENT),
+            pools=every(Kind.MACHINE_POOL),
             machine_sets=every(Kind.MACHINE_SET),
             machines=tuple(sorted(self.objects[Kind.MACHINE].values(), key=_machine_order)),
             departures=tuple(self.departures),
             health_checks=every(Kind.HEALTH_CHECK),
-            infrastructure=(*every(Kind.INFRASTRUCTURE), *_only(Infrastructure, related)),
+            infrastructure=(*every(Kind.INFRASTRUCTURE), *_only(Infrastructure, linked)),
             releases=shared[Kind.RELEASE],
             tanzu_cluster=next(iter(every(Kind.TANZU_CLUSTER)), None),
             addons=every(Kind.ADDON),
-            events=_only(Event, related),
+            events=_only(Event, linked),
+            drain_rules=tuple(rule for rule in shared[Kind.DRAIN_RULE] if rule.namespace == key.namespace),
+            related=(*(plane for plane in planes if plane is not control_plane), *others),
+            definitions=shared[Kind.DEFINITION],
+            controllers=shared[Kind.CONTROLLER],
+            leases=shared[Kind.LEASE],
+            reads=dict(self.reads),
+            resolved_endpoint=self.resolved_endpoint,
             nodes={node.name: node for node in every(Kind.NODE)},
             pods=self.pods,
             daemon_sets=every(Kind.DAEMON_SET),
@@ -80,12 +121,17 @@ class ClusterCache:
             admissions=(*every(Kind.WEBHOOK), *every(Kind.POLICY)),
             endpoints=every(Kind.ENDPOINTS),
             volume_attachments=every(Kind.VOLUME_ATTACHMENT),
-            log_lines=self.excerpts.lines(),
+            log_lines=(*self.excerpts.lines(), *errors),
             answers=dict(self.answers),
             fixes=tuple(self.fixes),
             sources={**shared_sources, **self.sources},
             complete=complete,
+            forbidden=forbidden,
         )
+
+
+def _is_named(plane: ControlPlane, ref: Ref) -> bool:
+    return plane.name == ref.name and ref.kind in ("", plane.kind)
 
 
 def _only(kind: type[T], items: Iterable[object]) -> tuple[T, ...]:

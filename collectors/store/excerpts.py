@@ -1,6 +1,6 @@
 """The log lines that are kept for diagnosis, bounded however long the logs grow."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Hashable, Iterable
 
 from diagnosis.model.logs import LogLine, Stream
 
@@ -12,7 +12,7 @@ KEPT_LAST = 12
 class Excerpts:
     def __init__(self, phrases: Collection[str]) -> None:
         self._phrases = phrases
-        self._logs: dict[tuple[str, Stream], dict[frozenset[str], dict[int, LogLine]]] = {}
+        self._logs: dict[tuple[str, Stream], dict[Hashable, dict[int, LogLine]]] = {}
         self._lines: tuple[LogLine, ...] | None = ()
 
     def add(self, lines: Iterable[LogLine]) -> None:
@@ -21,7 +21,9 @@ class Excerpts:
             for group in groups.values():
                 group.pop(line.number, None)
             lowered = line.text.lower()
-            group = groups.setdefault(frozenset(p for p in self._phrases if p in lowered), {})
+            # A flood of one sort of line must not push out another.
+            sort = (frozenset(p for p in self._phrases if p in lowered), line.container, line.severity)
+            group = groups.setdefault(sort, {})
             group[line.number] = line
             if len(group) > KEPT_FIRST + KEPT_LAST:
                 del group[sorted(group)[KEPT_FIRST]]

@@ -2,12 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection
+from copy import copy
 from dataclasses import dataclass, field
 
 from collectors.store.clock import Clock
-from collectors.store.cluster_cache import ClusterCache, ObjectId
+from collectors.store.cluster_cache import ClusterCache
+from collectors.store.links import Links, Name
 from collectors.store.updates import (
     Answered,
+    EndpointResolved,
     FixMade,
     LinesSeen,
     ListFinished,
@@ -15,25 +18,21 @@ from collectors.store.updates import (
     ListLost,
     ListStarted,
     ObjectSeen,
+    ReadMade,
     SourceChanged,
     Update,
     WorkloadDropped,
 )
 from collectors.wire.codecs import Api, codec_for
 from collectors.wire.meta import Model
-from diagnosis.model.management import Cluster, Machine
-from diagnosis.model.meta import UNNAMED, ClusterKey, Event, Kind, Resource
+from diagnosis.model.management import Machine
+from diagnosis.model.meta import UNNAMED, ClusterKey, Kind, Resource
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import Source
 from diagnosis.model.workload import Pod
 
-# A namespace and a name.
-Name = tuple[str, str]
-
-SHARED_KINDS = (Kind.RELEASE,)
-CORE_KINDS = (Kind.CLUSTER, Kind.CONTROL_PLANE, Kind.MACHINE_DEPLOYMENT, Kind.MACHINE_SET, Kind.MACHINE)
-# An Event or an unlabelled object belongs to the cluster whose object of these kinds names it.
-CLAIMING_KINDS = (*CORE_KINDS, Kind.INFRASTRUCTURE)
+# These belong to no one cluster.
+SHARED_KINDS = (Kind.RELEASE, Kind.DRAIN_RULE, Kind.DEFINITION, Kind.CONTROLLER, Kind.LEASE)
 
 
 @dataclass
@@ -46,6 +45,7 @@ class ListCache:
     unconfirmed: set[Name] = field(default_factory=set)
     listed: bool = False
     complete: bool = False
+    forbidden: bool = False
 
 
 class Store:
@@ -63,9 +63,11 @@ class Store:
         # By the cluster whose workload API they come from; None is the management API.
         self._lists: defaultdict[ClusterKey | None, dict[Listing, ListCache]] = defaultdict(dict)
         self._clusters: dict[ClusterKey, ClusterCache] = {}
-        # Events and unlabelled objects, by the names that they mention, and whose each name is.
-        self._mentions: dict[Name, dict[ObjectId, Model]] = {}
-        self._owners: dict[Name, list[ClusterKey]] = {}
+        self._links = Links()
+        # Clusters whose links have yet to be searched, and whether an unlabelled object changed meanwhile.
+        self._unlinked: set[ClusterKey] = set()
+        self._links_changed = False
+        self._shared: dict[Kind, tuple[Model, ...]] = {}
         self._changed: set[ClusterKey] = set()
 
     def apply(self, update: Update) -> None:
@@ -76,29 +78,54 @@ class Store:
     def clusters(self) -> Collection[ClusterKey]:
         return [key for key in self._clusters if self._exists(key)]
 
+    def __contains__(self, key: ClusterKey) -> bool:
+        return self._exists(key)
+
     def take_changed(self) -> set[ClusterKey]:
         changed, self._changed = self._changed, set()
+        if self._links_changed:
+            changed |= self._unlinked
+            self._links_changed = False
         return changed
 
     def snapshot(self, key: ClusterKey) -> Snapshot | None:
         """None when there is no such cluster, or no longer."""
         if not self._exists(key):
+            self._links.forget(key)
+            self._unlinked.discard(key)
+            if gone := self._clusters.get(key):
+                gone.linked = gone.latest = None
             return None
         cluster = self._clusters[key]
-        items = (item for kind in CLAIMING_KINDS for item in cluster.objects[kind].values())
-        names = [name for item in items for name in _names_claimed(item)]
-        names += [departure.machine.name for departure in cluster.departures]
-        related: dict[ObjectId, Model] = {}
-        for name in names:
-            related.update(self._mentions.get((key.namespace, name), ()))
-        lists = [*self._lists[None].values(), *self._lists.get(key, {}).values()]
-        shared = {
-            kind: tuple(item for cached in lists if cached.kind is kind for item in cached.objects.values())
-            for kind in SHARED_KINDS
-        }
+        # Snapshots share their pods, so a copy has the new ones, and keeps the indexes of all else.
+        cluster.latest = copy(cluster.latest) if cluster.latest else self._cut(key, cluster)
+        return cluster.latest
+
+    def _cut(self, key: ClusterKey, cluster: ClusterCache) -> Snapshot:
+        if cluster.linked is None:
+            departed = (departure.machine.name for departure in cluster.departures)
+            cluster.linked = self._links.search(key, cluster.own_objects(), cluster.asked_objects(), departed)
+            self._unlinked.discard(key)
+        named = cluster.cluster.control_plane_ref if cluster.cluster else None
+        lists = [
+            cached
+            for scope in (None, key)
+            for listing, cached in self._lists.get(scope, {}).items()
+            if not listing.fetched
+            # Another provider's control planes say nothing about this cluster's.
+            and (cached.kind is not Kind.CONTROL_PLANE or named is None or named.kind == listing.kind)
+        ]
         partial = {cached.kind for cached in lists if not cached.complete}
-        complete = {cached.kind for cached in lists} - partial
-        return cluster.snapshot(key, related.values(), shared, self.shared_sources, frozenset(complete))
+        complete = frozenset(cached.kind for cached in lists) - partial
+        forbidden = frozenset(cached.kind for cached in lists if cached.forbidden)
+        shared = {kind: self._every_shared(kind) for kind in SHARED_KINDS}
+        return cluster.snapshot(key, shared, self.shared_sources, complete, forbidden)
+
+    def _every_shared(self, kind: Kind) -> tuple[Model, ...]:
+        if kind not in self._shared:
+            lists = (cached for cached in self._lists[None].values() if cached.kind is kind)
+            self._shared[kind] = tuple(item for cached in lists for item in cached.objects.values())
+        return self._shared[kind]
 
     def _exists(self, key: ClusterKey) -> bool:
         cluster = self._clusters.get(key)
@@ -129,6 +156,15 @@ class Store:
                 self._cluster(cluster).excerpts.add(lines)
             case Answered(cluster, answer):
                 self._cluster(cluster).answers[answer.probe] = answer
+            case ReadMade(cluster, read, result):
+                reads = self._cluster(cluster).reads
+                before = reads.pop(read, None)
+                if result:
+                    reads[read] = result
+                if (before and before.objects) != (result and result.objects):
+                    self._unlink(cluster)
+            case EndpointResolved(cluster, addresses):
+                self._cluster(cluster).resolved_endpoint = addresses
             case FixMade(cluster, note):
                 self._cluster(cluster).fixes.append(note)
         self._touch(update.cluster)
@@ -150,17 +186,17 @@ class Store:
         cached = self._list_cache(update.listing)
         if cached is None:
             return False
-        was = (cached.listed, cached.complete)
+        was = (cached.listed, cached.complete, cached.forbidden)
         if isinstance(update, ListStarted):
             cached.unconfirmed = set(cached.objects)
         elif isinstance(update, ListFinished):
             for name in sorted(cached.unconfirmed):
                 self._replace(update.listing, cached, name, None)
-            cached.unconfirmed, cached.complete = set(), True
+            cached.unconfirmed, cached.complete, cached.forbidden = set(), True, False
         else:
-            cached.unconfirmed, cached.complete = set(), False
+            cached.unconfirmed, cached.complete, cached.forbidden = set(), False, update.forbidden
         cached.listed = True
-        if was != (cached.listed, cached.complete):
+        if was != (cached.listed, cached.complete, cached.forbidden):
             self._touch(update.listing.cluster)
         return True
 
@@ -180,13 +216,17 @@ class Store:
         if kind is Kind.POD:
             self._file_pod(listing.cluster or UNNAMED, old, new)
         elif kind in SHARED_KINDS:
-            self._touch(None)
+            self._shared.pop(kind, None)
+            # A Lease changes every few seconds. The read that fetched it wakes the clusters that asked.
+            if not listing.fetched:
+                self._touch(None)
         else:
             if old:
                 self._place(listing, kind, old, present=False)
             if new:
                 self._place(listing, kind, new, present=True)
-            if isinstance(old, Machine) and old.cluster_name and getattr(new, "uid", None) != old.uid:
+            left = isinstance(old, Machine) and getattr(new, "uid", None) != old.uid and not listing.fetched
+            if isinstance(old, Machine) and left and old.cluster_name:
                 cluster = self._cluster(ClusterKey(old.namespace, old.cluster_name))
                 cluster.record_departure(old, self.clock.now())
 
@@ -197,49 +237,40 @@ class Store:
         elif old:
             pods.remove(old.namespace, old.name)
         if not (isinstance(old, Pod) and isinstance(new, Pod) and _is_routine(old, new)):
-            self._touch(key)
+            self._changed.add(key)
+            self.on_change()
 
     def _place(self, listing: Listing, kind: Kind, item: Model, present: bool) -> None:
-        identity = (listing.group, listing.kind, item.namespace, item.name)
+        assert not isinstance(item, Pod)
         if listing.api is Api.WORKLOAD:
             key = listing.cluster or UNNAMED
-        elif isinstance(item, Resource) and item.cluster_name:
+        elif (
+            isinstance(item, Resource)
+            and item.cluster_name
+            and kind is not Kind.GENERIC
+            and not listing.fetched
+        ):
             key = ClusterKey(item.namespace, item.cluster_name)
-            if kind in CLAIMING_KINDS:
-                self._claim(key, item, present)
+            self._unlink(key)
         else:
-            self._mention(identity, item, present)
+            self._links_changed = True
+            for affected in self._links.place(listing, item, present):
+                self._unlink(affected)
+                self._touch(affected)
             return
-        objects = self._cluster(key).objects[kind]
+        objects, identity = (
+            self._cluster(key).objects[kind],
+            (listing.group, listing.kind, item.namespace, item.name),
+        )
         if present:
             objects[identity] = item
         else:
             objects.pop(identity, None)
         self._touch(key)
 
-    def _claim(self, key: ClusterKey, item: Model, present: bool) -> None:
-        """Several objects may claim one name, so each claim is kept."""
-        for name in _names_claimed(item):
-            owners = self._owners.setdefault((item.namespace, name), [])
-            if present:
-                owners.append(key)
-            elif key in owners:
-                owners.remove(key)
-            if not owners:
-                del self._owners[item.namespace, name]
-
-    def _mention(self, identity: ObjectId, item: Model, present: bool) -> None:
-        for name in _names_mentioned(item):
-            place = (item.namespace, name)
-            mentions = self._mentions.setdefault(place, {})
-            if present:
-                mentions[identity] = item
-            else:
-                mentions.pop(identity, None)
-            if not mentions:
-                del self._mentions[place]
-            for owner in self._owners.get(place, ()):
-                self._touch(owner)
+    def _unlink(self, key: ClusterKey) -> None:
+        self._cluster(key).linked = None
+        self._unlinked.add(key)
 
     def _list_cache(self, listing: Listing) -> ListCache | None:
         scope = (listing.cluster or UNNAMED) if listing.api is Api.WORKLOAD else None
@@ -255,7 +286,10 @@ class Store:
         return self._clusters[key]
 
     def _touch(self, key: ClusterKey | None) -> None:
-        self._changed.update(self._clusters if key is None else (key,))
+        for each in self._clusters if key is None else (key,):
+            self._changed.add(each)
+            if cluster := self._clusters.get(each):
+                cluster.latest = None
         self.on_change()
 
 
@@ -264,17 +298,3 @@ def _is_routine(old: Pod, new: Pod) -> bool:
     # A healthy application's restarts are no evidence, and screens read them each second anyway.
     same = (old.phase, old.node) == (new.phase, new.node) and (old.restarts == new.restarts or not new.system)
     return same and old.healthy and new.healthy
-
-
-def _names_claimed(item: Model) -> list[str]:
-    references = [item.infrastructure_ref] if isinstance(item, Cluster | Machine) else []
-    references += [item.control_plane_ref] if isinstance(item, Cluster) else []
-    return [item.name, *(ref.name for ref in references if ref and ref.name != item.name)]
-
-
-def _names_mentioned(item: Model) -> set[str]:
-    if isinstance(item, Event):
-        about = item.about
-        # A Machine is named after its MachineSet or control plane, which outlive it.
-        return {about.name, about.name.rpartition("-")[0]} if about.kind == "Machine" else {about.name}
-    return {item.name, item.owner.name} if item.owner else {item.name}

@@ -7,6 +7,7 @@ from collectors.wire.meta import WireObject
 from diagnosis.model.logs import LogLine
 from diagnosis.model.meta import ClusterKey
 from diagnosis.model.probes import Answer
+from diagnosis.model.reads import Read, ReadResult
 from diagnosis.model.snapshot import FixNote
 from diagnosis.model.sources import Source
 
@@ -19,6 +20,8 @@ class Listing(Struct, frozen=True):
     kind: str
     # The cluster whose workload API it is. None on the management API.
     cluster: ClusterKey | None = None
+    # Single objects that a diagnosis asked for. They say nothing about the rest of their kind.
+    fetched: bool = False
 
 
 class ListStarted(Struct, frozen=True):
@@ -43,6 +46,7 @@ class ListLost(Struct, frozen=True):
     """The kind's objects stay on show, but absence from them no longer proves anything."""
 
     listing: Listing
+    forbidden: bool = False
 
 
 class WorkloadDropped(Struct, frozen=True):
@@ -69,6 +73,20 @@ class Answered(Struct, frozen=True):
     answer: Answer
 
 
+class ReadMade(Struct, frozen=True):
+    """The objects that it found have been seen before this."""
+
+    cluster: ClusterKey
+    read: Read
+    # None when it is no longer wanted.
+    result: ReadResult | None
+
+
+class EndpointResolved(Struct, frozen=True):
+    cluster: ClusterKey
+    addresses: tuple[str, ...]
+
+
 class FixMade(Struct, frozen=True):
     cluster: ClusterKey
     note: FixNote
@@ -83,5 +101,7 @@ Update = (
     | SourceChanged
     | LinesSeen
     | Answered
+    | ReadMade
+    | EndpointResolved
     | FixMade
 )

@@ -10,13 +10,14 @@ from msgspec import Struct
 from collectors.kube.allowlist import allows
 from collectors.kube.client import Reader
 from collectors.kube.errors import ApiError
-from collectors.wire.codecs import Api, codec_for
+from collectors.wire.codecs import api_of
 
 CAPI = "cluster.x-k8s.io"
 _GROUPS = frozenset(
     {
         CAPI,
         f"controlplane.{CAPI}",
+        f"exp.{CAPI}",
         f"ipam.{CAPI}",
         "run.tanzu.vmware.com",
         "kubernetes.vmware.com",
@@ -108,7 +109,7 @@ async def _read_group(reader: Reader, group: str, versions: tuple[str, ...]) -> 
                 raise
             continue
         for resource in resources:
-            if "/" not in resource.name and codec_for(Api.MANAGEMENT, group, resource.kind):
+            if "/" not in resource.name and api_of(group, resource.kind):
                 served = found.setdefault(resource.kind, (resource, []))[1]
                 # The stored version needs no conversion webhook, and an upgrade takes those down.
                 stored = resource.storage_version_hash == _storage_hash(group, version, resource.kind)

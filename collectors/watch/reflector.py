@@ -54,6 +54,7 @@ class Reflector:
         self._version = ""
         # What the store has been told. None before we have told it anything.
         self._complete: bool | None = None
+        self._forbidden = False
         self._late = False
         self._lost_midway = False
         self._most_pages = -1
@@ -88,9 +89,10 @@ class Reflector:
         # Judged here and not on each look, so that `busy` never ends before the source has said why.
         self._late = self.behind_since is not None and monotonic() - self.behind_since > self._timing.patience
         if not trusted or self.failed:
-            if self._complete is not False:
-                self._complete, self._lost_midway = False, True
-                self._store.apply(ListLost(self.resource.listing))
+            forbidden = self.failed and self.status == 403
+            if self._complete is not False or forbidden != self._forbidden:
+                self._complete, self._forbidden, self._lost_midway = False, forbidden, True
+                self._store.apply(ListLost(self.resource.listing, forbidden))
         elif self.behind_since is None and not self._complete:
             self._complete = True
             self._store.apply(ListFinished(self.resource.listing))

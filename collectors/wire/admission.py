@@ -1,6 +1,7 @@
 """Admission webhooks and policies."""
 
-from collectors.wire.meta import LabelSelector, Reference, Wire, WireResource
+from collectors.wire.controllers import ClientConfig
+from collectors.wire.meta import LabelSelector, Wire, WireResource
 from diagnosis.model.workload import Admission, Rule, Webhook
 
 
@@ -15,10 +16,6 @@ class WireRule(Wire, frozen=True):
 
 class MatchCondition(Wire, frozen=True):
     expression: str = ""
-
-
-class ClientConfig(Wire, frozen=True):
-    service: Reference = Reference()
 
 
 class WireWebhook(Wire, frozen=True):

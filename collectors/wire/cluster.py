@@ -15,8 +15,10 @@ from collectors.wire.meta import (
     duration,
     ip_addresses,
     real_time,
+    references,
 )
 from diagnosis.model.management import Cluster, HealthCheck, Machine, NodeCheck, Pool
+from diagnosis.model.meta import Ref
 
 HOLDS = ("topology.cluster.x-k8s.io/defer-upgrade", "topology.cluster.x-k8s.io/hold-upgrade-sequence")
 
@@ -38,11 +40,13 @@ class TopologyPool(Wire, frozen=True):
 
 class Workers(Wire, frozen=True):
     machine_deployments: tuple[TopologyPool, ...] = ()
+    machine_pools: tuple[TopologyPool, ...] = ()
 
 
 class Topology(Wire, frozen=True):
     version: str = ""
     class_name: str = field(default="", name="class")
+    class_namespace: str = ""
     class_ref: Reference = Reference()
     control_plane: TopologyPool = TopologyPool()
     workers: Workers = Workers()
@@ -53,12 +57,23 @@ class ApiEndpoint(Wire, frozen=True):
     port: int = 0
 
 
+class Gate(Wire, frozen=True):
+    condition_type: str = ""
+    polarity: str = ""
+
+
+def _polarities(gates: tuple[Gate, ...]) -> dict[str, bool]:
+    return {gate.condition_type: gate.polarity != "Negative" for gate in gates}
+
+
 class ClusterSpec(Wire, frozen=True):
     paused: bool = False
     topology: Topology = Topology()
     control_plane_endpoint: ApiEndpoint = ApiEndpoint()
     control_plane_ref: Reference = Reference()
     infrastructure_ref: Reference = Reference()
+    managed_external_etcd_ref: Reference = Reference()
+    availability_gates: tuple[Gate, ...] = ()
 
 
 class PhasedStatus(ObjectStatus, frozen=True):
@@ -71,18 +86,31 @@ class WireCluster(WireResource, frozen=True):
 
     def to_model(self, group: str, kind: str) -> Cluster:
         spec, topology = self.spec, self.spec.topology
+        own = self.metadata.namespace
+        control_plane = spec.control_plane_ref.to_model(own, "spec.controlPlaneRef")
+        infrastructure = spec.infrastructure_ref.to_model(own, "spec.infrastructureRef")
+        etcd = spec.managed_external_etcd_ref.to_model(own, "spec.managedExternalEtcdRef")
+        class_name = topology.class_ref.name or topology.class_name
+        class_namespace = topology.class_ref.namespace or topology.class_namespace or own
+        class_ref = Ref("ClusterClass", class_name, group, class_namespace, field="spec.topology")
         return Cluster(
             **self.common(group, kind, self.metadata.name),
             phase=self.status.phase,
             paused=spec.paused,
             topology_version=topology.version,
-            class_name=topology.class_ref.name or topology.class_name,
+            class_name=class_name,
+            class_namespace=class_namespace,
+            class_ref=class_ref if class_name else None,
+            references=references(control_plane, infrastructure, etcd, class_ref if class_name else None),
             endpoint_host=spec.control_plane_endpoint.host,
             endpoint_port=spec.control_plane_endpoint.port,
-            control_plane_ref=spec.control_plane_ref.to_model(),
-            infrastructure_ref=spec.infrastructure_ref.to_model(),
+            control_plane_ref=control_plane,
+            infrastructure_ref=infrastructure,
+            etcd_ref=etcd,
             control_plane_pool=topology.control_plane.to_model() if topology.version else None,
             pools=tuple(pool.to_model() for pool in topology.workers.machine_deployments),
+            machine_pools=tuple(pool.to_model() for pool in topology.workers.machine_pools),
+            gates=_polarities(spec.availability_gates),
         )
 
 
@@ -91,7 +119,13 @@ class DeletionSpec(Wire, frozen=True):
     node_volume_detach_timeout_seconds: int | None = None
 
 
+class Bootstrap(Wire, frozen=True):
+    config_ref: Reference = Reference()
+
+
 class MachineSpec(Wire, frozen=True):
+    bootstrap: Bootstrap = Bootstrap()
+    readiness_gates: tuple[Gate, ...] = ()
     cluster_name: str = ""
     version: str = ""
     provider_id: str = field(default="", name="providerID")
@@ -111,7 +145,13 @@ class DeletionStatus(Wire, frozen=True):
     wait_for_node_volume_detach_start_time: Time | None = None
 
 
+class NodeInfo(Wire, frozen=True):
+    kubelet_version: str = ""
+    operating_system: str = ""
+
+
 class MachineStatus(PhasedStatus, frozen=True):
+    node_info: NodeInfo = NodeInfo()
     last_updated: Time | None = None
     node_ref: Reference = Reference()
     addresses: tuple[Address, ...] = ()
@@ -130,6 +170,8 @@ class WireMachine(WireResource, frozen=True):
         metadata, spec, status = self.metadata, self.spec, self.status
         labels = metadata.labels
         owned_by_control_plane = any(o.kind.endswith("ControlPlane") for o in metadata.owner_references)
+        bootstrap = spec.bootstrap.config_ref.to_model(metadata.namespace, "spec.bootstrap.configRef")
+        infrastructure = spec.infrastructure_ref.to_model(metadata.namespace, "spec.infrastructureRef")
         return Machine(
             **self.common(group, kind, spec.cluster_name),
             phase=status.phase,
@@ -141,7 +183,13 @@ class WireMachine(WireResource, frozen=True):
             node_name=status.node_ref.name,
             provider_id=spec.provider_id,
             addresses=ip_addresses(status.addresses),
-            infrastructure_ref=spec.infrastructure_ref.to_model(),
+            pool=metadata.owner_named("MachinePool") or labels.get("cluster.x-k8s.io/pool-name", ""),
+            kubelet_version=status.node_info.kubelet_version,
+            os=status.node_info.operating_system.lower(),
+            references=references(bootstrap, infrastructure),
+            infrastructure_ref=infrastructure,
+            bootstrap_ref=bootstrap,
+            gates=_polarities(spec.readiness_gates),
             bootstrap_ready=status.bootstrap_ready or status.initialization.bootstrap_data_secret_created,
             infrastructure_ready=status.infrastructure_ready
             or status.initialization.infrastructure_provisioned,

@@ -6,8 +6,20 @@ from functools import cache
 from typing import Any, Generic, TypeVar
 
 import msgspec
+from msgspec.structs import replace
 
-from collectors.wire import admission, cluster, pods, providers, scalable, workload
+from collectors.wire import (
+    admission,
+    classes,
+    cluster,
+    controllers,
+    kubeadm,
+    pods,
+    providers,
+    scalable,
+    workload,
+)
+from collectors.wire.generic import WireGeneric, outline_of
 from collectors.wire.meta import Wire, WireObject
 from collectors.wire.salvage import salvage
 from diagnosis.model.meta import Kind
@@ -75,6 +87,46 @@ class Codec:
         return WatchEvent(str(event.get("type")), self.from_dict(event.get("object")))
 
 
+class _Parts(msgspec.Struct):
+    spec: Any = None
+    status: Any = None
+
+
+class _PageParts(msgspec.Struct):
+    items: list[_Parts] | None = None
+
+
+class OutliningCodec(Codec):
+    """Also searches the spec and the status by shape, which takes building them."""
+
+    def from_dict(self, value: object) -> WireObject:
+        whole = value if isinstance(value, dict) else {}
+        return _outlined(super().from_dict(value), _Parts(whole.get("spec"), whole.get("status")))
+
+    def decode(self, data: bytes) -> WireObject:
+        return self.from_dict(_loads(data))
+
+    def decode_page(self, data: bytes) -> ListPage[Any]:
+        page = super().decode_page(data)
+        if all(item.outline for item in page.items):
+            return page
+        try:
+            parts = msgspec.json.decode(data, type=_PageParts).items or ()
+        except (msgspec.DecodeError, UnicodeError, RecursionError):
+            return replace(page, items=tuple(map(self.from_dict, _loads(data)["items"])))
+        return replace(page, items=tuple(map(_outlined, page.items, parts)))
+
+    def decode_event(self, data: bytes) -> WatchEvent[Any]:
+        event = _loads(data)
+        return WatchEvent(str(event.get("type")), self.from_dict(event.get("object")))
+
+
+def _outlined(wire: WireObject, parts: _Parts) -> WireObject:
+    """An object from a recording has its outline already."""
+    assert isinstance(wire, WireGeneric)
+    return wire if wire.outline else replace(wire, outline=outline_of(parts.spec, parts.status))
+
+
 def _loads(data: bytes) -> dict[str, Any]:
     try:
         value = json.loads(bytes(data).decode(errors="replace"))
@@ -92,6 +144,9 @@ _MANAGEMENT: dict[tuple[str, str], Entry] = {
     ("cluster.x-k8s.io", "Machine"): (Kind.MACHINE, cluster.WireMachine),
     ("cluster.x-k8s.io", "MachineHealthCheck"): (Kind.HEALTH_CHECK, cluster.WireHealthCheck),
     ("cluster.x-k8s.io", "MachineDeployment"): (Kind.MACHINE_DEPLOYMENT, scalable.WireMachineDeployment),
+    ("cluster.x-k8s.io", "MachinePool"): (Kind.MACHINE_POOL, scalable.WireMachinePool),
+    ("exp.cluster.x-k8s.io", "MachinePool"): (Kind.MACHINE_POOL, scalable.WireMachinePool),
+    ("cluster.x-k8s.io", "MachineDrainRule"): (Kind.DRAIN_RULE, classes.WireDrainRule),
     ("cluster.x-k8s.io", "MachineSet"): (Kind.MACHINE_SET, scalable.WireMachineSet),
     ("vmoperator.vmware.com", "VirtualMachine"): (Kind.INFRASTRUCTURE, providers.WireInfrastructure),
     ("ipam.cluster.x-k8s.io", "IPAddressClaim"): (Kind.INFRASTRUCTURE, providers.WireInfrastructure),
@@ -103,6 +158,17 @@ _MANAGEMENT: dict[tuple[str, str], Entry] = {
     ("", "Event"): (Kind.EVENT, workload.WireEvent),
     ("events.k8s.io", "Event"): (Kind.EVENT, workload.WireEvent),
 }
+_BOOTSTRAP = "bootstrap.cluster.x-k8s.io"
+# These are never watched. They are read when a diagnosis asks, as is any kind that we do not know.
+_ON_REQUEST: dict[tuple[str, str], Entry] = {
+    ("cluster.x-k8s.io", "ClusterClass"): (Kind.GENERIC, classes.WireClusterClass),
+    (_BOOTSTRAP, "KubeadmConfig"): (Kind.GENERIC, kubeadm.WireBootstrapConfig),
+    (_BOOTSTRAP, "KubeadmConfigTemplate"): (Kind.GENERIC, kubeadm.WireBootstrapConfig),
+    ("apiextensions.k8s.io", "CustomResourceDefinition"): (Kind.DEFINITION, controllers.WireDefinition),
+    ("apps", "Deployment"): (Kind.CONTROLLER, controllers.WireController),
+    ("coordination.k8s.io", "Lease"): (Kind.LEASE, controllers.WireLease),
+}
+_OUTLINED = (Kind.GENERIC, Kind.INFRASTRUCTURE, Kind.CONTROL_PLANE)
 _ADMISSION = "admissionregistration.k8s.io"
 _WORKLOAD: dict[tuple[str, str], Entry] = {
     ("", "Node"): (Kind.NODE, workload.WireNode),
@@ -125,22 +191,26 @@ def _entry(api: Api, group: str, kind: str) -> Entry | None:
         return _WORKLOAD.get((group, kind))
     if kind.endswith(("Template", "Identity", "List")):
         return None
-    if group == "controlplane.cluster.x-k8s.io":
+    if group == "controlplane.cluster.x-k8s.io" or (group and kind.endswith("ControlPlane")):
         return Kind.CONTROL_PLANE, scalable.WireControlPlane
     if "infrastructure.cluster." in group:
         return Kind.INFRASTRUCTURE, providers.WireInfrastructure
     return _MANAGEMENT.get((group, kind))
 
 
-_codec = cache(Codec)
+@cache
+def _codec(kind: Kind, wire: type[WireObject]) -> Codec:
+    return (OutliningCodec if kind in _OUTLINED else Codec)(kind, wire)
 
 
 def codec_for(api: Api, group: str, kind: str) -> Codec | None:
-    """None for a kind that we do not read on that API."""
+    """None for a kind that we do not read on that API. Of the core group, Secrets among it, we read few."""
     entry = _entry(api, group, kind)
+    if entry is None and api is Api.MANAGEMENT and group and kind:
+        entry = _ON_REQUEST.get((group, kind), (Kind.GENERIC, WireGeneric))
     return _codec(*entry) if entry else None
 
 
 def api_of(group: str, kind: str) -> Api | None:
-    """Where a kind lives. Events and PackageInstalls live on both, and count as the workload's here."""
+    """Where a kind that we watch lives. Events and PackageInstalls live on both, and count as the workload's here."""
     return next((api for api in (Api.WORKLOAD, Api.MANAGEMENT) if _entry(api, group, kind)), None)

@@ -52,11 +52,22 @@ class Reference(Wire, frozen=True):
     kind: str = ""
     name: str = ""
     namespace: str = ""
+    uid: str = ""
     controller: bool = False
 
-    def to_model(self) -> Ref | None:
-        group = self.api_group or self.api_version.rpartition("/")[0]
-        return Ref(self.kind, self.name, group) if self.name else None
+    @property
+    def group(self) -> str:
+        return self.api_group or self.api_version.rpartition("/")[0]
+
+    def to_model(self, namespace: str = "", field: str = "") -> Ref | None:
+        """`namespace` is that of the referring object."""
+        if not self.name:
+            return None
+        return Ref(self.kind, self.name, self.group, self.namespace or namespace, self.uid, field)
+
+
+def references(*found: Ref | None) -> tuple[Ref, ...]:
+    return tuple(filter(None, found))
 
 
 class BareMetadata(Wire, frozen=True):
@@ -83,6 +94,7 @@ class BareMetadata(Wire, frozen=True):
 class ManagedFields(Wire, frozen=True):
     time: Time | None = None
     subresource: str = ""
+    manager: str = ""
 
 
 class Metadata(BareMetadata, frozen=True):
@@ -158,7 +170,10 @@ class WireResource(WireObject, frozen=True):
             "edited": latest(*(real_time(f.time) for f in metadata.managed_fields if not f.subresource)),
             "labels": metadata.labels,
             "annotations": {key: text for key, text in metadata.annotations.items() if key != LAST_APPLIED},
+            "finalizers": metadata.finalizers,
             "owner": metadata.owner(),
+            "owners": references(*(owner.to_model() for owner in metadata.owner_references)),
+            "has_status": status != type(status)(),
             "conditions": self._conditions(),
             "failure": message(status.failure()),
             "cluster_name": cluster_name or next(filter(None, labelled), metadata.owner_named("Cluster")),

@@ -1,9 +1,17 @@
 """Pods. This is the hot path: tens of thousands are decoded at start."""
 
+from functools import lru_cache
 from sys import intern
 
 from collectors.wire.meta import Wire, WireCondition, WireObject, message, real_time
+from diagnosis.model.meta import Ref
 from diagnosis.model.workload import Pod, Problem
+
+
+@lru_cache(maxsize=4096)
+def _shared(owner: Ref | None) -> Ref | None:
+    """The pods of one owner keep one copy of it between them."""
+    return owner
 
 
 class Stopped(Wire, frozen=True):
@@ -84,7 +92,7 @@ class WirePod(WireObject, frozen=True):
             problems=tuple(problems),
             reason=reason,
             message=message(text),
-            owner=metadata.owner(),
+            owner=_shared(metadata.owner()),
             labels=metadata.labels,
             created=real_time(metadata.creation_timestamp),
             delete_by=real_time(metadata.deletion_timestamp),

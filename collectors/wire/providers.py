@@ -3,6 +3,7 @@
 from msgspec import field
 
 from collectors.wire.cluster import PhasedStatus
+from collectors.wire.generic import WireGeneric
 from collectors.wire.meta import Address, ObjectStatus, Reference, Wire, WireResource, ip_addresses
 from diagnosis.model.management import Addon, Infrastructure, Release, TanzuCluster
 from diagnosis.model.versions import plus_spelling
@@ -35,7 +36,12 @@ class InfrastructureStatus(ObjectStatus, frozen=True):
         return ObjectStatus.failure(self) or self.error_message
 
 
-class WireInfrastructure(WireResource, frozen=True):
+class InfrastructureSpec(Wire, frozen=True):
+    os: str = ""
+
+
+class WireInfrastructure(WireGeneric, frozen=True):
+    spec: InfrastructureSpec = InfrastructureSpec()
     status: InfrastructureStatus = InfrastructureStatus()
 
     def to_model(self, group: str, kind: str) -> Infrastructure:
@@ -46,7 +52,9 @@ class WireInfrastructure(WireResource, frozen=True):
             others = [address for interface in network for address in interface.ip_addrs]
         addresses = dict.fromkeys((*ip_addresses(status.addresses), *ip_addresses([status.vm_ip, *others])))
         ready = status.ready or status.initialization.provisioned
-        return Infrastructure(**self.common(group, kind), ready=ready, addresses=tuple(addresses))
+        return Infrastructure(
+            **self.generic(group, kind), ready=ready, addresses=tuple(addresses), os=self.spec.os.lower()
+        )
 
 
 class Image(Wire, frozen=True):

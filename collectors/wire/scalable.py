@@ -1,9 +1,13 @@
-"""Control planes, MachineDeployments and MachineSets, from v1alpha3 to v1beta2."""
+"""Control planes of any provider, pools and MachineSets, from v1alpha3 to v1beta2."""
 
 from typing import Any
 
-from collectors.wire.meta import ObjectStatus, Reference, Time, Wire, WireResource, real_time
-from diagnosis.model.management import ControlPlane, MachineDeployment, MachineSet, Remediation
+from collectors.wire.cluster import Bootstrap, PhasedStatus
+from collectors.wire.generic import WireGeneric
+from collectors.wire.kubeadm import KubeadmConfig
+from collectors.wire.meta import Reference, Time, Wire, real_time, references
+from diagnosis.model.management import ControlPlane, MachineDeployment, MachinePool, MachineSet, Remediation
+from diagnosis.model.versions import sort_key
 
 REVISION = "machinedeployment.clusters.x-k8s.io/revision"
 
@@ -24,6 +28,7 @@ class Rollout(Wire, frozen=True):
 
 class TemplateSpec(Wire, frozen=True):
     version: str = ""
+    bootstrap: Bootstrap = Bootstrap()
     infrastructure_ref: Reference = Reference()
 
 
@@ -32,25 +37,9 @@ class Template(Wire, frozen=True):
     spec: TemplateSpec = TemplateSpec()
 
 
-class File(Wire, frozen=True):
-    path: str = ""
-
-
-class ExternalEtcd(Wire, frozen=True):
-    endpoints: tuple[str, ...] = ()
-
-
-class EtcdConfig(Wire, frozen=True):
-    external: ExternalEtcd | None = None
-
-
-class ClusterConfiguration(Wire, frozen=True):
-    etcd: EtcdConfig = EtcdConfig()
-
-
-class KubeadmConfig(Wire, frozen=True):
-    files: tuple[File, ...] = ()
-    cluster_configuration: ClusterConfiguration = ClusterConfiguration()
+class AgentConfig(Wire, frozen=True):
+    version: str = ""
+    format: str = ""
 
 
 class Spec(Wire, frozen=True):
@@ -64,7 +53,10 @@ class Spec(Wire, frozen=True):
     rollout: Rollout = Rollout()
     rollout_strategy: Strategy | None = None
     strategy: Strategy | None = None
-    kubeadm_config_spec: KubeadmConfig = KubeadmConfig()
+    kubeadm_config_spec: KubeadmConfig | None = None
+    # Where RKE2 and some others have the version.
+    agent_config: AgentConfig = AgentConfig()
+    kubernetes_version: str = ""
 
     def chosen_strategy(self) -> Strategy:
         return self.rollout.strategy or self.rollout_strategy or self.strategy or Strategy()
@@ -77,8 +69,22 @@ class LastRemediation(Wire, frozen=True):
     time: Time | None = None
 
 
-class ScalableStatus(ObjectStatus, frozen=True):
+class VersionCount(Wire, frozen=True):
     version: str = ""
+
+
+class Initialized(Wire, frozen=True):
+    control_plane_initialized: bool | None = None
+
+
+class ScalableStatus(PhasedStatus, frozen=True):
+    version: str = ""
+    versions: tuple[VersionCount, ...] = ()
+    ready: bool | None = None
+    initialization: Initialized = Initialized()
+    external_managed_control_plane: bool = False
+    node_refs: tuple[Reference, ...] = ()
+    available_replicas: int | None = None
     replicas: int | None = None
     updated_replicas: int | None = None
     up_to_date_replicas: int | None = None
@@ -86,14 +92,16 @@ class ScalableStatus(ObjectStatus, frozen=True):
     unavailable_replicas: int | None = None
     last_remediation: LastRemediation | None = None
 
-    def ready(self) -> int | None:
+    def ready_count(self) -> int | None:
         """v1beta1 leaves a zero out, which only the other counter tells from "unreported"."""
         if self.ready_replicas is None and self.replicas and self.unavailable_replicas == self.replicas:
             return 0
         return self.ready_replicas
 
 
-class WireScalable(WireResource, frozen=True):
+class WireScalable(WireGeneric, frozen=True):
+    """Only a control plane, whose provider we may not know, is given an outline."""
+
     spec: Spec = Spec()
     status: ScalableStatus = ScalableStatus()
 
@@ -110,12 +118,21 @@ class WireScalable(WireResource, frozen=True):
         updated = (
             status.updated_replicas if status.up_to_date_replicas is None else status.up_to_date_replicas
         )
+        asked = (spec.version, spec.template.spec.version, spec.agent_config.version, spec.kubernetes_version)
+        running = filter(None, (entry.version for entry in status.versions))
+        bootstrap = spec.template.spec.bootstrap.config_ref
         return self.common(group, kind, spec.cluster_name) | {
-            "version": spec.version or spec.template.spec.version,
+            "version": next(filter(None, asked), ""),
+            "lowest_version": min(running, key=sort_key, default=status.version),
+            "available": status.available_replicas,
+            "unavailable": status.unavailable_replicas,
+            "bootstrap_ref": bootstrap.to_model(
+                self.metadata.namespace, "spec.template.spec.bootstrap.configRef"
+            ),
             "desired": spec.replicas,
             "replicas": status.replicas,
             "updated": updated,
-            "ready": status.ready(),
+            "ready": status.ready_count(),
             "template": next((template.name for template in templates if template.name), ""),
             "max_surge": str(rolling.max_surge) or "1",
             "max_unavailable": str(rolling.max_unavailable) or "0",
@@ -124,13 +141,19 @@ class WireScalable(WireResource, frozen=True):
 
 class WireControlPlane(WireScalable, frozen=True):
     def to_model(self, group: str, kind: str) -> ControlPlane:
-        kubeadm, last = self.spec.kubeadm_config_spec, self.status.last_remediation
+        spec, status = self.spec, self.status
+        kubeadm, last = spec.kubeadm_config_spec or KubeadmConfig(), status.last_remediation
         remediation = None
         if last:
             remediation = Remediation(last.machine, last.retry_count, real_time(last.time or last.timestamp))
         return ControlPlane(
             **self.scalable(group, kind),
-            lowest_version=self.status.version,
+            externally_managed=status.external_managed_control_plane,
+            provisioned=status.initialization.control_plane_initialized
+            if status.ready is None
+            else status.ready,
+            bootstrap_format=kubeadm.format or spec.agent_config.format,
+            arguments=kubeadm.arguments() if spec.kubeadm_config_spec else None,
             uses_kube_vip=any("manifests/kube-vip" in file.path for file in kubeadm.files),
             external_etcd=kubeadm.cluster_configuration.etcd.external is not None,
             last_remediation=remediation,
@@ -141,6 +164,19 @@ class WireMachineDeployment(WireScalable, frozen=True):
     def to_model(self, group: str, kind: str) -> MachineDeployment:
         on_delete = self.spec.chosen_strategy().type == "OnDelete"
         return MachineDeployment(**self.scalable(group, kind), paused=self.spec.paused, on_delete=on_delete)
+
+
+class WireMachinePool(WireScalable, frozen=True):
+    def to_model(self, group: str, kind: str) -> MachinePool:
+        arguments, named = self.scalable(group, kind), self.spec.template.spec.infrastructure_ref
+        infrastructure = named.to_model(self.metadata.namespace, "spec.template.spec.infrastructureRef")
+        return MachinePool(
+            **arguments,
+            references=references(arguments["bootstrap_ref"], infrastructure),
+            phase=self.status.phase,
+            node_names=tuple(node.name for node in self.status.node_refs),
+            infrastructure_ref=infrastructure,
+        )
 
 
 class WireMachineSet(WireScalable, frozen=True):

@@ -2,6 +2,7 @@
 
 from msgspec import field
 
+from collectors.wire.cluster import NodeInfo
 from collectors.wire.meta import (
     Address,
     LabelSelector,
@@ -47,7 +48,7 @@ class WireEvent(WireObject, frozen=True):
         return Event(
             name=self.metadata.name,
             namespace=self.metadata.namespace,
-            about=about.to_model() or Ref(about.kind, ""),
+            about=Ref(about.kind, about.name, about.group),
             reason=self.reason,
             message=message(self.message or self.note),
             warning=self.type == "Warning",
@@ -65,10 +66,6 @@ class NodeSpec(Wire, frozen=True):
     provider_id: str = field(default="", name="providerID")
     unschedulable: bool = False
     taints: tuple[Taint, ...] = ()
-
-
-class NodeInfo(Wire, frozen=True):
-    kubelet_version: str = ""
 
 
 class NodeImage(Wire, frozen=True):
@@ -148,6 +145,9 @@ class WireDaemonSet(WireResource, frozen=True):
 
 class BudgetSpec(Wire, frozen=True):
     selector: LabelSelector | None = None
+    min_available: int | str = ""
+    max_unavailable: int | str = ""
+    unhealthy_pod_eviction_policy: str = ""
 
 
 class BudgetStatus(ObjectStatus, frozen=True):
@@ -163,6 +163,7 @@ class WireBudget(WireResource, frozen=True):
 
     def to_model(self, group: str, kind: str) -> Budget:
         selector, status = self.spec.selector, self.status
+        managers = (entry.manager for entry in self.metadata.managed_fields if not entry.subresource)
         return Budget(
             **self.common(group, kind),
             selector=selector.to_model() if selector else None,
@@ -170,6 +171,10 @@ class WireBudget(WireResource, frozen=True):
             healthy=status.current_healthy,
             needed=status.desired_healthy,
             expected=status.expected_pods,
+            min_available=str(self.spec.min_available),
+            max_unavailable=str(self.spec.max_unavailable),
+            unhealthy_policy=self.spec.unhealthy_pod_eviction_policy,
+            managers=tuple(dict.fromkeys(filter(None, managers))),
         )
 
 

@@ -1,13 +1,15 @@
 """Cluster API and Tanzu objects of the management cluster."""
 
+from collections.abc import Mapping
 from datetime import datetime, timedelta
 
 from msgspec import Struct
 
-from diagnosis.model.meta import ClusterKey, Ref, Resource, Selector
+from diagnosis.model.meta import ClusterKey, GenericObject, Ref, Resource, Selector
 
 PAUSED_ANNOTATION = "cluster.x-k8s.io/paused"
 POOL_LABEL = "topology.cluster.x-k8s.io/deployment-name"
+PENDING_HOOKS = "runtime.cluster.x-k8s.io/pending-hooks"
 
 
 class Pool(Struct, frozen=True):
@@ -25,12 +27,28 @@ class Cluster(Resource, frozen=True, kw_only=True):
     paused: bool = False
     topology_version: str = ""
     class_name: str = ""
+    class_namespace: str = ""
     endpoint_host: str = ""
     endpoint_port: int = 0
     control_plane_ref: Ref | None = None
     infrastructure_ref: Ref | None = None
+    etcd_ref: Ref | None = None
+    class_ref: Ref | None = None
     control_plane_pool: Pool | None = None
+    # The topology's MachineDeployments, and its MachinePools.
     pools: tuple[Pool, ...] = ()
+    machine_pools: tuple[Pool, ...] = ()
+    # Its availability gates: whether each condition type is good when True.
+    gates: Mapping[str, bool] = {}
+
+    @property
+    def pending_hooks(self) -> tuple[str, ...]:
+        return tuple(filter(None, self.annotations.get(PENDING_HOOKS, "").replace(" ", "").split(",")))
+
+    @property
+    def upgrade_step(self) -> str:
+        """In a chained upgrade, the version that the control plane goes to at present."""
+        return self.annotations.get("topology.internal.cluster.x-k8s.io/upgrade-step", "")
 
     @property
     def key(self) -> ClusterKey:
@@ -54,13 +72,18 @@ class Remediation(Struct, frozen=True):
 
 
 class Scalable(Resource, frozen=True, kw_only=True):
-    """A control plane, MachineDeployment or MachineSet. A counter is None when unreported."""
+    """A control plane, a pool or a MachineSet. A counter is None when unreported."""
 
     version: str = ""
+    # The oldest version that its status reports.
+    lowest_version: str = ""
     desired: int | None = None
     replicas: int | None = None
     updated: int | None = None
     ready: int | None = None
+    available: int | None = None
+    unavailable: int | None = None
+    bootstrap_ref: Ref | None = None
     # The name of the infrastructure template that new Machines are cloned from.
     template: str = ""
     # A count or a percentage, as written.
@@ -68,8 +91,40 @@ class Scalable(Resource, frozen=True, kw_only=True):
     max_unavailable: str = "0"
 
 
+class Argument(Struct, frozen=True):
+    """A flag that kubeadm gives to a component."""
+
+    # apiServer, controllerManager, scheduler, etcd, kubelet or kubeadm.
+    component: str
+    name: str
+    # Kept only for feature gates, admission plugins and the like. Other values can be secrets.
+    value: str = ""
+
+
+class BootstrapConfig(GenericObject, frozen=True, kw_only=True):
+    """A KubeadmConfig or its template."""
+
+    format: str = ""
+    arguments: tuple[Argument, ...] = ()
+
+
+class ClusterClass(GenericObject, frozen=True, kw_only=True):
+    # The versions that a chained upgrade passes through, or whether an extension chooses them.
+    versions: tuple[str, ...] = ()
+    plans_upgrades: bool = False
+
+
 class ControlPlane(Scalable, frozen=True, kw_only=True):
-    lowest_version: str = ""
+    """Of any provider."""
+
+    # It is hosted or run by a cloud, and has no Nodes.
+    externally_managed: bool = False
+    # None when the provider does not say.
+    provisioned: bool | None = None
+    # cloud-config or ignition. Empty when it is not stated, which means cloud-config.
+    bootstrap_format: str = ""
+    # None when kubeadm does not set it up.
+    arguments: tuple[Argument, ...] | None = None
     uses_kube_vip: bool = False
     external_etcd: bool = False
     last_remediation: Remediation | None = None
@@ -85,6 +140,18 @@ class MachineDeployment(Scalable, frozen=True, kw_only=True):
         return self.labels.get(POOL_LABEL, self.name)
 
 
+class MachinePool(Scalable, frozen=True, kw_only=True):
+    """Its counters can be copies of what was asked for. Only its Nodes prove a version."""
+
+    phase: str = ""
+    node_names: tuple[str, ...] = ()
+    infrastructure_ref: Ref | None = None
+
+    @property
+    def pool_name(self) -> str:
+        return self.labels.get("topology.cluster.x-k8s.io/pool-name", self.name)
+
+
 class MachineSet(Scalable, frozen=True, kw_only=True):
     deployment: str = ""
     revision: int = 0
@@ -97,11 +164,19 @@ class Machine(Resource, frozen=True, kw_only=True):
     is_control_plane: bool = False
     deployment: str = ""
     machine_set: str = ""
+    # Its MachinePool.
+    pool: str = ""
+    kubelet_version: str = ""
+    # linux or windows, once it has a Node.
+    os: str = ""
     node_name: str = ""
     provider_id: str = ""
     # IP addresses only, internal ones first.
     addresses: tuple[str, ...] = ()
     infrastructure_ref: Ref | None = None
+    bootstrap_ref: Ref | None = None
+    # Its readiness gates: whether each condition type is good when True.
+    gates: Mapping[str, bool] = {}
     bootstrap_ready: bool = False
     infrastructure_ready: bool = False
     drain_started: datetime | None = None
@@ -134,11 +209,25 @@ class HealthCheck(Resource, frozen=True, kw_only=True):
     healthy: int | None = None
 
 
-class Infrastructure(Resource, frozen=True, kw_only=True):
+class DrainRule(Resource, frozen=True, kw_only=True):
+    """A MachineDrainRule. An empty list of selectors matches everything."""
+
+    # Drain, Skip or WaitCompleted.
+    behavior: str = ""
+    order: int = 0
+    # Pairs of a selector for the Machine and one for its Cluster.
+    machines: tuple[tuple[Selector, Selector], ...] = ()
+    # Pairs of a selector for the pod and one for its namespace.
+    pods: tuple[tuple[Selector, Selector], ...] = ()
+
+
+class Infrastructure(GenericObject, frozen=True, kw_only=True):
     """A provider's object: an infrastructure machine or cluster, a VM, an address claim."""
 
     ready: bool = False
     addresses: tuple[str, ...] = ()
+    # linux or windows, where its spec says.
+    os: str = ""
 
 
 class Release(Resource, frozen=True, kw_only=True):

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+Scalar = str | int | float | bool
+
 
 def earliest(*times: datetime | None) -> datetime | None:
     return min(filter(None, times), default=None)
@@ -34,6 +36,7 @@ class Kind(StrEnum):
     CLUSTER = "Cluster"
     CONTROL_PLANE = "ControlPlane"
     MACHINE_DEPLOYMENT = "MachineDeployment"
+    MACHINE_POOL = "MachinePool"
     MACHINE_SET = "MachineSet"
     MACHINE = "Machine"
     HEALTH_CHECK = "MachineHealthCheck"
@@ -42,6 +45,12 @@ class Kind(StrEnum):
     TANZU_CLUSTER = "TanzuKubernetesCluster"
     ADDON = "Addon"
     EVENT = "Event"
+    DRAIN_RULE = "MachineDrainRule"
+    DEFINITION = "CustomResourceDefinition"
+    CONTROLLER = "Controller"
+    LEASE = "Lease"
+    # Any other kind of the management cluster.
+    GENERIC = "Generic"
 
     NODE = "Node"
     POD = "Pod"
@@ -80,13 +89,25 @@ class Condition(Struct, frozen=True, gc=False):
         return f"{words}: {message}" if message else words
 
 
-class Ref(Struct, frozen=True, gc=False):
+class Ref(Struct, frozen=True, gc=False, omit_defaults=True):
     kind: str
     name: str
     group: str = ""
+    namespace: str = ""
+    uid: str = ""
+    # Where the referring object has it, such as spec.poolRef.
+    field: str = ""
 
     def __str__(self) -> str:
         return f"{self.kind}/{self.name}"
+
+    def names(self, item: "Resource") -> bool:
+        """A reference does not say whether its kind has a namespace. A restore changes every UID."""
+        return (
+            (self.kind, self.name) == (item.kind, item.name)
+            and self.group in ("", item.group)
+            and (self.namespace in ("", item.namespace) or not item.namespace)
+        )
 
 
 class Requirement(Struct, frozen=True, gc=False):
@@ -132,7 +153,16 @@ class Resource(Struct, frozen=True, kw_only=True):
     edited: datetime | None = None
     labels: Mapping[str, str] = {}
     annotations: Mapping[str, str] = {}
+    finalizers: tuple[str, ...] = ()
+    # The controlling owner, or else the first.
     owner: Ref | None = None
+    owners: tuple[Ref, ...] = ()
+    # The objects that it names, each with a namespace.
+    references: tuple[Ref, ...] = ()
+    # False until some controller has written to it.
+    has_status: bool = True
+    # Of a provider's object: the short values of its status by dotted path, such as ipAddresses.free.
+    status: Mapping[str, Scalar] = {}
     # New-style conditions come first, then old-style ones.
     conditions: tuple[Condition, ...] = ()
     # failureReason and failureMessage, or the like.
@@ -148,6 +178,16 @@ class Resource(Struct, frozen=True, kw_only=True):
     def group(self) -> str:
         return self.api_version.rpartition("/")[0]
 
+    def as_ref(self) -> Ref:
+        return Ref(self.kind, self.name, self.group, self.namespace, self.uid)
+
+    def is_owned_by(self, other: "Resource") -> bool:
+        """An owner that was created anew under the same name is another object."""
+        return other.namespace in ("", self.namespace) and any(
+            owner.names(other) and (owner.uid == other.uid or not (owner.uid and other.uid))
+            for owner in self.owners
+        )
+
     @property
     def existed_since(self) -> datetime | None:
         """Its earliest timestamp. A restore resets creationTimestamp, but not the conditions' times."""
@@ -162,6 +202,10 @@ class Resource(Struct, frozen=True, kw_only=True):
 
     def conditions_of(self, *types: str) -> list[Condition]:
         return [condition for condition in self.conditions if condition.type in types]
+
+
+class GenericObject(Resource, frozen=True, kw_only=True):
+    """An object of a kind that we do not know. Nothing of its spec is kept but its references."""
 
 
 class Event(Struct, frozen=True, gc=False):

@@ -4,27 +4,32 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
+from ipaddress import ip_address
 from typing import TypeVar
 
 from msgspec import Struct
 
+from diagnosis.model.controllers import Controller, Definition, Lease
 from diagnosis.model.logs import LogLine
 from diagnosis.model.management import (
     Addon,
     Cluster,
     ControlPlane,
     Departure,
+    DrainRule,
     HealthCheck,
     Infrastructure,
     Machine,
     MachineDeployment,
+    MachinePool,
     MachineSet,
     Release,
     TanzuCluster,
 )
-from diagnosis.model.meta import ClusterKey, Event, Kind
+from diagnosis.model.meta import ClusterKey, Event, Kind, Ref, Resource
 from diagnosis.model.pods import PodIndex
 from diagnosis.model.probes import Answer, Probe, ProbeKind
+from diagnosis.model.reads import Read, ReadResult
 from diagnosis.model.sources import MANAGEMENT, Source, SourceState
 from diagnosis.model.workload import Admission, Budget, DaemonSet, Endpoints, Node, Pod, VolumeAttachment
 
@@ -46,6 +51,7 @@ class Snapshot:
     cluster: Cluster | None = None
     control_plane: ControlPlane | None = None
     deployments: tuple[MachineDeployment, ...] = ()
+    pools: tuple[MachinePool, ...] = ()
     machine_sets: tuple[MachineSet, ...] = ()
     # Control plane first, then by pool, oldest first.
     machines: tuple[Machine, ...] = ()
@@ -56,6 +62,16 @@ class Snapshot:
     tanzu_cluster: TanzuCluster | None = None
     addons: tuple[Addon, ...] = ()
     events: tuple[Event, ...] = ()
+    drain_rules: tuple[DrainRule, ...] = ()
+    # Every other object that references, owners or the cluster's label lead to.
+    related: tuple[Resource, ...] = ()
+    definitions: tuple[Definition, ...] = ()
+    controllers: tuple[Controller, ...] = ()
+    leases: tuple[Lease, ...] = ()
+    # A read that is absent has no answer yet, or cannot be made, as in saved input.
+    reads: Mapping[Read, ReadResult] = field(default_factory=dict)
+    # The IP addresses behind the endpoint, where that is a DNS name and could be resolved.
+    resolved_endpoint: tuple[str, ...] = ()
 
     nodes: Mapping[str, Node] = field(default_factory=dict)
     pods: PodIndex = field(default_factory=PodIndex)
@@ -75,6 +91,8 @@ class Snapshot:
     sources: Mapping[str, Source] = field(default_factory=dict)
     # Kinds whose list is whole and fresh. Only for these does absence prove anything.
     complete: frozenset[Kind] = frozenset()
+    # Kinds that we may not list.
+    forbidden: frozenset[Kind] = frozenset()
 
     @property
     def has_objects(self) -> bool:
@@ -95,6 +113,23 @@ class Snapshot:
     def owners(self) -> tuple[ControlPlane | MachineDeployment, ...]:
         """The control plane and the pools, which keep count of their Machines."""
         return (self.control_plane, *self.deployments) if self.control_plane else self.deployments
+
+    @cached_property
+    def management_objects(self) -> tuple[Resource, ...]:
+        """The objects of the management cluster that belong to this cluster, or that it leads to."""
+        single = filter(None, (self.cluster, self.control_plane, self.tanzu_cluster))
+        workers = (*self.deployments, *self.pools, *self.machine_sets, *self.machines)
+        return (*single, *workers, *self.health_checks, *self.infrastructure, *self.addons, *self.related)
+
+    def find(self, ref: Ref | None) -> Resource | None:
+        """The management object that a reference names."""
+        found = self._by_kind_and_name.get((ref.kind, ref.name), ()) if ref else ()
+        return next((item for item in found if ref and ref.names(item)), None)
+
+    def owned_by(self, owner: Resource) -> tuple[Resource, ...]:
+        """The management objects that have this among their owners."""
+        found = self._by_owner.get((owner.kind, owner.name), ())
+        return tuple(item for item in found if item.is_owned_by(owner))
 
     def source(self, name: str) -> Source:
         return self.sources.get(name) or Source(name, SourceState.OFF)
@@ -134,20 +169,52 @@ class Snapshot:
         unique = {(item.kind, item.name): item for item in found}.values()
         return tuple(sorted(unique, key=lambda item: item.owner is None or item.owner.kind != "Machine"))
 
-    def address_of(self, machine: Machine) -> str:
-        """Where to reach the node itself. Never the endpoint, which the kube-vip holder also lists."""
+    @cached_property
+    def endpoint_addresses(self) -> tuple[str, ...]:
+        """The endpoint's IP address, or those that its DNS name stands for. Empty when unknown."""
+        try:
+            return (str(ip_address(self.cluster.endpoint_host if self.cluster else "")),)
+        except ValueError:
+            return self.resolved_endpoint
+
+    def addresses_of(self, machine: Machine) -> list[str]:
+        """All that are listed for it. The holder of the endpoint's address can list that too."""
         node = self.node_of(machine)
-        candidates = [
-            *machine.addresses,
-            *(address for item in self.infrastructure_of(machine) for address in item.addresses),
-            *(node.addresses if node else ()),
-        ]
-        endpoint = self.cluster.endpoint_host if self.cluster else ""
-        return next((address for address in candidates if address != endpoint), "")
+        behind = (address for item in self.infrastructure_of(machine) for address in item.addresses)
+        return list(dict.fromkeys((*machine.addresses, *behind, *(node.addresses if node else ()))))
+
+    def address_of(self, machine: Machine) -> str:
+        """Where to reach the node itself. Never the endpoint, which leads to whoever holds it now."""
+        own = [address for address in self.addresses_of(machine) if address not in self.endpoint_addresses]
+        if machine.is_control_plane and self._endpoint_is_unknown_vip:
+            # Of two addresses of one family, either may be the one that kube-vip added.
+            families = [":" in address for address in own]
+            own = [address for address in own if families.count(":" in address) == 1]
+        return next(iter(own), "")
+
+    @property
+    def _endpoint_is_unknown_vip(self) -> bool:
+        named = bool(self.cluster and self.cluster.endpoint_host) and not self.endpoint_addresses
+        return named and self.control_plane is not None and self.control_plane.uses_kube_vip
 
     def events_of(self, kind: str, name: str) -> tuple[Event, ...]:
         """Events of either cluster about one object, oldest first."""
         return tuple(self._events_by_subject.get((kind, name), ()))
+
+    @cached_property
+    def _by_kind_and_name(self) -> dict[tuple[str, str], list[Resource]]:
+        index: dict[tuple[str, str], list[Resource]] = {}
+        for item in self.management_objects:
+            index.setdefault((item.kind, item.name), []).append(item)
+        return index
+
+    @cached_property
+    def _by_owner(self) -> dict[tuple[str, str], list[Resource]]:
+        index: dict[tuple[str, str], list[Resource]] = {}
+        for item in self.management_objects:
+            for owner in {(owner.kind, owner.name) for owner in item.owners}:
+                index.setdefault(owner, []).append(item)
+        return index
 
     @cached_property
     def _machines_by_name(self) -> dict[str, Machine]:

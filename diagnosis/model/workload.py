@@ -90,6 +90,11 @@ class Pod(Struct, frozen=True, gc=False):
         return is_system_namespace(self.namespace)
 
     @property
+    def drain_label(self) -> str:
+        """skip or wait-completed, if the pod asks Cluster API not to evict it."""
+        return self.labels.get("cluster.x-k8s.io/drain", "").lower()
+
+    @property
     def status(self) -> str:
         """The word that kubectl shows."""
         if self.delete_by:
@@ -125,6 +130,12 @@ class Budget(Resource, frozen=True, kw_only=True):
     healthy: int = 0
     needed: int = 0
     expected: int = 0
+    # A count or a percentage, as written. Empty when unset.
+    min_available: str = ""
+    max_unavailable: str = ""
+    unhealthy_policy: str = ""
+    # The programs that have written its spec or metadata, where managedFields tells.
+    managers: tuple[str, ...] = ()
 
 
 class Rule(Struct, frozen=True):

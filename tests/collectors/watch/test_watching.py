@@ -181,7 +181,7 @@ async def test_a_cluster_that_is_deleted_while_open_is_let_go(lab):
             assert proxy.connections
             lab.management.admin.delete(cluster)
             await watcher.until(lambda: SHOP not in watcher.session.views and not proxy.connections)
-            with pytest.raises(Unavailable, match="is gone"):
+            with pytest.raises(Unavailable, match="no longer exists"):
                 await watcher.feed.probe(SHOP, Probe(ProbeKind.ENDPOINT))
 
             lab.management.admin.put(api_objects.cluster())

@@ -1,0 +1,113 @@
+"""CustomResourceDefinitions, and the Deployments and Leases of controllers."""
+
+from msgspec.structs import force_setattr
+
+from collectors.wire.meta import (
+    LabelSelector,
+    ObjectStatus,
+    Reference,
+    Time,
+    Wire,
+    WireResource,
+    duration,
+    real_time,
+)
+from diagnosis.model.controllers import Controller, Definition, Lease
+
+_SCOPING_FLAGS = ("--watch-filter=", "--namespace=")
+
+
+class ClientConfig(Wire, frozen=True):
+    service: Reference = Reference()
+
+
+class ConversionWebhook(Wire, frozen=True):
+    client_config: ClientConfig = ClientConfig()
+
+
+class Conversion(Wire, frozen=True):
+    webhook: ConversionWebhook = ConversionWebhook()
+
+
+class Names(Wire, frozen=True):
+    kind: str = ""
+
+
+class DefinitionSpec(Wire, frozen=True):
+    group: str = ""
+    names: Names = Names()
+    conversion: Conversion = Conversion()
+
+
+class WireDefinition(WireResource, frozen=True):
+    spec: DefinitionSpec = DefinitionSpec()
+
+    def to_model(self, group: str, kind: str) -> Definition:
+        service = self.spec.conversion.webhook.client_config.service
+        return Definition(
+            **self.common(group, kind),
+            served_group=self.spec.group,
+            served_kind=self.spec.names.kind,
+            webhook_namespace=service.namespace,
+            webhook_service=service.name,
+        )
+
+
+class ManagerContainer(Wire, frozen=True):
+    args: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        # Any other argument can hold a secret.
+        force_setattr(self, "args", tuple(arg for arg in self.args if arg.startswith(_SCOPING_FLAGS)))
+
+
+class ManagerPodSpec(Wire, frozen=True):
+    containers: tuple[ManagerContainer, ...] = ()
+
+
+class ManagerPod(Wire, frozen=True):
+    spec: ManagerPodSpec = ManagerPodSpec()
+
+
+class DeploymentSpec(Wire, frozen=True):
+    replicas: int = 1
+    selector: LabelSelector = LabelSelector()
+    template: ManagerPod = ManagerPod()
+
+
+class DeploymentStatus(ObjectStatus, frozen=True):
+    available_replicas: int = 0
+
+
+class WireController(WireResource, frozen=True):
+    spec: DeploymentSpec = DeploymentSpec()
+    status: DeploymentStatus = DeploymentStatus()
+
+    def to_model(self, group: str, kind: str) -> Controller:
+        flags = dict(arg.split("=", 1) for each in self.spec.template.spec.containers for arg in each.args)
+        return Controller(
+            **self.common(group, kind),
+            desired=self.spec.replicas,
+            available=self.status.available_replicas,
+            selector=self.spec.selector.to_model(),
+            watch_filter=flags.get("--watch-filter", ""),
+            watch_namespace=flags.get("--namespace", ""),
+        )
+
+
+class LeaseSpec(Wire, frozen=True):
+    holder_identity: str = ""
+    lease_duration_seconds: int | None = None
+    renew_time: Time | None = None
+
+
+class WireLease(WireResource, frozen=True):
+    spec: LeaseSpec = LeaseSpec()
+
+    def to_model(self, group: str, kind: str) -> Lease:
+        return Lease(
+            **self.common(group, kind),
+            holder=self.spec.holder_identity,
+            renewed=real_time(self.spec.renew_time),
+            duration=duration("", self.spec.lease_duration_seconds),
+        )

@@ -1,0 +1,135 @@
+"""Objects of any kind: metadata, conditions, references and the short values of the status.
+
+A spec can hold secrets, so only its references are kept. So can a status, whose text is kept by field name.
+"""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+from math import isfinite
+from typing import Any
+
+from collectors.wire.meta import Wire, WireResource
+from diagnosis.model.meta import GenericObject, Ref, Resource, Scalar
+from diagnosis.text.sanitize import clean
+
+MOST_REFERENCES = 32
+MOST_VALUES = 48
+LONGEST_VALUE = 1000
+DEEPEST = 7
+# Of a list in a status, and of any list or map that is searched for references.
+KEPT_ITEMS = 4
+SEARCHED_ITEMS = 100
+
+_TELLING = re.compile(
+    r"(?:message|msg|reason|error|failure|problem|warning|cause|detail|description"
+    r"|phase|stage|state|status|health|result|version|kind|name)s?$",
+    re.I,
+)
+_SECRET = re.compile(r"passw|passphrase|token|credential|private|kubeconfig|userdata", re.I)
+_NAME = re.compile(r"[\w.:@+-]{1,253}", re.ASCII)
+_REFERRING = ("Ref", "Refs", "ref", "refs", "Reference", "References")
+# These have fields of their own, or change with every step of a rollout.
+_ELSEWHERE = frozenset({"conditions", "deprecated", "v1beta2", "observedGeneration"})
+_KEPT_ANNOTATIONS = re.compile(r"[^/]*\bcluster\.x-k8s\.io/(?!conversion-data)|.*/paused$|stallwatch")
+
+
+class Link(Wire, frozen=True):
+    field: str = ""
+    group: str = ""
+    kind: str = ""
+    name: str = ""
+    namespace: str = ""
+
+
+class Outline(Wire, frozen=True):
+    """What is found by shape. It is no part of the Kubernetes object: a recording keeps it beside the spec."""
+
+    links: tuple[Link, ...] = ()
+    values: dict[str, Scalar] = {}
+    has_status: bool = False
+
+
+class WireGeneric(WireResource, frozen=True):
+    outline: Outline | None = None
+
+    def common(self, group: str, kind: str, cluster_name: str = "") -> dict[str, Any]:
+        arguments = WireResource.common(self, group, kind, cluster_name)
+        if outline := self.outline:
+            own = self.metadata.namespace
+            arguments["references"] = tuple(
+                Ref(link.kind, link.name, link.group, link.namespace or own, field=link.field)
+                for link in outline.links
+            )
+            arguments["status"], arguments["has_status"] = outline.values, outline.has_status
+        return arguments
+
+    def generic(self, group: str, kind: str) -> dict[str, Any]:
+        """The arguments of `GenericObject`. Tools copy a whole spec into annotations of their own."""
+        kept = {key: text for key, text in self.metadata.annotations.items() if _KEPT_ANNOTATIONS.match(key)}
+        return self.common(group, kind) | {"annotations": kept}
+
+    def to_model(self, group: str, kind: str) -> Resource:
+        return GenericObject(**self.generic(group, kind))
+
+
+def outline_of(spec: object, status: object) -> Outline:
+    links = (*_links(spec, "spec", "", 0), *_links(status, "status", "", 0))
+    distinct = {(link.group, link.kind, link.namespace, link.name): link for link in reversed(links)}
+    # When there are too many, the text and the values near the top tell the most.
+    values = sorted(
+        _values(status, "", "", 0), key=lambda found: (found[0].count("."), type(found[1]) is int)
+    )
+    return Outline(
+        tuple(islice(reversed(distinct.values()), MOST_REFERENCES)),
+        {path: _shown(value) for path, value in values[:MOST_VALUES]},
+        bool(status),
+    )
+
+
+def _links(value: object, path: str, key: str, depth: int) -> Iterator[Link]:
+    if isinstance(value, list):
+        for item in value[:SEARCHED_ITEMS] if depth < DEEPEST else ():
+            yield from _links(item, path, key, depth + 1)
+    elif isinstance(value, dict):
+        if "kind" in value and (link := _as_link(value, path, key)):
+            yield link
+        elif depth < DEEPEST:
+            for name, item in islice(value.items(), SEARCHED_ITEMS):
+                if isinstance(item, dict | list) and name not in _ELSEWHERE and _is_name(name):
+                    yield from _links(item, f"{path}.{name}", name, depth + 1)
+
+
+def _as_link(value: dict[Any, Any], path: str, key: str) -> Link | None:
+    kind, name, namespace = value["kind"], value.get("name"), value.get("namespace") or ""
+    version = value.get("apiVersion")
+    group = value.get("apiGroup") or value.get("group") or str(version or "").rpartition("/")[0]
+    refers = key.endswith(_REFERRING) or version or group
+    if not refers or kind in ("Secret", "ConfigMap") or not (_is_name(kind) and _is_name(name)):
+        return None
+    if all(_is_name(part) for part in (group, namespace) if part):
+        return Link(path, group, kind, str(name), namespace)
+    return None
+
+
+def _is_name(value: object) -> bool:
+    return isinstance(value, str) and _NAME.fullmatch(value) is not None
+
+
+def _values(value: object, path: str, key: str, depth: int) -> Iterator[tuple[str, Scalar]]:
+    if isinstance(value, dict):
+        for name, item in islice(value.items(), SEARCHED_ITEMS) if depth < DEEPEST else ():
+            if name not in _ELSEWHERE and _is_name(name) and not _SECRET.search(name):
+                yield from _values(item, f"{path}.{name}" if path else name, name, depth + 1)
+    elif isinstance(value, list):
+        for number, item in enumerate(value[:KEPT_ITEMS] if depth < DEEPEST else ()):
+            yield from _values(item, f"{path}.{number}", key, depth + 1)
+    elif isinstance(value, str):
+        if value and (_TELLING.search(key) or value in ("True", "False", "true", "false")):
+            yield path, value
+    elif isinstance(value, int | float) and abs(value) < 2**63 and isfinite(value):
+        yield path, value
+
+
+def _shown(value: Scalar) -> Scalar:
+    return clean(value, LONGEST_VALUE) if isinstance(value, str) else value

@@ -1,0 +1,70 @@
+"""What tells which controller acts on a kind, and whether it runs."""
+
+from collections.abc import Mapping
+from datetime import datetime, timedelta
+
+from diagnosis.model.meta import Resource, Selector
+
+PROVIDER_LABEL = "cluster.x-k8s.io/provider"
+
+
+class Controller(Resource, frozen=True, kw_only=True):
+    """A Deployment of the management cluster."""
+
+    desired: int = 1
+    available: int = 0
+    selector: Selector = Selector()
+    # With --watch-filter or --namespace, it ignores the objects that do not match.
+    watch_filter: str = ""
+    watch_namespace: str = ""
+
+    @property
+    def provider(self) -> str:
+        return self.labels.get(PROVIDER_LABEL, "")
+
+
+class Definition(Resource, frozen=True, kw_only=True):
+    """A CustomResourceDefinition."""
+
+    served_group: str = ""
+    served_kind: str = ""
+    # The Service of its conversion webhook.
+    webhook_namespace: str = ""
+    webhook_service: str = ""
+
+    @property
+    def provider(self) -> str:
+        return self.labels.get(PROVIDER_LABEL, "")
+
+    @property
+    def contracts(self) -> Mapping[str, tuple[str, ...]]:
+        """The kind's API versions for each version of Cluster API's contract."""
+        return {
+            label.rpartition("/")[2]: tuple(versions.split("_"))
+            for label, versions in self.labels.items()
+            if label.startswith("cluster.x-k8s.io/v1")
+        }
+
+    def is_run_by(self, controller: Controller) -> bool:
+        """Without the label, capv-webhook-service points to capv-controller-manager beside it."""
+        if self.provider and controller.provider:
+            return self.provider == controller.provider
+        stem = self.webhook_service.removesuffix("-service").removesuffix("-webhook")
+        return controller.namespace == self.webhook_namespace and controller.name in (
+            stem,
+            f"{stem}-controller-manager",
+        )
+
+
+class Lease(Resource, frozen=True, kw_only=True):
+    holder: str = ""
+    renewed: datetime | None = None
+    duration: timedelta | None = None
+
+    def is_held_by(self, controller: Controller) -> bool:
+        """A holder is a pod's name, an underscore and an id. A pod's name adds two parts to its Deployment's."""
+        pod = self.holder.partition("_")[0]
+        stem = pod.rsplit("-", 2)[0]
+        # Kubernetes cuts a long name short before it adds the last five characters.
+        cut = len(pod) == 63 and f"{controller.name}-".startswith(pod[:58][: len(controller.name) + 1])
+        return self.namespace == controller.namespace and (stem == controller.name or cut)
