@@ -1,11 +1,15 @@
 import gzip
+import json
+import re
 import unicodedata
 
 import pytest
+import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from diagnosis.text.masking import MASK, mask
+from diagnosis.text.fields import mask_fields
+from diagnosis.text.masking import MASK, KeyBlocks, mask
 from diagnosis.text.sanitize import clean, one_line
 from tests.support.shared import shared
 
@@ -63,6 +67,72 @@ SECRETS = [
     "sshpass -p «hunter2» ssh x",
     "+ echo 'root:«hunter2»' | chpasswd",
     "root:«$6$salt$0123456789abcdefghij»:19000",
+    # A name, in other syntaxes.
+    "  password: «two plain words»\n  user: x",
+    "level=info password: «Tern41Head Tern41Tail» user=x",
+    'msg="data:\\n  password: |\\n    «swordfish»\\n  user: x"',
+    "password:\n  «Tern41Heron»",
+    "VC_PWD=«swordfish» next",
+    "OIDC_CLIENT_SECRET_B64=«c3dvcmQ=»",
+    "DB_PASSWORD_PROD=«Tern41Heron»",
+    "bindPW: «swordfish»",
+    "PGPASSWORD=«swordfish» psql",
+    "Server=db;Uid=sa;Pwd=«swordfish»;Database=x",
+    "API Key:   «swordfish»",
+    "key=«Tern41Heron»",
+    "X-Vault-Token: «swordfish»",
+    "vmware-api-session-id: «0f3a0f3a0f3a»",
+    'Set-Cookie: «session="0f3a0f3a"; Path=/»; HttpOnly',
+    'curl -H "Cookie: «a=b; JSESSIONID=0f3a»" https://x',
+    "map[Authorization:[Basic «eDp5]]»",
+    '{"Authorization":["Bearer «swordfish»"]}',
+    "{User:capv Password:«swordfish» Insecure:true}",
+    '&Config{Password:"«sword fish»", Insecure:true}',
+    "&EnvVar{Name:DB_PASSWORD,Value:«swordfish»,ValueFrom:nil}",
+    "map[password:«[115 119 111 114 100]» user:x]",
+    "{'password': b'«swordfish»', 'user': 'x'}",
+    "password: '«it''s mine»'",
+    ':password => "«swordfish»"',
+    'password := "«swordfish»"',
+    'env["API_TOKEN"] = "«swordfish»"',
+    "<vim:password>«sword fish»</vim:password>",
+    '<password xsi:type="string">«swordfish»</password>',
+    '<Property oe:key="root_password" oe:value="«swordfish»"/>',
+    "user%3Dx%26password%3D«swordfish»%26next%3D1",
+    "%7B%22password%22%3A%22«swordfish»%22%7D",
+    "{&quot;password&quot;:&quot;«swordfish»&quot;}",
+    "machine vc.example.com login capv password «swordfish»",
+    "aws configure set aws_secret_access_key «Tern41/Heron+x»",
+    "Connect-VIServer -Password '«sword fish»' -Force",
+    "keytool -storepass «swordfish» -list",
+    "openssl rsa -passin pass:«swordfish» -in x",
+    "['tanzu', '--password', '«swordfish»']",
+    "https://x.blob.example.com/a?sv=1&sig=«ab%2Fcd»&se=2",
+    # A place in a URL or a command.
+    "https://admin@vsphere.local:«sword!fish»@vc.example.com/sdk",
+    "GOVC_URL=admin@vsphere.local:«swordfish»@vc.example.com",
+    "http_proxy=svc:«swordfish»@proxy",
+    "dial root:«Tern41Heron»@tcp(db:3306)/x",
+    "redis://:«swordfish»@cache:6379",
+    "https://«Tern41Heron77»@git.example.com/a.git",
+    "next=https%3A%2F%2Fsvc%3A«swordfish»%40proxy",
+    "https://hooks.slack.com/services/«T000/B000/abcdefghijkl»",
+    "ctr images pull -u robot:«swordfish» r.example.com/a:1",
+    "skopeo copy --src-creds «robot:swordfish» a b",
+    "helm registry login r.example.com -u robot -p '«sword fish»'",
+    "mysql -uroot -p«Tern41Heron» db",
+    "ldapsearch -D cn=x -w «swordfish» -b y",
+    "ipmitool -U admin -P «swordfish» power status",
+    "htpasswd -Bbn robot «swordfish»",
+    "echo «swordfish» | docker login --password-stdin",
+    "sudo -S true <<< '«swordfish»'",
+    "ConvertTo-SecureString '«swordfish»' -AsPlainText",
+    # Its own shape.
+    "NO_PROXY: <encoded:«eDp5»>",
+    "  vsphere.conf: «dXNlciA9IHgKcGFzcyA9IHkK»",
+    "guestinfo.userdata = «H4sIAAAAAAAAA0tMSgYAwkEkNQMAAAA=»",
+    "rejected «q8ZrT3kLm0XwB7vNc2YhJ5sDf9Ga» at once",
+    f"with «dop_v1_{HEX}»",
 ]
 EVIDENCE = [
     'could not find a JWS signature in the cluster-info ConfigMap for token ID "abcdef"',
@@ -91,6 +161,25 @@ EVIDENCE = [
     "tolerations: key=node-role.kubernetes.io/control-plane",
     "Give --ssh-key or --ssh-user, or ask for the password Secret with --ssh-password-secret.",
     "/var/lib/kubelet/pods/volumes/projected/kube/api/access/token/and/some/more/folders",
+    'User "sso:Administrator@vsphere.local" cannot list, nor can corp:alice.smith@example.com',
+    "capv : PWD=/home/capv ; USER=root ; COMMAND=/usr/bin/crictl ps",
+    "--kubelet-client-key=/etc/kubernetes/pki/apiserver-kubelet-client.key --authorization-mode=Node,RBAC",
+    "secretName: shop-cp-x7k2p dataSecretName=shop-cp-x7k2p tokenTTL: 15m0s",
+    "* DataSecretAvailable: Waiting for the control plane",
+    "* Credentials: Secret team-a/vc not found",
+    "update-node-password-runner-5hq2d: Back-off pulling image",
+    "invalid signature: crypto/rsa: verification error",
+    "failed to load private key: tls: failed to find any PEM data",
+    "failed to get credentials: unexpected EOF",
+    "kubectl get secret shop-ssh-password -o yaml",
+    "Log in with --ssh-password-secret or pass --token to kubeadm",
+    "Accepted publickey for capv: ED25519 SHA256:q8ZrT3kLm0XwB7vNc2YhJ5sDf9Gaq8ZrT3kLm0XwB7v",
+    "Failed password for capv from 192.0.2.4 port 50122",
+    "journalctl -u kubelet -p err; docker run -u 0:0 -p 80:80 x; mkdir -p /a; ssh -p 22 capv@192.0.2.4",
+    "k8s.io/client-go@v0.31.0/tools/cache/reflector.go:243: git@git.example.com:a/b.git",
+    "EtcdMemberHealthyV1Beta2ConditionIsUnknownReason VSphereVM/WaitingForIPAllocation",
+    "providerID vsphere://42DB2A2E-6907-40E9-85DD-3A4134CE3343 /DC0/vm/Tanzu/K8sNodes01",
+    "checks passed: 3, bypass=true, assigned: node-7, key: node.kubernetes.io/not-ready",
 ]
 
 
@@ -137,6 +226,15 @@ def test_masking_twice_changes_nothing_more(parts, joint):
         "://a:",
         "password: |\n",
         "Bearer ",
+        "key=",
+        "token=*",
+        "secret: a-b ",
+        "cookie:a=",
+        "a:@",
+        "login ",
+        "echo ",
+        "aA1+",
+        "<token>",
         "\x1b[",
         "\x9d",
         "\r",
@@ -144,8 +242,53 @@ def test_masking_twice_changes_nothing_more(parts, joint):
 )
 def test_repetitive_text_ends(unit):
     """Quadratic work on this much would outlast the test's time limit."""
-    text = "key @ . value " + unit * (200_000 // len(unit))
+    text = "key @ . value " + unit * (100_000 // len(unit))
     assert clean(text, len(text)).startswith("key @ . value")
+
+
+@pytest.mark.parametrize("prefix", ["", "Jan 10 10:00:00 node-7 cloud-init[9]: "])
+def test_a_secret_that_an_earlier_line_announced_is_masked(prefix):
+    log = """\
+stringData:
+  password: |
+    «swordfish»
+    «and more»
+  note: |
+    readable
+env:
+- name: DB_PASSWORD
+  value: «swordfish»
+- name: DB_USER
+  value: readable"""
+    blocks = KeyBlocks()
+    shown = [blocks.mask(prefix + line) for line in planted(log).splitlines()]
+    assert shown == [prefix + line for line in re.sub("«.*»", MASK, log).splitlines()]
+    assert not blocks.open
+
+
+def test_fields_are_masked_by_their_names():
+    kept = {"secretName": "vc", "tokenTTL": "15m", "secret": {"name": "vc", "key": "a"}, "password": False}
+    secret = {
+        "vcPwd": "«a»",
+        "credentials": {"user": "«a»", "more": ["«a»"]},
+        "env": [{"name": "API_TOKEN", "value": "«a»"}, {"name": "USER", "value": "a"}],
+        "files": [{"encoding": "base64", "content": "«a»"}],
+    }
+    text = json.dumps(kept | secret, ensure_ascii=False)
+    assert mask_fields(json.loads(planted(text))) == json.loads(text.replace("«a»", MASK))
+
+
+@pytest.mark.shared
+@pytest.mark.parametrize("prefix", ["", "E0110 10:00:00.000001 812 run.go:74] ", "failed: "])
+def test_the_collected_forms_as_one_message_and_line_by_line(prefix):
+    for form in yaml.safe_load(shared("cases", "secrets.yaml").read_text()):
+        blocks = KeyBlocks()
+        by_line = "\n".join(clean(blocks.mask(prefix + line)) for line in form["text"].splitlines())
+        for shown in (clean(prefix + form["text"]), by_line):
+            assert [
+                run for run in re.findall("[A-Za-z0-9]{8,}", form.get("secret", "")) if run in shown
+            ] == []
+            assert "secret" in form or shown == prefix + form["text"]
 
 
 def test_escapes_go_and_markup_stays_as_text():

@@ -1,0 +1,157 @@
+"""Finds the secrets that no name announces: by their own shape, or by their place in a URL or a command.
+
+Every expression runs in linear time: it starts only at the start of a word, or its repeats are bounded
+or possessive.
+"""
+
+import base64
+import re
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple
+
+from diagnosis.text.secret_names import MASK, QUOTE, Span
+
+BASE64 = r"[A-Za-z0-9+/=]"
+# Words of an identifier are longer than the runs of one kind of character in random text.
+_RUNS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|\d+")
+_LOGIN_NAME = re.compile(r"[A-Za-z][a-z]*(?:[._-][A-Za-z][a-z]*)*\d{0,4}|[\d.:]+")
+# Kubernetes writes users as sso:name@domain.
+_USER_PREFIXES = ("sso", "oidc", "wcp", "system", "mailto", "ldap")
+
+
+class Shape(NamedTuple):
+    # Most text holds none of these, in lower case, and then the expression is not run.
+    hints: tuple[str, ...]
+    regex: re.Pattern[str]
+    holds: Callable[[re.Match[str]], object]
+
+    def __call__(self, text: str) -> Iterator[Span]:
+        for match in self.regex.finditer(text):
+            if not match["secret"].startswith(MASK) and self.holds(match):
+                yield match.span("secret")
+
+
+def _shape(hints: str, regex: str, holds: Callable[[re.Match[str]], object] = bool) -> Shape:
+    return Shape(tuple(hints.split()), re.compile(regex), holds)
+
+
+def _mixed_case(match: re.Match[str]) -> bool:
+    """Spares words, paths and hexadecimal ids."""
+    value = match["secret"]
+    return value[1:] != value[1:].lower() and value != value.upper()
+
+
+@lru_cache(maxsize=4096)
+def _is_encoded(word: str) -> bool:
+    """Whether it is text in base64, or random."""
+    whole = word[: len(word) // 4 * 4]
+    decoded = base64.b64decode(whole.replace("-", "+").replace("_", "/")) if "=" not in whole[:-2] else b"\0"
+    if decoded.isascii() and "".join(decoded.decode().split()).isprintable():
+        return True
+    if len(word) < 24 or word.count("-") + word.count("_") + word.count("/") > len(word) // 10:
+        return False
+    changes = sum(one.islower() and other.isupper() for one, other in pairwise(word))
+    return changes >= len(word) / 12 and len(_RUNS.findall(word)) > len(word) * 0.36
+
+
+def _is_login(match: re.Match[str]) -> bool:
+    """Tells user:password@host from a user's name such as sso:admin@vsphere.local."""
+    user, before = match["user"], match.string[max(0, match.start() - 8) : match.start()].lower()
+    if user.lower() in _USER_PREFIXES or before.endswith(":"):
+        return False
+    announced = before.rstrip("\"' ").endswith(("proxy=", "proxy:", "url=", "url:"))
+    return bool(announced or match["port"] or "@" in user or not _LOGIN_NAME.fullmatch(match["secret"]))
+
+
+_HOST_FOLLOWS = r"@(?=[\w\[])(?!sha\d+:|v\d+\.\d)"
+_ARGUMENT = rf"(?P<quote>{QUOTE})?(?P<secret>(?(quote)(?:(?!(?P=quote)).){{1,200}}+|[^\s\"'-][^\s\"']*+))"
+_NEXT = rf"(?:[ =]|{QUOTE}, ?)"
+# The flag that takes a password, by the word that shows the command. Elsewhere -p is a port or a patch.
+_PASSWORD_FLAGS = {
+    "login sshpass mysql mysqldump mariadb mongo mongosh useradd usermod vmrun": "p",
+    "ipmitool sqlcmd unzip ssh-keygen": "[PN]",
+    "ldapsearch ldapadd ldapmodify ldapwhoami": "w",
+    "redis-cli": "a",
+}
+_TOKEN_PREFIXES = (
+    "AIza ghp_ gho_ ghs_ ghu_ ghr_ github_pat_ glpat- glrt- gldt- glptt- glsa_ glc_ xoxa- xoxb- xoxp- xoxr-"
+    " xoxs- xoxe- xapp- hvs. hvb. hvr. sk_live_ sk_test_ rk_live_ ya29. sha256~ dckr_pat_ npm_ pypi-Ag dop_v1_"
+    " doo_v1_ AKCp AGE-SECRET-KEY- SG. dt0c01. tskey- hf_ sk-"
+)
+
+# These go first, since they keep a part of the value in view.
+EXACT_SHAPES = (
+    _shape(
+        "private",
+        r"BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?=\s*+\S)(?P<secret>(?:[^-]|-(?!----))++)",
+    ),
+    # A bootstrap token. Its first half is its ID, which names a Secret and is public.
+    _shape(
+        ".", r"\.(?<=[a-z0-9]{6}\.)(?:(?<![\w.-].{7})|(?<=\\n.{7}))(?P<secret>[a-z0-9]{16})(?![\w-]|\.\w)"
+    ),
+)
+SHAPES = (
+    _shape("<encoded:", r"<encoded:(?P<secret>[^\s<>]++)"),
+    _shape("eyj", r"(?P<secret>eyJ[\w+/=-]{10,}+(?:\.[\w=-]++){0,4}+)"),
+    _shape("bearer", r"(?i)\bbearer ++(?![a-z]{1,15}\b(?![.~+/=-]\w))(?P<secret>[\w.~+/=-]{8,}+)"),
+    _shape("basic", rf"\bBasic (?P<secret>{BASE64}{{12,}}+)", _mixed_case),
+    _shape(
+        "@", rf"://[^\s/:\"']{{0,200}}+:(?!\d++[/?,])(?P<secret>(?:(?!://)[^\s\"]){{1,200}}){_HOST_FOLLOWS}"
+    ),
+    _shape("@", rf"://(?=[^\s\d@]{{0,80}}+\d)(?P<secret>[\w-]{{11,200}}+){_HOST_FOLLOWS}", _mixed_case),
+    _shape(
+        "@",
+        r"(?<![\w.@\\$/-])(?P<user>[\w.@\\$-]{1,100}+):(?!//)(?P<secret>[^\s\"',]{1,100})"
+        rf"{_HOST_FOLLOWS}(?=[\w.-]{{0,200}}+(?P<port>:\d)?)",
+        _is_login,
+    ),
+    _shape("%40", r"(?i)%2F%2F(?:[\w.-]|%40|%5C){0,100}+%3A(?P<secret>[^\s&\"']{1,200})%40"),
+    _shape(
+        "hooks.slack webhook", r"(?:slack\.com/\w{1,12}|/webhookb2|/api/webhooks)/(?P<secret>[\w/@-]{16,}+)"
+    ),
+    # user:password, as the argument of a flag.
+    _shape(
+        "-u -l -a creds credentials",
+        rf"(?<![\w-])(?:-[uUla]|--?(?:[a-z]{{1,12}}-)?(?:user|creds|credentials|auth|login)){_NEXT}?{QUOTE}?"
+        r"(?!system:|sso:|\d++:\d)[\w.@\\$+-]{1,100}+:(?!//)(?P<secret>[^\s\"']++)",
+    ),
+    *(
+        _shape(
+            commands,
+            rf"\b(?:{commands.replace(' ', '|')})\b[^\n|;&]{{0,200}}?(?<![\w-])-{flag}"
+            rf"(?:{_NEXT}|(?![a-z-]++\s))(?!\d{{1,5}}\s){_ARGUMENT}",
+        )
+        for commands, flag in _PASSWORD_FLAGS.items()
+    ),
+    _shape("htpasswd", rf"htpasswd -(?=\w{{0,5}}b)(?:\w{{0,5}}n\w{{0,5}}|\w{{1,6}} \S++) \S++ {_ARGUMENT}"),
+    _shape("securestring", rf"(?i)ConvertTo-SecureString (?:-String )?{_ARGUMENT}"),
+    _shape("identified", rf"(?i)identified by (?={QUOTE}){_ARGUMENT}"),
+    # Sent to a command that reads a password.
+    _shape(
+        "pass sudo",
+        rf"(?:echo|printf) (?:-[ne] )?(?P<quote>{QUOTE})?(?:[\w.-]{{1,64}}+:)?"
+        rf"(?P<secret>(?(quote)[^\n\"']|[^\s|]){{1,200}}+){QUOTE}? ?\|"
+        r"(?=[^\n|;&]{0,200}?(?:passwd\b|password-stdin|sudo -S))",
+    ),
+    _shape("<<<", rf"(?:passwd|password-stdin|sudo -S)[^\n|;&<]{{0,200}}+<<< ?{_ARGUMENT}"),
+    _shape("$", r"(?P<secret>\$(?:[156y]|2[aby]|apr1|argon2\w{1,2})\$[\w./$=,+]{16,}+)"),
+    _shape("akia asia", r"(?<![\w-])(?P<secret>A[KS]IA[A-Z0-9]{16})\b"),
+    _shape(
+        _TOKEN_PREFIXES.lower(),
+        rf"(?<![\w-])(?P<secret>(?:{'|'.join(map(re.escape, _TOKEN_PREFIXES.split()))})"
+        r"(?=[\w-]{0,60}[A-Z]|[\w-]{0,60}[a-z0-9]{12})[\w-]{16,}+(?:\.[\w-]{9,}+)*+)",
+    ),
+    _shape("q~", r"(?<![\w~.-])(?P<secret>[\w~.]{3}\dQ~[\w~.-]{20,}+)"),
+    # A line of a key on its own.
+    _shape("", rf"(?m)^[ \t]*+(?P<secret>{BASE64}{{60,}}+)$", _mixed_case),
+    # DER and gzip, in base64.
+    _shape("mii h4si", rf"(?P<secret>(?:MII[A-J]|H4sI){BASE64}{{16,}}+)"),
+    # Fingerprints and public keys are random too, and are evidence.
+    _shape(
+        "",
+        r"(?<![\w+/-])(?<!SHA256:)(?=[\w+/-]{16})(?!AAAA)(?=[a-z0-9_+/-]*+[A-Z])(?P<secret>[A-Za-z0-9_+/-]++={0,2})",
+        lambda match: _mixed_case(match) and _is_encoded(match["secret"][:400]),
+    ),
+)
