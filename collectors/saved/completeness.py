@@ -6,6 +6,7 @@ A dump seldom says how it was asked for, so its objects are checked against each
 from collections.abc import Collection
 
 from collectors.saved.dumps import GroupKind, Item, KubectlOutput
+from collectors.wire.codecs import api_of
 from diagnosis.model.management import Machine
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.workload import STATIC_PODS, DaemonSet, Pod
@@ -22,7 +23,9 @@ def complete_management_kinds(found: Found, snapshots: Collection[Snapshot]) -> 
         (item.group, item.kind)
         for output, item in found
         # One TKr that was asked for by name says nothing of the others.
-        if not output.paged and (item.model.namespace or (output.is_list and not output.selective))
+        if not output.paged
+        and api_of(item.group, item.kind)
+        and (item.model.namespace or (output.is_list and not output.selective))
     }
     if not all(snapshot.cluster for snapshot in snapshots):
         kinds.discard(_CLUSTER)

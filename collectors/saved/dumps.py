@@ -13,6 +13,7 @@ from collectors.wire.meta import Model, WireObject
 
 _SELECTS = re.compile(r" (?:-l|--selector|--field-selector)\b")
 _EVERYWHERE = re.compile(r" (?:-A|--all-namespaces)\b")
+_OF_A_CONTROLLER = ("CustomResourceDefinition", "Lease")
 
 # An API group and a kind.
 GroupKind = tuple[str, str]
@@ -101,7 +102,9 @@ def _api_of(group: str, kind: str, found: dict[str, Any]) -> Api | None:
         return Api.MANAGEMENT if managed or about_kind.endswith("ControlPlane") else Api.WORKLOAD
     if kind == "PackageInstall" and _mapping(found.get("spec")).get("cluster"):
         return Api.MANAGEMENT
-    return api_of(group, kind)
+    # Of Kubernetes' own kinds, a trace reaches only those of a controller.
+    built_in = "." not in group or (group.endswith(".k8s.io") and kind not in _OF_A_CONTROLLER)
+    return api_of(group, kind) or (None if built_in and kind != "Deployment" else Api.MANAGEMENT)
 
 
 def _mapping(value: object) -> dict[str, Any]:

@@ -34,6 +34,7 @@ class Log:
     # It is a node's, but of no Machine or Node that we know.
     stray: bool = False
     last_time: datetime | None = None
+    of_controller: bool = False
     # The clusters that a controller's evidence is about, as it spells them.
     mentioned: set[str] = field(default_factory=set)
 
@@ -53,7 +54,10 @@ class LogReader:
 
     def read(self, file: SavedFile, chunks: Iterable[bytes]) -> Log | None:
         """None if it is no log that we know, and holds no pattern's phrase."""
-        log, now = Log(), self.around or file.modified
+        log, now = (
+            Log(of_controller=stream_of_name(file.path.name) is Stream.CONTROLLER),
+            self.around or file.modified,
+        )
         scanner = _Scanner(self.phrases, now, lambda line: self._owner(line, now, log))
         found, sample = scanner.scan(chunks)
         times = [line_time(line, now) for line in sample]
@@ -62,6 +66,9 @@ class LogReader:
         if stream is None and not scanner.hit and not (log.last_time and stream_of_name(file.path.name)):
             return None
         stream = stream or stream_of_name(file.path.name)
+        if stream is None:
+            # An error of an unknown program, such as kubectl's own, counts only for what it says.
+            found = [(o, line) for o, line in found if any(p in line.text.lower() for p in self.phrases)]
         key, node = self.owners.of_node_log(file.path, hosts_of(sample))
         node = "" if file.path == STANDARD_INPUT and not self.owners.knows(node) else one_line(node)
         if stream not in (None, Stream.CONTROLLER):
@@ -74,7 +81,14 @@ class LogReader:
         """Decided before repeats are thinned out, or those that remain might all lie past the cut."""
         if self.cut and (at := line_time(line, now)) and at > self.cut:
             return None
-        named = subjects(line) if stream_of_line(line) is Stream.CONTROLLER else []
+        stream = stream_of_line(line)
+        if (
+            stream in (None, Stream.CONTROLLER)
+            and log.of_controller
+            and (key := self.owners.directory.owner(line))
+        ):
+            return key
+        named = subjects(line) if stream is Stream.CONTROLLER else []
         if not named:
             return _ANYBODY
         kind, namespace, name = named[0]

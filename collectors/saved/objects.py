@@ -8,7 +8,7 @@ from collectors.saved.attribution import Owners
 from collectors.saved.completeness import Found, complete_management_kinds, complete_workload_kinds
 from collectors.saved.dumps import GroupKind, Item, KubectlOutput
 from collectors.store.updates import ListFinished, Listing, ObjectSeen, SourceChanged, Update
-from collectors.wire.codecs import Api
+from collectors.wire.codecs import Api, api_of
 from diagnosis.model.meta import UNNAMED, ClusterKey
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD, Source, SourceState
 from diagnosis.text.format import count, listed
@@ -31,7 +31,7 @@ def from_dumps(outputs: list[KubectlOutput], recordings: list[Recording]) -> Dum
     ]
     dumped = Dumped(Owners([*known, *seen]), list(seen))
     snapshots = dumped.owners.snapshots
-    if any(update.listing.kind != "Event" for update in seen):
+    if any(api_of(update.listing.group, update.listing.kind) is Api.MANAGEMENT for update in seen):
         kinds = complete_management_kinds(managed, snapshots.values())
         dumped.updates += [ListFinished(Listing(Api.MANAGEMENT, *kind)) for kind in sorted(kinds)]
         dumped.updates.append(SourceChanged(None, Source(MANAGEMENT, SourceState.LIVE)))
