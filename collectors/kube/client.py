@@ -1,4 +1,4 @@
-"""The collectors' only transport. It can GET what `allowlist` lists, and nothing else."""
+"""The transport for all reading. It can GET what `allowlist` lists, and nothing else."""
 
 import asyncio
 import contextlib
@@ -35,9 +35,24 @@ RETRIES = 2
 BRIEF_SECONDS = 4.0
 
 
+class _Cause(msgspec.Struct):
+    message: str = ""
+
+
+class _Details(msgspec.Struct):
+    causes: list[_Cause] | None = None
+
+
 class ErrorStatus(msgspec.Struct):
     code: int = 0
     message: str = ""
+    details: _Details | None = None
+
+    @property
+    def text(self) -> str:
+        """A refused eviction names its budget only among the causes."""
+        causes = [cause.message for cause in (self.details and self.details.causes) or ()]
+        return " ".join([self.message, *(cause for cause in causes if cause not in self.message)])
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +66,7 @@ class Reply:
     @property
     def message(self) -> str:
         try:
-            text = msgspec.json.decode(self.body, type=ErrorStatus).message
+            text = msgspec.json.decode(self.body, type=ErrorStatus).text
         except (ValueError, RecursionError):
             text = self.body[:2000].decode(errors="replace").strip()
         return one_line(text, 1000)
@@ -88,7 +103,7 @@ class Reader:
         began = monotonic()
         async with self._open(path, query, timeout, compress=True) as response:
             async with asyncio.timeout(timeout):
-                return await _reply(response, began)
+                return await read_reply(response, began)
 
     async def get(self, path: str, query: Query | None = None, timeout: float = REQUEST_SECONDS) -> bytes:
         reply = await self.ask(path, query, timeout)
@@ -121,7 +136,7 @@ class Reader:
         async with self._open(path, query, timeout, compress=False) as response:
             if response.status != 200:
                 async with asyncio.timeout(timeout):
-                    raise (await _reply(response, monotonic())).error()
+                    raise (await read_reply(response)).error()
             yield _lines(response.content, silence)
 
     @contextlib.asynccontextmanager
@@ -175,7 +190,8 @@ class Reader:
         return await self._session_for(login)
 
 
-async def _reply(response: aiohttp.ClientResponse, began: float) -> Reply:
+async def read_reply(response: aiohttp.ClientResponse, began: float | None = None) -> Reply:
+    began = began or monotonic()
     chunks, size = [], 0
     async for chunk in response.content.iter_any():
         chunks.append(chunk)

@@ -36,6 +36,8 @@ class Connection:
     # The local end of a tunnel through the jump host.
     tunnel: Address | None = None
     redirect: Redirect | None = None
+    # It is then refused for an exec, a dry-run eviction or an access review too.
+    read_only: bool = True
 
     @property
     def context(self) -> str:

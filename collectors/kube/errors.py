@@ -24,6 +24,10 @@ class Rejected(NoLogin):
     """The server answered 401."""
 
 
+class WrongCluster(NoLogin):
+    """The connection is not proven to lead to the Cluster that it is meant for."""
+
+
 class ApiError(Unavailable):
     """The server replied with an error status."""
 

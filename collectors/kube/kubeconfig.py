@@ -29,7 +29,16 @@ ACTIVE_KEYS = (
 # Each level of nesting takes one such mark. Cluster API's kubeconfigs have about forty.
 MOST_SECRET_MARKS = 1000
 _ALIAS = re.compile(rb"""(?<![\w"'])\*""")
+LOG_IN = " Log in to the cluster first."
 EXEC_EXTENSION = "client.authentication.k8s.io/exec"
+
+
+class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
+    """As in kubectl, a name that looks like a date, a lone = and a value with an unknown tag are text."""
+
+
+for _tag in ("tag:yaml.org,2002:timestamp", "tag:yaml.org,2002:value", None):
+    _Loader.add_constructor(_tag, _Loader.construct_scalar)
 
 
 @dataclass(frozen=True)
@@ -60,13 +69,15 @@ class _Entry:
 
 
 class Kubeconfig:
-    """One or more documents, merged so that the first to name a thing wins."""
+    """One or more files, merged so that the first to name a thing wins."""
 
     def __init__(self, origin: str) -> None:
         self.origin = origin
         self.current = ""
         # False when it came through a pipe, which can be read only once.
         self.rereadable = True
+        # Why a context that the user can see in the file may be missing.
+        self._unread = ""
         self._entries: dict[str, dict[str, _Entry]] = {"cluster": {}, "user": {}, "context": {}}
 
     @classmethod
@@ -87,10 +98,16 @@ class Kubeconfig:
                 content = path.read_bytes()
             except OSError as error:
                 raise UserError(f"Cannot read the kubeconfig {path}: {error.strerror}.") from None
-            config._merge(_parse(content, str(path)), path.absolute().parent)
+            config._merge(content, str(path), path.absolute().parent)
         return config
 
-    def _merge(self, document: dict[str, Any], folder: Path) -> None:
+    def _merge(self, content: bytes, origin: str, folder: Path) -> None:
+        document, has_more = _parse(content, origin)
+        if has_more:
+            self._unread = (
+                f" Like kubectl, stallwatch reads only the first YAML document of {origin}. "
+                "Put each in a file of its own, and list the files in KUBECONFIG."
+            )
         self.current = self.current or _text(document.get("current-context"))
         for section, entries in self._entries.items():
             for item in map(_mapping, _list(document.get(f"{section}s"))):
@@ -132,7 +149,7 @@ class Kubeconfig:
     def context_name(self, name: str | None) -> str:
         names = self.contexts
         if not names:
-            raise UserError(f"The kubeconfig {self.origin} has no context. Log in to the cluster first.")
+            raise UserError(f"The kubeconfig {self.origin} has no context.{self._unread or LOG_IN}")
         name = name or self.current or (names[0] if len(names) == 1 else "")
         if name in names:
             return name
@@ -141,7 +158,7 @@ class Kubeconfig:
             raise UserError(f"{self.origin} has no current context. Pass --context with one of {known}.")
         near = one_line(" or ".join(get_close_matches(name, names)))
         hint = f"Did you mean {near}?" if near else f"It has {known}."
-        raise UserError(f"There is no context {one_line(name)} in {self.origin}. {hint}")
+        raise UserError(f"There is no context {one_line(name)} in {self.origin}. {hint}{self._unread}")
 
 
 def context_names(given: str | None) -> list[str]:
@@ -173,7 +190,7 @@ def profile_from_secret(content: bytes, secret: str) -> Profile:
         raise UserError(
             f"The kubeconfig in the Secret {secret} is refused: it is too large, or uses YAML aliases."
         )
-    config._merge(_parse(content, config.origin), Path())
+    config._merge(content, config.origin, Path())
     return config.profile(secret=secret)
 
 
@@ -185,9 +202,11 @@ def _refuse_active_keys(secret: str, *entries: _Entry) -> None:
         )
 
 
-def _parse(content: bytes, origin: str) -> dict[str, Any]:
+def _parse(content: bytes, origin: str) -> tuple[dict[str, Any], bool]:
+    """The first document, which is all that kubectl reads, and whether another one follows."""
+    documents = yaml.load_all(content, _Loader)
     try:
-        document = yaml.load(content, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+        document = next(documents, None)
     except (yaml.YAMLError, RecursionError, ValueError) as error:
         # The parser's own message quotes the line, which may hold a key.
         mark = getattr(error, "problem_mark", None)
@@ -195,7 +214,10 @@ def _parse(content: bytes, origin: str) -> dict[str, Any]:
         raise UserError(f"The kubeconfig in {origin} is not valid YAML{where}.") from None
     if document is not None and not isinstance(document, dict):
         raise UserError(f"There is no kubeconfig in {origin}: it has no clusters, users or contexts.")
-    return document or {}
+    try:
+        return document or {}, any(documents)
+    except (yaml.YAMLError, RecursionError, ValueError):
+        return document or {}, True
 
 
 def _server_url(server: str, origin: str) -> str:

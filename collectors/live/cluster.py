@@ -12,6 +12,7 @@ from collectors.kube.errors import NoLogin
 from collectors.kube.routes import Contact
 from collectors.kube.timing import Timing
 from collectors.live import probes
+from collectors.live.etcd_pod import read_etcd
 from collectors.live.prober import NotAsked, Prober
 from collectors.live.workload import WorkloadCluster
 from collectors.live.workload_access import WorkloadAccess
@@ -19,7 +20,6 @@ from collectors.store.store import Store
 from collectors.tasks import until_first_ends
 from diagnosis.model.meta import ClusterKey
 from diagnosis.model.probes import Probe, ProbeKind, Result
-from diagnosis.model.snapshot import Snapshot
 from diagnosis.view import View
 
 NEVER = float("-inf")
@@ -30,7 +30,7 @@ class WatchedCluster:
         self.key = key
         self.entry = entry
         self.view: View | None = None
-        self.link = WorkloadCluster(store, timing, key, entry.router)
+        self.link = WorkloadCluster(store, timing, key, entry)
         self.prober = Prober(store, key, self._make)
         self.link.on_connect = lambda: self.prober.repeat(lambda probe: probe.kind is ProbeKind.LIST)
         self.task: asyncio.Task[None] | None = None
@@ -38,7 +38,6 @@ class WatchedCluster:
         self.began = self.ended = NEVER
         # How many callers need its connection right now.
         self.borrowers = 0
-        self._store = store
 
     @property
     def busy(self) -> bool:
@@ -101,7 +100,14 @@ class WatchedCluster:
             case ProbeKind.PORT_FORWARD:
                 return await probes.port_forward(await self.reader(), probe.target)
             case ProbeKind.POD_METRICS:
-                return await probes.pod_metrics(await self.reader(), self._snapshot())
+                return await probes.pod_metrics(await self.reader(), self.link.snapshot())
+            case ProbeKind.ETCD_POD:
+                return await read_etcd(await self.reader(), self._node_of(probe.target))
+            case ProbeKind.DEPRECATED_APIS if probe.target:
+                async with Reader(await self.node_connection(probe.target)) as reader:
+                    return await probes.deprecated_apis(reader)
+            case ProbeKind.DEPRECATED_APIS:
+                return await probes.deprecated_apis(await self.reader())
             case _:
                 await self.link.list_kind(await self.reader(), probe.target)
                 return None
@@ -109,19 +115,23 @@ class WatchedCluster:
     async def _examine(self, machine: str, *, now: bool) -> Contact:
         address = self._address_of(machine) if machine else ""
         try:
-            router = await self.entry.router()
+            if await self.entry.awaits_proof():
+                await self.link.reach()
+            router = await self.entry.proven_router(self.link.snapshot())
             return (None if now else router.just_failed(address)) or await router.examine(address)
         except NoLogin as error:
             raise NotAsked(str(error)) from None
 
     def _address_of(self, name: str) -> str:
-        snapshot = self._snapshot()
+        snapshot = self.link.snapshot()
         machine = snapshot.machine(name)
         if address := machine and snapshot.address_of(machine):
             return address
         raise Unavailable(f"The address of {name} is not known.")
 
-    def _snapshot(self) -> Snapshot:
-        if snapshot := self._store.snapshot(self.key):
-            return snapshot
-        raise Unavailable(f"The cluster {self.key} no longer exists.")
+    def _node_of(self, name: str) -> str:
+        snapshot = self.link.snapshot()
+        machine = snapshot.machine(name)
+        if node := machine and snapshot.node_name_of(machine):
+            return node
+        raise Unavailable(f"{name} has no Node, and so no etcd pod.")

@@ -8,8 +8,9 @@ from collectors.errors import Unavailable
 from collectors.kube.allowlist import resource_path
 from collectors.kube.client import Reader
 from collectors.kube.errors import ApiError
-from diagnosis.model.probes import PodUsage, PortForward, Usage
+from diagnosis.model.probes import DeprecatedApi, DeprecatedApis, PodUsage, PortForward, Usage
 from diagnosis.model.snapshot import Snapshot
+from diagnosis.text.sanitize import one_line
 
 _WEBHOOK = re.compile(r'(?:admission webhook|failed calling webhook) "([^"]+)"')
 _POLICY = re.compile(r"ValidatingAdmissionPolicy '([^']+)'")
@@ -18,6 +19,9 @@ _SCALES = {"": 1.0, "n": 1e-9, "u": 1e-6, "m": 1e-3, "k": 1e3, "M": 1e6, "G": 1e
 _SCALES |= {"Ki": 2.0**10, "Mi": 2.0**20, "Gi": 2.0**30, "Ti": 2.0**40}
 # A webhook that hangs is given up on after ten seconds by default, and only then named.
 ADMISSION_SECONDS = 12.0
+METRICS_SECONDS = 20.0
+_DEPRECATED = re.compile(rb"^apiserver_requested_deprecated_apis\{(.*)\} ", re.M)
+_METRIC_LABEL = re.compile(r'(\w{1,40})="([^"]*)"')
 
 
 class _Name(Struct):
@@ -72,6 +76,23 @@ async def pod_metrics(reader: Reader, snapshot: Snapshot) -> Usage:
         if (pod := snapshot.pods.get(item.metadata.namespace, item.metadata.name)) and pod.node in nodes
     ]
     return Usage(tuple(sorted(usages, key=lambda usage: -usage.cpu_millis)))
+
+
+async def deprecated_apis(reader: Reader) -> DeprecatedApis:
+    """Those that this one API server has been asked for since it started."""
+    try:
+        metrics = await reader.get("/metrics", timeout=METRICS_SECONDS)
+    except ApiError as error:
+        if error.status == 403:
+            raise Unavailable("Reading it needs `get` on the non-resource URL /metrics.") from None
+        raise Unavailable(f"Cannot read /metrics ({error}).") from None
+    # An empty result is good news, so it must come from an API server's own metrics.
+    if b"apiserver_request_total" not in metrics:
+        raise Unavailable("The reply to /metrics does not hold an API server's metrics.")
+    rows = [dict(_METRIC_LABEL.findall(row.decode(errors="replace"))) for row in _DEPRECATED.findall(metrics)]
+    names = DeprecatedApi.__struct_fields__
+    apis = (DeprecatedApi(**{name: one_line(row.get(name, ""), 100) for name in names}) for row in rows)
+    return DeprecatedApis(tuple(dict.fromkeys(apis)))
 
 
 def quantity(text: str) -> float:

@@ -1,7 +1,6 @@
 """One workload cluster: the kinds that are watched, and those that are listed when a pattern asks."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
 from time import monotonic
 
 from collectors.errors import Unavailable
@@ -9,6 +8,7 @@ from collectors.kube.client import Reader
 from collectors.kube.errors import ApiError
 from collectors.kube.routes import Router
 from collectors.kube.timing import Timing
+from collectors.live.workload_access import WorkloadAccess
 from collectors.store.store import Store
 from collectors.store.updates import ListFinished, Listing, ListLost, ListStarted
 from collectors.watch.listing import ApiResource, Lister
@@ -16,6 +16,7 @@ from collectors.watch.reflector import Reflector
 from collectors.watch.server import WatchedServer
 from collectors.wire.codecs import Api
 from diagnosis.model.meta import ClusterKey
+from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import WORKLOAD, Source, SourceState
 
 # A list that is wanted is repeated each minute. One that no longer is counts as fresh for this long.
@@ -59,11 +60,10 @@ def resources(
 class WorkloadCluster(WatchedServer):
     advice = "If the cluster is behind a jump host, use -J. `stallwatch doctor` tests each connection."
 
-    def __init__(
-        self, store: Store, timing: Timing, cluster: ClusterKey, router: Callable[[], Awaitable[Router]]
-    ) -> None:
+    def __init__(self, store: Store, timing: Timing, cluster: ClusterKey, entry: WorkloadAccess) -> None:
         super().__init__(store, timing, WORKLOAD, cluster)
-        self._router = router
+        self._key = cluster
+        self._entry = entry
         self._on_request = resources(cluster, ON_REQUEST)
         # When each kind that is not watched was last listed.
         self._listed: dict[Listing, float] = {}
@@ -91,7 +91,15 @@ class WorkloadCluster(WatchedServer):
             self.announce(Source(WORKLOAD, SourceState.RESTING, self.last_seen, detail))
 
     async def router(self) -> Router:
-        return await self._router()
+        return await self._entry.router()
+
+    async def prepare(self, reader: Reader) -> None:
+        await self._entry.prove(reader, self.snapshot())
+
+    def snapshot(self) -> Snapshot:
+        if snapshot := self.store.snapshot(self._key):
+            return snapshot
+        raise Unavailable(f"The cluster {self._key} no longer exists.")
 
     def publish(self) -> None:
         if not self.reflectors:

@@ -4,14 +4,17 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 
 from collectors.errors import Unavailable, UserError
+from collectors.kube.client import Reader
 from collectors.kube.connection import Connection
 from collectors.kube.context import Profile
 from collectors.kube.credentials import Credentials
 from collectors.kube.dial import Redirect
-from collectors.kube.errors import ApiError, NoLogin
+from collectors.kube.errors import ApiError, NoLogin, WrongCluster
 from collectors.kube.kubeconfig import profile_from_secret
 from collectors.kube.routes import Router, Tunnel
 from collectors.kube.timing import Timing
+from collectors.live import identity
+from collectors.live.endpoints import control_plane_addresses, is_served_by  # noqa: F401
 from diagnosis.model.meta import ClusterKey
 from diagnosis.model.snapshot import Snapshot
 
@@ -31,6 +34,7 @@ class WorkloadAccess:
         given: Callable[[], Credentials | None],
         nodes: Callable[[], Sequence[str]],
         tunnel: Tunnel | None,
+        read_only: bool = True,
     ) -> None:
         self._cluster = cluster
         self._timing = timing
@@ -39,17 +43,46 @@ class WorkloadAccess:
         self._given = given
         self._nodes = nodes
         self._tunnel = tunnel
+        self._read_only = read_only
         self._router: Router | None = None
         self._opening = asyncio.Lock()
+        # The latest outcome of the proof, for the credentials of this router.
+        self._proven = False
+        self._refusal: WrongCluster | None = None
 
     async def router(self) -> Router:
         async with self._opening:
             given = self._given()
             if self._router is None or (given and given is not self._router.endpoint.credentials):
                 credentials = given or Credentials(await self._profile(), self._profile)
-                endpoint = Connection(credentials, redirect=self._redirect)
+                endpoint = Connection(credentials, redirect=self._redirect, read_only=self._read_only)
                 self._router = Router(endpoint, self._timing, self._nodes, self._tunnel)
+                self._proven, self._refusal = False, None
             return self._router
+
+    async def prove(self, reader: Reader, snapshot: Snapshot) -> None:
+        """For each new connection, before anything is read from it or written to it."""
+        try:
+            await identity.prove(reader, snapshot, self._profile)
+        except WrongCluster as refusal:
+            self._proven, self._refusal = False, refusal
+            raise
+        self._proven, self._refusal = True, None
+
+    async def awaits_proof(self) -> bool:
+        """A kubeconfig Secret speaks for itself until the server's Nodes contradict it."""
+        return not (await self.router()).endpoint.credentials.profile.secret and not self._proven
+
+    async def proven_router(self, snapshot: Snapshot) -> Router:
+        """For probes of a server that may be dead. Another cluster's outage must not pass for this one's."""
+        router = await self.router()
+        if self._refusal:
+            raise self._refusal
+        if not self._proven:
+            profile = router.endpoint.credentials.profile
+            await identity.vouch(profile, snapshot, self._profile, "it does not answer")
+            self._proven = True
+        return router
 
     async def _profile(self) -> Profile:
         namespace, name = self._cluster.namespace, f"{self._cluster.name}-kubeconfig"
@@ -70,19 +103,3 @@ class WorkloadAccess:
             return profile_from_secret(content, f"{namespace}/{name}")
         except UserError as error:
             raise NoLogin(str(error)) from None
-
-
-def control_plane_addresses(snapshot: Snapshot) -> list[str]:
-    """Those likeliest to have an API server first."""
-    machines = sorted(
-        snapshot.control_plane_machines, key=lambda m: (bool(m.deleting_since), not m.node_name)
-    )
-    return [address for machine in machines if (address := snapshot.address_of(machine))]
-
-
-def is_served_by(snapshot: Snapshot, profile: Profile) -> bool:
-    cluster = snapshot.cluster
-    return (
-        cluster is not None
-        and (cluster.endpoint_host.lower(), cluster.endpoint_port or 6443) == profile.address
-    )

@@ -26,7 +26,7 @@ async def test_the_same_cluster_gives_the_same_diagnosis_as_v1beta1_and_as_v1bet
 
 
 DEPLOYMENTS = "/apis/apps/v1/namespaces/default/deployments"
-JSON_PATCH, STRATEGIC_PATCH = "application/json-patch+json", "application/strategic-merge-patch+json"
+JSON_PATCH = "application/json-patch+json"
 
 
 def deployment(name, tier):
@@ -73,7 +73,7 @@ def conversation(client: Client):
     say("GET", "?fieldSelector=metadata.name%3Dtwo")
     image = {"spec": {"template": {"spec": {"containers": [{"name": "b", "image": "b:2"}]}}}}
     say("PATCH", "/one?dryRun=All", image, MERGE_PATCH)
-    say("PATCH", "/one", image, STRATEGIC_PATCH)
+    say("PATCH", "/one", image, MERGE_PATCH)
     say("PATCH", "/one", {"metadata": {"resourceVersion": first["resourceVersion"]}}, MERGE_PATCH)
     for uid in ("another", first["uid"]):
         test = {"op": "test", "path": "/metadata/uid", "value": uid}

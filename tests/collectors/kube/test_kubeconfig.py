@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+import yaml
 
 from collectors.errors import UserError
 from collectors.kube.allowlist import allows, resource_path
@@ -52,6 +53,29 @@ def test_in_a_list_the_first_file_wins_and_missing_ones_are_skipped(tmp_path, mo
     assert (merged.profile("b").server, merged.profile("b").token) == ("https://b.invalid:6443", "token-of-a")
     assert context_names(None) == ["a", "b"]
     assert "token-of" not in repr(merged.profile())
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("", "---"),
+        ("---\n", "---\n# the end\n---\n"),
+        ("\ufeff", "...\n"),
+        ("", "---\nnot: [yaml"),
+        ("updated: 2026-13-45\nsign: =\nnote: !vault x\n", ""),
+    ],
+)
+def test_what_kubectl_reads_is_read_alike(tmp_path, before, after):
+    clean = yaml.safe_dump(config("a"))
+    expected = Kubeconfig.load(saved(tmp_path, "clean", clean)).profile()
+    assert Kubeconfig.load(saved(tmp_path, "c", before + clean + after)).profile() == expected
+    assert profile_from_secret((before + clean + after).encode(), "ns/a").server == expected.server
+
+
+def test_a_context_in_a_second_document_is_explained(tmp_path):
+    both = Kubeconfig.load(saved(tmp_path, "c", yaml.safe_dump_all([config("a"), config("b")])))
+    with pytest.raises(UserError, match="reads only the first YAML document"):
+        both.profile("b")
 
 
 def test_no_kubeconfig_and_a_wrong_context_say_what_to_do(tmp_path):

@@ -44,6 +44,7 @@ async def test_the_documented_roles_are_enough_to_watch(lab, tmp_path):
     lab.workload.grant("viewer", ROLES["stallwatch-watch-workload"])
     lab.workload.grant("viewer", ROLES["stallwatch-portforward-probe"], "kube-system")
     lab.management.admin.put(api_objects.cluster())
+    lab.management.admin.put(api_objects.machine("cp-1"))
     lab.workload.admin.put(api_objects.node("cp-1"))
     lab.workload.admin.put(api_objects.pod("etcd-cp-1", "kube-system"))
     kubeconfig = both_contexts(lab, tmp_path, "viewer")
@@ -92,13 +93,13 @@ async def test_a_user_of_one_namespace_sees_it_and_each_forbidden_source_degrade
 
     async with watching(kubeconfig, all_namespaces=True) as watcher:
         assert watcher.source("management").state == "denied"
-        assert "with -n" in watcher.source("management").detail
+        assert "Use -n" in watcher.source("management").detail
     async with watching(lab.management.kubeconfig("tenant"), only=["team-a/shop"]) as watcher:
         assert watcher.store.clusters() == [SHOP]
 
 
 async def test_pods_may_be_forbidden_and_nodes_only_listed(lab, tmp_path):
-    lab.management.admin.put(api_objects.cluster())
+    lab.management.admin.put(api_objects.cluster(endpoint=(lab.workload.host, lab.workload.port)))
     lab.workload.grant("viewer", [{"apiGroups": [""], "resources": ["nodes"], "verbs": ["list"]}])
     async with watching(
         both_contexts(lab, tmp_path, "operator"), workload_context="viewer@workload"
@@ -127,6 +128,8 @@ async def test_a_workload_context_is_not_lent_to_a_cluster_that_is_merely_opened
     lab.workload.grant("viewer", ROLES["stallwatch-watch-workload"])
     for name in ("shop", "other"):
         lab.management.admin.put(api_objects.cluster(name))
+    lab.management.admin.put(api_objects.machine("n1"))
+    lab.workload.admin.put(api_objects.node("n1"))
     kubeconfig = both_contexts(lab, tmp_path, "operator")
     async with watching(kubeconfig, workload_context="viewer@workload", settle=False) as watcher:
         watcher.feed.attend([SHOP])
