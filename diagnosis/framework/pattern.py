@@ -11,6 +11,7 @@ from diagnosis.model.findings import Confidence, Evidence, Finding, Runbook
 from diagnosis.model.fix_inputs import FixInputs
 from diagnosis.model.meta import Kind, latest
 from diagnosis.model.probes import Probe, ProbeKind
+from diagnosis.model.reads import Read
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.trace import ObjectLink
 from diagnosis.rollout.progress import Progress
@@ -31,6 +32,8 @@ class Wants:
     # Machines whose logs to tail.
     machines: set[str] = field(default_factory=set)
     controller_log: bool = False
+    # Objects and controllers that the trace leads to.
+    reads: set[Read] = field(default_factory=set)
     wake_at: datetime | None = None
 
     def wake(self, at: datetime) -> None:
