@@ -6,16 +6,16 @@ from datetime import datetime, timedelta
 from diagnosis.framework.memory import Memory, Onsets
 from diagnosis.framework.pattern import Pattern, PatternContext, Wants
 from diagnosis.framework.root_cause import fold
-from diagnosis.model.findings import Evidence, Finding, State
+from diagnosis.model.findings import Evidence, Finding, Runbook, State
 from diagnosis.model.meta import Kind
 from diagnosis.model.pods import PodIndex
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD, Source, SourceState
-from diagnosis.model.trace import TraceStep
+from diagnosis.model.trace import ObjectLink, TraceStep
 from diagnosis.rollout.controllers import not_reconciling, resumed_at
-from diagnosis.rollout.machines import is_deleting, is_ready
+from diagnosis.rollout.machines import is_deleting, is_ready, is_windows
 from diagnosis.rollout.progress import Progress, measure
-from diagnosis.rollout.status import RolloutState, RolloutStatus, cluster_state, is_conclusive, status
+from diagnosis.rollout.status import RolloutState, RolloutStatus, status
 from diagnosis.text.sanitize import clean, one_line
 
 MOST_EVIDENCE = 20
@@ -45,7 +45,7 @@ class Diagnosis:
     findings: tuple[Finding, ...]
     memory: Memory
     wants: Wants
-    # False when an API that a verdict of "no finding" needs did not answer.
+    # False when "no finding" does not mean that nothing is wrong. `status` says why.
     conclusive: bool = True
     # Patterns that failed, each with its error.
     errors: tuple[str, ...] = ()
@@ -86,15 +86,21 @@ def diagnose(snapshot: Snapshot, memory: Memory, now: datetime, rules: Rules) ->
     patterns = {pattern.id: pattern for pattern in rules.patterns}
     findings = tuple(_cleaned(finding, now) for finding in fold(found, patterns))
     wants.machines.update(_worth_following(fresh))
-    rollout = status(snapshot, progress, findings, now)
+    # What we run over SSH is for Linux.
+    wants.machines -= {
+        m.name for name in wants.machines if (m := snapshot.machine(name)) and is_windows(snapshot, m)
+    }
+    rollout = status(fresh, progress, findings, now, errors, snapshot.nodes if resting else None)
     if rollout.until:
         wants.wake(rollout.until)
     if wants.wake_at and wants.wake_at <= now:
         wants.wake_at = None
-    conclusive = is_conclusive(snapshot, progress) and not errors
-    state = cluster_state(snapshot, progress, findings)
     remembered = Memory(onsets.kept(), history.with_findings(findings))
-    return Diagnosis(now, state, progress, findings, remembered, wants, conclusive, tuple(errors), rollout)
+    # A visit that has begun may yet bring a finding.
+    conclusive = rollout.conclusive and workload.state is not SourceState.CONNECTING
+    return Diagnosis(
+        now, rollout.state, progress, findings, remembered, wants, conclusive, tuple(errors), rollout
+    )
 
 
 def _has_rested(workload: Source, now: datetime, wants: Wants) -> bool:
@@ -143,4 +149,25 @@ def _cleaned(finding: Finding, now: datetime) -> Finding:
         unchecked=tuple(map(one_line, dict.fromkeys(finding.unchecked))),
         commands=tuple(map(one_line, dict.fromkeys(finding.commands))),
         handover=clean(finding.handover),
+        blockers=tuple(map(_cleaned_link, dict.fromkeys(finding.blockers))),
+        runbook=finding.runbook and _cleaned_runbook(finding.runbook),
     )
+
+
+def _cleaned_runbook(runbook: Runbook) -> Runbook:
+    return Runbook(
+        precondition=one_line(runbook.precondition),
+        commands=tuple(map(one_line, runbook.commands)),
+        risk=one_line(runbook.risk),
+        check=one_line(runbook.check),
+    )
+
+
+def _cleaned_link(link: ObjectLink) -> ObjectLink:
+    kind, name, namespace, group = map(one_line, (link.kind, link.name, link.namespace, link.group))
+    return replace(link, kind=kind, name=name, namespace=namespace, group=group)
+
+
+def _cleaned_step(step: TraceStep) -> TraceStep:
+    waits_for, message = one_line(step.waits_for), one_line(step.message)
+    return replace(step, object=_cleaned_link(step.object), waits_for=waits_for, message=message)

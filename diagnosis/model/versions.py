@@ -4,6 +4,8 @@ import re
 from functools import lru_cache
 
 _VERSION = re.compile(r"v?(\d{1,9})\.(\d{1,9})(?:\.(\d{1,9}))?(.*)", re.DOTALL)
+# As in +vmware.2 and +rke2r1.
+_BUILD = re.compile(r"\+([\w.]{1,30}?)(\d{1,9})(?:-|$)")
 
 
 def plus_spelling(version: str) -> str:
@@ -32,3 +34,21 @@ def same_build(one: str, other: str) -> bool:
 
 def is_older(one: str, other: str) -> bool:
     return bool(one and other) and not same_build(one, other) and sort_key(one) < sort_key(other)
+
+
+@lru_cache(maxsize=256)
+def lags(running: str, wanted: str) -> bool:
+    """Whether a kubelet or an API server reports less than the version that was asked for.
+
+    Distributions report their own suffixes, so these count only where both are written alike.
+    """
+    have, want = (_VERSION.fullmatch(plus_spelling(version)) for version in (running, wanted))
+    if not (have and want):
+        return False
+    parts = (1, 2, 3) if have[3] and want[3] else (1, 2)
+    had, asked = ([int(match[part]) for part in parts] for match in (have, want))
+    if had != asked:
+        return had < asked
+    # Only build metadata is ordered. What follows a hyphen may be a commit's hash.
+    one, other = _BUILD.match(have[4]), _BUILD.match(want[4])
+    return bool(one and other and one[1] == other[1] and int(one[2]) < int(other[2]))

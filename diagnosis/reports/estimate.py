@@ -14,14 +14,16 @@ from diagnosis.model.findings import State
 from diagnosis.model.management import Machine
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import MANAGEMENT
+from diagnosis.model.versions import minor, same_build
 from diagnosis.reports.timeline import START_SLACK
-from diagnosis.rollout.machines import Lifecycle, is_deleting
+from diagnosis.rollout.groups import MachineGroup
+from diagnosis.rollout.machines import Lifecycle, is_deleting, is_updating, update_in_place
 from diagnosis.rollout.progress import Group, Progress
+from diagnosis.rollout.topology import concurrency
 from diagnosis.text.format import count, listed
 from diagnosis.text.sanitize import one_line
 from diagnosis.view import View
 
-CONCURRENCY = "topology.cluster.x-k8s.io/upgrade-concurrency"
 # Machines made closer together than this were made side by side, not one after the other.
 SHORTEST_SECONDS = 5
 # A replacement this many times the usual was held up, and says nothing about the next.
@@ -68,10 +70,13 @@ def estimate(view: View, now: datetime) -> Estimate | None:
     if snapshot.source(MANAGEMENT).failing:
         return Estimate("no estimate", "The management cluster is not responding.")
     held = _held(snapshot, progress)
-    work = [_work(snapshot, progress, group, now) for group in progress.groups if group.name not in held]
+    pairs = zip(progress.groups, progress.members, strict=True)
+    work = [
+        _work(snapshot, progress, group, objects, now) for group, objects in pairs if group.name not in held
+    ]
     left = [item for item in work if not item.finished]
     aside = f" Not counted: {one_line(listed(held))} (paused, deferred or OnDelete)." if held else ""
-    any_outdated = any(group.outdated for group in progress.groups)
+    any_outdated = any(group.outdated for group in progress.members)
     if not left or (progress.total.done >= progress.total.desired and not any_outdated):
         return Estimate("no estimate", f"No Machine is left to replace.{aside}")
     seen = sum(len(item.samples) for item in work)
@@ -92,32 +97,57 @@ def estimate(view: View, now: datetime) -> Estimate | None:
 
 def _held(snapshot: Snapshot, progress: Progress) -> list[str]:
     """Pools that wait for a person, and so for no time that we could know."""
-    waiting = {pool.name for pool in snapshot.deployments if pool.paused or pool.on_delete}
+    paused = {pool.name for pool in snapshot.deployments if pool.paused or pool.on_delete}
     by_class = bool(snapshot.cluster and snapshot.cluster.topology_version)
     return [
         group.name
         for group in progress.groups
-        if (group.name in waiting and group.outdated) or (by_class and group.behind and not group.rolling)
+        if group.hold
+        or (group.name in paused and group.outdated)
+        or (by_class and group.behind and not group.rolling)
     ]
 
 
-def _work(snapshot: Snapshot, progress: Progress, group: Group, now: datetime) -> _Work:
-    machines = [machine for name in group.machines if (machine := snapshot.machine(name))]
+def _work(
+    snapshot: Snapshot, progress: Progress, group: Group, objects: MachineGroup, now: datetime
+) -> _Work:
+    desired = group.counts.desired
     if group.behind and not group.rolling:
         # Without a ClusterClass, a script sets the pool's version after the control plane is done.
-        return _Work(group, [], [], group.counts.desired)
-    outdated = set(group.outdated)
-    current = [m for m in machines if m.name not in outdated and not is_deleting(m)]
+        return _Work(group, [], [], desired)
+    machines = [machine for machine in objects.machines if not is_deleting(machine)]
+    updating = sum(map(is_updating, machines))
+    current = [
+        machine
+        for machine in machines
+        if not is_updating(machine)
+        and (same_build(machine.version, group.step) if group.step else machine.name not in objects.outdated)
+    ]
+    # An update in place ends as the next one begins, so its end stands for a creation.
+    times = [update.since if (update := update_in_place(m)) else m.existed_since for m in current]
+    times += [node.existed_since for node in objects.nodes if node.name not in objects.outdated]
     began = progress.started - START_SLACK if progress.started else None
-    made = sorted(at for m in current if (at := m.existed_since) and began and at >= began)
+    made = sorted(at for at in times if at and began and at >= began)
     width = max(1, group.width)
     turns = list(zip(made, made[width:], strict=False))
-    if not group.rolling and not outdated:
-        if made and not turns:
+    if not group.rolling and not objects.outdated:
+        if made and machines and not turns:
             turns = _only_turn(snapshot, machines, made[-1])
         return _Work(group, _samples(snapshot, turns), [], 0)
+    later = desired * _further_rounds(group)
+    if objects.queued:
+        return _Work(group, _samples(snapshot, turns), [], later)
     under_way = [max(0.0, (now - at).total_seconds()) for at in made[-width:]]
-    return _Work(group, _samples(snapshot, turns), under_way, max(0, group.counts.desired - len(current)))
+    return _Work(group, _samples(snapshot, turns), under_way, max(0, desired - len(times) - updating) + later)
+
+
+def _further_rounds(group: Group) -> int:
+    """The control plane stops at every minor version. Pools stop only where the skew policy makes them."""
+    if not group.step:
+        return 0
+    here, there = minor(group.step), minor(group.version)
+    minors = there[1] - here[1] if here and there else 1
+    return max(1, minors if group.is_control_plane else ceil(minors / 3))
 
 
 def _only_turn(
@@ -162,9 +192,8 @@ def _side_by_side(snapshot: Snapshot, left: list[_Work]) -> int:
     waiting = [pool for pool in snapshot.deployments if cluster and pool.version != cluster.topology_version]
     if cluster is None or not cluster.topology_version or not waiting:
         return len(left)
-    allowed = cluster.annotations.get(CONCURRENCY, "")
     active = sum(bool(item.under_way) for item in left if not item.group.is_control_plane)
-    return max(1, active, int(allowed) if allowed.isdecimal() and len(allowed) < 6 else 1)
+    return max(active, concurrency(cluster))
 
 
 def _total(left: list[_Work], paces: list[float], side_by_side: int, overrun: float) -> float:

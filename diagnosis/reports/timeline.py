@@ -13,7 +13,7 @@ from itertools import pairwise
 from diagnosis.model.management import Machine
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.rollout.etcd import has_own_etcd
-from diagnosis.rollout.machines import Lifecycle, deletion_started, is_deleting
+from diagnosis.rollout.machines import Lifecycle, deletion_started, is_deleting, is_etcd, update_in_place
 from diagnosis.rollout.stages import control_plane, provisioning
 from diagnosis.rollout.stages.deleting import deleting_stages
 from diagnosis.rollout.stages.stage import Stage, StageStatus
@@ -125,6 +125,10 @@ def moments(view: View, now: datetime) -> tuple[Moment, ...]:
     if progress.rolling and progress.started:
         target = f" to {progress.to_version}" if progress.to_version else ""
         found.append(Moment(progress.started, "rollout", str(view.key), f"rollout{target} started"))
+        for machine in view.snapshot.machines:
+            if (update := update_in_place(machine)) and update.since and update.since >= progress.started:
+                text = f"update in place {'started' if update.true else 'finished'}"
+                found.append(Moment(update.since, "machine", machine.name, text))
     found += [moment for bar in bars(view, now) for moment in _moments_of(bar)]
     found += [
         Moment(finding.since, "finding", finding.subject, f"{finding.pattern} began")
@@ -175,6 +179,9 @@ def _arrival(snapshot: Snapshot, machine: Machine, now: datetime) -> Bar | None:
     vm = provisioning.vm_stage(snapshot, machine)
     node = provisioning.node_stage(snapshot, machine, vm)
     steps = [(TimelinePhase.PROVISION, vm), (TimelinePhase.BOOT, node)]
+    if is_etcd(machine) and machine.phase == "Running":
+        running = (TimelinePhase.BOOT, Stage("", StageStatus.DONE, machine.phase_since))
+        return _bar(machine, created, [steps[0], running], now, leaving=False)
     if left:
         # Deletion overwrites the conditions that dated its arrival, so only the two ends are sure.
         before_node = TimelinePhase.BOOT if vm.done else TimelinePhase.PROVISION

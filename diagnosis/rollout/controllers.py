@@ -104,11 +104,18 @@ def connected(snapshot: Snapshot) -> bool:
     return bool(snapshot.control_plane and snapshot.control_plane.ready) and cut_off(snapshot) is None
 
 
+def is_fully_paused(snapshot: Snapshot) -> bool:
+    """An annotation on the Cluster stops only its own controller and the topology's. Its Machines still roll."""
+    cluster = snapshot.cluster
+    if cluster is None:
+        return False
+    # The condition alone is a pause that was just lifted, which the controllers have not yet noticed.
+    return cluster.paused or (not pauses(cluster) and any(c.true for c in cluster.conditions_of("Paused")))
+
+
 def not_reconciling(snapshot: Snapshot) -> bool:
     """The controllers are not updating this cluster's conditions, so these prove nothing."""
-    cluster = snapshot.cluster
-    paused = cluster and (pauses(cluster) or any(c.true for c in cluster.conditions_of("Paused")))
-    return bool(paused) or cut_off(snapshot) is not None
+    return is_fully_paused(snapshot) or cut_off(snapshot) is not None
 
 
 def resumed_at(snapshot: Snapshot) -> datetime | None:

@@ -1,10 +1,37 @@
 """Which pods a Machine's drain removes from its Node."""
 
+from dataclasses import dataclass
+from enum import StrEnum
+
+from diagnosis.model.management import DrainRule, Machine
+from diagnosis.model.meta import Selector
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.workload import Pod
 
 DRAIN_LABEL = "cluster.x-k8s.io/drain"
 EXCLUDE_FROM_DRAIN = "machine.cluster.x-k8s.io/exclude-node-draining"
+NAMESPACE_NAME = "kubernetes.io/metadata.name"
+
+
+class DrainBehavior(StrEnum):
+    """As a MachineDrainRule writes it."""
+
+    EVICT = "Drain"
+    SKIP = "Skip"
+    # The drain waits for the pod to end, and never evicts it.
+    WAIT_COMPLETED = "WaitCompleted"
+
+
+_BY_LABEL = {"skip": DrainBehavior.SKIP, "wait-completed": DrainBehavior.WAIT_COMPLETED}
+
+
+@dataclass(frozen=True, slots=True)
+class Treatment:
+    behavior: DrainBehavior
+    # Pods of a lower order must be gone before this one is evicted.
+    order: int = 0
+    # What asks for it, as in "MachineDrainRule/skip-agents". Empty for the default.
+    source: str = ""
 
 
 def is_bound_to_node(pod: Pod) -> bool:
@@ -12,11 +39,35 @@ def is_bound_to_node(pod: Pod) -> bool:
     return pod.owner is not None and pod.owner.kind in ("DaemonSet", "Node")
 
 
-def is_evicted(snapshot: Snapshot, pod: Pod) -> bool:
-    """Whether a drain of its Node evicts the pod and waits until it is gone."""
-    if is_bound_to_node(pod) or pod.labels.get(DRAIN_LABEL) == "skip":
-        return False
+def treatment(snapshot: Snapshot, pod: Pod) -> Treatment:
+    """What a drain of its Node does with the pod."""
     machine = snapshot.machine(pod.node)
-    if machine and EXCLUDE_FROM_DRAIN in machine.annotations:
-        return False
-    return pod.delete_by is not None or pod.phase not in ("Succeeded", "Failed")
+    finished = pod.delete_by is None and pod.phase in ("Succeeded", "Failed")
+    if finished or is_bound_to_node(pod) or (machine and EXCLUDE_FROM_DRAIN in machine.annotations):
+        return Treatment(DrainBehavior.SKIP)
+    if behavior := _BY_LABEL.get(pod.labels.get(DRAIN_LABEL, "").lower()):
+        return Treatment(behavior, source=f"the label {DRAIN_LABEL}")
+    for rule in sorted(snapshot.drain_rules, key=lambda rule: rule.name):
+        if rule.behavior in list(DrainBehavior) and _selects(snapshot, rule, machine, pod):
+            return Treatment(DrainBehavior(rule.behavior), rule.order, rule.ref)
+    return Treatment(DrainBehavior.EVICT)
+
+
+def is_evicted(snapshot: Snapshot, pod: Pod) -> bool:
+    """Whether a drain of its Node evicts the pod, so that a disruption budget can hold it."""
+    return treatment(snapshot, pod).behavior is DrainBehavior.EVICT
+
+
+def _selects(snapshot: Snapshot, rule: DrainRule, machine: Machine | None, pod: Pod) -> bool:
+    """An empty list selects everything."""
+    machine_labels = machine.labels if machine else {}
+    cluster_labels = snapshot.cluster.labels if snapshot.cluster else {}
+    machines = (own.matches(machine_labels) and its.matches(cluster_labels) for own, its in rule.machines)
+    pods = (own.matches(pod.labels) and _has_namespace(its, pod) for own, its in rule.pods)
+    return (not rule.machines or any(machines)) and (not rule.pods or any(pods))
+
+
+def _has_namespace(selector: Selector, pod: Pod) -> bool:
+    """Namespaces are not read, so a rule that needs any label but their name is taken not to apply."""
+    by_name = all(requirement.key == NAMESPACE_NAME for requirement in selector.requirements)
+    return by_name and selector.matches({NAMESPACE_NAME: pod.namespace})

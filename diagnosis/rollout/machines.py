@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
 
-from diagnosis.model.management import Machine
+from diagnosis.model.management import POOL_LABEL, Machine
 from diagnosis.model.meta import Condition, earliest, latest
 from diagnosis.model.snapshot import Snapshot
+from diagnosis.rollout.releases import operating_systems
 
 POD_CONDITIONS = {
     "EtcdPodHealthy": "etcd",
@@ -21,6 +22,36 @@ JOINING_TIME = timedelta(minutes=5)
 SLOW_JOIN = timedelta(minutes=15)
 UP_TO_DATE_CONDITIONS = ("MachinesUpToDate", "MachinesSpecUpToDate", "RollingOut")
 KCP_CLEANUP_HOOK = "pre-terminate.delete.hook.machine.cluster.x-k8s.io/kcp-cleanup"
+ETCD_LABEL = "cluster.x-k8s.io/etcd-cluster"
+UPDATE_IN_PROGRESS = "in-place-updates.internal.cluster.x-k8s.io/update-in-progress"
+
+
+def is_etcd(machine: Machine) -> bool:
+    """A member of an external etcd cluster, which never gets a Node."""
+    return ETCD_LABEL in machine.labels or (machine.owner is not None and "Etcd" in machine.owner.kind)
+
+
+def is_updating(machine: Machine) -> bool:
+    """It is being updated in place."""
+    marked = machine.phase == "Updating" or UPDATE_IN_PROGRESS in machine.annotations
+    return marked or any(condition.true for condition in machine.conditions_of("Updating"))
+
+
+def update_in_place(machine: Machine) -> Condition | None:
+    """The condition that dates the start (True) or the end (False) of its last update in place."""
+    condition, created = machine.condition("Updating"), machine.existed_since
+    if condition is None or condition.since is None:
+        return None
+    # Every Machine is given this condition as it is created.
+    return condition if condition.true or (created and condition.since > created + JOINING_TIME) else None
+
+
+def is_windows(snapshot: Snapshot, machine: Machine) -> bool:
+    node = snapshot.node_of(machine)
+    systems = [machine.os, *(item.os for item in snapshot.infrastructure_of(machine))]
+    systems.append(node.labels.get("kubernetes.io/os", "") if node else "")
+    systems.append(operating_systems(snapshot).get(machine.labels.get(POOL_LABEL, ""), ""))
+    return any(system.lower() == "windows" for system in systems)
 
 
 def has_vm(machine: Machine) -> bool:
@@ -55,6 +86,8 @@ class Lifecycle:
         machine = self.machine
         if machine.deleting_since or not (machine.node_name or machine.phase == "Running"):
             return False
+        if is_etcd(machine):
+            return True
         components = machine.conditions_of(*COMPONENT_CONDITIONS) if machine.is_control_plane else ()
         # The second is what KCP last wrote before the Node registered.
         if any(condition.false or "spec.providerID" in condition.message for condition in components):

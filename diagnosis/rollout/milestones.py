@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
-from diagnosis.model.management import Machine
-from diagnosis.model.meta import Resource, earliest
+from diagnosis.model.management import Machine, MachinePool
+from diagnosis.model.meta import Resource, earliest, latest
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.rollout.groups import MachineGroup
 from diagnosis.rollout.machines import (
@@ -15,9 +15,13 @@ from diagnosis.rollout.machines import (
     deletion_started,
     exit_step_since,
     has_vm,
+    is_etcd,
     is_provisioning,
+    is_updating,
     marked_unhealthy,
+    update_in_place,
 )
+from diagnosis.text.format import count
 
 # Each says that an owner has work to do when it has this status.
 _AT_WORK = {
@@ -28,6 +32,7 @@ _AT_WORK = {
     "MachinesSpecUpToDate": "False",
     "Resized": "False",
 }
+_READINESS = ("Ready", "Available", "InfrastructureReady", "ReplicasReady")
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +45,8 @@ class Milestone:
 class Wait:
     what: str
     machine: Machine | None = None
+    # The group waits for its turn, so any other wait says more.
+    queued: bool = False
 
 
 def asked_at(snapshot: Snapshot, group: MachineGroup) -> datetime | None:
@@ -56,23 +63,36 @@ def asked_at(snapshot: Snapshot, group: MachineGroup) -> datetime | None:
     for machine in group.machines:
         mark = marked_unhealthy(machine)
         noticed += [deletion_started(machine), mark.since if mark else None]
-        is_replacement = group.outdated and machine.name not in group.outdated
+        update = update_in_place(machine)
+        noticed.append(update.since if update and update.true else None)
+        # A Machine that was updated in place is older than the rollout.
+        is_replacement = group.outdated and machine.name not in group.outdated and not update
         if is_replacement or is_provisioning(snapshot, machine):
             noticed.append(machine.existed_since)
+    if group.outdated:
+        noticed += [node.existed_since for node in group.nodes if node.name not in group.outdated]
+    if (
+        owner
+        and not any(noticed)
+        and (group.is_hosted or isinstance(owner, MachinePool))
+        and not group.queued
+    ):
+        noticed.append(latest(_complaint_at(owner), owner.edited))
     edited: Resource | None = snapshot.cluster if owner and owner.version != group.version else owner
     return earliest(*noticed) or (edited.edited if edited else None)
 
 
 def last_step(snapshot: Snapshot, group: MachineGroup) -> Milestone | None:
     steps = [step for machine in group.machines for step in _steps_of(snapshot, machine)]
+    steps += [(node.existed_since, f"{node.name} registered its Node") for node in group.nodes]
     if group.rolling:
-        steps.append((asked_at(snapshot, group), f"the rollout of {_title(group)} was requested"))
+        steps.append((asked_at(snapshot, group), f"the rollout of {group.title} was requested"))
     for condition in group.owner.conditions_of(*_AT_WORK) if group.owner else ():
         # These turn when a Machine comes or goes, which dates a deletion that we did not see.
-        steps.append((condition.since, f"{_title(group)} changed its Machines"))
+        steps.append((condition.since, f"{group.title} changed its Machines"))
     for departure in snapshot.departures:
         gone = departure.machine
-        if gone.is_control_plane if group.is_control_plane else gone.deployment == group.name:
+        if gone.is_control_plane if group.is_control_plane else group.name in (gone.deployment, gone.pool):
             steps.append((departure.at, f"{gone.name} was removed"))
     return max((Milestone(at, what) for at, what in steps if at), key=lambda step: step.at, default=None)
 
@@ -86,6 +106,8 @@ def _steps_of(snapshot: Snapshot, machine: Machine) -> Iterator[tuple[datetime |
     if registered := life.registered_at:
         yield registered, f"{name} registered its Node"
         yield life.ready_at, f"{name} registered its Node" if life.ready is False else f"{name} became ready"
+    if update := update_in_place(machine):
+        yield update.since, f"{name} {'began' if update.true else 'finished'} its update in place"
     if step := deletion_stage(snapshot, machine):
         yield exit_step_since(machine, step), f"{name} began to {step}"
 
@@ -96,17 +118,25 @@ def awaited(snapshot: Snapshot, group: MachineGroup) -> Wait:
         if step := deletion_stage(snapshot, machine):
             return Wait(f"{machine.name} to {step}{ending}", machine)
     if ending:
-        return Wait(f"{_title(group)} to remove its Machines{ending}")
+        return Wait(f"{group.title} to remove its Machines{ending}")
     for machine in group.machines:
+        if is_updating(machine):
+            return Wait(f"{machine.name} to finish its update in place", machine)
         if is_provisioning(snapshot, machine):
             return Wait(f"{machine.name} to {_next_arrival_step(snapshot, machine)}", machine)
     for machine in group.machines:
         if marked_unhealthy(machine):
             return Wait(f"{machine.name} to be replaced", machine)
-    if group.owner and group.owner.version != group.version:
-        return Wait(f"{group.version} to be set on {_title(group)}")
+    if group.queued:
+        return Wait(f"{group.version} to be set on {group.title}", queued=True)
+    owner = group.owner
+    if owner and group.is_hosted:
+        return Wait(f"{owner.ref} to run {owner.version or 'all its replicas'}")
+    if isinstance(owner, MachinePool):
+        work = f"replace {count(len(group.outdated), 'old Node')}" if group.outdated else ""
+        return Wait(f"{owner.ref} to {work or 'have ' + count(group.desired, 'updated Node')}")
     verb = "remove" if len(group.machines) > group.desired else "create"
-    return Wait(f"{_title(group)} to {verb} its next Machine")
+    return Wait(f"{group.title} to {verb} its next Machine")
 
 
 def _next_arrival_step(snapshot: Snapshot, machine: Machine) -> str:
@@ -114,6 +144,8 @@ def _next_arrival_step(snapshot: Snapshot, machine: Machine) -> str:
     if not (node or has_vm(machine)):
         unconfigured = any(c.false for c in machine.conditions_of("BootstrapConfigReady", "BootstrapReady"))
         return "get its bootstrap data" if unconfigured and not machine.bootstrap_ready else "get its VM"
+    if is_etcd(machine):
+        return "start etcd"
     if not machine.node_name:
         return "be matched with its Node" if node else "register its Node"
     if any(condition.false for condition in machine.conditions_of("EtcdMemberHealthy")):
@@ -123,5 +155,12 @@ def _next_arrival_step(snapshot: Snapshot, machine: Machine) -> str:
     return "become Ready"
 
 
-def _title(group: MachineGroup) -> str:
-    return "the control plane" if group.is_control_plane else f"pool {group.name}"
+def _complaint_at(owner: Resource) -> datetime | None:
+    """When an owner with no Machines last turned unready or failed, which is all that dates its work."""
+    return latest(
+        *(
+            condition.since
+            for condition in owner.conditions
+            if condition.false and (condition.type in _READINESS or "Failed" in condition.reason)
+        )
+    )

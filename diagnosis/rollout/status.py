@@ -1,22 +1,25 @@
 """Whether a cluster is steady and its rollout is done. Commands, screens and notifications all read this."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from enum import StrEnum
 
 from diagnosis.model.findings import Confidence, Finding, State
-from diagnosis.model.meta import Kind, Resource, latest
+from diagnosis.model.meta import latest
 from diagnosis.model.snapshot import Snapshot
-from diagnosis.model.sources import MANAGEMENT, WORKLOAD, SourceState
-from diagnosis.rollout.controllers import pauses
+from diagnosis.model.sources import MANAGEMENT
+from diagnosis.model.workload import Node
 from diagnosis.rollout.machines import UP_TO_DATE_CONDITIONS
 from diagnosis.rollout.progress import Progress
+from diagnosis.rollout.proof import Gap, Lack, unproven, unread
 from diagnosis.text.format import listed
+from diagnosis.text.sanitize import one_line
 
 # Without a ClusterClass, a script upgrades the pools after the control plane. No object says whether
 # it will, so pools that are behind get this long.
 POOLS_FOLLOW_WITHIN = timedelta(seconds=90)
+MOST_REASONS = 5
 
 
 class RolloutState(StrEnum):
@@ -30,121 +33,123 @@ class RolloutState(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
+class Hold:
+    pool: str
+    # As in "deferred by the annotation defer-upgrade".
+    why: str
+
+
+@dataclass(frozen=True, slots=True)
 class RolloutStatus:
+    """All text is already cleaned."""
+
     verdict: RolloutState
     # Why it is not done, or what is left although it is done.
     reason: str = ""
+    # What could not be read. It can stand beside any verdict but "done" and "held".
+    missing: tuple[str, ...] = ()
+    # It is unknown, and waiting will not change that.
+    permanent: bool = False
+    held: tuple[Hold, ...] = ()
     finding: Finding | None = None
     # When the verdict changes even if nothing else does.
     until: datetime | None = None
+    # The one word for the cluster on a screen and in JSON.
+    state: State = State.UNKNOWN
+    # Whether "no finding" means that nothing is wrong.
+    conclusive: bool = False
+
+    @property
+    def reasons(self) -> tuple[str, ...]:
+        return tuple(filter(None, self.reason.split("; ")))
 
 
 def status(
-    snapshot: Snapshot, progress: Progress, findings: Sequence[Finding], now: datetime
+    snapshot: Snapshot,
+    progress: Progress,
+    findings: Sequence[Finding],
+    now: datetime,
+    errors: Sequence[str] = (),
+    last_visit: Mapping[str, Node] | None = None,
 ) -> RolloutStatus:
-    management = snapshot.source(MANAGEMENT)
-    for finding in findings:
-        # On stale objects, every wait looks too long.
-        if finding.blocking and (finding.confidence is Confidence.CONFIRMED or not management.failing):
-            return RolloutStatus(RolloutState.STALLED, finding=finding)
-    if management.failing:
-        return RolloutStatus(RolloutState.PENDING, f"the management cluster is {management.state}")
-    if progress.rolling:
-        waiting_for = progress.waiting_for
-        return RolloutStatus(RolloutState.PENDING, f"waiting for {waiting_for}" if waiting_for else "rolling")
-    if reason := _not_started(snapshot) or _unread(snapshot, progress):
-        return RolloutStatus(RolloutState.PENDING, reason)
-    return _done_unless_pools_follow(snapshot, progress, now)
+    """`errors` are checks that failed. `last_visit` has the Nodes of a cluster that is not watched now."""
+    blind = snapshot.source(MANAGEMENT).failing
+    gaps = [*unread(snapshot, progress.members), *(Gap(Lack.HIDDEN, f"a check failed: {e}") for e in errors)]
+    if not (progress.rolling or blind):
+        gaps += unproven(snapshot, progress.members, last_visit or {})
+    lacks = {gap.lack for gap in gaps}
+    missing = _texts(gaps, Lack.HIDDEN, Lack.UNSEEN)
+    held = tuple(Hold(one_line(group.name), one_line(group.hold)) for group in progress.members if group.hold)
+    # On stale objects, every wait looks too long.
+    sure = (f for f in findings if f.blocking and (f.confidence is Confidence.CONFIRMED or not blind))
 
-
-def cluster_state(snapshot: Snapshot, progress: Progress, findings: Sequence[Finding]) -> State:
-    """The one word for a cluster on a screen and in JSON."""
-    if progress.rolling and any(finding.blocking for finding in findings):
-        return State.STALLED
-    if snapshot.source(MANAGEMENT).failing:
-        return State.DEGRADED if findings and not progress.rolling else State.UNKNOWN
-    if progress.rolling:
-        return State.UPGRADING
-    if findings:
-        return State.DEGRADED
-    if _not_started(snapshot):
-        return State.UPGRADING
-    return State.UNKNOWN if _nothing_to_judge(snapshot, progress) else State.STEADY
+    if finding := next(sure, None):
+        result = RolloutStatus(RolloutState.STALLED, finding=finding)
+    elif progress.rolling and not blind:
+        waiting = f"waiting for {progress.waiting_for}" if progress.waiting_for else "rolling"
+        result = RolloutStatus(RolloutState.PENDING, one_line(waiting))
+    elif Lack.HIDDEN not in lacks and (left := _texts(gaps, Lack.UNWELL, Lack.UNFINISHED)):
+        result = RolloutStatus(RolloutState.PENDING, _joined(left))
+    elif missing:
+        result = _unknown(gaps)
+    elif held:
+        result = RolloutStatus(RolloutState.HELD, _joined(f"{hold.pool} is {hold.why}" for hold in held))
+    else:
+        result = _done_unless_pools_follow(snapshot, progress, now)
+    state = _state(result.verdict, progress, findings, lacks, blind)
+    conclusive = not (missing or Lack.UNWELL in lacks)
+    return replace(result, missing=missing, held=held, state=state, conclusive=conclusive)
 
 
 def with_risks(state: State, findings: Sequence[Finding], conclusive: bool) -> State:
     """A cluster's state once the preflight checks have added their findings."""
-    if state not in (State.STEADY, State.DEGRADED):
+    if state in (State.STALLED, State.UPGRADING):
         return state
-    return State.DEGRADED if findings else State.STEADY if conclusive else State.UNKNOWN
+    if findings:
+        return State.DEGRADED
+    return State.UNKNOWN if state is State.STEADY and not conclusive else state
 
 
-def is_conclusive(snapshot: Snapshot, progress: Progress) -> bool:
-    """Whether enough was read for "no finding" to mean that nothing is wrong."""
-    sources = (snapshot.source(MANAGEMENT), snapshot.source(WORKLOAD))
-    if any(source.failing or source.state is SourceState.CONNECTING for source in sources):
-        return False
-    # The owners' counters can show that nothing is rolling, but not that a rollout is healthy.
-    return not (_groups_unseen(snapshot) or (snapshot.machines_unseen and progress.rolling))
+def _texts(gaps: Iterable[Gap], *lacks: Lack) -> tuple[str, ...]:
+    chosen = sorted((gap for gap in gaps if gap.lack in lacks), key=lambda gap: lacks.index(gap.lack))
+    return tuple(map(one_line, list(dict.fromkeys(gap.text for gap in chosen))[:MOST_REASONS]))
 
 
-def _groups_unseen(snapshot: Snapshot) -> bool:
-    """Without the Machines, every owner must be read and report all its replicas ready."""
-    pools_seen = bool(snapshot.deployments) or Kind.MACHINE_DEPLOYMENT in snapshot.complete
-    short = any(owner.ready is not None and owner.ready < (owner.desired or 0) for owner in snapshot.owners)
-    return snapshot.machines_unseen and (short or not (snapshot.control_plane and pools_seen))
+def _joined(reasons: Iterable[str]) -> str:
+    return "; ".join(reason.replace("; ", ", ") for reason in reasons)
 
 
-def _nothing_to_judge(snapshot: Snapshot, progress: Progress) -> str:
-    if (state := snapshot.source(WORKLOAD).state) in (SourceState.STALE, SourceState.UNREACHABLE):
-        return f"the workload cluster is {state}"
-    if not progress.groups or _groups_unseen(snapshot):
-        return "no control plane or Machines were found"
-    return ""
+def _unknown(gaps: Sequence[Gap]) -> RolloutStatus:
+    lacks = {gap.lack for gap in gaps}
+    reasons = _texts(gaps, Lack.HIDDEN, Lack.UNWELL, Lack.UNFINISHED, Lack.UNSEEN)
+    # While the controllers have work left, a rollout may yet start, and that is worth watching.
+    permanent = Lack.HIDDEN in lacks and Lack.UNFINISHED not in lacks
+    return RolloutStatus(RolloutState.UNKNOWN, _joined(reasons), permanent=permanent)
 
 
-def _unread(snapshot: Snapshot, progress: Progress) -> str:
-    cluster = snapshot.cluster
-    if not snapshot.complete >= {Kind.CLUSTER, Kind.MACHINE}:
-        return "still loading Clusters and Machines"
-    if cluster is None:
-        return "the Cluster was not found"
-    if cluster.deleting_since:
-        return "the Cluster is being deleted"
-    reference = cluster.control_plane_ref
-    if snapshot.control_plane is None and reference and reference.kind == "KubeadmControlPlane":
-        return f"cannot read {reference}"
-    return _nothing_to_judge(snapshot, progress)
-
-
-def _not_started(snapshot: Snapshot) -> str:
-    """A change that was requested, and that the controllers have not yet acted on."""
-    tanzu = snapshot.tanzu_cluster
-    for item in filter(None, (tanzu, snapshot.cluster, *snapshot.owners)):
-        # A pause is itself a change, and no controller observes it.
-        if _unobserved(item) and not pauses(item):
-            return f"the controllers have not yet observed a change to {item.ref}"
-    if tanzu and tanzu.phase in ("creating", "updating"):
-        return f"{tanzu.ref} is {tanzu.phase}"
-    return ""
-
-
-def _unobserved(item: Resource) -> bool:
-    return item.observed_generation is not None and 0 < item.observed_generation < item.generation
+def _state(
+    verdict: RolloutState, progress: Progress, findings: Sequence[Finding], lacks: set[Lack], blind: bool
+) -> State:
+    if progress.rolling and any(finding.blocking for finding in findings):
+        return State.STALLED
+    if progress.rolling:
+        return State.UNKNOWN if blind else State.UPGRADING
+    if findings or Lack.UNWELL in lacks:
+        return State.DEGRADED
+    if verdict is RolloutState.DONE:
+        return State.STEADY
+    return State.UNKNOWN if lacks & {Lack.UNSEEN, Lack.HIDDEN} else State.UPGRADING
 
 
 def _done_unless_pools_follow(snapshot: Snapshot, progress: Progress, now: datetime) -> RolloutStatus:
     behind = [group.name for group in progress.groups if group.behind]
     if not behind:
         return RolloutStatus(RolloutState.DONE)
-    reason = f"{listed(behind)} {'are' if behind[1:] else 'is'} not set to {progress.to_version}"
+    reason = one_line(f"{listed(behind)} {'are' if behind[1:] else 'is'} not set to {progress.to_version}")
     finished = _control_plane_finished(snapshot)
     if finished and now < finished + POOLS_FOLLOW_WITHIN:
-        return RolloutStatus(
-            RolloutState.PENDING,
-            f"the control plane is done; {reason} yet",
-            until=finished + POOLS_FOLLOW_WITHIN,
-        )
+        reason = f"the control plane is done; {reason} yet"
+        return RolloutStatus(RolloutState.PENDING, reason, until=finished + POOLS_FOLLOW_WITHIN)
     return RolloutStatus(RolloutState.DONE, reason)
 
 

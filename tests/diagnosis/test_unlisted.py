@@ -54,11 +54,6 @@ def test_nothing_is_named_while_the_first_lists_are_arriving():
     assert (diagnosis.state, diagnosis.findings, diagnosis.conclusive) == ("upgrading", (), False)
 
 
-@pytest.mark.parametrize("state", ["connecting", "live"])
-@pytest.mark.parametrize("owner", [Kind.CONTROL_PLANE, Kind.MACHINE_DEPLOYMENT])
-def test_steady_needs_the_machines_or_all_of_their_owners(state, owner):
-    shop = Shop()
-    shop.source("management", state)
-    assert without_machines(shop).state == "steady"
-    diagnosis = checked(unlisted(shop.snapshot(), Kind.MACHINE, owner), None, NOW)
+def test_the_owners_counters_alone_prove_nothing():
+    diagnosis = without_machines(Shop())
     assert (diagnosis.state, diagnosis.conclusive) == ("unknown", False)

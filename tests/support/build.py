@@ -8,7 +8,7 @@ from collectors.store.updates import Answered, LinesSeen, ListFinished, Listing,
 from collectors.wire.codecs import Api, api_of, codec_for
 from diagnosis.engine import Rules, diagnose
 from diagnosis.framework.memory import Memory
-from diagnosis.model.logs import LogLine, Stream
+from diagnosis.model.logs import LogLine, Stream, severity_of
 from diagnosis.model.meta import UNNAMED, ClusterKey
 from diagnosis.model.probes import Answer, Probe
 from diagnosis.model.sources import Source, SourceState
@@ -111,7 +111,7 @@ class Shop:
         """With a Ready Node, but nothing of a control plane."""
         machine = self.booted(name, minutes, version)
         machine["status"] |= {"phase": "Running", "nodeRef": {"name": name}}
-        self.node(name, minutes, version)
+        machine["status"]["nodeInfo"] = self.node(name, minutes, version)["status"]["nodeInfo"]
         return say(machine, "NodeHealthy", True, minutes=minutes)
 
     def running(self, name, minutes=LONG_AGO, version=OLD):
@@ -123,6 +123,39 @@ class Shop:
                 self.pod(f"{component}-{name}", name, "kube-system", "Node")
                 say(machine, condition, True, minutes=minutes)
         return machine
+
+    def machine_pool(self, name="shop-mp-0", version=OLD, kubelets=(OLD, OLD), minutes=LONG_AGO):
+        """With a Node for each of the kubelet versions, and no Machines."""
+        pool = self.add(f"{CAPI}/v1beta1", "MachinePool", name)
+        names = [f"{name}-{n}" for n in range(len(kubelets))]
+        for node, kubelet in zip(names, kubelets, strict=True):
+            self.node(node, minutes, kubelet)
+        pool["spec"] = {"replicas": len(names), "template": {"spec": {"version": version}}}
+        pool["status"] = {"phase": "Running", "nodeRefs": [{"name": node} for node in names]}
+        pool["status"] |= dict.fromkeys(("replicas", "readyReplicas", "upToDateReplicas"), len(names))
+        return pool
+
+    def use_control_plane(self, kind, **spec):
+        """Another provider's, in place of kubeadm's."""
+        self.kcp["kind"] = self.cluster["spec"]["controlPlaneRef"]["kind"] = kind
+        self.kcp["spec"] = spec
+        return self.kcp
+
+    def use_class(self, version=OLD, hold=""):
+        """`hold` is an annotation for the pool's entry, such as "defer-upgrade"."""
+        entry = {"name": "md-0", "metadata": {"annotations": {f"topology.{CAPI}/{hold}": ""} if hold else {}}}
+        workers = {"machineDeployments": [entry]}
+        self.cluster["spec"]["topology"] = {"class": "shops", "version": version, "workers": workers}
+        self.pool["metadata"]["labels"][f"topology.{CAPI}/deployment-name"] = "md-0"
+
+    def set_version(self, machine, version):
+        """As if it had been built at that version."""
+        machine["spec"]["version"] = version
+        self.set_kubelet(machine["metadata"]["name"], version)
+
+    def set_kubelet(self, name, version):
+        """The Node and its Machine share one nodeInfo, as Cluster API copies it."""
+        self.find("Node", name)["status"]["nodeInfo"]["kubeletVersion"] = version
 
     def joining(self, minutes=30, name="shop-cp-new"):
         """A control plane Machine whose Node is Ready, with no role, pods or etcd member."""
@@ -183,10 +216,12 @@ class Shop:
         listings = {
             Listing(Api.WORKLOAD, "", "Pod", KEY),
             Listing(Api.WORKLOAD, "policy", "PodDisruptionBudget", KEY),
+            Listing(Api.MANAGEMENT, CAPI, "MachinePool"),
         }
         for item in self.objects:
             group, kind = item["apiVersion"].rpartition("/")[0], item["kind"]
             api = Api.MANAGEMENT if item["metadata"].get("namespace") == "retail" else api_of(group, kind)
+            api = api or Api.MANAGEMENT
             listing = Listing(api, group, kind, KEY if api is Api.WORKLOAD else None)
             listings.add(listing)
             store.apply(ObjectSeen(listing, codec_for(api, group, kind).from_dict(item)))
@@ -212,14 +247,14 @@ class Shop:
 
 
 def lines_seen(key, node, texts, stream, minutes=None, first=1):
-    """As the collectors do, it keeps only the lines that hold a phrase. `minutes` spreads them up to now."""
+    """As the collectors do, it keeps only the lines that hold a phrase or an error. `minutes` spreads them up to now."""
     phrases = Rules(built_in()).phrases
     lines = [
         LogLine(
             stream, first + n, text, minutes and NOW - timedelta(minutes=minutes) * (1 - n / len(texts)), node
         )
         for n, text in enumerate(texts)
-        if any(phrase in text.lower() for phrase in phrases)
+        if any(phrase in text.lower() for phrase in phrases) or severity_of(text)
     ]
     return LinesSeen(key, tuple(lines))
 

@@ -8,6 +8,7 @@ from diagnosis.model.snapshot import Snapshot
 FIELDS = {
     Kind.CONTROL_PLANE: "control_plane",
     Kind.MACHINE_DEPLOYMENT: "deployments",
+    Kind.MACHINE_POOL: "pools",
     Kind.MACHINE_SET: "machine_sets",
     Kind.MACHINE: "machines",
     Kind.HEALTH_CHECK: "health_checks",
@@ -28,3 +29,7 @@ def unlisted(snapshot, *kinds):
     empty = Snapshot(snapshot.key)
     emptied = {FIELDS[kind]: getattr(empty, FIELDS[kind]) for kind in kinds}
     return replace(snapshot, complete=snapshot.complete - set(kinds), **emptied)
+
+
+def forbidden(snapshot, *kinds):
+    return replace(unlisted(snapshot, *kinds), forbidden=snapshot.forbidden | set(kinds))

@@ -4,7 +4,8 @@ from datetime import timedelta
 import pytest
 
 from diagnosis.model.snapshot import FixNote
-from diagnosis.reports.estimate import CONCURRENCY, estimate
+from diagnosis.reports.estimate import estimate
+from diagnosis.rollout.topology import CONCURRENCY
 from tests.support.build import NEW, NOW, OLD, Shop
 from tests.support.views import add_pool, remove, upgraded, view_of
 

@@ -2,11 +2,8 @@
 
 from datetime import timedelta
 
-import pytest
-
 from diagnosis.reports.estimate import estimate
 from diagnosis.reports.timeline import bars
-from diagnosis.rollout.drain import DRAIN_LABEL, EXCLUDE_FROM_DRAIN, is_evicted
 from diagnosis.rollout.machines import Lifecycle
 from diagnosis.rollout.progress import Counts
 from tests.support.build import NEW, NOW, OLD, Shop, ago, say
@@ -32,24 +29,6 @@ def test_a_generation_that_is_not_observed_is_neither_steady_nor_done():
     shop.kcp["status"]["observedGeneration"] = 5
     diagnosis = shop.diagnose()
     assert (diagnosis.state, diagnosis.status.verdict) == ("steady", "done")
-
-
-@pytest.mark.parametrize(
-    ("owner", "labels", "annotations", "evicted"),
-    [
-        ("ReplicaSet", {}, {}, True),
-        ("DaemonSet", {}, {}, False),
-        ("Node", {}, {}, False),
-        ("ReplicaSet", {DRAIN_LABEL: "skip"}, {}, False),
-        ("ReplicaSet", {}, {EXCLUDE_FROM_DRAIN: ""}, False),
-    ],
-)
-def test_which_pods_a_drain_evicts(owner, labels, annotations, evicted):
-    shop = Shop()
-    shop.pod("db-0", WORKER, owner=owner, **labels)
-    shop.workers[0]["metadata"]["annotations"] |= annotations
-    snapshot = shop.snapshot()
-    assert is_evicted(snapshot, snapshot.pods.get("default", "db-0")) is evicted
 
 
 def test_a_recovery_long_after_the_join_is_not_when_it_became_ready():

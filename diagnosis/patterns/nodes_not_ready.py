@@ -1,0 +1,96 @@
+"""Nodes that had joined, and are not Ready."""
+
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+
+from diagnosis.framework.pattern import Pattern, PatternContext
+from diagnosis.model import kubectl
+from diagnosis.model.findings import Evidence, Finding
+from diagnosis.model.snapshot import Snapshot
+from diagnosis.model.trace import ObjectLink
+from diagnosis.rollout.machines import JOINING_TIME, is_deleting, is_provisioning, is_updating
+from diagnosis.rollout.nodes import Host, hosts
+from diagnosis.symptoms.network import unnetworked
+from diagnosis.text.format import brief, listed
+
+# Several workers seldom restart together.
+ALL_WORKERS_GRACE = timedelta(minutes=1)
+
+
+def detect(case: PatternContext) -> Iterator[Finding]:
+    snapshot, progress = case.snapshot, case.progress
+    # With no Node in sight, only the controllers can tell, and they may have stopped.
+    if snapshot.deleting_since or (case.not_reconciling and not snapshot.nodes):
+        return
+    found = list(hosts(snapshot, progress.members))
+    if not any(host.is_down for host in found):
+        return
+    no_network = {entry.node for entry in unnetworked(snapshot)}
+    down = [h for h in found if h.is_down and h.name not in no_network and not _in_transit(snapshot, h)]
+    workers = sum(host.is_worker for host in found)
+    every_worker = workers > 1 and sum(host.is_worker for host in down) == workers
+    # A rollout replaces a broken Node anyway, and if it cannot, another pattern says why.
+    if progress.rolling and not every_worker:
+        return
+    grace = ALL_WORKERS_GRACE if every_worker else None
+    onsets = ((host, case.lasted(host.name, host.dated(_since(host), progress), grace)) for host in down)
+    late = [(host, since) for host, since in onsets if since]
+    if not late:
+        return
+    first, since = min(late, key=lambda pair: pair[1])
+    names = listed(host.name for host in down)
+    who = f"All {workers} workers are" if every_worker else f"{names} {'are' if down[1:] else 'is'}"
+    said = "" if first.gone or first.ready is None else first.ready.message or first.ready.reason
+    words = "its Node is gone" if first.gone else brief(said)
+    yield case.finding(
+        f"Node/{first.name}",
+        since,
+        f"{who} not Ready." + (f" {first.name}: {words}." if words else ""),
+        # With False the kubelet itself gives the cause. With Unknown it has only fallen silent.
+        confirmed=bool(said and first.node and first.ready and first.ready.false),
+        advice="Look for what these nodes share: their network, their hosts, or their way to the API endpoint."
+        if down[1:]
+        else "Check that the node is powered on. Then read its kubelet's log.",
+        caution="Do not delete the Machines before you know the cause. Their replacements may fail too.",
+        evidence=[_evidence(host) for host in down[:5]],
+        commands=[
+            kubectl.on_workload("describe", "node", first.name),
+            *([kubectl.on_node(snapshot, first.machine, kubectl.KUBELET_LOG)] if first.machine else []),
+        ],
+        machines=[host.machine.name for host in down if host.machine],
+        blockers=[ObjectLink("Node", host.name, workload=True) for host in down[:5] if host.node],
+    )
+
+
+def _since(host: Host) -> datetime | None:
+    return host.ready.since if host.ready and not host.gone else None
+
+
+def _in_transit(snapshot: Snapshot, host: Host) -> bool:
+    machine = host.machine
+    if machine is None:
+        since, made = _since(host), host.changed_at
+        joining = since is None or made is None or since <= made + JOINING_TIME
+        return bool(host.group and host.group.rolling and joining)
+    return is_deleting(machine) or is_updating(machine) or is_provisioning(snapshot, machine)
+
+
+def _evidence(host: Host) -> Evidence:
+    if host.gone or not (host.reporter and host.ready):
+        return Evidence(f"Node/{host.name}", "is not among the workload cluster's Nodes")
+    return Evidence.of_condition(host.reporter, host.ready)
+
+
+PATTERN = Pattern(
+    id="nodes-not-ready",
+    group="Any",
+    title="Nodes that had joined are not Ready",
+    explanation="A Node that is joining, leaving or being updated does not count. During a rollout it is reported "
+    "only when every worker is down, which takes one minute. Any other blocking finding replaces it.",
+    detect=detect,
+    # Longer than the five minutes after which a usual health check replaces the Machine.
+    grace=timedelta(minutes=6),
+    rank=66,
+    is_last_resort=True,
+    from_inside=True,
+)
