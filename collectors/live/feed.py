@@ -21,9 +21,12 @@ from collectors.live import objects
 from collectors.live.address_cache import Remembered
 from collectors.live.cluster import NEVER, WatchedCluster
 from collectors.live.controller_log import ControllerLog
+from collectors.live.endpoint_names import EndpointNames
+from collectors.live.endpoints import control_plane_addresses, is_served_by
 from collectors.live.management import Management
+from collectors.live.references.follower import ReferenceFollower
 from collectors.live.scheduler import Caps, Fleet
-from collectors.live.workload_access import WorkloadAccess, control_plane_addresses, is_served_by
+from collectors.live.workload_access import WorkloadAccess
 from collectors.options import Access
 from collectors.ssh.pool import NodePool
 from collectors.store.store import Store
@@ -61,6 +64,7 @@ class LiveFeed(Feed):
         first: str | None = None,
         timing: Timing | None = None,
         caps: Caps | None = None,
+        read_only: bool = True,
     ) -> None:
         """Reads the kubeconfig, and nothing from the network. Raises UserError.
 
@@ -69,6 +73,7 @@ class LiveFeed(Feed):
         """
         self._store = store
         self._access = access
+        self._read_only = read_only
         self._only = frozenset(only)
         self._named = self._only | {first} if first else self._only
         self._timing = timing = timing or Timing()
@@ -84,13 +89,15 @@ class LiveFeed(Feed):
         path = None if access.redirect else state_folder() / "addresses.json"
         self.remembered = Remembered(path, credentials.profile)
         router = Router(
-            Connection(credentials, redirect=access.redirect),
+            Connection(credentials, redirect=access.redirect, read_only=read_only),
             timing,
             lambda: [*access.nodes, *self.remembered.addresses],
             self.nodes.tunnel if access.ssh.jump else None,
         )
         self.management = Management(store, timing, access, router, self._named)
         self._log = ControllerLog(store, timing, self.management)
+        self._references = ReferenceFollower(store, timing, self.management)
+        self._names = EndpointNames(store, timing)
         self._fleet = Fleet(store, timing, caps or Caps(), self._member_busy)
         self._attended: frozenset[ClusterKey] = frozenset()
         self._stirred = asyncio.Event()
@@ -100,12 +107,19 @@ class LiveFeed(Feed):
 
     async def run(self) -> None:
         try:
-            await until_first_ends(self.management.run(), self._keep_arranging(), self._log.run())
+            await until_first_ends(
+                self.management.run(), self._keep_arranging(), self._log.run(), self._references.run()
+            )
         finally:
             self._closing = True
             self.management.failure = Unavailable("stallwatch is closing.")
             logins = filter(None, (self.management_connection().credentials, self._given))
-            await asyncio.gather(self._fleet.close(), self.nodes.close(), *(each.close() for each in logins))
+            await asyncio.gather(
+                self._fleet.close(),
+                self.nodes.close(),
+                self._names.close(),
+                *(each.close() for each in logins),
+            )
             self._closing = False
 
     def serve(self, view: View) -> None:
@@ -122,11 +136,16 @@ class LiveFeed(Feed):
         member.prober.want(view.diagnosis.wants.probes)
         if member.began != NEVER:
             self._pass_on(view)
+        elif self._is_eligible(member):
+            # These need no workload connection, so they need not wait for one.
+            self._references.serve(view)
 
     def forget(self, cluster: ClusterKey) -> None:
         self._fleet.remove(cluster)
         self.nodes.forget(cluster)
         self._log.forget(cluster)
+        self._references.forget(cluster)
+        self._names.forget(cluster)
         self._stirred.set()
 
     def attend(self, clusters: Collection[ClusterKey], machine: str | None = None) -> None:
@@ -215,6 +234,7 @@ class LiveFeed(Feed):
                 given=partial(self._given_for, key),
                 nodes=partial(self._nodes_of, key),
                 tunnel=self._tunnel(),
+                read_only=self._read_only,
             )
             self._fleet.members[key] = member = WatchedCluster(self._store, self._timing, key, entry)
             member.link.announce(Source(WORKLOAD, SourceState.CONNECTING))
@@ -222,11 +242,16 @@ class LiveFeed(Feed):
         return self._fleet.members[key]
 
     def _member_busy(self, member: WatchedCluster) -> bool:
-        return member.busy or self.nodes.busy(member.key) or self._log.busy(member.key)
+        parts = (self.nodes, self._log, self._references, self._names)
+        return member.busy or any(part.busy(member.key) for part in parts)
 
     def _pass_on(self, view: View) -> None:
         self.nodes.serve(view)
         self._log.serve(view)
+        self._references.serve(view)
+        # A redirect stands in for the whole network, name servers included.
+        if not self._access.redirect:
+            self._names.serve(view.snapshot)
 
     async def _keep_arranging(self) -> None:
         while True:

@@ -21,7 +21,7 @@ from collectors.watch.discovery import CAPI, Discovery, Served
 from collectors.watch.listing import ApiResource
 from collectors.watch.reflector import Reflector
 from collectors.watch.server import WatchedServer
-from collectors.wire.codecs import Api
+from collectors.wire.codecs import Api, api_of
 from diagnosis.model.meta import Ref
 from diagnosis.model.sources import MANAGEMENT, Source, SourceState
 
@@ -92,9 +92,17 @@ class Management(WatchedServer):
         for reference in references:
             if reference and (named := (reference.group, reference.kind)) not in self._referred:
                 self._referred.add(named)
-                if Listing(Api.MANAGEMENT, *named) not in self.reflectors:
+                if Listing(Api.MANAGEMENT, *named) not in self.reflectors and api_of(*named):
+                    self.discovery.referred.add(reference.group)
                     self._catching_up = True
                     self._doubt.set()
+
+    def watches(self, served: Served, namespace: str) -> bool:
+        """Whether the store has every object of that kind there."""
+        reflector = self.reflectors.get(Listing(Api.MANAGEMENT, served.group, served.kind))
+        if reflector is None or reflector.failed or reflector.resource.query:
+            return False
+        return reflector.answered and reflector.resource.namespace in ("", namespace)
 
     def heard(self, contact: Contact) -> None:
         super().heard(contact)
@@ -214,6 +222,12 @@ class Management(WatchedServer):
 
     def _is_wanted(self, served: Served) -> bool:
         of_provider = "infrastructure.cluster." in served.group or served.group.startswith("controlplane.")
+        if (
+            served.group in self.discovery.referred
+            and not of_provider
+            and served.kind.endswith("ControlPlane")
+        ):
+            return (served.group, served.kind) in self._referred
         referred = (served.group, served.kind) in self._referred
         return not of_provider or referred or served.kind.endswith(PROVIDER_SUFFIXES)
 

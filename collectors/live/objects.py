@@ -1,8 +1,6 @@
 """One object as YAML, and one pod's log, fetched when the user asks for them."""
 
 import json
-import re
-from typing import Any
 
 import yaml
 from msgspec import Struct
@@ -13,16 +11,14 @@ from collectors.kube.client import Reader
 from collectors.kube.errors import ApiError
 from collectors.watch.discovery import ResourceList
 from collectors.wire.meta import LAST_APPLIED
-from diagnosis.text.masking import MASK, KeyBlocks
+from diagnosis.text.fields import mask_fields
+from diagnosis.text.masking import KeyBlocks
 from diagnosis.text.sanitize import clean
 
 LOG_LINES = 500
 LOG_BYTES = 4 * 2**20
 LOG_CONTAINERS = 6
 LONGEST_VALUE = 20_000
-_SECRET_NAME = re.compile(r"passw|passphrase|secret|token|credential|(?:private|access|api)[_-]?key", re.I)
-# Such fields name a secret, or say how it is used, and do not hold one.
-_HARMLESS_NAME = re.compile(r"(?:name|ref|path|file|seconds|timestamp|created|from)$", re.I)
 
 
 class _Container(Struct, rename="camel"):
@@ -58,29 +54,11 @@ async def object_yaml(reader: Reader, api_version: str, kind: str, namespace: st
         metadata = document["metadata"]
         metadata.pop("managedFields", None)
         (metadata.get("annotations") or {}).pop(LAST_APPLIED, None)
-        return yaml.safe_dump(masked(document), sort_keys=False, allow_unicode=True, width=200)
+        return yaml.safe_dump(
+            mask_fields(document, limit=LONGEST_VALUE), sort_keys=False, allow_unicode=True, width=200
+        )
     except (ValueError, RecursionError, KeyError, TypeError, AttributeError):
         raise Unavailable(f"The server's reply is not a {kind}.") from None
-
-
-def masked(value: Any, secret: bool = False) -> Any:
-    """Masks by a field's name too, which no pattern on its value alone can know."""
-    if isinstance(value, list):
-        return [masked(item, secret) for item in value]
-    if not isinstance(value, dict):
-        if secret and value and not isinstance(value, bool):
-            return MASK
-        return clean(value, LONGEST_VALUE) if isinstance(value, str) else value
-    # As in a container's `env` and a topology's `variables`, and in kubeadm's encoded `files`.
-    holder = "value" if _is_secret(str(value.get("name", ""))) else "content" if "encoding" in value else ""
-    inherits = secret and "name" not in value and "secretName" not in value
-    return {
-        clean(key): masked(item, inherits or key == holder or _is_secret(key)) for key, item in value.items()
-    }
-
-
-def _is_secret(name: str) -> bool:
-    return _SECRET_NAME.search(name) is not None and not _HARMLESS_NAME.search(name)
 
 
 async def pod_log(reader: Reader, namespace: str, name: str) -> list[str]:

@@ -27,6 +27,10 @@ _REFERENCE = re.compile(
 _FIELD = re.compile(rf'\b(kind|name|namespace)"?[=:] ?"?({_NAME})', re.I)
 _NAMESPACE = re.compile(rf'[\s",{{]namespace"?[=:] ?"({_NAME})"')
 _ETCD_TARGET = re.compile(rf'"target": ?"[^"]{{0,200}}?[/\[]etcd-(?!endpoints:)({_NAME})')
+# Any provider's: RackMachine="ns/name", "RackMachine":{"name":...}, name="x", and a generated name in a sentence.
+_WORD = re.compile(rf"(?<![\w./-])(?:({_NAME})/)?([a-z0-9](?:[a-z0-9.-]{{0,251}}[a-z0-9])?)(?![\w/-])")
+_NAMED = re.compile(rf'[\s",{{](?:name|[A-Z]\w+)"?[=:] ?"(?:{_NAME}/)?({_NAME})"')
+KEPT_ERRORS = 5
 
 
 class ObjectRef(NamedTuple):
@@ -70,6 +74,14 @@ class Directory:
         names |= {("Node", machine.node_name or machine.name) for machine in machines}
         if snapshot.control_plane:
             names.add(("KubeadmControlPlane", snapshot.control_plane.name))
+        objects = snapshot.management_objects
+        named = (
+            ref for item in objects for ref in item.references if not ref.kind.endswith(("Class", "Template"))
+        )
+        places = {(item.namespace, item.name) for item in objects} | {
+            (ref.namespace, ref.name) for ref in named
+        }
+        names |= {("", name) for namespace, name in places if namespace == snapshot.key.namespace}
         self._names[snapshot.key] = names
         for name in names:
             self._owners.setdefault(name, set()).add(snapshot.key)
@@ -87,8 +99,30 @@ class Directory:
             if len(owners) == 1:
                 return owners[0]
             if kind == "Cluster" and not owners:
-                break
+                return None
+        stated, keyed = _NAMESPACE.search(line), set(_NAMED.findall(line))
+        for namespace, name in _WORD.findall(line):
+            # A bare word that is also a name, such as "test", may be only a word.
+            if (known := self._owners.get(("", name))) and (namespace or name in keyed or "-" in name):
+                namespace = namespace or (stated[1] if stated else "")
+                if len(owners := [key for key in known if namespace in ("", key.namespace)]) == 1:
+                    return owners[0]
         return None
+
+
+def sorted_errors(
+    lines: Iterable[LogLine], snapshot: Snapshot
+) -> tuple[tuple[LogLine, ...], tuple[LogLine, ...]]:
+    """The last distinct errors that are about this cluster, and those that are about no object at all."""
+    directory = Directory([snapshot])
+    own: dict[str, LogLine] = {}
+    general: dict[str, LogLine] = {}
+    for line in reversed(list(lines)):
+        if len(own) < KEPT_ERRORS and directory.owner(line.text):
+            own.setdefault(line.message, line)
+        elif len(general) < KEPT_ERRORS and not (_NAMED.search(line.text) or _NAMESPACE.search(line.text)):
+            general.setdefault(line.message, line)
+    return tuple(reversed(own.values())), tuple(reversed(general.values()))
 
 
 class ControllerScanner(LogScanner):

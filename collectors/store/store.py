@@ -81,6 +81,11 @@ class Store:
     def __contains__(self, key: ClusterKey) -> bool:
         return self._exists(key)
 
+    def held(self, listing: Listing, namespace: str, name: str) -> Model | None:
+        """One object of a management list."""
+        cached = self._lists[None].get(listing)
+        return cached.objects.get((namespace, name)) if cached else None
+
     def take_changed(self) -> set[ClusterKey]:
         changed, self._changed = self._changed, set()
         if self._links_changed:

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 from msgspec import Struct
 
-from collectors.kube.allowlist import allows
 from collectors.kube.client import Reader
 from collectors.kube.errors import ApiError
 from collectors.wire.codecs import api_of
@@ -31,7 +30,7 @@ class _Version(Struct, rename="camel"):
     version: str
 
 
-class _Group(Struct, rename="camel"):
+class ListedGroup(Struct, rename="camel"):
     name: str
     versions: list[_Version] | None = None
     preferred_version: _Version | None = None
@@ -41,8 +40,8 @@ class _Group(Struct, rename="camel"):
         return tuple(dict.fromkeys(entry.version for entry in every))
 
 
-class _Groups(Struct):
-    groups: list[_Group] | None
+class GroupList(Struct):
+    groups: list[ListedGroup] | None
 
 
 class ListedResource(Struct, rename="camel"):
@@ -50,6 +49,7 @@ class ListedResource(Struct, rename="camel"):
     kind: str
     namespaced: bool = True
     storage_version_hash: str = ""
+    verbs: list[str] | None = None
 
 
 class ResourceList(Struct):
@@ -65,10 +65,15 @@ class Served:
     # The best first.
     versions: tuple[str, ...]
 
+    def __str__(self) -> str:
+        return f"{self.plural}.{self.group}"
+
 
 class Discovery:
     def __init__(self) -> None:
         self._groups: dict[str, tuple[tuple[str, ...], list[Served]]] = {}
+        # The groups of the control planes that Clusters name, which can be anything.
+        self.referred: set[str] = set()
 
     @property
     def served(self) -> list[Served]:
@@ -79,8 +84,8 @@ class Discovery:
 
     async def refresh(self, reader: Reader, *, thorough: bool) -> None:
         """Unless thorough, it takes one request as long as no group has changed its versions."""
-        listed = (await reader.read("/apis", _Groups)).groups or ()
-        wanted = {group.name: group.in_order() for group in listed if _is_wanted(group.name)}
+        listed = (await reader.read("/apis", GroupList)).groups or ()
+        wanted = {group.name: group.in_order() for group in listed if self._is_wanted(group.name)}
         changed = [name for name in wanted if thorough or self._groups.get(name, [()])[0] != wanted[name]]
         found = await asyncio.gather(
             *(_read_group(reader, name, wanted[name]) for name in changed), return_exceptions=True
@@ -94,12 +99,16 @@ class Discovery:
                 raise kinds
         self._groups = groups
 
-
-def _is_wanted(group: str) -> bool:
-    return (group in _GROUPS or "infrastructure.cluster." in group) and allows("GET", f"/apis/{group}/v1")
+    def _is_wanted(self, group: str) -> bool:
+        return group in _GROUPS or group in self.referred or "infrastructure.cluster." in group
 
 
 async def _read_group(reader: Reader, group: str, versions: tuple[str, ...]) -> list[Served]:
+    return [served for served in await read_group(reader, group, versions) if api_of(group, served.kind)]
+
+
+async def read_group(reader: Reader, group: str, versions: tuple[str, ...]) -> list[Served]:
+    """Every kind of the group that can be listed."""
     found: dict[str, tuple[ListedResource, list[str]]] = {}
     for version in versions:
         try:
@@ -109,7 +118,7 @@ async def _read_group(reader: Reader, group: str, versions: tuple[str, ...]) -> 
                 raise
             continue
         for resource in resources:
-            if "/" not in resource.name and api_of(group, resource.kind):
+            if "/" not in resource.name and (resource.verbs is None or "list" in resource.verbs):
                 served = found.setdefault(resource.kind, (resource, []))[1]
                 # The stored version needs no conversion webhook, and an upgrade takes those down.
                 stored = resource.storage_version_hash == _storage_hash(group, version, resource.kind)

@@ -184,6 +184,7 @@ _WORKLOAD: dict[tuple[str, str], Entry] = {
     ("", "Event"): (Kind.WORKLOAD_EVENT, workload.WireEvent),
     ("events.k8s.io", "Event"): (Kind.WORKLOAD_EVENT, workload.WireEvent),
 }
+KNOWN_KINDS = frozenset({*_MANAGEMENT, *_WORKLOAD})
 
 
 def _entry(api: Api, group: str, kind: str) -> Entry | None:

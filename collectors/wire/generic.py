@@ -11,7 +11,7 @@ from typing import Any
 
 from collectors.wire.meta import Wire, WireResource
 from diagnosis.model.meta import GenericObject, Ref, Resource, Scalar
-from diagnosis.text.sanitize import clean
+from diagnosis.text.fields import mask_fields
 
 MOST_REFERENCES = 32
 MOST_VALUES = 48
@@ -82,7 +82,10 @@ def outline_of(spec: object, status: object) -> Outline:
     )
     return Outline(
         tuple(islice(reversed(distinct.values()), MOST_REFERENCES)),
-        {path: _shown(value) for path, value in values[:MOST_VALUES]},
+        {
+            path: mask_fields(value, path.rpartition(".")[2], LONGEST_VALUE)
+            for path, value in values[:MOST_VALUES]
+        },
         bool(status),
     )
 
@@ -129,7 +132,3 @@ def _values(value: object, path: str, key: str, depth: int) -> Iterator[tuple[st
             yield path, value
     elif isinstance(value, int | float) and abs(value) < 2**63 and isfinite(value):
         yield path, value
-
-
-def _shown(value: Scalar) -> Scalar:
-    return clean(value, LONGEST_VALUE) if isinstance(value, str) else value

@@ -3,7 +3,7 @@
 from msgspec.structs import force_setattr
 
 from collectors.wire.generic import WireGeneric
-from collectors.wire.meta import Wire
+from collectors.wire.meta import Wire, message
 from diagnosis.model.management import Argument, BootstrapConfig
 
 # The value of any other flag can be a secret.
@@ -24,7 +24,10 @@ def _pairs(flags: Flags) -> list[tuple[str, str]]:
 
 
 def _without_secrets(flags: Flags) -> Flags:
-    return tuple(NamedValue(name, value * name.endswith(KEPT_VALUES)) for name, value in _pairs(flags))
+    return tuple(
+        NamedValue(name, message(value) if name.endswith(KEPT_VALUES) else "")
+        for name, value in _pairs(flags)
+    )
 
 
 class Component(Wire, frozen=True):

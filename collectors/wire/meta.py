@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from datetime import datetime, timedelta
+from functools import lru_cache
 from ipaddress import ip_address
 from typing import Annotated, Any
 
@@ -36,6 +37,10 @@ def real_time(time: datetime | None) -> datetime | None:
 
 def message(text: str) -> str:
     return clean(text) if text else ""
+
+
+# The same few reasons come with every object.
+_clean_reason = lru_cache(maxsize=1024)(message)
 
 
 def duration(text: str, seconds: int | None = None) -> timedelta | None:
@@ -112,7 +117,7 @@ class WireCondition(Wire, frozen=True):
     last_transition_time: Time | None = None
 
     def to_model(self, old_style: bool) -> Condition:
-        reason, _, about = self.reason.partition(" @ ")
+        reason, _, about = _clean_reason(self.reason).partition(" @ ")
         since = real_time(self.last_transition_time)
         text = message(self.message)
         return Condition(self.type, self.status, reason, text, since, self.severity, about, old_style)

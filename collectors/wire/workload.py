@@ -49,7 +49,7 @@ class WireEvent(WireObject, frozen=True):
             name=self.metadata.name,
             namespace=self.metadata.namespace,
             about=Ref(about.kind, about.name, about.group),
-            reason=self.reason,
+            reason=message(self.reason),
             message=message(self.message or self.note),
             warning=self.type == "Warning",
             count=series.count or self.count or 1,

@@ -6,8 +6,10 @@ metadata:
   name: stallwatch-watch-management
 rules:
   - apiGroups: [cluster.x-k8s.io]
-    resources: [clusters, machinedeployments, machinesets, machines, machinehealthchecks]
+    resources:
+      [clusters, machinedeployments, machinepools, machinesets, machines, machinehealthchecks, machinedrainrules]
     verbs: [get, list, watch]
+  # With another control plane provider, name its kind here.
   - apiGroups: [controlplane.cluster.x-k8s.io]
     resources: [kubeadmcontrolplanes]
     verbs: [get, list, watch]
@@ -33,6 +35,35 @@ rules:
   - apiGroups: [""]
     resources: [events]
     verbs: [list, watch]
+  # The rest is read only for a cluster that waits, or for a preflight. Add your providers' other kinds.
+  - apiGroups: [cluster.x-k8s.io]
+    resources: [clusterclasses]
+    verbs: [get]
+  - apiGroups: [bootstrap.cluster.x-k8s.io]
+    resources: [kubeadmconfigs, kubeadmconfigtemplates]
+    verbs: [get, list]
+  - apiGroups: [ipam.cluster.x-k8s.io]
+    resources: [ipaddresses, inclusterippools, globalinclusterippools]
+    verbs: [get, list]
+  - apiGroups: [runtime.cluster.x-k8s.io]
+    resources: [extensionconfigs]
+    verbs: [get, list]
+---
+# Optional, to tell whether a controller is down. Bind it with a ClusterRoleBinding.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: stallwatch-controllers
+rules:
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    verbs: [get, list]
+  - apiGroups: [apps]
+    resources: [deployments]
+    verbs: [get, list]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [get, list]
 ---
 # Optional. These Secrets make their reader an administrator of the cluster and of its nodes.
 # Without them, use --workload-context and --ssh-key. Replace `shop`, and bind it in its namespace.
@@ -46,8 +77,8 @@ rules:
     resourceNames: [shop-kubeconfig, shop-ssh]
     verbs: [get]
 ---
-# Optional. Bind it with a RoleBinding in the KubeadmControlPlane controller's namespace.
-# Where that is svc-tkg-<something>, finding it also needs `list` on namespaces.
+# Optional. Bind it with a RoleBinding in the namespace of each controller whose errors you want quoted.
+# Where KubeadmControlPlane's is svc-tkg-<something>, finding it also needs `list` on namespaces.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

@@ -21,6 +21,10 @@ rules:
   - apiGroups: [admissionregistration.k8s.io]
     resources: [validatingwebhookconfigurations, mutatingwebhookconfigurations, validatingadmissionpolicies]
     verbs: [get, list]
+  # To find changes left in place.
+  - apiGroups: [apps]
+    resources: [deployments, statefulsets, replicasets]
+    verbs: [list]
   - apiGroups: [discovery.k8s.io]
     resources: [endpointslices]
     verbs: [list]
@@ -36,6 +40,9 @@ rules:
   - apiGroups: [""]
     resources: [pods/log]
     verbs: [get]
+  # For a preflight, to find removed APIs that are still in use.
+  - nonResourceURLs: [/metrics]
+    verbs: [get]
 ---
 # Optional, for the probe that names the webhook which blocks etcd's port-forward. The probe opens
 # nothing, but this right would let its holder open one. Bind it with a RoleBinding in kube-system.
@@ -47,4 +54,15 @@ metadata:
 rules:
   - apiGroups: [""]
     resources: [pods/portforward]
+    verbs: [get, create]
+---
+# Optional, to read etcd's members without SSH. This right gives its holder control of etcd.
+# Bind it with a RoleBinding in kube-system.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: stallwatch-etcd-exec
+rules:
+  - apiGroups: [""]
+    resources: [pods/exec]
     verbs: [get, create]

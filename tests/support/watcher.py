@@ -39,6 +39,7 @@ HARD_OF_HEARING = replace(QUICK, answer=1.0)
 class Watcher:
     def __init__(self, access, **options):
         self.probes = set()
+        self.reads = set()
         self.controller_log = False
         self.troubled = set()
         self.updates = []
@@ -52,6 +53,7 @@ class Watcher:
 
     def _detect(self, case):
         case.wants.probes |= self.probes
+        case.wants.reads |= self.reads
         case.wants.controller_log |= self.controller_log
         if case.snapshot.key.name in self.troubled:
             yield Finding(
@@ -75,6 +77,13 @@ class Watcher:
     def want(self, *probes):
         self.probes = set(probes)
         self.session.step(everything=True)
+
+    async def read(self, *reads):
+        """The results of these reads, which are all that is wanted from now on."""
+        self.reads = set(reads)
+        self.session.step(everything=True)
+        await self.settle()
+        return [self.snapshot().reads[read] for read in reads]
 
     async def until(self, condition):
         held = await self.session.until(condition, 60)

@@ -1,0 +1,1 @@
+"""Reads the objects that a trace leads to, beyond the kinds that are watched."""

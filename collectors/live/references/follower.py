@@ -1,0 +1,197 @@
+"""Answers each diagnosis's reads, and repeats them for as long as they are wanted.
+
+It polls. A trace needs a few objects of many kinds, a watch would cost a connection for each, and a
+user may have `get` alone.
+"""
+
+import asyncio
+import logging
+from dataclasses import dataclass, field
+from time import monotonic
+
+from msgspec.structs import replace
+
+from collectors.errors import Unavailable
+from collectors.kube.timing import Timing
+from collectors.live.management import Management
+from collectors.live.references.controllers import find_controller
+from collectors.live.references.lookups import Fetched, Forbidden, Found, Lookups, NotServed
+from collectors.live.references.owned import OwnedSearch
+from collectors.logs.controller import sorted_errors
+from collectors.store.store import Store
+from collectors.store.updates import Listing, ObjectSeen, ReadMade
+from collectors.tasks import pause, stop
+from collectors.wire.codecs import Api
+from diagnosis.model.meta import ClusterKey, Ref, Resource
+from diagnosis.model.reads import ControllerRead, ObjectRead, OwnedRead, Read, ReadOutcome, ReadResult
+from diagnosis.text.sanitize import one_line
+from diagnosis.view import View
+
+log = logging.getLogger(__name__)
+
+# For one cluster.
+MOST_READS = 100
+# When many clusters wait, each read is repeated less often, to keep to this over the whole fleet.
+REPEATS_PER_SECOND = 10
+
+ObjectId = tuple[Listing, str, str]
+
+
+@dataclass(eq=False)
+class Asked:
+    """One read of one cluster. Its times are on the monotonic clock."""
+
+    cluster: ClusterKey
+    read: Read
+    result: ReadResult | None = None
+    answered: float = 0
+    unwanted_since: float | None = None
+    task: asyncio.Task[None] | None = None
+    objects: set[ObjectId] = field(default_factory=set)
+
+
+class ReferenceFollower:
+    def __init__(self, store: Store, timing: Timing, management: Management) -> None:
+        self._store = store
+        self._timing = timing
+        self._management = management
+        self._lookups = Lookups(management, timing)
+        self._owned = OwnedSearch(self._lookups)
+        self._asked: dict[ClusterKey, dict[Read, Asked]] = {}
+        # Each object that is in the store on our account, and the reads that found it.
+        self._held: dict[ObjectId, tuple[Fetched, set[Asked]]] = {}
+        self._stirred = asyncio.Event()
+
+    def busy(self, cluster: ClusterKey) -> bool:
+        reads = self._asked.get(cluster, {}).values()
+        return any(asked.result is None and asked.unwanted_since is None for asked in reads)
+
+    def serve(self, view: View) -> None:
+        wanted = view.diagnosis.wants.reads
+        if not wanted and view.key not in self._asked:
+            return
+        reads = self._asked.setdefault(view.key, {})
+        for read, asked in reads.items():
+            asked.unwanted_since = None if read in wanted else asked.unwanted_since or monotonic()
+        for read in sorted(wanted - reads.keys(), key=repr):
+            reads[read] = asked = Asked(view.key, read)
+            if len(reads) > MOST_READS:
+                self._answer(asked, Found(ReadOutcome.FAILED, f"A trace reads at most {MOST_READS} objects."))
+            self._stirred.set()
+
+    def forget(self, cluster: ClusterKey) -> None:
+        for asked in self._asked.get(cluster, {}).values():
+            asked.unwanted_since = asked.unwanted_since or monotonic()
+
+    async def run(self) -> None:
+        try:
+            while True:
+                self._arrange()
+                await pause(
+                    self._timing.heartbeat / 8 if self._asked else self._timing.recheck, self._stirred
+                )
+        finally:
+            await stop(asked.task for reads in self._asked.values() for asked in reads.values() if asked.task)
+            await self._lookups.close()
+
+    def _arrange(self) -> None:
+        now, count = monotonic(), sum(map(len, self._asked.values()))
+        period = max(self._timing.heartbeat / 2, count / REPEATS_PER_SECOND * self._timing.tick)
+        # An outage is the management source's to tell, and what was read before it stands.
+        reachable = self._management.failure is None
+        for reads in list(self._asked.values()):
+            for place, asked in enumerate(list(reads.values())):
+                if asked.task:
+                    continue
+                if asked.unwanted_since is not None:
+                    # A trace that passes through another state for a moment soon wants the same again.
+                    if now - asked.unwanted_since > self._timing.heartbeat:
+                        self._drop(asked)
+                elif asked.result is None:
+                    asked.task = asyncio.create_task(self._make(asked, self._timing.heartbeat / 4))
+                elif reachable and place < MOST_READS and now - asked.answered >= period:
+                    asked.task = asyncio.create_task(self._make(asked, period / 2))
+        self._lookups.prune()
+
+    async def _make(self, asked: Asked, age: float) -> None:
+        try:
+            async with asyncio.timeout(self._timing.page):
+                found = await self._find(asked, age)
+        except Forbidden as error:
+            found = Found(ReadOutcome.FORBIDDEN, str(error))
+        except NotServed as error:
+            found = Found(ReadOutcome.NOT_SERVED, str(error))
+        except TimeoutError:
+            found = Found(ReadOutcome.FAILED, "The management cluster did not answer in time.")
+        except Unavailable as error:
+            found = Found(ReadOutcome.FAILED, str(error))
+        except Exception as error:
+            log.exception("%s failed", asked.read)
+            found = Found(ReadOutcome.FAILED, f"An error in stallwatch: {error!r}.")
+        asked.task = None
+        self._answer(asked, found)
+
+    async def _find(self, asked: Asked, age: float) -> Found:
+        match asked.read:
+            case ObjectRead(ref):
+                return await self._find_object(ref, ref.namespace or asked.cluster.namespace, age)
+            case OwnedRead(owner):
+                return await self._owned.find(owner, age)
+            case ControllerRead():
+                return await find_controller(self._lookups, asked.read, age, self._store.clock.now)
+
+    async def _find_object(self, ref: Ref, namespace: str, age: float) -> Found:
+        served = await self._lookups.served(ref.group, ref.kind)
+        namespace = namespace if served.namespaced else ""
+        watched = self._store.held(Listing(Api.MANAGEMENT, served.group, served.kind), namespace, ref.name)
+        if isinstance(watched, Resource) and self._management.watches(served, namespace):
+            return Found(ReadOutcome.FOUND, watched=[watched.as_ref()])
+        if not ref.name:
+            objects = await self._lookups.every(served, namespace, age)
+        else:
+            objects = [one] if (one := await self._lookups.get(served, namespace, ref.name, age)) else []
+        return Found(ReadOutcome.FOUND if objects else ReadOutcome.NOT_FOUND, objects=objects)
+
+    def _answer(self, asked: Asked, found: Found) -> None:
+        before, asked.answered = asked.result, monotonic()
+        refs = (*found.watched, *(each.ref for each in found.objects))
+        # A failed request says nothing about the objects, so they stay as they were last seen.
+        if found.outcome is ReadOutcome.FAILED and before:
+            refs = before.objects
+        else:
+            self._hold(asked, found.objects)
+        snapshot = self._store.snapshot(asked.cluster) if found.errors else None
+        errors = sorted_errors(found.errors, snapshot) if snapshot else ((), ())
+        detail, problem = one_line(found.detail, 600), one_line(found.log_problem, 600)
+        result = ReadResult(found.outcome, self._store.clock.now(), detail, refs, *errors, problem)
+        # Only the time of the read tells a Lease that stands still from one that we stopped reading.
+        dated = isinstance(asked.read, ControllerRead) and found.outcome is ReadOutcome.FOUND
+        if before is None or dated or replace(result, at=before.at) != before:
+            asked.result = result
+            self._store.apply(ReadMade(asked.cluster, asked.read, result))
+
+    def _hold(self, asked: Asked, objects: list[Fetched]) -> None:
+        found = {
+            (each.listing, each.wire.metadata.namespace, each.wire.metadata.name): each for each in objects
+        }
+        for identity, fetched in found.items():
+            _, holders = self._held.get(identity, (None, set[Asked]()))
+            self._held[identity] = fetched, holders
+            self._store.apply(ObjectSeen(*fetched))
+            holders.add(asked)
+        for identity in asked.objects - found.keys():
+            held, holders = self._held[identity]
+            holders.remove(asked)
+            if not holders:
+                del self._held[identity]
+                self._store.apply(ObjectSeen(*held, deleted=True))
+        asked.objects = set(found)
+
+    def _drop(self, asked: Asked) -> None:
+        self._hold(asked, [])
+        reads = self._asked[asked.cluster]
+        del reads[asked.read]
+        if not reads:
+            del self._asked[asked.cluster]
+        if asked.result:
+            self._store.apply(ReadMade(asked.cluster, asked.read, None))

@@ -1,0 +1,195 @@
+"""Requests to the management cluster for objects of any kind. Clusters that ask the same share one reply."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Hashable
+from dataclasses import dataclass, field
+from time import monotonic
+from typing import Any, NamedTuple, TypeVar
+
+from collectors.errors import Unavailable
+from collectors.kube.allowlist import resource_path
+from collectors.kube.client import Query, Reader
+from collectors.kube.errors import ApiError
+from collectors.kube.timing import Timing
+from collectors.live.management import Management
+from collectors.store.updates import Listing
+from collectors.tasks import stop
+from collectors.watch.discovery import GroupList, Served, read_group
+from collectors.wire.codecs import Api, Codec, codec_for
+from collectors.wire.meta import WireObject
+from diagnosis.model.logs import LogLine
+from diagnosis.model.meta import Ref, Resource
+from diagnosis.model.reads import ReadOutcome
+
+T = TypeVar("T")
+
+AT_ONCE = 6
+MOST_LISTED = 50
+# In periods of `Timing.recheck`: how long a refusal stands, and after which any reply is thrown away.
+REFUSAL_PERIODS = 2
+KEPT_PERIODS = 5
+
+
+class Fetched(NamedTuple):
+    listing: Listing
+    wire: WireObject
+
+    @property
+    def model(self) -> Resource:
+        model = self.wire.to_model(self.listing.group, self.listing.kind)
+        assert isinstance(model, Resource)
+        return model
+
+    @property
+    def ref(self) -> Ref:
+        metadata = self.wire.metadata
+        return Ref(self.listing.kind, metadata.name, self.listing.group, metadata.namespace, metadata.uid)
+
+
+@dataclass
+class Found:
+    """What one read came to."""
+
+    outcome: ReadOutcome
+    detail: str = ""
+    objects: list[Fetched] = field(default_factory=list)
+    # Objects that the store has already, from a watch.
+    watched: list[Ref] = field(default_factory=list)
+    # A controller's error lines, about any cluster.
+    errors: list[LogLine] = field(default_factory=list)
+    log_problem: str = ""
+
+
+class Forbidden(Unavailable):
+    pass
+
+
+class NotServed(Unavailable):
+    pass
+
+
+class Lookups:
+    """Each method takes the age, in seconds, up to which an earlier reply will do."""
+
+    def __init__(self, management: Management, timing: Timing) -> None:
+        self.management = management
+        self.timing = timing
+        self._replies: dict[Hashable, tuple[float, asyncio.Task[Any]]] = {}
+        self._turns = asyncio.Semaphore(AT_ONCE)
+
+    async def shared(self, key: Hashable, age: float, request: Callable[[Reader], Awaitable[T]]) -> T:
+        async def make() -> T:
+            async with self._turns:
+                return await request(await self.management.connected())
+
+        if not self._stands(key, age):
+            task = asyncio.create_task(make())
+            # Every reader may have gone by the time that it fails.
+            task.add_done_callback(lambda done: done.cancelled() or done.exception())
+            self._replies[key] = monotonic(), task
+        reply: asyncio.Task[T] = self._replies[key][1]
+        await asyncio.wait([reply])
+        if error := reply.exception():
+            # Each raise would add to the one traceback.
+            raise error.with_traceback(None)
+        return reply.result()
+
+    def _stands(self, key: Hashable, age: float) -> bool:
+        if key not in self._replies:
+            return False
+        at, task = self._replies[key]
+        if not task.done():
+            return True
+        if error := task.exception():
+            refused = isinstance(error, Forbidden)
+            age = self.timing.recheck * REFUSAL_PERIODS if refused else min(age, self.timing.recheck / 2)
+        return monotonic() - at <= age
+
+    def prune(self) -> None:
+        oldest = monotonic() - self.timing.recheck * KEPT_PERIODS
+        self._replies = {
+            key: kept for key, kept in self._replies.items() if kept[0] > oldest or not kept[1].done()
+        }
+
+    async def close(self) -> None:
+        replies, self._replies = self._replies, {}
+        await stop(task for _, task in replies.values())
+
+    async def groups(self, age: float) -> dict[str, tuple[str, ...]]:
+        """The versions of every API group."""
+        listed = await self.shared("/apis", age, lambda reader: reader.read("/apis", GroupList))
+        return {group.name: group.in_order() for group in listed.groups or ()}
+
+    async def kinds(self, group: str, age: float) -> list[Served]:
+        versions = (await self.groups(age)).get(group, ())
+        return await self.shared((group, versions), age, lambda reader: read_group(reader, group, versions))
+
+    async def served(self, group: str, kind: str) -> Served:
+        """A reference need not have a version, and never has the plural. Raises NotServed."""
+        watched = (each for each in self.management.discovery.served if group in ("", each.group))
+        if known := next((each for each in watched if each.kind == kind), None):
+            return known
+        if not group:
+            raise Unavailable(f"stallwatch does not read {kind} objects of the core API group.")
+        # The kind may have been installed since the group was read.
+        for age in (self.timing.recheck * KEPT_PERIODS, self.timing.heartbeat * 2):
+            if found := next((each for each in await self.kinds(group, age) if each.kind == kind), None):
+                return found
+        raise NotServed(f"The management cluster has no kind {kind} in {group}.")
+
+    async def get(self, served: Served, namespace: str, name: str, age: float) -> Fetched | None:
+        """None when there is no such object."""
+
+        async def request(reader: Reader) -> Fetched | None:
+            body = await body_of(reader, served, namespace, name)
+            return _fetched(served, _decoded(_codec(served).decode, body)) if body else None
+
+        return await self.shared((served, namespace, name), age, request)
+
+    async def every(self, served: Served, namespace: str, age: float, selector: str = "") -> list[Fetched]:
+        """The first few objects of a kind."""
+        query: Query = {"limit": MOST_LISTED, **({"labelSelector": selector} if selector else {})}
+
+        async def request(reader: Reader) -> list[Fetched]:
+            body = await body_of(reader, served, namespace, query=query)
+            items = _decoded(_codec(served).decode_page, body).items if body else ()
+            return [_fetched(served, item) for item in items[:MOST_LISTED]]
+
+        return await self.shared((served, namespace, "", selector), age, request)
+
+
+async def body_of(
+    reader: Reader, served: Served, namespace: str, name: str = "", query: Query | None = None
+) -> bytes:
+    """Empty for a 404. Raises Forbidden for a 403."""
+    namespace = namespace if served.namespaced else ""
+    for version in served.versions:
+        reply = await reader.ask(
+            resource_path(f"{served.group}/{version}", served.plural, namespace, name), query
+        )
+        if reply.status == 403:
+            where = f" in the namespace {namespace}" if namespace else ""
+            raise Forbidden(f"{'Reading' if name else 'Listing'} {served}{where} is forbidden.")
+        if reply.status in (200, 404):
+            return reply.body if reply.status == 200 else b""
+        # Another version may be the stored one, which needs no webhook.
+        if "conversion webhook" not in reply.message:
+            break
+    raise ApiError(reply.status, f"Cannot read {served}: {reply.message}", reply.retry_after)
+
+
+def _codec(served: Served) -> Codec:
+    codec = codec_for(Api.MANAGEMENT, served.group, served.kind)
+    assert codec, "every kind outside the core group has one"
+    return codec
+
+
+def _decoded(decode: Callable[[bytes], T], body: bytes) -> T:
+    try:
+        return decode(body)
+    except ValueError:
+        raise Unavailable("The reply is not a Kubernetes object.") from None
+
+
+def _fetched(served: Served, wire: WireObject) -> Fetched:
+    return Fetched(Listing(Api.MANAGEMENT, served.group, served.kind, fetched=True), wire)
