@@ -4,26 +4,53 @@ import re
 
 from diagnosis.fixes.actions import Create, Patch, Target
 from diagnosis.fixes.changes import Operation
+from diagnosis.fixes.kube_vip import FORCE_RECONCILE
+from diagnosis.fixes.password_runner import TIMESTAMP
+from diagnosis.fixes.receipts import REPLACED, RESTARTED
+from diagnosis.fixes.replace_machine import REMEDIATE
 from diagnosis.fixes.tkr import CONFIG_MAP
+from diagnosis.fixes.workloads import SCALABLE_RESOURCES
+from diagnosis.model.management import PAUSED_ANNOTATION
+from diagnosis.model.marks import LABEL, PREFIX
+from diagnosis.model.sources import MANAGEMENT, WORKLOAD
 from diagnosis.model.workload import is_system_namespace
 from diagnosis.rollout.controllers import PAUSE_ANNOTATIONS
 
-_PAUSES = "|".join(re.escape(key.replace("/", "~1")) for key in PAUSE_ANNOTATIONS)
+
+def _annotations(*keys: str) -> str:
+    names = "|".join(re.escape(key.replace("/", "~1")) for key in keys)
+    return f"/metadata/annotations(/({names}))?"
+
+
+def _marks(*fixes: str) -> str:
+    return f"{_annotations(*(PREFIX + fix for fix in fixes))}|/metadata/labels(/{LABEL.replace('/', '~1')})?"
+
+
 _CONDITION = r"matchConditions(/(-|\d+))?"
+_EXCEPTION = _marks("allow-etcd-portforward")
+_SCALING = f"/spec/replicas|{_marks('scale-down-workload', 'add-replica')}"
+_RESTARTING = r"/spec/template/metadata/annotations(/kubectl\.kubernetes\.io~1restartedAt)?|" + _annotations(
+    RESTARTED
+)
 # The JSON pointers that a patch may edit, by resource. A whole map may only be added.
 _FIELDS = {
-    "clusters.cluster.x-k8s.io": rf"/spec/paused|/metadata/annotations(/({_PAUSES}))?"
-    r"|/metadata/annotations/kubernetes\.vmware\.com~1password-update-last-timestamp",
-    "kubeadmcontrolplanes.controlplane.cluster.x-k8s.io": r"/metadata/annotations"
-    r"(/cluster\.x-k8s\.io~1force-reconcile)?",
-    "machinehealthchecks.cluster.x-k8s.io": r"/metadata/annotations(/cluster\.x-k8s\.io~1paused)?",
+    "clusters.cluster.x-k8s.io": f"/spec/paused|{_annotations(*PAUSE_ANNOTATIONS, TIMESTAMP)}",
+    "kubeadmcontrolplanes.controlplane.cluster.x-k8s.io": _annotations(FORCE_RECONCILE, REPLACED),
+    "machinedeployments.cluster.x-k8s.io": f"/spec/paused|{_marks('pause-pool')}",
+    "machinesets.cluster.x-k8s.io": _annotations(REPLACED),
+    "machines.cluster.x-k8s.io": f"{_annotations(REMEDIATE)}|{_marks('replace-machine')}",
+    "machinehealthchecks.cluster.x-k8s.io": f"{_annotations(PAUSED_ANNOTATION)}|"
+    + _marks("pause-health-check", "restart-kube-vip"),
+    "poddisruptionbudgets.policy": "/spec/(minAvailable|maxUnavailable|unhealthyPodEvictionPolicy)|"
+    + _marks("relax-budget"),
+    **dict.fromkeys(SCALABLE_RESOURCES, _SCALING),
     "tanzukubernetesreleases.run.tanzu.vmware.com": r"/metadata/annotations(/stallwatch~1[\w-]+)?",
     "configmaps": r"/data(/tkrVersions)?"
     r"|/metadata/labels(/run\.tanzu\.vmware\.com~1additional-compatible-tkrs)?",
     "daemonsets.apps": r"/spec/template/spec/(initContainers|containers)/\d+/image",
-    "validatingwebhookconfigurations.admissionregistration.k8s.io": rf"/webhooks/\d+/{_CONDITION}",
-    "mutatingwebhookconfigurations.admissionregistration.k8s.io": rf"/webhooks/\d+/{_CONDITION}",
-    "validatingadmissionpolicies.admissionregistration.k8s.io": rf"/spec/{_CONDITION}",
+    "validatingwebhookconfigurations.admissionregistration.k8s.io": rf"/webhooks/\d+/{_CONDITION}|{_EXCEPTION}",
+    "mutatingwebhookconfigurations.admissionregistration.k8s.io": rf"/webhooks/\d+/{_CONDITION}|{_EXCEPTION}",
+    "validatingadmissionpolicies.admissionregistration.k8s.io": rf"/spec/{_CONDITION}|{_EXCEPTION}",
     "deployments.apps/scale": "/spec/replicas",
     "statefulsets.apps/scale": "/spec/replicas",
     "replicasets.apps/scale": "/spec/replicas",
@@ -43,13 +70,20 @@ def check_write(write: Patch | Create) -> None:
         if target != CONFIG_MAP or write.body.get("metadata", {}).get("name") != target.name:
             raise OutOfBounds(f"create {target}")
         return
-    if write.subresource and is_system_namespace(target.namespace):
+    if (
+        target.api == WORKLOAD
+        and target.resource in SCALABLE_RESOURCES
+        and is_system_namespace(target.namespace)
+    ):
         raise OutOfBounds(f"scale {target}")
     if not write.uid or {"op": "test", "path": "/metadata/uid", "value": write.uid} not in write.operations:
         raise OutOfBounds(f"patch {target} without a test of its UID")
     resource = "/".join(filter(None, (target.resource, write.subresource)))
+    # A Deployment of the management cluster is a controller: it is restarted, and never scaled.
+    restarts = (target.api, target.resource) == (MANAGEMENT, "deployments.apps")
+    fields = _RESTARTING if restarts else _FIELDS.get(resource)
     for operation in write.operations:
-        if not _is_allowed(resource, operation):
+        if fields is None or not _is_allowed(fields, operation):
             raise OutOfBounds(f"{operation['op']} {operation['path']} of {target}")
 
 
@@ -66,10 +100,8 @@ def check_container(container: str) -> None:
         raise OutOfBounds(f"stop the container {container!r}")
 
 
-def _is_allowed(resource: str, operation: Operation) -> bool:
-    if resource not in _FIELDS:
-        return False
+def _is_allowed(fields: str, operation: Operation) -> bool:
     verb, pointer = operation["op"], operation["path"]
     whole = pointer.rpartition("/")[2] in ("annotations", "labels", "data", "matchConditions")
     verbs = ("add",) if whole else ("add", "replace", "remove")
-    return verb == "test" or (verb in verbs and re.fullmatch(_FIELDS[resource], pointer) is not None)
+    return verb == "test" or (verb in verbs and re.fullmatch(fields, pointer) is not None)

@@ -35,6 +35,10 @@ class Pace:
     least_election: float = 5
     # How often we read whether a change still stands.
     reread: float = 3
+    # A node ends our lock when it has not heard from us for this long, or when the connection breaks.
+    lock_silence: float = 30
+    # It then keeps others out a little longer, since a kube-vip that we stopped may not be back yet.
+    lock_linger: float = 20
 
 
 @dataclass(frozen=True)
@@ -55,7 +59,7 @@ class Applier:
             uid=write.uid,
             subresource=write.subresource,
             changes=write.edits,
-            command=commands.kubectl(write, route.words),
+            command=commands.kubectl(write, route.program),
             undoable=write.undoable,
         )
         try:

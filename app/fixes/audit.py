@@ -16,9 +16,9 @@ from app.config.settings import Settings
 from collectors.errors import UserError
 from collectors.xdg import state_folder
 from diagnosis.fixes.actions import Target
-from diagnosis.fixes.changes import Change
 from diagnosis.fixes.plan import AppliedChange, Request
 from diagnosis.fixes.preview import FixStatus
+from diagnosis.model.field_change import Change
 
 VERSION = 1
 

@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from app.session.session import Session
 from collectors.errors import Unavailable
+from collectors.kube import sdk
 from collectors.kube.client import Reader
 from collectors.kube.connection import Connection
 from collectors.kube.errors import ApiError
-from diagnosis.fixes.actions import Restart, Target, uid_of
+from diagnosis.fixes.actions import Eviction, Restart, Target, uid_of
 from diagnosis.fixes.changes import Json
-from diagnosis.fixes.plan import FixContext, NeedsRead, Request
+from diagnosis.fixes.plan import FixContext, NeedsRead, Readable, Request
 from diagnosis.fixes.preview import Route
 from diagnosis.model.meta import ClusterKey
 from diagnosis.model.probes import Answer, Probe, ProbeKind
@@ -53,15 +54,15 @@ class ClusterAccess:
         self, planner: Callable[[FixContext], T], request: Request, at: datetime | None = None
     ) -> T:
         """Runs a pure planner, reading whatever it asks for until it has its answer."""
-        objects: dict[Target, Json | str | None] = {}
+        objects: dict[Target | Eviction, Json | str | None] = {}
         answers: dict[Probe, Answer] = {}
 
-        async def fetch(item: Target | Probe) -> None:
+        async def fetch(item: Readable) -> None:
             if isinstance(item, Probe):
                 answers[item] = await self.probe(item.kind, item.target)
                 return
             try:
-                objects[item] = await self.read(item)
+                objects[item] = await (self._evict(item) if isinstance(item, Eviction) else self.read(item))
             except Unavailable as error:
                 forbidden = isinstance(error, ApiError) and error.status == 403
                 objects[item] = f"{'Forbidden. ' * forbidden}{str(error).rstrip('.')}."
@@ -81,6 +82,11 @@ class ClusterAccess:
 
     async def read(self, target: Target) -> Json | None:
         return await _read(await self.connection(target.api), target)
+
+    async def _evict(self, eviction: Eviction) -> Json:
+        pod = eviction.pod
+        reply = await sdk.dry_run_eviction(await self.connection(pod.api), pod.namespace, pod.name)
+        return {"status": reply.status, "message": reply.message}
 
     async def read_mirror_pod(self, restart: Restart) -> Json | None:
         return await _read(await self.node_connection(restart), restart.pod)
@@ -108,13 +114,25 @@ class ClusterAccess:
 
     async def ssh_route(self, restart: Restart) -> Route:
         async with self.node(restart) as link:
-            return Route(f"ssh://{restart.address}", link.user, tuple(shlex.split(link.ssh_words)[1:]))
+            return Route(f"ssh://{restart.address}", link.user, self._ssh(link))
+
+    def _ssh(self, link: "SshConnection") -> str:
+        key = self.session.settings.access.ssh.key
+        identity = f" -i {shlex.quote(str(key.expanduser().absolute()))}" if key else ""
+        return f"ssh{identity}{link.ssh_words.removeprefix('ssh')}"
+
+    def kubectl(self, api: str, connection: Connection) -> str:
+        """It names its cluster, so that a copied command cannot land on whichever one is current."""
+        view, comment = self.session.views[self._cluster], f"  # {api} cluster"
+        start = self.session.kubectl(view.snapshot).command(f"kubectl{comment}").removesuffix(comment)
+        return start + (f" --server {shlex.quote(connection.server)}" if connection.via else "")
 
 
 async def _read(connection: Connection, target: Target) -> Json | None:
     async with Reader(connection) as reader:
         try:
-            return await reader.read(target.path, dict[str, Any])
+            query = {"labelSelector": target.selector} if target.selector else None
+            return await reader.read(target.path, dict[str, Any], query)
         except ApiError as error:
             if error.status == 404:
                 return None

@@ -6,23 +6,29 @@ from app.fixes.cluster_access import ClusterAccess
 from app.fixes.writer import ReplyLost, Writer, explain
 from collectors.errors import Unavailable
 from collectors.kube.connection import Connection
-from diagnosis.fixes.actions import Restart, Write, is_made
+from collectors.kube.errors import ApiError
+from diagnosis.fixes.actions import REPLICAS, Restart, Write, is_made
 from diagnosis.fixes.plan import FixPlan, Refusal
 from diagnosis.fixes.preview import Route, node_route
+from diagnosis.model.sources import WORKLOAD
 
 NOT_SENT = "Not sent, since this session is read-only."
+
+
+class MarkForbidden(Refusal):
+    """The user may not patch the workload itself, but may still have the right to scale it."""
 
 
 async def routes(access: ClusterAccess, writer: Writer | None, plan: FixPlan) -> dict[str, Route]:
     found: dict[str, Route] = {}
     for api in dict.fromkeys(write.target.api for write in plan.writes):
-        found[api] = await _route(writer, await access.connection(api))
+        found[api] = await _route(access, writer, api, await access.connection(api))
     uids = await asyncio.gather(*map(access.mirror_pod_uid, plan.restarts))
     for restart, uid in zip(plan.restarts, uids, strict=True):
         found[restart.machine] = await access.ssh_route(restart)
         if uid:
             connection = await access.node_connection(restart)
-            found[node_route(restart)] = await _route(writer, connection)
+            found[node_route(restart)] = await _route(access, writer, WORKLOAD, connection)
     return found
 
 
@@ -38,18 +44,22 @@ async def dry_run(access: ClusterAccess, writer: Writer | None, plan: FixPlan) -
     return f"{hold}{await _try_delete(access, writer, plan.restarts[0])} crictl has no dry run."
 
 
-async def _route(writer: Writer | None, connection: Connection) -> Route:
+async def _route(access: ClusterAccess, writer: Writer | None, api: str, connection: Connection) -> Route:
     name = await writer.user_name(connection) if writer else ""
-    # Always a context, so that a copied command cannot land on whichever cluster is current.
-    node = ("--server", connection.server) if connection.via else ()
-    return Route(connection.server, name or connection.identity, ("--context", connection.context, *node))
+    return Route(connection.server, name or connection.identity, access.kubectl(api, connection))
 
 
 async def _try_write(writer: Writer, plan: FixPlan, write: Write) -> None:
     try:
         document = await writer.write(write, dry_run=True)
     except (Unavailable, ReplyLost) as error:
-        raise Refusal(f"The dry run failed. {explain(error)}") from error
+        forbidden = (
+            isinstance(error, ApiError) and error.status == 403 and "admission" not in error.message.lower()
+        )
+        scales = write.marking and any(edit.path == REPLICAS for edit in write.edits)
+        raise (MarkForbidden if forbidden and scales else Refusal)(
+            f"The dry run failed. {explain(error)}"
+        ) from error
     # A reply from the scale subresource is not the object itself.
     if not write.subresource and not is_made(write, document):
         raise Refusal(

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import logging
+import secrets
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import datetime
@@ -12,8 +13,9 @@ from time import monotonic
 from app.fixes import dry_run
 from app.fixes.allowlist import OutOfBounds
 from app.fixes.apply import Applier, Pace
-from app.fixes.audit import AuditLog, WriteResult
+from app.fixes.audit import AuditLog, WriteResult, local_user
 from app.fixes.cluster_access import ClusterAccess
+from app.fixes.node_lock import node_locks
 from app.fixes.progress import Halt, Journal
 from app.fixes.restart import Restarter
 from app.fixes.verify import verify
@@ -22,10 +24,14 @@ from app.session.session import Mode, Session
 from collectors.errors import Unavailable, UserError
 from diagnosis.fixes.catalogue import FIXES
 from diagnosis.fixes.eligibility import difference, finding_for, plan_for
-from diagnosis.fixes.plan import ChoiceNeeded, FixPlan, Refusal, Request
+from diagnosis.fixes.marking import new_origin
+from diagnosis.fixes.plan import Author, ChoiceNeeded, FixPlan, Refusal, Request
 from diagnosis.fixes.preview import FixResult, FixStatus, Preview, describe
+from diagnosis.fixes.remediation import frozen_marks
 from diagnosis.fixes.undo import plan_undo
+from diagnosis.model.marks import SEARCH
 from diagnosis.model.meta import ClusterKey
+from diagnosis.model.sources import WORKLOAD
 from diagnosis.view import View
 
 log = logging.getLogger(__name__)
@@ -45,6 +51,7 @@ class Gate:
     async def preview(self, request: Request) -> Preview:
         """Changes nothing. Whatever stands in the way is in the preview's `problem`."""
         session = self._session
+        request = replace(request, author=Author(secrets.token_hex(4), local_user()))
         preview = Preview(
             fix=FIXES[request.fix],
             request=request,
@@ -61,6 +68,8 @@ class Gate:
             routes = await dry_run.routes(self._access, self._writer, plan)
             preview = replace(preview, request=request, plan=plan, routes=routes, warning=self._relapse(plan))
             return replace(preview, dry_run=await dry_run.dry_run(self._access, self._writer, plan))
+        except dry_run.MarkForbidden:
+            return await self.preview(replace(request, without_marks=True))
         except ChoiceNeeded as error:
             return replace(preview, problem=str(error), choices=error.choices)
         except Exception as error:
@@ -93,35 +102,62 @@ class Gate:
             outcome = _halted(
                 applier, Halt(FixStatus.REFUSED if expected else FixStatus.FAILED, _reason(error))
             )
-        if preview.request.hold and preview.plan and preview.plan.writes and journal.done:
-            outcome = replace(
-                outcome,
-                summary=f"{outcome.summary} The MachineHealthChecks stay paused until you undo this fix.",
-            )
-        return journal.close(outcome)
+        return journal.close(await self._completed(outcome, applier))
 
     async def _carry_out(self, applier: Applier, deadline: float) -> FixResult:
-        preview = applier.preview
+        preview, journal = applier.preview, applier.journal
+        restarts = preview.plan.restarts if preview.plan else ()
+        who = f"{preview.request.author.name} since {self._session.now():%H:%M:%S} UTC"
         with _sole_writer(self._session, self._cluster):
-            _, plan = await self._plan(preview.request, preview.at)
-            if changed := difference(preview.plan, plan):
-                raise Refusal(f"{changed} Preview the fix again.")
-            for write in plan.writes:
-                await applier.write(write)
-            if plan.restarts:
-                await Restarter(applier).run(plan.restarts, deadline)
-        applier.journal.all_taken = True
+            # A patch needs no lock: it tests the old values, so the server lets only one of two through.
+            async with node_locks(self._access, restarts, who, self._pace) as locks:
+                _, plan = await self._plan(preview.request, preview.at)
+                if changed := difference(preview.plan, plan):
+                    raise Refusal(f"{changed} Preview the fix again.")
+                for write in plan.writes:
+                    await applier.write(write)
+                if plan.restarts:
+                    await Restarter(applier, locks).run(plan.restarts, deadline)
+        journal.all_taken = True
+        if any(write.marking and write.target.api == WORKLOAD for write in plan.writes):
+            await self._access.probe(SEARCH.kind)
         if preview.request.undoes:
-            return FixResult(FixStatus.UNDONE, f"Done: {'; '.join(applier.journal.done)}.")
-        if not applier.journal.done:
+            return FixResult(FixStatus.UNDONE, f"Done: {'; '.join(journal.done)}.")
+        if not journal.done:
             raise Refusal("The cluster changed by itself, so no step was needed.")
-        return await verify(self._access, preview, plan, deadline, self._pace, applier.journal.tell)
+        return await verify(self._access, preview, plan, deadline, self._pace, journal.tell)
+
+    async def _completed(self, outcome: FixResult, applier: Applier) -> FixResult:
+        """Adds what the user needs next: who was first, what stays paused, and which fix follows."""
+        preview, words = applier.preview, [outcome.summary]
+        plan, view = preview.plan, self._access.view()
+        if plan and outcome.verdict is FixStatus.REFUSED:
+            origin = await self._rival(preview, plan)
+            words.append("" if origin in outcome.summary else f"The same fix was made {origin}.")
+        if plan and view and preview.request.hold and plan.writes and applier.journal.done:
+            words += [
+                "The MachineHealthChecks stay paused until you undo this fix.",
+                frozen_marks(view.snapshot, plan),
+            ]
+        follows = outcome.verdict is FixStatus.CURED and preview.fix.then
+        following = Request(fix=preview.fix.then) if follows else None
+        return replace(outcome, summary=" ".join(filter(None, words)), next=following)
+
+    async def _rival(self, preview: Preview, plan: FixPlan) -> str:
+        """Who has made the same fix since our preview, where the object tells."""
+        for step in plan.patches:
+            with contextlib.suppress(Unavailable):
+                now = await self._access.read(step.target)
+                if origin := new_origin(step, now, preview.fix.id):
+                    return origin
+        return ""
 
     async def _plan(self, request: Request, at: datetime) -> tuple[Request, FixPlan]:
         fix = FIXES[request.fix]
         if request.undoes:
             return request, await self._access.run_planner(partial(plan_undo, fix), request, at)
-        pinned = replace(request, subject=finding_for(fix, request, self._view()).subject)
+        finding = finding_for(fix, request, self._view())
+        pinned = replace(request, subject=finding.subject, pattern=finding.pattern) if finding else request
         # The reads take time, so each round of planning looks for the finding anew.
         plan = await self._access.run_planner(
             lambda context: plan_for(fix, context, finding_for(fix, pinned, self._view())), pinned, at

@@ -1,13 +1,13 @@
 """The account of one fix as it is made: in the audit log, and to the user."""
 
-import secrets
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from app.fixes.audit import VERSION, AuditLine, AuditLog, AuditRecord, Intent, WriteResult, gather, local_user
+from app.fixes.audit import VERSION, AuditLine, AuditLog, AuditRecord, Intent, WriteResult, gather
 from app.session.session import Session
 from collectors.store.updates import FixMade
+from diagnosis.fixes import replace_machine
 from diagnosis.fixes.preview import FixResult, FixStatus, Preview
 from diagnosis.model.snapshot import FixNote
 from diagnosis.text.sanitize import one_line
@@ -29,7 +29,7 @@ class Halt(Exception):
 
 class Journal:
     def __init__(self, session: Session, preview: Preview, tell: Callable[[str], None]) -> None:
-        self.id = secrets.token_hex(4)
+        self.id = preview.request.author.id
         self.tell = tell
         self.done: list[str] = []
         # No step is left, only the wait for the effect.
@@ -68,7 +68,9 @@ class Journal:
         note = FixNote(self._session.now(), request.fix, str(outcome.verdict), summary)
         self._session.store.apply(FixMade(self._preview.cluster, note))
         entry = self._entries[self.id]
-        return replace(outcome, undo=entry.undo_request if entry.undoable else None)
+        # A Machine that has been replaced has taken its annotation with it.
+        spent = outcome.verdict.succeeded and request.fix == replace_machine.REPLACE.id
+        return replace(outcome, undo=entry.undo_request if entry.undoable and not spent else None)
 
     def _append_if_possible(self, **content: Any) -> None:
         try:
@@ -82,7 +84,7 @@ class Journal:
             version=VERSION,
             at=self._session.now(),
             id=self.id,
-            user=local_user(),
+            user=preview.request.author.name,
             context=preview.context,
             cluster=str(preview.cluster),
             fix=preview.request.fix,

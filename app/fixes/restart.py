@@ -2,27 +2,28 @@
 
 import asyncio
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from time import monotonic
 
 from app.fixes.apply import Applier
 from app.fixes.audit import Intent
+from app.fixes.node_lock import NodeLock
 from app.fixes.progress import Halt
 from collectors.errors import Unavailable
 from diagnosis.fixes import commands
 from diagnosis.fixes.actions import Restart, Target, uid_of
-from diagnosis.fixes.changes import Change
 from diagnosis.fixes.kube_vip import checked_quorum
 from diagnosis.fixes.plan import Refusal
 from diagnosis.fixes.preview import FixStatus, node_route
+from diagnosis.model.field_change import Change
 from diagnosis.model.probes import ApiHealth, Containers, ProbeKind
 from diagnosis.text.format import listed
 
 
 class Restarter:
-    def __init__(self, applier: Applier) -> None:
-        self._applier = applier
+    def __init__(self, applier: Applier, locks: Mapping[str, NodeLock]) -> None:
+        self._applier, self._locks = applier, locks
         self._access, self._journal, self._pace = applier.access, applier.journal, applier.pace
 
     async def run(self, restarts: Sequence[Restart], deadline: float) -> None:
@@ -45,11 +46,13 @@ class Restarter:
                 raise Halt(FixStatus.FAILED, f"{error} No other node was changed.") from error
 
     async def _restart(self, restart: Restart, patience: float) -> None:
+        await self._confirm_lock(restart)
         if await self._container(restart) == restart.container and await self._delete_pod(restart):
             await self._wait(restart, self._pace.after_delete, for_new_container=True)
         if await self._vip_answers():
             return
         if await self._container(restart) == restart.container:
+            await self._confirm_lock(restart)
             await self._stop_container(restart)
         else:
             self._journal.tell(
@@ -63,6 +66,11 @@ class Restarter:
                 "changed. Read that kubelet's log.",
             )
 
+    async def _confirm_lock(self, restart: Restart) -> None:
+        """It is lost with the connection, or while this process is suspended."""
+        if not await self._locks[restart.machine].is_held():
+            raise Refusal(f"The lock on {restart.machine} was lost, so somebody else may be acting now.")
+
     async def _delete_pod(self, restart: Restart) -> bool:
         """The vendor's step. It seldom restarts anything, so its failure does not end the fix."""
         route = self._applier.preview.routes.get(node_route(restart))
@@ -75,7 +83,7 @@ class Restarter:
             identity=route.identity,
             target=restart.pod,
             uid=uid,
-            command=commands.pod_delete(restart, route.words),
+            command=commands.pod_delete(restart, route.program),
         )
 
         async def has_gone() -> bool:
@@ -96,7 +104,7 @@ class Restarter:
             target=Target("ssh", "", "Container", restart.machine, "kube-vip"),
             uid=restart.container,
             changes=(Change(("state",), "running", "exited"),),
-            command=commands.container_stop(restart, route.words),
+            command=commands.container_stop(restart, route.program),
         )
 
         async def has_stopped() -> bool:

@@ -10,7 +10,7 @@ from app.fixes.cluster_access import ClusterAccess
 from collectors.errors import Unavailable
 from diagnosis.fixes.actions import Restart
 from diagnosis.fixes.changes import holds, value_at
-from diagnosis.fixes.plan import FixPlan
+from diagnosis.fixes.plan import FixPlan, NoEffect, Refusal
 from diagnosis.fixes.preview import FixResult, FixStatus, Preview
 from diagnosis.model.probes import Probe
 
@@ -25,18 +25,20 @@ async def verify(
 ) -> FixResult:
     probing = [asyncio.create_task(_keep_probing(access, probe, pace)) for probe in plan.probes]
     told, reread_at = "", monotonic() + pace.reread
+    unproven, prove_at = "", 0.0
     try:
         while True:
             awaited = _awaited(access, preview, plan)
+            if not awaited and preview.fix.proof and monotonic() >= prove_at:
+                unproven, prove_at = await _unproven(access, preview, plan), monotonic() + pace.poll * 4
+            awaited = awaited or unproven or _uncleared(access, preview, plan)
             late = monotonic() >= deadline
             if not awaited or late or monotonic() >= reread_at:
                 reread_at = monotonic() + pace.reread
                 if reversal := await _reversal(access, plan, exactly=not awaited):
                     return FixResult(FixStatus.REVERTED, reversal)
             if not awaited:
-                return FixResult(
-                    FixStatus.CURED if preview.fix.cures else FixStatus.REDUCED, preview.fix.success
-                )
+                return FixResult(FixStatus(plan.outcome), preview.fix.success)
             if late:
                 return FixResult(
                     FixStatus.PENDING, f"Still waiting for {awaited}. {preview.fix.otherwise}".strip()
@@ -45,6 +47,8 @@ async def verify(
                 tell(f"Waiting for {awaited}.")
                 told = awaited
             await asyncio.sleep(pace.poll / 4)
+    except NoEffect as setback:
+        return FixResult(FixStatus.NO_EFFECT, str(setback))
     finally:
         for task in probing:
             task.cancel()
@@ -57,12 +61,22 @@ def _awaited(access: ClusterAccess, preview: Preview, plan: FixPlan) -> str:
     for source in map(view.snapshot.source, fix.needs):
         if not source.live:
             return f"the {source.name} API, which is {source.state}"
-    if awaited := fix.awaited(view.snapshot, plan):
-        return awaited
-    identity = (fix.pattern, preview.request.subject)
-    if fix.cures and any(finding.identity == identity for finding in view.diagnosis.findings):
-        return "the finding to clear"
-    return ""
+    return fix.awaited(view.snapshot, plan)
+
+
+async def _unproven(access: ClusterAccess, preview: Preview, plan: FixPlan) -> str:
+    proof = preview.fix.proof
+    assert proof
+    try:
+        return await access.run_planner(lambda context: proof(context, plan), preview.request)
+    except (Refusal, Unavailable) as error:
+        return f"a read that shows the effect ({str(error).rstrip('.')})"
+
+
+def _uncleared(access: ClusterAccess, preview: Preview, plan: FixPlan) -> str:
+    view, identity = access.view(), (preview.request.pattern, preview.request.subject)
+    stays = view is None or any(finding.identity == identity for finding in view.diagnosis.findings)
+    return "the finding to clear" if plan.outcome == "cured" and stays else ""
 
 
 async def _reversal(access: ClusterAccess, plan: FixPlan, exactly: bool) -> str:

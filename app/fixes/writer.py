@@ -14,6 +14,7 @@ from collectors.kube.connection import USER_AGENT, Connection
 from collectors.kube.errors import ApiError
 from diagnosis.fixes.actions import Create, Restart, Write
 from diagnosis.fixes.changes import Json, value_at
+from diagnosis.fixes.commands import CRICTL_STOP
 from diagnosis.text.sanitize import one_line
 
 # Admission webhooks may take ten seconds each.
@@ -58,7 +59,7 @@ class Writer:
         import asyncssh
 
         async with self._access.node(restart) as link:
-            command = f"{'sudo -n ' * link.sudo}crictl stop {restart.container}"
+            command = f"{'sudo -n ' * link.sudo}{CRICTL_STOP} {restart.container}"
             try:
                 async with asyncio.timeout(REPLY_SECONDS):
                     ran = await link.connection.run(command, stdin=asyncssh.DEVNULL, errors="replace")

@@ -5,8 +5,13 @@ from urllib.parse import quote
 
 from msgspec import Struct
 
-from diagnosis.fixes.changes import Change, Json, Operation, holds, json_patch, value_at
+from diagnosis.fixes.changes import Json, Operation, holds, json_patch, value_at
+from diagnosis.model.field_change import Change
 from diagnosis.model.meta import Resource
+from diagnosis.model.sources import MANAGEMENT, WORKLOAD
+from diagnosis.model.trace import ObjectLink
+
+REPLICAS = ("spec", "replicas")
 
 
 class Target(Struct, frozen=True, rename="camel", omit_defaults=True):
@@ -18,10 +23,22 @@ class Target(Struct, frozen=True, rename="camel", omit_defaults=True):
     kind: str
     namespace: str = ""
     name: str = ""
+    # Narrows a list by label.
+    selector: str = ""
 
     @classmethod
     def of(cls, api: str, resource: Resource) -> "Target":
         return cls(api, resource.api_version, resource.kind, resource.namespace, resource.name)
+
+    @classmethod
+    def at(cls, link: ObjectLink, api_version: str) -> "Target":
+        return cls(
+            WORKLOAD if link.workload else MANAGEMENT, api_version, link.kind, link.namespace, link.name
+        )
+
+    @property
+    def link(self) -> ObjectLink:
+        return ObjectLink(self.kind, self.name, self.namespace, self.group, self.api == WORKLOAD)
 
     @property
     def group(self) -> str:
@@ -30,7 +47,9 @@ class Target(Struct, frozen=True, rename="camel", omit_defaults=True):
     @property
     def plural(self) -> str:
         kind = self.kind.lower()
-        return f"{kind[:-1]}ies" if kind.endswith("cy") else f"{kind}s"
+        if kind.endswith("cy"):
+            return f"{kind[:-1]}ies"
+        return f"{kind}es" if kind.endswith("ss") else f"{kind}s"
 
     @property
     def resource(self) -> str:
@@ -52,18 +71,38 @@ class Target(Struct, frozen=True, rename="camel", omit_defaults=True):
 
 
 @dataclass(frozen=True)
+class Eviction:
+    """A question, never a step: would the API server evict this pod now?"""
+
+    pod: Target
+
+
+@dataclass(frozen=True)
 class Patch:
     """Two patches are equal when they make the same changes to the same object."""
 
     target: Target
     uid: str
     changes: tuple[Change, ...]
-    operations: list[Operation] = field(compare=False)
+    # The object as it was read.
+    document: Json = field(compare=False, repr=False)
     subresource: str = ""
     undoable: bool = False
     # False for a nudge, which a controller may well overwrite.
     lasting: bool = True
+    # stallwatch's own annotation and label, which go into the same request.
+    marking: tuple[Change, ...] = ()
     verb = "patch"
+
+    @property
+    def operations(self) -> list[Operation]:
+        if not self.subresource:
+            return json_patch(self.document, (*self.changes, *self.marking))
+        (change,) = self.changes
+        # A Scale leaves out a count of zero.
+        before = change.before or None
+        shown = {"metadata": {"uid": self.uid}, "spec": {"replicas": before}}
+        return json_patch(shown, [Change(change.path, before, change.after)])
 
     @property
     def edits(self) -> tuple[Change, ...]:
@@ -77,6 +116,7 @@ class Create:
     # The fields that matter, each absent before.
     edits: tuple[Change, ...]
     undoable: bool = False
+    marking: tuple[Change, ...] = ()
     verb, lasting, uid, subresource = "create", True, "", ""
 
 
@@ -101,18 +141,12 @@ Action = Patch | Create | Restart
 def patch(
     target: Target, document: Json, *changes: Change, undoable: bool = False, lasting: bool = True
 ) -> Patch:
-    operations = json_patch(document, changes)
-    return Patch(target, uid_of(document), changes, operations, undoable=undoable, lasting=lasting)
+    return Patch(target, uid_of(document), changes, document, undoable=undoable, lasting=lasting)
 
 
 def scale(target: Target, document: Json, change: Change, *, undoable: bool = False) -> Patch:
     """Goes through the scale subresource, which needs no right to edit the pod template."""
-    uid = uid_of(document)
-    # A Scale leaves out a count of zero.
-    before = change.before or None
-    shown = {"metadata": {"uid": uid}, "spec": {"replicas": before}}
-    operations = json_patch(shown, [Change(change.path, before, change.after)])
-    return Patch(target, uid, (change,), operations, subresource="scale", undoable=undoable)
+    return Patch(target, uid_of(document), (change,), document, subresource="scale", undoable=undoable)
 
 
 def uid_of(document: Json | None) -> str:
@@ -123,7 +157,7 @@ def is_made(write: Write, document: Json | None) -> bool:
     """Whether the object holds all that the write meant to put there."""
     if document is None or (isinstance(write, Patch) and uid_of(document) != write.uid):
         return False
-    return all(holds(document, edit.path, edit.after) for edit in write.edits)
+    return all(holds(document, edit.path, edit.after) for edit in (*write.edits, *write.marking))
 
 
 def is_untouched(write: Write, document: Json | None) -> bool:
@@ -131,5 +165,5 @@ def is_untouched(write: Write, document: Json | None) -> bool:
     if isinstance(write, Create):
         return document is None
     return uid_of(document) == write.uid and all(
-        holds(document, change.path, change.before) for change in write.changes
+        holds(document, change.path, change.before) for change in (*write.changes, *write.marking)
     )

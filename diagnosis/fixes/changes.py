@@ -1,43 +1,12 @@
-"""A change to one field of an object, and the guarded JSON Patch that makes it."""
+"""Reads the fields of an object, and makes the guarded JSON Patch that changes them."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from msgspec import Struct
+from diagnosis.model.field_change import Change, FieldPath, Named
 
 Json = Mapping[str, Any]
 Operation = dict[str, Any]
-
-
-class Named(Struct, frozen=True):
-    """The item of a list that has this name, wherever it stands now."""
-
-    name: str
-
-
-FieldPath = tuple[str | Named, ...]
-
-
-class Change(Struct, frozen=True):
-    """None stands for an absent field. With `before` equal to `after`, it only guards the write."""
-
-    path: FieldPath
-    before: Any
-    after: Any
-
-    @property
-    def field(self) -> str:
-        if self.path[:-1] in (("metadata", "annotations"), ("metadata", "labels")):
-            return f"{str(self.path[1]).removesuffix('s')} {self.path[2]}"
-        return "".join(map(_spelled, self.path)).removeprefix(".")
-
-    @property
-    def is_guard(self) -> bool:
-        return bool(self.before == self.after)
-
-
-def annotation(key: str) -> FieldPath:
-    return ("metadata", "annotations", key)
 
 
 def value_at(document: Any, *path: str | Named) -> Any:
@@ -66,7 +35,13 @@ def json_patch(document: Json, changes: Iterable[Change]) -> list[Operation]:
     for change in changes:
         guards, edit = _operations(document, change)
         tests += [guard for guard in guards if guard not in tests]
-        if not change.is_guard:
+        if change.is_guard:
+            continue
+        # Two keys of a map that is absent would each add the map, and the second would replace the first.
+        twin = next((old for old in edits if old["path"] == edit["path"] and old["op"] == "add"), None)
+        if twin and not edit["path"].endswith("/-"):
+            twin["value"] = twin["value"] | edit["value"]
+        else:
             edits.append(edit)
     return tests + edits
 
@@ -113,9 +88,3 @@ def _operation(verb: str, pointer: str, value: Any) -> Operation:
 
 def _escaped(key: str) -> str:
     return key.replace("~", "~0").replace("/", "~1")
-
-
-def _spelled(part: str | Named) -> str:
-    if isinstance(part, Named):
-        return f"[{part.name}]"
-    return f".{part}" if part.isalnum() else f"[{part}]"

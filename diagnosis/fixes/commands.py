@@ -2,41 +2,51 @@
 
 import json
 import shlex
-from collections.abc import Sequence
 
-from diagnosis.fixes.actions import Create, Patch, Restart, Write
-from diagnosis.fixes.changes import Named
+from diagnosis.fixes.actions import REPLICAS, Create, Patch, Restart, Write
+from diagnosis.fixes.changes import json_patch
+from diagnosis.model.field_change import Named
+
+# Without a timeout crictl kills at once, and kube-vip releases neither its Lease nor the address.
+CRICTL_STOP = "crictl stop --timeout 10"
 
 
-def kubectl(write: Write, flags: Sequence[str]) -> str:
-    """`flags` point kubectl at the right API server."""
-    scope = ("-n", write.target.namespace) if write.target.namespace else ()
-    start = ("kubectl", *flags, *scope)
+def kubectl(write: Write, start: str) -> str:
+    """`start` is kubectl with the flags that point it at the right API server."""
+    if write.target.namespace:
+        start += f" -n {shlex.quote(write.target.namespace)}"
     if isinstance(write, Create):
-        return f"printf %s {_json_word(write.body)} | {shlex.join((*start, 'create', '-f', '-'))}"
+        return f"printf %s {_json_word(write.body)} | {start} create -f -"
     name = f"{write.target.resource}/{write.target.name}"
-    if words := _plain_words(write, name):
-        return shlex.join((*start, *words))
-    edits = [
-        operation for operation in write.operations if operation["op"] != "test" or _is_index_guard(operation)
-    ]
-    return f"{shlex.join((*start, 'patch', name, '--type=json', '-p'))} {_json_word(edits)}"
+    commands = [_edit(write, name)] if write.edits else []
+    # A pasted undo must not leave the mark behind.
+    for change in write.marking:
+        if change.after is None:
+            verb = "label" if change.path[1] == "labels" else "annotate"
+            commands.append(shlex.join((verb, name, f"{change.path[2]}-")))
+    return " && ".join(f"{start} {command}" for command in commands)
 
 
-def pod_delete(restart: Restart, flags: Sequence[str]) -> str:
+def _edit(patch: Patch, name: str) -> str:
+    if words := _plain_words(patch, name):
+        return shlex.join(words)
+    operations = json_patch(patch.document, patch.changes)
+    edits = [operation for operation in operations if operation["op"] != "test" or _is_index_guard(operation)]
+    return f"{shlex.join(('patch', name, '--type=json', '-p'))} {_json_word(edits)}"
+
+
+def pod_delete(restart: Restart, start: str) -> str:
     pod = restart.pod
-    return shlex.join(
-        ("kubectl", *flags, "-n", pod.namespace, "delete", "pod", pod.name, "--force", "--grace-period=0")
-    )
+    return f"{start} {shlex.join(('-n', pod.namespace, 'delete', 'pod', pod.name, '--force', '--grace-period=0'))}"
 
 
-def container_stop(restart: Restart, ssh_words: Sequence[str]) -> str:
-    return shlex.join(("ssh", *ssh_words, "sudo", "crictl", "stop", restart.container[:13]))
+def container_stop(restart: Restart, start: str) -> str:
+    return f"{start} sudo {CRICTL_STOP} {shlex.quote(restart.container[:13])}"
 
 
 def _plain_words(patch: Patch, name: str) -> tuple[str, ...]:
     edits = patch.edits
-    if patch.subresource:
+    if edits[0].path == REPLICAS:
         return "scale", name, f"--current-replicas={edits[0].before}", f"--replicas={edits[0].after}"
     if all(edit.path[:2] == ("metadata", "annotations") for edit in edits):
         pairs = (f"{e.path[2]}-" if e.after is None else f"{e.path[2]}={e.after}" for e in edits)

@@ -1,13 +1,17 @@
 """Whether a fix may be made now, and whether it is still the one that was previewed."""
 
 from diagnosis.fixes.actions import Action, Patch, Restart
-from diagnosis.fixes.plan import Fix, FixContext, FixPlan, Refusal, Request
+from diagnosis.fixes.marking import with_marks
+from diagnosis.fixes.plan import Choice, ChoiceNeeded, Fix, FixContext, FixPlan, Refusal, Request
+from diagnosis.fixes.pools import pool_names, pools_of
 from diagnosis.model.findings import Finding
+from diagnosis.model.snapshot import Snapshot
 from diagnosis.text.format import age, listed
 from diagnosis.view import View
 
 
-def finding_for(fix: Fix, request: Request, view: View) -> Finding:
+def finding_for(fix: Fix, request: Request, view: View) -> Finding | None:
+    """None only for a fix that can be planned without one."""
     for source in map(view.snapshot.source, fix.needs):
         if not source.live:
             seen = f", last seen {age(view.diagnosis.at - source.last_seen)} ago" if source.last_seen else ""
@@ -15,21 +19,52 @@ def finding_for(fix: Fix, request: Request, view: View) -> Finding:
                 f"This fix needs the {source.name} API, which is {source.state}{seen}. {source.detail}".strip()
             )
     findings = view.diagnosis.findings
-    found = [f for f in findings if f.pattern == fix.pattern and request.subject in ("", f.subject)]
-    if not found:
-        others = f" Its findings are: {listed(finding.pattern for finding in findings)}." if findings else ""
+    meant = [f for f in findings if request.subject in ("", f.subject) and request.pattern in ("", f.pattern)]
+    if offering := [finding for finding in meant if fix.id in finding.fixes]:
+        return _chosen(fix, request, view.snapshot, offering)
+    if fix.plan_alone:
+        return None
+    if related := next((finding for finding in meant if finding.pattern == fix.pattern), None):
+        return related
+    others = f" Its findings are: {listed(finding.pattern for finding in findings)}." if findings else ""
+    raise Refusal(
+        f"{view.key} has no {request.pattern or fix.pattern} finding now, so there is nothing for this fix "
+        f"to do.{others}"
+    )
+
+
+def _chosen(fix: Fix, request: Request, snapshot: Snapshot, findings: list[Finding]) -> Finding:
+    """Where several findings offer a fix, the flags say which is meant."""
+    narrowed = [
+        finding
+        for finding in findings
+        if request.machine in ("", *finding.machines)
+        and request.pool in ("", *(name for pool in pools_of(snapshot, finding) for name in pool_names(pool)))
+    ]
+    if not narrowed:
+        machines = listed((name for finding in findings for name in finding.machines), 6) or "no Machine"
         raise Refusal(
-            f"{view.key} has no {fix.pattern} finding now, so there is nothing for this fix to do.{others}"
+            f"No finding that offers {fix.id} is about {request.machine or request.pool}. "
+            f"It is offered for {machines}."
         )
-    return next((finding for finding in found if fix.id in finding.fixes), found[0])
+    if len(narrowed) > 1 and "machine" in fix.options and not request.machine:
+        choices = {name: Choice(name, f.summary, option="machine") for f in narrowed for name in f.machines}
+        if len(choices) > 1:
+            raise ChoiceNeeded(
+                f"Several findings offer {fix.id}. Choose the Machine.", tuple(choices.values())
+            )
+    return narrowed[0]
 
 
-def plan_for(fix: Fix, context: FixContext, finding: Finding) -> FixPlan:
+def plan_for(fix: Fix, context: FixContext, finding: Finding | None) -> FixPlan:
+    if finding is None:
+        assert fix.plan_alone
+        return fix.plan_alone(context)
     # Planning comes first, since its refusals say more than the one below.
     plan = fix.plan(context, finding)
     if fix.id not in finding.fixes:
         raise Refusal(f"The finding does not offer {fix.id} here. {finding.advice}".strip())
-    return plan
+    return with_marks(context, plan) if fix.temporary else plan
 
 
 def difference(previewed: FixPlan | None, current: FixPlan) -> str:

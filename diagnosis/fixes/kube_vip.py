@@ -2,13 +2,16 @@
 
 from diagnosis.fixes import remediation
 from diagnosis.fixes.actions import Restart, Target, patch
-from diagnosis.fixes.changes import annotation, change_to, value_at
+from diagnosis.fixes.changes import change_to, value_at
 from diagnosis.fixes.plan import Fix, FixContext, FixPlan, Refusal
+from diagnosis.model.field_change import annotation
 from diagnosis.model.findings import Finding
 from diagnosis.model.management import Machine
 from diagnosis.model.probes import Addresses, ApiHealth, Containers, Etcd, Probe, ProbeKind
+from diagnosis.model.rights import OWN_NAMESPACE, Right
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import MANAGEMENT
+from diagnosis.rollout.controllers import connected, cut_off
 from diagnosis.text.format import count, listed
 
 FORCE_RECONCILE = "cluster.x-k8s.io/force-reconcile"
@@ -25,7 +28,7 @@ def plan_restart(context: FixContext, finding: Finding) -> FixPlan:
     if (health := context.probe(ProbeKind.ENDPOINT, "", ApiHealth)) and health.answers:
         raise Refusal(f"{snapshot.cluster.endpoint} answers again, so there is nothing to restart.")
     quorum = checked_quorum(context)
-    holders = [m.name for m in machines if _holds(context, m, snapshot.cluster.endpoint_host)]
+    holders = [m.name for m in machines if _holds(context, m)]
     # A node that holds the address and does not serve it stands in the way of all the others.
     machines.sort(key=lambda machine: machine.name not in holders)
     restarts, skipped = _restarts(context, machines)
@@ -37,6 +40,8 @@ def plan_restart(context: FixContext, finding: Finding) -> FixPlan:
     holds = remediation.hold(context) if context.request.hold else []
     all_read = all(context.probe(ProbeKind.ADDRESSES, machine.name, Addresses) for machine in machines)
     holder = listed(holders) or ("nobody" if all_read else "no node that answered")
+    if not snapshot.endpoint_addresses:
+        holder = f"not known, since {snapshot.cluster.endpoint_host} cannot be resolved from here"
     notes = [
         ("Health", remediation.forecast(snapshot, context.now)),
         ("Checked", f"{quorum} VIP holder: {holder}."),
@@ -66,7 +71,7 @@ def checked_quorum(context: FixContext) -> str:
     context.need(*(Probe(ProbeKind.ETCD, machine.name) for machine in machines))
     members = [context.probe(ProbeKind.ETCD, machine.name, Etcd) for machine in machines]
     # A member passes its health check only with a quorum behind it.
-    if healthy := sum(bool(etcd and etcd.healthy) for etcd in members):
+    if healthy := sum(bool(etcd and etcd.has_quorum) for etcd in members):
         return f"etcd has quorum (healthy on {healthy} of {count(len(members), 'node')})."
     if not any(members):
         cause = next((context.probe_error(ProbeKind.ETCD, machine.name) for machine in machines), "")
@@ -77,9 +82,9 @@ def checked_quorum(context: FixContext) -> str:
     )
 
 
-def _holds(context: FixContext, machine: Machine, vip: str) -> bool:
+def _holds(context: FixContext, machine: Machine) -> bool:
     found = context.probe(ProbeKind.ADDRESSES, machine.name, Addresses)
-    return found is not None and vip in found.addresses
+    return found is not None and any(vip in found.addresses for vip in context.snapshot.endpoint_addresses)
 
 
 def _restarts(context: FixContext, machines: list[Machine]) -> tuple[list[Restart], list[str]]:
@@ -103,7 +108,15 @@ def _restarts(context: FixContext, machines: list[Machine]) -> tuple[list[Restar
     return restarts, skipped
 
 
-def plan_reconcile(context: FixContext, finding: Finding) -> FixPlan:
+def plan_catch_up(context: FixContext) -> FixPlan:
+    """The finding ends when the VIP answers, and only then can the controller use a new try."""
+    snapshot, plane = context.snapshot, context.snapshot.control_plane
+    if plane and not cut_off(snapshot) and plane.desired == plane.replicas == plane.ready == plane.updated:
+        raise Refusal(f"{plane.ref} is ready and up to date, so there is nothing for this fix to do.")
+    return plan_reconcile(context)
+
+
+def plan_reconcile(context: FixContext) -> FixPlan:
     cluster, plane = context.snapshot.cluster, context.snapshot.control_plane
     reference = cluster.control_plane_ref if cluster else None
     if reference is None or plane is None or plane.name != reference.name:
@@ -127,17 +140,26 @@ def awaited(snapshot: Snapshot, plan: FixPlan) -> str:
     return "" if health and health.answers else "the VIP to answer"
 
 
+def awaited_controller(snapshot: Snapshot, plan: FixPlan) -> str:
+    return awaited(snapshot, plan) or ("" if connected(snapshot) else "the controllers to reach the cluster")
+
+
 RESTART = Fix(
     id="restart-kube-vip",
     pattern="kube-vip-lost",
     title="Restart kube-vip, one node at a time",
+    risk="kube-vip stops for some seconds on one node at a time.",
     # Both APIs may be behind the dead VIP. The plan asks each node afresh instead.
     needs=(),
+    options=("hold-remediation",),
     plan=plan_restart,
     awaited=awaited,
     success="The VIP answers again.",
     otherwise="Read kube-vip's log on a node, and check that /etc/kubernetes/admin.conf has not expired.",
+    then="reconcile-control-plane",
     disruptive=True,
+    temporary=remediation.PAUSE,
+    check_undo=remediation.on_resume,
     undo_title="Resume the MachineHealthChecks",
     undo_risk="The health checks replace any Machine that is still unhealthy. Wait until the Nodes are Ready.",
 )
@@ -145,8 +167,13 @@ RECONCILE = Fix(
     id="reconcile-control-plane",
     pattern="kube-vip-lost",
     title="Make the controller reconcile the control plane now",
+    risk="Low. No rollout starts. It does not restore the VIP.",
     needs=(MANAGEMENT,),
-    plan=plan_reconcile,
-    awaited=awaited,
-    success="The VIP answers again.",
+    rights=(
+        Right(MANAGEMENT, "patch", "kubeadmcontrolplanes", "controlplane.cluster.x-k8s.io", OWN_NAMESPACE),
+    ),
+    plan=lambda context, _: plan_reconcile(context),
+    plan_alone=plan_catch_up,
+    awaited=awaited_controller,
+    success="The VIP answers, and the controllers reach the cluster.",
 )

@@ -1,11 +1,13 @@
 """The two fixes for update-node-password-runner pods that cannot start."""
 
 from diagnosis.fixes.actions import Target, patch
-from diagnosis.fixes.changes import Change, Json, Named, annotation, change_to, value_at
+from diagnosis.fixes.changes import Json, change_to, value_at
 from diagnosis.fixes.plan import Fix, FixContext, FixPlan, Refusal, inputs_of
+from diagnosis.model.field_change import Change, Named, annotation
 from diagnosis.model.findings import Finding
 from diagnosis.model.fix_inputs import PasswordRunnerInputs
 from diagnosis.model.meta import Kind
+from diagnosis.model.rights import OWN_NAMESPACE, Right
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD
 
@@ -91,7 +93,9 @@ RETRIGGER = Fix(
     id="retrigger-password-update",
     pattern="password-runner-image",
     title="Make the controller regenerate the password runner DaemonSet",
+    risk="Low. It may also renew the nodes' SSH password.",
     needs=(MANAGEMENT, WORKLOAD),
+    rights=(Right(MANAGEMENT, "patch", "clusters", "cluster.x-k8s.io", OWN_NAMESPACE),),
     plan=plan_retrigger,
     awaited=awaited,
     success="No password runner pod is failing now.",
@@ -101,7 +105,9 @@ SET_IMAGE = Fix(
     id="set-pause-image",
     pattern="password-runner-image",
     title="Set the pause tag that the nodes have",
+    risk="The password runner pods restart on every node.",
     needs=(WORKLOAD,),
+    rights=(Right(WORKLOAD, "patch", "daemonsets", "apps", "kube-system"),),
     plan=plan_image,
     awaited=awaited,
     success="The password runner pods are ready with the new image.",

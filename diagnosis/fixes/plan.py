@@ -1,17 +1,23 @@
 """What a fix is, what it is asked for, and the plan that it draws up."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import TypeVar
+from typing import Any, Literal, TypeVar
 
-from diagnosis.fixes.actions import Action, Patch, Restart, Target, Write
-from diagnosis.fixes.changes import Change, Json
+from diagnosis.fixes.actions import Action, Eviction, Patch, Restart, Target, Write
+from diagnosis.fixes.changes import Json
+from diagnosis.model.field_change import Change
 from diagnosis.model.findings import Finding
+from diagnosis.model.meta import Kind
 from diagnosis.model.probes import Answer, Probe, ProbeKind
+from diagnosis.model.rights import Right
 from diagnosis.model.snapshot import Snapshot
+from diagnosis.text.format import listed
 
 R = TypeVar("R")
+Readable = Target | Eviction | Probe
+Notes = tuple[tuple[str, str], ...]
 
 
 @dataclass(frozen=True)
@@ -24,26 +30,50 @@ class AppliedChange:
     subresource: str = ""
 
 
-@dataclass(frozen=True, kw_only=True)
-class Request:
-    fix: str
-    # The finding's subject. Empty takes the first finding that has this fix.
-    subject: str = ""
-    workload: str = ""
-    replicas: int = 0
-    hold: bool = False
-    # For an undo: the id of the audit entry, and what that entry changed.
-    undoes: str = ""
-    made: tuple[AppliedChange, ...] = ()
+@dataclass(frozen=True)
+class Author:
+    """Who makes a fix, and its id in their audit log."""
+
+    id: str = ""
+    name: str = ""
 
 
 @dataclass(frozen=True)
 class Choice:
-    """A workload that could be scaled down, or with a reason one that could not."""
+    """A workload, pool or Machine that a fix could act on, or with a reason one that it could not."""
 
     value: str
     detail: str
     reason: str = ""
+    # The request's field, and the flag, that takes it.
+    option: Literal["workload", "pool", "machine"] = "workload"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    fix: str
+    # Of the finding. Empty takes the first finding that has this fix.
+    subject: str = ""
+    pattern: str = ""
+    workload: str = ""
+    pool: str = ""
+    machine: str = ""
+    replicas: int = 0
+    hold: bool = False
+    # For an undo: the id of the audit entry, and either what that entry changed or the objects with its marks.
+    undoes: str = ""
+    made: tuple[AppliedChange, ...] = ()
+    marked: tuple[Target, ...] = ()
+    # The gate sets these two. Without marks a workload is scaled with the right to scale it and no other.
+    author: Author = Author()
+    without_marks: bool = False
+
+    def choosing(self, choice: Choice) -> "Request":
+        chosen: dict[str, Any] = {choice.option: choice.value}
+        return replace(self, **chosen)
+
+    def unchosen(self) -> "Request":
+        return replace(self, workload="", pool="", machine="")
 
 
 class Refusal(Exception):
@@ -56,10 +86,14 @@ class ChoiceNeeded(Refusal):
         self.choices = choices
 
 
+class NoEffect(Exception):
+    """The fix was applied, and it is now clear that waiting will not help."""
+
+
 class NeedsRead(Exception):
     """Planning cannot go on until the gate has read these afresh."""
 
-    def __init__(self, *wanted: Target | Probe) -> None:
+    def __init__(self, *wanted: Readable) -> None:
         self.wanted = wanted
 
 
@@ -78,10 +112,10 @@ class FixContext:
     # The time of the preview, also at the recheck, so that both plan the same nudge.
     now: datetime
     # None for an object that does not exist, and a text for one that could not be read.
-    objects: Mapping[Target, Json | str | None] = field(default_factory=dict)
+    objects: Mapping[Target | Eviction, Json | str | None] = field(default_factory=dict)
     answers: Mapping[Probe, Answer] = field(default_factory=dict)
 
-    def need(self, *wanted: Target | Probe) -> None:
+    def need(self, *wanted: Readable) -> None:
         """Has several read at once."""
         if unread := [item for item in wanted if item not in self.objects and item not in self.answers]:
             raise NeedsRead(*unread)
@@ -99,6 +133,20 @@ class FixContext:
             raise Refusal(f"{target} does not exist.")
         return found
 
+    def peek(self, target: Target | Eviction) -> Json | None:
+        """None also when it cannot be read, so no guard may rest on it."""
+        self.need(target)
+        found = self.objects[target]
+        return None if isinstance(found, str) else found
+
+    def require(self, *kinds: Kind) -> None:
+        """For a guard that rests on what is absent from the snapshot."""
+        if unseen := [f"{kind}s" for kind in kinds if kind not in self.snapshot.complete]:
+            raise Refusal(
+                f"Cannot list the {listed(unseen, 9)}, so this fix cannot check that it is safe. "
+                "`stallwatch doctor` shows what access is missing."
+            )
+
     def probe(self, kind: ProbeKind, target: str, expected: type[R]) -> R | None:
         self.need(Probe(kind, target))
         result = self.answers[Probe(kind, target)].result
@@ -113,7 +161,9 @@ class FixPlan:
     steps: tuple[Action, ...]
     risk: str
     # Further rows of the preview, each with its label.
-    notes: tuple[tuple[str, str], ...] = ()
+    notes: Notes = ()
+    # What its effect is called. Only a cure waits for the finding to clear.
+    outcome: Literal["cured", "load reduced", "unblocked", "paused", "replaced"] = "cured"
     offers_hold: bool = False
     # What to say when the server drops the new field without a word, as an old one does.
     unsupported: str = ""
@@ -135,24 +185,47 @@ class FixPlan:
         return tuple(step for step in self.steps if isinstance(step, Patch))
 
 
+@dataclass(frozen=True)
+class Temporary:
+    """All that a temporary fix can have changed. An undo from its mark writes nothing else."""
+
+    api: str
+    # As RBAC names them.
+    resources: tuple[str, ...]
+    could_make: Callable[[Change], bool]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Fix:
     id: str
+    # The pattern that it is mainly for. Others may offer it too.
     pattern: str
     title: str
+    # One line, to choose between fixes. The plan has the risk in this cluster's terms.
+    risk: str
     # The sources that must be live to make it, and to believe its effect.
     needs: tuple[str, ...]
+    rights: tuple[Right, ...] = ()
+    # The flags of `stallwatch fix` that it takes.
+    options: tuple[str, ...] = ()
     plan: Callable[[FixContext, Finding], FixPlan]
+    # Plans it where no finding offers it.
+    plan_alone: Callable[[FixContext], FixPlan] | None = None
     # What is still awaited, as in "the pods to start". Empty once the effect has been seen.
     awaited: Callable[[Snapshot, FixPlan], str]
+    # The same, asked after it, for an effect that takes new reads to see.
+    proof: Callable[[FixContext, FixPlan], str] | None = None
     # What to say then, and what to add when time runs out first.
     success: str
     otherwise: str = ""
+    # The id of the fix to offer once this one has worked.
+    then: str = ""
     # The cluster's name must be typed.
     disruptive: bool = False
-    # False when the finding is expected to outlast the fix.
-    cures: bool = True
+    temporary: Temporary | None = None
     undo_title: str = ""
     undo_risk: str = ""
     # In place of putting back each old value.
     undo: Callable[[FixContext], tuple[Action, ...]] | None = None
+    # Gives further rows for the undo's preview, or refuses the undo.
+    check_undo: Callable[[FixContext, FixPlan], Notes] | None = None

@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 
 from diagnosis.fixes.actions import Target, patch
-from diagnosis.fixes.changes import FieldPath, Json, Named, change_to, value_at
-from diagnosis.fixes.plan import Fix, FixContext, FixPlan, Refusal, inputs_of
+from diagnosis.fixes.changes import Json, change_to, value_at
+from diagnosis.fixes.plan import Fix, FixContext, FixPlan, Refusal, Temporary, inputs_of
+from diagnosis.model.field_change import Change, FieldPath, Named
 from diagnosis.model.findings import Finding
 from diagnosis.model.fix_inputs import PortForwardInputs
 from diagnosis.model.meta import Kind
 from diagnosis.model.probes import Probe, ProbeKind
+from diagnosis.model.rights import Right
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD
 from diagnosis.text.format import count, listed
@@ -17,6 +19,7 @@ ADMISSION = "admissionregistration.k8s.io/v1"
 CONFIGURATIONS = tuple(
     Target(WORKLOAD, ADMISSION, f"{kind}WebhookConfiguration") for kind in ("Validating", "Mutating")
 )
+BLOCKERS = (*CONFIGURATIONS, Target(WORKLOAD, ADMISSION, "ValidatingAdmissionPolicy"))
 CONDITION = {
     "name": "stallwatch-allow-etcd-portforward",
     "expression": "!(request.operation == 'CONNECT' && has(request.subResource)"
@@ -87,15 +90,25 @@ def awaited(snapshot: Snapshot, plan: FixPlan) -> str:
     return ""
 
 
+def _is_the_exception(change: Change) -> bool:
+    match change.path:
+        case ("spec", "matchConditions", Named(name)) | ("webhooks", Named(), "matchConditions", Named(name)):
+            return (name, change.before, change.after) == (CONDITION["name"], None, CONDITION)
+    return False
+
+
 ALLOW = Fix(
     id="allow-etcd-portforward",
     pattern="etcd-portforward-blocked",
     title="Exempt the etcd port-forward from the policy",
+    risk="A security exception, for any user who may port-forward to etcd.",
     needs=(MANAGEMENT, WORKLOAD),
+    rights=tuple(Right(WORKLOAD, "patch", blocker.plural, blocker.group) for blocker in BLOCKERS),
     plan=plan,
     awaited=awaited,
     success="The control plane controller reaches etcd again. Undo this fix when the policy has a permanent exception.",
     disruptive=True,
+    temporary=Temporary(WORKLOAD, tuple(blocker.resource for blocker in BLOCKERS), _is_the_exception),
     undo_title="Remove the etcd exception",
     undo_risk="Unless the policy has changed, the next control plane rollout or remediation stalls again.",
 )

@@ -1,17 +1,15 @@
 """What the user is shown before a fix and after it, in the dialog and on the command line alike."""
 
-import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 from itertools import groupby
-from typing import Any
 
 from diagnosis.fixes import commands
 from diagnosis.fixes.actions import Action, Create, Restart
-from diagnosis.fixes.changes import Change, Named
 from diagnosis.fixes.plan import Choice, Fix, FixPlan, Request
+from diagnosis.model.field_change import Change, Named, shown
 from diagnosis.model.meta import ClusterKey
 from diagnosis.text.format import listed
 
@@ -24,8 +22,8 @@ class Route:
 
     server: str
     identity: str
-    # What kubectl or ssh needs to get there.
-    words: tuple[str, ...] = ()
+    # kubectl or ssh, with the flags that it needs to get there.
+    program: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -86,19 +84,23 @@ class Preview:
 
     def _commands(self, step: Action) -> Iterator[str]:
         if not isinstance(step, Restart):
-            yield commands.kubectl(step, self.routes[step.target.api].words)
+            yield commands.kubectl(step, self.routes[step.target.api].program)
             return
         if route := self.routes.get(node_route(step)):
-            yield commands.pod_delete(step, route.words)
-        yield commands.container_stop(step, self.routes[step.machine].words)
+            yield commands.pod_delete(step, route.program)
+        yield commands.container_stop(step, self.routes[step.machine].program)
 
 
 class FixStatus(StrEnum):
     CURED = "cured"
     REDUCED = "load reduced"
+    UNBLOCKED = "unblocked"
+    PAUSED = "paused"
+    REPLACED = "replaced"
     UNDONE = "undone"
     PENDING = "applied, not yet effective"
     REVERTED = "applied, then changed by somebody else"
+    NO_EFFECT = "applied, but it did not help"
     PARTIAL = "partly applied"
     UNKNOWN = "not known to be applied"
     FAILED = "failed"
@@ -106,7 +108,7 @@ class FixStatus(StrEnum):
 
     @property
     def succeeded(self) -> bool:
-        return self in (FixStatus.CURED, FixStatus.REDUCED, FixStatus.UNDONE)
+        return self in ("cured", "load reduced", "unblocked", "paused", "replaced", "undone")
 
 
 @dataclass(frozen=True)
@@ -114,6 +116,8 @@ class FixResult:
     verdict: FixStatus
     summary: str
     undo: Request | None = None
+    # A fix that may help now that this one has worked.
+    next: Request | None = None
 
     def __str__(self) -> str:
         return f"{self.verdict.capitalize()}. {self.summary}"
@@ -134,18 +138,20 @@ def change_text(change: Change) -> str:
     if isinstance(item := change.path[-1], Named) and None in (change.before, change.after):
         place = Change(change.path[:-1], None, None).field
         verb = f"add {item.name} to" if change.before is None else f"remove {item.name} from"
-        return f"{verb} {place}: {_shown(change.before or change.after)}"
+        return f"{verb} {place}: {shown(change.before or change.after)}"
     if change.before is None:
-        return f"add {change.field}: {_shown(change.after)}"
+        return f"add {change.field}: {shown(change.after)}"
     if change.after is None:
-        return f"remove {change.field} (was {_shown(change.before)})"
-    return f"{change.field}: {_shown(change.before)} -> {_shown(change.after)}"
+        return f"remove {change.field} (was {shown(change.before)})"
+    return f"{change.field}: {shown(change.before)} -> {shown(change.after)}"
 
 
 def _step_rows(plan: FixPlan) -> Iterator[Row]:
     for edits, writes in groupby(plan.writes, lambda write: write.edits):
         yield from (("Object", f"{w.target}{' (new)' if isinstance(w, Create) else ''}") for w in writes)
         yield from (("Change", change_text(edit)) for edit in edits)
+        if not edits:
+            yield "Change", "remove stallwatch's mark. The fields have their old values already."
     for number, restart in enumerate(plan.restarts, 1):
         yield "Object", f"{number}. kube-vip on {restart.machine} ({restart.address})"
     if plan.restarts:
@@ -154,10 +160,3 @@ def _step_rows(plan: FixPlan) -> Iterator[Row]:
             "One node at a time, until the VIP answers: force-delete the pod, "
             "then crictl stop if the container is still the same.",
         )
-
-
-def _shown(value: Any) -> str:
-    if isinstance(value, Mapping) and "expression" in value:
-        return str(value["expression"])
-    plain = isinstance(value, str) and value.isprintable() and value
-    return value if plain else json.dumps(value)

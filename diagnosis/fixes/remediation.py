@@ -1,18 +1,22 @@
 """Which Machines a health check would replace, and the hold that keeps it from doing so."""
 
+from collections.abc import Iterable
 from datetime import datetime
 
 from diagnosis.fixes.actions import Patch, Target, patch
-from diagnosis.fixes.changes import annotation, change_to
-from diagnosis.fixes.plan import FixContext, Refusal
+from diagnosis.fixes.changes import value_at
+from diagnosis.fixes.plan import FixContext, FixPlan, Notes, Refusal, Temporary
+from diagnosis.model.field_change import Change, annotation
 from diagnosis.model.management import PAUSED_ANNOTATION, HealthCheck, Machine
 from diagnosis.model.meta import Kind
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import MANAGEMENT
-from diagnosis.rollout.machines import marked_unhealthy
+from diagnosis.rollout.machines import is_deleting, marked_unhealthy
 from diagnosis.text.format import count, listed
 
 SKIP_ANNOTATION = "cluster.x-k8s.io/skip-remediation"
+PAUSING = Change(annotation(PAUSED_ANNOTATION), None, "stallwatch")
+PAUSE = Temporary(MANAGEMENT, ("machinehealthchecks.cluster.x-k8s.io",), lambda change: change == PAUSING)
 
 
 def forecast(snapshot: Snapshot, now: datetime) -> str:
@@ -20,17 +24,30 @@ def forecast(snapshot: Snapshot, now: datetime) -> str:
         if Kind.HEALTH_CHECK in snapshot.complete:
             return "The cluster has no MachineHealthCheck, so 0 Machines would be replaced."
         return "Cannot list the MachineHealthChecks. They may replace many Machines when the VIP is back."
+    return _forecast(snapshot, active_checks(snapshot), now, "when the VIP is back")
+
+
+def on_resume(context: FixContext, plan: FixPlan) -> Notes:
+    """Timeouts run on during a pause, so every overdue Machine is marked at once."""
+    snapshot, resumed = context.snapshot, {step.uid for step in plan.patches}
+    checks = [check for check in snapshot.health_checks if check.uid in resumed]
+    if not checks or Kind.MACHINE not in snapshot.complete:
+        return (("Health", "Cannot read the health check's Machines. It may replace many of them."),)
+    return (("Health", _forecast(snapshot, checks, context.now, "as soon as it is resumed")),)
+
+
+def _forecast(snapshot: Snapshot, checks: list[HealthCheck], now: datetime, when: str) -> str:
     due: set[str] = set()
     soon: set[str] = set()
     limits = []
-    for check in active_checks(snapshot):
-        for machine in filter(lambda machine: _is_covered(check, machine), snapshot.machines):
+    for check in checks:
+        for machine in covered(snapshot, check):
             if (deadline := _deadline(snapshot, check, machine, now)) is not None:
                 (due if deadline <= now else soon).add(machine.name)
                 if check.max_unhealthy not in ("", "100%"):
                     limits.append(f"{check.name} (limit {check.max_unhealthy})")
     names = f": {listed(sorted(due))}" if due else ""
-    words = [f"A health check would replace {count(len(due), 'Machine')} when the VIP is back{names}."]
+    words = [f"A health check would replace {count(len(due), 'Machine')} {when}{names}."]
     if later := soon - due:
         words.append(
             f"{len(later)} more would be replaced if they are still unhealthy at the check's timeout."
@@ -47,23 +64,62 @@ def active_checks(snapshot: Snapshot) -> list[HealthCheck]:
 
 
 def hold(context: FixContext) -> list[Patch]:
-    """Pauses each health check. One that somebody else paused is left alone, and so is never released."""
     if Kind.HEALTH_CHECK not in context.snapshot.complete:
         raise Refusal("Cannot list the MachineHealthChecks, so they cannot be paused.")
-    targets = [Target.of(MANAGEMENT, check) for check in active_checks(context.snapshot)]
+    return pause(context, active_checks(context.snapshot), "Run the fix without the hold.")
+
+
+def pause(context: FixContext, checks: list[HealthCheck], instead: str) -> list[Patch]:
+    """One that somebody else paused is left alone, and so is never released."""
+    context.require(Kind.MACHINE)
+    if names := marked(context.snapshot, checks):
+        raise Refusal(
+            f"A health check has already marked {listed(names)} for replacement. A pause would freeze that "
+            f"mark, so the Machine would be deleted even if it recovers. {instead}"
+        )
+    targets = [Target.of(MANAGEMENT, check) for check in checks]
     context.need(*targets)
-    patches = []
-    for target in targets:
-        check = context.get(target)
-        pause = change_to(check, annotation(PAUSED_ANNOTATION), "stallwatch")
-        if pause.before is None:
-            patches.append(patch(target, check, pause, undoable=True))
-    return patches
+    documents = {target: context.get(target) for target in targets}
+    return [
+        patch(target, check, PAUSING, undoable=True)
+        for target, check in documents.items()
+        if value_at(check, *PAUSING.path) is None
+    ]
 
 
-def _is_covered(check: HealthCheck, machine: Machine) -> bool:
-    exempt = machine.deleting_since or machine.annotations.keys() & {SKIP_ANNOTATION, PAUSED_ANNOTATION}
-    return not exempt and check.selector.matches(machine.labels)
+def marked(snapshot: Snapshot, checks: Iterable[HealthCheck]) -> list[str]:
+    """The Machines that their owner will delete, unless a running check finds them healthy again."""
+    return [
+        machine.name
+        for check in checks
+        for machine in snapshot.machines
+        if check.selector.matches(machine.labels) and marked_unhealthy(machine) and not is_deleting(machine)
+    ]
+
+
+def frozen_marks(snapshot: Snapshot, plan: FixPlan) -> str:
+    """A check that was running as we paused it may still have marked a Machine."""
+    paused = {step.uid for step in plan.patches}
+    if names := marked(snapshot, (check for check in snapshot.health_checks if check.uid in paused)):
+        return (
+            f"{listed(names)} was marked for replacement just before the pause, which freezes that mark. "
+            "Undo the pause, so that the health check can clear the mark if the Machine recovers."
+        )
+    return ""
+
+
+def covered(snapshot: Snapshot, check: HealthCheck) -> list[Machine]:
+    return [
+        machine
+        for machine in snapshot.machines
+        if check.selector.matches(machine.labels)
+        and not (machine.deleting_since or machine.annotations.keys() & {SKIP_ANNOTATION, PAUSED_ANNOTATION})
+    ]
+
+
+def overdue(snapshot: Snapshot, check: HealthCheck, now: datetime) -> set[str]:
+    deadlines = {m.name: _deadline(snapshot, check, m, now) for m in covered(snapshot, check)}
+    return {name for name, deadline in deadlines.items() if deadline and deadline <= now}
 
 
 def _deadline(snapshot: Snapshot, check: HealthCheck, machine: Machine, now: datetime) -> datetime | None:

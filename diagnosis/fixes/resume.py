@@ -3,20 +3,28 @@
 from msgspec.structs import replace
 
 from diagnosis.fixes.actions import Target, patch
-from diagnosis.fixes.changes import Change, annotation, change_to, value_at
+from diagnosis.fixes.changes import change_to, value_at
 from diagnosis.fixes.plan import Fix, FixContext, FixPlan, Refusal
+from diagnosis.model.field_change import Change, annotation
 from diagnosis.model.findings import Finding
+from diagnosis.model.management import PAUSED_ANNOTATION, Cluster
+from diagnosis.model.meta import Kind
+from diagnosis.model.rights import OWN_NAMESPACE, Right
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import MANAGEMENT
 from diagnosis.rollout.controllers import TANZU_PAUSE, pauses
+from diagnosis.symptoms.move import DELETE_FOR_MOVE, sign_of_move
 
 SPEC_PAUSED = ("spec", "paused")
+MOVING = (
+    "clusterctl is moving this cluster. Resuming it would let two management clusters control it. "
+    "Let clusterctl finish: it resumes the target itself."
+)
 # Annotations that mark a pause which is not ours to lift.
 NOT_OURS = {
     TANZU_PAUSE: "Tanzu paused this cluster itself, until its add-ons are updated. "
     "Resuming it manually would skip that wait. Check its ClusterBootstrap.",
-    "clusterctl.cluster.x-k8s.io/delete-for-move": "clusterctl is moving this cluster. "
-    "Resuming it would let two management clusters control it.",
+    DELETE_FOR_MOVE: MOVING,
 }
 
 
@@ -30,6 +38,7 @@ def plan(context: FixContext, finding: Finding) -> FixPlan:
     for key, reason in NOT_OURS.items():
         if value_at(document, *annotation(key)) is not None:
             raise Refusal(reason)
+    move = _checked_for_move(context, cluster)
     fresh = replace(
         cluster,
         paused=bool(value_at(document, *SPEC_PAUSED)),
@@ -43,7 +52,28 @@ def plan(context: FixContext, finding: Finding) -> FixPlan:
     return FixPlan(
         steps=(patch(target, document, *changes, *guards, undoable=True),),
         risk="The controllers continue immediately, with any rollout or remediation that is due. "
-        "Make sure that nobody paused it for a backup, a move or a repair.",
+        "Confirm only if you know that nobody paused it for a backup, a repair or a clusterctl move: "
+        "a move that has just begun leaves no sign.",
+        notes=(("Move", move),),
+    )
+
+
+def _checked_for_move(context: FixContext, cluster: Cluster) -> str:
+    """Says what was looked at, or refuses. No sign is certain, so the user's word is asked for as well."""
+    context.require(Kind.MACHINE)
+    if sign := sign_of_move(context.snapshot):
+        raise Refusal(f"{MOVING} The sign: {sign}.")
+    if not cluster.paused:
+        return "clusterctl move does not pause in this way."
+    if cluster.class_ref is None:
+        return "The source of a move shows no sign of it without a ClusterClass."
+    namespace = cluster.class_ref.namespace or cluster.namespace
+    target = Target(MANAGEMENT, cluster.api_version, "ClusterClass", namespace, cluster.class_ref.name)
+    the_class = context.peek(target)
+    if value_at(the_class, *annotation(PAUSED_ANNOTATION)) is not None:
+        raise Refusal(f"{MOVING} The sign: {target} is paused too, as on the source.")
+    return (
+        "No sign of a move." if the_class else f"Not checked: cannot read {target}, which a move pauses too."
     )
 
 
@@ -58,7 +88,9 @@ RESUME = Fix(
     id="resume-cluster",
     pattern="paused",
     title="Resume the Cluster",
+    risk="The controllers continue at once, with any rollout or remediation that is due.",
     needs=(MANAGEMENT,),
+    rights=(Right(MANAGEMENT, "patch", "clusters", "cluster.x-k8s.io", OWN_NAMESPACE),),
     plan=plan,
     awaited=awaited,
     success="The Cluster is resumed.",

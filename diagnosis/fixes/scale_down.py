@@ -3,26 +3,30 @@
 from collections import Counter
 
 from diagnosis.fixes import join_checks
-from diagnosis.fixes.actions import Target, scale
-from diagnosis.fixes.changes import Change, Json, value_at
-from diagnosis.fixes.plan import ChoiceNeeded, Fix, FixContext, FixPlan, Refusal, inputs_of
+from diagnosis.fixes.actions import REPLICAS, scale
+from diagnosis.fixes.changes import value_at
+from diagnosis.fixes.plan import ChoiceNeeded, Fix, FixContext, FixPlan, Refusal, Temporary, inputs_of
 from diagnosis.fixes.workloads import (
+    SCALABLE_RESOURCES,
     ScaleTarget,
     control_plane_nodes,
     heaviest,
     owner_of,
+    replicas_added,
     reverters,
+    scaled_object,
     spellings,
     webhooks_in,
 )
+from diagnosis.model.field_change import Change
 from diagnosis.model.findings import Finding
 from diagnosis.model.fix_inputs import EtcdJoinInputs
 from diagnosis.model.meta import Kind
+from diagnosis.model.rights import Right
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import WORKLOAD
 from diagnosis.text.format import count, listed
 
-REPLICAS = ("spec", "replicas")
 CRITICAL = ("system-cluster-critical", "system-node-critical")
 NO_REVERTER = "No autoscaler or GitOps owner was found."
 
@@ -31,7 +35,7 @@ def plan(context: FixContext, finding: Finding) -> FixPlan:
     if Kind.POD not in context.snapshot.complete:
         raise Refusal("The pod list is incomplete. Cannot find the pods that use the most resources.")
     workload = _picked(context)
-    target, document = _scaled_object(context, workload.target)
+    target, document = scaled_object(context, workload.target)
     if value_at(document, "spec", "template", "spec", "priorityClassName") in CRITICAL:
         raise Refusal(
             f"{target} has a system priority class, so it is not scaled down. Choose another workload."
@@ -59,6 +63,7 @@ def plan(context: FixContext, finding: Finding) -> FixPlan:
         steps=(scale(target, document, Change(REPLICAS, before, after), undoable=True),),
         risk=risk,
         notes=notes,
+        outcome="load reduced",
         watched=tuple(pod.name for pod in workload.pods),
     )
 
@@ -77,17 +82,10 @@ def _picked(context: FixContext) -> ScaleTarget:
             "Check the connection times and the nodes' load instead."
         )
     problem = f"{wanted} does not name one workload on the control plane nodes. " if wanted else ""
-    raise ChoiceNeeded(f"{problem}Choose the workload to scale down.", choices)
-
-
-def _scaled_object(context: FixContext, target: Target) -> tuple[Target, Json]:
-    """A Deployment would at once restore a ReplicaSet of its own."""
-    document = context.get(target)
-    for owner in value_at(document, "metadata", "ownerReferences") or ():
-        if (target.kind, owner.get("kind")) == ("ReplicaSet", "Deployment"):
-            parent = Target(WORKLOAD, "apps/v1", "Deployment", target.namespace, owner["name"])
-            return parent, context.get(parent)
-    return target, document
+    raise ChoiceNeeded(
+        f"{problem}Choose a workload on the control plane nodes, listed by memory use.",
+        choices,
+    )
 
 
 def _placement(snapshot: Snapshot, workload: ScaleTarget) -> str:
@@ -115,13 +113,16 @@ SCALE_DOWN = Fix(
     id="scale-down-workload",
     pattern="etcd-join-timeout",
     title="Scale down a workload on the control plane nodes",
+    risk="Zero replicas is an outage of that workload.",
     needs=(WORKLOAD,),
+    rights=(Right(WORKLOAD, "patch", "deployments/scale", "apps"),),
+    options=("workload", "replicas"),
     plan=plan,
     awaited=awaited,
     success="This does not repeat the failed join. The finding says whether the join will be tried again. "
     "Undo the scale-down after the rollout.",
     disruptive=True,
-    cures=False,
+    temporary=Temporary(WORKLOAD, SCALABLE_RESOURCES, lambda change: (replicas_added(change) or 0) < 0),
     undo_title="Scale the workload back up",
     undo_risk="Its load may return to the control plane nodes, and slow the next etcd join.",
 )

@@ -3,10 +3,12 @@
 import yaml
 
 from diagnosis.fixes.actions import Action, Create, Patch, Target, Write, patch, uid_of
-from diagnosis.fixes.changes import Change, annotation, change_to, value_at
+from diagnosis.fixes.changes import change_to, value_at
 from diagnosis.fixes.plan import Fix, FixContext, FixPlan, Refusal, inputs_of
+from diagnosis.model.field_change import Change, annotation
 from diagnosis.model.findings import Finding
 from diagnosis.model.fix_inputs import TkrInputs
+from diagnosis.model.rights import Right
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import MANAGEMENT
 from diagnosis.model.versions import plus_spelling
@@ -138,7 +140,12 @@ ALLOW = Fix(
     id="allow-tkr",
     pattern="tkr-incompatible",
     title="Mark the TKr compatible",
+    risk="A release that the vendor no longer supports becomes usable for every cluster.",
     needs=(MANAGEMENT,),
+    rights=(
+        Right(MANAGEMENT, "create", "configmaps", namespace=CONFIG_MAP.namespace),
+        Right(MANAGEMENT, "patch", "tanzukubernetesreleases", "run.tanzu.vmware.com"),
+    ),
     plan=plan,
     awaited=awaited,
     success="The TKr is Compatible. Scaling, edits and deletion work again; upgrades do not.",

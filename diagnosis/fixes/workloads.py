@@ -2,15 +2,15 @@
 
 import contextlib
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from humanize import naturalsize
 
-from diagnosis.fixes.actions import Target
+from diagnosis.fixes.actions import REPLICAS, Target
 from diagnosis.fixes.changes import Json, value_at
 from diagnosis.fixes.plan import Choice, FixContext, Refusal
 from diagnosis.fixes.portforward import CONFIGURATIONS
+from diagnosis.model.field_change import Change
 from diagnosis.model.probes import PodUsage, Probe, ProbeKind, Usage
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import WORKLOAD
@@ -18,6 +18,7 @@ from diagnosis.model.workload import Pod, is_system_namespace
 from diagnosis.text.format import count
 
 SCALABLE = ("Deployment", "StatefulSet", "ReplicaSet")
+SCALABLE_RESOURCES = tuple(f"{kind.lower()}s.apps" for kind in SCALABLE)
 # Namespaces of add-ons that a cluster may not work without. In doubt, a workload is the system's.
 PLATFORM = re.compile(r"-system$|^(tanzu-|vmware-|pinniped-|cbcontainers-|cert-manager$|kyverno$)")
 # Labels and annotations by which a tool marks what it keeps in step with its own source.
@@ -29,8 +30,15 @@ MANAGERS = {
     "kapp.k14s.io/app": "Carvel app",
     "objectset.rio.cattle.io/id": "Fleet bundle",
     "configmanagement.gke.io/managed": "Config Sync",
-    "meta.helm.sh/release-name": "the next upgrade of Helm release",
 }
+FIELD_MANAGERS = {
+    "argocd-controller": "Argo CD",
+    "argocd-application-controller": "Argo CD",
+    "kustomize-controller": "Flux",
+    "helm-controller": "Flux",
+    "kapp": "Carvel",
+}
+HELM_RELEASE = "meta.helm.sh/release-name"
 
 
 @dataclass(frozen=True)
@@ -90,6 +98,22 @@ def owner_of(pod: Pod) -> Target:
     return Target(WORKLOAD, "apps/v1", kind, pod.namespace, name)
 
 
+def scaled_object(context: FixContext, target: Target) -> tuple[Target, Json]:
+    """A Deployment would at once restore a ReplicaSet of its own."""
+    document = context.get(target)
+    for owner in value_at(document, "metadata", "ownerReferences") or ():
+        if (target.kind, owner.get("kind")) == ("ReplicaSet", "Deployment"):
+            parent = Target(WORKLOAD, "apps/v1", "Deployment", target.namespace, owner["name"])
+            return parent, context.get(parent)
+    return target, document
+
+
+def replicas_added(change: Change) -> int | None:
+    """None if it is not a change from one replica count to another."""
+    counts = all(type(value) is int and 0 <= value < 2**31 for value in (change.before, change.after))
+    return change.after - change.before if change.path == REPLICAS and counts else None
+
+
 def _usage(context: FixContext) -> list[PodUsage]:
     metrics = context.probe(ProbeKind.POD_METRICS, "", Usage)
     if metrics and metrics.pods:
@@ -101,29 +125,37 @@ def _usage(context: FixContext) -> list[PodUsage]:
 
 
 def reverters(context: FixContext, target: Target, document: Json) -> list[str]:
-    marks = (value_at(document, "metadata", "labels") or {}) | (
-        value_at(document, "metadata", "annotations") or {}
-    )
-    found = [f"{tool} {marks[key].partition(':')[0]}" for key, tool in MANAGERS.items() if key in marks]
-    owners = value_at(document, "metadata", "ownerReferences") or ()
-    found += [f"its owner, {owner.get('kind')} {owner.get('name')}" for owner in owners]
-    return [*_autoscalers(context, target), *dict.fromkeys(found)]
-
-
-def _autoscalers(context: FixContext, target: Target) -> Iterator[str]:
     try:
-        listing = context.find(
-            Target(WORKLOAD, "autoscaling/v1", "HorizontalPodAutoscaler", target.namespace)
-        )
+        found = [f"{name}, which does not act at zero replicas" for name in autoscalers(context, target)]
     except Refusal:
-        yield "an autoscaler, if it has one (they could not be listed)"
-        return
-    for item in value_at(listing, "items") or ():
-        scaled = value_at(item, "spec", "scaleTargetRef") or {}
-        if (scaled.get("kind"), scaled.get("name")) == (target.kind, target.name):
-            least = value_at(item, "spec", "minReplicas") or 1
-            name = item["metadata"]["name"]
-            yield f"HorizontalPodAutoscaler {name} (at least {least}; it does not act at zero replicas)"
+        found = ["an autoscaler, if it has one (they could not be listed)"]
+    return [*found, *keepers(document), *helm_upgrade(document)]
+
+
+def keepers(document: Json) -> list[str]:
+    """The operators and GitOps tools that put this object back as they want it."""
+    metadata = document.get("metadata", {})
+    signs = (metadata.get("labels") or {}) | (metadata.get("annotations") or {})
+    found = [f"{tool} {signs[key].partition(':')[0]}" for key, tool in MANAGERS.items() if key in signs]
+    found += [f"its owner, {o.get('kind')} {o.get('name')}" for o in metadata.get("ownerReferences") or ()]
+    # Argo CD's default label is a common one, so only its field manager shows it.
+    writers = (entry.get("manager") for entry in metadata.get("managedFields") or ())
+    return list(dict.fromkeys(found or [FIELD_MANAGERS[name] for name in writers if name in FIELD_MANAGERS]))
+
+
+def helm_upgrade(document: Json) -> list[str]:
+    release = value_at(document, "metadata", "annotations", HELM_RELEASE)
+    return [f"the next upgrade of Helm release {release}"] if release else []
+
+
+def autoscalers(context: FixContext, target: Target) -> list[str]:
+    listing = context.find(Target(WORKLOAD, "autoscaling/v1", "HorizontalPodAutoscaler", target.namespace))
+    return [
+        f"HorizontalPodAutoscaler {item['metadata']['name']} (at least {item['spec'].get('minReplicas', 1)})"
+        for item in value_at(listing, "items") or ()
+        if (scaled := value_at(item, "spec", "scaleTargetRef"))
+        and (scaled.get("kind"), scaled.get("name")) == (target.kind, target.name)
+    ]
 
 
 def webhooks_in(context: FixContext, namespace: str) -> list[str]:

@@ -14,7 +14,7 @@ rules:
   - apiGroups: [admissionregistration.k8s.io]
     resources: [validatingwebhookconfigurations, mutatingwebhookconfigurations, validatingadmissionpolicies]
     verbs: [patch]
-  # scale-down-workload, and what its preview reads.
+  # scale-down-workload and add-replica, and what their previews read.
   - apiGroups: [apps]
     resources: [deployments/scale, statefulsets/scale, replicasets/scale]
     verbs: [patch]
@@ -24,6 +24,22 @@ rules:
   - apiGroups: [autoscaling]
     resources: [horizontalpodautoscalers]
     verbs: [list]
+  - apiGroups: [""]
+    resources: [persistentvolumeclaims]
+    verbs: [get]
+  # The same two, to mark the change. This right can also edit the pod template. Without it they still
+  # scale, but `stallwatch changes` does not list the change.
+  - apiGroups: [apps]
+    resources: [deployments, statefulsets, replicasets]
+    verbs: [list, patch]
+  # relax-budget.
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [patch]
+  # Optional: the dry-run eviction that proves add-replica and relax-budget. It also allows real evictions.
+  - apiGroups: [""]
+    resources: [pods/eviction]
+    verbs: [create]
 ---
 # restart-kube-vip deletes the mirror pod. Bind it with a RoleBinding in kube-system.
 apiVersion: rbac.authorization.k8s.io/v1

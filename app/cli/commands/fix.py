@@ -1,29 +1,29 @@
 """`stallwatch fix`: the dashboard's gate, on the command line."""
 
 import asyncio
+import contextlib
 import os
 import shlex
 import sys
 import termios
-from dataclasses import replace
 from datetime import timedelta
 from difflib import get_close_matches
 
 from app.config.settings import Settings
-from app.fixes.audit import AuditLog
 from app.fixes.gate import READ_ONLY, Gate
+from app.fixes.undo_choice import preview_latest
 from app.output.text_format import show, wrapped
 from app.session.build import live_session
-from app.session.one_shot import settle
+from app.session.one_shot import choose, settle
 from app.session.session import Session
 from collectors.errors import UserError
-from diagnosis.fixes import kube_vip, scale_down
 from diagnosis.fixes.catalogue import FIXES
-from diagnosis.fixes.plan import Fix, Refusal, Request
+from diagnosis.fixes.plan import Choice, Fix, Refusal, Request
 from diagnosis.fixes.preview import FixResult, FixStatus, Preview
-from diagnosis.fixes.workloads import spellings
+from diagnosis.model.marks import object_name
 from diagnosis.model.meta import ClusterKey
 from diagnosis.model.sources import MANAGEMENT
+from diagnosis.text.format import listed
 from diagnosis.text.sanitize import one_line
 
 DONE, NOT_DONE, NOT_YET = 0, 1, 3
@@ -44,47 +44,75 @@ def run(
     replicas: int | None = None,
     hold_remediation: bool = False,
     undo: bool = False,
+    pool: str | None = None,
+    machine: str | None = None,
+    object: str | None = None,
 ) -> int:
     fix = _named(fix_id)
-    if (workload or replicas is not None) and fix is not scale_down.SCALE_DOWN:
-        raise UserError("--workload and --replicas work with scale-down-workload only.")
-    if hold_remediation and fix is not kube_vip.RESTART:
-        raise UserError("--hold-remediation works with restart-kube-vip only.")
+    given = {"workload": workload, "replicas": replicas, "pool": pool, "machine": machine}
+    for option, value in (given | {"hold-remediation": hold_remediation or None}).items():
+        if value is not None and option not in fix.options:
+            takers = listed((each.id for each in FIXES.values() if option in each.options), 9)
+            raise UserError(f"--{option} works with {takers} only.")
     if undo and (hold_remediation or replicas is not None):
         raise UserError("--undo restores the old values, so it takes no --replicas or --hold-remediation.")
+    if object and not undo:
+        raise UserError("--object chooses which change to undo, so it needs --undo.")
     if replicas is not None and replicas < 0:
         raise UserError("--replicas cannot be less than 0.")
-    request = Request(fix=fix.id, workload=workload or "", replicas=replicas or 0, hold=hold_remediation)
+    request = Request(
+        fix=fix.id,
+        workload=workload or "",
+        pool=pool or "",
+        machine=machine or "",
+        replicas=replicas or 0,
+        hold=hold_remediation,
+    )
     seconds = (DEFAULT_TIMEOUT if timeout is None else timeout).total_seconds()
+    settings = choose(settings, cluster, sure=yes and not dry_run)
     command = FixCommand(live_session(settings, only=[cluster]), dry_run=dry_run, yes=yes, timeout=seconds)
-    return asyncio.run(command.run(cluster, request, undo))
+    return asyncio.run(command.run(cluster, request, undo, object or ""))
 
 
 class FixCommand:
     def __init__(self, session: Session, *, dry_run: bool, yes: bool, timeout: float) -> None:
         self._session, self._dry_run, self._yes, self._timeout = session, dry_run, yes, timeout
 
-    async def run(self, name: str, request: Request, undo: bool) -> int:
+    async def run(self, name: str, request: Request, undo: bool, only_object: str = "") -> int:
         async with self._session.running():
             try:
                 key = await self._diagnosed(name)
                 gate = Gate(self._session, key)
-                preview = await self._previewed(gate, self._undo_of(key, request) if undo else request)
+                if undo:
+                    preview = await preview_latest(self._session, gate, key, request, only_object)
+                else:
+                    preview = await self._chosen(gate, request)
+                _show_preview(preview)
+                if preview.problem:
+                    raise Refusal(preview.problem)
                 if self._dry_run:
                     show(["Nothing was changed."])
                     return DONE
                 await self._confirm(preview)
             except Refusal as refusal:
                 return _finish(FixResult(FixStatus.REFUSED, f"{refusal} Nothing was changed."))
-            outcome = await gate.apply(preview, self._timeout, lambda step: show(wrapped(step)))
+            outcome = await gate.apply(preview, self._timeout, _tell)
             status = _finish(outcome)
+            if outcome.next:
+                command = self._session.command("fix", str(key), outcome.next.fix)
+                show([one_line(f"If the rollout does not continue by itself: {command}")])
             if outcome.undo:
-                flags = self._session.settings.access.flags()
-                # Several workloads may have been scaled down, and --undo alone takes the latest.
-                flags += ["--workload", preview.request.workload] if preview.request.workload else []
-                words = shlex.join(("stallwatch", "fix", str(key), request.fix, "--undo", *flags))
-                show([one_line(f"To undo: {words}")])
+                show([one_line(f"To undo: {self._undo_command(key, preview, outcome.undo)}")])
             return status
+
+    def _undo_command(self, key: ClusterKey, preview: Preview, undo: Request) -> str:
+        """The same fix may be in place on several objects, and --undo alone takes the latest."""
+        workload, flags = preview.request.workload, []
+        if workload:
+            flags = ["--workload", workload]
+        elif preview.fix.temporary and len(undo.made) == 1:
+            flags = ["--object", object_name(undo.made[0].target.link)]
+        return self._session.command("fix", str(key), undo.fix, "--undo", *flags)
 
     async def _diagnosed(self, name: str) -> ClusterKey:
         session = self._session
@@ -94,43 +122,29 @@ class FixCommand:
             raise Refusal(f"The management API is {source.state}. {source.detail}".strip())
         return view.key
 
-    def _undo_of(self, key: ClusterKey, request: Request) -> Request:
-        fix_id = request.fix
-        log, context = AuditLog(self._session.settings), self._session.feed.label
-        entries = [
-            e for e in log.read().entries if (e.head.cluster, e.head.fix) == (str(key), fix_id) and e.undoable
-        ]
-        if request.workload:
-            entries = [entry for entry in entries if request.workload in spellings(entry.made[0].target)]
-        if here := [entry for entry in entries if entry.head.context == context]:
-            return here[0].undo_request
-        if entries:
-            raise Refusal(f"That fix was made in context {entries[0].head.context}. Undo it in that context.")
-        raise Refusal(f"The audit log {log.path} has no {fix_id} on {key} that can be undone.")
-
-    async def _previewed(self, gate: Gate, request: Request) -> Preview:
+    async def _chosen(self, gate: Gate, request: Request) -> Preview:
         preview = await gate.preview(request)
-        if preview.choices:
-            request = replace(request, workload=await self._picked(preview))
+        while preview.choices:
+            request = request.choosing(await self._picked(preview))
             preview = await gate.preview(request)
-        _show_preview(preview)
-        if preview.problem:
-            raise Refusal(preview.problem)
         return preview
 
-    async def _picked(self, preview: Preview) -> str:
+    async def _picked(self, preview: Preview) -> Choice:
         choices = [choice for choice in preview.choices if not choice.reason]
-        show(["Application workloads on the control plane nodes, highest memory use first:"])
+        option = choices[0].option
+        show(wrapped(preview.problem))
         show(one_line(f"  {number}. {c.value}  {c.detail}") for number, c in enumerate(choices, 1))
         if self._dry_run:
-            show(["This previews the first one. Choose another with --workload."])
-            return choices[0].value
+            show([f"This previews the first one. Choose another with --{option}."])
+            return choices[0]
         if self._yes or not _on_terminal():
-            raise Refusal(f"{preview.problem} For example: --workload {shlex.quote(choices[0].value)}")
+            raise Refusal(
+                f"No {option} was chosen. For example, add: --{option} {shlex.quote(choices[0].value)}"
+            )
         answer = await _ask("Type its number, or press Enter to cancel: ")
-        picked = {str(number): choice.value for number, choice in enumerate(choices, 1)}.get(answer)
+        picked = {str(number): choice for number, choice in enumerate(choices, 1)}.get(answer)
         if picked is None:
-            raise Refusal("No workload was chosen.")
+            raise Refusal(f"No {option} was chosen.")
         return picked
 
     async def _confirm(self, preview: Preview) -> None:
@@ -169,6 +183,12 @@ def _show_preview(preview: Preview) -> None:
         # A command is never wrapped, so that it can be copied.
         lines += [start + one_line(text)] if label == "Command" else wrapped(text, start)
     show(lines)
+
+
+def _tell(step: str) -> None:
+    """A closed pipe or a full disk must not stop a fix between two steps."""
+    with contextlib.suppress(OSError):
+        show(wrapped(step))
 
 
 def _finish(outcome: FixResult) -> int:

@@ -8,8 +8,8 @@ import pytest
 from app.config.settings import Settings
 from app.fixes.audit import VERSION, AuditLine, AuditLog, WriteResult
 from collectors.errors import UserError
-from diagnosis.fixes.changes import Named
 from diagnosis.fixes.preview import FixStatus
+from diagnosis.model.field_change import Named
 
 SAMPLE = Path(__file__).with_name("audit-v1.jsonl")
 LINE = AuditLine(

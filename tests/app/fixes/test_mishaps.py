@@ -7,10 +7,11 @@ import pytest
 
 from app.fixes.writer import Writer
 from diagnosis.fixes import tkr
-from diagnosis.fixes.changes import Named, value_at
+from diagnosis.fixes.changes import value_at
 from diagnosis.fixes.plan import Request
 from diagnosis.fixes.portforward import ADMISSION
 from diagnosis.fixes.preview import FixStatus
+from diagnosis.model.field_change import Named
 from diagnosis.model.probes import Probe, ProbeKind
 from tests.lab.process import wait_for
 from tests.lab.scene import port_forward

@@ -2,7 +2,8 @@ import pytest
 
 from app.fixes import allowlist
 from diagnosis.fixes.actions import Create, Target, patch, scale
-from diagnosis.fixes.changes import Change, Named, annotation, change_to, json_patch
+from diagnosis.fixes.changes import change_to, json_patch
+from diagnosis.model.field_change import Change, Named, annotation
 
 META = {"metadata": {"uid": "u1", "finalizers": ["keep"], "annotations": {"a/b": "1"}}}
 UID_TEST = {"op": "test", "path": "/metadata/uid", "value": "u1"}

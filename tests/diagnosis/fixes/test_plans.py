@@ -21,10 +21,10 @@ from diagnosis.engine import Rules
 from diagnosis.fixes import remediation, tkr
 from diagnosis.fixes.actions import Target
 from diagnosis.fixes.catalogue import FIXES
-from diagnosis.fixes.changes import Change
 from diagnosis.fixes.eligibility import difference
 from diagnosis.fixes.plan import AppliedChange, ChoiceNeeded, FixContext, NeedsRead, Refusal, Request
 from diagnosis.fixes.undo import plan_undo
+from diagnosis.model.field_change import Change
 from diagnosis.model.findings import Confidence, Finding
 from diagnosis.model.fix_inputs import EtcdJoinInputs, PasswordRunnerInputs, TkrInputs
 from diagnosis.model.management import Cluster, HealthCheck, Machine, NodeCheck, Release
@@ -37,7 +37,13 @@ from diagnosis.patterns import built_in
 
 NOW = datetime(2026, 1, 10, 11, tzinfo=UTC)
 KEY = ClusterKey("team-a", "shop")
-CLUSTER = Cluster(kind="Cluster", api_version="cluster.x-k8s.io/v1beta1", namespace="team-a", name="shop")
+CLUSTER = Cluster(
+    phase="Provisioned",
+    kind="Cluster",
+    api_version="cluster.x-k8s.io/v1beta1",
+    namespace="team-a",
+    name="shop",
+)
 VERSION = "v1.24.10+vmware.1-tkg.2"
 
 
@@ -273,5 +279,4 @@ def test_no_writing_client_exists_where_the_session_cannot_write(mode, read_only
 
 
 def test_every_fix_that_a_pattern_offers_exists():
-    offered = {fix: pattern.id for pattern in built_in() for fix in pattern.fixes}
-    assert offered == {fix.id: fix.pattern for fix in FIXES.values()}
+    assert {fix for pattern in built_in() for fix in pattern.fixes} <= FIXES.keys()

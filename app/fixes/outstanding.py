@@ -1,0 +1,23 @@
+"""The temporary changes that are still in place on a cluster, by whomever they were made."""
+
+from dataclasses import replace
+
+from app.fixes.cluster_access import ClusterAccess
+from app.session.session import Mode, Session
+from diagnosis.fixes.undo import vetted
+from diagnosis.model.marks import SEARCH, Outstanding, outstanding
+from diagnosis.model.meta import ClusterKey
+from diagnosis.model.sources import WORKLOAD
+
+
+async def read_changes(session: Session, cluster: ClusterKey) -> Outstanding:
+    """A live cluster is searched now. Of saved input, it gives what that holds."""
+    access = ClusterAccess(session, cluster)
+    if session.mode in (Mode.LIVE, Mode.DEMO) and cluster in session.views:
+        await access.probe(SEARCH.kind)
+        await access.wake([WORKLOAD])
+    view = access.view()
+    if view is None:
+        return Outstanding((), (f"Cannot read {cluster}.",))
+    found = outstanding(view.snapshot)
+    return replace(found, changes=tuple(map(vetted, found.changes)))

@@ -1,0 +1,61 @@
+"""Searches the workload cluster's unwatched kinds for objects that a temporary fix has marked."""
+
+import asyncio
+
+from msgspec import Struct
+
+from collectors.kube.allowlist import resource_path
+from collectors.kube.client import Reader
+from collectors.kube.errors import ApiError
+from diagnosis.model.marks import LABEL, PREFIX
+from diagnosis.model.probes import MarkedObject, MarkedObjects
+
+_ADMISSION = "admissionregistration.k8s.io/v1"
+_KINDS = (
+    ("apps/v1", "Deployment", "deployments"),
+    ("apps/v1", "StatefulSet", "statefulsets"),
+    ("apps/v1", "ReplicaSet", "replicasets"),
+    (_ADMISSION, "ValidatingWebhookConfiguration", "validatingwebhookconfigurations"),
+    (_ADMISSION, "MutatingWebhookConfiguration", "mutatingwebhookconfigurations"),
+    (_ADMISSION, "ValidatingAdmissionPolicy", "validatingadmissionpolicies"),
+)
+
+
+class _Metadata(Struct):
+    name: str = ""
+    namespace: str = ""
+    annotations: dict[str, str] | None = None
+
+
+class _Item(Struct):
+    metadata: _Metadata
+
+
+class _List(Struct):
+    items: list[_Item] | None = None
+
+
+async def marked_objects(reader: Reader, *, fresh: bool) -> MarkedObjects:
+    """Unless it must be fresh, the server answers from its cache, and etcd is not asked."""
+    query = {"labelSelector": LABEL} | ({} if fresh else {"resourceVersion": "0"})
+    found: list[MarkedObject] = []
+    unread: list[str] = []
+
+    async def search(api_version: str, kind: str, plural: str) -> None:
+        try:
+            listing = await reader.read(resource_path(api_version, plural), _List, query)
+        except ApiError as error:
+            # An old server has no admission policies.
+            if error.status != 404:
+                unread.append(f"Cannot list {plural}: {'forbidden' if error.status == 403 else error}.")
+            return
+        for metadata in (item.metadata for item in listing.items or ()):
+            marks = {
+                key: text for key, text in (metadata.annotations or {}).items() if key.startswith(PREFIX)
+            }
+            found.append(MarkedObject(api_version, kind, metadata.namespace, metadata.name, marks))
+
+    await asyncio.gather(*(search(*kind) for kind in _KINDS))
+    return MarkedObjects(
+        tuple(sorted(found, key=lambda o: (o.kind, o.namespace, o.name))), tuple(sorted(unread))
+    )

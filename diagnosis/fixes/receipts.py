@@ -1,0 +1,44 @@
+"""A receipt: the annotation by which a fix that must not be repeated tells other operators that it was made."""
+
+from datetime import datetime
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta, Struct
+
+from diagnosis.fixes.changes import Json, change_to, value_at
+from diagnosis.fixes.plan import FixContext
+from diagnosis.model.field_change import Change, annotation
+from diagnosis.text.sanitize import one_line
+
+REPLACED, RESTARTED = "stallwatch/replaced", "stallwatch/restarted"
+
+
+class Receipt(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    version: int
+    at: Annotated[datetime, Meta(tz=True)]
+    by: str
+    # For a replacement: of which Machine, for which pattern, and from which generation of the control plane.
+    machine: str = ""
+    cause: str = ""
+    generation: int = 0
+
+    @property
+    def origin(self) -> str:
+        return f"by {one_line(self.by, 120)} at {self.at:%Y-%m-%d %H:%M %Z}"
+
+
+def receipt_in(document: Json | None, key: str) -> Receipt | None:
+    try:
+        return msgspec.json.decode(value_at(document, *annotation(key)) or "", type=Receipt)
+    except (ValueError, RecursionError):
+        return None
+
+
+def issue(
+    context: FixContext, document: Json, key: str, *, machine: str = "", cause: str = "", generation: int = 0
+) -> Change:
+    """The write tests the old receipt, so of two operators only one gets through."""
+    at, by = context.now.replace(microsecond=0), context.request.author.name
+    receipt = Receipt(version=1, at=at, by=by, machine=machine, cause=cause, generation=generation)
+    return change_to(document, annotation(key), msgspec.json.encode(receipt).decode())

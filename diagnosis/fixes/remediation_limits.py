@@ -1,0 +1,76 @@
+"""Whether a health check, and then the Machine's owner, would act on a request for remediation."""
+
+import re
+
+from diagnosis.fixes import remediation
+from diagnosis.fixes.actions import Target
+from diagnosis.fixes.changes import value_at
+from diagnosis.fixes.joiner import Version
+from diagnosis.fixes.plan import FixContext, Refusal
+from diagnosis.model.controllers import PROVIDER_LABEL
+from diagnosis.model.management import PAUSED_ANNOTATION, HealthCheck, Machine
+from diagnosis.model.sources import MANAGEMENT
+
+_TAG = re.compile(r":v?(\d{1,4})\.(\d{1,4})\.(\d{1,4})")
+_LIMIT = re.compile(r"\[(?P<least>\d{1,9})-(?P<most>\d{1,9})\]|(?P<amount>\d{1,9})(?P<percent>%?)")
+
+
+def acting_check(context: FixContext, machine: Machine) -> HealthCheck:
+    snapshot = context.snapshot
+    if remediation.SKIP_ANNOTATION in machine.annotations:
+        raise Refusal(
+            f"{machine.name} has the annotation {remediation.SKIP_ANNOTATION}. Find out who set it."
+        )
+    checks = [check for check in snapshot.health_checks if check.selector.matches(machine.labels)]
+    if not checks:
+        raise Refusal(
+            f"No MachineHealthCheck selects {machine.name}, so nothing would act on the annotation. "
+            "stallwatch never deletes a Machine."
+        )
+    objections = {check.name: _objection(context, check, machine) for check in checks}
+    if acting := next((check for check in checks if not objections[check.name]), None):
+        return acting
+    raise Refusal(
+        f"{checks[0].ref} {objections[checks[0].name]}, so it would not have {machine.name} replaced."
+    )
+
+
+def _objection(context: FixContext, check: HealthCheck, machine: Machine) -> str:
+    document = context.get(Target.of(MANAGEMENT, check))
+    if value_at(document, "metadata", "annotations", PAUSED_ANNOTATION) is not None:
+        return "is paused"
+    if value_at(document, "spec", "remediationTemplate") or value_at(
+        document, "spec", "remediation", "templateRef"
+    ):
+        return "hands Machines to an external remediation"
+    # A Machine with no Node yet counts as not healthy, even before its timeout.
+    machines = remediation.covered(context.snapshot, check)
+    unhealthy = {m.name for m in machines if not m.node_name} | {machine.name}
+    unhealthy |= remediation.overdue(context.snapshot, check, context.now)
+    stopped = any(condition.false for condition in check.conditions_of("RemediationAllowed"))
+    if stopped or not _is_within(check.max_unhealthy, len(unhealthy), len(machines)):
+        return f"is over its limit ({check.max_unhealthy or 'not known'}), with {len(unhealthy)} unhealthy"
+    return ""
+
+
+def _is_within(limit: str, unhealthy: int, total: int) -> bool:
+    match = _LIMIT.fullmatch(limit or "100%")
+    if match is None:
+        return False
+    if match["least"]:
+        return int(match["least"]) <= unhealthy <= int(match["most"])
+    return unhealthy <= (int(match["amount"]) * total // 100 if match["percent"] else int(match["amount"]))
+
+
+def cluster_api_version(context: FixContext, provider: str) -> Version:
+    """By the tag of that provider's image. Empty when it cannot be read, as on a Supervisor."""
+    listing = context.peek(
+        Target(MANAGEMENT, "apps/v1", "Deployment", selector=f"{PROVIDER_LABEL}={provider}")
+    )
+    tags = (
+        _TAG.search(container.get("image", "").rpartition("/")[2])
+        for item in value_at(listing, "items") or ()
+        for container in value_at(item, "spec", "template", "spec", "containers") or ()
+        if container.get("name") == "manager"
+    )
+    return min((tuple(map(int, tag.groups())) for tag in tags if tag), default=())

@@ -1,0 +1,38 @@
+"""A temporary change that a fix made for a rollout which has since finished."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+
+from diagnosis.framework.pattern import Pattern, PatternContext
+from diagnosis.model.findings import Evidence, Finding
+from diagnosis.model.marks import SEARCH, outstanding
+
+
+def detect(case: PatternContext) -> Iterator[Finding]:
+    snapshot = case.snapshot
+    if case.progress.rolling or snapshot.cluster is None or snapshot.deleting_since:
+        return
+    case.wants.probes.add(SEARCH)
+    for mark in outstanding(snapshot).changes:
+        advice = f"Undo it if it is no longer needed. `stallwatch changes {snapshot.key}` prints the command."
+        yield case.finding(
+            mark.object,
+            case.first_seen(f"{mark.fix} {mark.object}", mark.at),
+            f"The temporary change {mark.fix}, made {mark.origin}, is still in place on {mark.object}.",
+            confirmed=not mark.problem,
+            blocking=False,
+            advice="Check the object yourself." if mark.problem else advice,
+            evidence=[Evidence(mark.object, str(mark))],
+            blockers=[mark.link],
+        )
+
+
+PATTERN = Pattern(
+    id="change-left-in-place",
+    group="Any",
+    title="A temporary fix has not been undone, although no rollout is under way",
+    explanation="Found from the mark that the fix left on the object, whoever made it. It blocks nothing.",
+    detect=detect,
+    grace=timedelta(),
+    rank=95,
+)
