@@ -6,6 +6,7 @@ import json
 import random
 import threading
 import uuid
+from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -23,6 +24,8 @@ NAME = "shop"
 # Pools whose names are equally long, as the copying of pods needs.
 WORKERS = (33, 32, 32)
 UPDATES_PER_SECOND = 50
+# Each is down for about two seconds.
+DOWN_AT_ONCE = 25
 PODS_PER_NAMESPACE = 100
 # k9s sorts by namespace and name, so its screen has the first pods of this namespace.
 FIRST_NAMESPACE = "apps-000"
@@ -77,17 +80,13 @@ class LargeCluster:
 
     @contextlib.contextmanager
     def churning(self) -> Iterator[list[float]]:
-        """Updates random pods, and notes when. Half change an annotation, and half a restart count."""
-        stop, times = threading.Event(), list[float]()
+        """Updates random pods, and notes when. Half of the updates change a pod's health, as in a drain."""
+        stop, times, down = threading.Event(), list[float](), deque[int]()
 
         def churn() -> None:
             began = monotonic()
             while not stop.wait(began + len(times) / UPDATES_PER_SECOND - monotonic()):
-                number, serial = random.randrange(VICTIMS.stop, self._made), next(self._serial)
-                if serial % 2:
-                    self._patch(number, "", {"metadata": {"annotations": {"example.com/turn": str(serial)}}})
-                else:
-                    self._patch(number, "/status", {"status": pod_template.status(restarts=serial)})
+                self._update(down)
                 times.append(monotonic())
 
         with ThreadPoolExecutor(1) as thread:
@@ -97,6 +96,23 @@ class LargeCluster:
             finally:
                 stop.set()
                 running.result()
+                for number in down:
+                    self.heal(number)
+
+    def _update(self, down: deque[int]) -> None:
+        """In turn: a pod fails, an annotation changes, the pod longest down recovers, a restart count changes."""
+        serial, number = next(self._serial), random.randrange(VICTIMS.stop, self._made)
+        while number in down:
+            number = random.randrange(VICTIMS.stop, self._made)
+        if serial % 4 == 1:
+            self._patch(number, "", {"metadata": {"annotations": {"example.com/turn": str(serial)}}})
+        elif serial % 4 == 3:
+            self._patch(number, "/status", {"status": pod_template.status(restarts=serial)})
+        elif serial % 4 == 2 and len(down) >= DOWN_AT_ONCE:
+            self.heal(down.popleft())
+        else:
+            down.append(number)
+            self.crash(number)
 
     def _patch(self, number: int, subresource: str, change: Object) -> None:
         path = f"/api/v1/namespaces/{_namespace(number)}/pods/{pod_name(number)}{subresource}"

@@ -3,9 +3,11 @@
 import os
 import sys
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 from benchmarks.terminal import Terminal
+from tests.lab.apiserver import ApiServer
 from tests.lab.install import program
 from tests.lab.lab import Lab
 from tests.lab.process import free_port
@@ -15,9 +17,12 @@ K9S_SETTINGS = "k9s:\n  skipLatestRevCheck: true\n"
 K9S_USER = "k9s"
 
 
-def stallwatch(lab: Lab, *arguments: str, ssh_port: int = 0) -> Terminal:
+def stallwatch(lab: Lab, *arguments: str, ssh_port: int = 0, sites: Sequence[ApiServer] = ()) -> Terminal:
+    """With `sites`, it watches those management clusters at once."""
     # The Machines' addresses are on loopback, where port 22 may be this machine's own sshd.
-    flags = ["--kubeconfig", str(lab.management.kubeconfig()), "--ssh-port", str(ssh_port or free_port())]
+    flags = ["--ssh-port", str(ssh_port or free_port())]
+    kubeconfigs = [str(site.kubeconfig(f"at-{site.name}")) for site in sites or [lab.management]]
+    flags += ["--kubeconfig", os.pathsep.join(kubeconfigs), *(["--contexts", "*"] if sites else [])]
     executable = Path(sys.executable).with_name("stallwatch")
     return Terminal([executable, *arguments, *flags], _environment(_home(lab)))
 

@@ -21,7 +21,7 @@ from typing import TYPE_CHECKING, Any
 import psutil
 
 from app.config.settings import Settings
-from app.session.build import live_session
+from app.session.build import live_sessions
 from collectors.options import Access, Address, SshOptions
 from diagnosis.model.logs import Stream
 from diagnosis.model.meta import ClusterKey
@@ -48,20 +48,22 @@ class Errors(logging.Handler):
         self.texts.append(self.format(record))
 
 
-def watch(kubeconfig: str, ssh: SshOptions, allowed: set[Address], pipe: Connection) -> None:
+def watch(kubeconfigs: list[str], ssh: SshOptions, allowed: set[Address], pipe: Connection) -> None:
     def redirect(address: Address) -> Address:
         if address not in allowed:
             raise ConnectionRefusedError(111, "not one of the soak's servers")
         return address
 
-    asyncio.run(_watch(Settings(access=Access(kubeconfig=kubeconfig, ssh=ssh, redirect=redirect)), pipe))
+    each = [Settings(access=Access(kubeconfig=path, ssh=ssh, redirect=redirect)) for path in kubeconfigs]
+    asyncio.run(_watch(Settings(contexts=tuple(each)), pipe))
 
 
 async def _watch(settings: Settings, pipe: Connection) -> None:
     errors = Errors()
     logging.getLogger().addHandler(errors)
-    session = live_session(settings)
-    async with session.running():
+    sessions = live_sessions(settings)
+    session, second = sessions
+    async with sessions.running():
         session.feed.attend([SHOP], JOINER)
         while await asyncio.to_thread(pipe.recv):
             snapshot, tail = session.store.snapshot(SHOP), session.feed.tail(SHOP, JOINER, Stream.CLOUD_INIT)
@@ -72,9 +74,13 @@ async def _watch(settings: Settings, pipe: Connection) -> None:
                     "nodes": snapshot.nodes.values(),
                     "pods": snapshot.pods,
                 }
+            sources = {name: s.state.value for name, s in snapshot.sources.items()} if snapshot else {}
+            if other := second.store.snapshot(SHOP):
+                held["second site's machines"] = other.machines
+                sources["second site"] = other.source("management").state.value
             failures = [
-                session.failure,
-                *(e for view in session.views.values() for e in view.diagnosis.errors),
+                *(each.failure for each in sessions),
+                *(e for each in sessions for view in each.views.values() for e in view.diagnosis.errors),
             ]
             report = {
                 "MiB": psutil.Process().memory_info().rss / 2**20,
@@ -82,7 +88,7 @@ async def _watch(settings: Settings, pipe: Connection) -> None:
                 "files": psutil.Process().num_fds(),
                 "errors": [*errors.texts[:5], *map(repr, filter(None, failures))],
                 "names": {k: {i.name: i.labels.get("turn", "") for i in items} for k, items in held.items()},
-                "sources": {name: s.state.value for name, s in snapshot.sources.items()} if snapshot else {},
+                "sources": sources,
                 "via": snapshot.source("workload").via if snapshot else "",
                 "tail": (tail.total, list(tail.lines)) if tail else (0, []),
             }
@@ -93,7 +99,7 @@ def differences(report: dict[str, Any], world: "World") -> list[str]:
     found = [
         f"the {kind} differ" for kind, names in world.names().items() if report["names"].get(kind) != names
     ]
-    for name in ("management", "workload", f"ssh:{JOINER}"):
+    for name in ("management", "second site", "workload", f"ssh:{JOINER}"):
         if report["sources"].get(name) != "live":
             found.append(f"{name} is {report['sources'].get(name)}")
     if report["via"]:
@@ -122,7 +128,8 @@ def soak(world: "World", folder: Path, seconds: float) -> list[str]:
         user=world.sshd.user, port=world.proxies["sshd"].port, key=world.key.path, pins=folder / "pins"
     )
     allowed = {(proxy.host, proxy.port) for proxy in world.proxies.values()}
-    child = processes.Process(target=watch, args=(str(world.kubeconfig), ssh, allowed, far_end))
+    kubeconfigs = [str(world.kubeconfig), str(world.second_kubeconfig)]
+    child = processes.Process(target=watch, args=(kubeconfigs, ssh, allowed, far_end))
     child.start()
     far_end.close()
 

@@ -18,6 +18,7 @@ from tests.lab.lab import Lab
 from tests.lab.proxy import FaultProxy
 from tests.lab.sshd import Key, NodeSshd
 from tests.support import api_objects
+from tests.support.rack_provider import SLEDS, definitions, not_ready
 
 NAMESPACE, CLUSTER, JOINER = "team-a", "shop", "shop-joiner"
 MOST_PODS, MOST_WORKERS = 150, 12
@@ -27,20 +28,25 @@ CHURN_PAUSE_SECONDS = 0.2
 class World:
     def __init__(self, folder: Path, seed: int, resources: contextlib.ExitStack) -> None:
         self.lab = lab = resources.enter_context(Lab(folder))
+        lab.use("v1beta1", definitions())
         self.key = Key(folder / "key")
         self.sshd = resources.enter_context(
             NodeSshd(SimulatedNode(JOINER, lab.subnet[4]), folder / "node", self.key)
         )
+        # A second management cluster, whose Cluster has the same name and no kubeconfig Secret.
+        self.second = lab.site("second")
         subnet, workload = lab.subnet, lab.workload
         self.proxies = {
             "management": FaultProxy.opening(lab.management, (subnet[5], 0)),
             "endpoint": FaultProxy((workload.host, workload.port), (subnet[2], 6443)),
             "node API": FaultProxy((workload.host, workload.port), (subnet[3], 6443)),
             "sshd": FaultProxy(self.sshd.address, (subnet[4], 0)),
+            "second site": FaultProxy((self.second.host, self.second.port), (subnet[6], 0)),
         }
         for proxy in self.proxies.values():
             resources.enter_context(proxy)
         self.kubeconfig = folder / "kubeconfig"
+        self.second_kubeconfig = self.second.kubeconfig(server=self.proxies["second site"].url)
         self.lines = 0
         self.changes = 0
         self.faults: Counter[str] = Counter()
@@ -53,6 +59,7 @@ class World:
         """What the servers hold: each object's name, and the label that its last change set."""
         lists = {
             "machines": self.lab.management.admin.items(api_objects.CAPI, "Machine"),
+            "second site's machines": self.second.admin.items(api_objects.CAPI, "Machine"),
             "nodes": self.lab.workload.admin.items("v1", "Node"),
             "pods": self.lab.workload.admin.items("v1", "Pod"),
         }
@@ -95,8 +102,14 @@ class World:
         admin.put(api_objects.machine("shop-cp", address=lab.subnet[3]))
         lab.workload.admin.put(api_objects.node("shop-cp"))
         joiner = api_objects.machine(JOINER, address=lab.subnet[4], phase="Provisioned")
+        joiner["spec"]["infrastructureRef"] = {"apiVersion": f"{SLEDS}/v1", "kind": "Sled", "name": JOINER}
+        metadata = {"name": JOINER, "namespace": NAMESPACE}
+        admin.put(
+            {"apiVersion": f"{SLEDS}/v1", "kind": "Sled", "metadata": metadata, "status": not_ready("Cold")}
+        )
         del joiner["status"]["nodeRef"], joiner["metadata"]["labels"]["cluster.x-k8s.io/control-plane"]
         admin.put(joiner)
+        self.second.admin.put(api_objects.cluster())
         self._write_lines(1)
 
     def _churn(self) -> None:
@@ -110,10 +123,11 @@ class World:
             pod = api_objects.pod(f"pod-{chance.randrange(MOST_PODS)}")
             choices = [
                 (management, api_objects.machine(worker)),
+                (self.second.admin, api_objects.machine(worker)),
                 (workload, api_objects.node(worker)),
                 (workload, pod),
             ]
-            client, item = chance.choices(choices, [1, 1, 4])[0]
+            client, item = chance.choices(choices, [1, 1, 1, 4])[0]
             remove = chance.random() < 0.3
             # The server may be in the middle of a restart.
             with contextlib.suppress(OSError, ApiError, http.client.HTTPException):
@@ -152,7 +166,7 @@ class World:
                     proxy.heal()
 
     def _faults(self, stop_process: Callable[[float], None]) -> dict[str, Callable[[float], None]]:
-        management, endpoint, node, sshd = self.proxies.values()
+        management, endpoint, node, sshd, second = self.proxies.values()
 
         def lasting(
             *steps: Callable[[], object], then: Callable[[], object] = lambda: None
@@ -170,6 +184,8 @@ class World:
 
         return {
             "management API restarts": lambda _: self.lab.management.restart(),
+            "second management API restarts": lambda _: self.second.restart(),
+            "second management API goes silent": lasting(second.freeze),
             "workload API restarts": lambda _: self.lab.workload.restart(),
             "etcd compacts in a gap": lasting(
                 management.refuse, endpoint.refuse, node.refuse, then=self.lab.etcd.compact

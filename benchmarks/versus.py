@@ -28,12 +28,12 @@ IDLE = "CPU when nothing changes"
 RATE = "pod updates a second, as achieved"
 # The unit, and by what k9s's figure is divided to give the goal.
 MEASURES = {
-    LAUNCH: ("s", 3),
+    LAUNCH: ("s", 7),
     LOADED: ("s", None),
-    CHANGE: ("ms", 10),
-    MEMORY: ("MiB", 4),
-    BUSY: ("%", 3),
-    IDLE: ("%", 10),
+    CHANGE: ("ms", 25),
+    MEMORY: ("MiB", 8),
+    BUSY: ("%", 6),
+    IDLE: ("%", 25),
     RATE: ("", None),
 }
 

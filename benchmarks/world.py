@@ -31,6 +31,10 @@ def simulate(lab: Lab, plan: Plan, script: Callable[[Cluster], Script]) -> Play:
 def publish_management(lab: Lab, cluster: Cluster) -> None:
     secret = lab.kubeconfig_secret(cluster.namespace, cluster.name)
     objects = [secret, *render.shared_objects(cluster), *render.management_objects(cluster)]
+    for item in objects:
+        if item["kind"] == "Cluster":
+            # As on a real management cluster, the Secret names the Cluster's own endpoint.
+            item["spec"]["controlPlaneEndpoint"] = {"host": lab.workload.host, "port": lab.workload.port}
     Publisher(ServerTarget(lab.management)).publish(objects)
 
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection
 from copy import copy
 from dataclasses import dataclass, field
+from datetime import datetime, timedelta
 
 from collectors.store.clock import Clock
 from collectors.store.cluster_cache import ClusterCache
@@ -29,10 +30,12 @@ from diagnosis.model.management import Machine
 from diagnosis.model.meta import UNNAMED, ClusterKey, Kind, Resource
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import Source
-from diagnosis.model.workload import Pod
+from diagnosis.model.workload import Pod, is_system_namespace
 
 # These belong to no one cluster.
 SHARED_KINDS = (Kind.RELEASE, Kind.DRAIN_RULE, Kind.DEFINITION, Kind.CONTROLLER, Kind.LEASE)
+# In a drain, applications' pods never stop changing. A live session diagnoses for that once in this time.
+POD_CHANGES = timedelta(seconds=1)
 
 
 @dataclass
@@ -69,6 +72,9 @@ class Store:
         self._links_changed = False
         self._shared: dict[Kind, tuple[Model, ...]] = {}
         self._changed: set[ClusterKey] = set()
+        # The clusters in which an application's pod has changed, and when such changes were last taken.
+        self._pods_changed: set[ClusterKey] = set()
+        self._pods_taken = self.clock.now() - POD_CHANGES
 
     def apply(self, update: Update) -> None:
         if self._apply(update):
@@ -86,8 +92,20 @@ class Store:
         cached = self._lists[None].get(listing)
         return cached.objects.get((namespace, name)) if cached else None
 
-    def take_changed(self) -> set[ClusterKey]:
+    @property
+    def pods_due(self) -> datetime | None:
+        """When the changes to applications' pods that `take_changed` has held back are due."""
+        return self._pods_taken + POD_CHANGES if self._pods_changed else None
+
+    def take_changed(self, *, hold_pods: bool = False) -> set[ClusterKey]:
+        """A screen can show a pod's change without a diagnosis, since snapshots share their pods."""
         changed, self._changed = self._changed, set()
+        now = self.clock.now()
+        if self._pods_changed and not (
+            hold_pods and self._pods_taken <= now < self._pods_taken + POD_CHANGES
+        ):
+            changed |= self._pods_changed
+            self._pods_changed, self._pods_taken = set(), now
         if self._links_changed:
             changed |= self._unlinked
             self._links_changed = False
@@ -242,7 +260,8 @@ class Store:
         elif old:
             pods.remove(old.namespace, old.name)
         if not (isinstance(old, Pod) and isinstance(new, Pod) and _is_routine(old, new)):
-            self._changed.add(key)
+            system = is_system_namespace(pod.namespace) if (pod := new or old) else False
+            (self._changed if system else self._pods_changed).add(key)
             self.on_change()
 
     def _place(self, listing: Listing, kind: Kind, item: Model, present: bool) -> None:

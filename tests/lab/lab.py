@@ -36,6 +36,10 @@ class Lab:
         self._in_use.discard("management")
         return self._take("management", [*management_crds(version), *extra_crds])
 
+    def site(self, name: str) -> ApiServer:
+        """A further management server, with Cluster API v1beta1."""
+        return self._take(name, management_crds("v1beta1"))
+
     def use_workload(self, crds: Iterable[Object]) -> ApiServer:
         """The workload server, emptied and with these CRDs."""
         self._in_use.discard("workload")

@@ -9,7 +9,7 @@ from collectors.store.updates import LinesSeen, ListFinished, Listing, ListLost,
 from collectors.wire.codecs import Api, codec_for
 from diagnosis.model.logs import LogLine, Stream
 from diagnosis.model.meta import Kind
-from tests.support.build import CAPI, KEY, NEW, VIP, Shop
+from tests.support.build import CAPI, KEY, NEW, NOW, VIP, Shop
 
 MACHINES = Listing(Api.MANAGEMENT, CAPI, "Machine")
 PODS = Listing(Api.WORKLOAD, "", "Pod", KEY)
@@ -131,6 +131,19 @@ def test_only_a_pod_update_that_matters_asks_for_a_new_diagnosis():
     assert [(p.name, p.phase, p.status) for p in store.snapshot(KEY).pods.unhealthy] == [
         ("web", "Running", "CrashLoopBackOff")
     ]
+
+
+def test_only_the_changes_of_applications_pods_are_held_back_and_only_for_a_second():
+    shop = Shop()
+    pod = shop.pod("web", "shop-md-0-old0")
+    store = shop.store()
+    store.take_changed()
+    store.apply(seen(PODS, shop.fail(pod, "CrashLoopBackOff")))
+    assert (store.take_changed(hold_pods=True), store.pods_due) == (set(), NOW + timedelta(seconds=1))
+    store.apply(seen(PODS, shop.fail(shop.find("Pod", "etcd-shop-cp-old0"), "Error")))
+    assert store.take_changed(hold_pods=True) == {KEY}
+    store.clock.time = store.pods_due
+    assert (store.take_changed(hold_pods=True), store.pods_due) == ({KEY}, None)
 
 
 def test_a_flood_of_one_phrase_does_not_push_out_a_rare_one():
