@@ -191,7 +191,12 @@ class Resource(Struct, frozen=True, kw_only=True):
     @property
     def existed_since(self) -> datetime | None:
         """Its earliest timestamp. A restore resets creationTimestamp, but not the conditions' times."""
-        return earliest(self.created, *(condition.since for condition in self.conditions))
+        first = self.created
+        # Every diagnosis asks this of every Machine several times, and a plain loop is twice as quick.
+        for condition in self.conditions:
+            if condition.since and (first is None or condition.since < first):
+                first = condition.since
+        return first
 
     def condition(self, *types: str) -> Condition | None:
         """The first of these conditions, preferring the new style."""

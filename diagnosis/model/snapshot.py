@@ -1,11 +1,11 @@
 """Everything that is known about one cluster at one moment."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from ipaddress import ip_address
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from msgspec import Struct
 
@@ -130,6 +130,24 @@ class Snapshot:
         """The management objects that have this among their owners."""
         found = self._by_owner.get((owner.kind, owner.name), ())
         return tuple(item for item in found if item.is_owned_by(owner))
+
+    def derived(self, compute: Callable[["Snapshot"], R]) -> R:
+        """Computed once. It must not read the pods: the result is kept when only they change."""
+        if compute not in self._derived:
+            self._derived[compute] = compute(self)
+        return cast(R, self._derived[compute])
+
+    @cached_property
+    def _derived(self) -> dict[object, object]:
+        return {}
+
+    @cached_property
+    def leaving(self) -> tuple[Machine, ...]:
+        """The Machines that are being deleted, and those that we saw go."""
+        deleting = (
+            machine for machine in self.machines if machine.deleting_since or machine.phase == "Deleting"
+        )
+        return (*deleting, *(departure.machine for departure in self.departures))
 
     def source(self, name: str) -> Source:
         return self.sources.get(name) or Source(name, SourceState.OFF)
