@@ -1,6 +1,7 @@
 """The commands and their own flags. Each imports its work only when it runs, to start quickly."""
 
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -15,13 +16,6 @@ from app.cli.streams import prepare_streams
 from app.config.load import load_settings
 from app.config.settings import Settings
 
-output_flag = click.option(
-    "-o",
-    "--output",
-    type=click.Choice(["text", "json"], case_sensitive=False),
-    default="text",
-    help="The format of the result.",
-)
 from_flag = click.option(
     "--from",
     "paths",
@@ -32,7 +26,7 @@ from_flag = click.option(
     "Repeatable; - is standard input.",
 )
 at_flag = click.option(
-    "--at", type=TIME, help="Diagnose saved files as of this time, such as 2026-01-10T11:00:00Z."
+    "--at", type=TIME, help="Diagnose saved files as of this time: now, or like 2026-01-10T11:00:00Z."
 )
 timeout_flag = click.option(
     "--timeout", type=DURATION, help="How long to wait for data.  [default: 14s, more for many clusters]"
@@ -40,6 +34,11 @@ timeout_flag = click.option(
 RECORD = SharedFlag(
     "--record", type=PATH, metavar="FILE", help="Write a recording to a new file (.gz compresses it)."
 )
+
+
+def output_flag(*more: str) -> Callable[[Callable[..., int]], Callable[..., int]]:
+    formats = click.Choice(["text", "json", *more], case_sensitive=False)
+    return click.option("-o", "--output", type=formats, default="text", help="The format of the result.")
 
 
 def settings(*, live: bool = True) -> Settings:
@@ -90,7 +89,7 @@ def demo(scenario: str | None, list_only: bool) -> int:
 
 @commands.command(params=[RECORD])
 @click.argument("cluster", required=False)
-@output_flag
+@output_flag()
 @from_flag
 @at_flag
 @timeout_flag
@@ -115,7 +114,14 @@ def check(cluster: str | None, **options: Any) -> int:
     "--replicas", type=int, metavar="N", help="scale-down-workload: replicas to keep.  [default: 0]"
 )
 @click.option("--hold-remediation", is_flag=True, help="restart-kube-vip: pause MachineHealthChecks first.")
-@click.option("--undo", is_flag=True, help="Undo this fix, as the audit log recorded it.")
+@click.option("--pool", metavar="NAME", help="The pool to act on, where the finding has several.")
+@click.option("--machine", metavar="NAME", help="The Machine to act on, where the finding has several.")
+@click.option(
+    "--undo", is_flag=True, help="Undo this fix, from the audit log or from its mark on the object."
+)
+@click.option(
+    "--object", metavar="KIND/NAMESPACE/NAME", help="With --undo: which object, as `changes` lists it."
+)
 def fix(cluster: str, fix_id: str, **options: Any) -> int:
     """Preview, confirm, apply and verify one fix, with the same safety checks as the dashboard.
 
@@ -127,12 +133,25 @@ def fix(cluster: str, fix_id: str, **options: Any) -> int:
     return fix.run(settings(), cluster, fix_id, **options)
 
 
+@commands.command()
+@click.argument("cluster", required=False)
+@output_flag()
+def changes(cluster: str | None, **options: Any) -> int:
+    """List the temporary changes that are still in place.
+
+    It finds those of any colleague's stallwatch. Exits 3 when something could not be searched.
+    """
+    from app.cli.commands import changes
+
+    return changes.run(settings(), cluster, **options)
+
+
 @commands.command(params=[RECORD], short_help="Wait until a rollout is done or has stalled.")
 @click.argument("clusters", metavar="[CLUSTER...]", nargs=-1)
 @click.option("--to", type=VERSION, help="Succeed only at this Kubernetes version or TKr.")
 @click.option("--keep-going", is_flag=True, help="After a stall, still wait for the other clusters.")
 @click.option("--timeout", type=DURATION, help="Stop waiting after this long.  [default: never]")
-@output_flag
+@output_flag()
 def wait(clusters: tuple[str, ...], **options: Any) -> int:
     """Print a line for each change until the rollouts end. For pipelines.
 
@@ -153,14 +172,16 @@ def wait(clusters: tuple[str, ...], **options: Any) -> int:
 @click.argument("clusters", metavar="[CLUSTER...]", nargs=-1)
 @click.option("--to", type=VERSION, help="The Kubernetes version or TKr to upgrade to.")
 @click.option("--probe", is_flag=True, help="Test the etcd port-forward. A denial may alert a security team.")
-@output_flag
+@output_flag("markdown")
 @from_flag
 @at_flag
 @timeout_flag
 def preflight(clusters: tuple[str, ...], **options: Any) -> int:
-    """Check what would stall an upgrade started now.
+    """Say go or no-go for an upgrade started now.
 
-    It only reads. Its JSON and exit status are the same as for check.
+    It only reads. -o markdown writes a sheet for a change ticket.
+
+    Exits 0 for go, 1 for no-go, and 3 when a check that is needed could not run.
     """
     from app.cli.commands import preflight
 
@@ -220,7 +241,7 @@ def doctor(cluster: str | None) -> int:
 
 @commands.command()
 @click.argument("pattern", required=False, shell_complete=complete_pattern)
-@output_flag
+@output_flag()
 def patterns(pattern: str | None, output: str) -> int:
     """List the stall patterns, or explain one."""
     from app.cli.commands import patterns

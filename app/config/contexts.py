@@ -1,5 +1,6 @@
 """Which kubeconfig contexts the flags mean."""
 
+import contextlib
 import os
 import re
 from fnmatch import fnmatchcase
@@ -34,6 +35,18 @@ def matching_contexts(kubeconfig: str | None, patterns: str) -> list[str]:
             known = listed(config.contexts, 8) or "none"
             raise UserError(f"No context in {config.origin} matches {pattern}. It has {known}.")
     return list(dict.fromkeys(chosen))
+
+
+def contexts_by_server(kubeconfig: str | None) -> dict[str, str]:
+    """For each server's URL, the first context that reaches it with no proxy. Empty if the file cannot be read."""
+    found: dict[str, str] = {}
+    with contextlib.suppress(UserError):
+        config = _load(kubeconfig, "")
+        for name in config.contexts:
+            with contextlib.suppress(UserError):
+                if not (profile := config.profile(name)).proxy:
+                    found.setdefault(profile.server, name)
+    return found
 
 
 def recording_paths(path: Path, contexts: list[str]) -> list[Path]:

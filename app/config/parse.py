@@ -9,7 +9,9 @@ _LABEL = r"[\w./-]+"
 
 
 def parse_time(text: str) -> datetime:
-    """RFC 3339. Without a zone it is UTC, as every time in Kubernetes is."""
+    """RFC 3339, or `now`. Without a zone it is UTC, as every time in Kubernetes is."""
+    if text.strip().lower() == "now":
+        return datetime.now(UTC)
     try:
         time = datetime.fromisoformat(text.strip().upper().removesuffix("UTC").strip())
         time = time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)

@@ -125,7 +125,9 @@ def finding_json(finding: Finding) -> Json:
 def _status_json(status: RolloutStatus) -> Json:
     return {
         "verdict": status.verdict.value,
-        "reasons": [one_line(status.reason)] if status.reason else [],
+        "reasons": list(status.reasons),
+        "missing": list(status.missing),
+        "held": [{"pool": hold.pool, "why": hold.why} for hold in status.held],
     }
 
 

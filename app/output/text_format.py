@@ -15,7 +15,7 @@ from app.session.session import Mode, Session
 from diagnosis.model.findings import Finding, State
 from diagnosis.model.sources import Source, SourceState
 from diagnosis.rollout.progress import Counts
-from diagnosis.rollout.status import RolloutState, RolloutStatus
+from diagnosis.rollout.status import RolloutState
 from diagnosis.text.format import age, count
 from diagnosis.text.sanitize import clean, one_line
 from diagnosis.view import View
@@ -68,15 +68,21 @@ def gaps_text(fleet: FleetResult) -> Iterator[str]:
 def cluster_text(session: Session, view: View) -> Iterator[str]:
     diagnosis = view.diagnosis
     yield verdict_text(session, view)
-    for sentence in (*_progress_text(view), *_status_text(diagnosis.status)):
+    for sentence in (*_progress_text(view), *_status_text(view)):
         yield from wrapped(sentence, "  ")
     yield from _trace_text(view)
     for finding in diagnosis.findings:
         yield ""
         yield from finding_text(session, view, finding)
-    doubt = "" if diagnosis.conclusive else ", but some data is missing. A problem is still possible"
+    doubt = (
+        "" if diagnosis.conclusive else ", but the cluster is not proven healthy. A problem is still possible"
+    )
     yield "" if diagnosis.findings else f"  No finding{doubt}."
-    for error in diagnosis.errors:
+    yield from sources_text(view)
+
+
+def sources_text(view: View) -> Iterator[str]:
+    for error in view.diagnosis.errors:
         yield from wrapped(f"A pattern failed and was skipped: {error}", "  ")
     sources = sources_of(view)
     if plain := [f"{source.name} {source.state}" for source in sources if not _remarkable(source)]:
@@ -118,7 +124,7 @@ def _remarkable(source: Source) -> bool:
 def _worth_telling(view: View) -> bool:
     diagnosis = view.diagnosis
     failing = any(source.failing for source in view.snapshot.sources.values())
-    return bool(diagnosis.findings or diagnosis.errors or failing or not diagnosis.conclusive)
+    return bool(diagnosis.findings or diagnosis.errors or failing or diagnosis.status.reason)
 
 
 def _state_word(view: View) -> str:
@@ -144,9 +150,16 @@ def _progress_text(view: View) -> Iterator[str]:
         yield f"Last step {age(view.diagnosis.at - progress.last_step.at)} ago: {progress.last_step.what}."
 
 
-def _status_text(status: RolloutStatus) -> Iterator[str]:
-    if status.verdict is RolloutState.HELD:
-        yield f"Held: {status.reason}."
+def _status_text(view: View) -> Iterator[str]:
+    status = view.diagnosis.status
+    label = {RolloutState.DONE: "Note", RolloutState.HELD: "Held"}.get(status.verdict, "Not done")
+    missing = [text.replace("; ", ", ") for text in status.missing]
+    # What a rollout waits for has just been said.
+    if not view.diagnosis.progress.rolling:
+        yield from (f"{label}: {text.rstrip('.')}." for text in status.reasons if text not in missing)
+    if status.verdict is not RolloutState.HELD:
+        yield from (f"Held: {hold.pool} is {hold.why}." for hold in status.held)
+    yield from (f"Missing: {text.rstrip('.')}." for text in status.missing)
 
 
 def _trace_text(view: View) -> Iterator[str]:

@@ -10,9 +10,10 @@ from diagnosis.model.findings import Finding
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import WORKLOAD, SourceState
 
-# Quoted text comes from the cluster, and is passed over.
-_KUBECTL = re.compile(r"""'[^']*'|"'"|(^|\$\(|\| |&& )kubectl(?= )""")
+# Quoted text comes from the cluster, and is passed over. So is a kubectl that has its flags.
+_KUBECTL = re.compile(r"""'[^']*'|"'"|(^|\$\(|\| |&& )kubectl(?= (?!--context|--kubeconfig))""")
 _MANAGEMENT, _WORKLOAD = "  # management cluster", "  # workload cluster"
+_NO_SECRET = (SourceState.DENIED, SourceState.OFF)
 # kubectl fails on it. With no context at all, it would act on whichever cluster is current.
 UNKNOWN_CONTEXT = "WORKLOAD_CONTEXT"
 
@@ -27,27 +28,36 @@ class Kubectl:
 
     def __init__(self, access: Access, context: str, snapshot: Snapshot, workload_context: str) -> None:
         self._management = _kubectl(access, context)
-        if workload_context or snapshot.source(WORKLOAD).state in (SourceState.DENIED, SourceState.OFF):
-            # A Secret that we refused must not be handed to kubectl, which would run its `exec`.
-            self._workload = _kubectl(access, workload_context or UNKNOWN_CONTEXT)
-            return
-        key = snapshot.key
-        secret = shlex.join(("-n", key.namespace, "get", f"secrets/{key.name}-kubeconfig"))
-        reading = f"{self._management} {secret} -o jsonpath={{.data.value}} | base64 -d"
-        self._workload = f"kubectl --kubeconfig <({reading})"
+        self._workload = _kubectl(access, workload_context or UNKNOWN_CONTEXT)
+        self._secret = ""
+        # A Secret that we refused must not be handed to kubectl, which would run its `exec`.
+        if not workload_context and snapshot.source(WORKLOAD).state not in _NO_SECRET:
+            key = snapshot.key
+            self._secret = shlex.join(("-n", key.namespace, "get", f"secrets/{key.name}-kubeconfig"))
+            self._workload = "kubectl --kubeconfig $k"
 
     def command(self, command: str) -> str:
         """Commands for a node stay as they are."""
-        if not command.endswith((_MANAGEMENT, _WORKLOAD)):
+        if command.endswith(_MANAGEMENT):
+            return _with(self._management, command)
+        if not command.endswith(_WORKLOAD):
             return command
-        kubectl = self._management if command.endswith(_MANAGEMENT) else self._workload
-        return _KUBECTL.sub(lambda found: found[0] if found[1] is None else found[1] + kubectl, command)
+        addressed = _with(self._workload, command)
+        if not self._secret or addressed == command:
+            return addressed
+        # kubectl reads its kubeconfig more than once, so a pipe will not do. With none, it tries localhost.
+        fetch = f"{self._management} {self._secret} -o go-template='{{{{.data.value|base64decode}}}}' >$k"
+        return f"(k=$(mktemp); trap 'rm $k' EXIT; {fetch} || exit; {addressed.removesuffix(_WORKLOAD)}){_WORKLOAD}"
 
     def finding(self, finding: Finding) -> Finding:
         runbook = finding.runbook
         if runbook:
             runbook = replace(runbook, commands=tuple(map(self.command, runbook.commands)))
         return replace(finding, commands=tuple(map(self.command, finding.commands)), runbook=runbook)
+
+
+def _with(kubectl: str, command: str) -> str:
+    return _KUBECTL.sub(lambda found: found[0] if found[1] is None else found[1] + kubectl, command)
 
 
 def _kubectl(access: Access, context: str) -> str:

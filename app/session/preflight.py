@@ -2,16 +2,88 @@
 
 import asyncio
 import contextlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import timedelta
 
+from app.session.multi import MultiSession
+from app.session.one_shot import TIMEOUT_SECONDS, FleetResult, OneShotResult, settle_all
 from app.session.session import Mode, Session
 from collectors.errors import Unavailable
 from diagnosis.model.meta import ClusterKey
 from diagnosis.model.probes import Probe
-from diagnosis.preflight.assess import Assessment, assess
+from diagnosis.model.reads import Read
+from diagnosis.model.sources import WORKLOAD, SourceState
+from diagnosis.preflight.assess import assess, without_port_forward
 from diagnosis.preflight.context import PreflightOptions
+from diagnosis.preflight.go_no_go import Assessment, GoNoGo
 from diagnosis.view import View
 
 ANSWER_SECONDS = 15.0
+# Clusters of a fleet that are held open at a time. It must stay under the feed's cap on watched ones.
+AT_ONCE = 8
+
+
+@dataclass
+class FleetAssessment:
+    fleet: FleetResult
+    to: str
+    clusters: list[tuple[Session, Assessment]]
+
+    def __post_init__(self) -> None:
+        self.clusters.sort(key=lambda pair: (list(GoNoGo).index(pair[1].verdict), pair[1].view.key))
+
+    @property
+    def verdict(self) -> GoNoGo:
+        """The worst. With no cluster, or with a context that did not respond, it is never go."""
+        worst = self.clusters[0][1].verdict if self.clusters else GoNoGo.UNKNOWN
+        return GoNoGo.UNKNOWN if worst is GoNoGo.GO and not self.fleet.answered else worst
+
+
+def assess_saved(fleet: FleetResult, plan: PreflightOptions) -> FleetAssessment:
+    results = [
+        (session, assess(view, view.diagnosis.at, plan, can_ask=False)) for session, view in fleet.clusters
+    ]
+    return FleetAssessment(fleet, plan.to, results)
+
+
+async def assess_all(
+    sessions: MultiSession, names: Sequence[str], plan: PreflightOptions, timeout: timedelta | None
+) -> FleetAssessment:
+    for session in sessions:
+        # With --probe too: the preflight's own single try is the only one that was asked for.
+        session.rules = without_port_forward(session.rules)
+    seconds = TIMEOUT_SECONDS if timeout is None else timeout.total_seconds()
+    async with sessions.running():
+        fleet = await settle_all(sessions, names, timeout)
+        each = await asyncio.gather(*(_assess_context(found, plan, seconds) for found in fleet.results))
+    return FleetAssessment(fleet, plan.to, [pair for pairs in each for pair in pairs])
+
+
+async def _assess_context(
+    found: OneShotResult, plan: PreflightOptions, seconds: float
+) -> list[tuple[Session, Assessment]]:
+    session = found.session
+    if not found.answered:
+        return [(session, assess(view, session.now(), plan)) for view in found.views]
+    results: list[Assessment] = []
+    for start in range(0, len(found.views), AT_ONCE):
+        views = found.views[start : start + AT_ONCE]
+        await _open(session, [view.key for view in views if view.key in session.views], seconds)
+        results += await asyncio.gather(*(preflight(session, view, plan, seconds) for view in views))
+    return [(session, result) for result in results]
+
+
+async def _open(session: Session, keys: list[ClusterKey], seconds: float) -> None:
+    """A cluster that rests between visits has only old pods and budgets to show."""
+    session.feed.attend(keys)
+
+    def is_away(key: ClusterKey) -> bool:
+        state = view.snapshot.source(WORKLOAD).state if (view := session.views.get(key)) else None
+        return state in (SourceState.RESTING, SourceState.CONNECTING)
+
+    away = list(filter(is_away, keys))
+    await session.until(lambda: not any(is_away(key) or session.feed.busy(key) for key in away), seconds)
 
 
 async def preflight(
@@ -20,19 +92,27 @@ async def preflight(
     """Only reads. Whatever stays unanswered is named in the result."""
     if session.mode not in (Mode.LIVE, Mode.DEMO):
         return assess(view, view.diagnosis.at, plan, can_ask=False)
+    key = view.key
 
     def look() -> Assessment:
         session.step()
-        return assess(session.views.get(view.key, view), session.now(), plan)
+        return assess(session.views.get(key, view), session.now(), plan)
 
-    asked: set[Probe] = set()
-    with contextlib.suppress(TimeoutError):
-        async with asyncio.timeout(timeout):
-            # An answer can raise a further question, as a webhook does about its backend.
-            while wanted := look().view.diagnosis.wants.probes - asked:
-                asked |= wanted
-                await asyncio.gather(*(_ask(session, view.key, probe) for probe in wanted))
-    return look()
+    probes: set[Probe] = set()
+    reads: set[Read] = set()
+    try:
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(timeout):
+                # An answer can raise a further question, as a webhook does about its backend.
+                while (wants := look().view.diagnosis.wants).probes - probes or wants.reads - reads:
+                    session.also_read(key, reads := reads | wants.reads)
+                    asking = [_ask(session, key, probe) for probe in wants.probes - probes]
+                    probes |= wants.probes
+                    await asyncio.gather(*asking, session.until(lambda: not session.feed.busy(key), None))
+        result = look()
+    finally:
+        session.also_read(key, ())
+    return replace(result, view=session.pasteable(result.view))
 
 
 async def _ask(session: Session, cluster: ClusterKey, probe: Probe) -> None:

@@ -9,8 +9,10 @@ from dataclasses import replace
 from datetime import datetime
 from difflib import get_close_matches
 from enum import StrEnum
+from functools import cached_property
 from time import perf_counter
 
+from app.config.contexts import contexts_by_server
 from app.config.settings import Settings
 from app.session.pacing import Pacer
 from app.session.pasting import Kubectl, absolute
@@ -21,15 +23,16 @@ from collectors.store.updates import SourceChanged
 from diagnosis.engine import Rules, diagnose
 from diagnosis.framework.memory import Memory
 from diagnosis.model.meta import ClusterKey, earliest
+from diagnosis.model.reads import Read
 from diagnosis.model.snapshot import Snapshot
-from diagnosis.model.sources import MANAGEMENT, Source, SourceState
+from diagnosis.model.sources import MANAGEMENT, WORKLOAD, Source, SourceState
 from diagnosis.text.format import listed
 from diagnosis.view import View
 
 log = logging.getLogger(__name__)
 
 # Diagnosing a large fleet gives way to the keyboard this often.
-SLICE_SECONDS = 0.02
+SLICE_SECONDS = 0.01
 
 Listener = Callable[[Collection[ClusterKey]], None]
 
@@ -67,6 +70,7 @@ class Session:
         # Why the feed gave up, if it did.
         self.failure: Exception | None = None
         self._listeners: list[Listener] = []
+        self._also_read: dict[ClusterKey, set[Read]] = {}
         # No deadline is earlier, so a change to one cluster of a thousand need not look at the others.
         self._soonest: datetime | None = None
         self._stirred = asyncio.Event()
@@ -123,8 +127,16 @@ class Session:
         return View(view.snapshot, replace(view.diagnosis, findings=findings))
 
     def kubectl(self, snapshot: Snapshot) -> Kubectl:
-        access = self.settings.access
-        return Kubectl(access, self.context, snapshot, access.workload_context or "")
+        access, workload = self.settings.access, snapshot.source(WORKLOAD)
+        context = self.feed.workload_context(snapshot.key)
+        # Behind a jump host, the same private address can be another cluster.
+        if not context and snapshot.cluster and workload.live and not (workload.via or access.ssh.jump):
+            context = self._contexts_by_server.get(f"https://{snapshot.cluster.endpoint}", "")
+        return Kubectl(access, self.context, snapshot, context)
+
+    @cached_property
+    def _contexts_by_server(self) -> dict[str, str]:
+        return contexts_by_server(self.settings.access.kubeconfig)
 
     def give_up(self, error: UserError) -> None:
         """From now on it is a management cluster that does not respond, so that the others can go on."""
@@ -139,6 +151,11 @@ class Session:
         for key in due:
             self._diagnose(key)
         self._announce(due)
+
+    def also_read(self, key: ClusterKey, reads: Collection[Read]) -> None:
+        """Reads that the diagnosis does not ask for. They are kept fresh until this is called without them."""
+        self._also_read[key] = set(reads)
+        self._diagnose(key)
 
     def next_deadline(self) -> datetime | None:
         return min(filter(None, (view.diagnosis.wants.wake_at for view in self.views.values())), default=None)
@@ -193,7 +210,7 @@ class Session:
         while True:
             await self._wait_for_work()
             spent = 0.0
-            due = self._due()
+            due = self._due(hold_pods=True)
             while True:
                 began, done = perf_counter(), []
                 while due and perf_counter() - began < SLICE_SECONDS:
@@ -207,13 +224,14 @@ class Session:
                 await asyncio.sleep(0)
                 if sources != self.store.shared_sources:
                     # That changes every cluster, so those in trouble go first again.
-                    due = self._due(*due)
+                    due = self._due(*due, hold_pods=True)
             await asyncio.sleep(pacer.rest_after(spent))
 
     async def _wait_for_work(self) -> None:
         # Timers stop while a laptop sleeps, and `step` can move a deadline, so look each second.
         while not self._stirred.is_set():
-            left = 1.0 if self._soonest is None else (self._soonest - self.now()).total_seconds()
+            soonest = earliest(self._soonest, self.store.pods_due)
+            left = 1.0 if soonest is None else (soonest - self.now()).total_seconds()
             if left <= 0:
                 break
             with contextlib.suppress(TimeoutError):
@@ -221,15 +239,19 @@ class Session:
                     await self._stirred.wait()
         self._stirred.clear()
 
-    def _due(self, *left_over: ClusterKey) -> list[ClusterKey]:
-        """The most urgent comes last."""
+    def _due(self, *left_over: ClusterKey, hold_pods: bool = False) -> list[ClusterKey]:
+        """The most urgent comes last. With `hold_pods`, changes to applications' pods wait for their turn."""
         now = self.now()
         overdue = []
         if self._soonest is not None and self._soonest <= now:
             deadlines = {key: at for key, view in self.views.items() if (at := view.diagnosis.wants.wake_at)}
             overdue = [key for key, at in deadlines.items() if at <= now]
             self._soonest = min((at for at in deadlines.values() if at > now), default=None)
-        return sorted(self.store.take_changed().union(overdue, left_over), key=self._urgency, reverse=True)
+        return sorted(
+            self.store.take_changed(hold_pods=hold_pods).union(overdue, left_over),
+            key=self._urgency,
+            reverse=True,
+        )
 
     def _urgency(self, key: ClusterKey) -> tuple[bool, ClusterKey]:
         view = self.views.get(key)
@@ -244,6 +266,7 @@ class Session:
         previous = self.views.get(key)
         memory = previous.diagnosis.memory if previous else Memory()
         diagnosis = diagnose(snapshot, memory, self.now(), self.rules)
+        diagnosis.wants.reads |= self._also_read.get(key, set())
         self._soonest = earliest(self._soonest, diagnosis.wants.wake_at)
         self.views[key] = view = self.pasteable(View(snapshot, diagnosis))
         try:

@@ -1,6 +1,5 @@
 """Follows a set of clusters until each has an outcome. What is printed meanwhile is not its business."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from time import monotonic
@@ -11,8 +10,7 @@ from app.session.session import NoSuchCluster, Session
 from collectors.errors import UserError
 from diagnosis.model.meta import ClusterKey
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD, SourceState
-from diagnosis.model.versions import sort_key
-from diagnosis.preflight.target_version import is_named_by
+from diagnosis.preflight.target_version import is_named_by, release_numbers
 from diagnosis.rollout.releases import RELEASE_LABEL
 from diagnosis.rollout.status import RolloutState, RolloutStatus
 from diagnosis.text.format import listed
@@ -21,7 +19,7 @@ from diagnosis.view import View
 # Clusters of a selection that are kept connected at a time. The rest are visited in turn.
 MOST_ATTENDED = 12
 LOADING = RolloutStatus(RolloutState.PENDING, "still loading data")
-_GONE = RolloutStatus(RolloutState.UNKNOWN, "it was deleted, or no longer matches -l")
+_GONE = RolloutStatus(RolloutState.UNKNOWN, "it was deleted, or no longer matches -l", permanent=True)
 
 
 def status_toward(view: View, to: str) -> RolloutStatus:
@@ -30,10 +28,10 @@ def status_toward(view: View, to: str) -> RolloutStatus:
     if not to or status.verdict not in (RolloutState.DONE, RolloutState.HELD):
         return status
     at = progress.to_version
-    wanted = sort_key(re.split(r"[+-]", to)[0])
-    have = sort_key(at)[: len(wanted)]
+    wanted = release_numbers(to)
+    have = release_numbers(at)[: len(wanted)]
     if have > wanted:
-        return RolloutStatus(RolloutState.UNKNOWN, f"it is at {at}, which is newer than {to}")
+        return RolloutStatus(RolloutState.UNKNOWN, f"it is at {at}, which is newer than {to}", permanent=True)
     if have < wanted or not is_named_by(to, at, *_requested(view)):
         current = next(filter(None, _requested(view)), at)
         return RolloutStatus(RolloutState.PENDING, f"{to} has not been requested: it is set to {current}")
@@ -53,7 +51,7 @@ def _requested(view: View) -> Iterator[str]:
 
 def is_final(status: RolloutStatus) -> bool:
     """Whether more waiting is of no use."""
-    return status.verdict is not RolloutState.PENDING and (status.verdict is not RolloutState.UNKNOWN)
+    return status.permanent or status.verdict not in (RolloutState.PENDING, RolloutState.UNKNOWN)
 
 
 @dataclass(eq=False)

@@ -1,7 +1,6 @@
 """Runs every preflight check on one cluster."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 from diagnosis.engine import Rules
@@ -9,64 +8,46 @@ from diagnosis.framework.memory import Memory, Onsets
 from diagnosis.framework.pattern import Pattern, PatternContext, Wants
 from diagnosis.model.findings import Confidence, Finding
 from diagnosis.model.probes import ProbeKind
-from diagnosis.preflight import admission, budgets, control_plane, health, pauses, target
+from diagnosis.model.sources import MANAGEMENT
+from diagnosis.preflight.checks import all_checks
 from diagnosis.preflight.context import CheckContext, PreflightOptions
+from diagnosis.preflight.go_no_go import Assessment, CheckResult, result_of
 from diagnosis.rollout.status import with_risks
 from diagnosis.text.sanitize import one_line
 from diagnosis.view import View
 
-# In the order that an upgrade would meet them.
-CHECKS: tuple[Callable[[CheckContext], Iterable[Finding]], ...] = (
-    target.version_step,
-    target.release,
-    pauses.paused_objects,
-    pauses.upgrade_hooks,
-    control_plane.certificates,
-    admission.port_forward,
-    health.machines,
-    health.etcd_cluster,
-    health.remediation,
-    control_plane.crowded_node,
-    admission.fragile_webhooks,
-    pauses.deletion_hooks,
-    budgets.budgets,
-)
-# These checks guess at a cause from a Machine's symptoms. A finding that holds now knows better.
-_BY_SYMPTOM = (health.machines, health.etcd_cluster)
 _ONE_PER_CLUSTER = ("paused", "lifecycle-hook", "certificate-expired", "etcd-portforward-blocked")
-
-
-@dataclass(frozen=True, slots=True)
-class Assessment:
-    # Its findings are the stalls that hold now and then the risks. Its wants are the checks' own.
-    view: View
-    # What was not checked, and why.
-    unchecked: tuple[str, ...]
 
 
 def assess(view: View, now: datetime, plan: PreflightOptions, *, can_ask: bool = True) -> Assessment:
     """`can_ask` is False for saved input: what it leaves out is unchecked, but no API has failed."""
     diagnosis = view.diagnosis
     case = PatternContext(view.snapshot, diagnosis.progress, now, timedelta(), Wants(), Onsets(Memory(), now))
-    context = CheckContext(case, plan)
     present = [finding for finding in diagnosis.findings if finding.blocking]
     risks: list[Finding] = []
+    results: list[CheckResult] = []
+    unchecked: list[str] = []
     errors = list(diagnosis.errors)
-    for check in CHECKS:
+    conclusive = diagnosis.conclusive
+    for check in all_checks():
+        context = CheckContext(case, diagnosis, plan)
         try:
-            found = list(check(context))
+            found = list(check.run(context))
         except Exception as error:
-            errors.append(one_line(f"preflight {check.__name__}: {type(error).__name__}: {error}"))
-            continue
+            errors.append(one_line(f"preflight {check.name}: {type(error).__name__}: {error}"))
+            context.miss("An error in stallwatch", errors[-1])
+            found, conclusive = [], False
+        if context.seen and (management := view.snapshot.source(MANAGEMENT)).failing:
+            context.miss("Whether this is still so", f"the management cluster is {management.state}")
+        results.append(result_of(check.name, context, found))
+        unchecked += context.unchecked
+        conclusive &= not (can_ask and context.blind)
         risks += [
-            risk for risk in found if not any(_covers(held, risk, check in _BY_SYMPTOM) for held in present)
+            risk for risk in found if not any(_covers(held, risk, check.by_symptom) for held in present)
         ]
     # A probe can confirm what the diagnosis, which was not allowed to send it, only suspects.
     present = [held for held in present if not any(_confirms(risk, held) for risk in risks)]
-    findings = (*present, *risks)
-    conclusive = (
-        diagnosis.conclusive and not (can_ask and context.blind) and len(errors) == len(diagnosis.errors)
-    )
+    findings = (*present, *sorted(risks, key=lambda risk: not risk.blocking))
     judged = replace(
         diagnosis,
         at=now,
@@ -76,7 +57,7 @@ def assess(view: View, now: datetime, plan: PreflightOptions, *, can_ask: bool =
         conclusive=conclusive,
         errors=tuple(errors),
     )
-    return Assessment(View(view.snapshot, judged), tuple(dict.fromkeys(context.unchecked)))
+    return Assessment(View(view.snapshot, judged), tuple(dict.fromkeys(unchecked)), tuple(results))
 
 
 def _covers(held: Finding, risk: Finding, by_symptom: bool) -> bool:

@@ -1,15 +1,18 @@
 """What one preflight check looks at, and what it asks for."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from diagnosis.engine import Diagnosis
 from diagnosis.framework.pattern import PatternContext
 from diagnosis.model.findings import Confidence, Evidence, Finding
 from diagnosis.model.kubectl import on_workload
-from diagnosis.model.meta import Kind, Resource
+from diagnosis.model.meta import Kind, Ref, Resource
 from diagnosis.model.probes import Probe, ProbeKind
+from diagnosis.model.reads import ObjectRead, Read, ReadOutcome
 from diagnosis.model.snapshot import Snapshot
+from diagnosis.model.versions import minor, sort_key
 from diagnosis.text.sanitize import one_line
 
 
@@ -25,30 +28,83 @@ class PreflightOptions:
 
 @dataclass
 class CheckContext:
+    """One check's look at one cluster. Its risks are findings; all else that it has to say is kept here."""
+
     case: PatternContext
+    diagnosis: Diagnosis
     options: PreflightOptions
+    # What it saw, if that is enough for a pass.
+    seen: str = ""
+    warnings: list[str] = field(default_factory=list)
     # What could not be checked, in words.
     unchecked: list[str] = field(default_factory=list)
-    # Whether a list or an answer that a check needs is missing.
+    # Whether a list or an answer is missing without which there can be no "go".
     blind: bool = False
 
     @property
     def snapshot(self) -> Snapshot:
         return self.case.snapshot
 
-    def sees(self, kind: Kind, about: str, *, ask: bool = False) -> bool:
+    @property
+    def current(self) -> str:
+        """The control plane's lowest version. Empty if it cannot be read."""
+        snapshot = self.snapshot
+        running = [machine.version for machine in snapshot.control_plane_machines] or [
+            snapshot.control_plane.version if snapshot.control_plane else "",
+            snapshot.cluster.topology_version if snapshot.cluster else "",
+        ]
+        return min(filter(minor, running), key=sort_key, default="")
+
+    def step(self) -> tuple[int, int] | None:
+        """The minor versions from and to. Without --to it looks one ahead, which can warn but never pass."""
+        have, wanted = minor(self.current), minor(self.options.to)
+        if have is None:
+            self.miss("The step from the current version", "cannot read the control plane's version")
+            return None
+        if wanted is None:
+            self.skip("The target version", "give --to VERSION")
+        return have[1], wanted[1] if wanted else have[1] + 1
+
+    def passes(self, seen: str) -> None:
+        self.seen = seen
+
+    def warn(self, text: str) -> None:
+        self.warnings.append(one_line(text))
+
+    def sees(self, kind: Kind, about: str, *, ask: bool = False, needed: bool = True) -> bool:
         """Whether a kind's list is complete. If not, says that `about` went unchecked."""
         if ask:
             self.case.ask_list(kind)
         if kind in self.snapshot.complete:
             return True
         error = self.error_of(Probe(ProbeKind.LIST, kind))
-        self.miss(about, error or f"the list of {kind} objects is missing or incomplete")
+        (self.miss if needed else self.skip)(
+            about, error or f"the list of {kind} objects is missing or incomplete"
+        )
         return False
+
+    def skip(self, about: str, why: str) -> None:
+        """For what many users may not read, or many clusters do not have. The verdict can still be go."""
+        self.unchecked.append(one_line(f"{about}: {why}"))
 
     def miss(self, about: str, why: str) -> None:
         self.blind = True
-        self.unchecked.append(one_line(f"{about}: {why}"))
+        self.skip(about, why)
+
+    def read(self, reference: Ref, about: str) -> Resource | None:
+        """An object of the management cluster. If it cannot be had, says that `about` went unchecked."""
+        problem = self.problem_of(ObjectRead(reference))
+        found = self.snapshot.find(reference)
+        if found is None:
+            self.skip(about, problem or f"{reference} was not found")
+        return found
+
+    def problem_of(self, read: Read) -> str:
+        """Wants the read, and says why it failed, if it did."""
+        self.case.wants.reads.add(read)
+        result = self.snapshot.reads.get(read)
+        failed = result and result.outcome in (ReadOutcome.FORBIDDEN, ReadOutcome.FAILED)
+        return (result.detail or f"the read is {result.outcome}") if result and failed else ""
 
     def error_of(self, probe: Probe) -> str:
         answer = self.snapshot.answers.get(probe)
@@ -63,6 +119,7 @@ class CheckContext:
         evidence: Iterable[Evidence],
         *,
         certain: bool = False,
+        blocking: bool = True,
         since: datetime | None = None,
         caution: str = "",
         commands: Iterable[str] = (),
@@ -77,11 +134,22 @@ class CheckContext:
             summary=one_line(summary),
             advice=one_line(advice),
             caution=caution,
+            blocking=blocking,
             evidence=tuple(evidence),
             commands=tuple(commands),
             unchecked=tuple(unchecked),
             machines=tuple(machines),
         )
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    # The lower, the earlier an upgrade would meet it.
+    rank: int
+    run: Callable[[CheckContext], Iterable[Finding]]
+    # It guesses at a cause from a Machine's symptoms. A finding that holds now knows better.
+    by_symptom: bool = False
 
 
 def describe_in_workload(item: Resource) -> str:

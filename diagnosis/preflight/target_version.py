@@ -1,6 +1,8 @@
 """The version that a person gives with --to: a Kubernetes version, a prefix of one, or a TKr's version or name."""
 
-from diagnosis.model.versions import plus_spelling
+import re
+
+from diagnosis.model.versions import plus_spelling, sort_key
 
 
 def is_named_by(target: str, *versions: str) -> bool:
@@ -10,3 +12,8 @@ def is_named_by(target: str, *versions: str) -> bool:
     return any(
         text == prefix or text.startswith(tuple(prefix + mark for mark in ".+-")) for text in spellings
     )
+
+
+def release_numbers(version: str) -> tuple[int, ...]:
+    """Major, minor and, if it is given, patch."""
+    return sort_key(re.split(r"[+-]", version)[0])

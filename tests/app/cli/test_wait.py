@@ -5,11 +5,11 @@ from datetime import timedelta
 
 import pytest
 
-from app.cli.commands.preflight import assess_all
 from app.cli.commands.wait import WaitOptions, wait
 from app.demo import running
 from app.session.build import rules
 from app.session.multi import MultiSession
+from app.session.preflight import assess_all
 from app.session.session import Mode, Session
 from collectors.errors import UserError
 from collectors.live.feed import LiveFeed
@@ -56,14 +56,14 @@ async def test_a_cluster_that_is_deleted_is_not_done():
 
 
 async def test_preflight_wakes_the_clusters_of_a_fleet_that_rest_between_visits(monkeypatch):
-    monkeypatch.setattr("app.cli.commands.preflight.AT_ONCE", 2)
+    monkeypatch.setattr("app.session.preflight.AT_ONCE", 2)
     async with running("healthy") as demo:
         chosen = rules(demo.settings)
         store = Store(Clock(), chosen.phrases)
         feed = LiveFeed(store, demo.settings.access, caps=Caps(watched=2, total=3))
         session = Session(store, feed, chosen, demo.settings, Mode.DEMO)
-        _, results = await assess_all(MultiSession([session]), (), PreflightOptions(), timedelta(seconds=60))
-    assert len(results) > 3
-    for _, result in results:
+        sheet = await assess_all(MultiSession([session]), (), PreflightOptions(), timedelta(seconds=60))
+    assert len(sheet.clusters) > 3
+    for _, result in sheet.clusters:
         assert result.view.snapshot.source("workload").live, result.view.key
         assert result.view.snapshot.complete >= {Kind.BUDGET, Kind.WEBHOOK}

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from app.cli.commands import check, watch
+from app.config.contexts import recording_paths
 from app.config.load import default_path
 from app.config.parse import parse_time
 from tests.support.command_line import stallwatch
@@ -173,3 +174,47 @@ def test_a_named_configuration_must_exist(tmp_path):
 )
 def test_times(text):
     assert parse_time(text) == datetime(2026, 1, 10, 11, tzinfo=UTC)
+
+
+@pytest.mark.parametrize(
+    "role", [["--workload-context", "test"], ["--context", "test"], ["--contexts", "te*"]]
+)
+def test_a_read_only_context_is_read_only_in_every_role(heard, kubeconfig, role):
+    configure("[contexts.test]\nread-only = true\n")
+    assert (heard("check", *role)[2].read_only, heard("check")[2].read_only) == (True, False)
+
+
+def test_a_workload_context_from_the_file_brings_its_read_only(heard, kubeconfig):
+    configure(
+        '[contexts.prod]\nworkload-context = "test"\nread-only = false\n[contexts.test]\nread-only = true\n'
+    )
+    assert heard("check")[2].read_only
+
+
+def test_each_of_several_contexts_has_its_own_settings_and_recording(heard, kubeconfig):
+    configure('context = "prod"\n[contexts.prod]\nread-only = true\njump = "bastion"\n')
+    *_, settings = heard("check", "--contexts", " test , *,", "--record", "out/night.jsonl.gz")
+    assert [(s.access.context, s.read_only, s.access.ssh.jump, str(s.record)) for s in settings.each] == [
+        ("test", False, None, "out/night.test.jsonl.gz"),
+        ("prod", True, "bastion", "out/night.prod.jsonl.gz"),
+    ]
+
+
+def test_contexts_whose_names_make_the_same_file_name_get_different_recordings():
+    assert len(set(recording_paths(Path("night"), ["arn:a/b", "arn:a:b", "ARN_a_b"]))) == 3
+
+
+@pytest.mark.parametrize(
+    ("flags", "reason"),
+    [
+        (["--contexts", "prod,tset"], "Did you mean test?"),
+        (["--contexts", "prod,site-*"], "matches site-*. It has prod and test"),
+        (["--contexts", ","], "--contexts is empty"),
+        (["--contexts", "*", "--context", "prod"], "not both"),
+        (["--contexts", "*", "--workload-context", "test"], "belongs to one management cluster"),
+        (["--contexts", "*", "--node", "192.0.2.1"], "belongs to one management cluster"),
+    ],
+)
+def test_contexts_that_cannot_be_meant(kubeconfig, flags, reason):
+    result = stallwatch("check", *flags)
+    assert (result.status, reason in result.err) == (2, True), result.err

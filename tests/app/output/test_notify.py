@@ -28,7 +28,7 @@ def finished():
     shop = upgraded(minutes=0)
     shop.pool["spec"]["template"]["spec"]["version"] = NEW
     for machine in shop.workers:
-        machine["spec"]["version"] = NEW
+        shop.set_version(machine, NEW)
     return shop
 
 
@@ -68,11 +68,11 @@ def test_the_moment_before_the_controllers_notice_is_not_done(change):
     assert verdict(shop) is RolloutState.PENDING
 
 
-def test_a_cluster_that_is_paused_at_rest_is_done():
+def test_a_cluster_that_is_paused_at_rest_is_not_known_to_be_done():
     shop = Shop()
     shop.cluster["spec"]["paused"] = True
     shop.cluster["metadata"]["generation"], shop.cluster["status"]["observedGeneration"] = 2, 1
-    assert verdict(shop) == "done"
+    assert verdict(shop) == "unknown"
 
 
 def test_the_gap_before_the_pools_is_neither_done_nor_stalled():
@@ -83,18 +83,18 @@ def test_the_gap_before_the_pools_is_neither_done_nor_stalled():
 
 
 @pytest.mark.parametrize(
-    ("source", "state", "expected"),
+    ("source", "state"),
     [
-        ("management", "stale", "pending"),
-        ("management", "denied", "pending"),
-        ("workload", "unreachable", "pending"),
-        ("workload", "denied", "done"),
+        ("management", "stale"),
+        ("management", "denied"),
+        ("workload", "unreachable"),
+        ("workload", "denied"),
     ],
 )
-def test_stale_data_is_not_done(source, state, expected):
+def test_stale_data_is_not_done(source, state):
     for shop in (Shop(), with_harmless_finding(Shop())):
         shop.source(source, state)
-        assert verdict(shop) == expected
+        assert verdict(shop) == "unknown"
 
 
 async def told(shops, mode=Mode.LIVE, errors=None, **settings):
@@ -124,6 +124,14 @@ async def test_a_stall_and_a_completion_are_told_once_each(tmp_path):
     events = {event["event"]: event for event in map(json.loads, (tmp_path / "got").read_text().splitlines())}
     assert len((tmp_path / "got").read_text().splitlines()) == 2
     assert (events["stalled"]["finding"]["pattern"], events["done"]["finding"]) == ("etcd-join-timeout", None)
+
+
+async def test_a_rollout_that_stops_at_a_held_pool_is_told_as_held(tmp_path):
+    held = upgraded()
+    held.use_class(NEW, "defer-upgrade")
+    (written,) = await told([rolling(), held, held], notify_command=appending_to(tmp_path / "got"))
+    assert "retail/shop is held: " in written
+    assert json.loads((tmp_path / "got").read_text())["event"] == "held"
 
 
 async def test_a_second_stall_after_a_step_is_told_too():

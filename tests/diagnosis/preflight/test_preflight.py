@@ -370,8 +370,11 @@ def test_the_command_on_a_dump_has_checks_json_and_statuses(tmp_path):
         ["node-never-joined"],
     )
     assert any("not checked: Webhooks" in note for note in clear.json["notes"])
-    assert clear.cluster.keys() == stallwatch("check", "--from", dump, "-ojson").cluster.keys()
-    assert "Not checked: The target version" in stallwatch("preflight", "--from", dump).out
+    assert (
+        clear.cluster.keys() - {"checks", "verdict"}
+        == stallwatch("check", "--from", dump, "-ojson").cluster.keys()
+    )
+    assert "not checked  version step: The target version" in stallwatch("preflight", "--from", dump).out
     assert [stallwatch("preflight", "--from", dump, flag).status for flag in ("--to=latest", "--probe")] == [
         2,
         2,

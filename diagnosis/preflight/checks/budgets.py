@@ -7,14 +7,17 @@ from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.meta import Kind
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.workload import Budget, Pod
-from diagnosis.preflight.context import CheckContext, describe_in_workload
-from diagnosis.rollout.drain import is_evicted
+from diagnosis.preflight.context import Check, CheckContext, describe_in_workload
+from diagnosis.rollout.drain import DrainBehavior, is_evicted, treatment
 from diagnosis.text.format import count, listed
 
 
 def budgets(context: CheckContext) -> Iterator[Finding]:
     snapshot = context.snapshot
     context.sees(Kind.BUDGET, "Disruption budgets")
+    context.passes(f"{count(len(snapshot.budgets), 'budget')} read, and none would block a drain.")
+    if snapshot.budgets:
+        context.sees(Kind.POD, "The pods that the budgets select", needed=False)
     covering: dict[tuple[str, str], list[Budget]] = {}
     for budget in snapshot.budgets:
         pods = covered_pods(snapshot, budget)
@@ -32,6 +35,15 @@ def budgets(context: CheckContext) -> Iterator[Finding]:
     }
     for pod_name, found in overlaps.values():
         yield _overlap(context, pod_name, found)
+    awaited = (
+        f"{pod.namespace}/{pod.name}"
+        for machine in snapshot.machines
+        if not machine.drain_timeout
+        for pod in snapshot.pods.on_node(machine.node_name)
+        if machine.node_name and treatment(snapshot, pod).behavior is DrainBehavior.WAIT_COMPLETED
+    )
+    if names := listed(awaited):
+        context.warn(f"A drain would not evict {names}, but wait without a limit for each to complete.")
 
 
 def covered_pods(snapshot: Snapshot, budget: Budget) -> list[Pod]:
@@ -93,3 +105,6 @@ def _overlap(context: CheckContext, pod_name: str, found: list[Budget]) -> Findi
         certain=True,
         commands=map(describe_in_workload, found),
     )
+
+
+CHECKS = (Check("disruption budgets", 100, budgets),)

@@ -7,11 +7,11 @@ from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.kubectl import describe
 from diagnosis.model.management import Machine
 from diagnosis.model.meta import Kind
-from diagnosis.preflight.context import CheckContext
+from diagnosis.preflight.context import Check, CheckContext
 from diagnosis.rollout.etcd import has_own_etcd
 from diagnosis.rollout.stages import control_plane, provisioning
 from diagnosis.rollout.stages.stage import Stage, StageStatus
-from diagnosis.text.format import listed
+from diagnosis.text.format import count, listed
 
 # A Machine that a rollout has just made is not unhealthy for being unfinished.
 ARRIVAL = timedelta(minutes=10)
@@ -32,6 +32,34 @@ _TROUBLES = {
 def machines(context: CheckContext) -> Iterator[Finding]:
     snapshot = context.snapshot
     context.sees(Kind.MACHINE, "The health of Machines")
+    if not all(machine.condition("NodeHealthy", "NodeReady") for machine in snapshot.machines):
+        context.sees(Kind.NODE, "The health of Nodes", needed=False)
+    if snapshot.machines:
+        context.passes(f"{count(len(snapshot.machines), 'Machine')} read, and none is unhealthy.")
+    yield from (risk for risk in _unhealthy(context) if not risk.pattern.startswith("etcd-"))
+
+
+def etcd(context: CheckContext) -> Iterator[Finding]:
+    snapshot = context.snapshot
+    members = [machine.condition("EtcdMemberHealthy") for machine in snapshot.control_plane_machines]
+    plane = snapshot.control_plane
+    whole = plane.condition("EtcdClusterHealthy") if plane else None
+    risks = [
+        *(risk for risk in _unhealthy(context) if risk.pattern.startswith("etcd-")),
+        *_etcd_cluster(context),
+    ]
+    if not has_own_etcd(snapshot):
+        context.skip("etcd", "no KubeadmControlPlane runs it, so no controller reports its health")
+    elif members and all(member and member.true for member in members) and (whole is None or whole.true):
+        context.sees(Kind.MACHINE, "The members of etcd")
+        context.passes(f"The controller reports {count(len(members), 'healthy member')}.")
+    elif not risks:
+        context.skip("etcd", "the controller does not report every member as healthy")
+    yield from risks
+
+
+def _unhealthy(context: CheckContext) -> Iterator[Finding]:
+    snapshot = context.snapshot
     found: dict[str, list[tuple[Machine, Stage]]] = {}
     for machine in snapshot.machines:
         young = machine.existed_since and context.case.now - machine.existed_since < ARRIVAL
@@ -99,7 +127,7 @@ def _trouble(context: CheckContext, machine: Machine) -> tuple[str, Stage] | Non
     return None
 
 
-def etcd_cluster(context: CheckContext) -> Iterator[Finding]:
+def _etcd_cluster(context: CheckContext) -> Iterator[Finding]:
     """Trouble with the cluster as a whole, which shows on no Machine."""
     snapshot = context.snapshot
     plane = snapshot.control_plane
@@ -125,7 +153,10 @@ def etcd_cluster(context: CheckContext) -> Iterator[Finding]:
 
 
 def remediation(context: CheckContext) -> Iterator[Finding]:
-    for check in context.snapshot.health_checks:
+    checks = context.snapshot.health_checks
+    context.sees(Kind.HEALTH_CHECK, "MachineHealthChecks", needed=False)
+    context.passes(f"{count(len(checks), 'MachineHealthCheck')} read, and none has stopped remediation.")
+    for check in checks:
         condition = check.condition("RemediationAllowed")
         all_well = check.expected is not None and check.expected == check.healthy
         if condition and condition.false and not all_well:
@@ -139,3 +170,10 @@ def remediation(context: CheckContext) -> Iterator[Finding]:
                 since=condition.since,
                 commands=[describe(check)],
             )
+
+
+CHECKS = (
+    Check("Machines and Nodes", 60, machines, by_symptom=True),
+    Check("etcd", 61, etcd, by_symptom=True),
+    Check("health checks", 62, remediation),
+)

@@ -7,9 +7,10 @@ from diagnosis.model.kubectl import on_workload
 from diagnosis.model.meta import Kind
 from diagnosis.model.probes import PortForward, Probe, ProbeKind
 from diagnosis.model.snapshot import Snapshot
+from diagnosis.model.versions import minor
 from diagnosis.model.workload import Admission, Webhook
-from diagnosis.preflight.budgets import covered_pods
-from diagnosis.preflight.context import CheckContext, describe_in_workload
+from diagnosis.preflight.checks.budgets import covered_pods
+from diagnosis.preflight.context import Check, CheckContext, describe_in_workload
 from diagnosis.rollout.etcd import has_own_etcd
 from diagnosis.text.format import listed
 
@@ -24,10 +25,13 @@ _ASK_SECURITY = (
 def port_forward(context: CheckContext) -> Iterator[Finding]:
     """The control plane's controller reaches etcd only by a port-forward, before every step."""
     snapshot = context.snapshot
+    context.sees(Kind.CONTROL_PLANE, "Whether the control plane runs its own etcd", needed=False)
     if not has_own_etcd(snapshot):
+        context.passes("Does not apply: no KubeadmControlPlane runs etcd here.")
         return
     answer = _probe(context) if context.options.probe else None
     if answer and answer.allowed:
+        context.passes("A test port-forward to etcd passed admission.")
         return
     if answer and answer.blocked:
         yield _denied(context, answer)
@@ -35,6 +39,9 @@ def port_forward(context: CheckContext) -> Iterator[Finding]:
     context.sees(Kind.WEBHOOK, "Webhooks", ask=True)
     # A server before 1.30 has no policies to list, so their absence is no gap.
     context.case.ask_list(Kind.POLICY)
+    if (minor(context.current) or (1, 30)) >= (1, 30):
+        context.sees(Kind.POLICY, "Admission policies", needed=False)
+    context.passes("No webhook or policy covers port-forwards in kube-system.")
     for owner in snapshot.admissions:
         if hooks := [hook for hook in owner.webhooks if _covers_port_forward(hook)]:
             yield context.risk(
@@ -116,7 +123,9 @@ def fragile_webhooks(context: CheckContext) -> Iterator[Finding]:
             if hook.fails_closed and hook.service_name and _guards_needed_pods(snapshot, hook):
                 by_service.setdefault((hook.service_namespace, hook.service_name), []).append((owner, hook))
     if not by_service:
+        context.passes("No fail-closed webhook checks the pods that a rollout needs.")
         return
+    context.passes("Each fail-closed webhook on the pods that a rollout needs has two or more ready pods.")
     complete = context.sees(Kind.ENDPOINTS, "The backends of fail-closed webhooks", ask=True)
     for (namespace, service), hooks in by_service.items():
         slices = [
@@ -178,3 +187,6 @@ def _fragile(
             )
         ],
     )
+
+
+CHECKS = (Check("etcd port-forward", 50, port_forward), Check("webhooks", 80, fragile_webhooks))

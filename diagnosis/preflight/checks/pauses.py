@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.kubectl import describe
 from diagnosis.model.management import Machine
-from diagnosis.preflight.context import CheckContext
+from diagnosis.model.meta import Kind
+from diagnosis.preflight.context import Check, CheckContext
 from diagnosis.rollout.controllers import paused_by_tanzu, pauses
 from diagnosis.rollout.machines import DeletionStage, hooks
 from diagnosis.text.format import count, listed
@@ -20,6 +21,9 @@ def paused_objects(context: CheckContext) -> Iterator[Finding]:
     items = filter(None, (snapshot.cluster, *snapshot.owners, *snapshot.machine_sets, *snapshot.machines))
     paused = [(item, f"paused by {listed(how)}") for item in items if (how := pauses(item))]
     if not paused:
+        for kind in (Kind.CLUSTER, Kind.CONTROL_PLANE, Kind.MACHINE_DEPLOYMENT, Kind.MACHINE):
+            context.sees(kind, "Pauses", needed=False)
+        context.passes("The Cluster, its control plane, its pools and its Machines are not paused.")
         return
     first = paused[0][0]
     by_tanzu = paused_by_tanzu(snapshot)
@@ -42,6 +46,8 @@ def paused_objects(context: CheckContext) -> Iterator[Finding]:
 
 
 def deletion_hooks(context: CheckContext) -> Iterator[Finding]:
+    context.sees(Kind.MACHINE, "Deletion hooks")
+    context.passes("No Machine has a deletion hook other than the platform's own.")
     by_hook: dict[str, list[Machine]] = {}
     for machine in context.snapshot.machines:
         for key in (*hooks(machine, DeletionStage.PRE_DRAIN), *hooks(machine, DeletionStage.PRE_TERMINATE)):
@@ -67,7 +73,9 @@ def deletion_hooks(context: CheckContext) -> Iterator[Finding]:
 def upgrade_hooks(context: CheckContext) -> Iterator[Finding]:
     cluster = context.snapshot.cluster
     if cluster is None:
+        context.miss("Upgrade hooks", "the Cluster was not read")
         return
+    context.passes("The Cluster has no before-upgrade annotation, and holds no pool.")
     holds = [f"has the annotation {key}" for key in cluster.annotations if key.startswith(_UPGRADE_HOOK)]
     holds += [f"holds the pool {pool.name} with {pool.hold}" for pool in cluster.pools if pool.hold]
     if holds:
@@ -80,3 +88,10 @@ def upgrade_hooks(context: CheckContext) -> Iterator[Finding]:
             certain=True,
             commands=[describe(cluster)],
         )
+
+
+CHECKS = (
+    Check("pauses", 30, paused_objects),
+    Check("upgrade hooks and held pools", 31, upgrade_hooks),
+    Check("deletion hooks", 90, deletion_hooks),
+)

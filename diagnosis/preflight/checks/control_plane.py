@@ -8,7 +8,7 @@ from diagnosis.model.kubectl import on_node, on_workload
 from diagnosis.model.management import Machine
 from diagnosis.model.meta import Kind
 from diagnosis.model.probes import ApiHealth, PodUsage, Probe, ProbeKind, Usage
-from diagnosis.preflight.context import CheckContext
+from diagnosis.preflight.context import Check, CheckContext
 from diagnosis.rollout.drain import is_bound_to_node
 from diagnosis.rollout.etcd import has_own_etcd
 from diagnosis.text.format import age, listed
@@ -32,7 +32,9 @@ def certificates(context: CheckContext) -> Iterator[Finding]:
     ):
         dates.append((served, "the API endpoint"))
     if not dates:
-        context.unchecked.append("Certificates: neither the Machines nor the endpoint gave an expiry date.")
+        context.skip("Certificates", "neither the Machines nor the endpoint gave an expiry date")
+        return
+    context.passes(f"The first to expire is valid until {min(dates)[0]:%Y-%m-%d}.")
     soon = sorted(pair for pair in dates if pair[0] - now < EXPIRY_NOTICE)
     if not soon:
         return
@@ -60,8 +62,14 @@ def crowded_node(context: CheckContext) -> Iterator[Finding]:
     """A new etcd member has two minutes to catch up with the only old one, which must have time for it."""
     snapshot = context.snapshot
     plane = snapshot.control_plane_machines
-    if len(plane) != 1 or not plane[0].node_name or not has_own_etcd(snapshot):
+    context.sees(Kind.MACHINE, "The number of control plane nodes")
+    if len(plane) != 1 or not has_own_etcd(snapshot):
+        context.passes("Does not apply: there is no single etcd member on a control plane node.")
         return
+    if not plane[0].node_name:
+        context.skip("The load on the only control plane node", f"{plane[0].name} has no Node")
+        return
+    context.passes("The only control plane node runs no heavy application.")
     machine = plane[0]
     context.sees(Kind.POD, "The load on the only control plane node")
     neighbours = {
@@ -111,3 +119,6 @@ def _crowded(
         commands=[on_workload("get", "pods", "-A", f"--field-selector=spec.nodeName={machine.node_name}")],
         machines=[machine.name],
     )
+
+
+CHECKS = (Check("certificates", 40, certificates), Check("control plane load", 70, crowded_node))

@@ -1,0 +1,169 @@
+"""The go or no-go of `preflight`: as text, as JSON, and as a Markdown sheet for a change ticket."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import click
+
+from app.output.json_format import (
+    COULD_NOT_TELL,
+    FINDING,
+    NO_FINDING,
+    Json,
+    cluster_json,
+    fleet_json,
+    timestamp,
+)
+from app.output.text_format import finding_text, gaps_text, source_text, sources_text, wrapped
+from app.session.preflight import FleetAssessment
+from app.session.session import Session
+from diagnosis.preflight.go_no_go import Assessment, CheckOutcome, GoNoGo
+from diagnosis.text.format import count
+from diagnosis.text.markdown import bullets, code, fenced, prose
+from diagnosis.text.sanitize import one_line
+
+_COLOURS = {
+    GoNoGo.GO: "green",
+    GoNoGo.NO_GO: "red",
+    GoNoGo.UNKNOWN: "magenta",
+    CheckOutcome.PASSED: "green",
+    CheckOutcome.FAILED: "red",
+    CheckOutcome.WARNING: "yellow",
+    CheckOutcome.NOT_CHECKED: "magenta",
+}
+_MEANINGS = {
+    GoNoGo.GO: "No risk found in the checks that ran.",
+    GoNoGo.UNKNOWN: "No risk found, but not everything could be checked.",
+}
+EXIT_STATUS = {GoNoGo.GO: NO_FINDING, GoNoGo.NO_GO: FINDING, GoNoGo.UNKNOWN: COULD_NOT_TELL}
+
+
+def preflight_json(sheet: FleetAssessment) -> str:
+    document: Json = fleet_json(sheet.fleet) | {"verdict": sheet.verdict.value, "target": sheet.to or None}
+    document["clusters"] = [
+        cluster_json(result.view, session.context)
+        | {
+            "verdict": result.verdict.value,
+            "checks": [{"name": c.name, "result": c.result.value, "detail": c.detail} for c in result.checks],
+        }
+        for session, result in sheet.clusters
+    ]
+    document["notes"] += [
+        one_line(f"{session.name_of(result.view.key)}: not checked: {text}")
+        for session, result in sheet.clusters
+        for text in result.unchecked
+    ]
+    return json.dumps(document, indent=2)
+
+
+def preflight_text(sheet: FleetAssessment) -> Iterator[str]:
+    for session, result in sheet.clusters:
+        name = click.style(one_line(_name(session, result)), bold=True)
+        verdict = click.style(result.verdict.upper(), fg=_COLOURS[result.verdict], bold=True)
+        yield f"{name}  {verdict}  {one_line(' -> '.join(filter(None, (_from(result), sheet.to))))}".rstrip()
+        for check in result.checks:
+            word = _word(check.result)
+            first, *rest = wrapped(f"{check.name}: {check.detail}", f"  {word:<13}")
+            yield from (first.replace(word, click.style(word, fg=_COLOURS[check.result]), 1), *rest)
+        for finding in result.view.diagnosis.findings:
+            yield from ("", *finding_text(session, result.view, finding))
+        yield from ("", *sources_text(result.view), "")
+    if sheet.clusters:
+        yield from wrapped(_conclusion(sheet))
+    yield from gaps_text(sheet.fleet)
+
+
+def preflight_markdown(sheet: FleetAssessment) -> str:
+    return "\n\n".join(filter(None, _sheet(sheet)))
+
+
+def _sheet(sheet: FleetAssessment) -> Iterator[str]:
+    fleet = sheet.fleet
+    sessions = [found.session for found in fleet.results]
+    where = "Context" if sessions[0].context else "Saved input"
+    yield f"# Upgrade preflight: {sheet.verdict.upper()}"
+    yield bullets(
+        [
+            f"Date: {timestamp(sessions[0].now())}",
+            f"{where}: {', '.join(code(session.context or session.feed.label) for session in sessions)}",
+            f"Target: {code(sheet.to) or 'not given'}",
+        ]
+    )
+    yield _conclusion(sheet) if sheet.clusters else ""
+    failing = (
+        source_text(source) for found in fleet.results for source in found.shared_sources if source.failing
+    )
+    yield bullets(map(prose, (*fleet.absences, *failing, *fleet.warnings, *fleet.basis)))
+    yield _table(
+        ("Cluster", "From", "To", "Verdict", "Checks"),
+        [
+            (
+                code(_name(session, result)),
+                code(_from(result)),
+                code(sheet.to),
+                f"**{result.verdict.upper()}**",
+                _tally(result),
+            )
+            for session, result in sheet.clusters
+        ],
+    )
+    for session, result in sheet.clusters:
+        yield f"## {code(_name(session, result))}: {result.verdict.upper()}"
+        rows = [(check.name, _word(check.result), prose(check.detail)) for check in result.checks]
+        yield _table(("Check", "Result", "Detail"), rows)
+        for finding in result.view.diagnosis.findings:
+            yield f"### {code(finding.pattern)} on {code(finding.subject)} ({finding.confidence})"
+            yield prose(finding.summary)
+            labelled = [
+                *(("Evidence", f"{item.source}: {item.text}") for item in finding.evidence),
+                *(("Not checked", text) for text in finding.unchecked),
+                ("Next step", finding.advice),
+                ("Caution", finding.caution),
+            ]
+            yield bullets(f"{label}: {prose(text)}" for label, text in labelled if text)
+            yield fenced(finding.commands) if finding.commands else ""
+
+
+def _table(heading: tuple[str, ...], rows: Sequence[Sequence[str]]) -> str:
+    # Renderers differ on how a bar is escaped in a cell, so none is left in one.
+    cells = [[cell.replace("|", "\N{BROKEN BAR}") or "-" for cell in row] for row in rows]
+    return (
+        "\n".join(f"| {' | '.join(row)} |" for row in (heading, ["---"] * len(heading), *cells))
+        if rows
+        else ""
+    )
+
+
+def _conclusion(sheet: FleetAssessment) -> str:
+    results = [result for _, result in sheet.clusters]
+    risks = sum(finding.blocking for result in results for finding in result.view.diagnosis.findings)
+    meaning = _MEANINGS.get(sheet.verdict, f"{count(risks, 'risk')} to an upgrade started now.")
+    verdicts = Counter(result.verdict for result in results)
+    clusters = (
+        f"{count(len(results), 'cluster')}: {', '.join(f'{n} {word}' for word, n in verdicts.items())}."
+    )
+    return (
+        f"{sheet.verdict.upper()}. {meaning} {f'{clusters} ' * (len(results) > 1)}Checks: {_tally(*results)}."
+    )
+
+
+def _tally(*results: Assessment) -> str:
+    numbers = {outcome: sum(result.count(outcome) for result in results) for outcome in CheckOutcome}
+    return ", ".join(
+        count(number, "warning") if outcome is CheckOutcome.WARNING else f"{number} {_word(outcome)}"
+        for outcome, number in numbers.items()
+        if number
+    )
+
+
+def _word(outcome: CheckOutcome) -> str:
+    return outcome.replace("-", " ")
+
+
+def _name(session: Session, result: Assessment) -> str:
+    return session.name_of(result.view.key) or "(unnamed cluster)"
+
+
+def _from(result: Assessment) -> str:
+    return result.view.diagnosis.progress.to_version

@@ -1,0 +1,70 @@
+"""Free addresses for the extra Machine that a rolling upgrade makes before it deletes an old one."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from diagnosis.model.findings import Evidence, Finding
+from diagnosis.model.kubectl import describe
+from diagnosis.model.management import Machine
+from diagnosis.model.meta import Kind, Ref, Resource
+from diagnosis.preflight.context import Check, CheckContext
+from diagnosis.text.format import listed
+
+# From the infrastructure machine: to its VM, then to the VM's claims.
+DEPTH = 2
+
+
+def free_addresses(context: CheckContext) -> Iterator[Finding]:
+    context.sees(Kind.MACHINE, "The Machines' address claims")
+    # For each address pool, how many addresses one new Machine of each group takes from it.
+    needs: dict[Ref, dict[str, int]] = {}
+    for group in context.case.progress.members:
+        sample = next((m for m in reversed(group.machines) if m.node_name and not m.deleting_since), None)
+        if sample and not (group.owner and group.owner.max_surge in ("0", "0%")):
+            for pool, number in Counter(_pools(context, sample)).items():
+                needs.setdefault(pool, {})[group.name] = number
+    if not needs:
+        context.skip(
+            "Free addresses", "no IPAddressClaim was found. Check the DHCP range or the provider's own pool"
+        )
+    free_in = []
+    for reference, by_group in needs.items():
+        about = f"Free addresses in {reference}"
+        if (pool := context.read(reference, about)) is None:
+            continue
+        free = pool.status.get("ipAddresses.free")
+        if not isinstance(free, int):
+            context.skip(about, "its status does not say")
+        elif short := [name for name, number in by_group.items() if number > free]:
+            yield _exhausted(context, pool, free, short, max(by_group.values()))
+        else:
+            free_in.append(f"{pool.ref} has {free} free")
+    context.passes(f"{listed(free_in)}, which is enough for an extra Machine.")
+
+
+def _pools(context: CheckContext, machine: Machine) -> Iterator[Ref]:
+    """One for each of its claims."""
+    about = f"The address claims of {machine.name}"
+    start = context.read(machine.infrastructure_ref, about) if machine.infrastructure_ref else None
+    owners = [start] if start else []
+    for _ in range(DEPTH):
+        owned = [item for owner in owners for item in context.snapshot.owned_by(owner)]
+        for claim in (item for item in owned if item.kind == "IPAddressClaim"):
+            yield from (ref for ref in claim.references if ref.field == "spec.poolRef")
+        owners = [item for item in owned if item.kind != "IPAddressClaim"]
+
+
+def _exhausted(context: CheckContext, pool: Resource, free: int, groups: list[str], needed: int) -> Finding:
+    return context.risk(
+        "infrastructure-not-ready",
+        pool.ref,
+        f"{pool.ref} has {free} free addresses, and a new Machine of {listed(groups)} needs {needed}. "
+        "The rollout would wait for an address.",
+        "Add addresses to the pool before you upgrade.",
+        [Evidence(pool.ref, f"{free} free of {pool.status.get('ipAddresses.total', 'an unknown number')}")],
+        certain=True,
+        commands=[describe(pool)],
+    )
+
+
+CHECKS = (Check("free addresses", 75, free_addresses),)

@@ -1,0 +1,120 @@
+"""Flags, feature gates and admission plugins that the target version no longer has."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from diagnosis.model.findings import Evidence, Finding
+from diagnosis.model.kubectl import describe
+from diagnosis.model.management import Argument, BootstrapConfig
+from diagnosis.model.meta import Kind, Resource
+from diagnosis.preflight import feature_gates, removals
+from diagnosis.preflight.context import Check, CheckContext
+from diagnosis.text.format import count, listed
+
+_NAMES = {
+    "apiServer": "kube-apiserver",
+    "controllerManager": "kube-controller-manager",
+    "scheduler": "kube-scheduler",
+}
+_REMOVED_GATES = {name: minor for minor, names in feature_gates.REMOVED.items() for name in names.split()}
+_LOCKED_GATES = {gate: minor for minor, gates in feature_gates.LOCKED.items() for gate in gates.split()}
+# As Go reads a boolean.
+_TRUE = ("1", "t", "true")
+
+
+@dataclass(frozen=True)
+class _Removal:
+    component: str
+    what: str
+    minor: int
+    fate: str = "removed"
+
+    def __str__(self) -> str:
+        return f"{self.what} of {_NAMES.get(self.component, self.component)} ({self.fate} in 1.{self.minor})"
+
+
+def removed_flags(context: CheckContext) -> Iterator[Finding]:
+    if (step := context.step()) is None:
+        return
+    have, wanted = step
+    settings = list(_settings(context))
+    for holder, arguments in settings:
+        found = [
+            each for argument in arguments for each in _removals(argument) if have < each.minor <= wanted
+        ]
+        if found := list(dict.fromkeys(found)):
+            yield _risk(context, holder, found, wanted)
+    if wanted > max(have, removals.KNOWN_THROUGH):
+        context.skip(
+            f"Removals in 1.{wanted}",
+            f"the target is newer than this stallwatch's table, which ends at 1.{removals.KNOWN_THROUGH}. "
+            "Read the release notes",
+        )
+    if have + 1 < removals.KNOWN_FROM and wanted > have:
+        context.skip(f"Flags removed before 1.{removals.KNOWN_FROM}", "the table starts there")
+    total = sum(len(set(arguments)) for _, arguments in settings)
+    context.passes(f"{count(total, 'extra argument')} read, and 1.{wanted} is known to have removed none.")
+
+
+def _settings(context: CheckContext) -> Iterator[tuple[Resource, Sequence[Argument]]]:
+    snapshot = context.snapshot
+    plane = snapshot.control_plane
+    if plane and plane.arguments is not None:
+        yield plane, plane.arguments
+    else:
+        context.skip(
+            "The control plane's flags",
+            f"{plane.ref} has no kubeadm settings" if plane else "it was not read",
+        )
+    context.sees(Kind.MACHINE_DEPLOYMENT, "The workers' flags", needed=False)
+    pools = {pool.bootstrap_ref: pool for pool in (*snapshot.deployments, *snapshot.pools)}
+    for reference, pool in pools.items():
+        about = f"The kubelet flags of {pool.name}"
+        if reference is None or not reference.kind.startswith("KubeadmConfig"):
+            context.skip(about, "it names no kubeadm configuration")
+        elif isinstance(config := context.read(reference, about), BootstrapConfig):
+            # A worker's template may hold control plane settings, which kubeadm does not use.
+            yield config, [argument for argument in config.arguments if argument.component == "kubelet"]
+
+
+def _removals(argument: Argument) -> Iterator[_Removal]:
+    component, name = argument.component, argument.name.lstrip("-").replace("_", "-")
+    items = filter(None, argument.value.replace(" ", "").split(","))
+    if minor := removals.FLAGS.get((component, name)):
+        yield _Removal(component, f"the flag --{name}", minor)
+    elif name.endswith("admission-plugins"):
+        known = removals.ADMISSION_PLUGINS
+        yield from (
+            _Removal(component, f"the admission plugin {item}", known[item])
+            for item in items
+            if item in known
+        )
+    elif name == "feature-gates" and component != "etcd":
+        for gate, _, value in (item.partition("=") for item in items):
+            other = "false" if value.lower() in _TRUE else "true"
+            if minor := (removals.KUBEADM_GATES if component == "kubeadm" else _REMOVED_GATES).get(gate):
+                yield _Removal(component, f"the feature gate {gate}", minor)
+            if minor := _LOCKED_GATES.get(f"{gate}={other}"):
+                yield _Removal(component, f"the feature gate {gate}={value}", minor, f"locked to {other}")
+
+
+def _risk(context: CheckContext, holder: Resource, found: list[_Removal], wanted: int) -> Finding:
+    cluster = context.snapshot.cluster
+    by_class = cluster is not None and bool(cluster.topology_version)
+    joins = any(each.component in ("kubelet", "kubeadm") for each in found)
+    return context.risk(
+        "node-never-joined" if joins else "control-plane-pod-crashing",
+        holder.ref,
+        f"{holder.ref} sets {listed(map(str, found))}, so a new Machine at 1.{wanted} would not start.",
+        "Remove the settings from the ClusterClass's templates or patches, for the target version."
+        if by_class
+        else "Remove the settings in the same change that sets the new version.",
+        [Evidence(holder.ref, f"sets {each}") for each in found],
+        certain=bool(context.options.to) and not by_class,
+        blocking=bool(context.options.to),
+        unchecked=["Whether a patch of the ClusterClass leaves them out at the target version."] * by_class,
+        commands=[describe(holder)],
+    )
+
+
+CHECKS = (Check("removed flags and feature gates", 21, removed_flags),)
