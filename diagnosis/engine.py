@@ -17,6 +17,7 @@ from diagnosis.rollout.machines import is_deleting, is_ready, is_windows
 from diagnosis.rollout.progress import Progress, measure
 from diagnosis.rollout.status import RolloutState, RolloutStatus, status
 from diagnosis.text.sanitize import clean, one_line
+from diagnosis.trace.steps import shown_steps
 
 MOST_EVIDENCE = 20
 # Well under any waiting time, and over the time between two visits to a rolling cluster.
@@ -73,7 +74,7 @@ def diagnose(snapshot: Snapshot, memory: Memory, now: datetime, rules: Rules) ->
     # Until the first lists are in, a rollout's last step or a stall's true cause may be in the next page.
     for pattern in () if management.state is SourceState.CONNECTING else rules.patterns:
         grace = pattern.grace if rules.grace is None else rules.grace
-        case = replace(shared, grace=grace, pattern_id=pattern.id)
+        case = replace(shared, grace=grace, pattern_id=pattern.id, shared_trace=shared.trace)
         if resting and pattern.from_inside:
             case = replace(
                 case, snapshot=snapshot, now=min(as_of, workload.last_seen or as_of), wants=Wants()
@@ -85,6 +86,11 @@ def diagnose(snapshot: Snapshot, memory: Memory, now: datetime, rules: Rules) ->
 
     patterns = {pattern.id: pattern for pattern in rules.patterns}
     findings = tuple(_cleaned(finding, now) for finding in fold(found, patterns))
+    try:
+        trace = tuple(map(_cleaned_step, shown_steps(shared.trace.chains, findings)))
+    except Exception as error:
+        trace = ()
+        errors.append(one_line(f"trace: {type(error).__name__}: {error}", 300))
     wants.machines.update(_worth_following(fresh))
     # What we run over SSH is for Linux.
     wants.machines -= {
@@ -95,11 +101,12 @@ def diagnose(snapshot: Snapshot, memory: Memory, now: datetime, rules: Rules) ->
         wants.wake(rollout.until)
     if wants.wake_at and wants.wake_at <= now:
         wants.wake_at = None
-    remembered = Memory(onsets.kept(), history.with_findings(findings))
+    can_see = not (management.failing or workload.failing or resting or errors)
+    remembered = Memory(onsets.kept(), history.with_findings(findings, now, can_see))
     # A visit that has begun may yet bring a finding.
     conclusive = rollout.conclusive and workload.state is not SourceState.CONNECTING
     return Diagnosis(
-        now, rollout.state, progress, findings, remembered, wants, conclusive, tuple(errors), rollout
+        now, rollout.state, progress, findings, remembered, wants, conclusive, tuple(errors), rollout, trace
     )
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from diagnosis.model.findings import Confidence, Finding
 from diagnosis.model.meta import Kind, latest
@@ -10,6 +10,17 @@ from diagnosis.model.snapshot import Snapshot
 from diagnosis.rollout.progress import Progress
 
 Block = tuple[str, Confidence]
+# A reported symptom that is back within this time has not ended, even if its timestamp was reset.
+BLIP = timedelta(seconds=30)
+MOST_RESOLVED = 50
+
+
+@dataclass(frozen=True, slots=True)
+class Resolved:
+    """A blocking finding that we saw end, as it last read."""
+
+    finding: Finding
+    until: datetime
 
 
 @dataclass(frozen=True)
@@ -20,6 +31,9 @@ class ObservedChanges:
     # Each Machine's version in the last complete list, and when we last saw one arrive or change it.
     versions: Mapping[str, str] | None = None
     moved_at: datetime | None = None
+    # The blocking findings of the last diagnosis that could see, and those that have ended, oldest first.
+    standing: tuple[Finding, ...] = ()
+    resolved: tuple[Resolved, ...] = ()
 
     def up_to(self, snapshot: Snapshot, progress: Progress, now: datetime) -> "ObservedChanges":
         history = replace(self, blocked_until={**self.blocked_until, **dict.fromkeys(self.blocking, now)})
@@ -28,8 +42,24 @@ class ObservedChanges:
         versions = {machine.name: machine.version for machine in snapshot.machines}
         return replace(history, versions=versions, moved_at=self._last_move(snapshot, progress, now))
 
-    def with_findings(self, findings: Iterable[Finding]) -> "ObservedChanges":
-        return replace(self, blocking=frozenset((f.pattern, f.confidence) for f in findings if f.blocking))
+    def with_findings(self, findings: Iterable[Finding], now: datetime, can_see: bool) -> "ObservedChanges":
+        """A finding that is gone while a source fails has not been seen to end."""
+        present = {finding.identity: finding for finding in findings if finding.blocking}
+        blocking = frozenset((finding.pattern, finding.confidence) for finding in present.values())
+        if not can_see:
+            unseen = {finding.identity: finding for finding in self.standing}
+            return replace(self, blocking=blocking, standing=tuple((unseen | present).values()))
+        ended = [r for r in self.resolved if r.finding.identity not in present or now - r.until > BLIP]
+        # A stall that is now known by a better name is still there.
+        stuck = {name for finding in present.values() for name in finding.machines or ("",)}
+        ended += (
+            Resolved(finding, now)
+            for finding in self.standing
+            if finding.identity not in present and not stuck.intersection(finding.machines or ("",))
+        )
+        return replace(
+            self, blocking=blocking, standing=tuple(present.values()), resolved=tuple(ended[-MOST_RESOLVED:])
+        )
 
     def _last_move(self, snapshot: Snapshot, progress: Progress, now: datetime) -> datetime | None:
         """No timestamp dates an update in place, and a new Machine's conditions may come from a slow clock."""

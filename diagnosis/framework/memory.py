@@ -2,13 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import datetime
 
-from diagnosis.framework.history import ObservedChanges
+from diagnosis.framework.history import BLIP, ObservedChanges
 from diagnosis.model.meta import earliest
-
-# A reported symptom that is back within this time has not ended, even if its timestamp was reset.
-BLIP = timedelta(seconds=30)
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
+from functools import cached_property, partial
 from typing import TypeVar
 
 from diagnosis.framework.history import ObservedChanges
@@ -15,6 +16,7 @@ from diagnosis.model.reads import Read
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.trace import ObjectLink
 from diagnosis.rollout.progress import Progress
+from diagnosis.trace.tracer import CONTROLLERS_AFTER, Tracer
 
 R = TypeVar("R")
 
@@ -57,6 +59,18 @@ class PatternContext:
     not_reconciling: bool = False
     resumed_at: datetime | None = None
     history: ObservedChanges = field(default_factory=ObservedChanges)
+    # The patterns of one diagnosis share a trace.
+    shared_trace: Tracer | None = None
+
+    @cached_property
+    def trace(self) -> Tracer:
+        if self.shared_trace:
+            return self.shared_trace
+        after = (
+            CONTROLLERS_AFTER if self.grace_override is None else min(CONTROLLERS_AFTER, self.grace_override)
+        )
+        first_seen = partial(self.onsets.of, since=None)
+        return Tracer(self.snapshot, self.progress, self.now, first_seen, self.wants.reads, after)
 
     def after_fix(self, *fixed_at: datetime | None) -> "PatternContext":
         """The controllers need as long to notice a fix as to catch up after a pause."""

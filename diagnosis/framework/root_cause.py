@@ -6,6 +6,8 @@ from dataclasses import replace
 from diagnosis.framework.pattern import Pattern
 from diagnosis.model.findings import Confidence, Evidence, Finding
 
+CONTAINING_FIXES = ("pause-health-check", "pause-pool")
+
 
 def fold(findings: list[Finding], patterns: Mapping[str, Pattern]) -> list[Finding]:
     def strength(finding: Finding) -> tuple[bool, int]:
@@ -42,6 +44,7 @@ def _explains(cause: Finding, other: Finding, patterns: Mapping[str, Pattern]) -
 def _absorb(cause: Finding, symptom: Finding, patterns: Mapping[str, Pattern]) -> Finding:
     if patterns[symptom.pattern].is_last_resort:
         return cause
-    return replace(
-        cause, evidence=(*cause.evidence, Evidence(f"symptom: {symptom.pattern}", symptom.summary))
-    )
+    evidence = (*cause.evidence, Evidence(f"symptom: {symptom.pattern}", symptom.summary))
+    # While the cause is worked on, the fix that stops the symptom from spreading is still of use.
+    containing = (fix for fix in symptom.fixes if fix in CONTAINING_FIXES and fix not in cause.fixes)
+    return replace(cause, evidence=evidence, fixes=(*cause.fixes, *containing))

@@ -5,6 +5,7 @@ import shlex
 from diagnosis.model.management import Machine
 from diagnosis.model.meta import Resource
 from diagnosis.model.snapshot import Snapshot
+from diagnosis.model.trace import ObjectLink
 
 _ETCD_PKI = "/etc/kubernetes/pki/etcd"
 _ETCDCTL = (
@@ -12,6 +13,7 @@ _ETCDCTL = (
     f" --cacert={_ETCD_PKI}/ca.crt --cert={_ETCD_PKI}/server.crt --key={_ETCD_PKI}/server.key"
 )
 CORE_CONTROLLER, KCP_CONTROLLER = "capi", "capi-kubeadm-control-plane"
+PROVIDERS = "kubectl get deployments -A -l cluster.x-k8s.io/provider  # management cluster"
 CLOUD_INIT_LOG = "sudo tail -n 200 /var/log/cloud-init-output.log"
 CONTAINERS = "sudo crictl ps -a"
 KUBELET_LOG = "sudo journalctl -u kubelet -n 200 --no-pager"
@@ -27,7 +29,7 @@ def on_workload(*words: str) -> str:
     return f"{shlex.join(['kubectl', *words])}  # workload cluster"
 
 
-def describe(resource: Resource) -> str:
+def describe(resource: Resource | ObjectLink) -> str:
     """For an object of the management cluster."""
     scope = ("-n", resource.namespace) if resource.namespace else ()
     kind = ".".join(filter(None, (resource.kind.lower(), resource.group)))
@@ -38,6 +40,10 @@ def on_node(snapshot: Snapshot, machine: Machine, command: str) -> str:
     """The command must be one of ours: it is not quoted."""
     address = snapshot.address_of(machine)
     return f"{command}  # on {shlex.quote(machine.name)}" + (f", {address}" if address else "")
+
+
+def deployment_log(namespace: str, name: str) -> str:
+    return on_management("-n", namespace, "logs", f"deploy/{name}", "--all-containers", "--tail=2000")
 
 
 def controller_log(snapshot: Snapshot, controller: str = KCP_CONTROLLER) -> str:

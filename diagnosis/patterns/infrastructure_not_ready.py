@@ -1,180 +1,142 @@
-"""A VM that the provider does not deliver."""
+"""Infrastructure that its provider does not deliver."""
 
-from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from diagnosis.framework.pattern import Pattern, PatternContext
-from diagnosis.model import kubectl
-from diagnosis.model.findings import Evidence, Finding
+from diagnosis.model.findings import Finding
 from diagnosis.model.logs import Stream
 from diagnosis.model.management import Machine
-from diagnosis.model.meta import Condition, Resource
-from diagnosis.model.snapshot import Snapshot
 from diagnosis.rollout.machines import has_vm, is_deleting, marked_unhealthy
 from diagnosis.symptoms.messages import (
+    MessageMatch,
     MessageRule,
     from_logs_alone,
-    in_conditions,
-    in_events,
+    in_evidence,
     in_lines,
     lines_since,
     phrases,
-    recent_warnings,
     shown,
 )
-from diagnosis.text.format import brief, listed
+from diagnosis.symptoms.traced import Waiting, by_cause, machines_of, traced
+from diagnosis.text.format import listed
+from diagnosis.trace.chain import Branch, Chain
+from diagnosis.trace.complaints import Weight
+from diagnosis.trace.under_machine import has_failed
 
 ADVICE = "Fix the error that the provider reports. The provider retries automatically."
-LOOK_FURTHER = "Look at the VM and its tasks in vCenter, and at the provider's log."
+# A provider also fails for a moment, and succeeds at its next try.
+FAILING_FOR = timedelta(minutes=8)
 _NOT_FOUND = r"not ?found|does not exist|not associated|no.{0,30} found"
-# Permanent errors.
-RULES = (
-    MessageRule("thumbprint does not match", "the stored vCenter thumbprint is out of date"),
-    MessageRule("incorrect user name or password", "vCenter refuses the provider's login"),
+_MORE_ADDRESSES = (
+    "Add addresses to the pool, or free some. If the claim still waits, restart the IPAM controller."
+)
+# Errors that no waiting ends, and what ends each.
+REMEDIES = {
+    MessageRule("thumbprint does not match", "the stored vCenter thumbprint is out of date"): (
+        "Check that vCenter's new certificate is the right one. Then set its thumbprint in the VSphereCluster's "
+        "spec.thumbprint, or the Cluster's variable that fills it, and in the CPI and CSI settings."
+    ),
+    MessageRule("incorrect user name or password", "vCenter refuses the provider's login"): (
+        "Correct the vCenter credentials in the Secret that the VSphereCluster's identityRef names."
+    ),
     MessageRule(
         "permission to perform this operation was denied", "the provider's vCenter user lacks a permission"
+    ): "Give that permission to the provider's vCenter user.",
+    MessageRule("unable to find template", "the VM template to clone is missing"): (
+        "Import the VM template under that name, or correct the name in the machine template."
     ),
-    MessageRule("unable to find template", "the VM template to clone is missing"),
-    MessageRule("exhausted ip pool", "the address pool is exhausted"),
-    MessageRule("no address available", "the address pool is exhausted"),
-    MessageRule("virtualmachineclass", "the VM class is missing from the namespace", _NOT_FOUND),
-    MessageRule("virtualmachineimage", "the VM image is missing from the namespace", _NOT_FOUND),
+    MessageRule("exhausted ip pool", "the address pool is exhausted"): _MORE_ADDRESSES,
+    MessageRule("no address available", "the address pool is exhausted"): _MORE_ADDRESSES,
+    MessageRule("has no free address", "the address pool is exhausted"): _MORE_ADDRESSES,
+    MessageRule("virtualmachineclass", "the VM class is missing from the namespace", _NOT_FOUND): (
+        "Add the VM class to the vSphere Namespace."
+    ),
+    MessageRule("virtualmachineimage", "the VM image is missing from the namespace", _NOT_FOUND): (
+        "Check that the namespace's content library has this image, and has synchronized."
+    ),
     MessageRule(
-        "insufficient",
-        "vSphere has no room for the VM",
-        r"insufficient (disk space|resources|capacity|storage)",
-    ),
-)
-_BY_REASON = {
-    "clon": "the clone has not finished",
-    "ipa": "it has no IP address",
-    "address": "it has no IP address",
-    "class": "its VM class is not available",
-    "image": "its image is not available",
-    "power": "it has not powered on",
-    "vcenter": "the provider cannot log in to vCenter",
+        "insufficient", "there is no room for the VM", r"insufficient (disk space|resources|capacity|storage)"
+    ): "Free or add the capacity that the message names.",
 }
-# The provider is waiting for Cluster API, not the other way round.
-_NOT_ITS_TURN = ("WaitingForBootstrapData", "WaitingForControlPlane")
-
-
-@dataclass(frozen=True, slots=True)
-class Cause:
-    words: str
-    evidence: tuple[Evidence, ...]
-    reported_as_failure: bool = False
-    incurable: bool = False
+RULES = tuple(REMEDIES)
 
 
 def detect(case: PatternContext) -> Iterator[Finding]:
-    snapshot = case.snapshot
     yield from from_logs_alone(case, RULES, ADVICE)
-    by_cause: defaultdict[str, list[tuple[Machine, Cause, datetime]]] = defaultdict(list)
-    for machine in snapshot.machines:
-        if is_deleting(machine) or not _lacks_vm(snapshot, machine):
-            continue
-        cause = _cause(case, machine)
-        began = machine.phase_since if has_vm(machine) else machine.existed_since
-        since = case.first_seen(machine.name, began) if cause.incurable else case.stalled(machine.name, began)
-        if since:
-            by_cause[cause.words].append((machine, cause, since))
-    for words, waiting in by_cause.items():
-        first, cause, _ = waiting[0]
-        machines = [machine.name for machine, _, _ in waiting]
-        objects: list[Resource] = [*snapshot.infrastructure_of(first)] or [first]
-        yield case.finding(
-            first.ref,
-            min(since for _, _, since in waiting),
-            f"{listed(machines)} {'lost its' if has_vm(first) else 'got no'} VM: {words}.",
-            confirmed=cause.reported_as_failure,
-            advice=ADVICE if cause.reported_as_failure else LOOK_FURTHER,
-            caution="Do not delete an older Machine to make room: nothing could replace it.",
-            evidence=cause.evidence,
-            unchecked=[] if cause.reported_as_failure else ["The provider's log, for a failure."],
-            commands=list(map(kubectl.describe, objects)),
-            machines=machines,
-        )
-
-
-def _lacks_vm(snapshot: Snapshot, machine: Machine) -> bool:
-    if has_vm(machine) or snapshot.node_of(machine):
-        # A health check that has marked it will replace it.
-        return bool(machine.failure) and not marked_unhealthy(machine)
-    return not _awaits_bootstrap(machine)
-
-
-def _awaits_bootstrap(machine: Machine) -> bool:
-    bootstrap = machine.condition("BootstrapConfigReady", "BootstrapReady")
-    if machine.bootstrap_ready or machine.failure or (bootstrap and bootstrap.true):
-        return False
-    waits = (c.reason.startswith(_NOT_ITS_TURN) for c in machine.conditions_of("InfrastructureReady"))
-    return bootstrap is not None or machine.phase == "Pending" or any(waits)
-
-
-def _cause(case: PatternContext, machine: Machine) -> Cause:
-    snapshot = case.snapshot
-    objects = [
-        *reversed(snapshot.infrastructure_of(machine)),
-        machine,
-        *filter(_is_shared, snapshot.infrastructure),
+    chains = [
+        c for c in case.trace.chains if c.branch is Branch.INFRASTRUCTURE and not case.snapshot.deleting_since
     ]
-    unready = [(item, condition) for item in objects for condition in _unmet(item)]
-    unready.sort(key=lambda pair: not _is_failure(pair[1]))
-    evidence = tuple(Evidence.of_condition(*pair) for pair in unready[:3])
-    events = recent_warnings(case, (e for item in objects for e in snapshot.events_of(item.kind, item.name)))
-    lines = [
-        line for line in lines_since(snapshot, machine.existed_since) if line.stream is Stream.CONTROLLER
-    ]
-
-    if seen := [*in_conditions(RULES, objects), *in_events(RULES, events), *in_lines(RULES, lines)]:
-        return Cause(seen[0].meaning, (*shown(seen), *evidence), reported_as_failure=True, incurable=True)
-    if failed := next((item for item in objects if item.failure), None):
-        evidence = (Evidence(failed.ref, failed.failure), *evidence)
-        return Cause(brief(failed.failure), evidence, reported_as_failure=True, incurable=True)
-    evidence += tuple(map(Evidence.of_event, events[-1:]))
-    if unready and _is_failure(worst := unready[0][1]):
-        words = (
-            "the clone failed" if "clon" in worst.reason.lower() else f"the provider reports {worst.reason}"
-        )
-        return Cause(words, evidence, reported_as_failure=True)
-    # A Machine repeats the provider's reason in its message.
-    reasons = " ".join(f"{c.type} {c.reason} {c.message if item is machine else ''}" for item, c in unready)
-    known = (words for stem, words in _BY_REASON.items() if stem in reasons.lower())
-    return Cause(next(known, "the provider is still working on it"), evidence)
+    machines = [(c, since) for c in chains if c.machine and (since := _machine_since(case, c, c.machine))]
+    for waiting in by_cause(machines):
+        yield _finding(case, waiting, _of_machines(waiting))
+    named = {chain.cause.object for chain, _ in machines}
+    for chain in chains:
+        if chain.machine is None and chain.cause.object not in named and (since := _owner_since(case, chain)):
+            named.add(chain.cause.object)
+            whose = chain.links[1].object.ref if chain.group and chain.links[1:] else "the Cluster"
+            yield _finding(case, [(chain, since)], f"The infrastructure of {whose} is not ready")
 
 
-def _is_shared(item: Resource) -> bool:
-    """The infrastructure cluster holds the login, and Metal3 keeps addresses in objects of their own."""
-    return item.kind.endswith("Cluster") or (bool(item.failure) and not item.kind.endswith(("Machine", "VM")))
+def _machine_since(case: PatternContext, chain: Chain, machine: Machine) -> datetime | None:
+    # A health check that has marked a failed Machine will replace it.
+    if is_deleting(machine) or (has_vm(machine) and marked_unhealthy(machine)):
+        return None
+    terminal = has_failed(machine) or any(link.item and link.item.failure for link in chain.links)
+    if terminal or _known(case, chain):
+        return case.first_seen(machine.name, chain.since)
+    return case.stalled(machine.name, chain.since, FAILING_FOR if chain.weight is Weight.FAILURE else None)
 
 
-def _unmet(item: Resource) -> list[Condition]:
-    conditions = item.conditions_of("InfrastructureReady") if isinstance(item, Machine) else item.conditions
-    return [
-        condition
-        for condition in conditions
-        if condition.false and condition.type not in ("Paused", "Deleting")
-    ]
+def _owner_since(case: PatternContext, chain: Chain) -> datetime | None:
+    """A pool or a cluster is unready throughout any change, so only a failure counts."""
+    if chain.weight is not Weight.FAILURE:
+        return None
+    return case.stalled(chain.cause.object.ref, chain.cause.complaints[0].since or chain.since, FAILING_FOR)
 
 
-def _is_failure(condition: Condition) -> bool:
-    named = any(
-        word in condition.reason for word in ("Failed", "Error", "NotFound", "Unreachable", "Exhausted")
+def _known(case: PatternContext, chain: Chain) -> list[MessageMatch]:
+    said = [match for evidence in chain.evidence() for match in in_evidence(RULES, evidence)]
+    logged = (line for line in lines_since(case.snapshot, chain.since) if line.stream is Stream.CONTROLLER)
+    return said or in_lines(RULES, logged)
+
+
+def _of_machines(waiting: list[Waiting]) -> str:
+    names, first = machines_of(waiting), waiting[0][0].machine
+    if first and has_vm(first):
+        return f"{listed(names, 2)} {'have' if names[1:] else 'has'} failed"
+    return f"{listed(names, 2)} {'are' if names[1:] else 'is'} not provisioned"
+
+
+def _finding(case: PatternContext, waiting: list[Waiting], lead: str) -> Finding:
+    chain = waiting[0][0]
+    known = _known(case, chain)
+    return traced(
+        case,
+        chain,
+        (chain.machine or chain.cause.object).ref,
+        min(since for _, since in waiting),
+        f"{lead}: {known[0].meaning}." if known else f"{lead}.",
+        confirmed=True if known or (chain.machine and chain.machine.failure) else None,
+        # With no Machine or pool that waits for it, it will only stop the next one.
+        blocking=bool(chain.machine or chain.group),
+        advice=REMEDIES[known[0].rule] if known else "",
+        caution="Do not delete an older Machine to make room: nothing could replace it.",
+        evidence=shown(known),
+        machines=machines_of(waiting),
     )
-    return named or condition.severity == "Error"
 
 
 PATTERN = Pattern(
     id="infrastructure-not-ready",
-    group="Arriving",
-    title="A new Machine gets no VM",
-    explanation="It gives the provider's reason: the clone, an address, the VM class, the image or the login. "
-    "A permanent error, such as a missing template, is reported at once.",
+    group="Provisioning",
+    title="A Machine's, a pool's or the cluster's infrastructure is not ready",
+    explanation="It quotes the deepest of the provider's objects that is not ready, for any provider. A failure is "
+    "reported after about half the wait, and a permanent error, such as a missing template, at once.",
     detect=detect,
     grace=timedelta(minutes=15),
     rank=44,
     explains_locally=frozenset({"remediation-loop"}),
     phrases=phrases(*RULES),
+    fixes=("restart-controller",),
 )

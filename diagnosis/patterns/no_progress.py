@@ -1,48 +1,60 @@
 """The last resort: a rollout that has stopped for a reason that no other pattern knows."""
 
 from collections.abc import Iterator
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from diagnosis.framework.pattern import Pattern, PatternContext
-from diagnosis.model import kubectl
 from diagnosis.model.findings import Evidence, Finding
-from diagnosis.model.management import Infrastructure
-from diagnosis.model.meta import Condition, Resource, latest
+from diagnosis.model.meta import latest
 from diagnosis.rollout.controllers import cut_off
-from diagnosis.rollout.machines import is_deleting, is_ready
-from diagnosis.rollout.milestones import Wait
+from diagnosis.rollout.milestones import Milestone, Wait
 from diagnosis.rollout.progress import Group, foremost_wait
-from diagnosis.symptoms.messages import recent_warnings
-from diagnosis.text.format import brief
+from diagnosis.symptoms.traced import traced
+from diagnosis.trace.chain import Chain
+from diagnosis.trace.complaints import Weight
 
-# For these, True is the news.
-_BAD_WHEN_TRUE = frozenset(
-    {"RollingOut", "ScalingUp", "ScalingDown", "Remediating", "Deleting", "Paused", "Updating"}
-)
-# These only sum others up, or say that a rollout is under way.
-_SUMMARIES = (
-    "Ready",
-    "Available",
-    "UpToDate",
-    "Resized",
-    "RollingOut",
-    "ScalingUp",
-    "ScalingDown",
-    "TopologyReconciled",
-)
+# An owner that has no Machine on its way, and reports a failure, has nothing else to wait for.
+FAILING_FOR = timedelta(minutes=10)
+CAUTION = "Do not delete Machines, hooks or finalizers to force progress."
 
 
 def detect(case: PatternContext) -> Iterator[Finding]:
-    snapshot, progress = case.snapshot, case.progress
+    progress, trace = case.progress, case.trace
     wait = foremost_wait(progress.groups)
     if wait is None:
+        yield from _not_begun(case)
         return
-    step = progress.last_step
-    # A pool that keeps scaling must not hide a control plane that has stopped.
     leader = next(group for group in progress.groups if group.wait is wait)
-    if step and leader.is_control_plane and wait.machine:
-        step = leader.last_step
-    moved_at = latest(step.at if step else None, case.history.moved_at)
+    own = trace.of_machine(wait.machine.name) if wait.machine else trace.of_group(leader.name)
+    chain = (trace.of_topology if wait.queued else own) or next(iter(trace.chains), None)
+    if chain is None:
+        return
+    # A pool that keeps scaling must not hide a control plane that has stopped.
+    step = (
+        leader.last_step
+        if progress.last_step and leader.is_control_plane and wait.machine
+        else progress.last_step
+    )
+    if since := _still_since(case, chain, step):
+        yield traced(
+            case,
+            chain,
+            _subject(case, chain, leader, wait),
+            since,
+            f"No progress: the rollout waits for {wait.what}.",
+            caution=CAUTION,
+            evidence=[
+                Evidence("last step", step.what if step else "unknown: no object has a timestamp for it")
+            ],
+            unchecked=["The Machines, which could not be listed."] * case.snapshot.machines_unseen,
+            machines=[wait.machine.name] if wait.machine else [],
+        )
+
+
+def _still_since(case: PatternContext, chain: Chain, step: Milestone | None) -> datetime | None:
+    snapshot = case.snapshot
+    deleted = (link.item.deleting_since for link in chain.links if link.item and link.speaks_for_itself)
+    moved_at = latest(step.at if step else None, case.history.moved_at, *deleted)
     # A lost connection gets its own wait, so that the pattern which names it speaks first.
     lost = cut_off(snapshot)
     began = latest(moved_at, lost.since if lost else None)
@@ -50,86 +62,44 @@ def detect(case: PatternContext) -> Iterator[Finding]:
     if snapshot.machines_unseen:
         # Most steps are dated only by Machines, so all that we can time is how long the counters stand still.
         key, began = f"at {[(owner.replicas, owner.updated, owner.ready) for owner in snapshot.owners]}", None
-    cures = (at for (pattern, _), at in case.history.blocked_until.items() if pattern != case.pattern_id)
-    since = None if case.after_fix(*cures).catching_up() else case.lasted(key, began)
-    if since is None:
-        return
-
-    objects = _suspects(case, leader, wait)
-    telling = [(item, c) for item in objects for c in item.conditions if _is_news(item, c)]
-    telling.sort(key=lambda pair: _weight(pair[1]), reverse=True)
-    warnings = recent_warnings(
-        case, (e for item in objects for e in snapshot.events_of(item.kind, item.name))
-    )
-    said = f" {telling[0][0].ref} says {brief(str(telling[0][1]))}." if telling else ""
-    if going := next(
-        (item for item in objects if isinstance(item, Infrastructure) and item.deleting_since), None
-    ):
-        complaints = (f" and says {brief(str(c))}" for item, c in telling if item is going and c.message)
-        said = f" {going.ref} has been marked for deletion{next(complaints, '')}."
-    kcps_turn = leader.is_control_plane and not (wait.machine and is_deleting(wait.machine))
-    controller = kubectl.KCP_CONTROLLER if kcps_turn else kubectl.CORE_CONTROLLER
-    yield case.finding(
-        objects[0].ref if objects else f"Cluster/{snapshot.key.name}",
-        since,
-        f"No progress: the rollout waits for {wait.what}.{said}",
-        confirmed=False,
-        advice="Read the conditions in the evidence. Then read the log of their controller.",
-        caution="Do not delete Machines, hooks or finalizers to force progress.",
-        evidence=[
-            *(Evidence(item.ref, item.failure) for item in objects if item.failure),
-            *(Evidence.of_condition(*pair) for pair in telling[:3]),
-            *map(Evidence.of_event, warnings[-2:]),
-            Evidence("last step", step.what if step else "unknown: no object has a timestamp for it"),
-        ],
-        unchecked=[
-            *["The Machines, which could not be listed."] * snapshot.machines_unseen,
-            "The controllers' logs, and whether the controllers are running at all.",
-        ],
-        commands=[*map(kubectl.describe, objects[:2]), kubectl.controller_log(snapshot, controller)],
-        machines=[wait.machine.name] if wait.machine else [],
-    )
+    ended = (at for (pattern, _), at in case.history.blocked_until.items() if pattern != case.pattern_id)
+    if case.after_fix(*ended).catching_up():
+        return None
+    failing = chain.machine is None and chain.weight is Weight.FAILURE and chain.cause.speaks_for_itself
+    return case.lasted(key, began, FAILING_FOR if failing and not lost else None)
 
 
-def _suspects(case: PatternContext, group: Group, wait: Wait) -> list[Resource]:
-    snapshot = case.snapshot
-    owners: list[Resource | None] = [d for d in snapshot.deployments if d.name == group.name]
-    owners += [snapshot.control_plane] if group.is_control_plane else []
-    owners += [s for s in snapshot.machine_sets if s.deployment == group.name and s.desired]
-    unready = [m for m in snapshot.machines if m.name in group.machines and not is_ready(snapshot, m)]
-    first = [wait.machine, *snapshot.infrastructure_of(wait.machine)] if wait.machine else []
-    others = [machine for machine in unready if machine is not wait.machine]
-    return list(filter(None, (*first, *owners, *others[:3], snapshot.cluster, snapshot.tanzu_cluster)))
+def _subject(case: PatternContext, chain: Chain, leader: Group, wait: Wait) -> str:
+    owners = (m.owner for m in case.progress.members if m.name == leader.name)
+    return next((item.ref for item in (wait.machine, *owners) if item), chain.links[0].object.ref)
 
 
-def _is_news(item: Resource, condition: Condition) -> bool:
-    """Of a condition in both styles, only the first is."""
-    return condition.true == (condition.type in _BAD_WHEN_TRUE) and condition is item.condition(
-        condition.type
-    )
-
-
-def _weight(condition: Condition) -> tuple[bool, bool, bool, bool]:
-    summary = condition.type in _SUMMARIES or condition.type.endswith(
-        ("MachinesReady", "ControlPlaneReady", "UpToDate")
-    )
-    blocked = "blocked" in condition.message or "Failed" in condition.reason or condition.severity == "Error"
-    return (
-        blocked and condition.status != "Unknown",
-        not summary,
-        condition.status != "Unknown",
-        bool(condition.message),
-    )
+def _not_begun(case: PatternContext) -> Iterator[Finding]:
+    """Nothing rolls, because a controller has not acted on a change, or on the Cluster's deletion."""
+    for chain in case.trace.chains:
+        waiting = chain.links[-1] if len(chain.links) == 1 or chain.group else chain.links[0]
+        lagging = any("observe a change" in link.waits_for for link in chain.links)
+        if (lagging or case.snapshot.deleting_since) and (
+            since := case.stalled(waiting.object.ref, chain.since)
+        ):
+            lead = (
+                "No progress: a change is not acted on."
+                if lagging
+                else "No progress: the Cluster is not deleted."
+            )
+            yield traced(case, chain, waiting.object.ref, since, lead, caution=CAUTION)
+            return
 
 
 PATTERN = Pattern(
     id="no-progress",
     group="Any",
     title="A rollout makes no progress, and no other pattern matches",
-    explanation="It names the step that is waiting and the most relevant condition. Any other blocking finding "
-    "replaces it.",
+    explanation="It names the step that is waiting, and quotes the deepest cause that the trace finds. An owner that "
+    "reports a failure is reported after half the wait. Any other blocking finding replaces it.",
     detect=detect,
     grace=timedelta(minutes=20),
     rank=70,
     is_last_resort=True,
+    fixes=("restart-controller",),
 )

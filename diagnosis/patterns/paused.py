@@ -6,11 +6,15 @@ from datetime import datetime, timedelta
 from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model import kubectl
 from diagnosis.model.findings import Evidence, Finding
+from diagnosis.model.management import PAUSED_ANNOTATION
+from diagnosis.model.marks import marks_on
 from diagnosis.model.meta import Resource, earliest
+from diagnosis.model.reads import ObjectRead
 from diagnosis.rollout.controllers import TANZU_PAUSE, paused_by_tanzu, pauses
 from diagnosis.rollout.machines import is_ready
 from diagnosis.symptoms.addons import failing_addons
 from diagnosis.symptoms.messages import MessageRule, from_logs_alone, phrases
+from diagnosis.symptoms.move import is_being_moved, sign_of_move
 from diagnosis.text.format import listed
 
 ADVICE = "Find out who set the pause and why. If no move or backup is running, resume."
@@ -28,18 +32,41 @@ def detect(case: PatternContext) -> Iterator[Finding]:
     yield from from_logs_alone(case, RULES, ADVICE)
     if not case.progress.rolling:
         return
-    if cluster and paused_by_tanzu(snapshot):
+    if cluster and cluster.paused and cluster.class_ref:
+        case.wants.reads.add(ObjectRead(cluster.class_ref))
+    if cluster and (sign := sign_of_move(snapshot)):
+        yield _by_a_move(case, cluster, sign)
+    elif cluster and paused_by_tanzu(snapshot):
         yield from _by_tanzu(case, cluster)
-    elif cluster and pauses(cluster):
+    elif cluster and _stops_the_rollout(case, cluster):
         yield _by_a_person(case, cluster, (), PATTERN.fixes)
     else:
-        owners = {d.name: d for d in snapshot.deployments}
-        for group in case.progress.groups:
-            owner = snapshot.control_plane if group.is_control_plane else owners.get(group.name)
-            awaited = [m for m in snapshot.machines if m.name in group.machines and not is_ready(snapshot, m)]
-            held = [item for item in (owner, *awaited) if item and pauses(item)]
+        for group in case.progress.members:
+            awaited = [machine for machine in group.machines if not is_ready(snapshot, machine)]
+            held = [item for item in (group.owner, *awaited) if item and pauses(item)]
             if group.rolling and held:
-                yield _by_a_person(case, held[0], group.machines if held[0] is owner else (held[0].name,), ())
+                names = (m.name for m in group.machines) if held[0] is group.owner else [held[0].name]
+                yield _by_a_person(case, held[0], tuple(names), ())
+
+
+def _stops_the_rollout(case: PatternContext, cluster: Resource) -> bool:
+    """Cluster API's annotation on a Cluster stops only the topology: what has its version still rolls."""
+    if pauses(cluster) == [PAUSED_ANNOTATION]:
+        return any(group.queued for group in case.progress.members)
+    return bool(pauses(cluster))
+
+
+def _by_a_move(case: PatternContext, cluster: Resource, sign: str) -> Finding:
+    return case.finding(
+        cluster.ref,
+        case.first_seen(cluster.ref, _paused_at(case, cluster)),
+        f"Cluster {cluster.name} is paused for a clusterctl move or a restore: {sign}.",
+        confirmed=is_being_moved(case.snapshot),
+        advice="Let clusterctl move finish: it resumes the target itself. If it has failed, run it again.",
+        caution="Do not resume either side. Two management clusters would control the same Machines.",
+        evidence=_evidence(cluster),
+        commands=[kubectl.describe(cluster)],
+    )
 
 
 def _by_a_person(
@@ -47,19 +74,20 @@ def _by_a_person(
 ) -> Finding:
     target = ("-n", paused.namespace, f"{paused.kind.lower()}.{paused.group}", paused.name)
     unpause = '{"spec":{"paused":false}}'
+    ours = [f"{mark.fix} paused it, {mark.origin}." for mark in marks_on(paused)]
     return case.finding(
         paused.ref,
         case.first_seen(paused.ref, _paused_at(case, paused)),
         f"{paused.kind} {paused.name} is paused by {listed(pauses(paused))}, so its rollout cannot continue.",
         confirmed=True,
-        advice=ADVICE,
+        advice=f"{ours[0]} When its reason is gone, undo that change." if ours else ADVICE,
         caution="Do not resume a cluster that is being moved to another management cluster.",
         evidence=_evidence(paused),
         commands=[
             kubectl.on_management("patch", *target, "--type=merge", "-p", unpause)
             if pause == "spec.paused"
             else kubectl.on_management("annotate", *target, f"{pause}-")
-            for pause in pauses(paused)
+            for pause in (() if ours else pauses(paused))
         ],
         fixes=fixes,
         machines=machines,
@@ -99,16 +127,20 @@ PATTERN = Pattern(
     group="Not starting",
     title="A rollout is pending, but the Cluster, its control plane or a pool is paused",
     explanation="A pause with no pending rollout is not reported. Tanzu's own pause for its add-ons is normal, and is "
-    "reported only after the wait, with no fix. Any other pause is reported at once.",
+    "reported only after the wait, with no fix. Any other pause is reported at once. A clusterctl move is "
+    "named, and gets no fix.",
     detect=detect,
     grace=timedelta(minutes=15),
     rank=20,
     explains_locally=frozenset(
         {
+            "bootstrap-not-ready",
             "deletion-hook",
             "drain-blocked",
+            "infrastructure-not-deleted",
             "infrastructure-not-ready",
             "lifecycle-hook",
+            "pool-preflight-blocked",
             "remediation-blocked",
             "volume-detach-wait",
         }

@@ -33,7 +33,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
     ]
     if not late:
         return
-    first, holdout = late[0]
+    first, first_pod = late[0]
     machines = list(dict.fromkeys(stuck.machine.name for stuck, _ in late))
     pods = [pod for _, h in late if (pod := snapshot.pods.get(h.namespace, h.pod))]
     node = snapshot.node_of(first.machine)
@@ -55,7 +55,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
         evidence.insert(0, Evidence.of_condition(reporter, health))
     names = listed(f"{h.namespace}/{h.pod}" for _, h in late)
     yield case.finding(
-        f"Pod/{holdout.namespace}/{holdout.pod}",
+        f"Pod/{first_pod.namespace}/{first_pod.pod}",
         first.since,
         f"{listed(machines)} cannot drain while {names} stays Terminating{cause}.{first.outlook}",
         confirmed=bool(pods),
@@ -65,16 +65,17 @@ def detect(case: PatternContext) -> Iterator[Finding]:
         evidence=[*evidence[:6], *(item for stuck, _ in late for item in stuck.evidence)],
         unchecked=[] if pods else ["Whether the pod is still within its grace period."],
         commands=[
-            kubectl.on_workload("-n", holdout.namespace, "describe", "pod", holdout.pod),
+            kubectl.on_workload("-n", first_pod.namespace, "describe", "pod", first_pod.pod),
             kubectl.on_node(snapshot, first.machine, kubectl.KUBELET_LOG),
         ],
         machines=machines,
+        blockers=[blocker.link for _, blocker in late],
     )
 
 
 PATTERN = Pattern(
     id="pods-stuck-terminating",
-    group="Leaving",
+    group="Deleting",
     title="Evicted pods stay Terminating during a drain",
     explanation="A pod within its own grace period does not count. The finding names a finalizer, or a "
     "kubelet that does not report.",

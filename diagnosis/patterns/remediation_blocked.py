@@ -11,6 +11,7 @@ from diagnosis.model.management import Machine
 from diagnosis.rollout.machines import is_deleting, is_ready, marked_unhealthy
 from diagnosis.symptoms.messages import MessageRule, from_logs_alone, phrases
 from diagnosis.text.format import brief, listed
+from diagnosis.trace.chain import link_to
 
 ADVICE = "Repair the unhealthy nodes. Cluster API will not replace them."
 CAUTION = "Do not delete the Machine manually: the refusal protects etcd's quorum or the remaining capacity."
@@ -37,7 +38,13 @@ def _refused_by_owner(case: PatternContext) -> Iterator[Finding]:
         final = mark and (
             mark.reason in ("CannotBeRemediated", "RemediationFailed") or _REFUSED.search(mark.message)
         )
-        if mark and final and (since := case.stalled(machine.name, mark.since)):
+        # An old MachineSet remediates nothing, since the rollout removes its Machines.
+        if (
+            mark
+            and final
+            and "pending removal due to rollout" not in mark.message
+            and (since := case.stalled(machine.name, mark.since))
+        ):
             refused.append((machine, mark, since))
     if refused:
         first, mark, since = refused[0]
@@ -82,6 +89,7 @@ def _too_many_unhealthy(case: PatternContext) -> Iterator[Finding]:
                 evidence=[Evidence.of_condition(check, allowed)],
                 commands=[kubectl.describe(check), kubectl.on_workload("get", "nodes", "-o", "wide")],
                 machines=[machine.name for machine in unready],
+                blockers=[link_to(check)],
             )
 
 

@@ -15,6 +15,7 @@ from diagnosis.rollout.machines import is_ready, marked_unhealthy
 from diagnosis.rollout.progress import Group
 from diagnosis.symptoms.messages import MessageRule, from_logs_alone, phrases
 from diagnosis.text.format import listed
+from diagnosis.trace.chain import link_to
 
 ADVICE = (
     "Read a new node's logs before it is deleted. If nodes are only slow, raise the health check's timeout."
@@ -65,6 +66,11 @@ def detect(case: PatternContext) -> Iterator[Finding]:
         ],
         # No Machine at all would stand for the whole cluster, and fold other pools' findings into this.
         machines=[machine.name for machine in reversed(unready)] or [marks[-1].machine],
+        fixes=[
+            "pause-health-check",
+            *(["pause-pool"] if any(g.outdated and not g.is_control_plane for g, _ in looping) else []),
+        ],
+        blockers=map(link_to, checks),
     )
 
 
@@ -72,9 +78,9 @@ def _loop(case: PatternContext, group: Group) -> list[Mark]:
     """The marks since a new Machine last came up healthy, if there are two waves of them."""
     snapshot = case.snapshot
     machines = [machine for machine in snapshot.machines if machine.name in group.machines]
-    whole = group.counts.ready >= group.counts.desired and all(is_ready(snapshot, m) for m in machines)
-    # With a surge, the group is whole for a moment between one replacement and the next.
-    if whole and not (group.outdated and (case.pattern_id, Confidence.CONFIRMED) in case.history.blocking):
+    complete = group.counts.ready >= group.counts.desired and all(is_ready(snapshot, m) for m in machines)
+    # With a surge, the group is complete for a moment between one replacement and the next.
+    if complete and not (group.outdated and (case.pattern_id, Confidence.CONFIRMED) in case.history.blocking):
         return []
     # A Machine that is Ready for now may be the next to fail, but one that has outlived the others is not.
     healthy = [
@@ -150,4 +156,5 @@ PATTERN = Pattern(
     explains_locally=frozenset({"infrastructure-not-ready", "node-never-joined"}),
     is_symptom=True,
     phrases=phrases(*RULES),
+    fixes=("pause-health-check", "pause-pool"),
 )

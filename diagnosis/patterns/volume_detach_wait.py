@@ -5,8 +5,10 @@ from datetime import timedelta
 
 from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model import kubectl
-from diagnosis.model.findings import Evidence, Finding
+from diagnosis.model.findings import Evidence, Finding, Runbook
 from diagnosis.model.meta import Kind
+from diagnosis.model.trace import ObjectLink
+from diagnosis.model.workload import VolumeAttachment
 from diagnosis.rollout.machines import DeletionStage
 from diagnosis.symptoms.drains import just_freed, stuck_at
 from diagnosis.symptoms.messages import (
@@ -65,7 +67,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
         confirmed=bool(volumes),
         blocking=any(stuck.blocking for stuck in waiting),
         advice=ADVICE,
-        caution="Do not delete the VM with a disk attached: on vSphere that can delete the volume with it.",
+        caution="Do not delete the VM with a disk attached: a provider may delete the volume with it.",
         evidence=[
             *(Evidence(a.ref, f"{a.volume} is on {a.node}. {a.failure}".strip()) for a in attachments),
             *(Evidence(node.ref, f"still has {volume} attached") for node, volume in attached),
@@ -82,18 +84,34 @@ def detect(case: PatternContext) -> Iterator[Finding]:
             ),
         ],
         machines=machines,
+        blockers=[ObjectLink(a.kind, a.name, group=a.group, workload=True) for a in attachments],
+        runbook=_force_off(first.machine.node_name, attachments) if volumes else None,
+    )
+
+
+def _force_off(node: str, attachments: list[VolumeAttachment]) -> Runbook:
+    """Kubernetes' own way for a node that has shut down. It leaves the detaching to the CSI driver."""
+    taint = "node.kubernetes.io/out-of-service=nodeshutdown:NoExecute"
+    names = [attachment.name for attachment in attachments if attachment.node == node]
+    return Runbook(
+        precondition=f"Only if the provider's console shows that {node} is powered off, and the CSI controller runs.",
+        commands=(kubectl.on_workload("taint", "node", node, taint),),
+        risk="If the node still runs and writes to a volume, a forced detach can corrupt the data.",
+        check=kubectl.on_workload("get", "volumeattachments", *names),
     )
 
 
 PATTERN = Pattern(
     id="volume-detach-wait",
-    group="Leaving",
+    group="Deleting",
     title="A drained node's volumes do not detach",
     explanation="It names the volumes from the Node and its VolumeAttachments, and says so when only the "
     "controller's check of them fails.",
     detect=detect,
     grace=timedelta(minutes=6),
     rank=42,
-    explains_locally=frozenset({"control-plane-pod-crashing", "remediation-blocked"}),
+    explains_locally=frozenset(
+        {"control-plane-pod-crashing", "infrastructure-not-deleted", "remediation-blocked"}
+    ),
     phrases=phrases(*RULES),
 )

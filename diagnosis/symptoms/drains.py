@@ -10,6 +10,7 @@ from diagnosis.model.findings import Confidence, Evidence
 from diagnosis.model.management import Machine
 from diagnosis.model.meta import latest
 from diagnosis.model.snapshot import Snapshot
+from diagnosis.model.trace import ObjectLink
 from diagnosis.model.workload import Budget, Pod
 from diagnosis.rollout.drain import is_evicted
 from diagnosis.rollout.machines import DeletionStage, deletion_stage, exit_conditions, exit_step_since
@@ -56,6 +57,15 @@ class BlockingPod:
     terminating: bool = False
     reason: str = ""
 
+    @property
+    def is_awaited(self) -> bool:
+        """A label or a MachineDrainRule has the drain wait for it to end, and never evict it."""
+        return "waiting for completion" in self.reason
+
+    @property
+    def link(self) -> ObjectLink:
+        return ObjectLink("Pod", self.pod, self.namespace, workload=True)
+
 
 def stuck_at(case: PatternContext, *steps: DeletionStage) -> Iterator[Stuck]:
     for machine in case.snapshot.machines:
@@ -89,18 +99,17 @@ def blocking_pods(case: PatternContext, machine: Machine) -> list[BlockingPod]:
     # The old-style condition is dated by its message, so it tells how long a pod that we do not see has stayed.
     told_at = latest(*(condition.since for condition in exit_conditions(machine, DeletionStage.DRAIN)))
     found = [
-        holdout
-        for holdout in named
-        if not holdout.terminating
+        blocker
+        for blocker in named
+        if not blocker.terminating
         or (
             _is_late(case, pod)
-            if (pod := seen.get((holdout.namespace, holdout.pod)))
+            if (pod := seen.get((blocker.namespace, blocker.pod)))
             else case.overdue(told_at, LATE)
         )
     ]
-    for pod in pods:
-        if any((h.namespace, h.pod) == (pod.namespace, pod.name) for h in named):
-            continue
+    # A Machine that names pods names all that it waits for now. The rest have a later turn.
+    for pod in () if named else pods:
         if pod.delete_by is None and (budget := budget_for(case.snapshot, pod)):
             found.append(BlockingPod(pod.namespace, pod.name, budget=budget.name))
         elif _is_late(case, pod):
@@ -108,22 +117,22 @@ def blocking_pods(case: PatternContext, machine: Machine) -> list[BlockingPod]:
     # A budget rightly holds one pod while another of its pods is still stopping.
     stopping = (budget_for(case.snapshot, pod) for pod in pods if pod.delete_by and not _is_late(case, pod))
     busy = {(budget.namespace, budget.name) for budget in stopping if budget}
-    return [holdout for holdout in found if (holdout.namespace, holdout.budget) not in busy]
+    return [blocker for blocker in found if (blocker.namespace, blocker.budget) not in busy]
 
 
 def has_evicted_pods(case: PatternContext, machine: Machine) -> bool:
     """The drain is waiting for pods to stop, and not for leave to evict them."""
     pods = case.snapshot.pods.on_node(machine.node_name)
-    return any(pod.delete_by for pod in pods) or any(holdout.terminating for holdout in _named_by(machine))
+    return any(pod.delete_by for pod in pods) or any(blocker.terminating for blocker in _named_by(machine))
 
 
 def budget_for(snapshot: Snapshot, pod: Pod) -> Budget | None:
     """A budget that covers the pod and allows no disruption."""
-    for budget in snapshot.budgets:
-        covers = budget.namespace == pod.namespace and budget.selector and budget.selector.matches(pod.labels)
-        if covers and not budget.allowed:
-            return budget
-    return None
+    return next((budget for budget in snapshot.budgets if not budget.allowed and covers(budget, pod)), None)
+
+
+def covers(budget: Budget, pod: Pod) -> bool:
+    return budget.namespace == pod.namespace and bool(budget.selector and budget.selector.matches(pod.labels))
 
 
 def _named_by(machine: Machine) -> list[BlockingPod]:

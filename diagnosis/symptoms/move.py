@@ -23,7 +23,7 @@ def sign_of_move(snapshot: Snapshot) -> str:
     if the_class and PAUSED_ANNOTATION in the_class.annotations:
         return f"{the_class.ref} is paused too, as on the source"
     # A controller writes nothing but the Paused condition on a paused object.
-    written = (item for item in (cluster, *snapshot.machines) if item.phase)
-    if not any(written) and all(condition.type == "Paused" for condition in cluster.conditions):
+    written = cluster.phase or any(machine.phase for machine in snapshot.machines)
+    if not written and all(condition.type == "Paused" for condition in cluster.conditions):
         return "its objects have no status, as on the target"
     return ""

@@ -64,7 +64,7 @@ def test_a_loop_goes_on_between_one_replacement_and_the_next():
     shop = Shop()
     shop.pool["spec"]["template"]["spec"]["version"] = shop.kcp["spec"]["version"] = NEW
     for machine in shop.control_planes:
-        machine["spec"]["version"] = NEW
+        shop.set_version(machine, NEW)
     replacement = shop.booted("shop-md-0-third", 9)
     replace_twice(shop)
     looping = shop.diagnose()
@@ -116,8 +116,8 @@ def test_a_machine_without_bootstrap_data_is_not_said_to_wait_for_its_vm():
     machine = shop.machine("shop-md-0-new", 30, OLD)
     machine["status"] |= {"phase": "Pending", "bootstrapReady": False}
     say(machine, "BootstrapReady", False, "DataSecretGenerationFailed", 'secrets "registry-ca" not found')
-    finding = shop.only("no-progress")
-    assert "to get its bootstrap data" in finding.summary and "registry-ca" in finding.summary
+    finding = shop.only("bootstrap-not-ready")
+    assert "has no bootstrap data" in finding.summary and "registry-ca" in finding.summary
     assert "-n capi-system logs deploy/capi-controller-manager" in finding.commands[-1]
 
 
@@ -126,4 +126,7 @@ def test_a_vm_that_the_provider_does_not_delete_is_named():
     say(shop.leaving(shop.workers[0]), "NodeHealthy", False, "Deleting")
     vm = shop.add(f"infrastructure.{CAPI}/v1beta1", "VSphereMachine", NODE)
     vm["metadata"]["deletionTimestamp"] = ago(29)
-    assert f"VSphereMachine/{NODE} has been marked for deletion" in shop.only("no-progress").summary
+    assert (
+        f"VSphereMachine/{NODE} has been marked for deletion"
+        in shop.only("infrastructure-not-deleted").summary
+    )

@@ -19,6 +19,7 @@ def draining(message="Draining the node before deletion", minutes=30):
 def add_budget(shop, allowed=0, app="db"):
     budget = shop.add("policy/v1", "PodDisruptionBudget", "db-budget", "default")
     budget |= {"spec": {"selector": {"matchLabels": {"app": app}}}, "status": {"disruptionsAllowed": allowed}}
+    return budget
 
 
 def test_an_old_controller_names_no_budget_so_we_find_it():
@@ -28,6 +29,38 @@ def test_an_old_controller_names_no_budget_so_we_find_it():
     finding = shop.only("drain-blocked")
     assert (finding.subject, finding.confidence) == ("PodDisruptionBudget/default/db-budget", "confirmed")
     assert "kubectl -n default describe pdb db-budget" in finding.commands[0]
+
+
+@pytest.mark.parametrize(
+    ("owner", "spec", "status", "fixes", "words"),
+    [
+        ("ReplicaSet", {"minAvailable": 1}, {}, ("add-replica", "relax-budget"), "Add a healthy replica"),
+        ("ReplicaSet", {"maxUnavailable": 0}, {}, ("relax-budget",), "any number of replicas"),
+        ("StatefulSet", {"minAvailable": 1}, {}, ("relax-budget",), "StatefulSet's owner"),
+        ("ReplicaSet", {"minAvailable": 1}, {"currentHealthy": 1, "expectedPods": 3}, (), "Repair those"),
+        ("InstanceManager", {"minAvailable": 1}, {}, (), "InstanceManager/db-0"),
+    ],
+)
+def test_a_budget_is_offered_only_the_fixes_that_can_help_it(owner, spec, status, fixes, words):
+    shop = draining()
+    shop.pod("db-0", NODE, owner=owner, app="db")
+    budget = add_budget(shop)
+    budget["spec"] |= spec
+    budget["status"] |= status
+    finding = shop.only("drain-blocked")
+    assert (finding.fixes, words in finding.advice) == (fixes, True)
+    assert [step.object.ref for step in shop.diagnose().trace[-2:]] == [
+        "Pod/db-0",
+        "PodDisruptionBudget/db-budget",
+    ]
+
+
+def test_a_pod_that_the_drain_only_waits_for_is_no_failed_eviction():
+    shop = draining("Drain not completed yet:\n* Pod default/batch-1: waiting for completion")
+    shop.pod("db-0", NODE, app="db")
+    add_budget(shop)
+    (awaited,) = (finding for finding in shop.diagnose().findings if finding.pattern == "drain-blocked")
+    assert ("default/batch-1 to complete" in awaited.summary, awaited.blocking) == (True, False)
 
 
 def test_one_budget_is_one_finding_however_many_machines_it_holds():

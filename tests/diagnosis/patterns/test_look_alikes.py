@@ -131,7 +131,9 @@ def test_a_tanzu_cluster_whose_upgrade_never_reaches_cluster_api():
     assert "ClusterUpdateFailed" in shop.only("no-progress").summary
 
 
-@pytest.mark.parametrize(("node", "expected"), [(True, ["control-plane-pod-crashing"]), ("Unknown", [])])
+@pytest.mark.parametrize(
+    ("node", "expected"), [(True, ["control-plane-pod-crashing"]), ("Unknown", ["nodes-not-ready"])]
+)
 def test_an_api_server_that_runs_but_is_never_ready_on_a_node_that_is_up(node, expected):
     shop = Shop()
     pod = say(shop.find("Pod", "kube-apiserver-shop-cp-old1"), "Ready", False, minutes=15)

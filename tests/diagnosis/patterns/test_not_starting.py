@@ -36,7 +36,7 @@ def add_release(shop, compatible, **kubernetes):
 def test_a_pause_matters_only_when_a_rollout_is_due():
     shop = classy(OLD)
     shop.cluster["spec"]["paused"] = True
-    assert (shop.diagnose().state, shop.patterns()) == ("steady", [])
+    assert (shop.diagnose().state, shop.patterns()) == ("unknown", [])
     shop.cluster["spec"]["topology"]["version"] = NEW
     assert shop.only("paused").fixes == ("resume-cluster",)
 
@@ -144,7 +144,8 @@ def test_a_deferred_pool_is_no_rollout():
     assert shop.diagnose().state == "upgrading"
     pool = shop.cluster["spec"]["topology"]["workers"]["machineDeployments"][0]
     pool["metadata"]["annotations"]["topology.cluster.x-k8s.io/defer-upgrade"] = ""
-    assert shop.diagnose().state == "steady"
+    held = shop.diagnose()
+    assert (held.progress.rolling, held.status.verdict, held.findings) == (False, "held", ())
 
 
 def test_an_incompatible_tkr_is_found_before_the_denial_and_after_it():

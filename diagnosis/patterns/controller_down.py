@@ -1,0 +1,85 @@
+"""A controller that something waits for, and that does not run."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import timedelta
+
+from diagnosis.framework.pattern import Pattern, PatternContext
+from diagnosis.model import kubectl
+from diagnosis.model.findings import Finding
+from diagnosis.model.meta import earliest, latest
+from diagnosis.text.format import brief
+from diagnosis.trace.chain import Chain, Link
+from diagnosis.trace.controllers import ControllerHealth
+
+
+def detect(case: PatternContext) -> Iterator[Finding]:
+    waiting: defaultdict[str, list[tuple[Chain, Link, ControllerHealth]]] = defaultdict(list)
+    for chain in case.trace.chains:
+        # The trace reads a controller only once a wait has lasted.
+        if chain.since and case.now < chain.since + case.trace.controllers_after:
+            case.wants.wake(chain.since + case.trace.controllers_after)
+        for link in reversed(chain.links):
+            if link.controller and link.controller.fault:
+                waiting[link.controller.name].append((chain, link, link.controller))
+    for name, found in waiting.items():
+        _, link, controller = found[0]
+        began = latest(controller.since, earliest(*(chain.since for chain, _, _ in found)))
+        if since := case.lasted(name, began):
+            everything = any(chain.machine is None for chain, _, _ in found)
+            deployment = controller.deployment
+            said = next(
+                (f" {brief(c.message)}." for c in deployment.conditions if c.type == "ReplicaFailure"), ""
+            )
+            yield case.finding(
+                f"Deployment/{name}",
+                since,
+                f"The controller {name} {controller.fault}, so nothing acts on {link.object.ref}.{said}",
+                confirmed=True,
+                advice=_advice(controller),
+                caution="Do not delete the waiting objects or their finalizers. They continue when it runs again.",
+                evidence=[*controller.evidence, *(complaint.evidence for complaint in link.complaints[:1])],
+                commands=[
+                    kubectl.on_management("-n", deployment.namespace, "get", "pods", "-o", "wide"),
+                    kubectl.describe(controller.link),
+                    kubectl.deployment_log(deployment.namespace, deployment.name),
+                ],
+                fixes=PATTERN.fixes if deployment.available else (),
+                machines=()
+                if everything
+                else dict.fromkeys(c.machine.name for c, _, _ in found if c.machine),
+                blockers=[controller.link],
+            )
+
+
+def _advice(controller: ControllerHealth) -> str:
+    if controller.deployment.available:
+        return "Its pod runs but does not lead. Read its log, and then restart it."
+    if controller.deployment.desired:
+        return (
+            "Find out why its pod is not ready. A restart does not help a pod that crashes or cannot start."
+        )
+    return "Find out who scaled it down. If no provider upgrade or move is running, scale it up again."
+
+
+PATTERN = Pattern(
+    id="controller-down",
+    group="Any",
+    title="A controller that the rollout waits for has no replica, or has stopped renewing its Lease",
+    explanation="The controller is found by the provider label of the waiting object's CRD. One that runs and "
+    "renews its Lease is never called down, and neither is one that cannot be read.",
+    detect=detect,
+    grace=timedelta(minutes=2),
+    rank=19,
+    explains_locally=frozenset(
+        {
+            "bootstrap-not-ready",
+            "infrastructure-not-deleted",
+            "infrastructure-not-ready",
+            "pool-preflight-blocked",
+            "remediation-blocked",
+            "remediation-loop",
+        }
+    ),
+    fixes=("restart-controller",),
+)

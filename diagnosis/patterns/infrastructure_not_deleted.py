@@ -1,0 +1,95 @@
+"""Infrastructure that its provider does not delete."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import timedelta
+
+from diagnosis.framework.pattern import Pattern, PatternContext
+from diagnosis.model import kubectl
+from diagnosis.model.findings import Confidence, Finding, Runbook
+from diagnosis.model.meta import Resource, latest
+from diagnosis.rollout.machines import is_deleting
+from diagnosis.symptoms.traced import by_cause, machines_of, traced
+from diagnosis.text.format import listed
+from diagnosis.trace.chain import Branch, Chain
+
+_ASKED = (
+    ("Deleting", "WaitingForInfrastructureDeletion"),
+    ("InfrastructureReady", "Deleting"),
+    ("InfrastructureReady", "DeletionFailed"),
+)
+
+
+def detect(case: PatternContext) -> Iterator[Finding]:
+    chains = (c for c in case.trace.chains if c.branch is Branch.INFRASTRUCTURE and _is_providers_turn(c))
+    overdue = (
+        (chain, since)
+        for chain in chains
+        # An older Machine does not date the end of its drain, but the provider's object does.
+        if (
+            since := case.stalled(
+                _waiter(chain), latest(chain.since, *(o.deleting_since for o in _going(chain)[:1]))
+            )
+        )
+    )
+    for waiting in by_cause(overdue):
+        chain, names = waiting[0][0], machines_of(waiting)
+        finding = traced(
+            case,
+            chain,
+            _waiter(chain),
+            min(since for _, since in waiting),
+            f"The provider has not deleted the infrastructure of {listed(names, 2) or 'the Cluster'}.",
+            caution="Do not remove a finalizer while the VM or host may exist: it would keep running, unmanaged.",
+            machines=names,
+        )
+        held = [item for item in _going(chain) if item.finalizers]
+        stuck = held and finding.confidence is Confidence.CONFIRMED
+        yield replace(finding, runbook=_release(held[-1])) if stuck else finding
+
+
+def _waiter(chain: Chain) -> str:
+    return (chain.machine or chain.links[0].object).ref
+
+
+def _going(chain: Chain) -> list[Resource]:
+    """The provider's objects that are marked for deletion, from the top down."""
+    return [
+        link.item for link in chain.links if link.item and link.speaks_for_itself and link.item.deleting_since
+    ]
+
+
+def _is_providers_turn(chain: Chain) -> bool:
+    """An older Machine says nothing between its steps, so that alone does not blame the provider."""
+    machine = chain.machine
+    if machine is None:
+        return bool(chain.links[0].item and chain.links[0].item.deleting_since and _going(chain))
+    asked = any((condition.type, condition.reason) in _ASKED for condition in machine.conditions)
+    return is_deleting(machine) and bool(asked or _going(chain))
+
+
+def _release(item: Resource) -> Runbook:
+    target = ("-n", item.namespace, f"{item.kind.lower()}.{item.group}", item.name)
+    return Runbook(
+        precondition="Only if the error cannot be fixed, and the provider's own console shows that "
+        f"nothing is left of {item.ref}.",
+        commands=(
+            kubectl.on_management("patch", *target, "--type=merge", "-p", '{"metadata":{"finalizers":null}}'),
+        ),
+        risk="Anything that still exists keeps running, with its address and its disks, and nothing will delete it.",
+        check=kubectl.on_management("get", *target),
+    )
+
+
+PATTERN = Pattern(
+    id="infrastructure-not-deleted",
+    group="Deleting",
+    title="The provider does not delete a Machine's or a cluster's infrastructure",
+    explanation="It counts only after the drain, the volumes and the hooks are done. It quotes the deepest of the "
+    "provider's objects that stays.",
+    detect=detect,
+    grace=timedelta(minutes=10),
+    rank=45,
+    explains_locally=frozenset({"control-plane-pod-crashing", "remediation-blocked"}),
+    fixes=("restart-controller",),
+)

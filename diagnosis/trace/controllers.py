@@ -1,0 +1,98 @@
+"""Which Deployment reconciles a kind, and whether it runs."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from diagnosis.model.controllers import Controller, Lease
+from diagnosis.model.findings import Evidence
+from diagnosis.model.meta import latest
+from diagnosis.model.snapshot import Snapshot
+from diagnosis.model.trace import ObjectLink
+from diagnosis.trace.complaints import CORE_GROUP
+
+# A new leader takes a Lease over within this time of its end.
+TAKEOVER = timedelta(minutes=2)
+# Two objects are never read at the same moment.
+READ_APART = timedelta(seconds=30)
+
+# Gives the time at which a text was first seen, as of this diagnosis.
+FirstSeen = Callable[[str], datetime]
+
+
+@dataclass(frozen=True, slots=True)
+class ControllerHealth:
+    deployment: Controller
+    # Why it is down, as a predicate. Empty when it runs.
+    fault: str
+    since: datetime | None
+    evidence: tuple[Evidence, ...]
+
+    @property
+    def name(self) -> str:
+        return f"{self.deployment.namespace}/{self.deployment.name}"
+
+    @property
+    def link(self) -> ObjectLink:
+        return ObjectLink("Deployment", self.deployment.name, self.deployment.namespace, "apps")
+
+
+def controllers_of(snapshot: Snapshot, kind: str, group: str) -> list[Controller]:
+    """By the provider label of its CRD, or else by clusterctl's naming of providers."""
+    for definition in snapshot.definitions:
+        if (definition.served_kind, definition.served_group) == (kind, group) and (
+            found := [item for item in snapshot.controllers if definition.is_run_by(item)]
+        ):
+            return found
+    return [item for item in snapshot.controllers if _is_named_for(item.provider, kind, group)]
+
+
+def _is_named_for(provider: str, kind: str, group: str) -> bool:
+    """As infrastructure-vsphere is for VSphereVM in infrastructure.cluster.x-k8s.io."""
+    if not group.endswith(CORE_GROUP) or not provider:
+        return False
+    role = group.removesuffix(CORE_GROUP).rstrip(".").rpartition(".")[2]
+    if role in ("", "runtime", "addons"):
+        return provider == "cluster-api"
+    squeezed = provider.replace("-", "")
+    return squeezed.startswith(role) and squeezed != role and kind.lower().startswith(squeezed[len(role) :])
+
+
+def health(
+    snapshot: Snapshot, deployment: Controller, read_at: datetime, first_seen: FirstSeen | None = None
+) -> ControllerHealth:
+    source = f"Deployment/{deployment.namespace}/{deployment.name}"
+    replicas = Evidence(source, f"{deployment.available} of {deployment.desired} replicas are available")
+    if not deployment.available:
+        told = [c for c in deployment.conditions if c.true == (c.type == "ReplicaFailure")]
+        fault = "has no available replica" if deployment.desired else "is scaled to 0 replicas"
+        since = next((condition.since for condition in told if condition.type == "Available"), None)
+        return ControllerHealth(
+            deployment, fault, since, (replicas, *(Evidence(source, str(c)) for c in told))
+        )
+    held = [lease for lease in snapshot.leases if lease.renewed and lease.is_held_by(deployment)]
+    lease = max(held, key=lambda lease: lease.renewed or read_at, default=None)
+    if lease is None or lease.renewed is None:
+        return ControllerHealth(deployment, "", None, (replicas,))
+    text = f"was last renewed at {lease.renewed:%Y-%m-%d %H:%M:%S} UTC by {lease.holder or 'nobody'}"
+    evidence = (Evidence(f"Lease/{lease.namespace}/{lease.name}", text), replicas)
+    if _has_expired(snapshot, lease, lease.renewed, read_at, first_seen):
+        return ControllerHealth(deployment, "has stopped renewing its Lease", lease.renewed, evidence)
+    return ControllerHealth(deployment, "", None, evidence)
+
+
+def _has_expired(
+    snapshot: Snapshot, lease: Lease, renewed: datetime, read_at: datetime, first_seen: FirstSeen | None
+) -> bool:
+    """Our clock alone proves nothing: it may differ from the cluster's, and saved input may be old."""
+    lasts = lease.duration or timedelta(seconds=15)
+    if first_seen and read_at - first_seen(f"{lease.namespace}/{lease.name} {renewed}") > lasts + READ_APART:
+        return True
+    objects = snapshot.management_objects
+    newest = latest(
+        *(other.renewed for other in snapshot.leases),
+        *(at for item in objects for at in (item.created, *(c.since for c in item.conditions))),
+    )
+    return (
+        read_at - renewed > lasts + TAKEOVER and newest is not None and newest - renewed > lasts + READ_APART
+    )
