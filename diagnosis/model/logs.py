@@ -110,7 +110,7 @@ _SIGNATURES = (
     (Severity.FATAL, r'"[Cc]ommand failed"|[Ff]ailed to (?:run|start) (?:[Kk]ubelet|ContainerManager)'),
     (Severity.FATAL, r"\bcontainerd: (?:failed|invalid) "),
     (Severity.ERROR, r'\bE\d{4} \d\d:| E \| |level"?[=:] ?"?error|\sERROR\s|Reconciler error'),
-    (Severity.ERROR, r'^\{(?!.*"v":\d)(?=.*"ts":).*"err(?:or)?":'),
+    (Severity.ERROR, r'^\{(?!.*"v":\d)(?=.*"ts":).*"err(?:or)?":|^"[^"]+" err="'),
     (Severity.COMMAND, r"\.py\[(?:ERROR|CRITICAL)\]|\.py\[WARNING\]: Fail|Job for \S+ failed|curl: \(\d+\) "),
     (
         Severity.COMMAND,

@@ -19,7 +19,7 @@ class ProbeKind(StrEnum):
     POD_METRICS = "pod-metrics"  # none; Usage of the pods on control plane nodes
     LIST = "list"  # a Kind that is not watched; no result, the objects go to the store
     ETCD_POD = "etcd-pod"  # Machine; Etcd, read by exec in that node's etcd pod
-    DEPRECATED_APIS = "deprecated-apis"  # none; DeprecatedApis
+    DEPRECATED_APIS = "deprecated-apis"  # Machine, or none for the endpoint; DeprecatedApis
     MARKS = "marks"  # none; MarkedObjects of the workload cluster
     # Over SSH. The target is always a Machine.
     CONTAINERS = "containers"  # Containers
@@ -183,17 +183,17 @@ class Etcd(_Result, frozen=True):
 
 
 class DeprecatedApi(_Data, frozen=True):
-    group: str
-    version: str
-    resource: str
+    group: str = ""
+    version: str = ""
+    resource: str = ""
+    subresource: str = ""
     removed_release: str = ""
 
 
 class DeprecatedApis(_Result, frozen=True):
+    """As one API server has counted them since it started."""
+
     apis: tuple[DeprecatedApi, ...] = ()
-    # Each API server counts by itself. These are Machines, or "" for whichever is behind the endpoint.
-    asked: tuple[str, ...] = ()
-    not_asked: tuple[str, ...] = ()
 
 
 class MarkedObject(_Data, frozen=True):

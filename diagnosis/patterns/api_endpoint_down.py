@@ -10,6 +10,7 @@ from diagnosis.rollout.controllers import has_ever_answered
 from diagnosis.rollout.machines import has_vm
 from diagnosis.symptoms.endpoint import Outage, outage, uses_kube_vip
 from diagnosis.symptoms.messages import MessageRule, from_logs_alone, in_lines, phrases, recent_lines, shown
+from diagnosis.symptoms.providers import boot_log_commands, uses_kubeadm
 from diagnosis.text.format import count
 
 ADVICE = "Check the load balancer in front of the control plane, and the network from the management cluster."
@@ -22,6 +23,9 @@ RULES = tuple(
         "failed to create remote cluster client",
         "cannot get remote client to workload cluster",
     )
+)
+CATCH_UP = (
+    "If the endpoint has only just come back, make the controller reconcile. Else check the network to it."
 )
 FIRST_BOOT = timedelta(minutes=15)
 
@@ -40,7 +44,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
         never = logged and booted and not has_ever_answered(snapshot)
         if never and (since := case.lasted("first", booted[0].existed_since, FIRST_BOOT)):
             summary = f"{endpoint} has never answered the controllers, although {booted[0].name} is up."
-            checks = [kubectl.on_node(snapshot, booted[0], kubectl.CLOUD_INIT_LOG)]
+            checks = boot_log_commands(snapshot, booted[0])[:1]
             yield case.finding(
                 owner.ref, since, summary, False, advice=ADVICE, evidence=logged, commands=checks
             )
@@ -56,15 +60,20 @@ def detect(case: PatternContext) -> Iterator[Finding]:
         since,
         f"{endpoint} {_what_is_down(down)}.",
         confirmed=down.ours is not None,
-        advice=ADVICE,
+        advice=CATCH_UP if down.we_reach_it else ADVICE,
         caution=CAUTION,
         evidence=[*down.evidence, *down.api_servers, *logged],
         unchecked=[] if down.apis else ["Whether the control plane nodes' own API servers answer."],
         commands=[
             kubectl.on_workload("get", "--raw", "/readyz?verbose"),
             kubectl.describe(owner),
-            *(kubectl.on_node(snapshot, m, kubectl.CONTAINERS) for m in snapshot.control_plane_machines[:1]),
+            *(
+                kubectl.on_node(snapshot, m, kubectl.CONTAINERS)
+                for m in snapshot.control_plane_machines[:1]
+                if uses_kubeadm(snapshot)
+            ),
         ],
+        fixes=PATTERN.fixes if down.we_reach_it else (),
     )
 
 
@@ -90,4 +99,5 @@ PATTERN = Pattern(
     ),
     is_symptom=True,
     phrases=phrases(*RULES),
+    fixes=("reconcile-control-plane",),
 )

@@ -6,9 +6,11 @@ from datetime import datetime, timedelta
 
 from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model import kubectl
-from diagnosis.model.findings import Evidence, Finding
+from diagnosis.model.findings import Evidence, Finding, Runbook
 from diagnosis.model.meta import earliest
 from diagnosis.model.probes import ApiHealth, ProbeKind
+from diagnosis.model.snapshot import Snapshot
+from diagnosis.model.workload import STATIC_PODS
 from diagnosis.rollout.controllers import cut_off
 from diagnosis.symptoms.messages import (
     MessageMatch,
@@ -22,6 +24,7 @@ from diagnosis.symptoms.messages import (
     recent_warnings,
     shown,
 )
+from diagnosis.symptoms.providers import uses_kubeadm
 
 ADVICE = "Renew the certificate, then restart the component that serves it."
 CHECK_EXPIRY = "sudo kubeadm certs check-expiration"
@@ -64,7 +67,11 @@ def detect(case: PatternContext) -> Iterator[Finding]:
     else:
         subject = owner.ref
         whose = "the control plane" if ends or served else "a server that the cluster needs"
-        checks = [kubectl.on_node(snapshot, m, CHECK_EXPIRY) for m in snapshot.control_plane_machines[:1]]
+        checks = [
+            kubectl.on_node(snapshot, m, CHECK_EXPIRY)
+            for m in snapshot.control_plane_machines[:1]
+            if uses_kubeadm(snapshot)
+        ]
     ended = [
         *ends.values(),
         *(_end(item.text) for item in proof),
@@ -83,7 +90,25 @@ def detect(case: PatternContext) -> Iterator[Finding]:
         ],
         unchecked=[] if proof else ["Whether the certificates have been renewed manually."],
         commands=checks,
+        runbook=_renewal(snapshot) if (ends or served) and not webhook and uses_kubeadm(snapshot) else None,
     )
+
+
+def _renewal(snapshot: Snapshot) -> Runbook | None:
+    steps = (
+        "sudo cp -a /etc/kubernetes /etc/kubernetes-before-renewal",
+        "sudo kubeadm certs renew all",
+        f"sudo crictl stop --timeout 10 $(sudo crictl ps -q --name '^({'|'.join(STATIC_PODS)}|kube-vip)$')",
+        CHECK_EXPIRY,
+    )
+    machines = [machine for machine in snapshot.control_plane_machines if machine.node_name]
+    runbook = Runbook(
+        precondition="The nodes' clocks are right, and the certificate authorities have not expired.",
+        commands=tuple(kubectl.on_node(snapshot, machine, step) for machine in machines for step in steps),
+        risk="The kubelet starts each stopped container again. Finish one node before you begin the next.",
+        check="Every certificate has time left, and the endpoint answers.",
+    )
+    return runbook if machines else None
 
 
 def _told(case: PatternContext) -> list[MessageMatch]:

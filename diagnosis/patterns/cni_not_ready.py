@@ -7,6 +7,7 @@ from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model import kubectl
 from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.meta import Kind
+from diagnosis.symptoms.joiners import node_link, pod_link
 from diagnosis.symptoms.messages import MessageRule, from_logs_alone, phrases, recent_warnings
 from diagnosis.symptoms.network import CNI_NAMES, cni_pod, unnetworked
 from diagnosis.text.format import listed
@@ -56,6 +57,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
             kubectl.on_workload("get", "daemonsets", "-A"),
         ],
         machines=[entry.machine.name for entry, _ in waiting if entry.machine],
+        blockers=[*([pod_link(pod.name, pod.namespace)] if pod else []), node_link(first.node)],
     )
 
 

@@ -8,20 +8,20 @@ from datetime import datetime, timedelta
 from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model import kubectl
 from diagnosis.model.findings import Evidence, Finding
+from diagnosis.model.logs import Severity, Stream, last_error
+from diagnosis.model.management import Machine
 from diagnosis.model.meta import earliest
 from diagnosis.model.workload import STATIC_PODS, Pod
-from diagnosis.rollout.machines import POD_CONDITIONS, is_deleting
-from diagnosis.symptoms.messages import MessageRule, from_logs_alone, phrases
-from diagnosis.text.format import listed
+from diagnosis.rollout.machines import POD_CONDITIONS, has_vm, is_deleting, is_provisioning
+from diagnosis.symptoms.crashes import LONG_BACK_OFF, RULES, container_lines, crashes_on
+from diagnosis.symptoms.joiners import PAUSE_CHECK, REPLACE, machine_link, pod_link, way_out
+from diagnosis.symptoms.messages import from_logs_alone, has_joined, phrases
+from diagnosis.symptoms.providers import uses_kubeadm
+from diagnosis.symptoms.runbooks import last_run_command
+from diagnosis.text.format import brief, listed
 
 ADVICE = "Read the log of the container's last run. It says why it stopped."
-_COMPONENT = rf'for \\*"(?P<name>{"|".join(STATIC_PODS)})\\*" with CrashLoopBackOff'
-# The kubelet doubles its delay at each crash, and reaches minutes only after five in a row.
-_LONG_BACK_OFF = re.compile(r"back-off [25]m", re.IGNORECASE)
-RULES = (
-    MessageRule("with crashloopbackoff", "{name} keeps crashing", f"{_COMPONENT}.*{_LONG_BACK_OFF.pattern}"),
-    MessageRule("with crashloopbackoff", "{name} keeps crashing", _COMPONENT, passing=True),
-)
+CAUTION = "Do not delete another control plane Machine while this one is down."
 _FAILURES = re.compile(
     r"CrashLoopBackOff|ImagePull|ErrImage|ContainerError|ContainerConfigError|^Error$|OOMKilled"
 )
@@ -33,34 +33,93 @@ class Crash:
     node: str
     since: datetime
     evidence: Evidence
+    machine: Machine | None
+    # False when only the control plane's controller tells of it.
+    seen: bool = True
+    # What the container's status keeps of its last run.
+    last_words: str = ""
 
 
 def detect(case: PatternContext) -> Iterator[Finding]:
     snapshot = case.snapshot
-    yield from from_logs_alone(case, RULES, ADVICE)
+    if not snapshot.has_objects:
+        yield from list(_from_own_log(case)) or from_logs_alone(case, RULES, ADVICE)
     crashes = [crash for pod in snapshot.pods.unhealthy if (crash := _of_pod(case, pod))]
-    crashes += _of_conditions(case)
+    crashes += [*_of_nodes(case), *_of_conditions(case)]
     if not crashes:
         return
     crashes.sort(key=lambda crash: (STATIC_PODS.index(crash.component), crash.since, crash.node))
-    first = crashes[0]
+    first, machine = crashes[0], crashes[0].machine
     pod = f"{first.component}-{first.node}"
-    machines = [machine for crash in crashes if (machine := snapshot.machine(crash.node))]
-    last_run = f'sudo crictl logs --tail=50 "$(sudo crictl ps -aq --latest --name ^{first.component}$)"'
+    components = [crash.component for crash in crashes]
+    failing = f"{listed(components)} {'keep' if len(set(components)) > 1 else 'keeps'}"
+    in_api = machine is None or bool(snapshot.node_name_of(machine))
+    error = last_error(container_lines(case, machine, first.component)) if machine else None
+    words = brief(error.message if error else first.last_words)
+    way = way_out(case, machine) if machine and not has_joined(snapshot, machine) else None
+    advice = f"Fix what {first.component} reports, in the control plane's configuration." if error else ADVICE
     yield case.finding(
         f"Pod/kube-system/{pod}",
         min(crash.since for crash in crashes),
-        f"{listed(c.component for c in crashes)} keeps failing on {listed(c.node for c in crashes)}.",
-        confirmed=True,
-        advice=ADVICE,
-        caution="Do not delete another control plane Machine while this one is down.",
-        evidence=[crash.evidence for crash in crashes],
-        commands=[
-            kubectl.on_workload("-n", "kube-system", "logs", pod, "--previous", "--tail=50"),
-            *(kubectl.on_node(snapshot, machine, last_run) for machine in machines[:1]),
+        f"{failing} failing on {listed(c.node for c in crashes)}{': ' + words if words else ''}.",
+        confirmed=error is not None or any(crash.seen for crash in crashes),
+        advice=f"{advice} {way.advice}" if way else advice,
+        caution=way.caution if way else CAUTION,
+        evidence=[
+            *([Evidence.of_line(error)] if error else []),
+            *(crash.evidence for crash in crashes),
+            *(way.evidence if way else ()),
         ],
-        machines=list(dict.fromkeys(machine.name for machine in machines)),
+        unchecked=[
+            *([] if error else [f"The log of {pod}, for the cause."]),
+            *(way.unchecked if way else ()),
+        ],
+        commands=[
+            *([kubectl.on_workload("-n", "kube-system", "logs", pod, "--previous", "--tail=50")] * in_api),
+            *(
+                [last_run_command(snapshot, machine, first.component)]
+                if machine and uses_kubeadm(snapshot)
+                else []
+            ),
+        ],
+        fixes=way.fixes if way else (),
+        machines=list(dict.fromkeys(crash.machine.name for crash in crashes if crash.machine)),
+        blockers=[*([pod_link(pod)] * in_api), *([machine_link(machine)] if machine else [])],
+        runbook=way.runbook if way else None,
     )
+
+
+def _from_own_log(case: PatternContext) -> Iterator[Finding]:
+    error = last_error(line for line in case.snapshot.log_lines if line.stream is Stream.CONTAINER)
+    if error and error.severity is Severity.FATAL and error.container in STATIC_PODS:
+        yield case.finding(
+            f"Node/{error.node}" if error.node else "log",
+            case.first_seen(error.node, error.at),
+            f"The log shows that {error.container} exits: {brief(error.message)}.",
+            confirmed=False,
+            advice=f"Fix what {error.container} reports.",
+            caution="Do not delete or stop this node before you have read etcd's member list.",
+            evidence=[Evidence.of_line(error)],
+            unchecked=[
+                "Whether this is still true. Add a dump of the Cluster, its control plane and its Machines."
+            ],
+            machines=list(filter(None, [error.node])),
+        )
+
+
+def _of_nodes(case: PatternContext) -> Iterator[Crash]:
+    """For a joiner's pods that the API does not have: its kubelet may use only its own API server."""
+    snapshot = case.snapshot
+    for machine in snapshot.control_plane_machines:
+        if not (has_vm(machine) and is_provisioning(snapshot, machine)):
+            continue
+        node = snapshot.node_name_of(machine) or machine.name
+        for crash in crashes_on(case, machine):
+            key = f"{crash.component} {node}"
+            if snapshot.static_pod(machine, crash.component):
+                continue
+            if since := case.first_seen(key, crash.since) if crash.lasting else case.lasted(key, crash.since):
+                yield Crash(crash.component, node, since, crash.evidence, machine)
 
 
 def _of_pod(case: PatternContext, pod: Pod) -> Crash | None:
@@ -75,11 +134,15 @@ def _of_pod(case: PatternContext, pod: Pod) -> Crash | None:
     machine = case.snapshot.machine(pod.node)
     key, began = f"{component} {pod.node}", pod.ready_since or pod.created
     # A leaving node's etcd is meant to stop once its member is removed.
-    looping = fault and _LONG_BACK_OFF.search(fault.message) and not (machine and is_deleting(machine))
+    looping = fault and LONG_BACK_OFF.search(fault.message) and not (machine and is_deleting(machine))
     since = case.lasted(key, earliest(began, case.now - case.grace) if looping else began)
     details = f"{fault.message} {fault.last_exit}" if fault else ""
     evidence = Evidence(pod.ref, f"{pod.status}, {pod.restarts} restarts. {details}".strip())
-    return Crash(component, pod.node, since, evidence) if since else None
+    return (
+        Crash(component, pod.node, since, evidence, machine, True, fault.last_exit if fault else "")
+        if since
+        else None
+    )
 
 
 def _of_conditions(case: PatternContext) -> Iterator[Crash]:
@@ -97,7 +160,9 @@ def _of_conditions(case: PatternContext) -> Iterator[Crash]:
                 continue
             node = machine.node_name or machine.name
             if since := case.stalled(f"{component} {node}", condition.since):
-                yield Crash(component, node, since, Evidence.of_condition(machine, condition))
+                yield Crash(
+                    component, node, since, Evidence.of_condition(machine, condition), machine, seen=False
+                )
 
 
 PATTERN = Pattern(
@@ -105,11 +170,12 @@ PATTERN = Pattern(
     group="Control plane",
     title="etcd, the API server, the controller manager or the scheduler keeps failing on a node",
     explanation="These pods restart a few times on every joining node, so the pattern waits. A back-off of two "
-    "minutes or more is reported at once.",
+    "minutes or more is reported at once. The finding quotes the container's own log, read over SSH.",
     detect=detect,
     grace=timedelta(minutes=4),
     rank=32,
-    explains_locally=frozenset({"remediation-blocked", "remediation-loop"}),
+    explains_locally=frozenset({"node-never-joined", "remediation-blocked", "remediation-loop"}),
     from_inside=True,
     phrases=phrases(*RULES),
+    fixes=(REPLACE, PAUSE_CHECK),
 )

@@ -1,31 +1,50 @@
-"""A new control plane node that failed to join etcd, and was torn down."""
+"""A new control plane node that failed to join etcd."""
 
 from collections.abc import Iterator
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model import kubectl
 from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.fix_inputs import EtcdJoinInputs
+from diagnosis.model.logs import last_error
 from diagnosis.model.management import Machine
 from diagnosis.model.meta import Kind, earliest
-from diagnosis.model.probes import Containers, ProbeKind
+from diagnosis.model.probes import Containers, EtcdMember, ProbeKind
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.rollout import etcd
 from diagnosis.rollout.machines import (
     DeletionStage,
     deletion_stage,
+    has_vm,
     is_deleting,
     is_ready,
     joined_at,
     marked_unhealthy,
 )
 from diagnosis.symptoms import bootstrap
-from diagnosis.symptoms.etcd_members import ask_members
+from diagnosis.symptoms.crashes import container_lines, crashes_on
+from diagnosis.symptoms.etcd_members import (
+    ONE_LEARNER,
+    joiner_of,
+    member_list,
+    settled_machines,
+    unmatched_members,
+)
+from diagnosis.symptoms.joiners import KEEP_OLDER, PAUSE_CHECK, REPLACE, can_be_deleted, machine_link, way_out
 from diagnosis.symptoms.messages import MessageRule, by_node, from_logs_alone, lines_of, phrases
+from diagnosis.symptoms.peer_port import DIAL_FAILED, blocked_peer_port
+from diagnosis.symptoms.providers import boot_log_commands, uses_kubeadm
+from diagnosis.symptoms.runbooks import MEMBERS, etcd_commands, last_run_command
+from diagnosis.text.format import brief
 
-CAUTION = "Do not delete an older control plane VM or Machine to make room. That can destroy etcd's data."
-ADVICE = "Find out why the join was slow: load on the existing control plane nodes, or the network to them."
+SCALE_DOWN = "scale-down-workload"
+CAUTION = f"{KEEP_OLDER} Read etcd's member list before you delete or stop the new one."
+ADVICE = "Check the peer port 2380 between the control plane nodes, then the load on the existing ones."
+OPEN_PORT = "Open TCP port 2380 between the control plane nodes, in both directions."
+NEVER_STARTED = (
+    "Its etcd does not start. Check the peer port 2380 between the control plane nodes, and etcd's log."
+)
 RULES = (
     MessageRule(
         "couldn't find a corresponding node",
@@ -44,7 +63,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
     snapshot = case.snapshot
     if not snapshot.has_objects:
         yield from _from_logs(case) or from_logs_alone(case, RULES, ADVICE)
-    if not etcd.has_own_etcd(snapshot):
+    if not (etcd.has_own_etcd(snapshot) and uses_kubeadm(snapshot)):
         return
     for machine in reversed(snapshot.control_plane_machines):
         if finding := _examine(case, machine):
@@ -59,53 +78,112 @@ def _examine(case: PatternContext, machine: Machine) -> Finding | None:
         return None
     lines = lines_of(snapshot, machine)
     failure = bootstrap.failure(lines)
-    if failure and not failure.in_etcd_phase:
+    if (failure and not failure.in_etcd_phase) or (not failure and bootstrap.succeeded(lines)):
         return None
-    if not failure and (not symptoms or bootstrap.succeeded(lines)):
+    waiting, waiting_since = ([], None) if failure else _waits_as_learner(case, machine)
+    if not (failure or symptoms or waiting):
         return None
     case.wants.machines.add(machine.name)
     missing, refused = etcd.lacks_member(machine), _remediation_failed(snapshot, machine)
-    began = earliest(joined_at(snapshot, machine), missing.since if missing else None)
-    began = began or (failure.error.at if failure else None) or machine.existed_since
+    began = earliest(joined_at(snapshot, machine), missing.since if missing else None) or waiting_since
+    began = began or (failure.error.at if failure else None) or (None if waiting else machine.existed_since)
     since = case.first_seen(machine.name, began) if failure or refused else case.stalled(machine.name, began)
-    if since is None:
-        return None
+    return _finding(case, machine, since, failure, [*symptoms, *waiting]) if since else None
 
-    peers = [
-        peer for peer in snapshot.control_plane_machines if peer is not machine and is_ready(snapshot, peer)
+
+def _waits_as_learner(case: PatternContext, machine: Machine) -> tuple[list[Evidence], datetime | None]:
+    """From Kubernetes 1.31 etcd can come before the Node, and then only the member shows how far the join got."""
+    snapshot = case.snapshot
+    if snapshot.node_name_of(machine) or not has_vm(machine):
+        return [], None
+    told = [m for m in unmatched_members(snapshot) if not m.name and joiner_of(snapshot, m) is machine]
+    since = earliest(*(member.since for member in told))
+    listed = member_list(case) if told or case.overdue(machine.existed_since) else None
+    if listed is None:
+        return [member.evidence for member in told[:1]], since
+    member = etcd.member_of(snapshot, machine, listed.etcd.members)
+    return ([listed.evidence] if member and (member.learner or not member.name) else []), since
+
+
+def _finding(
+    case: PatternContext,
+    machine: Machine,
+    since: datetime,
+    failure: bootstrap.Failure | None,
+    symptoms: list[Evidence],
+) -> Finding:
+    snapshot, name = case.snapshot, machine.name
+    way, port = way_out(case, machine), blocked_peer_port(case, machine)
+    crashes = [crash.evidence for crash in crashes_on(case, machine) if crash.component == "etcd"]
+    pod = snapshot.static_pod(machine, "etcd")
+    crashing = bool(crashes or (pod and pod.fault))
+    own_error = last_error(container_lines(case, machine, "etcd")) if crashing else None
+    evidence = [
+        *map(Evidence.of_line, failure.lines if failure else ()),
+        *(port.evidence if port else ()),
+        *([Evidence.of_line(own_error)] if own_error else []),
+        *way.evidence,
+        *crashes,
+        *symptoms,
     ]
-    evidence = [*map(Evidence.of_line, failure.lines if failure else ()), *symptoms]
-    if containers := case.ask(ProbeKind.CONTAINERS, machine.name, Containers):
+    if containers := case.ask(ProbeKind.CONTAINERS, name, Containers):
         running = [container.name for container in containers.containers if container.state == "running"]
         text = f"running: {', '.join(running)}" if running else "no running containers"
-        evidence.append(Evidence(f"crictl on {machine.name}", text))
-    evidence += [etcd.describe(*answer) for answer in ask_members(case, peers[:1])]
-    if failure:
-        summary = f"{machine.name} failed to join etcd and kubeadm gave up: {failure.cause}."
+        evidence.append(Evidence(f"crictl on {name}", text))
+    if port:
+        summary = f"{name} cannot join etcd: {port.text}."
+    elif own_error:
+        summary = f"{name} cannot join etcd, since its own etcd exits: {brief(own_error.message)}."
+    elif failure:
+        summary = f"{name} failed to join etcd and kubeadm gave up: {failure.cause}."
+    elif snapshot.node_name_of(machine):
+        summary = f"{name} registered its Node but never joined etcd, so the join has probably timed out."
     else:
-        summary = (
-            f"{machine.name} registered its Node but never joined etcd, so the join has probably timed out."
-        )
-    settling = [kubectl.on_node(snapshot, machine, c) for c in (kubectl.CLOUD_INIT_LOG, kubectl.CONTAINERS)]
+        summary = f"{name} has no Node, and its etcd member was added but never caught up."
+    advice = OPEN_PORT if port else NEVER_STARTED if crashing else ADVICE
+    if own_error and not port and "peer" not in own_error.text.lower():
+        advice = "Fix what its etcd reports, in the control plane's configuration."
+    if failure and ONE_LEARNER.read(failure.error.text) is not None:
+        advice = "etcd allows one learner at a time. Once the other one is gone, a new join can work."
+    suspects_load = advice == ADVICE
     return case.finding(
         machine.ref,
         since,
-        summary,
-        confirmed=failure is not None,
-        advice=f"{_outlook(snapshot, machine)} {ADVICE}",
-        caution=CAUTION,
+        f"{summary}{_leftover(way.member)}",
+        confirmed=bool(failure or port),
+        advice=f"{advice} {_outlook(snapshot, machine)}",
+        caution=way.caution,
         evidence=evidence,
-        unchecked=[]
-        if failure
-        else [f"The cloud-init log of {machine.name}: a fatal etcd line would confirm it."],
-        commands=[
-            *(() if failure else settling),
-            kubectl.on_workload("top", "pods", "-A", "--sort-by=memory"),
-            *(kubectl.on_node(snapshot, peer, kubectl.ETCD_MEMBERS) for peer in peers[:1]),
+        unchecked=[
+            *(
+                []
+                if failure or port
+                else [f"The cloud-init log of {name}: a fatal etcd line would confirm it."]
+            ),
+            *way.unchecked,
         ],
-        fixes=PATTERN.fixes,
-        machines=[machine.name],
-        inputs=EtcdJoinInputs(machine=machine.name),
+        commands=[
+            *(() if failure else boot_log_commands(snapshot, machine)),
+            kubectl.on_workload("top", "pods", "-A", "--sort-by=memory")
+            if suspects_load
+            else last_run_command(snapshot, machine, "etcd"),
+            *etcd_commands(
+                snapshot, [m for m in settled_machines(snapshot) if m is not machine][:1], MEMBERS
+            ),
+        ],
+        fixes=(*([SCALE_DOWN] * suspects_load), *way.fixes),
+        machines=[name],
+        blockers=[machine_link(machine)],
+        runbook=way.runbook,
+        inputs=EtcdJoinInputs(machine=name),
+    )
+
+
+def _leftover(member: EtcdMember | None) -> str:
+    if member is None:
+        return ""
+    return (
+        f" Its learner {member.id} stays, and blocks other joins." if member.learner else " Its member votes."
     )
 
 
@@ -174,7 +252,9 @@ def _remediation_failed(snapshot: Snapshot, machine: Machine) -> Evidence | None
 
 def _outlook(snapshot: Snapshot, machine: Machine) -> str:
     """Whether KCP will try the join again."""
-    alone = "the cluster cannot recover automatically. Contact the vendor's support."
+    # A Supervisor lets no user delete a Machine.
+    managed = snapshot.cluster is not None and snapshot.cluster.on_supervisor
+    alone = "ask the vendor's support to follow the runbook." if managed else "follow the runbook."
     others = len(snapshot.control_plane_machines) - 1
     if _remediation_failed(snapshot, machine) or (
         others == 1 and deletion_stage(snapshot, machine) is DeletionStage.PRE_TERMINATE
@@ -185,8 +265,7 @@ def _outlook(snapshot: Snapshot, machine: Machine) -> str:
         return f"KCP will not try again while it refuses to replace this Machine: {alone}"
     if mark:
         return "KCP is replacing this Machine, and will try the join again."
-    # Before v1.13, which added this condition, KCP cannot remove a joiner beside a single labelled Node.
-    if others == 1 and machine.condition("NodeKubeadmLabelsAndTaintsSet") is None:
+    if not can_be_deleted(snapshot, machine):
         return f"KCP will not try again, since this version cannot remove a failed second node: {alone}"
     if Kind.HEALTH_CHECK not in snapshot.complete and not snapshot.health_checks:
         return "KCP will try again only if a MachineHealthCheck marks this Machine, and none was found."
@@ -222,9 +301,10 @@ def _from_logs(case: PatternContext) -> list[Finding]:
 PATTERN = Pattern(
     id="etcd-join-timeout",
     group="Tanzu",
-    title="A new control plane node has a Node but no role, static pods or etcd member",
+    title="A new control plane node never becomes a voting member of etcd",
     explanation="Every join looks like this briefly, so without logs the finding is only suspected, after a wait. "
-    "A fatal line of kubeadm's etcd phase confirms it at once. Retried etcd errors alone are normal.",
+    "A fatal line of kubeadm's etcd phase confirms it at once. Retried etcd errors alone are normal. "
+    "From Kubernetes 1.31 such a node may have no Node.",
     detect=detect,
     grace=timedelta(minutes=6),
     rank=30,
@@ -240,6 +320,6 @@ PATTERN = Pattern(
             "provider-id-missing",
         }
     ),
-    phrases=(*bootstrap.PHRASES, *phrases(*RULES)),
-    fixes=("scale-down-workload",),
+    phrases=(*bootstrap.PHRASES, *phrases(*RULES, DIAL_FAILED)),
+    fixes=(SCALE_DOWN, REPLACE, PAUSE_CHECK),
 )

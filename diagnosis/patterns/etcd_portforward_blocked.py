@@ -9,7 +9,10 @@ from diagnosis.model.findings import Finding
 from diagnosis.model.fix_inputs import PortForwardInputs
 from diagnosis.model.probes import Etcd, ProbeKind
 from diagnosis.symptoms.etcd_access import DENIALS, EtcdAccessFailure, Obstacle, access_failure
+from diagnosis.symptoms.joiners import pod_link
 from diagnosis.symptoms.messages import MessageRule, from_logs_alone, phrases
+from diagnosis.symptoms.providers import controller_name
+from diagnosis.symptoms.runbooks import HEALTH, etcd_commands
 
 ADVICE = "Ask the policy's owner to allow port-forward to the etcd pods in kube-system."
 CAUTION = "Do not delete the webhook, change its failurePolicy or restart etcd."
@@ -36,14 +39,18 @@ def detect(case: PatternContext) -> Iterator[Finding]:
     probe = f"/api/v1/namespaces/kube-system/pods/etcd-{failure.node}/portforward?ports=2379"
     reason = failure.reason or "a policy that blocks its port-forward is the usual cause"
     unchecked = [
-        "The port-forward probe, or the KCP controller's log: either would name a webhook that denies it.",
+        "The port-forward probe, or the controller's log: either would name a webhook that denies it.",
     ]
-    if not any(case.answer(ProbeKind.ETCD, machine.name, Etcd) for machine in failure.machines):
+    if not any(
+        case.answer(kind, m.name, Etcd)
+        for m in failure.machines
+        for kind in (ProbeKind.ETCD, ProbeKind.ETCD_POD)
+    ):
         unchecked.append("etcd's own health, read on a control plane node.")
     yield case.finding(
         (snapshot.control_plane or failure.machines[0]).ref,
         since,
-        f"KCP cannot inspect etcd, so it changes no control plane Machine: {reason}.",
+        f"{controller_name(snapshot)} cannot inspect etcd, so it changes no control plane Machine: {reason}.",
         confirmed,
         advice=ADVICE
         if confirmed
@@ -54,10 +61,11 @@ def detect(case: PatternContext) -> Iterator[Finding]:
         commands=[
             kubectl.on_workload("get", "--raw", probe),
             *(() if confirmed else [kubectl.controller_log(snapshot)]),
-            *(kubectl.on_node(snapshot, machine, kubectl.ETCD_HEALTH) for machine in failure.machines[:1]),
+            *etcd_commands(snapshot, failure.machines[:1], HEALTH),
         ],
         fixes=PATTERN.fixes if failure.webhook or failure.policy else (),
         machines=[machine.name for machine in failure.machines],
+        blockers=[pod_link(f"etcd-{failure.node}")] if failure.node else [],
         handover=_request(case, failure) if confirmed else "",
         inputs=PortForwardInputs(webhook=failure.webhook, policy=failure.policy, node=failure.node),
     )

@@ -2,20 +2,27 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from diagnosis.framework.pattern import Pattern, PatternContext
-from diagnosis.model import kubectl
-from diagnosis.model.findings import Evidence, Finding
+from diagnosis.model.findings import Evidence, Finding, Runbook
+from diagnosis.model.logs import last_error
+from diagnosis.model.management import Machine
 from diagnosis.model.meta import latest
 from diagnosis.model.snapshot import Snapshot
+from diagnosis.model.sources import WORKLOAD, SourceState
 from diagnosis.rollout import etcd
 from diagnosis.rollout.machines import is_deleting
+from diagnosis.symptoms.crashes import container_lines
 from diagnosis.symptoms.endpoint import outage
-from diagnosis.symptoms.etcd_members import ask_members
+from diagnosis.symptoms.etcd_members import ask_etcd, ask_members
+from diagnosis.symptoms.joiners import machine_link
 from diagnosis.symptoms.messages import MessageRule, from_logs_alone, in_lines, lines_since, phrases, shown
+from diagnosis.symptoms.runbooks import HEALTH, etcd_commands, rebuild_quorum, restore_members
+from diagnosis.text.format import brief, listed
 
-ADVICE = "Start the stopped control plane nodes. If they were deleted, restore etcd from a backup."
+ADVICE = "Read etcd's health on each control plane node, to find the members that are down."
 CAUTION = "Do not delete any control plane Machine, VM or etcd member, and do not restart the running nodes."
 RULES = (
     MessageRule(
@@ -35,6 +42,16 @@ RULES = (
 _NO_QUORUM = re.compile(r"required for etcd quorum", re.IGNORECASE)
 
 
+@dataclass(frozen=True)
+class Recovery:
+    # Which members are missing, as a clause.
+    missing: str
+    advice: str
+    runbook: Runbook | None
+    down: list[Machine]
+    evidence: tuple[Evidence, ...] = ()
+
+
 def detect(case: PatternContext) -> Iterator[Finding]:
     snapshot = case.snapshot
     yield from from_logs_alone(case, RULES, ADVICE)
@@ -43,32 +60,86 @@ def detect(case: PatternContext) -> Iterator[Finding]:
         return
     reported, began = _reported(snapshot)
     proof: list[Evidence] = []
+    workload = snapshot.source(WORKLOAD)
+    # An API server that restarts without etcd cannot load RBAC, and forbids nearly everybody.
+    refused = workload.state is SourceState.DENIED and bool(
+        workload.last_seen or (case.progress.rolling and case.quiet())
+    )
     if down := outage(case):
-        if any(member.healthy for _, member in down.members) or any(api.etcd_ok for _, api in down.apis):
+        if down.quorum or any(api.etcd_ok for _, api in down.apis):
             return
         began = down.since or began
         proof = down.without_quorum
         logged = shown(in_lines(RULES, lines_since(snapshot, began)))
         reported = [*logged, *reported, *down.evidence] if proof or logged or reported else []
-    elif reported:
+    elif reported or refused:
         members = ask_members(case, [m for m in snapshot.control_plane_machines if m.node_name])
-        if any(member.healthy for _, member in members):
+        quorum = etcd.quorum(snapshot, members)
+        if quorum:
             return
-        proof = [etcd.describe(*answer) for answer in members]
+        proof = [etcd.describe(*answer) for answer in members if quorum is False]
     if (proof or reported) and (since := case.settled("quorum", began)):
-        machines = snapshot.control_plane_machines
+        machines, recovery = snapshot.control_plane_machines, _recovery(case)
+        if refused and proof:
+            proof.append(
+                Evidence("workload API", "may answer 403 until etcd is back, whatever your rights are")
+            )
         yield case.finding(
             owner.ref,
             since,
-            f"etcd has {'' if proof else 'probably '}lost its quorum, so no API server can work.",
+            f"etcd has {'' if proof else 'probably '}lost its quorum, so no API server can work"
+            f"{': ' + recovery.missing if recovery.missing else ''}.",
             confirmed=bool(proof),
-            advice=ADVICE,
+            advice=recovery.advice,
             caution=CAUTION,
-            evidence=[*proof, *reported],
+            evidence=[*recovery.evidence, *proof, *reported],
             unchecked=[] if proof else ["etcd's own health, read on each control plane node."],
-            commands=[kubectl.on_node(snapshot, machine, kubectl.ETCD_HEALTH) for machine in machines],
+            commands=etcd_commands(snapshot, machines, HEALTH),
             machines=[machine.name for machine in machines],
+            blockers=map(machine_link, recovery.down),
+            runbook=recovery.runbook,
         )
+
+
+def _recovery(case: PatternContext) -> Recovery:
+    """Tells a stopped etcd on a running node from a node that is silent, and from a member with no Machine."""
+    snapshot = case.snapshot
+    joined = [machine for machine in snapshot.control_plane_machines if machine.node_name]
+    voters = {m for _, answer in ask_members(case, joined) for m in answer.members if not m.learner}
+    # A joiner can vote before it has a Node.
+    machines = [
+        m for m in snapshot.control_plane_machines if m.node_name or etcd.member_of(snapshot, m, voters)
+    ]
+    answers = [(machine, ask_etcd(case, machine)) for machine in machines]
+    running = [machine for machine, answer in answers if answer and answer.running]
+    stopped = [machine for machine, answer in answers if answer and not answer.running]
+    silent = [machine for machine, answer in answers if answer is None]
+    gone = sorted(
+        m.name or m.id for m in voters if not any(etcd.member_of(snapshot, one, [m]) for one in machines)
+    )
+    looking = restore_members(snapshot, [*running, *stopped, *silent], stopped)
+    if stopped:
+        names = listed(machine.name for machine in stopped)
+        error = last_error(container_lines(case, stopped[0], "etcd"))
+        return Recovery(
+            f"etcd is not running on {names}{f' ({brief(error.message)})' if error else ''}",
+            f"The node is up: find in etcd's log on {names} why it stops, and fix that.",
+            looking,
+            stopped,
+            (Evidence.of_line(error),) if error else (),
+        )
+    if not running:
+        return Recovery("", ADVICE, looking, [])
+    if not (silent or gone):
+        advice = "etcd runs on every node. Check the peer port 2380 between them, and their disks."
+        return Recovery("its members run, but do not agree", advice, looking, [])
+    lost = listed([*(machine.name for machine in silent), *gone])
+    return Recovery(
+        f"{lost} cannot be reached" if silent else f"the voter {lost} has no Machine",
+        f"Check whether the VM of {lost} still exists. If it is stopped, start it.",
+        rebuild_quorum(snapshot, running[0], lost) if len(running) == 1 else looking,
+        silent,
+    )
 
 
 def _reported(snapshot: Snapshot) -> tuple[list[Evidence], datetime | None]:

@@ -10,16 +10,21 @@ from diagnosis.model.management import Machine
 from diagnosis.model.meta import Kind
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.symptoms.etcd_access import ETCD_FAULTS, Obstacle, access_failure
+from diagnosis.symptoms.joiners import machine_link, pod_link
 from diagnosis.symptoms.messages import from_logs_alone, phrases
+from diagnosis.symptoms.providers import controller_name, uses_kubeadm
+from diagnosis.symptoms.runbooks import HEALTH, etcd_commands
 from diagnosis.text.format import listed
 
-ADVICE = "Check that member's health and log on its node, and the certificates in /etc/kubernetes/pki/etcd."
+ADVICE = "Check that member's health and log on its node, and etcd's certificates."
 
 
 def detect(case: PatternContext) -> Iterator[Finding]:
     yield from from_logs_alone(case, ETCD_FAULTS, ADVICE)
     failure = access_failure(case)
-    if failure is None or failure.obstacle is not Obstacle.ETCD or not failure.machines:
+    # kubeadm's missing binding has a pattern of its own.
+    obstacles = (Obstacle.ETCD,) if uses_kubeadm(case.snapshot) else (Obstacle.ETCD, Obstacle.KUBELET_RIGHTS)
+    if failure is None or failure.obstacle not in obstacles or not failure.machines:
         return
     if all(_is_still_joining(case.snapshot, machine) for machine in failure.machines):
         return
@@ -30,22 +35,23 @@ def detect(case: PatternContext) -> Iterator[Finding]:
         yield case.finding(
             first.ref,
             since,
-            f"KCP cannot reach etcd on {listed(names)}: {failure.reason}.",
+            f"{controller_name(snapshot)} cannot reach etcd on {listed(names)}: {failure.reason}.",
             confirmed=bool(failure.proof),
             advice=ADVICE,
             caution="Do not delete a control plane Machine or an etcd member while etcd's health is unknown.",
             evidence=[*failure.proof, *failure.evidence],
             unchecked=[]
             if failure.proof
-            else ["The KCP controller's log, which says which connection fails."],
+            else ["The control plane controller's log, which says which connection fails."],
             commands=[
-                kubectl.on_node(snapshot, first, kubectl.ETCD_HEALTH),
+                *etcd_commands(snapshot, [first], HEALTH),
                 kubectl.on_workload(
                     "-n", "kube-system", "logs", f"etcd-{snapshot.node_name_of(first)}", "--tail=100"
                 ),
                 kubectl.controller_log(snapshot),
             ],
             machines=names,
+            blockers=[pod_link(f"etcd-{snapshot.node_name_of(first)}"), machine_link(first)],
         )
 
 

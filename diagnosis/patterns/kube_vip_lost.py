@@ -1,17 +1,29 @@
 """A virtual IP that no control plane node serves."""
 
 from collections.abc import Iterator
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model import kubectl
 from diagnosis.model.findings import Evidence, Finding
+from diagnosis.model.logs import LogLine, last_error
 from diagnosis.model.management import Machine
 from diagnosis.model.probes import Containers, ProbeKind
 from diagnosis.rollout.controllers import has_ever_answered
-from diagnosis.rollout.machines import is_deleting
+from diagnosis.rollout.machines import has_vm, is_deleting
+from diagnosis.symptoms.crashes import container_lines
 from diagnosis.symptoms.endpoint import Outage, outage, uses_kube_vip
-from diagnosis.symptoms.messages import MessageRule, from_logs_alone, in_lines, lines_since, phrases, shown
+from diagnosis.symptoms.joiners import machine_link
+from diagnosis.symptoms.messages import (
+    LEAD,
+    MessageRule,
+    from_logs_alone,
+    in_lines,
+    lines_since,
+    phrases,
+    shown,
+)
+from diagnosis.symptoms.runbooks import HEALTH, etcd_commands
 from diagnosis.text.format import count, listed
 
 CAUTION = "Do not delete VMs or remove finalizers. That skips etcd's member removal, and can lose its quorum."
@@ -22,8 +34,15 @@ RULES = (
         "the kube-vip image cannot be pulled",
         r'for \\*"kube-vip\\*" with (ImagePullBackOff|ErrImage)',
     ),
-    MessageRule("plndr-cp-lock", "kube-vip is forbidden to take its Lease", "is forbidden"),
+    MessageRule(
+        "plndr-cp-lock",
+        "kube-vip is forbidden to take its Lease",
+        "is forbidden",
+        ended_by="successfully acquired lease",
+    ),
 )
+# The first node's kube-vip cannot take its Lease until the API server is up.
+FIRST_START = timedelta(minutes=4)
 
 
 def detect(case: PatternContext) -> Iterator[Finding]:
@@ -46,11 +65,12 @@ def detect(case: PatternContext) -> Iterator[Finding]:
     since = case.first_seen("vip", down.since) if proven else case.settled("vip", down.since)
     if since is None:
         return
-    causes = in_lines(RULES, lines_since(snapshot, since))
+    machines = [machine for machine in snapshot.control_plane_machines if machine.node_name]
+    own = _own_lines(case, machines, since)
+    causes, error = in_lines(RULES, [*lines_since(snapshot, since), *own]), last_error(own)
     summary = f"The VIP {snapshot.cluster.endpoint_host} does not answer"
     summary += f" while {count(len(down.serving), 'control plane node')} can serve it" if confirmed else ""
     cause = causes[-1].meaning if causes else f"kube-vip has {'' if confirmed else 'probably '}lost it"
-    machines = [machine for machine in snapshot.control_plane_machines if machine.node_name]
     unchecked = [f"Whether the VIP is on {listed(down.uninspected)}."] if down.uninspected else []
     if not confirmed:
         unchecked.insert(0, "Whether a control plane node's own API server answers, and etcd has quorum.")
@@ -63,12 +83,25 @@ def detect(case: PatternContext) -> Iterator[Finding]:
         if causes
         else "Check etcd's quorum, then restart kube-vip on one node at a time.",
         caution=CAUTION,
-        evidence=[*_holders(down), *down.api_servers, *down.evidence, *shown(causes)],
+        evidence=[
+            *_holders(down),
+            *down.api_servers,
+            *down.evidence,
+            *shown(causes),
+            *map(Evidence.of_line, filter(None, [error])),
+        ],
         unchecked=unchecked,
         commands=_checks(case, machines) if unchecked else (),
         fixes=PATTERN.fixes,
         machines=[machine.name for machine in machines],
+        blockers=map(machine_link, machines),
     )
+
+
+def _own_lines(case: PatternContext, machines: list[Machine], since: datetime | None) -> list[LogLine]:
+    """kube-vip takes its Lease itself, so a refusal is only in its container's log."""
+    lines = (line for machine in machines for line in container_lines(case, machine, "kube-vip"))
+    return [line for line in lines if line.container and not (since and line.at and line.at < since - LEAD)]
 
 
 def _api_servers_are_down(case: PatternContext, down: Outage) -> bool:
@@ -89,7 +122,9 @@ def _no_move_explains_it(case: PatternContext, down: Outage) -> bool:
 def _never_started(case: PatternContext) -> Iterator[Finding]:
     """On a cluster's first node, only the logs tell a missing VIP from a slow start."""
     snapshot = case.snapshot
-    causes = in_lines(RULES, snapshot.log_lines)
+    machines = snapshot.control_plane_machines if uses_kube_vip(snapshot) else ()
+    late = [m for m in machines if has_vm(m) and case.overdue(m.existed_since, FIRST_START)]
+    causes = in_lines(RULES, [*snapshot.log_lines, *_own_lines(case, late, None)])
     if causes and snapshot.cluster:
         yield case.finding(
             snapshot.cluster.ref,
@@ -116,7 +151,7 @@ def _checks(case: PatternContext, machines: list[Machine]) -> list[str]:
     snapshot = case.snapshot
     return [
         *(kubectl.on_node(snapshot, machine, "ip -brief addr") for machine in machines),
-        *(kubectl.on_node(snapshot, machine, kubectl.ETCD_HEALTH) for machine in machines[:1]),
+        *etcd_commands(snapshot, machines[:1], HEALTH),
     ]
 
 

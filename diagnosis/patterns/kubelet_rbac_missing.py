@@ -8,6 +8,7 @@ from diagnosis.model import kubectl
 from diagnosis.model.findings import Finding
 from diagnosis.symptoms.etcd_access import KUBELET_REFUSALS, Obstacle, access_failure
 from diagnosis.symptoms.messages import from_logs_alone, phrases
+from diagnosis.symptoms.providers import uses_kubeadm
 
 BINDING = "kubeadm:apiserver-kubelet-client"
 ADVICE = f"Create the ClusterRoleBinding {BINDING}, which newer kubeadm needs and older KCP does not create."
@@ -16,7 +17,7 @@ ADVICE = f"Create the ClusterRoleBinding {BINDING}, which newer kubeadm needs an
 def detect(case: PatternContext) -> Iterator[Finding]:
     yield from from_logs_alone(case, KUBELET_REFUSALS, ADVICE, confirmed=True)
     failure = access_failure(case)
-    if failure is None or failure.obstacle is not Obstacle.KUBELET_RIGHTS:
+    if failure is None or failure.obstacle is not Obstacle.KUBELET_RIGHTS or not uses_kubeadm(case.snapshot):
         return
     create = ("create", "clusterrolebinding", BINDING, "--clusterrole=system:kubelet-api-admin")
     yield case.finding(

@@ -1,32 +1,37 @@
 """A VM that is up, but whose Node never registers."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from diagnosis.framework.pattern import Pattern, PatternContext
-from diagnosis.model import kubectl
 from diagnosis.model.findings import Evidence, Finding
-from diagnosis.model.logs import RECOVERIES, LogLine, Stream
+from diagnosis.model.logs import RECOVERIES, LogLine, Severity, Stream, last_error
 from diagnosis.model.management import Machine
-from diagnosis.model.meta import Kind, earliest
+from diagnosis.model.meta import Kind, earliest, latest
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.rollout import etcd
-from diagnosis.rollout.machines import POD_CONDITIONS, has_vm, is_provisioning, joined_at
+from diagnosis.rollout.machines import POD_CONDITIONS, has_vm, is_provisioning, is_windows, joined_at
 from diagnosis.symptoms import bootstrap
+from diagnosis.symptoms.joiners import PAUSE_CHECK, PAUSE_POOL, REPLACE, machine_link, way_out
 from diagnosis.symptoms.messages import (
+    LEAD,
     MessageRule,
     by_node,
     from_logs_alone,
     in_lines,
     lines_of,
     phrases,
-    shown,
 )
+from diagnosis.symptoms.providers import boot_log_commands
 from diagnosis.text.format import brief, listed
 
-ADVICE = "Fix the error in the node's cloud-init log, then let the Machine be replaced."
+ADVICE = "Fix the error in the node's log."
 WINDOWS_BOOT = timedelta(minutes=20)
+_REGISTERED = "successfully registered node"
+# What an error means, where its own words do not say.
 RULES = (
     MessageRule(
         "is registered for version", "its kubeadm is too old to read the cluster's configuration", "no kind"
@@ -45,18 +50,19 @@ RULES = (
         passing=True,
         as_last_word=True,
     ),
-    MessageRule("failed to pull image", "it cannot pull an image", r"\[ERROR ImagePull\]"),
     MessageRule("datasource datasourcenone", "cloud-init got no bootstrap data"),
-    MessageRule("running with swap on is not supported", "its kubelet refuses to run with swap on"),
     MessageRule(
-        "kubelet cgroup driver", "its kubelet and its runtime disagree on the cgroup driver", "is different"
-    ),
-    MessageRule(
-        "unable to register node with api server",
-        "its kubelet cannot register with the API server",
+        "certificate signing request: unauthorized",
+        "the API server refuses its bootstrap token",
         passing=True,
-        ended_by="successfully registered node",
+        ended_by=_REGISTERED,
     ),
+)
+CANNOT_REGISTER = MessageRule(
+    "unable to register node with api server",
+    "its kubelet cannot register with the API server",
+    passing=True,
+    ended_by=_REGISTERED,
 )
 MISSING_NODE = MessageRule(
     "(error, missing node)",
@@ -66,11 +72,20 @@ MISSING_NODE = MessageRule(
 )
 
 
+@dataclass(frozen=True)
+class Cause:
+    # It continues the sentence of the summary.
+    text: str = ""
+    # False for an error that may only be an effect, such as a timeout.
+    certain: bool = False
+    evidence: tuple[Evidence, ...] = ()
+
+
 def detect(case: PatternContext) -> Iterator[Finding]:
     snapshot = case.snapshot
     if not snapshot.has_objects:
         yield from _from_logs(case)
-    by_cause: defaultdict[str, list[tuple[Machine, datetime, list[Evidence]]]] = defaultdict(list)
+    groups: defaultdict[tuple[bool, str], list[tuple[Machine, datetime, Cause]]] = defaultdict(list)
     for machine in snapshot.machines:
         if not (has_vm(machine) and is_provisioning(snapshot, machine)):
             continue
@@ -79,33 +94,44 @@ def detect(case: PatternContext) -> Iterator[Finding]:
         if failure.in_etcd_phase if failure else not _lacks_node(snapshot, machine):
             continue
         began = _booted_at(snapshot, machine)
-        wait = WINDOWS_BOOT if "windows" in machine.labels.values() else None
+        wait = WINDOWS_BOOT if is_windows(snapshot, machine) else None
         since = case.first_seen(machine.name, began) if failure else case.stalled(machine.name, began, wait)
         if since:
-            cause, evidence = _cause(lines, failure)
-            by_cause[cause].append((machine, since, evidence))
-    # A Machine whose log we have not read most likely shares the cause of one whose log we have.
-    if len(by_cause) == 2 and "" in by_cause:
-        unread = by_cause.pop("")
-        next(iter(by_cause.values())).extend(unread)
-    for cause, waiting in by_cause.items():
-        first, _, logged = waiting[0]
-        machines = [machine.name for machine, _, _ in waiting]
-        told = [c for c in first.conditions_of("NodeHealthy", "APIServerPodHealthy") if not c.true]
-        yield case.finding(
-            first.ref,
-            min(since for _, since, _ in waiting),
-            f"{listed(machines)} has a VM but never joined the cluster{': ' + cause if cause else ''}.",
-            confirmed=bool(cause),
-            advice=ADVICE,
-            caution="Do not delete an older Machine to make room. Its replacement would fail in the same way.",
-            evidence=[*logged, *(Evidence.of_condition(first, condition) for condition in told[:1])],
-            unchecked=[] if cause else [f"The cloud-init and kubelet logs of {first.name}, for the cause."],
-            commands=[
-                kubectl.on_node(snapshot, first, c) for c in (kubectl.CLOUD_INIT_LOG, kubectl.KUBELET_LOG)
-            ],
-            machines=machines,
-        )
+            cause = _cause(lines, failure)
+            shape = re.sub(r"\d+", "", cause.text.replace(machine.name, ""))
+            groups[machine.is_control_plane, shape].append((machine, since, cause))
+    # A worker whose log we have not read most likely shares the cause of one whose log we have.
+    known = [key for key in groups if not key[0] and key[1]]
+    if len(known) == 1:
+        groups[known[0]] += groups.pop((False, ""), [])
+    for waiting in groups.values():
+        machines = [machine for machine, _, _ in waiting]
+        yield _finding(case, machines, min(since for _, since, _ in waiting), waiting[0][2])
+
+
+def _finding(case: PatternContext, machines: list[Machine], since: datetime, cause: Cause) -> Finding:
+    first, names = machines[0], [machine.name for machine in machines]
+    way = way_out(case, first)
+    told = [c for c in first.conditions_of("NodeHealthy", "APIServerPodHealthy") if not c.true]
+    state = (
+        "never finished joining" if case.snapshot.node_of(first) else "has a VM but never joined the cluster"
+    )
+    unread = [] if cause.certain else [f"The whole of the logs of {first.name}, for the cause."]
+    return case.finding(
+        first.ref,
+        since,
+        f"{listed(names)} {state}{cause.text}.",
+        confirmed=cause.certain,
+        advice=f"{ADVICE} {way.advice}",
+        caution=way.caution,
+        evidence=[*cause.evidence, *way.evidence, *(Evidence.of_condition(first, c) for c in told[:1])],
+        unchecked=[*unread, *way.unchecked],
+        commands=boot_log_commands(case.snapshot, first),
+        fixes=way.fixes,
+        machines=names,
+        blockers=map(machine_link, machines),
+        runbook=way.runbook,
+    )
 
 
 def _lacks_node(snapshot: Snapshot, machine: Machine) -> bool:
@@ -124,41 +150,69 @@ def _booted_at(snapshot: Snapshot, machine: Machine) -> datetime | None:
     return earliest(*provisioned, *waiting, phase) or machine.existed_since
 
 
-def _cause(lines: list[LogLine], failure: bootstrap.Failure | None) -> tuple[str, list[Evidence]]:
-    kubelet = (line for line in lines if line.stream is Stream.KUBELET)
-    seen = in_lines(RULES, (*kubelet, *bootstrap.since_last_success(lines)))
-    if failure is None:
-        return (seen[-1].meaning, shown(seen)) if seen else ("", [])
-    fatal = in_lines(RULES, [failure.error])
-    cause = fatal[0].meaning if fatal else f"kubeadm gave up: {brief(failure.cause)}"
-    return cause, [*map(Evidence.of_line, failure.lines), *shown(seen, 1)]
+def _cause(lines: list[LogLine], failure: bootstrap.Failure | None) -> Cause:
+    others = [line for line in lines if line.stream is not Stream.CLOUD_INIT]
+    lines = [*others, *bootstrap.since_last_success(lines)]
+    error = failure.error if failure and failure.error.severity is Severity.FATAL else last_error(lines)
+    fatal = error is not None and error.severity is Severity.FATAL
+    end = latest(*(line.at for line in lines))
+    known = [
+        seen
+        for seen in in_lines(RULES, [error] if error and fatal else lines)
+        # Healthy nodes print some of these on their way, so those count only if the log still ends on them.
+        if fatal or not (seen.rule.passing and seen.at and end and seen.at < end - LEAD)
+    ]
+    quoted = known[-1].evidence.line if known else error or (failure.error if failure else None)
+    if quoted is None:
+        return Cause()
+    words = brief(quoted.message)
+    if known:
+        text = f": {known[-1].meaning} ({words})"
+    elif fatal and quoted.stream is Stream.CLOUD_INIT:
+        text = f": {words}"
+    else:
+        text = f". The last error in its {quoted.container or quoted.stream} log is: {words}"
+    evidence = dict.fromkeys(filter(None, (quoted, error, *(failure.lines if failure else ()))))
+    return Cause(text, fatal or bool(known), tuple(map(Evidence.of_line, evidence)))
 
 
 def _from_logs(case: PatternContext) -> Iterator[Finding]:
     logs = by_node(case.snapshot.log_lines)
     failures = {node: failure for node, log in logs.items() if (failure := bootstrap.failure(log))}
     failed = [node for node, failure in failures.items() if not failure.in_etcd_phase]
-    if failed:
-        node = failed[0]
-        cause, evidence = _cause(logs[node], failures[node])
-        since = case.first_seen(node, failures[node].error.at)
-        summary = f"{node or 'The node'} never joined the cluster: {cause}."
-        subject = f"Node/{node}" if node else "log"
-        machines = list(filter(None, failed))
-        yield case.finding(subject, since, summary, True, advice=ADVICE, evidence=evidence, machines=machines)
-    elif not failures and not any(map(bootstrap.succeeded, logs.values())):
-        yield from from_logs_alone(case, (*RULES, MISSING_NODE), ADVICE)
+    if not failures and not any(map(bootstrap.succeeded, logs.values())):
+        failed = [node for node, log in logs.items() if _kubelet_exits(log)]
+        if not failed:
+            yield from from_logs_alone(case, (*RULES, CANNOT_REGISTER, MISSING_NODE), ADVICE)
+    for node in failed[:1]:
+        cause = _cause(logs[node], failures.get(node))
+        yield case.finding(
+            f"Node/{node}" if node else "log",
+            case.first_seen(node, earliest(*(item.line.at for item in cause.evidence if item.line))),
+            f"{node or 'The node'} {'never joined' if failures else 'cannot join'} the cluster{cause.text}.",
+            cause.certain and bool(failures),
+            advice=ADVICE,
+            caution="If it is a control plane node, do not delete or stop it before you have read etcd's member list.",
+            evidence=cause.evidence,
+            machines=list(filter(None, failed)),
+        )
+
+
+def _kubelet_exits(lines: list[LogLine]) -> bool:
+    error = last_error(line for line in lines if line.stream in (Stream.KUBELET, Stream.CONTAINERD))
+    return error is not None and error.severity is Severity.FATAL
 
 
 PATTERN = Pattern(
     id="node-never-joined",
     group="Arriving",
     title="A new Machine has a VM, but no Node registers",
-    explanation="The cause comes from the node's cloud-init and kubelet logs. When kubeadm has given up there, "
+    explanation="It quotes the last real error in the node's logs. When the bootstrap script has given up there, "
     "it is reported at once. A failure in kubeadm's etcd phase is an etcd join timeout instead.",
     detect=detect,
     grace=timedelta(minutes=8),
     rank=45,
     explains_locally=frozenset({"remediation-loop", "cni-not-ready"}),
-    phrases=(*RECOVERIES, *bootstrap.PHRASES, *phrases(*RULES, MISSING_NODE)),
+    phrases=(*RECOVERIES, *bootstrap.PHRASES, *phrases(*RULES, CANNOT_REGISTER, MISSING_NODE)),
+    fixes=(REPLACE, PAUSE_POOL, PAUSE_CHECK),
 )

@@ -7,11 +7,12 @@ from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model import kubectl
 from diagnosis.model.findings import Evidence, Finding
 from diagnosis.rollout.machines import is_deleting
+from diagnosis.symptoms.joiners import machine_link, node_link, pod_link
 from diagnosis.symptoms.messages import MessageRule, from_logs_alone, phrases
 from diagnosis.symptoms.network import cni_pod
 from diagnosis.text.format import listed
 
-ADVICE = "The cloud provider sets the providerID. Check its pods, their logs and their vCenter login."
+ADVICE = "The cloud provider sets the providerID. Check its pods, their logs and their credentials."
 RULES = (MessageRule("providerid is empty", "a Node has no providerID", passing=True),)
 CLOUD_PROVIDERS = ("cloud-controller-manager", "cloud-provider", "vsphere-cpi")
 
@@ -44,7 +45,8 @@ def detect(case: PatternContext) -> Iterator[Finding]:
         f"Node {listed(n.name for _, n, _ in unmatched)} has joined with {wrong}, so its Machine cannot find it.",
         confirmed=True,
         advice=ADVICE,
-        caution="Do not set the providerID manually. The Node would keep its uninitialized taint.",
+        caution="Do not set the providerID manually. The Node would keep its uninitialized taint."
+        + (f" Do not delete {first.name}: it may vote in etcd." if first.is_control_plane else ""),
         evidence=[
             Evidence(node.ref, f"has {wrong}; taints: {listed(node.taints) or 'none'}"),
             Evidence(first.ref, f"is {first.phase or 'waiting'}, with no nodeRef"),
@@ -57,6 +59,11 @@ def detect(case: PatternContext) -> Iterator[Finding]:
             kubectl.on_workload("describe", "node", node.name),
         ],
         machines=[machine.name for machine, _, _ in unmatched],
+        blockers=[
+            *(pod_link(pod.name, pod.namespace) for pod in providers[:1] if not pod.healthy),
+            node_link(node.name),
+            machine_link(first),
+        ],
     )
 
 

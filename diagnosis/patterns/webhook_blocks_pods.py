@@ -8,11 +8,17 @@ from diagnosis.model import kubectl
 from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.meta import Event, Kind, earliest
 from diagnosis.model.snapshot import Snapshot
+from diagnosis.model.trace import ObjectLink
 from diagnosis.model.workload import DaemonSet, Webhook, is_system_namespace
+from diagnosis.rollout.machines import is_provisioning
+from diagnosis.symptoms.joiners import node_link
 from diagnosis.symptoms.messages import (
     MessageRule,
     from_logs_alone,
     in_events,
+    in_lines,
+    is_recent,
+    lines_of,
     phrases,
     recent_warnings,
     shown,
@@ -32,6 +38,7 @@ RULES = (
         "denied request", "the policy {name} denies them", "ValidatingAdmissionPolicy '(?P<name>[^']+)'"
     ),
 )
+_MIRROR_POD = "creating a mirror pod"
 LOG_RULES = (
     MessageRule(
         "no endpoints available for service",
@@ -44,6 +51,7 @@ LOG_RULES = (
 def detect(case: PatternContext) -> Iterator[Finding]:
     snapshot = case.snapshot
     yield from from_logs_alone(case, LOG_RULES, ADVICE)
+    yield from _mirror_pods(case)
     nodes = [entry for entry in unnetworked(snapshot) if not cni_pod(snapshot, entry.node)]
     refused = [event for event in snapshot.workload_events if _refuses_a_node_pod(case, event, bool(nodes))]
     if seen := in_events(RULES, refused):
@@ -63,9 +71,35 @@ def detect(case: PatternContext) -> Iterator[Finding]:
                 evidence=[*shown(seen, 3), *(entry.evidence for entry in nodes[:1])],
                 commands=_commands(refused[-1].namespace),
                 machines=[entry.machine.name for entry in nodes if entry.machine],
+                blockers=[
+                    ObjectLink("DaemonSet", refused[-1].about.name, refused[-1].namespace, "apps", True)
+                ],
             )
     elif nodes and Kind.POD in snapshot.complete:
         yield from _without_a_message(case, nodes)
+
+
+def _mirror_pods(case: PatternContext) -> Iterator[Finding]:
+    """The static pods run, but the control plane's controller looks for them in the API."""
+    snapshot = case.snapshot
+    for machine in snapshot.control_plane_machines:
+        missing = not all(snapshot.static_pod(machine, name) for name in ("kube-apiserver", "kube-scheduler"))
+        lines = lines_of(snapshot, machine) if missing and is_provisioning(snapshot, machine) else []
+        seen = in_lines(RULES, (line for line in lines if _MIRROR_POD in line.text.lower()))
+        if seen and is_recent(case, seen[-1].at) and (since := case.lasted(machine.name, seen[0].at)):
+            yield case.finding(
+                f"Webhook/{seen[-1].groups['name']}",
+                since,
+                f"The mirror pods of {machine.name} cannot be created: {seen[-1].meaning}.",
+                confirmed=True,
+                advice=ADVICE,
+                caution=f"{CAUTION} Do not delete {machine.name}: it may vote in etcd.",
+                evidence=shown(seen),
+                commands=_commands("kube-system")[1:],
+                machines=[machine.name],
+                blockers=[node_link(name) for name in [snapshot.node_name_of(machine)] if name],
+            )
+            return
 
 
 def _refuses_a_node_pod(case: PatternContext, event: Event, nodes_lack_network: bool) -> bool:
@@ -135,15 +169,17 @@ PATTERN = Pattern(
     id="webhook-blocks-pods",
     group="Arriving",
     title="An admission webhook keeps system pods, such as the CNI's, from being created",
-    explanation="It reads FailedCreate Events on system DaemonSets that still lack pods. The missing network "
-    "and the replaced Machines that follow are shown as its effects.",
+    explanation="It reads FailedCreate Events on system DaemonSets that still lack pods, and a kubelet's refused "
+    "mirror pods. The missing network and the replaced Machines that follow are shown as its effects.",
     detect=detect,
     grace=timedelta(minutes=3),
     rank=33,
     explains=frozenset(
         {"addon-reconcile-failed", "cni-not-ready", "provider-id-missing", "remediation-loop"}
     ),
-    explains_locally=frozenset({"remediation-blocked"}),
+    explains_locally=frozenset(
+        {"etcd-join-timeout", "etcd-portforward-blocked", "etcd-unreachable", "remediation-blocked"}
+    ),
     from_inside=True,
-    phrases=phrases(*LOG_RULES),
+    phrases=(*phrases(*LOG_RULES), _MIRROR_POD),
 )

@@ -11,10 +11,12 @@ from diagnosis.model.management import Machine
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD
 from diagnosis.rollout.etcd import has_own_etcd
-from diagnosis.rollout.machines import is_deleting
+from diagnosis.rollout.machines import is_deleting, is_etcd
 from diagnosis.rollout.stages import control_plane, provisioning
 from diagnosis.rollout.stages.deleting import deleting_stages
 from diagnosis.rollout.stages.stage import Stage, StageStatus
+from diagnosis.symptoms import bootstrap
+from diagnosis.symptoms.messages import lines_of
 from diagnosis.text.sanitize import one_line
 from diagnosis.view import View
 
@@ -83,19 +85,39 @@ def etcd_cell(snapshot: Snapshot, machine: Machine) -> Cell | None:
 def _provisioning_stages(snapshot: Snapshot, machine: Machine, findings: list[Finding]) -> list[Stage]:
     names = {machine.name, snapshot.node_name_of(machine)} - {""}
     vm = provisioning.vm_stage(snapshot, machine)
+    failure = bootstrap.failure(lines_of(snapshot, machine))
     stages = [
         vm,
         provisioning.address_stage(snapshot, machine, vm),
         provisioning.cloud_init_stage(snapshot, machine, vm, _blamed(findings, names, Stream.CLOUD_INIT)),
         provisioning.kubelet_stage(snapshot, machine, vm, _blamed(findings, names, Stream.KUBELET)),
-        provisioning.node_stage(snapshot, machine, vm),
     ]
-    if machine.is_control_plane:
-        if has_own_etcd(snapshot):
-            stages.append(control_plane.etcd_stage(snapshot, machine))
-        stages.append(control_plane.static_pods_stage(snapshot, machine))
-        stages.append(control_plane.role_stage(snapshot, machine))
-    return [*stages, provisioning.ready_stage(snapshot, machine)]
+    if is_etcd(machine):
+        return stages[:2] if vm.done and machine.phase == "Running" else stages[:3]
+    node, ready = provisioning.node_stage(snapshot, machine, vm), provisioning.ready_stage(snapshot, machine)
+    if not machine.is_control_plane:
+        return [*stages, node, ready]
+    etcd = [control_plane.etcd_stage(snapshot, machine)] if has_own_etcd(snapshot) else []
+    pods, role = (
+        control_plane.static_pods_stage(snapshot, machine),
+        control_plane.role_stage(snapshot, machine),
+    )
+    in_etcd_phase = failure.error if failure and failure.in_etcd_phase else None
+    registered = provisioning.has_registered(snapshot, machine)
+    if not (control_plane.etcd_comes_first(snapshot, machine) or (etcd and in_etcd_phase and not registered)):
+        return [*stages, node, *etcd, pods, role, ready]
+    if not registered:
+        etcd = [control_plane.early_etcd_stage(snapshot, machine, in_etcd_phase)]
+        crash = next((f for f in findings if f.pattern == "control-plane-pod-crashing"), None)
+        # With no Node the API has none of its pods.
+        if crash:
+            pods = Stage(pods.name, StageStatus.FAILED, crash.since, crash.summary)
+        elif vm.done:
+            pods = Stage(pods.name, StageStatus.UNKNOWN, detail="not in the API until the Node is")
+        # A kubelet that logs a crash is running, and is not what has failed.
+        if crash or in_etcd_phase:
+            stages[-1] = Stage(stages[-1].name, StageStatus.DONE, detail="it was started")
+    return [*stages, *etcd, pods, node, role, ready]
 
 
 def _blamed(findings: list[Finding], names: set[str], stream: Stream) -> LogLine | None:
@@ -108,8 +130,8 @@ def _stopped_at(stages: list[Stage]) -> int | None:
     is_open = [
         i for i, stage in enumerate(stages) if stage.status in (StageStatus.WAITING, StageStatus.FAILED)
     ]
-    # The whole join runs inside cloud-init, so once the Node exists a later stage says better where it broke.
-    if len(is_open) > 1 and any(stage.name == "Node" and stage.done for stage in stages):
+    # The whole join runs inside cloud-init, so once the kubelet runs a later stage says better where it broke.
+    if len(is_open) > 1 and any(stage.name == "kubelet" and stage.done for stage in stages):
         is_open = [index for index in is_open if stages[index].name != "cloud-init"]
     return is_open[0] if is_open else None
 

@@ -1,11 +1,13 @@
 """What KCP, the pods and the probes say about etcd."""
 
 import re
+from collections.abc import Iterable, Sequence
+from urllib.parse import urlsplit
 
 from diagnosis.model.findings import Evidence
 from diagnosis.model.management import Machine
 from diagnosis.model.meta import Condition
-from diagnosis.model.probes import Etcd
+from diagnosis.model.probes import Etcd, EtcdMember
 from diagnosis.model.snapshot import Snapshot
 
 _NO_MEMBER = re.compile(r"missing etcd member|n(o|')t have an etcd member", re.IGNORECASE)
@@ -33,8 +35,37 @@ def pod_trouble(snapshot: Snapshot, machine: Machine) -> Evidence | None:
     return Evidence.of_condition(machine, condition) if condition and condition.false else None
 
 
+def member_of(snapshot: Snapshot, machine: Machine, members: Iterable[EtcdMember]) -> EtcdMember | None:
+    """By its name, or by its peer address, since a member has no name until it has started."""
+    names = {name.partition(".")[0] for name in (machine.name, snapshot.node_name_of(machine)) if name}
+    addresses = {*machine.addresses, snapshot.address_of(machine)} - {""}
+    for member in members:
+        if member.name.partition(".")[0] in names or addresses & set(map(_host, member.peer_urls)):
+            return member
+    return None
+
+
+def _host(url: str) -> str:
+    try:
+        return urlsplit(url).hostname or ""
+    except ValueError:
+        return ""
+
+
+def quorum(snapshot: Snapshot, answers: Sequence[tuple[Machine, Etcd]]) -> bool | None:
+    """None when the answers do not tell, as when only a learner or one stopped member of three gave one."""
+    if any(answer.has_quorum for _, answer in answers):
+        return True
+    voters = [machine for machine in snapshot.control_plane_machines if machine.node_name]
+    states = [
+        answer.running for machine, answer in answers if machine in voters and "learner" not in answer.detail
+    ]
+    return False if states and (any(states) or 2 * len(states) >= len(voters)) else None
+
+
 def describe(machine: Machine, etcd: Etcd) -> Evidence:
-    state = "healthy" if etcd.healthy else "running but unhealthy" if etcd.running else "not running"
+    state = "running but unhealthy" if etcd.running else "not running"
+    state = "healthy" if etcd.healthy else "has quorum" if etcd.has_quorum else state
     members = ", ".join(
         f"{member.name or 'unstarted ' + member.id}{' (learner)' if member.learner else ''}"
         for member in etcd.members

@@ -23,8 +23,21 @@ _SUCCESSES = (
 _RETRY_SCRIPT = "running 'kubeadm join phase"
 _NEW_ATTEMPT = "[preflight] running pre-flight checks"
 _RESET = "[reset] "
+# kubeadm prints this once the new member votes.
+_VOTES = "[etcd] waiting for the new etcd member"
+_FAILED_CHECK = "[error "
 _ETCD_WORDS = ("etcdserver:", "member not found")
-PHRASES = (*_ERRORS, *_GIVING_UP, *_SUCCESSES, _RETRY_SCRIPT, _NEW_ATTEMPT, _RESET, *_ETCD_WORDS)
+PHRASES = (
+    *_ERRORS,
+    *_GIVING_UP,
+    *_SUCCESSES,
+    _RETRY_SCRIPT,
+    _NEW_ATTEMPT,
+    _RESET,
+    _VOTES,
+    _FAILED_CHECK,
+    *_ETCD_WORDS,
+)
 
 _ETCD_PHASE = re.compile(
     r"phase (control-plane-join[/ -]etcd|etcd-join)|error creating local (etcd )?static pod manifest",
@@ -62,6 +75,10 @@ def succeeded(lines: Sequence[LogLine]) -> bool:
     return any(map(_is_success, lines)) and failure(lines) is None
 
 
+def became_a_voter(lines: Iterable[LogLine]) -> list[LogLine]:
+    return [line for line in lines if _holds(line, _VOTES)][-1:]
+
+
 def failure(lines: Sequence[LogLine]) -> Failure | None:
     """Of one node's lines. Errors of the etcd client prove nothing alone: successful joins print them too."""
     log = since_last_success(lines)
@@ -83,6 +100,11 @@ def failure(lines: Sequence[LogLine]) -> Failure | None:
         return None
     before = [line for line in etcd_errors if line.number < error.number][-1:] if in_etcd_phase else []
     after = [line for line in gave_up if line.number > error.number][:1]
+    # Each failed check has a line of its own, before or after the error, which is only their heading.
+    began = max((n.number for n in log if _holds(n, _NEW_ATTEMPT) and n.number < error.number), default=0)
+    checks = [line for line in log if _holds(line, _FAILED_CHECK) and line.number > began]
+    if checks and not in_etcd_phase:
+        return Failure(checks[0], False, (*checks, error, *after))
     return Failure(error, in_etcd_phase, (error, *after, *before))
 
 

@@ -26,6 +26,8 @@ class Outage:
     controllers_agree: bool
     apis: tuple[tuple[Machine, ApiHealth], ...]
     members: tuple[tuple[Machine, Etcd], ...]
+    # What those members say of it. None when they do not tell.
+    quorum: bool | None
     # The Machines whose addresses we read, those of them that hold the VIP, and those not read.
     inspected: tuple[str, ...]
     holders: tuple[str, ...]
@@ -53,7 +55,7 @@ class Outage:
     @property
     def without_quorum(self) -> list[Evidence]:
         """Empty unless some node lacks a working etcd and none has one."""
-        verdicts = [api.etcd_ok for _, api in self.apis] + [member.healthy for _, member in self.members]
+        verdicts = [api.etcd_ok for _, api in self.apis] + [self.quorum]
         if self.ours:
             verdicts.append(self.ours.etcd_ok)
         if True in verdicts or False not in verdicts:
@@ -132,6 +134,7 @@ def _seen_from_the_nodes(case: PatternContext, theirs: Symptom | None, ours: Api
         controllers_agree=theirs is not None,
         apis=apis,
         members=tuple(members),
+        quorum=etcd.quorum(snapshot, members),
         inspected=tuple(addresses) if _is_address(vip) else (),
         holders=holders,
         uninspected=uninspected,

@@ -162,7 +162,7 @@ def _explained(case: PatternContext, failure: EtcdAccessFailure) -> EtcdAccessFa
         return denied
     if refusals := _matches(case, failure, KUBELET_REFUSALS):
         return failure.due_to(Obstacle.KUBELET_RIGHTS, refusals[-1].meaning, *shown(refusals))
-    if members and not any(etcd.healthy for _, etcd in members):
+    if members and not any(etcd.has_quorum for _, etcd in members):
         return failure.due_to(Obstacle.ETCD, "etcd itself is not healthy", *health)
     faults = _matches(case, failure, ETCD_FAULTS)
     # Any restart of etcd leaves a refused dial in containerd's log, so that one decides nothing.
@@ -201,7 +201,7 @@ def _by_elimination(
     if inspected := [m for m in case.snapshot.control_plane_machines if member_is_healthy(m)]:
         # When a block is lifted, the members come back one by one.
         came_back = earliest(*(c.since for m in inspected for c in m.conditions_of("EtcdMemberHealthy")))
-        reason = f"KCP can reach the member on {inspected[0].name}, so no policy is the cause"
+        reason = f"the controller can reach the member on {inspected[0].name}, so no policy is the cause"
         return replace(failure, since=latest(failure.since, came_back)).due_to(Obstacle.ETCD, reason)
     return failure
 

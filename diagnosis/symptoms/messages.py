@@ -10,10 +10,12 @@ from typing import Protocol
 
 from diagnosis.framework.pattern import PatternContext
 from diagnosis.model.findings import Evidence, Finding
-from diagnosis.model.logs import LogLine
+from diagnosis.model.logs import LogLine, Stream
 from diagnosis.model.management import Machine
-from diagnosis.model.meta import Event, Resource, earliest
+from diagnosis.model.meta import Event, Resource, earliest, latest
 from diagnosis.model.snapshot import Snapshot
+from diagnosis.rollout.etcd import lacks_member, member_is_healthy
+from diagnosis.rollout.machines import COMPONENT_CONDITIONS, NODE_CONDITIONS, joined_at
 
 # Senders throttle Events and back off their retries, so a lasting fault can be silent this long.
 RECENT = timedelta(minutes=20)
@@ -113,11 +115,11 @@ def in_conditions(rules: Sequence[MessageRule], resources: Iterable[Resource | N
 
 def lines_since(snapshot: Snapshot, since: datetime | None) -> list[LogLine]:
     """The lines that can belong to a fault which began then."""
-    return [line for line in snapshot.log_lines if not (since and line.at and line.at < since - LEAD)]
+    return [line for line in standing_lines(snapshot) if not (since and line.at and line.at < since - LEAD)]
 
 
 def recent_lines(case: PatternContext) -> list[LogLine]:
-    return [line for line in case.snapshot.log_lines if is_recent(case, line.at)]
+    return [line for line in standing_lines(case.snapshot) if is_recent(case, line.at)]
 
 
 def recent_warnings(case: PatternContext, events: Iterable[Event]) -> list[Event]:
@@ -139,7 +141,35 @@ def keeps_repeating(case: PatternContext, first: datetime, last: datetime) -> bo
 
 def lines_of(snapshot: Snapshot, machine: Machine) -> list[LogLine]:
     names = {machine.name, snapshot.node_name_of(machine), snapshot.address_of(machine)} - {""}
-    return [line for line in snapshot.log_lines if line.node in names]
+    return _standing(snapshot, machine, [line for line in snapshot.log_lines if line.node in names])
+
+
+def standing_lines(snapshot: Snapshot) -> list[LogLine]:
+    logs = by_node(snapshot.log_lines).items()
+    return [line for node, lines in logs for line in _standing(snapshot, snapshot.machine(node), lines)]
+
+
+def _standing(snapshot: Snapshot, machine: Machine | None, lines: list[LogLine]) -> list[LogLine]:
+    """Newer live evidence beats a log line: what a node logged before it came up is over.
+
+    So is all of its bootstrap log, which ends in its failure for good when somebody joins the node manually.
+    """
+    if not (lines and machine and has_joined(snapshot, machine)):
+        return lines
+    passed = (c.since for c in machine.conditions_of(*NODE_CONDITIONS, *COMPONENT_CONDITIONS) if c.true)
+    came_up = latest(joined_at(snapshot, machine), *passed)
+    later = (line for line in lines if not (came_up and line.at and line.at < came_up))
+    return [line for line in later if line.stream is not Stream.CLOUD_INIT]
+
+
+def has_joined(snapshot: Snapshot, machine: Machine) -> bool:
+    """The APIs show the last step of its join, whatever has happened to it since."""
+    node = snapshot.node_of(machine)
+    if not machine.is_control_plane:
+        return bool(node or machine.node_name)
+    labelled = any(c.true for c in machine.conditions_of("NodeKubeadmLabelsAndTaintsSet"))
+    has_role = node.has_control_plane_role if node else labelled or member_is_healthy(machine)
+    return has_role and not lacks_member(machine)
 
 
 def by_node(lines: Iterable[LogLine]) -> dict[str, list[LogLine]]:

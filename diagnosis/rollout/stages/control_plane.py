@@ -2,11 +2,14 @@
 
 import re
 
+from diagnosis.model.logs import LogLine
 from diagnosis.model.management import Machine
 from diagnosis.model.meta import Kind
+from diagnosis.model.probes import Etcd, ProbeKind
 from diagnosis.model.snapshot import Snapshot
-from diagnosis.rollout.etcd import has_own_etcd, lacks_member
-from diagnosis.rollout.machines import POD_CONDITIONS
+from diagnosis.model.versions import minor
+from diagnosis.rollout.etcd import has_own_etcd, lacks_member, member_of
+from diagnosis.rollout.machines import POD_CONDITIONS, has_vm
 from diagnosis.rollout.stages.provisioning import fresh_node, has_registered, sees_all_nodes
 from diagnosis.rollout.stages.stage import UNSEEN, Stage, StageStatus, reason_of, workload_is_fresh
 
@@ -16,6 +19,50 @@ MISSING = "missing"
 CONDITION_OF = {component: condition for condition, component in POD_CONDITIONS.items()}
 # Before v1.13, a Node that only lacks its role label is reported as missing.
 _MISSING_NODE = re.compile(r"missing node|node \S+ does not exist", re.IGNORECASE)
+
+
+def etcd_comes_first(snapshot: Snapshot, machine: Machine) -> bool:
+    """From 1.31 KCP has the kubelet use its own node's API server, which needs etcd, unless that is turned off.
+
+    A Node that is there while its member is not shows the older order, whatever the version.
+    """
+    plane = snapshot.control_plane
+    if not (plane and plane.kind == "KubeadmControlPlane" and has_own_etcd(snapshot)):
+        return False
+    gates = (argument.value for argument in plane.arguments or () if argument.component == "kubeadm")
+    if any("ControlPlaneKubeletLocalMode=false" in value for value in gates):
+        return False
+    node_came_first = has_registered(snapshot, machine) and (
+        lacks_member(machine) is not None
+        or _static_pod(snapshot, machine, "etcd").status is StageStatus.FAILED
+    )
+    return (minor(machine.version) or (0, 0)) >= (1, 31) and not node_came_first
+
+
+def early_etcd_stage(snapshot: Snapshot, machine: Machine, failure: LogLine | None) -> Stage:
+    """Before the Node exists no condition tells of the member, so only etcd's list and the log do."""
+    name = "etcd member"
+    answers = [
+        answer
+        for probe, answer in snapshot.answers.items()
+        if probe.kind in (ProbeKind.ETCD, ProbeKind.ETCD_POD)
+        and machine.existed_since
+        and answer.at > machine.existed_since
+    ]
+    results = (answer.result for answer in sorted(answers, key=lambda answer: answer.at, reverse=True))
+    members = next((result.members for result in results if isinstance(result, Etcd) and result.members), ())
+    member = member_of(snapshot, machine, members)
+    if member and member.name and not member.learner:
+        return Stage(name, StageStatus.DONE, detail="it votes")
+    if failure:
+        return Stage(name, StageStatus.FAILED, failure.at, failure.message)
+    if member:
+        return Stage(
+            name, StageStatus.WAITING, detail="a learner" if member.name else "added, but not started"
+        )
+    if members or not has_vm(machine):
+        return Stage(name, StageStatus.WAITING)
+    return Stage(name, StageStatus.UNKNOWN, detail="etcd's member list has not been read")
 
 
 def etcd_stage(snapshot: Snapshot, machine: Machine) -> Stage:

@@ -203,7 +203,11 @@ def test_a_passing_line_counts_in_a_log_alone_only_if_it_goes_on_to_the_end():
         ),
         ("failed to run Kubelet: running with swap on is not supported", Stream.KUBELET, "swap"),
         ('"Unable to register node with API server" err="i/o timeout"', Stream.KUBELET, "register"),
-        ("failed to run Kubelet: failed to load Kubelet config file", Stream.KUBELET, "joined the cluster."),
+        (
+            "failed to run Kubelet: open /var/lib/kubelet/config.yaml: no such file or directory",
+            Stream.KUBELET,
+            "joined the cluster.",
+        ),
     ],
 )
 def test_causes_that_kubeadm_never_prints(line, stream, words):

@@ -4,6 +4,7 @@ import pytest
 
 from diagnosis.model.logs import Stream
 from diagnosis.model.probes import Addresses, ApiHealth, Container, Containers, Etcd, ProbeKind
+from tests.diagnosis.patterns.test_failed_joins import with_container
 from tests.support.build import VIP, Shop, ago, from_log, say
 
 NODES = [f"shop-cp-old{n}" for n in range(3)]
@@ -99,7 +100,19 @@ def test_an_endpoint_that_only_we_cannot_reach():
 def test_an_endpoint_that_only_the_controllers_cannot_reach():
     shop = cut_off()
     shop.answer(ProbeKind.ENDPOINT, "", ApiHealth(True, True))
-    assert "answers stallwatch" in shop.only("api-endpoint-down").summary
+    finding = shop.only("api-endpoint-down")
+    assert ("answers stallwatch" in finding.summary, finding.fixes) == (True, ("reconcile-control-plane",))
+
+
+def test_kube_vips_own_log_says_why_a_restart_will_not_help():
+    shop = cut_off()
+    refused = 'error retrieving resource lock: leases "plndr-cp-lock" is forbidden'
+    with_container(shop, "kube-vip", refused, state="running", machine=NODES[0])
+    assert "forbidden to take its Lease" in shop.only("kube-vip-lost").summary
+    with_container(
+        shop, "kube-vip", refused, "successfully acquired lease", state="running", machine=NODES[0]
+    )
+    assert "forbidden" not in shop.only("kube-vip-lost").summary
 
 
 def test_the_management_clusters_own_vip():

@@ -101,7 +101,9 @@ def test_a_failed_remediation_means_that_the_cluster_cannot_recover_alone():
     shop = Shop(control_planes=1)
     joiner = shop.joining()
     say(joiner, "OwnerRemediated", False, "RemediationFailed", "cluster has fewer than 2 control plane nodes")
-    assert "vendor's support" in shop.only("etcd-join-timeout").advice
+    finding = shop.only("etcd-join-timeout")
+    assert "will not try again" in finding.advice
+    assert not any("delete" in command for command in finding.runbook.commands)
 
 
 def test_it_says_when_kcp_will_try_again():

@@ -3,12 +3,14 @@ from datetime import timedelta
 
 import pytest
 
+from diagnosis.model.logs import Stream
 from diagnosis.model.management import Departure
+from diagnosis.model.probes import Etcd, EtcdMember, ProbeKind
 from diagnosis.model.snapshot import FixNote
 from diagnosis.reports.stages import etcd_cell, ladder, static_pods_cell
 from diagnosis.reports.timeline import TimelinePhase, bars, moments
 from diagnosis.rollout.stages.stage import StageStatus
-from tests.support.build import NEW, NOW, Shop, ago, say
+from tests.support.build import NEW, NOW, OLD, Shop, ago, say
 from tests.support.views import remove, view_of
 
 FATAL = "error execution phase control-plane-join/etcd: error creating local etcd static pod manifest file: x"
@@ -58,6 +60,31 @@ def test_a_fatal_line_fails_cloud_init_and_the_ladder_still_points_at_etcd():
     rungs = ladder_of(shop, "shop-cp-new")
     assert (rungs.stages[2].status, rungs.stages[2].detail) == (StageStatus.FAILED, FATAL)
     assert rungs.stopped.name == "etcd member"
+
+
+@pytest.mark.parametrize(
+    ("version", "order"),
+    [(NEW, ["etcd member", "static pods", "Node"]), (OLD, ["Node", "etcd member", "static pods"])],
+)
+def test_the_order_of_a_join_follows_its_version(version, order):
+    shop = Shop()
+    shop.booted("shop-cp-new", 2, version)
+    assert list(statuses(ladder_of(shop, "shop-cp-new")))[4:7] == order
+
+
+def test_a_join_with_no_node_stops_at_the_stage_that_failed():
+    shop = Shop()
+    shop.booted("shop-cp-new", 3)
+    shop.log("shop-cp-new", FATAL)
+    assert ladder_of(shop, "shop-cp-new").stopped.name == "etcd member"
+
+    shop.updates.clear()
+    shop.log("shop-cp-new", "error execution phase kubelet-wait-bootstrap: context deadline exceeded")
+    crash = 'failed to "StartContainer" for "kube-apiserver" with CrashLoopBackOff'
+    shop.log("shop-cp-new", crash, stream=Stream.KUBELET)
+    shop.answer(ProbeKind.ETCD, "shop-cp-old0", Etcd(True, True, (EtcdMember("b2", "shop-cp-new"),)))
+    rungs = ladder_of(shop, "shop-cp-new")
+    assert (statuses(rungs)["etcd member"], rungs.stopped.name) == ("done", "static pods")
 
 
 def test_with_no_log_what_happens_inside_a_vm_is_unknown():

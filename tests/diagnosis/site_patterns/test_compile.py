@@ -99,7 +99,7 @@ def test_a_log_line_is_found_in_a_saved_log(tmp_path, line, status):
     start = "Cloud-init v. 23.1 running 'modules:final' at Sat, 10 Jan 2026 10:00:00 +0000. Up 30 seconds."
     (tmp_path / "node-a" / "cloud-init-output.log").write_text(f"{start}\n[2026-01-10 10:00:05] {line}\n")
     result = check(tmp_path, flags=["--patterns", SITE_PATTERNS])
-    assert (result.status, result.patterns) == (status, ["proxy-refuses"] * status)
+    assert (result.status, result.patterns) == (status or 3, ["proxy-refuses"] * status)
 
 
 @pytest.mark.parametrize(("make", "holds"), [("booted", True), ("running", False)])

@@ -1,0 +1,105 @@
+"""An etcd that has raised an alarm, and takes no writes."""
+
+import re
+from collections.abc import Iterator
+from datetime import timedelta
+
+from diagnosis.framework.pattern import Pattern, PatternContext
+from diagnosis.model.findings import Evidence, Finding
+from diagnosis.model.meta import earliest
+from diagnosis.model.probes import Etcd, ProbeKind
+from diagnosis.rollout import etcd
+from diagnosis.symptoms.etcd_members import member_list
+from diagnosis.symptoms.joiners import machine_link
+from diagnosis.symptoms.messages import MessageRule, from_logs_alone, in_lines, phrases, recent_lines, shown
+from diagnosis.symptoms.runbooks import clear_alarm, etcd_commands
+from diagnosis.text.format import listed
+
+NO_SPACE = "NOSPACE"
+FREE_SPACE = "Compact and defragment etcd, then disarm the alarm."
+MEANINGS = {NO_SPACE: "its database is over its quota", "CORRUPT": "a member's data differs from the others'"}
+RULES = (
+    MessageRule(
+        "database space exceeded",
+        f"etcd has the alarm {NO_SPACE}, and takes no writes",
+        ended_by="alarm disarmed",
+    ),
+)
+_ALARM = re.compile(rf"\b(?:{'|'.join(MEANINGS)})\b")
+
+
+def detect(case: PatternContext) -> Iterator[Finding]:
+    snapshot = case.snapshot
+    yield from from_logs_alone(case, RULES, FREE_SPACE)
+    owner, machines = snapshot.control_plane or snapshot.cluster, snapshot.control_plane_machines
+    if owner is None or not etcd.has_own_etcd(snapshot):
+        return
+    told = [
+        (item, condition)
+        for item in (*machines, owner)
+        for condition in item.conditions
+        if not condition.true and "alarm" in condition.message.lower() and _ALARM.search(condition.message)
+    ]
+    logged = in_lines(RULES, recent_lines(case))
+    if told or logged:
+        member_list(case)
+    answers = [
+        (machine, answer)
+        for machine in machines
+        for kind in (ProbeKind.ETCD, ProbeKind.ETCD_POD)
+        if (answer := case.answer(kind, machine.name, Etcd)) and answer.has_quorum
+    ]
+    if answers:
+        alarms = [name for _, answer in answers for name in (*answer.alarms, *_ALARM.findall(answer.detail))]
+    else:
+        alarms = [name for _, condition in told for name in _ALARM.findall(condition.message)]
+        alarms += [NO_SPACE] * bool(logged)
+    if not alarms:
+        return
+    meaning = listed(MEANINGS[name] for name in alarms if name in MEANINGS)
+    only_space = set(alarms) == {NO_SPACE}
+    yield case.finding(
+        owner.ref,
+        case.first_seen("alarm", earliest(*(c.since for _, c in told), *(seen.at for seen in logged))),
+        f"etcd has the alarm {listed(alarms)}, and takes no writes{': ' + meaning if meaning else ''}.",
+        confirmed=bool(answers or told),
+        advice=FREE_SPACE
+        if only_space
+        else "Find the damaged member, and replace it. Do not disarm the alarm.",
+        caution="Do not delete a control plane Machine. etcd still has its quorum, and the alarm would stay.",
+        evidence=[
+            *(etcd.describe(*answer) for answer in answers[:1]),
+            *(Evidence.of_condition(*pair) for pair in told[:3]),
+            *shown(logged),
+        ],
+        unchecked=[] if answers or told else ["Whether the alarm is still raised."],
+        commands=etcd_commands(snapshot, machines[:1], "alarm list"),
+        machines=[machine.name for machine in machines],
+        blockers=[machine_link(machine) for machine in machines if any(item is machine for item, _ in told)],
+        runbook=clear_alarm(snapshot, alarms),
+    )
+
+
+PATTERN = Pattern(
+    id="etcd-alarm",
+    group="Control plane",
+    title="etcd has raised an alarm, such as NOSPACE",
+    explanation="It reads etcd's alarm list, the Machines' conditions and the logs. Under an alarm every member "
+    "fails its health check, which looks like a lost quorum but is none.",
+    detect=detect,
+    grace=timedelta(),
+    rank=13,
+    explains=frozenset(
+        {
+            "control-plane-pod-crashing",
+            "etcd-join-timeout",
+            "etcd-unreachable",
+            "kube-vip-lost",
+            "node-never-joined",
+            "nodes-not-ready",
+            "remediation-blocked",
+            "remediation-loop",
+        }
+    ),
+    phrases=phrases(*RULES),
+)

@@ -1,0 +1,181 @@
+"""Steps on etcd that are too risky for one key, with this cluster's names. They know kubeadm's layout only."""
+
+import shlex
+from collections.abc import Iterable, Sequence
+
+from diagnosis.model import kubectl
+from diagnosis.model.findings import Runbook
+from diagnosis.model.management import Machine
+from diagnosis.model.snapshot import Snapshot
+from diagnosis.rollout.etcd import member_of
+from diagnosis.symptoms.etcd_members import MemberList, settled_machines
+from diagnosis.symptoms.providers import uses_kubeadm
+
+_PKI = "/etc/kubernetes/pki/etcd"
+_MANIFEST = "/etc/kubernetes/manifests/etcd.yaml"
+_DATA = "/var/lib/etcd"
+HEALTH = "endpoint health --cluster"
+MEMBERS = "member list"
+
+
+class Etcdctl:
+    """Writes commands for one node's etcd container: to run on that node, or with kubectl."""
+
+    def __init__(self, snapshot: Snapshot, machine: Machine, *, over_ssh: bool = True) -> None:
+        self._snapshot, self._machine, self._over_ssh = snapshot, machine, over_ssh
+        loopback = "[::1]" if ":" in snapshot.address_of(machine) else "127.0.0.1"
+        flags = f"--cacert={_PKI}/ca.crt --cert={_PKI}/server.crt --key={_PKI}/server.key"
+        self._words = ["etcdctl", f"--endpoints=https://{loopback}:2379", *flags.split()]
+        self.on_node = f'sudo crictl exec "$(sudo crictl ps -q --name ^etcd$)" {shlex.join(self._words)}'
+
+    def __call__(self, arguments: str) -> str:
+        if self._over_ssh:
+            return self.shell(f"{self.on_node} {arguments}")
+        pod = f"etcd-{self._snapshot.node_name_of(self._machine)}"
+        return kubectl.on_workload(
+            "-n", "kube-system", "exec", pod, "--", *self._words, *shlex.split(arguments)
+        )
+
+    def shell(self, command: str) -> str:
+        return kubectl.on_node(self._snapshot, self._machine, command)
+
+    def id_where(self, test: str, **values: str) -> str:
+        """A shell word that looks a member's id up. The columns are id, state, name, peer, client and learner."""
+        variables = "".join(f" -v {shlex.quote(f'{name}={value}')}" for name, value in values.items())
+        return f"\"$({self.on_node} {MEMBERS} | awk -F', '{variables} '{test} {{print $1}}')\""
+
+
+def etcd_commands(snapshot: Snapshot, machines: Iterable[Machine], arguments: str) -> list[str]:
+    return [Etcdctl(snapshot, machine)(arguments) for machine in machines if uses_kubeadm(snapshot)]
+
+
+def last_run_command(snapshot: Snapshot, machine: Machine, container: str) -> str:
+    command = f'sudo crictl logs --tail=50 "$(sudo crictl ps -aq --latest --name ^{container}$)"'
+    return kubectl.on_node(snapshot, machine, command)
+
+
+def _on_a_voter(snapshot: Snapshot, listed: MemberList | None, but: Machine | None = None) -> Etcdctl | None:
+    others = [machine for machine in settled_machines(snapshot) if machine is not but]
+    if not (others and uses_kubeadm(snapshot)):
+        return None
+    if listed and listed.source is not but:
+        return Etcdctl(snapshot, listed.source, over_ssh=listed.over_ssh)
+    return Etcdctl(snapshot, others[0])
+
+
+def _removal(etcdctl: Etcdctl, id: str) -> tuple[str, ...]:
+    backup = etcdctl(f"snapshot save {_DATA}/before-member-remove.db")
+    return etcdctl(MEMBERS), backup, etcdctl(f"member remove {id}"), etcdctl(MEMBERS)
+
+
+def remove_stale_member(snapshot: Snapshot, listed: MemberList | None, id: str, name: str) -> Runbook | None:
+    """With neither an id nor a name, it is the one learner."""
+    etcdctl = _on_a_voter(snapshot, listed)
+    if etcdctl is None:
+        return None
+    lookup = etcdctl.id_where("$3 == name", name=name) if name else etcdctl.id_where('$6 == "true"')
+    member = f"the member {name or id}" if name or id else "the learner"
+    return Runbook(
+        precondition=f"etcd has quorum, no node is joining, and the peer URL of {member} in the first list "
+        "is no running node's address.",
+        commands=(*_removal(etcdctl, shlex.quote(id) if id else lookup), etcdctl(HEALTH)),
+        risk="A removed member cannot come back with its data. Removing a live one can cost the quorum.",
+        check=f"The second list does not have {member}, and every endpoint is healthy.",
+    )
+
+
+def replace_joiner(
+    snapshot: Snapshot, machine: Machine, listed: MemberList | None, *, deletable: bool = True
+) -> Runbook | None:
+    """The member goes first: its vote may be needed for its own removal."""
+    etcdctl = _on_a_voter(snapshot, listed, but=machine)
+    if etcdctl is None:
+        return None
+    member = member_of(snapshot, machine, listed.etcd.members) if listed else None
+    if listed:
+        steps = _removal(etcdctl, shlex.quote(member.id)) if member else (etcdctl(MEMBERS),)
+    else:
+        address = snapshot.address_of(machine)
+        url = f"https://[{address}]:2380" if ":" in address else f"https://{address}:2380"
+        name = snapshot.node_name_of(machine) or machine.name
+        steps = _removal(etcdctl, etcdctl.id_where("$3 == name || $4 == url", name=name, url=url))
+    delete = kubectl.on_management(
+        "-n", machine.namespace, "delete", "machines.cluster.x-k8s.io", machine.name
+    )
+    then = (
+        "A new Machine then joins."
+        if deletable
+        else f"KCP cannot delete {machine.name}: run `kubeadm reset` on it, put the CA files back, and join it again."
+    )
+    return Runbook(
+        precondition=f"The cause is fixed, the other members are healthy, and {machine.name} is still powered on.",
+        commands=(*steps, delete) if deletable else steps,
+        risk=f"If {machine.name} votes and stops before its member is removed, etcd can lose its quorum. "
+        "Stop if the last list still has that member.",
+        check=f"The last list has one started member for each other control plane Machine, and no more. {then}",
+    )
+
+
+def rebuild_quorum(snapshot: Snapshot, survivor: Machine, lost: str) -> Runbook | None:
+    etcdctl = Etcdctl(snapshot, survivor)
+    wait = f"for try in $(seq 60); do sleep 5; {etcdctl.on_node} endpoint health && break; done"
+    commands = (
+        f"sudo cp -a {_DATA} {_DATA}-before-recovery",
+        rf"sudo sed -i 's/^\( *\)- etcd$/&\n\1- --force-new-cluster/' {_MANIFEST}",
+        wait,
+        f"sudo sed -i '/- --force-new-cluster$/d' {_MANIFEST}",
+        wait,
+    )
+    runbook = Runbook(
+        precondition=f"A last resort: {lost} cannot come back, and will stay powered off. "
+        "Ask your vendor's support first, if you have it.",
+        commands=(*map(etcdctl.shell, commands), etcdctl(MEMBERS)),
+        risk=f"Writes that {survivor.name} has not received are lost. An old member that starts again "
+        "forms a second cluster.",
+        check=f"The list has {survivor.name} alone, its API server answers, and {_MANIFEST} no longer has the flag.",
+    )
+    return runbook if uses_kubeadm(snapshot) else None
+
+
+def restore_members(
+    snapshot: Snapshot, machines: Sequence[Machine], down: Sequence[Machine]
+) -> Runbook | None:
+    if not (machines and uses_kubeadm(snapshot)):
+        return None
+    return Runbook(
+        precondition="No control plane Machine, VM or etcd member is being deleted.",
+        commands=(
+            *(last_run_command(snapshot, machine, "etcd") for machine in down or machines),
+            *(kubectl.on_node(snapshot, machine, f"df -h {_DATA}") for machine in down or machines),
+            *etcd_commands(snapshot, machines[:1], HEALTH),
+        ),
+        risk=f"These commands only read. Copy {_DATA} on a node before you change anything there.",
+        check="Once you have fixed what the log names, more than half of the endpoints are healthy.",
+    )
+
+
+def clear_alarm(snapshot: Snapshot, alarms: Sequence[str]) -> Runbook | None:
+    machines = settled_machines(snapshot)
+    if not (machines and uses_kubeadm(snapshot)):
+        return None
+    etcdctl = Etcdctl(snapshot, machines[0])
+    if set(alarms) != {"NOSPACE"}:
+        return Runbook(
+            precondition="Do not disarm the alarm: a member's data may differ from the others'.",
+            commands=(etcdctl("alarm list"), etcdctl(MEMBERS), etcdctl("endpoint hashkv --cluster")),
+            risk="These commands only read. A snapshot of the damaged member is damaged too.",
+            check="The member that the alarm names, and whose hash differs, is the one to replace.",
+        )
+    revision = f'"$({etcdctl.on_node} endpoint status -w fields | awk \'/^"Revision"/ {{print $3}}\')"'
+    return Runbook(
+        precondition=f"Every member runs, and each node has free disk space for two more copies of {_DATA}.",
+        commands=(
+            etcdctl(f"snapshot save {_DATA}/before-compaction.db"),
+            etcdctl(f"compaction --physical --command-timeout=120s {revision}"),
+            *etcd_commands(snapshot, machines, "defrag --command-timeout=120s"),
+            etcdctl("alarm disarm"),
+            etcdctl("endpoint status --cluster -w table"),
+        ),
+        risk="A member answers nothing while it is defragmented, so do one at a time. Watches start again.",
+        check="Each database is well under its quota. If not, the alarm returns: raise --quota-backend-bytes.",
+    )

@@ -1,0 +1,82 @@
+"""An etcd with no quorum, and one that only has an alarm."""
+
+import pytest
+
+from diagnosis.model.logs import Stream
+from diagnosis.model.probes import Etcd, EtcdMember, ProbeKind
+from tests.diagnosis.patterns.test_endpoint import NODES, cut_off
+from tests.diagnosis.patterns.test_failed_joins import with_container
+from tests.support.build import Shop, from_log, say
+
+UNDER_ALARM = Etcd(True, False, (EtcdMember("a1", NODES[0]),), ("NOSPACE",), "Active Alarm(s): NOSPACE")
+WITHOUT_QUORUM = Etcd(running=True, detail="context deadline exceeded")
+
+
+def with_alarm(name="NOSPACE"):
+    shop = Shop()
+    for machine in shop.control_planes:
+        say(machine, "EtcdMemberHealthy", False, "NotHealthy", f"Etcd reports alarms: {name}")
+    say(shop.kcp, "Available", False, "NotAvailable", "at least 2 healthy member required for etcd quorum")
+    return shop
+
+
+def test_an_alarm_has_a_runbook_for_every_member_and_is_no_lost_quorum():
+    shop = with_alarm()
+    shop.answer(ProbeKind.ETCD, NODES[0], UNDER_ALARM)
+    commands = shop.only("etcd-alarm").runbook.commands
+    assert [c.split("# on ")[1].split(",")[0] for c in commands if " defrag" in c] == NODES
+    assert "alarm disarm" in commands[-2]
+
+
+def test_a_corrupt_member_is_not_disarmed():
+    assert not any(
+        "disarm" in command for command in with_alarm("CORRUPT").only("etcd-alarm").runbook.commands
+    )
+
+
+def test_etcds_own_answer_ends_an_alarm_that_conditions_and_logs_still_show():
+    shop = with_alarm()
+    shop.log(NODES[0], "etcdserver: mvcc: database space exceeded", stream=Stream.CONTAINER)
+    shop.answer(ProbeKind.ETCD, NODES[0], Etcd(True, True, UNDER_ALARM.members))
+    assert "etcd-alarm" not in shop.patterns()
+
+
+def test_an_alarm_in_a_log_alone():
+    assert [f.pattern for f in from_log("etcdserver: mvcc: database space exceeded")] == ["etcd-alarm"]
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [UNDER_ALARM, Etcd(running=False), Etcd(True, detail="etcdserver: rpc not supported for learner")],
+)
+def test_one_answer_that_says_nothing_against_the_quorum(answer):
+    shop = cut_off()
+    shop.answer(ProbeKind.ETCD, NODES[0], answer)
+    assert "etcd-quorum-lost" not in shop.patterns()
+
+
+def test_nodes_that_run_are_not_to_be_started():
+    shop = cut_off()
+    for name in NODES:
+        shop.answer(ProbeKind.ETCD, name, WITHOUT_QUORUM)
+    assert "peer port 2380" in shop.only("etcd-quorum-lost").advice
+    shop.answer(ProbeKind.ETCD, NODES[1], Etcd(running=False))
+    with_container(
+        shop, "etcd", "2026-01-10 10:59:00.1 C | etcdmain: no space left on device", machine=NODES[1]
+    )
+    finding = shop.only("etcd-quorum-lost")
+    assert f"not running on {NODES[1]}" in finding.summary
+    assert "no space left" in finding.summary
+    assert not any("force-new-cluster" in command for command in finding.runbook.commands)
+
+
+def test_a_lone_survivor_beside_a_voter_with_no_machine():
+    shop = Shop(control_planes=1)
+    shop.source("workload", "denied")
+    assert shop.patterns() == []
+    members = (EtcdMember("a1", NODES[0]), EtcdMember("b2", "shop-cp-gone"))
+    shop.answer(ProbeKind.ETCD, NODES[0], Etcd(True, False, members))
+    finding = shop.only("etcd-quorum-lost")
+    assert "the voter shop-cp-gone has no Machine" in finding.summary
+    assert "shop-cp-gone cannot come back" in finding.runbook.precondition
+    assert any("403" in evidence.text for evidence in finding.evidence)

@@ -1,0 +1,246 @@
+"""Joins that fail as real nodes fail: with no Node, with a member that votes, and with logs that outlast them."""
+
+import shlex
+from datetime import timedelta
+
+import pytest
+
+from collectors.store.updates import Answered
+from diagnosis.model.logs import LogLine, Stream
+from diagnosis.model.probes import (
+    Answer,
+    Connect,
+    Container,
+    ContainerLog,
+    ContainerLogs,
+    Etcd,
+    EtcdMember,
+    Peers,
+    Probe,
+    ProbeKind,
+)
+from tests.support.build import CAPI, KEY, NEW, NOW, OLD, Shop, from_log, say
+
+JOINER, FIRST, WORKER = "shop-cp-new", "shop-cp-old0", "shop-md-0-new"
+KLOG = "E0110 10:59:00.000001      12 thing.go:7] "
+ETCD_PHASE = "error: error execution phase etcd-join: error creating local etcd static pod manifest file: "
+NOT_IN_SYNC = ETCD_PHASE + "etcdserver: can only promote a learner member which is in sync with leader"
+NO_BOOTSTRAP = "error: error execution phase kubelet-wait-bootstrap: failed while waiting for TLS bootstrap"
+BACK_OFF = KLOG + 'failed to "StartContainer" for "kube-apiserver" with CrashLoopBackOff: "back-off 40s"'
+OLD_MEMBER = EtcdMember("a1", FIRST, ("https://192.0.2.11:2380",))
+
+
+def second_node(*log, minutes=6):
+    shop = Shop(control_planes=1, workers=0)
+    shop.upgrade(minutes)
+    shop.booted(JOINER, minutes)
+    shop.log(JOINER, *log)
+    return shop
+
+
+def with_member(shop, name=JOINER, learner=False, kind=ProbeKind.ETCD, address="192.0.2.12"):
+    member = EtcdMember("b2", name, (f"https://{address}:2380",), learner)
+    shop.answer(kind, FIRST, Etcd(True, True, (OLD_MEMBER, member)))
+
+
+def with_container(shop, name, *texts, state="exited", machine=JOINER):
+    lines = tuple(LogLine(Stream.CONTAINER, n, text, None, machine, name) for n, text in enumerate(texts, 1))
+    run = Container("c1", name, state, attempt=3, created=NOW - timedelta(minutes=5))
+    shop.answer(ProbeKind.CONTAINER_LOGS, machine, ContainerLogs((ContainerLog(run, lines),)))
+
+
+def all_text(finding):
+    return " ".join((finding.summary, finding.advice, finding.caution, *finding.unchecked, *finding.commands))
+
+
+def test_a_voter_with_no_node_is_never_simply_replaced():
+    shop = second_node(NO_BOOTSTRAP)
+    with_member(shop)
+    with_container(shop, "kube-apiserver", "Error: unknown flag: --gears")
+    finding = shop.only("control-plane-pod-crashing")
+    assert finding.summary.endswith("Error: unknown flag: --gears.")
+    assert ("one of 2 etcd voters" in finding.caution, finding.fixes) == (True, ())
+    *on_etcd, delete = finding.runbook.commands
+    assert [command.split("server.key ")[1].split("  # ")[0] for command in on_etcd] == [
+        *(
+            "member list",
+            "snapshot save /var/lib/etcd/before-member-remove.db",
+            "member remove b2",
+            "member list",
+        )
+    ]
+    assert all(command.endswith(f"# on {FIRST}, 192.0.2.11") for command in on_etcd)
+    assert shlex.split(delete, comments=True)[-3:] == ["delete", f"machines.{CAPI}", JOINER]
+
+
+@pytest.mark.parametrize(
+    ("name", "learner", "address", "fixes"),
+    [("", True, "192.0.2.12", ("replace-machine",)), ("", False, "192.0.2.12", ())],
+)
+def test_a_replacement_is_offered_only_for_a_member_that_does_not_vote(name, learner, address, fixes):
+    shop = second_node("error execution phase kubelet-start: the gears are stuck")
+    with_member(shop, name, learner, address=address)
+    assert shop.only("node-never-joined").fixes == fixes
+
+
+def test_without_a_member_list_the_log_of_a_promotion_is_a_warning():
+    finding = second_node("[etcd] Waiting for the new etcd member to join", NO_BOOTSTRAP).only(
+        "node-never-joined"
+    )
+    assert ("probably votes" in finding.caution, "member list" in finding.advice) == (True, True)
+    assert (finding.confidence, finding.fixes) == ("suspected", ())
+
+
+def test_containers_that_run_now_overrule_the_kubelets_log():
+    shop = second_node(NO_BOOTSTRAP)
+    shop.log(JOINER, BACK_OFF, stream=Stream.KUBELET)
+    shop.only("control-plane-pod-crashing")
+    with_container(shop, "kube-apiserver", "Error: an old one", state="running")
+    shop.only("node-never-joined")
+
+
+def test_the_few_restarts_of_a_healthy_join_are_no_finding():
+    shop = second_node(minutes=2)
+    shop.log(JOINER, BACK_OFF, stream=Stream.KUBELET, minutes=1)
+    with_container(shop, "kube-apiserver", "Error: context deadline exceeded")
+    assert shop.patterns() == []
+
+
+def connects(shop, peer_port_error, others_error=""):
+    def to(port, error):
+        return Connect(FIRST, "192.0.2.11", port, None if error else 1.0, error)
+
+    shop.answer(ProbeKind.PEERS, JOINER, Peers((to(2379, others_error), to(2380, peer_port_error))))
+
+
+def test_a_blocked_peer_port_and_its_learner_are_in_the_finding():
+    shop = second_node(NOT_IN_SYNC)
+    with_member(shop, "", learner=True)
+    connects(shop, "no answer in 3 s")
+    finding = shop.only("etcd-join-timeout")
+    assert f"port 2380 is blocked from {JOINER} to {FIRST}" in finding.summary
+    assert "learner b2" in finding.summary
+    assert finding.fixes == ("replace-machine",)
+    assert not {"load", "support"} & set(finding.advice.replace(".", " ").split())
+
+
+@pytest.mark.parametrize("errors", [("",), ("connection refused",), ("no answer in 3 s", "no answer in 3 s")])
+def test_a_port_that_answers_now_or_a_dead_peer_is_not_a_blocked_port(errors):
+    shop = second_node(NOT_IN_SYNC)
+    with_container(shop, "etcd", "W | etcdserver: dial tcp 192.0.2.11:2380: i/o timeout")
+    assert "cannot reach the peer port 192.0.2.11:2380" in shop.only("etcd-join-timeout").summary
+    connects(shop, *errors)
+    assert "2380" not in shop.only("etcd-join-timeout").summary
+
+
+def test_a_join_that_was_finished_manually_outlives_its_log():
+    shop = Shop()
+    shop.upgrade()
+    shop.running(JOINER, 3, NEW)
+    say(shop.find("Node", JOINER), "Ready", "Unknown", minutes=1)
+    shop.log(JOINER, NOT_IN_SYNC)
+    assert not {"etcd-join-timeout", "node-never-joined"} & set(shop.patterns())
+
+
+def test_a_member_list_without_the_learner_ends_the_stale_member():
+    shop = second_node(ETCD_PHASE + "etcdserver: too many learner members in cluster")
+    with_member(shop, "", learner=True, address="192.0.2.99")
+    assert "member remove b2" in shop.only("etcd-stale-member").runbook.commands[2]
+    shop.answer(ProbeKind.ETCD, FIRST, Etcd(True, True, (OLD_MEMBER,)))
+    assert "replace-machine" in shop.only("etcd-join-timeout").fixes
+
+
+@pytest.mark.parametrize(
+    ("member", "minutes", "pattern"),
+    [
+        ("255 (Name not yet assigned)", 20, "etcd-join-timeout"),
+        ("255 (Name not yet assigned)", 90, "etcd-stale-member"),
+        (JOINER, 90, "node-never-joined"),
+        ("ip-10-0-0-7", 20, "node-never-joined"),
+    ],
+)
+def test_kcp_reports_a_joiners_member_as_having_no_machine(member, minutes, pattern):
+    shop = second_node(minutes=30)
+    message = f"Etcd member {member} does not have a corresponding Machine"
+    say(shop.kcp, "EtcdClusterHealthy", False, "NotHealthy", message, minutes)
+    finding = shop.only(pattern)
+    assert (finding.subject == "EtcdMember/ff") is (pattern == "etcd-stale-member")
+
+
+def test_without_ssh_etcd_is_read_and_repaired_through_its_pod():
+    shop = second_node(ETCD_PHASE + "etcdserver: too many learner members in cluster")
+    by_exec = Probe(ProbeKind.ETCD_POD, FIRST)
+    assert by_exec not in shop.diagnose().wants.probes
+    shop.updates.append(Answered(KEY, Answer(Probe(ProbeKind.ETCD, FIRST), NOW, error="SSH is off.")))
+    assert by_exec in shop.diagnose().wants.probes
+    with_member(shop, "", True, ProbeKind.ETCD_POD, "192.0.2.99")
+    commands = shop.only("etcd-stale-member").runbook.commands
+    assert all(
+        command.startswith(f"kubectl -n kube-system exec etcd-{FIRST} -- etcdctl") for command in commands
+    )
+
+
+@pytest.mark.parametrize(
+    ("line", "stream", "confidence"),
+    [
+        (KLOG + '"command failed" err="the gears are stuck"', Stream.KUBELET, "confirmed"),
+        (KLOG + "the gears are stuck", Stream.KUBELET, "suspected"),
+        ('level=error msg="the gears are stuck"', Stream.CONTAINERD, "suspected"),
+        ("    [ERROR Gears]: the gears are stuck", Stream.CLOUD_INIT, "confirmed"),
+    ],
+)
+def test_an_error_that_no_pattern_knows_reaches_the_summary(line, stream, confidence):
+    shop = Shop()
+    shop.booted(WORKER, 30, OLD)
+    shop.log(WORKER, line, stream=stream)
+    finding = shop.only("node-never-joined")
+    assert ("the gears are stuck" in finding.summary, finding.confidence) == (True, confidence)
+    assert finding.fixes == ("replace-machine", "pause-pool")
+    assert [link.ref for link in finding.blockers] == [f"Machine/{WORKER}"]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_failed_checks_are_the_cause_before_or_after_their_heading(order):
+    log = ["error execution phase preflight: preflight checks failed", "    [ERROR Port-10250]: in use"][
+        ::order
+    ]
+    (finding,) = from_log("[ERROR Old]: gone", "[preflight] Running pre-flight checks", *log)
+    assert finding.summary.endswith("[ERROR Port-10250]: in use.")
+
+
+def test_workers_that_fail_alike_are_one_finding():
+    shop = Shop()
+    for n in range(3):
+        shop.booted(f"{WORKER}{n}", 30, OLD)
+        shop.log(f"{WORKER}{n}", f"error execution phase preflight: {WORKER}{n} at 192.0.2.{n} is stuck")
+    assert len(shop.only("node-never-joined").machines) == 3
+
+
+def test_the_machines_of_an_external_etcd_need_no_node():
+    shop = Shop()
+    machine = shop.booted("shop-etcd-0", 60, OLD)
+    machine["status"]["phase"] = "Running"
+    machine["metadata"]["labels"] = {f"{CAPI}/cluster-name": "shop", f"{CAPI}/etcd-cluster": "shop-etcd"}
+    assert "node-never-joined" not in shop.patterns()
+
+
+def test_another_control_plane_provider_gets_no_kubeadm_advice():
+    shop = second_node(minutes=30)
+    shop.kcp["kind"] = shop.cluster["spec"]["controlPlaneRef"]["kind"] = "RKE2ControlPlane"
+    finding = shop.only("node-never-joined")
+    assert finding.runbook is None
+    assert "rke2-server" in all_text(finding)
+    assert not any(
+        word in all_text(finding).lower() for word in ("kubeadm", "kcp", "/etc/kubernetes", "vcenter")
+    )
+
+
+@pytest.mark.parametrize(
+    ("what", "found"), [("Failed creating a mirror pod", True), ("Failed to patch", False)]
+)
+def test_a_webhook_that_refuses_mirror_pods(what, found):
+    shop = Shop()
+    shop.joining()
+    line = f'{KLOG}{what}: failed calling webhook "guard.example": connection refused'
+    shop.log(JOINER, line, line, stream=Stream.KUBELET, minutes=20)
+    assert shop.patterns() == ["webhook-blocks-pods" if found else "etcd-join-timeout"]
