@@ -7,6 +7,7 @@ from diagnosis.model.logs import Stream
 from diagnosis.model.meta import ClusterKey
 from diagnosis.model.probes import Answer, Probe
 from diagnosis.model.tail import Tail
+from diagnosis.model.trace import ObjectLink
 from diagnosis.view import View
 
 
@@ -53,8 +54,18 @@ class Feed:
     async def object_yaml(
         self, cluster: ClusterKey, api_version: str, kind: str, namespace: str, name: str
     ) -> str:
+        group = api_version.rpartition("/")[0]
+        return await self.linked_yaml(
+            cluster, ObjectLink(kind, name, namespace, group, "cluster" not in group)
+        )
+
+    async def linked_yaml(self, cluster: ClusterKey, link: ObjectLink) -> str:
         """An object as YAML, with its secrets masked."""
         raise Unavailable("Saved input keeps only the fields that stallwatch reads.")
+
+    async def controller_log(self, cluster: ClusterKey, link: ObjectLink) -> list[str]:
+        """The last lines of a management Deployment's pods, cleaned and masked."""
+        raise Unavailable("Saved input keeps only the lines of a controller's log that are evidence.")
 
     async def pod_log(self, cluster: ClusterKey, namespace: str, name: str) -> list[str]:
         """The last lines of a workload pod's log, cleaned and masked."""

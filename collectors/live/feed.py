@@ -32,17 +32,18 @@ from collectors.ssh.pool import NodePool
 from collectors.store.store import Store
 from collectors.tasks import pause, until_first_ends
 from collectors.watch.server import WatchedServer
-from collectors.wire.codecs import Api, api_of
 from collectors.xdg import state_folder
 from diagnosis.model.logs import Stream
 from diagnosis.model.meta import ClusterKey
 from diagnosis.model.probes import API_PROBES, Answer, Probe
 from diagnosis.model.sources import WORKLOAD, Source, SourceState
 from diagnosis.model.tail import Tail
+from diagnosis.model.trace import ObjectLink
 from diagnosis.view import View
 
 # While visits are under way, the next one starts this soon after one ends.
 BRISK_SECONDS = 0.1
+REST_FACTOR = 20
 
 
 def _check(access: Access) -> None:
@@ -178,14 +179,14 @@ class LiveFeed(Feed):
     def tail(self, cluster: ClusterKey, machine: str, stream: Stream) -> Tail | None:
         return self.nodes.tail(cluster, machine, stream)
 
-    async def object_yaml(
-        self, cluster: ClusterKey, api_version: str, kind: str, namespace: str, name: str
-    ) -> str:
-        if api_of(api_version.rpartition("/")[0], kind) is Api.MANAGEMENT:
-            reader = await self.management.connected()
-            return await objects.object_yaml(reader, api_version, kind, namespace, name)
+    async def linked_yaml(self, cluster: ClusterKey, link: ObjectLink) -> str:
+        if not link.workload:
+            return await objects.object_yaml(await self.management.connected(), link)
         async with self.workload_reader(cluster) as reader:
-            return await objects.object_yaml(reader, api_version, kind, namespace, name)
+            return await objects.object_yaml(reader, link)
+
+    async def controller_log(self, cluster: ClusterKey, link: ObjectLink) -> list[str]:
+        return await objects.controller_log(await self.management.connected(), link)
 
     async def pod_log(self, cluster: ClusterKey, namespace: str, name: str) -> list[str]:
         async with self.workload_reader(cluster) as reader:
@@ -255,7 +256,10 @@ class LiveFeed(Feed):
 
     async def _keep_arranging(self) -> None:
         while True:
+            began = monotonic()
             self._arrange()
+            # Every new cluster stirs this, and in a large fleet each turn looks at them all.
+            await asyncio.sleep(min((monotonic() - began) * REST_FACTOR, BRISK_SECONDS))
             starting = self.management.failure is None and not self._is_open()
             await pause(
                 BRISK_SECONDS if starting or self._fleet.visiting else self._timing.tick, self._stirred

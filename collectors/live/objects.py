@@ -9,8 +9,11 @@ from collectors.errors import Unavailable
 from collectors.kube.allowlist import allows, resource_path
 from collectors.kube.client import Reader
 from collectors.kube.errors import ApiError
-from collectors.watch.discovery import ResourceList
+from collectors.live.references.controllers import pods_of
+from collectors.watch.discovery import GroupList, read_group
+from collectors.wire.controllers import WireController
 from collectors.wire.meta import LAST_APPLIED
+from diagnosis.model.trace import ObjectLink
 from diagnosis.text.fields import mask_fields
 from diagnosis.text.masking import KeyBlocks
 from diagnosis.text.sanitize import clean
@@ -39,16 +42,8 @@ class _Pod(Struct):
     status: _Containers | None = None
 
 
-async def object_yaml(reader: Reader, api_version: str, kind: str, namespace: str, name: str) -> str:
-    root = resource_path(api_version, "").rstrip("/")
-    refusal = Unavailable(f"stallwatch does not read {kind} objects. Use kubectl for this one.")
-    if kind == "Secret" or not allows("GET", root):
-        raise refusal
-    served = (await reader.read(root, ResourceList)).resources or ()
-    resource = next((item for item in served if item.kind == kind and "/" not in item.name), None)
-    path = resource and resource_path(api_version, resource.name, namespace * resource.namespaced, name)
-    if not path or not allows("GET", path):
-        raise refusal
+async def object_yaml(reader: Reader, link: ObjectLink) -> str:
+    path, kind = await _path_of(reader, link), link.kind
     try:
         document = json.loads((await reader.get(path)).decode(errors="replace"))
         metadata = document["metadata"]
@@ -59,6 +54,42 @@ async def object_yaml(reader: Reader, api_version: str, kind: str, namespace: st
         )
     except (ValueError, RecursionError, KeyError, TypeError, AttributeError):
         raise Unavailable(f"The server's reply is not a {kind}.") from None
+
+
+async def _path_of(reader: Reader, link: ObjectLink) -> str:
+    """A link has neither the version nor the plural. The allow-list keeps out most of the core group."""
+    versions: tuple[str, ...] = ("v1",)
+    if link.group:
+        groups = (await reader.read("/apis", GroupList)).groups or ()
+        versions = next((group.in_order() for group in groups if group.name == link.group), ())
+    served = next(
+        (each for each in await read_group(reader, link.group, versions) if each.kind == link.kind), None
+    )
+    if served is None:
+        raise Unavailable(f"The server has no kind {link.kind}.")
+    path = served.path(served.versions[0], link.namespace, link.name)
+    if link.kind in ("Secret", "ConfigMap") or not allows("GET", path):
+        raise Unavailable(f"stallwatch does not read {link.kind} objects. Use kubectl for this one.")
+    return path
+
+
+async def controller_log(reader: Reader, link: ObjectLink) -> list[str]:
+    """Of each of its pods, since any may be the leader."""
+    path = resource_path("apps/v1", "deployments", link.namespace, link.name)
+    deployment = (await reader.read(path, WireController)).to_model("apps", "Deployment")
+    pods = await pods_of(reader, deployment)
+    if not pods:
+        raise Unavailable(f"The Deployment {deployment.namespace}/{deployment.name} has no pod.")
+    lines: list[str] = []
+    for name in (pod.metadata.name for pod in reversed(pods)):
+        try:
+            found = await pod_log(reader, deployment.namespace, name)
+        except Unavailable as error:
+            if len(pods) == 1:
+                raise
+            found = [str(error)]
+        lines += [f"==> pod {clean(name)} <==", *found] if len(pods) > 1 else found
+    return lines
 
 
 async def pod_log(reader: Reader, namespace: str, name: str) -> list[str]:

@@ -34,8 +34,12 @@ from diagnosis.model.workload import Pod, is_system_namespace
 
 # These belong to no one cluster.
 SHARED_KINDS = (Kind.RELEASE, Kind.DRAIN_RULE, Kind.DEFINITION, Kind.CONTROLLER, Kind.LEASE)
-# In a drain, applications' pods never stop changing. A live session diagnoses for that once in this time.
-POD_CHANGES = timedelta(seconds=1)
+# In a drain, applications' pods never stop changing, and while a large fleet is listed, nor do its clusters.
+# A live session diagnoses for such changes once in this time.
+HOLD = timedelta(seconds=1)
+LARGE_FLEET = 50
+# These give a cluster its row, and tell whether it should be diagnosed before the others.
+HEADLINE_KINDS = (Kind.CLUSTER, Kind.CONTROL_PLANE)
 
 
 @dataclass
@@ -72,9 +76,9 @@ class Store:
         self._links_changed = False
         self._shared: dict[Kind, tuple[Model, ...]] = {}
         self._changed: set[ClusterKey] = set()
-        # The clusters in which an application's pod has changed, and when such changes were last taken.
-        self._pods_changed: set[ClusterKey] = set()
-        self._pods_taken = self.clock.now() - POD_CHANGES
+        # The clusters whose changes can wait, and when such changes were last taken.
+        self._held_back: set[ClusterKey] = set()
+        self._released = self.clock.now() - HOLD
 
     def apply(self, update: Update) -> None:
         if self._apply(update):
@@ -94,20 +98,19 @@ class Store:
 
     @property
     def pods_due(self) -> datetime | None:
-        """When the changes to applications' pods that `take_changed` has held back are due."""
-        return self._pods_taken + POD_CHANGES if self._pods_changed else None
+        """When the changes that `take_changed` has held back are due."""
+        return self._released + HOLD if self._held_back else None
 
     def take_changed(self, *, hold_pods: bool = False) -> set[ClusterKey]:
         """A screen can show a pod's change without a diagnosis, since snapshots share their pods."""
         changed, self._changed = self._changed, set()
         now = self.clock.now()
-        if self._pods_changed and not (
-            hold_pods and self._pods_taken <= now < self._pods_taken + POD_CHANGES
-        ):
-            changed |= self._pods_changed
-            self._pods_changed, self._pods_taken = set(), now
+        if self._held_back and not (hold_pods and self._released <= now < self._released + HOLD):
+            changed |= self._held_back
+            self._held_back, self._released = set(), now
+        self._held_back -= changed
         if self._links_changed:
-            changed |= self._unlinked
+            changed |= self._unlinked - self._held_back
             self._links_changed = False
         return changed
 
@@ -220,7 +223,9 @@ class Store:
             cached.unconfirmed, cached.complete, cached.forbidden = set(), False, update.forbidden
         cached.listed = True
         if was != (cached.listed, cached.complete, cached.forbidden):
-            self._touch(update.listing.cluster)
+            self._touch(
+                update.listing.cluster, can_wait=cached.complete and cached.kind not in HEADLINE_KINDS
+            )
         return True
 
     def _replace(self, listing: Listing, cached: ListCache, name: Name, new: Model | None) -> bool:
@@ -242,7 +247,7 @@ class Store:
             self._shared.pop(kind, None)
             # A Lease changes every few seconds. The read that fetched it wakes the clusters that asked.
             if not listing.fetched:
-                self._touch(None)
+                self._touch(None, can_wait=True)
         else:
             if old:
                 self._place(listing, kind, old, present=False)
@@ -261,7 +266,7 @@ class Store:
             pods.remove(old.namespace, old.name)
         if not (isinstance(old, Pod) and isinstance(new, Pod) and _is_routine(old, new)):
             system = is_system_namespace(pod.namespace) if (pod := new or old) else False
-            (self._changed if system else self._pods_changed).add(key)
+            (self._changed if system else self._held_back).add(key)
             self.on_change()
 
     def _place(self, listing: Listing, kind: Kind, item: Model, present: bool) -> None:
@@ -280,7 +285,7 @@ class Store:
             self._links_changed = True
             for affected in self._links.place(listing, item, present):
                 self._unlink(affected)
-                self._touch(affected)
+                self._touch(affected, can_wait=self._is_loading(listing))
             return
         objects, identity = (
             self._cluster(key).objects[kind],
@@ -290,7 +295,11 @@ class Store:
             objects[identity] = item
         else:
             objects.pop(identity, None)
-        self._touch(key)
+        self._touch(key, can_wait=kind not in HEADLINE_KINDS and self._is_loading(listing))
+
+    def _is_loading(self, listing: Listing) -> bool:
+        cached = self._list_cache(listing)
+        return cached is not None and not cached.complete and not listing.fetched
 
     def _unlink(self, key: ClusterKey) -> None:
         self._cluster(key).linked = None
@@ -309,9 +318,10 @@ class Store:
             self._clusters[key] = ClusterCache(self.phrases)
         return self._clusters[key]
 
-    def _touch(self, key: ClusterKey | None) -> None:
+    def _touch(self, key: ClusterKey | None, *, can_wait: bool = False) -> None:
+        changed = self._held_back if can_wait and len(self._clusters) > LARGE_FLEET else self._changed
         for each in self._clusters if key is None else (key,):
-            self._changed.add(each)
+            changed.add(each)
             if cluster := self._clusters.get(each):
                 cluster.latest = None
         self.on_change()

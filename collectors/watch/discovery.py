@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from msgspec import Struct
 
+from collectors.kube.allowlist import resource_path
 from collectors.kube.client import Reader
 from collectors.kube.errors import ApiError
 from collectors.wire.codecs import api_of
@@ -30,7 +31,7 @@ class _Version(Struct, rename="camel"):
     version: str
 
 
-class ListedGroup(Struct, rename="camel"):
+class _Group(Struct, rename="camel"):
     name: str
     versions: list[_Version] | None = None
     preferred_version: _Version | None = None
@@ -41,10 +42,10 @@ class ListedGroup(Struct, rename="camel"):
 
 
 class GroupList(Struct):
-    groups: list[ListedGroup] | None
+    groups: list[_Group] | None
 
 
-class ListedResource(Struct, rename="camel"):
+class _Resource(Struct, rename="camel"):
     name: str
     kind: str
     namespaced: bool = True
@@ -52,8 +53,8 @@ class ListedResource(Struct, rename="camel"):
     verbs: list[str] | None = None
 
 
-class ResourceList(Struct):
-    resources: list[ListedResource] | None = None
+class _Resources(Struct):
+    resources: list[_Resource] | None = None
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,10 @@ class Served:
 
     def __str__(self) -> str:
         return f"{self.plural}.{self.group}"
+
+    def path(self, version: str, namespace: str = "", name: str = "") -> str:
+        api_version = f"{self.group}/{version}".lstrip("/")
+        return resource_path(api_version, self.plural, namespace if self.namespaced else "", name)
 
 
 class Discovery:
@@ -109,10 +114,11 @@ async def _read_group(reader: Reader, group: str, versions: tuple[str, ...]) -> 
 
 async def read_group(reader: Reader, group: str, versions: tuple[str, ...]) -> list[Served]:
     """Every kind of the group that can be listed."""
-    found: dict[str, tuple[ListedResource, list[str]]] = {}
+    found: dict[str, tuple[_Resource, list[str]]] = {}
     for version in versions:
+        path = f"/apis/{group}/{version}" if group else f"/api/{version}"
         try:
-            resources = (await reader.read(f"/apis/{group}/{version}", ResourceList)).resources or ()
+            resources = (await reader.read(path, _Resources)).resources or ()
         except ApiError as error:
             if error.status != 404 or len(versions) == 1:
                 raise

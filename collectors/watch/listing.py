@@ -16,6 +16,8 @@ from collectors.tasks import stop
 from collectors.wire.codecs import Codec, ListPage, codec_for
 
 PAGE_SIZE = 500
+# Of a kind that can run to many pages. A full page of pods takes a server a fifth of a second.
+FIRST_PAGE = 100
 # A first list that is longer than this comes from the server's cache, for the kinds that allow it.
 LONG_LIST = 25
 # A few milliseconds' worth, after which the keyboard gets its turn.
@@ -66,7 +68,10 @@ class Lister:
 
     async def list(self, reader: Reader, on_page: Callable[[int], None] = lambda _: None) -> str:
         """Gives the list's resourceVersion. The caller ends it with ListFinished or ListLost."""
-        version, page = await self._first_page(reader, {"limit": LONG_LIST} if self._may_use_cache else {})
+        first = (
+            LONG_LIST if self._may_use_cache else FIRST_PAGE if self.resource.urgent_namespace else PAGE_SIZE
+        )
+        version, page = await self._first_page(reader, {"limit": first})
         # As in client-go, only once: later on, a cache could be older than what we have already seen.
         cached, self._may_use_cache = self._may_use_cache, False
         if cached and page.metadata.continue_token:
@@ -78,15 +83,16 @@ class Lister:
             with contextlib.suppress(ApiError):
                 page = await self._page(reader, self.path, {"resourceVersion": "0"})
         self._store.apply(ListStarted(self.resource.listing))
-        if page.metadata.continue_token and (namespace := self.resource.urgent_namespace):
-            # These may be newer than the list, but the watch from the list's version sets that right.
-            await self._take(await self._page(reader, self.resource.path(version, namespace)))
+        ahead = self.resource.urgent_namespace if page.metadata.may_have_more_than(PAGE_SIZE) else ""
         number = 0
         while token := page.metadata.continue_token:
             on_page(number := number + 1)
             following = asyncio.create_task(self._page(reader, self.path, {"continue": token}))
             try:
                 await self._take(page)
+                if ahead and number == 1:
+                    # These may be newer than the list, but the watch from the list's version sets that right.
+                    await self._take(await self._page(reader, self.resource.path(version, ahead)))
                 page = await following
             finally:
                 await stop([following])

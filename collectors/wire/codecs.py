@@ -35,6 +35,11 @@ class Api(StrEnum):
 class PageMetadata(Wire, frozen=True):
     resource_version: str = ""
     continue_token: str = msgspec.field(default="", name="continue")
+    remaining_item_count: int | None = None
+
+    def may_have_more_than(self, items: int) -> bool:
+        """Whether that many may follow this page. A server need not say."""
+        return self.remaining_item_count is None or self.remaining_item_count > items
 
 
 class ListPage(msgspec.Struct, Generic[W], frozen=True):

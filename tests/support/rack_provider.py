@@ -49,6 +49,7 @@ class Rack:
     """A new worker Machine of team-a/shop that has waited 40 minutes for its infrastructure."""
 
     def __init__(self, lab, *, reconciled=True):
+        self._lab = lab
         self.server = server = lab.use("v1beta2", definitions())
         metadata = {"namespace": "team-a", "creationTimestamp": ago(40)}
         server.admin.put(lab.kubeconfig_secret("team-a", "shop"))
@@ -85,6 +86,7 @@ class Rack:
             "metadata": {"name": "rack-7", "uid": "uid-grant", "creationTimestamp": ago(40)},
             "status": not_ready("OverBudget", NO_POWER),
         }
+        self._core = machine
         if reconciled:
             self.machine["status"] = not_ready("WaitingForSled")
         for item in (cluster, machine, self.machine, *((self.sled, self.grant) if reconciled else ())):
@@ -92,6 +94,20 @@ class Rack:
 
     def say(self, message):
         self.server.admin.patch(self.grant, {"status": not_ready("OverBudget", message)})
+
+    def finish(self):
+        """The Machine gets its Node. The PowerGrant goes on complaining, and nothing waits for it."""
+        ready = not_ready("Ready")["conditions"][0] | {"status": "True"}
+        name = self._core["metadata"]["name"]
+        conditions = [
+            ready | {"type": kind} for kind in ("Ready", "InfrastructureReady", "NodeHealthy", "NodeReady")
+        ]
+        self.server.overwrite(self.machine | {"status": {"conditions": [ready]}})
+        self.server.overwrite(
+            self._core | {"status": {"phase": "Running", "nodeRef": {"name": name}, "conditions": conditions}}
+        )
+        status = {"conditions": [ready], "nodeInfo": {"kubeletVersion": self._core["spec"]["version"]}}
+        self._lab.workload.admin.put(api_objects.node(name) | {"status": status})
 
     def run_controller(self, *, available, renewed_minutes_ago=0):
         labels = PROVIDER | {"control-plane": "controller-manager"}

@@ -138,15 +138,8 @@ async def _errors(
 ) -> list[LogLine]:
     """Any replica may be the leader. During an upgrade one is often on a node that is going."""
     try:
-        path = resource_path("v1", "pods", controller.namespace)
-        pods = (
-            await reader.read(path, _Pods, {"labelSelector": _spelled(controller.selector), "limit": 20})
-        ).items or []
-        pods = [pod for pod in pods if controller.selector.matches(pod.metadata.labels)]
-        pods.sort(key=lambda pod: pod.status.phase != "Running")
-        logs = await asyncio.gather(
-            *(_log(reader, pod, timeout) for pod in pods[:MOST_PODS]), return_exceptions=True
-        )
+        pods = await pods_of(reader, controller)
+        logs = await asyncio.gather(*(_log(reader, pod, timeout) for pod in pods), return_exceptions=True)
         if logs and all(isinstance(each, BaseException) for each in logs):
             raise next(each for each in logs if isinstance(each, BaseException))
     except ApiError as error:
@@ -158,6 +151,14 @@ async def _errors(
     errors = [(number, line) for number, line in enumerate(lines, 1) if severity_of(line)][-KEPT_ERRORS:]
     texts = ((number, clean(line)) for number, line in errors)
     return [LogLine(Stream.CONTROLLER, number, text, line_time(text, now())) for number, text in texts]
+
+
+async def pods_of(reader: Reader, controller: Controller) -> list[_Pod]:
+    """A few of them, the running ones first."""
+    path = resource_path("v1", "pods", controller.namespace)
+    listed = await reader.read(path, _Pods, {"labelSelector": _spelled(controller.selector), "limit": 20})
+    pods = [pod for pod in listed.items or () if controller.selector.matches(pod.metadata.labels)]
+    return sorted(pods, key=lambda pod: pod.status.phase != "Running")[:MOST_PODS]
 
 
 async def _log(reader: Reader, pod: _Pod, timeout: float) -> str:

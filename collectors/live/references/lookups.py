@@ -7,7 +7,6 @@ from time import monotonic
 from typing import Any, NamedTuple, TypeVar
 
 from collectors.errors import Unavailable
-from collectors.kube.allowlist import resource_path
 from collectors.kube.client import Query, Reader
 from collectors.kube.errors import ApiError
 from collectors.kube.timing import Timing
@@ -164,9 +163,7 @@ async def body_of(
     """Empty for a 404. Raises Forbidden for a 403."""
     namespace = namespace if served.namespaced else ""
     for version in served.versions:
-        reply = await reader.ask(
-            resource_path(f"{served.group}/{version}", served.plural, namespace, name), query
-        )
+        reply = await reader.ask(served.path(version, namespace, name), query)
         if reply.status == 403:
             where = f" in the namespace {namespace}" if namespace else ""
             raise Forbidden(f"{'Reading' if name else 'Listing'} {served}{where} is forbidden.")

@@ -140,10 +140,10 @@ def test_only_the_changes_of_applications_pods_are_held_back_and_only_for_a_seco
     store.take_changed()
     store.apply(seen(PODS, shop.fail(pod, "CrashLoopBackOff")))
     assert (store.take_changed(hold_pods=True), store.pods_due) == (set(), NOW + timedelta(seconds=1))
-    store.apply(seen(PODS, shop.fail(shop.find("Pod", "etcd-shop-cp-old0"), "Error")))
-    assert store.take_changed(hold_pods=True) == {KEY}
     store.clock.time = store.pods_due
     assert (store.take_changed(hold_pods=True), store.pods_due) == ({KEY}, None)
+    store.apply(seen(PODS, shop.fail(shop.find("Pod", "etcd-shop-cp-old0"), "Error")))
+    assert store.take_changed(hold_pods=True) == {KEY}
 
 
 def test_a_flood_of_one_phrase_does_not_push_out_a_rare_one():
