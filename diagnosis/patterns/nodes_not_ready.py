@@ -22,7 +22,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
     # With no Node in sight, only the controllers can tell, and they may have stopped.
     if snapshot.deleting_since or (case.not_reconciling and not snapshot.nodes):
         return
-    found = list(hosts(snapshot, progress.members))
+    found = hosts(snapshot)
     if not any(host.is_down for host in found):
         return
     no_network = {entry.node for entry in unnetworked(snapshot)}

@@ -18,7 +18,7 @@ NEW_MACHINE = timedelta(hours=2)
 
 
 def detect(case: PatternContext) -> Iterator[Finding]:
-    found = [host for host in hosts(case.snapshot, case.progress.members) if host.kubelet]
+    found = [host for host in hosts(case.snapshot) if host.kubelet]
     if case.snapshot.cluster and not case.snapshot.deleting_since:
         yield from list(_not_as_asked(case, found)) or _unsupported(case, found)
 

@@ -53,6 +53,11 @@ class MachineGroup:
         return plane.externally_managed or not (plane.template or plane.kind == "KubeadmControlPlane")
 
     @property
+    def has_machines(self) -> bool:
+        """Whether it must have a Machine for each replica."""
+        return not (self.is_hosted or isinstance(self.owner, MachinePool))
+
+    @property
     def title(self) -> str:
         return {CONTROL_PLANE: "the control plane", EXTERNAL_ETCD: EXTERNAL_ETCD}.get(
             self.name, f"pool {self.name}"

@@ -48,7 +48,11 @@ def update_in_place(machine: Machine) -> Condition | None:
 
 def is_windows(snapshot: Snapshot, machine: Machine) -> bool:
     node = snapshot.node_of(machine)
-    systems = [machine.os, *(item.os for item in snapshot.infrastructure_of(machine))]
+    systems = [
+        machine.os,
+        *machine.labels.values(),
+        *(item.os for item in snapshot.infrastructure_of(machine)),
+    ]
     systems.append(node.labels.get("kubernetes.io/os", "") if node else "")
     systems.append(operating_systems(snapshot).get(machine.labels.get(POOL_LABEL, ""), ""))
     return any(system.lower() == "windows" for system in systems)
@@ -132,8 +136,7 @@ class Lifecycle:
         if at <= registered + SLOW_JOIN:
             return True
         snapshot, machine = self.snapshot, self.machine
-        others = (*snapshot.machines, *(departure.machine for departure in snapshot.departures))
-        steps = [deletion_started(m) for m in others if is_deleting(m) and m.deployment == machine.deployment]
+        steps = [deletion_started(m) for m in snapshot.leaving if m.deployment == machine.deployment]
         if machine.is_control_plane and snapshot.control_plane:
             steps += (c.since for c in snapshot.control_plane.conditions_of(*UP_TO_DATE_CONDITIONS))
         return any(step and at <= step <= at + SLOW_JOIN for step in steps)

@@ -83,7 +83,10 @@ def asked_at(snapshot: Snapshot, group: MachineGroup) -> datetime | None:
 
 
 def last_step(snapshot: Snapshot, group: MachineGroup) -> Milestone | None:
-    steps = [step for machine in group.machines for step in _steps_of(snapshot, machine)]
+    # At rest, the last step is a newest Machine's, or an update in place.
+    older = group.machines[:-3]
+    telling = (*(m for m in older if group.rolling or update_in_place(m)), *group.machines[-3:])
+    steps = [step for machine in telling for step in _steps_of(snapshot, machine)]
     steps += [(node.existed_since, f"{node.name} registered its Node") for node in group.nodes]
     if group.rolling:
         steps.append((asked_at(snapshot, group), f"the rollout of {group.title} was requested"))

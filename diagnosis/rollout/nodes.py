@@ -1,6 +1,6 @@
 """Each node of a cluster as the proof of "done" needs it: its kubelet's version, and whether it is Ready."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -9,7 +9,7 @@ from diagnosis.model.meta import Condition, Kind, Resource, latest
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.versions import lags, sort_key
 from diagnosis.model.workload import Node
-from diagnosis.rollout.groups import MachineGroup
+from diagnosis.rollout.groups import MachineGroup, members
 from diagnosis.rollout.machines import Lifecycle, is_etcd
 from diagnosis.rollout.progress import Progress
 
@@ -64,14 +64,20 @@ class Host:
         return latest(since, step.at) if step else since
 
 
-def hosts(
-    snapshot: Snapshot, groups: Iterable[MachineGroup], last_visit: Mapping[str, Node] | None = None
-) -> Iterator[Host]:
+def hosts(snapshot: Snapshot) -> tuple[Host, ...]:
+    return snapshot.derived(_present_hosts)
+
+
+def _present_hosts(snapshot: Snapshot) -> tuple[Host, ...]:
+    return tuple(hosts_after_visit(snapshot, {}))
+
+
+def hosts_after_visit(snapshot: Snapshot, last_visit: Mapping[str, Node]) -> Iterator[Host]:
     """`last_visit` has Nodes that are not current. They tell only what no Machine does."""
-    known = snapshot.nodes or last_visit or {}
+    known = snapshot.nodes or last_visit
     listed = Kind.NODE in snapshot.complete
     unclaimed, versions = dict(known), []
-    for group in groups:
+    for group in snapshot.derived(members):
         own = (group.owner.version if group.owner else "") or group.version
         versions += [own, *(machine.version for machine in group.machines)]
         for machine in group.machines:
@@ -87,7 +93,8 @@ def hosts(
                 node,
                 kubelet or (earlier.kubelet_version if earlier else ""),
                 machine.version or own,
-                Lifecycle(snapshot, machine).node_condition or (earlier and earlier.condition("Ready")),
+                Lifecycle(snapshot, machine).node_condition
+                or (earlier.condition("Ready") if earlier else None),
                 gone=listed and node is None and bool(machine.node_name),
             )
         if isinstance(group.owner, MachinePool):

@@ -72,7 +72,7 @@ class Progress:
 
 
 def measure(snapshot: Snapshot) -> Progress:
-    found = members(snapshot)
+    found = snapshot.derived(members)
     running = [machine.version for machine in snapshot.machines if machine.version]
     running += [
         node.kubelet_version for group in found for node in group.nodes if node.name in group.outdated
@@ -144,13 +144,15 @@ def _counts(snapshot: Snapshot, group: MachineGroup, to_version: str, behind: bo
 
 
 def _measure_group(snapshot: Snapshot, group: MachineGroup, to_version: str) -> Group:
-    behind = is_older(group.version, to_version)
+    # Machines with no owner are each set to their own version.
+    versions = [group.version] if group.owner else [machine.version for machine in group.machines]
+    behind = any(is_older(version, to_version) for version in versions)
     own_version = group.owner.version if group.owner else ""
     return Group(
         name=group.name,
         is_control_plane=group.is_control_plane,
         version=group.version,
-        counts=_counts(snapshot, group, to_version, behind),
+        counts=_counts(snapshot, group, to_version, behind and group.owner is not None),
         machines=tuple(machine.name for machine in group.machines),
         outdated=tuple(machine.name for machine in group.machines if machine.name in group.outdated),
         width=group.width,

@@ -1,8 +1,6 @@
 """What stands between a cluster and "done". Each test asks for a thing to be seen, not for no objection."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from enum import Enum, auto
 
 from diagnosis.model.management import (
     Cluster,
@@ -14,47 +12,14 @@ from diagnosis.model.management import (
 )
 from diagnosis.model.meta import Kind, Resource
 from diagnosis.model.snapshot import Snapshot
-from diagnosis.model.sources import MANAGEMENT, WORKLOAD, SourceState
 from diagnosis.model.versions import lags
 from diagnosis.model.workload import Node
-from diagnosis.rollout.controllers import cut_off, paused_by_tanzu, pauses, should_answer
-from diagnosis.rollout.groups import CORE_OWNERS, EXTERNAL_ETCD, MachineGroup
+from diagnosis.rollout.controllers import cut_off, paused_by_tanzu, pauses
+from diagnosis.rollout.gaps import Gap, Lack, not_read
+from diagnosis.rollout.groups import CORE_OWNERS, MachineGroup
 from diagnosis.rollout.machines import COMPONENT_CONDITIONS
-from diagnosis.rollout.nodes import Host, hosts
-from diagnosis.rollout.topology import absent_pools
+from diagnosis.rollout.nodes import Host, hosts, hosts_after_visit
 from diagnosis.text.format import brief, count, listed
-
-
-class Lack(Enum):
-    # The controllers have work left.
-    UNFINISHED = auto()
-    # Something is seen to be wrong.
-    UNWELL = auto()
-    # Something was not seen, but may yet be.
-    UNSEEN = auto()
-    # Something was not seen, and waiting will not show it.
-    HIDDEN = auto()
-
-
-@dataclass(frozen=True, slots=True)
-class Gap:
-    lack: Lack
-    text: str
-
-
-def unread(snapshot: Snapshot, groups: Sequence[MachineGroup]) -> Iterator[Gap]:
-    """The sources and objects that any verdict needs, also while a rollout runs."""
-    management, cluster = snapshot.source(MANAGEMENT), snapshot.cluster
-    if management.failing:
-        yield Gap(Lack.UNSEEN, f"the management cluster is {management.state}")
-    elif management.state is SourceState.CONNECTING:
-        yield Gap(Lack.UNSEEN, "still loading Clusters and Machines")
-    elif cluster is None:
-        yield _absent(snapshot, Kind.CLUSTER, "the Cluster")
-    elif not cluster.deleting_since:
-        yield from _unread_owners(snapshot, cluster, groups)
-        yield from _unread_machines(snapshot, groups)
-    yield from _unread_workload(snapshot, groups)
 
 
 def unproven(
@@ -67,81 +32,15 @@ def unproven(
     yield from _not_current(snapshot)
     if snapshot.cluster:
         yield from _cluster(snapshot, snapshot.cluster, any(group.hold for group in groups))
-    found = list(hosts(snapshot, groups, last_visit))
+    found = tuple(hosts_after_visit(snapshot, last_visit)) if last_visit else hosts(snapshot)
     for group in groups:
         if group.owner:
             yield from _owner(group, group.owner)
         if isinstance(group.owner, ControlPlane):
             yield from _control_plane_version(group, group.owner, found)
-    yield from _machines(snapshot.machines)
+    for machine in snapshot.machines:
+        yield from _faults(machine, "InfrastructureReady", "HealthCheckSucceeded", *COMPONENT_CONDITIONS)
     yield from _hosts(snapshot, found)
-
-
-def _absent(snapshot: Snapshot, kind: Kind, what: str) -> Gap:
-    if kind in snapshot.forbidden:
-        return Gap(Lack.HIDDEN, f"reading {what} is forbidden (`stallwatch doctor` lists the permissions)")
-    return Gap(Lack.UNSEEN, f"did not find {what}")
-
-
-def _unread_owners(snapshot: Snapshot, cluster: Cluster, groups: Sequence[MachineGroup]) -> Iterator[Gap]:
-    reference = cluster.control_plane_ref
-    if snapshot.control_plane is None and snapshot.find(reference):
-        yield Gap(Lack.HIDDEN, f"cannot tell which version {reference} is to run")
-    elif reference and snapshot.control_plane is None:
-        yield _absent(snapshot, Kind.CONTROL_PLANE, str(reference))
-    elif not any(group.is_control_plane for group in groups):
-        yield Gap(Lack.UNSEEN, "did not find a control plane")
-    if cluster.owner and cluster.owner.kind == Kind.TANZU_CLUSTER and snapshot.tanzu_cluster is None:
-        yield _absent(snapshot, Kind.TANZU_CLUSTER, str(cluster.owner))
-    if Kind.MACHINE_DEPLOYMENT in snapshot.forbidden:
-        yield _absent(snapshot, Kind.MACHINE_DEPLOYMENT, "MachineDeployments")
-    absent = [(Kind(kind), name) for kind, name in absent_pools(snapshot)]
-    standalone = {machine_set.name for machine_set in snapshot.machine_sets if not machine_set.deployment}
-    for group in groups:
-        if group.owner or group.is_control_plane or group.name == EXTERNAL_ETCD:
-            continue
-        if group.machines[0].pool:
-            absent.append((Kind.MACHINE_POOL, group.name))
-        elif any(m.deployment or (m.machine_set and m.machine_set not in standalone) for m in group.machines):
-            absent.append((Kind.MACHINE_DEPLOYMENT, group.name))
-    deployments, pools = {d.name for d in snapshot.deployments}, {pool.name for pool in snapshot.pools}
-    orphans = (s.deployment for s in snapshot.machine_sets if s.desired and s.deployment not in deployments)
-    absent += [(Kind.MACHINE_DEPLOYMENT, name) for name in orphans if name]
-    owners = (item.owner for item in snapshot.infrastructure if not item.deleting_since)
-    absent += [
-        (Kind.MACHINE_POOL, o.name)
-        for o in owners
-        if o and o.kind == Kind.MACHINE_POOL and o.name not in pools
-    ]
-    for kind in (Kind.MACHINE_DEPLOYMENT, Kind.MACHINE_POOL):
-        names = dict.fromkeys(name for each, name in absent if each is kind)
-        if names and not (kind is Kind.MACHINE_DEPLOYMENT and kind in snapshot.forbidden):
-            yield _absent(snapshot, kind, f"the {kind} of {listed(names)}")
-
-
-def _unread_machines(snapshot: Snapshot, groups: Sequence[MachineGroup]) -> Iterator[Gap]:
-    expected = any(group.desired for group in groups if _has_machines(group))
-    if Kind.MACHINE in snapshot.forbidden or (snapshot.machines_unseen and expected):
-        yield _absent(snapshot, Kind.MACHINE, "the Machines")
-
-
-def _unread_workload(snapshot: Snapshot, groups: Sequence[MachineGroup]) -> Iterator[Gap]:
-    workload = snapshot.source(WORKLOAD)
-    if workload.state is SourceState.DENIED:
-        # A new cluster has no kubeconfig Secret yet.
-        lack = Lack.HIDDEN if groups and should_answer(snapshot) else Lack.UNSEEN
-        yield Gap(lack, f"cannot log in to the workload cluster. {workload.detail}".rstrip(". "))
-    elif workload.failing:
-        yield Gap(Lack.UNSEEN, f"the workload cluster is {workload.state}")
-    elif workload.state is SourceState.CONNECTING and workload.last_seen is None:
-        yield Gap(Lack.UNSEEN, "still loading the workload cluster")
-    else:
-        for kind in snapshot.forbidden & {Kind.NODE} or snapshot.forbidden & {Kind.POD}:
-            yield _absent(snapshot, kind, f"the {kind}s")
-
-
-def _has_machines(group: MachineGroup) -> bool:
-    return not (group.is_hosted or isinstance(group.owner, MachinePool))
 
 
 def _not_current(snapshot: Snapshot) -> Iterator[Gap]:
@@ -165,8 +64,8 @@ def _not_current(snapshot: Snapshot) -> Iterator[Gap]:
 
 def _cluster(snapshot: Snapshot, cluster: Cluster, held: bool) -> Iterator[Gap]:
     yield from _faults(cluster, "InfrastructureReady", "ManagedEtcdReady")
-    if cluster.phase == "Failed" and not cluster.failure:
-        yield Gap(Lack.UNWELL, f"{cluster.ref} is Failed")
+    if cluster.phase in ("Pending", "Provisioning"):
+        yield Gap(Lack.UNFINISHED, f"{cluster.ref} is {cluster.phase}")
     if (lost := cut_off(snapshot)) and not lost.is_counter:
         yield Gap(Lack.UNWELL, "the controllers cannot reach the workload cluster")
     if pauses(cluster):
@@ -187,6 +86,8 @@ def _cluster(snapshot: Snapshot, cluster: Cluster, held: bool) -> Iterator[Gap]:
 def _faults(item: Resource, *types: str) -> Iterator[Gap]:
     if item.failure:
         yield Gap(Lack.UNWELL, f"{item.ref} has Failed: {brief(item.failure)}")
+    elif isinstance(item, Cluster | Machine | MachinePool) and item.phase == "Failed":
+        yield Gap(Lack.UNWELL, f"{item.ref} is Failed")
     elif bad := next((c for name in types if (c := item.condition(name)) and c.false), None):
         yield Gap(Lack.UNWELL, f"{item.ref} reports {brief(str(bad))}")
 
@@ -206,12 +107,12 @@ def _owner(group: MachineGroup, owner: Scalable) -> Iterator[Gap]:
     # Where it has Machines, they say better what is wrong, and its counters trail them.
     short = Lack.UNWELL if group.is_hosted else Lack.UNFINISHED
     if group.is_control_plane:
-        yield from _faults(owner, "Available", *["Ready"] * group.is_hosted)
+        yield from _faults(owner, "Available", "EtcdClusterHealthy", *["Ready"] * group.is_hosted)
     if isinstance(owner, ControlPlane) and owner.provisioned is False:
         yield Gap(short, f"{owner.ref} is not ready")
     if not owner.desired:
         return
-    if _has_machines(group) and len(group.machines) != owner.desired:
+    if group.has_machines and len(group.machines) != owner.desired:
         found = f"{count(len(group.machines), 'Machine')} of {group.title}"
         yield Gap(Lack.UNSEEN, f"found {found}, which should have {owner.desired}")
     counters = (owner.ready, owner.available, owner.desired - (owner.unavailable or 0))
@@ -234,15 +135,8 @@ def _control_plane_version(group: MachineGroup, plane: ControlPlane, found: Sequ
         yield Gap(Lack.UNFINISHED, f"the control plane runs {listed(sorted(filter(None, running)))}")
     elif not group.version and plane.updated is None:
         yield Gap(Lack.HIDDEN, f"{plane.ref} tells neither its version nor whether its replicas are updated")
-    elif group.is_hosted and not (plane.lowest_version or witnessed):
+    elif group.is_hosted and not (plane.lowest_version or (witnessed and plane.provisioned)):
         yield Gap(Lack.UNSEEN, f"{plane.ref} does not report the version that it runs")
-
-
-def _machines(machines: Sequence[Machine]) -> Iterator[Gap]:
-    for machine in machines:
-        yield from _faults(machine, *COMPONENT_CONDITIONS)
-        if machine.phase == "Failed" and not machine.failure:
-            yield Gap(Lack.UNWELL, f"{machine.ref} is Failed")
 
 
 def _hosts(snapshot: Snapshot, found: Sequence[Host]) -> Iterator[Gap]:
@@ -254,9 +148,11 @@ def _hosts(snapshot: Snapshot, found: Sequence[Host]) -> Iterator[Gap]:
     if silent := [host.name for host in found if not (host.gone or (host.kubelet and host.ready))]:
         yield Gap(Lack.UNSEEN, f"did not find the Node status of {listed(silent)}")
     # MachinePools need not be readable if the Nodes show that there are none.
-    if Kind.MACHINE_POOL in snapshot.complete or snapshot.cluster is None or snapshot.machines_unseen:
+    if Kind.MACHINE_POOL in snapshot.complete or snapshot.cluster is None:
         return
     if strays := [host.name for host in found if host.group is None]:
-        yield _absent(snapshot, Kind.MACHINE_POOL, f"the Machine or MachinePool of the Node {listed(strays)}")
+        yield not_read(
+            snapshot, Kind.MACHINE_POOL, f"the Machine or MachinePool of the Node {listed(strays)}"
+        )
     elif not (snapshot.deployments or any(host.node or host.is_worker for host in found)):
         yield Gap(Lack.UNSEEN, "did not find any pool, nor the Nodes that would show that there is none")

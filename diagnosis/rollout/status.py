@@ -10,9 +10,10 @@ from diagnosis.model.meta import latest
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import MANAGEMENT
 from diagnosis.model.workload import Node
+from diagnosis.rollout.gaps import Gap, Lack, unread
 from diagnosis.rollout.machines import UP_TO_DATE_CONDITIONS
 from diagnosis.rollout.progress import Progress
-from diagnosis.rollout.proof import Gap, Lack, unproven, unread
+from diagnosis.rollout.proof import unproven
 from diagnosis.text.format import listed
 from diagnosis.text.sanitize import one_line
 

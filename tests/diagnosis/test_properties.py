@@ -14,6 +14,7 @@ from tests.diagnosis.patterns import (
     test_etcd_access,
     test_leaving,
     test_not_starting,
+    test_traced,
 )
 from tests.support.build import KEY, NOW, say
 
@@ -55,7 +56,7 @@ SHOPS = st.sampled_from(
     [
         joining,
         test_arriving.without_network,
-        lambda: test_arriving.without_vm("CloningFailed"),
+        lambda: test_traced.without_vm("CloningFailed"),
         test_endpoint.cut_off,
         test_leaving.draining,
         test_not_starting.runner,

@@ -157,7 +157,7 @@ def one_worker_restarting(shop):
     stop_kubelet(shop, WORKER, 1)
 
 
-@unfinished(plain, "pending", "is Failed")
+@unfinished(plain, "stalled", "Failed")
 def failed_machine(shop):
     shop.workers[0]["status"]["phase"] = "Failed"
 
@@ -221,3 +221,28 @@ def etcd_member_joining(shop):
     machine = shop.find("Machine", "shop-etcd-0")
     machine["metadata"]["creationTimestamp"] = ago(1)
     machine["status"] |= {"phase": "Provisioned", "conditions": [], "lastUpdated": ago(1)}
+
+
+@unfinished(managed, "unknown", "does not report the version")
+def managed_with_no_status(shop):
+    shop.kcp["status"] = {}
+
+
+@unfinished(managed, "pending", "MachinePool/shop-mp-0 is Failed")
+def failed_machine_pool(shop):
+    shop.find("MachinePool", "shop-mp-0")["status"]["phase"] = "Failed"
+
+
+@unfinished(plain, "pending", "is Provisioning")
+def cluster_still_provisioning(shop):
+    shop.cluster["status"]["phase"] = "Provisioning"
+
+
+@unfinished(plain, "pending", "PoweredOff")
+def machine_powered_off(shop):
+    say(shop.workers[0], "InfrastructureReady", False, "PoweredOff", minutes=1)
+
+
+@unfinished(plain, "pending", "EtcdClusterHealthy=False")
+def etcd_unhealthy(shop):
+    say(shop.kcp, "EtcdClusterHealthy", False, "EtcdClusterUnhealthy", minutes=1)

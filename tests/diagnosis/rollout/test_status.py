@@ -110,6 +110,13 @@ def test_a_node_that_has_just_failed_is_no_finding_yet_and_no_good_news():
     assert (diagnosis.state, diagnosis.findings, diagnosis.conclusive) == ("degraded", (), False)
 
 
+def test_an_old_machine_with_no_owner_is_named_and_needs_the_list_of_pools():
+    shop = Shop()
+    del shop.running("solo", version=clusters.OLDER)["metadata"]["labels"][f"{CAPI}/deployment-name"]
+    assert shop.diagnose().status.reason == f"workers is not set to {OLD}"
+    assert "solo" in status_of(unlisted(shop.snapshot(), Kind.MACHINE_DEPLOYMENT)).reason
+
+
 def test_a_check_that_failed_is_no_good_news():
     broken = replace(built_in()[0], id="broken", detect=lambda case: [1 / 0])
     status = diagnose(Shop().snapshot(), Memory(), NOW, Rules((broken,))).status
