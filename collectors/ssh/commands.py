@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from enum import Enum
 
 CLOUD_INIT_LOG = "/var/log/cloud-init-output.log"
+# Under Ignition there is no cloud-init, and kubeadm runs in this unit.
+KUBEADM_UNIT = "/etc/systemd/system/kubeadm.service"
 
 _ETCDCTL = (
     "crictl exec {container} etcdctl --endpoints={endpoint}"

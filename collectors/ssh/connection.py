@@ -95,19 +95,19 @@ class SshConnection:
         self.sudo_problem = ""
         self.warning = ""
         self._client = client
-        self._route = route
+        self.route = route
         self._timing = timing
         self._guarded = True
         self._sessions = asyncio.Semaphore(SHORT_COMMANDS)
 
     def __str__(self) -> str:
-        way = f" through {self._route[-2]}" if len(self._route) > 1 else ""
-        return f"{self.user}@{self._route[-1]}{way}"
+        way = f" through {self.route[-2]}" if len(self.route) > 1 else ""
+        return f"{self.user}@{self.route[-1]}{way}"
 
     @property
     def ssh_words(self) -> str:
         """The ssh command that reaches this node in the same way."""
-        *hops, host = self._route
+        *hops, host = self.route
         jump = ["-J", ",".join(f"{hop.user}@{hop}".lstrip("@") for hop in hops)] if hops else []
         port = ["-p", str(host.port)] if host.port != 22 else []
         return shlex.join(["ssh", *jump, *port, f"{self.user}@{self.target.address}"])
@@ -119,7 +119,7 @@ class SshConnection:
         if output.status == 0:
             return
         if EXPIRED.search(said):
-            raise expired_password(self.user, str(self._route[-1]))
+            raise expired_password(self.user, str(self.route[-1]))
         for regex, problem in _SUDO_REFUSALS:
             if re.search(regex, said):
                 self.sudo = False

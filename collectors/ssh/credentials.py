@@ -139,7 +139,7 @@ class Keyring:
             return
         origin = f"Secret {target.cluster.name}-ssh"
         try:
-            key = await asyncio.to_thread(asyncssh.import_private_key, data)
+            key = await asyncio.to_thread(_import_key, data)
         except ValueError:
             found.problems.append(f"{origin} holds no usable private key.")
             return
@@ -169,10 +169,15 @@ class Keyring:
         secret.read_at = monotonic()
 
 
+def _import_key(data: bytes, passphrase: str | None = None) -> asyncssh.SSHKey:
+    # Testing an RSA key's primes, which ssh does not do either, stops every thread for a third of a second.
+    return asyncssh.import_private_key(data, passphrase, unsafe_skip_rsa_key_validation=True)
+
+
 def _load(path: Path) -> list[SSHKeyPair] | str:
     passphrase = passphrase_for(path)
     try:
-        key = asyncssh.read_private_key(path, passphrase)
+        key = _import_key(path.read_bytes(), passphrase)
     except ValueError as error:
         if isinstance(error, asyncssh.KeyEncryptionError) or "passphrase" in str(error).lower():
             state = "has another passphrase" if passphrase else "is encrypted"

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from collectors.ssh.commands import NodeCommand, Reading, command
 from collectors.ssh.follower import Follower
 from collectors.ssh.target import SshFailure
+from diagnosis.model.logs import Stream
 
 if TYPE_CHECKING:
     from collectors.ssh.connection import SshConnection
@@ -84,6 +85,10 @@ class JournalFollower(Follower):
     _cursor = ""
     _held = b""
 
+    @property
+    def _unit(self) -> str:
+        return "kubeadm" if self.stream is Stream.CLOUD_INIT else self.stream
+
     @cached_property
     def _repeats(self) -> Repeats:
         return Repeats()
@@ -93,7 +98,7 @@ class JournalFollower(Follower):
         self._catch_up()
         self._set_problem("")
         if not self.tail.total:
-            self.tail.note = link.sudo_problem or f"{self.stream} has logged nothing yet."
+            self.tail.note = link.sudo_problem or f"{self._unit} has logged nothing yet."
         await self._pass(link, Reading.JOURNAL_FOLLOW, Reading.JOURNAL_FOLLOW_AFTER)
 
     async def _pass(self, link: "SshConnection", from_start: Reading, from_cursor: Reading) -> None:
@@ -106,12 +111,12 @@ class JournalFollower(Follower):
         if ending.status > 0 and ending.errors.strip():
             if self._cursor and "cursor" in ending.complaint.lower():
                 self._cursor = ""
-            raise SshFailure(f"Cannot read the {self.stream} journal: {ending.complaint.rstrip('.')}.")
+            raise SshFailure(f"Cannot read the {self._unit} journal: {ending.complaint.rstrip('.')}.")
 
     def _command(self, from_start: Reading, from_cursor: Reading) -> NodeCommand:
         if self._cursor:
-            return command(from_cursor, unit=self.stream, cursor=self._cursor)
-        return command(from_start, unit=self.stream)
+            return command(from_cursor, unit=self._unit, cursor=self._cursor)
+        return command(from_start, unit=self._unit)
 
     def _consume(self, chunk: bytes) -> None:
         data = self._held + chunk

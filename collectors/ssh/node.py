@@ -9,6 +9,7 @@ from datetime import datetime, timedelta
 from time import monotonic
 from typing import TYPE_CHECKING, Any
 
+from collectors.ssh.commands import CLOUD_INIT_LOG, KUBEADM_UNIT, Reading, command
 from collectors.ssh.follow_file import FileFollower
 from collectors.ssh.follow_journal import JournalFollower
 from collectors.ssh.follower import Follower
@@ -71,14 +72,16 @@ class NodeCollector:
         self._following, self._kinds = follow, kinds
         if follow and not self.followers:
             for stream in (Stream.CLOUD_INIT, Stream.CONTAINERD, Stream.KUBELET):
-                kind = FileFollower if stream is Stream.CLOUD_INIT else JournalFollower
-                follower = kind(stream, self.target.cluster, self.target.machine, self._store, self._timing)
-                follower.tail.note = self.source.detail or "Connecting."
-                follower.on_problem = self._report_live
-                self.followers[stream] = follower
+                self._add_follower(FileFollower if stream is Stream.CLOUD_INIT else JournalFollower, stream)
         self._sync_jobs()
         if self.source.failing or not self.target.address:
             self.fail_probes(self.source.detail or NO_ADDRESS)
+
+    def _add_follower(self, kind: type[Follower], stream: Stream) -> None:
+        follower = kind(stream, self.target.cluster, self.target.machine, self._store, self._timing)
+        follower.tail.note = self.source.detail or "Connecting."
+        follower.on_problem = self._report_live
+        self.followers[stream] = follower
 
     def start(self) -> None:
         if self._task is None:
@@ -210,8 +213,18 @@ class NodeCollector:
             self._jobs.pop(name).cancel()
         for name in wanted - self._jobs.keys():
             assert link
-            job = self.followers[name].follow(link) if isinstance(name, Stream) else self._poll(link, name)
+            job = self._follow(link, name) if isinstance(name, Stream) else self._poll(link, name)
             self._jobs[name] = asyncio.create_task(job)
+
+    async def _follow(self, link: "SshConnection", stream: Stream) -> None:
+        follower = self.followers[stream]
+        if isinstance(follower, FileFollower) and not follower.tail.total:
+            with contextlib.suppress(SshFailure):
+                if (await link.run(command(Reading.FILE_SIZE, path=KUBEADM_UNIT))).status == 0:
+                    output = await link.run(command(Reading.FILE_SIZE, path=CLOUD_INIT_LOG))
+                    if output.status != 0:
+                        self._add_follower(JournalFollower, stream)
+        await self.followers[stream].follow(link)
 
     async def _poll(self, link: "SshConnection", kind: ProbeKind) -> None:
         at, last = self._answers.get(kind, (0, None))

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from collectors.ssh.tunnel import Tunnels
 
 MOST_CONNECTIONS = 24
+WINDOWS = "It runs Windows, which stallwatch does not read."
 SSH_OFF = "SSH is off (--no-ssh)."
 
 
@@ -97,7 +98,7 @@ class NodePool:
     def busy(self, cluster: ClusterKey) -> bool:
         """Whether a followed log's backlog or a wanted probe's first answer is still to come."""
         seats = self._seats.get(cluster, {}).values()
-        return self._access.ssh.enabled and any(seat.wanted and seat.node.busy for seat in seats)
+        return any(seat.wanted and seat.node.busy and not self._why_closed(seat) for seat in seats)
 
     def tail(self, cluster: ClusterKey, machine: str, stream: Stream) -> Tail | None:
         seat = self._seats.get(cluster, {}).get(machine)
@@ -119,6 +120,15 @@ class NodePool:
         """The node's one connection, as `link.connection`, for a fix to write over. Raises Unavailable."""
         with self._hold(cluster, machine) as node:
             yield await node.link()
+
+    @contextlib.asynccontextmanager
+    async def shell(self, cluster: ClusterKey, machine: str) -> AsyncIterator[list[str]]:
+        """The `ssh` command for a shell on the node, good while this is open. Raises Unavailable."""
+        async with self.borrow(cluster, machine) as link:
+            from collectors.ssh.shell import ssh_command
+
+            async with ssh_command(link, await self._dialer(), self._timing) as words:
+                yield words
 
     async def check_login(self, cluster: ClusterKey, machine: str) -> tuple[str, str]:
         """For doctor: as whom we got in, and what is wrong with sudo, if anything. Raises Unavailable."""
@@ -161,8 +171,10 @@ class NodePool:
 
     async def _dialer(self) -> "Dialer":
         if self._loaded is None:
-            dialer = await asyncio.to_thread(load_dialer)
-            self._loaded = self._loaded or dialer(self._access, self._read_secret, self._timing)
+            await asyncio.to_thread(load_asyncssh)
+            from collectors.ssh.dial import Dialer
+
+            self._loaded = self._loaded or Dialer(self._access, self._read_secret, self._timing)
         return self._loaded
 
     def _update(self, view: View) -> bool:
@@ -186,10 +198,13 @@ class NodePool:
                 if seat.wanted:
                     seat.last_needed = monotonic()
                 seat.wanted = wanted
-                if not self._access.ssh.enabled:
-                    seat.node.report(SourceState.OFF, SSH_OFF)
-                    seat.node.fail_probes(SSH_OFF)
+                if closed := self._why_closed(seat):
+                    seat.node.report(SourceState.OFF, closed)
+                    seat.node.fail_probes(closed)
         return changed
+
+    def _why_closed(self, seat: _Seat) -> str:
+        return SSH_OFF if not self._access.ssh.enabled else WINDOWS if seat.node.target.windows else ""
 
     def _seat(self, snapshot: Snapshot, name: str) -> _Seat | None:
         """The Machine's seat, brought up to date. None if there is no such Machine."""
@@ -220,6 +235,8 @@ class NodePool:
         seat = self._seat(snapshot, found.name) if snapshot and found else None
         if seat is None:
             raise SshFailure(f"There is no Machine {machine} in {cluster}.")
+        if closed := self._why_closed(seat):
+            raise Unavailable(closed)
         seat.borrowers += 1
         try:
             self._arrange()
@@ -233,7 +250,7 @@ class NodePool:
         if self._closed or not self._access.ssh.enabled:
             return
         now = monotonic()
-        seats = self._all_seats()
+        seats = [seat for seat in self._all_seats() if seat.node.active or not seat.node.target.windows]
         claims = [seat for seat in seats if self._has_claim(seat, now)]
         # A node without an address dials nothing, so it takes no connection from the others.
         dialling = [seat for seat in claims if seat.node.target.address]
@@ -255,7 +272,7 @@ class NodePool:
 
     def _has_claim(self, seat: _Seat, now: float) -> bool:
         lingers = seat.node.active and now - seat.last_needed < self._timing.linger
-        return seat.wanted or seat.borrowers > 0 or lingers
+        return (seat.wanted or seat.borrowers > 0 or lingers) and not seat.node.target.windows
 
     def _rank(self, seat: _Seat, now: float, others_unseen: bool) -> tuple[int, float]:
         if seat.borrowers or self._is_on_screen(seat):
@@ -291,10 +308,3 @@ class NodePool:
         self._hang_up(seat.node)
         if self._loaded:
             self._loaded.refusals.forget(seat.node.target.uid)
-
-
-def load_dialer() -> "type[Dialer]":
-    load_asyncssh()
-    from collectors.ssh.dial import Dialer
-
-    return Dialer

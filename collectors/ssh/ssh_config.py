@@ -1,12 +1,15 @@
 """What ~/.ssh/config and -J say about a host."""
 
+import codecs
 import getpass
+import io
 import os
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import asyncssh.config
 from asyncssh.config import SSHClientConfig
 
 from collectors.ssh.target import Denied
@@ -15,6 +18,14 @@ from collectors.ssh.target import Denied
 _PLAIN_HOST = re.compile(r"[A-Za-z0-9:_][A-Za-z0-9:._-]{0,252}")
 _MOST_HOPS = 8
 _KNOWN_HOSTS = ("~/.ssh/known_hosts", "~/.ssh/known_hosts2")
+
+
+def _open_config(path: Path) -> io.StringIO:
+    return io.StringIO(os.fsdecode(path.read_bytes().removeprefix(codecs.BOM_UTF8)), newline=None)
+
+
+# To ssh the file is bytes. asyncssh takes no encoding, and fails on any byte that the locale cannot decode.
+vars(asyncssh.config)["open"] = _open_config
 
 
 @dataclass(frozen=True, kw_only=True)

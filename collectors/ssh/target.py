@@ -7,6 +7,7 @@ from collectors.errors import Unavailable
 from diagnosis.model.management import Machine
 from diagnosis.model.meta import ClusterKey
 from diagnosis.model.snapshot import Snapshot
+from diagnosis.rollout.machines import is_windows
 from diagnosis.text.sanitize import one_line
 
 # A Secret's decoded data, by its name in the cluster's namespace. None if there is no such Secret.
@@ -45,6 +46,7 @@ class SshTarget:
     uid: str
     address: str
     node_name: str = ""
+    windows: bool = False
     # None when the Cluster does not say which flavour it is.
     on_supervisor: bool | None = None
     # The name and address of each other control plane Machine.
@@ -60,6 +62,7 @@ class SshTarget:
             uid=machine.uid or f"{snapshot.key}/{machine.name}",
             address=snapshot.address_of(machine),
             node_name=snapshot.node_name_of(machine),
+            windows=is_windows(snapshot, machine),
             on_supervisor=cluster.on_supervisor if cluster and cluster.infrastructure_ref else None,
             peers=tuple((other.name, address) for other in others if (address := snapshot.address_of(other))),
         )

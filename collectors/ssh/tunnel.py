@@ -25,7 +25,10 @@ class Tunnels:
         self._opening = asyncio.Lock()
 
     async def open(self, address: Address) -> Address | None:
-        route = await self._dialer.route(*address)
+        return await self.along(await self._dialer.route(*address))
+
+    async def along(self, route: Route) -> Address | None:
+        """None if the route is direct."""
         if len(route) == 1 and not route[0].proxy_command:
             return None
         if len(route) > 1:

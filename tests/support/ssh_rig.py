@@ -69,9 +69,9 @@ class Rig:
         self.store.apply(ObjectSeen(Listing(Api.MANAGEMENT, group, kind), wire, deleted))
         self._serve()
 
-    def machine(self, name=NAME, address="127.0.0.1", uid=None, joined=True, deleted=False):
+    def machine(self, name=NAME, address="127.0.0.1", uid=None, joined=True, deleted=False, **status):
         labels = {"cluster.x-k8s.io/cluster-name": "shop", "cluster.x-k8s.io/control-plane": ""}
-        status = {"addresses": [{"type": "InternalIP", "address": address}] if address else []}
+        status |= {"addresses": [{"type": "InternalIP", "address": address}] if address else []}
         status |= {"nodeRef": {"name": name}} if joined else {}
         metadata = {"name": name, "uid": uid or f"uid-{name}", "labels": labels}
         self._put("Machine", metadata, deleted, spec={"clusterName": "shop"}, status=status)

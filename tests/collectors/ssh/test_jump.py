@@ -1,6 +1,9 @@
 """Through a second sshd as the jump host, and through ~/.ssh/config."""
 
 import asyncio
+import os
+import subprocess
+import sys
 
 import psutil
 import pytest
@@ -230,3 +233,21 @@ async def test_a_tunnel_keeps_its_port_across_a_restart_of_the_jump_host(new_rig
 
 async def test_without_a_jump_host_there_is_no_tunnel(new_rig, echo):
     assert await new_rig(SshOptions()).pool.tunnel(echo) is None
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "latin-1"])
+def test_the_configuration_is_read_in_any_locale(private_home, encoding):
+    folder = private_home / ".ssh"
+    folder.mkdir(exist_ok=True)
+    (folder / "config").write_text("Include more\r\n# Zürich\r\n", encoding)
+    (folder / "more").write_text("Host other\n  Port 24\n# Zürich\nHost a\n  Port 23\n", encoding)
+    code = (
+        "from collectors.ssh.ssh_config import *; print(find_route('a', None, None, None, personal=True)[0])"
+    )
+    ascii_only = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0"}
+
+    ran = subprocess.run(
+        [sys.executable, "-c", code], env=ascii_only, cwd=CHECKOUT, capture_output=True, text=True
+    )
+
+    assert (ran.stdout, ran.stderr) == ("a:23\n", "")

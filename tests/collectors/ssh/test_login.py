@@ -9,7 +9,7 @@ import pytest
 
 from collectors.errors import Unavailable
 from collectors.options import SshOptions
-from collectors.ssh import passphrase
+from collectors.ssh import prompt
 from diagnosis.model.logs import Stream
 from diagnosis.model.probes import ProbeKind
 from simulator.ssh.node import SimulatedNode
@@ -179,7 +179,7 @@ async def test_a_passphrase_is_asked_for_only_when_needed(connect, key, locked_k
     agent(held, "other")
 
     for candidate in (key, held, locked_key, locked_key):
-        await asyncio.to_thread(passphrase.ask_for_passphrase, SshOptions(key=candidate.path))
+        await asyncio.to_thread(prompt.ask_for_passphrase, SshOptions(key=candidate.path))
 
     assert len(prompts) == 1
     assert (await connect(key=locked_key.path).settled()).live

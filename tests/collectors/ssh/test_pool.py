@@ -194,3 +194,12 @@ async def test_no_process_is_left_after_kill_9(sshd, key, node):
         assert child.stderr.read() == b""
 
     await until(lambda: not sshd.processes())
+
+
+async def test_a_windows_node_is_never_dialled(rig, sshd):
+    rig.machine(nodeInfo={"operatingSystem": "windows"})
+
+    source, answer = await rig.settled(), await rig.probe(ProbeKind.CONTAINERS)
+
+    assert (source.state, source.detail, sshd.connections) == ("off", answer.error, 0)
+    assert "Windows" in answer.error

@@ -228,3 +228,31 @@ def test_no_json_crashes_a_parser(value):
     assert all(isinstance(name, str) for name in parsing.images(text))
     assert len(list(parsing.usage(text, "n", parsing.cpu_counters(text)))) == 1
     assert len(parsing.etcd_members(text, parsing.etcd_health(json.dumps([value])))) == 1
+
+
+async def test_the_last_ended_run_of_a_static_pod_is_read_and_masked(rig, sshd):
+    runs = [("old", "EXITED", 1), ("last", "EXITED", 2), ("now", "RUNNING", 3)]
+    listed = [{"id": id, "state": state, "metadata": {"name": "etcd", "attempt": n}} for id, state, n in runs]
+    listed.append({"id": "fine", "state": "RUNNING", "metadata": {"name": "kube-scheduler"}})
+    said = "echo starting; echo Error: $3 has --token abcdef.0123456789abcdef >&2"
+    sshd.stand_ins.replace(
+        "crictl", f"[ $1 = ps ] && exec echo '{json.dumps({'containers': listed})}'; {said}"
+    )
+
+    (log,) = (await rig.probe(ProbeKind.CONTAINER_LOGS)).result.logs
+
+    (line,) = log.lines
+    assert (log.container.id, line.source) == ("now", f"etcd log of {NAME}")
+    assert line.text.startswith("Error: last has --token ")
+    assert "0123456789abcdef" not in line.text
+
+
+async def test_an_etcd_that_listens_on_ipv6_and_has_an_alarm(rig, sshd):
+    alarm = [{"endpoint": "https://[::1]:2379", "health": False, "error": "Active Alarm(s): NOSPACE "}]
+    refused = "echo 'etcd-endpoints://0x1: connection refused' >&2; exit 1"
+    answers = f"case \"$*\" in ps*) echo '{PS_TABLE}' ;; *127.0.0.1*) {refused} ;; *) echo '{json.dumps(alarm)}' ;; esac"
+    sshd.stand_ins.replace("crictl", answers)
+
+    etcd = (await rig.probe(ProbeKind.ETCD)).result
+
+    assert (etcd.healthy, etcd.has_quorum) == (False, True)

@@ -232,3 +232,12 @@ async def test_leaving_a_node_and_coming_back_resumes_its_logs(connect, node, ss
 
     await rig.sees("two")
     assert rig.lines() == ["one", "two"]
+
+
+async def test_under_ignition_the_bootstrap_log_is_the_journal_of_kubeadm(rig, node, sshd):
+    sshd.stand_ins.replace("stat", 'case "$*" in *kubeadm.service) echo 300 ;; *) exit 1 ;; esac')
+    node.journal("kubeadm", FATAL)
+
+    await rig.settled()
+
+    assert [(stream, text.endswith(FATAL)) for stream, _, text in rig.evidence] == [("cloud-init", True)]

@@ -1,0 +1,57 @@
+"""Prepares the user's own `ssh` to reach a node as we do, for a shell on it."""
+
+import contextlib
+import shutil
+import tempfile
+from collections.abc import AsyncIterator
+from pathlib import Path
+
+from collectors.ssh.agent import serve_agent
+from collectors.ssh.connection import SshConnection
+from collectors.ssh.dial import Dialer
+from collectors.ssh.target import SshFailure, SshTiming
+from collectors.ssh.tunnel import Tunnels
+
+
+@contextlib.asynccontextmanager
+async def ssh_command(link: SshConnection, dialer: Dialer, timing: SshTiming) -> AsyncIterator[list[str]]:
+    """The words to run. They work while this is open and the event loop runs.
+
+    The login of `link` has settled the user and the host key. Jump hosts are passed over our own
+    connection to them, and keys are lent through an agent, so `ssh` asks nothing and no key is written.
+    """
+    program, host_key = shutil.which("ssh"), link.connection.get_server_host_key()
+    if program is None or host_key is None:
+        raise SshFailure(
+            "A shell needs the program `ssh`, which is not on the PATH. Install OpenSSH's client."
+        )
+    host, alias = link.route[-1], "stallwatch-node"
+    async with contextlib.AsyncExitStack() as resources:
+        credentials = await resources.enter_async_context(dialer.keyring.open(host, link.target))
+        tunnels = Tunnels(dialer, timing)
+        resources.push_async_callback(tunnels.close)
+        address, port = await tunnels.along(link.route) or dialer.address(host)
+        try:
+            folder = Path(resources.enter_context(tempfile.TemporaryDirectory(prefix="stallwatch-")))
+            (folder / "known_hosts").write_bytes(f"{alias} ".encode() + host_key.export_public_key())
+            await resources.enter_async_context(serve_agent(folder / "agent", credentials.keys))
+        except OSError as error:
+            raise SshFailure(
+                f"Cannot prepare the shell: {error}. Set TMPDIR to a short, writable path."
+            ) from error
+        inside = str(folder).replace("%", "%%")
+        options = {
+            "IdentityAgent": f'"{inside}/agent"',
+            "IdentityFile": "none",
+            "EscapeChar": "none",
+            "UserKnownHostsFile": f'"{inside}/known_hosts"',
+            "GlobalKnownHostsFile": "/dev/null",
+            "HostKeyAlias": alias,
+            "StrictHostKeyChecking": "yes",
+            "UpdateHostKeys": "no",
+            # As for our own logins: a second wrong password brings the account nearer to a lock.
+            "NumberOfPasswordPrompts": "1",
+        }
+        settings = [word for name, value in options.items() for word in ("-o", f"{name}={value}")]
+        # The user's configuration was applied to our route already.
+        yield [program, "-F", "/dev/null", *settings, "-p", str(port), "-l", link.user, "--", address]
