@@ -61,14 +61,14 @@ def preflight_text(sheet: FleetAssessment) -> Iterator[str]:
     for session, result in sheet.clusters:
         name = click.style(one_line(_name(session, result)), bold=True)
         verdict = click.style(result.verdict.upper(), fg=_COLOURS[result.verdict], bold=True)
-        yield f"{name}  {verdict}  {one_line(' -> '.join(filter(None, (_from(result), sheet.to))))}".rstrip()
+        yield f"{name}  {verdict}  {one_line(' -> '.join(filter(None, (result.current, sheet.to))))}".rstrip()
         for check in result.checks:
             word = _word(check.result)
             first, *rest = wrapped(f"{check.name}: {check.detail}", f"  {word:<13}")
             yield from (first.replace(word, click.style(word, fg=_COLOURS[check.result]), 1), *rest)
         for finding in result.view.diagnosis.findings:
             yield from ("", *finding_text(session, result.view, finding))
-        yield from ("", *sources_text(result.view), "")
+        yield from ("", *sources_text(session, result.view), "")
     if sheet.clusters:
         yield from wrapped(_conclusion(sheet))
     yield from gaps_text(sheet.fleet)
@@ -100,7 +100,7 @@ def _sheet(sheet: FleetAssessment) -> Iterator[str]:
         [
             (
                 code(_name(session, result)),
-                code(_from(result)),
+                code(result.current),
                 code(sheet.to),
                 f"**{result.verdict.upper()}**",
                 _tally(result),
@@ -163,7 +163,3 @@ def _word(outcome: CheckOutcome) -> str:
 
 def _name(session: Session, result: Assessment) -> str:
     return session.name_of(result.view.key) or "(unnamed cluster)"
-
-
-def _from(result: Assessment) -> str:
-    return result.view.diagnosis.progress.to_version

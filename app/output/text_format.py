@@ -1,6 +1,7 @@
 """The plain text of `check` and `preflight`: the verdict, the findings, then what could not be seen."""
 
 import os
+import re
 import shutil
 import sys
 import textwrap
@@ -27,6 +28,7 @@ _COLOURS = {
     State.UPGRADING: "cyan",
     State.STEADY: "green",
 }
+_COMMAND = re.compile(r"`stallwatch (?!demo)([^`]+)`")
 _MARGIN = " " * 4
 _LABEL_WIDTH = 13
 
@@ -60,7 +62,8 @@ def gaps_text(fleet: FleetResult) -> Iterator[str]:
         if found.absence in fleet.absences:
             yield from wrapped(found.absence)
             for source in found.shared_sources:
-                yield from wrapped(source_text(source), "  ") if source.detail or not source.live else ()
+                if source.detail or not source.live:
+                    yield from wrapped(with_flags(found.session, source_text(source)), "  ")
     for basis in fleet.basis:
         yield from wrapped(basis)
 
@@ -69,7 +72,7 @@ def cluster_text(session: Session, view: View) -> Iterator[str]:
     diagnosis = view.diagnosis
     yield verdict_text(session, view)
     for sentence in (*_progress_text(view), *_status_text(view)):
-        yield from wrapped(sentence, "  ")
+        yield from wrapped(with_flags(session, sentence), "  ")
     yield from _trace_text(view)
     for finding in diagnosis.findings:
         yield ""
@@ -78,17 +81,17 @@ def cluster_text(session: Session, view: View) -> Iterator[str]:
         "" if diagnosis.conclusive else ", but the cluster is not proven healthy. A problem is still possible"
     )
     yield "" if diagnosis.findings else f"  No finding{doubt}."
-    yield from sources_text(view)
+    yield from sources_text(session, view)
 
 
-def sources_text(view: View) -> Iterator[str]:
+def sources_text(session: Session, view: View) -> Iterator[str]:
     for error in view.diagnosis.errors:
         yield from wrapped(f"A pattern failed and was skipped: {error}", "  ")
     sources = sources_of(view)
     if plain := [f"{source.name} {source.state}" for source in sources if not _remarkable(source)]:
         yield from wrapped(f"Sources: {', '.join(plain)}", "  ")
     for source in filter(_remarkable, sources):
-        yield from wrapped(source_text(source), "  ", _MARGIN)
+        yield from wrapped(with_flags(session, source_text(source)), "  ", _MARGIN)
 
 
 def done_text(start: str, view: View) -> str:
@@ -107,14 +110,23 @@ def wrapped(text: str, first: str = "", rest: str | None = None) -> list[str]:
     text = one_line(text)
     if not sys.stdout.isatty():
         return [first + text]
-    return textwrap.wrap(
-        text,
+    # A command in backticks stays on one line, so that it can be copied.
+    lines = textwrap.wrap(
+        _COMMAND.sub(lambda found: found[0].replace(" ", "\0"), text),
         max(40, min(shutil.get_terminal_size().columns, 140)),
         initial_indent=first,
         subsequent_indent=" " * len(first) if rest is None else rest,
         break_long_words=False,
         break_on_hyphens=False,
     )
+    return [line.replace("\0", " ") for line in lines]
+
+
+def with_flags(session: Session, text: str) -> str:
+    """Our own advice names commands, such as `stallwatch doctor`, without knowing how we were started."""
+    if session.mode is not Mode.LIVE:
+        return text
+    return _COMMAND.sub(lambda found: f"`{session.command(*found[1].split())}`", text)
 
 
 def _remarkable(source: Source) -> bool:
@@ -166,7 +178,7 @@ def _trace_text(view: View) -> Iterator[str]:
     if view.diagnosis.trace:
         yield "  Trace:"
     for depth, step in enumerate(view.diagnosis.trace):
-        waits = f" waits for {step.waits_for}" if step.waits_for else ""
+        waits = f" waits for {step.waits_for}".replace(" for to ", " to ", 1) if step.waits_for else ""
         since = f" ({age(view.diagnosis.at - step.since)})" if step.since else ""
         message = f": {step.message}" if step.message else ""
         yield from wrapped(
@@ -187,7 +199,7 @@ def finding_text(session: Session, view: View, finding: Finding) -> Iterator[str
     yield from wrapped(finding.summary, _MARGIN)
     yield from _labelled("Evidence", [f"{item.source}: {item.text}" for item in finding.evidence])
     yield from _labelled("Not checked", finding.unchecked)
-    yield from _labelled("Next step", [finding.advice])
+    yield from _labelled("Next step", [with_flags(session, finding.advice)])
     yield from _labelled("Caution", [finding.caution])
     yield from _labelled("Commands", finding.commands, wrap=False)
     if runbook := finding.runbook:

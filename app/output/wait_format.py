@@ -5,12 +5,14 @@ import json
 import click
 
 from app.output.json_format import event_json, timestamp
-from app.output.text_format import cluster_text, done_text, show, source_text
+from app.output.text_format import cluster_text, done_text, show, source_text, with_flags
 from app.session.session import Session
 from app.session.waiting import Followed, is_final
+from diagnosis.model.marks import outstanding
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD, SourceState
 from diagnosis.reports.estimate import estimate
 from diagnosis.rollout.status import RolloutState
+from diagnosis.text.format import listed
 from diagnosis.text.sanitize import one_line
 from diagnosis.view import View
 
@@ -71,6 +73,9 @@ class WaitOutput:
             event, text = "timeout", f"timed out after {timed_out}: {name} ({status.reason})"
         else:
             event, text = "progress", f"{name}: not done when the wait ended: {status.reason}"
+        if changes := outstanding(cluster.view.snapshot).changes:
+            left = listed(f"{mark.fix} on {mark.object}" for mark in changes)
+            text += f"; left in place: {left}. To undo, see `stallwatch changes {cluster.view.key}`"
         self._say(cluster.session, cluster.view, text, event)
 
     def unknown(self, session: Session, reason: str) -> None:
@@ -81,6 +86,7 @@ class WaitOutput:
         return before != state
 
     def _say(self, session: Session, view: View | None, text: str, closing_event: str = "") -> None:
+        text = with_flags(session, text)
         if self._as_json:
             document = event_json(session, view, closing_event or "progress", text)
             click.echo(json.dumps(document | {"final": bool(closing_event)}))

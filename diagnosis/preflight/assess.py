@@ -57,7 +57,9 @@ def assess(view: View, now: datetime, plan: PreflightOptions, *, can_ask: bool =
         conclusive=conclusive,
         errors=tuple(errors),
     )
-    return Assessment(View(view.snapshot, judged), tuple(dict.fromkeys(unchecked)), tuple(results))
+    return Assessment(
+        View(view.snapshot, judged), tuple(dict.fromkeys(unchecked)), tuple(results), context.current
+    )
 
 
 def _covers(held: Finding, risk: Finding, by_symptom: bool) -> bool:

@@ -41,6 +41,8 @@ class Assessment:
     # What was not checked, and why.
     unchecked: tuple[str, ...]
     checks: tuple[CheckResult, ...]
+    # The version that the upgrade would start from.
+    current: str
 
     @property
     def verdict(self) -> GoNoGo:
@@ -56,7 +58,7 @@ def result_of(name: str, context: CheckContext, found: Sequence[Finding]) -> Che
     """A check passes only by saying what it saw, and only if it left nothing unchecked."""
     failures = [finding.summary for finding in found if finding.blocking]
     warnings = [*(finding.summary for finding in found if not finding.blocking), *context.warnings]
-    gaps = [f"{gap.rstrip('.')}." for gap in dict.fromkeys(context.unchecked)]
+    gaps = [_gap(name, text) for text in dict.fromkeys(context.unchecked)]
     if failures or warnings:
         outcome = CheckOutcome.FAILED if failures else CheckOutcome.WARNING
         texts = [*_first(failures), *_first(warnings), *(f"Not checked: {gap}" for gap in gaps[:1])]
@@ -65,6 +67,13 @@ def result_of(name: str, context: CheckContext, found: Sequence[Finding]) -> Che
     else:
         outcome, texts = CheckOutcome.PASSED, [context.seen]
     return CheckResult(name, outcome, one_line(" ".join(texts)))
+
+
+def _gap(name: str, text: str) -> str:
+    """As a sentence, which does not repeat the check's name."""
+    about, _, why = text.partition(": ")
+    text = why if about.lower() == name.lower() else text
+    return f"{text[:1].upper()}{text[1:].rstrip('.')}."
 
 
 def _first(texts: list[str]) -> list[str]:

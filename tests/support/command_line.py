@@ -37,7 +37,8 @@ class Result:
 
 
 def stallwatch(*args, stdin=b""):
-    out, err, root = io.StringIO(), io.StringIO(), logging.getLogger()
+    out, err = (io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True) for _ in range(2))
+    root = logging.getLogger()
     with (
         contextlib.redirect_stdout(out),
         contextlib.redirect_stderr(err),
@@ -52,7 +53,7 @@ def stallwatch(*args, stdin=b""):
             logging.captureWarnings(False)
             for handler in root.handlers:
                 handler.close()
-    return Result(status, out.getvalue(), err.getvalue())
+    return Result(status, out.buffer.getvalue().decode(), err.buffer.getvalue().decode())
 
 
 def check(*paths, flags=(), stdin=b""):

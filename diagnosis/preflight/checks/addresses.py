@@ -19,7 +19,8 @@ def free_addresses(context: CheckContext) -> Iterator[Finding]:
     # For each address pool, how many addresses one new Machine of each group takes from it.
     needs: dict[Ref, dict[str, int]] = {}
     for group in context.case.progress.members:
-        sample = next((m for m in reversed(group.machines) if m.node_name and not m.deleting_since), None)
+        staying = [machine for machine in reversed(group.machines) if not machine.deleting_since]
+        sample = min(staying, key=lambda m: context.snapshot.find(m.infrastructure_ref) is None, default=None)
         if sample and not (group.owner and group.owner.max_surge in ("0", "0%")):
             for pool, number in Counter(_pools(context, sample)).items():
                 needs.setdefault(pool, {})[group.name] = number

@@ -25,6 +25,7 @@ _TROUBLES = {
     "cni-not-ready": "The network plugin is not ready on {}, and new nodes may also fail.",
     "control-plane-pod-crashing": "A static pod is not healthy on {}, so the rollout would not start.",
     "etcd-unreachable": "etcd is not known to be healthy on {}, so the rollout would not start.",
+    "etcd-alarm": "etcd has an alarm on {}, so the rollout would not start.",
     "etcd-quorum-lost": "etcd is unhealthy on {}, which leaves too few members for a quorum.",
 }
 
@@ -67,11 +68,8 @@ def _unhealthy(context: CheckContext) -> Iterator[Finding]:
             continue
         if trouble := _trouble(context, machine):
             found.setdefault(trouble[0], []).append((machine, trouble[1]))
-    # An alarm shows on every member, and all of them still vote.
     members = (stage for _, stage in found.get("etcd-unreachable", []))
-    failed = [
-        stage for stage in members if stage.status is StageStatus.FAILED and "alarm" not in stage.detail
-    ]
+    failed = [stage for stage in members if stage.status is StageStatus.FAILED]
     if failed and 2 * len(failed) >= len(snapshot.control_plane_machines):
         found["etcd-quorum-lost"] = found.pop("etcd-unreachable")
     for stall, pairs in found.items():
@@ -116,7 +114,7 @@ def _trouble(context: CheckContext, machine: Machine) -> tuple[str, Stage] | Non
     if has_own_etcd(snapshot) and machine.condition("EtcdMemberHealthy"):
         etcd = control_plane.etcd_stage(snapshot, machine)
         if not etcd.done:
-            return "etcd-unreachable", etcd
+            return "etcd-alarm" if "alarm" in etcd.detail else "etcd-unreachable", etcd
     for pod in control_plane.static_pods(snapshot, machine):
         condition = machine.condition(control_plane.CONDITION_OF[pod.name])
         seen = snapshot.static_pod(machine, pod.name) or condition

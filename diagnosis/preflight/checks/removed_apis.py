@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.kubectl import on_workload
 from diagnosis.model.probes import DeprecatedApi, DeprecatedApis, Probe, ProbeKind
@@ -29,7 +31,7 @@ def removed_apis(context: CheckContext) -> Iterator[Finding]:
     for name, answer in answers.items():
         for api in answer.apis if answer else ():
             if (gone := minor(api.removed_release)) and gone <= (1, wanted):
-                seen.setdefault(api, []).append(name or "the endpoint")
+                seen.setdefault(replace(api, subresource=""), []).append(name or "the endpoint")
     for api, where in seen.items():
         yield _in_use(context, api, where)
     if len(servers) > 1 and (silent := [name for name in servers if answers[name] is None]):
@@ -47,7 +49,10 @@ def _in_use(context: CheckContext, api: DeprecatedApi, servers: list[str]) -> Fi
         f"APIResource/{'.'.join(filter(None, (api.resource, api.version, api.group)))}",
         f"A client has requested {version} {api.resource}, which Kubernetes {api.removed_release} removes.",
         "Find the client by the annotation k8s.io/removed-release in the audit log, and upgrade it first.",
-        [Evidence(f"/metrics of {name}", f"{METRIC}: {version} {api.resource}") for name in servers],
+        [
+            Evidence(f"/metrics of {name}", f"{METRIC}: {version} {api.resource}")
+            for name in dict.fromkeys(servers)
+        ],
         blocking=bool(context.options.to),
         unchecked=[
             "Whether the client still calls it. One request keeps the metric set until the API server restarts."

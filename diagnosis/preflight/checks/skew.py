@@ -54,7 +54,9 @@ def version_skew(context: CheckContext) -> Iterator[Finding]:
                 commands=[on_workload("get", "nodes", "-o", "wide")],
                 machines=group.machines if group else (),
             )
-    context.passes(f"Every worker, deferred pools included, may run beside an API server at 1.{wanted}.")
+    context.passes(
+        f"Every worker, deferred pools included, stays within the supported skew on the way to 1.{wanted}."
+    )
 
 
 def _versions(snapshot: Snapshot, group: Group) -> list[str]:

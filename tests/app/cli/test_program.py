@@ -14,6 +14,7 @@ import pytest
 from app.cli import main as cli
 from app.cli.commands import check as check_command
 from tests.support import saved_samples
+from tests.support.build import CAPI, Shop
 from tests.support.command_line import PROGRAM, check, spawn, stallwatch
 from tests.support.paths import CHECKOUT
 from tests.support.saved_samples import save
@@ -61,7 +62,6 @@ def test_the_json_of_a_stall(stalled):
             "blocking": True,
             "subject": "Machine/shop-cp-new",
             "since": "2026-01-10T10:00:00Z",
-            "unchecked": [],
             "fixes": ["scale-down-workload"],
         }.items()
     )
@@ -81,10 +81,13 @@ def test_the_text_leads_with_the_verdict(stalled):
 
 
 def test_a_fleet_has_trouble_first_and_a_line_for_each_steady_cluster(tmp_path):
-    objects = [*saved_samples.management("alpha", stalled=False), *saved_samples.management("omega")]
+    objects = [
+        *saved_samples.management("omega"),
+        *(item for item in Shop().objects if CAPI in item["apiVersion"]),
+    ]
     lines = stallwatch("check", "--from", save(tmp_path / "dump", objects)).out.splitlines()
     assert lines[0].startswith("team-a/omega  STALLED")
-    assert lines[-3:-1] == [f"team-a/alpha  STEADY  {saved_samples.OLD}", "2 clusters: 1 stalled, 1 steady."]
+    assert lines[-3:-1] == [f"retail/shop  STEADY  {saved_samples.OLD}", "2 clusters: 1 stalled, 1 steady."]
 
 
 @pytest.mark.parametrize("output", ["text", "json"])
@@ -110,6 +113,9 @@ def test_cluster_text_is_harmless_and_masked(tmp_path, output):
         (["one", "two"], "unexpected extra argument"),
         (["fix", "shop"], "FIX_ID"),
         (["wait"], "CLUSTER"),
+        (["wait", "shop", "--to", ""], "not a version"),
+        (["wait", "shop", "--to", "v1.31.x"], "not a version"),
+        (["--at", "now"], "--at needs --from"),
         (["replay", "absent.jsonl"], "No such file"),
         (["demo", "kube-vip"], "Did you mean kube-vip-lost?"),
         (["chekc"], "did you mean the command `stallwatch check`"),
@@ -164,6 +170,7 @@ def test_help_and_version_load_nothing_heavy(monkeypatch):
         ("demo heal", "healthy"),
         ("check --context pr", "prod"),
         ("--context pr", "prod"),
+        ("wait --contexts a,pr", "a,prod"),
     ],
 )
 def test_completion(monkeypatch, tmp_path, words, offered):
@@ -171,7 +178,7 @@ def test_completion(monkeypatch, tmp_path, words, offered):
     monkeypatch.setenv("_STALLWATCH_COMPLETE", "bash_complete")
     monkeypatch.setenv("COMP_WORDS", f"stallwatch {words}")
     monkeypatch.setenv("COMP_CWORD", str(len(words.split())))
-    assert spawn().out.split() == [f"plain,{offered}"]
+    assert stallwatch().out.split() == [f"plain,{offered}"]
 
 
 def test_the_completion_script_works_in_bash():
@@ -223,6 +230,38 @@ def test_output_to_a_full_disk_is_no_success(stalled):
             [PROGRAM, "check", "--from", stalled], stdout=full, stderr=subprocess.PIPE, text=True
         )
     assert (done.returncode, done.stderr.count("\n"), "No space" in done.stderr) == (2, 1, True)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+@pytest.mark.parametrize(
+    ("line", "status"),
+    [
+        ("check --from $1 >&-", 1),
+        ("check --from $1 --from $1/odd.txt 2>/dev/full", 1),
+        ("check --from - <&-", 2),
+        ("wait shop 2>&-", 2),
+        *(
+            pytest.param(f"{command} {streams}", status, marks=pytest.mark.slow)
+            for streams in ("<&- >&- 2>&-", "2>/dev/full", "2</dev/null")
+            for command, status in {
+                "preflight --from $1 -o markdown": 1,
+                "report --from $1": 0,
+                "patterns": 0,
+                "completion bash": 0,
+                "--help": 0,
+                "--from $1": 2,
+                "demo": 2,
+                "replay $1": 2,
+                "doctor": 2,
+                "changes": 2,
+                "fix shop resume-cluster": 2,
+            }.items()
+        ),
+    ],
+)
+def test_a_stream_that_is_closed_or_a_standard_error_that_fails_leaves_the_status(stalled, line, status):
+    save(stalled / "odd.txt", "Not a dump, which is worth a warning.")
+    assert spawn("-c", f"{PROGRAM} {line}", "sh", stalled, program="sh").status == status
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])

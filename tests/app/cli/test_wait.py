@@ -1,6 +1,7 @@
-"""What `wait` and `preflight` do about answers that are still to come."""
+"""How `wait` ends, and what it and `preflight` do about answers that are still to come."""
 
 import asyncio
+import json
 from datetime import timedelta
 
 import pytest
@@ -18,8 +19,8 @@ from collectors.store.clock import Clock
 from collectors.store.store import Store
 from diagnosis.model.meta import Kind
 from diagnosis.preflight.context import PreflightOptions
-from tests.support.build import KEY, Shop
-from tests.support.views import become, remove, session_of
+from tests.support.build import KEY, NEW, OLD, Shop, ago
+from tests.support.views import become, remove, session_of, upgraded
 
 SOON = WaitOptions(timeout=timedelta(seconds=0.2))
 
@@ -53,6 +54,121 @@ async def test_a_cluster_that_is_deleted_is_not_done():
     become(session, shop)
     with pytest.raises(UserError, match="retail/shop was deleted"):
         await waiting
+
+
+def sites(**shops):
+    sessions = [session_of(shop) for shop in shops.values()]
+    for context, session in zip(shops, sessions, strict=True):
+        session.context = session.feed.label = context
+    return MultiSession(sessions)
+
+
+def joining(minutes):
+    shop = Shop()
+    shop.joining(minutes)
+    return shop
+
+
+def finished():
+    shop = upgraded()
+    shop.pool["spec"]["template"]["spec"]["version"] = NEW
+    for machine in shop.workers:
+        shop.set_version(machine, NEW)
+    return shop
+
+
+async def prints(capsys, words, waiting):
+    out = ""
+    while words not in (out := out + capsys.readouterr().out):
+        assert not waiting.done(), out
+        await asyncio.sleep(0.01)
+
+
+@pytest.mark.parametrize(
+    ("to", "status", "words"),
+    [
+        (OLD, 0, f"done at {OLD}"),
+        ("1.30", 0, "done"),
+        ("v1.30.13---vmware.1-tkg.1", 0, "done"),
+        ("v1.30.13+vmware.1-tkg.2", 3, "has not been requested"),
+        ("v1.30.13+vmware.2", 3, "has not been requested"),
+        (NEW, 3, "has not been requested"),
+        ("v1.30.1", 3, "which is newer than v1.30.1"),
+    ],
+)
+async def test_with_a_target_only_that_version_is_done(capsys, to, status, words):
+    shop = Shop()
+    shop.cluster["metadata"]["labels"]["run.tanzu.vmware.com/tkr"] = "v1.30.13---vmware.1-tkg.1"
+    assert await wait(sites(east=shop), ["shop"], WaitOptions(timeout=timedelta(), to=to)) == status
+    assert words in capsys.readouterr().out.splitlines()[-1]
+
+
+async def test_with_a_target_it_waits_for_the_request_and_for_every_pool(capsys):
+    sessions = sites(east=Shop())
+    waiting = asyncio.create_task(wait(sessions, ["shop"], WaitOptions(to="v1.31")))
+    await prints(capsys, "v1.31 has not been requested: it is set to", waiting)
+    become(*sessions, upgraded())
+    await prints(capsys, "v1.31 has not been requested for shop-md-0", waiting)
+    become(*sessions, finished())
+    assert await waiting == 0
+
+
+async def test_a_held_pool_is_a_third_outcome_and_ends_the_wait(capsys):
+    shop = upgraded()
+    shop.use_class(NEW, "defer-upgrade")
+    assert await wait(sites(east=shop), ["shop"], WaitOptions()) == 3
+    assert "retail/shop: held: shop-md-0 is deferred" in capsys.readouterr().out.splitlines()[-1]
+
+
+async def test_a_workload_cluster_that_may_not_be_read_ends_the_wait_as_unknown(capsys):
+    shop = Shop()
+    shop.source("workload", "denied")
+    assert await wait(sites(east=shop), ["shop"], WaitOptions()) == 3
+    assert "retail/shop: unknown: cannot log in" in capsys.readouterr().out.splitlines()[-1]
+
+
+async def test_the_first_stall_ends_a_wave(capsys):
+    assert await wait(sites(east=joining(30), west=joining(1)), [], WaitOptions(output="json")) == 1
+    lines = map(json.loads, capsys.readouterr().out.splitlines())
+    assert [(line["context"], line["event"]) for line in lines if line["final"]] == [
+        ("east", "stalled"),
+        ("west", "progress"),
+    ]
+
+
+@pytest.mark.parametrize(("recovers", "status"), [(False, 1), (True, 0)])
+async def test_keep_going_waits_for_the_others_and_counts_the_last_state(capsys, recovers, status):
+    east, west = sessions = sites(east=joining(30), west=joining(1))
+    waiting = asyncio.create_task(wait(sessions, [], WaitOptions(keep_going=True)))
+    await prints(capsys, "east/retail/shop: stalled", waiting)
+    if recovers:
+        become(east, finished())
+    become(west, finished())
+    assert await waiting == status
+    assert capsys.readouterr().out.endswith(f"west/retail/shop: done at {NEW}\n")
+
+
+async def test_a_cluster_that_leaves_the_selection_is_not_done(capsys):
+    shop = joining(1)
+    sessions = sites(east=shop)
+    waiting = asyncio.create_task(wait(sessions, [], WaitOptions()))
+    await prints(capsys, "upgrading", waiting)
+    next(iter(sessions)).reset()
+    assert (await waiting, "no longer matches" in capsys.readouterr().out) == (3, True)
+
+
+async def test_the_closing_line_names_a_change_left_in_place(capsys):
+    shop = Shop()
+    change = {"path": ["spec", "paused"], "before": None, "after": True}
+    mark = {"version": 1, "id": "a", "object": "MachineDeployment/shop-md-0", "at": ago(9), "by": "ops"}
+    shop.pool["metadata"]["annotations"]["stallwatch/change.pause-pool"] = json.dumps(
+        mark | {"changes": [change]}
+    )
+    assert await wait(sites(east=shop), ["shop"], WaitOptions()) == 0
+    assert capsys.readouterr().out.endswith(
+        "left in place: pause-pool on MachineDeployment/retail/shop-md-0. "
+        "To undo, see `stallwatch changes retail/shop --context east`\n"
+    )
 
 
 async def test_preflight_wakes_the_clusters_of_a_fleet_that_rest_between_visits(monkeypatch):

@@ -5,6 +5,7 @@ import os
 import random
 from dataclasses import replace
 
+import msgspec
 import pytest
 
 from diagnosis.model.meta import Kind
@@ -12,7 +13,7 @@ from diagnosis.model.probes import DeprecatedApi, DeprecatedApis, ProbeKind
 from diagnosis.preflight import assess as assessing
 from diagnosis.preflight.context import Check, PreflightOptions
 from diagnosis.view import View
-from tests.support.build import CAPI, NOW, Shop
+from tests.support.build import CAPI, NOW, Shop, ago
 from tests.support.command_line import stallwatch
 from tests.support.views import view_of
 
@@ -22,7 +23,7 @@ FLAGS, APIS, SKEW, ADDRESSES = (
     "version skew",
     "free addresses",
 )
-FLOW_SCHEMAS = DeprecatedApi("flowcontrol.apiserver.k8s.io", "v1beta3", "flowschemas", "1.32")
+FLOW_SCHEMAS = DeprecatedApi("flowcontrol.apiserver.k8s.io", "v1beta3", "flowschemas", removed_release="1.32")
 
 
 def assessed(shop, to=""):
@@ -116,7 +117,8 @@ def test_removed_apis_are_asked_of_each_api_server():
         )
     partial = outcome(shop, APIS, "v1.32.0")
     assert (partial.result, "shop-cp-old2" in partial.detail) == ("warning", True)
-    shop.answer(ProbeKind.DEPRECATED_APIS, "shop-cp-old2", DeprecatedApis((FLOW_SCHEMAS,)))
+    status = msgspec.structs.replace(FLOW_SCHEMAS, subresource="status")
+    shop.answer(ProbeKind.DEPRECATED_APIS, "shop-cp-old2", DeprecatedApis((FLOW_SCHEMAS, status)))
     assert outcome(shop, APIS, "v1.31.9").result == "passed"
     (risk,) = assessed(shop, "v1.32.0").view.diagnosis.findings
     assert (risk.pattern, risk.blocking, risk.evidence[0].source) == (
@@ -235,6 +237,50 @@ def test_a_budget_does_not_hold_a_pod_that_is_never_evicted(label, result):
     )
     shop.pod("db-0", "shop-md-0-old0", app="db", **{f"{CAPI}/drain": label})
     assert outcome(shop, "disruption budgets").result == result
+
+
+def with_controllers(shop, down=""):
+    for reference in (
+        machine["spec"]["infrastructureRef"] for machine in (*shop.control_planes, *shop.workers)
+    ):
+        reference["apiVersion"] = f"infrastructure.{CAPI}/v1beta1"
+    shop.cluster["spec"]["controlPlaneRef"]["apiVersion"] = shop.kcp["apiVersion"]
+    for provider in ("cluster-api", "control-plane-kubeadm", "infrastructure-vsphere", "infrastructure-aws"):
+        item = shop.add("apps/v1", "Deployment", provider, "capi-system", spec={"replicas": 1})
+        item["metadata"]["labels"] = {f"{CAPI}/provider": provider}
+        item["status"] = {"availableReplicas": int(provider != down)}
+    return shop
+
+
+@pytest.mark.parametrize(
+    ("down", "result"),
+    [
+        ("", "passed"),
+        ("cluster-api", "failed"),
+        ("infrastructure-vsphere", "failed"),
+        ("infrastructure-aws", "passed"),
+    ],
+)
+def test_only_a_controller_that_this_cluster_needs_counts(down, result):
+    assert outcome(with_controllers(Shop(), down), "controllers").result == result
+
+
+def test_controllers_that_cannot_be_seen_are_neither_down_nor_running():
+    assert outcome(Shop(), "controllers").result == "not-checked"
+
+
+def test_a_change_left_in_place_is_a_warning_and_still_go():
+    shop = Shop()
+    change = {"path": ["spec", "replicas"], "before": 1, "after": 2}
+    mark = {"version": 1, "id": "a", "object": "MachineDeployment/shop-md-0", "at": ago(9), "by": "ops"}
+    shop.pool["metadata"]["annotations"]["stallwatch/change.add-replica"] = json.dumps(
+        mark | {"changes": [change]}
+    )
+    result = assessed(shop)
+    assert [(risk.pattern, risk.blocking) for risk in result.view.diagnosis.findings] == [
+        ("change-left-in-place", False)
+    ]
+    assert (outcome(shop, "changes left in place").result, result.verdict) == ("warning", "go")
 
 
 def test_hiding_a_list_never_turns_a_check_into_a_pass():

@@ -304,7 +304,7 @@ def test_an_alarm_on_every_member_is_no_lost_quorum():
             "Etcd member reports alarms: NOSPACE",
             0,
         )
-    assert ids(shop) == ["etcd-unreachable"]
+    assert ids(shop) == ["etcd-alarm"]
 
 
 def test_a_crashing_static_pod_is_told_once_whether_or_not_it_is_a_finding_yet():
