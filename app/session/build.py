@@ -80,7 +80,7 @@ def _connected(settings: Settings, mode: Mode, only: Collection[str], first: str
     # No cluster has an empty name, so a context that holds none of those named connects to none.
     local = (names_in(context, only) or [""]) if only else []
     first = next(iter(names_in(context, [first])), None) if first else None
-    feed = LiveFeed(store, settings.access, only=local, first=first)
+    feed = LiveFeed(store, settings.access, only=local, first=first, read_only=settings.read_only)
     return (RecordedSession if settings.record else Session)(store, feed, chosen, settings, mode)
 
 
@@ -115,13 +115,17 @@ def saved_session(
     settings: Settings, paths: Sequence[Path], at: datetime | None = None, cluster: str | None = None
 ) -> SavedSession:
     """Its views are ready, so it need not run. Its feed says what they rest on, and what was left out."""
+    from app.session.saved import note_gaps, reading_progress
     from collectors.recording.playback import Playback
     from collectors.saved.load import load
 
     chosen = rules(settings)
-    saved = load(paths, chosen.phrases, at, cluster)
+    with reading_progress() as progress:
+        saved = load(paths, chosen.phrases, at, cluster, progress)
     clock = SetClock(saved.start)
     session = SavedSession(Store(clock, chosen.phrases), saved, chosen, settings, Mode.SAVED)
+    if len(contexts := {recording.context for recording in saved.recordings}) == 1:
+        session.context = contexts.pop()
     playback = Playback(saved.entries(), session.store, clock, session)
     # Of several recordings, each is judged as of its own last line.
     early: dict[ClusterKey, View] = {}
@@ -137,6 +141,7 @@ def saved_session(
     if not session.views and not any(recording.has_header for recording in saved.recordings):
         problems = "".join(f"\n  {warning}" for warning in saved.warnings)
         raise UserError(f"No cluster found in {saved.label}. Add the Cluster and its Machines.{problems}")
+    note_gaps(saved, session.views.values(), chosen)
     return session
 
 

@@ -7,15 +7,21 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from collectors.logs.controller import Directory
+from collectors.saved.completeness import has_all_machines
 from collectors.saved.dumps import Item, KubectlOutput
 from collectors.store.clock import SetClock
 from collectors.store.store import Store
 from collectors.store.updates import ObjectSeen
 from collectors.wire.codecs import Api
-from diagnosis.model.meta import UNNAMED, ClusterKey
+from diagnosis.model.meta import UNNAMED, ClusterKey, Event
 from diagnosis.model.workload import Node, Pod
 
+# Stands for a cluster that no Cluster object describes, which is usually the management cluster itself.
+ELSEWHERE = ClusterKey("", "/")
+
 _CONTROLLER_PODS = ("capi-controller-manager", "capi-kubeadm-control-plane-controller-manager")
+_PACKED = re.compile(r"(?:\.(?:tar|t?gz|t?xz|bz2|zip))+$")
+_MOST_WORDS = 24
 
 
 class Owners:
@@ -26,110 +32,177 @@ class Owners:
             store.apply(update)
         self.snapshots = {key: snapshot for key in store.clusters() if (snapshot := store.snapshot(key))}
         self.directory = Directory(self.snapshots.values())
+        # The names of the pods in the dumps.
+        self.pods: set[str] = set()
         # A Machine's name, its Node's or its address, to its cluster and its name.
         self._nodes: dict[str, dict[ClusterKey, str]] = {}
+        self._clusters: dict[str, list[ClusterKey]] = {}
         for key, snapshot in self.snapshots.items():
+            self._clusters.setdefault(_spelling(key.name), []).append(key)
             for name in snapshot.nodes:
-                self._nodes.setdefault(name, {})[key] = name
+                self._learn(name, key, name)
             for machine in snapshot.machines:
-                node = snapshot.node_name_of(machine)
-                aliases = (machine.name, node, node.partition(".")[0], snapshot.address_of(machine))
-                for alias in filter(None, aliases):
-                    self._nodes.setdefault(alias, {})[key] = machine.name
+                own = set(snapshot.addresses_of(machine)) - set(snapshot.endpoint_addresses)
+                for alias in (machine.name, snapshot.node_name_of(machine), *own):
+                    self._learn(alias, key, machine.name)
 
     def knows(self, node: str) -> bool:
-        return node in self._nodes
+        return _spelling(node) in self._nodes
 
-    def of_path(self, path: Path) -> ClusterKey | None:
-        """The only cluster, or the one that the file or its nearest folder is named after."""
-        if len(self.snapshots) == 1:
-            return next(iter(self.snapshots))
-        parts = _parts(path)
-        for part in parts:
-            named = [key for key in self.snapshots if key.name and _mentions(part, key.name)]
-            named = [key for key in named if len(key.name) == max(len(other.name) for other in named)]
+    def named_in(self, path: Path) -> ClusterKey | None:
+        """The cluster that the file or its nearest folder is named after."""
+        parts = parts_of(path)
+        for name in (name for part in parts for name in _names_in(part)):
+            named = self._clusters.get(name, [])
             if len(named) > 1:
-                named = [key for key in named if any(_mentions(other, key.namespace) for other in parts)]
+                around = {name for part in parts for name in _names_in(part)}
+                named = [key for key in named if _spelling(key.namespace) in around]
             if len(named) == 1:
                 return named[0]
         return None
 
+    def of_path(self, path: Path) -> ClusterKey | None:
+        return _only(self.snapshots) or self.named_in(path)
+
     def of_node_log(self, path: Path, hosts: Collection[str]) -> tuple[ClusterKey | None, str]:
         """A log's cluster, and its Machine or else its folder. `hosts` are those that its lines name."""
-        name, *folders = _parts(path)
+        name, *folders = parts_of(path)
         if folders[:2] == ["log", "var"]:
             del folders[:2]
-        in_name = sorted((alias for alias in self._nodes if _mentions(name, alias)), key=len, reverse=True)
-        for alias in (*folders[:1], *in_name, *folders[1:], *sorted(hosts)):
-            found = self._nodes.get(alias) or self._nodes.get(alias.partition(".")[0], {})
-            key = next(iter(found)) if len(found) == 1 else self.of_path(path)
-            if key in found:
+        in_path = (alias for part in (name, *folders) for alias in _names_in(part))
+        found = self.of_node([*folders[:1], *in_path, *sorted(hosts)], path)
+        return found or (self.of_path(path), "".join(folders[:1]))
+
+    def of_node(self, aliases: Iterable[str], path: Path) -> tuple[ClusterKey, str] | None:
+        """By the first of these names or addresses that is a node's."""
+        for alias in aliases:
+            found = self._nodes.get(_spelling(alias)) or self._nodes.get(_spelling(alias.partition(".")[0]))
+            if found and (key := _only(found) or self.of_path(path)) in found:
                 return key, found[key]
-        return self.of_path(path), "".join(folders[:1])
+        return None
 
-    def assign(self, outputs: list[KubectlOutput]) -> Iterator[tuple[KubectlOutput, Item, ClusterKey | None]]:
-        """Each workload object with its cluster. None is the management cluster itself."""
-        own = {id(item): key for output in outputs for item in output.items if (key := self._of_item(item))}
-        own |= {id(item): key for item, key in _pods_by_node(outputs, own) if id(item) not in own}
+    def assign(self, outputs: list[KubectlOutput]) -> Iterator[tuple[KubectlOutput, Item, ClusterKey]]:
+        """Each workload object with its cluster. Nodes and Pods tell, and other objects go with them."""
+        items = [(output, item) for output in outputs for item in output.items if item.api is Api.WORKLOAD]
+        self.pods = {item.model.name for _, item in items if isinstance(item.model, Pod)}
+        own = self._of_nodes_and_pods(outputs)
         near: dict[object, set[ClusterKey]] = {}
-        for output in outputs:
-            keys = {own[id(item)] for item in output.items if id(item) in own}
-            for place in (id(output), output.file.path, output.file.path.parent, None):
-                near.setdefault(place, set()).update(keys)
-        for output in outputs:
-            path = output.file.path
-            guesses = (
-                _only(near[id(output)]),
-                _only(near[path]),
-                self.of_path(path),
-                _only(near[path.parent]),
-                None if self.snapshots else _only(near[None]),
-            )
-            guess = next(filter(None, guesses), UNNAMED)
-            foreign = self.snapshots and not near[id(output)] and any(map(_is_controller, output.items))
-            for item in output.items:
-                if item.api is Api.WORKLOAD:
-                    yield output, item, None if foreign else own.get(id(item), guess)
+        # The names of Nodes and Pods, and of the Pods' owners with their UIDs.
+        related: dict[tuple[str, str, str], set[ClusterKey]] = {}
+        told: set[tuple[int, ClusterKey, bool]] = set()
+        for output, item in items:
+            if (key := own.get(id(item))) is None:
+                continue
+            related.setdefault((item.kind, item.model.name, ""), set()).add(key)
+            if isinstance(item.model, Pod) and (owner := item.model.owner) and owner.uid:
+                related.setdefault((owner.kind, owner.name, owner.uid), set()).add(key)
+            # People save the controllers' pods beside the workload cluster's objects.
+            spreads = key != ELSEWHERE or item.model.namespace in ("", "kube-system")
+            if (id(output), key, spreads) not in told:
+                told.add((id(output), key, spreads))
+                for place in (id(output), output.path, *(output.path.parents if spreads else ())):
+                    near.setdefault(place, set()).add(key)
+        guesses: dict[int, ClusterKey] = {}
+        for output, item in items:
+            key = own.get(id(item)) or _only(related.get(_subject(item), ()))
+            if key is None and id(output) not in guesses:
+                guesses[id(output)] = self._guess(output, near)
+            yield output, item, key or guesses[id(output)]
 
-    def _of_item(self, item: Item) -> ClusterKey | None:
-        model = item.model
-        if isinstance(model, Pod):
-            return _only(self._nodes.get(model.node, {}))
-        if not isinstance(model, Node):
-            return None
-        namespace = model.annotations.get("cluster.x-k8s.io/cluster-namespace", "")
-        if model.cluster_name and namespace:
-            return ClusterKey(namespace, model.cluster_name)
-        aliases = (model.name, model.annotations.get("cluster.x-k8s.io/machine", ""))
-        by_name = [key for key in self.snapshots if key.name == model.cluster_name]
-        return _only({key for alias in aliases for key in self._nodes.get(alias, {})}) or _only(by_name)
+    def _guess(self, output: KubectlOutput, near: dict[object, set[ClusterKey]]) -> ClusterKey:
+        path = output.path
+        beside = _only(near.get(id(output), ())) or _only(near.get(path, ()))
+        nearest = next((near[folder] for folder in path.parents if folder in near), set())
+        # A folder that is named after the only cluster may well hold both clusters' files.
+        named = self.named_in(path if len(self.snapshots) > 1 else Path("/", path.name))
+        in_folder = (
+            _only(nearest) if path.parent in near or len(self.snapshots) < 2 or ELSEWHERE in nearest else None
+        )
+        return beside or named or in_folder or _only(self.snapshots) or UNNAMED
+
+    def _of_nodes_and_pods(self, outputs: list[KubectlOutput]) -> dict[int, ClusterKey]:
+        """By the id of each item whose cluster can be told."""
+        models = [(item, item.model) for output in outputs for item in output.items]
+        for _, node in models:
+            if isinstance(node, Node) and (key := self._of_node_object(node)) and not self.knows(node.name):
+                self._learn(node.name, key, node.name)
+        controllers = [
+            pod for _, pod in models if isinstance(pod, Pod) and pod.name.startswith(_CONTROLLER_PODS)
+        ]
+        for pod in controllers if self.snapshots else ():
+            if not self.knows(pod.node):
+                self._learn(pod.node, ELSEWHERE, pod.node)
+        # With every Machine at hand, a list that shares no node with them is another cluster's.
+        if self.snapshots and all(map(has_all_machines, self.snapshots.values())):
+            for output in outputs:
+                hosts = set(filter(None, (_host(item) for item in output.items)))
+                keys = {key for host in hosts for key in self._nodes.get(_spelling(host), ())}
+                is_whole = output.is_list and not output.selective and self._shows_a_cluster(output)
+                for host in hosts if is_whole and keys <= {ELSEWHERE} else ():
+                    self._learn(host, ELSEWHERE, host)
+        found = {
+            id(item): (isinstance(model, Node) and self._of_node_object(model))
+            or _only(self._nodes.get(_spelling(_host(item)), {}))
+            for item, model in models
+            if _host(item)
+        }
+        return {identity: key for identity, key in found.items() if key}
+
+    def _shows_a_cluster(self, output: KubectlOutput) -> bool:
+        """A node that is still joining is unknown to the Machines too, but has no role yet."""
+        return any(
+            "node-role.kubernetes.io/control-plane" in model.labels
+            if isinstance(model, Node)
+            else isinstance(model, Pod) and model.name.startswith("kube-apiserver-") and model.ready
+            for model in (item.model for item in output.items)
+        ) and all(any(m.node_name for m in snapshot.machines) for snapshot in self.snapshots.values())
+
+    def _of_node_object(self, node: Node) -> ClusterKey | None:
+        namespace = node.annotations.get("cluster.x-k8s.io/cluster-namespace", "")
+        if node.cluster_name and namespace:
+            return ClusterKey(namespace, node.cluster_name)
+        aliases = (node.name, node.annotations.get("cluster.x-k8s.io/machine", ""))
+        keys = {key for alias in aliases for key in self._nodes.get(_spelling(alias), {})}
+        return _only(keys) or _only(self._clusters.get(_spelling(node.cluster_name) or "/", ()))
+
+    def _learn(self, alias: str, key: ClusterKey, name: str) -> None:
+        # A host's short name stands for it, but not the first number of an address.
+        for spelling in {alias, alias if alias[:1].isdigit() else alias.partition(".")[0]} - {""}:
+            self._nodes.setdefault(_spelling(spelling), {})[key] = name
 
 
-def _pods_by_node(
-    outputs: list[KubectlOutput], own: dict[int, ClusterKey]
-) -> Iterator[tuple[Item, ClusterKey]]:
-    items = [item for output in outputs for item in output.items]
-    nodes: dict[str, set[ClusterKey]] = {}
-    for item in items:
-        if isinstance(item.model, Node) and id(item) in own:
-            nodes.setdefault(item.model.name, set()).add(own[id(item)])
-    for item in items:
-        if isinstance(item.model, Pod) and (key := _only(nodes.get(item.model.node, ()))):
-            yield item, key
+def parts_of(path: Path) -> list[str]:
+    """The file's name, then its folders from the nearest outward. An archive counts as a folder."""
+    return [_PACKED.sub("", part) for part in reversed(Path(os.path.abspath(path)).parts[1:])] or [""]
 
 
-def _is_controller(item: Item) -> bool:
-    return isinstance(item.model, Pod) and item.model.name.startswith(_CONTROLLER_PODS)
+def _host(item: Item) -> str:
+    model = item.model
+    return model.node if isinstance(model, Pod) else model.name if isinstance(model, Node) else ""
+
+
+def _subject(item: Item) -> tuple[str, str, str]:
+    model = item.model
+    return (
+        (model.about.kind, model.about.name, "")
+        if isinstance(model, Event)
+        else (item.kind, model.name, model.uid)
+    )
 
 
 def _only(keys: Collection[ClusterKey]) -> ClusterKey | None:
     return next(iter(keys)) if len(keys) == 1 else None
 
 
-def _parts(path: Path) -> list[str]:
-    """The file's name, then its folders from the nearest outward."""
-    return list(reversed(Path(os.path.abspath(path)).parts[1:])) or [""]
+def _spelling(name: str) -> str:
+    """Tools write 192.0.2.16 as 192_0_2_16 or 192-0-2-16."""
+    return re.sub(r"[^a-z0-9]+", "-", name.lower())
 
 
-def _mentions(text: str, name: str) -> bool:
-    return name in text and re.search(rf"(?<![A-Za-z0-9]){re.escape(name)}(?![A-Za-z0-9])", text) is not None
+def _names_in(text: str) -> Iterator[str]:
+    """Each run of its words, the longest first."""
+    words = _spelling(text).split("-")[:_MOST_WORDS]
+    for length in range(len(words), 0, -1):
+        for start in range(len(words) - length + 1):
+            if name := "-".join(words[start : start + length]):
+                yield name

@@ -1,125 +1,169 @@
-"""Walks the given files and folders, and sorts what they hold into recordings, dumps and other text."""
+"""The first pass over saved input: reads its recordings and dumps, and notes which files may be logs."""
 
 import json
-import os
+import re
+import zlib
+from collections import deque
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from datetime import datetime
+from itertools import chain
 from pathlib import Path
 
-from collectors.errors import UserError
 from collectors.files import limits
-from collectors.files.decode import STANDARD_INPUT, SavedFile
-from collectors.files.limits import Unreadable
+from collectors.files.decode import SavedFile
+from collectors.files.limits import NotText, Unreadable
+from collectors.files.packing import Chunks, held
+from collectors.files.walk import Progress, TextFile, Walk
 from collectors.recording.reader import Recording, is_recording, survey
-from collectors.saved.documents import HOLDS_OBJECTS, Contents, split
-from collectors.saved.dumps import KubectlOutput, output_of
+from collectors.saved import manifest
+from collectors.saved.cursor import BadJson, Cursor
+from collectors.saved.documents import holds_objects, split
+from collectors.saved.dumps import KubectlOutput
+from collectors.saved.journal import is_journal
+from collectors.saved.times import parse_time
+from diagnosis.text.format import brief
+from diagnosis.text.sanitize import one_line
+
+# A document's `metadata` comes within this many chunks of its start.
+_LOOKBACK = 8
+_PRETTY_RECORDING = re.compile(rb'\s*(?:\[\s*)?\{\s*"at"\s*:\s*"')
+_DATE = re.compile(rb"20\d\d-\d\d-\d\d(?=[T ]\d\d:)")
+# What must-gather writes in its file `timestamp`.
+_GO_TIME = re.compile(rb"^(20\d\d-\d\d-\d\d \d\d:\d\d:\d\d)\S* ([+-]\d{4}) \S+(?: m=\S+)?$", re.M)
+
+
+@dataclass(frozen=True)
+class Text:
+    """A file that may be a log."""
+
+    origin: SavedFile
+    # The lines of the documents in it.
+    taken: list[range]
 
 
 @dataclass
 class Sorted:
+    walk: Walk = field(init=False)
     recordings: list[Recording] = field(default_factory=list)
     outputs: list[KubectlOutput] = field(default_factory=list)
-    # What may be a log. Of a dump, it is the text between the documents.
-    texts: list[SavedFile] = field(default_factory=list)
-    # What could not be read, by file and with the reason.
-    problems: list[tuple[str, str]] = field(default_factory=list)
-    # Whether that took away what may be a part of the cluster's state.
-    damaged: bool = False
+    texts: dict[Path, Text] = field(default_factory=dict)
+    # The folders of bundles that stallwatch wrote.
+    bundles: list[Path] = field(default_factory=list)
+    # What could not be read, and why. True where that may have taken away a part of the cluster's state.
+    problems: dict[tuple[Path, str], bool] = field(default_factory=dict)
+    # When a collecting tool says that it ran.
+    collected: datetime | None = None
+    # A date from any text, which gives a year to the timestamps that have none.
+    any_date: datetime | None = None
+    # A dump came straight through a pipe.
+    piped: bool = False
 
-    def refuse(self, name: str, reason: object, *, damaged: bool = True) -> None:
-        self.problems.append((name, str(reason)))
-        self.damaged = self.damaged or damaged
+    def skip(self, path: Path, reason: str) -> None:
+        self.problems.setdefault((path, reason), False)
+
+    def refuse(self, path: Path, error: Unreadable) -> None:
+        self.problems[path, str(error)] = not isinstance(error, NotText)
+
+    def in_bundle(self, path: Path) -> bool:
+        return any(map(path.is_relative_to, self.bundles))
 
 
-def sort_out(paths: Iterable[Path]) -> Sorted:
-    found, files = Sorted(), []
-    for path in _files_under(paths, found):
-        try:
-            files.append(SavedFile.at(path))
-        except Unreadable as error:
-            found.refuse(str(path), error)
-    # Oldest first, so that of two looks at one object the later wins.
-    for file in sorted(files, key=lambda file: file.modified):
-        try:
-            _sort_file(file, found)
-        except Unreadable as error:
-            found.refuse(file.name, error, damaged=not isinstance(error, limits.NotText))
+def sort_out(paths: Iterable[Path], progress: Progress) -> Sorted:
+    found = Sorted()
+    found.walk = walk = Walk(found.refuse, progress)
+    for file in walk.given(paths):
+        walk.read(file, lambda text: _sort_file(text, found))
+    # A bundle's recording holds all that its other files show to people.
+    recorded = {recording.file.path.parent for recording in found.recordings}
+    found.bundles = [folder for folder in found.bundles if folder in recorded]
+    # An archive's order is chance, and must not decide between two copies of an object.
+    found.outputs = sorted((o for o in found.outputs if not found.in_bundle(o.path)), key=lambda o: o.path)
     return found
 
 
-def _files_under(paths: Iterable[Path], found: Sorted) -> list[Path]:
-    files: dict[str, Path] = {}
-    for given in paths:
-        if given != STANDARD_INPUT:
-            try:
-                os.stat(given)
-            except OSError as error:
-                raise UserError(f"Cannot read {given}: {error.strerror}.") from None
-        for path in _walk(given, found) if given != STANDARD_INPUT and given.is_dir() else [given]:
-            files.setdefault(os.path.realpath(path), path)
-            if len(files) > limits.FILES:
-                raise UserError(
-                    f"{given} has more than {limits.FILES:,} files, which is the limit. Pass a subfolder."
-                )
-    return list(files.values())
+def _sort_file(file: TextFile, found: Sorted) -> None:
+    chunks, recent, number = file.chunks, deque[bytes](), 1
+    head = b""
+    for chunk in chunks:
+        if not chunk.isspace() and len(head) < 4096:
+            head += chunk
+            if _is_special(file, head, chain(recent, [chunk], chunks), found):
+                return
+        recent.append(chunk)
+        # Only the end of the chunk before matters, for what lies across the two.
+        if holds_objects(recent[-2][-200:] + chunk if len(recent) > 1 else chunk):
+            _add_dump(file, Cursor(chain(recent, chunks), number), found)
+            return
+        if len(recent) > _LOOKBACK:
+            number += recent.popleft().count(b"\n")
+    if not head:
+        found.skip(file.path, "it is empty.")
+    elif file.path.name.endswith("errors.json") and head.lstrip().startswith((b"[", b"{")):
+        said = brief(one_line(head[:2000].decode(errors="replace")).strip('[]{}" '))
+        found.skip(file.path, f"the tool that made the bundle could not read something: {said}.")
+    elif file.path.name == "timestamp" and (stamps := _GO_TIME.findall(head)):
+        found.collected = _latest(found.collected, b"".join(stamps[-1]))
+    else:
+        found.texts[file.path] = Text(file.origin, [])
+        found.any_date = _latest(found.any_date, *_DATE.findall(head, 0, 4096)[:1])
 
 
-def _walk(top: Path, found: Sorted) -> Iterator[Path]:
-    """Leaves out hidden files, and pipes and devices, on which a read could wait for ever."""
-    visited = set()
-    for folder, folders, names in os.walk(
-        top, onerror=lambda error: found.refuse(str(error.filename), f"{error.strerror}."), followlinks=True
-    ):
-        visited.add(os.path.realpath(folder))
-        if len(visited) > limits.FILES:
-            raise UserError(
-                f"{top} has more than {limits.FILES:,} folders, which is the limit. Pass a subfolder."
-            )
-        fresh = (name for name in folders if os.path.realpath(Path(folder, name)) not in visited)
-        folders[:] = sorted(name for name in fresh if not name.startswith((".", "__MACOSX")))
-        for path in (Path(folder, name) for name in sorted(names) if not name.startswith(".")):
-            if os.path.isfile(path):
-                yield path
+def _is_special(file: TextFile, head: bytes, chunks: Chunks, found: Sorted) -> bool:
+    """Deals with the files that their first lines identify."""
+    if manifest.is_manifest(head):
+        found.bundles.append(file.path.parent)
+    elif is_recording(head):
+        is_member = file.path != file.origin.path
+        _add_recordings(_kept(file.path, chunks) if is_member else file.origin, found)
+    elif _PRETTY_RECORDING.match(head):
+        _add_recordings(_kept(file.path, _one_per_line(Cursor(chunks))), found)
+    elif is_journal(head):
+        found.texts[file.path] = Text(file.origin, [])
+    else:
+        return False
+    return True
+
+
+def _kept(path: Path, chunks: Chunks) -> SavedFile:
+    """A recording is read again as it plays, which a stream does not allow."""
+    packer = zlib.compressobj(1, wbits=31)
+    return SavedFile(path, held(map(packer.compress, chunks), "a recording in an archive") + packer.flush())
+
+
+def _one_per_line(cursor: Cursor) -> Iterator[bytes]:
+    """Undoes what jq does to a recording."""
+    try:
+        while mark := cursor.mark():
+            if mark in "[,]":
+                cursor.expect(mark)
             else:
-                found.refuse(str(path), "it is not a regular file.", damaged=False)
-
-
-def _sort_file(file: SavedFile, found: Sorted) -> None:
-    size, holds_objects, blank = 0, False, True
-    for chunk in file.chunks():
-        if size < limits.MIB and is_recording(chunk):
-            return _add_recordings(file, found)
-        size += len(chunk)
-        blank = blank and not chunk.strip()
-        holds_objects = holds_objects or HOLDS_OBJECTS.search(chunk) is not None
-        if holds_objects and size > limits.DUMP_BYTES:
-            raise limits.too_large(limits.DUMP_BYTES, "a dump")
-    if blank:
-        return found.refuse(file.name, "it is empty.", damaged=False)
-    if not holds_objects:
-        return found.texts.append(file)
-    return _add_dump(file, split(b"".join(file.chunks()).decode(errors="replace")), found)
+                yield f"{json.dumps(cursor.value())}\n".encode()
+    except BadJson as error:
+        raise Unreadable(f"line {cursor.number} is not valid JSON ({error}).") from None
+    except RecursionError:
+        raise limits.too_deep() from None
 
 
 def _add_recordings(file: SavedFile, found: Sorted) -> None:
     recordings, notes = survey(file)
     found.recordings += recordings
     for note in notes:
-        found.refuse(file.name, note, damaged=False)
+        found.skip(file.path, note)
 
 
-def _add_dump(file: SavedFile, contents: Contents, found: Sorted) -> None:
-    values = [document.value for document in contents.documents]
-    values = values[0] if len(values) == 1 and isinstance(values[0], list) else values
-    if values and all(isinstance(value, dict) and "at" in value for value in values):
-        # A recording that went through jq.
-        try:
-            lines = "\n".join(json.dumps(value) for value in values)
-        except RecursionError:
-            raise limits.too_deep() from None
-        return _add_recordings(replace(file, data=lines.encode()), found)
-    found.outputs += [output_of(file, document) for document in contents.documents]
-    for problem in contents.problems:
-        found.refuse(file.name, problem)
-    found.texts.append(replace(file, data=contents.rest.encode()))
-    return None
+def _add_dump(file: TextFile, cursor: Cursor, found: Sorted) -> None:
+    contents = split(file.path, cursor)
+    found.outputs += contents.outputs
+    found.piped = found.piped or (file.origin.data is not None and file.path == file.origin.path)
+    for problem in (
+        *contents.problems,
+        *(slip for output in contents.outputs for slip in sorted(output.slips)),
+    ):
+        found.refuse(file.path, Unreadable(problem))
+    if contents.has_other_text or not (contents.outputs or contents.problems):
+        found.texts[file.path] = Text(file.origin, contents.taken)
+
+
+def _latest(known: datetime | None, *spelled: bytes) -> datetime | None:
+    return max(filter(None, (known, *(parse_time(text.decode()) for text in spelled))), default=None)

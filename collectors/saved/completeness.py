@@ -5,7 +5,8 @@ A dump seldom says how it was asked for, so its objects are checked against each
 
 from collections.abc import Collection
 
-from collectors.saved.dumps import GroupKind, Item, KubectlOutput
+from collectors.saved.dumps import Item, KubectlOutput
+from collectors.saved.kinds import GroupKind
 from collectors.wire.codecs import api_of
 from diagnosis.model.management import Machine
 from diagnosis.model.snapshot import Snapshot
@@ -63,6 +64,10 @@ def _is_complete(kind: GroupKind, found: Found, machines: Collection[Machine]) -
     return everywhere or (
         in_a_list and (len(namespaces) > 1 or (kind[1] == "DaemonSet" and "kube-system" in namespaces))
     )
+
+
+def has_all_machines(snapshot: Snapshot) -> bool:
+    return snapshot.control_plane is not None and bool(snapshot.machines) and _has_its_machines(snapshot)
 
 
 def _has_its_machines(snapshot: Snapshot) -> bool:

@@ -1,165 +1,210 @@
-"""Finds the YAML and JSON documents in a text that may be a whole terminal session."""
+"""Finds the YAML, JSON and `kubectl describe` documents in a text that may be a whole terminal session.
 
-import json
+A List is handed over item by item, so that its size does not matter.
+"""
+
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
-from collectors.files import limits
 from collectors.files.limits import Unreadable
+from collectors.saved import describe
+from collectors.saved.cursor import WARNING, BadJson, Cursor
+from collectors.saved.dumps import KubectlOutput, OutputBuilder
 
 # Every Kubernetes object has metadata, and log lines seldom do.
-HOLDS_OBJECTS = re.compile(rb"""metadata(?:"\s*:\s*\{|["']?:[ \t]*(?:$|[{&*#]))""", re.M)
+_METADATA = re.compile(rb"""metadata(?:"\s*:\s*\{|["']?:[ \t]*(?:$|[{&*#]))""", re.M)
+_DESCRIBED = re.compile(rb"Name: +\S+ *\n *(?:Namespace|Roles|Labels):")
 
 _KEY = re.compile(r"""["']?([a-z][A-Za-z0-9]{0,60})["']?:(?: +(.*))?$""")
 _OPENING = re.compile(r"""( *)(?:- +)?["']?(?:apiVersion|kind|metadata|items)["']?:(?: |$)""")
 _INNER_KEY = re.compile(r" *(?:- | )[a-z][\w./-]*:(?: |$)")
+_INNER_LINES = re.compile(r"(?:(?:[ \t]|- ).*\n)+")
 _JSON_OPENING = re.compile(r'\s*(?:\[\s*$|\[?\s*\{\s*(?:"|$))')
 _JSON_GOES_ON = re.compile(r'[\s\[{]*(?:$|"(?:apiVersion|kind|items|metadata)")')
-# kubectl writes these to standard error at any moment, even in the middle of its output.
-_WARNING = re.compile(r"Warning: |[IWE]\d{4} \d\d:\d\d:\d\d|Unable to use a TTY|Error from server")
-_WARNING_IN_JSON = re.compile(rf'^(?:{_WARNING.pattern}).*(?=\n +["{{}}\]])', re.M)
-_COMMAND = re.compile(r"(?:^|[\s$#>%])(?:kubectl|k|oc)(?:\.exe)? (?:.{0,300} )?get .*")
-
-
-@dataclass(frozen=True)
-class SavedDocument:
-    value: Any
-    # The kubectl command above it, if that was saved too.
-    command: str = ""
+_COMMAND = re.compile(r"(?:^|[\s$#>%])(?:kubectl|k|oc)(?:\.exe)? (?:.{0,300} )?(?:get|describe) .*")
+_MOST_PROBLEMS = 100
 
 
 @dataclass
 class Contents:
-    documents: list[SavedDocument] = field(default_factory=list)
+    outputs: list[KubectlOutput] = field(default_factory=list)
     # Why some documents could not be read.
     problems: list[str] = field(default_factory=list)
-    # The text with its documents blanked out, line for line. It may be a log.
-    rest: str = ""
+    # The lines that the documents take up. The others may be a log's.
+    taken: list[range] = field(default_factory=list)
+    has_other_text: bool = False
 
 
-def split(text: str) -> Contents:
-    return _Splitter(_WARNING_IN_JSON.sub("", text)).run()
+def holds_objects(chunk: bytes) -> bool:
+    return bool(_METADATA.search(chunk) or _DESCRIBED.search(chunk))
+
+
+def split(path: Path, cursor: Cursor) -> Contents:
+    return _Splitter(path, cursor).run()
 
 
 class _Splitter:
-    def __init__(self, text: str) -> None:
-        self._text = text
-        self._lines = text.split("\n")
-        self._contents = Contents()
+    def __init__(self, path: Path, cursor: Cursor) -> None:
+        self._path = path
+        self._cursor = cursor
+        self._contents = Contents(has_other_text=cursor.number > 1)
+        # The kubectl command above the next document, if that was saved too.
         self._command = ""
 
     def run(self) -> Contents:
-        lines, rest = self._lines, []
-        number = offset = 0
-        while number < len(lines):
-            end = self._document_at(number, offset)
-            if end is None:
-                end = number + 1
-                rest.append(lines[number])
-                if " get " in lines[number] and (command := _COMMAND.search(lines[number][:1000])):
-                    self._command = command[0]
-            else:
-                rest += [""] * (end - number)
-                self._command = ""
-            offset += sum(map(len, lines[number:end])) + end - number
-            number = end
-        self._contents.rest = "\n".join(rest)
-        return self._contents
+        cursor, contents = self._cursor, self._contents
+        while (line := cursor.line()) is not None:
+            first, known = cursor.number, len(contents.outputs) + len(contents.problems)
+            if not self._read_document(line):
+                cursor.skip_line()
+                if command := _command_in(line):
+                    self._command = command
+            if known < len(contents.outputs) + len(contents.problems):
+                contents.taken.append(range(first, max(cursor.number, first + 1)))
+            elif line.strip() not in ("", "---"):
+                contents.has_other_text = True
+        return contents
 
-    def _document_at(self, number: int, offset: int) -> int | None:
-        """Reads the document that starts on this line, if one does, and gives the line after it."""
-        line = self._lines[number]
+    def _read_document(self, line: str) -> bool:
+        """Reads the document that starts here, if one does."""
+        builder = OutputBuilder(self._path, self._command)
         if _JSON_OPENING.match(line):
-            return self._json(number, offset)
-        opening = _OPENING.match(line)
-        if opening or _is_key(line):
-            return self._yaml(number, len(opening[1]) if opening else 0)
-        return None
+            alone = line.rstrip().endswith(("}", "]"))
+            # Any other line of JSON is a log's.
+            if not ('"metadata"' in line if alone else _JSON_GOES_ON.match(line)):
+                return False
+            self._json(builder)
+        elif describe.starts(line, self._cursor):
+            self._keep(builder.described(describe.read(self._cursor, _command_in)))
+            return True
+        elif (opening := _OPENING.match(line)) or _is_key(line):
+            return self._yaml(builder, len(opening[1]) if opening else 0)
+        else:
+            return False
+        return True
 
-    def _json(self, number: int, offset: int) -> int | None:
-        line = self._lines[number]
-        alone = line.rstrip().endswith(("}", "]"))
-        # Any other line of JSON is a log's.
-        if not ('"metadata"' in line if alone else _JSON_GOES_ON.match(line)):
-            return None
-        # A failed decode counts the lines before it, so a line that is whole is decoded by itself.
-        text, start = (line, 0) if alone else (self._text, offset)
+    def _json(self, builder: OutputBuilder) -> None:
+        cursor = self._cursor
         try:
-            end = self._json_values(text, start)
-        except json.JSONDecodeError as error:
-            at_fault = number + text.count("\n", start, error.pos)
-            cut = "Unterminated" in error.msg or not text[error.pos : error.pos + 100].strip()
-            self._fail(f"line {at_fault + 1} is not valid JSON ({'it is cut off' if cut else error.msg}).")
-            return self._end_of_indented(max(number, at_fault - 1) + 1)
-        except (RecursionError, ValueError):
-            raise limits.too_deep() from None
-        return number + text.count("\n", start, end) + 1
+            self._keep(builder.finish(self._json_document(builder)))
+        except BadJson as error:
+            self._fail(f"line {cursor.number} is not valid JSON ({error}).")
+            if not _command_in(cursor.line() or ""):
+                cursor.skip_line()
+            while (cursor.line() or "").startswith((" ", "\t", "}", "]")):
+                cursor.skip_line()
+        else:
+            # Outputs that end with no line feed follow each other on one line.
+            if not (cursor.line() or "").strip():
+                cursor.skip_line()
 
-    def _json_values(self, text: str, start: int) -> int:
-        """Outputs that end with no line feed follow each other on one line."""
-        decoder = json.JSONDecoder(strict=False, parse_int=lambda digits: int(digits[:30]))
-        while True:
-            while text[start].isspace():
-                start += 1
-            value, start = decoder.raw_decode(text, start)
-            self._contents.documents.append(SavedDocument(value, self._command))
-            if not text.startswith(("{", " {"), start):
-                return start
+    def _json_document(self, builder: OutputBuilder) -> Any:
+        """What is left of it without its items."""
+        cursor = self._cursor
+        if cursor.expect("[{") == "[":
+            return self._json_items(builder)
+        whole = {}
+        while cursor.mark() != "}":
+            key = str(cursor.value())
+            cursor.expect(":")
+            if key == "items" and cursor.mark() == "[":
+                cursor.expect("[")
+                whole[key] = self._json_items(builder)
+            else:
+                whole[key] = cursor.value()
+            if cursor.mark() != "}":
+                cursor.expect(",")
+        cursor.expect("}")
+        return whole
 
-    def _end_of_indented(self, number: int) -> int:
-        while number < len(self._lines) and self._lines[number].startswith((" ", "\t", "}", "]")):
-            number += 1
-        return number
+    def _json_items(self, builder: OutputBuilder) -> list[Any]:
+        cursor = self._cursor
+        while cursor.mark() != "]":
+            builder.add(cursor.value())
+            if cursor.mark() != "]":
+                cursor.expect(",")
+        cursor.expect("]")
+        return []
 
-    def _yaml(self, first: int, indent: int) -> int | None:
+    def _yaml(self, builder: OutputBuilder, indent: int) -> bool:
         from collectors.saved.yaml_values import load
 
-        lines = self._yaml_lines(first, indent)
-        text = "\n".join(lines)
-        if "metadata" not in text:
-            # Not ours to read. Its first line may as well be a log's.
-            return first + len(lines) if len(lines) > 3 else None
-        try:
-            value = load(text, first + 1)
-        except Unreadable as error:
-            self._fail(str(error))
-        else:
-            if isinstance(value, dict) and list(value) == ["apiVersion", "items"]:
-                self._fail(f"the List from line {first + 1} is cut off at line {first + len(lines)}.")
-            else:
-                self._contents.documents.append(SavedDocument(value, self._command))
-        return first + len(lines)
+        cursor = self._cursor
+        first, is_ours = cursor.number, False
 
-    def _yaml_lines(self, first: int, indent: int) -> list[str]:
+        def pieces() -> Iterator[str]:
+            nonlocal is_ours
+            for piece in self._yaml_lines(indent):
+                is_ours = is_ours or "metadata" in piece
+                yield piece
+
+        text = pieces()
+        try:
+            value = load(text, first, builder.add)
+        except Unreadable as error:
+            for _ in text:
+                pass
+            # Other text that only begins like YAML may as well be a log.
+            if is_ours:
+                self._fail(str(error))
+        else:
+            if isinstance(value, dict) and list(value) == ["apiVersion", "items"] and is_ours:
+                self._fail(f"the List from line {first} is cut off at line {cursor.number - 1}.")
+            elif is_ours:
+                self._keep(builder.finish(value))
+        return True
+
+    def _yaml_lines(self, indent: int) -> Iterator[str]:
         """Up to the first line that is not YAML, or the first repeated key, which starts another output."""
-        margin, keys, taken = " " * indent, set(), list[str]()
-        is_sequence = self._lines[first].startswith("-", indent)
-        for number in range(first, len(self._lines)):
-            whole = self._lines[number]
+        cursor, margin, keys = self._cursor, " " * indent, set()
+        first = cursor.line() or ""
+        is_sequence = first.startswith("-", indent)
+        keys.add(_is_key(first[indent:]))
+        cursor.skip_line()
+        yield f"{first[indent:]}\n"
+        while (whole := cursor.line()) is not None:
+            if not indent and (inner := cursor.take(_INNER_LINES)):
+                yield inner
+                continue
             line = whole[indent:] if whole.startswith(margin) else whole.strip()
             if line.startswith((" ", "\t", "- ")) or line == "-":
                 pass
-            elif not line or _WARNING.match(line) or (line[0] == "#" and not _COMMAND.search(line[:1000])):
+            elif not line or WARNING.match(line) or (line[0] == "#" and not _command_in(line)):
                 line = ""
             elif (key := _is_key(line)) and key not in keys and not is_sequence and whole.startswith(margin):
                 keys.add(key)
-            elif key or line.startswith("---") or not self._goes_on_after(number, indent):
-                break
-            taken.append(line)
-        return taken
+            # A stray line inside a document stays in it: an error is better than half an object.
+            elif (
+                key
+                or line.startswith("---")
+                or _command_in(line)
+                or not _INNER_KEY.match(cursor.next_line(), indent)
+            ):
+                return
+            cursor.skip_line()
+            yield f"{line}\n"
 
-    def _goes_on_after(self, number: int, indent: int) -> bool:
-        """A stray line inside a document stays in it: an error is better than half an object."""
-        following = "".join(self._lines[number + 1 : number + 2])[indent:]
-        return _INNER_KEY.match(following) is not None and not _COMMAND.search(self._lines[number][:1000])
+    def _keep(self, output: KubectlOutput | None) -> None:
+        if output:
+            self._contents.outputs.append(output)
+            # `kubectl describe` writes many documents for one command.
+            self._command = self._command if output.described else ""
 
     def _fail(self, problem: str) -> None:
-        self._contents.problems.append(problem)
-        if len(self._contents.problems) > 100:
+        problems = self._contents.problems
+        problems.append(problem)
+        if len(problems) > _MOST_PROBLEMS:
             raise Unreadable(
-                f"more than 100 of its documents are damaged. The first error: {self._contents.problems[0]}"
+                f"more than {_MOST_PROBLEMS} of its documents are damaged. The first error: {problems[0]}"
             )
+
+
+def _command_in(line: str) -> str:
+    command = _COMMAND.search(line[:1000]) if " get " in line or " describe " in line else None
+    return command[0] if command else ""
 
 
 def _is_key(line: str) -> str | None:

@@ -1,25 +1,25 @@
-"""The Kubernetes objects in a dump's documents, and which API each came from."""
+"""The Kubernetes objects in a dump's documents, and what else a document tells of how it was saved."""
 
+import json
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
 from typing import Any
 
 from collectors.files import limits
-from collectors.files.decode import SavedFile
-from collectors.saved.documents import SavedDocument
-from collectors.wire.codecs import Api, api_of, codec_for
+from collectors.saved.describe import Description
+from collectors.saved.kinds import api_for, group_of, inferred_kind, mapping, meant_kind, text
+from collectors.saved.times import CLOCK_ERROR, latest_time
+from collectors.wire.codecs import Api, codec_for
 from collectors.wire.meta import Model, WireObject
+from diagnosis.text.sanitize import one_line
 
 _SELECTS = re.compile(r" (?:-l|--selector|--field-selector)\b")
 _EVERYWHERE = re.compile(r" (?:-A|--all-namespaces)\b")
-_OF_A_CONTROLLER = ("CustomResourceDefinition", "Lease")
-
-# An API group and a kind.
-GroupKind = tuple[str, str]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Item:
     api: Api
     group: str
@@ -32,14 +32,23 @@ class Item:
 class KubectlOutput:
     """What one kubectl command wrote: a List or a single object."""
 
-    file: SavedFile
-    is_list: bool
+    path: Path
+    # The command, if that was saved too.
     command: str
+    is_list: bool = False
     items: list[Item] = field(default_factory=list)
+    # The latest time in any of its objects.
+    latest: datetime | None = None
     # It has a further page.
     paged: bool = False
-    # Kinds that we do not read.
+    described: bool = False
+    # A description's events, each with its age, since it gives no time.
+    aged: list[tuple[dict[str, Any], timedelta]] = field(default_factory=list)
+    # Kinds that we do not read, and what is wrong with objects that we would.
     others: set[str] = field(default_factory=set)
+    slips: set[str] = field(default_factory=set)
+    # `clusterctl move` paused its Cluster in order to save it.
+    paused_by_move: bool = False
 
     @property
     def selective(self) -> bool:
@@ -50,66 +59,103 @@ class KubectlOutput:
         return _EVERYWHERE.search(self.command) is not None
 
 
-def output_of(file: SavedFile, document: SavedDocument) -> KubectlOutput:
-    value = document.value
-    whole = value if isinstance(value, dict) else {}
-    output = KubectlOutput(file, isinstance(value, list) or "items" in whole, document.command)
-    output.paged = bool(_mapping(whole.get("metadata")).get("continue"))
-    for found in _objects(value, {}, 0):
-        if item := _item(found):
-            output.items.append(item)
-        elif kind := _text(found.get("kind")):
-            output.others.add(kind)
-    return output
+class OutputBuilder:
+    """Keeps only the fields that we read of each item, as it arrives."""
+
+    def __init__(self, path: Path, command: str) -> None:
+        self._output = KubectlOutput(path, command)
+        self._now = datetime.now(UTC) + CLOCK_ERROR
+        # The items of a list that comes straight from the API have no kind, and the list's may come last.
+        self._untyped: list[str] = []
+
+    def add(self, value: Any, depth: int = 0) -> None:
+        if depth > limits.NESTING:
+            raise limits.too_deep()
+        found = mapping(value)
+        if isinstance(value, list) or isinstance(found.get("items"), list):
+            for item in value if isinstance(value, list) else found["items"]:
+                self.add(_typed_by(found, item), depth + 1)
+        elif "object" in found and "metadata" not in found:
+            # What `kubectl get --watch --output-watch-events` writes.
+            if found.get("type") != "DELETED":
+                self.add(found["object"], depth + 1)
+        elif text(found.get("kind")):
+            self._take(found)
+        elif "metadata" in found:
+            mapping(found["metadata"]).pop("managedFields", None)
+            try:
+                self._untyped.append(json.dumps(found, separators=(",", ":")))
+            except RecursionError:
+                raise limits.too_deep() from None
+
+    def finish(self, rest: Any) -> KubectlOutput | None:
+        """Takes what is left of the document without its items. None if it is not Kubernetes'."""
+        output, whole = self._output, mapping(rest)
+        output.is_list = isinstance(rest, list) or "items" in whole
+        output.paged = bool(mapping(whole.get("metadata")).get("continue"))
+        if not output.is_list:
+            self.add(whole)
+        self._untyped.reverse()
+        while self._untyped:
+            self._take_untyped(_typed_by(whole, json.loads(self._untyped.pop())))
+        return output if output.is_list or output.items or output.others or output.slips else None
+
+    def described(self, description: Description) -> KubectlOutput:
+        output = self._output
+        output.described, output.aged = True, description.events
+        output.is_list = output.all_namespaces
+        self._take(description.object)
+        return output
+
+    def _take_untyped(self, found: dict[str, Any]) -> None:
+        if text(found.get("kind")):
+            self._take(found)
+        elif kind := inferred_kind(found, self._output.path):
+            self._take(found | {"apiVersion": f"{kind[0]}/v1".lstrip("/"), "kind": kind[1]})
+        elif "apiVersion" in found:
+            self._output.slips.add(f"{_name_of(found)} has no kind.")
+        elif text(mapping(found["metadata"]).get("uid")):
+            self._output.others.add("objects with no kind")
+
+    def _take(self, found: dict[str, Any]) -> None:
+        output, group, kind = self._output, group_of(found), found["kind"]
+        output.latest = max(filter(None, (output.latest, latest_time(found, self._now))), default=None)
+        if meant := meant_kind(group[:100], kind[:100]):
+            spelled = (f"{kind}.{group}", f"{meant[1]}.{meant[0]}") if kind == meant[1] else (kind, meant[1])
+            output.slips.add(
+                f'{_name_of(found)} has the unknown kind "{spelled[0]}". Did you mean {spelled[1]}?'
+            )
+            return
+        api = api_for(group, kind, found)
+        codec = api and codec_for(api, group, kind)
+        if not api or not codec:
+            output.others.add(one_line(kind, 80))
+            return
+        metadata = mapping(found.get("metadata"))
+        if output.path.name == f"{kind}_{metadata.get('namespace')}_{metadata.get('name')}.yaml":
+            self._forget_pause(found)
+        wire = codec.from_dict(found)
+        if wire.metadata.name:
+            output.items.append(Item(api, group, kind, wire, wire.to_model(group, kind)))
+
+    def _forget_pause(self, found: dict[str, Any]) -> None:
+        """`clusterctl move` names its files so. It refuses a paused Cluster, and then pauses it."""
+        status = mapping(found.get("status"))
+        if found["kind"] == "Cluster" and mapping(found.get("spec")).pop("paused", None):
+            self._output.paused_by_move = True
+        if found["kind"] == "ClusterClass":
+            mapping(mapping(found.get("metadata")).get("annotations")).pop("cluster.x-k8s.io/paused", None)
+        for holder in (status, mapping(status.get("v1beta2"))):
+            if isinstance(conditions := holder.get("conditions"), list):
+                holder["conditions"] = [each for each in conditions if mapping(each).get("type") != "Paused"]
 
 
-def _objects(value: Any, implied: dict[str, Any], depth: int) -> Iterator[dict[str, Any]]:
-    """The items of a list that comes straight from the API do not repeat their kind."""
-    if depth > limits.NESTING:
-        raise limits.too_deep()
-    if isinstance(value, list):
-        for item in value:
-            yield from _objects(item, implied, depth + 1)
-    elif isinstance(value, dict) and "items" in value:
-        kind = _text(value.get("kind")).removesuffix("List")
-        typed = {"apiVersion": value.get("apiVersion"), "kind": kind} if kind else {}
-        yield from _objects(value["items"], typed, depth + 1)
-    elif isinstance(value, dict) and "object" in value and "metadata" not in value:
-        # What `kubectl get --watch --output-watch-events` writes.
-        if value.get("type") != "DELETED":
-            yield from _objects(value["object"], {}, depth + 1)
-    elif isinstance(value, dict):
-        yield value | {key: text for key, text in implied.items() if not value.get(key)}
+def _typed_by(whole: dict[str, Any], item: Any) -> Any:
+    kind = text(whole.get("kind")).removesuffix("List")
+    if kind and "items" in whole and isinstance(item, dict) and not item.get("kind"):
+        return item | {"apiVersion": item.get("apiVersion") or whole.get("apiVersion"), "kind": kind}
+    return item
 
 
-def _item(found: dict[str, Any]) -> Item | None:
-    group, kind = _text(found.get("apiVersion")).rpartition("/")[0], _text(found.get("kind"))
-    api = _api_of(group, kind, found)
-    codec = api and codec_for(api, group, kind)
-    if not api or not codec:
-        return None
-    wire = codec.from_dict(found)
-    return Item(api, group, kind, wire, wire.to_model(group, kind)) if wire.metadata.name else None
-
-
-def _api_of(group: str, kind: str, found: dict[str, Any]) -> Api | None:
-    """Events and PackageInstalls live on both, so what they are about decides."""
-    if kind == "Event":
-        about = _mapping(found.get("involvedObject") or found.get("regarding"))
-        about_group, about_kind = _text(about.get("apiVersion")).rpartition("/")[0], _text(about.get("kind"))
-        groups = [about_group] if about_group else ["cluster.x-k8s.io"]
-        managed = any(api_of(name, about_kind) is Api.MANAGEMENT for name in groups)
-        return Api.MANAGEMENT if managed or about_kind.endswith("ControlPlane") else Api.WORKLOAD
-    if kind == "PackageInstall" and _mapping(found.get("spec")).get("cluster"):
-        return Api.MANAGEMENT
-    # Of Kubernetes' own kinds, a trace reaches only those of a controller.
-    built_in = "." not in group or (group.endswith(".k8s.io") and kind not in _OF_A_CONTROLLER)
-    return api_of(group, kind) or (None if built_in and kind != "Deployment" else Api.MANAGEMENT)
-
-
-def _mapping(value: object) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
-
-
-def _text(value: object) -> str:
-    return value if isinstance(value, str) else ""
+def _name_of(found: dict[str, Any]) -> str:
+    return one_line(text(mapping(found.get("metadata")).get("name")), 253) or "an object"

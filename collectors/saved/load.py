@@ -9,20 +9,25 @@ from pathlib import Path
 
 from collectors.errors import UserError
 from collectors.feed import Feed
-from collectors.files.decode import STANDARD_INPUT, SavedFile
-from collectors.files.limits import Unreadable
+from collectors.files.decode import STANDARD_INPUT
+from collectors.files.walk import Progress
 from collectors.recording.format import RecordedUpdate
 from collectors.recording.reader import Recording
+from collectors.saved import account
 from collectors.saved.classify import Sorted, sort_out
-from collectors.saved.logs import Log, LogReader
-from collectors.saved.objects import from_dumps
+from collectors.saved.log_files import read_logs
+from collectors.saved.logs import Log, LogReader, renumber
+from collectors.saved.objects import described_events, from_dumps
+from collectors.saved.times import CLOCK_ERROR, spelled
 from collectors.store.updates import LinesSeen, SourceChanged
-from diagnosis.model.meta import UNNAMED
+from diagnosis.model.logs import Stream
+from diagnosis.model.meta import UNNAMED, ClusterKey
 from diagnosis.model.sources import Source, SourceState
-from diagnosis.text.format import count, listed
+from diagnosis.model.tail import Tail
+from diagnosis.text.format import listed
 
-_MOST_PROBLEMS = 20
-_NOT_OURS = "it is not a recording, a dump (kubectl get -o yaml or -o json) or a log that stallwatch knows."
+# A timestamp with no year gets the year that puts it nearest to the other evidence.
+_HALF_A_YEAR = timedelta(days=180)
 
 
 @dataclass(kw_only=True)
@@ -35,8 +40,11 @@ class SavedInput(Feed):
     recordings: list[Recording]
     # What the dumps and logs add, in time order.
     added: list[RecordedUpdate] = field(default_factory=list)
-    # Which time it is judged as of, and why.
+    tails: dict[tuple[ClusterKey, str, Stream], Tail] = field(default_factory=dict)
+    # Which time it is judged as of and why, and what was read.
     basis: str = ""
+    # `as_of` is only the last change that the files show: they may have been saved much later.
+    may_be_later: bool = False
     # What could not be read or was left out, each with the reason.
     warnings: list[str] = field(default_factory=list)
     # A part of the input was lost, so that "no finding" would be a guess.
@@ -46,48 +54,70 @@ class SavedInput(Feed):
         recorded = (recording.entries() for recording in self.recordings)
         return merge(*recorded, self.added, key=lambda entry: entry.at)
 
+    def tail(self, cluster: ClusterKey, machine: str, stream: Stream) -> Tail | None:
+        return self.tails.get((cluster, machine, stream))
+
 
 def load(
-    paths: Sequence[Path], phrases: Collection[str], at: datetime | None = None, cluster: str | None = None
+    paths: Sequence[Path],
+    phrases: Collection[str],
+    at: datetime | None = None,
+    cluster: str | None = None,
+    progress: Progress = lambda files, size: None,
 ) -> SavedInput:
     """`cluster` picks one cluster's lines from a controller's log that came with no objects."""
-    found = sort_out(paths)
+    found, now = sort_out(paths, progress), datetime.now(UTC)
     # The same recording may be there twice, packed and unpacked.
     recordings = list({(r.start, r.end, frozenset(r.clusters)): r for r in found.recordings}.values())
     _refuse_overlaps(recordings)
-    dumps = [output.file for output in found.outputs if output.items]
+    has_dumps = any(output.items for output in found.outputs)
     dumped = from_dumps(found.outputs, recordings)
     recorded_end = max((recording.end for recording in recordings), default=None)
-    dumped_at = max((file.modified for file in dumps), default=None)
+    dumped_at = max(filter(None, (output.latest for output in found.outputs)), default=None)
+    dated = dumped_at or found.any_date
+    around = recorded_end or at or (min(dated + _HALF_A_YEAR, now) if dated else now)
     cut = min(filter(None, (at, recorded_end)), default=None)
-    logs = _read_logs(found, LogReader(phrases, dumped.owners, recorded_end or at or dumped_at, cut, cluster))
-    if not (recordings or dumps or logs):
-        details = "".join(f"\n  {reason}" for reason in _problem_texts(found)) or " It contains no files."
+    every_log = read_logs(found, LogReader(phrases, dumped.owners, around, cut, cluster))
+    logs = [log for log in every_log if not found.in_bundle(log.path)]
+    renumber(logs)
+    account.note_unused(found, logs)
+    if not (recordings or has_dumps or logs):
+        details = "".join(f"\n  {reason}" for reason in account.problems(found)) or " It contains no files."
         raise UserError(f"Nothing usable in {listed(map(str, paths))}.{details}")
 
-    end, why = _end(recorded_end, dumped_at, logs)
+    end, why, is_sure = (
+        (recorded_end, "the recording's last line", True)
+        if recorded_end
+        else _end(found, dumped_at, logs, now)
+    )
     as_of = at or end
     start = min((recording.start for recording in recordings), default=min(end, as_of))
     if as_of < start:
-        raise UserError(
-            f"--at is before the recording, which runs from {_spelled(start)} to {_spelled(end)}."
-        )
+        raise UserError(f"--at is before the recording, which runs from {spelled(start)} to {spelled(end)}.")
     label = listed("standard input" if path == STANDARD_INPUT else path.name or str(path) for path in paths)
     saved = SavedInput(label=label, start=start, end=end, as_of=as_of, recordings=recordings)
     if at:
-        assumed = f". This assumes that nothing changed after {why} ({_spelled(end)})" if at > end else ""
+        assumed = f". This assumes that nothing changed after {why} ({spelled(end)})" if at > end else ""
         why = f"the time from --at{assumed}"
-    saved.basis = f"Diagnosed as of {_spelled(as_of)}, {why}."
-    saved.warnings = [*_problem_texts(found), *dumped.notes, *_time_warnings(found, saved)]
-    saved.damaged = found.damaged
-    updates = list(dumped.updates)
-    for key, name in (log.source for _, log in logs):
-        updates.append(SourceChanged(key if recordings or dumps else UNNAMED, Source(name, SourceState.LIVE)))
-    timed = (entry for _, log in logs for entry in _timed(log, start, min(end, as_of)))
-    saved.added = sorted(
-        [*(RecordedUpdate(start, update) for update in updates), *timed], key=lambda entry: entry.at
-    )
-    saved.warnings += _log_warnings(logs, bool(dumped.owners.snapshots), cluster)
+    saved.basis = f"Diagnosed as of {spelled(as_of)}, {why}. {account.what_was_read(found, logs)}"
+    saved.may_be_later = has_dumps and not (at or is_sure)
+    saved.damaged = any(found.problems.values())
+    saved.warnings = [*account.problems(found), *dumped.notes]
+    saved.warnings += account.log_warnings(logs, bool(dumped.owners.snapshots), cluster)
+    if at and dumped_at and dumped_at > at + timedelta(minutes=1) and not recordings:
+        saved.warnings.append(f"The dump shows a change at {spelled(dumped_at)}, which is after --at.")
+
+    updates = [*dumped.updates, *described_events(found.outputs, dumped, as_of)]
+    for key, name in (source for log in logs for source in log.sources()):
+        updates.append(
+            SourceChanged(key if recordings or has_dumps else UNNAMED, Source(name, SourceState.LIVE))
+        )
+    timed = (entry for log in logs for entry in _timed(log, start, min(end, as_of)))
+    saved.added = sorted([*(RecordedUpdate(start, update) for update in updates), *timed], key=lambda e: e.at)
+    for log in every_log:
+        # A tail is the end of its file, and so shows what came after an earlier --at.
+        if log.recent and log.writer.stream and not (at and log.last_time and at < log.last_time):
+            saved.tails[log.cluster, log.node, log.writer.stream] = log.tail()
     return saved
 
 
@@ -100,40 +130,22 @@ def _refuse_overlaps(recordings: list[Recording]) -> None:
             raise UserError(f"Two recordings in {names} overlap in time. Pass only one of them to --from.")
 
 
-def _read_logs(found: Sorted, reader: LogReader) -> list[tuple[SavedFile, Log]]:
-    logs = []
-    for file in found.texts:
-        outputs = [output for output in found.outputs if output.file.path == file.path]
-        try:
-            log = reader.read(file, file.chunks())
-        except Unreadable as error:
-            found.refuse(file.name, error)
-            continue
-        explained = any(output.items for output in outputs) or file.name in dict(found.problems)
-        # A prompt or a warning beside a dump can look like a log.
-        if log and (log.lines or not (outputs or explained)):
-            logs.append((file, log))
-        elif not explained:
-            others = sorted({kind for output in outputs for kind in output.others})
-            reason = f"it contains only kinds that stallwatch does not read ({listed(others)})."
-            empty = "its list is empty." if any(output.is_list for output in outputs) else _NOT_OURS
-            found.refuse(file.name, reason if others else empty, damaged=False)
-    return logs
-
-
 def _end(
-    recorded: datetime | None, dumped: datetime | None, logs: list[tuple[SavedFile, Log]]
-) -> tuple[datetime, str]:
-    if recorded:
-        return recorded, "the recording's last line"
-    if dumped:
-        return dumped, "the dump's modification time"
-    return max(
-        (log.last_time, "the log's last timestamp")
-        if log.last_time
-        else (file.modified, "the log's modification time")
-        for file, log in logs
-    )
+    found: Sorted, dumped: datetime | None, logs: list[Log], now: datetime
+) -> tuple[datetime, str, bool]:
+    """The time of the evidence, where it comes from, and whether the files were surely saved then."""
+    if found.piped:
+        return now, "the time at which the dump came through the pipe", True
+    logged = [log.last_time for log in logs if log.last_time and log.last_time <= now + CLOCK_ERROR]
+    # A Lease is renewed every few seconds.
+    has_lease = any(item.kind == "Lease" for output in found.outputs for item in output.items)
+    times = [
+        (found.collected, "the time at which the bundle was collected", True),
+        (dumped, "the latest time in the objects", has_lease),
+        (max(logged, default=None), "the last timestamp in the logs", has_lease),
+    ]
+    known = [(time, why, is_sure or found.collected is not None) for time, why, is_sure in times if time]
+    return max(known, key=lambda each: each[0], default=(now, "now, because the files hold no time", True))
 
 
 def _timed(log: Log, start: datetime, end: datetime) -> Iterator[RecordedUpdate]:
@@ -142,30 +154,3 @@ def _timed(log: Log, start: datetime, end: datetime) -> Iterator[RecordedUpdate]
     for cluster, line in log.lines:
         time = line.at or time
         yield RecordedUpdate(max(start, min(time, end)), LinesSeen(cluster, (line,)))
-
-
-def _problem_texts(found: Sorted) -> list[str]:
-    texts = [f"{name}: {reason}" for name, reason in found.problems]
-    if len(texts) > _MOST_PROBLEMS:
-        texts[_MOST_PROBLEMS:] = [f"{count(len(texts) - _MOST_PROBLEMS, 'more problem')} not shown."]
-    return texts
-
-
-def _time_warnings(found: Sorted, saved: SavedInput) -> Iterator[str]:
-    times = (item.wire.metadata.creation_timestamp for output in found.outputs for item in output.items)
-    newest = max((time for time in times if time and time.year < 3000), default=saved.as_of)
-    if newest > saved.as_of + timedelta(minutes=1) and not saved.recordings:
-        yield f"The dump has a newer object, from {_spelled(newest)}. Pass its real time with --at."
-
-
-def _log_warnings(logs: list[tuple[SavedFile, Log]], has_objects: bool, cluster: str | None) -> Iterator[str]:
-    for file, log in logs:
-        if not has_objects and not cluster and len(log.mentioned) > 1:
-            names = listed(sorted(log.mentioned), 8)
-            yield f"{file.name} has lines about {names}. Name one cluster to diagnose only that one."
-        elif has_objects and log.stray:
-            yield f"Cannot tell which Machine wrote {file.name}. Move it into a folder named after the Machine."
-
-
-def _spelled(time: datetime) -> str:
-    return time.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

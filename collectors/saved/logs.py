@@ -1,158 +1,198 @@
 """Finds the evidence in saved logs, and gives each line its cluster, its node and its stream."""
 
+import re
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
+from pathlib import Path
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from collectors.files.decode import STANDARD_INPUT, SavedFile
+from collectors.files.decode import STANDARD_INPUT
 from collectors.logs.controller import subjects
 from collectors.logs.scanner import LogScanner
 from collectors.logs.timestamps import line_time
-from collectors.saved.attribution import Owners
-from collectors.saved.streams import hosts_of, stream_of_line, stream_of_name, stream_of_sample
+from collectors.saved.attribution import ELSEWHERE, Owners, parts_of
+from collectors.saved.streams import Writer, host_of, hosts_of, is_capi_controller, stream_of_line, writer_of
 from diagnosis.model.logs import LogLine, Stream
 from diagnosis.model.meta import UNNAMED, ClusterKey
 from diagnosis.model.sources import CONTROLLER_LOG, ssh_source
+from diagnosis.model.tail import Tail
+from diagnosis.text.masking import KeyBlocks
 from diagnosis.text.sanitize import one_line
 
 _SAMPLE_LINES = 200
 # Up to here a log keeps evidence from each of its chunks, so that a replay meets it on the way.
 _SPREAD_LINES = 20_000
-_ANYBODY = "anybody"
+_POD_FOLDERS = frozenset({"pods", "podlogs", "kubecapture"})
+_OF_MANAGEMENT = re.compile(r"(?:^|/)(?:bootstrap|management-cluster)\.[^/]+\.diagnostics")
 
-_Owned = list[tuple[Hashable, LogLine]]
+
+class _Host(NamedTuple):
+    """Owns a line that names no cluster. The name is the one in the journal's prefix, if it has one."""
+
+    name: str
 
 
 @dataclass
 class Log:
-    # Its evidence, in order.
+    path: Path
+    writer: Writer = field(default_factory=Writer)
+    cluster: ClusterKey = UNNAMED
+    node: str = ""
+    # Its evidence, in order, and how many lines it has in all.
     lines: list[tuple[ClusterKey, LogLine]] = field(default_factory=list)
-    # The source that it stands for, with its cluster. None is all clusters.
-    source: tuple[ClusterKey | None, str] = (None, CONTROLLER_LOG)
+    total: int = 0
+    # Its first lines, and its last.
+    head: list[str] = field(default_factory=list)
+    recent: list[str] = field(default_factory=list)
     # It is a node's, but of no Machine or Node that we know.
     stray: bool = False
     last_time: datetime | None = None
-    of_controller: bool = False
     # The clusters that a controller's evidence is about, as it spells them.
     mentioned: set[str] = field(default_factory=set)
+
+    @property
+    def usable(self) -> bool:
+        return self.cluster != ELSEWHERE and bool(self.writer.stream or self.lines)
+
+    def sources(self) -> set[tuple[ClusterKey | None, str]]:
+        """Those that it stands for, each with its cluster. None is all clusters."""
+        if self.writer.stream in (None, Stream.CONTROLLER):
+            return {(None, CONTROLLER_LOG)}
+        others = {(key, ssh_source(line.node)) for key, line in self.lines if line.node}
+        return {(self.cluster, ssh_source(self.node)), *others}
+
+    def tail(self) -> Tail:
+        tail = Tail()
+        tail.lines.extend(map(KeyBlocks().mask, self.recent))
+        tail.total = self.total
+        return tail
 
 
 @dataclass
 class LogReader:
     phrases: Collection[str]
     owners: Owners
-    # Completes timestamps that have no year. None is each file's own time.
-    around: datetime | None
+    # Completes timestamps that have no year.
+    around: datetime
     # Later lines had not been written yet.
     cut: datetime | None
     # With logs alone: the cluster whose controller lines to keep.
     wanted: str | None = None
-    # Lines that earlier files gave each node, so that two files never share a line's place.
-    _numbered: dict[tuple[ClusterKey | None, str], int] = field(default_factory=dict)
 
-    def read(self, file: SavedFile, chunks: Iterable[bytes]) -> Log | None:
-        """None if it is no log that we know, and holds no pattern's phrase."""
-        log, now = (
-            Log(of_controller=stream_of_name(file.path.name) is Stream.CONTROLLER),
-            self.around or file.modified,
-        )
-        scanner = _Scanner(self.phrases, now, lambda line: self._owner(line, now, log))
-        found, sample = scanner.scan(chunks)
-        times = [line_time(line, now) for line in sample]
-        log.last_time = max(filter(None, (*times, *(line.at for _, line in found))), default=None)
-        stream = stream_of_sample([*sample, *(line.text for _, line in found[:_SAMPLE_LINES])])
-        if stream is None and not scanner.hit and not (log.last_time and stream_of_name(file.path.name)):
-            return None
-        stream = stream or stream_of_name(file.path.name)
-        if stream is None:
+    def read(self, path: Path, chunks: Iterable[bytes], *, of_a_pod: bool = False) -> Log:
+        log, parts = Log(path), parts_of(path)
+        of_a_pod = of_a_pod or not self.owners.pods.isdisjoint(parts[1:4])
+        in_pod_folder = not _POD_FOLDERS.isdisjoint(parts[2:6])
+        scanner = _Scanner(self.phrases, self.around, lambda line: self._owner(line, log))
+        found = scanner.scan(chunks, log)
+        sample = [*log.head, *log.recent]
+        times = (*(line_time(line, self.around) for line in sample), *(line.at for _, line in found))
+        log.last_time = max(filter(None, times), default=None)
+        shown = [*sample, *(line.text for _, line in found[:_SAMPLE_LINES])]
+        log.writer = writer_of(parts, shown, of_a_pod or in_pod_folder, is_log=bool(log.last_time or found))
+        if (of_a_pod or in_pod_folder) and not (log.writer.container or is_capi_controller(parts)):
+            # Any application can time out or meet a bad certificate.
+            found = [(owner, line) for owner, line in found if isinstance(owner, ClusterKey)]
+        elif log.writer.stream is None:
             # An error of an unknown program, such as kubectl's own, counts only for what it says.
             found = [(o, line) for o, line in found if any(p in line.text.lower() for p in self.phrases)]
-        key, node = self.owners.of_node_log(file.path, hosts_of(sample))
-        node = "" if file.path == STANDARD_INPUT and not self.owners.knows(node) else one_line(node)
-        if stream not in (None, Stream.CONTROLLER):
-            log.source = (key or UNNAMED, ssh_source(node))
-            log.stray = not self.owners.knows(node)
-        log.lines = list(self._placed(found, stream, key or UNNAMED, node, scanner.total))
+        self._place(log, hosts_of(sample))
+        log.lines = [
+            placed for owner, line in found if (placed := self._placed(owner, line, log))[0] != ELSEWHERE
+        ]
+        if log.stray or log.writer.stream in (None, Stream.CONTROLLER, Stream.CONTAINER):
+            log.recent = []
         return log
 
-    def _owner(self, line: str, now: datetime, log: Log) -> Hashable:
+    def _owner(self, line: str, log: Log) -> Hashable:
         """Decided before repeats are thinned out, or those that remain might all lie past the cut."""
-        if self.cut and (at := line_time(line, now)) and at > self.cut:
+        if self.cut and (at := line_time(line, self.around)) and at > self.cut:
             return None
         stream = stream_of_line(line)
-        if (
-            stream in (None, Stream.CONTROLLER)
-            and log.of_controller
-            and (key := self.owners.directory.owner(line))
-        ):
+        if stream in (None, Stream.CONTROLLER) and (key := self.owners.directory.owner(line)):
             return key
         named = subjects(line) if stream is Stream.CONTROLLER else []
         if not named:
-            return _ANYBODY
+            return _Host(host if self.owners.knows(host := host_of(line)) else "")
         kind, namespace, name = named[0]
         spelled = str(ClusterKey(namespace, name))
         if kind == "Cluster" and len(log.mentioned) < 1000:
             log.mentioned.add(spelled)
-        if self.owners.snapshots:
-            return self.owners.directory.owner(line)
-        if self.wanted is None:
-            return spelled
+        if self.owners.snapshots or self.wanted is None:
+            return None if self.owners.snapshots else spelled
         short = self.wanted.rpartition("/")[2]
         ours = self.wanted in (name, spelled) or (not namespace and name == short)
         return spelled if ours or (kind != "Cluster" and name.startswith(f"{short}-")) else None
 
-    def _placed(
-        self, found: _Owned, usual: Stream | None, key: ClusterKey, node: str, total: int
-    ) -> Iterator[tuple[ClusterKey, LogLine]]:
-        """A file can hold several logs, one after another, so a line's own look comes first."""
-        places = set()
-        for owner, line in found:
-            stream = _stream(line.text, usual)
-            cluster = owner if isinstance(owner, ClusterKey) else key
-            place = (cluster, "" if stream is Stream.CONTROLLER else node)
-            places.add(place)
-            number = self._numbered.get(place, 0) + line.number
-            yield cluster, replace(line, stream=stream, node=place[1], number=number)
-        for place in places:
-            self._numbered[place] = self._numbered.get(place, 0) + total
+    def _place(self, log: Log, hosts: Collection[str]) -> None:
+        key, node = self.owners.of_node_log(log.path, hosts)
+        known = self.owners.knows(node)
+        log.node = "" if log.path == STANDARD_INPUT and not known else one_line(node)
+        log.stray = not known and log.writer.stream not in (None, Stream.CONTROLLER)
+        is_unlisted = key and self.owners.snapshots and key not in self.owners.snapshots
+        if log.writer.stream is Stream.CONTROLLER:
+            key = self.owners.of_path(log.path)
+        elif is_unlisted or (log.stray and _OF_MANAGEMENT.search(log.path.as_posix())):
+            key = ELSEWHERE
+        log.cluster = key or UNNAMED
+
+    def _placed(self, owner: Hashable, line: LogLine, log: Log) -> tuple[ClusterKey, LogLine]:
+        """A file can hold several logs, or several nodes' lines, so a line's own look comes first."""
+        stream = log.writer.stream_of(line.text)
+        if stream is Stream.CONTROLLER:
+            return (owner if isinstance(owner, ClusterKey) else log.cluster), line
+        named = self.owners.of_node([owner.name], log.path) if isinstance(owner, _Host) else None
+        key, node = named or (log.cluster, log.node)
+        return key, replace(line, stream=stream, node=node, container=log.writer.container)
 
 
-def _stream(text: str, usual: Stream | None) -> Stream:
-    own = stream_of_line(text)
-    # A container's look is the vaguest: a kubelet or a controller speaks of kube-vip and leases too.
-    if own is Stream.CONTAINER and usual:
-        return usual
-    # What is nobody's, such as an error that kubectl printed, came from the API and not from a node.
-    return own or usual or Stream.CONTROLLER
+def renumber(logs: Iterable[Log]) -> None:
+    """Numbers each node's lines on from file to file, so that two files never share a line's place."""
+    numbered: dict[tuple[ClusterKey, str, Stream], int] = {}
+    for log in logs:
+        places = [(key, line.node, line.stream) for key, line in log.lines]
+        log.lines = [
+            (key, replace(line, number=numbered.get(place, 0) + line.number))
+            for place, (key, line) in zip(places, log.lines, strict=True)
+        ]
+        for place in set(places):
+            numbered[place] = numbered.get(place, 0) + log.total
 
 
 class _Scanner(LogScanner):
     def __init__(self, phrases: Collection[str], now: datetime, owner: Callable[[str], Hashable]) -> None:
         super().__init__(Stream.CONTROLLER, phrases, lambda: now)
         self._owner_of = owner
-        # Whether any line held a phrase, kept or not.
-        self.hit = False
 
-    def scan(self, chunks: Iterable[bytes]) -> tuple[list[tuple[Hashable, LogLine]], list[str]]:
-        """The evidence with its owners, and the first and last lines of the log."""
+    def scan(self, chunks: Iterable[bytes], log: Log) -> list[tuple[Hashable, LogLine]]:
+        """Gives the evidence with its owners, and puts the first and last lines in `log`."""
         found: list[tuple[Hashable, LogLine]] = []
         head = tail = b""
         for chunk in chunks:
             self.feed(chunk)
-            head, tail = head or chunk.lstrip(), (tail + chunk)[-65536:]
+            head, tail = head + chunk.lstrip()[:65536] if len(head) < 4096 else head, (tail + chunk)[-65536:]
             if len(found) < _SPREAD_LINES:
                 found += self._owned()
         self.finish()
         found += self._owned()
-        sample = [*head.split(b"\n", _SAMPLE_LINES)[:_SAMPLE_LINES], *tail.split(b"\n")[1:][-_SAMPLE_LINES:]]
-        texts = [line[:1500].decode(errors="replace") for line in sample]
-        return sorted(found, key=lambda pair: pair[1].number), texts
+        last = tail.splitlines()[len(tail) == 65536 :]
+        log.head, log.recent = _texts(head.splitlines()[:_SAMPLE_LINES]), _texts(last[-_SAMPLE_LINES:])
+        log.total = self.total
+        return sorted(found, key=lambda pair: pair[1].number)
 
-    def _owned(self) -> list[tuple[Hashable, LogLine]]:
-        return [(owner, line) for owner, lines in self._take().items() for line in lines]
+    def _owned(self) -> Iterator[tuple[Hashable, LogLine]]:
+        return ((owner, line) for owner, lines in self._take().items() for line in lines)
 
     def _owner(self, line: bytes) -> Hashable:
-        self.hit = True
         return self._owner_of(line[:8000].decode(errors="replace"))
+
+
+def _texts(lines: Iterable[bytes]) -> list[str]:
+    """A long line is cut between words, since half a secret may no longer look like one."""
+    return [
+        (line if len(line) < 1500 else line[:1500].rpartition(b" ")[0]).decode(errors="replace")
+        for line in lines
+    ]

@@ -1,17 +1,24 @@
 """Turns the objects of all dumps into updates: each with its cluster, each kind complete or not."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from datetime import datetime
 
+from collectors.files.decode import name_of
 from collectors.recording.reader import Recording
-from collectors.saved.attribution import Owners
+from collectors.saved.attribution import ELSEWHERE, Owners
 from collectors.saved.completeness import Found, complete_management_kinds, complete_workload_kinds
-from collectors.saved.dumps import GroupKind, Item, KubectlOutput
+from collectors.saved.dumps import Item, KubectlOutput, OutputBuilder
+from collectors.saved.kinds import GroupKind
+from collectors.saved.times import spelled
 from collectors.store.updates import ListFinished, Listing, ObjectSeen, SourceChanged, Update
 from collectors.wire.codecs import Api, api_of
 from diagnosis.model.meta import UNNAMED, ClusterKey
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD, Source, SourceState
 from diagnosis.text.format import count, listed
+
+_API_VERSION = re.compile(r"v(\d{1,4})(?:(alpha|beta)(\d{1,4}))?$")
 
 
 @dataclass
@@ -19,6 +26,8 @@ class Dumped:
     owners: Owners
     updates: list[Update] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    # Whose workload objects each output holds, by its id.
+    clusters: dict[int, ClusterKey] = field(default_factory=dict)
 
 
 def from_dumps(outputs: list[KubectlOutput], recordings: list[Recording]) -> Dumped:
@@ -26,9 +35,7 @@ def from_dumps(outputs: list[KubectlOutput], recordings: list[Recording]) -> Dum
     recorded = {listing for recording in recordings for listing in recording.listings}
     known = [update for recording in recordings for update in recording.named.values()]
     managed = [(output, item) for output in outputs for item in output.items if item.api is Api.MANAGEMENT]
-    seen = [
-        update for update in _latest((item, None) for _, item in managed) if update.listing not in recorded
-    ]
+    seen = [update for update in _one_copy(managed, None) if update.listing not in recorded]
     dumped = Dumped(Owners([*known, *seen]), list(seen))
     snapshots = dumped.owners.snapshots
     if any(api_of(update.listing.group, update.listing.kind) is Api.MANAGEMENT for update in seen):
@@ -36,13 +43,18 @@ def from_dumps(outputs: list[KubectlOutput], recordings: list[Recording]) -> Dum
         dumped.updates += [ListFinished(Listing(Api.MANAGEMENT, *kind)) for kind in sorted(kinds)]
         dumped.updates.append(SourceChanged(None, Source(MANAGEMENT, SourceState.LIVE)))
 
-    by_cluster: dict[ClusterKey | None, list[tuple[KubectlOutput, Item]]] = {}
+    if any(output.paused_by_move for output in outputs):
+        dumped.notes.append(
+            "`clusterctl move` pauses each Cluster while it saves it, so that pause is ignored."
+        )
+
+    by_cluster: dict[ClusterKey, list[tuple[KubectlOutput, Item]]] = {}
     for output, item, key in dumped.owners.assign(outputs):
         by_cluster.setdefault(key, []).append((output, item))
     for key, found in by_cluster.items():
         if all(item.kind == "Event" for _, item in found) and key == UNNAMED and snapshots:
             continue
-        if key is None or (snapshots and key != UNNAMED and key not in snapshots):
+        if snapshots and key != UNNAMED and key not in snapshots:
             dumped.notes.append(_left_out(key, found))
             continue
         if key == UNNAMED and snapshots:
@@ -50,15 +62,27 @@ def from_dumps(outputs: list[KubectlOutput], recordings: list[Recording]) -> Dum
                 f"Cannot tell which cluster {_files(found)} came from. "
                 "Move the file into a folder named after the cluster."
             )
+        dumped.clusters |= {id(output): key for output, _ in found}
         complete = complete_workload_kinds(found, snapshots.get(key))
         dumped.updates += _workload_updates(key, found, complete, recorded)
     return dumped
 
 
+def described_events(outputs: list[KubectlOutput], dumped: Dumped, as_of: datetime) -> Iterator[ObjectSeen]:
+    """A description gives only their ages, which count back from the time of the evidence."""
+    for output in (output for output in outputs if output.aged and output.items):
+        builder, key = OutputBuilder(output.path, ""), dumped.clusters.get(id(output))
+        for event, age in output.aged:
+            builder.add(event | {"lastTimestamp": spelled(as_of - age)})
+        for item in events.items if (events := builder.finish([])) else ():
+            if key or item.api is Api.MANAGEMENT:
+                yield ObjectSeen(Listing(item.api, item.group, item.kind, key), item.wire)
+
+
 def _workload_updates(
     key: ClusterKey, found: Found, complete: set[GroupKind], recorded: set[Listing]
 ) -> Iterator[Update]:
-    seen = [update for update in _latest((item, key) for _, item in found) if update.listing not in recorded]
+    seen = [update for update in _one_copy(found, key) if update.listing not in recorded]
     yield from seen
     yield from (ListFinished(Listing(Api.WORKLOAD, *kind, key)) for kind in sorted(complete))
     # Events about pods are as likely to be the management cluster's.
@@ -69,26 +93,39 @@ def _workload_updates(
         yield SourceChanged(key, Source(WORKLOAD, SourceState.LIVE, detail=detail))
 
 
-def _latest(items: Iterable[tuple[Item, ClusterKey | None]]) -> list[ObjectSeen]:
-    """Of an object that was saved twice, the higher resourceVersion, or else the later one."""
-    latest: dict[tuple[Listing, str, str], ObjectSeen] = {}
-    for item, key in items:
-        update = ObjectSeen(Listing(item.api, item.group, item.kind, key), item.wire)
-        identity = (update.listing, item.model.namespace, item.model.name)
-        if identity not in latest or _version(update) >= _version(latest[identity]):
-            latest[identity] = update
-    return list(latest.values())
+def _one_copy(found: Found, key: ClusterKey | None) -> list[ObjectSeen]:
+    """Of an object that was saved twice, the best copy, or else the later one."""
+    copies: dict[tuple[str, ...], tuple[KubectlOutput, Item]] = {}
+    for output, item in found:
+        # Two API groups serve each Event.
+        identity = (
+            "" if item.kind == "Event" else item.group,
+            item.kind,
+            item.model.namespace,
+            item.model.name,
+        )
+        if identity not in copies or _rank(output, item) >= _rank(*copies[identity]):
+            copies[identity] = (output, item)
+    return [
+        ObjectSeen(Listing(item.api, item.group, item.kind, key), item.wire) for _, item in copies.values()
+    ]
 
 
-def _version(update: ObjectSeen) -> int:
-    version = update.object.metadata.resource_version
-    return int(version[:30]) if version.isascii() and version.isdecimal() else 0
+def _rank(output: KubectlOutput, item: Item) -> tuple[object, ...]:
+    """A description and an alpha version lose fields, so they come last however new they are."""
+    revision = item.wire.metadata.resource_version[:30]
+    version = _API_VERSION.search(item.wire.api_version)
+    major, stage, minor = version.groups("") if version else ("", "", "")
+    newness = int(revision) if revision.isascii() and revision.isdecimal() else 0
+    return not output.described, stage != "alpha", newness, int(major or 0), not stage, int(minor or 0)
 
 
-def _left_out(key: ClusterKey | None, found: list[tuple[KubectlOutput, Item]]) -> str:
-    whose = f"{key}, whose Cluster is not in the input" if key else "the management cluster itself"
+def _left_out(key: ClusterKey, found: Found) -> str:
+    whose = (
+        "the management cluster itself" if key == ELSEWHERE else f"{key}, whose Cluster is not in the input"
+    )
     return f"Skipped {count(len(found), 'object')} in {_files(found)}. They belong to {whose}."
 
 
-def _files(found: list[tuple[KubectlOutput, Item]]) -> str:
-    return listed(output.file.name for output, _ in found)
+def _files(found: Found) -> str:
+    return listed(map(name_of, dict.fromkeys(output.path for output, _ in found)))

@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from diagnosis.model.logs import Stream
 
@@ -66,8 +67,13 @@ _FILE_NAMES = (
     (Stream.CLOUD_INIT, re.compile("cloud.?init|kubeadm(?!.control)")),
     (Stream.KUBELET, re.compile("kubelet")),
     (Stream.CONTAINERD, re.compile("containerd")),
-    (Stream.CONTAINER, re.compile("etcd|kube-vip|kube-apiserver")),
-    (Stream.CONTROLLER, re.compile(r"controller|\b(?:kcp|cap[ivw])\b")),
+    (Stream.CONTROLLER, re.compile(r"controller|^manager\b|\b(?:kcp|cap[ivw])\b")),
+)
+_STATIC_POD = re.compile(r"(?<![a-z])(?:etcd|kube-(?:apiserver|controller-manager|scheduler|vip))(?![a-z])")
+# Such a file is named after nothing, and its folders after the pod and the container.
+_ANY_CONTAINER = re.compile(r"(?:\d+|logs?|current|previous)\.(?:log|txt)")
+_CAPI_CONTROLLER = re.compile(
+    r"cap[a-z0-9]{1,4}-|cluster-api|control-?plane-controller|bootstrap-controller|vmop"
 )
 _HOST = re.compile(
     r"(?:[A-Z][a-z]{2} +\d\d? [\d:.]+|\d{4}-\d\d-\d\dT\S+) ([A-Za-z0-9][\w.-]*) [\w-]+\[\d+\]: "
@@ -75,18 +81,49 @@ _HOST = re.compile(
 _CERTIFIED = re.compile(r"serving cert is signed for DNS names \[([^\]]*)\]")
 
 
+class Writer(NamedTuple):
+    stream: Stream | None = None
+    # In the stream CONTAINER, where the path names it.
+    container: str = ""
+
+    def stream_of(self, line: str) -> Stream:
+        own = None if self.container else stream_of_line(line)
+        # A container's look is the vaguest: a kubelet or a controller speaks of kube-vip and leases too.
+        if own is Stream.CONTAINER and self.stream:
+            return self.stream
+        # What is nobody's, such as an error that kubectl printed, came from the API and not from a node.
+        return own or self.stream or Stream.CONTROLLER
+
+
+def writer_of(parts: Sequence[str], sample: Iterable[str], of_a_pod: bool, *, is_log: bool) -> Writer:
+    """The content decides. The path, nearest part first, counts where that shows a log but not whose."""
+    votes = Counter(filter(None, map(stream_of_line, sample)))
+    stream = max(votes, key=votes.__getitem__, default=None)
+    name = parts[0].lower()
+    static = _STATIC_POD.search(" ".join(parts[:3]) if _ANY_CONTAINER.match(name) else name)
+    if static and (stream or is_log):
+        # Kubernetes' own components log as controllers do.
+        is_controller_like = stream is Stream.CONTROLLER and static[0] not in ("etcd", "kube-vip")
+        if of_a_pod or is_controller_like or stream in (None, Stream.CONTAINER):
+            return Writer(Stream.CONTAINER, static[0])
+    if of_a_pod:
+        return Writer(Stream.CONTROLLER if is_log and is_capi_controller(parts) else None)
+    named = next((stream for stream, spelling in _FILE_NAMES if spelling.search(name)), None)
+    # A controller that only waits for its Lease looks like any container.
+    return Writer(named if (stream is None and is_log) or (named and stream is Stream.CONTAINER) else stream)
+
+
+def is_capi_controller(parts: Sequence[str]) -> bool:
+    return any(map(_CAPI_CONTROLLER.search, parts[:4]))
+
+
 def stream_of_line(line: str) -> Stream | None:
     return next((stream for stream, signature in _COMPILED if signature.search(line, 0, 1500)), None)
 
 
-def stream_of_sample(lines: Iterable[str]) -> Stream | None:
-    votes = Counter(filter(None, map(stream_of_line, lines)))
-    return max(votes, key=votes.__getitem__, default=None)
-
-
-def stream_of_name(name: str) -> Stream | None:
-    """Only for a file whose content shows that it is a log, but not whose."""
-    return next((stream for stream, spelling in _FILE_NAMES if spelling.search(name.lower())), None)
+def host_of(line: str) -> str:
+    match = _HOST.match(line)
+    return match[1] if match else ""
 
 
 def hosts_of(lines: Iterable[str]) -> set[str]:

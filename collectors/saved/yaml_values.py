@@ -5,6 +5,7 @@ without limit, and read the version 1.30 as a number.
 """
 
 import re
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,6 +22,8 @@ _CONSTANTS = {
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 # The scanner refuses these, though a log line quoted in a condition can hold them.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]")
+# Troubleshoot's masks are not quoted, and would read as aliases.
+_REDACTED = re.compile(r"\*\*\*(HIDDEN|TOKEN_\w+)\*\*\*")
 _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
@@ -32,25 +35,49 @@ class _Open:
     anchor: str | None
     # How many values came before it.
     began: int
+    # Its items are handed over as they end.
+    streamed: bool = False
 
 
-def load(text: str, first_line: int) -> Any:
-    """Reads one document."""
-    parser = _Loader(_UNPRINTABLE.sub("\N{REPLACEMENT CHARACTER}", text))
+class _Source:
+    """The text as a file, for the parser to read as it goes."""
+
+    def __init__(self, pieces: Iterator[str]) -> None:
+        self._pieces = pieces
+        self.lines = 0
+        # Since the last item was handed over.
+        self.held = 0
+
+    def read(self, size: int = -1) -> str:
+        piece = next(self._pieces, "")
+        self.lines += piece.count("\n")
+        self.held += len(piece)
+        if self.held > limits.OBJECT_BYTES:
+            raise limits.too_large(limits.OBJECT_BYTES, "one object")
+        if "***" in piece:
+            piece = _REDACTED.sub(r"(\1)", piece)
+        return _UNPRINTABLE.sub("\N{REPLACEMENT CHARACTER}", piece)
+
+
+def load(pieces: Iterator[str], first_line: int, take: Callable[[Any], None]) -> Any:
+    """Reads one document. The items of a List or of a bare sequence go to `take`, and are left out of it."""
+    source = _Source(pieces)
+    parser = _Loader(source)
     try:
-        return _build(parser)
+        return _build(parser, source, take)
     except yaml.YAMLError as error:
         # Not the whole message, which quotes the line and so perhaps a secret.
         mark = getattr(error, "problem_mark", None)
-        line = first_line + (min(mark.line, text.count("\n")) if mark else 0)
+        line = first_line + (min(mark.line, source.lines - 1) if mark else 0)
         problem = getattr(error, "problem", "bad text")
         raise Unreadable(f"line {line} is not valid YAML ({problem}).") from None
     finally:
         parser.dispose()
 
 
-def _build(parser: Any) -> Any:
-    stack = [_Open([], None, 0)]
+def _build(parser: Any, source: _Source, take: Callable[[Any], None]) -> Any:
+    top = _Open([], None, 0)
+    stack = [top]
     anchors: dict[str, tuple[Any, int]] = {}
     values = aliased = 0
     while (event := parser.get_event()) is not None:
@@ -59,13 +86,15 @@ def _build(parser: Any) -> Any:
             value = event.value if event.style else _plain(event.value)
             if event.anchor:
                 anchors[event.anchor] = (value, 1)
-        elif kind in (yaml.MappingStartEvent, yaml.SequenceStartEvent):
-            stack.append(_Open([], event.anchor, values))
+        elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
+            is_items = len(stack) == 1 or (len(stack) == 2 and top.items[-1:] == ["items"])
+            top = _Open([], event.anchor, values, is_items and kind is yaml.SequenceStartEvent)
+            stack.append(top)
             if len(stack) > limits.NESTING:
                 raise limits.too_deep()
             continue
-        elif kind in (yaml.MappingEndEvent, yaml.SequenceEndEvent):
-            closed = stack.pop()
+        elif kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
+            closed, top = stack.pop(), stack[-1]
             value = _mapping(closed.items) if kind is yaml.MappingEndEvent else closed.items
             if closed.anchor:
                 anchors[closed.anchor] = (value, values - closed.began + 1)
@@ -74,15 +103,20 @@ def _build(parser: Any) -> Any:
                 raise Unreadable(f"the YAML alias *{event.anchor[:40]} has no anchor before it.")
             value, size = anchors[event.anchor]
             values, aliased = values + size, aliased + size
-            if aliased > limits.ALIASED_VALUES:
+            # A generated List may share a part between all its items.
+            if aliased > limits.ALIASED_VALUES + 10 * (values - aliased):
                 raise Unreadable(
                     f"its YAML aliases expand past the limit of {limits.ALIASED_VALUES:,} values."
                 )
         else:
             continue
         values += 1
-        stack[-1].items.append(value)
-    return next(iter(stack[0].items), None)
+        if top.streamed:
+            take(value)
+            source.held = 0
+        else:
+            top.items.append(value)
+    return next(iter(top.items), None)
 
 
 def _plain(text: str) -> Any:
@@ -95,7 +129,7 @@ def _mapping(items: list[Any]) -> dict[str, Any]:
     pairs = zip(items[::2], items[1::2], strict=True)
     mapping = {str(key): value for key, value in pairs if not isinstance(key, dict | list)}
     inherited = mapping.pop("<<", ())
-    for parent in [inherited] if isinstance(inherited, dict) else inherited or ():
+    for parent in inherited if isinstance(inherited, list) else [inherited]:
         if isinstance(parent, dict):
             mapping = parent | mapping
     return mapping

@@ -1,7 +1,9 @@
 """A small made-up cluster whose upgrade waits on a new control plane node, as kubectl would print it."""
 
+import io
 import json
-import os
+import tarfile
+import zipfile
 from datetime import UTC, datetime, timedelta
 
 import yaml
@@ -49,7 +51,8 @@ def thing(api_version, kind, name, namespace="", created=LONG_AGO, metadata=(), 
     return {"apiVersion": api_version, "kind": kind, "metadata": meta, **body}
 
 
-def management(name="shop", namespace="team-a", stalled=True):
+def management(name="shop", namespace="team-a", stalled=True, seen=SAVED):
+    """`seen` is the last time in the objects."""
     labels = {"cluster.x-k8s.io/cluster-name": name}
     plane_api = f"controlplane.{CAPI}"
     plane = {"apiVersion": plane_api, "kind": "KubeadmControlPlane", "name": f"{name}-cp"}
@@ -62,7 +65,10 @@ def management(name="shop", namespace="team-a", stalled=True):
             "Cluster",
             name,
             namespace,
-            metadata={"labels": {"team": namespace}},
+            metadata={
+                "labels": {"team": namespace},
+                "managedFields": [{"subresource": "status", "time": stamp(seen)}],
+            },
             spec={"controlPlaneEndpoint": {"host": "192.0.2.10", "port": 6443}, "controlPlaneRef": plane},
             status={"phase": "Provisioned", "conditions": [condition("Ready")]},
         ),
@@ -101,7 +107,8 @@ def nodes(name="shop", stalled=True, namespace=None):
         created = BEGAN if suffix == "new" else LONG_AGO
         labels = {} if suffix == "new" else {"node-role.kubernetes.io/control-plane": ""}
         metadata = {"labels": labels, "annotations": owner if namespace else {}}
-        status = {"conditions": [condition("Ready", since=created)]}
+        version = {"kubeletVersion": NEW if suffix == "new" else OLD}
+        status = {"conditions": [condition("Ready", since=created)], "nodeInfo": version}
         found.append(thing("v1", "Node", f"{name}-cp-{suffix}", "", created, metadata, status=status))
     return found
 
@@ -147,13 +154,41 @@ def recording(objects, at=BEGAN, until=SAVED, cluster="team-a/shop"):
     return "".join(f"{json.dumps(line)}\n" for line in [*lines, {"at": stamp(until), "note": "stalled"}])
 
 
-def save(path, content, modified=SAVED):
+def journal(text, program, host="shop-cp-new", at=SAVED):
+    """As `journalctl -o json` prints it."""
+    common = {"__REALTIME_TIMESTAMP": f"{at.timestamp():.0f}000000", "_HOSTNAME": host, "PRIORITY": "6"}
+    entries = (
+        {"MESSAGE": line, **common, "_SYSTEMD_UNIT": f"{program}.service"} for line in text.splitlines()
+    )
+    return "".join(f"{json.dumps(entry)}\n" for entry in entries)
+
+
+def save(path, content):
     """A list of objects is saved as a YAML List."""
-    content = as_yaml(listing(content)) if isinstance(content, list) else content
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    os.utime(path, (modified.timestamp(),) * 2)
+    path.write_bytes(as_bytes(content))
     return path
+
+
+def as_bytes(content):
+    content = as_yaml(listing(content)) if isinstance(content, list) else content
+    return content if isinstance(content, bytes) else content.encode()
+
+
+def packed(files, form="tar.gz"):
+    """An archive of these contents, by their names."""
+    data = io.BytesIO()
+    if form == "zip":
+        with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive:
+            for name, content in files.items():
+                archive.writestr(zipfile.ZipInfo(name), as_bytes(content), zipfile.ZIP_DEFLATED)
+        return data.getvalue()
+    with tarfile.open(fileobj=data, mode=f"w:{form.partition('.')[2]}") as archive:
+        for name, content in files.items():
+            member, body = tarfile.TarInfo(name), as_bytes(content)
+            member.size = len(body)
+            archive.addfile(member, io.BytesIO(body))
+    return data.getvalue()
 
 
 def snapshots(*paths, at=None):

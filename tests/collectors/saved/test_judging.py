@@ -1,6 +1,7 @@
 """As of when saved input is judged, whose each part is, and what its silence proves."""
 
 import json
+import os
 import socket
 from datetime import timedelta
 
@@ -9,7 +10,7 @@ import pytest
 from diagnosis.model.logs import Stream
 from diagnosis.model.meta import Kind
 from tests.support import saved_samples
-from tests.support.command_line import check, spawn, stallwatch
+from tests.support.command_line import check, spawn
 from tests.support.saved_samples import BEGAN, SAVED, as_yaml, listing, save, snapshots, stamp
 
 SHOP = [*saved_samples.management(), *saved_samples.nodes(), *saved_samples.pods()]
@@ -27,11 +28,47 @@ def preflight(minute, name="shop", namespace="team-a"):
     return PREFLIGHT.format(time=f"{10 + minute // 60}:{minute % 60:02}:00", name=name, namespace=namespace)
 
 
-def test_a_dump_is_judged_as_of_its_modification_time_and_says_so(tmp_path):
-    late, early = save(tmp_path / "late.yaml", SHOP), save(tmp_path / "early.yaml", SHOP, SOON)
-    assert (check(late).json["observedAt"], check(late).cluster["state"]) == (stamp(SAVED), "stalled")
-    assert (check(early).status, check(early).cluster["state"]) == (0, "upgrading")
-    assert f"as of {stamp(SAVED)}, the dump's modification time" in stallwatch("check", "--from", late).out
+def test_a_dump_is_judged_as_of_its_latest_time_whatever_the_date_of_its_file(tmp_path):
+    dump = save(tmp_path / "dump.yaml", SHOP)
+    for modified in (0, 4e9):
+        os.utime(dump, (modified, modified))
+        assert (check(dump).json["observedAt"], check(dump).cluster["state"]) == (stamp(SAVED), "stalled")
+    assert f"as of {stamp(SAVED)}, the latest time in the objects" in check(dump).json["notes"][0]
+
+
+def test_a_wait_of_unknown_length_is_no_good_news(tmp_path):
+    dump = save(tmp_path / "dump.yaml", [*saved_samples.management(seen=SOON), *SHOP[6:]])
+    result = check(dump)
+    assert (result.status, result.cluster["state"]) == (3, "upgrading")
+    assert (
+        f"long after {stamp(SOON)}, shop has stalled (etcd-join-timeout). Pass the time with --at"
+        in result.err
+    )
+
+
+LEASE = saved_samples.thing("coordination.k8s.io/v1", "Lease", "a", "b", spec={"renewTime": stamp(SAVED)})
+LATER = {
+    "lease.yaml": [LEASE],
+    "shop-cp-a/kubelet.log": f"{SAVED:%b %d %H:%M:%S} shop-cp-a kubelet[812]: Pod sandbox changed\n",
+    "timestamp": "2026-01-10 11:55:00.1 +0100 CET m=+0.1\n2026-01-10 12:00:00.1 +0100 CET m=+300.1\n",
+    "meta/run.log": json.dumps({"level": "info", "msg": "Results available", "time": stamp(SAVED)}),
+}
+
+
+@pytest.mark.parametrize("name", LATER)
+def test_other_files_can_show_that_time_has_passed(tmp_path, name):
+    save(tmp_path / "dump.yaml", saved_samples.management(seen=SOON))
+    save(tmp_path / name, LATER[name])
+    assert (check(tmp_path).json["observedAt"], check(tmp_path).cluster["state"]) == (stamp(SAVED), "stalled")
+
+
+def test_a_time_that_lies_ahead_dates_nothing(tmp_path):
+    leaving = {"deletionTimestamp": stamp(SAVED + timedelta(hours=1)), "deletionGracePeriodSeconds": 3600}
+    objects = [
+        saved_samples.thing("v1", "Pod", "db-0", "apps", metadata=leaving),
+        saved_samples.thing("v1", "Pod", "db-1", "apps", created=SAVED.replace(year=2999)),
+    ]
+    assert check(save(tmp_path / "dump", [*SHOP, *objects])).json["observedAt"] == stamp(SAVED)
 
 
 def test_at_replaces_the_time_of_a_dump(tmp_path):
@@ -40,8 +77,8 @@ def test_at_replaces_the_time_of_a_dump(tmp_path):
     assert check(dump, flags=["--at", stamp(SOON), "--grace", "10s"]).status == 1
 
 
-def test_a_dump_that_is_older_than_its_objects_is_remarked_on(tmp_path):
-    assert "Pass its real time with --at" in check(save(tmp_path / "d", SHOP, BEGAN - timedelta(days=1))).err
+def test_a_dump_that_is_newer_than_at_is_remarked_on(tmp_path):
+    assert "which is after --at" in check(save(tmp_path / "d", SHOP), flags=["--at", stamp(BEGAN)]).err
 
 
 def test_a_recording_is_judged_as_of_its_last_line_or_as_if_nothing_changed_since(tmp_path):
@@ -252,7 +289,7 @@ HEALTHY_LOGS = {
 @pytest.mark.parametrize("program", HEALTHY_LOGS)
 def test_a_healthy_log_is_usable_and_gives_no_finding(tmp_path, program):
     result = check(save(tmp_path / "saved.txt", HEALTHY_LOGS[program]))
-    assert (result.status, result.patterns, result.err) == (0, [], "")
+    assert (result.status, result.patterns, result.err) == (3, [], "")
 
 
 def test_logs_appended_to_one_file_keep_their_streams(tmp_path):
@@ -265,7 +302,7 @@ def test_logs_appended_to_one_file_keep_their_streams(tmp_path):
 
 
 def test_two_logs_of_one_kind_do_not_replace_each_other(tmp_path):
-    save(tmp_path / "old.log", preflight(1), BEGAN)
+    save(tmp_path / "old.log", preflight(1))
     save(tmp_path / "new.log", preflight(2))
     assert [line.at.minute for line in snapshots(tmp_path)[""].log_lines] == [1, 2]
 
@@ -282,7 +319,7 @@ def test_a_controller_log_is_split_by_cluster_and_cut_at_the_time_judged(tmp_pat
 def test_a_name_picks_one_cluster_from_a_controller_log_alone(tmp_path):
     healthy = preflight(0, "wiki", "team-b").replace("Failed to connect to the etcd pod", "Waiting")
     log = save(tmp_path / "kcp.log", healthy + "".join(map(preflight, range(30))))
-    assert (check(log, flags=["shop"]).status, check(log, flags=["team-b/wiki"]).status) == (1, 0)
+    assert (check(log, flags=["shop"]).status, check(log, flags=["team-b/wiki"]).status) == (1, 3)
 
 
 @pytest.mark.parametrize(

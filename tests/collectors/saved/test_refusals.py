@@ -1,10 +1,8 @@
 """What cannot be read is named with the reason, and never passes for a healthy cluster."""
 
 import gzip
-import io
 import json
 import os
-import tarfile
 
 import pytest
 from hypothesis import given, settings
@@ -13,34 +11,40 @@ from hypothesis import strategies as st
 from collectors.files import limits
 from tests.support import saved_samples
 from tests.support.command_line import check
+from tests.support.described import DESCRIBED_NODE, DESCRIBED_POD, described
 from tests.support.saved_samples import as_json, as_yaml, listing, save
 
 DUMP = as_yaml(listing(saved_samples.management()))
-HEALTHY = saved_samples.management(stalled=False)
+HEALTHY = [*saved_samples.management(stalled=False), *saved_samples.nodes(stalled=False)]
 OPENING = "apiVersion: v1\nkind: Node\nmetadata:\n  name: a\n"
 LAUGHS = "spec:\n  a0: &a0 [x, x]\n" + "".join(
     f"  a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9)}]\n" for n in range(1, 12)
 )
 
 
-def tar():
-    data = io.BytesIO()
-    with tarfile.open(fileobj=data, mode="w:gz") as archive:
-        archive.addfile(tarfile.TarInfo("dump.yaml"))
-    return data.getvalue()
-
-
 UNUSABLE = {
     "empty": ("", "it is empty"),
     "blank": ("\n \n", "it is empty"),
     "prose": ("Dear support,\nour upgrade hangs.\n", "not a recording, a dump"),
-    "table": ("NAME   PHASE\nshop   Provisioned\n", "kubectl get -o yaml"),
+    "table": (
+        "$ kubectl get cluster -n team-a\nNAME   PHASE\nshop   Provisioned\n",
+        "run `kubectl get cluster-api,events -n team-a -o yaml > management.yaml`",
+    ),
     "another program's log": (
         "2026-01-10T10:00:00Z GET /index.html 200\n" * 5,
         "a log that stallwatch knows",
     ),
     "picture": (b"\x89PNG\r\n\x1a\n" + bytes(range(256)) * 4, "not text"),
-    "archive": (tar(), "Unpack it"),
+    "zstd": (b"\x28\xb5\x2f\xfd" + bytes(100), "Unpack it"),
+    "tree": (
+        "NAME          READY  SEVERITY  REASON  SINCE  MESSAGE\nCluster/shop  False  Warning   Up      5s     a\n",
+        "a tree from `clusterctl describe`",
+    ),
+    "mistyped kind": (
+        DUMP.replace("kind: Cluster", "kind: Cluser")[: DUMP.index("- apiVersion: contr") - 1]
+        + "kind: List\n",
+        'kind "Cluser". Did you mean Cluster?',
+    ),
     "damaged gzip": (gzip.compress(DUMP.encode())[:10] + b"\xff" * 50, "gzip data is damaged"),
     "empty list": (as_yaml(listing([])), "its list is empty"),
     "other kinds": (as_yaml(saved_samples.thing("v1", "Secret", "s")), "does not read (Secret)"),
@@ -111,6 +115,17 @@ def test_no_finding_beside_a_damaged_dump_is_no_verdict(tmp_path):
     assert any("pods.json" in note for note in result.json["notes"])
 
 
+@pytest.mark.parametrize(
+    ("right", "wrong"),
+    [("kind: Machine", "kind: Machien"), ("kind: Node", "kind: node"), ("x-k8s.io/v1", "xk8s.io/v1")],
+)
+def test_no_finding_beside_a_mistyped_kind_is_no_verdict(tmp_path, right, wrong):
+    save(tmp_path / "good.yaml", HEALTHY)
+    result = check(save(tmp_path / "typed.yaml", as_yaml(HEALTHY[2:]).replace(right, wrong, 1)).parent)
+    assert result.status == 3
+    assert "typed.yaml: shop-cp-a has the unknown kind" in result.err
+
+
 def test_a_damaged_line_inside_a_recording_is_named(tmp_path):
     lines = saved_samples.recording(saved_samples.management()).splitlines()
     result = check(save(tmp_path / "run.jsonl", "\n".join([*lines[:2], lines[0][:90], *lines[2:]])))
@@ -127,15 +142,21 @@ def test_an_error_never_quotes_the_broken_line(tmp_path):
 @pytest.mark.parametrize(
     ("content", "reason"),
     [
-        (DUMP.encode() + b"# padding\n" * 300_000, "the limit for a dump"),
+        (OPENING.encode() + b"  a: b\n" * 300_000, "the limit for one object"),
+        (b'{"metadata": {"a": [\n' + b"1,\n" * 900_000, "the limit for one object"),
         (gzip.compress(b"a" * 3 * limits.MIB), "times its size"),
         (b"a\n" * 3 * limits.MIB, "the limit for a file"),
         (saved_samples.recording(HEALTHY).encode() + b"{" * 3 * limits.MIB, "one line of a recording"),
     ],
-    ids=["dump", "gzip", "file", "line"],
+    ids=["yaml", "json", "gzip", "file", "line"],
 )
 def test_limits_of_size(tmp_path, monkeypatch, content, reason):
-    for name, size in (("DUMP_BYTES", 1), ("RECORDING_LINE_BYTES", 1), ("FILE_BYTES", 4)):
+    for name, size in (
+        ("HELD_BYTES", 1),
+        ("OBJECT_BYTES", 1),
+        ("RECORDING_LINE_BYTES", 1),
+        ("FILE_BYTES", 4),
+    ):
         monkeypatch.setattr(limits, name, size * limits.MIB)
     result = check(save(tmp_path / "big", content))
     assert result.status == 2
@@ -152,6 +173,8 @@ WHOLE = [
     as_json(listing(EVERYTHING)),
     saved_samples.recording(EVERYTHING),
     saved_samples.FAILED_JOIN,
+    "\n\n".join(map(described, saved_samples.management())) + DESCRIBED_NODE + DESCRIBED_POD,
+    saved_samples.journal(saved_samples.FAILED_JOIN, "cloud-init"),
 ]
 SCRAPS = st.sampled_from(
     [b"", b"\n", b"\0", b"\xff", b'"', b"{", b"[", b"]", b": ", b"- ", b"&a ", b"*a", b"\\ud800"]
@@ -172,14 +195,16 @@ def assert_survives(path):
         assert not any(cluster["errors"] for cluster in result.json["clusters"])
 
 
-@settings(max_examples=80)
+@settings(max_examples=150)
 @given(
     st.sampled_from(WHOLE),
     st.lists(st.tuples(st.floats(0, 1), st.integers(0, 300), SCRAPS), max_size=4),
-    st.booleans(),
+    st.sampled_from(["", "", "", "tar", "tar.gz", "tar.xz", "zip"]),
+    st.just(1) | st.floats(0, 1),
 )
-def test_no_damage_to_the_bytes_crashes_a_reader(tmp_path, whole, edits, packed):
-    data = gzip.compress(whole.encode(), mtime=0) if packed else whole.encode()
+def test_no_damage_to_the_bytes_crashes_a_reader(tmp_path, whole, edits, form, kept):
+    data = saved_samples.packed({"a/b": whole}, form) if form else whole.encode()
+    data = data[: int(len(data) * kept)]
     for share, lost, scrap in edits:
         place = int(share * len(data))
         data = data[:place] + scrap + data[place + lost :]

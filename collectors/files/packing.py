@@ -1,0 +1,215 @@
+"""Reads compressed data and archives as streams. Nothing is written to disk, and no link is followed."""
+
+import bz2
+import gzip
+import io
+import lzma
+import re
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import chain
+from typing import IO, Any, NamedTuple, Self
+
+from collectors.files import limits
+from collectors.files.limits import NotText, PastLimit, Unreadable
+
+Chunks = Iterator[bytes]
+
+CHUNK = 256 * 1024
+
+_COMPRESSIONS: tuple[tuple[str, re.Pattern[bytes], Callable[[Any], Any]], ...] = (
+    ("gzip", re.compile(rb"\x1f\x8b"), gzip.open),
+    ("xz", re.compile(rb"\xfd7zXZ"), lzma.open),
+    ("bzip2", re.compile(rb"BZh[1-9]1AY"), bz2.open),
+)
+_TAR = re.compile(rb".{257}ustar(?:\0| )|\0{1024}\0*\Z", re.DOTALL)
+_ZIP = re.compile(rb"PK(?:\x03\x04|\x05\x06)")
+_OTHER_PACKING = re.compile(rb"\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a")
+_COPY_AGAIN = "Copy it again, in binary mode."
+
+
+@dataclass
+class Meter:
+    """Counts what one file unpacks to, in all its layers, so that a bomb is refused as it begins."""
+
+    packed: int = 0
+    unpacked: int = 0
+
+    def reading(self, chunks: Chunks) -> Chunks:
+        for chunk in chunks:
+            self.packed += len(chunk)
+            yield chunk
+
+    def unpacking(self, chunks: Chunks) -> Chunks:
+        for chunk in chunks:
+            self.unpacked += len(chunk)
+            if self.unpacked > limits.ARCHIVE_BYTES:
+                raise PastLimit(limits.too_large(limits.ARCHIVE_BYTES, "an archive once unpacked"))
+            if self.unpacked > max(limits.HELD_BYTES, self.packed * limits.PACKING_RATIO):
+                raise PastLimit(
+                    f"it unpacks to more than {limits.PACKING_RATIO} times its size, which is the limit."
+                )
+            yield chunk
+
+
+class Member(NamedTuple):
+    name: str
+    size: int
+    # None for what is no regular file, such as a folder or a link. It lasts until the next member.
+    chunks: Chunks | None
+
+
+def peek(chunks: Chunks) -> tuple[bytes, Chunks]:
+    head = b""
+    for chunk in chunks:
+        head += chunk
+        if len(head) >= 4096:
+            break
+    return head[:4096], chain([head], chunks)
+
+
+def chunks_of(file: IO[bytes]) -> Chunks:
+    return iter(lambda: file.read(CHUNK), b"")
+
+
+def held(chunks: Chunks, what: str) -> bytes:
+    """For what has to be read twice, or from its end, and comes from a stream."""
+    data = io.BytesIO()
+    for chunk in chunks:
+        data.write(chunk)
+        if data.tell() > limits.HELD_BYTES:
+            raise limits.too_large(limits.HELD_BYTES, what)
+    return data.getvalue()
+
+
+def decompressed(chunks: Chunks, meter: Meter) -> tuple[bytes, Chunks]:
+    """Its first bytes, and all of it."""
+    for _ in range(limits.COMPRESSION_LAYERS + 1):
+        head, chunks = peek(chunks)
+        if _OTHER_PACKING.match(head):
+            raise NotText("it is packed with zstd, 7z or rar. Unpack it, and pass the folder to --from.")
+        found = next((compression for compression in _COMPRESSIONS if compression[1].match(head)), None)
+        if found is None:
+            return head, chunks
+        chunks = meter.unpacking(_decompressing(found[0], found[2](_Stream(chunks))))
+    raise PastLimit(f"it is compressed more than {limits.COMPRESSION_LAYERS} times, which is the limit.")
+
+
+def is_tar(head: bytes) -> bool:
+    return _TAR.match(head) is not None
+
+
+def is_zip(head: bytes) -> bool:
+    return _ZIP.match(head) is not None
+
+
+def tar_members(chunks: Chunks, meter: Meter) -> Iterator[Member]:
+    try:
+        with tarfile.open(fileobj=_Stream(chunks), mode="r|", tarinfo=_StrictHeader) as archive:
+            while member := archive.next():
+                # tarfile would keep every header.
+                archive.members.clear()  # type: ignore[attr-defined]
+                file = archive.extractfile(member) if member.isfile() else None
+                content = _tar_content(file) if file else None
+                yield Member(
+                    member.name,
+                    member.size,
+                    meter.unpacking(content) if content and member.issparse() else content,
+                )
+    except (tarfile.TarError, ValueError, RecursionError):
+        raise _broken_tar() from None
+
+
+def zip_members(file: IO[bytes], meter: Meter) -> Iterator[Member]:
+    try:
+        archive = zipfile.ZipFile(file)
+    except (zipfile.BadZipFile, ValueError, NotImplementedError, OSError):
+        raise Unreadable(f"the zip archive is cut off or damaged. {_COPY_AGAIN}") from None
+    for info in archive.infolist():
+        is_link = info.external_attr >> 28 == 0o12
+        content = None if info.filename.endswith("/") or is_link else _zip_content(archive, info)
+        yield Member(info.filename.replace("\\", "/"), info.file_size, content and meter.unpacking(content))
+
+
+def _decompressing(name: str, file: io.BufferedIOBase) -> Chunks:
+    """Gives all that lies before a cut, as a recording that is still being written has one."""
+    pieces = bytearray()
+    try:
+        while piece := file.read1(CHUNK):
+            pieces += piece
+            if len(pieces) >= CHUNK:
+                yield bytes(pieces)
+                pieces.clear()
+    except EOFError:
+        pass
+    except (OSError, zlib.error, lzma.LZMAError, MemoryError) as error:
+        # A line feed that a transfer added after the end is no damage.
+        if "Not a gzipped file" not in str(error):
+            raise Unreadable(f"its {name} data is damaged. {_COPY_AGAIN}") from None
+    yield bytes(pieces)
+
+
+def _tar_content(file: IO[bytes]) -> Chunks:
+    try:
+        yield from chunks_of(file)
+    except tarfile.TarError:
+        raise Unreadable("it is cut off.") from None
+
+
+def _broken_tar() -> Unreadable:
+    return Unreadable(f"the tar archive is cut off or damaged, so files may be missing. {_COPY_AGAIN}")
+
+
+def _zip_content(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> Chunks:
+    # zipfile unpacks the other methods without a bound on memory.
+    if info.flag_bits & 1 or info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise Unreadable(
+            "it is encrypted, or not packed with deflate. Unpack it, and pass the folder to --from."
+        )
+    try:
+        with archive.open(info) as file:
+            yield from chunks_of(file)
+    except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError, OSError):
+        raise Unreadable(f"its zip data is damaged. {_COPY_AGAIN}") from None
+
+
+class _StrictHeader(tarfile.TarInfo):
+    """tarfile takes a missing or damaged header for the end of the archive."""
+
+    @classmethod
+    def fromtarfile(cls, archive: tarfile.TarFile) -> Self:
+        try:
+            header = super().fromtarfile(archive)
+        except tarfile.HeaderError as error:
+            if type(error).__name__ == "EOFHeaderError":
+                raise
+            raise _broken_tar() from None
+        if header.size < 0:
+            raise _broken_tar()
+        return header
+
+
+class _Stream(io.RawIOBase):
+    """Chunks as a file, for the libraries that want one."""
+
+    def __init__(self, chunks: Chunks) -> None:
+        self._chunks = chunks
+        self._left = memoryview(b"")
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        filled = 0
+        while filled < len(buffer):
+            if not self._left:
+                if (chunk := next(self._chunks, None)) is None:
+                    break
+                self._left = memoryview(chunk)
+            piece, self._left = self._left[: len(buffer) - filled], self._left[len(buffer) - filled :]
+            buffer[filled : filled + len(piece)] = piece
+            filled += len(piece)
+        return filled

@@ -1,0 +1,66 @@
+"""Rewrites `journalctl -o json` as the lines that `journalctl -o short-iso-precise` prints."""
+
+import contextlib
+import re
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
+from typing import Any
+
+from collectors.files.packing import CHUNK
+from collectors.saved.cursor import BadJson, Cursor
+
+_ENTRY = re.compile(rb'"__(?:REALTIME_TIMESTAMP|CURSOR)"\s*:\s*"')
+
+
+def is_journal(head: bytes) -> bool:
+    return _ENTRY.search(head, 0, 65536) is not None
+
+
+def as_lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """Reads json-pretty too. What is no entry, such as a prompt or a line that was cut, is left out."""
+    cursor, lines = Cursor(chunks), bytearray()
+    while mark := cursor.mark():
+        if mark in "[,]":
+            cursor.expect(mark)
+            continue
+        entry = None
+        with contextlib.suppress(BadJson):
+            entry = cursor.value() if mark == "{" else None
+        if entry is None:
+            cursor.skip_line()
+            continue
+        lines += _lines(entry).encode(errors="replace")
+        if len(lines) > CHUNK:
+            yield bytes(lines)
+            lines.clear()
+    yield bytes(lines)
+
+
+def _lines(entry: dict[str, Any]) -> str:
+    stamp, host, program, unit, pid, message = (
+        _text(entry.get(name))
+        for name in (
+            "__REALTIME_TIMESTAMP",
+            "_HOSTNAME",
+            "SYSLOG_IDENTIFIER",
+            "_SYSTEMD_UNIT",
+            "_PID",
+            "MESSAGE",
+        )
+    )
+    if not re.fullmatch(r"[0-9]{1,17}", stamp):
+        return ""
+    time = datetime.fromtimestamp(int(stamp) / 1e6, UTC).isoformat(timespec="microseconds")
+    writer = program or unit.removesuffix(".service") or "unknown"
+    return "".join(f"{time} {host or '-'} {writer}[{pid or 0}]: {line}\n" for line in message.splitlines())
+
+
+def _text(value: object) -> str:
+    """Unprintable text is an array of bytes, a repeated field is an array of values, and a huge one is null."""
+    if isinstance(value, list):
+        if all(type(item) is int and 0 <= item < 256 for item in value):
+            return bytes(value).decode(errors="replace")
+        return " ".join(
+            _text(item) for item in value if not isinstance(item, list) or list not in map(type, item)
+        )
+    return value if isinstance(value, str) else ""
