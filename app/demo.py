@@ -17,8 +17,10 @@ from simulator.api.server import TOKEN_USER, ApiServer
 from simulator.environment import Environment
 from simulator.pki import kubeconfig
 from simulator.runner import Play
-from simulator.scenarios import DEFAULT
+from simulator.scenarios import DEFAULT, find, night
+from simulator.scenarios.fleet import neighbours
 from simulator.ssh.node import SimulatedNode
+from simulator.world.story import Scenario
 
 PACE_SECONDS = 1.25
 
@@ -52,37 +54,56 @@ async def running(
     It opens a few steps before its stall, or `at_stall`, and takes a step every `pace` seconds.
     `now` stops its clock, and `api` chooses v1beta1 or v1beta2.
     """
-    environment = Environment(
-        scenario, lambda: now or datetime.now(UTC), at_stall=at_stall, fleet=fleet, api=api
-    )
-    site = environment.sites[0]
-    with tempfile.TemporaryDirectory(prefix="stallwatch-demo-") as folder:
-        async with environment.open():
-            playing = asyncio.create_task(environment.play(pace))
-            try:
-                key = ClusterKey(site.cluster.namespace, site.cluster.name)
-                confined = _confined(settings or Settings(), environment, Path(folder))
-                yield Demo(confined, key, site.play, environment.management, site.api, site.nodes.by_name)
-            finally:
-                playing.cancel()
-                with contextlib.suppress(asyncio.CancelledError):
-                    await playing
+
+    def wall() -> datetime:
+        return now or datetime.now(UTC)
+
+    sites = {
+        name: Environment(cast, wall, at_stall=at_stall)
+        for name, cast in _casts(scenario, fleet, api).items()
+    }
+    async with contextlib.AsyncExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="stallwatch-demo-")))
+        for environment in sites.values():
+            await stack.enter_async_context(environment.open())
+            stack.push_async_callback(_end, asyncio.create_task(environment.play(pace)))
+        first = next(iter(sites.values()))
+        site = first.sites[0]
+        key = ClusterKey(site.cluster.namespace, site.cluster.name)
+        confined = _confined(settings or Settings(), sites, folder)
+        yield Demo(confined, key, site.play, first.management, site.api, site.nodes.by_name)
 
 
-def _confined(settings: Settings, environment: Environment, folder: Path) -> Settings:
+def _casts(name: str, fleet: bool, api: str | None) -> dict[str, list[Scenario]]:
+    """The clusters of each context."""
+    if name == night.NAME:
+        return night.contexts()
+    chosen = find(name)
+    chosen = replace(chosen, plan=replace(chosen.plan, api=api or chosen.plan.api))
+    return {f"{TOKEN_USER}@demo": [chosen, *(neighbours(chosen.plan) if fleet else ())]}
+
+
+async def _end(playing: asyncio.Task[None]) -> None:
+    playing.cancel()
+    with contextlib.suppress(asyncio.CancelledError):
+        await playing
+
+
+def _confined(settings: Settings, sites: dict[str, Environment], folder: Path) -> Settings:
     """Keeps the user's tastes, and nothing that leads to their clusters, keys or records."""
-    server = f"https://{LOOPBACK}:{environment.listener.address[1]}"
-    config = kubeconfig(
-        server,
-        environment.management.authority,
-        environment.management.token,
-        cluster="demo",
-        user=TOKEN_USER,
-    )
-    (folder / "kubeconfig").write_text(json.dumps(config))
-    own = Access(
-        kubeconfig=str(folder / "kubeconfig"),
-        ssh=SshOptions(enabled=settings.access.ssh.enabled, pins=folder / "host-keys"),
-        redirect=environment.redirect,
-    )
-    return replace(settings, access=own, audit_log=folder / "audit.jsonl")
+    each = []
+    for index, (context, environment) in enumerate(sites.items()):
+        server, api = f"https://{LOOPBACK}:{environment.listener.address[1]}", environment.management
+        config = kubeconfig(server, api.authority, api.token, cluster="demo", user=TOKEN_USER)
+        config["current-context"] = config["contexts"][0]["name"] = context
+        path = folder / f"kubeconfig{index or ''}"
+        path.write_text(json.dumps(config))
+        ssh = SshOptions(enabled=settings.access.ssh.enabled, pins=folder / f"host-keys{index or ''}")
+        named = context if len(sites) > 1 else None
+        own = Access(kubeconfig=str(path), context=named, ssh=ssh, redirect=environment.redirect)
+        # A recording holds one management cluster.
+        record = None if index else settings.record
+        each.append(
+            replace(settings, access=own, audit_log=folder / "audit.jsonl", record=record, contexts=())
+        )
+    return replace(each[0], contexts=tuple(each)) if len(each) > 1 else each[0]

@@ -14,6 +14,9 @@ from simulator.nodes import Hosts, Nodes
 from simulator.objects.machines import certificates_expire
 from simulator.objects.pods import image_of
 from simulator.runner import Play
+from simulator.ssh.crictl import Reply, crictl
+from simulator.world.budgets import refusal
+from simulator.world.parts import Pod
 
 API_PORT = 6443
 
@@ -23,7 +26,8 @@ class ClusterServers:
         self.play = play
         self.cluster = cluster = play.cluster
         self.api = ApiServer(workload_kinds(), cluster.release.version, cluster.wall)
-        self.api.pod_log = self._pod_log
+        self.api.pod_log, self.api.pod_exec = self._pod_log, self._pod_exec
+        self.api.budget_refusal = lambda namespace, name: refusal(cluster, self._pod(namespace, name))
         self.nodes = Nodes(play, hosts)
         self._endpoint = Listener(self.api, [cluster.endpoint])
         self._direct = Listener(self.api, addresses)
@@ -56,15 +60,30 @@ class ClusterServers:
                     min(certificates_expire(cluster.machines[0]) - cluster.skipped, cluster.wall())
                 )
 
-    def _pod_log(self, namespace: str, name: str) -> list[tuple[str, str]]:
+    def _pod(self, namespace: str, name: str) -> Pod:
+        for pod in self.cluster.pods:
+            if (pod.app.namespace, pod.name) == (namespace, name):
+                return pod
+        raise Refusal(404, f'pods "{name}" not found')
+
+    def _started(self, namespace: str, name: str) -> Pod:
+        """Logs and exec go through its kubelet."""
+        pod = self._pod(namespace, name)
         if self.cluster.kubelet_refusal:
             raise Refusal(403, self.cluster.kubelet_refusal)
-        for pod in self.cluster.pods:
-            if (pod.app.namespace, pod.name) == (namespace, name) and pod.ready_since:
-                started = self.cluster.stamp(pod.ready_since)
-                lines = [
-                    f"starting {image_of(pod)} on {pod.machine.name}",
-                    pod.last_words or "ready to serve",
-                ]
-                return [(started, line) for line in lines]
-        raise Refusal(400, f'container in pod "{name}" is waiting to start')
+        if not pod.machine.reachable:
+            raise Refusal(500, f"error dialing backend: dial tcp {pod.machine.address}:10250: i/o timeout")
+        if not pod.ready_since:
+            raise Refusal(400, f'container in pod "{name}" is waiting to start')
+        return pod
+
+    def _pod_log(self, namespace: str, name: str) -> list[tuple[str, str]]:
+        pod = self._started(namespace, name)
+        lines = [f"starting {image_of(pod)} on {pod.machine.name}", pod.last_words or "ready to serve"]
+        return [(self.cluster.stamp(pod.ready_since or pod.created), line) for line in lines]
+
+    def _pod_exec(self, name: str, words: list[str]) -> Reply:
+        node = self.nodes.by_name[self._started("kube-system", name).machine.name]
+        if (etcd := node.running("etcd")) is None:
+            raise Refusal(500, 'unable to upgrade connection: container not found ("etcd")')
+        return crictl(node, ["exec", etcd.id, *words])

@@ -1,46 +1,52 @@
-"""The demo as a whole: a management cluster, its workload clusters, and the way to them."""
+"""One site of the demo: a management cluster, its workload clusters, and the way to them."""
 
 import asyncio
 import contextlib
 import errno
 import os
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from datetime import datetime
+from time import monotonic
 
 from collectors.options import Address
-from simulator.api.kinds import management_kinds
+from simulator.api.kinds import custom_kinds, workload_kinds
 from simulator.api.listener import Listener
 from simulator.api.server import ApiServer
 from simulator.cluster_servers import API_PORT, ClusterServers
-from simulator.objects import access, render
+from simulator.objects import access, controllers, owners, render
 from simulator.publisher import Publisher
 from simulator.runner import Play
-from simulator.scenarios import find
-from simulator.scenarios.fleet import neighbours
 from simulator.ssh.server import NodeServers
+from simulator.world.parts import Object
+from simulator.world.story import Scenario
 
 TICK_SECONDS = 0.1
+LEASE_RENEWAL_SECONDS = 5
 SSH_PORT = 22
-ADDRESSES_PER_NEIGHBOUR = 40
+ADDRESSES_PER_NEIGHBOUR = 30
 
 
 class Environment:
+    """The first scenario is the featured one. The others are its neighbours, and open at their stalls."""
+
     def __init__(
-        self, scenario: str, wall: Callable[[], datetime], *, at_stall: bool, fleet: bool, api: str | None
+        self, scenarios: Sequence[Scenario], wall: Callable[[], datetime], *, at_stall: bool
     ) -> None:
         self.ssh = NodeServers()
+        featured, *others = scenarios
         # All are addresses for documentation, which no network routes.
-        addresses = [f"192.0.2.{host}" for host in range(10, 90)]
-        play = Play(find(scenario), wall, addresses, at_stall=at_stall, api=api)
+        addresses = [f"192.0.2.{host}" for host in range(10, 250)]
+        play = Play(featured, wall, addresses, at_stall=at_stall)
         self.sites = [ClusterServers(play, addresses, self.ssh)]
-        for index, neighbour in enumerate(neighbours(play.cluster.plan) if fleet else ()):
+        for index, neighbour in enumerate(others):
             first = 10 + index * ADDRESSES_PER_NEIGHBOUR
             addresses = [f"198.51.100.{first + host}" for host in range(ADDRESSES_PER_NEIGHBOUR)]
             self.sites.append(
                 ClusterServers(Play(neighbour, wall, addresses, at_stall=True), addresses, self.ssh)
             )
-        self.management = ApiServer(management_kinds(play.cluster), "v1.30.10+vmware.1", wall)
-        self.management.pod_log = lambda *_: self._controller_log
+        self._custom_kinds = custom_kinds(play.cluster)
+        self.management = ApiServer([*workload_kinds(), *self._custom_kinds], "v1.30.10+vmware.1", wall)
+        self.management.pod_log = lambda _, name: self._controller_log if "control-plane" in name else ()
         self.listener = Listener(self.management, [])
         self._controller_log: list[tuple[str, str]] = []
         self._lines_logged = dict.fromkeys(self.sites, 0)
@@ -50,20 +56,19 @@ class Environment:
         async with contextlib.AsyncExitStack() as stack:
             stack.push_async_callback(self.ssh.close)
             await stack.enter_async_context(self.listener.open())
-            shared = [obj for site in reversed(self.sites) for obj in render.shared_objects(site.cluster)]
-            Publisher(self.management.store).publish([*shared, access.controller_pod(self.sites[0].cluster)])
-            self.management.store.put(
-                {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "tkg-system"}}
-            )
+            Publisher(self.management.store).publish(self._lasting_objects())
+            self.sites[0].play.renderers.append(controllers.controller_objects)
             for site in self.sites:
                 await stack.enter_async_context(site.open())
                 site.play.props = access.secrets(site.cluster, site.api.authority, self.ssh.private_key)
+                site.play.renderers.append(render.referenced_objects)
                 site.play.listeners.append(self._copy_controller_lines)
                 site.play.open(self.management.store, site.api.store, with_releases=site is self.sites[0])
             yield
 
     async def play(self, pace: float) -> None:
         featured, *others = self.sites
+        renewed = monotonic()
         while True:
             await asyncio.sleep(
                 TICK_SECONDS if featured.play.stalled or featured.play.over else min(pace, TICK_SECONDS)
@@ -71,6 +76,9 @@ class Environment:
             featured.play.tick(pace)
             for site in others:
                 site.play.tick(None)
+            if monotonic() - renewed > LEASE_RENEWAL_SECONDS:
+                renewed = monotonic()
+                featured.play.publish()
 
     def redirect(self, address: Address) -> Address:
         """Only ever to loopback. Whatever is not the demo's own has no route."""
@@ -83,6 +91,15 @@ class Environment:
             if listener := site.listener_at(host):
                 return listener
         raise OSError(errno.EHOSTUNREACH, os.strerror(errno.EHOSTUNREACH))
+
+    def _lasting_objects(self) -> Iterator[Object]:
+        featured = self.sites[0].cluster
+        yield {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "tkg-system"}}
+        for kind in self._custom_kinds:
+            yield controllers.definition(featured, *kind, kind.plural, kind.namespaced)
+        for site in reversed(self.sites):
+            yield from render.shared_objects(site.cluster)
+            yield owners.cluster_class(site.cluster)
 
     def _copy_controller_lines(self) -> None:
         log = self._controller_log

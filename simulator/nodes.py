@@ -39,11 +39,12 @@ class Nodes:
         members += [
             Member(name, address, learner=not name, healthy=False) for name, address in cluster.stale_members
         ]
+        members += [Member("", m.address, learner=True, healthy=False) for m in cluster.machines if m.learner]
         for name, machine in booted.items():
             node = self.by_name.get(name) or SimulatedNode(
                 name, machine.address, on_stop=partial(self._stopped, machine)
             )
-            node.etcd_members = members
+            node.etcd_members, node.etcd_alarms = members, cluster.etcd_alarms
             self._describe(node, machine)
             self._write_logs(node, machine)
             if name not in self.by_name:
@@ -63,6 +64,8 @@ class Nodes:
         node.load = BASE_LOAD + cores * (3 if cores > CPUS * 0.9 else 1)
         node.memory_available = (MEMORY_MIB - BASE_MIB - sum(app.memory_mib for app in running)) * MIB
         node.connect_millis = {peer.address: None for peer in cluster.machines if not peer.reachable}
+        if machine.learner:
+            node.connect_millis |= {(peer.address, 2380): None for peer in cluster.members}
         node.power(machine.reachable)
 
     def _container(self, pod: Pod) -> NodeContainer:
@@ -77,6 +80,7 @@ class Nodes:
             app.memory_mib * MIB,
             container_id(self._cluster, pod),
             (pod.ready_since or pod.created) - self._cluster.skipped,
+            pod.last_words and f"{pod.last_words}\n",
         )
 
     def _write_logs(self, node: SimulatedNode, machine: Machine) -> None:

@@ -1,6 +1,6 @@
 """Writes a cluster's objects to an API server, the demo's or a real one."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from typing import Protocol
 
 from simulator.api.patches import difference
@@ -8,11 +8,16 @@ from simulator.world.parts import Object
 
 OBSERVING = frozenset(
     {"Cluster", "KubeadmControlPlane", "MachineDeployment", "MachineSet", "Machine", "MachineHealthCheck"}
-    | {"DaemonSet", "Deployment", "StatefulSet"}
+    | {"DaemonSet", "Deployment", "StatefulSet", "PodDisruptionBudget"}
 )
+Key = tuple[str, str, str]
 
 
 class Target(Protocol):
+    @property
+    def revision(self) -> int:
+        """It changes with every write."""
+
     def items(self, api_version: str, kind: str, namespace: str, /) -> list[Object]: ...
 
     def write(self, obj: Object, change: Object | None, /) -> Object:
@@ -26,17 +31,29 @@ class Publisher:
 
     def __init__(self, target: Target) -> None:
         self._target = target
-        self._written: dict[tuple[str, str, str], Object] = {}
+        self._written: dict[Key, Object] = {}
+        self._edited: dict[Key, Object] = {}
 
-    def publish(self, objects: Iterable[Object]) -> None:
-        wanted = {
-            (obj["kind"], obj["metadata"].get("namespace", ""), obj["metadata"]["name"]): obj
-            for obj in objects
-        }
+    def read(self, api_version: str, kind: str, namespace: str) -> dict[str, Object]:
+        """Its own objects as they are now, by name. It notes each whose spec a user has changed."""
+        own = [obj for obj in self._target.items(api_version, kind, namespace) if _key(obj) in self._written]
+        self._edited |= {_key(obj): obj for obj in own if _lags(obj)}
+        return {obj["metadata"]["name"]: obj for obj in own}
+
+    @property
+    def has_edits(self) -> bool:
+        return bool(self._edited)
+
+    def publish(self, objects: Iterable[Object], unobserved: Container[str] = ()) -> None:
+        """`unobserved` has the kinds whose controller is down."""
+        wanted = {_key(obj): obj for obj in objects}
+        edited, self._edited = self._edited, {}
         for key, obj in wanted.items():
-            before = self._written.get(key)
+            before, stored = self._written.get(key), edited.get(key)
             if obj != before:
-                self._observe(obj, self._target.write(obj, difference(before, obj) if before else None))
+                stored = self._target.write(obj, difference(before, obj) if before else None)
+            if stored and _lags(stored) and obj["kind"] not in unobserved:
+                self._target.write(obj, {"status": {"observedGeneration": stored["metadata"]["generation"]}})
         for key, obj in self._written.items():
             if key not in wanted:
                 self._target.delete(obj)
@@ -46,7 +63,11 @@ class Publisher:
         """It is written afresh next time."""
         self._written.pop((kind, namespace, name), None)
 
-    def _observe(self, obj: Object, stored: Object) -> None:
-        generation = stored["metadata"].get("generation")
-        if obj["kind"] in OBSERVING and stored.get("status", {}).get("observedGeneration") != generation:
-            self._target.write(obj, {"status": {"observedGeneration": generation}})
+
+def _key(obj: Object) -> Key:
+    return obj["kind"], obj["metadata"].get("namespace", ""), obj["metadata"]["name"]
+
+
+def _lags(obj: Object) -> bool:
+    observed = obj.get("status", {}).get("observedGeneration")
+    return obj["kind"] in OBSERVING and observed != obj["metadata"].get("generation")

@@ -5,8 +5,10 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from time import monotonic
 
-from simulator.objects import meta, render
+from simulator.edits import take_in
+from simulator.objects import render
 from simulator.publisher import Publisher, Target
+from simulator.world.cluster import Cluster
 from simulator.world.observation import observe
 from simulator.world.parts import Line, Object
 from simulator.world.rollout import Until
@@ -38,11 +40,14 @@ class Play:
         self.cluster = self.story.cluster
         # Objects that come with the cluster but are not part of its story, such as its Secrets.
         self.props: list[Object] = []
+        # Further objects of the management cluster that do change, such as its controllers' Leases.
+        self.renderers: list[Callable[[Cluster], Iterable[Object]]] = []
         # Each hears of every publication.
         self.listeners: list[Callable[[], None]] = []
         self._stepped = monotonic()
-        self._published = self.cluster.now
+        self._observed = self.cluster.now
         self._stirred = False
+        self._revisions: list[int] = []
 
     @property
     def stalled(self) -> bool:
@@ -57,6 +62,13 @@ class Play:
         self._with_releases = with_releases
         self._management, self._workload = Publisher(management), Publisher(workload)
         self.cluster.read_management, self.cluster.read_workload = management.items, workload.items
+        self._targets = (management, workload)
+        # A generation can be ahead of its status only after a second write.
+        plane = self.cluster.control_plane
+        if unseen := plane.unseen_release:
+            plane.unseen_release = None
+            self.publish()
+            plane.unseen_release = unseen
         self.publish()
 
     def stir(self) -> None:
@@ -65,12 +77,12 @@ class Play:
 
     def tick(self, pace: float | None, *, skip: bool = True) -> None:
         """Takes a step every `pace` seconds or, without one, when it would really be due."""
-        stirred = self._take_in_management() | self._take_in_workload() | self._stirred
+        stirred = self._take_in() | self._stirred
         self._stirred = False
         awaited = self.story.awaited
         if isinstance(awaited, Until):
             due = bool(awaited.holds())
-            stirred |= self.cluster.now - self._published >= RETRY
+            stirred |= self.cluster.now - self._observed >= RETRY
         elif pace is None:
             due = awaited is not None and not self.story.time_left
         else:
@@ -82,13 +94,16 @@ class Play:
             schedule(self.cluster)
             observe(self.cluster)
         if due or stirred:
+            self._observed = self.cluster.now
             self.publish()
 
     def publish(self) -> None:
         self._workload.publish(render.workload_objects(self.cluster))
         releases = render.shared_objects(self.cluster) if self._with_releases else ()
-        self._management.publish([*self.props, *releases, *render.management_objects(self.cluster)])
-        self._published = self.cluster.now
+        further = (obj for renderer in self.renderers for obj in renderer(self.cluster))
+        objects = [*self.props, *releases, *further, *render.management_objects(self.cluster)]
+        plane = self.cluster.control_plane
+        self._management.publish(objects, unobserved=[plane.kind] if plane.unseen_release else [])
         for listener in self.listeners:
             listener()
 
@@ -97,36 +112,15 @@ class Play:
         skipped = max(self.cluster.skipped, self._skipped_at_stall)
         return [_filled(line._replace(at=line.at - skipped)) for line in lines]
 
-    def _take_in_management(self) -> bool:
-        cluster = self.cluster
-        before = (cluster.paused, cluster.annotations)
-        for live in cluster.read_management(meta.api_of(cluster, "Cluster"), "Cluster", cluster.namespace):
-            if live["metadata"]["name"] == cluster.name:
-                cluster.paused = bool(live["spec"].get("paused"))
-                cluster.annotations = dict(live["metadata"].get("annotations", {}))
-        return before != (cluster.paused, cluster.annotations)
-
-    def _take_in_workload(self) -> bool:
-        cluster = self.cluster
-        before = [(app.replicas, app.image, app.init_image) for app in cluster.apps]
-        for kind in ("Deployment", "DaemonSet"):
-            specs = {
-                live["metadata"]["name"]: live["spec"] for live in cluster.read_workload("apps/v1", kind, "")
-            }
-            for app in cluster.apps:
-                if app.kind == kind and app.name in specs:
-                    app.replicas = specs[app.name].get("replicas", app.replicas)
-                    if app.init_image:
-                        pod = specs[app.name]["template"]["spec"]
-                        app.init_image = pod["initContainers"][0]["image"]
-                        app.image = pod["containers"][0]["image"]
-        present = {live["metadata"]["name"] for live in cluster.read_workload("v1", "Pod", "kube-system")}
-        # The kubelet puts a deleted mirror pod back, and restarts nothing.
-        deleted = [pod for pod in cluster.pods if pod.app.kind == "Node" and pod.name not in present]
-        for pod in deleted:
-            pod.created = cluster.now
-            self._workload.forget("Pod", "kube-system", pod.name)
-        return bool(deleted) or before != [(app.replicas, app.image, app.init_image) for app in cluster.apps]
+    def _take_in(self) -> bool:
+        revisions = [target.revision for target in self._targets]
+        if revisions == self._revisions:
+            return False
+        changed = take_in(self.cluster, self._management, self._workload)
+        self._revisions = revisions
+        if not changed and (self._management.has_edits or self._workload.has_edits):
+            self.publish()
+        return changed
 
 
 def _filled(line: Line) -> Line:

@@ -98,7 +98,8 @@ async def etcdctl(connection: Connection, node: str, login: EtcdLogin, command: 
         # There is no exit status when the program could not be started, or the stream broke.
         cause = Reply(0, bytes(channels[STATUS])).message or "the connection ended early"
         raise Unavailable(f"etcdctl did not run to its end: {cause.rstrip('.')}.") from None
-    return ExecOutput(*(channels[each].decode(errors="replace") for each in (STDOUT, STDERR)), status=status)
+    stdout, stderr = (channels[each].decode(errors="replace") for each in (STDOUT, STDERR))
+    return ExecOutput(stdout, stderr, status)
 
 
 async def _post(connection: Connection, path: str, body: object) -> Reply:

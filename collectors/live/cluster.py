@@ -13,6 +13,7 @@ from collectors.kube.routes import Contact
 from collectors.kube.timing import Timing
 from collectors.live import probes
 from collectors.live.etcd_pod import read_etcd
+from collectors.live.marks import marked_objects
 from collectors.live.prober import NotAsked, Prober
 from collectors.live.workload import WorkloadCluster
 from collectors.live.workload_access import WorkloadAccess
@@ -108,6 +109,8 @@ class WatchedCluster:
                     return await probes.deprecated_apis(reader)
             case ProbeKind.DEPRECATED_APIS:
                 return await probes.deprecated_apis(await self.reader())
+            case ProbeKind.MARKS:
+                return await marked_objects(await self.reader(), fresh=now)
             case _:
                 await self.link.list_kind(await self.reader(), probe.target)
                 return None

@@ -14,7 +14,6 @@ from collectors.kube.kubeconfig import profile_from_secret
 from collectors.kube.routes import Router, Tunnel
 from collectors.kube.timing import Timing
 from collectors.live import identity
-from collectors.live.endpoints import control_plane_addresses, is_served_by  # noqa: F401
 from diagnosis.model.meta import ClusterKey
 from diagnosis.model.snapshot import Snapshot
 

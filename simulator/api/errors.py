@@ -16,11 +16,17 @@ REASONS = {
 
 
 class Refusal(Exception):
-    def __init__(self, code: int, message: str, reason: str = "") -> None:
+    def __init__(self, code: int, message: str, reason: str = "", *, cause: str = "") -> None:
         super().__init__(message)
         self.code = code
+        self.details = {"causes": [{"message": cause}]} if cause else {}
         self.reason = reason or REASONS.get(code, "InternalError")
 
     def status(self) -> Object:
         head = {"apiVersion": "v1", "kind": "Status", "metadata": {}, "status": "Failure"}
-        return head | {"message": str(self), "reason": self.reason, "code": self.code}
+        return head | {
+            "message": str(self),
+            "reason": self.reason,
+            "details": self.details,
+            "code": self.code,
+        }

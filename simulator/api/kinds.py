@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from simulator.objects import racks
 from simulator.objects.meta import api_of
 from simulator.objects.pods import METRICS
 from simulator.objects.tanzu import API as TANZU_API
@@ -10,10 +11,12 @@ from simulator.world.cluster import Cluster
 from simulator.world.parts import Object
 
 BUILT_IN = {
-    "v1": "Namespace Node Pod Event Secret ConfigMap",
+    "v1": "Namespace Node Pod Event Secret ConfigMap PersistentVolumeClaim",
+    "apiextensions.k8s.io/v1": "CustomResourceDefinition",
+    "coordination.k8s.io/v1": "Lease",
+    "autoscaling/v1": "HorizontalPodAutoscaler",
     "apps/v1": "DaemonSet Deployment ReplicaSet StatefulSet",
     "batch/v1": "Job CronJob",
-    "autoscaling/v2": "HorizontalPodAutoscaler",
     "policy/v1": "PodDisruptionBudget",
     "discovery.k8s.io/v1": "EndpointSlice",
     "storage.k8s.io/v1": "VolumeAttachment",
@@ -24,10 +27,26 @@ BUILT_IN = {
     METRICS: "PodMetrics",
 }
 CLUSTER_API = (
-    "Cluster Machine MachineSet MachineDeployment MachineHealthCheck KubeadmControlPlane VSphereMachine"
+    "Cluster ClusterClass Machine MachineSet MachineDeployment MachineHealthCheck KubeadmControlPlane "
+    "KubeadmConfig {provider}Machine {provider}Cluster"
 )
-CLUSTER_SCOPED = ("Namespace", "Node", "Volume", "Validating", "Mutating", "SelfSubject", "Tanzu", "OSImage")
-IRREGULAR = {"PodMetrics": "pods", "ValidatingAdmissionPolicy": "validatingadmissionpolicies"}
+TANZU_KINDS = ("TanzuKubernetesRelease", "OSImage", "ClusterBootstrap")
+CLUSTER_SCOPED = (
+    "Namespace",
+    "Node",
+    "Volume",
+    "Validating",
+    "Mutating",
+    "SelfSubject",
+    "Tanzu",
+    "OSImage",
+    "Custom",
+)
+IRREGULAR = {
+    "ClusterClass": "clusterclasses",
+    "PodMetrics": "pods",
+    "ValidatingAdmissionPolicy": "validatingadmissionpolicies",
+}
 VERBS = ("create", "delete", "get", "list", "patch", "update", "watch")
 
 
@@ -48,12 +67,11 @@ def workload_kinds() -> list[Kind]:
     return [Kind(api_version, name) for api_version, names in BUILT_IN.items() for name in names.split()]
 
 
-def management_kinds(cluster: Cluster) -> list[Kind]:
-    return [
-        *workload_kinds(),
-        *(Kind(api_of(cluster, name), name) for name in CLUSTER_API.split()),
-        *(Kind(TANZU_API, name) for name in ("TanzuKubernetesRelease", "OSImage", "ClusterBootstrap")),
-    ]
+def custom_kinds(cluster: Cluster) -> list[Kind]:
+    """Those that a management cluster adds."""
+    api, names = (racks.API, racks.KINDS) if cluster.on_racks else (TANZU_API, TANZU_KINDS)
+    core = CLUSTER_API.format(provider=cluster.provider).split()
+    return [*(Kind(api_of(cluster, name), name) for name in core), *(Kind(api, name) for name in names)]
 
 
 def discovery(kinds: Iterable[Kind]) -> dict[str, Object]:

@@ -9,18 +9,19 @@ from email.utils import format_datetime
 import msgspec
 from aiohttp import web
 
-from simulator.api import reading
+from simulator.api import pods, reading
 from simulator.api.errors import Refusal
 from simulator.api.kinds import Kind, discovery
 from simulator.api.store import ObjectStore
 from simulator.api.writing import Write, scale_of
 from simulator.pki import Authority
-from simulator.world.admission import WEBHOOKS, port_forward_denial
+from simulator.ssh.crictl import Reply
+from simulator.world.admission import WEBHOOKS, connect_denial
 from simulator.world.parts import Object
 
 TOKEN_USER = "demo-operator"
 _RESOURCE = re.compile(
-    r"/(?:api/(v1)|apis/([^/]+/[^/]+))(?:/namespaces/([^/]+))?/([^/]+)(?:/([^/]+))?(?:/(log|portforward|scale))?"
+    r"/(?:api/(v1)|apis/([^/]+/[^/]+))(?:/namespaces/([^/]+))?/([^/]+)(?:/([^/]+))?(?:/(\w+))?"
 )
 
 
@@ -33,6 +34,10 @@ class ApiServer:
         self.has_quorum = True
         # A pod's log, as times and lines, by its namespace and name. It may raise a Refusal.
         self.pod_log: Callable[[str, str], Sequence[tuple[str, str]]] = lambda *_: ()
+        # What a command prints in a pod of that name. It may raise a Refusal too.
+        self.pod_exec: Callable[[str, list[str]], Reply] = lambda *_: Reply(status=126)
+        # Why a budget refuses to evict the pod of that namespace and name.
+        self.budget_refusal: Callable[[str, str], str] = lambda *_: ""
         # The method and path of each request that changed something.
         self.writes: list[tuple[str, str]] = []
         self._now = now
@@ -61,6 +66,8 @@ class ApiServer:
         path = request.path.rstrip("/")
         if path == "/readyz":
             return self._readiness()
+        if path == "/metrics":
+            return web.Response(text='apiserver_request_total{code="200",verb="GET"} 1\n')
         if path == "/version":
             major, minor, _ = self.version.removeprefix("v").split(".", 2)
             return self._json({"major": major, "minor": minor, "gitVersion": self.version})
@@ -77,7 +84,10 @@ class ApiServer:
             return self._json({"apiVersion": kind.api_version, "kind": kind.name, "status": status}, 201)
         if not self.has_quorum:
             raise Refusal(500, "etcdserver: request timed out")
-        if request.method != "GET" and part != "portforward":
+        if part in ("portforward", "exec", "eviction"):
+            self._find(kind, namespace, name)
+            return await self._act_on_pod(request, namespace, name, part)
+        if request.method != "GET":
             return await self._write(request, kind, namespace, name, part)
         if name:
             return await self._read(request, self._find(kind, namespace, name), part)
@@ -87,12 +97,17 @@ class ApiServer:
         await reading.watch(self.store, kind, namespace, request, response)
         return response
 
+    async def _act_on_pod(
+        self, request: web.BaseRequest, namespace: str, name: str, part: str
+    ) -> web.StreamResponse:
+        if part == "eviction":
+            return self._json(pods.evict(request, self.budget_refusal(namespace, name)), 201)
+        if (denial := connect_denial(self.store.items(*WEBHOOKS), name, part)) or part == "portforward":
+            raise Refusal(400, denial or "Upgrade request required")
+        return await pods.stream_exec(request, self.pod_exec(name, request.query.getall("command")))
+
     async def _read(self, request: web.BaseRequest, obj: Object, part: str) -> web.StreamResponse:
         namespace, name = obj["metadata"].get("namespace", ""), obj["metadata"]["name"]
-        if part == "portforward":
-            raise Refusal(
-                400, port_forward_denial(self.store.items(*WEBHOOKS), name) or "Upgrade request required"
-            )
         if part != "log":
             return self._json(scale_of(obj) if part else obj)
         self.pod_log(namespace, name)

@@ -1,4 +1,4 @@
-"""The management cluster's objects that lead further: Secrets, and the controller's pod."""
+"""The Secrets that lead to a workload cluster and its nodes."""
 
 import json
 
@@ -6,8 +6,6 @@ from simulator.objects import meta
 from simulator.pki import Authority, encoded, kubeconfig
 from simulator.world.cluster import Cluster
 from simulator.world.parts import Object
-
-CONTROLLER = "capi-kubeadm-control-plane-controller-manager"
 
 
 def secrets(cluster: Cluster, authority: Authority, ssh_key: bytes) -> list[Object]:
@@ -19,15 +17,6 @@ def secrets(cluster: Cluster, authority: Authority, ssh_key: bytes) -> list[Obje
         _secret(cluster, "kubeconfig", "cluster.x-k8s.io/secret", "value", json.dumps(config)),
         _secret(cluster, "ssh", "kubernetes.io/ssh-auth", "ssh-privatekey", ssh_key.decode()),
     ]
-
-
-def controller_pod(cluster: Cluster) -> Object:
-    namespace = "svc-tkg-domain-c8" if cluster.on_supervisor else "capi-kubeadm-control-plane-system"
-    labels = {"cluster.x-k8s.io/provider": "control-plane-kubeadm", "control-plane": "controller-manager"}
-    return meta.resource(cluster, "v1", "Pod", namespace, f"{CONTROLLER}-6d8f7c9b54-w2tqk", labels=labels) | {
-        "spec": {"containers": [{"name": "manager", "image": "registry.example.com/kubeadm-control-plane"}]},
-        "status": {"phase": "Running"},
-    }
 
 
 def _secret(cluster: Cluster, suffix: str, kind: str, key: str, value: str) -> Object:

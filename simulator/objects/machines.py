@@ -1,11 +1,11 @@
-"""Machines and the VSphereMachines behind them."""
+"""Machines, their bootstrap configurations, and the VSphereMachines behind them."""
 
 from datetime import datetime, timedelta
 
 from simulator.objects import meta
 from simulator.objects.meta import CAPI, is_v1beta2
 from simulator.world.cluster import Cluster
-from simulator.world.machine_conditions import annotations_of, infrastructure_pair
+from simulator.world.machine_conditions import annotations_of, bootstrap_pair, infrastructure_pair
 from simulator.world.parts import Machine, Object, Pool, Stage
 
 PHASES = {
@@ -32,11 +32,9 @@ def machine_object(cluster: Cluster, machine: Machine) -> Object:
     spec: Object = {
         "clusterName": cluster.name,
         "version": machine.release.version,
-        "bootstrap": {
-            "configRef": meta.reference(cluster, "KubeadmConfig", machine.name),
-            "dataSecretName": machine.name,
-        },
-        "infrastructureRef": meta.reference(cluster, "VSphereMachine", machine.name),
+        "bootstrap": {"configRef": meta.reference(cluster, "KubeadmConfig", machine.name)}
+        | ({} if machine.bootstrap_error else {"dataSecretName": machine.name}),
+        "infrastructureRef": meta.reference(cluster, f"{cluster.provider}Machine", machine.name),
     }
     if Stage.BOOTED in machine.reached:
         spec["providerID"] = cluster.provider_id(machine)
@@ -60,18 +58,22 @@ def node_info(cluster: Cluster, machine: Machine) -> Object:
         "containerRuntimeVersion": "containerd://1.7.25+vmware.1",
         "kernelVersion": "6.1.128-2.ph5",
         "kubeProxyVersion": machine.release.version,
-        "kubeletVersion": machine.release.version,
+        "kubeletVersion": (machine.pool.kubelet or machine.release).version,
         "machineID": cluster.digest("id", machine.name)[:32],
         "operatingSystem": "windows" if machine.pool.os_name == "windows" else "linux",
         "osImage": "Windows Server 2019" if machine.pool.os_name == "windows" else "VMware Photon OS/Linux",
-        "systemUUID": cluster.provider_id(machine).removeprefix("vsphere://"),
+        "systemUUID": cluster.provider_id(machine).partition("://")[2],
     }
 
 
 def _status(cluster: Cluster, machine: Machine) -> Object:
     reached, booted = machine.reached, Stage.BOOTED in machine.reached
     entered = next(stage for stage in PHASES if stage in reached)
-    fields: Object = {"phase": PHASES[entered], "lastUpdated": cluster.stamp(reached[entered])}
+    has_data = machine.bootstrap_error is None
+    fields: Object = {
+        "phase": PHASES[entered] if has_data else "Pending",
+        "lastUpdated": cluster.stamp(reached[entered]),
+    }
     if booted and (addresses := _addresses(cluster, machine)):
         fields["addresses"] = addresses
     if Stage.LINKED in reached:
@@ -83,9 +85,11 @@ def _status(cluster: Cluster, machine: Machine) -> Object:
     deletion = {name: cluster.stamp(reached[stage]) for name, stage in starts.items() if stage in reached}
     if deletion and meta.has_new_conditions(cluster):
         fields["deletion"] = deletion
-    moved: Object = {"bootstrapReady": True, "infrastructureReady": booted}
+    moved: Object = {"bootstrapReady": has_data, "infrastructureReady": booted}
     if is_v1beta2(cluster):
-        moved = {"initialization": {"bootstrapDataSecretCreated": True, "infrastructureProvisioned": booted}}
+        moved = {
+            "initialization": {"bootstrapDataSecretCreated": has_data, "infrastructureProvisioned": booted}
+        }
     return meta.status(cluster, "Machine", machine.name, both=fields | moved, new={}, old={})
 
 
@@ -124,7 +128,32 @@ def vsphere_machine(cluster: Cluster, machine: Machine) -> Object:
         spec["providerID"] = cluster.provider_id(machine)
         addresses = _addresses(cluster, machine)
         status |= {"addresses": addresses} if addresses else {"vmIp": machine.address}
-    owners = meta.owned_by(cluster, "Machine", machine.name)
-    created, labels = machine.reached[Stage.CLONING], pool_labels(machine.pool)
-    head = meta.managed(cluster, "VSphereMachine", machine.name, created, labels, ownerReferences=owners)
-    return head | {"spec": spec, "status": status}
+    return part_of(cluster, machine, "VSphereMachine") | {"spec": spec, "status": status}
+
+
+def kubeadm_config(cluster: Cluster, machine: Machine) -> Object:
+    new, old = bootstrap_pair(machine, "Ready", "Ready")
+    assert new and old
+    ready, since = machine.bootstrap_error is None, machine.reached[Stage.CLONING]
+    conditions = [old, old._replace(type="DataSecretAvailable")]
+    status: Object = {"ready": ready}
+    if is_v1beta2(cluster):
+        conditions = [new, conditions[1]._replace(reason=old.reason or "Available", severity="")]
+        status = {"initialization": {"dataSecretCreated": ready}}
+    status["conditions"] = [meta.condition(cluster, condition, since) for condition in conditions]
+    return part_of(cluster, machine, "KubeadmConfig") | {"spec": {"format": "cloud-config"}, "status": status}
+
+
+def part_of(cluster: Cluster, machine: Machine, kind: str) -> Object:
+    """The head of an object that the Machine owns, and deletes last."""
+    deleted = machine.reached.get(Stage.POWERING_OFF) if kind != "KubeadmConfig" else None
+    return meta.managed(
+        cluster,
+        kind,
+        machine.name,
+        machine.reached[Stage.CLONING],
+        pool_labels(machine.pool),
+        ownerReferences=meta.owned_by(cluster, "Machine", machine.name),
+        finalizers=deleted and [f"{kind.lower()}.infrastructure.{CAPI}"],
+        deletionTimestamp=deleted and cluster.stamp(deleted),
+    )

@@ -47,7 +47,7 @@ def managed(
 
 
 def api_of(cluster: Cluster, kind: str) -> str:
-    if kind.startswith("VSphere"):
+    if kind.startswith(cluster.provider):
         prefix = "vmware.infrastructure." if cluster.on_supervisor else "infrastructure."
     elif kind.startswith("Kubeadm"):
         prefix = "controlplane." if kind == "KubeadmControlPlane" else "bootstrap."

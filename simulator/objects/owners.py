@@ -6,7 +6,7 @@ from simulator.objects.meta import CAPI, CLUSTER_NAME, TANZU, is_v1beta2
 from simulator.world.cluster import Cluster
 from simulator.world.observation import machines_in_set
 from simulator.world.owner_conditions import tally
-from simulator.world.parts import Machine, Object, Pool, Release, Stage
+from simulator.world.parts import Condition, Flavour, Machine, Object, Pool, Release, Stage
 
 KUBE_VIP_MANIFEST = """\
 apiVersion: v1
@@ -23,6 +23,11 @@ spec:
     - {{name: vip_interface, value: eth0}}
     - {{name: vip_arp, value: "true"}}
 """
+CLASSES = {
+    Flavour.SUPERVISOR: "builtin-generic-v3.3.0",
+    Flavour.TKGM: "tkg-vsphere-default-v1.2.0",
+    Flavour.RACK: "rack-default",
+}
 REVISION = "machinedeployment.clusters.x-k8s.io/revision"
 
 
@@ -30,9 +35,11 @@ def cluster_object(cluster: Cluster) -> Object:
     def pool_metadata(pool: Pool) -> Object:
         kind = "" if cluster.on_supervisor else "image-type=ova,"
         selector = {f"{TANZU}/resolve-os-image": f"{kind}os-name={pool.os_name}"}
-        return {"replicas": pool.replicas, "metadata": {"annotations": selector}}
+        return {"replicas": pool.replicas} | (
+            {} if cluster.on_racks else {"metadata": {"annotations": selector}}
+        )
 
-    class_name = "builtin-generic-v3.3.0" if cluster.on_supervisor else "tkg-vsphere-default-v1.2.0"
+    class_name = CLASSES[cluster.plan.flavour]
     pools = [
         {"class": "node-pool", "name": pool.topology_name} | pool_metadata(pool) for pool in cluster.workers
     ]
@@ -45,7 +52,7 @@ def cluster_object(cluster: Cluster) -> Object:
     spec = {
         "controlPlaneEndpoint": {"host": cluster.endpoint, "port": 6443},
         "controlPlaneRef": meta.reference(cluster, "KubeadmControlPlane", cluster.control_plane.name),
-        "infrastructureRef": meta.reference(cluster, "VSphereCluster", cluster.name),
+        "infrastructureRef": meta.reference(cluster, f"{cluster.provider}Cluster", cluster.name),
         "topology": topology,
         **({"paused": True} if cluster.paused else {}),
     }
@@ -58,7 +65,9 @@ def cluster_object(cluster: Cluster) -> Object:
     }
     both = {"phase": "Provisioned"} | moved
     status = meta.status(cluster, "Cluster", cluster.name, both=both, new=counters, old={})
-    labels = {f"{TANZU}/tkr": meta.release_name(cluster, cluster.release)}
+    labels = dict(cluster.plan.labels)
+    if not cluster.on_racks:
+        labels[f"{TANZU}/tkr"] = meta.release_name(cluster, cluster.release)
     head = meta.managed(cluster, "Cluster", cluster.name, None, labels, annotations=dict(cluster.annotations))
     return head | {"spec": spec, "status": status}
 
@@ -72,7 +81,10 @@ def control_plane(cluster: Cluster) -> Object:
     if not cluster.on_supervisor:
         manifest = KUBE_VIP_MANIFEST.format(image=cluster.app("kube-vip").image, address=cluster.endpoint)
         config["files"] = [{"path": "/etc/kubernetes/manifests/kube-vip.yaml", "content": manifest}]
-    spec: Object = {"replicas": pool.replicas, "version": pool.release.version, "kubeadmConfigSpec": config}
+    if not cluster.plan.local_kubelet:
+        config["clusterConfiguration"] = {"featureGates": {"ControlPlaneKubeletLocalMode": False}}
+    version = (pool.unseen_release or pool.release).version
+    spec: Object = {"replicas": pool.replicas, "version": version, "kubeadmConfigSpec": config}
     fields: Object = {"replicas": len(machines), "version": machines[0].release.version}
     if is_v1beta2(cluster):
         spec |= {"machineTemplate": {"spec": template}, "rollout": {"strategy": strategy}}
@@ -130,15 +142,15 @@ def machine_set(cluster: Cluster, pool: Pool, release: Release) -> Object:
 
 def health_check(cluster: Cluster, pool: Pool) -> Object:
     spec: Object = {"clusterName": cluster.name, "selector": {"matchLabels": pool_labels(pool)}}
-    limits = {"Unknown": 5, "False": 12}
+    limits, startup = {"Unknown": 5, "False": 12}, int(pool.startup_timeout.total_seconds())
     if is_v1beta2(cluster):
         checks = [{"type": "Ready", "status": s, "timeoutSeconds": 60 * limit} for s, limit in limits.items()]
-        spec["checks"] = {"nodeStartupTimeoutSeconds": 1200, "unhealthyNodeConditions": checks}
+        spec["checks"] = {"nodeStartupTimeoutSeconds": startup, "unhealthyNodeConditions": checks}
         spec["remediation"] = {"triggerIf": {"unhealthyLessThanOrEqualTo": pool.max_unhealthy}}
     else:
         checks = [{"type": "Ready", "status": s, "timeout": f"{limit}m0s"} for s, limit in limits.items()]
         spec |= {
-            "nodeStartupTimeout": "20m0s",
+            "nodeStartupTimeout": f"{startup // 60}m0s",
             "unhealthyConditions": checks,
             "maxUnhealthy": pool.max_unhealthy,
         }
@@ -151,7 +163,27 @@ def health_check(cluster: Cluster, pool: Pool) -> Object:
         "targets": sorted(machine.name for machine in machines),
     }
     status = meta.status(cluster, "MachineHealthCheck", pool.name, both=fields, new={}, old={})
-    return _owned_by_cluster(cluster, "MachineHealthCheck", pool) | {"spec": spec, "status": status}
+    head = _owned_by_cluster(cluster, "MachineHealthCheck", pool)
+    for field, values in pool.check_metadata.items():
+        head["metadata"][field] = head["metadata"].get(field, {}) | values
+    return head | {"spec": spec, "status": status}
+
+
+def infrastructure_cluster(cluster: Cluster) -> Object:
+    ready = meta.condition(cluster, Condition("Ready", "True", "Ready"), cluster.created)
+    status = {"initialization": {"provisioned": True}} if is_v1beta2(cluster) else {"ready": True}
+    owners = meta.owned_by(cluster, "Cluster", cluster.name)
+    return meta.managed(cluster, f"{cluster.provider}Cluster", cluster.name, ownerReferences=owners) | {
+        "spec": {"controlPlaneEndpoint": {"host": cluster.endpoint, "port": 6443}},
+        "status": status | {"conditions": [ready]},
+    }
+
+
+def cluster_class(cluster: Cluster) -> Object:
+    api, name = meta.api_of(cluster, "ClusterClass"), CLASSES[cluster.plan.flavour]
+    ready = meta.condition(cluster, Condition("VariablesReady", "True", "VariablesReady"), cluster.created)
+    head = meta.resource(cluster, api, "ClusterClass", cluster.namespace, name)
+    return head | {"spec": {}, "status": {"conditions": [ready], "observedGeneration": 1}}
 
 
 def _owned_by_cluster(cluster: Cluster, kind: str, pool: Pool) -> Object:
@@ -162,7 +194,7 @@ def _owned_by_cluster(cluster: Cluster, kind: str, pool: Pool) -> Object:
 
 def _template(cluster: Cluster, pool: Pool, release: Release) -> Object:
     return meta.reference(
-        cluster, "VSphereMachineTemplate", f"{pool.name}-{cluster.digest(release.version)[:5]}"
+        cluster, f"{cluster.provider}MachineTemplate", f"{pool.name}-{cluster.digest(release.version)[:5]}"
     )
 
 

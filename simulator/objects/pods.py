@@ -54,7 +54,10 @@ def pod_object(cluster: Cluster, pod: Pod) -> Object:
         deletionTimestamp=pod.evicted and cluster.stamp(pod.evicted + timedelta(seconds=GRACE_SECONDS)),
         deletionGracePeriodSeconds=pod.evicted and GRACE_SECONDS,
     )
-    spec = _pod_spec(app, pod.images[0], image_of(pod)) | {"nodeName": pod.machine.name}
+    spec: Object = _pod_spec(app, pod.images[0], image_of(pod)) | {"nodeName": pod.machine.name}
+    if app.name == "etcd":
+        listened = f"https://127.0.0.1:2379,https://{pod.machine.address}:2379"
+        spec["containers"][0]["command"] = ["etcd", f"--listen-client-urls={listened}"]
     return head | {"spec": spec, "status": _pod_status(cluster, pod)}
 
 
@@ -64,7 +67,12 @@ def app_objects(cluster: Cluster, app: App) -> Iterator[Object]:
     image = app.image.format(kubernetes=cluster.control_plane.release.image_tag)
     template = {"metadata": {"labels": labels}, "spec": _pod_spec(app, app.init_image, image)}
     spec: Object = {"selector": {"matchLabels": labels}, "template": template}
-    status = {"replicas": len(pods), "readyReplicas": ready, "availableReplicas": ready}
+    status = {
+        "replicas": len(pods),
+        "updatedReplicas": len(pods),
+        "readyReplicas": ready,
+        "availableReplicas": ready,
+    }
     if app.kind == "DaemonSet":
         status = {
             "desiredNumberScheduled": sum(wants(app, machine) for machine in cluster.machines),

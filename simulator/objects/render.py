@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from simulator.objects import machines, meta, owners, pods, tanzu, workload
+from simulator.objects import machines, meta, owners, pods, racks, tanzu, workload
 from simulator.world.cluster import Cluster
 from simulator.world.parts import Event, Object
 
@@ -16,22 +16,33 @@ def management_objects(cluster: Cluster) -> Iterator[Object]:
         yield owners.deployment(cluster, pool)
         yield from (owners.machine_set(cluster, pool, release) for release in pool.sets)
     for machine in cluster.machines:
-        yield machines.vsphere_machine(cluster, machine)
+        if cluster.on_racks:
+            yield from racks.machine_objects(cluster, machine)
+        else:
+            yield machines.vsphere_machine(cluster, machine)
         yield machines.machine_object(cluster, machine)
     yield from (owners.health_check(cluster, pool) for pool in cluster.pools)
-    yield tanzu.bootstrap(cluster)
+    if not cluster.on_racks:
+        yield tanzu.bootstrap(cluster)
     yield from (_event(cluster, event) for event in cluster.events if event.kind not in WORKLOAD_KINDS)
+
+
+def referenced_objects(cluster: Cluster) -> Iterator[Object]:
+    """Those that only a trace reads. A server needs further CRDs for them."""
+    yield owners.infrastructure_cluster(cluster)
+    yield from (machines.kubeadm_config(cluster, machine) for machine in cluster.machines)
 
 
 def shared_objects(cluster: Cluster) -> Iterator[Object]:
     """Cluster-scoped objects of the management cluster, which other clusters may use too."""
-    for release in dict.fromkeys((cluster.plan.release, cluster.plan.target)):
+    for release in () if cluster.on_racks else dict.fromkeys((cluster.plan.release, cluster.plan.target)):
         yield from tanzu.release_objects(cluster, release)
 
 
 def workload_objects(cluster: Cluster) -> Iterator[Object]:
     yield from (workload.node(cluster, machine) for machine in cluster.machines if machine.has_node)
-    for pod in cluster.pods:
+    # A static pod shows in the API only once its kubelet has registered.
+    for pod in (pod for pod in cluster.pods if pod.machine.has_node):
         yield pods.pod_object(cluster, pod)
         if pod.ready:
             yield pods.pod_metrics(cluster, pod)
@@ -41,6 +52,7 @@ def workload_objects(cluster: Cluster) -> Iterator[Object]:
         if app.kind == "Deployment":
             yield workload.endpoint_slice(cluster, app)
     yield from (_event(cluster, event) for event in cluster.events if event.kind in WORKLOAD_KINDS)
+    yield from (workload.disruption_budget(cluster, budget) for budget in cluster.budgets)
     yield from cluster.extras
 
 

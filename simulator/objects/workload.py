@@ -4,11 +4,12 @@ from simulator.objects import meta
 from simulator.objects.machines import node_info
 from simulator.objects.meta import CAPI
 from simulator.objects.pods import image_of, labels_of
+from simulator.world.budgets import allowance
 from simulator.world.cluster import Cluster
 from simulator.world.machine_conditions import SILENCE
 from simulator.world.node_logs import NO_NETWORK
 from simulator.world.observation import node_readiness
-from simulator.world.parts import App, Condition, Machine, Object, Stage, Why
+from simulator.world.parts import App, Budget, Condition, Machine, Object, Stage, Why
 from simulator.world.scheduler import pause_image
 
 ROLE = "node-role.kubernetes.io/control-plane"
@@ -73,16 +74,15 @@ def node(cluster: Cluster, machine: Machine) -> Object:
     ) | {"spec": _filled(spec), "status": _filled(status)}
 
 
-def budget(cluster: Cluster, app: App) -> Object:
-    """It asks for every replica, and so allows no disruption."""
-    count = app.replicas
+def disruption_budget(cluster: Cluster, budget: Budget) -> Object:
+    app, counts = budget.app, allowance(cluster, budget)
     return meta.resource(cluster, "policy/v1", "PodDisruptionBudget", app.namespace, app.name) | {
-        "spec": {"minAvailable": count, "selector": {"matchLabels": labels_of(app)}},
+        "spec": budget.rule | {"selector": {"matchLabels": labels_of(app)}},
         "status": {
-            "disruptionsAllowed": 0,
-            "currentHealthy": count,
-            "desiredHealthy": count,
-            "expectedPods": count,
+            "disruptionsAllowed": counts.disruptions,
+            "currentHealthy": counts.healthy,
+            "desiredHealthy": counts.needed,
+            "expectedPods": counts.expected,
         },
     }
 

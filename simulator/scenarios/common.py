@@ -1,9 +1,22 @@
 """Moments and mishaps that several scenarios share."""
 
+from collections.abc import Callable
+
 from diagnosis.model.logs import Stream
 from simulator.world.cluster import Cluster
 from simulator.world.parts import Machine, Pod, Stage, Why
-from simulator.world.rollout import FOR_EVER, Script, minutes, roll, start_upgrade, surge
+from simulator.world.rollout import (
+    ANNOTATED,
+    FOR_EVER,
+    Script,
+    Until,
+    is_to_be_replaced,
+    minutes,
+    remediate,
+    roll,
+    start_upgrade,
+    surge,
+)
 
 ETCD_TIMEOUT = "failed to get etcd status: context deadline exceeded"
 SILENT_NODE = Why("UnhealthyNode", "Condition Ready on node is reporting status Unknown for more than 5m0s")
@@ -27,6 +40,21 @@ def stuck(length: float) -> Script:
     """Stalls for good, as if for so many minutes already."""
     yield minutes(length)
     yield FOR_EVER
+
+
+def each_time(cluster: Cluster, stage: Stage, mishap: Callable[[Machine], Script]) -> Script:
+    """The newest Machine meets a mishap that lies in its template, and so does every replacement."""
+    while True:
+        machine = cluster.machines[-1]
+        yield from mishap(machine)
+        yield from replacement(cluster, machine)
+        yield from surge(cluster, machine.pool, stage)
+
+
+def replacement(cluster: Cluster, machine: Machine) -> Script:
+    """Waits until a user asks for it, and ends when the Machine is gone."""
+    yield Until(lambda: is_to_be_replaced(cluster, machine))
+    yield from remediate(cluster, machine, ANNOTATED)
 
 
 def lose_endpoint(cluster: Cluster, cause: str) -> None:

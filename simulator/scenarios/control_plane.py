@@ -15,7 +15,17 @@ from simulator.scenarios.common import (
 from simulator.scenarios.registry import SUPERVISOR, TKGM, VKS, scenario
 from simulator.world.cluster import Cluster
 from simulator.world.parts import Stage, Why
-from simulator.world.rollout import FOR_EVER, Script, minutes, remediate, roll, start_upgrade, surge
+from simulator.world.rollout import (
+    Script,
+    Until,
+    arrive,
+    leave,
+    minutes,
+    remediate,
+    roll,
+    start_upgrade,
+    surge,
+)
 
 
 @scenario("etcd-unreachable", "The port-forward to etcd opens, but etcd rejects the controller's certificate")
@@ -78,16 +88,32 @@ def control_plane_pod_crashing(cluster: Cluster) -> Script:
     yield from stuck(14)
 
 
-@scenario("remediation-loop", "Each new control plane node stops reporting and is replaced")
+@scenario(
+    "remediation-loop", "New control plane nodes need 14 minutes to join, and the health check gives them 10"
+)
 def remediation_loop(cluster: Cluster) -> Script:
+    pool = cluster.control_plane
+    pool.startup_timeout = minutes(10)
+    late = Why("NodeStartupTimeout", "Node failed to report startup in 10m0s")
     yield from start_upgrade(cluster)
-    for _ in range(3):
-        yield from surge(cluster, cluster.control_plane)
-        cluster.machines[-1].silent = True
-        yield minutes(5)
-        yield from remediate(cluster, cluster.machines[-1], SILENT_NODE)
-    yield from surge(cluster, cluster.control_plane, Stage.BOOTED)
-    yield FOR_EVER
+    for old in cluster.machines_of(pool):
+        while True:
+            yield from surge(cluster, pool, Stage.BOOTED)
+            joiner = cluster.machines[-1]
+            cluster.log(joiner, "[preflight] Pulling images required for setting up a Kubernetes cluster")
+            deadline = joiner.reached[Stage.CLONING] + pool.startup_timeout
+            if pool.remediated is None or pool.remediated[2] < 2:
+                yield deadline - cluster.now
+            else:
+                yield Until(lambda end=deadline: pool.check_paused or cluster.now >= end)  # type: ignore[misc]
+            if pool.check_paused:
+                yield max(minutes(0), joiner.reached[Stage.CLONING] + minutes(13) - cluster.now)
+            # Its timeout ran on during a pause, so a health check that is resumed too early marks it at once.
+            if pool.check_paused:
+                break
+            yield from remediate(cluster, joiner, late)
+        yield from arrive(cluster, joiner)
+        yield from leave(cluster, old)
 
 
 @scenario(
@@ -114,3 +140,11 @@ def remediation_blocked(cluster: Cluster) -> Script:
         "MachineHealthCheck", pool.name, Why("RemediationRestricted", pool.remediation_refused), warning=True
     )
     yield from stuck(16)
+
+
+@scenario("etcd-alarm", "etcd's database has reached its quota, so it takes no more writes", VKS)
+def etcd_alarm(cluster: Cluster) -> Script:
+    yield minutes(1)
+    cluster.etcd_alarms.append("NOSPACE")
+    yield from start_upgrade(cluster)
+    yield from stuck(14)

@@ -20,13 +20,13 @@ def neighbours(featured: Plan) -> list[Scenario]:
         )
 
     return [
-        Scenario("", "", replace(base, namespace="team-b", name="search", workers=(3, 2)), _rolling),
+        Scenario("", "", replace(base, namespace="team-b", name="search", workers=(3, 2)), rolling),
         resting(replace(base, name="shop-staging", release=V1_31, control_plane=1), 6),
         resting(replace(base, namespace="team-b", name="billing", release=V1_30, workers=(3,)), 131),
         resting(replace(base, namespace="platform", name="ci-runners", release=V1_29, workers=(4,)), 212),
     ]
 
 
-def _rolling(cluster: Cluster) -> Script:
+def rolling(cluster: Cluster) -> Script:
     yield from new_worker(cluster, Stage.BOOTED)
     yield Until(lambda: True)

@@ -64,3 +64,18 @@ def addon_reconcile_failed(cluster: Cluster) -> Script:
 def no_progress(cluster: Cluster) -> Script:
     yield from new_control_plane_machine(cluster, Stage.READY)
     yield from stuck(48)
+
+
+@scenario(
+    "controller-down", "The control plane's controller hangs: its pod is Ready, and its Lease is stale", TKGM
+)
+def controller_down(cluster: Cluster) -> Script:
+    controller = cluster.controller("control-plane")
+    yield minutes(1)
+    controller.hung_since = cluster.now
+    yield minutes(3)
+    yield from request_upgrade(cluster)
+    cluster.control_plane.unseen_release = cluster.release
+    yield minutes(16)
+    yield Until(lambda: controller.restart_asked)
+    controller.restarted, controller.hung_since = controller.restart_asked, None

@@ -12,15 +12,18 @@ SUPERVISOR = Plan()
 VKS = Plan(api="v1beta2")
 TKGM = Plan(flavour=Flavour.TKGM)
 
+# By the id of the pattern that each shows.
 SCENARIOS: dict[str, Scenario] = {}
+# Further ways into those patterns, by their own names.
+VARIANTS: dict[str, Scenario] = {}
 Writer = Callable[[Cluster], Script]
 
 
-def scenario(pattern: str, summary: str, plan: Plan = SUPERVISOR) -> Callable[[Writer], Writer]:
-    """Once the script has ended, the rest of the rollout follows by itself."""
+def scenario(name: str, summary: str, plan: Plan = SUPERVISOR, *, of: str = "") -> Callable[[Writer], Writer]:
+    """`of` makes it a variant of that pattern. Once the script has ended, the rollout goes on by itself."""
 
     def enter(script: Writer) -> Writer:
-        SCENARIOS[pattern] = Scenario(pattern, summary, plan, script)
+        (VARIANTS if of else SCENARIOS)[name] = Scenario(name, summary, plan, script, of or name)
         return script
 
     return enter

@@ -7,16 +7,26 @@ from simulator.objects import meta
 from simulator.objects.tanzu import API as TANZU_API
 from simulator.objects.workload import webhook_configuration
 from simulator.scenarios.common import ETCD_TIMEOUT, log_pod_failure, lose_endpoint, new_control_plane_machine
-from simulator.scenarios.registry import TKGM, scenario
-from simulator.world.admission import WEBHOOKS, port_forward_denial
+from simulator.scenarios.registry import SUPERVISOR, TKGM, scenario
+from simulator.world.admission import WEBHOOKS, connect_denial
 from simulator.world.cluster import Cluster
 from simulator.world.node_logs import NOT_IN_SYNC, etcd_retry, promotion_retry
-from simulator.world.parts import V1_24, App, Object, Stage, Why
-from simulator.world.rollout import Script, Until, finish, minutes, remediate, start_upgrade
+from simulator.world.parts import V1_24, App, Machine, Object, Stage, Why
+from simulator.world.rollout import (
+    ANNOTATED,
+    REMEDIATE,
+    Script,
+    Until,
+    finish,
+    is_to_be_replaced,
+    minutes,
+    remediate,
+    start_upgrade,
+    surge,
+)
 from simulator.world.scheduler import application, pause_image
 
 PASSWORD_TIMESTAMP = "kubernetes.vmware.com/password-update-last-timestamp"
-REMEDIATE = "cluster.x-k8s.io/remediate-machine"
 COMPATIBLE_LABEL = "run.tanzu.vmware.com/additional-compatible-tkrs"
 
 
@@ -35,7 +45,13 @@ def password_runner_image(cluster: Cluster) -> Script:
         if pod.app is runner and pod.waiting:
             cluster.event("Pod", pod.name, Why("BackOff", pod.waiting.message), namespace=runner.namespace)
             log_pod_failure(cluster, pod.machine, runner.init_container, pod.waiting)
-    yield Until(lambda: PASSWORD_TIMESTAMP not in cluster.annotations)
+    yield Until(
+        lambda: (
+            PASSWORD_TIMESTAMP not in cluster.annotations or stale not in (runner.init_image, runner.image)
+        )
+    )
+    if PASSWORD_TIMESTAMP in cluster.annotations:
+        return
     runner.init_image = runner.image = pause_image(cluster, cluster.machines[0])
     cluster.annotations[PASSWORD_TIMESTAMP] = cluster.stamp(cluster.now)
 
@@ -72,11 +88,11 @@ def etcd_portforward_blocked(cluster: Cluster) -> Script:
     cluster.extras.append(policy)
 
     def denial() -> str:
-        return port_forward_denial(cluster.read_workload(*WEBHOOKS), "etcd-")
+        return connect_denial(cluster.read_workload(*WEBHOOKS), "etcd-")
 
     def block() -> None:
         cluster.etcd_error = ETCD_TIMEOUT
-        cluster.etcd_dial_error = f"error upgrading connection: {port_forward_denial([policy], 'etcd-')}"
+        cluster.etcd_dial_error = f"error upgrading connection: {connect_denial([policy], 'etcd-')}"
 
     def await_exception() -> Script:
         yield Until(lambda: not denial())
@@ -95,13 +111,32 @@ def etcd_portforward_blocked(cluster: Cluster) -> Script:
             yield from await_exception()
 
 
-@scenario("etcd-join-timeout", "An application overloads etcd, so a new control plane node cannot join")
+@scenario(
+    "etcd-join-timeout",
+    "An application overloads etcd, so a new control plane node cannot join",
+    # As in the vendor's article, the Node registers before etcd is joined.
+    replace(SUPERVISOR, local_kubelet=False),
+)
 def etcd_join_timeout(cluster: Cluster) -> Script:
     hog = application("Deployment", "analytics", "report-builder", 3)
     hog.on_control_plane, hog.cpu_millis, hog.memory_mib = True, 3350, 11800
     cluster.apps.append(hog)
     yield from new_control_plane_machine(cluster, Stage.NETWORKED)
-    joiner = cluster.machines[-1]
+    while True:
+        joiner = cluster.machines[-1]
+        yield from _time_out_joining(cluster, joiner)
+        yield Until(lambda machine=joiner: hog.replicas < 3 or is_to_be_replaced(cluster, machine))  # type: ignore[misc]
+        if not joiner.replacement_asked:
+            # A Ready Node trips no health check, so somebody must ask for the second try. This plays their part.
+            yield minutes(5)
+            joiner.annotations[REMEDIATE] = ""
+        yield from remediate(cluster, joiner, ANNOTATED)
+        yield from surge(cluster, cluster.control_plane, Stage.NETWORKED)
+        if hog.replicas < 3:
+            return
+
+
+def _time_out_joining(cluster: Cluster, joiner: Machine) -> Script:
     yield minutes(2)
     slow = (
         "code = Unavailable desc = etcdserver: request timed out, waiting for the applied index took too long"
@@ -123,12 +158,6 @@ def etcd_join_timeout(cluster: Cluster) -> Script:
     )
     joiner.torn_down = True
     yield minutes(10)
-    yield Until(lambda: hog.replicas < 3)
-    # A Ready Node trips no health check, so somebody must ask for the second try. This plays support's part.
-    yield minutes(5)
-    joiner.annotations[REMEDIATE] = ""
-    asked = Why("HasRemediateAnnotation", f"Marked for remediation via {REMEDIATE} annotation")
-    yield from remediate(cluster, joiner, asked)
 
 
 @scenario(

@@ -25,9 +25,11 @@ def crictl(node: SimulatedNode, words: list[str]) -> Reply:
         case ["stop", *_, id] if container := _find(node, id):
             node.stop_container(container)
             return Reply(f"{id}\n")
+        case ["logs", *_, id] if container := _find(node, id):
+            return Reply(errors=container.log)
         case ["exec", id, "etcdctl", *rest] if (etcd := node.running("etcd")) and etcd is _find(node, id):
             return _etcdctl(node, [word for word in rest if "=" not in word])
-        case ["stop" | "exec", *_]:
+        case ["stop" | "exec" | "logs", *_]:
             return _fatal("rpc error: code = NotFound desc = an error occurred when try to find container")
     return _fatal("the simulated crictl does not have that command")
 
@@ -77,11 +79,13 @@ def _etcdctl(node: SimulatedNode, words: list[str]) -> Reply:
     match words:
         case ["endpoint", "health", *options] if "--cluster" not in options:
             own = all(member.healthy for member in members if member.address == node.address)
-            return _health({"127.0.0.1": quorum and own})
+            return _health({"127.0.0.1": quorum and own}, node.etcd_alarms)
         case _ if not quorum:
             return Reply(errors="Error: context deadline exceeded\n", status=1)
         case ["endpoint", "health", *_]:
-            return _health({m.address: m.healthy and not m.learner for m in members if m.name})
+            return _health(
+                {m.address: m.healthy and not m.learner for m in members if m.name}, node.etcd_alarms
+            )
         case ["member", "list", *_]:
             return _json({"members": [_member(member) for member in members]})
         case ["alarm", "list"]:
@@ -95,12 +99,21 @@ def _member(member: Member) -> dict[str, Any]:
     return {"ID": member.id, "peerURLs": [f"https://{member.address}:2380"], **started, **learner}
 
 
-def _health(by_address: dict[str, bool]) -> Reply:
+def _health(answers: dict[str, bool], alarms: list[str]) -> Reply:
+    """As from etcd 3.5, where a member that answers is unhealthy too while there is an alarm."""
+    alarmed = f"Active Alarm(s): {' '.join(alarms)} " if alarms else ""
+    errors = {
+        address: alarmed if answered else "context deadline exceeded" for address, answered in answers.items()
+    }
     rows = [
-        {"endpoint": f"https://{address}:2379", "health": healthy, "took": "9.8ms" if healthy else "3.0s"}
-        | ({} if healthy else {"error": "context deadline exceeded"})
-        for address, healthy in by_address.items()
+        {
+            "endpoint": f"https://{address}:2379",
+            "health": not error,
+            "took": "9.8ms" if answers[address] else "3.0s",
+        }
+        | ({"error": error} if error else {})
+        for address, error in errors.items()
     ]
-    if all(by_address.values()):
-        return Reply(json.dumps(rows) + "\n")
-    return Reply(json.dumps(rows) + "\n", "Error: unhealthy cluster\n", 1)
+    if any(errors.values()):
+        return Reply(json.dumps(rows) + "\n", "Error: unhealthy cluster\n", 1)
+    return Reply(json.dumps(rows) + "\n")

@@ -27,6 +27,7 @@ class NodeContainer:
     memory_bytes: int = 60 * MIB
     id: str = field(default_factory=_new_id)
     created: datetime = field(default_factory=lambda: datetime.now(UTC))
+    log: str = ""
 
 
 @dataclass
@@ -86,6 +87,8 @@ class SimulatedNode:
     # Hears of `crictl stop`, after the kubelet has put a new container in the stopped one's place.
     on_stop: Callable[[NodeContainer], None] = lambda container: None
     kubelet_restarts: bool = True
+    # Who holds the lock that a restart of kube-vip takes on each node.
+    lock_holder: str = ""
     powered: bool = True
     power_listeners: list[Callable[[], None]] = field(default_factory=list)
     # The latest command lines that came over SSH.

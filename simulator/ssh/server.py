@@ -110,12 +110,31 @@ class _Listener:
         errors = process.stdout if line.endswith("2>&1") else process.stderr
         status = 0
         with contextlib.suppress(OSError, asyncssh.Error):
+            if "stallwatch-lock" in line:
+                words = shlex.split(line)
+                await _hold_lock(self.node, words[words.index("stallwatch-lock") + 2], process)
+                return
             async for reply in _interpret(self.node, line.removesuffix("2>&1")):
                 process.stdout.write(reply.output.encode(errors="surrogateescape"))
                 errors.write(reply.errors.encode())
                 status = reply.status
                 await process.stdout.drain()
             process.exit(status)
+
+
+async def _hold_lock(node: SimulatedNode, who: str, process: asyncssh.SSHServerProcess[bytes]) -> None:
+    """Plays the script that holds a node's lock for as long as its client keeps talking."""
+    if node.lock_holder:
+        process.stdout.write(f"busy {node.lock_holder}\n".encode())
+    else:
+        node.lock_holder = who
+        try:
+            process.stdout.write(b"held\n")
+            while (await process.stdin.readline()) not in (b"", b"done\n"):
+                process.stdout.write(b"held\n")
+        finally:
+            node.lock_holder = ""
+    process.exit(0)
 
 
 async def _interpret(node: SimulatedNode, line: str) -> AsyncIterator[Reply]:

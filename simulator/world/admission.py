@@ -8,15 +8,15 @@ WEBHOOKS = ("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration",
 VERDICT = 'Blocked by Kubernetes security policy "Kube-system". Violated rule(s): Port forward'
 
 
-def port_forward_denial(configurations: Iterable[Object], pod: str) -> str:
+def connect_denial(configurations: Iterable[Object], pod: str, subresource: str = "portforward") -> str:
     """The API server's words, or nothing when it is allowed."""
     for configuration in configurations:
         for webhook in configuration.get("webhooks", []):
             covered = any(
-                "pods/portforward" in rule.get("resources", []) for rule in webhook.get("rules", [])
+                f"pods/{subresource}" in rule.get("resources", []) for rule in webhook.get("rules", [])
             )
             exempt = pod.startswith("etcd-") and any(map(_spares_etcd, webhook.get("matchConditions", [])))
-            if covered and not exempt:
+            if covered and not (exempt and subresource == "portforward"):
                 return f'admission webhook "{webhook["name"]}" denied the request: {VERDICT}'
     return ""
 

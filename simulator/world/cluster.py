@@ -12,7 +12,9 @@ from simulator.world.parts import (
     V1_30,
     V1_31,
     App,
+    Budget,
     Condition,
+    Controller,
     Event,
     Flavour,
     Line,
@@ -48,6 +50,9 @@ class Plan:
     # Whether the last pool runs Windows.
     windows: bool = False
     age: timedelta = timedelta(days=94, hours=5)
+    labels: tuple[tuple[str, str], ...] = ()
+    # From Kubernetes 1.31 the control plane's controller turns ControlPlaneKubeletLocalMode on, unless it is set.
+    local_kubelet: bool = True
 
 
 class Cluster:
@@ -59,6 +64,9 @@ class Cluster:
         self.plan = plan
         self.namespace, self.name = plan.namespace, plan.name
         self.on_supervisor = plan.flavour is Flavour.SUPERVISOR
+        self.on_racks = plan.flavour is Flavour.RACK
+        # What the provider's kinds begin with.
+        self.provider = "Rack" if self.on_racks else "VSphere"
         self.wall = wall
         self.skipped = timedelta()
         self.random = Random(f"{plan.namespace}/{plan.name}")
@@ -81,6 +89,8 @@ class Cluster:
         self.departures = 0
         self.apps: list[App] = []
         self.pods: list[Pod] = []
+        self.budgets: list[Budget] = []
+        self.controllers = _controllers(self.provider.lower())
         self.events: list[Event] = []
         self.controller_lines: list[Line] = []
         # By kind and name. observation.py keeps them current.
@@ -99,6 +109,7 @@ class Cluster:
         # Why the control plane's controller cannot talk to etcd, as its conditions and its log put it.
         self.etcd_error = ""
         self.etcd_dial_error = ""
+        self.etcd_alarms: list[str] = []
         # What kubelets answer the API server, when they refuse it.
         self.kubelet_refusal = ""
         # Members that belong to no Machine: the name, empty if it never started, and the address.
@@ -138,6 +149,9 @@ class Cluster:
         holders = (machine for machine in self.members if self.runs(machine, "kube-vip"))
         return next(holders, None) if self.endpoint_up else None
 
+    def controller(self, provider: str) -> Controller:
+        return next(each for each in self.controllers if each.provider.startswith(provider))
+
     def app(self, name: str) -> App:
         return next(app for app in self.apps if app.name == name)
 
@@ -156,6 +170,7 @@ class Cluster:
         parent = pool.name if pool.is_control_plane else pool.sets[pool.release][0]
         machine = Machine(self.generated(parent), pool, pool.release, self.next_address())
         machine.reached[Stage.CLONING] = self.now
+        machine.local_kubelet = pool.is_control_plane and self.plan.local_kubelet and pool.release.minor >= 31
         self.machines.append(machine)
         return machine
 
@@ -173,7 +188,7 @@ class Cluster:
         return str(uuid.UUID(self.digest(*parts)[:32], version=4))
 
     def provider_id(self, machine: Machine) -> str:
-        return f"vsphere://42{self.uid('vm', machine.name)[2:]}"
+        return f"{self.provider.lower()}://42{self.uid('vm', machine.name)[2:]}"
 
     def since(self, key: tuple[object, ...], condition: Condition) -> datetime:
         """When the condition took its present status."""
@@ -197,3 +212,16 @@ class Cluster:
                 return
         place = self.namespace if namespace is None else namespace
         self.events.append(Event(kind, place, name, why.reason, why.message, warning, self.now, self.now))
+
+
+def _controllers(infrastructure: str) -> list[Controller]:
+    stem = "capv" if infrastructure == "vsphere" else infrastructure
+    leader = "manager-leader-election-capi"
+    return [
+        Controller("cluster-api", "capi", "controller-leader-election-capi"),
+        Controller(
+            "control-plane-kubeadm", "capi-kubeadm-control-plane", f"kubeadm-control-plane-{leader}", 60
+        ),
+        Controller("bootstrap-kubeadm", "capi-kubeadm-bootstrap", f"kubeadm-bootstrap-{leader}"),
+        Controller(f"infrastructure-{infrastructure}", stem, f"{stem}-controller-manager-runtime"),
+    ]

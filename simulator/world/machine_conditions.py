@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
+from simulator.world.budgets import refusal
 from simulator.world.cluster import Cluster
 from simulator.world.node_logs import NO_NETWORK
 from simulator.world.parts import Condition, Machine, Report, Stage, Why
@@ -30,9 +31,13 @@ def machine_report(cluster: Cluster, machine: Machine) -> Report:
     if cluster.cut_off and cluster.now - cluster.cut_off[0] >= CONNECTION_GRACE:
         lost = ("Unknown", "ConnectionDown", f"Last successful probe at {cluster.stamp(cluster.cut_off[0])}")
         remote = [(new and Condition(new.type, *lost), old) for new, old in remote]
-    bootstrap = (Condition("BootstrapConfigReady", "True", "Ready"), Condition("BootstrapReady", "True"))
     infrastructure = infrastructure_pair(cluster, machine, "InfrastructureReady")
-    parts = [bootstrap, infrastructure, *remote, *_health_check(machine)]
+    parts = [
+        bootstrap_pair(machine, "BootstrapConfigReady", "BootstrapReady"),
+        infrastructure,
+        *remote,
+        *_health_check(machine),
+    ]
     local = [_up_to_date(machine), (paused(cluster), None), *_deletion(cluster, machine)]
     return report([*_summary(machine, parts), *parts, *local])
 
@@ -51,10 +56,23 @@ def paused(cluster: Cluster) -> Condition:
     return Condition("Paused", "False", "NotPaused")
 
 
+def bootstrap_pair(machine: Machine, new: str, old: str) -> Pair:
+    if why := machine.bootstrap_error:
+        detail = f"* DataSecretAvailable: {why.message}"
+        return Condition(new, "False", "NotReady", detail), Condition(old, "False", *why, "Warning")
+    return Condition(new, "True", "Ready"), Condition(old, "True")
+
+
 def infrastructure_pair(cluster: Cluster, machine: Machine, kind: str) -> Pair:
-    if Stage.BOOTED in machine.reached:
+    failing_deletion = machine.vm_error and machine.stage is Stage.POWERING_OFF
+    if Stage.BOOTED in machine.reached and not failing_deletion:
         return fine(kind, "Ready")
-    why = machine.vm_error or Why("VMProvisionStarted" if cluster.on_supervisor else "Cloning")
+    if cluster.on_racks:
+        # This provider passes nothing up but that it waits.
+        waiting = Condition(kind, "False", "WaitingForServer", "Waiting for a server")
+        return waiting, waiting._replace(severity="Info")
+    usual = "VMProvisionStarted" if cluster.on_supervisor else "Cloning"
+    why = machine.vm_error or Why("WaitingForBootstrapData" if machine.bootstrap_error else usual)
     detail = f"* VirtualMachineProvisioned: {why.message or why.reason}"
     severity = "Warning" if machine.vm_error else "Info"
     return Condition(kind, "False", "NotReady", detail), Condition(kind, "False", *why, severity)
@@ -70,7 +88,7 @@ def _summary(machine: Machine, parts: list[Pair]) -> list[Pair]:
     else:
         ready = Condition("Ready", *(("Unknown", "ReadyUnknown", message) if bad else ("True", "Ready")))
     # The old Ready leaves out the Node and the static pods.
-    counted = ("InfrastructureReady", "HealthCheckSucceeded", "OwnerRemediated")
+    counted = ("BootstrapReady", "InfrastructureReady", "HealthCheckSucceeded", "OwnerRemediated")
     failing = [old for _, old in parts if old and old.type in counted and old.status == "False"]
     old_ready = failing[0]._replace(type="Ready") if failing else Condition("Ready", "True")
     available = ("True", "Available") if ready.status == "True" else ("False", "NotReady")
@@ -79,7 +97,7 @@ def _summary(machine: Machine, parts: list[Pair]) -> list[Pair]:
 
 def _awaited_node(cluster: Cluster, machine: Machine) -> str:
     if Stage.BOOTED not in machine.reached:
-        return "Waiting for VSphereMachine to report spec.providerID"
+        return f"Waiting for {cluster.provider}Machine to report spec.providerID"
     if Stage.LINKED not in machine.reached:
         return f"Waiting for a Node with spec.providerID {cluster.provider_id(machine)} to exist"
     return ""
@@ -153,6 +171,10 @@ def _member(cluster: Cluster, machine: Machine) -> Pair:
     if not machine.in_etcd:
         text = f"Etcd doesn't have an etcd member for Node {machine.name}"
         old = Condition(ETCD_MEMBER, "False", "EtcdMemberUnhealthy", "Missing etcd member", "Error")
+        return Condition(ETCD_MEMBER, "False", "NotHealthy", text), old
+    if cluster.etcd_alarms:
+        text = f"Etcd reports alarms: {', '.join(cluster.etcd_alarms)}"
+        old = Condition(ETCD_MEMBER, "False", "EtcdMemberUnhealthy", text, "Error")
         return Condition(ETCD_MEMBER, "False", "NotHealthy", text), old
     if not (cluster.etcd_error or cluster.cut_off) and cluster.runs(machine, "etcd"):
         return fine(ETCD_MEMBER, "Healthy")
@@ -237,7 +259,9 @@ def _deletion_wait(cluster: Cluster, machine: Machine) -> Why:
         case Stage.DETACHING:
             return Why("WaitingForVolumeDetach", f"Waiting for Node volumes to be detached {started}")
         case Stage.POWERING_OFF:
-            return Why("WaitingForInfrastructureDeletion", "Waiting for VSphereMachine to be deleted")
+            return Why(
+                "WaitingForInfrastructureDeletion", f"Waiting for {cluster.provider}Machine to be deleted"
+            )
     phase, reason = ("pre-drain", "WaitingForPreDrainHook")
     if machine.stage is Stage.TERMINATING:
         phase, reason = ("pre-terminate", "WaitingForPreTerminateHook")
@@ -252,11 +276,8 @@ def annotations_of(machine: Machine) -> dict[str, str]:
 
 def _drain(cluster: Cluster, machine: Machine) -> Iterator[str]:
     for pod in cluster.pods_on(machine):
-        subject, count = f"* Pod {pod.app.namespace}/{pod.name}", pod.app.replicas
-        if pod.protected:
-            yield (
-                f"{subject}: cannot evict pod as it would violate the pod's disruption budget. "
-                f"The disruption budget {pod.app.name} needs {count} healthy pods and has {count} currently"
-            )
+        subject = f"* Pod {pod.app.namespace}/{pod.name}"
+        if cause := refusal(cluster, pod):
+            yield f"{subject}: cannot evict pod as it would violate the pod's disruption budget. {cause}"
         elif pod.evicted:
             yield f"{subject}: deletionTimestamp set, but still not removed from the Node"

@@ -48,27 +48,17 @@ def _cloud_init(cluster: Cluster, machine: Machine, stage: Stage) -> list[str]:
                 "Cloud-init v. 24.3.1 running 'modules:final' at <date>. Up 14.02 seconds.",
                 "[preflight] Running pre-flight checks",
             ]
+        case Stage.MEMBER if machine.local_kubelet:
+            return [*_KUBELET_START, *_etcd_join(cluster, machine), *[_ETCD_WAIT] * (not machine.learner)]
+        case Stage.REGISTERED if machine.local_kubelet:
+            return list(_KUBELET_WAIT)
         case Stage.REGISTERED:
-            return [
-                "[preflight] Reading configuration from the cluster...",
-                '[kubelet-start] Writing kubelet configuration to file "/var/lib/kubelet/config.yaml"',
-                "[kubelet-start] Starting the kubelet",
-                "[kubelet-check] The kubelet is healthy after 1.002s",
-                "[kubelet-start] Waiting for the kubelet to perform the TLS Bootstrap",
-                *([] if machine.is_control_plane else ["This node has joined the cluster:", _FINISHED]),
-            ]
-        case Stage.NETWORKED if machine.is_control_plane:
-            return [
-                "[check-etcd] Checking that the etcd cluster is healthy",
-                f"[etcd] Adding etcd member as learner: https://{machine.address}:2380",
-                "[etcd] Announced new etcd member joining to the existing etcd cluster",
-                '[etcd] Creating static Pod manifest for "etcd"',
-                "[etcd] Promoting a learner as a voting member",
-                # A join that succeeds writes this too, as kubeadm polls the promotion.
-                promotion_retry(cluster),
-            ]
+            joined = [] if machine.is_control_plane else ["This node has joined the cluster:", _FINISHED]
+            return [*_KUBELET_START, *_KUBELET_WAIT, *joined]
+        case Stage.NETWORKED if machine.is_control_plane and not machine.local_kubelet:
+            return _etcd_join(cluster, machine)
         case Stage.MEMBER:
-            return ["[etcd] Waiting for the new etcd member to join the cluster. This can take up to 40s"]
+            return [_ETCD_WAIT]
         case Stage.READY if machine.is_control_plane:
             return [
                 f"[mark-control-plane] Marking the node {machine.name} as control-plane by adding the labels",
@@ -78,6 +68,28 @@ def _cloud_init(cluster: Cluster, machine: Machine, stage: Stage) -> list[str]:
     return []
 
 
+def _etcd_join(cluster: Cluster, machine: Machine) -> list[str]:
+    return [
+        "[check-etcd] Checking that the etcd cluster is healthy",
+        f"[etcd] Adding etcd member as learner: https://{machine.address}:2380",
+        "[etcd] Announced new etcd member joining to the existing etcd cluster",
+        '[etcd] Creating static Pod manifest for "etcd"',
+        "[etcd] Promoting a learner as a voting member",
+        # A join that succeeds writes this too, as kubeadm polls the promotion.
+        promotion_retry(cluster),
+    ]
+
+
+_KUBELET_START = (
+    "[preflight] Reading configuration from the cluster...",
+    '[kubelet-start] Writing kubelet configuration to file "/var/lib/kubelet/config.yaml"',
+    "[kubelet-start] Starting the kubelet",
+)
+_KUBELET_WAIT = (
+    "[kubelet-check] The kubelet is healthy after 1.002s",
+    "[kubelet-start] Waiting for the kubelet to perform the TLS Bootstrap",
+)
+_ETCD_WAIT = "[etcd] Waiting for the new etcd member to join the cluster. This can take up to 40s"
 _FINISHED = "Cloud-init v. 24.3.1 finished at <date>. Datasource DataSourceVMware [seed=guestinfo]."
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from simulator.world.cluster import Cluster
 from simulator.world.machine_conditions import COMPONENTS, ETCD_MEMBER, Pair, fine, paused, report
-from simulator.world.parts import Condition, Machine, Pool, Release, Report, Why
+from simulator.world.parts import Condition, Machine, Pool, Release, Report, Stage, Why
 
 
 class Tally(NamedTuple):
@@ -61,7 +61,10 @@ def health_check_report(cluster: Cluster, pool: Pool) -> Report:
     if pool.remediation_refused:
         refused = Condition("RemediationAllowed", "False", "TooManyUnhealthy", pool.remediation_refused)
         allowed = (refused, refused._replace(severity="Warning"))
-    return report([allowed, (paused(cluster), None)])
+    own = Condition(
+        "Paused", "True", "Paused", "MachineHealthCheck has the cluster.x-k8s.io/paused annotation"
+    )
+    return report([allowed, (own if pool.check_paused else paused(cluster), None)])
 
 
 def cluster_report(cluster: Cluster) -> Report:
@@ -146,9 +149,15 @@ def _rollout(cluster: Cluster, machines: list[Machine], desired: int) -> list[Pa
 
 
 def _etcd(cluster: Cluster, machines: list[Machine]) -> Pair:
-    if not cluster.stale_members:
+    # Members are matched to Machines by nodeRef alone, so a healthy joiner is a stranger for a while too.
+    unmatched = [*cluster.stale_members] + [
+        ("" if machine.learner else machine.name, machine.address)
+        for machine in machines
+        if Stage.MEMBER in machine.reached and Stage.LINKED not in machine.reached
+    ]
+    if not unmatched:
         return _health(cluster, machines, "EtcdCluster", [ETCD_MEMBER], "etcd member")
-    name, address = cluster.stale_members[0]
+    name, address = unmatched[0]
     name = name or f"{int(cluster.digest(address)[:16], 16)} (Name not yet assigned)"
     text = f"Etcd member {name} does not have a corresponding Machine"
     return (

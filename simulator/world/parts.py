@@ -1,7 +1,7 @@
 """The parts of a simulated cluster. A scenario makes trouble by setting their fields."""
 
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from enum import IntEnum, StrEnum
 from typing import Any, NamedTuple
 
@@ -13,6 +13,8 @@ Object = dict[str, Any]
 class Flavour(StrEnum):
     SUPERVISOR = "supervisor"
     TKGM = "tkgm"
+    # Plain Cluster API on a made-up provider, whose kinds stallwatch has never seen.
+    RACK = "rack"
 
 
 @dataclass(frozen=True)
@@ -25,15 +27,21 @@ class Release:
     def image_tag(self) -> str:
         return self.version.replace("+", "_")
 
+    @property
+    def minor(self) -> int:
+        return int(self.version.split(".")[1])
+
 
 V1_24 = Release("v1.24.10+vmware.1", "3.7", "v3.5.6_vmware.6")
 V1_29 = Release("v1.29.15+vmware.1", "3.9", "v3.5.16_vmware.1")
 V1_30 = Release("v1.30.13+vmware.1", "3.9", "v3.5.21_vmware.1")
 V1_31 = Release("v1.31.9+vmware.1", "3.10", "v3.5.21_vmware.1")
+PLAIN_1_30 = Release("v1.30.13", "3.9", "3.5.15-0")
+PLAIN_1_31 = Release("v1.31.9", "3.10", "3.5.21-0")
 
 
 class Stage(IntEnum):
-    """A Machine's life, in order."""
+    """A Machine's life, in order. With a local kubelet, MEMBER comes straight after BOOTED."""
 
     CLONING = 0
     BOOTED = 1
@@ -98,6 +106,18 @@ class Pool:
     remediated: tuple[str, datetime, int] | None = None
     max_unhealthy: str = "100%"
     remediation_refused: str = ""
+    startup_timeout: timedelta = timedelta(minutes=20)
+    # Users pause a MachineDeployment by its spec, and a health check by an annotation.
+    paused: bool = False
+    check_paused: bool = False
+    # Labels and annotations that its health check was given before the story began.
+    check_metadata: Object = field(default_factory=dict)
+    # A release in its spec that its controller has not seen.
+    unseen_release: Release | None = None
+    # The kubelet in its template, where that is not the release's own.
+    kubelet: Release | None = None
+    # The preflight check that keeps its MachineSet from creating a Machine.
+    preflight_error: str = ""
 
     @property
     def kind(self) -> str:
@@ -115,6 +135,13 @@ class Machine:
     annotations: dict[str, str] = field(default_factory=dict)
     volumes: list[str] = field(default_factory=list)
     vm_error: Why | None = None
+    bootstrap_error: Why | None = None
+    # Its kubelet talks to its own API server, so its Node can come only after its etcd member.
+    local_kubelet: bool = False
+    # Its etcd member was announced, and never started.
+    learner: bool = False
+    # A user has annotated it for remediation.
+    replacement_asked: bool = False
     # Its kubelet has stopped posting status.
     silent: bool = False
     powered_off: bool = False
@@ -146,7 +173,7 @@ class Machine:
 
     @property
     def in_etcd(self) -> bool:
-        return Stage.MEMBER in self.reached and self.stage < Stage.POWERING_OFF
+        return Stage.MEMBER in self.reached and not self.learner and self.stage < Stage.POWERING_OFF
 
     @property
     def reachable(self) -> bool:
@@ -187,14 +214,36 @@ class Pod:
     restarts: int = 0
     evicted: datetime | None = None
     finalizers: list[str] = field(default_factory=list)
-    # A budget keeps it from being evicted.
-    protected: bool = False
     # The last line of its log.
     last_words: str = ""
 
     @property
     def ready(self) -> bool:
         return self.ready_since is not None and self.waiting is None
+
+
+@dataclass(eq=False)
+class Budget:
+    """A PodDisruptionBudget, named after the application that it selects."""
+
+    app: App
+    # Its spec, without the selector.
+    rule: Object
+
+
+@dataclass(eq=False)
+class Controller:
+    """A provider's Deployment on the management cluster."""
+
+    provider: str
+    # Its Deployment and namespace are named after this.
+    stem: str
+    lease: str
+    lease_seconds: int = 15
+    hung_since: datetime | None = None
+    # Its restartedAt annotation: as users have set it, and as its pod has it.
+    restart_asked: str = ""
+    restarted: str = ""
 
 
 @dataclass

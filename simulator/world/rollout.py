@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from simulator.world import node_logs
+from simulator.world.budgets import refusal
 from simulator.world.cluster import Cluster
 from simulator.world.observation import observe
-from simulator.world.parts import Machine, Pool, Stage, Why
+from simulator.world.parts import Machine, Pod, Pool, Stage, Why
 from simulator.world.scheduler import schedule, usual_apps
 
 
@@ -38,6 +39,11 @@ SECONDS = {
     Stage.POWERING_OFF: 4,
 }
 VM_DELETION = timedelta(seconds=20)
+WORKER_JOIN = (Stage.CLONING, Stage.BOOTED, Stage.REGISTERED, Stage.LINKED, Stage.NETWORKED, Stage.READY)
+NODE_FIRST_JOIN = (*WORKER_JOIN[:-1], Stage.MEMBER, Stage.READY)
+ETCD_FIRST_JOIN = (*WORKER_JOIN[:2], Stage.MEMBER, *WORKER_JOIN[2:])
+REMEDIATE = "cluster.x-k8s.io/remediate-machine"
+ANNOTATED = Why("HasRemediateAnnotation", f"Marked for remediation via {REMEDIATE} annotation")
 
 
 def minutes(count: float) -> timedelta:
@@ -67,13 +73,13 @@ def start_upgrade(cluster: Cluster) -> Iterator[timedelta]:
     _hand_over(cluster, cluster.control_plane)
 
 
-def finish(cluster: Cluster) -> Iterator[timedelta]:
+def finish(cluster: Cluster) -> Script:
     """Carries on from wherever the rollout stands."""
     for pool in cluster.pools:
         yield from roll(cluster, pool)
 
 
-def roll(cluster: Cluster, pool: Pool, limit: int = 1000) -> Iterator[timedelta]:
+def roll(cluster: Cluster, pool: Pool, limit: int = 1000) -> Script:
     """Replaces a pool's outdated Machines, or the first `limit` of them."""
     _hand_over(cluster, pool)
     for machine in cluster.machines_of(pool):
@@ -81,7 +87,9 @@ def roll(cluster: Cluster, pool: Pool, limit: int = 1000) -> Iterator[timedelta]
     outdated = [machine for machine in cluster.machines_of(pool) if machine.release != pool.release]
     for old in outdated[:limit]:
         if len(cluster.machines_of(pool)) <= pool.replicas:
+            yield from _while_paused(cluster, pool)
             yield from surge(cluster, pool)
+        yield from _while_paused(cluster, pool)
         yield from leave(cluster, old)
     while len(cluster.machines_of(pool)) < pool.replicas:
         yield from surge(cluster, pool)
@@ -99,17 +107,21 @@ def surge(cluster: Cluster, pool: Pool, until: Stage = Stage.READY) -> Iterator[
 
 
 def arrive(cluster: Cluster, machine: Machine, until: Stage = Stage.READY) -> Iterator[timedelta]:
-    for stage in Stage:
-        if machine.stage < stage <= until and (machine.is_control_plane or stage is not Stage.MEMBER):
+    control_plane = ETCD_FIRST_JOIN if machine.local_kubelet else NODE_FIRST_JOIN
+    order = control_plane if machine.is_control_plane else WORKER_JOIN
+    for stage in order[: order.index(until) + 1]:
+        if stage not in machine.reached:
             yield _time_to(cluster, stage)
             _reach(cluster, machine, stage)
 
 
-def leave(cluster: Cluster, machine: Machine, until: Stage | None = None) -> Iterator[timedelta]:
+def leave(cluster: Cluster, machine: Machine, until: Stage | None = None) -> Script:
     for stage in Stage:
         needed = machine.has_node or stage in (Stage.DOOMED, Stage.POWERING_OFF)
         if needed and max(machine.stage, Stage.READY) < stage <= (until or stage):
             yield _time_to(cluster, stage)
+            if stage is Stage.DETACHING:
+                yield from _drain(cluster, machine)
             _reach(cluster, machine, stage)
     if until is None:
         yield VM_DELETION
@@ -117,7 +129,7 @@ def leave(cluster: Cluster, machine: Machine, until: Stage | None = None) -> Ite
         cluster.departures += 1
 
 
-def remediate(cluster: Cluster, machine: Machine, verdict: Why) -> Iterator[timedelta]:
+def remediate(cluster: Cluster, machine: Machine, verdict: Why) -> Script:
     """A health check gives up on a Machine, and its owner deletes it."""
     condemn(cluster, machine, verdict)
     pool = machine.pool
@@ -133,13 +145,35 @@ def condemn(cluster: Cluster, machine: Machine, verdict: Why) -> None:
     cluster.event("Machine", machine.name, Why("MachineMarkedUnhealthy", message))
 
 
+def is_to_be_replaced(cluster: Cluster, machine: Machine) -> bool:
+    """The annotation is only a request to the health check, which must be running and within its limit."""
+    pool = machine.pool
+    return machine.replacement_asked and not (cluster.paused or pool.check_paused or pool.remediation_refused)
+
+
+def _while_paused(cluster: Cluster, pool: Pool) -> Script:
+    """A pause stops the shift from old Machines to new ones. What has begun goes on."""
+    if pool.paused or cluster.paused:
+        yield Until(lambda: not (pool.paused or cluster.paused))
+
+
+def _drain(cluster: Cluster, machine: Machine) -> Script:
+    def staying() -> list[Pod]:
+        return [
+            p for p in cluster.pods_on(machine) if not p.evicted and p.app.kind not in ("Node", "DaemonSet")
+        ]
+
+    while staying():
+        yield Until(lambda: not staying() or not all(refusal(cluster, pod) for pod in staying()))
+
+
 def _hand_over(cluster: Cluster, pool: Pool) -> None:
     """The topology controller passes the Cluster's version on to a pool."""
     if pool.release != cluster.release:
         change = f"with version change from {pool.release.version} to {cluster.release.version}"
         message = f'Updated {pool.kind} "{cluster.namespace}/{pool.name}" {change}'
         cluster.event("Cluster", cluster.name, Why("TopologyUpdate", message))
-        pool.release = cluster.release
+        pool.release, pool.unseen_release = cluster.release, None
 
 
 def _time_to(cluster: Cluster, stage: Stage) -> timedelta:

@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from simulator.world.budgets import refusal
 from simulator.world.cluster import Cluster
 from simulator.world.parts import App, Machine, Pod, Stage, Why
 
@@ -9,6 +10,8 @@ TIME_TO_STOP = timedelta(seconds=10)
 
 
 def registry(cluster: Cluster) -> str:
+    if cluster.on_racks:
+        return "registry.example.com/k8s"
     return "localhost:5000/vmware.io" if cluster.on_supervisor else "registry.example.com/tkg"
 
 
@@ -26,7 +29,8 @@ def usual_apps(cluster: Cluster) -> list[App]:
         app.cpu_millis, app.memory_mib = cpu, memory
         return app
 
-    provider = "guest-cluster-cloud-provider" if cluster.on_supervisor else "vsphere-cloud-controller-manager"
+    manager = f"{cluster.provider.lower()}-cloud-controller-manager"
+    provider = "guest-cluster-cloud-provider" if cluster.on_supervisor else manager
     apps = [
         system("Node", "etcd", "{etcd}", 110, 240),
         system("Node", "kube-apiserver", "{kubernetes}", 260, 980),
@@ -77,7 +81,7 @@ def _stays(cluster: Cluster, pod: Pod) -> bool:
         return False
     if pod.app.kind in ("Node", "DaemonSet"):
         return pod.images == (pod.app.init_image, pod.app.image)
-    if machine.stage >= Stage.DRAINING and not pod.protected:
+    if machine.stage >= Stage.DRAINING and not refusal(cluster, pod):
         pod.evicted = pod.evicted or cluster.now
     return pod.evicted is None or bool(pod.finalizers) or cluster.now - pod.evicted < TIME_TO_STOP
 
@@ -124,5 +128,5 @@ def _run(cluster: Cluster, pod: Pod) -> None:
     missing = [image for image in pod.images if "/pause:" in image and image != pause_image(cluster, machine)]
     if missing:
         pod.waiting = Why("ImagePullBackOff", f'Back-off pulling image "{missing[0]}"')
-    elif Stage.NETWORKED in machine.reached:
+    elif Stage.NETWORKED in machine.reached or pod.app.kind == "Node":
         pod.ready_since = cluster.now

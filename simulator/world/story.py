@@ -15,11 +15,12 @@ LEAD_IN = 6
 
 @dataclass(frozen=True)
 class Scenario:
-    # The id of the pattern that it shows.
+    # Its name, which is the id of the pattern that it shows unless `pattern` says otherwise.
     id: str
     summary: str
     plan: Plan
     script: Callable[[Cluster], Script]
+    pattern: str = ""
 
 
 class Story:

@@ -23,6 +23,7 @@ from collectors.options import Access, SshOptions
 from diagnosis.model.meta import ClusterKey
 from simulator.nodes import Nodes
 from simulator.objects.access import secrets
+from simulator.objects.controllers import controller_objects
 from simulator.runner import Play
 from simulator.scenarios import find
 from simulator.ssh.node import SimulatedNode
@@ -59,6 +60,10 @@ class ServerTarget:
         self._server = server
         self._admin = server.admin
         self._webhook = webhook
+
+    @property
+    def revision(self) -> int:
+        return int(self._admin.request("GET", "/api/v1/namespaces?limit=1")["metadata"]["resourceVersion"])
 
     def items(self, api_version: str, kind: str, namespace: str) -> list[Object]:
         return self._admin.items(api_version, kind, namespace)
@@ -144,6 +149,8 @@ def staged(
         webhook = stack.enter_context(contextlib.closing(DenyingWebhook()))
         nodes, forwarders = Nodes(play, sshds), dict[str, Forwarder]()
         play.props = secrets(cluster, workload.authority, sshds.key.private)
+        if cluster.control_plane.unseen_release:
+            play.renderers.append(controller_objects)
         play.listeners += [nodes.update, lambda: _route(play, workload, forwarders)]
         play.open(ServerTarget(management), ServerTarget(workload, webhook))
         if "admission webhook" in cluster.etcd_dial_error:

@@ -2,6 +2,8 @@
 
 import asyncio
 
+import pytest
+
 from app.demo import running
 from tests.lab.client import MERGE_PATCH, ApiError, Client
 from tests.lab.scene import staged
@@ -11,16 +13,17 @@ from tests.support.demo_session import verdict, watched
 COMPARED = ("etcd-join-timeout", "etcd-portforward-blocked", "kube-vip-lost", "drain-blocked")
 
 
-async def test_the_same_cluster_gives_the_same_diagnosis_as_v1beta1_and_as_v1beta2(lab):
+@pytest.mark.parametrize("compared", [COMPARED[-1:], pytest.param(COMPARED[:-1], marks=pytest.mark.slow)])
+async def test_the_same_cluster_gives_the_same_diagnosis_as_v1beta1_and_as_v1beta2(lab, compared):
     verdicts = {}
     for api in ("v1beta2", "v1beta1"):
-        for name in COMPARED:
+        for name in compared:
             with staged(lab, name, api=api, ssh=name == "etcd-join-timeout") as scene:
                 async with watched(scene) as session:
                     view = session.views[scene.key]
             assert view.snapshot.cluster.api_version == f"cluster.x-k8s.io/{api}"
             verdicts[name, api] = verdict(view)
-    for name in COMPARED:
+    for name in compared:
         assert verdicts[name, "v1beta1"] == verdicts[name, "v1beta2"]
         assert [finding[:2] for finding in verdicts[name, "v1beta1"]["findings"]] == [(name, "confirmed")]
 

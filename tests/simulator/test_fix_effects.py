@@ -5,42 +5,157 @@ import pytest
 from app.demo import running
 from app.fixes.apply import Pace
 from app.fixes.gate import Gate
+from app.fixes.outstanding import read_changes
 from diagnosis.fixes.plan import Request
 from diagnosis.fixes.preview import FixStatus
+from diagnosis.fixes.undo import undo_request
 from diagnosis.model.findings import State
+from diagnosis.model.marks import Outstanding
+from simulator.edits import PAUSED
 from simulator.scenarios.tanzu import COMPATIBLE_LABEL
+from simulator.world.rollout import REMEDIATE
 from tests.support.demo_session import PATIENCE, patterns, watched
 
+V1BETA2 = "cluster.x-k8s.io/v1beta2"
 BRISK = Pace(poll=0.05, after_delete=0.3, reread=0.1)
+SCALE_DOWN = Request(fix="scale-down-workload", workload="analytics/report-builder")
+
+
+def cure(name, fix, verdict=FixStatus.CURED, *, quick=False):
+    request = Request(fix=fix) if isinstance(fix, str) else fix
+    marks = () if quick else pytest.mark.slow
+    return pytest.param(name, request, verdict, id=f"{name} {request.fix}", marks=marks)
+
+
+# The dashboard's tests take the three everyday stalls to their end by keys, so those are slow here.
 CURES = [
-    ("password-runner-image", Request(fix="retrigger-password-update"), FixStatus.CURED),
-    ("password-runner-image", Request(fix="set-pause-image"), FixStatus.CURED),
-    ("kube-vip-lost", Request(fix="restart-kube-vip"), FixStatus.CURED),
-    ("etcd-portforward-blocked", Request(fix="allow-etcd-portforward"), FixStatus.CURED),
-    (
-        "etcd-join-timeout",
-        Request(fix="scale-down-workload", workload="analytics/report-builder"),
-        FixStatus.REDUCED,
-    ),
-    ("tkr-incompatible", Request(fix="allow-tkr"), FixStatus.CURED),
-    ("paused", Request(fix="resume-cluster"), FixStatus.CURED),
+    cure("password-runner-image", "retrigger-password-update"),
+    cure("password-runner-image", "set-pause-image"),
+    cure("kube-vip-lost", "restart-kube-vip", quick=True),
+    cure("etcd-portforward-blocked", "allow-etcd-portforward"),
+    cure("etcd-join-timeout", SCALE_DOWN, FixStatus.REDUCED),
+    cure("tkr-incompatible", "allow-tkr"),
+    cure("paused", "resume-cluster"),
+    cure("drain-blocked", "add-replica", FixStatus.UNBLOCKED),
+    cure("drain-blocked", "relax-budget", FixStatus.UNBLOCKED),
+    cure("budget-allows-nothing", "relax-budget", FixStatus.UNBLOCKED, quick=True),
+    cure("node-never-joined", "replace-machine"),
+    cure("remediation-loop", "pause-health-check", FixStatus.PAUSED),
+    cure("controller-down", "restart-controller", quick=True),
 ]
 
 
-async def make(session, key, request):
+async def make(session, key, request, patience=PATIENCE):
     gate = Gate(session, key, BRISK)
     preview = await gate.preview(request)
     assert preview.confirmable, preview.problem
-    return await gate.apply(preview, PATIENCE, lambda _: None)
+    return await gate.apply(preview, patience, lambda _: None)
 
 
-@pytest.mark.parametrize(("name", "fix", "verdict"), CURES, ids=[cure[1].fix for cure in CURES])
+async def undo_all(session, key):
+    for mark in (await read_changes(session, key)).changes:
+        assert (await make(session, key, undo_request(mark))).verdict is FixStatus.UNDONE
+    assert await read_changes(session, key) == Outstanding((), ())
+
+
+async def assert_finishes(demo, session):
+    """With every temporary change undone at the end, as an operator would leave it."""
+
+    def diagnosis():
+        return session.views[demo.key].diagnosis
+
+    assert await session.until(lambda: demo.play.over and not diagnosis().progress.rolling, PATIENCE)
+    await undo_all(session, demo.key)
+    await session.until(lambda: diagnosis().state is State.STEADY, PATIENCE)
+    assert (diagnosis().status.verdict, patterns(session, demo.key)) == ("done", []), diagnosis().status
+
+
+def play_on(demo):
+    """Until the story waits for something again."""
+    demo.play.tick(0)
+    while not (demo.play.stalled or demo.play.over):
+        demo.play.tick(0)
+
+
+def edit(server, api_version, kind, change, name=None):
+    (obj,) = (o for o in server.store.items(api_version, kind) if name in (None, o["metadata"]["name"]))
+    server.store.write(obj, change)
+
+
+def annotated(key, value=""):
+    return {"metadata": {"annotations": {key: value}}}
+
+
+@pytest.mark.parametrize(("name", "fix", "verdict"), CURES)
 async def test_a_fix_works_and_the_rollout_then_finishes(name, fix, verdict):
     async with running(name, at_stall=True, fleet=False, pace=0.02) as demo, watched(demo) as session:
         outcome = await make(session, demo.key, fix)
         assert outcome.verdict is verdict, outcome
-        await session.until(lambda: session.views[demo.key].diagnosis.state is State.STEADY, PATIENCE)
-        assert (session.views[demo.key].diagnosis.state, patterns(session, demo.key)) == (State.STEADY, [])
+        await assert_finishes(demo, session)
+
+
+async def test_a_colleagues_change_is_undone_from_its_mark_alone():
+    async with running("change-left-in-place", at_stall=True, fleet=False) as demo, watched(demo) as session:
+        await undo_all(session, demo.key)
+        await assert_finishes(demo, session)
+
+
+async def test_no_extra_replica_moves_a_budget_that_allows_nothing():
+    async with running("budget-allows-nothing", at_stall=True, fleet=False) as demo:
+        play_on(demo)
+        edit(demo.workload, "apps/v1", "StatefulSet", {"spec": {"replicas": 3}})
+        play_on(demo)
+        (budget,) = demo.workload.store.items("policy/v1", "PodDisruptionBudget")
+        assert (budget["status"]["currentHealthy"], budget["status"]["disruptionsAllowed"]) == (3, 0)
+        assert (demo.play.stalled, demo.play.cluster.departures) == (True, 3)
+
+
+async def test_a_budget_that_is_restored_too_early_blocks_the_next_drain():
+    async with running("budget-allows-nothing", at_stall=True, fleet=False) as demo:
+        play_on(demo)
+        for allowed in (1, 0):
+            edit(demo.workload, "policy/v1", "PodDisruptionBudget", {"spec": {"maxUnavailable": allowed}})
+            demo.play.tick(0)
+            demo.play.tick(0)
+        play_on(demo)
+        assert (demo.play.stalled, demo.play.cluster.departures) == (True, 4)
+
+
+@pytest.mark.parametrize("check_paused", [False, True])
+async def test_a_replacement_needs_a_running_health_check_and_meets_the_same_fault(check_paused):
+    async with running("broken-image", at_stall=True, fleet=False) as demo:
+        cluster = demo.play.cluster
+        first = cluster.machines[-1]
+        if check_paused:
+            edit(demo.management, V1BETA2, "MachineHealthCheck", annotated(PAUSED), first.pool.name)
+        edit(demo.management, V1BETA2, "Machine", annotated(REMEDIATE), first.name)
+        play_on(demo)
+        assert (demo.play.stalled, cluster.machines[-1].has_node) == (True, False)
+        assert (cluster.machines[-1] is first) is check_paused
+
+
+async def test_a_paused_pool_replaces_no_old_machine_until_it_is_resumed():
+    async with running("node-never-joined", at_stall=True, fleet=False) as demo:
+        cluster, api = demo.play.cluster, "cluster.x-k8s.io/v1beta1"
+        edit(demo.management, api, "MachineDeployment", {"spec": {"paused": True}})
+        edit(demo.management, api, "Machine", annotated(REMEDIATE), cluster.machines[-1].name)
+        play_on(demo)
+        workers = cluster.machines_of(cluster.workers[0])
+        assert [(m.release.minor, m.node_ready) for m in workers] == [(30, True), (30, True), (31, True)]
+        edit(demo.management, api, "MachineDeployment", {"spec": {"paused": None}})
+        play_on(demo)
+        assert demo.play.over
+
+
+async def test_a_health_check_that_is_resumed_too_early_marks_the_slow_machine():
+    async with running("remediation-loop", at_stall=True, fleet=False) as demo:
+        cluster = demo.play.cluster
+        slow, check = cluster.machines[-1], ("cluster.x-k8s.io/v1beta1", "MachineHealthCheck")
+        for value in ("", None):
+            edit(demo.management, *check, annotated(PAUSED, value), slow.pool.name)
+            demo.play.tick(0)
+        play_on(demo)
+        assert demo.play.stalled and slow not in cluster.machines
 
 
 async def test_undoing_the_port_forward_exception_brings_the_stall_back():

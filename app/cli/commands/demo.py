@@ -7,31 +7,34 @@ from typing import TYPE_CHECKING
 import click
 
 from app.config.settings import Settings
-from simulator.scenarios import DEFAULT, SCENARIOS, find
+from simulator.scenarios import DEFAULT, find, night, summaries
 
 if TYPE_CHECKING:
+    from app.session.multi import MultiSession
     from app.session.session import Session
 
 
 def run(settings: Settings, scenario: str | None = None, *, list_only: bool = False) -> int:
     if list_only:
-        width = max(map(len, SCENARIOS))
-        click.echo("\n".join(f"{name:{width}}  {SCENARIOS[name].summary}" for name in sorted(SCENARIOS)))
+        width = max(map(len, summaries()))
+        click.echo("\n".join(f"{name:{width}}  {summary}" for name, summary in summaries().items()))
         return 0
-    chosen = find(scenario or DEFAULT)
+    name = scenario or DEFAULT
+    # An upgrade night opens on the fleet.
+    plan = None if name == night.NAME else find(name).plan
 
     @contextlib.asynccontextmanager
-    async def open_session() -> AsyncIterator["Session"]:
+    async def open_session() -> AsyncIterator["Session | MultiSession"]:
         from app.demo import running
         from app.session.build import live_session
+        from app.session.multi import MultiSession
         from app.session.session import Mode
 
-        async with (
-            running(chosen.id, settings) as demo,
-            live_session(demo.settings, Mode.DEMO).running() as session,
-        ):
-            yield session
+        async with running(name, settings) as demo:
+            sessions = [live_session(each, Mode.DEMO) for each in demo.settings.each]
+            async with (MultiSession(sessions) if len(sessions) > 1 else sessions[0]).running() as session:
+                yield session
 
     from app.tui.dashboard import run_dashboard
 
-    return run_dashboard(settings, f"{chosen.plan.namespace}/{chosen.plan.name}", open_session)
+    return run_dashboard(settings, f"{plan.namespace}/{plan.name}" if plan else None, open_session)

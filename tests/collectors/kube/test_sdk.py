@@ -1,8 +1,12 @@
 """The one-off calls: on a real API server, and for a successful exec on the simulator's."""
 
+from dataclasses import replace
+
 import pytest
 from yarl import URL
 
+from app.config.settings import Settings
+from app.demo import running
 from collectors.errors import Unavailable
 from collectors.kube import sdk, sdk_allowlist
 from collectors.kube.client import Reader
@@ -13,8 +17,11 @@ from collectors.kube.kubeconfig import Kubeconfig
 from collectors.kube.sdk_allowlist import EtcdCommand, EtcdLogin, exec_query
 from collectors.live import probes
 from collectors.live.etcd_pod import login_from, read_etcd
+from collectors.options import Access, SshOptions
+from diagnosis.model.probes import Probe, ProbeKind
 from diagnosis.model.rights import Right
 from tests.support import api_objects
+from tests.support.demo_session import watched
 
 EXEC = "/api/v1/namespaces/kube-system/pods/etcd-cp-1/exec"
 MEMBERS = exec_query(EtcdLogin(), EtcdCommand.MEMBERS)
@@ -123,3 +130,18 @@ async def test_deprecated_apis_come_from_the_servers_own_metrics(lab):
     async with Reader(connect(lab.workload, "stranger")) as reader:
         with pytest.raises(Unavailable, match="non-resource URL /metrics"):
             await probes.deprecated_apis(reader)
+
+
+async def test_etcd_is_read_by_exec_when_there_is_no_ssh():
+    settings = Settings(access=Access(ssh=SshOptions(enabled=False)))
+    async with running("etcd-alarm", settings, at_stall=True, fleet=False) as demo:
+        names = [machine.name for machine in demo.play.cluster.members]
+        async with watched(demo) as session:
+            etcd = (await session.feed.probe(demo.key, Probe(ProbeKind.ETCD_POD, names[0]))).result
+        assert [(member.name, member.healthy) for member in etcd.members] == [(name, True) for name in names]
+        assert (etcd.alarms, etcd.has_quorum, etcd.healthy) == (("NOSPACE",), True, False)
+
+        demo.workload.pod_exec = lambda *_: pytest.fail("a read-only session opened an exec")
+        async with watched(replace(demo, settings=replace(demo.settings, read_only=True))) as session:
+            answer = await session.feed.probe(demo.key, Probe(ProbeKind.ETCD_POD, names[0]))
+        assert "read-only session opens no pod exec" in answer.error

@@ -100,7 +100,7 @@ def test_a_fix_writes_nothing_through_another_clusters_context(lab):
         kubeconfig = f"{lab.management.kubeconfig()}:{lab.management.kubeconfig('nodes')}:{lab.workload.kubeconfig('own')}"
         fix = ("fix", "shop", "set-pause-image", "--yes", "--no-ssh", "--kubeconfig", kubeconfig)
 
-        refused = stallwatch(*fix, "--workload-context", "nodes@management")
+        refused = stallwatch(*fix, "--workload-context", "nodes@management", "--timeout", "1s")
         assert (lab.management.writes(), lab.workload.writes()) == ([], [])
         assert refused.status != 0
         assert "belong to the Cluster team-a/near" in " ".join((refused.out + refused.err).split())

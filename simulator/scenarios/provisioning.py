@@ -4,15 +4,18 @@ from simulator.objects.workload import webhook_configuration
 from simulator.scenarios.common import (
     ETCD_TIMEOUT,
     crash,
+    each_time,
     log_pod_failure,
     new_control_plane_machine,
     new_worker,
+    replacement,
     stuck,
 )
 from simulator.scenarios.registry import TKGM, VKS, scenario
-from simulator.world.cluster import Cluster
-from simulator.world.parts import Stage, Why
-from simulator.world.rollout import Script, arrive, minutes
+from simulator.world.cluster import Cluster, Plan
+from simulator.world.node_logs import NOT_IN_SYNC, promotion_retry
+from simulator.world.parts import PLAIN_1_30, PLAIN_1_31, Flavour, Machine, Stage, Why
+from simulator.world.rollout import Script, arrive, minutes, surge
 from simulator.world.scheduler import application
 
 
@@ -21,12 +24,32 @@ def infrastructure_not_ready(cluster: Cluster) -> Script:
     yield from new_control_plane_machine(cluster, Stage.CLONING)
     template = f"photon-5-kube-{cluster.release.version}"
     error = f"unable to find template by name \"{template}\": vm '{template}' not found"
-    cluster.machines[-1].vm_error = Why("CloningFailed", error)
-    yield from stuck(17)
+
+    def fail_to_clone(machine: Machine) -> Script:
+        machine.vm_error = Why("CloningFailed", error)
+        yield minutes(17)
+
+    yield from each_time(cluster, Stage.CLONING, fail_to_clone)
 
 
-@scenario("node-never-joined", "A new worker boots with a bootstrap token that has expired")
+@scenario(
+    "unknown-provider",
+    "A provider that stallwatch has never seen cannot power a server, three objects below the Machine",
+    Plan(flavour=Flavour.RACK, api="v1beta2", release=PLAIN_1_30, target=PLAIN_1_31),
+    of="infrastructure-not-ready",
+)
+def unknown_provider(cluster: Cluster) -> Script:
+    def lack_power(machine: Machine) -> Script:
+        machine.vm_error = Why("BudgetExceeded", "rack 7 has no power budget left")
+        yield minutes(17)
+
+    yield from new_worker(cluster, Stage.CLONING)
+    yield from each_time(cluster, Stage.CLONING, lack_power)
+
+
+@scenario("node-never-joined", "A new worker boots so late that its bootstrap token has expired")
 def node_never_joined(cluster: Cluster) -> Script:
+    cluster.workers[0].startup_timeout = minutes(120)
     yield from new_worker(cluster, Stage.BOOTED)
     worker = cluster.machines[-1]
     error = 'could not find a JWS signature in the cluster-info ConfigMap for token ID "7k2m4q"'
@@ -36,7 +59,57 @@ def node_never_joined(cluster: Cluster) -> Script:
     cluster.log(
         worker, f"error execution phase preflight: couldn't validate the identity of the API Server: {error}"
     )
-    yield from stuck(12)
+    yield minutes(12)
+    # The next Machine gets a token of its own.
+    yield from replacement(cluster, worker)
+    yield from surge(cluster, worker.pool)
+
+
+@scenario(
+    "broken-image",
+    "The new workers' image fails kubeadm's checks, so replacing the Machine does not help",
+    VKS,
+    of="node-never-joined",
+)
+def broken_image(cluster: Cluster) -> Script:
+    def fail_preflight(worker: Machine) -> Script:
+        check = "FileContent--proc-sys-net-ipv4-ip_forward"
+        cluster.log(
+            worker,
+            "error execution phase preflight: [preflight] Some fatal errors occurred:",
+            f"\t[ERROR {check}]: /proc/sys/net/ipv4/ip_forward contents are not set to 1",
+        )
+        yield minutes(16)
+
+    cluster.workers[0].startup_timeout = minutes(120)
+    yield from new_worker(cluster, Stage.BOOTED)
+    yield from each_time(cluster, Stage.BOOTED, fail_preflight)
+
+
+@scenario(
+    "etcd-peer-port-closed",
+    "A firewall drops etcd's peer port, so a new control plane Machine gets a learner and no Node",
+    VKS,
+    of="etcd-join-timeout",
+)
+def etcd_peer_port_closed(cluster: Cluster) -> Script:
+    yield from new_control_plane_machine(cluster, Stage.BOOTED)
+    joiner, peer = cluster.machines[-1], cluster.machines[0].address
+    joiner.learner = True
+    yield from arrive(cluster, joiner, Stage.MEMBER)
+    yield minutes(2)
+    fatal = (
+        f"error execution phase etcd-join: error creating local etcd static pod manifest file: {NOT_IN_SYNC}"
+    )
+    cluster.log(joiner, *[promotion_retry(cluster)] * 5, fatal)
+    last_words = {
+        "etcd": f'{{"level":"fatal","msg":"discovery failed","error":"dial tcp {peer}:2380: i/o timeout"}}',
+        "kube-apiserver": "Error creating leases: error creating storage factory: context deadline exceeded",
+    }
+    for name, words in last_words.items():
+        pod = cluster.pod(name, joiner)
+        pod.waiting, pod.restarts, pod.last_words = Why("CrashLoopBackOff"), 6, words
+    yield from stuck(13)
 
 
 @scenario(

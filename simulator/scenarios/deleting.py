@@ -1,24 +1,40 @@
 """An old Machine that cannot be deleted."""
 
-from simulator.objects.workload import budget, volume_attachment
+from simulator.objects.workload import volume_attachment
 from simulator.scenarios.common import new_control_plane_machine, new_worker, stuck
 from simulator.scenarios.registry import VKS, scenario
 from simulator.world.cluster import Cluster
-from simulator.world.parts import Stage
-from simulator.world.rollout import Script, leave
+from simulator.world.parts import Budget, Stage
+from simulator.world.rollout import Script, leave, minutes
 from simulator.world.scheduler import application
 
 
-@scenario("drain-blocked", "A disruption budget allows no eviction of a database's only pod")
+@scenario(
+    "drain-blocked", "A disruption budget needs both replicas of an application, so neither can be evicted"
+)
 def drain_blocked(cluster: Cluster) -> Script:
-    database = application("StatefulSet", cluster.name, "postgres")
-    cluster.apps.append(database)
-    cluster.extras.append(budget(cluster, database))
+    checkout = application("Deployment", cluster.name, "checkout", replicas=2)
+    yield from _drain_under(cluster, Budget(checkout, {"minAvailable": 2}))
+
+
+@scenario(
+    "budget-allows-nothing",
+    "A database's budget has maxUnavailable 0, so no extra replica can unblock the drain",
+    VKS,
+    of="drain-blocked",
+)
+def budget_allows_nothing(cluster: Cluster) -> Script:
+    database = application("StatefulSet", cluster.name, "postgres", replicas=2)
+    yield from _drain_under(cluster, Budget(database, {"maxUnavailable": 0}))
+
+
+def _drain_under(cluster: Cluster, budget: Budget) -> Script:
+    """The rollout itself then waits at each drain, for as long as the budget refuses."""
+    cluster.apps.append(budget.app)
+    cluster.budgets.append(budget)
     yield from new_worker(cluster, Stage.READY)
-    old = cluster.machines_of(cluster.workers[0])[0]
-    cluster.pod(database.name, old).protected = True
-    yield from leave(cluster, old, Stage.DRAINING)
-    yield from stuck(22)
+    yield from leave(cluster, cluster.machines_of(cluster.workers[0])[0], Stage.DRAINING)
+    yield minutes(22)
 
 
 @scenario("pods-stuck-terminating", "An evicted pod's finalizer has no controller left to remove it", VKS)

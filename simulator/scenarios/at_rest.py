@@ -1,0 +1,53 @@
+"""An upgrade that has ended, and left something wrong."""
+
+from diagnosis.model.field_change import Change, annotation
+from diagnosis.model.marks import LABEL, PREFIX, VERSION, MarkText
+from simulator.edits import PAUSED
+from simulator.scenarios.common import stuck
+from simulator.scenarios.registry import TKGM, VKS, scenario
+from simulator.world.cluster import Cluster
+from simulator.world.rollout import Script, Until, finish, minutes, start_upgrade
+
+
+def upgrade(cluster: Cluster) -> Script:
+    yield from start_upgrade(cluster)
+    yield from finish(cluster)
+
+
+@scenario("nodes-not-ready", "After the upgrade, the host that runs both workers fails")
+def nodes_not_ready(cluster: Cluster) -> Script:
+    yield from upgrade(cluster)
+    yield minutes(20)
+    for worker in cluster.machines_of(cluster.workers[0]):
+        worker.silent = worker.powered_off = True
+    # Less than the health check's timeout.
+    yield from stuck(3)
+
+
+@scenario(
+    "version-skew",
+    "The new workers' template holds the old kubelet, though their Machines say otherwise",
+    TKGM,
+)
+def version_skew(cluster: Cluster) -> Script:
+    cluster.workers[0].kubelet = cluster.plan.release
+    yield from upgrade(cluster)
+    yield from stuck(20)
+
+
+@scenario("change-left-in-place", "A colleague paused a health check during the upgrade, and went home", VKS)
+def change_left_in_place(cluster: Cluster) -> Script:
+    pool = cluster.workers[0]
+    mark = MarkText(
+        version=VERSION,
+        id=cluster.digest("mark")[:12],
+        object=f"MachineHealthCheck/{pool.name}",
+        at=cluster.wall().replace(microsecond=0) - minutes(90),
+        by="night-shift",
+        changes=(Change(annotation(PAUSED), None, "stallwatch"),),
+    )
+    annotations = {PAUSED: "stallwatch", f"{PREFIX}pause-health-check": mark.encoded()}
+    pool.check_metadata, pool.check_paused = {"labels": {LABEL: "true"}, "annotations": annotations}, True
+    yield from upgrade(cluster)
+    yield minutes(20)
+    yield Until(lambda: not pool.check_paused)
