@@ -118,6 +118,7 @@ def saved_session(
     from app.session.saved import note_gaps, reading_progress
     from collectors.recording.playback import Playback
     from collectors.saved.load import load
+    from collectors.saved.pastes import save_management
 
     chosen = rules(settings)
     with reading_progress() as progress:
@@ -140,7 +141,8 @@ def saved_session(
     session.views.update(early)
     if not session.views and not any(recording.has_header for recording in saved.recordings):
         problems = "".join(f"\n  {warning}" for warning in saved.warnings)
-        raise UserError(f"No cluster found in {saved.label}. Add the Cluster and its Machines.{problems}")
+        add = f"Add the Cluster and its Machines: `{save_management()}`."
+        raise UserError(f"No cluster found in {saved.label}. {add}{problems}")
     note_gaps(saved, session.views.values(), chosen)
     return session
 

@@ -126,12 +126,9 @@ class Owners:
         for _, node in models:
             if isinstance(node, Node) and (key := self._of_node_object(node)) and not self.knows(node.name):
                 self._learn(node.name, key, node.name)
-        controllers = [
-            pod for _, pod in models if isinstance(pod, Pod) and pod.name.startswith(_CONTROLLER_PODS)
-        ]
-        for pod in controllers if self.snapshots else ():
-            if not self.knows(pod.node):
-                self._learn(pod.node, ELSEWHERE, pod.node)
+        for item, model in models if self.snapshots else ():
+            if _is_controller(model) and not self.knows(_host(item)):
+                self._learn(_host(item), ELSEWHERE, _host(item))
         # With every Machine at hand, a list that shares no node with them is another cluster's.
         if self.snapshots and all(map(has_all_machines, self.snapshots.values())):
             for output in outputs:
@@ -146,7 +143,10 @@ class Owners:
             for item, model in models
             if _host(item)
         }
-        return {identity: key for identity, key in found.items() if key}
+        unscheduled = {
+            id(item): ELSEWHERE for item, model in models if _is_controller(model) and self.snapshots
+        }
+        return unscheduled | {identity: key for identity, key in found.items() if key}
 
     def _shows_a_cluster(self, output: KubectlOutput) -> bool:
         """A node that is still joining is unknown to the Machines too, but has no role yet."""
@@ -174,6 +174,10 @@ class Owners:
 def parts_of(path: Path) -> list[str]:
     """The file's name, then its folders from the nearest outward. An archive counts as a folder."""
     return [_PACKED.sub("", part) for part in reversed(Path(os.path.abspath(path)).parts[1:])] or [""]
+
+
+def _is_controller(model: object) -> bool:
+    return isinstance(model, Pod) and model.name.startswith(_CONTROLLER_PODS)
 
 
 def _host(item: Item) -> str:

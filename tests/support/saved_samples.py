@@ -67,7 +67,7 @@ def management(name="shop", namespace="team-a", stalled=True, seen=SAVED):
             namespace,
             metadata={
                 "labels": {"team": namespace},
-                "managedFields": [{"subresource": "status", "time": stamp(seen)}],
+                "managedFields": [{"subresource": "status", "time": stamp(seen)}] if seen else [],
             },
             spec={"controlPlaneEndpoint": {"host": "192.0.2.10", "port": 6443}, "controlPlaneRef": plane},
             status={"phase": "Provisioned", "conditions": [condition("Ready")]},
