@@ -33,8 +33,7 @@ class Driver:
 
     @property
     def session(self) -> Session:
-        assert self.app.session is not None
-        return self.app.session
+        return self.app.sessions[0]
 
     @property
     def text(self) -> str:
@@ -72,11 +71,11 @@ class Driver:
         """Waits until every source has given its first answers, and draws them."""
 
         def quiet() -> bool:
-            session = self.app.session
-            if session is None or not session.views:
-                return False
-            session.step()
-            return not any(map(session.feed.busy, (None, *session.views)))
+            sessions = [session for session in self.app.sessions if not session.failure]
+            for session in sessions:
+                session.step()
+            busy = (session.feed.busy(key) for session in sessions for key in (None, *session.views))
+            return any(session.views for session in sessions) and not any(busy)
 
         await self.until(quiet, "the sources")
         await self.drawn()

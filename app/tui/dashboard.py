@@ -1,4 +1,4 @@
-"""The dashboard: it owns the session and the terminal, and passes news to the screen in front."""
+"""The dashboard: it owns the sessions and the terminal, and passes news to the screen in front."""
 
 import asyncio
 import contextlib
@@ -6,28 +6,24 @@ import logging
 import os
 import signal
 import sys
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from functools import partial
 from math import inf
 from time import monotonic
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, cast
 
 from textual import events
-from textual.app import SystemCommand
 from textual.binding import Binding
 from textual.filter import LineFilter, NoColor
-from textual.markup import escape
 from textual.screen import Screen
 
 from app.config.settings import Settings
 from app.tui.routes import Route
-from app.tui.screens.first_screen import first_cluster
 from app.tui.screens.fleet import FleetPage
-from app.tui.screens.help import live_bindings
-from app.tui.screens.keys import MOVES, check_keymap
+from app.tui.screens.keys import resolve_keymap
 from app.tui.screens.page import Page
-from app.tui.terminal import Terminal, load_tmux_buffer, through_tmux
+from app.tui.terminal import Terminal, load_tmux_buffer, stop_until_foreground, through_tmux
 from app.tui.textual_compat import QuietApp
 from collectors.errors import UserError
 from diagnosis.model.findings import State
@@ -38,17 +34,20 @@ from widgets.base.lines import Span, Tone, say
 from widgets.base.palette import PALETTES, Palette, theme
 
 if TYPE_CHECKING:
+    from app.session.multi import MultiSession
     from app.session.session import Session
     from collectors.recording.replay import ReplayFeed
 
 log = logging.getLogger(__name__)
 
-OpenSession = Callable[[], AbstractAsyncContextManager["Session"]]
+OpenSession = Callable[[], AbstractAsyncContextManager["Session | MultiSession"]]
 
 MESSAGE_SECONDS = 6
 CLOSING_SECONDS = 10
 # Terminals drop a longer OSC 52 without a word.
 LONGEST_COPY = 70_000
+QUIT_KEYS = ("ctrl+c", "ctrl+q")
+SUSPEND_KEY = "ctrl+z"
 STOP_SIGNALS = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT)
 
 
@@ -68,23 +67,24 @@ def run_dashboard(settings: Settings, cluster: str | None, open_session: OpenSes
 
 class Dashboard(QuietApp, inherit_bindings=False):
     TITLE = "stallwatch"
-    CSS_PATH = "dashboard.tcss"
-    BINDINGS = (Binding("ctrl+c,ctrl+q", "quit", "quit", priority=True, system=True),)  # type: ignore[assignment]
-    # The pages bind the palette, so that it cannot open over a fix.
+    BINDINGS = (Binding(",".join(QUIT_KEYS), "quit", "quit", priority=True, system=True),)  # type: ignore[assignment]
+    # Textual's palette closes itself a moment after the key, so keys typed ahead can close a second screen.
     ENABLE_COMMAND_PALETTE = False
 
     def __init__(self, settings: Settings, cluster: str | None, open_session: OpenSession) -> None:
-        check_keymap(settings.keys)
+        self.keymap: Mapping[str, str] = resolve_keymap(settings.keys)
         super().__init__(driver_class=Terminal)
         self.settings = settings
-        self.session: Session | None = None
+        self.sessions: Sequence[Session] = ()
         self.message: Span | None = None
         self.fleet = FleetPage()
         self._wanted = cluster
         self._open_session = open_session
         self._watching: asyncio.Task[None] | None = None
         self._staying = False
-        self._attended: set[ClusterKey] = set()
+        self._attended: set[tuple[Session, ClusterKey]] = set()
+        self._stalled: set[tuple[Session, ClusterKey]] = set()
+        self._away = False
         self._message_until = self._leaving_until = 0.0
         self._colourless = bool(os.environ.get("NO_COLOR"))
         self._last_filters: list[LineFilter] = [NoColor()] if self._colourless else []
@@ -100,19 +100,9 @@ class Dashboard(QuietApp, inherit_bindings=False):
         return None if self._colourless else PALETTES[self.theme]
 
     @property
-    def context_label(self) -> str:
-        return self.session.feed.label if self.session else self.settings.access.context or ""
-
-    @property
     def replay(self) -> "ReplayFeed | None":
-        return (
-            cast("ReplayFeed", self.session.feed) if self.session and self.session.mode == "replay" else None
-        )
-
-    def badges(self) -> list[str]:
-        mode = self.session.mode if self.session else "live"
-        read_only = self.settings.read_only and mode in ("live", "demo")
-        return [mode.upper()] * (mode != "live") + ["READ-ONLY"] * read_only
+        replays = (session.feed for session in self.sessions if session.mode == "replay")
+        return cast("ReplayFeed | None", next(replays, None))
 
     def get_default_screen(self) -> Screen[None]:
         return self.fleet
@@ -120,20 +110,23 @@ class Dashboard(QuietApp, inherit_bindings=False):
     def get_line_filters(self) -> Sequence[LineFilter]:
         return [*super().get_line_filters(), *self._last_filters]
 
-    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
-        for binding, keys in live_bindings(screen):
-            run = partial(self.run_action, binding.action, screen)
-            if binding.id not in (*MOVES, "palette"):
-                yield SystemCommand(binding.tooltip, f"key: {escape(keys)}", run)
-
     async def run_until_stopped(self) -> None:
         loop = asyncio.get_running_loop()
         for number in STOP_SIGNALS:
-            loop.add_signal_handler(number, partial(self.exit, return_code=128 + number))
+            loop.add_signal_handler(number, self._stop, number)
         await self.run_async()
 
+    def _stop(self, number: int) -> None:
+        # While a shell has the terminal, Ctrl+C is meant for it.
+        if not (self._away and number == signal.SIGINT):
+            self.exit(return_code=128 + number)
+
     def on_mount(self) -> None:
-        self.set_keymap({id: keys.replace(" ", "") for id, keys in self.settings.keys.items()})
+        if not self.is_headless:
+            # In place of the driver's handlers, which start a second reader on any SIGCONT.
+            asyncio.get_running_loop().add_signal_handler(signal.SIGTSTP, self._suspend)
+            signal.signal(signal.SIGCONT, signal.SIG_DFL)
+        self.set_keymap(self.keymap)
         # Ages move on by the second, and so does all that no screen finds urgent.
         self.clock = self.set_interval(1, self.redraw)
         self.call_after_refresh(self._start_watching)
@@ -146,19 +139,44 @@ class Dashboard(QuietApp, inherit_bindings=False):
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
             self.message = None
-            page = self.screen
-            if isinstance(page, Page) and page.typing and getattr(event, "key", "") != "ctrl+c":
-                # Here, and not in an Input widget, so that keys typed ahead keep their order.
-                page.type(event)
-                return
-            if hasattr(page, "take") and getattr(event, "key", "") not in ("ctrl+c", "ctrl+q"):
+            page, key = self.screen, getattr(event, "key", "")
+            if hasattr(page, "take") and key not in QUIT_KEYS:
                 # The fix dialog, which is not imported until it is needed.
                 await page.take(event)
-                return
-        await super().on_event(event)
+            elif isinstance(page, Page) and page.typing and key not in (*QUIT_KEYS, SUSPEND_KEY):
+                # Here, and not in an Input widget, so that keys typed ahead keep their order.
+                await page.type(event)
+            elif key != SUSPEND_KEY:
+                await super().on_event(event)
+            if key == SUSPEND_KEY:
+                self._suspend()
+        else:
+            await super().on_event(event)
 
-    async def open(self, route: Route, *arguments: object) -> None:
-        await self.push_screen(route.screen(*arguments))
+    async def open(self, route: Route, session: "Session | None", *arguments: object) -> None:
+        await self.push_screen(route.screen(session, *arguments))
+
+    @contextlib.contextmanager
+    def away(self) -> Iterator[None]:
+        # Textual takes the terminal back only if its block ends without an error.
+        suspended = contextlib.ExitStack()
+        suspended.enter_context(self.suspend())
+        self._away = True
+        try:
+            yield
+        finally:
+            self._away = False
+            suspended.close()
+            self.redraw()
+
+    def _suspend(self) -> None:
+        if self._fixing():
+            self.tell("A fix is still running, and would stop halfway. Suspend when it ends.", Tone.WARN)
+        elif self._away:
+            stop_until_foreground()
+        elif not self.is_headless:
+            with self.away():
+                stop_until_foreground()
 
     def redraw(self) -> None:
         if monotonic() > self._message_until:
@@ -184,48 +202,59 @@ class Dashboard(QuietApp, inherit_bindings=False):
         what = count(sent.count("\n") + 1, "line") if "\n" in sent else sent
         self.tell(f"Copied {what}" if sent == text else f"Copied only the first {what}")
 
+    def _fixing(self) -> bool:
+        """A fix runs as the app's worker, and goes on after its dialog is closed."""
+        return any(w.is_running and w.node is self and w.group != "clipboard" for w in self.workers)
+
     def leave(self) -> None:
-        """A fix whose dialog was closed runs on as the app's worker, and one stray key must not end it."""
-        fixing = (w.is_running and w.node is self and w.group != "clipboard" for w in self.workers)
-        if any(fixing) and monotonic() > self._leaving_until:
+        if self._fixing() and monotonic() > self._leaving_until:
             self._leaving_until = monotonic() + MESSAGE_SECONDS
             self.tell("A fix is still running. Press the key again to quit anyway.", Tone.WARN)
         else:
             self.exit()
 
     def attend(self) -> None:
-        shown = [screen.attention() for screen in self.screen_stack if isinstance(screen, Page)]
-        self._attended = {cluster for cluster, _ in shown if cluster is not None}
-        if self.session:
-            self.session.feed.attend(self._attended, next((name for _, name in shown if name), None))
+        pages = [screen for screen in self.screen_stack if isinstance(screen, Page)]
+        shown = [(page.session, *about) for page in pages if (about := page.attention())]
+        self._attended = {(session, key) for session, key, _ in shown}
+        for session in self.sessions:
+            own = [(key, machine) for owner, key, machine in shown if owner is session]
+            session.feed.attend({key for key, _ in own}, next((name for _, name in own[::-1] if name), None))
 
     def stalled_elsewhere(self) -> int:
-        views = self.session.views.values() if self.session and self._attended else ()
-        return sum(view.diagnosis.state is State.STALLED and view.key not in self._attended for view in views)
+        return len(self._stalled - self._attended) if self._attended else 0
 
     def stay(self) -> None:
-        self._staying = self._staying or bool(self.session and self.session.views)
+        self._staying = self._staying or any(session.views for session in self.sessions)
 
     def _front(self) -> Page | None:
         stack = self.screen_stack
-        return stack[-1] if stack and isinstance(stack[-1], Page) else None
+        return stack[-1] if stack and not self._away and isinstance(stack[-1], Page) else None
 
     def _start_watching(self) -> None:
         self._watching = asyncio.create_task(self._watch())
 
     async def _watch(self) -> None:
         try:
-            async with self._open_session() as session, contextlib.AsyncExitStack() as stack:
+            async with self._open_session() as opened, contextlib.AsyncExitStack() as stack:
                 from app.output.notify import Notifier
+                from app.session.multi import MultiSession
+                from app.tui.screens.first_screen import first_cluster
 
-                self.session = session
-                stack.callback(session.subscribe(self._heard))
-                notifier = Notifier(session, self.write_to_terminal, partial(self.tell, tone=Tone.WARN))
-                await stack.enter_async_context(notifier.listening())
+                fleet = opened if isinstance(opened, MultiSession) else MultiSession([opened])
+                self.sessions = list(fleet)
+                notifiers = {}
+                for session in self.sessions:
+                    stack.callback(session.subscribe(partial(self._heard, session)))
+                    notifier = Notifier(session, self.write_to_terminal, partial(self.tell, tone=Tone.WARN))
+                    notifiers[session] = await stack.enter_async_context(notifier.listening())
+                    self._heard(session, session.views)
                 self.redraw()
-                if (opened := await self._open_first_screen(session)) and self._wanted:
-                    notifier.clusters = [opened]
-                self._heard(())
+                if first := await first_cluster(fleet, self._wanted, self.replay):
+                    await self._open_first(*first)
+                if first and self._wanted:
+                    for session, notifier in notifiers.items():
+                        notifier.clusters = [first[1]] if session is first[0] else []
                 await asyncio.Event().wait()
         except Exception as error:
             log.debug("the dashboard stops", exc_info=True)
@@ -235,14 +264,16 @@ class Dashboard(QuietApp, inherit_bindings=False):
         self.failure = self.failure or error
         self.exit()
 
-    def _heard(self, keys: Collection[ClusterKey]) -> None:
-        if self.session and self.session.failure:
-            self._fail(self.session.failure)
+    def _heard(self, session: "Session", keys: Collection[ClusterKey]) -> None:
+        for key in keys:
+            view = session.views.get(key)
+            stalled = view is not None and view.diagnosis.state is State.STALLED
+            (self._stalled.add if stalled else self._stalled.discard)((session, key))
+        if session.failure:
+            self._fail(session.failure)
         elif page := self._front():
-            page.changed()
+            page.changed(session, keys)
 
-    async def _open_first_screen(self, session: "Session") -> ClusterKey | None:
-        key = await first_cluster(session, self._wanted, self.replay)
-        if key is not None and (self._wanted or (not self._staying and self.screen is self.fleet)):
-            await self.open(Route.CLUSTER, session.views[key])
-        return key
+    async def _open_first(self, session: "Session", key: ClusterKey) -> None:
+        if self._wanted or (not self._staying and self.screen is self.fleet):
+            await self.open(Route.CLUSTER, session, session.views[key])

@@ -2,25 +2,32 @@
 
 from enum import Enum
 from pkgutil import resolve_name
+from typing import TYPE_CHECKING
 
 from textual.screen import Screen
+
+if TYPE_CHECKING:
+    from app.session.session import Session
 
 
 class Route(Enum):
     AUDIT = "audit:AuditScreen"
+    CHANGES = "changes:ChangesPage"
     CLUSTER = "cluster:ClusterPage"
+    DESCRIBE = "describe:DescribePage"
     ETCD_JOIN = "etcd_join:EtcdJoinPage"
     EVIDENCE = "evidence:EvidencePage"
-    FIX = "fix:FixScreen"
+    FIX = "fix:GateScreen"
     HELP = "help:HelpPage"
+    LOG = "viewers:LogPage"
     NODE = "node:NodePage"
-    POD_LOG = "viewers:PodLogPage"
+    PALETTE = "palette:PalettePage"
     PREFLIGHT = "preflight:PreflightPage"
     SOURCES = "viewers:SourcesPage"
     TIMELINE = "viewers:TimelinePage"
-    UNDO = "fix:GateScreen"
+    TRACE = "trace:TracePage"
     YAML = "viewers:YamlPage"
 
-    def screen(self, *arguments: object) -> Screen[None]:
-        made: Screen[None] = resolve_name(f"app.tui.screens.{self.value}")(*arguments)
+    def screen(self, session: "Session | None", *arguments: object) -> Screen[None]:
+        made: Screen[None] = resolve_name(f"app.tui.screens.{self.value}")(session, *arguments)
         return made

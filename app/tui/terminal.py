@@ -5,6 +5,8 @@ import base64
 import contextlib
 import os
 import signal
+import sys
+import termios
 from asyncio.subprocess import DEVNULL, PIPE
 from codecs import getincrementaldecoder
 from select import select
@@ -21,10 +23,25 @@ IDLE_SECONDS = 0.2
 
 
 class Terminal(HangUpSafeDriver):
+    _suspended = False
+
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         if "ESCDELAY" not in os.environ:
             constants.ESCAPE_DELAY = ESCAPE_SECONDS  # type: ignore[misc]
+
+    def suspend_application_mode(self) -> None:
+        super().suspend_application_mode()
+        self._suspended = True
+
+    def resume_application_mode(self) -> None:
+        self._suspended = False
+        super().resume_application_mode()
+
+    def write(self, data: str) -> None:
+        """While another program has the terminal, nothing takes from Textual's queue, and it would block."""
+        if not self._suspended:
+            super().write(data)
 
     def run_input_thread(self) -> None:
         """Textual's own takes up to 200 ms to see an Esc, and dies of a byte that is not UTF-8."""
@@ -44,6 +61,16 @@ class Terminal(HangUpSafeDriver):
             text = decode(data)
             for event in (*(parser.feed(text) if text else ()), *parser.tick()):
                 self.process_message(event)
+
+
+def stop_until_foreground() -> None:
+    """Stops the whole job, as the terminal would. Without a shell to resume it, the kernel ignores this."""
+    handler = signal.signal(signal.SIGTSTP, signal.SIG_DFL)
+    os.killpg(0, signal.SIGTSTP)
+    signal.signal(signal.SIGTSTP, handler)
+    # After `bg` this stops the job again, until it is in the foreground.
+    with contextlib.suppress(termios.error):
+        termios.tcdrain(sys.stdin)
 
 
 def through_tmux(text: str) -> str:

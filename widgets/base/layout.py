@@ -24,19 +24,25 @@ class Place(NamedTuple):
 
 
 def stack(
-    panes: Sequence[Pane], region: Region, first: Pane | None = None, enough: Mapping[Pane, int] | None = None
+    panes: Sequence[Pane],
+    region: Region,
+    first: Pane | None = None,
+    enough: Mapping[Pane, int] | None = None,
+    owed: Mapping[Pane, int] | None = None,
 ) -> list[Place]:
     """One above the other. Each gets its least, then they grow in turn, `first` three times as fast.
 
-    A pane in `enough` stops at that height until the others are whole.
+    A pane in `enough` stops at that height until the others are whole. One in `owed` has that
+    many rows with its title, even if the others are left with only theirs.
     """
     # Where rows are not scarce, a blank one sets each pane off from the next.
     blank = region.height >= AIRY
     wanted = {pane: pane.wanted(region.width) + 1 + (blank and pane is not panes[-1]) for pane in panes}
     modest = wanted | {pane: min(wanted[pane], rows + 1) for pane, rows in (enough or {}).items()}
-    heights = {pane: min(modest[pane], pane.least + 1) for pane in panes}
+    floors = {pane: min(wanted[pane], (owed or {}).get(pane, 1)) for pane in panes}
+    heights = {pane: max(floors[pane], min(modest[pane], pane.least + 1)) for pane in panes}
     while sum(heights.values()) > region.height:
-        heights[max(heights, key=heights.__getitem__)] -= 1
+        heights[max(heights, key=lambda pane: (heights[pane] > floors[pane], heights[pane]))] -= 1
     left = region.height - sum(heights.values())
     turns = [*(pane for pane in panes if pane is first for _ in range(2)), *panes]
     for limits in (modest, wanted):
@@ -92,7 +98,7 @@ def _faded(span: Span) -> Span:
 def _title(place: Place, focused: bool) -> Line:
     pane, width = place.pane, place.region.width
     rule, tone = ("━", Tone.ACCENT) if focused else ("─", Tone.RULE)
-    notes = joined(_notes(pane), gap(2))
+    notes = joined(_notes(place), gap(2))
     notes = [gap(1), *notes, gap(1)] if notes else []
     if not place.tabs:
         line = [Span(rule, tone), say(f" {pane.title} ", Tone.STRONG), *notes]
@@ -111,13 +117,14 @@ def _title(place: Place, focused: bool) -> Line:
 def _named_tabs(place: Place) -> Sequence[Pane]:
     """Other panes' names give way to what this one has to say."""
     tabs = list(place.tabs)
-    room = place.region.width - width_of(joined(_notes(place.pane), gap(2))) - 5
+    room = place.region.width - width_of(joined(_notes(place), gap(2))) - 5
     while len(tabs) > 1 and sum(len(tab.title) + 2 for tab in tabs) > room:
         tabs.pop(0 if tabs[-1] is place.pane else -1)
     return tabs
 
 
-def _notes(pane: Pane) -> list[Line]:
+def _notes(place: Place) -> list[Line]:
+    pane = place.pane
     notes: list[Line] = []
     if pane.stale:
         notes.append([say(f" {pane.stale} ", Tone.STRONG, Ground.CAUTION)])
@@ -127,6 +134,6 @@ def _notes(pane: Pane) -> list[Line]:
     if isinstance(pane, Table):
         if pane.sorted_by:
             notes.append([Span(f"by {pane.sorted_by.title.lower()}", Tone.ACCENT)])
-        if position := pane.position():
+        if place.region.height > 1 and (position := pane.position()):
             notes.append([Span(position, Tone.DIM)])
     return notes

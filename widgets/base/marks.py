@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from diagnosis.model.findings import Finding, State
+from diagnosis.model.findings import Finding
 from diagnosis.model.sources import Source, SourceState
 from diagnosis.rollout.progress import Progress
 from diagnosis.rollout.stages.stage import StageStatus
@@ -10,13 +10,6 @@ from diagnosis.text.format import age
 from widgets.base.lines import Line, Span, Tone
 
 DOT = Span(" · ", Tone.DIM)
-STATES = {
-    State.STALLED: Span("✗ STALLED", Tone.BAD),
-    State.DEGRADED: Span("▲ DEGRADED", Tone.WARN),
-    State.UNKNOWN: Span("? UNKNOWN", Tone.WARN),
-    State.UPGRADING: Span("→ upgrading", Tone.ACCENT),
-    State.STEADY: Span("✓ steady", Tone.GOOD),
-}
 STATUSES = {
     StageStatus.DONE: Span("✓", Tone.GOOD),
     StageStatus.WAITING: Span("○", Tone.WARN),

@@ -57,21 +57,9 @@ CAUTION = Style(color="#1a1400", bgcolor="#f0c060")
 
 
 def theme(name: str) -> Theme:
-    """The same colours for Textual's own widgets."""
+    """Textual paints the background, and keeps the name of the theme."""
     palette = PALETTES[name]
-    return Theme(
-        name=name,
-        dark=palette.dark,
-        primary=palette.accent,
-        accent=palette.accent,
-        success=palette.good,
-        warning=palette.warn,
-        error=palette.bad,
-        foreground=palette.text,
-        background=palette.background,
-        surface=palette.background,
-        panel=palette.bar,
-    )
+    return Theme(name, palette.accent, background=palette.background, dark=palette.dark)
 
 
 @cache

@@ -86,7 +86,10 @@ class Table(Pane, Generic[T]):
         self.fill(self._items)
 
     def sort_next(self) -> None:
-        choices = [None, *(column for column in self.columns if column.order)]
+        choices = [
+            None,
+            *(c for c, size in zip(self.columns, self._natural, strict=True) if c.order and size),
+        ]
         self.sorted_by = choices[(choices.index(self.sorted_by) + 1) % len(choices)]
         self.picked = None
         self.fill(self._items)
@@ -114,7 +117,8 @@ class Table(Pane, Generic[T]):
         """Which rows are in view, when not all are."""
         if len(self.rows) <= self.height:
             return ""
-        above, below = self._top, len(self.rows) - self._top - self.height
+        hidden = self.rows[: self._top], self.rows[self._top + self.height :]
+        above, below = (len(rows) - list(map(type, rows)).count(Heading) for rows in hidden)
         return " ".join(f"{arrow}{rows}" for arrow, rows in (("↑", above), ("↓", below)) if rows > 0)
 
     def draw(self, width: int, height: int, focused: bool) -> list[Line]:

@@ -12,6 +12,7 @@ from widgets.base.pane import MARGIN
 
 # A key, and what it does.
 Hint = tuple[str, str]
+_FILTER_HINTS = (("Enter", "keep"), ("Esc", "clear"))
 _INTO = Span(" › ", Tone.DIM)
 
 
@@ -56,9 +57,9 @@ def footer(hints: Sequence[Hint], always: Sequence[Hint], message: Span | None, 
     return on(Ground.BAR, spread([MARGIN, *hint_spans(hints)], right, width))
 
 
-def prompt_line(query: str, verb: str, width: int) -> Line:
+def prompt_line(query: str, verb: str, width: int, hints: Sequence[Hint] = _FILTER_HINTS) -> Line:
     typed = [Span(f" {verb} /", Tone.ACCENT), say(query, Tone.STRONG), Span("█", Tone.ACCENT)]
-    return on(Ground.BAR, spread(typed, [*hint_spans([("Enter", "keep"), ("Esc", "clear")]), MARGIN], width))
+    return on(Ground.BAR, spread(typed, [*hint_spans(hints), MARGIN], width))
 
 
 def replay_bar(

@@ -6,6 +6,7 @@ from enum import Enum, auto
 
 from textual.strip import Strip
 
+from diagnosis.fixes.catalogue import Offer
 from diagnosis.fixes.plan import Choice
 from diagnosis.fixes.preview import FixResult, FixStatus, Preview, Row
 from widgets.base.canvas import Canvas
@@ -30,6 +31,8 @@ from widgets.base.pane import POINTER, scrolled
 LABEL_WIDTH = 9
 WIDEST = 150
 MOST_BARRED = 5
+NARROWEST = 40
+LEAST_PAGE = 3
 CANCEL, APPLY = "Cancel", "Apply"
 _TONES = {
     "Object": Tone.STRONG,
@@ -64,6 +67,8 @@ class WatchedCanvas(Canvas):
 class FixDialog:
     name: str = ""
     title: str = ""
+    # The finding's fixes, safest first, where there is more than one.
+    offers: Sequence[Offer] = ()
     phase: DialogPhase = DialogPhase.PREPARING
     preview: Preview | None = None
     cursor: int = 0
@@ -77,6 +82,11 @@ class FixDialog:
     confirming: bool = False
     top: int = 0
     page: int = 1
+    # Of the rows that give the objects and the changes: those yet to be drawn, and whether enough are now.
+    _unseen: set[int] = field(default_factory=set)
+    _laid_out_for: object = None
+    _in_view: bool = False
+    _reveal: bool = False
     # The row of buttons as last drawn, and its place.
     _buttons: tuple[int, str] = (-1, "")
 
@@ -95,6 +105,13 @@ class FixDialog:
     @property
     def name_typed(self) -> bool:
         return self.wants_name and self.preview is not None and self.preview.is_named(self.typed)
+
+    def check_in_view(self) -> bool:
+        """Whether the object and the change are on screen. If not, it says so, and scrolls to them."""
+        if not self._in_view:
+            self._reveal = True
+            self.remark = "Not applied: the change was out of view. Read it, then confirm again."
+        return self._in_view
 
     def move(self, distance: int) -> None:
         if self.phase is DialogPhase.PICKING:
@@ -115,20 +132,43 @@ class FixDialog:
         margin = gap(1 + max(0, width - WIDEST) // 2)
         inner, airy = width - 2 * len(margin.text), height >= 36
         head: list[Line] = [()] * airy + [[say(self.title, Tone.STRONG), gap(2), say(self.name, Tone.DIM)]]
+        if self.offers and self.phase not in (DialogPhase.APPLYING, DialogPhase.DONE):
+            head[-1:] = _offer_lines(self.offers, self.name, inner, height // 2 - 1)
         body, foot = self._body(inner, airy), self._foot(inner)
+        vital = _vital_rows(body) if self.asks else range(0)
         self.page = max(1, height - len(head) - 1 - len(foot))
         if self.phase is DialogPhase.PICKING:
             picked = next((y for y, row in enumerate(body) if row and row[0].ground is Ground.CURSOR), 0)
             self.top = scrolled(self.top if self.cursor else 0, picked, len(body), self.page)
-        self.top = max(0, min(self.top, len(body) - self.page))
+        if self._laid_out_for != (basis := (width, vital)):
+            self._laid_out_for, self._unseen = basis, set(vital)
+        if self._reveal:
+            self.top = max(vital.start, min(min(self._unseen, default=0), vital.stop - self.page))
+        self.top, self._reveal = max(0, min(self.top, len(body) - self.page)), False
         shown = body[self.top : self.top + self.page]
-        rule = _rule(inner, self.top, len(body) - self.top - len(shown))
+        fits = width >= NARROWEST and len(head) + len(shown) + 1 + len(foot) <= height
+        self._note_view(vital, range(self.top, self.top + len(shown)) if fits else range(0))
+        hidden = plain(body[vital.start][1:]) if vital and self.top > vital.start else ""
+        rule = _rule(inner, self.top, len(body) - self.top - len(shown), hidden)
+        if not fits and self.asks:
+            return [
+                *paragraph("Too small to show the change. Make the window larger.", width),
+                *[()] * height,
+            ][:height]
         padding: list[Line] = [()] * (self.page - len(shown))
         parts = (head, shown, [rule], foot, padding) if airy else (head, shown, padding, [rule], foot)
         rows: list[Line] = [[margin, *row] for part in parts for row in part]
         last = len(rows) - 1 - len(padding) * airy
         self._buttons = last, plain(rows[last])
         return rows
+
+    def _note_view(self, vital: range, visible: range) -> None:
+        """A change that is longer than the page counts once all of it has been shown, and it fills the page."""
+        self._unseen.difference_update(visible)
+        showing = len(set(vital).intersection(visible))
+        # The remark on a refused key takes a row, which the next key gives back.
+        filled = showing >= max(LEAST_PAGE, self.page - 1) and not self._unseen
+        self._in_view = bool(visible) and (showing == len(vital) or (len(vital) > self.page and filled))
 
     def _body(self, width: int, airy: bool) -> list[Line]:
         preview = self.preview
@@ -175,6 +215,8 @@ class FixDialog:
             if width_of([*ask, *buttons]) + len(self.preview.cluster.name) + 3 > width:
                 return [ask, entry, spread((), buttons, width)]
             return [spread([*ask, *entry], buttons, width)]
+        if self.confirming:
+            return [spread([Span("Applying in a moment. Any other key cancels.", Tone.WARN)], buttons, width)]
         if self.asks:
             return [
                 spread(
@@ -203,8 +245,38 @@ def labelled(rows: Sequence[Row], width: int, airy: bool) -> list[Line]:
     return [*lines, ()] if airy else lines
 
 
+def _offer_lines(offers: Sequence[Offer], chosen: str, width: int, room: int) -> list[Line]:
+    """Each fix with its risk."""
+    lines: list[Line] = []
+    each = max(1, (room - 1 - len(offers)) // len(offers))
+    for offer in offers:
+        line = [say(offer.title, Tone.STRONG), gap(2), say(offer.request.fix, Tone.DIM)]
+        is_chosen = offer.request.fix == chosen
+        lines.append(on(Ground.CURSOR, fit([POINTER, *line], width)) if is_chosen else [gap(1), *line])
+        lines += at_most(
+            paragraph(offer.risk, width, Tone.TEXT, (Span("   Risk: ", Tone.WARN),)), each, width
+        )
+    title = f" {len(offers)} fixes, safest first "
+    rule = Span("─" * width, Tone.RULE)
+    return [
+        [Span("─", Tone.RULE), Span(title, Tone.ACCENT), Span(rule.text[len(title) + 1 :], Tone.RULE)],
+        *lines,
+        [rule],
+    ]
+
+
+def _vital_rows(body: Sequence[Line]) -> range:
+    """From the first object to the end of the last change."""
+    label, rows = "", []
+    for y, line in enumerate(body):
+        label = (line[0].text.strip() or label) if line else ""
+        if label in ("Object", "Change"):
+            rows.append(y)
+    return range(rows[0], rows[-1] + 1) if rows else range(0)
+
+
 def _choice_lines(preview: Preview, picked: Choice, width: int) -> list[Line]:
-    lines = paragraph(f"{preview.problem} These run on the control plane nodes, highest usage first.", width)
+    lines = paragraph(preview.problem, width)
     offered = [choice for choice in preview.choices if not choice.reason]
     barred = [choice for choice in preview.choices if choice.reason][:MOST_BARRED]
     column = min(max(len(choice.value) for choice in (*offered, *barred)), width * 3 // 5)
@@ -234,10 +306,12 @@ def _button(label: str, focused: bool) -> Line:
     return [gap(1), Span(f"[ {label} ]", Tone.DIM)]
 
 
-def _rule(width: int, above: int, below: int) -> Line:
+def _rule(width: int, above: int, below: int, name: str) -> Line:
+    """`name` keeps the object in view when its row has scrolled off."""
     more = " ".join(f"{arrow}{rows} more" for arrow, rows in (("↑", above), ("↓", below)) if rows > 0)
     note = [Span(f" {more} ", Tone.WARN), Span("──", Tone.RULE)] if more else []
-    return [Span("─" * (width - width_of(note)), Tone.RULE), *note]
+    left = [Span(f"{shorten(name, width - width_of(note) - 2)} ", Tone.STRONG)] if name else []
+    return [*left, Span("─" * (width - width_of([*left, *note])), Tone.RULE), *note]
 
 
 def tone_of(verdict: FixStatus) -> Tone:

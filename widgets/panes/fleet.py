@@ -1,59 +1,139 @@
 """A row per cluster, trouble first."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
+from functools import cached_property
+from operator import attrgetter
 
-from diagnosis.model.findings import State
-from diagnosis.model.sources import WORKLOAD, SourceState
+from diagnosis.model.meta import ClusterKey
+from diagnosis.model.sources import MANAGEMENT, WORKLOAD, SourceState
+from diagnosis.reports.estimate import estimate
 from diagnosis.rollout.progress import Counts
+from diagnosis.text.format import age
 from diagnosis.view import View
 from widgets.base.lines import Span, Tone, plain, say
-from widgets.base.marks import STATES, finding_mark, meter, since, version_change
+from widgets.base.marks import finding_mark, meter, since, staleness, version_change
 from widgets.base.table import Column, Table
+from widgets.panes.fleet_summary import cause_of
+from widgets.panes.phase import Phase, phase_of, time_taken
 
-_RANKS = {state: rank for rank, state in enumerate(State)}
+_RANKS = {phase: rank for rank, phase in enumerate(Phase)}
 _NEVER = datetime.max.replace(tzinfo=UTC)
+_NOTHING = Span("-", Tone.DIM)
 
 
-class FleetTable(Table[View]):
+class FleetRow:
+    """What is worked out once for each diagnosis, since a fleet can have a thousand rows."""
+
+    def __init__(self, context: str, view: View) -> None:
+        self.context, self.view = context, view
+        self.key = context, view.key
+        self.phase, self.cause = phase_of(view), cause_of(view)
+        self.rank = _RANKS[self.phase], not view.diagnosis.findings, self.key
+
+    @cached_property
+    def words(self) -> str:
+        """What a filter looks through."""
+        view = self.view
+        cells = (self.phase.value, _versions(view), _finding(view), _summary(view))
+        return " ".join((self.context, str(view.key), *(cell.text for cell in cells))).lower()
+
+
+def _of_view(cell: Callable[[View], Span]) -> Callable[[FleetRow], Span]:
+    return lambda row: cell(row.view)
+
+
+class FleetTable(Table[FleetRow]):
     def __init__(self) -> None:
-        columns: list[Column[View]] = [
-            Column("STATE", lambda view: STATES[view.diagnosis.state]),
-            Column("NAMESPACE", _namespace, least=14, spare=4, order=lambda view: view.key),
-            Column("CLUSTER", self._name, least=16, order=lambda view: view.key[::-1]),
-            Column("VERSION", _versions, least=17, order=lambda view: view.diagnosis.progress.from_version),
-            Column("", _meter, spare=5),
-            Column("DONE", _done),
-            Column("CONTROL PLANE", lambda view: _counts(view.diagnosis.progress.control_plane), spare=7),
-            Column("WORKERS", lambda view: _counts(view.diagnosis.progress.workers), spare=7),
-            Column("IDLE", self._idle, order=_last_step),
-            Column("SEEN", self._seen),
-            Column("FINDING", _finding, least=24, prose=True),
-            Column("SUMMARY", _summary, least=40, prose=True, spare=6),
+        columns: list[Column[FleetRow]] = [
+            Column("STATE", lambda row: row.phase.value),
+            Column("CONTEXT", self._context, least=12, order=attrgetter("key")),
+            Column("NAMESPACE", _of_view(_namespace), least=14, spare=4, order=lambda row: row.view.key),
+            Column("CLUSTER", self._name, least=16, order=lambda row: row.view.key[::-1]),
+            Column(
+                "VERSION",
+                _of_view(_versions),
+                least=17,
+                spare=1,
+                order=lambda row: row.view.diagnosis.progress.from_version,
+            ),
+            Column("", _of_view(_meter), spare=5),
+            Column("DONE", _of_view(_done)),
+            Column("CONTROL PLANE", lambda row: _counts(row.view.diagnosis.progress.control_plane), spare=7),
+            Column("WORKERS", lambda row: _counts(row.view.diagnosis.progress.workers), spare=7),
+            Column("TIME", self._time),
+            Column("IDLE", self._idle, spare=4, order=lambda row: _last_step(row.view)),
+            Column("SEEN", _of_view(self._seen), spare=3),
+            Column("FINDING", _of_view(_finding), least=17, prose=True),
+            Column("SUMMARY", _of_view(_summary), least=40, prose=True, spare=6),
         ]
-        super().__init__("Clusters", columns, key=lambda view: view.key)
+        super().__init__("Clusters", columns, key=attrgetter("key"))
+        self.everything: dict[tuple[str, ClusterKey], FleetRow] = {}
         self._now = _NEVER
-        self._namesakes: Counter[str] = Counter()
+        self._several = False
+        self._namesakes: Counter[tuple[str, str]] = Counter()
 
-    def show(self, views: Collection[View], now: datetime) -> None:
-        self._now = now
-        self._namesakes = Counter(view.key.name for view in views)
-        self.fill(sorted(views, key=_trouble_first))
+    def show(self, contexts: Mapping[str, Mapping[ClusterKey, View]], now: datetime) -> None:
+        self._now, self._several = now, len(contexts) > 1
+        before, self.everything = self.everything, {}
+        for context, views in contexts.items():
+            for key, view in views.items():
+                row = before.get((context, key))
+                self.everything[context, key] = row if row and row.view is view else FleetRow(context, view)
+        if before.keys() != self.everything.keys():
+            self._namesakes = Counter((context, key.name) for context, key in self.everything)
+        self.fill(sorted(self.everything.values(), key=attrgetter("rank")))
+
+    def is_behind(self, context: str, key: ClusterKey, view: View | None) -> bool:
+        """Whether this view would change the cluster's phase, progress or findings."""
+        row = self.everything.get((context, key))
+        if row is None or view is None:
+            return row is not None or view is not None
+        drawn, latest = row.view.diagnosis, view.diagnosis
+        return (drawn.state, drawn.progress.total.done, len(drawn.findings)) != (
+            latest.state,
+            latest.progress.total.done,
+            len(latest.findings),
+        )
+
+    def matches(self, item: FleetRow) -> bool:
+        return all(word in item.words for word in self.query.lower().split())
 
     def copy(self) -> str:
-        return say(str(self.selected.key)).text if self.selected else ""
+        return say(str(self.selected.view.key)).text if self.selected else ""
 
-    def _name(self, view: View) -> Span:
-        key = view.key
-        return say(str(key) if self._namesakes[key.name] > 1 else key.name or "(saved logs)", Tone.STRONG)
+    def _context(self, row: FleetRow) -> Span:
+        return say(row.context if self._several else "", Tone.DIM)
 
-    def _idle(self, view: View) -> Span:
-        progress = view.diagnosis.progress
+    def _name(self, row: FleetRow) -> Span:
+        key = row.view.key
+        return say(
+            str(key) if self._namesakes[row.context, key.name] > 1 else key.name or "(saved logs)",
+            Tone.STRONG,
+        )
+
+    def _time(self, row: FleetRow) -> Span:
+        view, progress = row.view, row.view.diagnosis.progress
+        if stale := staleness(view.snapshot.source(MANAGEMENT), self._now):
+            return Span(stale, Tone.WARN)
+        if row.phase is Phase.DONE and (taken := time_taken(view)):
+            return Span(f"took {age(taken)}", Tone.DIM)
+        if row.phase in (Phase.STALLED, Phase.DEGRADED) and view.diagnosis.findings:
+            return Span(f"for {since(view.diagnosis.findings[0].since, self._now)}", row.phase.value.tone)
+        if row.phase is Phase.ROLLING and (guess := estimate(view, self._now)) and guess.high is not None:
+            return say(guess.text.replace(" min", "m").replace("under ", "<").replace("about ", "~"))
+        if row.phase in (Phase.ROLLING, Phase.WAITING) and progress.started:
+            return Span(f"for {since(progress.started, self._now)}", Tone.DIM)
+        return _NOTHING
+
+    def _idle(self, row: FleetRow) -> Span:
+        progress = row.view.diagnosis.progress
         if not (progress.rolling and progress.last_step):
-            return Span("-", Tone.DIM)
-        stalled = view.diagnosis.state is State.STALLED
-        return Span(since(progress.last_step.at, self._now), Tone.BAD if stalled else Tone.TEXT)
+            return _NOTHING
+        return Span(
+            since(progress.last_step.at, self._now), Tone.BAD if row.phase is Phase.STALLED else Tone.TEXT
+        )
 
     def _seen(self, view: View) -> Span:
         source = view.snapshot.source(WORKLOAD)
@@ -63,10 +143,6 @@ class FleetTable(Table[View]):
         if source.failing:
             return Span(f"✗ {seen}", Tone.WARN)
         return Span("off" if source.state is SourceState.OFF else seen, Tone.DIM)
-
-
-def _trouble_first(view: View) -> tuple[int, bool, tuple[str, str]]:
-    return _RANKS[view.diagnosis.state], not view.diagnosis.findings, view.key
 
 
 def _last_step(view: View) -> datetime:
@@ -110,7 +186,5 @@ def _finding(view: View) -> Span:
 
 
 def _summary(view: View) -> Span:
-    findings, progress = view.diagnosis.findings, view.diagnosis.progress
-    if findings:
-        return say(findings[0].summary)
-    return say(f"waiting for {progress.waiting_for}" if progress.waiting_for else "", Tone.DIM)
+    findings = view.diagnosis.findings
+    return say(findings[0].summary) if findings else say(view.diagnosis.status.reason, Tone.DIM)

@@ -6,6 +6,7 @@ from diagnosis.model.management import Machine
 from diagnosis.model.meta import Kind
 from diagnosis.model.sources import WORKLOAD
 from diagnosis.reports.stages import Cell, etcd_cell, ladder, static_pods_cell
+from diagnosis.rollout.machines import is_ready
 from diagnosis.rollout.progress import Group
 from diagnosis.rollout.stages.stage import StageStatus
 from diagnosis.view import View
@@ -69,7 +70,8 @@ class MachineTable(Table[Machine]):
 
     def _mark(self, machine: Machine) -> Span:
         named = (finding for finding in self._view.diagnosis.findings if machine.name in finding.machines)
-        return next(map(finding_mark, named), Span(""))
+        unready = not is_ready(self._view.snapshot, machine)
+        return next(map(finding_mark, named), Span("○" if unready else " ", Tone.WARN))
 
     def _name(self, machine: Machine) -> Span:
         foremost = any(machine.name in finding.machines[:1] for finding in self._view.diagnosis.findings)
@@ -130,7 +132,10 @@ class MachineTable(Table[Machine]):
 def _heading(group: Group) -> Heading:
     counts = group.counts
     name = "control plane" if group.is_control_plane else f"pool {group.name}"
-    tally = f"{counts.done}/{counts.desired} done · {counts.updated} updated · {counts.ready} ready"
+    tally = f"{counts.done}/{counts.desired} done"
+    if group.machines:
+        # There can be more Machines than are desired, so these two are counted out of the rows below.
+        tally += f" · {counts.updated} updated and {counts.ready} ready of {len(group.machines)}"
     return Heading([MARGIN, say(name, Tone.ACCENT), gap(2), Span(tally + _activity(group), Tone.DIM)])
 
 

@@ -1,31 +1,45 @@
 """The lines at the top of a screen that say whether it is moving."""
 
-from collections import Counter
-from collections.abc import Collection
 from datetime import datetime
 
-from diagnosis.model.findings import Finding, State
+from diagnosis.model.findings import Finding
 from diagnosis.model.management import Machine
-from diagnosis.model.sources import MANAGEMENT, Source, SourceState
+from diagnosis.model.sources import MANAGEMENT
 from diagnosis.reports.estimate import estimate
-from diagnosis.text.format import count
+from diagnosis.rollout.status import RolloutState
+from diagnosis.text.format import age
 from diagnosis.view import View
 from widgets.base.layout import WIDE
-from widgets.base.lines import Ground, Line, Span, Tone, fit, flow, gap, joined, on, say, width_of
-from widgets.base.marks import DOT, STATES, meter, since, staleness, version_change
+from widgets.base.lines import (
+    Ground,
+    Line,
+    Span,
+    Tone,
+    at_most,
+    fit,
+    flow,
+    gap,
+    joined,
+    on,
+    paragraph,
+    say,
+    width_of,
+)
+from widgets.base.marks import DOT, meter, since, staleness, version_change
 from widgets.base.pane import MARGIN
 from widgets.panes.findings import headline
+from widgets.panes.phase import Phase, phase_of, time_taken
 
-GROUNDS = {State.STALLED: Ground.ALARM, State.DEGRADED: Ground.CAUTION, State.UNKNOWN: Ground.CAUTION}
+UPGRADING = Span("→ upgrading", Tone.ACCENT)
 
 
-def banner(state: State, line: Line, width: int) -> Line:
-    return on(GROUNDS.get(state, Ground.NONE), fit([MARGIN, *line], width))
+def banner(phase: Phase, line: Line, width: int) -> Line:
+    return on(phase.ground, fit([MARGIN, *line], width))
 
 
 def cluster_status(view: View, now: datetime, width: int) -> list[Line]:
-    state, progress = view.diagnosis.state, view.diagnosis.progress
-    word = STATES[state]
+    phase, progress = phase_of(view), view.diagnosis.progress
+    word = UPGRADING if phase is Phase.ROLLING else phase.value
     lead: list[Span] = [word._replace(text=word.text.upper())]
     if stale := staleness(view.snapshot.source(MANAGEMENT), now):
         lead.append(Span(f" ({stale})", Tone.STRONG))
@@ -34,20 +48,41 @@ def cluster_status(view: View, now: datetime, width: int) -> list[Line]:
         total = progress.total
         lead += (gap(2), *meter(total.done, total.desired, 20 if width >= WIDE else 8))
         lead.append(Span(f" {total.done}/{total.desired} done"))
-    first, *rest = flow([lead, *_remarks(view, state, now, brief=width < WIDE)], width - 2, DOT)
-    lines = [banner(state, first, width)]
+    first, *rest = flow([lead, *_remarks(view, phase, now, brief=width < WIDE)], width - 2, DOT)
+    lines = [banner(phase, first, width)]
     if rest:
         lines.append([gap(3), *joined(rest, DOT)])
     return lines
 
 
-def _remarks(view: View, state: State, now: datetime, brief: bool) -> list[Line]:
-    progress = view.diagnosis.progress
-    if not progress.rolling:
-        remarks = ["no rollout", f"{progress.total.ready}/{progress.total.desired} Machines ready"]
-        if state is State.UNKNOWN:
-            remarks = ["waiting for its data sources"]
-        return [[Span(remark)] for remark in remarks]
+def status_notes(view: View, width: int, room: int) -> list[Line]:
+    """What is held and what could not be read. A source that fails has a warning of its own."""
+    status = view.diagnosis.status
+    warned = [source.detail for source in view.snapshot.sources.values() if source.failing and source.detail]
+    notes = [(" ▲ ", f"Pool {hold.pool} is {hold.why}.") for hold in status.held]
+    notes += [
+        (" ? ", text[:1].upper() + text[1:])
+        for text in status.missing
+        if not any(detail in text for detail in warned)
+    ]
+    each = max(1, room // max(1, len(notes)))
+    wrapped = (paragraph(text, width - 1, Tone.WARN, (Span(mark, Tone.WARN),)) for mark, text in notes)
+    return at_most([line for lines in wrapped for line in at_most(lines, each, width)], room, width)
+
+
+def _remarks(view: View, phase: Phase, now: datetime, brief: bool) -> list[Line]:
+    progress, status = view.diagnosis.progress, view.diagnosis.status
+    if not progress.rolling or phase is Phase.HELD:
+        remarks = [f"{progress.total.ready}/{progress.total.desired} Machines ready"]
+        if phase is Phase.DONE and (taken := time_taken(view)):
+            remarks.insert(0, f"took {age(taken)}")
+        elif status.verdict is RolloutState.DONE:
+            remarks.insert(0, "no rollout")
+        elif status.verdict is RolloutState.UNKNOWN:
+            remarks = ["not known to be done"]
+        if status.reason and not (status.held or status.missing):
+            remarks.append(status.reason)
+        return [[say(remark)] for remark in remarks]
     parts: list[Line] = []
     guess = estimate(view, now)
     if guess and guess.high is not None:
@@ -55,34 +90,16 @@ def _remarks(view: View, state: State, now: datetime, brief: bool) -> list[Line]
     if progress.last_step:
         idle = since(progress.last_step.at, now)
         parts.append(
-            [Span(f"no progress for {idle}" if state is State.STALLED else f"last progress {idle} ago")]
+            [Span(f"no progress for {idle}" if phase is Phase.STALLED else f"last progress {idle} ago")]
         )
-    if state is State.STALLED and brief:
+    if phase is Phase.STALLED and brief:
         # The finding below says what is being waited for.
-        return [*parts, [Span("no estimate")]]
+        return parts
     if guess and guess.high is None:
         parts.append([say(guess.text, Tone.DIM)])
     if progress.waiting_for:
         parts.append([say(f"waiting for {progress.waiting_for}", Tone.DIM)])
     return parts
-
-
-def fleet_status(views: Collection[View], management: Source, now: datetime, width: int) -> Line:
-    tally = Counter(view.diagnosis.state for view in views)
-    states = [state for state in State if tally[state]]
-    parts: list[Line] = [
-        [STATES[state]._replace(text=STATES[state].text.replace(" ", f" {tally[state]} "))]
-        for state in states
-    ]
-    if stale := staleness(management, now):
-        parts.insert(0, [Span(f"? {stale}", Tone.STRONG)])
-    if views:
-        parts.append([Span(f"of {count(len(views), 'cluster')}", Tone.DIM)])
-    elif not stale:
-        waiting = management.state is SourceState.CONNECTING
-        parts.append([Span("○ Connecting" if waiting else "○ No clusters", Tone.DIM)])
-    worst = states[0] if states else State.UNKNOWN if stale else State.STEADY
-    return banner(worst, joined(parts, gap(3)), width)
 
 
 def machine_status(
@@ -97,12 +114,12 @@ def machine_status(
     line = [MARGIN, *joined(parts, DOT)]
     if finding is None:
         return [line]
-    state = view.diagnosis.state
-    words = [STATES[state], gap(2)] if state is State.STALLED else []
+    phase = phase_of(view)
+    words = [phase.value, gap(2)] if phase is Phase.STALLED else []
     words += headline(finding, now, width - 2 - width_of(words))[2 if words else 0 :]
-    return [banner(state, words, width), line]
+    return [banner(phase, words, width), line]
 
 
 def gone_banner(what: str, width: int) -> Line:
     words = f"▲ This {what} no longer exists. Its last state is below."
-    return banner(State.UNKNOWN, [Span(words, Tone.STRONG)], width)
+    return banner(Phase.UNKNOWN, [Span(words, Tone.STRONG)], width)

@@ -48,7 +48,7 @@ class AuditScreen(Page):
         self.table = Table("Fixes, newest first", COLUMNS, lambda entry: entry.head.id)
         self.details = Document("Details")
         self.details.least = 8
-        super().__init__(self.table, self.details)
+        super().__init__(session, self.table, self.details)
         self._audit = AuditLog(session.settings)
         self._stamp: object = ()
         self._warning = ""
@@ -93,7 +93,7 @@ class AuditScreen(Page):
         if obstacle := self._obstacle():
             self.host.tell(obstacle, Tone.WARN)
         elif entry:
-            await self.host.open(Route.UNDO, self.session, _cluster_of(entry), [entry.undo_request])
+            await self.open(Route.FIX, _cluster_of(entry), entry.undo_request)
 
     def _obstacle(self) -> str:
         entry, session = self.table.selected, self.session

@@ -1,16 +1,19 @@
 """One cluster: the verdict, the findings, its Machines and pods, and the timeline."""
 
+from datetime import datetime
 from itertools import chain
+from typing import TYPE_CHECKING
 
 from textual.geometry import Region
 
 from app.tui.routes import Route
 from app.tui.screens.cluster_base import PanesPage
 from app.tui.screens.keys import bind
+from app.tui.screens.links import link_to
 from diagnosis.model.findings import Finding
-from diagnosis.model.meta import Kind, Resource
+from diagnosis.model.meta import Kind
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD
-from diagnosis.model.workload import Pod
+from diagnosis.model.trace import ObjectLink
 from diagnosis.view import View
 from widgets.base.document import Document
 from widgets.base.layout import WIDE, Place, beside, stack
@@ -18,23 +21,35 @@ from widgets.base.lines import Line
 from widgets.base.marks import staleness
 from widgets.base.pane import Pane
 from widgets.panes.details import event_blocks
-from widgets.panes.findings import FindingsPane, evidence_blocks, no_findings
+from widgets.panes.findings import FindingsPane, evidence_blocks, trace_blocks
 from widgets.panes.machines import MachineTable
 from widgets.panes.pods import PodTable
 from widgets.panes.sources import warnings
-from widgets.panes.status import cluster_status, gone_banner
+from widgets.panes.status import cluster_status, gone_banner, status_notes
 from widgets.panes.timeline import TimelinePane
 
+if TYPE_CHECKING:
+    from app.session.session import Session
+
 TALL = 36
+# A table's title, its column names and two rows.
+IN_USE_ROWS = 4
 
 
-def finding_places(findings: FindingsPane, evidence: Document, area: Region) -> tuple[list[Place], Region]:
+def finding_places(
+    findings: FindingsPane, evidence: Document, now: datetime, area: Region
+) -> tuple[list[Place], Region]:
     """The findings with the evidence beside them, and the room that is left below."""
     finding = findings.selected
-    evidence.fill(lambda width: evidence_blocks(finding, width) if finding else ())
+    trace = findings.selected_trace
+    evidence.fill(
+        lambda width: [*evidence_blocks(finding, width), *trace_blocks(trace, now, width)] if finding else ()
+    )
     left, right = beside(area, area.width // 2)
     wanted = max(findings.wanted_with_commands(left.width), evidence.wanted(right.width) + 1) + 1
-    upper, rest = area.split_horizontal(min(wanted, area.height, max(12, area.height * 2 // 5)))
+    upper, rest = area.split_horizontal(
+        min(wanted, area.height, max(12, area.height * 2 // 5, findings.needed(left.width) + 1))
+    )
     if finding is None:
         return [Place(findings, upper)], rest
     return list(map(Place, (findings, evidence), beside(upper, left.width))), rest
@@ -45,7 +60,7 @@ class ClusterPage(PanesPage):
 
     view: View
 
-    def __init__(self, view: View) -> None:
+    def __init__(self, session: "Session", view: View) -> None:
         self.view = view
         self.findings = FindingsPane()
         self.evidence = Document("Evidence")
@@ -54,7 +69,7 @@ class ClusterPage(PanesPage):
         self.timeline = TimelinePane()
         self.events = Document("Events")
         self.events.empty = "No recent events."
-        super().__init__(self.machines, self.pods, self.timeline, self.events, self.findings)
+        super().__init__(session, self.machines, self.pods, self.timeline, self.events, self.findings)
         # Until the user moves it, the cursor goes to the Machine that the top finding names, or else
         # to one that is coming or going.
         self._steered = False
@@ -65,10 +80,11 @@ class ClusterPage(PanesPage):
         return self.findings.selected
 
     @property
-    def resource(self) -> Resource | Pod | None:
-        if self.pane is self.pods:
-            return self.pods.selected
-        return self.machines.selected if self.pane is self.machines else super().resource
+    def link(self) -> ObjectLink | None:
+        if self.pane in (self.findings, self.evidence):
+            return self.blocker or super().link
+        table = self.pods if self.pane is self.pods else self.machines if self.pane is self.machines else None
+        return link_to(table.selected) if table and table.selected else super().link
 
     def trail(self) -> list[str]:
         return [str(self.view.key) or "saved logs"]
@@ -80,6 +96,7 @@ class ClusterPage(PanesPage):
         snapshot, diagnosis = view.snapshot, view.diagnosis
         return (
             (diagnosis.state, diagnosis.findings, diagnosis.errors, diagnosis.progress.groups),
+            (diagnosis.status, diagnosis.trace),
             (snapshot.machines, tuple(snapshot.nodes.values()), tuple(snapshot.pods.unhealthy)),
             (snapshot.complete, [(source.state, source.via) for source in snapshot.sources.values()]),
         )
@@ -87,8 +104,7 @@ class ClusterPage(PanesPage):
     def load(self) -> None:
         view, now = self.catch_up(), self.session.now()
         snapshot = view.snapshot
-        self.findings.fill(view.diagnosis.findings, now)
-        self.findings.empty = no_findings(view)
+        self.show_findings(self.findings)
         self.machines.show(view, now)
         self.machines.empty = (
             "No Machines." if Kind.MACHINE in snapshot.complete else "No Machines loaded yet."
@@ -128,7 +144,8 @@ class ClusterPage(PanesPage):
         if self.gone:
             return [gone_banner("cluster", width)]
         alerts = warnings(self.sources(), self.view.diagnosis.errors, width, 4 if height >= TALL else 2)
-        return [*cluster_status(self.view, self.session.now(), width), *alerts]
+        lines = cluster_status(self.view, self.session.now(), width)
+        return [*lines, *status_notes(self.view, width, 6 if height >= TALL else 3), *alerts]
 
     def places(self, area: Region) -> list[Place]:
         if area.width >= WIDE and area.height >= TALL - 8:
@@ -144,11 +161,15 @@ class ClusterPage(PanesPage):
         enough: dict[Pane, int] = (
             {self.pods: rows} if self.pods in panes and self.pane is not self.pods else {}
         )
-        *places, shared = stack(panes, area, None if self.pane is self.machines else self.pane, enough)
+        # The finding is whole, as long as the pane in use keeps a few rows.
+        in_use = 0 if self.pane is self.findings else IN_USE_ROWS - 1
+        whole = min(self.findings.needed(area.width) + 1, max(1, area.height - len(panes[1:]) - in_use))
+        first = None if self.pane is self.machines else self.pane
+        *places, shared = stack(panes, area, first, enough, {self.pane: IN_USE_ROWS} | {self.findings: whole})
         return [*places, shared._replace(tabs=tabs)]
 
     def _wide_places(self, area: Region) -> list[Place]:
-        top, rest = finding_places(self.findings, self.evidence, area)
+        top, rest = finding_places(self.findings, self.evidence, self.session.now(), area)
         middle, lower = rest.split_horizontal(min(self.machines.wanted(area.width) + 2, rest.height * 3 // 5))
         pods, history = beside(lower, area.width // 2)
         return [
@@ -159,18 +180,21 @@ class ClusterPage(PanesPage):
         ]
 
     def hints(self) -> list[str]:
-        first = ["open", "fix", "evidence", "why", "log", "sources", "next-pane", "back", "timeline"]
-        return [*first, "preflight", "filter", "sort", "zoom", "yaml", "copy", "report", "audit", "palette"]
+        first = ["open", "fix", "trace", "evidence", "why", "changes", "log", "sources", "next-pane", "back"]
+        then = ["describe", "yaml", "shell", "timeline", "preflight", "filter", "sort", "zoom", "copy"]
+        return [*first, *then, "report", "audit", "palette"]
 
     async def action_open(self) -> None:
         if self.pane is self.machines and self.machines.selected:
-            await self.host.open(Route.NODE, self.view, self.machines.selected)
+            await self.open(Route.NODE, self.view, self.machines.selected)
         elif self.pane is self.pods:
             await self.action_log()
-        elif self.pane in (self.findings, self.evidence):
+        elif self.pane is self.findings:
+            await self.action_trace()
+        elif self.pane is self.evidence:
             await self.action_evidence()
         else:
             self.action_zoom()
 
     async def action_timeline(self) -> None:
-        await self.host.open(Route.TIMELINE, self.view)
+        await self.open(Route.TIMELINE, self.view)

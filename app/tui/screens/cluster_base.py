@@ -1,24 +1,36 @@
 """A screen with a selected cluster and finding, and the keys that act on them."""
 
 from collections.abc import Collection
+from typing import TYPE_CHECKING
 
 from app.tui.routes import Route
 from app.tui.screens.keys import bind
+from app.tui.screens.links import blockers_of, has_log, link_to, linked, machine_at
 from app.tui.screens.page import Page
 from diagnosis.model.findings import Finding
-from diagnosis.model.meta import ClusterKey, Resource
+from diagnosis.model.management import Machine
+from diagnosis.model.marks import outstanding
+from diagnosis.model.meta import ClusterKey
 from diagnosis.model.sources import Source
-from diagnosis.model.workload import Pod
+from diagnosis.model.trace import ObjectLink
 from diagnosis.view import View
 from widgets.base.lines import Line, Tone
+from widgets.base.pane import Pane
 from widgets.base.table import Table
 from widgets.panes.chrome import replay_bar
+from widgets.panes.findings import FindingsPane, no_findings
+
+if TYPE_CHECKING:
+    from app.session.session import Session
 
 WHY_PATTERN = "etcd-join-timeout"
 
 
 class ClusterBasePage(Page):
-    BINDINGS = bind("fix", "evidence", "why", "yaml", "preflight", "report", "sources", "audit")
+    BINDINGS = bind(
+        *("fix", "evidence", "trace", "why", "describe", "yaml", "log", "shell"),
+        *("preflight", "report", "sources", "changes", "audit"),
+    )
 
     # It stays as last seen if the cluster is deleted.
     view: View | None = None
@@ -28,9 +40,26 @@ class ClusterBasePage(Page):
         return self.view.diagnosis.findings[0] if self.view and self.view.diagnosis.findings else None
 
     @property
-    def resource(self) -> Resource | Pod | None:
+    def link(self) -> ObjectLink | None:
         """The selected object."""
-        return self.view.snapshot.cluster if self.view else None
+        cluster = self.view and self.view.snapshot.cluster
+        return link_to(cluster) if cluster else None
+
+    @property
+    def blocker(self) -> ObjectLink | None:
+        """The object that is nearest to the cause of the selected finding."""
+        if self.view is None:
+            return None
+        finding, diagnosis = self.finding, self.view.diagnosis
+        if finding and finding.blockers:
+            return finding.blockers[0]
+        if diagnosis.trace and (finding is None or finding.identity == diagnosis.findings[0].identity):
+            return diagnosis.trace[-1].object
+        return next(iter(blockers_of(self.view.snapshot, finding)), None) if finding else None
+
+    @property
+    def machine_in_view(self) -> Machine | None:
+        return machine_at(self.view.snapshot, self.link) if self.view and self.link else None
 
     @property
     def gone(self) -> bool:
@@ -44,8 +73,8 @@ class ClusterBasePage(Page):
     def sources(self) -> Collection[Source]:
         return self.view.snapshot.sources.values() if self.view else super().sources()
 
-    def attention(self) -> tuple[ClusterKey | None, str | None]:
-        return self.view.key if self.view else None, None
+    def attention(self) -> tuple[ClusterKey, str | None] | None:
+        return (self.view.key, None) if self.view else None
 
     def offers(self, binding_id: str) -> bool:
         finding = self.finding
@@ -57,7 +86,13 @@ class ClusterBasePage(Page):
             case "why":
                 return finding is not None and finding.pattern == WHY_PATTERN
             case "log":
-                return isinstance(self.resource, Pod)
+                return has_log(self.link)
+            case "trace":
+                return self.blocker is not None
+            case "shell":
+                return self.session.can_write and self.machine_in_view is not None
+            case "changes":
+                return self.view is not None and bool(outstanding(self.view.snapshot).changes)
             case "sort":
                 return isinstance(self.pane, Table)
             case "sources":
@@ -67,6 +102,8 @@ class ClusterBasePage(Page):
         return super().offers(binding_id)
 
     async def action_fix(self) -> None:
+        from diagnosis.fixes.catalogue import offers
+
         finding, tell = self.finding, self.host.tell
         if self.view is None or finding is None:
             tell("There is no finding to fix.")
@@ -78,35 +115,69 @@ class ClusterBasePage(Page):
         elif self.gone:
             tell("This cluster no longer exists.", Tone.WARN)
         else:
-            await self.host.open(Route.FIX, self.session, self.view.key, finding)
+            choice = offers(finding)
+            await self.open(Route.FIX, self.view.key, choice[0].request, choice)
 
     async def action_audit(self) -> None:
-        if self.host.session:
-            await self.host.open(Route.AUDIT, self.session)
+        if self.maybe_session:
+            await self.open(Route.AUDIT)
 
     async def action_evidence(self) -> None:
         if self.view and self.finding:
-            await self.host.open(Route.EVIDENCE, self.view, self.finding)
+            await self.open(Route.EVIDENCE, self.view, self.finding)
         else:
             self.host.tell("There is no finding to show.")
 
     async def action_why(self) -> None:
         if self.view and self.finding and self.offers("why"):
-            await self.host.open(Route.ETCD_JOIN, self.view, self.finding)
+            await self.open(Route.ETCD_JOIN, self.view, self.finding)
         else:
             self.host.tell(f"These checks are only for the finding {WHY_PATTERN}.")
 
+    async def action_trace(self) -> None:
+        if self.blocker:
+            await self.open(Route.TRACE, self.view, self.finding)
+        elif self.finding:
+            await self.action_evidence()
+        else:
+            self.host.tell("Nothing is waiting.")
+
+    async def action_describe(self) -> None:
+        if self.view and self.link and (item := linked(self.view.snapshot, self.link)):
+            await self.open(Route.DESCRIBE, self.view, self.finding, self.link, item)
+        else:
+            # Of a kind that is not watched, the server has all that there is.
+            await self.action_yaml()
+
     async def action_yaml(self) -> None:
-        if self.view and self.resource:
-            await self.host.open(Route.YAML, self.view, self.resource)
+        if self.view and self.link:
+            await self.open(Route.YAML, self.view, self.link)
+
+    async def action_log(self) -> None:
+        if has_log(self.link):
+            await self.open(Route.LOG, self.view, self.link)
+        else:
+            self.host.tell("Select a pod or a controller first.")
+
+    def action_shell(self) -> None:
+        from app.tui.screens.shell import open_shell
+
+        if self.view and (machine := self.machine_in_view):
+            self.run_worker(open_shell(self, self.view.key, machine.name), group="shell", exclusive=True)
+        else:
+            self.host.tell("Select a Machine, a Node or a pod first.")
+
+    async def action_changes(self) -> None:
+        if self.view:
+            await self.open(Route.CHANGES, self.view)
 
     async def action_preflight(self) -> None:
         if self.view:
-            await self.host.open(Route.PREFLIGHT, self.view)
+            await self.open(Route.PREFLIGHT, self.view)
 
     async def action_sources(self) -> None:
-        if self.host.session:
-            await self.host.open(Route.SOURCES, self.view)
+        if self.maybe_session:
+            await self.open(Route.SOURCES, self.view)
 
     def action_report(self) -> None:
         from app.tui.screens.report import save_report
@@ -115,13 +186,39 @@ class ClusterBasePage(Page):
             self.host.tell(*save_report(self.session, self.view))
 
 
+class FindingPage(ClusterBasePage):
+    """Opened for one finding, which it follows as it changes."""
+
+    view: View
+
+    def __init__(self, session: "Session", view: View, finding: Finding | None, *panes: Pane) -> None:
+        super().__init__(session, *panes)
+        self.view, self._identity = view, finding and finding.identity
+
+    @property
+    def finding(self) -> Finding | None:
+        """None once it has cleared. If there was none to begin with, the first that comes."""
+        findings = () if self.gone else self.view.diagnosis.findings
+        return next((found for found in findings if self._identity in (None, found.identity)), None)
+
+    def urgent(self) -> object:
+        view = self.session.views.get(self.view.key)
+        return view and (view.diagnosis.findings, view.diagnosis.trace)
+
+
 class PanesPage(ClusterBasePage):
     """One of the three main screens."""
 
-    BINDINGS = bind("open", "zoom", "sort", "log", "pause", "faster", "slower", "step", "next-finding")
+    BINDINGS = bind("open", "zoom", "sort", "pause", "faster", "slower", "step", "next-finding")
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action != "replay" or self.host.replay is not None
+
+    def show_findings(self, pane: FindingsPane) -> None:
+        findings, trace = (self.view.diagnosis.findings, self.view.diagnosis.trace) if self.view else ((), ())
+        pane.fill(findings, self.session.now(), trace)
+        pane.empty = no_findings(self.view) if self.view else ""
+        pane.runbook_key = self.key_for("evidence")
 
     def foot(self, width: int) -> list[Line]:
         feed = self.host.replay
@@ -144,9 +241,3 @@ class PanesPage(ClusterBasePage):
         if isinstance(self.pane, Table):
             self.pane.sort_next()
             self.moved()
-
-    async def action_log(self) -> None:
-        if self.view and isinstance(self.resource, Pod):
-            await self.host.open(Route.POD_LOG, self.view, self.resource)
-        else:
-            self.host.tell("Select a pod first.")

@@ -1,8 +1,9 @@
 """Runs the read-only checks that say why an etcd join timed out."""
 
 import asyncio
+from typing import TYPE_CHECKING
 
-from app.tui.screens.cluster_base import ClusterBasePage
+from app.tui.screens.cluster_base import FindingPage
 from app.tui.screens.keys import bind
 from collectors.errors import Unavailable
 from diagnosis.model.findings import Finding
@@ -13,26 +14,20 @@ from widgets.base.lines import Line
 from widgets.panes.etcd_join import why_blocks
 from widgets.panes.status import cluster_status
 
+if TYPE_CHECKING:
+    from app.session.session import Session
 
-class EtcdJoinPage(ClusterBasePage):
+
+class EtcdJoinPage(FindingPage):
     BINDINGS = bind("again")
 
-    view: View
-
-    def __init__(self, view: View, finding: Finding) -> None:
-        self.view, self._identity = view, finding.identity
+    def __init__(self, session: "Session", view: View, finding: Finding) -> None:
         self._joiner = finding.machines[0] if finding.machines else finding.subject.rpartition("/")[2]
         machines = view.snapshot.control_plane_machines
         self._peers = [m.name for m in machines if m.name not in (self._joiner, *finding.machines)]
         self.answers: dict[Probe, Answer | None] = {}
         self.document = Document("Why the join timed out (read-only checks)")
-        super().__init__(self.document)
-
-    @property
-    def finding(self) -> Finding | None:
-        return next(
-            (found for found in self.view.diagnosis.findings if found.identity == self._identity), None
-        )
+        super().__init__(session, view, finding, self.document)
 
     def trail(self) -> list[str]:
         return [self.view.key.name, "why"]
@@ -51,7 +46,7 @@ class EtcdJoinPage(ClusterBasePage):
         self.action_again()
 
     async def action_why(self) -> None:
-        self.app.pop_screen()
+        self.close()
 
     def action_again(self) -> None:
         self.run_worker(self._ask_all, exclusive=True)  # type: ignore[arg-type]

@@ -15,12 +15,11 @@ from textual.worker import Worker
 from app.fixes.gate import Gate
 from app.session.session import Session
 from app.tui.screens.fix_keys import KeyGuard
-from app.tui.screens.host import Host
-from app.tui.screens.keys import ALL_KEYS, bind, keys_for
-from diagnosis.fixes.catalogue import FIXES
+from app.tui.screens.host import Host, badges
+from app.tui.screens.keys import ALL_KEYS, DIALOG_KEYS, bind, keys_for
+from diagnosis.fixes.catalogue import FIXES, Offer
 from diagnosis.fixes.plan import Request
 from diagnosis.fixes.preview import Preview
-from diagnosis.model.findings import Finding
 from diagnosis.model.meta import ClusterKey
 from diagnosis.text.sanitize import one_line
 from widgets.base.pane import FAR
@@ -34,21 +33,20 @@ LONGEST_NAME = 320
 
 
 class GateScreen(ModalScreen[None], inherit_bindings=False):
-    BINDINGS = bind(
-        *("fix-confirm", "fix-next", "fix-hold", "fix-fewer", "fix-more", "fix-copy", "fix-stop", "fix-undo"),
-        *("up", "down", "page-up", "page-down", "again", "quit"),
-    )
+    BINDINGS = bind(*DIALOG_KEYS, "up", "down", "page-up", "page-down", "again", "quit")
     DEFAULT_CSS = "GateScreen { background: $background; overflow: hidden hidden; }"
 
-    def __init__(self, session: Session, cluster_key: ClusterKey, requests: Sequence[Request]) -> None:
+    def __init__(
+        self, session: Session, cluster_key: ClusterKey, request: Request, offers: Sequence[Offer] = ()
+    ) -> None:
         super().__init__()
         self.session, self.cluster_key = session, cluster_key
         self.gate = Gate(session, cluster_key)
         self._guard = KeyGuard()
         self.canvas = WatchedCanvas(self._painted)
         self.dialog = FixDialog()
-        # The one on screen is first.
-        self._requests = list(requests)
+        # The one on screen, and the finding's fixes where there is a choice.
+        self._request, self._offered = request, offers if len(offers) > 1 else ()
         self._applying: Worker[None] | None = None
         self._left = False
 
@@ -56,11 +54,15 @@ class GateScreen(ModalScreen[None], inherit_bindings=False):
     def host(self) -> Host:
         return cast("Host", self.app)
 
+    @property
+    def _follow_up(self) -> Request | None:
+        return self.dialog.outcome.next if self.dialog.outcome else None
+
     def compose(self) -> ComposeResult:
         yield self.canvas
 
     def on_mount(self) -> None:
-        self._prepare(self._requests[0])
+        self._prepare(self._request)
         self.set_interval(1, self.redraw)
 
     def on_resize(self) -> None:
@@ -71,17 +73,19 @@ class GateScreen(ModalScreen[None], inherit_bindings=False):
             return
         width, height = self.app.size
         host, now, view = self.host, self.session.now(), self.session.views.get(self.cluster_key)
-        trail = [str(self.cluster_key), "undo" if self._requests[0].undoes else "fix"]
-        top = title_bar(host.context_label, trail, host.badges(), now, width)
+        trail = [str(self.cluster_key), "undo" if self._request.undoes else "fix"]
+        top = title_bar(self.session.feed.label, trail, badges(self.session), now, width)
         bottom = source_line(view.snapshot.sources.values() if view else (), now, width)
-        bottom.append(footer(self._hints(), [self._exit_hint()], None, width))
+        bottom.append(footer(self._hints(), [self._exit_hint()], host.message, width))
         self.canvas.show([top, *self.dialog.draw(width, height - 1 - len(bottom)), *bottom], host.palette)
 
     def _prepare(self, request: Request) -> None:
         self._guard.hide()
-        self._requests[0], fix = request, FIXES[request.fix]
+        self._request, fix = request, FIXES[request.fix]
         title = fix.undo_title if request.undoes else fix.title
-        self.dialog = FixDialog(name=fix.id, title=title, confirm_key=self._key("fix-confirm"))
+        self.dialog = FixDialog(
+            name=fix.id, title=title, confirm_key=self._key("fix-confirm"), offers=self._offered
+        )
         self.redraw()
         self.run_worker(self._preview(self.dialog, request), group="preview", exclusive=True)
 
@@ -97,11 +101,13 @@ class GateScreen(ModalScreen[None], inherit_bindings=False):
 
     async def take(self, event: events.Key | events.Paste) -> None:
         """The dashboard hands over each key before it reads the next, so none is acted on out of turn."""
-        self._guard.heard()
+        self._guard.heard(event)
         if isinstance(event, events.Key):
             await self._take_key(event)
         elif self.dialog.asks:
             self.dialog.remark = "Pasted text cannot confirm a fix. Type it."
+        if isinstance(event, events.Paste) or event.is_printable:
+            self._guard.heard_text(event)
         self.redraw()
 
     async def _take_key(self, event: events.Key) -> None:
@@ -109,18 +115,16 @@ class GateScreen(ModalScreen[None], inherit_bindings=False):
         active = self.active_bindings.get(event.key)
         bound = active.binding if active and active.node is self else None
         dialog.remark = ""
-        if event.key == "enter" and counts:
-            self._enter()
-        elif event.key in ("enter", "escape"):
+        if event.key == "escape" or (event.key == "enter" and not counts):
             self._leave(event.key)
+        elif event.key == "enter":
+            self._enter()
         elif not counts or (dialog.wants_name and self._typed_into_name(event, is_bound=bound is not None)):
             return
         elif bound and bound.id == "fix-confirm":
             self._confirm_by_key(event)
-        elif bound:
+        elif bound and not dialog.confirming:
             await self.run_action(bound.action)
-        elif event.is_printable:
-            self._guard.heard_text(event)
 
     def on_click(self, event: events.Click) -> None:
         button = self.dialog.button_at(event.screen_x, event.screen_y - 1)
@@ -150,7 +154,7 @@ class GateScreen(ModalScreen[None], inherit_bindings=False):
     def _enter(self) -> None:
         dialog = self.dialog
         if dialog.phase is DialogPhase.PICKING:
-            self._prepare(replace(self._requests[0], workload=dialog.choices[dialog.cursor].value))
+            self._prepare(self._request.choosing(dialog.choices[dialog.cursor]))
         elif dialog.name_typed:
             self._apply()
         else:
@@ -169,29 +173,33 @@ class GateScreen(ModalScreen[None], inherit_bindings=False):
             )
         elif self.dialog.typed and not self.dialog.outcome:
             self.host.tell("Cancelled: nothing was changed.")
-        self.dismiss()
+        if self.app.screen is self:
+            self.app.pop_screen()
 
     def _confirm_by_key(self, event: events.Key) -> None:
-        if self._offers("fix-confirm") and not self.dialog.confirming:
+        if self._offers("fix-confirm") and not self.dialog.confirming and self.dialog.check_in_view():
             self.dialog.confirming = True
-            self.run_worker(self._apply_if_alone(self.dialog, event))
+            self._guard.press(event)
+            self.run_worker(self._apply_if_alone(self.dialog))
 
-    async def _apply_if_alone(self, dialog: FixDialog, event: events.Key) -> None:
-        alone = await self._guard.stands_alone(event)
+    async def _apply_if_alone(self, dialog: FixDialog) -> None:
+        alone = await self._guard.stands_alone(self.app)
         dialog.confirming = False
         if alone and dialog is self.dialog:
             self._apply()
         elif dialog.asks:
-            dialog.remark = f"Not applied: {dialog.confirm_key} was typed with other keys. Press it alone."
-            self.redraw()
+            dialog.remark = (
+                f"Not applied: {dialog.confirm_key} was typed with other keys. Wait, then press it alone."
+            )
+        self.redraw()
 
     def _apply(self) -> None:
         dialog = self.dialog
-        if dialog.asks and dialog.preview and not self._left:
+        if dialog.asks and dialog.preview and not self._left and dialog.check_in_view():
             dialog.phase = DialogPhase.APPLYING
             # The app's worker, since leaving the dialog must not cut a fix off halfway.
             self._applying = self.app.run_worker(self._carry_out(self.app, dialog, dialog.preview))
-            self.redraw()
+        self.redraw()
 
     async def _carry_out(self, app: App[Any], dialog: FixDialog, preview: Preview) -> None:
         def tell(step: str) -> None:
@@ -213,12 +221,12 @@ class GateScreen(ModalScreen[None], inherit_bindings=False):
         self._left = True
 
     def _offers(self, binding_id: str) -> bool:
-        dialog, request = self.dialog, self._requests[0]
+        dialog, request = self.dialog, self._request
         plan = dialog.preview.plan if dialog.preview and dialog.phase is DialogPhase.ASKING else None
         idle = dialog.phase in (DialogPhase.ASKING, DialogPhase.DONE)
         return {
             "fix-confirm": dialog.asks and not dialog.wants_name,
-            "fix-next": idle and len(self._requests) > 1,
+            "fix-next": dialog.phase is not DialogPhase.APPLYING and bool(self._offered or self._follow_up),
             "fix-hold": (plan is not None and plan.offers_hold)
             or (dialog.phase is DialogPhase.ASKING and request.hold),
             "fix-fewer": dialog.phase is DialogPhase.ASKING and request.replicas > 0,
@@ -233,22 +241,19 @@ class GateScreen(ModalScreen[None], inherit_bindings=False):
 
     def _hints(self) -> list[Hint]:
         if self.dialog.phase is DialogPhase.PICKING:
-            return [(self._key("up") + self._key("down"), "pick"), ("Enter", "preview")]
-        labels = {"fix-next": self._requests[1 % len(self._requests)].fix, "again": "preview again"}
-        labels |= {"fix-fewer": "fewer replicas", "fix-more": "more replicas"}
-        if self._requests[0].hold:
-            labels["fix-hold"] = "no hold"
-        ids = (
-            "fix-confirm",
-            "fix-undo",
-            "fix-stop",
-            "fix-hold",
-            "fix-next",
-            "fix-more",
-            "fix-fewer",
-            "again",
-            "fix-copy",
+            return [
+                (self._key("up") + self._key("down"), "pick"),
+                ("Enter", "preview"),
+                *self._hints_of("fix-next"),
+            ]
+        return self._hints_of(
+            *("fix-confirm", "fix-undo", "fix-stop", "fix-hold", "fix-next", "fix-more", "fix-fewer"),
+            *("again", "fix-copy"),
         )
+
+    def _hints_of(self, *ids: str) -> list[Hint]:
+        labels = {"again": "preview again"} | ({"fix-hold": "no hold"} if self._request.hold else {})
+        labels |= {"fix-next": f"next: {self._follow_up.fix}"} if self._follow_up else {}
         return [(self._key(id), labels.get(id, ALL_KEYS[id].label)) for id in ids if self._offers(id)]
 
     def _exit_hint(self) -> Hint:
@@ -258,7 +263,7 @@ class GateScreen(ModalScreen[None], inherit_bindings=False):
 
     def _key(self, binding_id: str) -> str:
         """The first of its keys that does not go into the name."""
-        names = keys_for(binding_id, self.session.settings.keys)
+        names = keys_for(binding_id, self.host.keymap)
         free = (name for name in names if not (self.dialog.wants_name and NAME_CHARACTER.fullmatch(name)))
         return next(free, names[0])
 
@@ -276,7 +281,7 @@ class GateScreen(ModalScreen[None], inherit_bindings=False):
     def action_again(self) -> None:
         self._amend(
             "again",
-            self._requests[0] if self._requests[0].undoes else replace(self._requests[0], workload=""),
+            self._request if self._request.undoes else self._request.unchosen(),
         )
 
     def action_quit(self) -> None:
@@ -284,27 +289,32 @@ class GateScreen(ModalScreen[None], inherit_bindings=False):
         if self.dialog.phase is DialogPhase.APPLYING:
             self._leave("escape")
             self.app.call_after_refresh(self.host.leave)
-        elif not self.dialog.confirming:
+        else:
             self.host.leave()
 
     def action_fix_hold(self) -> None:
-        self._amend("fix-hold", replace(self._requests[0], hold=not self._requests[0].hold))
+        self._amend("fix-hold", replace(self._request, hold=not self._request.hold))
 
     def action_fix_more(self) -> None:
-        self._amend("fix-more", replace(self._requests[0], replicas=self._requests[0].replicas + 1))
+        self._amend("fix-more", replace(self._request, replicas=self._request.replicas + 1))
 
     def action_fix_fewer(self) -> None:
-        self._amend("fix-fewer", replace(self._requests[0], replicas=self._requests[0].replicas - 1))
+        self._amend("fix-fewer", replace(self._request, replicas=self._request.replicas - 1))
 
-    def action_fix_next(self) -> None:
-        if self._offers("fix-next"):
-            self._requests.append(self._requests.pop(0))
-            self._prepare(self._requests[0])
+    def action_fix_turn(self, direction: int) -> None:
+        if not self._offers("fix-next"):
+            return
+        if follow_up := self._follow_up:
+            self._offered = ()
+            self._prepare(follow_up)
+        else:
+            place = [offer.request.fix for offer in self._offered].index(self._request.fix)
+            self._prepare(self._offered[(place + direction) % len(self._offered)].request)
 
     def action_fix_undo(self) -> None:
-        if self.dialog.outcome and self.dialog.outcome.undo:
-            self._requests[1:] = []
-            self._prepare(self.dialog.outcome.undo)
+        if self.dialog.outcome and (undo := self.dialog.outcome.undo):
+            self._offered = ()
+            self._prepare(undo)
 
     def action_fix_stop(self) -> None:
         if self._applying and self._offers("fix-stop"):
@@ -314,12 +324,3 @@ class GateScreen(ModalScreen[None], inherit_bindings=False):
         if self.dialog.preview and self._offers("fix-copy"):
             self.host.copy("\n".join(map(one_line, self.dialog.preview.commands)))
             self.dialog.remark = "Copied the commands to the clipboard."
-
-
-class FixScreen(GateScreen):
-    """Opens on the finding's first fix."""
-
-    def __init__(self, session: Session, cluster_key: ClusterKey, finding: Finding) -> None:
-        super().__init__(
-            session, cluster_key, [Request(fix=fix, subject=finding.subject) for fix in finding.fixes]
-        )

@@ -1,27 +1,45 @@
-"""The fleet: a row per cluster, and the findings of the selected one."""
+"""The fleet: a row per cluster of every context, and the findings of the selected one."""
 
 from collections.abc import Collection
+from time import monotonic
+from typing import TYPE_CHECKING
 
 from textual.geometry import Region
 
 from app.tui.routes import Route
-from app.tui.screens.cluster import finding_places
+from app.tui.screens.cluster import IN_USE_ROWS, TALL, finding_places
 from app.tui.screens.cluster_base import PanesPage
 from diagnosis.model.findings import Finding
+from diagnosis.model.meta import ClusterKey
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD, Source, SourceState
+from diagnosis.model.trace import ObjectLink
+from diagnosis.text.format import count
 from widgets.base.document import Document
 from widgets.base.layout import WIDE, Place, stack
 from widgets.base.lines import Line, Span, Tone
 from widgets.base.marks import staleness
-from widgets.panes.findings import FindingsPane, no_findings
+from widgets.panes.findings import FindingsPane
 from widgets.panes.fleet import FleetTable
+from widgets.panes.fleet_summary import context_lines, shared_cause_lines, tally_lines
 from widgets.panes.machines import MachineTable
-from widgets.panes.sources import warnings
-from widgets.panes.status import fleet_status
+from widgets.panes.sources import source_line, warnings
 from widgets.panes.timeline import TimelinePane
+
+if TYPE_CHECKING:
+    from app.session.session import Session
+
+# Diagnoses follow the last list by a moment, and may still bring a stall to the top.
+SETTLING_SECONDS = 1
+
+
+def _management(session: "Session") -> Source:
+    waiting = SourceState.CONNECTING if session.feed.busy(None) else SourceState.OFF
+    return session.store.shared_sources.get(MANAGEMENT) or Source(MANAGEMENT, waiting)
 
 
 class FleetPage(PanesPage):
+    """Its `session` is that of the selected cluster."""
+
     def __init__(self) -> None:
         self.table = FleetTable()
         self.table.empty = "Reading the kubeconfig and connecting…"
@@ -29,92 +47,152 @@ class FleetPage(PanesPage):
         self.evidence = Document("Evidence")
         self.machines = MachineTable()
         self.timeline = TimelinePane()
-        super().__init__(self.table, self.findings)
+        super().__init__(None, self.table, self.findings)
+        self._contexts: dict[str, Source] = {}
+        self._loaded_at: float | None = None
+        # These read every cluster, so a key does not write them again.
+        self._head: list[Line] = [[Span(" ○ Starting", Tone.DIM)]]
+        self._source_lines: list[Line] = [()]
+        self._findings_rows = 0
 
     @property
     def finding(self) -> Finding | None:
         return self.findings.selected
 
     @property
-    def _management(self) -> Source:
-        waiting = SourceState.CONNECTING if self.session.feed.busy(None) else SourceState.OFF
-        return self.session.store.shared_sources.get(MANAGEMENT) or Source(MANAGEMENT, waiting)
+    def link(self) -> ObjectLink | None:
+        return (self.blocker if self.pane is self.findings else None) or super().link
 
-    def attention(self) -> tuple[None, None]:
-        return None, None
+    def attention(self) -> None:
+        return None
 
-    def urgent(self) -> object:
-        if self.host.session is None:
-            return None
-        diagnoses = (view.diagnosis for view in self.session.views.values())
-        return self._management.state, [(d.state, d.progress.total.done, len(d.findings)) for d in diagnoses]
+    def place_name(self) -> str:
+        return count(len(self._contexts), "context") if len(self._contexts) > 1 else super().place_name()
+
+    def has_news(self, session: "Session", keys: Collection[ClusterKey]) -> bool:
+        label = session.feed.label
+        drawn = self._contexts.get(label)
+        if drawn is None or drawn.state is not _management(session).state:
+            return True
+        return any(self.table.is_behind(label, key, session.views.get(key)) for key in keys)
 
     def load(self) -> None:
-        if self.host.session is None:
+        if not (sessions := self.host.sessions):
             return
-        now = self.session.now()
-        self.table.show(self.session.views.values(), now)
-        for pane in (self.table, self.findings, self.evidence, self.machines, self.timeline):
-            pane.stale = staleness(self._management, now)
+        self.maybe_session = self.maybe_session or sessions[0]
+        self._contexts = {session.feed.label: _management(session) for session in sessions}
+        self.table.show({session.feed.label: session.views for session in sessions}, self.session.now())
         self.table.empty = self._why_empty()
+        if len(sessions) == 1:
+            self.table.stale = staleness(_management(self.session), self.session.now())
+        if self.table.picked is not None or self._has_loaded():
+            self.table.move(0)
         self._follow_cursor()
+        self._summarise(*self.app.size)
+
+    def _has_loaded(self) -> bool:
+        """Until then the cursor keeps to the top, where trouble appears. From then on it stays on its cluster."""
+        row, shown = self.table.selected, [session for session in self.host.sessions if session.views]
+        if row is None or any(session.feed.busy(None) for session in shown):
+            return False
+        if row.cause is None and any(session.feed.busy(key) for session in shown for key in session.views):
+            return False
+        self._loaded_at = self._loaded_at or monotonic()
+        return monotonic() - self._loaded_at >= SETTLING_SECONDS
 
     def moved(self) -> None:
-        if self.host.session:
-            self.host.stay()
+        if self.maybe_session:
+            self._hold_cursor()
             self._follow_cursor()
         super().moved()
 
+    def _hold_cursor(self) -> None:
+        self.host.stay()
+        self.table.move(0)
+
     def _follow_cursor(self) -> None:
-        self.view = view = self.table.selected
-        self.findings.fill(view.diagnosis.findings if view else (), self.session.now())
-        self.findings.title = f"Findings of {view.key}" if view else "Findings"
-        self.findings.empty = no_findings(view) if view else ""
+        row = self.table.selected
+        self.view = row.view if row else None
+        self.findings.title = "Findings"
+        if row:
+            self.maybe_session = next(
+                session for session in self.host.sessions if session.feed.label == row.context
+            )
+            place = f" in {row.context}" if len(self._contexts) > 1 else ""
+            self.findings.title = f"Findings of {row.view.key}{place}"
+        self.show_findings(self.findings)
+        for pane in (self.findings, self.evidence, self.machines, self.timeline):
+            pane.stale = staleness(_management(self.session), self.session.now())
 
     def _why_empty(self) -> str:
-        label = self.session.feed.label
-        if self._management.failing:
-            return f"{label} does not answer. Retrying."
-        if self.session.feed.busy(None) or self._management.state is SourceState.CONNECTING:
-            return f"Listing the clusters of {label}…"
+        sources, names = self._contexts.values(), ", ".join(self._contexts)
+        if all(source.failing for source in sources):
+            return f"No answer from {names}. Retrying."
+        if any(session.feed.busy(None) for session in self.host.sessions):
+            return f"Listing the clusters of {names}…"
         if self.host.replay:
             return "The recording has no cluster at this point."
-        return f"{label} has no Clusters. Check --context, -n and -l. New clusters will appear here."
+        return f"{names} has no Clusters. Check --context, -n and -l. New clusters will appear here."
 
-    def sources(self) -> Collection[Source]:
-        if self.host.session is None:
-            return ()
-        workloads = (view.snapshot.sources.get(WORKLOAD) for view in self.session.views.values())
-        return [*self.session.store.shared_sources.values(), *filter(None, workloads)]
+    def _summarise(self, width: int, height: int) -> None:
+        rows, now, room = self.table.everything.values(), self.session.now(), 4 if height >= TALL else 2
+        shared = [
+            source for session in self.host.sessions for source in session.store.shared_sources.values()
+        ]
+        others = [source for source in shared if source.name != MANAGEMENT]
+        self._head = tally_lines([row.phase for row in rows], self._contexts, now, width)
+        if len(self._contexts) > 1:
+            self._head += context_lines(self._contexts, now, width, room) + warnings(others, (), width, 1)
+            shared = [*self._contexts.values(), *others]
+        else:
+            self._head += warnings(shared, (), width, 3)
+        self._head += shared_cause_lines((row.cause for row in rows), width, room)
+        workloads = filter(None, (row.view.snapshot.sources.get(WORKLOAD) for row in rows))
+        self._source_lines = source_line([*shared, *workloads], now, width)
 
     def head(self, width: int, height: int) -> list[Line]:
-        if self.host.session is None:
-            return [[Span(" ○ Starting", Tone.DIM)]]
-        verdict = fleet_status(self.session.views.values(), self._management, self.session.now(), width)
-        return [verdict, *warnings(self.session.store.shared_sources.values(), (), width, 3)]
+        return self._head
+
+    def source_lines(self, width: int) -> list[Line]:
+        return self._source_lines
 
     def places(self, area: Region) -> list[Place]:
         if self.view is None:
             self.pane = self.table
             return [Place(self.table, area)]
-        # The split does not depend on the selection, so that rows stay put under the cursor.
-        upper = min(self.table.wanted(area.width) + 2, area.height - max(6, area.height // 5))
-        table, below = area.split_horizontal(max(upper, min(3, area.height)))
+        # The findings' room only grows, so that rows stay put under the cursor.
+        needed = self.findings.needed(area.width // 2 if area.width >= WIDE else area.width) + 1
+        self._findings_rows = min(
+            max(self._findings_rows, needed, 6, area.height // 5), area.height - IN_USE_ROWS - 1
+        )
+        upper = min(self.table.wanted(area.width) + 2, area.height - self._findings_rows)
+        table, below = area.split_horizontal(min(max(upper, IN_USE_ROWS), area.height))
         if area.width < WIDE:
             return [Place(self.table, table), Place(self.findings, below)]
-        places, rest = finding_places(self.findings, self.evidence, below)
+        places, rest = finding_places(self.findings, self.evidence, self.session.now(), below)
         more = (self.machines, self.timeline)[: rest.height // 8]
         for pane in more:
             pane.show(self.view, self.session.now())
         places += stack(more, rest)
         return [Place(self.table, table), *places]
 
+    def offers(self, binding_id: str) -> bool:
+        if binding_id == "sources" and any(source.failing for source in self._contexts.values()):
+            return True
+        return super().offers(binding_id)
+
     def hints(self) -> list[str]:
-        return ["open", "fix", "evidence", "why", "sources", "filter", "sort", "preflight", "report", "audit"]
+        first = ["open", "fix", "trace", "evidence", "why", "changes", "sources", "filter", "sort"]
+        return [*first, "preflight", "describe", "report", "audit"]
+
+    async def open(self, route: Route, *arguments: object) -> None:
+        self._hold_cursor()
+        await super().open(route, *arguments)
 
     async def action_open(self) -> None:
-        if self.pane in (self.findings, self.evidence):
+        if self.pane is self.findings:
+            await self.action_trace()
+        elif self.pane is self.evidence:
             await self.action_evidence()
         elif self.view:
-            self.host.stay()
-            await self.host.open(Route.CLUSTER, self.view)
+            await self.open(Route.CLUSTER, self.view)

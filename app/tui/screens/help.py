@@ -1,17 +1,18 @@
 """Help, written from the bindings that the screen really has."""
 
-from collections.abc import Collection
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from textual.binding import Binding
 from textual.screen import Screen
 
 from app.tui.screens.keys import KEYS, spelled
 from app.tui.screens.page import Page
-from diagnosis.model.sources import Source
 from widgets.base.document import Block, Document
 from widgets.base.lines import Line, Span, Tone, fit, paragraph, say
 from widgets.panes.findings import section
+
+if TYPE_CHECKING:
+    from app.session.session import Session
 
 MARKS = (
     (Span("✗", Tone.BAD), "Stalled, failed, or part of a finding that blocks the rollout"),
@@ -36,8 +37,8 @@ def live_bindings(screen: Screen[Any]) -> list[tuple[Binding, str]]:
 
 
 class HelpPage(Page):
-    def __init__(self, about: Page) -> None:
-        super().__init__(document := Document("Keys"))
+    def __init__(self, session: "Session | None", about: Page) -> None:
+        super().__init__(session, document := Document("Keys"))
         self._about = about
         keys = live_bindings(about)
         # What this product adds comes before what every pager has.
@@ -48,14 +49,14 @@ class HelpPage(Page):
     def trail(self) -> list[str]:
         return [*self._about.trail()[-1:], "help"]
 
-    def sources(self) -> Collection[Source]:
-        return self._about.sources()
+    def source_lines(self, width: int) -> list[Line]:
+        return self._about.source_lines(width)
 
     def hints(self) -> list[str]:
         return ["down", "back", "filter"]
 
     async def action_help(self) -> None:
-        self.app.pop_screen()
+        self.close()
 
     def _write(self, width: int) -> list[Block]:
         def entry(key: Span, text: str) -> Block:

@@ -1,5 +1,7 @@
 """What a screen needs from the dashboard. Screens import this, so none imports the dashboard."""
 
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Protocol
 
 from app.config.settings import Settings
@@ -14,26 +16,22 @@ if TYPE_CHECKING:
 
 class Host(Protocol):
     settings: Settings
-    # None until the first frame is drawn and the session is open.
-    session: "Session | None"
+    keymap: Mapping[str, str]
+    # One for each context. Empty until the first frame is drawn and they are open.
+    sessions: Sequence["Session"]
     message: Span | None
 
     @property
     def palette(self) -> Palette | None: ...
 
     @property
-    def context_label(self) -> str: ...
-
-    @property
     def replay(self) -> "ReplayFeed | None": ...
-
-    def badges(self) -> list[str]: ...
 
     def stalled_elsewhere(self) -> int:
         """How many stalled clusters are on none of the open screens."""
 
-    async def open(self, route: Route, *arguments: object) -> None:
-        """Puts a screen in front. The arguments are those of its class."""
+    async def open(self, route: Route, session: "Session | None", *arguments: object) -> None:
+        """Puts a screen about that session in front. The arguments are those of its class."""
 
     def tell(self, text: str, tone: Tone = Tone.TEXT) -> None:
         """Says something in the footer, until the next key. A plain remark goes after a few seconds too."""
@@ -41,10 +39,18 @@ class Host(Protocol):
     def copy(self, text: str) -> None: ...
 
     def attend(self) -> None:
-        """Tells the feed what the open screens show, those below the front one too."""
+        """Tells the feeds what the open screens show, those below the front one too."""
 
     def stay(self) -> None:
         """The user has begun to look around, so no screen opens unasked."""
 
+    def away(self) -> AbstractContextManager[None]:
+        """Gives the terminal to another program. The clusters are still watched meanwhile."""
+
     def leave(self) -> None:
         """Quits, but asks first while a fix is running."""
+
+
+def badges(session: "Session") -> list[str]:
+    read_only = session.settings.read_only and session.mode in ("live", "demo")
+    return [session.mode.upper()] * (session.mode != "live") + ["READ-ONLY"] * read_only

@@ -39,14 +39,18 @@ KEYS = {
     "sort": Key("s", "sort", "Sort by the next column"),
     "fix": Key("f", "fix", "Preview the fix for the selected finding"),
     "evidence": Key("e", "evidence", "Show the finding's evidence, advice and commands"),
+    "trace": Key("b", "blocker", "Show what blocks the rollout, step by step"),
     "why": Key("w", "why", "Check why an etcd join timed out (read-only)"),
     "copy": Key("c", "copy", "Copy what is selected to the clipboard"),
-    "yaml": Key("v", "yaml", "Show the selected object as YAML"),
-    "log": Key("l", "log", "Show the selected pod's log"),
+    "describe": Key("d", "describe", "Describe the selected object"),
+    "yaml": Key("y,v", "yaml", "Show the selected object as YAML"),
+    "log": Key("l", "log", "Show the log of the selected pod or controller"),
+    "shell": Key("S", "shell", "Open a shell on the selected node"),
     "timeline": Key("t", "timeline", "Show the timeline of the rollout"),
     "preflight": Key("p", "preflight", "Check what would stall an upgrade started now"),
     "report": Key("r", "report", "Write an incident report to a new file"),
     "sources": Key("i", "sources", "Show each data source and its errors"),
+    "changes": Key("C", "changes", "List the changes left in place, with undo"),
     "audit": Key("a", "audit", "Show the audit log, with undo"),
     "again": Key("R", "reload", "Reload"),
     "pause": Key("space", "pause", "Replay: pause or resume", "replay('toggle_pause')"),
@@ -63,16 +67,23 @@ KEYS = {
 }
 DIALOG_KEYS = {
     "fix-confirm": Key("y", "apply", "Fix: apply what the preview shows"),
-    "fix-next": Key("tab", "other fix", "Fix: preview the finding's next fix"),
+    "fix-next": Key("tab", "other fix", "Fix: preview the finding's next fix", "fix_turn(1)"),
+    "fix-previous": Key(
+        "shift+tab", "previous fix", "Fix: preview the finding's previous fix", "fix_turn(-1)"
+    ),
     "fix-hold": Key("space", "hold remediation", "Fix: hold remediation while kube-vip restarts"),
-    "fix-fewer": Key("left", "fewer", "Fix: scale down to fewer replicas"),
-    "fix-more": Key("right", "more", "Fix: keep more replicas"),
+    "fix-fewer": Key("left", "fewer replicas", "Fix: scale down to fewer replicas"),
+    "fix-more": Key("right", "more replicas", "Fix: keep more replicas"),
     "fix-copy": Key("c,ctrl+o", "copy", "Fix: copy the equivalent commands"),
     "fix-stop": Key("x", "stop", "Fix: skip the remaining steps, and stop waiting"),
-    "fix-undo": Key("u", "undo", "Fix and audit log: preview the undo"),
+    "fix-undo": Key("u", "undo", "Fix, changes and audit log: preview the undo"),
 }
 ALL_KEYS = KEYS | DIALOG_KEYS
 MOVES = ("up", "down", "page-up", "page-down", "top", "bottom", "back", "next-pane", "previous-pane")
+# An older configuration may have put these on other bindings, and keeps them.
+YIELDING = {"b", "d", "y", "C", "S"}
+# No terminal sends this key. The palette still runs the command.
+UNBOUND = "none"
 _MODIFIERS = {"ctrl", "shift", "alt", "meta", "super"}
 _NAMES = {
     "pageup": "PgUp",
@@ -103,7 +114,7 @@ def bind(*ids: str) -> list[BindingType]:
 
 def keys_for(binding_id: str, keymap: Mapping[str, str]) -> list[str]:
     """Its keys as the user has mapped them, and as the screen names them."""
-    return [spelled(key.strip()) for key in keymap.get(binding_id, ALL_KEYS[binding_id].default).split(",")]
+    return [spelled(key) for key in keymap[binding_id].split(",")]
 
 
 def spelled(key: str) -> str:
@@ -113,21 +124,26 @@ def spelled(key: str) -> str:
     return _NAMES.get(key) or "+".join(part.capitalize() for part in key.split("+"))
 
 
-def check_keymap(keymap: Mapping[str, str]) -> None:
+def resolve_keymap(keymap: Mapping[str, str]) -> dict[str, str]:
+    """The keys of every binding, with the user's in place of the defaults. Raises UserError."""
     known = list(ALL_KEYS)
     for binding_id in keymap:
         if binding_id not in known:
             near = get_close_matches(binding_id, known, 1)
             hint = f"Did you mean {near[0]}?" if near else f"The ids are: {', '.join(known)}."
             raise UserError(f"The configuration's [keys] has no binding {binding_id!r}. {hint}")
+    chosen = {binding_id: _keys_of(binding_id, keys) for binding_id, keys in keymap.items()}
+    taken = {key for binding_id, keys in chosen.items() if binding_id in KEYS for key in keys} & YIELDING
     owners: dict[str, str] = {}
     for binding_id, (default, *_) in ALL_KEYS.items():
-        for key in _keys_of(binding_id, keymap.get(binding_id, default)):
+        free = [key for key in default.split(",") if binding_id not in KEYS or key not in taken]
+        for key in chosen.setdefault(binding_id, free):
             if binding_id in KEYS and owners.setdefault(key, binding_id) != binding_id:
                 raise UserError(
                     f"The configuration's [keys] puts {spelled(key)} on both {owners[key]} and "
                     f"{binding_id}. Give one of them another key."
                 )
+    return {binding_id: ",".join(keys) or UNBOUND for binding_id, keys in chosen.items()}
 
 
 def _keys_of(binding_id: str, keys: str) -> list[str]:

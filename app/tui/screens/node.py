@@ -1,17 +1,19 @@
 """One Machine: where it stopped, its logs, its containers, and what is said of it."""
 
 from collections.abc import Collection
+from typing import TYPE_CHECKING
 
 from textual.geometry import Region
 
 from app.tui.screens.cluster_base import PanesPage
+from app.tui.screens.links import link_to
 from diagnosis.model.findings import Finding
 from diagnosis.model.logs import LogLine, Stream
 from diagnosis.model.management import Machine
-from diagnosis.model.meta import ClusterKey, Kind, Resource
+from diagnosis.model.meta import ClusterKey, Kind
 from diagnosis.model.probes import Containers, Probe, ProbeKind
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD, Source, SourceState, ssh_source
-from diagnosis.model.workload import Pod
+from diagnosis.model.trace import ObjectLink
 from diagnosis.reports.stages import ladder
 from diagnosis.view import View
 from widgets.base.document import Document
@@ -25,6 +27,9 @@ from widgets.panes.sources import warnings
 from widgets.panes.stages import stages_column, stages_row
 from widgets.panes.status import gone_banner, machine_status
 
+if TYPE_CHECKING:
+    from app.session.session import Session
+
 STREAMS = (Stream.CLOUD_INIT, Stream.CONTAINERD, Stream.KUBELET)
 # A tail announces nothing, since it can grow by thousands of lines a second.
 POLL_SECONDS = 0.1
@@ -33,7 +38,7 @@ POLL_SECONDS = 0.1
 class NodePage(PanesPage):
     view: View
 
-    def __init__(self, view: View, machine: Machine) -> None:
+    def __init__(self, session: "Session", view: View, machine: Machine) -> None:
         self.view, self.machine = view, machine
         self.logs = {stream: LogPane(stream) for stream in STREAMS}
         self.stages = Document("stages")
@@ -43,7 +48,7 @@ class NodePage(PanesPage):
         self.facts = Document("conditions")
         self.events = Document("events")
         self.events.empty = "No recent events."
-        super().__init__(*self.logs.values(), self.containers, self.facts, self.events, self.pods)
+        super().__init__(session, *self.logs.values(), self.containers, self.facts, self.events, self.pods)
 
     @property
     def finding(self) -> Finding | None:
@@ -51,8 +56,9 @@ class NodePage(PanesPage):
         return next(named, super().finding)
 
     @property
-    def resource(self) -> Resource | Pod | None:
-        return self.pods.selected if self.pane is self.pods else self.machine
+    def link(self) -> ObjectLink | None:
+        selected = self.pods.selected if self.pane is self.pods else self.machine
+        return link_to(selected) if selected else None
 
     @property
     def _ssh(self) -> Source:
@@ -63,7 +69,7 @@ class NodePage(PanesPage):
         return self.gone or self.view.snapshot.machine(self.machine.name) is None
 
     def on_mount(self) -> None:
-        self._poll = self.set_interval(POLL_SECONDS, self.changed)
+        self._poll = self.set_interval(POLL_SECONDS, lambda: self.changed(self.session))
 
     def on_screen_suspend(self) -> None:
         self._poll.pause()
@@ -184,8 +190,8 @@ class NodePage(PanesPage):
         return super().offers(binding_id)
 
     def hints(self) -> list[str]:
-        first = ["bottom", "next-match", "next-pane", "fix", "evidence", "why", "log", "filter", "back"]
-        return [*first, "sources", "zoom", "copy", "yaml", "sort", "report", "palette"]
+        first = ["bottom", "next-match", "next-pane", "fix", "shell", "evidence", "why", "log", "back"]
+        return [*first, "filter", "sources", "zoom", "copy", "describe", "yaml", "sort", "report", "palette"]
 
     async def action_open(self) -> None:
         if self.pane is self.pods:

@@ -7,13 +7,12 @@ from typing import TYPE_CHECKING, cast
 
 from textual import events
 from textual.app import ComposeResult
-from textual.command import CommandPalette
 from textual.geometry import Region
 from textual.screen import Screen
 from textual.timer import Timer
 
 from app.tui.routes import Route
-from app.tui.screens.host import Host
+from app.tui.screens.host import Host, badges
 from app.tui.screens.keys import ALL_KEYS, MOVES, bind, keys_for
 from diagnosis.model.meta import ClusterKey
 from diagnosis.model.sources import Source
@@ -45,8 +44,9 @@ class Page(Screen[None], inherit_bindings=False):
     DEFAULT_CSS = "Page { overflow: hidden hidden; }"
     AUTO_FOCUS = ""
 
-    def __init__(self, *panes: Pane) -> None:
+    def __init__(self, session: "Session | None", *panes: Pane) -> None:
         super().__init__()
+        self.maybe_session = session
         self.canvas = Canvas()
         # In the order that Tab visits them.
         self.panes = panes
@@ -65,9 +65,19 @@ class Page(Screen[None], inherit_bindings=False):
 
     @property
     def session(self) -> "Session":
-        session = self.host.session
-        assert session is not None, "only the fleet is shown before there is a session"
-        return session
+        assert self.maybe_session is not None, (
+            "only the fleet and its help are shown before there is a session"
+        )
+        return self.maybe_session
+
+    async def open(self, route: Route, *arguments: object) -> None:
+        """Only the screen in front may open or close one. A click or an answer can come after it has gone."""
+        if self.app.screen is self:
+            await self.host.open(route, self.maybe_session, *arguments)
+
+    def close(self) -> None:
+        if self.app.screen is self and self is not self.app.screen_stack[0]:
+            self.app.pop_screen()
 
     def load(self) -> None:
         """Fills the panes from the session."""
@@ -75,6 +85,15 @@ class Page(Screen[None], inherit_bindings=False):
     def urgent(self) -> object:
         """What must be drawn the moment that it changes. All else waits for the next second."""
         return None
+
+    def has_news(self, session: "Session", keys: Collection[ClusterKey]) -> bool:
+        return session is self.maybe_session and self.urgent() != self._drawn
+
+    def place_name(self) -> str:
+        """The context, for the title bar."""
+        return (
+            self.maybe_session.feed.label if self.maybe_session else self.host.settings.access.context or ""
+        )
 
     def trail(self) -> list[str]:
         """Where we are, for the title bar."""
@@ -90,16 +109,18 @@ class Page(Screen[None], inherit_bindings=False):
         return [Place(self.pane, area)]
 
     def sources(self) -> Collection[Source]:
-        session = self.host.session
-        return session.store.shared_sources.values() if session else ()
+        return self.maybe_session.store.shared_sources.values() if self.maybe_session else ()
+
+    def source_lines(self, width: int) -> list[Line]:
+        return source_line(self.sources(), self.maybe_session.now(), width) if self.maybe_session else [()]
 
     def hints(self) -> list[str]:
         """The bindings for the footer, the most useful first."""
         return ["filter", "copy", "back"]
 
-    def attention(self) -> tuple[ClusterKey | None, str | None]:
+    def attention(self) -> tuple[ClusterKey, str | None] | None:
         """The cluster and the Machine that it shows."""
-        return None, None
+        return None
 
     def compose(self) -> ComposeResult:
         yield self.canvas
@@ -115,9 +136,9 @@ class Page(Screen[None], inherit_bindings=False):
     def on_resize(self) -> None:
         self.redraw()
 
-    def changed(self) -> None:
+    def changed(self, session: "Session", keys: Collection[ClusterKey] = ()) -> None:
         """The session has news."""
-        if self._due is not None or self.urgent() == self._drawn:
+        if self._due is not None or not self.has_news(session, keys):
             return
         rest = self._rest_until - monotonic()
         if rest <= 0:
@@ -148,18 +169,18 @@ class Page(Screen[None], inherit_bindings=False):
         self._rest_until = began + min(rest, LONGEST_REST_SECONDS)
 
     def _frame(self, width: int, height: int) -> list[Line]:
-        host = self.host
-        now = host.session.now() if host.session else None
-        stalled = host.stalled_elsewhere()
-        top = [title_bar(host.context_label, self.trail(), host.badges(), now, width, stalled)]
+        now, marks = (
+            (self.maybe_session.now(), badges(self.maybe_session)) if self.maybe_session else (None, [])
+        )
+        top = [title_bar(self.place_name(), self.trail(), marks, now, width, self.host.stalled_elsewhere())]
         top += self.head(width, height)
-        bottom = source_line(self.sources(), now, width) if now else [()]
-        bottom += [*self.foot(width), self._footer(width)]
+        bottom = self.source_lines(width)
+        bottom = [*bottom, *self.foot(width), self.footer(width)]
         area = Region(0, len(top), width, max(0, height - len(top) - len(bottom)))
         self._placed = [Place(self.pane, area)] if self.zoomed else self.places(area)
         return [*top, *paint(self._placed, area, self.pane), *bottom]
 
-    def _footer(self, width: int) -> Line:
+    def footer(self, width: int) -> Line:
         if self.typing:
             return prompt_line(self.pane.query, "search" if self.pane.searches else "filter", width)
         hints = [(self.key_for(id), self.label_for(id)) for id in self.hints() if self.offers(id)]
@@ -167,7 +188,7 @@ class Page(Screen[None], inherit_bindings=False):
         return footer(hints, always, self.host.message, width)
 
     def key_for(self, binding_id: str) -> str:
-        return keys_for(binding_id, self.host.settings.keys)[0]
+        return keys_for(binding_id, self.host.keymap)[0]
 
     def label_for(self, binding_id: str) -> str:
         if binding_id == "back" and self.pane.query:
@@ -180,7 +201,7 @@ class Page(Screen[None], inherit_bindings=False):
             return self.pane.searches or isinstance(self.pane, Table)
         return True
 
-    def type(self, event: events.Key | events.Paste) -> None:
+    async def type(self, event: events.Key | events.Paste) -> None:
         query = self.pane.query
         if isinstance(event, events.Paste):
             query += " ".join(event.text.split())[:200]
@@ -219,8 +240,8 @@ class Page(Screen[None], inherit_bindings=False):
             self.pane.search("")
         elif self.zoomed:
             self.zoomed = False
-        elif self is not self.app.screen_stack[0]:
-            self.app.pop_screen()
+        else:
+            self.close()
         self.moved()
 
     def action_filter(self) -> None:
@@ -241,11 +262,11 @@ class Page(Screen[None], inherit_bindings=False):
         self.app.theme = "light" if self.app.theme == "dark" else "dark"
         self.moved()
 
-    def action_palette(self) -> None:
-        self.app.push_screen(CommandPalette(placeholder="Search for a command"))
+    async def action_palette(self) -> None:
+        await self.open(Route.PALETTE, self)
 
     async def action_help(self) -> None:
-        await self.host.open(Route.HELP, self)
+        await self.open(Route.HELP, self)
 
     def action_quit(self) -> None:
         self.host.leave()

@@ -2,16 +2,17 @@
 
 import logging
 from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING
 
 from textual.geometry import Region
 
 from app.tui.screens.keys import bind
 from app.tui.screens.page import Page
 from collectors.errors import Unavailable
-from diagnosis.model.meta import ClusterKey, Resource
+from diagnosis.model.meta import ClusterKey
 from diagnosis.model.sources import MANAGEMENT, Source
 from diagnosis.model.tail import Tail
-from diagnosis.model.workload import Pod
+from diagnosis.model.trace import ObjectLink
 from diagnosis.reports.timeline import moments
 from diagnosis.text.sanitize import clean
 from diagnosis.view import View
@@ -26,6 +27,9 @@ from widgets.panes.sources import source_details
 from widgets.panes.status import cluster_status
 from widgets.panes.timeline import TimelinePane
 
+if TYPE_CHECKING:
+    from app.session.session import Session
+
 log = logging.getLogger(__name__)
 
 LONGEST_YAML = 300_000
@@ -34,8 +38,8 @@ LONGEST_YAML = 300_000
 class ReaderPage(Page):
     """About one cluster, with none of the keys that act on a finding."""
 
-    def __init__(self, view: View, *panes: Pane) -> None:
-        super().__init__(*panes)
+    def __init__(self, session: "Session", view: View, *panes: Pane) -> None:
+        super().__init__(session, *panes)
         self._view = view
 
     @property
@@ -85,34 +89,37 @@ class AskingPage(ReaderPage):
 
 
 class YamlPage(AskingPage):
-    def __init__(self, view: View, resource: Resource | Pod) -> None:
-        self._resource = resource
-        self.document = Document(resource.ref)
-        super().__init__(view, self.document)
+    def __init__(self, session: "Session", view: View, link: ObjectLink) -> None:
+        self._link = link
+        self.document = Document(link.ref)
+        super().__init__(session, view, self.document)
 
     def trail(self) -> list[str]:
         return [self.view.key.name, "YAML"]
 
     async def ask(self) -> None:
-        item = self._resource
-        kind = ("v1", "Pod") if isinstance(item, Pod) else (item.api_version, item.kind)
-        text = await self.session.feed.object_yaml(self.view.key, *kind, item.namespace, item.name)
-        text = clean(text, LONGEST_YAML)
+        text = clean(await self.session.feed.linked_yaml(self.view.key, self._link), LONGEST_YAML)
         self.document.fill(lambda width: yaml_blocks(text, width), lambda: text)
 
 
-class PodLogPage(AskingPage):
-    def __init__(self, view: View, pod: Pod) -> None:
-        self._pod = pod
-        self.lines = LogPane(f"{pod.namespace}/{pod.name}")
+class LogPage(AskingPage):
+    """Of a workload pod, or of a controller."""
+
+    def __init__(self, session: "Session", view: View, link: ObjectLink) -> None:
+        self._link = link
+        self.lines = LogPane(f"{link.namespace}/{link.name}")
         self.lines.live = False
-        super().__init__(view, self.lines)
+        super().__init__(session, view, self.lines)
 
     def trail(self) -> list[str]:
-        return [self.view.key.name, "pod log"]
+        return [self.view.key.name, "pod log" if self._link.workload else "controller log"]
 
     async def ask(self) -> None:
-        lines = await self.session.feed.pod_log(self.view.key, self._pod.namespace, self._pod.name)
+        feed, key, link = self.session.feed, self.view.key, self._link
+        asking = (
+            feed.pod_log(key, link.namespace, link.name) if link.workload else feed.controller_log(key, link)
+        )
+        lines = await asking
         tail = Tail()
         tail.lines.extend(lines)
         tail.total = len(lines)
@@ -122,11 +129,11 @@ class PodLogPage(AskingPage):
 class TimelinePage(ReaderPage):
     BINDINGS = bind("timeline")
 
-    def __init__(self, view: View) -> None:
+    def __init__(self, session: "Session", view: View) -> None:
         self.bars = TimelinePane()
         self.history = Document("What happened")
         self.history.empty = "No recent changes."
-        super().__init__(view, self.bars, self.history)
+        super().__init__(session, view, self.bars, self.history)
 
     def load(self) -> None:
         view, now = self.view, self.session.now()
@@ -144,17 +151,17 @@ class TimelinePage(ReaderPage):
         return ["next-pane", "back", "filter", "copy"]
 
     def action_timeline(self) -> None:
-        self.app.pop_screen()
+        self.close()
 
 
 class SourcesPage(Page):
     BINDINGS = bind("sources")
 
-    def __init__(self, view: View | None) -> None:
+    def __init__(self, session: "Session", view: View | None) -> None:
         self._key = view.key if view else None
         self.document = Document("Sources")
         self.document.empty = "No source has reported yet."
-        super().__init__(self.document)
+        super().__init__(session, self.document)
 
     @property
     def _view(self) -> View | None:
@@ -171,4 +178,4 @@ class SourcesPage(Page):
         self.document.fill(lambda width: source_details(self.sources(), errors, self.session.now(), width))
 
     def action_sources(self) -> None:
-        self.app.pop_screen()
+        self.close()

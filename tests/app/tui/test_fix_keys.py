@@ -1,51 +1,13 @@
 """The real dashboard, by keys: on the lab for what is written, and on the demo for the rest."""
 
-import contextlib
 from dataclasses import replace
 
 import pytest
 from textual import events
 
-from app.demo import running
-from app.session.build import live_session
-from app.session.session import Mode
-from app.tui.screens.fix import GateScreen
-from screenshots.drive import LARGE, SMALL, driving
+from screenshots.drive import LARGE
+from tests.app.tui.driving import ASKS, closed, confirm, dashboard, demo_dashboard, real_writes, send
 from tests.lab.scene import staged
-
-ASKS = "[ Apply ]"
-
-
-@contextlib.asynccontextmanager
-async def dashboard(settings, mode=Mode.LIVE, size=SMALL):
-    async with driving(settings, "shop", live_session(settings, mode).running, size) as driver:
-        await driver.sees("Findings", "confirmed")
-        await driver.settle()
-        yield driver
-        assert driver.app.failure is None
-
-
-@contextlib.asynccontextmanager
-async def demo_dashboard(scenario, size=SMALL, **settings):
-    async with (
-        running(scenario, at_stall=True, fleet=False, pace=float("inf")) as demo,
-        dashboard(replace(demo.settings, **settings), Mode.DEMO, size) as driver,
-    ):
-        yield driver, demo
-
-
-async def closed(driver):
-    await driver.until(lambda: not isinstance(driver.app.screen, GateScreen), "the dialog to close")
-
-
-def send(driver, *keys):
-    """All at once, as a terminal hands over what was typed ahead."""
-    for key in keys:
-        driver.app.post_message(events.Key(key, key if len(key) == 1 else None))
-
-
-def real_writes(demo):
-    return [*demo.management.writes, *demo.workload.writes]
 
 
 async def test_enter_and_escape_change_nothing_and_y_makes_exactly_one_write(lab):
@@ -68,28 +30,14 @@ async def test_enter_and_escape_change_nothing_and_y_makes_exactly_one_write(lab
             assert lab.management.writes() + lab.workload.writes() == []
             await driver.press("f")
             await driver.sees(ASKS)
-            send(driver, "y", "y", "enter")
+            send(driver, "y", "y")
+            await driver.sees("was typed with other keys")
+            assert lab.management.writes() + lab.workload.writes() == []
+            await confirm(driver)
             await driver.sees("Cured.")
         (write,) = lab.management.writes() + lab.workload.writes()
         assert (write["verb"], write["objectRef"]["resource"]) == ("patch", "clusters")
         assert [operation["op"] for operation in write["requestObject"]] == ["test", "test", "remove"]
-
-
-async def test_type_ahead_and_pastes_never_confirm():
-    async with demo_dashboard("password-runner-image") as (driver, demo):
-        early = events.Key("y", "y")
-        send(driver, "f", "y", "y")
-        await driver.sees(ASKS)
-        driver.app.post_message(early)
-        driver.app.post_message(events.Paste("y"))
-        await driver.sees("Pasted text cannot confirm")
-        for text in ("yaml", "stay"):
-            send(driver, *text)
-            await driver.sees("was typed with other keys")
-            await driver.press("down")
-        send(driver, "tab", "y")
-        await driver.sees("Set the pause tag", ASKS)
-        assert real_writes(demo) == []
 
 
 async def click(driver, button):
@@ -124,17 +72,18 @@ async def test_a_disruptive_fix_takes_the_typed_name_and_nothing_else():
         assert real_writes(demo) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
-    ("scenario", "confirmation", "outcome"),
+    ("scenario", "outcome"),
     [
-        ("password-runner-image", "y", "Cured."),
-        ("kube-vip-lost", "shop\n", "Cured."),
-        ("etcd-portforward-blocked", "shop\n", "Cured."),
-        ("etcd-join-timeout", "shop\n", "Load reduced."),
-        ("tkr-incompatible", "shop\n", "Cured."),
+        ("password-runner-image", "Cured."),
+        ("kube-vip-lost", "Cured."),
+        ("etcd-portforward-blocked", "Cured."),
+        ("etcd-join-timeout", "Load reduced."),
+        ("tkr-incompatible", "Cured."),
     ],
 )
-async def test_each_stall_is_fixed_by_keyboard(scenario, confirmation, outcome):
+async def test_each_stall_is_fixed_by_keyboard(scenario, outcome):
     async with demo_dashboard(scenario) as (driver, demo):
         if scenario == "etcd-join-timeout":
             await driver.press("w")
@@ -145,7 +94,7 @@ async def test_each_stall_is_fixed_by_keyboard(scenario, confirmation, outcome):
             await driver.sees("▸analytics/deployment/report-builder")
             await driver.press("enter")
         await driver.sees("Cluster ", "As ", "Object ", "Change ", "Risk ", "Dry run ", ASKS)
-        send(driver, *("enter" if key == "\n" else key for key in confirmation))
+        await confirm(driver)
         await driver.sees(outcome)
         findings = [finding.pattern for finding in driver.session.views[demo.key].diagnosis.findings]
         assert (scenario in findings) == (outcome != "Cured.")

@@ -4,17 +4,14 @@ import asyncio
 
 import pytest
 
-from app.tui.screens.keys import KEYS, spelled
+from app.tui.screens.keys import ALL_KEYS, spelled
 from collectors.errors import UserError
 from collectors.store.updates import Answered
 from diagnosis.model.probes import Answer, PortForward, Probe, ProbeKind
 from screenshots.drive import LARGE, NOW
+from tests.app.tui.driving import cursor
 from tests.support.paths import CHECKOUT
 from tests.support.stage import FATAL, SHOP, Stage
-
-
-def cursor(driver):
-    return next(line for line in driver.text.splitlines() if line.startswith("▸"))
 
 
 async def test_the_only_cluster_opens_on_the_stuck_machine_and_escape_leads_out():
@@ -72,10 +69,10 @@ async def test_a_finding_does_not_take_a_cursor_that_the_user_has_moved():
     stage = Stage()
     async with stage.shown() as driver:
         await driver.press("k")
-        before = cursor(driver)
+        before = cursor(driver).split()
         stage.log(FATAL)
         await driver.sees("confirmed")
-        assert cursor(driver) == before
+        assert cursor(driver).split() == before
         assert stage.joiner not in before
 
 
@@ -97,7 +94,7 @@ async def test_the_mouse_selects_opens_and_turns_tabs():
     def place(driver, text):
         return next((line.index(text), y) for y, line in enumerate(driver.text.splitlines()) if text in line)
 
-    async with stage.shown() as driver:
+    async with stage.shown(size=(80, 34)) as driver:
         await driver.pilot.click(offset=place(driver, first))
         await driver.until(lambda: first in cursor(driver))
         await driver.pilot.double_click(offset=place(driver, first))
@@ -114,8 +111,10 @@ async def test_a_command_is_copied_whole_though_it_wraps():
         await driver.press("e", "c")
         assert finding.summary in driver.app.clipboard
         assert all(item.text in driver.app.clipboard for item in finding.evidence)
-        await driver.press("tab", "c")
-        assert driver.app.clipboard == finding.commands[0]
+        assert finding.runbook.risk in driver.app.clipboard
+        for command in (*finding.runbook.commands, finding.commands[0]):
+            await driver.press("tab", "c")
+            assert driver.app.clipboard == command
         await driver.sees("Copied")
 
 
@@ -196,6 +195,22 @@ async def test_a_bad_key_map_is_refused(keys, complaint):
             pass
 
 
+async def test_an_older_key_map_keeps_the_keys_that_have_since_got_a_meaning():
+    async with Stage(keys={"evidence": "d", "copy": "y"}).shown() as driver:
+        await driver.press("d", "y")
+        await driver.sees("Evidence", "Copied")
+        await driver.press("escape", "colon", *"describe", "enter")
+        await driver.sees("Conditions")
+
+
+async def test_keys_typed_after_a_command_of_the_palette_go_to_the_screen_that_it_opened():
+    async with Stage().shown() as driver:
+        await driver.press("ctrl+p", *"show the keys", "enter", "enter", "enter")
+        await driver.sees("› help")
+        await driver.press("escape")
+        await driver.sees("Machines")
+
+
 async def test_the_palette_runs_a_command():
     async with Stage().shown() as driver:
         await driver.press("colon", *"light")
@@ -208,6 +223,6 @@ async def test_the_palette_runs_a_command():
 
 def test_the_manual_lists_every_key_as_it_is_bound():
     manual = (CHECKOUT / "docs" / "keys.md").read_text()
-    for binding_id, key in KEYS.items():
+    for binding_id, key in ALL_KEYS.items():
         keys = " ".join(f"`{spelled(name)}`" for name in key.default.split(","))
         assert f"| `{binding_id}` | {keys} | {key.help} |" in manual

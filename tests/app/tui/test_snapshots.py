@@ -45,6 +45,8 @@ async def test_join(shoot):
         for key, name, text in (
             ("enter", "node", "fatal error"),
             ("e", "evidence", "copy all"),
+            ("b", "trace", "What blocks"),
+            ("d", "describe", "Conditions"),
             ("t", "timeline", "What happened"),
             ("i", "sources", "Sources"),
             ("v", "yaml", "kind: Machine"),
@@ -77,4 +79,4 @@ async def test_preflight(shoot):
     async with frozen_demo("tkr-incompatible") as (driver, _):
         await driver.sees("Timeline")
         await driver.press("p")
-        await shoot(driver, "preflight", "to an upgrade")
+        await shoot(driver, "preflight", "NO-GO")

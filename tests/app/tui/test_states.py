@@ -70,17 +70,17 @@ async def test_an_empty_fleet_says_where_to_look():
 
 
 async def test_stale_data_never_reads_as_healthy():
-    stage = Stage("tkr-incompatible")
+    stage = Stage("password-runner-image")
     stage.session.rules = replace(stage.session.rules, patterns=())
-    async with stage.shown(sees="✓ STEADY") as driver:
+    async with stage.shown(sees="✓ DONE  v1.31.9 · took 22m") as driver:
         stage.source(MANAGEMENT, SourceState.STALE, NOW - timedelta(seconds=40), detail="No answer.")
         stage.source(WORKLOAD, SourceState.STALE, NOW - timedelta(seconds=25))
         await driver.sees("UNKNOWN (STALE 40s)", "management stale 40s", "STALE 25s", "No answer.")
-        assert "STEADY" not in driver.text and " Ready " not in driver.text
+        assert "✓" not in driver.text and " Ready " not in driver.text
         colours = {s.style.color.name for row in rendered(driver.app.screen) for s in row}
         assert driver.app.palette.good not in colours
         await driver.press("escape")
-        await driver.sees("Clusters", "STALE 40s", "? UNKNOWN", without="steady")
+        await driver.sees("Clusters", "STALE 40s", "? UNKNOWN", without="✓")
 
 
 async def test_a_route_through_a_node_and_a_failed_source_are_explained():

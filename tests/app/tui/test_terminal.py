@@ -20,12 +20,25 @@ from tests.support.paths import CHECKOUT
 
 # The dashboard on staged objects. It notes that its session was closed, and exits as the commands do.
 PROGRAM = """
-import contextlib, pathlib, sys
+import asyncio, contextlib, pathlib, sys
 from app.tui.dashboard import run_dashboard
 from collectors.errors import UserError
 from tests.support.stage import Stage
 
 stage = Stage()
+
+@contextlib.asynccontextmanager
+async def shell(cluster, machine):
+    # In place of ssh. Meanwhile the cluster goes on changing.
+    async def churn():
+        for number in range(60):
+            stage.add_pod(f"late-{number}", "CrashLoopBackOff")
+            await asyncio.sleep(0.005)
+    busy = asyncio.create_task(churn())
+    yield ["sh", "-c", "read line; echo node heard $line; read line"]
+    await busy
+
+stage.feed.shell = shell
 
 @contextlib.asynccontextmanager
 async def open_session():
@@ -44,7 +57,7 @@ LEAVE_SCREEN, SHOW_CURSOR, MOUSE_OFF = b"\x1b[?1049l", b"\x1b[?25h", b"\x1b[?100
 
 
 class Terminal:
-    def __init__(self, closed, cluster):
+    def __init__(self, command):
         self.near, self.far = os.openpty()
         fcntl.ioctl(self.far, termios.TIOCSWINSZ, struct.pack("HHHH", 24, 80, 0, 0))
         self.modes = termios.tcgetattr(self.far)
@@ -55,7 +68,7 @@ class Terminal:
             name: value for name, value in os.environ.items() if name not in ("TMUX", "COLUMNS", "LINES")
         }
         self.process = subprocess.Popen(
-            [sys.executable, "-c", PROGRAM, closed, cluster],
+            command,
             stdin=self.far,
             stdout=self.far,
             stderr=self.far,
@@ -89,8 +102,8 @@ class Terminal:
 
 
 @contextlib.contextmanager
-def terminal(closed, cluster=""):
-    opened = Terminal(closed, cluster)
+def terminal(closed, cluster="", command=None):
+    opened = Terminal(command or [sys.executable, "-c", PROGRAM, closed, cluster])
     try:
         yield opened
     finally:
@@ -109,12 +122,47 @@ def test_keys_typed_ahead_keep_their_order_and_quit_restores_the_terminal(tmp_pa
         tty.sees("Copied shop-cgf58-2vln8")
         assert b"\x1b]52;c;" + base64.b64encode(b"shop-cgf58-2vln8") in tty.output
         os.write(tty.near, b"\xff\x1b")
-        tty.sees("shop-cgf58-j96m5")
+        tty.sees("control plane  0/3")
         os.write(tty.near, b"q")
         assert tty.ends_restored() == 0
 
 
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
+def test_ctrl_z_suspends_and_fg_restores_the_screen_and_a_shell_gets_the_keys(tmp_path):
+    (tmp_path / "program.py").write_text(PROGRAM)
+    with terminal(
+        tmp_path / "closed", command=["bash", "--norc", "--noprofile", "+o", "history", "-i"]
+    ) as tty:
+
+        def leaves_the_screen_on(keys, text):
+            tty.output = b""
+            tty.screen.reset()
+            os.write(tty.near, keys)
+            tty.sees(text)
+            assert all(sequence in tty.output for sequence in (LEAVE_SCREEN, SHOW_CURSOR, MOUSE_OFF))
+            tty.screen.reset()
+
+        os.write(
+            tty.near, f"PYTHONPATH=. {sys.executable} {tmp_path}/program.py {tmp_path}/closed ''\n".encode()
+        )
+        tty.sees("Machines")
+        leaves_the_screen_on(b"/qr6\x1a", "Stopped")
+        os.write(tty.near, b"bg; wait %1; echo waited $?\n")
+        tty.sees(f"waited {128 + signal.SIGTTOU}")
+        os.write(tty.near, b"fg\n")
+        tty.sees("filter /qr6")
+        tty.sees("Findings")
+
+        leaves_the_screen_on(b"\rS", "Shell on shop-cgf58-qr6xv")
+        os.write(tty.near, b"q\n")
+        tty.sees("node heard q")
+        os.write(tty.near, b"\x03")
+        tty.sees("Left the shell")
+        tty.sees("60 unhealthy")
+        os.write(tty.near, b"q")
+        tty.until((tmp_path / "closed").exists)
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, pytest.param(signal.SIGHUP, marks=pytest.mark.slow)])
 def test_a_signal_restores_the_terminal(tmp_path, number):
     with terminal(tmp_path / "closed") as tty:
         tty.sees("Machines")
@@ -136,6 +184,7 @@ def test_an_error_is_printed_after_the_terminal_is_restored(tmp_path):
         assert b"Did you mean team-a/shop?" in tty.output.rpartition(LEAVE_SCREEN)[2]
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("tmux"), reason="tmux is not installed")
 def test_copy_reaches_a_tmux_with_its_default_settings(tmp_path):
     def tmux(*arguments):

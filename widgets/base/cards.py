@@ -1,0 +1,68 @@
+"""A list whose items take several lines each, with a cursor."""
+
+from collections.abc import Callable, Hashable, Sequence
+from typing import Generic, TypeVar
+
+from widgets.base.lines import Ground, Line, Span, Tone, at_most, fit, on
+from widgets.base.pane import MARGIN, POINTER, Pane
+
+T = TypeVar("T")
+
+
+class Cards(Pane, Generic[T]):
+    def __init__(self, title: str, key: Callable[[T], Hashable]) -> None:
+        super().__init__(title)
+        self.items: Sequence[T] = ()
+        self.key = key
+        self.picked: Hashable | None = None
+        self._top = self._below = 0
+        # The item on each row, as last drawn.
+        self._drawn: list[T] = []
+
+    def card(self, item: T, width: int) -> list[Line]:
+        """Its first line takes the cursor."""
+        raise NotImplementedError
+
+    def first_choice(self) -> T:
+        """Where the cursor is until the user moves it."""
+        return self.items[0]
+
+    @property
+    def selected(self) -> T | None:
+        picked = (item for item in self.items if self.key(item) == self.picked)
+        return next(picked, self.first_choice()) if self.items else None
+
+    def note(self) -> Line:
+        more = " ".join(
+            f"{arrow}{rows}" for arrow, rows in (("↑", self._top), ("↓", self._below)) if rows > 0
+        )
+        return [Span(f"{more} more lines", Tone.DIM)] if more else ()
+
+    def wanted(self, width: int) -> int:
+        return sum(len(self.card(item, width - 3)) for item in self.items) or len(self._explain_empty(width))
+
+    def draw(self, width: int, height: int, focused: bool) -> list[Line]:
+        self.height, selected = max(1, height // 2), self.selected
+        rows: list[tuple[T, Line]] = []
+        for item in self.items:
+            first, *rest = at_most(self.card(item, width - 3), height, width - 3)
+            head = [MARGIN, MARGIN, *first]
+            if item is selected:
+                self._top = min(max(self._top, len(rows) + 1 + len(rest) - height), len(rows))
+                head = on(Ground.CURSOR, fit([POINTER, MARGIN, *first], width)) if focused else head
+            rows += [(item, head), *((item, [MARGIN, MARGIN, *line]) for line in rest)]
+        self._top = max(0, min(self._top, len(rows) - height))
+        self._below = len(rows) - self._top - height
+        shown = rows[self._top : self._top + height]
+        self._drawn = [item for item, _ in shown]
+        return [line for _, line in shown] or self._explain_empty(width)
+
+    def move(self, distance: int) -> None:
+        if (selected := self.selected) is not None:
+            index = max(0, min(self.items.index(selected) + distance, len(self.items) - 1))
+            self.picked = self.key(self.items[index])
+
+    def click(self, row: int) -> bool:
+        if row < len(self._drawn):
+            self.picked = self.key(self._drawn[row])
+        return row < len(self._drawn)

@@ -1,0 +1,97 @@
+"""One object in words: what it is, the fields that stallwatch reads, its conditions and its events."""
+
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+
+from msgspec import Struct, structs
+
+from diagnosis.model.meta import Ref, Requirement, Resource, Selector
+from diagnosis.model.snapshot import Snapshot
+from diagnosis.model.workload import Budget, Node, Pod
+from widgets.base.document import Block
+from widgets.base.lines import Span, Tone, paragraph
+from widgets.base.marks import since
+from widgets.panes.details import condition_blocks, event_blocks
+from widgets.panes.findings import section
+
+# These stand in the title or in a section of their own, or say nothing to a reader.
+_ELSEWHERE = frozenset(
+    {"kind", "name", "conditions", "failure", "labels", "annotations", "uid", "owner", "has_status", "edited"}
+)
+# Kubernetes' own words, where ours differ.
+_LABELS = {
+    "allowed": "Disruptions allowed",
+    "healthy": "Current healthy",
+    "needed": "Desired healthy",
+    "expected": "Expected pods",
+    "delete_by": "Deletion deadline",
+    "api_version": "API version",
+    "provider_id": "Provider ID",
+}
+LABEL_WIDTH = 22
+
+
+def describe_blocks(item: Resource | Pod, snapshot: Snapshot, now: datetime, width: int) -> list[Block]:
+    blocks = [_row(label, text, width) for label, text in _fields(item, now)]
+    if isinstance(item, Pod):
+        owner = [_row("Controlled by", str(item.owner), width)] if item.owner else []
+        blocks = [_row("Status", item.status, width), *owner, *blocks]
+    elif item.conditions or item.failure:
+        (conditions,) = condition_blocks([item], now, width)
+        # They come first, since a small screen shows only the top.
+        blocks = [Block([[Span("Conditions", Tone.ACCENT)], *conditions.lines[1:], ()]), *blocks]
+    kind = "Pod" if isinstance(item, Pod) else item.kind
+    events = [
+        event
+        for event in snapshot.events_of(kind, item.name)
+        if isinstance(item, Node) or event.namespace == item.namespace
+    ]
+    blocks += (section("Events"), *(event_blocks(events, now, width) or [_row("None recently.", "", width)]))
+    for title, pairs in (("Labels", item.labels), ("Annotations", getattr(item, "annotations", {}))):
+        if pairs:
+            blocks += (section(title), Block(paragraph(_text(pairs, now), width, label=(Span(" "),))))
+    return blocks
+
+
+def in_brief(item: Resource | Pod | None) -> str:
+    """Why a pod or a budget may be in the way."""
+    if isinstance(item, Pod):
+        return f"{item.status}, {'ready' if item.ready else 'not ready'}, in namespace {item.namespace}"
+    if isinstance(item, Budget):
+        allowed = "unknown" if item.allowed is None else item.allowed
+        return f"disruptions allowed: {allowed} ({item.healthy} healthy, {item.needed} required)"
+    return ""
+
+
+def _row(label: str, text: str, width: int) -> Block:
+    return Block(paragraph(text, width, label=(Span(f" {label} ".ljust(LABEL_WIDTH), Tone.DIM),)))
+
+
+def _fields(item: Struct, now: datetime) -> Iterator[tuple[str, str]]:
+    for name, value in structs.asdict(item).items():
+        if name not in _ELSEWHERE and (text := _text(value, now)):
+            yield _LABELS.get(name) or name.replace("_", " ").capitalize(), text
+
+
+def _text(value: object, now: datetime) -> str:
+    match value:
+        case None:
+            return ""
+        case bool():
+            return str(value).lower()
+        case datetime():
+            return f"{value:%Y-%m-%d %H:%M:%S}Z" + f" ({since(value, now)} ago)" * (value <= now)
+        case Ref():
+            return str(value)
+        case Selector():
+            return _text(value.requirements, now) or "everything"
+        case Requirement():
+            return f"{value.key} {value.operator} {', '.join(value.values)}"
+        case Struct():
+            fields = ((name, _text(part, now)) for name, part in structs.asdict(value).items())
+            return ", ".join(f"{name.replace('_', ' ')}: {text}" for name, text in fields if text)
+        case Mapping():
+            return "\n".join(f"{name}: {_text(part, now)}" for name, part in value.items())
+        case tuple() | frozenset():
+            return "\n".join(_text(part, now) for part in value)
+    return str(value)

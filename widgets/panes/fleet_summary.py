@@ -1,0 +1,93 @@
+"""The lines above the fleet: how many clusters are in each phase, silent contexts, and shared causes."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
+from datetime import datetime
+from typing import NamedTuple
+
+from diagnosis.model.sources import Source, SourceState
+from diagnosis.text.format import count
+from diagnosis.view import View
+from widgets.base.lines import Line, Span, Tone, at_most, flow, gap, paragraph, say
+from widgets.base.marks import since, staleness
+from widgets.panes.phase import Phase
+from widgets.panes.status import banner
+
+_WORD = re.compile(r"\w(?:[\w./-]*\w)?")
+_DURATION = re.compile(r"(?:\d+[dhms])+")
+
+
+class Cause(NamedTuple):
+    pattern: str
+    words: str
+    blocking: bool
+
+
+def cause_of(view: View) -> Cause | None:
+    """Its first finding, without the names and figures in which two clusters with one cause differ."""
+    diagnosis = view.diagnosis
+    if not diagnosis.findings:
+        return None
+    finding = diagnosis.findings[0]
+    name = view.key.name
+
+    def general(word: re.Match[str]) -> str:
+        last = word[0].rpartition("/")[2]
+        return "…" if last == name or last.startswith(f"{name}-") or _DURATION.fullmatch(last) else word[0]
+
+    return Cause(finding.pattern, _WORD.sub(general, finding.summary), finding.blocking)
+
+
+def tally_lines(
+    phases: Collection[Phase], contexts: Mapping[str, Source], now: datetime, width: int
+) -> list[Line]:
+    tally = Counter(phases)
+    present = [phase for phase in Phase if tally[phase]]
+    parts: list[Line] = [
+        [phase.value._replace(text=phase.value.text.replace(" ", f" {tally[phase]} "))] for phase in present
+    ]
+    stale = [text for source in contexts.values() if (text := staleness(source, now))]
+    if stale:
+        words = stale[0] if len(contexts) == 1 else f"{len(stale)} of {len(contexts)} contexts not answering"
+        parts.insert(0, [Span(f"? {words}", Tone.STRONG)])
+    if phases:
+        parts.append([Span(f"of {count(len(phases), 'cluster')}", Tone.DIM)])
+    elif not stale:
+        waiting = any(source.state is SourceState.CONNECTING for source in contexts.values())
+        parts.append([Span("○ Connecting" if waiting else "○ No clusters", Tone.DIM)])
+    worst = next(
+        phase for phase in Phase if tally[phase] or phase is (Phase.UNKNOWN if stale else Phase.STEADY)
+    )
+    return [banner(worst, line, width) for line in flow(parts, width - 2, gap(3))]
+
+
+def context_lines(contexts: Mapping[str, Source], now: datetime, width: int, room: int) -> list[Line]:
+    """The contexts that are dead or slow."""
+    lines: list[Line] = []
+    late = {name: source for name, source in contexts.items() if not source.live}
+    for name, source in sorted(late.items(), key=lambda item: not item[1].failing):
+        old = f" for {since(source.last_seen, now)}" if source.last_seen else ""
+        detail = source.detail or (
+            "It has not answered yet." if source.state is SourceState.CONNECTING else ""
+        )
+        mark = Span(" ✗ ", Tone.BAD) if source.failing else Span(" ○ ", Tone.WARN)
+        text = f"Context {name} is {source.state}{old}. {detail}"
+        lines += at_most(paragraph(text, width - 1, Tone.WARN, (mark,)), max(1, room // len(late)), width)
+    return at_most(lines, room, width)
+
+
+def shared_cause_lines(causes: Iterable[Cause | None], width: int, room: int) -> list[Line]:
+    shared = [
+        (cause, clusters) for cause, clusters in Counter(filter(None, causes)).most_common() if clusters > 1
+    ]
+    shared.sort(key=lambda pair: not pair[0].blocking)
+    lines: list[Line] = []
+    for cause, clusters in shared[:room]:
+        tone, mark = (Tone.BAD, "✗") if cause.blocking else (Tone.WARN, "▲")
+        lead = say(f" {mark} {clusters} clusters, {cause.pattern}:", tone)
+        first, *rest = paragraph(f"{lead.text[3:]} {cause.words}", width - 1, label=(gap(3),))
+        lines += at_most(
+            [[lead, Span(first[1].text[len(lead.text) - 3 :])], *rest], max(1, room // len(shared)), width
+        )
+    return lines

@@ -1,0 +1,81 @@
+"""Who waits for whom, from the Cluster down to the deepest cause, and the objects that block."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from diagnosis.model.trace import ObjectLink, TraceStep
+from diagnosis.text.sanitize import one_line
+from widgets.base.cards import Cards
+from widgets.base.lines import Line, Span, Tone, at_most, gap, paragraph, say, shorten, width_of
+from widgets.base.marks import since
+
+# A long chain must leave room for its names.
+DEEPEST_INDENT = 6
+# The lines of a message that only passes on what is said further down.
+PASSED_ON_LINES = 1
+
+
+def step_lines(step: TraceStep, mark: Line, now: datetime, width: int, is_cause: bool) -> list[Line]:
+    indent = width_of(mark)
+    age = [Span(f"  {since(step.since, now)}", Tone.DIM)] if step.since else []
+    name = shorten(say(step.object.ref).text, width - indent - width_of(age))
+    head = [*mark, Span(name, Tone.STRONG if is_cause else Tone.TEXT)]
+    waits = f"waits for {step.waits_for}" if step.waits_for else ""
+    lines: list[Line] = [[*head, say(f" {waits}" if waits else "", Tone.DIM), *age]]
+    if width_of(lines[0]) > width:
+        lines = [[*head, *age], *paragraph(waits, width, Tone.DIM, (gap(indent),))]
+    if step.message:
+        words = paragraph(step.message, width, Tone.WARN if is_cause else Tone.DIM, (gap(indent),))
+        lines += words if is_cause else at_most(words, PASSED_ON_LINES, width)
+    return lines
+
+
+def branch(depth: int) -> Line:
+    return [gap(min(depth - 1, DEEPEST_INDENT)), Span("└ ", Tone.DIM)] if depth else []
+
+
+def trace_lines(trace: Sequence[TraceStep], now: datetime, width: int) -> list[list[Line]]:
+    """The lines of each step."""
+    return [
+        step_lines(step, branch(depth), now, width, step is trace[-1]) for depth, step in enumerate(trace)
+    ]
+
+
+def trace_text(trace: Sequence[TraceStep]) -> list[str]:
+    return [
+        one_line(
+            ": ".join(
+                filter(
+                    None, (step.object.ref, step.waits_for and f"waits for {step.waits_for}", step.message)
+                )
+            )
+        )
+        for step in trace
+    ]
+
+
+class TracePane(Cards[TraceStep]):
+    _now: datetime
+
+    def __init__(self) -> None:
+        super().__init__("What blocks", key=lambda step: step.object)
+        self._trace: Sequence[TraceStep] = ()
+        self._blockers: Sequence[ObjectLink] = ()
+
+    def show(self, trace: Sequence[TraceStep], blockers: Sequence[TraceStep], now: datetime) -> None:
+        """Blockers that are not steps of the trace come after it."""
+        self._trace, self._blockers, self._now = trace, [step.object for step in blockers], now
+        traced = {step.object for step in trace}
+        self.items = [*trace, *(step for step in blockers if step.object not in traced)]
+
+    def first_choice(self) -> TraceStep:
+        return next((step for step in self.items if step.object in self._blockers[:1]), self.items[-1])
+
+    def card(self, item: TraceStep, width: int) -> list[Line]:
+        if item not in self._trace:
+            return step_lines(item, [Span("✗ ", Tone.BAD)], self._now, width, is_cause=True)
+        whole = item is self._trace[-1] or item is self.selected
+        return step_lines(item, branch(self._trace.index(item)), self._now, width, whole)
+
+    def copy(self) -> str:
+        return "\n".join(trace_text(self.items))
