@@ -19,6 +19,13 @@ def test_the_catalogue_has_each_patterns_title_wait_and_fixes():
         assert all(fix in row for fix in pattern.fixes)
 
 
+def test_the_readme_has_every_pattern_beside_its_fixes():
+    rows = (ROOT / "README.md").read_text().splitlines()
+    for pattern in built_in():
+        (row,) = [row for row in rows if row.startswith("|") and f"`{pattern.id}`" in row.split("|")[1]]
+        assert all(f"`{fix}`" in row for fix in pattern.fixes)
+
+
 def test_every_link_leads_to_a_file():
     links = [(page, link) for page in PAGES for link in re.findall(r"\]\(([^):#]+)[)#]", page.read_text())]
     assert links

@@ -7,18 +7,11 @@ from diagnosis.model.meta import Resource
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.trace import ObjectLink
 
-_ETCD_PKI = "/etc/kubernetes/pki/etcd"
-_ETCDCTL = (
-    'sudo crictl exec "$(sudo crictl ps -q --name ^etcd$)" etcdctl --endpoints=https://127.0.0.1:2379'
-    f" --cacert={_ETCD_PKI}/ca.crt --cert={_ETCD_PKI}/server.crt --key={_ETCD_PKI}/server.key"
-)
 CORE_CONTROLLER, KCP_CONTROLLER = "capi", "capi-kubeadm-control-plane"
 PROVIDERS = "kubectl get deployments -A -l cluster.x-k8s.io/provider  # management cluster"
 CLOUD_INIT_LOG = "sudo tail -n 200 /var/log/cloud-init-output.log"
 CONTAINERS = "sudo crictl ps -a"
 KUBELET_LOG = "sudo journalctl -u kubelet -n 200 --no-pager"
-ETCD_MEMBERS = f"{_ETCDCTL} member list"
-ETCD_HEALTH = f"{_ETCDCTL} endpoint health --cluster"
 
 
 def on_management(*words: str) -> str:

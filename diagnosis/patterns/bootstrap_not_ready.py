@@ -33,7 +33,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
 
 PATTERN = Pattern(
     id="bootstrap-not-ready",
-    group="Provisioning",
+    group="Arriving",
     title="A new Machine gets no bootstrap data",
     explanation="It quotes the bootstrap configuration, of any provider. A Machine that waits for the control plane "
     "or the cluster's infrastructure does not count.",

@@ -48,7 +48,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
 
 PATTERN = Pattern(
     id="deletion-hook",
-    group="Deleting",
+    group="Leaving",
     title="A pre-drain or pre-terminate hook blocks the deletion of a Machine",
     explanation="The control plane's own kcp-cleanup hook is never reported. When that hook stays, the cause is "
     "in etcd or in a failed join.",

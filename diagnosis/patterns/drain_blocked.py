@@ -172,7 +172,7 @@ def _for_another_reason(case: PatternContext, drains: list[tuple[Stuck, list[Blo
 
 PATTERN = Pattern(
     id="drain-blocked",
-    group="Deleting",
+    group="Leaving",
     title="A disruption budget, or something else, blocks the eviction of a pod during a drain",
     explanation="Newer controllers name the budget. For older ones, stallwatch looks for a budget that allows no "
     "disruption and selects a pod on the node. A short delay by a budget is normal.",

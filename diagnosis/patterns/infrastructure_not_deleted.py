@@ -71,7 +71,7 @@ def _is_providers_turn(chain: Chain) -> bool:
 def _release(item: Resource) -> Runbook:
     target = ("-n", item.namespace, f"{item.kind.lower()}.{item.group}", item.name)
     return Runbook(
-        precondition="Only if the error cannot be fixed, and the provider's own console shows that "
+        precondition="The error cannot be fixed, and the provider's own console shows that "
         f"nothing is left of {item.ref}.",
         commands=(
             kubectl.on_management("patch", *target, "--type=merge", "-p", '{"metadata":{"finalizers":null}}'),
@@ -83,7 +83,7 @@ def _release(item: Resource) -> Runbook:
 
 PATTERN = Pattern(
     id="infrastructure-not-deleted",
-    group="Deleting",
+    group="Leaving",
     title="The provider does not delete a Machine's or a cluster's infrastructure",
     explanation="It counts only after the drain, the volumes and the hooks are done. It quotes the deepest of the "
     "provider's objects that stays.",

@@ -70,10 +70,11 @@ def detect(case: PatternContext) -> Iterator[Finding]:
     machines = [(c, since) for c in chains if c.machine and (since := _machine_since(case, c, c.machine))]
     for waiting in by_cause(machines):
         yield _finding(case, waiting, _of_machines(waiting))
-    named = {chain.cause.object for chain, _ in machines}
+    named = {complaint.text for chain, _ in machines for link in chain.links for complaint in link.complaints}
     for chain in chains:
-        if chain.machine is None and chain.cause.object not in named and (since := _owner_since(case, chain)):
-            named.add(chain.cause.object)
+        since = None if chain.machine else _owner_since(case, chain)
+        if since and (said := chain.cause.complaints[0].text) not in named:
+            named.add(said)
             whose = chain.links[1].object.ref if chain.group and chain.links[1:] else "the Cluster"
             yield _finding(case, [(chain, since)], f"The infrastructure of {whose} is not ready")
 
@@ -129,7 +130,7 @@ def _finding(case: PatternContext, waiting: list[Waiting], lead: str) -> Finding
 
 PATTERN = Pattern(
     id="infrastructure-not-ready",
-    group="Provisioning",
+    group="Arriving",
     title="A Machine's, a pool's or the cluster's infrastructure is not ready",
     explanation="It quotes the deepest of the provider's objects that is not ready, for any provider. A failure is "
     "reported after about half the wait, and a permanent error, such as a missing template, at once.",

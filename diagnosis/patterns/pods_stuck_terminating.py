@@ -9,6 +9,7 @@ from diagnosis.model.findings import Evidence, Finding
 from diagnosis.rollout.machines import NODE_CONDITIONS, DeletionStage
 from diagnosis.symptoms.drains import blocking_pods, stuck_at
 from diagnosis.symptoms.messages import MessageRule, from_logs_alone, phrases
+from diagnosis.symptoms.providers import boot_log_commands
 from diagnosis.text.format import listed
 
 ADVICE = "Check the node's kubelet, which must confirm that a pod has stopped, and the pod's finalizers."
@@ -66,7 +67,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
         unchecked=[] if pods else ["Whether the pod is still within its grace period."],
         commands=[
             kubectl.on_workload("-n", first_pod.namespace, "describe", "pod", first_pod.pod),
-            kubectl.on_node(snapshot, first.machine, kubectl.KUBELET_LOG),
+            *boot_log_commands(snapshot, first.machine)[-1:],
         ],
         machines=machines,
         blockers=[blocker.link for _, blocker in late],
@@ -75,7 +76,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
 
 PATTERN = Pattern(
     id="pods-stuck-terminating",
-    group="Deleting",
+    group="Leaving",
     title="Evicted pods stay Terminating during a drain",
     explanation="A pod within its own grace period does not count. The finding names a finalizer, or a "
     "kubelet that does not report.",

@@ -10,6 +10,7 @@ from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.management import Machine
 from diagnosis.rollout.machines import is_deleting, is_ready, marked_unhealthy
 from diagnosis.symptoms.messages import MessageRule, from_logs_alone, phrases
+from diagnosis.symptoms.providers import boot_log_commands
 from diagnosis.text.format import brief, listed
 from diagnosis.trace.chain import link_to
 
@@ -62,7 +63,7 @@ def _refused_by_owner(case: PatternContext) -> Iterator[Finding]:
                 for condition in (mark, machine.condition("HealthCheckSucceeded"))
                 if condition
             ],
-            commands=[kubectl.describe(first), kubectl.on_node(case.snapshot, first, kubectl.KUBELET_LOG)],
+            commands=[kubectl.describe(first), *boot_log_commands(case.snapshot, first)[-1:]],
             machines=names,
         )
 

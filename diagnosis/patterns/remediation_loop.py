@@ -14,6 +14,7 @@ from diagnosis.model.snapshot import Snapshot
 from diagnosis.rollout.machines import is_ready, marked_unhealthy
 from diagnosis.rollout.progress import Group
 from diagnosis.symptoms.messages import MessageRule, from_logs_alone, phrases
+from diagnosis.symptoms.providers import boot_log_commands
 from diagnosis.text.format import listed
 from diagnosis.trace.chain import link_to
 
@@ -62,7 +63,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
         evidence=[mark.evidence for mark in marks[-6:]],
         commands=[
             *map(kubectl.describe, checks[:1]),
-            *(kubectl.on_node(snapshot, machine, kubectl.CLOUD_INIT_LOG) for machine in unready[-1:]),
+            *(boot_log_commands(snapshot, unready[-1]) if unready else ()),
         ],
         # No Machine at all would stand for the whole cluster, and fold other pools' findings into this.
         machines=[machine.name for machine in reversed(unready)] or [marks[-1].machine],

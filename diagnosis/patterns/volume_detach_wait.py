@@ -94,7 +94,7 @@ def _force_off(node: str, attachments: list[VolumeAttachment]) -> Runbook:
     taint = "node.kubernetes.io/out-of-service=nodeshutdown:NoExecute"
     names = [attachment.name for attachment in attachments if attachment.node == node]
     return Runbook(
-        precondition=f"Only if the provider's console shows that {node} is powered off, and the CSI controller runs.",
+        precondition=f"The provider's console shows that {node} is powered off, and the CSI controller runs.",
         commands=(kubectl.on_workload("taint", "node", node, taint),),
         risk="If the node still runs and writes to a volume, a forced detach can corrupt the data.",
         check=kubectl.on_workload("get", "volumeattachments", *names),
@@ -103,7 +103,7 @@ def _force_off(node: str, attachments: list[VolumeAttachment]) -> Runbook:
 
 PATTERN = Pattern(
     id="volume-detach-wait",
-    group="Deleting",
+    group="Leaving",
     title="A drained node's volumes do not detach",
     explanation="It names the volumes from the Node and its VolumeAttachments, and says so when only the "
     "controller's check of them fails.",

@@ -69,7 +69,9 @@ def traced(
     remark = f" {_why_ignored(actor)}" if ignored else ""
     involved = running and (chain.is_logged or ignored)
     unseen = (
-        [] if failed or actor.controller else [f"Whether the controller of {actor.object.kind} is running."]
+        []
+        if failed or confirmed or actor.controller
+        else [f"Whether the controller of {actor.object.kind} is running."]
     )
     return case.finding(
         subject,
@@ -128,6 +130,8 @@ def _why_ignored(link: Link) -> str:
 def _advice(chain: Chain, actor: Link, failed: bool) -> str:
     if chain.cause.item is None:
         return f"Check {chain.cause.object.ref}, or ask somebody who may read it."
+    if chain.cause.item.failure and chain.machine and chain.machine.failure:
+        return f"Check what {chain.cause.object.ref} reports. The failure is terminal: nothing retries."
     if failed:
         return f"Fix the error that {chain.cause.object.ref} reports. Its controller retries automatically."
     return f"Describe {chain.cause.object.ref}. Then read the log of the controller of {actor.object.kind}."

@@ -115,7 +115,7 @@ class Chain:
         for link, below in zip(self.links, (*self.links[1:], None), strict=True):
             said = link.complaints[0] if link.complaints else None
             waits_for = link.waits_for or (below.object.ref if below else "")
-            since = (said.since if said else None) or self.since
+            since = (said.since if said and not said.evidence.line else None) or self.since
             steps.append(TraceStep(link.object, waits_for, said.text if said else "", since))
         down = (link.controller for link in reversed(self.links) if link.controller and link.controller.fault)
         if controller := next(down, None):

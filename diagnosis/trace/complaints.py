@@ -36,7 +36,7 @@ class Complaint:
     quoted: bool = True
 
     def by(self, speaker: str) -> str:
-        return f"{speaker} says: {brief(self.text)}" if self.quoted else f"{speaker} {self.text}"
+        return f"{speaker} says: {brief(self.text, 200)}" if self.quoted else f"{speaker} {self.text}"
 
 
 def observed(item: Resource, weight: Weight, text: str, since: datetime | None = None) -> Complaint:
@@ -176,6 +176,7 @@ def _in_status(item: Resource) -> Iterator[Complaint]:
     if is_ready(item) or item.failure:
         return
     state, message = _state(item), str(item.status.get("message") or item.status.get("reason") or "")
+    state = "" if state.lower() in _SETTLED_STATES else state
     if text := ": ".join(filter(None, (state, message))):
         yield Complaint(weight_of(message, state.capitalize()), text, Evidence(item.ref, f"status: {text}"))
 

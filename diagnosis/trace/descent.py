@@ -80,6 +80,8 @@ class Descent:
         listed = self.snapshot.reads.get(OwnedRead(item.as_ref()))
         if listed and listed.detail and not is_ready(item):
             unread.append(f"What {item.ref} owns: {listed.detail.rstrip('.')}.")
+        if item.kind == "IPAddressClaim" and not is_ready(item):
+            waits_for = "an address"
         controller = self._controller(kind, group, result)
         return Link(link_to(item), item, tuple(complaints), waits_for, controller, tuple(unread))
 

@@ -22,7 +22,6 @@ from diagnosis.rollout.machines import (
     is_updating,
     marked_unhealthy,
 )
-from diagnosis.rollout.milestones import awaited
 from diagnosis.rollout.progress import Group, Progress
 from diagnosis.trace.chain import Branch, Chain, Link
 from diagnosis.trace.complaints import CONFLICT, Complaint, Weight, observed
@@ -30,6 +29,7 @@ from diagnosis.trace.controllers import FirstSeen
 from diagnosis.trace.descent import Descent, Path, most, strongest
 from diagnosis.trace.under_machine import (
     Fork,
+    awaited_by,
     has_failed,
     infrastructure_cluster,
     under_machine,
@@ -133,16 +133,13 @@ class Tracer:
         provisioned = machine.phase_since if has_vm(machine) else None
         since = exit_step_since(machine, stage) if stage else provisioned or machine.existed_since
         descent = self._descent(since, fetch)
-        what = awaited(snapshot, replace(members, machines=(machine,))).what
-        own = descent.link(
-            machine, what.removeprefix(f"{machine.name} ") if what.startswith(machine.name) else ""
-        )
+        branch, below = under_machine(descent, machine, stage)
+        own = descent.link(machine, awaited_by(machine, stage, branch))
         if machine.phase == "Failed" and own.weight < Weight.FAILURE:
             said = f": {own.complaints[0].text}" if own.complaints else ""
             own = replace(
                 own, complaints=(observed(machine, Weight.FAILURE, f"is Failed{said}"), *own.complaints)
             )
-        branch, below = under_machine(descent, machine, stage)
         owners = (*self._down_to(descent, members), *self._set_of(descent, machine))
         # Once it has a Node, a control plane Machine's conditions and last hook are its owner's to write.
         owners_turn = (
@@ -157,7 +154,7 @@ class Tracer:
         above = self._down_to(descent, members)
         if above and owner:
             doing = what.partition(" to ")[2]
-            above = (*above[:-1], replace(above[-1], waits_for=f"to {doing}" if doing else what))
+            above = (*above[:-1], replace(above[-1], waits_for=f"its controller to {doing}"))
         forks: list[Fork] = []
         if isinstance(owner, MachinePool):
             refs = (

@@ -3,12 +3,40 @@
 from diagnosis.model.findings import Evidence
 from diagnosis.model.management import Machine
 from diagnosis.model.trace import ObjectLink
-from diagnosis.rollout.machines import DeletionStage, has_vm
+from diagnosis.rollout.machines import (
+    COMPONENT_CONDITIONS,
+    DeletionStage,
+    has_vm,
+    is_updating,
+    marked_unhealthy,
+)
 from diagnosis.trace.chain import Branch, Link
 from diagnosis.trace.complaints import Complaint, Weight
 from diagnosis.trace.descent import Descent, Path, most, strongest
 
 Fork = tuple[Branch, Path]
+_AT_STAGE = {
+    DeletionStage.PRE_DRAIN: "its pre-drain hooks",
+    DeletionStage.DRAIN: "its drain",
+    DeletionStage.VOLUMES: "its volumes to detach",
+    DeletionStage.PRE_TERMINATE: "its pre-terminate hooks",
+    DeletionStage.VM: "its infrastructure to be deleted",
+}
+
+
+def awaited_by(machine: Machine, stage: DeletionStage | None, branch: Branch) -> str:
+    if stage:
+        return _AT_STAGE[stage]
+    if is_updating(machine):
+        return "its update in place"
+    if marked_unhealthy(machine) or has_failed(machine):
+        return "its replacement"
+    if branch is not Branch.OTHER:
+        return "its bootstrap data" if branch is Branch.BOOTSTRAP else "its infrastructure"
+    if not machine.node_name:
+        return "its Node" if has_vm(machine) else "the control plane"
+    failing = any(condition.false for condition in machine.conditions_of(*COMPONENT_CONDITIONS))
+    return "its etcd member and static pods" if failing else "its Node to be Ready"
 
 
 def has_failed(machine: Machine) -> bool:

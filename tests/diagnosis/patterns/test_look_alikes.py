@@ -87,7 +87,7 @@ def test_an_etcd_alarm_is_no_lost_quorum():
     shop.upgrade()
     for machine in shop.control_planes:
         say(machine, "EtcdMemberHealthy", False, "EtcdMemberUnhealthy", "Etcd member reports alarms: NOSPACE")
-    assert "NOSPACE" in shop.only("no-progress").summary
+    assert "NOSPACE" in shop.only("etcd-alarm").summary
 
 
 def test_a_topology_failure_in_mid_upgrade_is_dated_by_the_last_step():
