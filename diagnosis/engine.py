@@ -62,7 +62,7 @@ def diagnose(snapshot: Snapshot, memory: Memory, now: datetime, rules: Rules) ->
     fresh = _without_workload(snapshot) if workload.failing or resting else snapshot
     # While we cannot see, waits must not run on: the rollout may well be moving.
     as_of = min(now, management.last_seen or now) if management.failing else now
-    progress = measure(fresh)
+    progress = fresh.derived(measure)
     stopped, resumed = not_reconciling(fresh), resumed_at(fresh)
     history = memory.history.up_to(snapshot, progress, now)
 
