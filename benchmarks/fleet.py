@@ -1,63 +1,70 @@
-"""300 clusters on one management server. One workload server stands in for all of theirs."""
+"""300 clusters on one management server, and then 1,000 on three."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from statistics import median
-from typing import NamedTuple
+from time import monotonic
 
 from benchmarks import programs
-from benchmarks.figures import Samples, number, print_table, samples, spread, verdict
+from benchmarks.figures import Samples, key_row, number, print_table, samples, spread, verdict
+from benchmarks.fleet_world import STALL, FleetWorld, namespace
+from benchmarks.keys import on_any_screen, time_keys
 from benchmarks.rest import requests_since
-from benchmarks.terminal import Condition, row_with
+from benchmarks.terminal import PATIENCE_SECONDS, Condition, row_with
 from benchmarks.versus import LAUNCH, SETTLE_SECONDS
-from benchmarks.world import publish_management, publish_workload, simulate
-from simulator.scenarios.arriving import infrastructure_not_ready
-from simulator.world.cluster import Cluster, Plan
+from tests.lab.apiserver import ApiServer
 from tests.lab.lab import Lab
-from tests.lab.process import wait_for
 
 CLUSTERS = 300
-WORKERS = (14,)
-STALL = "infrastructure-not-ready"
+MANY = 1000
 MOST_TIMES_SINGLE = 2
-UID = re.compile(rb'("uid":")[0-9a-f]{4}')
+
+ROWS = "launch until every cluster has its row"
+NAMED = "launch until every Machine is read and the stall named"
+VISITED = "launch until each workload API was read"
+PEAK = "peak memory by then"
+REQUESTS = "requests to the workload clusters by then"
+WATCHES = "management watches"
+KEYS = "keys from the first frame until then"
+UNITS = {ROWS: "s", NAMED: "s", VISITED: "s", PEAK: "MiB"}
 
 
-class Visits(NamedTuple):
-    seconds: float
-    peak_mib: float
-    watches: int
-    workload_requests: int
-
-
-def _namespace(number: int) -> str:
-    return f"team-{number:03}"
-
-
-def measure_fleet(lab: Lab, rounds: int, single: Samples) -> None:
-    steady = build(lab)
-    few = _visit_all(lab, 2)
-    multiply(lab, steady)
-    machines = len(lab.etcd.keys("/management/cluster.x-k8s.io/machines"))
-    taken = samples()
-    for _ in range(rounds):
-        _time_launch(lab, taken)
-    many = _visit_all(lab, CLUSTERS)
+def measure_fleet(lab: Lab, rounds: int, single: Samples, *, sites: bool) -> None:
+    """The last cluster in every list is the stalled one."""
+    world, few, taken = FleetWorld(lab), samples(), samples()
+    world.add_stalled(lab.management, CLUSTERS - 1)
+    _visit_all(lab, 2, few)
+    world.add_steady(lab.management, range(1, CLUSTERS - 1))
+    _measure(lab, CLUSTERS, rounds, taken)
+    watches, least = taken[WATCHES][0], few[WATCHES][0]
     rows = [
-        *([measure, spread(times, "s"), _against(times, single[LAUNCH])] for measure, times in taken.items()),
-        ["launch until each workload API was read", spread([many.seconds], "s")],
-        ["peak memory by then", spread([many.peak_mib], "MiB")],
-        ["requests to the workload clusters by then", f"{many.workload_requests:,}"],
-        [
-            "management watches",
-            f"{many.watches}, and {few.watches} for 2 clusters",
-            f"no more: {verdict(many.watches, few.watches)}",
-        ],
+        *([name, spread(taken[name], "s"), _against(taken[name], single[LAUNCH])] for name in (ROWS, NAMED)),
+        *([name, spread(taken[name], UNITS.get(name, ""))] for name in (VISITED, PEAK, REQUESTS)),
+        key_row(KEYS, taken[KEYS]),
+        [WATCHES, f"{watches}, and {least} for 2 clusters", f"no more: {verdict(watches, least)}"],
     ]
-    title = f"A fleet: {CLUSTERS} clusters, {machines:,} Machines"
+    title = f"A fleet: {CLUSTERS} clusters, {world.machines(lab.management):,} Machines"
     print_table(title, ("measure", "stallwatch", "goal"), rows)
+    if sites:
+        _measure_sites(world, rounds, taken)
+
+
+def _measure_sites(world: FleetWorld, rounds: int, before: Samples) -> None:
+    lab, taken, factor = world.lab, samples(), MANY / CLUSTERS
+    sites = [lab.management, world.site("site-b"), world.site("site-c")]
+    middle = (CLUSTERS + MANY) // 2
+    world.add_stalled(sites[2], MANY - 1)
+    world.add_steady(sites[1], range(CLUSTERS, middle))
+    world.add_steady(sites[2], range(middle, MANY - 1))
+    _measure(lab, MANY, rounds, taken, sites)
+    rows = []
+    for name, unit in UNITS.items():
+        growth = median(taken[name]) / median(before[name])
+        goal = f"{number(round(growth, 1))} times that of {CLUSTERS}, of {factor:.1f} at most"
+        rows.append([name, spread(taken[name], unit), f"{goal}: {verdict(growth, factor)}"])
+    title = f"Three management clusters: {MANY:,} clusters, {world.machines(*sites):,} Machines"
+    print_table(title, ("measure", "stallwatch", "goal"), [*rows, key_row(KEYS, taken[KEYS])])
 
 
 def _against(fleet: list[float], single: list[float]) -> str:
@@ -66,73 +73,42 @@ def _against(fleet: list[float], single: list[float]) -> str:
     return f"{words}: {verdict(times, MOST_TIMES_SINGLE)}"
 
 
-def build(lab: Lab) -> Cluster:
-    """The first cluster, and the last in every list, which is stalled. Their Nodes have the same names."""
-    plan = Plan(namespace=_namespace(0), workers=WORKERS)
-    steady = simulate(lab, replace(plan, target=plan.release), lambda _: iter(())).cluster
-    stalled = simulate(lab, plan, infrastructure_not_ready).cluster
-    publish_management(lab, stalled)
-    _copy_first_to(lab, [CLUSTERS - 1])
-    lab.etcd.delete(list(_first(lab)))
-    publish_management(lab, steady)
-    publish_workload(lab, steady)
-    return steady
-
-
-def multiply(lab: Lab, steady: Cluster) -> None:
-    _copy_first_to(lab, range(1, CLUSTERS - 1))
-    path = lab.management.admin.path("cluster.x-k8s.io/v1beta1", "Machine", _namespace(CLUSTERS - 2))
-    wait_for(
-        lambda: (
-            len(lab.management.admin.request("GET", f"{path}?resourceVersion=0")["items"])
-            == len(steady.machines)
-        ),
-        "the watch cache",
-    )
-
-
-def _first(lab: Lab) -> dict[str, bytes]:
-    return {
-        key: value for key, value in lab.etcd.values("/management").items() if f"/{_namespace(0)}/" in key
-    }
-
-
-def _copy_first_to(lab: Lab, numbers: Sequence[int]) -> None:
-    first, stored = _namespace(0), _first(lab)
-
-    def copies(number: int) -> Iterator[tuple[str, bytes]]:
-        for key, value in stored.items():
-            moved = value.replace(first.encode(), _namespace(number).encode())
-            yield key.replace(first, _namespace(number)), UID.sub(rb"\g<1>%04x" % number, moved)
-
-    lab.etcd.put_many(pair for number in numbers for pair in copies(number))
-
-
-def _time_launch(lab: Lab, taken: Samples) -> None:
-    shown = (
-        row_with("1 STALLED", f" {CLUSTERS - 1} steady"),
-        row_with(_namespace(CLUSTERS - 1), STALL),
-        row_with("management live"),
-    )
+def _measure(lab: Lab, clusters: int, rounds: int, taken: Samples, sites: Sequence[ApiServer] = ()) -> None:
+    stalls = [row_with(namespace(last - 1), STALL) for last in {CLUSTERS, clusters}]
     stages: dict[str, Condition] = {
-        "launch until every cluster has its row": row_with(f"of {CLUSTERS} clusters"),
-        "launch until every Machine is read and the stall named": lambda rows: all(s(rows) for s in shown),
+        ROWS: _counted(clusters),
+        NAMED: lambda rows: _all_live(rows, sites) and all(stall(rows) for stall in stalls),
     }
-    with programs.stallwatch(lab) as terminal:
-        for measure, condition in stages.items():
-            taken[measure].append(terminal.after_launch(condition, measure))
+    for _ in range(rounds):
+        with programs.stallwatch(lab, sites=sites) as terminal:
+            for measure, condition in stages.items():
+                taken[measure].append(terminal.after_launch(condition, measure))
+    _visit_all(lab, clusters, taken, sites)
 
 
-def _visit_all(lab: Lab, clusters: int) -> Visits:
+def _visit_all(lab: Lab, clusters: int, taken: Samples, sites: Sequence[ApiServer] = ()) -> None:
     began = datetime.now(UTC)
-    with programs.stallwatch(lab) as terminal:
-        terminal.until(row_with(f"of {clusters} clusters"), "the fleet")
-        seconds = terminal.after_launch(_all_seen, "a visit to each cluster")
+    # Only a visit to its workload API proves a cluster steady.
+    visited = row_with(f" {clusters - (2 if sites else 1)} steady")
+    with programs.stallwatch(lab, sites=sites) as terminal:
+        terminal.until(row_with("q quit"), "the first frame")
+        deadline = monotonic() + 2 * PATIENCE_SECONDS
+        taken[KEYS] += time_keys(
+            terminal, on_any_screen(), lambda: visited(terminal.rows) or monotonic() > deadline
+        )
+        # Up to one pause between keys late.
+        taken[VISITED].append(terminal.after_launch(visited, "a visit to each cluster"))
         terminal.run_for(SETTLE_SECONDS)
-        peak = terminal.peak_mib()
-    watches = sum(event["verb"] == "watch" for event in requests_since(lab.management, began))
-    return Visits(seconds, peak, watches, len(requests_since(lab.workload, began)))
+        taken[PEAK].append(terminal.peak_mib())
+    taken[WATCHES].append(sum(event["verb"] == "watch" for event in requests_since(lab.management, began)))
+    taken[REQUESTS].append(len(requests_since(lab.workload, began)))
 
 
-def _all_seen(rows: Sequence[str]) -> bool:
-    return any("management live" in row and "workload" in row and "connecting" not in row for row in rows)
+def _counted(clusters: int) -> Condition:
+    return lambda rows: any(re.search(rf"of {clusters} clusters", row.replace(",", "")) for row in rows[:3])
+
+
+def _all_live(rows: Sequence[str], sites: Sequence[ApiServer]) -> bool:
+    """A management source is live once its Clusters, pools and Machines are all listed."""
+    names = [site.name for site in sites] or ["management"]
+    return all(row_with(f"{name} live")(rows[-3:]) for name in names)

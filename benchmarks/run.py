@@ -19,7 +19,7 @@ from benchmarks.scale import grow, launches
 from benchmarks.world import fresh_lab
 from tests.lab.install import BUNDLES, install
 
-PARTS = ("k9s", "rest", "scale", "fleet", "flood")
+PARTS = ("k9s", "rest", "scale", "fleet", "sites", "flood")
 PODS = 5000
 
 
@@ -63,9 +63,9 @@ def measure(parts: set[str], rounds: int) -> None:
         install("k9s")
     if parts - {"flood"}:
         single = measure_single(parts, rounds)
-        if "fleet" in parts:
+        if parts & {"fleet", "sites"}:
             with fresh_lab() as lab:
-                measure_fleet(lab, rounds, single)
+                measure_fleet(lab, rounds, single, sites="sites" in parts)
     if "flood" in parts:
         with fresh_lab() as lab:
             measure_flood(lab, rounds)

@@ -1,6 +1,7 @@
 """What feeds the store. Live watching, saved files and a replay differ in nothing else."""
 
 from collections.abc import Collection
+from contextlib import AbstractAsyncContextManager
 
 from collectors.errors import Unavailable
 from diagnosis.model.logs import Stream
@@ -66,6 +67,10 @@ class Feed:
     async def controller_log(self, cluster: ClusterKey, link: ObjectLink) -> list[str]:
         """The last lines of a management Deployment's pods, cleaned and masked."""
         raise Unavailable("Saved input keeps only the lines of a controller's log that are evidence.")
+
+    def shell(self, cluster: ClusterKey, machine: str) -> AbstractAsyncContextManager[list[str]]:
+        """The `ssh` command for a shell on a node, good while it is open."""
+        raise Unavailable("Saved input has no nodes to log in to.")
 
     async def pod_log(self, cluster: ClusterKey, namespace: str, name: str) -> list[str]:
         """The last lines of a workload pod's log, cleaned and masked."""

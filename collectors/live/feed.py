@@ -188,6 +188,11 @@ class LiveFeed(Feed):
     async def controller_log(self, cluster: ClusterKey, link: ObjectLink) -> list[str]:
         return await objects.controller_log(await self.management.connected(), link)
 
+    def shell(self, cluster: ClusterKey, machine: str) -> contextlib.AbstractAsyncContextManager[list[str]]:
+        if self._read_only:
+            raise Unavailable("A shell is not opened under --read-only.")
+        return self.nodes.shell(cluster, machine)
+
     async def pod_log(self, cluster: ClusterKey, namespace: str, name: str) -> list[str]:
         async with self.workload_reader(cluster) as reader:
             return await objects.pod_log(reader, namespace, name)

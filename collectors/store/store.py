@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection
 from copy import copy
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 from collectors.store.clock import Clock
 from collectors.store.cluster_cache import ClusterCache
@@ -78,7 +78,7 @@ class Store:
         self._changed: set[ClusterKey] = set()
         # The clusters whose changes can wait, and when such changes were last taken.
         self._held_back: set[ClusterKey] = set()
-        self._released = self.clock.now() - HOLD
+        self._released = datetime.fromtimestamp(0, UTC)
 
     def apply(self, update: Update) -> None:
         if self._apply(update):

@@ -96,12 +96,15 @@ class Rack:
         self.server.admin.patch(self.grant, {"status": not_ready("OverBudget", message)})
 
     def finish(self):
-        """The Machine gets its Node. The PowerGrant goes on complaining, and nothing waits for it."""
+        """The Machine gets its Node, and is the whole cluster. The PowerGrant goes on complaining, and nothing waits for it."""
         ready = not_ready("Ready")["conditions"][0] | {"status": "True"}
         name = self._core["metadata"]["name"]
         conditions = [
             ready | {"type": kind} for kind in ("Ready", "InfrastructureReady", "NodeHealthy", "NodeReady")
         ]
+        self._core["metadata"]["labels"] = self._core["metadata"]["labels"] | {
+            "cluster.x-k8s.io/control-plane": ""
+        }
         self.server.overwrite(self.machine | {"status": {"conditions": [ready]}})
         self.server.overwrite(
             self._core | {"status": {"phase": "Running", "nodeRef": {"name": name}, "conditions": conditions}}

@@ -3,6 +3,7 @@
 import contextlib
 from dataclasses import replace
 from datetime import timedelta
+from functools import partial
 
 from app.config.settings import Settings
 from app.session.session import Mode, Session
@@ -49,11 +50,16 @@ class Watcher:
         self.store = Store(Clock(), ["preflight checks"])
         self.store.taps.append(self.updates.append)
         self.feed = LiveFeed(self.store, access, **options)
+        self.feed.serve = partial(self._serve, self.feed.serve)
         self.session = Session(self.store, self.feed, Rules((pattern,)), Settings(access=access), Mode.LIVE)
+
+    def _serve(self, serve, view):
+        """Only the test's reads, and none of the trace's own."""
+        wants = replace(view.diagnosis.wants, reads=self.reads)
+        serve(replace(view, diagnosis=replace(view.diagnosis, wants=wants)))
 
     def _detect(self, case):
         case.wants.probes |= self.probes
-        case.wants.reads |= self.reads
         case.wants.controller_log |= self.controller_log
         if case.snapshot.key.name in self.troubled:
             yield Finding(

@@ -5,11 +5,12 @@ import pytest
 from collectors.store.updates import ObjectSeen
 from diagnosis.model.meta import Kind, Ref
 from diagnosis.model.reads import ControllerRead, ObjectRead, OwnedRead
+from diagnosis.model.trace import ObjectLink
 from tests.lab.crds import crd
 from tests.lab.proxy import FaultProxy
 from tests.support import api_objects
 from tests.support.rack_provider import CONTROLLER, INFRASTRUCTURE, NO_POWER, POWER, SLEDS, SPEC_SECRET, Rack
-from tests.support.watcher import watching
+from tests.support.watcher import SHOP, watching
 
 RACK_MACHINE = Ref("RackMachine", "shop-md-0-r", INFRASTRUCTURE, "team-a", "uid-shop-md-0-r")
 SLED = Ref("Sled", "sled-12", SLEDS, "team-a")
@@ -120,6 +121,12 @@ async def test_any_providers_controller_with_its_lease_and_its_errors(lab):
             assert [line.message for line in result.general_errors] == [
                 "Cannot log in: the inventory service is down"
             ]
+
+            link = ObjectLink("Deployment", CONTROLLER, "rack-system", "apps")
+            assert await watcher.feed.controller_log(SHOP, link) == LOG.splitlines()
+            assert NO_POWER in await watcher.feed.linked_yaml(
+                SHOP, ObjectLink("PowerGrant", "rack-7", "team-a", POWER)
+            )
 
             rack.run_controller(available=0)
             await watcher.until(lambda: watcher.snapshot().controllers[0].available == 0)

@@ -4,8 +4,10 @@ from dataclasses import replace
 
 import pytest
 
+from collectors.errors import Unavailable
 from collectors.live.scheduler import Caps
 from diagnosis.model.meta import ClusterKey
+from diagnosis.model.trace import ObjectLink
 from tests.support import api_objects
 from tests.support.watcher import QUICK, add_cluster, watching
 
@@ -57,7 +59,9 @@ async def test_all_are_visited_but_only_the_open_and_troubled_stay_and_memory_is
         await watcher.until(lambda: in_state(watcher, "live") == {"c0", "c5"})
         fleet.workload.admin.put(api_objects.pod("new"))
         await watcher.until(lambda: len(watcher.snapshot(KEYS[0]).pods) == 2)
-        assert "name: new" in await watcher.feed.object_yaml(KEYS[1], "v1", "Pod", "default", "new")
+        assert "name: new" in await watcher.feed.linked_yaml(
+            KEYS[1], ObjectLink("Pod", "new", "default", workload=True)
+        )
     # A server that has just started may turn a first watch away, so these are not exact.
     assert 1 <= watches(fleet.management, "machines") < len(KEYS)
     assert 2 <= watches(fleet.workload, "pods") < len(KEYS)
@@ -89,3 +93,9 @@ async def test_the_cluster_that_a_dashboard_opens_on_is_connected_to_first(fleet
         watcher.feed.attend([KEYS[4]])
         await watcher.until(lambda: len(in_state(watcher, "live")) == len(KEYS))
     assert secrets_read(fleet)[0] == "c4-kubeconfig"
+
+
+async def test_a_read_only_feed_opens_no_shell(lab):
+    async with watching(lab.management.kubeconfig(), settle=False) as watcher:
+        with pytest.raises(Unavailable, match="--read-only"):
+            watcher.feed.shell(KEYS[0], "cp-1")

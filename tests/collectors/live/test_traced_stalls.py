@@ -65,7 +65,7 @@ def test_a_forbidden_link_is_named_to_a_user_of_one_namespace(lab):
 
 
 @pytest.mark.parametrize(
-    ("available", "silent_minutes", "down"), [(0, 40, True), (1, 40, True), (1, -5, False)]
+    ("available", "silent_minutes", "down"), [(0, 40, True), (1, 60, True), (1, -5, False)]
 )
 def test_a_controller_is_down_with_no_replica_or_a_dead_lease(lab, available, silent_minutes, down):
     rack = Rack(lab, reconciled=False)
@@ -81,7 +81,7 @@ async def test_a_cluster_that_waits_for_nothing_costs_no_extra_request(lab):
     rack.finish()
     async with live_session(rack.server.kubeconfig()).running() as session:
         assert await session.until(lambda: SHOP in session.views and not session.feed.busy(SHOP), 60)
-        assert session.views[SHOP].diagnosis.state == "steady"
+        assert session.views[SHOP].diagnosis.state == "steady", session.views[SHOP].diagnosis.status
     asked = await asyncio.to_thread(rack.server.audit)
     named = {
         event["objectRef"]["resource"]

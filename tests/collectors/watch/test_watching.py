@@ -49,15 +49,16 @@ async def test_a_quiet_server_stays_live_and_nothing_is_announced_or_listed_agai
             assert len(proxy.seen(r"/machines\?limit=25")) == 1
 
 
-async def test_lists_are_paged_and_system_pods_come_first(lab, monkeypatch):
+async def test_lists_are_paged_and_system_pods_follow_the_first_page(lab, monkeypatch):
     monkeypatch.setattr(listing, "PAGE_SIZE", 2)
+    monkeypatch.setattr(listing, "FIRST_PAGE", 2)
     add_cluster(lab)
     for number in range(5):
         lab.workload.admin.put(api_objects.pod(f"app-{number}", "aaa"))
     lab.workload.admin.put(api_objects.pod("etcd-m1", "kube-system"))
     async with watching(lab.management.kubeconfig()) as watcher:
         seen = [u for u in watcher.updates if isinstance(u, ObjectSeen) and u.listing.kind == "Pod"]
-        assert seen[0].object.metadata.name == "etcd-m1"
+        assert [update.object.metadata.name for update in seen[:4]] == ["app-0", "app-1", "etcd-m1", "app-2"]
         assert len(watcher.pods()) == 6
     assert sum("/pods?limit=2&continue=" in event["requestURI"] for event in lab.workload.audit()) == 2
 
@@ -99,13 +100,13 @@ async def test_other_long_lists_give_way_to_the_machines_but_not_for_ever(lab, m
 
 
 async def test_long_lists_come_compressed(lab, monkeypatch):
-    encodings, read = set(), client._reply
+    encodings, read = set(), client.read_reply
 
     async def noting(response, began):
         encodings.add(response.headers.get("Content-Encoding"))
         return await read(response, began)
 
-    monkeypatch.setattr(client, "_reply", noting)
+    monkeypatch.setattr(client, "read_reply", noting)
     add_cluster(lab)
     pod = api_objects.pod("large")
     pod["metadata"]["annotations"] = {"padding": "x" * 200_000}

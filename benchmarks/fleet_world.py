@@ -1,0 +1,79 @@
+"""Copies of one steady and one stalled cluster. One workload server stands in for all of theirs."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from simulator.scenarios.provisioning import infrastructure_not_ready
+
+from benchmarks.world import publish_management, publish_workload, simulate
+from simulator.world.cluster import Plan
+from tests.lab.apiserver import ApiServer
+from tests.lab.lab import Lab
+from tests.lab.process import wait_for
+
+WORKERS = (14,)
+STALL = "infrastructure-not-ready"
+UID = re.compile(rb'("uid":")[0-9a-f]{4}')
+
+# What etcd holds, by the key without the server's prefix.
+Stored = dict[str, bytes]
+
+
+def namespace(number: int) -> str:
+    return f"team-{number:03}"
+
+
+class FleetWorld:
+    """Each cluster has a number, which names its namespace. Number 0 is there from the start."""
+
+    def __init__(self, lab: Lab) -> None:
+        self.lab = lab
+        plan = Plan(namespace=namespace(0), workers=WORKERS)
+        # Their Nodes have the same names.
+        publish_management(lab, simulate(lab, plan, infrastructure_not_ready).cluster)
+        self._stalled = self._stored(f"/{namespace(0)}/")
+        lab.etcd.delete([f"/management{key}" for key in self._stalled])
+        steady = simulate(lab, replace(plan, target=plan.release), lambda _: iter(())).cluster
+        publish_management(lab, steady)
+        publish_workload(lab, steady)
+        self._steady = self._stored(f"/{namespace(0)}/")
+        self._releases = self._stored("/tanzukubernetesreleases/")
+        self._machines_each = len(steady.machines)
+
+    def site(self, name: str) -> ApiServer:
+        server = self.lab.site(name)
+        self.lab.etcd.put_many((f"/{name}{key}", value) for key, value in self._releases.items())
+        return server
+
+    def add_stalled(self, server: ApiServer, number: int) -> None:
+        self.lab.etcd.put_many(_copies(server, self._stalled, [number]))
+
+    def add_steady(self, server: ApiServer, numbers: range) -> None:
+        self.lab.etcd.put_many(_copies(server, self._steady, numbers))
+        path = server.admin.path("cluster.x-k8s.io/v1beta1", "Machine", namespace(numbers[-1]))
+
+        def cached() -> bool:
+            return (
+                len(server.admin.request("GET", f"{path}?resourceVersion=0")["items"]) == self._machines_each
+            )
+
+        wait_for(cached, "the watch cache", 300)
+
+    def machines(self, *servers: ApiServer) -> int:
+        return sum(len(self.lab.etcd.keys(f"/{server.name}/cluster.x-k8s.io/machines")) for server in servers)
+
+    def _stored(self, part: str) -> Stored:
+        held = self.lab.etcd.values("/management")
+        return {key.removeprefix("/management"): value for key, value in held.items() if part in key}
+
+
+def _copies(server: ApiServer, stored: Stored, numbers: Iterable[int]) -> Iterator[tuple[str, bytes]]:
+    first = namespace(0)
+    for number in numbers:
+        for key, value in stored.items():
+            moved = value.replace(first.encode(), namespace(number).encode())
+            yield (
+                f"/{server.name}{key.replace(first, namespace(number))}",
+                UID.sub(rb"\g<1>%04x" % number, moved),
+            )
