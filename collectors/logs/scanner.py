@@ -10,7 +10,7 @@ from datetime import datetime
 from functools import lru_cache
 
 from collectors.logs.timestamps import line_time
-from diagnosis.model.logs import RECOVERIES, LogLine, Stream, severity_of
+from diagnosis.model.logs import AFTER_ERROR, RECOVERIES, LogLine, Stream, severity_of
 from diagnosis.model.tail import Tail
 from diagnosis.text.masking import KeyBlocks
 from diagnosis.text.sanitize import MAX_LENGTH, clean
@@ -24,6 +24,7 @@ REPEATS_KEPT = 4
 
 # Errors are kept as if they all held this one phrase.
 _ANY_ERROR = b""
+_AFTER_ERROR = AFTER_ERROR.encode()
 _VERDICTS_KEPT = 4096
 _LONGEST_UNFINISHED = 64 * 1024
 _HEAD, _EXCERPT, _EXCERPTS = 2000, 600, 3
@@ -55,6 +56,7 @@ class LogScanner:
         self._tail = tail
         self._keys = KeyBlocks()
         self._unfinished = b""
+        self._last_line = b""
         self._hits: dict[tuple[Hashable, bytes], dict[bytes, list[_Hit]]] = {}
         # Whether lines of a shape are errors, by the shape's hash.
         self._verdicts: dict[int, bool] = {}
@@ -111,6 +113,7 @@ class LogScanner:
             block = "".join(f"{self._keys.mask(line)}\n" for line in lines).encode("latin-1")
         self._search(block)
         self.total += block.count(b"\n")
+        self._last_line = _line_before(block, len(block))
         if self._tail is not None:
             recent = block.decode(errors="replace").split("\n")[:-1]
             if max(map(len, recent)) > MAX_LENGTH:
@@ -130,6 +133,10 @@ class LogScanner:
         for needle in candidates:
             for number, start, end in _lines_with(needle, lowered):
                 self._keep(needle, (self.total + number, block[start:end]))
+                if needle == _AFTER_ERROR and (
+                    before := _line_before(block, start) if start else self._last_line
+                ):
+                    self._keep(_ANY_ERROR, (self.total + number - 1, before))
 
     def _keep_errors(self, lines: list[bytes], shapes: list[bytes]) -> None:
         if len(self._verdicts) > _VERDICTS_KEPT:
@@ -177,6 +184,10 @@ def _without_ids(text: bytes) -> bytes:
 def _whole_words(piece: bytes) -> bytes:
     """Drops the last word, since half a secret may no longer look like one."""
     return piece.rpartition(b" ")[0] if b" " in piece else piece[:80]
+
+
+def _line_before(block: bytes, start: int) -> bytes:
+    return block[block.rfind(b"\n", 0, start - 1) + 1 : start - 1]
 
 
 def _lines_with(needle: bytes, block: bytes) -> Iterator[tuple[int, int, int]]:

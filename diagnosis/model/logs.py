@@ -8,6 +8,8 @@ from functools import lru_cache
 
 from msgspec import Struct
 
+from diagnosis.model.workload import STATIC_PODS
+
 
 class Stream(StrEnum):
     CLOUD_INIT = "cloud-init"
@@ -64,8 +66,10 @@ class Severity(IntEnum):
     # kubeadm waited in vain. The cause is in the log of what it waited for.
     TIMEOUT = 3
     ERROR = 4
+    # The kubelet cannot run a static pod. On a control plane node its other errors follow from that.
+    STATIC_POD = 5
     # A program exits, and says why.
-    FATAL = 5
+    FATAL = 6
 
 
 # In lower case. Each shows that its program has come up, so the errors before it are over.
@@ -78,6 +82,8 @@ RECOVERIES = (
     "ready to serve client requests",
     "serving securely on",
 )
+# In lower case. kubeadm prints it after its error, which need not look like one.
+AFTER_ERROR = "to see the stack trace of this error"
 
 # Times, the journal's host and unit, a container runtime's stream, and klog's or etcd's header.
 _PREFIX = (
@@ -109,6 +115,10 @@ _SIGNATURES = (
     ),
     (Severity.FATAL, r'"[Cc]ommand failed"|[Ff]ailed to (?:run|start) (?:[Kk]ubelet|ContainerManager)'),
     (Severity.FATAL, r"\bcontainerd: (?:failed|invalid) "),
+    (
+        Severity.STATIC_POD,
+        rf'(?:StartContainer|CreatePodSandbox)\\*" for \\*"(?:{"|".join(STATIC_PODS)})[-\\"]',
+    ),
     (Severity.ERROR, r'\bE\d{4} \d\d:| E \| |level"?[=:] ?"?error|\sERROR\s|Reconciler error'),
     (Severity.ERROR, r'^\{(?!.*"v":\d)(?=.*"ts":).*"err(?:or)?":|^"[^"]+" err="'),
     (Severity.COMMAND, r"\.py\[(?:ERROR|CRITICAL)\]|\.py\[WARNING\]: Fail|Job for \S+ failed|curl: \(\d+\) "),

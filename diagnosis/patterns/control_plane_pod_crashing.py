@@ -13,7 +13,7 @@ from diagnosis.model.management import Machine
 from diagnosis.model.meta import earliest
 from diagnosis.model.workload import STATIC_PODS, Pod
 from diagnosis.rollout.machines import POD_CONDITIONS, has_vm, is_deleting, is_provisioning
-from diagnosis.symptoms.crashes import LONG_BACK_OFF, RULES, container_lines, crashes_on
+from diagnosis.symptoms.crashes import LONG_BACK_OFF, RULES, crashes_on, why_it_stops
 from diagnosis.symptoms.joiners import PAUSE_CHECK, REPLACE, machine_link, pod_link, way_out
 from diagnosis.symptoms.messages import from_logs_alone, has_joined, phrases
 from diagnosis.symptoms.providers import uses_kubeadm
@@ -54,7 +54,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
     components = [crash.component for crash in crashes]
     failing = f"{listed(components)} {'keep' if len(set(components)) > 1 else 'keeps'}"
     in_api = machine is None or bool(snapshot.node_name_of(machine))
-    error = last_error(container_lines(case, machine, first.component)) if machine else None
+    error = why_it_stops(case, machine, first.component) if machine else None
     words = brief(error.message if error else first.last_words)
     way = way_out(case, machine) if machine and not has_joined(snapshot, machine) else None
     advice = f"Fix what {first.component} reports, in the control plane's configuration." if error else ADVICE
@@ -138,11 +138,10 @@ def _of_pod(case: PatternContext, pod: Pod) -> Crash | None:
     since = case.lasted(key, earliest(began, case.now - case.grace) if looping else began)
     details = f"{fault.message} {fault.last_exit}" if fault else ""
     evidence = Evidence(pod.ref, f"{pod.status}, {pod.restarts} restarts. {details}".strip())
-    return (
-        Crash(component, pod.node, since, evidence, machine, True, fault.last_exit if fault else "")
-        if since
-        else None
+    words = (
+        (fault.last_exit or ("" if fault.reason == "CrashLoopBackOff" else fault.message)) if fault else ""
     )
+    return Crash(component, pod.node, since, evidence, machine, last_words=words) if since else None
 
 
 def _of_conditions(case: PatternContext) -> Iterator[Crash]:

@@ -7,7 +7,7 @@ from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model import kubectl
 from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.fix_inputs import EtcdJoinInputs
-from diagnosis.model.logs import last_error
+from diagnosis.model.logs import Severity
 from diagnosis.model.management import Machine
 from diagnosis.model.meta import Kind, earliest
 from diagnosis.model.probes import Containers, EtcdMember, ProbeKind
@@ -23,7 +23,7 @@ from diagnosis.rollout.machines import (
     marked_unhealthy,
 )
 from diagnosis.symptoms import bootstrap
-from diagnosis.symptoms.crashes import container_lines, crashes_on
+from diagnosis.symptoms.crashes import crashes_on, why_it_stops
 from diagnosis.symptoms.etcd_members import (
     ONE_LEARNER,
     joiner_of,
@@ -117,7 +117,9 @@ def _finding(
     crashes = [crash.evidence for crash in crashes_on(case, machine) if crash.component == "etcd"]
     pod = snapshot.static_pod(machine, "etcd")
     crashing = bool(crashes or (pod and pod.fault))
-    own_error = last_error(container_lines(case, machine, "etcd")) if crashing else None
+    own_error = why_it_stops(case, machine, "etcd")
+    # An etcd that runs logs errors too, while it catches up.
+    own_error = own_error if own_error and (crashing or own_error.severity > Severity.ERROR) else None
     evidence = [
         *map(Evidence.of_line, failure.lines if failure else ()),
         *(port.evidence if port else ()),
@@ -133,16 +135,16 @@ def _finding(
     if port:
         summary = f"{name} cannot join etcd: {port.text}."
     elif own_error:
-        summary = f"{name} cannot join etcd, since its own etcd exits: {brief(own_error.message)}."
+        summary = f"{name} cannot join etcd, since its own etcd does not run: {brief(own_error.message)}."
     elif failure:
         summary = f"{name} failed to join etcd and kubeadm gave up: {failure.cause}."
     elif snapshot.node_name_of(machine):
         summary = f"{name} registered its Node but never joined etcd, so the join has probably timed out."
     else:
         summary = f"{name} has no Node, and its etcd member was added but never caught up."
-    advice = OPEN_PORT if port else NEVER_STARTED if crashing else ADVICE
+    advice = OPEN_PORT if port else NEVER_STARTED if crashing or own_error else ADVICE
     if own_error and not port and "peer" not in own_error.text.lower():
-        advice = "Fix what its etcd reports, in the control plane's configuration."
+        advice = "Fix that error, in the control plane's configuration or the node image."
     if failure and ONE_LEARNER.read(failure.error.text) is not None:
         advice = "etcd allows one learner at a time. Once the other one is gone, a new join can work."
     suspects_load = advice == ADVICE

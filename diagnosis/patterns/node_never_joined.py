@@ -153,8 +153,8 @@ def _booted_at(snapshot: Snapshot, machine: Machine) -> datetime | None:
 def _cause(lines: list[LogLine], failure: bootstrap.Failure | None) -> Cause:
     others = [line for line in lines if line.stream is not Stream.CLOUD_INIT]
     lines = [*others, *bootstrap.since_last_success(lines)]
-    error = failure.error if failure and failure.error.severity is Severity.FATAL else last_error(lines)
-    fatal = error is not None and error.severity is Severity.FATAL
+    error = failure.error if failure and failure.names_cause else last_error(lines)
+    fatal = bool(failure and failure.names_cause) or (error is not None and error.severity is Severity.FATAL)
     end = latest(*(line.at for line in lines))
     known = [
         seen
@@ -172,7 +172,8 @@ def _cause(lines: list[LogLine], failure: bootstrap.Failure | None) -> Cause:
         text = f": {words}"
     else:
         text = f". The last error in its {quoted.container or quoted.stream} log is: {words}"
-    evidence = dict.fromkeys(filter(None, (quoted, error, *(failure.lines if failure else ()))))
+    of_each_log = (last_error(line for line in lines if line.stream is stream) for stream in Stream)
+    evidence = dict.fromkeys(filter(None, (quoted, *(failure.lines if failure else ()), *of_each_log)))
     return Cause(text, fatal or bool(known), tuple(map(Evidence.of_line, evidence)))
 
 

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
-from diagnosis.model.logs import LogLine, Stream
+from diagnosis.model.logs import AFTER_ERROR, LogLine, Severity, Stream
 
 _ERRORS = ("error execution phase", "static pod manifest file:", "control-plane-join etcd failed")
 _WRAPPER_GAVE_UP = "fatal error, exiting"
@@ -34,6 +35,7 @@ PHRASES = (
     _RETRY_SCRIPT,
     _NEW_ATTEMPT,
     _RESET,
+    AFTER_ERROR,
     _VOTES,
     _FAILED_CHECK,
     *_ETCD_WORDS,
@@ -53,6 +55,13 @@ class Failure:
     in_etcd_phase: bool
     # The error, with the lines around it that matter.
     lines: tuple[LogLine, ...]
+
+    @property
+    def names_cause(self) -> bool:
+        """False when it only says that a script failed, or that kubeadm waited in vain."""
+        return self.error.severity not in (Severity.OUTCOME, Severity.TIMEOUT) and not _holds(
+            self.error, *_GIVING_UP
+        )
 
     @property
     def cause(self) -> str:
@@ -83,6 +92,8 @@ def failure(lines: Sequence[LogLine]) -> Failure | None:
     """Of one node's lines. Errors of the etcd client prove nothing alone: successful joins print them too."""
     log = since_last_success(lines)
     errors = [line for line in log if _holds(line, *_ERRORS)]
+    # An error outside any phase, such as one in kubeadm's configuration, is known only by what follows it.
+    errors = errors or [a for a, b in pairwise(log) if b.number == a.number + 1 and _holds(b, AFTER_ERROR)]
     gave_up = [line for line in log if _holds(line, *_GIVING_UP)]
     etcd_errors = [line for line in log if _holds(line, *_ETCD_WORDS)]
     # After a success, it is one of the user's own commands that cloud-init complains of.

@@ -69,6 +69,22 @@ def _is_failing(case: PatternContext, log: ContainerLog) -> bool:
     return run.name in STATIC_PODS and (run.state != "running" or just_started)
 
 
+def why_it_stops(case: PatternContext, machine: Machine, name: str) -> LogLine | None:
+    """The static pod's own last error, or else what keeps the node from starting it at all."""
+    own = last_error(container_lines(case, machine, name))
+    lines = lines_of(case.snapshot, machine)
+    of_node = last_error(
+        line
+        for line in lines
+        if line.stream in (Stream.KUBELET, Stream.CONTAINERD)
+        and (
+            line.severity is not Severity.STATIC_POD
+            or (f'"{name}' in line.text and not in_lines(RULES, [line]))
+        )
+    )
+    return own or (of_node if of_node and of_node.severity >= Severity.STATIC_POD else None)
+
+
 def container_lines(case: PatternContext, machine: Machine, name: str) -> list[LogLine]:
     """The evidence in one container's own log: read from the node, or else saved."""
     if live := case.ask(ProbeKind.CONTAINER_LOGS, machine.name, ContainerLogs):

@@ -14,7 +14,7 @@ from diagnosis.model.logs import LogLine, Stream
 from diagnosis.model.management import Machine
 from diagnosis.model.meta import Event, Resource, earliest, latest
 from diagnosis.model.snapshot import Snapshot
-from diagnosis.rollout.etcd import lacks_member, member_is_healthy
+from diagnosis.rollout.etcd import member_is_healthy
 from diagnosis.rollout.machines import COMPONENT_CONDITIONS, NODE_CONDITIONS, joined_at
 
 # Senders throttle Events and back off their retries, so a lasting fault can be silent this long.
@@ -168,8 +168,7 @@ def has_joined(snapshot: Snapshot, machine: Machine) -> bool:
     if not machine.is_control_plane:
         return bool(node or machine.node_name)
     labelled = any(c.true for c in machine.conditions_of("NodeKubeadmLabelsAndTaintsSet"))
-    has_role = node.has_control_plane_role if node else labelled or member_is_healthy(machine)
-    return has_role and not lacks_member(machine)
+    return node.has_control_plane_role if node else labelled or member_is_healthy(machine)
 
 
 def by_node(lines: Iterable[LogLine]) -> dict[str, list[LogLine]]:

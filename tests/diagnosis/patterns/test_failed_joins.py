@@ -5,7 +5,8 @@ from datetime import timedelta
 
 import pytest
 
-from collectors.store.updates import Answered
+from collectors.logs.scanner import LogScanner
+from collectors.store.updates import Answered, LinesSeen
 from diagnosis.model.logs import LogLine, Stream
 from diagnosis.model.probes import (
     Answer,
@@ -19,6 +20,7 @@ from diagnosis.model.probes import (
     Probe,
     ProbeKind,
 )
+from diagnosis.symptoms import bootstrap
 from tests.support.build import CAPI, KEY, NEW, NOW, OLD, Shop, from_log, say
 
 JOINER, FIRST, WORKER = "shop-cp-new", "shop-cp-old0", "shop-md-0-new"
@@ -244,3 +246,32 @@ def test_a_webhook_that_refuses_mirror_pods(what, found):
     line = f'{KLOG}{what}: failed calling webhook "guard.example": connection refused'
     shop.log(JOINER, line, line, stream=Stream.KUBELET, minutes=20)
     assert shop.patterns() == ["webhook-blocks-pods" if found else "etcd-join-timeout"]
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        '"command failed" err="failed to parse kubelet flag: unknown flag: --gears"',
+        r'"Error syncing pod" err="failed to \"StartContainer\" for \"etcd\" with ErrImagePull: no gears"',
+        r'"Error syncing pod" err="failed to \"CreatePodSandbox\" for \"etcd-a_kube-system\": no gears"',
+    ],
+)
+def test_an_etcd_that_its_node_cannot_start_is_not_blamed_on_the_network_or_load(error):
+    shop = second_node(NOT_IN_SYNC)
+    shop.log(JOINER, KLOG + error, KLOG + "Failed to ensure lease exists", stream=Stream.KUBELET)
+    finding = shop.only("etcd-join-timeout")
+    assert "gears" in finding.summary
+    assert ("2380" in finding.advice, "scale-down-workload" in finding.fixes) == (False, False)
+
+
+@pytest.mark.parametrize("size", [1, 1000])
+def test_kubeadms_error_outside_any_phase_is_known_by_the_line_after_it(size):
+    log = b"all is well\nyour configuration file uses an old API spec\nTo see the stack trace of this error run\n"
+    scanner = LogScanner(Stream.CLOUD_INIT, bootstrap.PHRASES, lambda: NOW, node=WORKER)
+    for start in range(0, len(log), size):
+        scanner.feed(log[start : start + size])
+    shop = Shop()
+    shop.booted(WORKER, 1, OLD)
+    shop.updates.append(LinesSeen(KEY, scanner.take()))
+    finding = shop.only("node-never-joined")
+    assert (finding.summary.endswith("uses an old API spec."), finding.confidence) == (True, "confirmed")
