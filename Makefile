@@ -3,7 +3,7 @@ UV := .tools/bin/uv
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: install demo test test-slow lint format screenshots bench soak offline bundle lock clean
+.PHONY: install demo test test-slow test-nodes lint format screenshots bench soak offline bundle lock clean
 
 install: $(READY)
 
@@ -12,11 +12,14 @@ demo: $(READY)
 
 test: lint
 	$(BIN)/python -m tests.lab.install
-	$(BIN)/pytest -n 3 --dist loadfile -m 'not slow'
+	$(BIN)/pytest -n 3 --dist loadfile -m 'not slow and not nodes'
 
 test-slow: $(READY)
 	$(BIN)/python -m tests.lab.install
-	$(BIN)/pytest -n 3 --dist loadfile -m slow
+	$(BIN)/pytest -n 3 --dist loadfile -m 'slow and not nodes'
+
+test-nodes: $(READY)
+	$(BIN)/python -m tests.lab.kubeadm $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .
