@@ -42,6 +42,8 @@ class Credentials:
 
     def __init__(self, profile: Profile, reload: Callable[[], Awaitable[Profile]] | None = None) -> None:
         self.profile = profile
+        # Once true, a refused /readyz is a fault of the server, and not a missing right.
+        self.has_read_readiness = False
         self._reload = reload
         self._login: Login | None = None
         self._doubted = False

@@ -24,6 +24,7 @@ API_PORT = 6443
 MOST_NODES = 7
 # While a server is merely unreachable, its credentials are read again this seldom.
 RELOAD_SECONDS = 20.0
+LOST_RBAC = "An API server that was restarted without etcd does that, since it cannot load its RBAC rules."
 _FAILED_CHECK = re.compile(rb"^\[-\]([\w/.-]+)", re.M)
 
 
@@ -63,6 +64,10 @@ async def heartbeat(reader: Reader, timeout: float) -> Contact:
         return Contact(
             connection, ApiHealth(reply.status not in (502, 504), None, str(outage)), reply, outage
         )
+    if reply.status == 403 and connection.credentials.has_read_readiness:
+        refused = Unavailable(f"{connection} now refuses even /readyz (HTTP 403). {LOST_RBAC}")
+        return Contact(connection, ApiHealth(True, None, str(refused)), reply, refused)
+    connection.credentials.has_read_readiness |= reply.status == 200
     failed = [name.decode() for name in _FAILED_CHECK.findall(reply.body)]
     health = ApiHealth(
         answers=True,

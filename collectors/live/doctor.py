@@ -2,8 +2,6 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Iterable, Iterator
-from dataclasses import dataclass
-from enum import StrEnum
 
 from collectors.errors import Unavailable
 from collectors.kube.client import Reader
@@ -11,28 +9,16 @@ from collectors.kube.connection import Connection
 from collectors.kube.errors import ApiError
 from collectors.live.controller_log import POD_PREFIX, find_replicas
 from collectors.live.feed import LiveFeed
+from collectors.live.hops import DoctorResult, Hop
+from collectors.live.rights import right_hops
 from collectors.live.workload import ON_REQUEST, resources
 from collectors.options import Access
 from collectors.watch.listing import ApiResource
 from collectors.watch.server import WatchedServer
 from collectors.watch.source_state import INSECURE, route_note
 from diagnosis.model.snapshot import Snapshot
+from diagnosis.model.sources import MANAGEMENT, WORKLOAD
 from diagnosis.text.format import age, listed
-
-
-class DoctorResult(StrEnum):
-    OK = "ok"
-    # stallwatch works without it, and sees less.
-    WARN = "warn"
-    FAIL = "FAIL"
-    SKIP = "skip"
-
-
-@dataclass(frozen=True, slots=True)
-class Hop:
-    result: DoctorResult
-    name: str
-    text: str
 
 
 async def management_hops(feed: LiveFeed, access: Access) -> AsyncIterator[Hop]:
@@ -67,8 +53,12 @@ async def cluster_hops(feed: LiveFeed, access: Access, snapshot: Snapshot) -> li
             hops += await asyncio.gather(_on_request(reader, snapshot), _node_api(feed, snapshot))
         return hops
 
-    api, ssh = await asyncio.gather(api_hops(), _ssh(feed, access, snapshot))
-    return [*api, *ssh]
+    connections = {MANAGEMENT: feed.management_connection()}
+    if workload := feed.workload(snapshot.key).reader:
+        connections[WORKLOAD] = workload.connection
+    rights = right_hops(connections, snapshot.key.namespace)
+    api, ssh, fixes = await asyncio.gather(api_hops(), _ssh(feed, access, snapshot), rights)
+    return [*api, *ssh, *fixes]
 
 
 def _link_hops(name: str, link: WatchedServer, roles: str) -> Iterator[Hop]:

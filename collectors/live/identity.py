@@ -11,7 +11,9 @@ from collectors.kube.context import Profile, host_port
 from collectors.kube.errors import ApiError, WrongCluster
 from collectors.live.endpoints import control_plane_addresses, is_served_by
 from diagnosis.model.management import Machine
+from diagnosis.model.meta import Kind
 from diagnosis.model.snapshot import Snapshot
+from diagnosis.model.sources import MANAGEMENT
 from diagnosis.text.format import listed
 from diagnosis.text.sanitize import one_line
 
@@ -71,7 +73,7 @@ async def prove(reader: Reader, snapshot: Snapshot, own_profile: OwnProfile) -> 
     Nodes outrank the rest: two sites can use one private address, and two clusters one CA.
     """
     profile = reader.connection.credentials.profile
-    if profile.secret and is_served_by(snapshot, profile):
+    if _is_own_record(snapshot, profile):
         return
     nodes = await _examine_nodes(reader, snapshot)
     if nodes.own:
@@ -81,6 +83,17 @@ async def prove(reader: Reader, snapshot: Snapshot, own_profile: OwnProfile) -> 
         found = f"its Nodes ({listed(nodes.foreign, 2)}) {belong}"
         raise _refusal(profile, f"is not {snapshot.key}: {found}", RETRY_SECONDS)
     await vouch(profile, snapshot, own_profile, nodes.unreadable or "none of its Nodes matches a Machine")
+
+
+def awaits_machines(snapshot: Snapshot, profile: Profile) -> bool:
+    """Against half a list, a cluster's own Nodes could look foreign, and foreign ones go unnoticed."""
+    listing = Kind.MACHINE not in snapshot.complete | snapshot.forbidden
+    return listing and not snapshot.source(MANAGEMENT).failing and not _is_own_record(snapshot, profile)
+
+
+def _is_own_record(snapshot: Snapshot, profile: Profile) -> bool:
+    """The Cluster's own CA at its own endpoint, which is how its controllers reach it."""
+    return bool(profile.secret) and is_served_by(snapshot, profile)
 
 
 async def vouch(profile: Profile, snapshot: Snapshot, own_profile: OwnProfile, nodes: str) -> None:
@@ -97,9 +110,7 @@ async def vouch(profile: Profile, snapshot: Snapshot, own_profile: OwnProfile, n
         authority = "the Cluster's kubeconfig Secret cannot be read to compare the CA"
     endpoint = (snapshot.cluster and snapshot.cluster.endpoint) or "none yet"
     found = f"{nodes}, its server is not the Cluster's endpoint ({endpoint}), and {authority}"
-    # While the Machines are still being listed, the answer may change at any moment.
-    wait = 0 if snapshot.machines_unseen else RETRY_SECONDS / 3
-    raise _refusal(profile, f"cannot be shown to be {snapshot.key}: {found}", wait)
+    raise _refusal(profile, f"cannot be shown to be {snapshot.key}: {found}", RETRY_SECONDS / 3)
 
 
 async def _examine_nodes(reader: Reader, snapshot: Snapshot) -> _NodeEvidence:

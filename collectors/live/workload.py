@@ -6,8 +6,9 @@ from time import monotonic
 from collectors.errors import Unavailable
 from collectors.kube.client import Reader
 from collectors.kube.errors import ApiError
-from collectors.kube.routes import Router
+from collectors.kube.routes import LOST_RBAC, Contact, Router
 from collectors.kube.timing import Timing
+from collectors.live import identity
 from collectors.live.workload_access import WorkloadAccess
 from collectors.store.store import Store
 from collectors.store.updates import ListFinished, Listing, ListLost, ListStarted
@@ -64,6 +65,7 @@ class WorkloadCluster(WatchedServer):
         super().__init__(store, timing, WORKLOAD, cluster)
         self._key = cluster
         self._entry = entry
+        self._readiness_refused = False
         self._on_request = resources(cluster, ON_REQUEST)
         # When each kind that is not watched was last listed.
         self._listed: dict[Listing, float] = {}
@@ -94,7 +96,18 @@ class WorkloadCluster(WatchedServer):
         return await self._entry.router()
 
     async def prepare(self, reader: Reader) -> None:
-        await self._entry.prove(reader, self.snapshot())
+        profile, deadline = reader.connection.credentials.profile, monotonic() + self.timing.page
+        while identity.awaits_machines(snapshot := self.snapshot(), profile) and monotonic() < deadline:
+            await asyncio.sleep(self.timing.tick / 10)
+        await self._entry.prove(reader, snapshot)
+
+    def heard(self, contact: Contact) -> None:
+        super().heard(contact)
+        self._readiness_refused = contact.reply is not None and contact.reply.status == 403
+
+    def notes(self) -> list[str]:
+        refused = self._readiness_refused and any(r.status == 403 for r in self.reflectors.values())
+        return [f"It also refuses /readyz, which is normally open to all. {LOST_RBAC}"] * refused
 
     def snapshot(self) -> Snapshot:
         if snapshot := self.store.snapshot(self._key):

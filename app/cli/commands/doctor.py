@@ -1,15 +1,19 @@
 """`stallwatch doctor`: which connections work, and the flag or permission that would fix the others."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 
 import click
 
 from app.config.settings import Settings
 from app.output.text_format import show, wrapped
+from app.session.multi import MultiSession, names_in
+from app.session.one_shot import choose
 from app.session.session import Mode, Session
-from collectors.live.doctor import DoctorResult, Hop, cluster_hops, management_hops
+from collectors.errors import UserError
+from collectors.live.doctor import cluster_hops, management_hops
 from collectors.live.feed import LiveFeed
+from collectors.live.hops import DoctorResult, Hop
 from collectors.store.clock import Clock
 from collectors.store.store import Store
 from diagnosis.engine import Rules
@@ -27,47 +31,71 @@ _COLOURS = {
     DoctorResult.SKIP: None,
 }
 _NOT_TRIED = (
-    "Not tested: the port-forward probe, because a security product may log it. "
-    "To test the permissions for a fix, run `stallwatch fix CLUSTER FIX_ID --dry-run`."
+    "Not tested: the port-forward probe, because a security product may log it, and admission control. "
+    "To test a fix in full, run `stallwatch fix CLUSTER FIX_ID --dry-run`."
 )
+# A hop, or a heading or note.
+Line = Hop | str
 
 
 def run(settings: Settings, cluster: str | None = None) -> int:
     """1 when a hop fails, and 0 when there are at most warnings."""
-    store = Store(Clock(), ())
-    # No cluster has an empty name, so without one none is connected to until it is attended.
-    feed = LiveFeed(store, settings.access, only=[cluster or ""])
-    results = asyncio.run(_examine(Session(store, feed, Rules(()), settings, Mode.LIVE), feed, cluster))
+    if cluster and settings.contexts:
+        settings = choose(settings, cluster)
+    if settings.contexts:
+        lines = asyncio.run(_examine_each(settings))
+    else:
+        lines = asyncio.run(_print_as_found(_examine(settings, cluster)))
+    results = [line.result for line in lines if isinstance(line, Hop)]
     failures, warnings = results.count(DoctorResult.FAIL), results.count(DoctorResult.WARN)
     show(["", *wrapped(_NOT_TRIED), f"{count(failures, 'failure')}, {count(warnings, 'warning')}."])
     return 1 if failures else 0
 
 
-async def _examine(session: Session, feed: LiveFeed, name: str | None) -> list[DoctorResult]:
-    access = session.settings.access
-    async with session.running():
+async def _print_as_found(lines: AsyncIterator[Line]) -> list[Line]:
+    return [_print(line) async for line in lines]
+
+
+async def _examine_each(settings: Settings) -> list[Line]:
+    """Side by side, and each printed whole as soon as it ends."""
+
+    async def examine(each: Settings) -> list[Line]:
+        try:
+            return [f"Context {each.access.context}", *[line async for line in _examine(each, None)]]
+        except UserError as error:
+            return [f"Context {each.access.context}", Hop(DoctorResult.FAIL, "context", str(error))]
+
+    lines: list[Line] = []
+    for examined in asyncio.as_completed(map(examine, settings.contexts)):
+        lines += map(_print, [*[""] * bool(lines), *await examined])
+    return lines
+
+
+async def _examine(settings: Settings, name: str | None) -> AsyncIterator[Line]:
+    access, store = settings.access, Store(Clock(), ())
+    # No cluster has an empty name, so without one none is connected to until it is attended.
+    only = names_in(access.context, [name]) if name else [""]
+    feed = LiveFeed(store, access, only=only, read_only=settings.read_only)
+    async with Session(store, feed, Rules(()), settings, Mode.LIVE).running() as session:
         await _settle(session, lambda: feed.management.busy)
-        show(["Management cluster"])
-        results = [_tell(hop) async for hop in management_hops(feed, access)]
+        yield "Management cluster"
+        async for hop in management_hops(feed, access):
+            yield hop
         if feed.management.failure or not feed.management.clusters_listed:
-            return results
-        keys = [session.resolve(name)] if name else _sample(sorted(session.views))
+            return
+        keys = [MultiSession([session]).resolve(name)[1]] if name else _sample(sorted(session.views))
         if not keys:
-            results.append(
-                _tell(Hop(DoctorResult.WARN, "clusters", "No Cluster found. Check --context, -n and -l."))
-            )
+            yield Hop(DoctorResult.WARN, "clusters", "No Cluster found. Check --context, -n and -l.")
         feed.attend(keys)
         await _settle(session, lambda: any(feed.workload(key).busy for key in keys))
-        snapshots = [snapshot for key in keys if (snapshot := session.store.snapshot(key))]
+        snapshots = [snapshot for key in keys if (snapshot := store.snapshot(key))]
         found = await asyncio.gather(*(cluster_hops(feed, access, snapshot) for snapshot in snapshots))
         for snapshot, hops in zip(snapshots, found, strict=True):
-            show(["", f"Cluster {one_line(str(snapshot.key))}"])
-            results += map(_tell, hops)
+            for line in ("", f"Cluster {snapshot.key}", *hops):
+                yield line
         if not name and (others := len(session.views) - len(keys)):
-            show(
-                ["", f"Not tested: {count(others, 'cluster')}. To test one, run `stallwatch doctor CLUSTER`."]
-            )
-        return results
+            yield ""
+            yield f"Not tested: {count(others, 'cluster')}. To test one, run `{session.command('doctor', 'CLUSTER')}`."
 
 
 async def _settle(session: Session, busy: Callable[[], bool]) -> None:
@@ -82,8 +110,11 @@ def _sample(keys: list[ClusterKey]) -> list[ClusterKey]:
     return sorted({key.namespace: key for key in reversed(keys)}.values())[:SAMPLE]
 
 
-def _tell(hop: Hop) -> DoctorResult:
-    label = f"  {hop.result:<5}{hop.name:<16}"
-    first, *rest = wrapped(one_line(hop.text), label, " " * len(label))
-    show([first.replace(hop.result, click.style(hop.result.value, fg=_COLOURS[hop.result]), 1), *rest])
-    return hop.result
+def _print(line: Line) -> Line:
+    if isinstance(line, str):
+        show([one_line(line)])
+        return line
+    label = f"  {line.result:<5}{line.name:<16}"
+    first, *rest = wrapped(one_line(line.text), label, " " * len(label))
+    show([first.replace(line.result, click.style(line.result.value, fg=_COLOURS[line.result]), 1), *rest])
+    return line

@@ -1,12 +1,20 @@
 """A workload connection is used only once it is proven to be the Cluster's own."""
 
+import asyncio
+import json
 from dataclasses import replace
+from pathlib import Path
+from unittest import mock
 
 import pytest
 
+from app.demo import running
 from collectors.errors import Unavailable
+from collectors.live import identity
+from collectors.store.updates import SourceChanged
 from diagnosis.model.probes import Probe, ProbeKind
 from simulator.objects import render
+from simulator.pki import kubeconfig as make_kubeconfig
 from simulator.publisher import Publisher
 from simulator.runner import Play
 from simulator.scenarios import find
@@ -64,6 +72,39 @@ async def test_a_context_is_proven_by_nodes_endpoint_or_ca(lab, tmp_path, nodes,
         assert refusal in source.detail
         with pytest.raises(Unavailable, match="Nothing of it is shown or changed"):
             await watcher.feed.workload_connection(SHOP)
+
+
+async def test_the_proof_waits_for_a_slow_list_of_machines():
+    async with running("paused", at_stall=True, fleet=False) as demo:
+        route, access = demo.management._route, demo.settings.access
+        answered = asyncio.Event()
+
+        async def machines_last(request, user):
+            if request.path.endswith("/machines"):
+                await answered.wait()
+            return await route(request, user)
+
+        demo.management._route = machines_last
+        # Another address and no Secret, so that only the Nodes can prove it.
+        demo.management.store.delete(
+            next(s for s in demo.management.store.items("v1", "Secret") if "value" in s["data"])
+        )
+        host, port = access.redirect((demo.play.cluster.endpoint, 6443))
+        config = make_kubeconfig(
+            f"https://{host}:{port}", demo.workload.authority, demo.workload.token, cluster="w", user="u"
+        )
+        own = Path(access.kubeconfig).with_name("workload")
+        own.write_text(json.dumps(config))
+        options = {
+            "workload_context": "u@w",
+            "redirect": lambda a: a if a == (host, port) else access.redirect(a),
+        }
+        async with watching(f"{access.kubeconfig}:{own}", settle=False, **options) as watcher:
+            with mock.patch.object(identity, "awaits_machines", wraps=identity.awaits_machines) as asked:
+                await watcher.until(lambda: asked.call_count > 2)
+            answered.set()
+            await watcher.state("workload", "live")
+        assert "denied" not in [u.source.state for u in watcher.updates if isinstance(u, SourceChanged)]
 
 
 async def test_a_secret_that_leads_to_another_cluster_is_refused(lab):

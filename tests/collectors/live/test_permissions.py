@@ -7,12 +7,17 @@ import yaml
 
 from app.cli.commands import doctor
 from app.config.settings import Settings
+from app.demo import running
 from collectors.options import Access, SshOptions
 from diagnosis.model.meta import ClusterKey, Kind
 from diagnosis.model.probes import Probe, ProbeKind
+from diagnosis.model.trace import ObjectLink
+from simulator.api.errors import Refusal
 from simulator.ssh.node import SimulatedNode
+from tests.lab.process import free_port
 from tests.lab.sshd import Key, NodeSshd
 from tests.support import api_objects
+from tests.support.command_line import stallwatch
 from tests.support.paths import CHECKOUT
 from tests.support.watcher import SHOP, add_cluster, only_to, watching
 
@@ -22,6 +27,7 @@ ROLES = {
     for path in RBAC.glob("watch-*.yaml")
     for role in yaml.safe_load_all(path.read_text())
 }
+READ_ONE_BY_ONE = (Kind.DEFINITION, Kind.CONTROLLER, Kind.LEASE, Kind.GENERIC)
 LISTED = (Kind.WEBHOOK, Kind.POLICY, Kind.ENDPOINTS, Kind.VOLUME_ATTACHMENT, Kind.WORKLOAD_ADDON)
 
 
@@ -51,11 +57,15 @@ async def test_the_documented_roles_are_enough_to_watch(lab, tmp_path):
     async with watching(kubeconfig, workload_context="viewer@workload") as watcher:
         watcher.want(*(Probe(ProbeKind.LIST, kind) for kind in LISTED), Probe(ProbeKind.PORT_FORWARD, "cp-1"))
         await watcher.settle()
-        assert watcher.snapshot().complete == set(Kind) - {Kind.TANZU_CLUSTER}
+        assert watcher.snapshot().complete == set(Kind) - {Kind.TANZU_CLUSTER, *READ_ONE_BY_ONE}
         assert [watcher.source(name).detail for name in ("management", "workload")] == ["", ""]
         assert not any(answer.error for answer in watcher.snapshot().answers.values())
-        assert "name: shop" in await watcher.feed.object_yaml(SHOP, api_objects.CAPI, "Cluster", *SHOP)
-        assert "name: cp-1" in await watcher.feed.object_yaml(SHOP, "v1", "Node", "", "cp-1")
+        assert "name: shop" in await watcher.feed.linked_yaml(
+            SHOP, ObjectLink("Cluster", "shop", "team-a", "cluster.x-k8s.io")
+        )
+        assert "name: cp-1" in await watcher.feed.linked_yaml(
+            SHOP, ObjectLink("Node", "cp-1", "", workload=True)
+        )
     for server in (lab.management, lab.workload):
         assert not [event["requestURI"] for event in server.audit() if event["responseStatus"]["code"] == 403]
         assert {event["verb"] for event in server.audit()} == {"get", "list", "watch"}
@@ -140,7 +150,7 @@ async def test_a_workload_context_is_not_lent_to_a_cluster_that_is_merely_opened
         assert "no Secret" in watcher.source("workload", ClusterKey("team-a", "other")).detail
 
 
-async def test_doctor_tries_every_hop_with_reads_alone(lab, tmp_path, capsys):
+async def test_doctor_tries_every_hop_and_writes_nothing(lab, tmp_path, capsys):
     node_api = lab.workload.serve_at(lab.subnet[3])
     add_cluster(lab)
     lab.management.admin.put(api_objects.machine("cp-1", address=node_api.host))
@@ -159,5 +169,44 @@ async def test_doctor_tries_every_hop_with_reads_alone(lab, tmp_path, capsys):
         wrong = SshOptions(user=sshd.user, port=sshd.port, key=Key(tmp_path / "wrong").path)
         status, text = await examine(capsys, ssh=wrong, **access)
         assert status == 1 and "FAIL SSH" in text and "ok workload API" in text
-    for server in (lab.management, lab.workload):
-        assert {event["verb"] for event in server.audit()} == {"get", "list", "watch"}
+    assert lab.management.writes() == lab.workload.writes() == []
+
+
+def test_doctor_says_which_fixes_this_user_may_apply_in_each_context(lab, tmp_path):
+    add_cluster(lab)
+    lab.management.grant("tenant", ROLES["stallwatch-watch-management"])
+    pausing = {"apiGroups": ["cluster.x-k8s.io"], "resources": ["machinehealthchecks"], "verbs": ["patch"]}
+    lab.management.grant("tenant", [pausing], "team-a")
+    dead = lab.management.kubeconfig("stranger", server=f"https://127.0.0.1:{free_port()}")
+    dead.write_text(dead.read_text().replace('"management"', '"dead"'))
+    flags = ("--no-ssh", "--kubeconfig", f"{lab.management.kubeconfig('tenant')}:{dead}")
+
+    result = stallwatch("doctor", "--contexts", "*", *flags)
+    text = " ".join(result.out.split())
+    assert result.status == 1
+    assert "Context stranger@management Management cluster ok kubeconfig" in text
+    assert "ok fixes You may apply pause-health-check. " in text
+    assert (
+        "pause-pool: Ask for patch on machinedeployments.cluster.x-k8s.io in team-a on the management" in text
+    )
+    assert "relax-budget, scale-down-workload: Not checked. The workload API is out of reach." in text
+
+    asked = len([event for event in lab.management.audit() if event["verb"] == "create"])
+    assert "skip fixes This context is read-only" in " ".join(
+        stallwatch("doctor", "--read-only", *flags).out.split()
+    )
+    assert asked == len([event for event in lab.management.audit() if event["verb"] == "create"]) > 0
+
+
+async def test_a_server_that_has_lost_its_rbac_is_not_taken_for_missing_rights():
+    async def refuse(*_):
+        raise Refusal(403, "forbidden")
+
+    async with running("paused", at_stall=True, fleet=False) as demo:
+        access = demo.settings.access
+        async with watching(access.kubeconfig, redirect=access.redirect) as watcher:
+            await watcher.until(lambda: watcher.source("workload").live)
+            demo.workload._route = refuse
+            assert "cannot load its RBAC" in (await watcher.state("workload", "stale")).detail
+        async with watching(access.kubeconfig, redirect=access.redirect) as watcher:
+            assert "cannot load its RBAC" in (await watcher.state("workload", "denied")).detail

@@ -8,6 +8,7 @@ from collectors.errors import Unavailable
 from collectors.store.updates import Answered
 from diagnosis.model.meta import Kind
 from diagnosis.model.probes import PodUsage, Probe, ProbeKind
+from diagnosis.model.trace import ObjectLink
 from tests.lab.proxy import FaultProxy
 from tests.support import api_objects
 from tests.support.watcher import SHOP, add_cluster, watching
@@ -96,10 +97,10 @@ async def test_metrics_pod_logs_and_yaml(lab):
             lines = await feed.pod_log(SHOP, "default", "heavy")
             assert lines[0] == "one \ufffd" and len(lines) == 2 and "0123456789abcdef" not in lines[1]
 
-            text = await feed.object_yaml(SHOP, "v1", "Pod", "default", "heavy")
+            text = await feed.linked_yaml(SHOP, ObjectLink("Pod", "heavy", "default", workload=True))
             assert "API_TOKEN" in text and "planted" not in text and "managedFields" not in text
             with pytest.raises(Unavailable, match="does not read Secret"):
-                await feed.object_yaml(SHOP, "v1", "Secret", "team-a", "shop-kubeconfig")
+                await feed.linked_yaml(SHOP, ObjectLink("Secret", "shop-kubeconfig", "team-a"))
 
 
 def log_lines(*entries):
