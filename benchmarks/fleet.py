@@ -110,5 +110,4 @@ def _counted(clusters: int) -> Condition:
 
 def _all_live(rows: Sequence[str], sites: Sequence[ApiServer]) -> bool:
     """A management source is live once its Clusters, pools and Machines are all listed."""
-    names = [site.name for site in sites] or ["management"]
-    return all(row_with(f"{name} live")(rows[-3:]) for name in names)
+    return bool(row_with(f"management {len(sites)} live" if sites else "management live")(rows[-3:]))

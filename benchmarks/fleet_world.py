@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from simulator.scenarios.provisioning import infrastructure_not_ready
-
 from benchmarks.world import publish_management, publish_workload, simulate
+from simulator.scenarios.provisioning import infrastructure_not_ready
 from simulator.world.cluster import Plan
 from tests.lab.apiserver import ApiServer
 from tests.lab.lab import Lab

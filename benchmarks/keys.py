@@ -7,7 +7,7 @@ from itertools import cycle
 from benchmarks.terminal import Condition, Terminal, no_row_with, row_with
 
 PAUSE_SECONDS = (0.03, 0.12)
-REMARK = "Nothing here to jump to"
+REMARK = "No match or evidence line to go to"
 
 Stroke = tuple[str, Condition]
 

@@ -57,10 +57,11 @@ class Links:
         seen: set[object] = {_identity(item) for item, _ in queue}
         found: list[Linked] = []
 
-        def take(items: Iterable[Linked], steps: int) -> None:
+        def take(items: Iterable[Linked], steps: int, *, shared: bool = False) -> None:
+            """What is named outright counts although it is another cluster's: a pool can serve several."""
             for item in items:
                 foreign = isinstance(item, Resource) and item.cluster_name not in ("", key.name)
-                if not foreign and _identity(item) not in seen:
+                if (shared or not foreign) and _identity(item) not in seen:
                     seen.add(_identity(item))
                     found.append(item)
                     if isinstance(item, Resource) and steps < MOST_STEPS:
@@ -72,7 +73,7 @@ class Links:
 
         take((item for item in at(*key) if isinstance(item, Resource) and item.cluster_name), 1)
         take((item for name in departed for item in at(key.namespace, name) if _goes_by_name(item)), 1)
-        take((item for ref in asked for item in named(ref)), 1)
+        take((item for ref in asked for item in named(ref)), 1, shared=True)
         while queue:
             parent, steps = queue.popleft()
             near = at(parent.namespace, parent.name) if parent.namespace else at("", parent.uid)
@@ -80,7 +81,7 @@ class Links:
             owned = (item for item in near if isinstance(item, Resource) and item.is_owned_by(parent))
             take(islice(owned, MOST_OWNED), steps + 1)
             for ref in parent.references:
-                take(named(ref), steps + 1)
+                take(named(ref), steps + 1, shared=True)
                 if not steps:
                     take(filter(_goes_by_name, at(ref.namespace, ref.name)), 1)
                 if ref.kind == "ClusterClass":

@@ -50,7 +50,7 @@ class ReadOutcome(StrEnum):
 
 class ReadResult(Struct, frozen=True, rename="camel", omit_defaults=True):
     outcome: ReadOutcome
-    # When it came out so. Of a controller, the latest read: judge a Lease's age against this.
+    # When its objects came out so. Of a controller, the latest read: judge a Lease's age against this.
     at: datetime
     # What could not be read, and why. A read that found something may have missed something else.
     detail: str = ""

@@ -72,7 +72,8 @@ async def find_controller(
     found = Found(ReadOutcome.FOUND, "", [fetched, *(each for each, _ in deployments)])
     for _, controller in deployments:
         try:
-            leases = await lookups.every(LEASES, controller.namespace, age)
+            # An old reply would make a Lease look as if it had run out.
+            leases = await lookups.every(LEASES, controller.namespace, min(age, lookups.timing.heartbeat))
             found.objects += sorted(leases, key=partial(_is_foreign, controller))[:MOST_LEASES]
         except Unavailable as error:
             found.detail = str(error)

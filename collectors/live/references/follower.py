@@ -134,17 +134,21 @@ class ReferenceFollower:
     async def _find(self, asked: Asked, age: float) -> Found:
         match asked.read:
             case ObjectRead(ref):
-                return await self._find_object(ref, ref.namespace or asked.cluster.namespace, age)
+                return await self._find_object(asked.cluster, ref, age)
             case OwnedRead(owner):
                 return await self._owned.find(owner, age)
             case ControllerRead():
                 return await find_controller(self._lookups, asked.read, age, self._store.clock.now)
 
-    async def _find_object(self, ref: Ref, namespace: str, age: float) -> Found:
+    async def _find_object(self, cluster: ClusterKey, ref: Ref, age: float) -> Found:
         served = await self._lookups.served(ref.group, ref.kind)
-        namespace = namespace if served.namespaced else ""
+        namespace = (ref.namespace or cluster.namespace) if served.namespaced else ""
         watched = self._store.held(Listing(Api.MANAGEMENT, served.group, served.kind), namespace, ref.name)
-        if isinstance(watched, Resource) and self._management.watches(served, namespace):
+        # One that is labelled as another cluster's is filed there, where this one cannot see it.
+        in_view = isinstance(watched, Resource) and (
+            not watched.cluster_name or (namespace, watched.cluster_name) == cluster
+        )
+        if isinstance(watched, Resource) and in_view and self._management.watches(served, namespace):
             return Found(ReadOutcome.FOUND, watched=[watched.as_ref()])
         if not ref.name:
             objects = await self._lookups.every(served, namespace, age)
@@ -155,15 +159,16 @@ class ReferenceFollower:
     def _answer(self, asked: Asked, found: Found) -> None:
         before, asked.answered = asked.result, monotonic()
         refs = (*found.watched, *(each.ref for each in found.objects))
-        # A failed request says nothing about the objects, so they stay as they were last seen.
+        # A failed request says nothing about the objects, so they and their date stay as they were.
         if found.outcome is ReadOutcome.FAILED and before:
-            refs = before.objects
+            refs, at = before.objects, before.at
         else:
+            at = self._store.clock.now()
             self._hold(asked, found.objects)
         snapshot = self._store.snapshot(asked.cluster) if found.errors else None
         errors = sorted_errors(found.errors, snapshot) if snapshot else ((), ())
         detail, problem = one_line(found.detail, 600), one_line(found.log_problem, 600)
-        result = ReadResult(found.outcome, self._store.clock.now(), detail, refs, *errors, problem)
+        result = ReadResult(found.outcome, at, detail, refs, *errors, problem)
         # Only the time of the read tells a Lease that stands still from one that we stopped reading.
         dated = isinstance(asked.read, ControllerRead) and found.outcome is ReadOutcome.FOUND
         if before is None or dated or replace(result, at=before.at) != before:

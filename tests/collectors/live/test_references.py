@@ -90,10 +90,11 @@ async def test_what_was_read_stays_while_a_repeat_fails(lab):
     rack = Rack(lab)
     with FaultProxy.opening(rack.server, user="operator") as proxy:
         async with watching(rack.server.kubeconfig(server=proxy.url)) as watcher:
-            await watcher.read(ObjectRead(GRANT))
+            (first,) = await watcher.read(ObjectRead(GRANT))
             proxy.inject("/powergrants/", status=500)
             await watcher.until(lambda: watcher.snapshot().reads[ObjectRead(GRANT)].outcome == "failed")
             assert said(watcher, GRANT) == NO_POWER
+            assert watcher.snapshot().reads[ObjectRead(GRANT)].at == first.at
 
 
 async def test_any_providers_controller_with_its_lease_and_its_errors(lab):

@@ -22,6 +22,7 @@ from collectors.store.clock import SetClock
 from collectors.store.store import Store
 from collectors.store.updates import (
     Answered,
+    EndpointResolved,
     FixMade,
     LinesSeen,
     ListFinished,
@@ -29,13 +30,15 @@ from collectors.store.updates import (
     ListLost,
     ListStarted,
     ObjectSeen,
+    ReadMade,
     SourceChanged,
     WorkloadDropped,
 )
 from collectors.wire.codecs import Api, api_of, codec_for
 from diagnosis.model.logs import LogLine, Stream
-from diagnosis.model.meta import ClusterKey
+from diagnosis.model.meta import ClusterKey, Ref
 from diagnosis.model.probes import Answer, PortForward, Probe, ProbeKind
+from diagnosis.model.reads import ControllerRead, OwnedRead, ReadOutcome, ReadResult
 from diagnosis.model.snapshot import FixNote
 from diagnosis.model.sources import Source, SourceState
 from tests.support import saved_samples
@@ -58,9 +61,9 @@ def seen(item, deleted=False):
 EVERY_KIND_OF_UPDATE = [
     SourceChanged(None, Source("management", SourceState.LIVE)),
     SourceChanged(SHOP, Source("workload", SourceState.LIVE, BEGAN, "a detail", via="shop-cp-a")),
-    *map(seen, saved_samples.management()),
+    *map(seen, saved_samples.management(seen=None)),
     WorkloadDropped(SHOP),
-    *map(seen, saved_samples.nodes()),
+    *(seen(n | {"status": {"conditions": n["status"]["conditions"]}}) for n in saved_samples.nodes()),
     ListStarted(PODS),
     *map(seen, saved_samples.pods()[:2]),
     ListFinished(PODS),
@@ -69,6 +72,28 @@ EVERY_KIND_OF_UPDATE = [
     LinesSeen(SHOP, (LogLine(Stream.CLOUD_INIT, 5, saved_samples.FATAL, BEGAN, "shop-cp-new"),)),
     Answered(SHOP, Answer(PROBE, BEGAN, PortForward(400, "Upgrade request required"))),
     FixMade(SHOP, FixNote(BEGAN, "scale-down-workload", "load reduced", "Scaled apps/db to 0")),
+]
+SLED = {
+    "apiVersion": "rack.example/v1",
+    "kind": "Sled",
+    "metadata": {"name": "s"},
+    "status": {"phase": "Off"},
+}
+OWNED, ERROR = OwnedRead(Ref("Machine", "m", uid="1")), LogLine(Stream.CONTROLLER, 1, "E0102 no power", BEGAN)
+UPDATES_OF_A_TRACE = [
+    ObjectSeen(
+        Listing(Api.MANAGEMENT, "rack.example", "Sled", fetched=True),
+        codec_for(Api.MANAGEMENT, "rack.example", "Sled").from_dict(SLED),
+    ),
+    ReadMade(SHOP, OWNED, ReadResult(ReadOutcome.FOUND, BEGAN, objects=(Ref("Sled", "s", "rack.example"),))),
+    ReadMade(SHOP, OWNED, None),
+    ReadMade(
+        SHOP,
+        ControllerRead("Sled", "rack.example"),
+        ReadResult(ReadOutcome.FORBIDDEN, BEGAN, errors=(ERROR,)),
+    ),
+    ListLost(PODS, forbidden=True),
+    EndpointResolved(SHOP, ("192.0.2.10",)),
 ]
 
 
@@ -88,9 +113,10 @@ async def record(path, updates):
 
 @pytest.mark.parametrize("name", ["run.jsonl", "run.jsonl.gz"])
 async def test_every_update_reads_back(tmp_path, name):
-    await record(tmp_path / name, EVERY_KIND_OF_UPDATE)
+    updates = [*EVERY_KIND_OF_UPDATE, *UPDATES_OF_A_TRACE]
+    await record(tmp_path / name, updates)
     entries = list(read_recording(tmp_path / name))
-    assert [item for _, item in entries if item != ""] == EVERY_KIND_OF_UPDATE
+    assert [item for _, item in entries if item != ""] == updates
     assert (entries[0].at, entries[-1].at) == (BEGAN, SAVED)
     assert stat.S_IMODE((tmp_path / name).stat().st_mode) == 0o600
 
@@ -113,6 +139,11 @@ def test_the_first_version_stays_readable():
     path = Path(__file__).with_name("recording-v1.jsonl")
     assert [item for _, item in read_recording(path) if item != ""] == EVERY_KIND_OF_UPDATE
     assert check(path).cluster["findings"][0]["confidence"] == "confirmed"
+
+
+def test_a_recording_with_a_trace_stays_readable():
+    found = check(Path(__file__).with_name("recording-v1-trace.jsonl"))
+    assert found.err == "" and "rack 7 has no power budget left" in found.cluster["trace"][-1]["message"]
 
 
 def test_a_kind_that_is_no_longer_read_costs_a_recording_nothing(tmp_path):

@@ -38,7 +38,7 @@ def store_with(*updates):
 def test_references_and_owners_are_followed_through_circles_and_out_of_the_namespace():
     store = store_with(
         part("c", owner=("Part", "global", "uid-global"), refers=["a"]),
-        part("global", namespace=""),
+        part("global", namespace="", labels={"cluster.x-k8s.io/cluster-name": "other"}),
         part("a", owner=MACHINE, refers=["global", "a"]),
         part("stranger"),
         part("of-an-earlier-machine", owner=(*MACHINE[:2], "another-uid")),
