@@ -39,9 +39,9 @@ def complete_pattern(ctx: Context, param: Parameter, typed: str) -> list[str]:
 
 
 def complete_scenario(ctx: Context, param: Parameter, typed: str) -> list[str]:
-    from simulator.scenarios import SCENARIOS
+    from simulator.scenarios import summaries
 
-    return _starting(SCENARIOS, typed)
+    return _starting(summaries(), typed)
 
 
 def _starting(words: Iterable[str], typed: str) -> list[str]:

@@ -210,6 +210,24 @@ def report(cluster: str | None, **options: Any) -> int:
 
 
 @commands.command()
+@click.argument("cluster")
+@click.option(
+    "-o",
+    "--output",
+    "file",
+    type=PATH,
+    metavar="FILE",
+    help="The new file.  [default: stallwatch-CLUSTER-TIME.tar.gz]",
+)
+@timeout_flag
+def bundle(cluster: str, **options: Any) -> int:
+    """Write a masked .tar.gz for a support ticket."""
+    from app.cli.commands import bundle
+
+    return bundle.run(settings(), cluster, **options)
+
+
+@commands.command()
 @click.argument("paths", metavar="FILE...", type=PATH, nargs=-1, required=True)
 @click.option("--cluster", metavar="NAME", help="Open on this cluster.")
 @click.option("--at", type=TIME, help="Start at this time, paused.")

@@ -8,6 +8,7 @@ from app.output.json_format import event_json, timestamp
 from app.output.text_format import cluster_text, done_text, show, source_text, with_flags
 from app.session.session import Session
 from app.session.waiting import Followed, is_final
+from diagnosis.model.findings import Finding
 from diagnosis.model.marks import outstanding
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD, SourceState
 from diagnosis.reports.estimate import estimate
@@ -42,6 +43,8 @@ class WaitOutput:
                 self._say(
                     session, view, f"{cluster.name}: {finding.pattern}, not blocking: {finding.summary}"
                 )
+        if status.verdict is RolloutState.UNKNOWN and source.state is SourceState.CONNECTING:
+            return
         progress = view.diagnosis.progress
         plane, workers = progress.control_plane, progress.workers
         word = status.verdict.value
@@ -54,17 +57,21 @@ class WaitOutput:
             guess = estimate(view, session.now())
             self._say(session, view, f"{line}; {guess.text}" if guess and guess.high else line)
 
-    def stall(self, cluster: Followed) -> None:
-        """In full, once for each cause."""
+    def stall(self, cluster: Followed, *, going_on: bool) -> None:
+        """In full, once for each cause. In JSON the closing line tells it, unless that is still far off."""
         finding = cluster.status.finding
-        if not self._as_json and finding and self._is_new((cluster, "stall"), finding.pattern):
+        if finding is None or not self._is_new((cluster, "stall"), finding.pattern):
+            return
+        if not self._as_json:
             show(["", *cluster_text(cluster.session, cluster.view), ""])
+        elif going_on:
+            self._say(cluster.session, cluster.view, _stalled(cluster.name, finding), "stalled")
 
     def closing(self, cluster: Followed, timed_out: str) -> None:
         """`timed_out` says after how long, if that is what ended the wait."""
         status, name = cluster.status, cluster.name
         if status.finding:
-            event, text = "stalled", f"{name}: stalled: {status.finding.pattern} on {status.finding.subject}"
+            event, text = "stalled", _stalled(name, status.finding)
         elif status.verdict is RolloutState.DONE:
             event, text = "done", done_text(f"{name}:", cluster.view)
         elif is_final(status):
@@ -76,19 +83,25 @@ class WaitOutput:
         if changes := outstanding(cluster.view.snapshot).changes:
             left = listed(f"{mark.fix} on {mark.object}" for mark in changes)
             text += f"; left in place: {left}. To undo, see `stallwatch changes {cluster.view.key}`"
-        self._say(cluster.session, cluster.view, text, event)
+        self._say(cluster.session, cluster.view, text, event, final=True)
 
     def unknown(self, session: Session, reason: str) -> None:
-        self._say(session, None, f"unknown: {reason}", "timeout")
+        self._say(session, None, f"unknown: {reason}", "timeout", final=True)
 
     def _is_new(self, topic: object, state: str) -> bool:
         before, self._said[topic] = self._said.get(topic), state
         return before != state
 
-    def _say(self, session: Session, view: View | None, text: str, closing_event: str = "") -> None:
+    def _say(
+        self, session: Session, view: View | None, text: str, event: str = "progress", *, final: bool = False
+    ) -> None:
         text = with_flags(session, text)
         if self._as_json:
-            document = event_json(session, view, closing_event or "progress", text)
-            click.echo(json.dumps(document | {"final": bool(closing_event)}))
+            document = event_json(session, view, event, text)
+            click.echo(json.dumps(document | {"final": final}))
         else:
             show([f"{timestamp(session.now())} {one_line(text)}"])
+
+
+def _stalled(name: str, finding: Finding) -> str:
+    return f"{name}: stalled: {finding.pattern} on {finding.subject}"

@@ -137,7 +137,7 @@ def choose(
         return candidates[0]
     unrecorded = replace(settings, contexts=tuple(replace(each, record=None) for each in settings.contexts))
 
-    async def find(sessions: MultiSession) -> str:
+    async def find(sessions: MultiSession) -> str | None:
         async with sessions.running():
             await asyncio.gather(*(_list(session, _seconds(timeout)) for session in sessions))
             silent = listed((session.context for session in sessions if not is_listed(session)), 8)
@@ -154,7 +154,7 @@ def choose(
                     f"{silent} did not respond, and may also have a cluster named {name}. "
                     f"Write the name in full: {session.name_of(key)}"
                 )
-            return session.context
+            return session.settings.access.context
 
     context = asyncio.run(find(live_sessions(unrecorded, only=[""])))
     return next(each for each in candidates if each.access.context == context)

@@ -10,6 +10,7 @@ from app.session.multi import MultiSession
 from app.session.one_shot import TIMEOUT_SECONDS, FleetResult, OneShotResult, settle_all
 from app.session.session import Mode, Session
 from collectors.errors import Unavailable
+from collectors.tasks import stop
 from diagnosis.model.meta import ClusterKey
 from diagnosis.model.probes import Probe
 from diagnosis.model.reads import Read
@@ -93,24 +94,30 @@ async def preflight(
     if session.mode not in (Mode.LIVE, Mode.DEMO):
         return assess(view, view.diagnosis.at, plan, can_ask=False)
     key = view.key
-
-    def look() -> Assessment:
-        session.step()
-        return assess(session.views.get(key, view), session.now(), plan)
-
-    probes: set[Probe] = set()
+    probes: dict[Probe, asyncio.Task[None]] = {}
     reads: set[Read] = set()
+    result = assess(view, session.now(), plan)
+
+    def is_answered() -> bool:
+        """An answer can raise a further question, as a webhook does about its backend. No slow one delays that."""
+        nonlocal view, result
+        if (latest := session.views.get(key, view)) is not view:
+            view, result = latest, assess(latest, session.now(), plan)
+        wants = result.view.diagnosis.wants
+        for probe in wants.probes - probes.keys():
+            probes[probe] = asyncio.create_task(_ask(session, key, probe))
+        if wants.reads - reads:
+            reads.update(wants.reads)
+            session.also_read(key, reads)
+            return False
+        return all(task.done() for task in probes.values()) and not session.feed.busy(key)
+
     try:
-        with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(timeout):
-                # An answer can raise a further question, as a webhook does about its backend.
-                while (wants := look().view.diagnosis.wants).probes - probes or wants.reads - reads:
-                    session.also_read(key, reads := reads | wants.reads)
-                    asking = [_ask(session, key, probe) for probe in wants.probes - probes]
-                    probes |= wants.probes
-                    await asyncio.gather(*asking, session.until(lambda: not session.feed.busy(key), None))
-        result = look()
+        await session.until(is_answered, timeout)
+        session.step()
+        result = assess(session.views.get(key, view), session.now(), plan)
     finally:
+        await stop(probes.values())
         session.also_read(key, ())
     return replace(result, view=session.pasteable(result.view))
 

@@ -1,7 +1,8 @@
 """The feature gates of Kubernetes' components that each 1.N release removed, or locked to one value.
 
 The facts are from the Gardener project's lists (github.com/gardener/gardener, Apache License 2.0), in
-pkg/utils/validation/features/featuregates.go at five tags from v1.80.0 to v1.149.0.
+pkg/utils/validation/features/featuregates.go at five tags from v1.80.0 to v1.149.0. Two that those call
+locked are left out, since kube-apiserver 1.34 still offers them.
 """
 
 REMOVED = {
@@ -114,12 +115,12 @@ LOCKED = {
     29: """
         APIListChunking=true APIPriorityAndFairness=true CSINodeExpandSecret=true
         CustomResourceValidationExpressions=true JobReadyPods=true KMSv2=true KMSv2KDF=true
-        ReadWriteOncePod=true RemainingItemCount=true SELinuxMountReadWriteOncePod=true
+        ReadWriteOncePod=true RemainingItemCount=true
         ServiceNodePortStaticSubrange=true
     """,
     30: """
         AdmissionWebhookMatchConditions=true AggregatedDiscoveryEndpoint=true CloudDualStackNodeIPs=true
-        ConsistentHTTPGetHandlers=true ContextualLogging=true HPAContainerMetrics=true
+        ConsistentHTTPGetHandlers=true HPAContainerMetrics=true
         LegacyServiceAccountTokenCleanUp=true MinDomainsInPodTopologySpread=true
         NewVolumeManagerReconstruction=true PodHostIPs=true PodSchedulingReadiness=true
         StableLoadBalancerNodeSet=true ValidatingAdmissionPolicy=true ZeroLimitedNominalConcurrencyShares=true

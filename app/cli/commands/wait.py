@@ -68,6 +68,8 @@ class _Wait:
             await settle_all(self._sessions, self._names)
         if await self._sessions.until(self._is_over, None if timeout is None else timeout.total_seconds()):
             return self._finish("")
+        for session in self._sessions:
+            session.step()
         self._is_over(last=True)
         return self._finish(age(timeout or timedelta()))
 
@@ -77,7 +79,7 @@ class _Wait:
         for cluster in self._wave.update(last=last):
             self._notifiers[cluster.session].consider(cluster.view, at_once=True)
             self._output.progress(cluster)
-            self._output.stall(cluster)
+            self._output.stall(cluster, going_on=self._options.keep_going)
         statuses = [cluster.status for cluster in self._wave.clusters]
         if not self._options.keep_going and any(each.verdict is RolloutState.STALLED for each in statuses):
             # Unless a context that is about to answer has a cluster of the same name, or of the same wave.

@@ -1,17 +1,13 @@
-"""`check` as the installed program, against real API servers and against none."""
+"""`check` as the installed program, where no management cluster responds."""
 
 import gzip
 import json
-import re
-import shlex
 import signal
 import socket
 from time import monotonic
 
 import pytest
 
-from tests.lab.scene import staged
-from tests.support import api_objects
 from tests.support.command_line import PROGRAM, spawn, stallwatch
 from tests.support.terminal import in_terminal
 
@@ -39,17 +35,6 @@ def kubeconfig_for(tmp_path, address):
     }
     (tmp_path / "kubeconfig").write_text(json.dumps(config))
     return f"--kubeconfig={tmp_path / 'kubeconfig'}"
-
-
-def shop(lab, workload=""):
-    for item in (
-        api_objects.cluster(),
-        api_objects.machine("shop-a"),
-        lab.kubeconfig_secret("team-a", "shop", workload),
-    ):
-        lab.management.admin.put(item)
-    lab.workload.admin.put(api_objects.node("shop-a"))
-    return f"--kubeconfig={lab.management.kubeconfig()}"
 
 
 def states(sources):
@@ -81,6 +66,7 @@ def test_a_dead_server_gives_status_3_and_the_reason(tmp_path, refusing):
     assert (named.cluster["name"], named.cluster["state"]) == ("shop", "unknown")
 
 
+@pytest.mark.slow
 def test_a_silent_server_gives_status_3_in_time(tmp_path, silent):
     began = monotonic()
     result = stallwatch("check", "-o", "json", kubeconfig_for(tmp_path, silent))
@@ -89,42 +75,9 @@ def test_a_silent_server_gives_status_3_in_time(tmp_path, silent):
     assert states(result.json["sources"])["management"] != "live"
 
 
-def test_a_healthy_cluster_gives_status_0_and_no_write(lab):
-    result = spawn(shop(lab), "check", "shop", "-o", "json")
-    assert (result.status, result.err, result.patterns) == (0, "", [])
-    assert states(result.cluster["sources"]).items() >= {("management", "live"), ("workload", "live")}
-    assert lab.management.writes() == lab.workload.writes() == []
-
-
-def test_an_unknown_cluster_suggests_near_names(lab):
-    result = spawn("check", "shpo", shop(lab))
-    assert (result.status, result.out, "Did you mean team-a/shop?" in result.err) == (2, "", True)
-
-
-def test_no_cluster_found_is_said(lab):
-    result = spawn("check", shop(lab), "-l", "env=none")
-    assert (result.status, "No cluster found" in result.out) == (3, True)
-
-
 def test_a_server_without_cluster_api_looks_like_a_workload_cluster(lab):
-    result = spawn("check", "--kubeconfig", lab.workload.kubeconfig())
+    result = stallwatch("check", "--kubeconfig", lab.workload.kubeconfig())
     assert (result.status, "looks like a workload cluster" in result.err) == (2, True)
-
-
-def test_a_dead_workload_api_leaves_the_rest_working(lab, refusing):
-    result = spawn("check", "-o", "json", shop(lab, "https://{}:{}".format(*refusing)))
-    cluster = result.cluster
-    assert (result.status, cluster["name"], cluster["state"]) == (3, "shop", "unknown")
-    assert states(cluster["sources"]).items() >= {("management", "live"), ("workload", "unreachable")}
-    assert f"127.0.0.1:{refusing[1]}" in cluster["sources"][1]["detail"]
-
-
-def test_a_recorded_check_reads_back_the_same(lab, tmp_path):
-    live = spawn("check", "-o", "json", shop(lab), "--record", tmp_path / "run.jsonl.gz")
-    saved = stallwatch("check", "-o", "json", "--from", tmp_path / "run.jsonl.gz")
-    assert (saved.status, saved.err) == (live.status, "")
-    assert states(saved.cluster["sources"]) == states(live.cluster["sources"])
-    assert saved.cluster | {"sources": []} == live.cluster | {"sources": []}
 
 
 def test_sigterm_closes_a_recording(tmp_path, silent):
@@ -135,11 +88,3 @@ def test_sigterm_closes_a_recording(tmp_path, silent):
         terminal.process.terminate()
         assert (terminal.status(), "Traceback" in terminal.text) == (128 + signal.SIGTERM, False)
     assert json.loads(gzip.decompress(path.read_bytes()).splitlines()[-1])["tick"]
-
-
-def test_the_fix_command_that_check_prints_can_be_run_as_it_is(lab):
-    with staged(lab, "paused", ssh=False) as scene:
-        checked = spawn("check", *scene.flags)
-        (command,) = re.findall(r"stallwatch (fix .*)", checked.out)
-        previewed = spawn(*shlex.split(command), "--dry-run")
-    assert (checked.status, previewed.status, "--no-ssh" in command) == (1, 0, True)

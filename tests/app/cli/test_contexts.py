@@ -13,30 +13,12 @@ from pathlib import Path
 import pytest
 
 from simulator.pki import encoded
-from tests.lab.crds import crd
-from tests.support.build import CAPI, NEW, OLD, Shop
-from tests.support.command_line import stallwatch
+from tests.support.build import CAPI, NEW, OLD
+from tests.support.command_line import PROGRAM, stallwatch
+from tests.support.sites import open_crds, put
+from tests.support.terminal import in_terminal
 
-KINDS = ("Cluster", "Machine", "MachineSet", "MachineDeployment", "MachineHealthCheck")
 LIVE, ALL = "--contexts=site-*", "--contexts=site-*,dead"
-
-
-def put(server, name, change=lambda shop: None, **labels):
-    shop = Shop(control_planes=1, workers=1)
-    shop.cluster["metadata"]["labels"] |= labels
-    shop.cluster["spec"]["controlPlaneEndpoint"] = {"host": server.host, "port": server.port}
-    shop.cluster["spec"]["controlPlaneRef"]["apiVersion"] = shop.kcp["apiVersion"]
-    change(shop)
-    secret = shop.add("v1", "Secret", "shop-kubeconfig")
-    objects = json.loads(json.dumps(shop.objects).replace("shop", name))
-    for item in objects:
-        if item["kind"] == secret["kind"]:
-            item = {"apiVersion": "v1", "kind": "Secret", "metadata": item["metadata"]}
-            item["data"] = {"value": encoded(json.dumps(server.config("kubernetes-admin")))}
-        elif item["kind"] == "Pod":
-            item["metadata"].pop("ownerReferences")
-            item["spec"]["containers"] = [{"name": "main", "image": "example.invalid/app"}]
-        server.admin.put(item)
 
 
 def paused(shop):
@@ -68,10 +50,7 @@ class Sites:
 @pytest.fixture(scope="module")
 def sites(shared_lab, tmp_path_factory):
     """east has shop and mall, which is stalled. west has shop and depot. The current context is dead."""
-    crds = [
-        *(crd(CAPI, "v1beta1", kind) for kind in KINDS),
-        crd(f"controlplane.{CAPI}", "v1beta1", "KubeadmControlPlane"),
-    ]
+    crds = open_crds()
     east, west = shared_lab.use("v1beta1"), shared_lab.use_workload(crds)
     east.set_crds(crds)
     put(east, "shop", wave="1")
@@ -116,6 +95,43 @@ def test_check_shows_every_site_and_names_those_that_do_not_respond(sites):
     assert "names no cluster with a server" in sources["broken"]["detail"]
 
 
+def states(cluster):
+    return {source["name"]: source["state"] for source in cluster["sources"]}
+
+
+def test_a_healthy_cluster_gives_status_0_and_no_write_and_its_recording_the_same(sites, tmp_path):
+    live = sites.run("check", "shop", "--context=site-east", "-ojson", "--record", tmp_path / "run.jsonl.gz")
+    assert (live.status, live.err, live.patterns, sites.east.writes()) == (0, "", [], [])
+    assert states(live.cluster).items() >= {("management", "live"), ("workload", "live")}
+    saved = stallwatch("check", "shop", "-ojson", "--from", tmp_path / "run.jsonl.gz")
+    assert (saved.status, saved.err, states(saved.cluster)) == (0, "", states(live.cluster))
+    assert saved.cluster | {"sources": []} == live.cluster | {"sources": []}
+
+
+def test_an_unknown_cluster_suggests_near_names(sites):
+    result = sites.run("check", "dpeot", LIVE)
+    assert (result.status, result.out, "Did you mean site-west/retail/depot?" in result.err) == (2, "", True)
+
+
+def test_check_and_wait_agree_on_a_dead_workload_api_and_on_a_missing_secret(sites):
+    admin, flags = sites.west.admin, ("depot", "--context=site-west")
+    secret = admin.get("v1", "Secret", "retail", "depot-kubeconfig")
+    try:
+        admin.put(secret | {"data": {"value": encoded(json.dumps(sites.west.config(server=sites.dead)))}})
+        dead = sites.run("check", "-ojson", *flags)
+        assert (dead.status, dead.cluster["state"], states(dead.cluster)["workload"]) == (
+            3,
+            "unknown",
+            "unreachable",
+        )
+        assert sites.dead.removeprefix("https://") in dead.cluster["sources"][1]["detail"]
+        assert sites.run("wait", "--timeout=0", *flags).status == 3
+        admin.delete(secret)
+        assert [sites.run(command, *flags).status for command in ("check", "wait", "preflight")] == [3, 3, 3]
+    finally:
+        admin.put(secret)
+
+
 def test_a_dead_site_is_no_good_news_for_a_whole_wave(sites):
     live, partial = (sites.run("check", "-l", "wave=1", flag) for flag in (LIVE, ALL))
     assert (live.status, partial.status) == (0, 3)
@@ -129,12 +145,42 @@ def test_a_named_cluster_is_not_held_up_by_a_dead_site(sites):
         assert (result.status, "dead did not respond" in result.err) == (0, True), result
 
 
-@pytest.mark.parametrize("command", ["check", "wait", "preflight", "report"])
+@pytest.mark.parametrize("command", ["check", "wait", "preflight", "report", "changes", "doctor", "fix"])
 def test_a_name_in_two_sites_is_never_guessed(sites, command):
-    result = sites.run(command, "shop", ALL)
+    result = sites.run(command, "shop", *["resume-cluster", "--yes"] * (command == "fix"), ALL)
     assert (result.status, "site-east/retail/shop and site-west/retail/shop" in result.err) == (2, True), (
         result
     )
+
+
+def test_a_fix_that_nobody_confirms_does_not_guess_past_a_dead_site(sites):
+    refused, previewed = (
+        sites.run("fix", "mall", "resume-cluster", ALL, flag) for flag in ("--yes", "--dry-run")
+    )
+    assert (refused.status, "in full: site-east/retail/mall" in refused.err) == (2, True)
+    assert (previewed.status, "site-east" in previewed.out, sites.east.writes()) == (0, True, [])
+
+
+def test_a_site_that_hangs_holds_up_no_other(sites, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        hanging = sites.kubeconfig.read_text().replace(
+            sites.dead, "https://{}:{}".format(*silent.getsockname())
+        )
+        (tmp_path / "config").write_text(hanging)
+        command = [
+            PROGRAM,
+            "wait",
+            "-lwave=1",
+            ALL,
+            "--timeout=1h",
+            "--no-ssh",
+            "--kubeconfig",
+            tmp_path / "config",
+        ]
+        with in_terminal(*command) as terminal:
+            terminal.shows("site-east/retail/shop: done")
+            terminal.shows("site-west/retail/shop: done")
+            assert terminal.process.poll() is None
 
 
 def test_a_full_name_chooses_the_site(sites):

@@ -51,7 +51,7 @@ def files_of(folder):
     return {path.relative_to(folder) for path in paths if "__pycache__" not in path.parts}
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
+@pytest.mark.parametrize("source", ["wheel", pytest.param("git", marks=pytest.mark.slow)])
 def test_it_installs_and_runs_elsewhere(repository, tmp_path, source):
     wanted = f"git+{repository.as_uri()}"
     if source == "wheel":

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -10,7 +11,7 @@ from app.cli.commands.wait import WaitOptions, wait
 from app.demo import running
 from app.session.build import rules
 from app.session.multi import MultiSession
-from app.session.preflight import assess_all
+from app.session.preflight import assess_all, preflight
 from app.session.session import Mode, Session
 from collectors.errors import UserError
 from collectors.live.feed import LiveFeed
@@ -19,6 +20,7 @@ from collectors.store.clock import Clock
 from collectors.store.store import Store
 from diagnosis.model.meta import Kind
 from diagnosis.preflight.context import PreflightOptions
+from tests.diagnosis.preflight.test_preflight import webhook
 from tests.support.build import KEY, NEW, OLD, Shop, ago
 from tests.support.views import become, remove, session_of, upgraded
 
@@ -171,6 +173,42 @@ async def test_the_closing_line_names_a_change_left_in_place(capsys):
     )
 
 
+async def test_a_probe_that_hangs_does_not_keep_preflight_from_its_next_question():
+    shop, asked = webhook(Shop(), "CREATE", "pods"), asyncio.Event()
+    session = session_of(Shop())
+
+    async def probe(key, probe):
+        if probe.target == Kind.WEBHOOK:
+            become(session, shop)
+        elif probe.target == Kind.ENDPOINTS:
+            asked.set()
+        else:
+            await asyncio.Event().wait()
+
+    session.feed.probe = probe
+    checking = asyncio.create_task(preflight(session, session.views[KEY], PreflightOptions(), 600))
+    await asyncio.wait_for(asked.wait(), 60)
+    assert not checking.done()
+    checking.cancel()
+
+
+@pytest.mark.slow
+async def test_a_selection_is_done_although_its_clusters_rest_between_visits(monkeypatch, capsys):
+    monkeypatch.setattr("app.session.waiting.MOST_ATTENDED", 1)
+    monkeypatch.setattr("diagnosis.engine.VISIT_HOLDS", timedelta(seconds=1))
+    async with running("healthy", pace=0.02) as demo:
+        chosen = rules(demo.settings)
+        store = Store(Clock(), chosen.phrases)
+        feed = LiveFeed(
+            store, replace(demo.settings.access, namespace="team-a"), caps=Caps(watched=1, total=2)
+        )
+        sessions = MultiSession([Session(store, feed, chosen, demo.settings, Mode.DEMO)])
+        status = await wait(sessions, [], WaitOptions(timeout=timedelta(minutes=2)))
+    out = capsys.readouterr().out
+    assert (status, out.count(": done at "), "still loading" in out) == (0, 2, False), out
+
+
+@pytest.mark.slow
 async def test_preflight_wakes_the_clusters_of_a_fleet_that_rest_between_visits(monkeypatch):
     monkeypatch.setattr("app.session.preflight.AT_ONCE", 2)
     async with running("healthy") as demo:

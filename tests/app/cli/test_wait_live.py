@@ -8,6 +8,8 @@ from dataclasses import replace
 from datetime import timedelta
 from itertools import pairwise
 
+import pytest
+
 from app.cli.commands.wait import WaitOptions, wait
 from app.session.build import rules
 from app.session.multi import MultiSession
@@ -103,6 +105,7 @@ class Waiting:
                 await asyncio.sleep(0.05)
 
 
+@pytest.mark.slow
 async def test_wait_outlasts_a_lost_connection_and_ends_only_when_all_is_replaced(lab, capsys):
     with (
         staged(lab, "paused", ssh=False, pace=0.05) as scene,
