@@ -15,7 +15,6 @@ from typing import TYPE_CHECKING, cast
 
 from textual import events
 from textual.binding import Binding
-from textual.filter import LineFilter, NoColor
 from textual.screen import Screen
 
 from app.config.settings import Settings
@@ -29,9 +28,9 @@ from collectors.errors import UserError
 from diagnosis.model.findings import State
 from diagnosis.model.meta import ClusterKey
 from diagnosis.text.format import count
-from widgets.base.ascii import AsciiFilter
+from widgets.base.canvas import Look
 from widgets.base.lines import Span, Tone, say
-from widgets.base.palette import PALETTES, Palette, theme
+from widgets.base.palette import PALETTES, theme
 
 if TYPE_CHECKING:
     from app.session.multi import MultiSession
@@ -87,17 +86,15 @@ class Dashboard(QuietApp, inherit_bindings=False):
         self._away = False
         self._message_until = self._leaving_until = 0.0
         self._colourless = bool(os.environ.get("NO_COLOR"))
-        self._last_filters: list[LineFilter] = [NoColor()] if self._colourless else []
-        if settings.ascii or "utf" not in (sys.stderr.encoding or "utf").lower():
-            self._last_filters.append(AsciiFilter())
+        self._ascii = settings.ascii or "utf" not in (sys.stderr.encoding or "utf").lower()
         self.animation_level = "none"
         for name in PALETTES:
             self.register_theme(theme(name))
         self.theme = settings.theme
 
     @property
-    def palette(self) -> Palette | None:
-        return None if self._colourless else PALETTES[self.theme]
+    def look(self) -> Look:
+        return Look(None if self._colourless else PALETTES[self.theme], self._ascii)
 
     @property
     def replay(self) -> "ReplayFeed | None":
@@ -106,9 +103,6 @@ class Dashboard(QuietApp, inherit_bindings=False):
 
     def get_default_screen(self) -> Screen[None]:
         return self.fleet
-
-    def get_line_filters(self) -> Sequence[LineFilter]:
-        return [*super().get_line_filters(), *self._last_filters]
 
     async def run_until_stopped(self) -> None:
         loop = asyncio.get_running_loop()

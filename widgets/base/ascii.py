@@ -1,13 +1,10 @@
-"""ASCII mode: a last filter over every cell, so that no widget can forget it."""
+"""ASCII mode: the canvas passes every cell through it, so that no pane can forget it."""
 
 import re
 import unicodedata
 from functools import lru_cache
 
 from rich.cells import cell_len
-from rich.segment import Segment
-from textual.color import Color
-from textual.filter import LineFilter
 
 _LOOKALIKES = {
     "+": "✓",
@@ -50,8 +47,3 @@ def to_ascii(text: str) -> str:
         return text
     width = cell_len(text)
     return _FOREIGN.sub(lambda found: _stand_in(found[0]), text)[:width].ljust(width)
-
-
-class AsciiFilter(LineFilter):
-    def apply(self, segments: list[Segment], background: Color) -> list[Segment]:
-        return [Segment(to_ascii(text), style, control) for text, style, control in segments]

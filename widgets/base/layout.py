@@ -1,6 +1,6 @@
 """Shares a screen between panes, and draws them with their titles."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from textual.geometry import Region
@@ -64,19 +64,22 @@ def beside(region: Region, width: int) -> tuple[Region, Region]:
     return Region(x, y, width, height), Region(x + width + GUTTER, y, whole - width - GUTTER, height)
 
 
-def paint(places: Sequence[Place], area: Region, focus: Pane) -> list[Line]:
+def paint(place: Place, focus: Pane) -> list[Line]:
+    """Its title and its rows, each as wide as the place."""
+    pane, (_, _, width, height) = place.pane, place.region
+    body = pane.draw(width, height - 1, pane is focus)[: height - 1] if height > 1 else []
+    if pane.stale:
+        body = [[_faded(span) for span in line] for line in body]
+    return [fit(line, width) for line in (_title(place, pane is focus), *body)] if height > 0 else []
+
+
+def assemble(painted: Iterable[tuple[Place, Sequence[Line]]], area: Region) -> list[Line]:
     rows: list[list[Span]] = [[] for _ in range(area.height)]
     reached = [0] * area.height
-    for place in sorted(places, key=lambda place: place.region.x):
-        x, top, width, height = place.region
-        if height < 1:
-            continue
-        pane = place.pane
-        body = pane.draw(width, height - 1, pane is focus)[: height - 1] if height > 1 else []
-        if pane.stale:
-            body = [[_faded(span) for span in line] for line in body]
-        for y, line in enumerate([_title(place, pane is focus), *body], top - area.y):
-            rows[y] += (gap(x - reached[y]), *fit(line, width))
+    for place, lines in sorted(painted, key=lambda pair: pair[0].region.x):
+        x, top, width, _ = place.region
+        for y, line in enumerate(lines, top - area.y):
+            rows[y] += (gap(x - reached[y]), *line)
             reached[y] = x + width
     return list(rows)
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from enum import Enum, auto
+from enum import IntEnum, auto
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ CACHED_LENGTH = 400
 NAME_ENDING = 12
 
 
-class Tone(Enum):
+class Tone(IntEnum):
     TEXT = auto()
     STRONG = auto()
     DIM = auto()
@@ -29,7 +29,7 @@ class Tone(Enum):
     MATCH = auto()
 
 
-class Ground(Enum):
+class Ground(IntEnum):
     NONE = auto()
     BAR = auto()
     CURSOR = auto()

@@ -9,7 +9,7 @@ from textual.theme import Theme
 from widgets.base.lines import Ground, Tone
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Palette:
     dark: bool
     background: str

@@ -179,8 +179,15 @@ def _unquoted_cause(finding: Finding, trace: Sequence[TraceStep]) -> str:
     """The deepest object's own words, where the finding does not rest on something nearer to the cause."""
     if not trace or not trace[-1].message or finding.confidence is Confidence.CONFIRMED:
         return ""
-    words = brief(trace[-1].message)
-    return "" if words[:QUOTED_ENOUGH].rstrip(".") in finding.summary else f"{trace[-1].object.ref}: {words}"
+    return (
+        "" if is_quoted(trace[-1].message, finding) else f"{trace[-1].object.ref}: {brief(trace[-1].message)}"
+    )
+
+
+def is_quoted(message: str, finding: Finding) -> bool:
+    """A summary may leave out the beginning or the end of a long message."""
+    words = brief(message).rstrip(".")
+    return words[:QUOTED_ENOUGH] in finding.summary or words[-QUOTED_ENOUGH:] in finding.summary
 
 
 def _details(finding: Finding, parts: Parts, room: int, width: int) -> list[Line]:

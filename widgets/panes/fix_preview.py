@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
+from textual.geometry import Region
 from textual.strip import Strip
 
 from diagnosis.fixes.catalogue import Offer
@@ -58,9 +59,9 @@ class WatchedCanvas(Canvas):
         super().__init__()
         self._painted = painted
 
-    def render_line(self, y: int) -> Strip:
+    def render_lines(self, crop: Region) -> list[Strip]:
         self._painted()
-        return super().render_line(y)
+        return super().render_lines(crop)
 
 
 @dataclass

@@ -11,6 +11,7 @@ from diagnosis.text.format import count
 from diagnosis.view import View
 from widgets.base.lines import Line, Span, Tone, at_most, flow, gap, paragraph, say
 from widgets.base.marks import since, staleness
+from widgets.panes.findings import is_quoted
 from widgets.panes.phase import Phase
 from widgets.panes.status import banner
 
@@ -25,18 +26,28 @@ class Cause(NamedTuple):
 
 
 def cause_of(view: View) -> Cause | None:
-    """Its first finding, without the names and figures in which two clusters with one cause differ."""
-    diagnosis = view.diagnosis
-    if not diagnosis.findings:
+    """Its first finding, without the names and durations in which two clusters with one cause differ."""
+    findings, trace, name = view.diagnosis.findings, view.diagnosis.trace, view.key.name
+    if not findings:
         return None
-    finding = diagnosis.findings[0]
-    name = view.key.name
+    finding, words, own = (
+        findings[0],
+        findings[0].summary,
+        {step.object.name for step in trace if not step.object.workload},
+    )
+    if trace and trace[-1].message and not (deepest := trace[-1].object).workload:
+        if deepest.kind == "Deployment":
+            # One controller serves many clusters, each of which waits for it with another object.
+            return Cause(finding.pattern, f"{deepest.ref}: {trace[-1].message}", finding.blocking)
+        if is_quoted(trace[-1].message, finding):
+            words = f"{deepest.kind}: {trace[-1].message}"
 
     def general(word: re.Match[str]) -> str:
         last = word[0].rpartition("/")[2]
-        return "…" if last == name or last.startswith(f"{name}-") or _DURATION.fullmatch(last) else word[0]
+        differs = last == name or last.startswith(f"{name}-") or last in own or _DURATION.fullmatch(last)
+        return "*" if differs else word[0]
 
-    return Cause(finding.pattern, _WORD.sub(general, finding.summary), finding.blocking)
+    return Cause(finding.pattern, _WORD.sub(general, words), finding.blocking)
 
 
 def tally_lines(

@@ -1,5 +1,6 @@
 """The control plane and each pool, with their Machines."""
 
+from dataclasses import replace
 from datetime import datetime
 
 from diagnosis.model.management import Machine
@@ -41,17 +42,29 @@ class MachineTable(Table[Machine]):
             Column("AGE", self._age, order=_youngest_first),
             Column("STAGE", self._stage, least=24, prose=True, spare=5),
         ]
-        super().__init__("Machines", columns, key=lambda machine: machine.name)
+        super().__init__(
+            "Machines", [self._remembering(column) for column in columns], key=lambda machine: machine.name
+        )
         self._outdated: set[str] = set()
         self._builds_differ = False
-        self._stages: dict[str, Span] = {}
+        self._cells: dict[tuple[str, str], Span] = {}
+
+    def _remembering(self, column: Column[Machine]) -> Column[Machine]:
+        """Only the age changes between two diagnoses."""
+
+        def cell(machine: Machine) -> Span:
+            if (key := (machine.name, column.title)) not in self._cells:
+                self._cells[key] = column.cell(machine)
+            return self._cells[key]
+
+        return column if column.title == "AGE" else replace(column, cell=cell)
 
     def show(self, view: View, now: datetime) -> None:
         self._now = now
         if view is self._shown:
             return
         self._shown = self._view = view
-        self._stages.clear()
+        self._cells.clear()
         groups, machines = view.diagnosis.progress.groups, view.snapshot.machines
         self._outdated = {name for group in groups for name in group.outdated}
         versions = {machine.version for machine in machines}
@@ -111,11 +124,6 @@ class MachineTable(Table[Machine]):
         return Span(since(machine.created, self._now), Tone.DIM)
 
     def _stage(self, machine: Machine) -> Span:
-        if machine.name not in self._stages:
-            self._stages[machine.name] = self._stopped_at(machine)
-        return self._stages[machine.name]
-
-    def _stopped_at(self, machine: Machine) -> Span:
         node = self._view.snapshot.node_of(machine)
         settled = (
             machine.node_name

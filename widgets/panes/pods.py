@@ -62,6 +62,12 @@ class PodTable(Table[Pod]):
             self._system, self._sound = current, sorted((pod for pod in current if pod.healthy), key=_key)
         self._refill()
 
+    def has_new_trouble(self, pods: PodIndex) -> bool:
+        """Whether a pod has begun to fail. One that starts, leaves or recovers can wait for the next second."""
+        return any(
+            (pod.namespace, pod.name, True) not in self._arrivals for pod in pods.unhealthy if _failing(pod)
+        )
+
     def search(self, query: str) -> None:
         self._items = ()
         super().search(query)

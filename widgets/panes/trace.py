@@ -15,12 +15,16 @@ DEEPEST_INDENT = 6
 PASSED_ON_LINES = 1
 
 
+def _waits(step: TraceStep) -> str:
+    return step.waits_for and f"waits {'' if step.waits_for.startswith('to ') else 'for '}{step.waits_for}"
+
+
 def step_lines(step: TraceStep, mark: Line, now: datetime, width: int, is_cause: bool) -> list[Line]:
     indent = width_of(mark)
     age = [Span(f"  {since(step.since, now)}", Tone.DIM)] if step.since else []
     name = shorten(say(step.object.ref).text, width - indent - width_of(age))
     head = [*mark, Span(name, Tone.STRONG if is_cause else Tone.TEXT)]
-    waits = f"waits for {step.waits_for}" if step.waits_for else ""
+    waits = _waits(step)
     lines: list[Line] = [[*head, say(f" {waits}" if waits else "", Tone.DIM), *age]]
     if width_of(lines[0]) > width:
         lines = [[*head, *age], *paragraph(waits, width, Tone.DIM, (gap(indent),))]
@@ -43,14 +47,7 @@ def trace_lines(trace: Sequence[TraceStep], now: datetime, width: int) -> list[l
 
 def trace_text(trace: Sequence[TraceStep]) -> list[str]:
     return [
-        one_line(
-            ": ".join(
-                filter(
-                    None, (step.object.ref, step.waits_for and f"waits for {step.waits_for}", step.message)
-                )
-            )
-        )
-        for step in trace
+        one_line(": ".join(filter(None, (step.object.ref, _waits(step), step.message)))) for step in trace
     ]
 
 

@@ -1,5 +1,6 @@
 """One cluster: the verdict, the findings, its Machines and pods, and the timeline."""
 
+from collections.abc import Collection
 from datetime import datetime
 from itertools import chain
 from typing import TYPE_CHECKING
@@ -11,7 +12,7 @@ from app.tui.screens.cluster_base import PanesPage
 from app.tui.screens.keys import bind
 from app.tui.screens.links import link_to
 from diagnosis.model.findings import Finding
-from diagnosis.model.meta import Kind
+from diagnosis.model.meta import ClusterKey, Kind
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD
 from diagnosis.model.trace import ObjectLink
 from diagnosis.view import View
@@ -97,9 +98,17 @@ class ClusterPage(PanesPage):
         return (
             (diagnosis.state, diagnosis.findings, diagnosis.errors, diagnosis.progress.groups),
             (diagnosis.status, diagnosis.trace),
-            (snapshot.machines, tuple(snapshot.nodes.values()), tuple(snapshot.pods.unhealthy)),
+            (snapshot.machines, tuple(snapshot.nodes.values())),
             (snapshot.complete, [(source.state, source.via) for source in snapshot.sources.values()]),
         )
+
+    def changed(self, session: "Session", keys: Collection[ClusterKey] = ()) -> None:
+        """In a drain pods change all the time, and nothing else need be drawn for them."""
+        view = session.views.get(self.view.key) if session is self.session else None
+        if view and self.pods.has_new_trouble(view.snapshot.pods):
+            self.pods.show(view.snapshot.pods, session.now())
+            self.repaint(self.pods)
+        super().changed(session, keys)
 
     def load(self) -> None:
         view, now = self.catch_up(), self.session.now()

@@ -77,7 +77,7 @@ class GateScreen(ModalScreen[None], inherit_bindings=False):
         top = title_bar(self.session.feed.label, trail, badges(self.session), now, width)
         bottom = source_line(view.snapshot.sources.values() if view else (), now, width)
         bottom.append(footer(self._hints(), [self._exit_hint()], host.message, width))
-        self.canvas.show([top, *self.dialog.draw(width, height - 1 - len(bottom)), *bottom], host.palette)
+        self.canvas.show([top, *self.dialog.draw(width, height - 1 - len(bottom)), *bottom], host.look)
 
     def _prepare(self, request: Request) -> None:
         self._guard.hide()

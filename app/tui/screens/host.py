@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Protocol
 
 from app.config.settings import Settings
 from app.tui.routes import Route
+from widgets.base.canvas import Look
 from widgets.base.lines import Span, Tone
-from widgets.base.palette import Palette
 
 if TYPE_CHECKING:
     from app.session.session import Session
@@ -22,7 +22,7 @@ class Host(Protocol):
     message: Span | None
 
     @property
-    def palette(self) -> Palette | None: ...
+    def look(self) -> Look: ...
 
     @property
     def replay(self) -> "ReplayFeed | None": ...

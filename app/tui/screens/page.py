@@ -1,7 +1,7 @@
 """What all screens share: the title bar, the sources, the footer, and drawing only when it pays."""
 
 import logging
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from time import monotonic
 from typing import TYPE_CHECKING, cast
 
@@ -18,7 +18,7 @@ from diagnosis.model.meta import ClusterKey
 from diagnosis.model.sources import Source
 from widgets.base.canvas import Canvas
 from widgets.base.document import Document
-from widgets.base.layout import Place, paint, tab_at
+from widgets.base.layout import Place, assemble, paint, tab_at
 from widgets.base.lines import Line, Tone, paragraph
 from widgets.base.pane import Pane
 from widgets.base.table import Table
@@ -54,7 +54,9 @@ class Page(Screen[None], inherit_bindings=False):
         self.zoomed = False
         # Whether keys go into the filter.
         self.typing = False
-        self._placed: Sequence[Place] = ()
+        # The last frame: each pane with its rows, and the room that they share.
+        self._painted: dict[Pane, tuple[Place, list[Line]]] = {}
+        self._area = Region()
         self._drawn: object = None
         self._rest_until = 0.0
         self._due: Timer | None = None
@@ -163,8 +165,9 @@ class Page(Screen[None], inherit_bindings=False):
             # Other screens and the alerts still work, and the next change may draw again.
             log.exception("a screen could not be drawn")
             words = f"This screen could not be drawn: {error!r}. Go back, or run `stallwatch check`."
+            self._painted = {}
             rows = paragraph(words, width, Tone.BAD)
-        self.canvas.show(rows, self.host.palette)
+        self.canvas.show(rows, self.host.look)
         rest = max(SHORTEST_REST_SECONDS, (monotonic() - began) * REST_FACTOR)
         self._rest_until = began + min(rest, LONGEST_REST_SECONDS)
 
@@ -176,9 +179,22 @@ class Page(Screen[None], inherit_bindings=False):
         top += self.head(width, height)
         bottom = self.source_lines(width)
         bottom = [*bottom, *self.foot(width), self.footer(width)]
-        area = Region(0, len(top), width, max(0, height - len(top) - len(bottom)))
-        self._placed = [Place(self.pane, area)] if self.zoomed else self.places(area)
-        return [*top, *paint(self._placed, area, self.pane), *bottom]
+        self._area = area = Region(0, len(top), width, max(0, height - len(top) - len(bottom)))
+        places = [Place(self.pane, area)] if self.zoomed else self.places(area)
+        self._painted = {place.pane: (place, paint(place, self.pane)) for place in places}
+        return [*top, *assemble(self._painted.values(), area), *bottom]
+
+    def repaint(self, pane: Pane) -> None:
+        """Draws one pane anew and keeps the rest, unless it is so small that it may need more room."""
+        if pane not in self._painted:
+            return
+        place, rows = self._painted[pane][0], list(self.canvas.rows)
+        if place.region.height <= pane.least:
+            self.redraw(reload=False)
+            return
+        self._painted[pane] = place, paint(place, self.pane)
+        rows[self._area.y : self._area.bottom] = assemble(self._painted.values(), self._area)
+        self.canvas.show(rows, self.host.look)
 
     def footer(self, width: int) -> Line:
         if self.typing:
@@ -275,7 +291,8 @@ class Page(Screen[None], inherit_bindings=False):
         """Goes into what is selected, on the screens that have such a thing."""
 
     def _place_at(self, event: events.MouseEvent) -> Place | None:
-        return next((place for place in self._placed if place.region.contains(*event.screen_offset)), None)
+        places = (place for place, _ in self._painted.values())
+        return next((place for place in places if place.region.contains(*event.screen_offset)), None)
 
     async def on_click(self, event: events.Click) -> None:
         if (place := self._place_at(event)) is None or self.typing:

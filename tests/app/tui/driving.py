@@ -19,16 +19,16 @@ ASKS = "[ Apply ]"
 @contextlib.asynccontextmanager
 async def dashboard(settings, mode=Mode.LIVE, size=SMALL):
     async with driving(settings, "shop", live_session(settings, mode).running, size) as driver:
-        await driver.sees("Findings", "confirmed")
+        await driver.sees("Findings", "Machines")
         await driver.settle()
         yield driver
         assert driver.app.failure is None
 
 
 @contextlib.asynccontextmanager
-async def demo_dashboard(scenario, size=SMALL, **settings):
+async def demo_dashboard(scenario, size=SMALL, pace=float("inf"), **settings):
     async with (
-        running(scenario, at_stall=True, fleet=False, pace=float("inf")) as demo,
+        running(scenario, at_stall=True, fleet=False, pace=pace) as demo,
         dashboard(replace(demo.settings, **settings), Mode.DEMO, size) as driver,
     ):
         yield driver, demo

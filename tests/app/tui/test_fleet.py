@@ -1,6 +1,7 @@
 """Several contexts on one screen, and what a row and the lines above the rows say."""
 
 import contextlib
+import re
 from dataclasses import replace
 from datetime import timedelta
 
@@ -12,9 +13,9 @@ from diagnosis.model.meta import ClusterKey
 from diagnosis.model.sources import MANAGEMENT, SourceState
 from screenshots.drive import driving
 from tests.app.tui.driving import cursor, prose
-from tests.support.build import NOW, Shop
+from tests.support.build import NEW, NOW, Shop
 from tests.support.stage import SHOP, Stage
-from tests.support.views import view_of
+from tests.support.views import add_pool, upgraded, view_of
 from widgets.base.lines import plain
 from widgets.panes import fleet
 from widgets.panes.fleet import FleetTable
@@ -83,9 +84,13 @@ async def test_an_untouched_cursor_stays_on_its_cluster_when_a_stall_goes_above_
         assert "west" in cursor(driver) and driver.app.fleet.table.rows[0].context == "east"
 
 
-def row_of(shop):
+def row_of(shop, patterns=None):
+    return drawn(view_of(shop, patterns))
+
+
+def drawn(view):
     table = FleetTable()
-    table.show({"": {SHOP: view_of(shop)}}, NOW)
+    table.show({"": {SHOP: view}}, view.diagnosis.at)
     return " ".join(plain(table.draw(80, 3, False)[1]).split())
 
 
@@ -105,7 +110,7 @@ def test_clusters_share_a_cause_only_when_more_than_their_names_agree():
         finding = replace(view.diagnosis.findings[0], summary=summary)
         snapshot = replace(view.snapshot, key=ClusterKey("team", name))
         return cause_of(
-            replace(view, snapshot=snapshot, diagnosis=replace(view.diagnosis, findings=(finding,)))
+            replace(view, snapshot=snapshot, diagnosis=replace(view.diagnosis, findings=(finding,), trace=()))
         )
 
     first = cause("web", "Machine/web-cp-x7k2p has waited 12m: rack 7 has no power.")
@@ -123,3 +128,17 @@ def test_only_the_rows_of_changed_clusters_are_worked_out_again(monkeypatch):
     table.show({"west": views}, NOW + timedelta(seconds=1))
     table.search("steady")
     assert len(judged) == 1 and len(table.rows) == 1000
+
+
+def test_a_rollout_waits_then_rolls_with_its_time_left_then_is_done_with_the_time_it_took():
+    shop = Shop()
+    shop.kcp["spec"]["version"] = NEW
+    shop.kcp["metadata"]["generation"], shop.kcp["status"]["observedGeneration"] = 2, 1
+    assert row_of(shop, patterns=()).startswith("○ waiting")
+    shop = upgraded(30)
+    add_pool(shop, "more", old=3, new=(12, 7, 2))
+    assert re.match(r"→ rolling .* \d+-\d+m left", row_of(shop, patterns=()))
+    stage = Stage("password-runner-image")
+    stage.session.rules = replace(stage.session.rules, patterns=())
+    stage.session.step()
+    assert re.match(r"✓ done .* took 22m", drawn(stage.session.views[SHOP]))

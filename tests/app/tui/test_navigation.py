@@ -218,7 +218,7 @@ async def test_the_palette_runs_a_command():
         await driver.press("enter")
         await driver.until(lambda: driver.app.theme == "light")
         await driver.sees("Machines")
-        assert not driver.app.palette.dark
+        assert not driver.app.look.palette.dark
 
 
 def test_the_manual_lists_every_key_as_it_is_bound():

@@ -78,7 +78,7 @@ async def test_stale_data_never_reads_as_healthy():
         await driver.sees("UNKNOWN (STALE 40s)", "management stale 40s", "STALE 25s", "No answer.")
         assert "✓" not in driver.text and " Ready " not in driver.text
         colours = {s.style.color.name for row in rendered(driver.app.screen) for s in row}
-        assert driver.app.palette.good not in colours
+        assert driver.app.look.palette.good not in colours
         await driver.press("escape")
         await driver.sees("Clusters", "STALE 40s", "? UNKNOWN", without="✓")
 
@@ -155,6 +155,9 @@ async def test_quiet_updates_and_hidden_screens_draw_nothing(monkeypatch):
         stage.session.step()
         assert loads == []
         stage.add_pod("sick", "CrashLoopBackOff")
+        await driver.sees("sick", "1 unhealthy")
+        assert loads == [], "a failing pod repaints its own pane alone"
+        stage.source(WORKLOAD, SourceState.STALE)
         await driver.until(lambda: loads)
         assert set(loads) == {driver.app.screen}
 
