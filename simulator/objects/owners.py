@@ -4,7 +4,7 @@ from simulator.objects import meta
 from simulator.objects.machines import pool_labels
 from simulator.objects.meta import CAPI, CLUSTER_NAME, TANZU, is_v1beta2
 from simulator.world.cluster import Cluster
-from simulator.world.observation import machines_in_set
+from simulator.world.observation import desired_in_set, machines_in_set
 from simulator.world.owner_conditions import tally
 from simulator.world.parts import Condition, Flavour, Machine, Object, Pool, Release, Stage
 
@@ -35,8 +35,10 @@ def cluster_object(cluster: Cluster) -> Object:
     def pool_metadata(pool: Pool) -> Object:
         kind = "" if cluster.on_supervisor else "image-type=ova,"
         selector = {f"{TANZU}/resolve-os-image": f"{kind}os-name={pool.os_name}"}
+        annotations = {} if cluster.on_racks else selector
+        annotations |= {f"topology.{CAPI}/defer-upgrade": ""} if pool.deferred else {}
         return {"replicas": pool.replicas} | (
-            {} if cluster.on_racks else {"metadata": {"annotations": selector}}
+            {"metadata": {"annotations": annotations}} if annotations else {}
         )
 
     class_name = CLASSES[cluster.plan.flavour]
@@ -133,7 +135,7 @@ def machine_set(cluster: Cluster, pool: Pool, release: Release) -> Object:
         annotations={REVISION: str(list(pool.sets).index(release) + 1)},
         ownerReferences=meta.owned_by(cluster, pool.kind, pool.name),
     ) | {
-        "spec": _set_spec(cluster, pool, release, sum(not machine.leaving for machine in machines)),
+        "spec": _set_spec(cluster, pool, release, desired_in_set(pool, machines)),
         "status": meta.status(
             cluster, "MachineSet", name, both=fields, new=_counters(cluster, machines), old=old
         ),

@@ -2,9 +2,9 @@
 
 from simulator.objects.workload import volume_attachment
 from simulator.scenarios.common import new_control_plane_machine, new_worker, stuck
-from simulator.scenarios.registry import VKS, scenario
+from simulator.scenarios.registry import TKGM, VKS, scenario
 from simulator.world.cluster import Cluster
-from simulator.world.parts import Budget, Stage
+from simulator.world.parts import Budget, Stage, Why
 from simulator.world.rollout import Script, leave, minutes
 from simulator.world.scheduler import application
 
@@ -64,3 +64,12 @@ def deletion_hook(cluster: Cluster) -> Script:
     yield from new_control_plane_machine(cluster, Stage.READY)
     yield from leave(cluster, old, Stage.DOOMED)
     yield from stuck(19)
+
+
+@scenario("infrastructure-not-deleted", "vCenter refuses to delete a drained worker's VM", TKGM)
+def infrastructure_not_deleted(cluster: Cluster) -> Script:
+    yield from new_worker(cluster, Stage.READY)
+    old = cluster.machines_of(cluster.workers[0])[0]
+    yield from leave(cluster, old, Stage.POWERING_OFF)
+    old.vm_error = Why("DeletionFailed", "ServerFaultCode: Permission to perform this operation was denied.")
+    yield from stuck(24)

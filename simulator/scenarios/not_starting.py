@@ -5,7 +5,7 @@ from simulator.scenarios.common import new_control_plane_machine, stuck
 from simulator.scenarios.registry import TKGM, VKS, scenario
 from simulator.world.cluster import Cluster
 from simulator.world.parts import Stage, Why
-from simulator.world.rollout import Script, Until, minutes, request_upgrade
+from simulator.world.rollout import Script, Until, minutes, request_upgrade, roll, start_upgrade
 
 
 @scenario("healthy", "An upgrade that finishes with no problem")
@@ -79,3 +79,20 @@ def controller_down(cluster: Cluster) -> Script:
     yield minutes(16)
     yield Until(lambda: controller.restart_asked)
     controller.restarted, controller.hung_since = controller.restart_asked, None
+
+
+@scenario(
+    "pool-preflight-blocked", "A pool whose upgrade is deferred is scaled up, and kubeadm allows no such skew"
+)
+def pool_preflight_blocked(cluster: Cluster) -> Script:
+    pool = cluster.workers[0]
+    pool.deferred = True
+    yield from start_upgrade(cluster)
+    yield from roll(cluster, cluster.control_plane)
+    yield minutes(10)
+    pool.replicas += 1
+    pool.preflight_error = (
+        f"MachineSet version ({pool.release.version}) and ControlPlane version ({cluster.release.version}) do not "
+        'conform to the kubeadm version skew policy ("KubeadmVersionSkew" preflight check failed)'
+    )
+    yield from stuck(14)

@@ -47,6 +47,19 @@ def unknown_provider(cluster: Cluster) -> Script:
     yield from each_time(cluster, Stage.CLONING, lack_power)
 
 
+@scenario(
+    "bootstrap-not-ready", "The bootstrap configuration takes a file from a Secret that was deleted", VKS
+)
+def bootstrap_not_ready(cluster: Cluster) -> Script:
+    def lack_secret(machine: Machine) -> Script:
+        error = f"failed to resolve file source: secret not found: {cluster.namespace}/registry-ca"
+        machine.bootstrap_error = Why("DataSecretGenerationFailed", error)
+        yield minutes(14)
+
+    yield from new_worker(cluster, Stage.CLONING)
+    yield from each_time(cluster, Stage.CLONING, lack_secret)
+
+
 @scenario("node-never-joined", "A new worker boots so late that its bootstrap token has expired")
 def node_never_joined(cluster: Cluster) -> Script:
     cluster.workers[0].startup_timeout = minutes(120)
@@ -109,7 +122,11 @@ def etcd_peer_port_closed(cluster: Cluster) -> Script:
     for name, words in last_words.items():
         pod = cluster.pod(name, joiner)
         pod.waiting, pod.restarts, pod.last_words = Why("CrashLoopBackOff"), 6, words
-    yield from stuck(13)
+    yield minutes(13)
+    yield from replacement(cluster, joiner)
+    # A learner with no name is matched to no Machine, so nothing removes it and no other can join.
+    cluster.stale_members.append(("", joiner.address))
+    yield from stuck(6)
 
 
 @scenario(

@@ -26,8 +26,8 @@ def observe(cluster: Cluster) -> None:
         _note(cluster, "MachineDeployment", pool.name, report)
         for release, (name, _) in pool.sets.items():
             machines = machines_in_set(cluster, pool, release)
-            desired = sum(not machine.leaving for machine in machines)
-            _note(cluster, "MachineSet", name, owner_conditions.deployment_report(cluster, machines, desired))
+            report = owner_conditions.deployment_report(cluster, machines, desired_in_set(pool, machines))
+            _note(cluster, "MachineSet", name, _with_preflight_error(report, pool.preflight_error))
     for pool in cluster.pools:
         _note(cluster, "MachineHealthCheck", pool.name, owner_conditions.health_check_report(cluster, pool))
     _note(cluster, "Cluster", cluster.name, owner_conditions.cluster_report(cluster))
@@ -40,6 +40,20 @@ def observe(cluster: Cluster) -> None:
 
 def machines_in_set(cluster: Cluster, pool: Pool, release: Release) -> list[Machine]:
     return [machine for machine in cluster.machines_of(pool) if machine.release == release]
+
+
+def desired_in_set(pool: Pool, machines: list[Machine]) -> int:
+    return pool.replicas if pool.preflight_error else sum(not machine.leaving for machine in machines)
+
+
+def _with_preflight_error(report: Report, error: str) -> Report:
+    if not error:
+        return report
+    blocked = f" is blocked because:\n* {error}"
+    new = [c._replace(message=c.message + blocked) if c.type == "ScalingUp" else c for c in report.new]
+    return Report(
+        new, [*report.old, Condition("MachinesCreated", "False", "PreflightCheckFailed", error, "Error")]
+    )
 
 
 def node_readiness(machine: Machine) -> Condition:

@@ -119,7 +119,9 @@ def _topology(cluster: Cluster) -> Pair:
     if pending := ", ".join(pool.name for pool in cluster.workers if pool.release != cluster.release):
         text = f"MachineDeployment(s) {pending} rollout and upgrade to version {version} on hold."
         why = Why("MachineDeploymentsUpgradePending", text)
-        if cluster.plan.api == "v1beta2":
+        if all(pool.deferred for pool in cluster.workers if pool.release != cluster.release):
+            why = Why("MachineDeploymentsUpgradeDeferred", text.replace("on hold", "deferred"))
+        elif cluster.plan.api == "v1beta2":
             why = Why("ClusterUpgrading", f"Cluster is upgrading to {version}")
         return Condition(kind, "False", *why), Condition(kind, "False", *why, "Info")
     return fine(kind, "ReconcileSucceeded")

@@ -116,6 +116,8 @@ class Pool:
     unseen_release: Release | None = None
     # The kubelet in its template, where that is not the release's own.
     kubelet: Release | None = None
+    # Its entry in the Cluster has the defer-upgrade annotation.
+    deferred: bool = False
     # The preflight check that keeps its MachineSet from creating a Machine.
     preflight_error: str = ""
 

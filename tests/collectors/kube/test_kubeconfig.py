@@ -19,11 +19,11 @@ from collectors.kube.kubeconfig import Kubeconfig, context_names, profile_from_s
 from collectors.kube.routes import parse_node
 from collectors.live.address_cache import Remembered
 from collectors.live.feed import LiveFeed
-from collectors.live.objects import masked
 from collectors.live.probes import quantity
 from collectors.options import Access
 from collectors.store.clock import Clock
 from collectors.store.store import Store
+from diagnosis.text.fields import mask_fields
 from tests.support.watcher import only_to
 
 
@@ -205,7 +205,7 @@ def test_an_objects_secrets_are_masked_by_the_names_of_their_fields():
         "volumes": [{"secret": {"secretName": "shown"}}],
         "note": "\x1b[31mred",
     }
-    text = json.dumps(masked(document))
+    text = json.dumps(mask_fields(document))
     assert "hunter2" not in text and "001b" not in text
     assert all(word in text for word in ("fast", "shown", "capv", "DB_PASSWORD"))
 
