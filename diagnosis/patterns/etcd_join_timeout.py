@@ -9,18 +9,13 @@ from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.fix_inputs import EtcdJoinInputs
 from diagnosis.model.logs import Severity
 from diagnosis.model.management import Machine
-from diagnosis.model.meta import Kind, earliest
+from diagnosis.model.meta import earliest
 from diagnosis.model.probes import Containers, EtcdMember, ProbeKind
-from diagnosis.model.snapshot import Snapshot
 from diagnosis.rollout import etcd
 from diagnosis.rollout.machines import (
-    DeletionStage,
-    deletion_stage,
     has_vm,
-    is_deleting,
     is_ready,
     joined_at,
-    marked_unhealthy,
 )
 from diagnosis.symptoms import bootstrap
 from diagnosis.symptoms.crashes import crashes_on, why_it_stops
@@ -31,9 +26,10 @@ from diagnosis.symptoms.etcd_members import (
     settled_machines,
     unmatched_members,
 )
-from diagnosis.symptoms.joiners import KEEP_OLDER, PAUSE_CHECK, REPLACE, can_be_deleted, machine_link, way_out
+from diagnosis.symptoms.half_joined import outlook, remediation_failed, stopped_after_node
+from diagnosis.symptoms.joiners import KEEP_OLDER, PAUSE_CHECK, REPLACE, machine_link, way_out
 from diagnosis.symptoms.messages import MessageRule, by_node, from_logs_alone, lines_of, phrases
-from diagnosis.symptoms.peer_port import DIAL_FAILED, blocked_peer_port
+from diagnosis.symptoms.peer_port import DIAL_FAILED, blocked_peer_port, peer_port_answers
 from diagnosis.symptoms.providers import boot_log_commands, uses_kubeadm
 from diagnosis.symptoms.runbooks import MEMBERS, etcd_commands, last_run_command
 from diagnosis.text.format import brief
@@ -73,7 +69,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
 
 def _examine(case: PatternContext, machine: Machine) -> Finding | None:
     snapshot = case.snapshot
-    symptoms = _symptoms(snapshot, machine)
+    symptoms = stopped_after_node(snapshot, machine)
     if not symptoms and is_ready(snapshot, machine):
         return None
     lines = lines_of(snapshot, machine)
@@ -84,7 +80,7 @@ def _examine(case: PatternContext, machine: Machine) -> Finding | None:
     if not (failure or symptoms or waiting):
         return None
     case.wants.machines.add(machine.name)
-    missing, refused = etcd.lacks_member(machine), _remediation_failed(snapshot, machine)
+    missing, refused = etcd.lacks_member(machine), remediation_failed(snapshot, machine)
     began = earliest(joined_at(snapshot, machine), missing.since if missing else None) or waiting_since
     began = began or (failure.error.at if failure else None) or (None if waiting else machine.existed_since)
     since = case.first_seen(machine.name, began) if failure or refused else case.stalled(machine.name, began)
@@ -148,12 +144,15 @@ def _finding(
     if failure and ONE_LEARNER.read(failure.error.text) is not None:
         advice = "etcd allows one learner at a time. Once the other one is gone, a new join can work."
     suspects_load = advice == ADVICE
+    if advice in (ADVICE, NEVER_STARTED) and peer_port_answers(case, machine):
+        look_at = "the load on the existing control plane nodes" if suspects_load else "its etcd's log"
+        advice = f"The peer port answers now. Check {look_at}."
     return case.finding(
         machine.ref,
         since,
         f"{summary}{_leftover(way.member)}",
         confirmed=bool(failure or port),
-        advice=f"{advice} {_outlook(snapshot, machine)}",
+        advice=f"{advice} {outlook(snapshot, machine)}",
         caution=way.caution,
         evidence=evidence,
         unchecked=[
@@ -187,96 +186,6 @@ def _leftover(member: EtcdMember | None) -> str:
     return (
         f" Its learner {member.id} stays, and blocks other joins." if member.learner else " Its member votes."
     )
-
-
-def _symptoms(snapshot: Snapshot, machine: Machine) -> list[Evidence]:
-    """What the APIs show of a join that stopped after the Node registered. Empty if they show none."""
-    node, plane = snapshot.node_of(machine), snapshot.control_plane
-    registered = node or (machine.node_name and Kind.NODE not in snapshot.complete)
-    if len(snapshot.control_plane_machines) < 2 or not registered:
-        return []
-    no_role, refused = _lacks_role(snapshot, machine), _remediation_failed(snapshot, machine)
-    missing, mark = etcd.lacks_member(machine), marked_unhealthy(machine)
-    is_newest = _is_newest(snapshot, machine)
-    failed: object
-    if is_deleting(machine):
-        # Every leaving Machine loses its member and its pods, so only the role tells.
-        failed = (no_role and (mark or is_newest)) or (node is None and mark and missing and is_newest)
-    elif no_role:
-        roles_are_set = any(other.has_control_plane_role for other in snapshot.nodes.values())
-        failed = missing or (not _serves(snapshot, machine) and (is_newest or roles_are_set))
-    else:
-        failed = is_newest and (missing or (refused and node is None))
-    if not failed:
-        return []
-
-    evidence = [Evidence.of_condition(machine, c) for c in (missing, None if refused else mark) if c]
-    evidence += filter(None, (refused, no_role))
-    if node and Kind.POD in snapshot.complete and not snapshot.static_pod(machine, "etcd"):
-        others = len(snapshot.pods.on_node(node.name))
-        evidence.append(Evidence(node.ref, "has no etcd pod" if others else "has no pods"))
-    if plane and plane.last_remediation and plane.last_remediation.machine != machine.name:
-        evidence.append(Evidence(plane.ref, f"last replaced {plane.last_remediation.machine} as unhealthy"))
-    return evidence
-
-
-def _is_newest(snapshot: Snapshot, machine: Machine) -> bool:
-    plane, created = snapshot.control_plane, machine.existed_since
-    if plane and machine.version not in ("", plane.version):
-        return False
-    peers = (other for other in snapshot.control_plane_machines if other.version == machine.version)
-    return not any(created and other.existed_since and other.existed_since > created for other in peers)
-
-
-def _lacks_role(snapshot: Snapshot, machine: Machine) -> Evidence | None:
-    if node := snapshot.node_of(machine):
-        state = "Ready" if node.ready else "NotReady"
-        evidence = Evidence(node.ref, f"{state}, with no control plane role")
-        return None if node.has_control_plane_role else evidence
-    told = machine.condition("NodeKubeadmLabelsAndTaintsSet")
-    return Evidence.of_condition(machine, told) if told and told.reason == "NotSet" else None
-
-
-def _serves(snapshot: Snapshot, machine: Machine) -> bool:
-    told = machine.condition("APIServerPodHealthy")
-    return snapshot.static_pod(machine, "kube-apiserver") is not None or bool(told and told.true)
-
-
-def _remediation_failed(snapshot: Snapshot, machine: Machine) -> Evidence | None:
-    """On the Machine, or as it bubbled up to its control plane or Cluster."""
-    for reporter in filter(None, (machine, snapshot.control_plane, snapshot.cluster)):
-        for condition in reporter.conditions:
-            about_it = reporter is machine or condition.about.rpartition("/")[2] == machine.name
-            if condition.reason == "RemediationFailed" and about_it:
-                return Evidence.of_condition(reporter, condition)
-    return None
-
-
-def _outlook(snapshot: Snapshot, machine: Machine) -> str:
-    """Whether KCP will try the join again."""
-    # A Supervisor lets no user delete a Machine.
-    managed = snapshot.cluster is not None and snapshot.cluster.on_supervisor
-    alone = "ask the vendor's support to follow the runbook." if managed else "follow the runbook."
-    others = len(snapshot.control_plane_machines) - 1
-    if _remediation_failed(snapshot, machine) or (
-        others == 1 and deletion_stage(snapshot, machine) is DeletionStage.PRE_TERMINATE
-    ):
-        return f"KCP will not try again, since it cannot remove this Machine: {alone}"
-    mark = marked_unhealthy(machine)
-    if mark and "can't remediate" in mark.message:
-        return f"KCP will not try again while it refuses to replace this Machine: {alone}"
-    if mark:
-        return "KCP is replacing this Machine, and will try the join again."
-    if not can_be_deleted(snapshot, machine):
-        return f"KCP will not try again, since this version cannot remove a failed second node: {alone}"
-    if Kind.HEALTH_CHECK not in snapshot.complete and not snapshot.health_checks:
-        return "KCP will try again only if a MachineHealthCheck marks this Machine, and none was found."
-    if not any(check.selector.matches(machine.labels) for check in snapshot.health_checks):
-        return f"KCP will not try again, since no MachineHealthCheck covers this Machine: {alone}"
-    node = snapshot.node_of(machine)
-    if node and node.ready:
-        return f"KCP will not try again while the Node stays Ready, because no health check fails: {alone}"
-    return "KCP will try again once the MachineHealthCheck marks this Machine."
 
 
 def _from_logs(case: PatternContext) -> list[Finding]:

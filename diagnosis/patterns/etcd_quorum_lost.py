@@ -11,7 +11,7 @@ from diagnosis.model.logs import last_error
 from diagnosis.model.management import Machine
 from diagnosis.model.meta import latest
 from diagnosis.model.snapshot import Snapshot
-from diagnosis.model.sources import WORKLOAD, SourceState
+from diagnosis.model.sources import WORKLOAD, SourceState, ssh_source
 from diagnosis.rollout import etcd
 from diagnosis.rollout.machines import is_deleting
 from diagnosis.symptoms.crashes import container_lines
@@ -39,6 +39,7 @@ RULES = (
     ),
     MessageRule("etcdserver: no leader", "etcd has no leader", passing=True),
 )
+_SILENT = (SourceState.UNREACHABLE, SourceState.STALE)
 _NO_QUORUM = re.compile(r"required for etcd quorum", re.IGNORECASE)
 
 
@@ -113,11 +114,13 @@ def _recovery(case: PatternContext) -> Recovery:
     answers = [(machine, ask_etcd(case, machine)) for machine in machines]
     running = [machine for machine, answer in answers if answer and answer.running]
     stopped = [machine for machine, answer in answers if answer and not answer.running]
-    silent = [machine for machine, answer in answers if answer is None]
+    unread = [machine for machine, answer in answers if answer is None]
+    # A node that refuses our login, or that we have yet to try, may be running well.
+    silent = [m for m in unread if snapshot.source(ssh_source(m.name)).state in _SILENT]
     gone = sorted(
         m.name or m.id for m in voters if not any(etcd.member_of(snapshot, one, [m]) for one in machines)
     )
-    looking = restore_members(snapshot, [*running, *stopped, *silent], stopped)
+    looking = restore_members(snapshot, [*running, *stopped, *unread], stopped)
     if stopped:
         names = listed(machine.name for machine in stopped)
         error = last_error(container_lines(case, stopped[0], "etcd"))
@@ -128,7 +131,7 @@ def _recovery(case: PatternContext) -> Recovery:
             stopped,
             (Evidence.of_line(error),) if error else (),
         )
-    if not running:
+    if not running or silent != unread:
         return Recovery("", ADVICE, looking, [])
     if not (silent or gone):
         advice = "etcd runs on every node. Check the peer port 2380 between them, and their disks."

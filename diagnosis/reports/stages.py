@@ -121,9 +121,10 @@ def _provisioning_stages(snapshot: Snapshot, machine: Machine, findings: list[Fi
 
 
 def _blamed(findings: list[Finding], names: set[str], stream: Stream) -> LogLine | None:
-    """The first line of this node's log that a finding rests on."""
+    """The first line of this node's log that a finding rests on as a fault."""
     lines = (evidence.line for finding in findings for evidence in finding.evidence)
-    return next((line for line in lines if line and line.stream is stream and line.node in names), None)
+    own = (line for line in lines if line and line.stream is stream and line.node in names)
+    return next((line for line in own if not bootstrap.became_a_voter([line])), None)
 
 
 def _stopped_at(stages: list[Stage]) -> int | None:

@@ -41,6 +41,12 @@ def blocked_peer_port(case: PatternContext, joiner: Machine) -> Blocked | None:
     return Blocked(logged[0].meaning, (logged[0].evidence,)) if logged and not tried[joiner.name] else None
 
 
+def peer_port_answers(case: PatternContext, joiner: Machine) -> bool:
+    peers = case.answer(ProbeKind.PEERS, joiner.name, Peers)
+    tried = [connect for connect in (peers.connects if peers else ()) if connect.port == PEER_PORT]
+    return bool(tried) and all(connect.millis is not None for connect in tried)
+
+
 def _gets_through(connect: Connect) -> bool:
     """A refusal comes from the node itself, whose etcd may be between two crashes."""
     return connect.millis is not None or "refused" in connect.error

@@ -80,3 +80,16 @@ def test_a_lone_survivor_beside_a_voter_with_no_machine():
     assert "the voter shop-cp-gone has no Machine" in finding.summary
     assert "shop-cp-gone cannot come back" in finding.runbook.precondition
     assert any("403" in evidence.text for evidence in finding.evidence)
+
+
+@pytest.mark.parametrize(("state", "lost"), [("unreachable", True), ("denied", False), ("connecting", False)])
+def test_a_node_that_we_could_not_read_is_not_called_lost(state, lost):
+    shop = cut_off()
+    shop.answer(ProbeKind.ETCD, NODES[0], WITHOUT_QUORUM)
+    for name in NODES[1:]:
+        shop.source(f"ssh:{name}", state)
+    finding = shop.only("etcd-quorum-lost")
+    assert ("cannot be reached" in finding.summary, "force-new-cluster" in str(finding.runbook)) == (
+        lost,
+        lost,
+    )

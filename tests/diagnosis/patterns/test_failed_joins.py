@@ -275,3 +275,9 @@ def test_kubeadms_error_outside_any_phase_is_known_by_the_line_after_it(size):
     shop.updates.append(LinesSeen(KEY, scanner.take()))
     finding = shop.only("node-never-joined")
     assert (finding.summary.endswith("uses an old API spec."), finding.confidence) == (True, "confirmed")
+
+
+def test_load_is_the_suspect_once_the_peer_port_is_seen_to_answer():
+    shop = second_node(NOT_IN_SYNC)
+    connects(shop, "")
+    assert shop.only("etcd-join-timeout").advice.startswith("The peer port answers now. Check the load")
