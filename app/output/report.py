@@ -1,16 +1,16 @@
 """Gathers what a report needs from a session and the audit log, for the command and the dashboard's key."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 from importlib.metadata import version
-from itertools import islice
 from pathlib import Path
 
 from app.fixes.audit import AuditLog, AuditRecord
+from app.output.gather import Tails, machines_concerned, tails_at_hand
 from app.session.session import Mode, Session
 from collectors.errors import UserError
-from diagnosis.model.logs import Stream
+from diagnosis.model.meta import ClusterKey
 from diagnosis.model.snapshot import FixNote
 from diagnosis.reports.incident import EXCERPT_LINES, MOST_LADDERS, FixRecord, Incident, report
 from diagnosis.text.format import count
@@ -20,7 +20,13 @@ from diagnosis.view import View
 FIXES_WITHIN = timedelta(days=7)
 
 
-def report_of(session: Session, views: Sequence[View], notes: Sequence[str] = ()) -> str:
+def report_of(
+    session: Session,
+    views: Sequence[View],
+    notes: Sequence[str] = (),
+    tails: Mapping[ClusterKey, Tails] | None = None,
+) -> str:
+    """For a cluster that `tails` lacks, it has the logs that the session follows."""
     now, notes = session.now(), list(notes)
     if session.mode is Mode.DEMO:
         notes.append("This is the demo: the cluster is simulated.")
@@ -39,7 +45,7 @@ def report_of(session: Session, views: Sequence[View], notes: Sequence[str] = ()
         origin=session.feed.label,
         notes=notes,
         fixes={view.key: [_record(e) for e in entries if _concerns(e, session, view, now)] for view in views},
-        tails={view.key: _tails(session, view) for view in views},
+        tails={view.key: _last_lines(session, view, (tails or {}).get(view.key)) for view in views},
     )
     return report(incident)
 
@@ -47,9 +53,11 @@ def report_of(session: Session, views: Sequence[View], notes: Sequence[str] = ()
 def refuse_existing(path: Path) -> None:
     if os.path.lexists(path):
         raise UserError(f"{path} already exists, and stallwatch never overwrites a file. Use another name.")
+    if not path.parent.is_dir():
+        raise UserError(f"Cannot create {path}: there is no folder {path.parent}.")
 
 
-def write_new(path: Path, text: str) -> None:
+def write_new(path: Path, content: str | bytes) -> None:
     """Readable by the user alone, since it holds addresses and log lines. Raises UserError."""
     refuse_existing(path)
     try:
@@ -57,8 +65,8 @@ def write_new(path: Path, text: str) -> None:
     except OSError as error:
         raise UserError(f"Cannot create {path}: {error.strerror}.") from None
     try:
-        with open(descriptor, "w", encoding="utf-8") as file:
-            file.write(text)
+        with open(descriptor, "wb") as file:
+            file.write(content if isinstance(content, bytes) else content.encode())
     except OSError as error:
         path.unlink(missing_ok=True)
         raise UserError(f"Cannot write {path}: {error.strerror}.") from None
@@ -83,11 +91,7 @@ def _record(entry: AuditRecord) -> FixRecord:
     return FixRecord(FixNote(head.at, name, outcome, entry.summary), head.user, writes)
 
 
-def _tails(session: Session, view: View) -> dict[tuple[str, Stream], list[str]]:
-    blamed = dict.fromkeys(name for finding in view.diagnosis.findings for name in finding.machines)
-    return {
-        (machine, stream): list(tail.lines)[-EXCERPT_LINES:]
-        for machine in islice(blamed, MOST_LADDERS)
-        for stream in (Stream.CLOUD_INIT, Stream.CONTAINERD, Stream.KUBELET)
-        if (tail := session.feed.tail(view.key, machine, stream)) and tail.lines
-    }
+def _last_lines(session: Session, view: View, tails: Tails | None) -> Tails:
+    machines = machines_concerned(view)[:MOST_LADDERS]
+    tails = tails or tails_at_hand(session, view.key, machines)
+    return {log: lines[-EXCERPT_LINES:] for log, lines in tails.items() if log[0] in machines}

@@ -46,13 +46,16 @@ class Meter:
     def unpacking(self, chunks: Chunks) -> Chunks:
         for chunk in chunks:
             self.unpacked += len(chunk)
-            if self.unpacked > limits.ARCHIVE_BYTES:
-                raise PastLimit(limits.too_large(limits.ARCHIVE_BYTES, "an archive once unpacked"))
-            if self.unpacked > max(limits.HELD_BYTES, self.packed * limits.PACKING_RATIO):
-                raise PastLimit(
-                    f"it unpacks to more than {limits.PACKING_RATIO} times its size, which is the limit."
-                )
+            self.allow(0)
             yield chunk
+
+    def allow(self, more: int) -> None:
+        if self.unpacked + more > limits.ARCHIVE_BYTES:
+            raise PastLimit(limits.too_large(limits.ARCHIVE_BYTES, "an archive once unpacked"))
+        if self.unpacked + more > max(limits.HELD_BYTES, self.packed * limits.PACKING_RATIO):
+            raise PastLimit(
+                f"it unpacks to more than {limits.PACKING_RATIO} times its size, which is the limit."
+            )
 
 
 class Member(NamedTuple):
@@ -128,6 +131,7 @@ def zip_members(file: IO[bytes], meter: Meter) -> Iterator[Member]:
         archive = zipfile.ZipFile(file)
     except (zipfile.BadZipFile, ValueError, NotImplementedError, OSError):
         raise Unreadable(f"the zip archive is cut off or damaged. {_COPY_AGAIN}") from None
+    meter.allow(sum(info.file_size for info in archive.infolist()))
     for info in archive.infolist():
         is_link = info.external_attr >> 28 == 0o12
         content = None if info.filename.endswith("/") or is_link else _zip_content(archive, info)

@@ -79,6 +79,11 @@ def sort_out(paths: Iterable[Path], progress: Progress) -> Sorted:
     found.bundles = [folder for folder in found.bundles if folder in recorded]
     # An archive's order is chance, and must not decide between two copies of an object.
     found.outputs = sorted((o for o in found.outputs if not found.in_bundle(o.path)), key=lambda o: o.path)
+    found.texts = {
+        path: text
+        for path, text in found.texts.items()
+        if not found.in_bundle(path) or path.parent.parent.name == "logs"
+    }
     return found
 
 

@@ -126,9 +126,10 @@ def _plain(text: str) -> Any:
 
 
 def _mapping(items: list[Any]) -> dict[str, Any]:
-    pairs = zip(items[::2], items[1::2], strict=True)
-    mapping = {str(key): value for key, value in pairs if not isinstance(key, dict | list)}
-    inherited = mapping.pop("<<", ())
+    mapping = dict(zip(map(str, items[::2]), items[1::2], strict=True))
+    if "<<" not in mapping:
+        return mapping
+    inherited = mapping.pop("<<")
     for parent in inherited if isinstance(inherited, list) else [inherited]:
         if isinstance(parent, dict):
             mapping = parent | mapping

@@ -4,13 +4,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
+from diagnosis.framework.history import Resolved
 from diagnosis.model.findings import Finding
 from diagnosis.model.logs import LogLine, Stream
 from diagnosis.model.management import Machine
+from diagnosis.model.marks import outstanding
 from diagnosis.model.meta import ClusterKey
+from diagnosis.model.reads import ReadOutcome
 from diagnosis.model.snapshot import FixNote
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD, SourceState, ssh_source
+from diagnosis.model.trace import TraceStep
 from diagnosis.reports.estimate import estimate
+from diagnosis.reports.probe_results import result_rows
 from diagnosis.reports.stages import etcd_cell, ladder, static_pods_cell
 from diagnosis.reports.timeline import moments
 from diagnosis.rollout.progress import Counts
@@ -21,6 +26,8 @@ from diagnosis.view import View
 
 EXCERPT_LINES = 30
 MOST_LADDERS = 3
+
+_UNREAD = (ReadOutcome.FORBIDDEN, ReadOutcome.FAILED)
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,6 +80,12 @@ def _cluster(view: View, incident: Incident) -> Iterator[str]:
         yield from _finding(view, finding, incident.now)
     if not view.diagnosis.findings:
         yield "None." if view.diagnosis.conclusive else "None, but there is not enough data to be sure."
+    if trace := view.diagnosis.trace:
+        yield from ("### Trace", "Each object waits for the one below it.")
+        yield fenced(line for step in trace for line in _trace_lines(step, incident.now))
+    if resolved := view.diagnosis.memory.history.resolved:
+        yield "### Resolved stalls"
+        yield from (block for stall in resolved for block in _resolved(stall))
     if view.snapshot.machines:
         yield "### Machines"
         header = ("NAME", "PHASE", "VERSION", "NODE", "ADDRESS", "STATIC PODS", "ETCD", "WAITING AT")
@@ -81,6 +94,8 @@ def _cluster(view: View, incident: Incident) -> Iterator[str]:
     with_fixes = replace(view, snapshot=replace(view.snapshot, fixes=tuple(fix.note for fix in fixes)))
     rows = [(_time(item.at), item.subject, item.text) for item in moments(with_fixes, incident.now)]
     yield columns(rows) if rows else "No events with a time were found."
+    if results := list(result_rows(view.snapshot.answers.values())):
+        yield from ("### Probe results", columns([("PROBE", "TARGET", "RESULT"), *results]))
     yield from _excerpts(view, incident.tails.get(view.key, {}))
     yield "### Fixes applied"
     for fix in fixes:
@@ -90,8 +105,11 @@ def _cluster(view: View, incident: Incident) -> Iterator[str]:
         yield fenced(fix.writes) if fix.writes else ""
     if not fixes:
         yield "No fixes are recorded."
+    left = outstanding(view.snapshot)
+    yield "### Changes left in place"
+    yield bullets(prose(str(mark)) for mark in left.changes) or "None were found."
     yield "### Not checked"
-    yield bullets(dict.fromkeys(_not_checked(view))) or "All required sources were read."
+    yield bullets(map(prose, dict.fromkeys(not_checked(view)))) or "All required sources were read."
 
 
 def _standing(view: View, now: datetime) -> Iterator[str]:
@@ -112,6 +130,8 @@ def _standing(view: View, now: datetime) -> Iterator[str]:
         yield f"Last step: {prose(step.what)}, {age(now - step.at)} ago"
     if progress.rolling and progress.waiting_for:
         yield f"Waiting for {prose(progress.waiting_for)}"
+    if not view.diagnosis.findings and not progress.rolling and (reason := view.diagnosis.status.reason):
+        yield f"Status: {view.diagnosis.status.verdict}: {prose(reason)}"
     if (guess := estimate(view, now)) and guess.high:
         yield f"Estimate: {guess.text}. {prose(guess.basis)}"
 
@@ -141,11 +161,31 @@ def _finding(view: View, finding: Finding, now: datetime) -> Iterator[str]:
     for title, lines in blocks.items():
         if lines:
             yield from (title, fenced(lines))
+    if runbook := finding.runbook:
+        yield from (f"Runbook. Only if: {prose(runbook.precondition)}", fenced(runbook.commands))
+        yield bullets([f"Risk: {prose(runbook.risk)}", f"Then check: {prose(runbook.check)}"])
     for machine in filter(None, map(view.snapshot.machine, finding.machines[:MOST_LADDERS])):
         rungs = ladder(view, machine)
         if rungs.stopped:
             yield f"Where {code(machine.name)} stopped:"
             yield columns([(s.name, s.status, _time(s.at) if s.at else "", s.detail) for s in rungs.stages])
+
+
+def _trace_lines(step: TraceStep, now: datetime) -> Iterator[str]:
+    waits = f" waits for {step.waits_for}".replace(" for to ", " to ", 1) if step.waits_for else ""
+    since = f", since {_time(step.since)} ({age(now - step.since)})" if step.since else ""
+    yield f"{step.object.ref}{waits}{since}"
+    yield from (f"    {line}" for line in step.message.splitlines())
+
+
+def _resolved(stall: Resolved) -> Iterator[str]:
+    finding = stall.finding
+    yield f"#### {prose(finding.pattern)} ({finding.confidence}, resolved)"
+    yield prose(finding.summary)
+    span = f"From {_time(finding.since)} to {_time(stall.until)} ({age(stall.until - finding.since)})"
+    yield bullets([f"Subject: {code(finding.subject)}", span])
+    if finding.evidence:
+        yield fenced(f"{item.source}: {item.text}" for item in finding.evidence)
 
 
 def _machine_row(view: View, machine: Machine) -> tuple[str, ...]:
@@ -188,23 +228,29 @@ def _fix_records(view: View, incident: Incident) -> list[FixRecord]:
     return sorted([*logged, *seen], key=lambda fix: fix.note.at)
 
 
-def _not_checked(view: View) -> Iterator[str]:
+def not_checked(view: View) -> Iterator[str]:
+    """As plain sentences."""
     snapshot, findings = view.snapshot, view.diagnosis.findings
+    yield from (f"Missing: {text}." for text in view.diagnosis.status.missing)
     for finding in findings:
-        yield from (f"For {prose(finding.pattern)}: {prose(text)}" for text in finding.unchecked)
+        yield from (f"For {finding.pattern}: {text}" for text in finding.unchecked)
     nodes = [ssh_source(name) for finding in findings for name in finding.machines[:MOST_LADDERS]]
     for source in map(snapshot.source, (MANAGEMENT, WORKLOAD, *sorted(snapshot.sources), *nodes)):
-        if not source.live:
+        # A source that is off, but was seen, has been read for as long as it was needed.
+        if not source.live and not (source.state is SourceState.OFF and source.last_seen):
             state = "was not read" if source.state is SourceState.OFF else f"is {source.state}"
             seen = f", last seen {_time(source.last_seen)}" if source.last_seen else ""
-            yield f"The source {code(source.name)} {state}{seen}. {prose(source.detail)}".rstrip()
+            yield f"The source {source.name} {state}{seen}. {source.detail}".rstrip()
     if not nodes and not any(name.startswith(ssh_source("")) for name in snapshot.sources):
         yield "No node's logs or containers were read."
     for answer in snapshot.answers.values():
         if answer.error:
-            probe = f"{answer.probe.kind} {answer.probe.target}"
-            yield f"The probe {code(probe)} failed: {prose(answer.error)}"
-    yield from (f"A pattern failed and was skipped: {prose(error)}" for error in view.diagnosis.errors)
+            yield f"The probe {answer.probe.kind} {answer.probe.target}".rstrip() + f" failed: {answer.error}"
+    yield from (
+        result.detail for result in snapshot.reads.values() if result.outcome in _UNREAD and result.detail
+    )
+    yield from (f"For changes left in place: {text}" for text in outstanding(snapshot).unchecked)
+    yield from (f"A pattern failed and was skipped: {error}" for error in view.diagnosis.errors)
 
 
 def _time(at: datetime) -> str:

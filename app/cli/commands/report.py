@@ -1,5 +1,6 @@
 """`stallwatch report`: Markdown for a support case, from a live cluster or from saved input."""
 
+import asyncio
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -7,11 +8,17 @@ from pathlib import Path
 import click
 
 from app.config.settings import Settings
+from app.output.gather import Tails, gather
 from app.output.json_format import COULD_NOT_TELL
 from app.output.report import refuse_existing, report_of, write_new
-from app.output.text_format import source_text
-from app.session.one_shot import look
-from diagnosis.text.sanitize import one_line
+from app.output.text_format import source_text, warn
+from app.session.build import live_sessions
+from app.session.multi import MultiSession
+from app.session.one_shot import OneShotResult, look_at_all, settle_all
+from diagnosis.model.meta import ClusterKey
+from diagnosis.reports.incident import MOST_LADDERS
+
+Gathered = list[tuple[OneShotResult, dict[ClusterKey, Tails]]]
 
 
 def run(
@@ -27,14 +34,31 @@ def run(
     file = None if file == Path("-") else file
     if file:
         refuse_existing(file)
-    found = look(settings, [cluster] if cluster else [], paths, at, timeout)
-    for warning in found.warnings:
-        click.echo(f"stallwatch: {one_line(warning)}", err=True)
-    failing = [source_text(source) for source in found.shared_sources if source.failing]
-    text = report_of(found.session, found.views, [*filter(None, [found.basis]), *found.warnings, *failing])
+    names = [cluster] if cluster else []
+    if paths or at:
+        gathered: Gathered = [(found, {}) for found in look_at_all(settings, names, paths, at).results]
+    else:
+        gathered = asyncio.run(_live(live_sessions(settings, only=names), names, timeout))
+    warn(*(warning for found, _ in gathered for warning in found.warnings))
+    # A context that does not hold the named cluster has nothing to report.
+    shown = [(found, tails) for found, tails in gathered if found.views or not names] or gathered
+    text = "\n".join(report_of(found.session, found.views, _notes(found), tails) for found, tails in shown)
     if file:
         write_new(file, text)
         click.echo(f"Wrote {file}", err=True)
     else:
         click.echo(text, nl=False)
-    return 0 if found.answered or any(view.snapshot.has_objects for view in found.views) else COULD_NOT_TELL
+    seen = any(found.answered or any(view.snapshot.has_objects for view in found.views) for found, _ in shown)
+    return 0 if seen else COULD_NOT_TELL
+
+
+async def _live(sessions: MultiSession, names: Sequence[str], timeout: timedelta | None) -> Gathered:
+    async with sessions.running():
+        results = (await settle_all(sessions, names, timeout)).results
+        tails = await asyncio.gather(*(gather(found, timeout, MOST_LADDERS) for found in results))
+        return list(zip(results, tails, strict=True))
+
+
+def _notes(found: OneShotResult) -> list[str]:
+    failing = [source_text(source) for source in found.shared_sources if source.failing]
+    return [*filter(None, [found.basis]), *found.warnings, *failing]

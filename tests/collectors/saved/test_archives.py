@@ -111,7 +111,7 @@ def nested(levels):
             lambda: packed({str(n): b" " * 300_000 for n in range(9)}, "tar.xz"),
             "more than 250 times its size",
         ),
-        (lambda: packed({"big.log": b" " * 5 * limits.MIB}, "zip"), "big.log: it is larger than 4 MiB"),
+        (lambda: packed({"big.log": b" " * 5 * limits.MIB}, "tar"), "big.log: it is larger than 4 MiB"),
         (lambda: packed({str(n): "a" for n in range(60)}), "more than 50 files"),
         (lambda: nested(limits.ARCHIVE_LAYERS + 1), "nested more than 5 levels"),
         (lambda: gzip.compress(gzip.compress(packed({"a": "b"}))), "compressed more than 2 times"),

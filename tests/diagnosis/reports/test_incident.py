@@ -16,7 +16,7 @@ from diagnosis.model.tail import Tail
 from diagnosis.text.markdown import code, columns, fenced, prose
 from tests.support.build import KEY, NEW, NOW, OLD, Shop, say
 from tests.support.command_line import stallwatch
-from tests.support.views import session_of
+from tests.support.views import become, session_of
 
 FATAL = "error execution phase control-plane-join/etcd: etcdserver: unhealthy cluster"
 HOSTILE = (
@@ -54,10 +54,32 @@ def test_it_has_what_a_support_case_needs():
     text = written(session_of(stalled()))
     assert parsed(text)[0] == [
         *("Upgrade report", "`retail/shop`: stalled", "Findings", "etcd-join-timeout (confirmed, blocking)"),
-        *("Machines", "Timeline", "Log excerpts", "Fixes applied", "Not checked"),
+        *(
+            "Trace",
+            "Machines",
+            "Timeline",
+            "Log excerpts",
+            "Fixes applied",
+            "Changes left in place",
+            "Not checked",
+        ),
     ]
     for part in (OLD, NEW, f">      1  {FATAL}", "Node registered", "`ssh:shop-cp-new` was not read"):
         assert part in text
+
+
+def test_a_stall_stays_in_it_once_resolved():
+    session = session_of(stalled())
+    become(session, Shop())
+    resolved = written(session).partition("### Resolved stalls")[2].partition("### Machines")[0]
+    for part in ("etcd-join-timeout (confirmed, resolved)", f"to {NOW:%Y-%m-%d %H:%M:%S}", FATAL):
+        assert part in resolved
+
+
+def test_it_lists_the_changes_left_in_place():
+    shop = stalled()
+    shop.workers[0]["metadata"].setdefault("annotations", {})["stallwatch/change.hold-remediation"] = "{"
+    assert "hold-remediation" in written(session_of(shop)).partition("### Changes left in place")[2]
 
 
 def test_cluster_text_stays_text_and_secrets_stay_out():
