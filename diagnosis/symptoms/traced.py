@@ -8,9 +8,12 @@ from datetime import datetime
 from diagnosis.framework.pattern import PatternContext
 from diagnosis.model import kubectl
 from diagnosis.model.findings import Evidence, Finding
+from diagnosis.model.logs import LogLine, Stream, last_error
 from diagnosis.model.management import Machine
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.rollout.machines import is_deleting
+from diagnosis.symptoms.messages import is_recent
+from diagnosis.text.format import brief
 from diagnosis.trace.chain import Chain, Link
 from diagnosis.trace.complaints import CORE_GROUP, Weight
 
@@ -67,6 +70,9 @@ def traced(
     untouched = item and (not item.has_status or 0 < (item.observed_generation or 0) < item.generation)
     ignored = running and untouched and chain.weight is Weight.SILENT
     remark = f" {_why_ignored(actor)}" if ignored else ""
+    error = None if failed or chain.is_logged else _last_controller_error(case, chain)
+    if error and chain.weight < Weight.STATED:
+        remark += f" The last error in the controller log is: {brief(error.message)}."
     involved = running and (chain.is_logged or ignored)
     unseen = (
         []
@@ -81,7 +87,12 @@ def traced(
         blocking=blocking,
         advice=advice or _advice(chain, actor, failed),
         caution=caution,
-        evidence=[*chain.evidence(), *evidence, *(running.evidence if running and remark else ())],
+        evidence=[
+            *chain.evidence(),
+            *evidence,
+            *(running.evidence if running and ignored else ()),
+            *([Evidence.of_line(error)] if error else ()),
+        ],
         unchecked=[*unchecked, *chain.unread(), *unseen],
         commands=[
             *(kubectl.describe(link.object) for link in (cause, actor) if not link.object.workload),
@@ -115,6 +126,14 @@ def _actor(chain: Chain) -> Link:
         planes = [link for link in managed if link.object.kind.endswith("ControlPlane")]
         return planes[0] if planes else managed[-1]
     return managed[-1]
+
+
+def _last_controller_error(case: PatternContext, chain: Chain) -> LogLine | None:
+    """It names no object of the chain, so it may have another cause."""
+    general = (line for result in case.snapshot.reads.values() for line in result.general_errors)
+    lines = (line for line in (*general, *case.snapshot.log_lines) if line.stream is Stream.CONTROLLER)
+    during = (line for line in lines if not (line.at and chain.since) or line.at >= chain.since)
+    return last_error(line for line in during if is_recent(case, line.at))
 
 
 def _why_ignored(link: Link) -> str:

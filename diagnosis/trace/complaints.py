@@ -7,6 +7,7 @@ from datetime import datetime
 from enum import IntEnum
 
 from diagnosis.model.findings import Evidence
+from diagnosis.model.management import PAUSED_ANNOTATION, Cluster, ControlPlane, Machine
 from diagnosis.model.meta import Condition, Resource
 from diagnosis.text.format import brief
 
@@ -58,7 +59,8 @@ _GOOD_WHEN_TRUE = re.compile(
 )
 # These repeat what other objects say, or only say that a rollout is under way.
 _SUMMARY = re.compile(
-    r"(Machines|ControlPlane|Workers|MachineSet)(Ready|Available)$|UpToDate$|^(Resized|TopologyReconciled)$"
+    r"^ControlPlane(Ready|Available)$|(Machines|Workers|MachineSet)(Ready|Available)$|UpToDate$"
+    r"|^(Resized|TopologyReconciled)$"
 )
 _FAILING_REASON = re.compile(
     r"(?<!Inspection)Fail|Error|NotFound|Unreachable|Exhausted|Exceeded|Denied|Invalid|Forbidden|Unauthorized"
@@ -106,6 +108,8 @@ def complaints_of(item: Resource) -> list[Complaint]:
         found.append(
             observed(item, Weight.WAITING, f"has been marked for deletion{held}", item.deleting_since)
         )
+    if PAUSED_ANNOTATION in item.annotations and not is_core(item):
+        found.append(observed(item, Weight.STATED, f"is paused by the annotation {PAUSED_ANNOTATION}"))
     if item.observed_generation and item.observed_generation < item.generation:
         text = f"has a change that its controller has not observed (generation {item.generation})"
         found.append(observed(item, Weight.SILENT, text, item.edited))
@@ -144,6 +148,8 @@ def _condition_weight(item: Resource, condition: Condition) -> Weight:
     name, told = condition.type, weight_of(condition.message, condition.reason)
     if condition.severity == "Error" and told is not Weight.ROUTINE:
         told = Weight.FAILURE
+    if isinstance(item, Cluster | Machine) and name in item.gates:
+        return Weight.NOTHING if condition.status == str(item.gates[name]) else max(told, Weight.STATED)
     if _BAD_WHEN_TRUE.search(name):
         return max(told, Weight.STATED) if condition.true else Weight.NOTHING
     if _AT_WORK.search(name) and not _GOOD_WHEN_TRUE.search(name):
@@ -152,7 +158,7 @@ def _condition_weight(item: Resource, condition: Condition) -> Weight:
         return Weight.ROUTINE if condition.true else Weight.NOTHING
     if condition.true:
         return Weight.NOTHING
-    if _SUMMARY.search(name) or (is_core(item) and name in ("Ready", "Available")):
+    if _repeats_others(item, name):
         return Weight.STATED if told is Weight.FAILURE and condition.false else Weight.ROUTINE
     if not condition.false:
         return min(told, Weight.HINT)
@@ -162,6 +168,12 @@ def _condition_weight(item: Resource, condition: Condition) -> Weight:
         return told
     routine = condition.reason in (f"Not{name}", f"No{name}", "AsExpected") or not condition.message
     return Weight.NOTHING if routine else min(told, Weight.HINT)
+
+
+def _repeats_others(item: Resource, name: str) -> bool:
+    if isinstance(item, ControlPlane) and (item.template or item.kind == "KubeadmControlPlane"):
+        return bool(_SUMMARY.search(name)) or name.endswith(("Ready", "Available", "Healthy"))
+    return bool(_SUMMARY.search(name)) or (is_core(item) and name in ("Ready", "Available"))
 
 
 def _in_status(item: Resource) -> Iterator[Complaint]:

@@ -33,7 +33,7 @@ from diagnosis.trace.under_machine import (
     has_failed,
     infrastructure_cluster,
     under_machine,
-    unready_node,
+    under_running,
 )
 
 # Of one pool, the Machines whose objects are fetched. The rest are traced through what is watched anyway.
@@ -171,10 +171,9 @@ class Tracer:
         if machine_set := self._newest_set(owner):
             forks.append((Branch.OTHER, _telling((descent.link(machine_set),), Weight.HINT)))
         # A control plane takes no step while one of its Machines is unhealthy.
-        for machine in [
-            m for m in members.machines if members.is_control_plane or not is_ready(self.snapshot, m)
-        ][:MOST_MACHINES]:
-            path = (descent.link(machine), *unready_node(descent, machine))
+        suspects = [m for m in members.machines if members.is_control_plane or self._is_unavailable(m)]
+        for machine in suspects[:MOST_MACHINES]:
+            path = (descent.link(machine), *under_running(descent, machine))
             forks.append((Branch.OTHER, _telling(path, Weight.HINT)))
         if cluster and cluster.etcd_ref and members.is_control_plane:
             forks.append((Branch.OTHER, descent.follow(cluster.etcd_ref)))
@@ -183,6 +182,10 @@ class Tracer:
         below = strongest([path for _, path in forks])
         branch = next((branch for branch, path in forks if below and path is below), Branch.OTHER)
         return Chain((*above, *below), members.name, None, branch, since)
+
+    def _is_unavailable(self, machine: Machine) -> bool:
+        """A readiness gate can hold a Machine whose Node is Ready."""
+        return not is_ready(self.snapshot, machine) or any(c.false for c in machine.conditions_of("Ready"))
 
     def _of_cluster(self, found: list[Chain]) -> Iterator[Chain]:
         """What waits although no group has work to do."""

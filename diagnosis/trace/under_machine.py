@@ -56,8 +56,8 @@ def under_machine(descent: Descent, machine: Machine, stage: DeletionStage | Non
         told += " ".join(c.evidence.text for link in path for c in link.complaints)
         its_turn = "WaitingForControlPlane" not in told and "control plane to be init" not in told
         return Branch.BOOTSTRAP if its_turn else Branch.OTHER, path
-    path = _infrastructure_machine(descent, machine, required=stage is None)
     if stage or not provisioned or has_failed(machine):
+        path = _infrastructure_machine(descent, machine, required=stage is None)
         # It holds the login and the network, so its fault stops every Machine.
         shared = infrastructure_cluster(descent)
         if most(shared) >= Weight.STATED and most(path) < Weight.FAILURE:
@@ -65,9 +65,17 @@ def under_machine(descent: Descent, machine: Machine, stage: DeletionStage | Non
         if stage and not path and machine.bootstrap_ref:
             return Branch.OTHER, descent.follow(machine.bootstrap_ref, required=False)
         return Branch.INFRASTRUCTURE, path
-    if path and path[0].weight is Weight.FAILURE:
-        return Branch.OTHER, path
-    return Branch.OTHER, unready_node(descent, machine)
+    return Branch.OTHER, under_running(descent, machine)
+
+
+def under_running(descent: Descent, machine: Machine) -> Path:
+    """Its configuration or its infrastructure can turn unready after it was provisioned."""
+    refs = (
+        (machine.bootstrap_ref, machine.condition("BootstrapConfigReady", "BootstrapReady")),
+        (machine.infrastructure_ref, machine.condition("InfrastructureReady")),
+    )
+    paths = [descent.follow(ref) for ref, told in refs if ref and told and told.false]
+    return strongest([*paths, _unready_node(descent, machine)])
 
 
 def _infrastructure_machine(descent: Descent, machine: Machine, required: bool) -> Path:
@@ -90,7 +98,7 @@ def infrastructure_cluster(descent: Descent) -> Path:
     return descent.follow(ref, required=cluster is not None and not cluster.deleting_since)
 
 
-def unready_node(descent: Descent, machine: Machine) -> Path:
+def _unready_node(descent: Descent, machine: Machine) -> Path:
     node = descent.snapshot.node_of(machine)
     told = node.condition("Ready") if node else None
     if node is None or told is None or told.true:

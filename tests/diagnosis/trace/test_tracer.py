@@ -175,11 +175,51 @@ def test_a_controllers_error_about_the_waiting_object_is_quoted():
     assert (finding.confidence, "kubeadm" in " ".join(finding.commands)) == ("suspected", False)
 
 
-@pytest.mark.parametrize(("name", "minutes"), [("shop-cp-2", 2), ("shop-cp", 45)])
-def test_an_error_about_another_object_or_an_old_one_is_not(name, minutes):
+def test_an_error_about_another_object_is_only_the_last_error_and_an_old_one_is_nothing():
     shop, _ = other_control_plane()
-    shop.log("", error_line("RKE2ControlPlane", name), stream=Stream.CONTROLLER, minutes=minutes)
+    shop.log("", error_line("RKE2ControlPlane", "shop-cp"), stream=Stream.CONTROLLER, minutes=45)
     assert "leader" not in shop.only("no-progress").summary
+    shop.log("", error_line("RKE2Config", "shop-cp-2"), stream=Stream.CONTROLLER, minutes=2)
+    assert "The last error in the controller log is: Cannot move" in shop.only("no-progress").summary
+    assert not any("leader" in step.message for step in shop.diagnose().trace)
+
+
+def test_what_a_control_plane_says_of_its_machines_is_a_symptom_and_its_own_failure_is_the_cause():
+    shop = Shop()
+    shop.upgrade()
+    say(shop.kcp, "ControlPlaneComponentsHealthy", False, "Unhealthy", "a pod failed", severity="Error")
+    assert shop.only("no-progress").confidence == "suspected"
+    say(shop.kcp, "MachinesCreated", False, "CloningFailed", "the webhook denied it", severity="Error")
+    finding = shop.only("no-progress")
+    assert (finding.confidence, "the webhook denied it" in finding.summary) == ("confirmed", True)
+
+
+@pytest.mark.parametrize(("polarity", "status"), [("Positive", False), ("Negative", True)])
+def test_a_readiness_gate_states_its_own_polarity(polarity, status):
+    shop = Shop()
+    shop.pool["status"] = {"replicas": 3}
+    say(shop.pool, "RollingOut", True, "RollingOut")
+    worker = say(shop.workers[0], "Ready", False, "NotReady")
+    worker["spec"]["readinessGates"] = [{"conditionType": "Firmware", "polarity": polarity}]
+    say(worker, "Firmware", status, "Flashing", "the card is in recovery mode")
+    assert "the card is in recovery mode" in shop.only("no-progress").summary
+
+
+def test_a_running_machine_whose_configuration_turns_unready_leads_to_it():
+    shop = Shop()
+    shop.upgrade()
+    machine = say(shop.control_planes[1], "BootstrapConfigReady", False, "NotReady")
+    config = own(machine, shop.add(f"bootstrap.{CAPI}/v1", "OtherConfig", "other"))
+    machine["spec"]["bootstrap"] = {
+        "configRef": ref_to(say(config, "Ready", False, "Lookup", "no peer address"))
+    }
+    assert "OtherConfig/other says: Lookup: no peer address" in shop.only("no-progress").summary
+
+
+def test_a_providers_object_that_is_paused_says_so():
+    shop, machine = racked()
+    machine["metadata"]["annotations"][f"{CAPI}/paused"] = ""
+    assert f"RackMachine/{NAME} is paused by the annotation" in shop.only("infrastructure-not-ready").summary
 
 
 def test_a_topology_failure_is_followed_to_a_class_in_another_namespace():
