@@ -121,6 +121,9 @@ async def _examine_nodes(reader: Reader, snapshot: Snapshot) -> _NodeEvidence:
         try:
             page = await reader.read("/api/v1/nodes", _Nodes, query)
         except ApiError as error:
+            # A passing failure must not let a context skip the one test that can contradict its address.
+            if error.status != 403 and not reader.connection.credentials.profile.secret:
+                raise
             evidence.unreadable = f"its Nodes cannot be listed (HTTP {error.status})"
             return evidence
         for node in page.items or ():

@@ -68,6 +68,12 @@ class WorkloadAccess:
             raise
         self._proven, self._refusal = True, None
 
+    @property
+    def proven_context(self) -> str:
+        """For commands that we print. A context that may be another cluster's is never put into one."""
+        profile = self._router.endpoint.credentials.profile if self._router else None
+        return profile.context if profile and self._proven and not profile.secret else ""
+
     async def awaits_proof(self) -> bool:
         """A kubeconfig Secret speaks for itself until the server's Nodes contradict it."""
         return not (await self.router()).endpoint.credentials.profile.secret and not self._proven

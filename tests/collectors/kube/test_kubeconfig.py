@@ -142,7 +142,7 @@ POD = "/api/v1/namespaces/kube-system/pods"
         "/api/v1/nodes/a/proxy",
         "/api/v1/secrets",
         "/api/v1/namespaces/team-a/secrets/shop-ca",
-        "/apis/subresources.kubevirt.io/v1/namespaces/a/virtualmachineinstances/b",
+        "/apis/subresources.kubevirt.io/v1/namespaces/a/virtualmachineinstances/b/vnc",
         "/apis/vmoperator.vmware.com/v1/namespaces/a/virtualmachines/b/console",
     ],
 )

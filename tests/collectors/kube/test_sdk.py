@@ -1,5 +1,7 @@
 """The one-off calls: on a real API server, and for a successful exec on the simulator's."""
 
+import subprocess
+import sys
 from dataclasses import replace
 
 import pytest
@@ -145,3 +147,14 @@ async def test_etcd_is_read_by_exec_when_there_is_no_ssh():
         async with watched(replace(demo, settings=replace(demo.settings, read_only=True))) as session:
             answer = await session.feed.probe(demo.key, Probe(ProbeKind.ETCD_POD, names[0]))
         assert "read-only session opens no pod exec" in answer.error
+
+
+def test_the_package_is_imported_on_first_use_and_its_typed_api_never():
+    script = """
+import sys, app.cli.main, app.fixes.gate, collectors.live.feed
+from collectors.kube import sdk
+assert "kubernetes" not in sys.modules
+sdk._new_client(b"", streaming=True)
+assert "kubernetes.aio.stream" in sys.modules and not [name for name in sys.modules if "core_v1_api" in name]
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)

@@ -65,6 +65,7 @@ async def test_a_context_is_proven_by_nodes_endpoint_or_ca(lab, tmp_path, nodes,
     async with watching(kubeconfig, workload_context="viewer@workload") as watcher:
         source = watcher.source("workload")
         answer = await watcher.feed.probe(SHOP, Probe(ProbeKind.ENDPOINT))
+        assert watcher.feed.workload_context(SHOP) == ("" if refusal else "viewer@workload")
         if not refusal:
             assert (source.state, len(watcher.snapshot().nodes), answer.error) == ("live", len(nodes), "")
             return
