@@ -22,8 +22,8 @@ def free_addresses(context: CheckContext) -> Iterator[Finding]:
         staying = [machine for machine in reversed(group.machines) if not machine.deleting_since]
         sample = min(staying, key=lambda m: context.snapshot.find(m.infrastructure_ref) is None, default=None)
         if sample and not (group.owner and group.owner.max_surge in ("0", "0%")):
-            for pool, number in Counter(_pools(context, sample)).items():
-                needs.setdefault(pool, {})[group.name] = number
+            for reference, number in Counter(_pools(context, sample)).items():
+                needs.setdefault(reference, {})[group.name] = number
     if not needs:
         context.skip(
             "Free addresses", "no IPAddressClaim was found. Check the DHCP range or the provider's own pool"

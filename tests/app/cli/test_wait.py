@@ -37,6 +37,14 @@ async def test_with_answers_still_due_a_stall_counts_at_the_timeout_and_done_doe
     assert await wait(MultiSession([session]), ["shop"], SOON) == status
 
 
+async def test_a_closing_line_does_not_say_done_while_answers_are_due(capsys):
+    session = session_of(Shop())
+    session.feed.busy = lambda key: key == KEY
+    await wait(MultiSession([session]), ["shop"], replace(SOON, output="json"))
+    line = json.loads(capsys.readouterr().out)
+    assert (line["event"], line["cluster"]["status"]["verdict"]) == ("timeout", "pending")
+
+
 async def test_a_connection_that_stays_lost_is_out_of_time_although_all_looked_done(capsys):
     shop = Shop()
     shop.source("management", "stale")

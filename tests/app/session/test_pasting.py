@@ -6,8 +6,9 @@ from pathlib import Path
 import pytest
 
 from app.session.pasting import Kubectl
-from collectors.options import Access
+from collectors.options import Access, SshOptions
 from diagnosis.model.kubectl import on_management, on_workload
+from diagnosis.text.sanitize import one_line
 from tests.support.build import Shop
 from tests.support.views import session_of
 
@@ -67,3 +68,18 @@ def test_a_stallwatch_command_has_the_flags_that_matter_with_absolute_paths():
         "--patterns": os.path.abspath("site"),
         "--grace": "0s",
     }
+
+
+@pytest.mark.parametrize(
+    "name", ["prod", "token-service", "admin@secrets", "arn:aws:eks:eu-west-1:123456789012:cluster/key"]
+)
+def test_masking_leaves_a_printed_command_whole(name):
+    ssh = SshOptions(
+        user="capv", key=Path("/home/ops/.ssh/id_ed25519"), jump="ops@bastion:22", use_password=True
+    )
+    access = Access(kubeconfig="/home/ops/secrets/kubeconfig", namespace="password", ssh=ssh)
+    session = session_of(Shop(), access=access, config=Path("/etc/config.toml"))
+    session.context = name
+    workload = session.kubectl(Shop().snapshot()).command(on_workload("get", "pdb"))
+    for command in (session.command("fix", "shop", "set-pause-image"), workload):
+        assert one_line(command) == command

@@ -1,7 +1,6 @@
 """The checks on the version step, and what all checks add up to."""
 
 import json
-import os
 import random
 from dataclasses import replace
 
@@ -323,9 +322,9 @@ def test_the_sheet_and_the_json_tell_the_same(tmp_path):
     )
     shop.workers[0]["metadata"]["annotations"][f"pre-drain.delete.hook.machine.{CAPI}/a|[b](http://x)"] = ""
     dump.write_text(json.dumps({"apiVersion": "v1", "kind": "List", "items": shop.objects}))
-    os.utime(dump, (NOW.timestamp(),) * 2)
     data, sheet = (
-        stallwatch("preflight", "--from", dump, "--to=v1.33.1", "-o", form) for form in ("json", "markdown")
+        stallwatch("preflight", "--from", dump, "--at=2026-01-10T11:00:00Z", "--to=v1.33.1", "-o", form)
+        for form in ("json", "markdown")
     )
     assert (data.status, sheet.status, data.json["verdict"], data.cluster["verdict"]) == (
         1,
