@@ -6,11 +6,12 @@ from datetime import timedelta
 from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model import kubectl
 from diagnosis.model.findings import Evidence, Finding
+from diagnosis.model.logs import last_error
 from diagnosis.model.meta import Kind
 from diagnosis.symptoms.joiners import node_link, pod_link
-from diagnosis.symptoms.messages import MessageRule, from_logs_alone, phrases, recent_warnings
+from diagnosis.symptoms.messages import MessageRule, from_logs_alone, lines_of, phrases, recent_warnings
 from diagnosis.symptoms.network import CNI_NAMES, cni_pod, unnetworked
-from diagnosis.text.format import listed
+from diagnosis.text.format import brief, listed
 
 ADVICE = "Read the Events and the log of the CNI's pod on that node. They say why it does not run."
 RULES = (
@@ -42,6 +43,9 @@ def detect(case: PatternContext) -> Iterator[Finding]:
         and any(d.name.startswith(CNI_NAMES) for d in snapshot.daemon_sets)
     ):
         cause = ": the CNI has no pod there"
+    if error := last_error(lines_of(snapshot, first.machine)) if first.machine else None:
+        evidence.append(Evidence.of_line(error))
+        cause = cause or f". The last error in its {error.stream} log is: {brief(error.message)}"
     yield case.finding(
         f"Node/{first.node}",
         since,

@@ -26,6 +26,11 @@ ADVICE = "Read etcd's health on each control plane node, to find the members tha
 CAUTION = "Do not delete any control plane Machine, VM or etcd member, and do not restart the running nodes."
 RULES = (
     MessageRule(
+        "quorum is not active",
+        "etcd's leader has lost the majority of the members",
+        ended_by="elected leader",
+    ),
+    MessageRule(
         "failed to publish local member",
         "an etcd member cannot reach a majority of the members",
         "timed out",

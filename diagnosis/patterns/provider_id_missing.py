@@ -10,7 +10,7 @@ from diagnosis.rollout.machines import is_deleting
 from diagnosis.symptoms.joiners import machine_link, node_link, pod_link
 from diagnosis.symptoms.messages import MessageRule, from_logs_alone, phrases
 from diagnosis.symptoms.network import cni_pod
-from diagnosis.text.format import listed
+from diagnosis.text.format import brief, listed
 
 ADVICE = "The cloud provider sets the providerID. Check its pods, their logs and their credentials."
 RULES = (MessageRule("providerid is empty", "a Node has no providerID", passing=True),)
@@ -39,10 +39,14 @@ def detect(case: PatternContext) -> Iterator[Finding]:
     wrong = (
         f"the providerID {node.provider_id}, not {first.provider_id}" if node.provider_id else "no providerID"
     )
+    fault = providers[0].fault if providers else None
+    words = brief(" ".join(filter(None, (fault.reason, fault.last_exit or fault.message)))) if fault else ""
+    cause = f": {providers[0].name} fails with {words}" if fault else ""
     yield case.finding(
         node.ref,
         since,
-        f"Node {listed(n.name for _, n, _ in unmatched)} has joined with {wrong}, so its Machine cannot find it.",
+        f"Node {listed(n.name for _, n, _ in unmatched)} has joined with {wrong}, "
+        f"so its Machine cannot find it{cause}.",
         confirmed=True,
         advice=ADVICE,
         caution="Do not set the providerID manually. The Node would keep its uninitialized taint."

@@ -57,6 +57,27 @@ def test_a_ready_node_with_no_provider_id(minutes, expected):
     assert shop.patterns() == expected
 
 
+def test_a_cloud_provider_that_fails_is_named_as_the_cause():
+    shop = Shop()
+    shop.machine(NAME, 33, OLD)
+    shop.node(NAME, 30)["spec"] = {}
+    shop.fail(
+        shop.pod("cloud-controller-manager-a", "shop-cp-old0", "kube-system"), "ErrImagePull", "no such tag"
+    )
+    assert shop.only("provider-id-missing").summary.endswith("fails with ErrImagePull no such tag.")
+
+
+def test_a_node_with_no_network_quotes_its_last_error():
+    shop = without_network()
+    shop.log(
+        NAME,
+        'level=error msg="the gears are stuck"',
+        f"E0110 10:00:00.1 1 a.go:1] {NO_NETWORK}",
+        stream=Stream.CONTAINERD,
+    )
+    assert shop.only("cni-not-ready").summary.endswith("the gears are stuck.")
+
+
 def without_network(minutes=30):
     shop = Shop()
     shop.registered(NAME, minutes, OLD)

@@ -93,3 +93,9 @@ def test_a_node_that_we_could_not_read_is_not_called_lost(state, lost):
         lost,
         lost,
     )
+
+
+def test_a_leader_that_steps_down_shows_a_lost_quorum_until_the_next_election():
+    lost = "raft2026/01/10 10:59:00 WARN: a1 stepped down to follower since quorum is not active"
+    assert [f.pattern for f in from_log(lost, stream=Stream.CONTAINER)] == ["etcd-quorum-lost"]
+    assert from_log(lost, "raft.node: a1 elected leader b2 at term 4", stream=Stream.CONTAINER) == ()
