@@ -100,7 +100,11 @@ def _visit_all(lab: Lab, clusters: int, taken: Samples, sites: Sequence[ApiServe
         taken[VISITED].append(terminal.after_launch(visited, "a visit to each cluster"))
         terminal.run_for(SETTLE_SECONDS)
         taken[PEAK].append(terminal.peak_mib())
-    taken[WATCHES].append(sum(event["verb"] == "watch" for event in requests_since(lab.management, began)))
+    # A watch that is renewed is the same watch.
+    watches = (
+        event["requestURI"] for event in requests_since(lab.management, began) if event["verb"] == "watch"
+    )
+    taken[WATCHES].append(len({uri.partition("watch=true")[0] for uri in watches}))
     taken[REQUESTS].append(len(requests_since(lab.workload, began)))
 
 

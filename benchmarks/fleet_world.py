@@ -1,5 +1,6 @@
 """Copies of one steady and one stalled cluster. One workload server stands in for all of theirs."""
 
+import contextlib
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -8,6 +9,7 @@ from benchmarks.world import publish_management, publish_workload, simulate
 from simulator.scenarios.provisioning import infrastructure_not_ready
 from simulator.world.cluster import Plan
 from tests.lab.apiserver import ApiServer
+from tests.lab.client import ApiError
 from tests.lab.lab import Lab
 from tests.lab.process import wait_for
 
@@ -53,9 +55,13 @@ class FleetWorld:
         path = server.admin.path("cluster.x-k8s.io/v1beta1", "Machine", namespace(numbers[-1]))
 
         def cached() -> bool:
-            return (
-                len(server.admin.request("GET", f"{path}?resourceVersion=0")["items"]) == self._machines_each
-            )
+            # A cache that has only just been asked for answers 429 until it is filled.
+            with contextlib.suppress(ApiError):
+                return (
+                    len(server.admin.request("GET", f"{path}?resourceVersion=0")["items"])
+                    == self._machines_each
+                )
+            return False
 
         wait_for(cached, "the watch cache", 300)
 

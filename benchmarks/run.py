@@ -15,11 +15,12 @@ from benchmarks.fleet import measure_fleet
 from benchmarks.flood import measure_flood
 from benchmarks.large_cluster import LargeCluster
 from benchmarks.rest import count_requests
+from benchmarks.saved import measure_saved
 from benchmarks.scale import grow, launches
 from benchmarks.world import fresh_lab
 from tests.lab.install import BUNDLES, install
 
-PARTS = ("k9s", "rest", "scale", "fleet", "sites", "flood")
+PARTS = ("k9s", "rest", "scale", "fleet", "sites", "flood", "saved")
 PODS = 5000
 
 
@@ -61,7 +62,7 @@ def measure(parts: set[str], rounds: int) -> None:
     install("servers")
     if parts & {"k9s", "rest"}:
         install("k9s")
-    if parts - {"flood"}:
+    if parts - {"flood", "saved"}:
         single = measure_single(parts, rounds)
         if parts & {"fleet", "sites"}:
             with fresh_lab() as lab:
@@ -69,6 +70,8 @@ def measure(parts: set[str], rounds: int) -> None:
     if "flood" in parts:
         with fresh_lab() as lab:
             measure_flood(lab, rounds)
+    if "saved" in parts:
+        measure_saved(max(1, rounds // 2))
 
 
 def main() -> None:

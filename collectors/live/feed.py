@@ -156,8 +156,8 @@ class LiveFeed(Feed):
             self._arrange()
 
     def workload_context(self, cluster: ClusterKey) -> str:
-        given = self._given_for(cluster)
-        return given.profile.context if given else ""
+        member = self._fleet.members.get(cluster)
+        return member.entry.proven_context if member else ""
 
     def busy(self, cluster: ClusterKey | None) -> bool:
         if self._closing:

@@ -1,6 +1,7 @@
 """Shares out the workload connections: who is watched, who is visited, and who rests."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from time import monotonic
@@ -41,6 +42,8 @@ class Fleet:
         self._idle: dict[WatchedCluster, float] = {}
         # Resting members whose objects are still in the store.
         self._holding: set[WatchedCluster] = set()
+        # In a row. One may be bad luck, and is soon tried again.
+        self._failed_visits: Counter[WatchedCluster] = Counter()
         self._ending: dict[WatchedCluster, asyncio.Task[None]] = {}
 
     @property
@@ -86,6 +89,7 @@ class Fleet:
         if member := self.members.pop(key, None):
             self._stop(member)
             self._holding.discard(member)
+            del self._failed_visits[member]
             if ending := self._ending.get(member):
                 ending.add_done_callback(lambda _: self._drop_if_gone(key))
             self._drop_if_gone(key)
@@ -110,7 +114,7 @@ class Fleet:
         return member in self._asked_for
 
     def _is_due(self, member: WatchedCluster) -> bool:
-        often = member.eventful or self._is_attended(member)
+        often = member.eventful or self._is_attended(member) or self._failed_visits[member] == 1
         pause = self._timing.revisit_active if often else self._timing.revisit_quiet
         return member.borrowers > 0 or monotonic() - member.ended >= pause
 
@@ -119,6 +123,7 @@ class Fleet:
         done = monotonic() - self._idle.get(member, monotonic()) >= self._timing.attention
         if member.borrowers or not (done or monotonic() - member.began > self._timing.longest_visit):
             return False
+        self._failed_visits[member] = self._failed_visits[member] + 1 if member.link.source.failing else 0
         self._stop(member)
         member.link.rest(
             f"Checked periodically: at most {self._caps.watched} clusters are watched at a time."

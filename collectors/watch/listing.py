@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
-from typing import Any
+from time import monotonic
 
 from collectors.errors import Unavailable
 from collectors.kube.allowlist import resource_path
@@ -13,15 +13,15 @@ from collectors.kube.errors import ApiError
 from collectors.store.store import Store
 from collectors.store.updates import Listing, ListStarted, ObjectSeen
 from collectors.tasks import stop
-from collectors.wire.codecs import Codec, ListPage, codec_for
+from collectors.wire.codecs import Codec, ListPage, codec_for, split_page
 
 PAGE_SIZE = 500
 # Of a kind that can run to many pages. A full page of pods takes a server a fifth of a second.
 FIRST_PAGE = 100
 # A first list that is longer than this comes from the server's cache, for the kinds that allow it.
 LONG_LIST = 25
-# A few milliseconds' worth, after which the keyboard gets its turn.
-OBJECTS_PER_TURN = 100
+# After this long at one list, the keyboard gets its turn.
+TURN_SECONDS = 0.004
 
 Turn = Callable[[], Awaitable[None]]
 
@@ -102,7 +102,7 @@ class Lister:
     async def newest_version(self, reader: Reader) -> str:
         return (await self._page(reader, self.path, {"limit": 1})).metadata.resource_version
 
-    async def _first_page(self, reader: Reader, query: Query) -> tuple[str, ListPage[Any]]:
+    async def _first_page(self, reader: Reader, query: Query) -> tuple[str, ListPage]:
         errors = []
         for version in self.resource.versions:
             try:
@@ -116,12 +116,12 @@ class Lister:
                 return version, page
         raise errors[0]
 
-    async def _page(self, reader: Reader, path: str, query: Query | None = None) -> ListPage[Any]:
+    async def _page(self, reader: Reader, path: str, query: Query | None = None) -> ListPage:
         body = await reader.get(
             path, {**self.resource.query, "limit": PAGE_SIZE, **(query or {})}, self._timeout
         )
         try:
-            page = self.resource.codec.decode_page(body)
+            page = split_page(body)
         except ValueError:
             page = None
         # Taking some other JSON for an empty list would wipe what we know.
@@ -129,9 +129,10 @@ class Lister:
             raise Unavailable("the reply is not a Kubernetes list")
         return page
 
-    async def _take(self, page: ListPage[Any]) -> None:
-        listing, apply = self.resource.listing, self._store.apply
-        for start in range(0, len(page.items), OBJECTS_PER_TURN):
-            await asyncio.sleep(0)
-            for item in page.items[start : start + OBJECTS_PER_TURN]:
-                apply(ObjectSeen(listing, item))
+    async def _take(self, page: ListPage) -> None:
+        listing, decode, due = self.resource.listing, self.resource.codec.decode, 0.0
+        for item in page.objects():
+            if monotonic() > due:
+                await asyncio.sleep(0)
+                due = monotonic() + TURN_SECONDS
+            self._store.apply(ObjectSeen(listing, decode(item)))

@@ -44,6 +44,8 @@ class Reflector:
         self.polled = False
         # It has caught up at least once on this connection.
         self.answered = False
+        # Set whenever it has caught up or failed.
+        self.tried = asyncio.Event()
         # On the monotonic clock. None while the store equals the server.
         self.behind_since: float | None = monotonic()
         self._store = store
@@ -126,6 +128,7 @@ class Reflector:
         log.debug("%s: %s", self._lister.path, error)
         self.problem = error
         self._fall_behind()
+        self.tried.set()
         self._on_change()
         refused = self._timing.recheck / 2 if self.status in (400, 403) else 0
         await self._backoff.wait(max(refused, getattr(error, "retry_after", 0)))
@@ -137,6 +140,7 @@ class Reflector:
     def _catch_up(self) -> None:
         self.behind_since = self.problem = None
         self.answered = True
+        self.tried.set()
         self._on_change()
 
     async def _check_history(self, reader: Reader) -> None:

@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Callable
 from datetime import datetime, timedelta
+from functools import partial
 from time import monotonic, time
 
 from msgspec.structs import replace
@@ -55,7 +56,15 @@ class WatchedServer:
         """Fills `reflectors`."""
 
     async def follow(self, reader: Reader) -> None:
-        await until_first_ends(*(reflector.run(reader, self.stay) for reflector in self.reflectors.values()))
+        """On a visit, the lists after the first share one connection: a handshake costs more than most lists."""
+        reflectors = list(self.reflectors.values())
+        before = [None, None, *reflectors[1:]]
+        await until_first_ends(*map(partial(self._run_after, reader), reflectors, before))
+
+    async def _run_after(self, reader: Reader, reflector: Reflector, other: Reflector | None) -> None:
+        if other and not self.stay.is_set():
+            await pause(self.timing.patience / 4, unless=other.tried)
+        await reflector.run(reader, self.stay)
 
     def heard(self, contact: Contact) -> None:
         self._etcd_down = contact.health.etcd_ok is False

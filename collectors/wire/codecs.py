@@ -42,9 +42,22 @@ class PageMetadata(Wire, frozen=True):
         return self.remaining_item_count is None or self.remaining_item_count > items
 
 
-class ListPage(msgspec.Struct, Generic[W], frozen=True):
+class ListPage(msgspec.Struct, frozen=True):
+    """Its items are decoded one by one, so that a list of many megabytes need not hold up the keyboard."""
+
     metadata: PageMetadata = PageMetadata()
-    items: tuple[W, ...] = ()
+    items: tuple[msgspec.Raw, ...] | None = None
+
+    def objects(self) -> list[msgspec.Raw]:
+        return [item for item in self.items or () if memoryview(item)[0] == ord("{")]
+
+
+def split_page(data: bytes) -> ListPage:
+    """Raises ValueError for what is no list."""
+    try:
+        return msgspec.json.decode(data, type=ListPage)
+    except RecursionError:
+        raise ValueError("the JSON is nested too deeply") from None
 
 
 class WatchEvent(msgspec.Struct, Generic[W], frozen=True):
@@ -61,28 +74,16 @@ class Codec:
         self.kind = kind
         self.wire = wire
         self._object = msgspec.json.Decoder(wire)
-        self._page = msgspec.json.Decoder(ListPage[wire])  # type: ignore[valid-type]
         self._event = msgspec.json.Decoder(WatchEvent[wire])  # type: ignore[valid-type]
 
     def from_dict(self, value: object) -> WireObject:
         return salvage(value, self.wire) or self.wire()
 
-    def decode(self, data: bytes) -> WireObject:
+    def decode(self, data: bytes | msgspec.Raw) -> WireObject:
         try:
             return self._object.decode(data)
         except (msgspec.DecodeError, UnicodeError):
             return self.from_dict(_loads(data))
-
-    def decode_page(self, data: bytes) -> ListPage[Any]:
-        try:
-            return self._page.decode(data)
-        except (msgspec.DecodeError, UnicodeError):
-            page = _loads(data)
-        items = page.get("items")
-        return ListPage(
-            salvage(page.get("metadata"), PageMetadata) or PageMetadata(),
-            tuple(map(self.from_dict, items)) if isinstance(items, list) else (),
-        )
 
     def decode_event(self, data: bytes) -> WatchEvent[Any]:
         try:
@@ -97,8 +98,7 @@ class _Parts(msgspec.Struct):
     status: Any = None
 
 
-class _PageParts(msgspec.Struct):
-    items: list[_Parts] | None = None
+_parts = msgspec.json.Decoder(_Parts)
 
 
 class OutliningCodec(Codec):
@@ -108,18 +108,11 @@ class OutliningCodec(Codec):
         whole = value if isinstance(value, dict) else {}
         return _outlined(super().from_dict(value), _Parts(whole.get("spec"), whole.get("status")))
 
-    def decode(self, data: bytes) -> WireObject:
-        return self.from_dict(_loads(data))
-
-    def decode_page(self, data: bytes) -> ListPage[Any]:
-        page = super().decode_page(data)
-        if all(item.outline for item in page.items):
-            return page
+    def decode(self, data: bytes | msgspec.Raw) -> WireObject:
         try:
-            parts = msgspec.json.decode(data, type=_PageParts).items or ()
+            return _outlined(self._object.decode(data), _parts.decode(data))
         except (msgspec.DecodeError, UnicodeError, RecursionError):
-            return replace(page, items=tuple(map(self.from_dict, _loads(data)["items"])))
-        return replace(page, items=tuple(map(_outlined, page.items, parts)))
+            return self.from_dict(_loads(data))
 
     def decode_event(self, data: bytes) -> WatchEvent[Any]:
         event = _loads(data)
@@ -132,7 +125,7 @@ def _outlined(wire: WireObject, parts: _Parts) -> WireObject:
     return wire if wire.outline else replace(wire, outline=outline_of(parts.spec, parts.status))
 
 
-def _loads(data: bytes) -> dict[str, Any]:
+def _loads(data: bytes | msgspec.Raw) -> dict[str, Any]:
     try:
         value = json.loads(bytes(data).decode(errors="replace"))
     except RecursionError:

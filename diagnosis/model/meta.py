@@ -137,7 +137,7 @@ class Selector(Struct, frozen=True, gc=False):
         return all(requirement.matches(labels) for requirement in self.requirements)
 
 
-class Resource(Struct, frozen=True, kw_only=True):
+class Resource(Struct, frozen=True, kw_only=True, gc=False):
     """Carries no resourceVersion, so a change to a field that we ignore leaves it equal."""
 
     kind: str

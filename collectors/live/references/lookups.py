@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from time import monotonic
 from typing import Any, NamedTuple, TypeVar
 
+from msgspec import Raw
+
 from collectors.errors import Unavailable
 from collectors.kube.client import Query, Reader
 from collectors.kube.errors import ApiError
@@ -14,7 +16,7 @@ from collectors.live.management import Management
 from collectors.store.updates import Listing
 from collectors.tasks import stop
 from collectors.watch.discovery import GroupList, Served, read_group
-from collectors.wire.codecs import Api, Codec, codec_for
+from collectors.wire.codecs import Api, codec_for, split_page
 from collectors.wire.meta import WireObject
 from diagnosis.model.logs import LogLine
 from diagnosis.model.meta import Ref, Resource
@@ -141,7 +143,7 @@ class Lookups:
 
         async def request(reader: Reader) -> Fetched | None:
             body = await body_of(reader, served, namespace, name)
-            return _fetched(served, _decoded(_codec(served).decode, body)) if body else None
+            return _fetched(served, body) if body else None
 
         return await self.shared((served, namespace, name), age, request)
 
@@ -151,8 +153,8 @@ class Lookups:
 
         async def request(reader: Reader) -> list[Fetched]:
             body = await body_of(reader, served, namespace, query=query)
-            items = _decoded(_codec(served).decode_page, body).items if body else ()
-            return [_fetched(served, item) for item in items[:MOST_LISTED]]
+            items = items_of(body)[0][:MOST_LISTED]
+            return [_fetched(served, item) for item in items]
 
         return await self.shared((served, namespace, "", selector), age, request)
 
@@ -175,18 +177,19 @@ async def body_of(
     raise ApiError(reply.status, f"Cannot read {served}: {reply.message}", reply.retry_after)
 
 
-def _codec(served: Served) -> Codec:
+def items_of(body: bytes) -> tuple[list[Raw], str]:
+    """Of a list's page, with the token for the next one."""
+    try:
+        page = split_page(body or b"{}")
+    except ValueError:
+        raise Unavailable("The reply is not a Kubernetes list.") from None
+    return page.objects(), page.metadata.continue_token
+
+
+def _fetched(served: Served, body: bytes | Raw) -> Fetched:
     codec = codec_for(Api.MANAGEMENT, served.group, served.kind)
     assert codec, "every kind outside the core group has one"
-    return codec
-
-
-def _decoded(decode: Callable[[bytes], T], body: bytes) -> T:
     try:
-        return decode(body)
+        return Fetched(Listing(Api.MANAGEMENT, served.group, served.kind, fetched=True), codec.decode(body))
     except ValueError:
         raise Unavailable("The reply is not a Kubernetes object.") from None
-
-
-def _fetched(served: Served, wire: WireObject) -> Fetched:
-    return Fetched(Listing(Api.MANAGEMENT, served.group, served.kind, fetched=True), wire)

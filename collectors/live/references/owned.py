@@ -8,16 +8,14 @@ import asyncio
 from collections.abc import Awaitable, Iterable
 from typing import TypeVar
 
-import msgspec
-
 from collectors.errors import Unavailable
 from collectors.kube.client import Reader
 from collectors.live.references.controllers import provider_groups
-from collectors.live.references.lookups import KEPT_PERIODS, Forbidden, Found, Lookups, body_of
+from collectors.live.references.lookups import KEPT_PERIODS, Forbidden, Found, Lookups, body_of, items_of
 from collectors.watch.discovery import Served
-from collectors.wire.codecs import ListPage
+from collectors.wire.codecs import Codec
 from collectors.wire.meta import Reference, WireObject
-from diagnosis.model.meta import Ref
+from diagnosis.model.meta import Kind, Ref
 from diagnosis.model.reads import ReadOutcome
 from diagnosis.text.format import listed
 
@@ -33,7 +31,7 @@ SKIPPED_KINDS = ("Template", "Identity", "Secret", "Credential", "Token", "Revie
 
 # The namespace and name of each object that has owners, by the owner's kind and name.
 Index = dict[tuple[str, str], list[tuple[Reference, str, str]]]
-_page = msgspec.json.Decoder(ListPage[WireObject])
+_metadata_only = Codec(Kind.GENERIC, WireObject)
 
 
 class OwnedSearch:
@@ -111,12 +109,9 @@ async def _read_index(reader: Reader, kind: Served, namespace: str) -> Index:
     token = ""
     for _ in range(MOST_PAGES):
         query = {"limit": str(PAGE_SIZE), **({"continue": token} if token else {})}
-        try:
-            page = _page.decode(await body_of(reader, kind, namespace, query=query) or b"{}")
-        except (ValueError, RecursionError):
-            raise Unavailable(f"The list of {kind} is not a Kubernetes list.") from None
-        _add(index, page.items)
-        if not (token := page.metadata.continue_token):
+        items, token = items_of(await body_of(reader, kind, namespace, query=query))
+        _add(index, map(_metadata_only.decode, items))
+        if not token:
             return index
     raise Unavailable(f"There are over {PAGE_SIZE * MOST_PAGES} {kind}, too many to search.")
 

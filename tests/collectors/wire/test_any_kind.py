@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from collectors.wire import generic
-from collectors.wire.codecs import Api, codec_for
+from collectors.wire.codecs import Api, codec_for, split_page
 from diagnosis.model.management import Argument
 
 PLANTED = "planted-value"
@@ -24,7 +24,7 @@ def decoded(group, kind, **fields):
     others = (
         codec.decode(recorded),
         codec.decode(json.dumps(item).encode()),
-        codec.decode_page(json.dumps({"items": [item]}).encode()).items[0],
+        *map(codec.decode, split_page(json.dumps({"items": [None, item]}).encode()).objects()),
         codec.decode_event(json.dumps({"type": "ADDED", "object": item}).encode()).object,
     )
     model = wire.to_model(group, kind)
