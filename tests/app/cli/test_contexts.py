@@ -145,7 +145,18 @@ def test_a_named_cluster_is_not_held_up_by_a_dead_site(sites):
         assert (result.status, "dead did not respond" in result.err) == (0, True), result
 
 
-@pytest.mark.parametrize("command", ["check", "wait", "preflight", "report", "changes", "doctor", "fix"])
+@pytest.mark.parametrize(
+    "command",
+    [
+        "check",
+        "wait",
+        "fix",
+        *(
+            pytest.param(name, marks=pytest.mark.slow)
+            for name in ("preflight", "report", "bundle", "changes", "doctor")
+        ),
+    ],
+)
 def test_a_name_in_two_sites_is_never_guessed(sites, command):
     result = sites.run(command, "shop", *["resume-cluster", "--yes"] * (command == "fix"), ALL)
     assert (result.status, "site-east/retail/shop and site-west/retail/shop" in result.err) == (2, True), (
@@ -161,6 +172,7 @@ def test_a_fix_that_nobody_confirms_does_not_guess_past_a_dead_site(sites):
     assert (previewed.status, "site-east" in previewed.out, sites.east.writes()) == (0, True, [])
 
 
+@pytest.mark.slow
 def test_a_site_that_hangs_holds_up_no_other(sites, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         hanging = sites.kubeconfig.read_text().replace(
@@ -217,6 +229,7 @@ def test_the_sheet_has_a_verdict_for_each_cluster_and_is_no_go_without_a_site(si
     assert sites.east.writes() == sites.west.writes() == []
 
 
+@pytest.mark.slow
 def test_each_site_has_its_own_recording(sites, tmp_path):
     sites.run("check", LIVE, "--record", tmp_path / "night.jsonl")
     west = stallwatch("check", "-ojson", "--from", tmp_path / "night.site-west.jsonl")

@@ -238,7 +238,7 @@ def test_output_to_a_full_disk_is_no_success(stalled):
     [
         ("check --from $1 >&-", 1),
         ("check --from $1 --from $1/odd.txt 2>/dev/full", 1),
-        ("check --from - <&-", 2),
+        pytest.param("check --from - <&-", 2, marks=pytest.mark.slow),
         ("wait shop 2>&-", 2),
         *(
             pytest.param(f"{command} {streams}", status, marks=pytest.mark.slow)
