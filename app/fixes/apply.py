@@ -58,8 +58,8 @@ class Applier:
             target=write.target,
             uid=write.uid,
             subresource=write.subresource,
-            changes=write.edits,
-            command=commands.kubectl(write, route.program),
+            changes=write.edits or write.marking,
+            command=commands.kubectl(write, route),
             undoable=write.undoable,
         )
         try:

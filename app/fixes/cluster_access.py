@@ -15,11 +15,11 @@ from collectors.kube.connection import Connection
 from collectors.kube.errors import ApiError
 from diagnosis.fixes.actions import Eviction, Restart, Target, uid_of
 from diagnosis.fixes.changes import Json
+from diagnosis.fixes.commands import Route
 from diagnosis.fixes.plan import FixContext, NeedsRead, Readable, Request
-from diagnosis.fixes.preview import Route
 from diagnosis.model.meta import ClusterKey
 from diagnosis.model.probes import Answer, Probe, ProbeKind
-from diagnosis.model.sources import MANAGEMENT, SourceState
+from diagnosis.model.sources import MANAGEMENT, WORKLOAD, SourceState
 from diagnosis.view import View
 
 if TYPE_CHECKING:
@@ -80,6 +80,14 @@ class ClusterAccess:
         except Unavailable as error:
             return Answer(Probe(kind, target), self.session.now(), error=str(error))
 
+    async def probe_while_listed(self, kind: ProbeKind) -> None:
+        """In a large fleet a workload cluster is only visited, so this keeps it connected until its lists are in."""
+        with contextlib.suppress(Unavailable):
+            async with self._feed.workload_reader(self._cluster):
+                await asyncio.gather(self.probe(kind), self.wake([WORKLOAD]))
+                return
+        await self.probe(kind)
+
     async def read(self, target: Target) -> Json | None:
         return await _read(await self.connection(target.api), target)
 
@@ -121,11 +129,18 @@ class ClusterAccess:
         identity = f" -i {shlex.quote(str(key.expanduser().absolute()))}" if key else ""
         return f"ssh{identity}{link.ssh_words.removeprefix('ssh')}"
 
-    def kubectl(self, api: str, connection: Connection) -> str:
-        """It names its cluster, so that a copied command cannot land on whichever one is current."""
-        view, comment = self.session.views[self._cluster], f"  # {api} cluster"
-        start = self.session.kubectl(view.snapshot).command(f"kubectl{comment}").removesuffix(comment)
-        return start + (f" --server {shlex.quote(connection.server)}" if connection.via else "")
+    def api_route(self, api: str, connection: Connection, identity: str) -> Route:
+        kubectl, comment = (
+            self.session.kubectl(self.session.views[self._cluster].snapshot),
+            f"  # {api} cluster",
+        )
+        program = f"kubectl --server {shlex.quote(connection.server)}" if connection.via else "kubectl"
+        return Route(
+            connection.server,
+            identity,
+            program,
+            lambda text: kubectl.command(text + comment).removesuffix(comment),
+        )
 
 
 async def _read(connection: Connection, target: Target) -> Json | None:

@@ -8,8 +8,9 @@ from collectors.errors import Unavailable
 from collectors.kube.connection import Connection
 from collectors.kube.errors import ApiError
 from diagnosis.fixes.actions import REPLICAS, Restart, Write, is_made
+from diagnosis.fixes.commands import Route
 from diagnosis.fixes.plan import FixPlan, Refusal
-from diagnosis.fixes.preview import Route, node_route
+from diagnosis.fixes.preview import node_route
 from diagnosis.model.sources import WORKLOAD
 
 NOT_SENT = "Not sent, since this session is read-only."
@@ -46,7 +47,7 @@ async def dry_run(access: ClusterAccess, writer: Writer | None, plan: FixPlan) -
 
 async def _route(access: ClusterAccess, writer: Writer | None, api: str, connection: Connection) -> Route:
     name = await writer.user_name(connection) if writer else ""
-    return Route(connection.server, name or connection.identity, access.kubectl(api, connection))
+    return access.api_route(api, connection, name or connection.identity)
 
 
 async def _try_write(writer: Writer, plan: FixPlan, write: Write) -> None:

@@ -7,15 +7,13 @@ from app.session.session import Mode, Session
 from diagnosis.fixes.undo import vetted
 from diagnosis.model.marks import SEARCH, Outstanding, outstanding
 from diagnosis.model.meta import ClusterKey
-from diagnosis.model.sources import WORKLOAD
 
 
 async def read_changes(session: Session, cluster: ClusterKey) -> Outstanding:
     """A live cluster is searched now. Of saved input, it gives what that holds."""
     access = ClusterAccess(session, cluster)
     if session.mode in (Mode.LIVE, Mode.DEMO) and cluster in session.views:
-        await access.probe(SEARCH.kind)
-        await access.wake([WORKLOAD])
+        await access.probe_while_listed(SEARCH.kind)
     view = access.view()
     if view is None:
         return Outstanding((), (f"Cannot read {cluster}.",))

@@ -83,7 +83,7 @@ class Restarter:
             identity=route.identity,
             target=restart.pod,
             uid=uid,
-            command=commands.pod_delete(restart, route.program),
+            command=commands.pod_delete(restart, route),
         )
 
         async def has_gone() -> bool:
@@ -104,7 +104,7 @@ class Restarter:
             target=Target("ssh", "", "Container", restart.machine, "kube-vip"),
             uid=restart.container,
             changes=(Change(("state",), "running", "exited"),),
-            command=commands.container_stop(restart, route.program),
+            command=commands.container_stop(restart, route),
         )
 
         async def has_stopped() -> bool:

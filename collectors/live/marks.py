@@ -1,7 +1,5 @@
 """Searches the workload cluster's unwatched kinds for objects that a temporary fix has marked."""
 
-import asyncio
-
 from msgspec import Struct
 
 from collectors.kube.allowlist import resource_path
@@ -40,22 +38,18 @@ async def marked_objects(reader: Reader, *, fresh: bool) -> MarkedObjects:
     query = {"labelSelector": LABEL} | ({} if fresh else {"resourceVersion": "0"})
     found: list[MarkedObject] = []
     unread: list[str] = []
-
-    async def search(api_version: str, kind: str, plural: str) -> None:
+    # One after another, so that they share one TLS connection.
+    for api_version, kind, plural in _KINDS:
         try:
             listing = await reader.read(resource_path(api_version, plural), _List, query)
         except ApiError as error:
             # An old server has no admission policies.
             if error.status != 404:
                 unread.append(f"Cannot list {plural}: {'forbidden' if error.status == 403 else error}.")
-            return
+            continue
         for metadata in (item.metadata for item in listing.items or ()):
             marks = {
                 key: text for key, text in (metadata.annotations or {}).items() if key.startswith(PREFIX)
             }
             found.append(MarkedObject(api_version, kind, metadata.namespace, metadata.name, marks))
-
-    await asyncio.gather(*(search(*kind) for kind in _KINDS))
-    return MarkedObjects(
-        tuple(sorted(found, key=lambda o: (o.kind, o.namespace, o.name))), tuple(sorted(unread))
-    )
+    return MarkedObjects(tuple(found), tuple(unread))

@@ -2,6 +2,8 @@
 
 import json
 import shlex
+from collections.abc import Callable
+from dataclasses import dataclass
 
 from diagnosis.fixes.actions import REPLICAS, Create, Patch, Restart, Write
 from diagnosis.fixes.changes import json_patch
@@ -11,12 +13,25 @@ from diagnosis.model.field_change import Named
 CRICTL_STOP = "crictl stop --timeout 10"
 
 
-def kubectl(write: Write, start: str) -> str:
-    """`start` is kubectl with the flags that point it at the right API server."""
+@dataclass(frozen=True)
+class Route:
+    """How a step reaches its object: an API server, or a node over SSH."""
+
+    server: str
+    identity: str
+    # kubectl or ssh, with the flags of this route.
+    program: str
+    # Points a whole kubectl command at its cluster, so that it cannot land on whichever one is current.
+    addressed: Callable[[str], str] = str
+
+
+def kubectl(write: Write, route: Route) -> str:
+    """Empty for a receipt, which only stallwatch needs."""
+    start = route.program
     if write.target.namespace:
         start += f" -n {shlex.quote(write.target.namespace)}"
     if isinstance(write, Create):
-        return f"printf %s {_json_word(write.body)} | {start} create -f -"
+        return route.addressed(f"printf %s {_json_word(write.body)} | {start} create -f -")
     name = f"{write.target.resource}/{write.target.name}"
     commands = [_edit(write, name)] if write.edits else []
     # A pasted undo must not leave the mark behind.
@@ -24,7 +39,7 @@ def kubectl(write: Write, start: str) -> str:
         if change.after is None:
             verb = "label" if change.path[1] == "labels" else "annotate"
             commands.append(shlex.join((verb, name, f"{change.path[2]}-")))
-    return " && ".join(f"{start} {command}" for command in commands)
+    return route.addressed(" && ".join(f"{start} {command}" for command in commands))
 
 
 def _edit(patch: Patch, name: str) -> str:
@@ -35,13 +50,13 @@ def _edit(patch: Patch, name: str) -> str:
     return f"{shlex.join(('patch', name, '--type=json', '-p'))} {_json_word(edits)}"
 
 
-def pod_delete(restart: Restart, start: str) -> str:
-    pod = restart.pod
-    return f"{start} {shlex.join(('-n', pod.namespace, 'delete', 'pod', pod.name, '--force', '--grace-period=0'))}"
+def pod_delete(restart: Restart, route: Route) -> str:
+    words = ("-n", restart.pod.namespace, "delete", "pod", restart.pod.name, "--force", "--grace-period=0")
+    return route.addressed(f"{route.program} {shlex.join(words)}")
 
 
-def container_stop(restart: Restart, start: str) -> str:
-    return f"{start} sudo {CRICTL_STOP} {shlex.quote(restart.container[:13])}"
+def container_stop(restart: Restart, route: Route) -> str:
+    return f"{route.program} sudo {CRICTL_STOP} {shlex.quote(restart.container[:13])}"
 
 
 def _plain_words(patch: Patch, name: str) -> tuple[str, ...]:

@@ -130,7 +130,9 @@ def plan_reconcile(context: FixContext) -> FixPlan:
     return FixPlan(
         steps=(patch(target, document, nudge, lasting=False),),
         risk="Low. The controller reconciles the control plane now. No rollout starts.",
-        notes=(("Note", "This does not restore the VIP. Use restart-kube-vip for that."),),
+        notes=(
+            ("Note", "If the VIP does not answer, this does not restore it. Use restart-kube-vip for that."),
+        ),
         probes=(ENDPOINT,),
     )
 

@@ -11,7 +11,7 @@ from diagnosis.model.field_change import Change, annotation
 from diagnosis.model.marks import LABEL, PREFIX, VERSION, Mark, MarkText, read_marks
 
 _LABEL = ("metadata", "labels", LABEL)
-MARKED = "Temporary. The object is marked, so `stallwatch changes` lists it until it is undone."
+MARKED = "The object is marked, so `stallwatch changes` lists this change for as long as it is in place."
 UNMARKED = (
     "Not marked: you may scale this workload, but not annotate it. `stallwatch changes` will not list it, "
     "and only your audit log can undo it."

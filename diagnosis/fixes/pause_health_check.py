@@ -26,7 +26,7 @@ def plan(context: FixContext, finding: Finding) -> FixPlan:
     covered = {m.name for check in running for m in remediation.covered(context.snapshot, check)}
     return FixPlan(
         steps=tuple(steps),
-        risk=f"Until you undo this, none of {count(len(covered), 'Machine')} is replaced if it fails.",
+        risk=f"Until you undo this, a Machine that fails is not replaced. It covers {count(len(covered), 'Machine')}.",
         notes=(
             ("Limits", "This keeps the new Machine alive. It does not fix the reason why it is unhealthy."),
         ),

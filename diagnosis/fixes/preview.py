@@ -7,23 +7,14 @@ from enum import StrEnum
 from itertools import groupby
 
 from diagnosis.fixes import commands
-from diagnosis.fixes.actions import Action, Create, Restart
+from diagnosis.fixes.actions import Action, Create, Restart, Write
+from diagnosis.fixes.commands import Route
 from diagnosis.fixes.plan import Choice, Fix, FixPlan, Request
 from diagnosis.model.field_change import Change, Named, shown
 from diagnosis.model.meta import ClusterKey
 from diagnosis.text.format import listed
 
 Row = tuple[str, str]
-
-
-@dataclass(frozen=True)
-class Route:
-    """How a step reaches its object: an API server, or a node over SSH."""
-
-    server: str
-    identity: str
-    # kubectl or ssh, with the flags that it needs to get there.
-    program: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,7 +46,7 @@ class Preview:
     def commands(self) -> list[str]:
         """Of the restarts only the first, since pasted commands would not wait for the VIP in between."""
         steps = (*self.plan.writes, *self.plan.restarts[:1]) if self.plan else ()
-        return [command for step in steps for command in self._commands(step)]
+        return [command for step in steps for command in self._commands(step) if command]
 
     def is_named(self, typed: str) -> bool:
         return bool(typed) and typed in (self.cluster.name, str(self.cluster))
@@ -84,11 +75,11 @@ class Preview:
 
     def _commands(self, step: Action) -> Iterator[str]:
         if not isinstance(step, Restart):
-            yield commands.kubectl(step, self.routes[step.target.api].program)
+            yield commands.kubectl(step, self.routes[step.target.api])
             return
         if route := self.routes.get(node_route(step)):
-            yield commands.pod_delete(step, route.program)
-        yield commands.container_stop(step, self.routes[step.machine].program)
+            yield commands.pod_delete(step, route)
+        yield commands.container_stop(step, self.routes[step.machine])
 
 
 class FixStatus(StrEnum):
@@ -146,12 +137,19 @@ def change_text(change: Change) -> str:
     return f"{change.field}: {shown(change.before)} -> {shown(change.after)}"
 
 
+def _is_receipt(write: Write) -> bool:
+    return not write.edits and any(change.after for change in write.marking)
+
+
 def _step_rows(plan: FixPlan) -> Iterator[Row]:
-    for edits, writes in groupby(plan.writes, lambda write: write.edits):
+    receipts = [write for write in plan.writes if _is_receipt(write)]
+    for edits, writes in groupby((w for w in plan.writes if w not in receipts), lambda write: write.edits):
         yield from (("Object", f"{w.target}{' (new)' if isinstance(w, Create) else ''}") for w in writes)
         yield from (("Change", change_text(edit)) for edit in edits)
         if not edits:
             yield "Change", "remove stallwatch's mark. The fields have their old values already."
+    for write in receipts:
+        yield "Receipt", f"{write.target} gets the {write.marking[0].field}, which tells other operators."
     for number, restart in enumerate(plan.restarts, 1):
         yield "Object", f"{number}. kube-vip on {restart.machine} ({restart.address})"
     if plan.restarts:

@@ -1,5 +1,6 @@
 """Asks Cluster API to replace a Machine that never joined. It annotates, and never deletes."""
 
+from dataclasses import replace
 from datetime import timedelta
 
 from diagnosis.fixes import joiner, receipts
@@ -157,7 +158,7 @@ def _receipt(context: FixContext, finding: Finding, machine: Machine, owner: Own
         cause=finding.pattern,
         generation=generation,
     )
-    return patch(target, document, change)
+    return replace(patch(target, document), marking=(change,))
 
 
 def _siblings(snapshot: Snapshot, machine_set: str) -> list[Machine]:

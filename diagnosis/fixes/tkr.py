@@ -77,7 +77,7 @@ def _parsed(text: str) -> list[str]:
     if versions is None:
         raise Refusal(
             f"data.tkrVersions of {CONFIG_MAP} is not a YAML list of versions, so a change could "
-            f"lose data. Correct it first: kubectl -n {CONFIG_MAP.namespace} edit cm {CONFIG_MAP.name}"
+            "lose data. Correct it first."
         )
     return versions
 

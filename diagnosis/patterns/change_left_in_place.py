@@ -7,6 +7,8 @@ from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.marks import SEARCH, outstanding
 
+ADVICE = "Undo it if it is no longer needed. The key C and the command `changes` both lead to its undo."
+
 
 def detect(case: PatternContext) -> Iterator[Finding]:
     snapshot = case.snapshot
@@ -14,14 +16,13 @@ def detect(case: PatternContext) -> Iterator[Finding]:
         return
     case.wants.probes.add(SEARCH)
     for mark in outstanding(snapshot).changes:
-        advice = f"Undo it if it is no longer needed. `stallwatch changes {snapshot.key}` prints the command."
         yield case.finding(
             mark.object,
             case.first_seen(f"{mark.fix} {mark.object}", mark.at),
             f"The temporary change {mark.fix}, made {mark.origin}, is still in place on {mark.object}.",
             confirmed=not mark.problem,
             blocking=False,
-            advice="Check the object yourself." if mark.problem else advice,
+            advice="Check the object yourself." if mark.problem else ADVICE,
             evidence=[Evidence(mark.object, str(mark))],
             blockers=[mark.link],
         )

@@ -8,12 +8,15 @@ import sys
 import threading
 from dataclasses import dataclass, replace
 from pathlib import Path
+from unittest import mock
 
 import yaml
 
 from app.fixes.apply import Pace
 from app.fixes.audit import AuditLog
 from app.fixes.gate import Gate
+from app.fixes.writer import Writer
+from diagnosis.fixes.preview import FixStatus
 from tests.lab.proxy import FaultProxy
 from tests.lab.scene import Scene, staged
 from tests.support.demo_session import watched
@@ -26,13 +29,31 @@ BOUND_IN = {
     "stallwatch-controller-log": "capi-kubeadm-control-plane-system",
     "stallwatch-portforward-probe": "kube-system",
     "stallwatch-fix-tkr-list": "tkg-system",
+    "stallwatch-fix-controller": "capi-system",
     "stallwatch-fix-kube-vip": "kube-system",
 }
+CONTROLLER_MANAGER = "controller-manager"
 PROGRAM = Path(sys.executable).with_name("stallwatch")
-BRISK = Pace(poll=0.1, look_up=0.3, after_delete=0.1, election=20, least_election=20, reread=0.2)
+BRISK = Pace(
+    poll=0.1, look_up=0.3, after_delete=0.1, election=20, least_election=20, reread=0.2, lock_linger=0
+)
 PATIENCE = 60
 # As the fault proxy matches requests: a write that is not a dry run.
 REAL_WRITE = r"^(PATCH|POST|DELETE) (?!.*dryRun)"
+# Each with its scenario, its outcome there, and the resources that it writes.
+VENDOR_FIXES = {
+    "retrigger-password-update": ("password-runner-image", FixStatus.CURED, ["clusters"]),
+    "set-pause-image": ("password-runner-image", FixStatus.CURED, ["daemonsets"]),
+    "allow-etcd-portforward": (
+        "etcd-portforward-blocked",
+        FixStatus.CURED,
+        ["validatingwebhookconfigurations"],
+    ),
+    "scale-down-workload": ("etcd-join-timeout", FixStatus.REDUCED, ["deployments"]),
+    "allow-tkr": ("tkr-incompatible", FixStatus.CURED, ["configmaps", "tanzukubernetesreleases"]),
+    "reconcile-control-plane": ("kube-vip-lost", FixStatus.PENDING, ["kubeadmcontrolplanes"]),
+    "resume-cluster": ("paused", FixStatus.CURED, ["clusters"]),
+}
 
 
 @dataclass
@@ -49,6 +70,7 @@ class Rig:
         events = sorted(
             [*self.lab.management.writes(), *self.lab.workload.writes()], key=lambda e: e["stageTimestamp"]
         )
+        events = [event for event in events if event["user"]["username"] != CONTROLLER_MANAGER]
         return [
             (e["verb"], e["objectRef"]["resource"], e["objectRef"].get("name"), e["responseStatus"]["code"])
             for e in events
@@ -94,8 +116,8 @@ class Rig:
                 proxy.heal()
 
     def _config(self, api, user):
-        cluster = self.scene.play.cluster
-        dead = api == "workload" and not cluster.endpoint_up
+        cluster = self.scene.play and self.scene.play.cluster
+        dead = api == "workload" and cluster and not cluster.endpoint_up
         config = self.server(api).config(
             user, server=f"https://{cluster.endpoint}:6443" if dead else self.proxies[api].url
         )
@@ -129,7 +151,13 @@ class Desk:
 def rigged(lab, scenario, ssh=False):
     """`viewer` has the roles for watching, and `fixer` those for fixing too. Neither has any other right."""
     # After a cure the story stands still, so that an undo meets the cluster as the fix left it.
-    with staged(lab, scenario, ssh=ssh, pace=float("inf")) as scene, contextlib.ExitStack() as stack:
+    with staged(lab, scenario, ssh=ssh, pace=float("inf")) as scene, with_roles(lab, scene) as rig:
+        yield rig
+
+
+@contextlib.contextmanager
+def with_roles(lab, scene):
+    with contextlib.ExitStack() as stack:
         proxies = {}
         for api in ("management", "workload"):
             server = getattr(lab, api)
@@ -138,6 +166,20 @@ def rigged(lab, scenario, ssh=False):
                 for role in yaml.safe_load_all((ROLES / f"{purpose}-{api}.yaml").read_text()):
                     server.grant(user, role["rules"], BOUND_IN.get(role["metadata"]["name"], ""))
         yield Rig(lab, scene, proxies)
+
+
+@contextlib.contextmanager
+def writing_together(target):
+    """Two fixes both pass their recheck before either writes to this object."""
+    arrived, write = asyncio.Barrier(2), Writer.write
+
+    async def together(writer, step, **options):
+        if step.target == target and not options:
+            await asyncio.wait_for(arrived.wait(), PATIENCE)
+        return await write(writer, step, **options)
+
+    with mock.patch.object(Writer, "write", together):
+        yield
 
 
 async def stallwatch(*words):

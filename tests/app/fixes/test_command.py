@@ -87,19 +87,27 @@ async def test_read_only_sends_nothing_but_reads(rig):
     assert verbs == {"get", "list", "watch"}
 
 
-async def test_it_exits_3_until_it_is_effective_and_prints_an_undo_that_works(rig):
-    words = ["fix", "shop", "set-pause-image", *rig.scene.flags]
+async def test_it_exits_3_until_it_is_effective_and_prints_an_undo_that_works(rig, tmp_path):
+    words = [
+        "fix",
+        "shop",
+        "set-pause-image",
+        *rig.scene.flags,
+        "--audit-log",
+        str(tmp_path / "my log.jsonl"),
+    ]
     with rig.controllers_stopped():
         status, output = await stallwatch(*words, "--yes", "--timeout", "1s")
         assert (status, "not yet effective" in output) == (3, True), output
         undo = shlex.split(output.partition("To undo: stallwatch ")[2])
-        assert "--no-ssh" in undo
+        assert {"--no-ssh", "--audit-log"} <= set(undo)
         assert await on_a_terminal(undo, b"", (b"[y/N]", b"y\n")) == 0
     assert [resource for _, resource, *_ in rig.writes()] == ["daemonsets"] * 2
     status, output = await stallwatch(*words, "--yes")
     assert (status, "Cured." in output) == (0, True), output
 
 
+@pytest.mark.slow
 async def test_yes_never_picks_a_workload_and_undo_takes_the_one_named(capsys):
     async with running("etcd-join-timeout", at_stall=True, fleet=False, pace=float("inf")) as demo:
 
@@ -130,6 +138,8 @@ async def test_yes_never_picks_a_workload_and_undo_takes_the_one_named(capsys):
         ("tkr-incompatible", {}, "Did you mean allow-tkr"),
         ("allow-tkr", {"workload": "a/b"}, "scale-down-workload only"),
         ("allow-tkr", {"hold_remediation": True}, "restart-kube-vip only"),
+        ("allow-tkr", {"pool": "md-0"}, "pause-health-check and pause-pool only"),
+        ("pause-pool", {"object": "MachineDeployment/a/b"}, "needs --undo"),
         ("scale-down-workload", {"replicas": -1}, "less than 0"),
         ("scale-down-workload", {"replicas": 1, "undo": True}, "takes no --replicas"),
     ],

@@ -11,24 +11,16 @@ from diagnosis.fixes.actions import Create, is_made, is_untouched
 from diagnosis.fixes.changes import change_to, json_patch, value_at
 from diagnosis.fixes.plan import Request
 from diagnosis.fixes.preview import FixStatus
-from tests.support.fix_rig import REAL_WRITE, rigged
+from tests.support.fix_rig import REAL_WRITE, VENDOR_FIXES, rigged
 
-CASES = {
-    "retrigger-password-update": ("password-runner-image", FixStatus.CURED, ["clusters"]),
-    "set-pause-image": ("password-runner-image", FixStatus.CURED, ["daemonsets"]),
-    "allow-etcd-portforward": (
-        "etcd-portforward-blocked",
-        FixStatus.CURED,
-        ["validatingwebhookconfigurations"],
-    ),
-    "scale-down-workload": ("etcd-join-timeout", FixStatus.REDUCED, ["deployments"]),
-    "allow-tkr": ("tkr-incompatible", FixStatus.CURED, ["configmaps", "tanzukubernetesreleases"]),
-    "reconcile-control-plane": ("kube-vip-lost", FixStatus.PENDING, ["kubeadmcontrolplanes"]),
-    "resume-cluster": ("paused", FixStatus.CURED, ["clusters"]),
-}
+# The gate is the same for all, so the default run takes one fix with a mark and one without.
+EVERY_RUN = ("set-pause-image", "allow-etcd-portforward")
 
 
-@pytest.fixture(scope="module", params=CASES)
+@pytest.fixture(
+    scope="module",
+    params=[pytest.param(fix, marks=() if fix in EVERY_RUN else pytest.mark.slow) for fix in VENDOR_FIXES],
+)
 def fix(request):
     workload = "analytics/report-builder" if request.param == "scale-down-workload" else ""
     return Request(fix=request.param, workload=workload)
@@ -36,7 +28,7 @@ def fix(request):
 
 @pytest.fixture(scope="module")
 def rig(shared_lab, fix):
-    with rigged(shared_lab, CASES[fix.fix][0]) as rig:
+    with rigged(shared_lab, VENDOR_FIXES[fix.fix][0]) as rig:
         yield rig
     shared_lab.release()
 
@@ -96,7 +88,7 @@ async def test_nothing_is_written_unaudited_or_twice_or_after_a_change(rig, fix)
 
 
 async def test_it_is_made_once_despite_churn_and_a_lost_reply_and_can_be_undone(rig, fix):
-    _, verdict, resources = CASES[fix.fix]
+    _, verdict, resources = VENDOR_FIXES[fix.fix]
     async with rig.gate() as desk:
         preview = await desk.preview(fix)
         first = preview.plan.writes[0]
@@ -110,6 +102,7 @@ async def test_it_is_made_once_despite_churn_and_a_lost_reply_and_can_be_undone(
         assert [(resource, code // 100) for _, resource, _, code in rig.writes()] == [
             (r, 2) for r in resources
         ]
+        assert bool(first.marking) == (preview.fix.temporary is not None)
         assert not first.lasting or is_made(first, rig.get(first.target))
         assert [note.outcome for note in desk.session.store.snapshot(rig.scene.key).fixes] == [verdict]
 

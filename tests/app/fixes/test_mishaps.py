@@ -63,6 +63,7 @@ async def test_a_last_moment_change_a_blind_look_up_and_a_source_that_goes_stale
             assert "needs the workload API" in (await desk.gate.preview(IMAGE)).problem
 
 
+@pytest.mark.slow
 class TestPortForward:
     @pytest.fixture(scope="class")
     @classmethod
@@ -132,6 +133,7 @@ class TestPortForward:
         )
 
 
+@pytest.mark.slow
 async def test_allow_tkr_merges_says_which_half_was_done_and_undoes_only_its_own_line(lab):
     theirs = "# R&D's <légacy> clusters\n- v1.23.8+vmware.2-tkg.1\n"
     ours, later = "- v1.24.10+vmware.1-tkg.2\n", "- v1.22.9+vmware.1-tkg.1\n"

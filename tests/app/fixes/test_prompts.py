@@ -2,11 +2,14 @@
 
 import shlex
 
+import pytest
+
 from tests.support.command_line import PROGRAM, spawn
 from tests.support.fix_rig import rigged
 from tests.support.terminal import in_terminal
 
 
+@pytest.mark.slow
 def test_it_asks_for_a_workload_and_then_for_the_clusters_name(lab):
     with rigged(lab, "etcd-join-timeout") as rig:
         for name, status, writes in (

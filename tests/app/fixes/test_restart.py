@@ -1,15 +1,19 @@
 """restart-kube-vip, over a real sshd per node and each node's address of a real API server."""
 
 import asyncio
+import contextlib
 import json
 from dataclasses import replace
 
 import pytest
 
+from app.fixes import gate
+from app.fixes.outstanding import read_changes
 from diagnosis.fixes.actions import is_made, is_untouched
 from diagnosis.fixes.plan import Request
 from diagnosis.fixes.preview import FixStatus
 from tests.lab.scene import staged
+from tests.support.fix_lab import eventually
 from tests.support.fix_rig import BRISK, rigged, stallwatch
 
 RESTART = Request(fix="restart-kube-vip")
@@ -59,6 +63,7 @@ class TestOneScene:
         assert "quorum" in lost.summary
         assert (stops(rig.scene), desk.entries) == ([], [])
 
+    @pytest.mark.slow
     async def test_what_is_forbidden_is_said_and_crictl_stop_goes_to_each_node_in_turn(self, rig):
         async with rig.gate("viewer", HASTY) as desk:
             assert "Forbidden" in (await desk.gate.preview(replace(RESTART, hold=True))).problem
@@ -75,6 +80,27 @@ class TestOneScene:
         assert done == planned[: len(done)] == stops(rig.scene)
         assert done == planned or f"Not restarted: {planned[len(done)]}" in outcome.summary
 
+    async def test_of_three_operators_one_acts_and_the_others_are_told_who(self, rig, monkeypatch):
+        monkeypatch.setattr(gate, "local_user", iter(["ann@east", "bo@west", "cy@north"]).__next__)
+        patient = replace(BRISK, election=60, least_election=60)
+        async with contextlib.AsyncExitStack() as stack:
+            desks = [await stack.enter_async_context(rig.gate("viewer", patient)) for _ in range(3)]
+            together = [asyncio.create_task(d.apply(await d.preview(RESTART), 600)) for d in desks[:2]]
+            (refused,), (acting,) = await asyncio.wait(together, return_when=asyncio.FIRST_COMPLETED)
+            winner = together.index(acting)
+            await eventually(lambda: any("Waiting up to" in step for step in desks[winner].told))
+            late = await desks[2].make(RESTART)
+            acting.cancel()
+            await acting
+        for outcome in (refused.result(), late):
+            assert outcome.verdict is FixStatus.REFUSED
+            assert f"under way, by {['ann@east', 'bo@west'][winner]} since" in outcome.summary
+        (stop,) = [
+            line for node in rig.scene.nodes.values() for line in node.commands if "crictl stop" in line
+        ]
+        assert "--timeout 10" in stop
+
+    @pytest.mark.slow
     async def test_it_stops_when_a_kubelet_does_not_start_kube_vip_again(self, rig, monkeypatch):
         async with rig.gate("viewer", HASTY) as desk:
             preview = await desk.preview(RESTART)
@@ -127,10 +153,15 @@ class TestOneScene:
             assert len(holds) == 2
             assert all(is_made(hold, rig.get(hold.target)) for hold in holds)
             assert not (await desk.gate.preview(RESTART)).confirmable
+            assert outcome.next == Request(fix="reconcile-control-plane")
+            assert [mark.fix for mark in (await read_changes(desk.session, scene.key)).changes] == [
+                RESTART.fix
+            ] * 2
             assert (await desk.make(outcome.undo)).verdict is FixStatus.UNDONE
             assert all(is_untouched(hold, rig.get(hold.target)) for hold in holds)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("remembered", [False, True])
 async def test_a_management_cluster_gets_its_own_vip_back_through_a_node(
     lab, monkeypatch, private_home, remembered

@@ -18,7 +18,7 @@ from collectors.feed import Feed
 from collectors.store.clock import Clock
 from collectors.store.store import Store
 from diagnosis.engine import Rules
-from diagnosis.fixes import remediation, tkr
+from diagnosis.fixes import kube_vip, remediation, tkr
 from diagnosis.fixes.actions import Target
 from diagnosis.fixes.catalogue import FIXES
 from diagnosis.fixes.eligibility import difference
@@ -30,7 +30,7 @@ from diagnosis.model.fix_inputs import EtcdJoinInputs, PasswordRunnerInputs, Tkr
 from diagnosis.model.management import Cluster, HealthCheck, Machine, NodeCheck, Release
 from diagnosis.model.meta import ClusterKey, Condition, Kind, Ref
 from diagnosis.model.pods import PodIndex
-from diagnosis.model.probes import Answer, Probe
+from diagnosis.model.probes import Addresses, Answer, ApiHealth, Container, Containers, Etcd, Probe, ProbeKind
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.workload import Node, Pod
 from diagnosis.patterns import built_in
@@ -261,6 +261,29 @@ def test_health_checks_that_cannot_be_listed_are_not_taken_for_none():
     assert "may replace many" in remediation.forecast(Snapshot(KEY), NOW)
     with pytest.raises(Refusal, match="cannot be paused"):
         remediation.hold(FixContext(Request(fix="restart-kube-vip", hold=True), Snapshot(KEY), NOW))
+
+
+@pytest.mark.parametrize(
+    ("resolved", "first", "holder"), [(("192.0.2.10",), "b", "b."), ((), "a", "not known")]
+)
+def test_the_holder_of_a_vip_that_is_a_dns_name_is_restarted_first(resolved, first, holder):
+    addresses = {"a": ("192.0.2.11",), "b": ("192.0.2.10", "192.0.2.12")}
+    machines = tuple(
+        Machine(kind="Machine", name=n, is_control_plane=True, addresses=a) for n, a in addresses.items()
+    )
+    cluster = replace(CLUSTER, endpoint_host="shop.example.com")
+    snapshot = Snapshot(KEY, cluster=cluster, machines=machines, resolved_endpoint=resolved)
+    results = {Probe(ProbeKind.ENDPOINT): ApiHealth(False)}
+    for name, own in addresses.items():
+        results[Probe(ProbeKind.ETCD, name)] = Etcd(True, True)
+        results[Probe(ProbeKind.ADDRESSES, name)] = Addresses(own)
+        results[Probe(ProbeKind.CONTAINERS, name)] = Containers((Container(name, "kube-vip", "running"),))
+    answers = {probe: Answer(probe, NOW, result) for probe, result in results.items()}
+    plan = kube_vip.plan_restart(
+        FixContext(Request(fix="restart-kube-vip"), snapshot, NOW, {}, answers), None
+    )
+    assert (plan.restarts[0].machine, f"VIP holder: {holder}" in dict(plan.notes)["Checked"]) == (first, True)
+    assert not {restart.address for restart in plan.restarts} & set(resolved)
 
 
 def test_kube_vip_is_not_restarted_on_an_unchecked_quorum():

@@ -1,0 +1,181 @@
+"""The general fixes, planned from the real diagnosis: what each writes, and each reason not to."""
+
+import pytest
+
+from app.fixes.allowlist import check_write
+from diagnosis.fixes import remediation
+from diagnosis.fixes.catalogue import FIXES, offers
+from diagnosis.fixes.plan import ChoiceNeeded, FixContext, NoEffect, Refusal, Request
+from diagnosis.model.probes import ProbeKind
+from tests.support.build import NEW, NOW, say
+from tests.support.fix_refusals import GUARDS, LEARNER, NAMELESS, PAUSED, marked, receipt, with_claim
+from tests.support.fix_stalls import (
+    BlockedDrain,
+    LostControlPlane,
+    LostWorker,
+    RemediationLoop,
+    StuckController,
+    annotate,
+)
+
+
+def edits(plan):
+    for write in plan.writes:
+        check_write(write)
+    return [(edit.path[-1], edit.before, edit.after) for edit in plan.patches[-1].edits]
+
+
+@pytest.mark.parametrize("guard", GUARDS, ids=str)
+def test_it_refuses(guard):
+    with pytest.raises(Refusal, match=guard.says):
+        guard.built().plan(guard.fix)
+
+
+def test_a_blocked_drain_offers_the_replica_before_the_weaker_budget():
+    offered = offers(BlockedDrain().only("drain-blocked"))
+    assert [offer.request.fix for offer in offered] == ["add-replica", "relax-budget"]
+    assert "outage" in offered[1].risk
+
+
+@pytest.mark.parametrize("least", [2, "60%"])
+def test_a_replica_is_added_where_it_frees_one_eviction(least):
+    stall = BlockedDrain(minAvailable=least)
+    with_claim(stall, "ReadWriteMany")
+    annotate(stall.app, "meta.helm.sh/release-name", "api")
+    plan = stall.plan("add-replica")
+    assert edits(plan) == [("replicas", 2, 3)]
+    assert "Helm release api" in dict(plan.notes)["Reverts"]
+
+
+@pytest.mark.parametrize(
+    ("rule", "after"),
+    [
+        ({"minAvailable": 2}, 1),
+        ({"minAvailable": 5}, 1),
+        ({"minAvailable": "100%"}, 1),
+        ({"maxUnavailable": "0%"}, 1),
+    ],
+)
+def test_a_budget_is_relaxed_by_one_pod_in_the_field_that_it_has(rule, after):
+    ((field, before),) = rule.items()
+    assert edits(BlockedDrain(**rule).plan("relax-budget")) == [(field, before, after)]
+
+
+def test_for_a_pod_that_is_not_ready_the_ready_ones_stay_protected():
+    stall = BlockedDrain()
+    stall.unready(0)
+    assert edits(stall.plan("relax-budget")) == [("unhealthyPodEvictionPolicy", None, "AlwaysAllow")]
+
+
+def test_a_machine_that_is_already_going_does_not_stop_a_pause():
+    stall = RemediationLoop()
+    marked(stall.leaving(stall.booted("shop-md-0-new-b", 22), 0))
+    assert edits(stall.plan("pause-health-check")) == [(PAUSED, None, "stallwatch")]
+
+
+def test_a_mark_that_came_just_before_the_pause_is_reported():
+    stall = RemediationLoop()
+    plan = stall.plan("pause-health-check")
+    annotate(stall.check, PAUSED, "stallwatch")
+    assert FIXES["pause-health-check"].awaited(stall.snapshot(), plan) == ""
+    marked(stall.joiner)
+    with pytest.raises(NoEffect, match="new-c was marked"):
+        FIXES["pause-health-check"].awaited(stall.snapshot(), plan)
+
+
+def test_the_hold_of_a_kube_vip_restart_does_not_freeze_a_mark():
+    stall = RemediationLoop()
+    marked(stall.workers[0])
+    with pytest.raises(Refusal, match=r"deleted even if it recovers\. Run the fix without the hold"):
+        remediation.hold(FixContext(Request(fix="restart-kube-vip", hold=True), stall.snapshot(), NOW))
+
+
+def test_of_two_pools_or_machines_the_user_chooses():
+    stall = LostWorker()
+    stall.second_pool()
+    for fix, values in (
+        ("pause-pool", ["shop-md-0", "shop-md-1"]),
+        ("replace-machine", ["shop-md-0-new-a", "shop-md-1-new-a"]),
+    ):
+        with pytest.raises(ChoiceNeeded) as raised:
+            stall.plan(fix)
+        assert [choice.value for choice in raised.value.choices] == values
+        chosen = Request(fix=fix).choosing(raised.value.choices[0])
+        assert stall.plan(chosen).patches[-1].target.name == values[0]
+    assert stall.plan("pause-pool", pool="shop-md-1").patches[0].target.name == "shop-md-1"
+    with pytest.raises(Refusal, match="is about shop-md-0-old-0"):
+        stall.plan("replace-machine", machine="shop-md-0-old-0")
+
+
+@pytest.mark.parametrize("since", ["another cause", "one has joined"])
+def test_an_earlier_replacement_does_not_count_against_a_new_fault(since):
+    stall = LostWorker()
+    receipt(
+        stall.new_set,
+        "shop-md-0-new-gone",
+        60,
+        "cni-not-ready" if since == "another cause" else "node-never-joined",
+    )
+    if since == "one has joined":
+        stall.running("shop-md-0-new-good", 50, NEW)
+    assert edits(stall.plan("replace-machine")) == [("cluster.x-k8s.io/remediate-machine", None, "")]
+
+
+@pytest.mark.parametrize(
+    ("voters", "members", "version", "kind"),
+    [
+        (1, (), "", ProbeKind.ETCD),
+        (3, (LEARNER,), "", ProbeKind.ETCD_POD),
+        (1, (LEARNER,), "v1.13.0", ProbeKind.ETCD),
+        (3, (NAMELESS,), "v1.13.2", ProbeKind.ETCD),
+    ],
+)
+def test_a_control_plane_machine_is_replaced_where_its_member_is_cleared_away(voters, members, version, kind):
+    stall = LostControlPlane(voters)
+    stall.etcd(*members, kind=kind)
+    stall.controller(version or "latest", "control-plane-kubeadm")
+    plan = stall.plan("replace-machine")
+    assert [write.target.kind for write in plan.writes] == ["KubeadmControlPlane", "Machine"]
+    assert f"etcd has {voters} healthy voter" in dict(plan.notes)["etcd"]
+    assert edits(plan)
+
+
+def test_a_controller_that_renews_its_lease_and_reports_an_error_is_not_restarted():
+    stall = StuckController()
+    assert edits(stall.plan("restart-controller")) == [
+        ("kubectl.kubernetes.io/restartedAt", None, "2026-01-10T11:00:00Z")
+    ]
+    stall.lease["spec"]["renewTime"] = NOW.isoformat()
+    stall.joiner["status"] = {"phase": "Pending"}
+    say(stall.joiner, "BootstrapReady", False, "Failed", "cannot render the template", severity="Error")
+    with pytest.raises(Refusal, match=r"Nothing proves|nothing for this fix to do"):
+        stall.plan("restart-controller")
+
+
+@pytest.mark.parametrize("side", ["target", "source", "source, late", "no move"])
+def test_neither_side_of_a_move_is_resumed(side):
+    stall = LostWorker()
+    stall.use_class(NEW)
+    stall.cluster["spec"]["paused"] = True
+    the_class = stall.add("cluster.x-k8s.io/v1beta1", "ClusterClass", "shops")
+    if side == "no move":
+        assert edits(stall.plan("resume-cluster")) == [("paused", True, None)]
+        return
+    if side == "target":
+        for item in stall.objects:
+            if "x-k8s.io" in item["apiVersion"]:
+                item["status"] = {}
+    elif side == "source":
+        annotate(the_class, PAUSED)
+    else:
+        annotate(stall.workers[0], "clusterctl.cluster.x-k8s.io/delete-for-move")
+    with pytest.raises(Refusal, match="clusterctl is moving"):
+        stall.plan("resume-cluster")
+
+
+def test_the_control_plane_is_reconciled_with_no_finding_only_while_it_lags():
+    stall = LostWorker()
+    with pytest.raises(Refusal, match="ready and up to date"):
+        stall.plan("reconcile-control-plane")
+    stall.kcp["status"]["readyReplicas"] = 0
+    assert edits(stall.plan("reconcile-control-plane"))[0][0] == "cluster.x-k8s.io/force-reconcile"
