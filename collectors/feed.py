@@ -52,14 +52,6 @@ class Feed:
         """The recent lines of a node's log, if it is followed."""
         return None
 
-    async def object_yaml(
-        self, cluster: ClusterKey, api_version: str, kind: str, namespace: str, name: str
-    ) -> str:
-        group = api_version.rpartition("/")[0]
-        return await self.linked_yaml(
-            cluster, ObjectLink(kind, name, namespace, group, "cluster" not in group)
-        )
-
     async def linked_yaml(self, cluster: ClusterKey, link: ObjectLink) -> str:
         """An object as YAML, with its secrets masked."""
         raise Unavailable("Saved input keeps only the fields that stallwatch reads.")

@@ -7,7 +7,7 @@ REST_FACTOR = 4
 LONGEST_REST_SECONDS = 0.25
 # A lone change and the first lists are diagnosed at once. Changes that never stop, as in a drain, at this rate.
 BURST = 20
-PASSES_PER_SECOND = 6
+PASSES_PER_SECOND = 9
 
 
 class Pacer:

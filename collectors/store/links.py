@@ -24,7 +24,7 @@ class Links:
         self._mentions: dict[Name, dict[tuple[Listing, str, str], Linked]] = {}
         # The names that each cluster's last search looked up, both ways.
         self._looked_up: dict[ClusterKey, set[Name]] = {}
-        self._lookers: dict[Name, set[ClusterKey]] = {}
+        self._lookers: dict[Name, list[ClusterKey]] = {}
 
     def place(self, listing: Listing, item: Linked, present: bool) -> set[ClusterKey]:
         """Gives the clusters whose last search may have a different result now."""
@@ -81,6 +81,8 @@ class Links:
             owned = (item for item in near if isinstance(item, Resource) and item.is_owned_by(parent))
             take(islice(owned, MOST_OWNED), steps + 1)
             for ref in parent.references:
+                if (ref.group, ref.kind, ref.namespace, ref.name) in seen:
+                    continue
                 take(named(ref), steps + 1, shared=True)
                 if not steps:
                     take(filter(_goes_by_name, at(ref.namespace, ref.name)), 1)
@@ -100,7 +102,7 @@ class Links:
             if not self._lookers[name]:
                 del self._lookers[name]
         for name in names - before:
-            self._lookers.setdefault(name, set()).add(key)
+            self._lookers.setdefault(name, []).append(key)
         self._looked_up[key] = names
 
 

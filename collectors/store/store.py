@@ -29,7 +29,7 @@ from collectors.wire.meta import Model
 from diagnosis.model.management import Machine
 from diagnosis.model.meta import UNNAMED, ClusterKey, Kind, Resource
 from diagnosis.model.snapshot import Snapshot
-from diagnosis.model.sources import Source
+from diagnosis.model.sources import MANAGEMENT, Source, SourceState
 from diagnosis.model.workload import Pod, is_system_namespace
 
 # These belong to no one cluster.
@@ -37,6 +37,7 @@ SHARED_KINDS = (Kind.RELEASE, Kind.DRAIN_RULE, Kind.DEFINITION, Kind.CONTROLLER,
 # In a drain, applications' pods never stop changing, and while a large fleet is listed, nor do its clusters.
 # A live session diagnoses for such changes once in this time.
 HOLD = timedelta(seconds=1)
+HOLD_WHILE_LOADING = timedelta(seconds=4)
 LARGE_FLEET = 50
 # These give a cluster its row, and tell whether it should be diagnosed before the others.
 HEADLINE_KINDS = (Kind.CLUSTER, Kind.CONTROL_PLANE)
@@ -99,13 +100,16 @@ class Store:
     @property
     def pods_due(self) -> datetime | None:
         """When the changes that `take_changed` has held back are due."""
-        return self._released + HOLD if self._held_back else None
+        source = self.shared_sources.get(MANAGEMENT)
+        # No pattern runs before the first lists are in, so diagnosing then only slows their reading.
+        loading = source is not None and source.state is SourceState.CONNECTING
+        return self._released + (HOLD_WHILE_LOADING if loading else HOLD) if self._held_back else None
 
     def take_changed(self, *, hold_pods: bool = False) -> set[ClusterKey]:
         """A screen can show a pod's change without a diagnosis, since snapshots share their pods."""
         changed, self._changed = self._changed, set()
         now = self.clock.now()
-        if self._held_back and not (hold_pods and self._released <= now < self._released + HOLD):
+        if (due := self.pods_due) and not (hold_pods and self._released <= now < due):
             changed |= self._held_back
             self._held_back, self._released = set(), now
         self._held_back -= changed

@@ -5,10 +5,12 @@ from datetime import timedelta
 
 import pytest
 
+from collectors.store.clock import SetClock
+from collectors.store.store import LARGE_FLEET, Store
 from collectors.store.updates import LinesSeen, ListFinished, Listing, ListLost, ListStarted, ObjectSeen
 from collectors.wire.codecs import Api, codec_for
 from diagnosis.model.logs import LogLine, Stream
-from diagnosis.model.meta import Kind
+from diagnosis.model.meta import ClusterKey, Kind
 from tests.support.build import CAPI, KEY, NEW, NOW, VIP, Shop
 
 MACHINES = Listing(Api.MANAGEMENT, CAPI, "Machine")
@@ -179,3 +181,17 @@ def test_an_unlabelled_vm_is_found_by_its_machines_reference():
     assert store.take_changed() == {KEY}
     snapshot = store.snapshot(KEY)
     assert snapshot.address_of(snapshot.machine("shop-cp-new")) == "192.0.2.77"
+
+
+def test_a_large_fleet_is_not_diagnosed_again_for_each_list_that_arrives():
+    store = Store(SetClock(NOW), ())
+    keys = {ClusterKey("retail", f"shop-{number}") for number in range(LARGE_FLEET + 1)}
+    for key in keys:
+        store.apply(seen(Listing(Api.MANAGEMENT, CAPI, "Cluster"), {"metadata": key._asdict()}))
+    store.apply(ListFinished(Listing(Api.MANAGEMENT, CAPI, "MachineSet")))
+    assert store.take_changed(hold_pods=True) == keys
+    store.apply(ListFinished(MACHINES))
+    assert store.take_changed(hold_pods=True) == set()
+    # Losing a list takes proof away, which cannot wait.
+    store.apply(ListLost(MACHINES))
+    assert store.take_changed(hold_pods=True) == keys
