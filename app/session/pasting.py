@@ -52,7 +52,8 @@ class Kubectl:
     def finding(self, finding: Finding) -> Finding:
         runbook = finding.runbook
         if runbook:
-            runbook = replace(runbook, commands=tuple(map(self.command, runbook.commands)))
+            commands = tuple(map(self.command, runbook.commands))
+            runbook = replace(runbook, commands=commands, check=self.command(runbook.check))
         return replace(finding, commands=tuple(map(self.command, finding.commands)), runbook=runbook)
 
 
