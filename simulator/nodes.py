@@ -86,7 +86,9 @@ class Nodes:
     def _write_logs(self, node: SimulatedNode, machine: Machine) -> None:
         for line in self._play.dated(machine.lines[self._lines_written.get(machine.name, 0) :]):
             if line.stream is Stream.CLOUD_INIT:
-                node.cloud_init.write(f"[{line.at:%Y-%m-%d %H:%M:%S}] {line.text}")
+                # Tanzu's images stamp this log. kubeadm itself does not.
+                stamp = "" if self._cluster.on_racks else f"[{line.at:%Y-%m-%d %H:%M:%S}] "
+                node.cloud_init.write(stamp + line.text)
             else:
                 node.journal(line.stream, line.text, at=line.at)
         self._lines_written[machine.name] = len(machine.lines)

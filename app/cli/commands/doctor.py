@@ -91,8 +91,10 @@ async def _examine(settings: Settings, name: str | None) -> AsyncIterator[Line]:
         snapshots = [snapshot for key in keys if (snapshot := store.snapshot(key))]
         found = await asyncio.gather(*(cluster_hops(feed, access, snapshot) for snapshot in snapshots))
         for snapshot, hops in zip(snapshots, found, strict=True):
-            for line in ("", f"Cluster {snapshot.key}", *hops):
-                yield line
+            yield ""
+            yield f"Cluster {snapshot.key}"
+            for hop in hops:
+                yield hop
         if not name and (others := len(session.views) - len(keys)):
             yield ""
             yield f"Not tested: {count(others, 'cluster')}. To test one, run `{session.command('doctor', 'CLUSTER')}`."
