@@ -28,6 +28,11 @@ def _open_config(path: Path) -> io.StringIO:
 vars(asyncssh.config)["open"] = _open_config
 
 
+class _Config(SSHClientConfig):
+    # ssh gives a ProxyCommand to the shell. From 2.25 asyncssh splits it into words, which loses ~, $ and pipes.
+    _handlers = SSHClientConfig._handlers | {"proxycommand": ("ProxyCommand", SSHClientConfig._set_string)}
+
+
 @dataclass(frozen=True, kw_only=True)
 class Host:
     name: str
@@ -80,9 +85,9 @@ def _look_up(name: str, port: int | None, user: str | None, personal: bool) -> H
     paths = [path] if personal and os.access(path, os.R_OK) else []
     try:
         arguments = (local_user(), user or (), name, port or ())
-        config = SSHClientConfig.load(None, paths, False, False, False, *arguments)
+        config = _Config.load(None, paths, False, False, False, *arguments)
         if config.has_match_final():
-            config = SSHClientConfig.load(None, paths, False, False, True, *arguments)
+            config = _Config.load(None, paths, False, False, True, *arguments)
     except (OSError, ValueError) as error:
         raise Denied(f"Cannot read {path}: {error}. Fix that line.") from error
 

@@ -40,7 +40,8 @@ def detect(case: PatternContext) -> Iterator[Finding]:
     snapshot = case.snapshot
     yield from from_logs_alone(case, (UNSTARTED, ONE_LEARNER, ORPHAN), ADVICE)
     plane, machines = snapshot.control_plane, snapshot.control_plane_machines
-    if plane is None or case.not_reconciling or not etcd.has_own_etcd(snapshot):
+    # With no Machine in sight, any member may be a joining node's.
+    if plane is None or not machines or case.not_reconciling or not etcd.has_own_etcd(snapshot):
         return
     joiners = [machine for machine in machines if is_provisioning(snapshot, machine)]
     failures = [failure for machine in joiners if (failure := bootstrap.failure(lines_of(snapshot, machine)))]

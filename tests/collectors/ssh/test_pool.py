@@ -17,7 +17,7 @@ FOLLOW_FOR_EVER = """
 import asyncio, sys
 from pathlib import Path
 from collectors.options import SshOptions
-from tests.ssh.rig import Rig
+from tests.support.ssh_rig import Rig
 
 async def main(user, port, key):
     rig = Rig(SshOptions(user=user, port=int(port), key=Path(key)))

@@ -58,7 +58,7 @@ async def test_every_probe(make, node):
         "shop", "db-0", NAME, 1400, 120 * MIB
     )
     etcd = await result(ProbeKind.ETCD)
-    assert (etcd.running, etcd.healthy, etcd.alarms) == (True, True, ("NOSPACE",))
+    assert (etcd.running, etcd.has_quorum, etcd.alarms) == (True, True, ("NOSPACE",))
     assert [(m.id, m.name, m.learner, m.healthy) for m in etcd.members] == [
         (f"{node.etcd_members[0].id:x}", NAME, False, True),
         (f"{node.etcd_members[1].id:x}", "", True, None),
