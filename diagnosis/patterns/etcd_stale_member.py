@@ -40,8 +40,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
     snapshot = case.snapshot
     yield from from_logs_alone(case, (UNSTARTED, ONE_LEARNER, ORPHAN), ADVICE)
     plane, machines = snapshot.control_plane, snapshot.control_plane_machines
-    # With no Machine in sight, any member may be a joining node's.
-    if plane is None or not machines or case.not_reconciling or not etcd.has_own_etcd(snapshot):
+    if plane is None or case.not_reconciling or not etcd.has_own_etcd(snapshot):
         return
     joiners = [machine for machine in machines if is_provisioning(snapshot, machine)]
     failures = [failure for machine in joiners if (failure := bootstrap.failure(lines_of(snapshot, machine)))]
@@ -83,9 +82,9 @@ def detect(case: PatternContext) -> Iterator[Finding]:
         f"EtcdMember/{name or id}" if name or id else plane.ref,
         since,
         f"The control plane cannot change: {what}.",
-        # When the API is lost too, something has happened since the line was written.
-        confirmed=bool(orphans or told) or not we_are_cut_off(snapshot),
-        advice=ADVICE,
+        # An unseen Machine may own the member. And a lost API shows that the line is not the latest news.
+        confirmed=bool(machines) and (bool(orphans or told) or not we_are_cut_off(snapshot)),
+        advice=ADVICE if machines else "List the control plane Machines: the member may be a joining node's.",
         caution="Do not remove a member without quorum, or one whose peer URL is a healthy node's.",
         evidence=[*evidence, *shown([*saved, *kept_out])],
         unchecked=[] if listed else ["etcd's member list, which shows whether the member is still there."],

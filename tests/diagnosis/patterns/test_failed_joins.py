@@ -283,8 +283,9 @@ def test_load_is_the_suspect_once_the_peer_port_is_seen_to_answer():
     assert shop.only("etcd-join-timeout").advice.startswith("The peer port answers now. Check the load")
 
 
-def test_no_member_is_called_stale_when_no_machine_is_seen():
+def test_a_stale_member_is_only_suspected_when_no_machine_is_seen():
     shop = Shop(control_planes=0, workers=0)
     message = "Etcd member 255 (Name not yet assigned) does not have a corresponding Machine"
     say(shop.kcp, "EtcdClusterHealthy", False, "NotHealthy", message)
-    assert "etcd-stale-member" not in shop.patterns()
+    finding = shop.only("etcd-stale-member")
+    assert (finding.confidence, finding.runbook, "remove" in finding.advice) == ("suspected", None, False)
