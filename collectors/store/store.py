@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Callable, Collection
 from copy import copy
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 
+from collectors.store.changes import Changes
 from collectors.store.clock import Clock
 from collectors.store.cluster_cache import ClusterCache
 from collectors.store.links import Links, Name
@@ -34,10 +35,7 @@ from diagnosis.model.workload import Pod, is_system_namespace
 
 # These belong to no one cluster.
 SHARED_KINDS = (Kind.RELEASE, Kind.DRAIN_RULE, Kind.DEFINITION, Kind.CONTROLLER, Kind.LEASE)
-# In a drain, applications' pods never stop changing, and while a large fleet is listed, nor do its clusters.
-# A live session diagnoses for such changes once in this time.
-HOLD = timedelta(seconds=1)
-HOLD_WHILE_LOADING = timedelta(seconds=4)
+# Only in a fleet larger than this is it worth holding back what a list brings.
 LARGE_FLEET = 50
 # These give a cluster its row, and tell whether it should be diagnosed before the others.
 HEADLINE_KINDS = (Kind.CLUSTER, Kind.CONTROL_PLANE)
@@ -76,10 +74,7 @@ class Store:
         self._unlinked: set[ClusterKey] = set()
         self._links_changed = False
         self._shared: dict[Kind, tuple[Model, ...]] = {}
-        self._changed: set[ClusterKey] = set()
-        # The clusters whose changes can wait, and when such changes were last taken.
-        self._held_back: set[ClusterKey] = set()
-        self._released = datetime.fromtimestamp(0, UTC)
+        self._changes = Changes()
 
     def apply(self, update: Update) -> None:
         if self._apply(update):
@@ -99,24 +94,14 @@ class Store:
 
     @property
     def pods_due(self) -> datetime | None:
-        """When the changes that `take_changed` has held back are due."""
-        source = self.shared_sources.get(MANAGEMENT)
-        # No pattern runs before the first lists are in, so diagnosing then only slows their reading.
-        loading = source is not None and source.state is SourceState.CONNECTING
-        return self._released + (HOLD_WHILE_LOADING if loading else HOLD) if self._held_back else None
+        """When the changes that a patient `take_changed` has held back are due."""
+        return self._changes.held_until
 
     def take_changed(self, *, hold_pods: bool = False) -> set[ClusterKey]:
-        """A screen can show a pod's change without a diagnosis, since snapshots share their pods."""
-        changed, self._changed = self._changed, set()
-        now = self.clock.now()
-        if (due := self.pods_due) and not (hold_pods and self._released <= now < due):
-            changed |= self._held_back
-            self._held_back, self._released = set(), now
-        self._held_back -= changed
         if self._links_changed:
-            changed |= self._unlinked - self._held_back
+            self._changes.recheck(self._unlinked)
             self._links_changed = False
-        return changed
+        return self._changes.take(self.clock.now(), patient=hold_pods)
 
     def snapshot(self, key: ClusterKey) -> Snapshot | None:
         """None when there is no such cluster, or no longer."""
@@ -178,6 +163,8 @@ class Store:
                 if sources.get(source.name) == source:
                     return False
                 sources[source.name] = source
+                if source.name == MANAGEMENT:
+                    self._changes.connecting = source.state is SourceState.CONNECTING
             case WorkloadDropped(cluster):
                 for listing, cached in self._lists.pop(cluster, {}).items():
                     for item in cached.objects.values():
@@ -270,7 +257,7 @@ class Store:
             pods.remove(old.namespace, old.name)
         if not (isinstance(old, Pod) and isinstance(new, Pod) and _is_routine(old, new)):
             system = is_system_namespace(pod.namespace) if (pod := new or old) else False
-            (self._changed if system else self._held_back).add(key)
+            self._changes.add([key], can_wait=not system)
             self.on_change()
 
     def _place(self, listing: Listing, kind: Kind, item: Model, present: bool) -> None:
@@ -323,11 +310,10 @@ class Store:
         return self._clusters[key]
 
     def _touch(self, key: ClusterKey | None, *, can_wait: bool = False) -> None:
-        changed = self._held_back if can_wait and len(self._clusters) > LARGE_FLEET else self._changed
-        for each in self._clusters if key is None else (key,):
-            changed.add(each)
-            if cluster := self._clusters.get(each):
-                cluster.latest = None
+        keys = self._clusters if key is None else (key,)
+        self._changes.add(keys, can_wait=can_wait and len(self._clusters) > LARGE_FLEET)
+        for cluster in filter(None, map(self._clusters.get, keys)):
+            cluster.latest = None
         self.on_change()
 
 
