@@ -87,6 +87,16 @@ async def test_read_only_sends_nothing_but_reads(rig):
     assert verbs == {"get", "list", "watch"}
 
 
+@pytest.mark.slow
+async def test_a_workload_context_that_is_read_only_is_not_written_to(rig, tmp_path):
+    access, config = rig.settings().access, tmp_path / "config.toml"
+    config.write_text(f'[contexts."{access.workload_context}"]\nread-only = true\n')
+    status, output = await stallwatch(
+        "fix", "shop", "set-pause-image", "--yes", "--config", str(config), *access.flags()
+    )
+    assert (status, "read-only" in output, rig.writes()) == (1, True, []), output
+
+
 async def test_it_exits_3_until_it_is_effective_and_prints_an_undo_that_works(rig, tmp_path):
     words = [
         "fix",

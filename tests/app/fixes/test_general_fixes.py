@@ -140,6 +140,7 @@ async def test_add_replica(lab):
         await undone_by_a_colleague(rig, other, target_of(stall.app), before)
 
 
+@pytest.mark.slow
 async def test_relax_budget(lab):
     fix = Request(fix="relax-budget")
     async with draining(lab, maxUnavailable=0) as (rig, stall, pod), two_operators(rig, fix.fix) as desks:
@@ -203,6 +204,7 @@ async def test_replace_machine(lab):
         ]
 
 
+@pytest.mark.slow
 async def test_restart_controller(lab):
     stall, server = StuckController(), lab.management
     stall.remove(stall.manager)
