@@ -5,6 +5,7 @@ Each kind is in another API group, and the last has no namespace.
 
 from datetime import UTC, datetime, timedelta
 
+from tests.lab.client import Object
 from tests.lab.crds import crd
 from tests.support import api_objects
 
@@ -15,11 +16,11 @@ SPEC_SECRET = "kept-in-a-spec"
 CONTROLLER = "rack-controller-manager"
 
 
-def ago(minutes):
+def ago(minutes: float) -> str:
     return (datetime.now(UTC) - timedelta(minutes=minutes)).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
-def definitions():
+def definitions() -> list[Object]:
     found = (
         crd(INFRASTRUCTURE, "v1alpha1", "RackMachine"),
         crd(SLEDS, "v1", "Sled"),
@@ -28,7 +29,7 @@ def definitions():
     return [each | {"metadata": each["metadata"] | {"labels": PROVIDER}} for each in found]
 
 
-def not_ready(reason, message=""):
+def not_ready(reason: str, message: str = "") -> Object:
     condition = {"type": "Ready", "status": "False", "reason": reason, "message": message}
     return {"conditions": [condition | {"lastTransitionTime": ago(40)}]}
 
