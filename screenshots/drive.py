@@ -13,6 +13,7 @@ from textual.pilot import Pilot
 from app.config.settings import Settings
 from app.demo import Demo, running
 from app.session.build import rules
+from app.session.multi import MultiSession
 from app.session.session import Mode, Session
 from app.tui.dashboard import Dashboard, OpenSession
 from app.tui.screens.keys import spelled
@@ -106,9 +107,14 @@ async def frozen_demo(
 ) -> AsyncIterator[tuple[Driver, Demo]]:
     """The clock stands still, and the story waits to be ticked, so every run shows the same."""
     async with running(scenario, at_stall=at_stall, fleet=fleet, now=NOW, pace=float("inf")) as demo:
-        chosen = rules(demo.settings)
-        store = Store(SetClock(NOW), chosen.phrases)
-        session = Session(store, LiveFeed(store, demo.settings.access), chosen, demo.settings, Mode.DEMO)
-        async with driving(demo.settings, None, session.running, size) as driver:
+        sessions = MultiSession(map(_frozen_session, demo.settings.each))
+        async with driving(demo.settings, None, sessions.running, size) as driver:
             await driver.settle()
             yield driver, demo
+
+
+def _frozen_session(settings: Settings) -> Session:
+    chosen = rules(settings)
+    store = Store(SetClock(NOW), chosen.phrases)
+    feed = LiveFeed(store, settings.access, read_only=settings.read_only)
+    return Session(store, feed, chosen, settings, Mode.DEMO)

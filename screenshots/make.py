@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from screenshots.drive import LARGE, Driver, frozen_demo
+from screenshots.drive import LARGE, SMALL, Driver, frozen_demo
 from screenshots.picture import picture, with_few_colours
 
 FOLDER = Path(__file__).parent
@@ -51,6 +51,19 @@ async def tour() -> None:
         await save(driver, "why-light")
 
 
+async def upgrade_night() -> None:
+    async with frozen_demo("upgrade-night", (120, 34)) as (driver, _):
+        await save(driver, "upgrade-night", "of 12 clusters", "4 clusters, ")
+    async with frozen_demo("unknown-provider", SMALL) as (driver, _):
+        await driver.sees("rack 7", "Timeline")
+        await driver.press("b")
+        await save(driver, "trace", "What blocks")
+    async with frozen_demo("drain-blocked", ROOMY) as (driver, _):
+        await driver.sees("drain-blocked", "Timeline")
+        await driver.press("f")
+        await save(driver, "fix-choice", "safest first", "Dry run")
+
+
 async def animation() -> None:
     """From the fleet to a stall, its evidence, its fix, and the rollout moving again."""
     frames: list[tuple[Image.Image, int]] = []
@@ -90,6 +103,7 @@ async def animation() -> None:
 async def main() -> None:
     await stalls()
     await tour()
+    await upgrade_night()
     await animation()
 
 

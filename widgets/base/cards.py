@@ -3,13 +3,18 @@
 from collections.abc import Callable, Hashable, Sequence
 from typing import Generic, TypeVar
 
-from widgets.base.lines import Ground, Line, Span, Tone, at_most, fit, on
+from widgets.base.lines import Ground, Line, Span, Tone, at_most, fit, highlight, on, plain
 from widgets.base.pane import MARGIN, POINTER, Pane
 
 T = TypeVar("T")
 
+# A width at which no phrase is broken across lines.
+UNWRAPPED = 2000
+
 
 class Cards(Pane, Generic[T]):
+    searches = True
+
     def __init__(self, title: str, key: Callable[[T], Hashable]) -> None:
         super().__init__(title)
         self.items: Sequence[T] = ()
@@ -55,12 +60,28 @@ class Cards(Pane, Generic[T]):
         self._below = len(rows) - self._top - height
         shown = rows[self._top : self._top + height]
         self._drawn = [item for item, _ in shown]
-        return [line for _, line in shown] or self._explain_empty(width)
+        return [highlight(line, self.query) for _, line in shown] or self._explain_empty(width)
 
     def move(self, distance: int) -> None:
         if (selected := self.selected) is not None:
             index = max(0, min(self.items.index(selected) + distance, len(self.items) - 1))
             self.picked = self.key(self.items[index])
+
+    def search(self, query: str) -> None:
+        self.query = query
+        self.jump(0)
+
+    def jump(self, direction: int) -> bool:
+        """With no direction, the selected item counts too."""
+        if (selected := self.selected) is None or not self.query:
+            return False
+        start = self.items.index(selected) + direction
+        for step in range(len(self.items)):
+            item = self.items[(start + step * (direction or 1)) % len(self.items)]
+            if any(self.query.lower() in plain(line).lower() for line in self.card(item, UNWRAPPED)):
+                self.picked = self.key(item)
+                return True
+        return False
 
     def click(self, row: int) -> bool:
         if row < len(self._drawn):

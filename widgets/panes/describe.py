@@ -12,7 +12,7 @@ from widgets.base.document import Block
 from widgets.base.lines import Span, Tone, paragraph
 from widgets.base.marks import since
 from widgets.panes.details import condition_blocks, event_blocks
-from widgets.panes.findings import section
+from widgets.panes.finding_text import section
 
 # These stand in the title or in a section of their own, or say nothing to a reader.
 _ELSEWHERE = frozenset(

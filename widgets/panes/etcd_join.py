@@ -6,7 +6,7 @@ from diagnosis.model.probes import Answer, Connect, Etcd, EtcdMember, Load, Peer
 from diagnosis.model.workload import is_system_namespace
 from widgets.base.document import Block
 from widgets.base.lines import Line, Span, Tone, fit, gap, joined, paragraph, say, shorten
-from widgets.panes.findings import section
+from widgets.panes.finding_text import section
 
 MOST_PODS = 8
 # etcd's heartbeat is 100 ms, so a connect that takes half of that leaves it no slack.

@@ -9,7 +9,7 @@ from textual.strip import Strip
 
 from diagnosis.fixes.catalogue import Offer
 from diagnosis.fixes.plan import Choice
-from diagnosis.fixes.preview import FixResult, FixStatus, Preview, Row
+from diagnosis.fixes.preview import FixResult, Preview
 from widgets.base.canvas import Canvas
 from widgets.base.lines import (
     Ground,
@@ -17,9 +17,7 @@ from widgets.base.lines import (
     Span,
     Tone,
     at_most,
-    fit,
     gap,
-    on,
     paragraph,
     plain,
     say,
@@ -28,20 +26,20 @@ from widgets.base.lines import (
     width_of,
 )
 from widgets.base.pane import POINTER, scrolled
+from widgets.panes.fix_rows import (
+    LABEL_WIDTH,
+    choice_lines,
+    labelled,
+    offer_lines,
+    row_label,
+    tone_of,
+    vital_rows,
+)
 
-LABEL_WIDTH = 9
 WIDEST = 150
-MOST_BARRED = 5
 NARROWEST = 40
 LEAST_PAGE = 3
 CANCEL, APPLY = "Cancel", "Apply"
-_TONES = {
-    "Object": Tone.STRONG,
-    "Change": Tone.ACCENT,
-    "Risk": Tone.WARN,
-    "Warning": Tone.BAD,
-    "Command": Tone.DIM,
-}
 
 
 class DialogPhase(Enum):
@@ -134,9 +132,9 @@ class FixDialog:
         inner, airy = width - 2 * len(margin.text), height >= 36
         head: list[Line] = [()] * airy + [[say(self.title, Tone.STRONG), gap(2), say(self.name, Tone.DIM)]]
         if self.offers and self.phase not in (DialogPhase.APPLYING, DialogPhase.DONE):
-            head[-1:] = _offer_lines(self.offers, self.name, inner, height // 2 - 1)
+            head[-1:] = offer_lines(self.offers, self.name, inner, height // 2 - 1)
         body, foot = self._body(inner, airy), self._foot(inner)
-        vital = _vital_rows(body) if self.asks else range(0)
+        vital = vital_rows(body) if self.asks else range(0)
         self.page = max(1, height - len(head) - 1 - len(foot))
         if self.phase is DialogPhase.PICKING:
             picked = next((y for y, row in enumerate(body) if row and row[0].ground is Ground.CURSOR), 0)
@@ -176,7 +174,7 @@ class FixDialog:
         if preview is None or self.phase is DialogPhase.PREPARING:
             return paragraph("Reading the objects and running a dry run. Nothing is changed yet.", width)
         if self.phase is DialogPhase.PICKING:
-            return _choice_lines(preview, self.choices[self.cursor], width)
+            return choice_lines(preview, self.choices[self.cursor], width)
         rows = list(preview.rows())
         if self.phase is not DialogPhase.ASKING:
             # The command has served, and the steps need its room.
@@ -195,10 +193,10 @@ class FixDialog:
                 "Running: check again, apply once, then wait for the effect.", width, Tone.WARN
             )
         elif self.phase is DialogPhase.ASKING and preview and preview.problem:
-            lines += at_most(paragraph(preview.problem, width, Tone.BAD, _label("Refused")), 5, width)
+            lines += at_most(paragraph(preview.problem, width, Tone.BAD, row_label("Refused")), 5, width)
         elif self.phase is DialogPhase.ASKING and preview:
             tone = Tone.WARN if preview.read_only or "would fail" in preview.dry_run else Tone.GOOD
-            lines += paragraph(preview.dry_run, width, tone, _label("Dry run"))
+            lines += paragraph(preview.dry_run, width, tone, row_label("Dry run"))
         if self.remark:
             lines += paragraph(self.remark, width, Tone.WARN)
         return (
@@ -232,75 +230,6 @@ class FixDialog:
         ]
 
 
-def labelled(rows: Sequence[Row], width: int, airy: bool) -> list[Line]:
-    lines: list[Line] = []
-    previous = ""
-    for label, text in rows:
-        if airy and label != previous and label not in ("As", "Change"):
-            lines.append(())
-        text = f"$ {text}" if label == "Command" else text
-        lines += paragraph(
-            text, width, _TONES.get(label, Tone.TEXT), _label("" if label == previous else label)
-        )
-        previous = label
-    return [*lines, ()] if airy else lines
-
-
-def _offer_lines(offers: Sequence[Offer], chosen: str, width: int, room: int) -> list[Line]:
-    """Each fix with its risk."""
-    lines: list[Line] = []
-    each = max(1, (room - 1 - len(offers)) // len(offers))
-    for offer in offers:
-        line = [say(offer.title, Tone.STRONG), gap(2), say(offer.request.fix, Tone.DIM)]
-        is_chosen = offer.request.fix == chosen
-        lines.append(on(Ground.CURSOR, fit([POINTER, *line], width)) if is_chosen else [gap(1), *line])
-        lines += at_most(
-            paragraph(offer.risk, width, Tone.TEXT, (Span("   Risk: ", Tone.WARN),)), each, width
-        )
-    title = f" {len(offers)} fixes, safest first "
-    rule = Span("─" * width, Tone.RULE)
-    return [
-        [Span("─", Tone.RULE), Span(title, Tone.ACCENT), Span(rule.text[len(title) + 1 :], Tone.RULE)],
-        *lines,
-        [rule],
-    ]
-
-
-def _vital_rows(body: Sequence[Line]) -> range:
-    """From the first object to the end of the last change."""
-    label, rows = "", []
-    for y, line in enumerate(body):
-        label = (line[0].text.strip() or label) if line else ""
-        if label in ("Object", "Change"):
-            rows.append(y)
-    return range(rows[0], rows[-1] + 1) if rows else range(0)
-
-
-def _choice_lines(preview: Preview, picked: Choice, width: int) -> list[Line]:
-    lines = paragraph(preview.problem, width)
-    offered = [choice for choice in preview.choices if not choice.reason]
-    barred = [choice for choice in preview.choices if choice.reason][:MOST_BARRED]
-    column = min(max(len(choice.value) for choice in (*offered, *barred)), width * 3 // 5)
-
-    def row(choice: Choice, tone: Tone) -> Line:
-        return [
-            *fit([Span(shorten(say(choice.value).text, column), tone)], column + 2),
-            say(choice.detail, tone),
-        ]
-
-    lines.append(())
-    for choice in offered:
-        line = row(choice, Tone.TEXT)
-        lines.append(on(Ground.CURSOR, fit([POINTER, *line], width)) if choice is picked else [gap(1), *line])
-    if barred:
-        lines += [(), [Span("Never scaled down (system, DaemonSet, Job or bare pod):")]]
-    return [*lines, *([gap(1), *row(choice, Tone.DIM)] for choice in barred)]
-
-
-def _label(label: str) -> Line:
-    return [Span(label.ljust(LABEL_WIDTH), Tone.DIM)]
-
-
 def _button(label: str, focused: bool) -> Line:
     if focused:
         return [POINTER, Span(f"[ {label} ]", Tone.STRONG, Ground.BADGE)]
@@ -313,7 +242,3 @@ def _rule(width: int, above: int, below: int, name: str) -> Line:
     note = [Span(f" {more} ", Tone.WARN), Span("──", Tone.RULE)] if more else []
     left = [Span(f"{shorten(name, width - width_of(note) - 2)} ", Tone.STRONG)] if name else []
     return [*left, Span("─" * (width - width_of([*left, *note])), Tone.RULE), *note]
-
-
-def tone_of(verdict: FixStatus) -> Tone:
-    return Tone.GOOD if verdict.succeeded else Tone.WARN if verdict is FixStatus.PENDING else Tone.BAD

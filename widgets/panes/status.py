@@ -27,7 +27,7 @@ from widgets.base.lines import (
 )
 from widgets.base.marks import DOT, meter, since, staleness, version_change
 from widgets.base.pane import MARGIN
-from widgets.panes.findings import headline
+from widgets.panes.finding_text import headline
 from widgets.panes.phase import Phase, phase_of, time_taken
 
 UPGRADING = Span("→ upgrading", Tone.ACCENT)

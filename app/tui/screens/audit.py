@@ -17,7 +17,7 @@ from widgets.base.document import Block, Document
 from widgets.base.layout import Place, stack
 from widgets.base.lines import Line, Span, Tone, paragraph, say
 from widgets.base.table import Column, Table
-from widgets.panes.fix_preview import labelled, tone_of
+from widgets.panes.fix_rows import labelled, tone_of
 
 UNDO = "fix-undo"
 

@@ -22,7 +22,8 @@ from widgets.base.lines import Line
 from widgets.base.marks import staleness
 from widgets.base.pane import Pane
 from widgets.panes.details import event_blocks
-from widgets.panes.findings import FindingsPane, evidence_blocks, trace_blocks
+from widgets.panes.finding_text import evidence_blocks, trace_blocks
+from widgets.panes.findings import FindingsPane
 from widgets.panes.machines import MachineTable
 from widgets.panes.pods import PodTable
 from widgets.panes.sources import warnings

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 from app.tui.routes import Route
+from app.tui.screens.host import saved_input
 from app.tui.screens.keys import bind
 from app.tui.screens.links import blockers_of, has_log, link_to, linked, machine_at
 from app.tui.screens.page import Page
@@ -14,7 +15,7 @@ from diagnosis.model.meta import ClusterKey
 from diagnosis.model.sources import Source
 from diagnosis.model.trace import ObjectLink
 from diagnosis.view import View
-from widgets.base.lines import Line, Tone
+from widgets.base.lines import Line, Span, Tone, say, spread
 from widgets.base.pane import Pane
 from widgets.base.table import Table
 from widgets.panes.chrome import replay_bar
@@ -96,7 +97,8 @@ class ClusterBasePage(Page):
             case "sort":
                 return isinstance(self.pane, Table)
             case "sources":
-                return any(source.failing for source in self.sources())
+                saved = self.maybe_session and saved_input(self.session)
+                return bool(saved) or any(source.failing for source in self.sources())
             case "preflight":
                 return self.view is not None and not self.view.diagnosis.progress.rolling
         return super().offers(binding_id)
@@ -222,6 +224,9 @@ class PanesPage(ClusterBasePage):
 
     def foot(self, width: int) -> list[Line]:
         feed = self.host.replay
+        if self.maybe_session and (saved := saved_input(self.session)) and saved.warnings:
+            more = f" And {len(saved.warnings) - 1} more." * (len(saved.warnings) > 1)
+            return [spread([say(f" ▲ {saved.warnings[0]}", Tone.WARN)], [Span(more, Tone.WARN)], width)]
         if feed is None:
             return []
         hints = [(self.key_for(id), self.label_for(id)) for id in ("pause", "step", "next-finding")]

@@ -8,6 +8,7 @@ from app.tui.screens.keys import bind
 from collectors.errors import Unavailable
 from diagnosis.model.findings import Finding
 from diagnosis.model.probes import Answer, Probe, ProbeKind, Usage
+from diagnosis.reports.probe_results import join_probes
 from diagnosis.view import View
 from widgets.base.document import Document
 from widgets.base.lines import Line
@@ -17,14 +18,16 @@ from widgets.panes.status import cluster_status
 if TYPE_CHECKING:
     from app.session.session import Session
 
+# The second is asked only where the first gives nothing.
+USAGE = (ProbeKind.POD_METRICS, ProbeKind.CONTAINER_STATS)
+
 
 class EtcdJoinPage(FindingPage):
     BINDINGS = bind("again")
 
     def __init__(self, session: "Session", view: View, finding: Finding) -> None:
-        self._joiner = finding.machines[0] if finding.machines else finding.subject.rpartition("/")[2]
-        machines = view.snapshot.control_plane_machines
-        self._peers = [m.name for m in machines if m.name not in (self._joiner, *finding.machines)]
+        self._probes = join_probes(view.snapshot, finding)
+        self._joiner = next(probe.target for probe in self._probes if probe.kind is ProbeKind.PEERS)
         self.answers: dict[Probe, Answer | None] = {}
         self.document = Document("Why the join timed out (read-only checks)")
         super().__init__(session, view, finding, self.document)
@@ -52,8 +55,7 @@ class EtcdJoinPage(FindingPage):
         self.run_worker(self._ask_all, exclusive=True)  # type: ignore[arg-type]
 
     async def _ask_all(self) -> None:
-        probes = [Probe(kind, peer) for kind in (ProbeKind.LOAD, ProbeKind.ETCD) for peer in self._peers]
-        probes.append(Probe(ProbeKind.PEERS, self._joiner))
+        probes = [probe for probe in self._probes if probe.kind not in USAGE]
         self.answers = dict.fromkeys([Probe(ProbeKind.POD_METRICS), *probes])
         self.redraw()
         await asyncio.gather(self._ask_usage(), *map(self._ask, probes))
@@ -61,7 +63,7 @@ class EtcdJoinPage(FindingPage):
     async def _ask_usage(self) -> None:
         usage = (await self._ask(Probe(ProbeKind.POD_METRICS))).result
         if not (isinstance(usage, Usage) and usage.pods):
-            probes = [Probe(ProbeKind.CONTAINER_STATS, peer) for peer in self._peers]
+            probes = [probe for probe in self._probes if probe.kind is ProbeKind.CONTAINER_STATS]
             self.answers |= dict.fromkeys(probes)
             await asyncio.gather(*map(self._ask, probes))
 

@@ -8,7 +8,7 @@ from diagnosis.model.trace import ObjectLink
 from diagnosis.view import View
 from widgets.base.document import Document
 from widgets.base.lines import Line, Span, Tone
-from widgets.panes.findings import as_text, finding_blocks, trace_of
+from widgets.panes.finding_text import as_text, finding_blocks, trace_of
 from widgets.panes.phase import Phase
 from widgets.panes.status import banner, cluster_status
 

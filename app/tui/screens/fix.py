@@ -24,7 +24,8 @@ from diagnosis.model.meta import ClusterKey
 from diagnosis.text.sanitize import one_line
 from widgets.base.pane import FAR
 from widgets.panes.chrome import Hint, footer, title_bar
-from widgets.panes.fix_preview import APPLY, CANCEL, DialogPhase, FixDialog, WatchedCanvas, tone_of
+from widgets.panes.fix_preview import APPLY, CANCEL, DialogPhase, FixDialog, WatchedCanvas
+from widgets.panes.fix_rows import tone_of
 from widgets.panes.sources import source_line
 
 VERIFY_SECONDS = 600

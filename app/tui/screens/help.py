@@ -9,7 +9,7 @@ from app.tui.screens.keys import KEYS, spelled
 from app.tui.screens.page import Page
 from widgets.base.document import Block, Document
 from widgets.base.lines import Line, Span, Tone, fit, paragraph, say
-from widgets.panes.findings import section
+from widgets.panes.finding_text import section
 
 if TYPE_CHECKING:
     from app.session.session import Session

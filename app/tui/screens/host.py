@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Protocol, cast
 
 from app.config.settings import Settings
 from app.tui.routes import Route
@@ -12,6 +12,7 @@ from widgets.base.lines import Span, Tone
 if TYPE_CHECKING:
     from app.session.session import Session
     from collectors.recording.replay import ReplayFeed
+    from collectors.saved.load import SavedInput
 
 
 class Host(Protocol):
@@ -54,3 +55,7 @@ class Host(Protocol):
 def badges(session: "Session") -> list[str]:
     read_only = session.settings.read_only and session.mode in ("live", "demo")
     return [session.mode.upper()] * (session.mode != "live") + ["READ-ONLY"] * read_only
+
+
+def saved_input(session: "Session") -> "SavedInput | None":
+    return cast("SavedInput", session.feed) if session.mode == "saved" else None

@@ -37,6 +37,10 @@ SHORTEST_REST_SECONDS = 0.02
 LONGEST_REST_SECONDS = 0.5
 
 
+def _filters(pane: Pane) -> bool:
+    return pane.searches or isinstance(pane, Table)
+
+
 class Page(Screen[None], inherit_bindings=False):
     BINDINGS = bind(
         *MOVES, "filter", "next-match", "previous-match", "copy", "theme", "palette", "help", "quit"
@@ -214,7 +218,7 @@ class Page(Screen[None], inherit_bindings=False):
     def offers(self, binding_id: str) -> bool:
         """Whether the key would do something now."""
         if binding_id == "filter":
-            return self.pane.searches or isinstance(self.pane, Table)
+            return _filters(self.pane)
         return True
 
     async def type(self, event: events.Key | events.Paste) -> None:
@@ -261,10 +265,11 @@ class Page(Screen[None], inherit_bindings=False):
         self.moved()
 
     def action_filter(self) -> None:
-        if self.offers("filter"):
-            self.typing = True
-            self.pane.search("")
-            self.moved()
+        """From a pane that has no filter it goes to one that has, or the word that follows would be commands."""
+        self.pane = next((pane for pane in (self.pane, *self.panes) if _filters(pane)), self.pane)
+        self.typing = True
+        self.pane.search("")
+        self.moved()
 
     def action_jump(self, direction: int) -> None:
         if not self.pane.jump(direction):

@@ -10,7 +10,7 @@ from diagnosis.text.sanitize import one_line
 from diagnosis.view import View
 from widgets.base.document import Block, Document
 from widgets.base.lines import Line, Span, Tone, gap, paragraph, say
-from widgets.panes.findings import as_text, finding_blocks, unchecked_blocks
+from widgets.panes.finding_text import as_text, finding_blocks, unchecked_blocks
 from widgets.panes.phase import Phase
 from widgets.panes.status import banner
 

@@ -1,6 +1,9 @@
 """The shell key: the user's own ssh has the terminal until it ends."""
 
 import asyncio
+import sys
+import termios
+from time import monotonic
 
 from app.tui.screens.page import Page
 from collectors.errors import Unavailable
@@ -10,6 +13,8 @@ from widgets.base.lines import Tone
 
 # With this status ssh itself failed. Any other is the last command's.
 SSH_FAILED = 255
+# A shell that fails this soon was refused by the node.
+REFUSED_SECONDS = 2
 
 
 async def open_shell(page: Page, cluster: ClusterKey, machine: str) -> None:
@@ -29,16 +34,33 @@ async def open_shell(page: Page, cluster: ClusterKey, machine: str) -> None:
                     one_line(f"Shell on {machine} of {session.name_of(cluster)}. Type exit to return."),
                     flush=True,
                 )
-                ssh = await asyncio.create_subprocess_exec(*command)
-                try:
-                    status = await ssh.wait()
-                finally:
-                    if ssh.returncode is None:
-                        ssh.terminate()
+                ended_well = await _run(command)
     except (Unavailable, OSError) as error:
         host.tell(f"No shell on {machine}: {error}", Tone.WARN)
     else:
-        failed = f"ssh to {machine} failed. Ctrl+Z shows its message, and fg returns here."
-        host.tell(
-            *((failed, Tone.WARN) if status == SSH_FAILED else (f"Left the shell on {machine}.", Tone.TEXT))
-        )
+        if ended_well:
+            host.tell(f"Left the shell on {machine}.")
+        else:
+            host.tell(f"ssh to {machine} failed.", Tone.WARN)
+
+
+async def _run(command: list[str]) -> bool:
+    """After a failure it waits for Enter, since the dashboard would cover the reason at once."""
+    began, ssh = monotonic(), await asyncio.create_subprocess_exec(*command)
+    try:
+        status = await ssh.wait()
+    finally:
+        if ssh.returncode is None:
+            ssh.terminate()
+    if status != SSH_FAILED and (status <= 0 or monotonic() - began > REFUSED_SECONDS):
+        return True
+    print(f"ssh ended with status {status}. Press Enter to return.", flush=True)
+    loop, typed = asyncio.get_running_loop(), asyncio.Event()
+    loop.add_reader(sys.stdin, typed.set)
+    try:
+        await typed.wait()
+    finally:
+        loop.remove_reader(sys.stdin)
+    # That Enter must not open anything.
+    termios.tcflush(sys.stdin, termios.TCIFLUSH)
+    return False

@@ -14,7 +14,7 @@ from widgets.base.lines import Line, Tone, at_most, gap, paragraph
 from widgets.base.marks import staleness
 from widgets.base.pane import MARGIN
 from widgets.panes.describe import in_brief
-from widgets.panes.findings import headline
+from widgets.panes.finding_text import headline
 from widgets.panes.status import cluster_status
 from widgets.panes.trace import TracePane
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from textual.geometry import Region
 
+from app.tui.screens.host import saved_input
 from app.tui.screens.keys import bind
 from app.tui.screens.page import Page
 from collectors.errors import Unavailable
@@ -16,9 +17,9 @@ from diagnosis.model.trace import ObjectLink
 from diagnosis.reports.timeline import moments
 from diagnosis.text.sanitize import clean
 from diagnosis.view import View
-from widgets.base.document import Document
+from widgets.base.document import Block, Document
 from widgets.base.layout import Place, stack
-from widgets.base.lines import Line
+from widgets.base.lines import Line, Tone, paragraph
 from widgets.base.marks import staleness
 from widgets.base.pane import Pane
 from widgets.panes.details import moment_blocks, yaml_blocks
@@ -175,7 +176,14 @@ class SourcesPage(Page):
 
     def load(self) -> None:
         errors: Sequence[str] = self._view.diagnosis.errors if self._view else ()
-        self.document.fill(lambda width: source_details(self.sources(), errors, self.session.now(), width))
+        saved, now = saved_input(self.session), self.session.now()
+        notes = [(saved.basis, Tone.TEXT), *((text, Tone.WARN) for text in saved.warnings)] if saved else []
+        self.document.fill(
+            lambda width: [
+                *(Block([*paragraph(text, width, tone), ()]) for text, tone in notes),
+                *source_details(self.sources(), errors, now, width),
+            ]
+        )
 
     def action_sources(self) -> None:
         self.close()

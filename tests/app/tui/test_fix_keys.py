@@ -24,7 +24,7 @@ async def test_enter_and_escape_change_nothing_and_y_makes_exactly_one_write(lab
         async with dashboard(scene.settings) as driver:
             for key in ("enter", "escape"):
                 await driver.press("f")
-                await driver.sees("▸[ Cancel ]", ASKS, "The server accepts it")
+                await driver.sees("▸[ Cancel ]", ASKS, "The server accepts")
                 await driver.press(key)
                 await closed(driver)
             assert lab.management.writes() + lab.workload.writes() == []
@@ -100,12 +100,13 @@ async def test_each_stall_is_fixed_by_keyboard(scenario, outcome):
         assert (scenario in findings) == (outcome != "Cured.")
 
 
+@pytest.mark.slow
 async def test_undo_from_the_dialog_and_from_the_audit_log_with_remapped_keys():
     async with demo_dashboard("etcd-join-timeout", LARGE, keys={"fix-undo": "U"}) as (driver, demo):
         hog = demo.play.cluster.app("report-builder")
         for more, opening in ((["right"], []), ([], ["escape", "a"])):
             await driver.press("f")
-            await driver.sees("Choose the workload")
+            await driver.sees("Choose a workload")
             await driver.press("enter")
             await driver.sees("3 -> 0", "outage", "(control plane)")
             await driver.press(*more)

@@ -1,10 +1,17 @@
 """The real app, by its keys, against a real kube-apiserver and a real sshd."""
 
+import os
+import sys
 from math import inf
+from pathlib import Path
+
+import pytest
 
 from app.session.build import live_session
 from screenshots.drive import driving
+from tests.lab.install import program
 from tests.lab.scene import staged
+from tests.support.terminal import in_terminal
 
 
 async def test_a_join_is_followed_to_its_stall_and_into_the_nodes_log(lab, monkeypatch):
@@ -31,3 +38,20 @@ async def test_a_join_is_followed_to_its_stall_and_into_the_nodes_log(lab, monke
             await driver.press("v")
             await driver.sees("kind: Machine", f"name: {joiner}")
         assert lab.management.writes() == lab.workload.writes() == []
+
+
+@pytest.mark.slow
+def test_the_shell_key_logs_in_to_a_real_sshd_with_the_real_ssh(lab, monkeypatch):
+    monkeypatch.setenv("PATH", f"{program('ssh').parent}:{os.environ['PATH']}")
+    with staged(lab, "etcd-join-timeout", pace=inf) as scene:
+        joiner = scene.play.cluster.machines[-1].name
+        with in_terminal(Path(sys.executable).with_name("stallwatch"), "shop", *scene.flags) as terminal:
+            terminal.shows("etcd-join-timeout  confirmed")
+            terminal.press("S")
+            terminal.shows(f"Shell on {joiner}")
+            terminal.press("echo to $(echo $SSH_CONNECTION | cut -d' ' -f3)\r")
+            terminal.shows(f"to {scene.sshds[joiner].host}")
+            terminal.press("exit\r")
+            terminal.shows(f"Left the shell on {joiner}")
+            terminal.press("q")
+            assert terminal.status() == 0

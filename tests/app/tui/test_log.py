@@ -50,6 +50,7 @@ async def test_saved_input_shows_the_lines_that_were_kept():
     stage = Stage(mode=Mode.SAVED)
     stage.log("not kept", FATAL)
     stage.feed.tails.clear()
+    stage.feed.basis, stage.feed.warnings = "", []
     async with stage.shown() as driver:
         await driver.press("enter")
         await driver.sees("SAVED", "saved lines only", "1 not saved", "▶ error execution phase")

@@ -4,6 +4,7 @@ After a change that is meant: .venv/bin/pytest tests/app/tui/test_snapshots.py -
 """
 
 import re
+import tempfile
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,7 +20,10 @@ class TextFile(SingleFileSnapshotExtension):
 
 
 @pytest.fixture
-def shoot(snapshot):
+def shoot(snapshot, monkeypatch):
+    # The commands on screen name the demo's folder, whose length decides where they wrap.
+    monkeypatch.setattr(tempfile, "tempdir", "/tmp")
+
     async def at_both_sizes(driver, name, *texts):
         await driver.sees(*texts)
         await driver.settle()
@@ -27,6 +31,7 @@ def shoot(snapshot):
             await driver.resize(size)
             # The demo's servers listen on whichever ports are free.
             text = re.sub(r"(?<=127\.0\.0\.1:)\d+", "PORT", driver.text)
+            text = re.sub(r"(?<=stallwatch-demo-)\w+", "FOLDER", text)
             assert text == snapshot(name=f"{name}-{size[0]}x{size[1]}", extension_class=TextFile)
 
     return at_both_sizes
@@ -66,6 +71,11 @@ async def test_password_runner(shoot):
         await shoot(driver, "cluster", "password-runner-image", "Timeline")
         await driver.press("f")
         await shoot(driver, "fix", "Dry run", "Cancel")
+
+
+async def test_upgrade_night(shoot):
+    async with frozen_demo("upgrade-night") as (driver, _):
+        await shoot(driver, "fleet", "of 12 clusters", "4 clusters, ")
 
 
 async def test_healthy(shoot):

@@ -177,6 +177,7 @@ async def test_long_names_that_differ_at_the_end_are_told_apart():
         await driver.sees("Clusters", "x7k2a", "x7k2b", "etcd-join-timeout")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("size", [(20, 5), (60, 16), (140, 32), (100, 50), LARGE])
 async def test_every_screen_draws_at_any_size(size):
     stage = Stage()

@@ -35,7 +35,7 @@ async def shell(cluster, machine):
             stage.add_pod(f"late-{number}", "CrashLoopBackOff")
             await asyncio.sleep(0.005)
     busy = asyncio.create_task(churn())
-    yield ["sh", "-c", "read line; echo node heard $line; read line"]
+    yield ["sh", "-c", "read line; echo node heard $line; read status; exit $status"]
     await busy
 
 stage.feed.shell = shell
@@ -158,6 +158,11 @@ def test_ctrl_z_suspends_and_fg_restores_the_screen_and_a_shell_gets_the_keys(tm
         os.write(tty.near, b"\x03")
         tty.sees("Left the shell")
         tty.sees("60 unhealthy")
+        leaves_the_screen_on(b"S", "Shell on")
+        os.write(tty.near, b"a\n255\n")
+        tty.sees("ssh ended with status 255. Press Enter")
+        os.write(tty.near, b"\n")
+        tty.sees("ssh to shop-cgf58-qr6xv failed")
         os.write(tty.near, b"q")
         tty.until((tmp_path / "closed").exists)
 

@@ -64,7 +64,7 @@ async def test_a_blocked_drain_leads_to_the_budget_and_the_pod():
     async with Stage("drain-blocked").shown() as driver:
         await driver.press("b", "d")
         await driver.sees("━ PodDisruptionBudget/checkout", "Disruptions allowed  0")
-        await driver.press("escape", "k", "enter")
+        await driver.press("escape", "slash", *"pod/", "enter", "enter")
         await driver.sees("━ Pod/checkout-", "Controlled by", "l log", "S shell")
 
 
@@ -76,7 +76,7 @@ async def test_the_next_step_is_whole_at_80x24(scenario):
     stage = Stage(scenario)
     for number in range(30):
         stage.add_cluster(f"other-{number}")
-    async with stage.shown("shop") as driver:
+    async with stage.shown("shop", sees="━ Machines") as driver:
         advice = [finding.advice for finding in stage.session.views[SHOP].diagnosis.findings[:1]]
         for keys in ([], ["tab"], ["escape", "slash", *"team-a", "enter"]):
             await driver.press(*keys)
@@ -127,9 +127,13 @@ async def test_saved_input_opens_and_describes_but_changes_nothing(tmp_path):
     (tmp_path / "dump.json").write_text(
         json.dumps({"apiVersion": "v1", "kind": "List", "items": [*stage.management, *stage.workload]})
     )
-    session = saved_session(Settings(), [tmp_path / "dump.json"], FROZEN)
+    (tmp_path / "cut.json").write_text('{"apiVersion": "v1", "kind": "List", "items": [{')
+    session = saved_session(Settings(), [tmp_path], FROZEN)
     async with driving(Settings(), None, session.running) as driver:
-        await driver.sees("SAVED", "drain-blocked", "Machines")
+        await driver.sees("SAVED", "drain-blocked", "Machines", "▲ ")
+        await driver.press("i")
+        await driver.sees("Diagnosed as of", "cut.json")
+        await driver.press("escape")
         for key, text in (("f", "Fixes are off: saved input"), ("S", "Shells are off"), ("d", "Conditions")):
             await driver.press(key)
             await driver.sees(text)

@@ -1,0 +1,104 @@
+"""The parts of the fix dialog: a preview's rows, the choice of fixes, and the choice of an object."""
+
+from collections.abc import Sequence
+
+from diagnosis.fixes.catalogue import Offer
+from diagnosis.fixes.plan import Choice
+from diagnosis.fixes.preview import FixStatus, Preview, Row
+from widgets.base.lines import (
+    Ground,
+    Line,
+    Span,
+    Tone,
+    at_most,
+    fit,
+    gap,
+    on,
+    paragraph,
+    say,
+    shorten,
+)
+from widgets.base.pane import POINTER
+
+LABEL_WIDTH = 9
+MOST_BARRED = 5
+_TONES = {
+    "Object": Tone.STRONG,
+    "Change": Tone.ACCENT,
+    "Risk": Tone.WARN,
+    "Warning": Tone.BAD,
+    "Command": Tone.DIM,
+}
+
+
+def labelled(rows: Sequence[Row], width: int, airy: bool) -> list[Line]:
+    lines: list[Line] = []
+    previous = ""
+    for label, text in rows:
+        if airy and label != previous and label not in ("As", "Change"):
+            lines.append(())
+        text = f"$ {text}" if label == "Command" else text
+        lines += paragraph(
+            text, width, _TONES.get(label, Tone.TEXT), row_label("" if label == previous else label)
+        )
+        previous = label
+    return [*lines, ()] if airy else lines
+
+
+def offer_lines(offers: Sequence[Offer], chosen: str, width: int, room: int) -> list[Line]:
+    """Each fix with its risk."""
+    lines: list[Line] = []
+    each = max(1, (room - 1 - len(offers)) // len(offers))
+    for offer in offers:
+        line = [say(offer.title, Tone.STRONG), gap(2), say(offer.request.fix, Tone.DIM)]
+        is_chosen = offer.request.fix == chosen
+        lines.append(on(Ground.CURSOR, fit([POINTER, *line], width)) if is_chosen else [gap(1), *line])
+        lines += at_most(
+            paragraph(offer.risk, width, Tone.TEXT, (Span("   Risk: ", Tone.WARN),)), each, width
+        )
+    title = f" {len(offers)} fixes, safest first "
+    rule = Span("─" * width, Tone.RULE)
+    return [
+        [Span("─", Tone.RULE), Span(title, Tone.ACCENT), Span(rule.text[len(title) + 1 :], Tone.RULE)],
+        *lines,
+        [rule],
+    ]
+
+
+def vital_rows(body: Sequence[Line]) -> range:
+    """From the first object to the end of the last change."""
+    label, rows = "", []
+    for y, line in enumerate(body):
+        label = (line[0].text.strip() or label) if line else ""
+        if label in ("Object", "Change"):
+            rows.append(y)
+    return range(rows[0], rows[-1] + 1) if rows else range(0)
+
+
+def choice_lines(preview: Preview, picked: Choice, width: int) -> list[Line]:
+    lines = paragraph(preview.problem, width)
+    offered = [choice for choice in preview.choices if not choice.reason]
+    barred = [choice for choice in preview.choices if choice.reason][:MOST_BARRED]
+    column = min(max(len(choice.value) for choice in (*offered, *barred)), width * 3 // 5)
+
+    def row(choice: Choice, tone: Tone) -> Line:
+        return [
+            *fit([Span(shorten(say(choice.value).text, column), tone)], column + 2),
+            say(choice.detail, tone),
+        ]
+
+    lines.append(())
+    for choice in offered:
+        line = row(choice, Tone.TEXT)
+        lines.append(on(Ground.CURSOR, fit([POINTER, *line], width)) if choice is picked else [gap(1), *line])
+    if barred:
+        lines += [(), [Span("Never scaled down (system, DaemonSet, Job or bare pod):")]]
+    return [*lines, *([gap(1), *row(choice, Tone.DIM)] for choice in barred)]
+
+
+def row_label(label: str) -> Line:
+    return [Span(label.ljust(LABEL_WIDTH), Tone.DIM)]
+
+
+def tone_of(verdict: FixStatus) -> Tone:
+    return Tone.GOOD if verdict.succeeded else Tone.WARN if verdict is FixStatus.PENDING else Tone.BAD
