@@ -22,6 +22,7 @@ from app.tui.routes import Route
 from app.tui.screens.fleet import FleetPage
 from app.tui.screens.keys import resolve_keymap
 from app.tui.screens.page import Page
+from app.tui.short_pauses import short_pauses
 from app.tui.terminal import Terminal, load_tmux_buffer, stop_until_foreground, through_tmux
 from app.tui.textual_compat import QuietApp
 from collectors.errors import UserError
@@ -58,7 +59,8 @@ def run_dashboard(settings: Settings, cluster: str | None, open_session: OpenSes
     dashboard = Dashboard(settings, cluster, open_session)
     if not (sys.stdin.isatty() and sys.stderr.isatty()):
         raise UserError("The dashboard needs a terminal. Without one, use `stallwatch check` or `wait`.")
-    asyncio.run(dashboard.run_until_stopped())
+    with short_pauses():
+        asyncio.run(dashboard.run_until_stopped())
     if dashboard.failure:
         raise dashboard.failure
     return dashboard.return_code or 0
