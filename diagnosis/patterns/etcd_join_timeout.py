@@ -27,7 +27,15 @@ from diagnosis.symptoms.etcd_members import (
     unmatched_members,
 )
 from diagnosis.symptoms.half_joined import outlook, remediation_failed, stopped_after_node
-from diagnosis.symptoms.joiners import KEEP_OLDER, PAUSE_CHECK, REPLACE, machine_link, way_out
+from diagnosis.symptoms.joiners import (
+    BOOT_TIME,
+    KEEP_OLDER,
+    PAUSE_CHECK,
+    REPLACE,
+    booted_at,
+    machine_link,
+    way_out,
+)
 from diagnosis.symptoms.messages import MessageRule, by_node, from_logs_alone, lines_of, phrases
 from diagnosis.symptoms.peer_port import DIAL_FAILED, blocked_peer_port, peer_port_answers
 from diagnosis.symptoms.providers import boot_log_commands, uses_kubeadm
@@ -82,7 +90,7 @@ def _examine(case: PatternContext, machine: Machine) -> Finding | None:
     case.wants.machines.add(machine.name)
     missing, refused = etcd.lacks_member(machine), remediation_failed(snapshot, machine)
     began = earliest(joined_at(snapshot, machine), missing.since if missing else None) or waiting_since
-    began = began or (failure.error.at if failure else None) or (None if waiting else machine.existed_since)
+    began = began or (failure.error.at if failure else None) or machine.existed_since
     since = case.first_seen(machine.name, began) if failure or refused else case.stalled(machine.name, began)
     return _finding(case, machine, since, failure, [*symptoms, *waiting]) if since else None
 
@@ -94,7 +102,10 @@ def _waits_as_learner(case: PatternContext, machine: Machine) -> tuple[list[Evid
         return [], None
     told = [m for m in unmatched_members(snapshot) if not m.name and joiner_of(snapshot, m) is machine]
     since = earliest(*(member.since for member in told))
-    listed = member_list(case) if told or case.overdue(machine.existed_since) else None
+    # The list does not say when a learner was added, and a healthy one is there for a few seconds.
+    booted = booted_at(snapshot, machine)
+    since = since or booted
+    listed = member_list(case) if told or case.overdue(booted, BOOT_TIME) else None
     if listed is None:
         return [member.evidence for member in told[:1]], since
     member = etcd.member_of(snapshot, machine, listed.etcd.members)

@@ -13,9 +13,17 @@ from diagnosis.model.management import Machine
 from diagnosis.model.meta import Kind, earliest, latest
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.rollout import etcd
-from diagnosis.rollout.machines import POD_CONDITIONS, has_vm, is_provisioning, is_windows, joined_at
+from diagnosis.rollout.machines import POD_CONDITIONS, has_vm, is_provisioning, is_windows
 from diagnosis.symptoms import bootstrap
-from diagnosis.symptoms.joiners import PAUSE_CHECK, PAUSE_POOL, REPLACE, machine_link, way_out
+from diagnosis.symptoms.joiners import (
+    BOOT_TIME,
+    PAUSE_CHECK,
+    PAUSE_POOL,
+    REPLACE,
+    booted_at,
+    machine_link,
+    way_out,
+)
 from diagnosis.symptoms.messages import (
     LEAD,
     MessageRule,
@@ -93,7 +101,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
         failure = bootstrap.failure(lines)
         if failure.in_etcd_phase if failure else not _lacks_node(snapshot, machine):
             continue
-        began = _booted_at(snapshot, machine)
+        began = booted_at(snapshot, machine)
         wait = WINDOWS_BOOT if is_windows(snapshot, machine) else None
         since = case.first_seen(machine.name, began) if failure else case.stalled(machine.name, began, wait)
         if since:
@@ -141,13 +149,6 @@ def _lacks_node(snapshot: Snapshot, machine: Machine) -> bool:
         return True
     missing = any("missing node" in c.message.lower() for c in machine.conditions_of(*POD_CONDITIONS))
     return missing and (Kind.NODE in snapshot.complete or not etcd.lacks_member(machine))
-
-
-def _booted_at(snapshot: Snapshot, machine: Machine) -> datetime | None:
-    provisioned = (c.since for c in machine.conditions_of("InfrastructureReady") if c.true)
-    waiting = (c.since for c in machine.conditions_of("NodeHealthy") if c.reason == "NodeProvisioning")
-    phase = machine.phase_since if machine.phase == "Provisioned" else joined_at(snapshot, machine)
-    return earliest(*provisioned, *waiting, phase) or machine.existed_since
 
 
 def _cause(lines: list[LogLine], failure: bootstrap.Failure | None) -> Cause:
@@ -211,7 +212,7 @@ PATTERN = Pattern(
     explanation="It quotes the last real error in the node's logs. When the bootstrap script has given up there, "
     "it is reported at once. A failure in kubeadm's etcd phase is an etcd join timeout instead.",
     detect=detect,
-    grace=timedelta(minutes=8),
+    grace=BOOT_TIME,
     rank=45,
     explains_locally=frozenset({"remediation-loop", "cni-not-ready"}),
     phrases=(*RECOVERIES, *bootstrap.PHRASES, *phrases(*RULES, CANNOT_REGISTER, MISSING_NODE)),

@@ -6,7 +6,7 @@ All text here is already cleaned, and on one line.
 from dataclasses import dataclass, replace
 
 from diagnosis.model.findings import Finding
-from diagnosis.model.logs import LogLine, Stream
+from diagnosis.model.logs import RECOVERIES, LogLine, Stream
 from diagnosis.model.management import Machine
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD
@@ -16,6 +16,7 @@ from diagnosis.rollout.stages import control_plane, provisioning
 from diagnosis.rollout.stages.deleting import deleting_stages
 from diagnosis.rollout.stages.stage import Stage, StageStatus
 from diagnosis.symptoms import bootstrap
+from diagnosis.symptoms.bootstrap import Step
 from diagnosis.symptoms.messages import lines_of
 from diagnosis.text.sanitize import one_line
 from diagnosis.view import View
@@ -85,13 +86,21 @@ def etcd_cell(snapshot: Snapshot, machine: Machine) -> Cell | None:
 def _provisioning_stages(snapshot: Snapshot, machine: Machine, findings: list[Finding]) -> list[Stage]:
     names = {machine.name, snapshot.node_name_of(machine)} - {""}
     vm = provisioning.vm_stage(snapshot, machine)
-    failure = bootstrap.failure(lines_of(snapshot, machine))
+    lines = lines_of(snapshot, machine)
+    failure, steps = bootstrap.failure(lines), bootstrap.steps_taken(lines)
     stages = [
         vm,
         provisioning.address_stage(snapshot, machine, vm),
         provisioning.cloud_init_stage(snapshot, machine, vm, _blamed(findings, names, Stream.CLOUD_INIT)),
         provisioning.kubelet_stage(snapshot, machine, vm, _blamed(findings, names, Stream.KUBELET)),
     ]
+    # Until the Node exists, only the log shows how far the node has come. etcd runs only under a working kubelet.
+    if Step.KUBELET_STARTED in steps:
+        stages[2] = _if_unknown(stages[2], StageStatus.DONE, "it started the kubelet")
+        runs = steps & {Step.KUBELET_HEALTHY, Step.MEMBER_VOTES} or any(map(_shows_kubelet_running, lines))
+        stages[3] = _if_unknown(
+            stages[3], StageStatus.DONE if runs else StageStatus.WAITING, "it was started"
+        )
     if is_etcd(machine):
         return stages[:2] if vm.done and machine.phase == "Running" else stages[:3]
     node, ready = provisioning.node_stage(snapshot, machine, vm), provisioning.ready_stage(snapshot, machine)
@@ -108,16 +117,32 @@ def _provisioning_stages(snapshot: Snapshot, machine: Machine, findings: list[Fi
         return [*stages, node, *etcd, pods, role, ready]
     if not registered:
         etcd = [control_plane.early_etcd_stage(snapshot, machine, in_etcd_phase)]
+        if Step.MEMBER_VOTES in steps:
+            etcd = [_if_unknown(etcd[0], StageStatus.DONE, "kubeadm made it a voter")]
+        elif steps:
+            etcd = [_if_unknown(etcd[0], StageStatus.WAITING, "added" * (Step.MEMBER_ADDED in steps))]
         crash = next((f for f in findings if f.pattern == "control-plane-pod-crashing"), None)
         # With no Node the API has none of its pods.
         if crash:
             pods = Stage(pods.name, StageStatus.FAILED, crash.since, crash.summary)
         elif vm.done:
-            pods = Stage(pods.name, StageStatus.UNKNOWN, detail="not in the API until the Node is")
+            pods = Stage(
+                pods.name,
+                StageStatus.WAITING if steps and not failure else StageStatus.UNKNOWN,
+                detail="not in the API until the Node is",
+            )
         # A kubelet that logs a crash is running, and is not what has failed.
         if crash or in_etcd_phase:
             stages[-1] = Stage(stages[-1].name, StageStatus.DONE, detail="it was started")
     return [*stages, *etcd, pods, node, role, ready]
+
+
+def _if_unknown(stage: Stage, status: StageStatus, detail: str) -> Stage:
+    return Stage(stage.name, status, detail=detail) if stage.status is StageStatus.UNKNOWN else stage
+
+
+def _shows_kubelet_running(line: LogLine) -> bool:
+    return line.stream is Stream.KUBELET and any(phrase in line.text.lower() for phrase in RECOVERIES)
 
 
 def _blamed(findings: list[Finding], names: set[str], stream: Stream) -> LogLine | None:

@@ -3,9 +3,20 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from enum import StrEnum
 from itertools import pairwise
 
 from diagnosis.model.logs import AFTER_ERROR, LogLine, Severity, Stream
+
+
+class Step(StrEnum):
+    """What kubeadm prints once it has got this far."""
+
+    KUBELET_STARTED = "[kubelet-start] starting the kubelet"
+    KUBELET_HEALTHY = "[kubelet-check] the kubelet is healthy"
+    MEMBER_ADDED = "[etcd] announced new etcd member"
+    MEMBER_VOTES = "[etcd] waiting for the new etcd member"
+
 
 _ERRORS = ("error execution phase", "static pod manifest file:", "control-plane-join etcd failed")
 _WRAPPER_GAVE_UP = "fatal error, exiting"
@@ -24,8 +35,6 @@ _SUCCESSES = (
 _RETRY_SCRIPT = "running 'kubeadm join phase"
 _NEW_ATTEMPT = "[preflight] running pre-flight checks"
 _RESET = "[reset] "
-# kubeadm prints this once the new member votes.
-_VOTES = "[etcd] waiting for the new etcd member"
 _FAILED_CHECK = "[error "
 _ETCD_WORDS = ("etcdserver:", "member not found")
 PHRASES = (
@@ -36,7 +45,7 @@ PHRASES = (
     _NEW_ATTEMPT,
     _RESET,
     AFTER_ERROR,
-    _VOTES,
+    *Step,
     _FAILED_CHECK,
     *_ETCD_WORDS,
 )
@@ -84,8 +93,16 @@ def succeeded(lines: Sequence[LogLine]) -> bool:
     return any(map(_is_success, lines)) and failure(lines) is None
 
 
+def steps_taken(lines: Iterable[LogLine]) -> set[Step]:
+    """Since the node was last reset."""
+    steps: set[Step] = set()
+    for line in lines:
+        steps = set() if _holds(line, _RESET) else steps | {step for step in Step if _holds(line, step)}
+    return steps
+
+
 def became_a_voter(lines: Iterable[LogLine]) -> list[LogLine]:
-    return [line for line in lines if _holds(line, _VOTES)][-1:]
+    return [line for line in lines if _holds(line, Step.MEMBER_VOTES)][-1:]
 
 
 def failure(lines: Sequence[LogLine]) -> Failure | None:

@@ -1,20 +1,25 @@
 """What is safe to do with a Machine that has failed to join."""
 
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 
 from diagnosis.framework.pattern import PatternContext
 from diagnosis.model.findings import Evidence, Runbook
 from diagnosis.model.management import Machine
+from diagnosis.model.meta import earliest
 from diagnosis.model.probes import EtcdMember
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.trace import ObjectLink
 from diagnosis.rollout import etcd
+from diagnosis.rollout.machines import joined_at
 from diagnosis.symptoms import bootstrap
 from diagnosis.symptoms.etcd_members import joiner_of, member_list, unmatched_members
 from diagnosis.symptoms.messages import lines_of
 from diagnosis.symptoms.runbooks import replace_joiner
 
 REPLACE, PAUSE_POOL, PAUSE_CHECK = "replace-machine", "pause-pool", "pause-health-check"
+# From a VM to its Node, on a slow day.
+BOOT_TIME = timedelta(minutes=8)
 LOSES_QUORUM = "deleting or stopping it can lose the quorum."
 KEEP_OLDER = "Do not delete an older control plane VM or Machine to make room."
 
@@ -72,6 +77,13 @@ def way_out(case: PatternContext, machine: Machine) -> WayOut:
         runbook,
         member,
     )
+
+
+def booted_at(snapshot: Snapshot, machine: Machine) -> datetime | None:
+    provisioned = (c.since for c in machine.conditions_of("InfrastructureReady") if c.true)
+    waiting = (c.since for c in machine.conditions_of("NodeHealthy") if c.reason == "NodeProvisioning")
+    phase = machine.phase_since if machine.phase == "Provisioned" else joined_at(snapshot, machine)
+    return earliest(*provisioned, *waiting, phase) or machine.existed_since
 
 
 def can_be_deleted(snapshot: Snapshot, machine: Machine) -> bool:

@@ -289,3 +289,10 @@ def test_a_stale_member_is_only_suspected_when_no_machine_is_seen():
     say(shop.kcp, "EtcdClusterHealthy", False, "NotHealthy", message)
     finding = shop.only("etcd-stale-member")
     assert (finding.confidence, finding.runbook, "remove" in finding.advice) == ("suspected", None, False)
+
+
+@pytest.mark.parametrize(("minutes", "patterns"), [(7, []), (9, ["etcd-join-timeout"])])
+def test_a_listed_learner_of_a_machine_that_booted_long_ago_needs_no_second_look(minutes, patterns):
+    shop = second_node(minutes=minutes)
+    with_member(shop, "", learner=True, kind=ProbeKind.ETCD_POD)
+    assert shop.patterns() == patterns

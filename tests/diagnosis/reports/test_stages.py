@@ -87,6 +87,19 @@ def test_a_join_with_no_node_stops_at_the_stage_that_failed():
     assert (statuses(rungs)["etcd member"], rungs.stopped.name) == ("done", "static pods")
 
 
+def test_before_the_node_exists_the_log_ticks_the_stages_as_they_happen():
+    shop = Shop()
+    shop.booted("shop-cp-new", 1)
+    for line, expected in (
+        ("[kubelet-start] Starting the kubelet", ["done", "waiting", "waiting", "waiting"]),
+        ("[kubelet-check] The kubelet is healthy after 1s", ["done", "done", "waiting", "waiting"]),
+        ("[etcd] Waiting for the new etcd member to join", ["done", "done", "done", "waiting"]),
+        ("[reset] Stopping the kubelet service", ["unknown"] * 4),
+    ):
+        shop.log("shop-cp-new", line)
+        assert list(statuses(ladder_of(shop, "shop-cp-new")).values())[2:6] == expected
+
+
 def test_with_no_log_what_happens_inside_a_vm_is_unknown():
     shop = Shop()
     shop.booted("shop-md-0-new", 2)
