@@ -25,7 +25,7 @@ _COMPRESSIONS: tuple[tuple[str, re.Pattern[bytes], Callable[[Any], Any]], ...] =
     ("xz", re.compile(rb"\xfd7zXZ"), lzma.open),
     ("bzip2", re.compile(rb"BZh[1-9]1AY"), bz2.open),
 )
-_TAR = re.compile(rb".{257}ustar(?:\0| )|\0{1024}\0*\Z", re.DOTALL)
+_TAR = re.compile(rb".{257}ustar(?:\0| )", re.DOTALL)
 _ZIP = re.compile(rb"PK(?:\x03\x04|\x05\x06)")
 _OTHER_PACKING = re.compile(rb"\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a")
 _COPY_AGAIN = "Copy it again, in binary mode."
@@ -37,6 +37,8 @@ class Meter:
 
     packed: int = 0
     unpacked: int = 0
+    # How many compressed streams have ended early.
+    cuts: int = 0
 
     def reading(self, chunks: Chunks) -> Chunks:
         for chunk in chunks:
@@ -97,7 +99,7 @@ def decompressed(chunks: Chunks, meter: Meter) -> tuple[bytes, Chunks]:
         found = next((compression for compression in _COMPRESSIONS if compression[1].match(head)), None)
         if found is None:
             return head, chunks
-        chunks = meter.unpacking(_decompressing(found[0], found[2](_Stream(chunks))))
+        chunks = meter.unpacking(_decompressing(found[0], found[2](_Stream(chunks)), meter))
     raise PastLimit(f"it is compressed more than {limits.COMPRESSION_LAYERS} times, which is the limit.")
 
 
@@ -138,7 +140,7 @@ def zip_members(file: IO[bytes], meter: Meter) -> Iterator[Member]:
         yield Member(info.filename.replace("\\", "/"), info.file_size, content and meter.unpacking(content))
 
 
-def _decompressing(name: str, file: io.BufferedIOBase) -> Chunks:
+def _decompressing(name: str, file: io.BufferedIOBase, meter: Meter) -> Chunks:
     """Gives all that lies before a cut, as a recording that is still being written has one."""
     pieces = bytearray()
     try:
@@ -148,7 +150,7 @@ def _decompressing(name: str, file: io.BufferedIOBase) -> Chunks:
                 yield bytes(pieces)
                 pieces.clear()
     except EOFError:
-        pass
+        meter.cuts += 1
     except (OSError, zlib.error, lzma.LZMAError, MemoryError) as error:
         # A line feed that a transfer added after the end is no damage.
         if "Not a gzipped file" not in str(error):

@@ -31,6 +31,8 @@ class TextFile:
     chunks: Chunks
     # The given file that it is, or lies in.
     origin: SavedFile
+    # Once it has been read: whether its compressed data ended early.
+    was_cut: Callable[[], bool]
 
 
 @dataclass
@@ -75,15 +77,17 @@ class Walk:
             self.refuse(file.path, error)
 
     def _read(self, path: Path, chunks: Chunks, visit: "_Visit", depth: int) -> None:
+        meter, cuts = visit.meter, visit.meter.cuts
         try:
-            head, content = packing.decompressed(chunks, visit.meter)
+            head, content = packing.decompressed(chunks, meter)
             if packing.is_tar(head):
-                self._read_members(path, packing.tar_members(content, visit.meter), visit, depth)
+                self._read_members(path, packing.tar_members(content, meter), visit, depth)
             elif packing.is_zip(head):
                 self._read_zip(path, content, visit, depth)
             else:
                 self._files += 1
-                visit.take(TextFile(path, as_text(self._counted(content)), visit.origin))
+                text = as_text(self._counted(content))
+                visit.take(TextFile(path, text, visit.origin, lambda: meter.cuts > cuts))
         except PastLimit:
             raise
         except Unreadable as error:

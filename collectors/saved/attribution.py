@@ -107,7 +107,10 @@ class Owners:
             key = own.get(id(item)) or _only(related.get(_subject(item), ()))
             if key is None and id(output) not in guesses:
                 guesses[id(output)] = self._guess(output, near)
-            yield output, item, key or guesses[id(output)]
+            key = key or guesses[id(output)]
+            if item.kind == "Node" and not self.knows(item.model.name):
+                self._learn(item.model.name, key, item.model.name)
+            yield output, item, key
 
     def _guess(self, output: KubectlOutput, near: dict[object, set[ClusterKey]]) -> ClusterKey:
         path = output.path
@@ -129,14 +132,7 @@ class Owners:
         for item, model in models if self.snapshots else ():
             if _is_controller(model) and not self.knows(_host(item)):
                 self._learn(_host(item), ELSEWHERE, _host(item))
-        # With every Machine at hand, a list that shares no node with them is another cluster's.
-        if self.snapshots and all(map(has_all_machines, self.snapshots.values())):
-            for output in outputs:
-                hosts = set(filter(None, (_host(item) for item in output.items)))
-                keys = {key for host in hosts for key in self._nodes.get(_spelling(host), ())}
-                is_whole = output.is_list and not output.selective and self._shows_a_cluster(output)
-                for host in hosts if is_whole and keys <= {ELSEWHERE} else ():
-                    self._learn(host, ELSEWHERE, host)
+        self._learn_strangers(outputs)
         found = {
             id(item): (isinstance(model, Node) and self._of_node_object(model))
             or _only(self._nodes.get(_spelling(_host(item)), {}))
@@ -148,14 +144,23 @@ class Owners:
         }
         return unscheduled | {identity: key for identity, key in found.items() if key}
 
-    def _shows_a_cluster(self, output: KubectlOutput) -> bool:
-        """A node that is still joining is unknown to the Machines too, but has no role yet."""
-        return any(
-            "node-role.kubernetes.io/control-plane" in model.labels
-            if isinstance(model, Node)
-            else isinstance(model, Pod) and model.name.startswith("kube-apiserver-") and model.ready
-            for model in (item.model for item in output.items)
-        ) and all(any(m.node_name for m in snapshot.machines) for snapshot in self.snapshots.values())
+    def _learn_strangers(self, outputs: list[KubectlOutput]) -> None:
+        """With every Machine at hand, a control plane that shares no node with them is another cluster's."""
+        if not (self.snapshots and all(map(has_all_machines, self.snapshots.values()))):
+            return
+        together: dict[object, list[Item]] = {}
+        for output in outputs:
+            if not output.selective:
+                place = (
+                    id(output) if output.is_list else output.path if output.described else output.path.parent
+                )
+                together.setdefault(place, []).extend(output.items)
+        for items in together.values():
+            hosts = set(filter(None, map(_host, items)))
+            keys = {key for host in hosts for key in self._nodes.get(_spelling(host), ())}
+            if keys <= {ELSEWHERE} and any(_is_working_control_plane(item.model) for item in items):
+                for host in hosts:
+                    self._learn(host, ELSEWHERE, host)
 
     def _of_node_object(self, node: Node) -> ClusterKey | None:
         namespace = node.annotations.get("cluster.x-k8s.io/cluster-namespace", "")
@@ -178,6 +183,13 @@ def parts_of(path: Path) -> list[str]:
 
 def _is_controller(model: object) -> bool:
     return isinstance(model, Pod) and model.name.startswith(_CONTROLLER_PODS)
+
+
+def _is_working_control_plane(model: object) -> bool:
+    """A node that is still joining is unknown to the Machines too, but has no role yet."""
+    if isinstance(model, Node):
+        return "node-role.kubernetes.io/control-plane" in model.labels
+    return isinstance(model, Pod) and model.name.startswith("kube-apiserver-") and model.ready
 
 
 def _host(item: Item) -> str:

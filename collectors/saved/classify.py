@@ -166,6 +166,9 @@ def _add_dump(file: TextFile, cursor: Cursor, found: Sorted) -> None:
         *(slip for output in contents.outputs for slip in sorted(output.slips)),
     ):
         found.refuse(file.path, Unreadable(problem))
+    # A List shows by itself whether it is whole.
+    if file.was_cut() and not all(output.is_list for output in contents.outputs[-1:]):
+        found.refuse(file.path, Unreadable("its compressed data is cut off. Copy it again."))
     if contents.has_other_text or not (contents.outputs or contents.problems):
         found.texts[file.path] = Text(file.origin, contents.taken)
 

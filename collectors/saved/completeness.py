@@ -67,7 +67,8 @@ def _is_complete(kind: GroupKind, found: Found, machines: Collection[Machine]) -
 
 
 def has_all_machines(snapshot: Snapshot) -> bool:
-    return snapshot.control_plane is not None and bool(snapshot.machines) and _has_its_machines(snapshot)
+    has_nodes = any(machine.node_name for machine in snapshot.machines)
+    return snapshot.control_plane is not None and has_nodes and _has_its_machines(snapshot)
 
 
 def _has_its_machines(snapshot: Snapshot) -> bool:

@@ -46,6 +46,9 @@ class Cursor:
         end = self._place + len(self.line() or "")
         self._move(end + self._text.startswith("\n", end))
 
+    def sees(self, pattern: re.Pattern[str]) -> bool:
+        return pattern.match(self._text, self._place) is not None
+
     def take(self, pattern: re.Pattern[str]) -> str:
         """What the pattern matches here, within the text that has arrived."""
         match = pattern.match(self._text, self._place)

@@ -64,7 +64,7 @@ def _lines(cursor: Cursor, is_command: Callable[[str], object]) -> Iterator[str]
     first = cursor.line() or ""
     margin, size, in_events = first[: first.index("Name")], 0, False
     cursor.skip_line()
-    yield first.removeprefix(margin)
+    yield first.removeprefix(margin).rstrip()
     while (whole := cursor.line()) is not None:
         line = whole.removeprefix(margin).rstrip()
         begins = not line.startswith(" ")

@@ -24,6 +24,7 @@ _INNER_KEY = re.compile(r" *(?:- | )[a-z][\w./-]*:(?: |$)")
 _INNER_LINES = re.compile(r"(?:(?:[ \t]|- ).*\n)+")
 _JSON_OPENING = re.compile(r'\s*(?:\[\s*$|\[?\s*\{\s*(?:"|$))')
 _JSON_GOES_ON = re.compile(r'[\s\[{]*(?:$|"(?:apiVersion|kind|items|metadata)")')
+_MORE_JSON = re.compile(r" *\{")
 _COMMAND = re.compile(r"(?:^|[\s$#>%])(?:kubectl|k|oc)(?:\.exe)? (?:.{0,300} )?(?:get|describe) .*")
 _MOST_PROBLEMS = 100
 
@@ -90,6 +91,10 @@ class _Splitter:
         cursor = self._cursor
         try:
             self._keep(builder.finish(self._json_document(builder)))
+            # Outputs that end with no line feed follow each other on one line.
+            while cursor.sees(_MORE_JSON):
+                builder = OutputBuilder(self._path, "")
+                self._keep(builder.finish(self._json_document(builder)))
         except BadJson as error:
             self._fail(f"line {cursor.number} is not valid JSON ({error}).")
             if not _command_in(cursor.line() or ""):
@@ -97,7 +102,6 @@ class _Splitter:
             while (cursor.line() or "").startswith((" ", "\t", "}", "]")):
                 cursor.skip_line()
         else:
-            # Outputs that end with no line feed follow each other on one line.
             if not (cursor.line() or "").strip():
                 cursor.skip_line()
 

@@ -67,6 +67,7 @@ class OutputBuilder:
         self._now = datetime.now(UTC) + CLOCK_ERROR
         # The items of a list that comes straight from the API have no kind, and the list's may come last.
         self._untyped: list[str] = []
+        self._has_strangers = False
 
     def add(self, value: Any, depth: int = 0) -> None:
         if depth > limits.NESTING:
@@ -79,7 +80,7 @@ class OutputBuilder:
             # What `kubectl get --watch --output-watch-events` writes.
             if found.get("type") != "DELETED":
                 self.add(found["object"], depth + 1)
-        elif text(found.get("kind")):
+        elif text(found.get("kind")) and "metadata" in found:
             self._take(found)
         elif "metadata" in found:
             mapping(found["metadata"]).pop("managedFields", None)
@@ -87,6 +88,8 @@ class OutputBuilder:
                 self._untyped.append(json.dumps(found, separators=(",", ":")))
             except RecursionError:
                 raise limits.too_deep() from None
+        elif found:
+            self._has_strangers = True
 
     def finish(self, rest: Any) -> KubectlOutput | None:
         """Takes what is left of the document without its items. None if it is not Kubernetes'."""
@@ -98,7 +101,8 @@ class OutputBuilder:
         self._untyped.reverse()
         while self._untyped:
             self._take_untyped(_typed_by(whole, json.loads(self._untyped.pop())))
-        return output if output.is_list or output.items or output.others or output.slips else None
+        is_empty_list = output.is_list and not self._has_strangers
+        return output if is_empty_list or output.items or output.others or output.slips else None
 
     def described(self, description: Description) -> KubectlOutput:
         output = self._output
@@ -114,7 +118,7 @@ class OutputBuilder:
             self._take(found | {"apiVersion": f"{kind[0]}/v1".lstrip("/"), "kind": kind[1]})
         elif "apiVersion" in found:
             self._output.slips.add(f"{_name_of(found)} has no kind.")
-        elif text(mapping(found["metadata"]).get("uid")):
+        elif text(mapping(found["metadata"]).get("name")):
             self._output.others.add("objects with no kind")
 
     def _take(self, found: dict[str, Any]) -> None:

@@ -1,6 +1,5 @@
 """Rewrites `journalctl -o json` as the lines that `journalctl -o short-iso-precise` prints."""
 
-import contextlib
 import re
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
@@ -16,16 +15,18 @@ def is_journal(head: bytes) -> bool:
     return _ENTRY.search(head, 0, 65536) is not None
 
 
-def as_lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    """Reads json-pretty too. What is no entry, such as a prompt or a line that was cut, is left out."""
+def as_lines(chunks: Iterable[bytes], damaged: list[int]) -> Iterator[bytes]:
+    """Reads json-pretty too. Puts the line of each entry that it cannot read in `damaged`."""
     cursor, lines = Cursor(chunks), bytearray()
     while mark := cursor.mark():
         if mark in "[,]":
             cursor.expect(mark)
             continue
-        entry = None
-        with contextlib.suppress(BadJson):
+        try:
             entry = cursor.value() if mark == "{" else None
+        except BadJson:
+            entry = None
+            damaged.append(cursor.number)
         if entry is None:
             cursor.skip_line()
             continue

@@ -1,6 +1,7 @@
 """Tells an object's kind when it does not say, or says it wrongly, and which API it came from."""
 
 import re
+import unicodedata
 from difflib import SequenceMatcher
 from functools import lru_cache
 from pathlib import Path
@@ -23,6 +24,7 @@ NAMED_KINDS = sorted(
 )
 # Of Kubernetes' own kinds that we do not watch, a trace reaches only those of a controller.
 _OF_A_CONTROLLER = ("CustomResourceDefinition", "Deployment", "Lease")
+_MANAGEMENT_ENDINGS = ("Cluster", "ControlPlane", "Machine", "VM")
 _BY_NAME = {
     spelling: (group, kind)
     for group, kind in reversed(NAMED_KINDS)
@@ -37,14 +39,18 @@ def api_for(group: str, kind: str, found: dict[str, Any]) -> Api | None:
         about = mapping(found.get("involvedObject") or found.get("regarding"))
         about_group, about_kind = group_of(about), text(about.get("kind"))
         if about_group:
-            managed = api_of(about_group, about_kind) is Api.MANAGEMENT or "cluster.x-k8s.io" in about_group
+            managed = not _is_built_in(about_group) and api_of(about_group, about_kind) is not Api.WORKLOAD
         else:
-            managed = api_of("cluster.x-k8s.io", about_kind) is Api.MANAGEMENT
+            managed = about_kind.startswith("Machine") or about_kind.endswith(_MANAGEMENT_ENDINGS)
         return Api.MANAGEMENT if managed else Api.WORKLOAD
     if kind == "PackageInstall" and mapping(found.get("spec")).get("cluster"):
         return Api.MANAGEMENT
-    built_in = "." not in group or group.endswith(".k8s.io")
-    return api_of(group, kind) or (None if built_in and kind not in _OF_A_CONTROLLER else Api.MANAGEMENT)
+    is_unused = _is_built_in(group) and kind not in _OF_A_CONTROLLER
+    return api_of(group, kind) or (None if is_unused else Api.MANAGEMENT)
+
+
+def _is_built_in(group: str) -> bool:
+    return "." not in group or group.endswith(".k8s.io")
 
 
 def inferred_kind(found: dict[str, Any], path: Path) -> GroupKind | None:
@@ -80,6 +86,7 @@ def meant_kind(group: str, kind: str) -> GroupKind | None:
 
 
 def _is_slip(typed: str, meant: str) -> bool:
+    typed = unicodedata.normalize("NFKC", typed)
     if abs(len(typed) - len(meant)) > 1:
         return False
     same = sum(

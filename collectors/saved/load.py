@@ -20,6 +20,7 @@ from collectors.saved.logs import Log, LogReader, renumber
 from collectors.saved.objects import described_events, from_dumps
 from collectors.saved.times import CLOCK_ERROR, spelled
 from collectors.store.updates import LinesSeen, SourceChanged
+from diagnosis.model.controllers import Lease
 from diagnosis.model.logs import Stream
 from diagnosis.model.meta import UNNAMED, ClusterKey
 from diagnosis.model.sources import Source, SourceState
@@ -137,8 +138,10 @@ def _end(
     if found.piped:
         return now, "the time at which the dump came through the pipe", True
     logged = [log.last_time for log in logs if log.last_time and log.last_time <= now + CLOCK_ERROR]
-    # A Lease is renewed every few seconds.
-    has_lease = any(item.kind == "Lease" for output in found.outputs for item in output.items)
+    # Leases are renewed every few seconds. One alone may be that of a controller which has stopped.
+    leases = (item.model for output in found.outputs for item in output.items)
+    renewals = [each.renewed for each in leases if isinstance(each, Lease) and each.renewed]
+    has_lease = sum(dumped is not None and dumped - time < timedelta(minutes=1) for time in renewals) > 1
     times = [
         (found.collected, "the time at which the bundle was collected", True),
         (dumped, "the latest time in the objects", has_lease),

@@ -14,6 +14,7 @@ from collectors.saved.attribution import ELSEWHERE
 from collectors.saved.classify import Sorted
 from collectors.saved.logs import Log, LogReader
 from collectors.saved.pastes import why_too_little
+from diagnosis.text.format import count
 
 NOT_OURS = "it is not a recording, a dump (kubectl get -o yaml or -o json) or a log that stallwatch knows."
 
@@ -28,11 +29,16 @@ def read_logs(found: Sorted, reader: LogReader) -> list[Log]:
 
     def take(file: TextFile) -> None:
         if text := found.texts.get(file.path):
-            chunks = _without(text.taken, file.chunks) if text.taken else _as_plain_log(file.chunks)
+            damaged: list[int] = []
+            chunks = _without(text.taken, file.chunks) if text.taken else _as_plain_log(file.chunks, damaged)
             read = [
                 reader.read(file.path.joinpath(*pod), (chunk for _, chunk in pieces), of_a_pod=bool(pod))
                 for pod, pieces in groupby(_by_pod(chunks), lambda piece: piece[0])
             ]
+            if damaged:
+                found.skip(
+                    file.path, f"skipped {count(len(damaged), 'damaged line')}, from line {damaged[0]}."
+                )
             is_known = file.path in explained or found.in_bundle(file.path)
             logs.extend(_usable(read, file.path, found, is_known))
 
@@ -69,9 +75,9 @@ def _usable(logs: list[Log], path: Path, found: Sorted, is_known: bool) -> list[
     return usable
 
 
-def _as_plain_log(chunks: Chunks) -> Chunks:
+def _as_plain_log(chunks: Chunks, damaged: list[int]) -> Chunks:
     head, chunks = peek(chunks)
-    return journal.as_lines(chunks) if journal.is_journal(head) else chunks
+    return journal.as_lines(chunks, damaged) if journal.is_journal(head) else chunks
 
 
 def _without(taken: list[range], chunks: Chunks) -> Chunks:

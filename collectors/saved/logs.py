@@ -14,7 +14,7 @@ from collectors.logs.controller import subjects
 from collectors.logs.scanner import LogScanner
 from collectors.logs.timestamps import line_time
 from collectors.saved.attribution import ELSEWHERE, Owners, parts_of
-from collectors.saved.streams import Writer, host_of, hosts_of, is_capi_controller, stream_of_line, writer_of
+from collectors.saved.streams import Writer, host_of, hosts_of, stream_of_line, writer_of
 from diagnosis.model.logs import LogLine, Stream
 from diagnosis.model.meta import UNNAMED, ClusterKey
 from diagnosis.model.sources import CONTROLLER_LOG, ssh_source
@@ -84,21 +84,21 @@ class LogReader:
 
     def read(self, path: Path, chunks: Iterable[bytes], *, of_a_pod: bool = False) -> Log:
         log, parts = Log(path), parts_of(path)
-        of_a_pod = of_a_pod or not self.owners.pods.isdisjoint(parts[1:4])
-        in_pod_folder = not _POD_FOLDERS.isdisjoint(parts[2:6])
+        of_a_pod = of_a_pod or bool(
+            self.owners.pods.intersection(parts[1:4]) or _POD_FOLDERS.intersection(parts[2:6])
+        )
         scanner = _Scanner(self.phrases, self.around, lambda line: self._owner(line, log))
         found = scanner.scan(chunks, log)
         sample = [*log.head, *log.recent]
         times = (*(line_time(line, self.around) for line in sample), *(line.at for _, line in found))
         log.last_time = max(filter(None, times), default=None)
         shown = [*sample, *(line.text for _, line in found[:_SAMPLE_LINES])]
-        log.writer = writer_of(parts, shown, of_a_pod or in_pod_folder, is_log=bool(log.last_time or found))
-        if (of_a_pod or in_pod_folder) and not (log.writer.container or is_capi_controller(parts)):
+        log.writer = writer_of(parts, shown, of_a_pod, is_log=bool(log.last_time or found))
+        if of_a_pod and log.writer.stream is None:
             # Any application can time out or meet a bad certificate.
             found = [(owner, line) for owner, line in found if isinstance(owner, ClusterKey)]
-        elif log.writer.stream is None:
-            # An error of an unknown program, such as kubectl's own, counts only for what it says.
-            found = [(o, line) for o, line in found if any(p in line.text.lower() for p in self.phrases)]
+        else:
+            found = [(owner, line) for owner, line in found if self._counts(line.text, log.writer)]
         self._place(log, hosts_of(sample))
         log.lines = [
             placed for owner, line in found if (placed := self._placed(owner, line, log))[0] != ELSEWHERE
@@ -106,6 +106,11 @@ class LogReader:
         if log.stray or log.writer.stream in (None, Stream.CONTROLLER, Stream.CONTAINER):
             log.recent = []
         return log
+
+    def _counts(self, line: str, writer: Writer) -> bool:
+        """An error of an unknown program, such as kubectl or a journal's sshd, counts only for a known phrase."""
+        is_known = stream_of_line(line) if host_of(line) else writer.stream
+        return bool(is_known) or any(phrase in line.lower() for phrase in self.phrases)
 
     def _owner(self, line: str, log: Log) -> Hashable:
         """Decided before repeats are thinned out, or those that remain might all lie past the cut."""
@@ -132,7 +137,7 @@ class LogReader:
         known = self.owners.knows(node)
         log.node = "" if log.path == STANDARD_INPUT and not known else one_line(node)
         log.stray = not known and log.writer.stream not in (None, Stream.CONTROLLER)
-        is_unlisted = key and self.owners.snapshots and key not in self.owners.snapshots
+        is_unlisted = key and key != UNNAMED and self.owners.snapshots and key not in self.owners.snapshots
         if log.writer.stream is Stream.CONTROLLER:
             key = self.owners.of_path(log.path)
         elif is_unlisted or (log.stray and _OF_MANAGEMENT.search(log.path.as_posix())):

@@ -106,15 +106,11 @@ def writer_of(parts: Sequence[str], sample: Iterable[str], of_a_pod: bool, *, is
         is_controller_like = stream is Stream.CONTROLLER and static[0] not in ("etcd", "kube-vip")
         if of_a_pod or is_controller_like or stream in (None, Stream.CONTAINER):
             return Writer(Stream.CONTAINER, static[0])
-    if of_a_pod:
-        return Writer(Stream.CONTROLLER if is_log and is_capi_controller(parts) else None)
     named = next((stream for stream, spelling in _FILE_NAMES if spelling.search(name)), None)
+    if of_a_pod and (stream in (None, Stream.CONTROLLER) or stream is not named):
+        return Writer(Stream.CONTROLLER if is_log and any(map(_CAPI_CONTROLLER.search, parts[:4])) else None)
     # A controller that only waits for its Lease looks like any container.
     return Writer(named if (stream is None and is_log) or (named and stream is Stream.CONTAINER) else stream)
-
-
-def is_capi_controller(parts: Sequence[str]) -> bool:
-    return any(map(_CAPI_CONTROLLER.search, parts[:4]))
 
 
 def stream_of_line(line: str) -> Stream | None:

@@ -24,7 +24,9 @@ class Name(Enum):
     PASSWORD = auto()
 
 
-_HINT = re.compile(rb"p(?:ass|w|sk)|token|s(?:ecret|ig|ession(?: id)?)|c(?:red|ookie|onfigjson)|key|auth|jwt")
+_HINT = re.compile(
+    rb"p(?:ass|w|sk)|token|s(?:ecret|ig|ession(?: id)?)|c(?:red|ookie|onfigjson)|key|auth|jwt|bearer"
+)
 _NAME_CHARACTERS = string.ascii_letters + string.digits + "_.-"
 _NAME_END = re.compile(r"(?:\.?[A-Za-z0-9_-]){0,80}+")
 _WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
@@ -35,7 +37,7 @@ _PASSWORD = re.compile(
 )
 _SECRET = re.compile(
     r"(?:token|secret|credentials?|cookie|authorization|signature|dockerconfigjson|session ?id|key ?data"
-    r"| (?:auth|sig|creds|psk|jwt)|(?:certificate|api|access|account|priv|private|encryption|client|license"
+    r"| (?:auth|sig|creds|psk|jwt|bearer)|(?:certificate|api|access|account|priv|private|encryption|client|license"
     rf"|master|signing|shared|app|session| tls| ca| sa) ?key){_END}"
 )
 _DOUBTFUL = re.compile(r"passw|token|secret|credential|cookie| (?:key|keys|session|auth)\b")
@@ -52,9 +54,10 @@ _SPACE = r"[ \t]{0,40}+"
 _JOINT = re.compile(
     # {name: DB_PASSWORD, value: x}, as in a pod's spec.
     rf"{QUOTE}?(?:</\w+>|[,\s]|{_BREAK}){{1,40}}+(?:{QUOTE}|<)?(?:\w{{1,9}}:)?[Vv]alue{QUOTE}?[:=>]{_SPACE}"
-    rf"|{QUOTE}?\]?{_SPACE}(?P<sign>=>|:=|==?|:|%3[ADad]|\\{{1,4}}+u003d){_SPACE}"
+    rf"|{QUOTE}?\]?{_SPACE}(?P<sign>[=-]>|:=|==?|:|%3[ADad]|\\{{1,4}}+u003d){_SPACE}"
     r"|(?P<tag>(?: [\w:]{1,40}=\"[^\"]{0,80}\"){0,4}>(?:<!\[CDATA\[)?|&gt;|\\u003e)"
-    rf"|(?P<gap>{QUOTE}, ?(?={QUOTE})|[ \t]{{1,40}}+(?P<verb>(?:is|was|set to|to):? )?|\((?={QUOTE}))"
+    rf"|(?P<gap>{QUOTE}, ?(?={QUOTE})|\((?={QUOTE})"
+    r"|[ \t]{1,40}+(?P<verb>(?:is|was|set to|to):? |for [^\s:]{1,80}+: )?)"
 )
 _SCHEME = re.compile(r"(?i:bearer|basic|token|negotiate|digest|ntlm|apikey)(?: {1,9}|%20|\+)(?=\S)")
 _OPENING = re.compile(rf"(?:\[\]\w{{1,9}}[({{]|[\[(]|[bu$](?={QUOTE}))?(?P<quote>{QUOTE})")
@@ -88,7 +91,7 @@ _ERROR_WORD = re.compile(
 # What follows a flag that a sentence only mentions.
 _SMALL_WORD = re.compile(r"-.*|(?:or|and|is|was|to|flag|option|for|must|if|with|in|on|not|can|cannot)[.,:]?")
 _CHOSEN = re.compile(r"(?=.*\d)(?=.*[A-Za-z])(?!\d{4}-\d\d-)[\w+~!@#$%^&*/-]{7,}={0,2}")
-_GENERATED = re.compile(r"(?=.*\d)(?:(?=.*[a-z])(?=.*[A-Z])[\w+~!@#$%^&*-]{8,}={0,2}|[0-9a-fA-F]{24,})")
+GENERATED = re.compile(r"(?=.*\d)(?:(?=.*[a-z])(?=.*[A-Z])[\w+~!@#$%^&*-]{8,}={0,2}|[0-9a-fA-F]{24,})")
 
 
 @lru_cache(maxsize=4096)
@@ -111,7 +114,7 @@ def holds_secret(name: str, value: str) -> bool:
     """For a field, whose name and value are already apart."""
     kind, value = kind_of_name(name[-_PEEK:]), value[:_PEEK]
     if kind is Name.DOUBTFUL:
-        return _GENERATED.fullmatch(value) is not None
+        return GENERATED.fullmatch(value) is not None
     return kind is not Name.ORDINARY and not _is_harmless(name, value)
 
 
@@ -146,7 +149,7 @@ def _secret_after(text: str, start: int, joint: re.Match[str]) -> Span | None:
     if kind is Name.DOUBTFUL or (joint["gap"] and not is_flag):
         # Only its look, or a password's quotes, can tell it from the next word of a sentence.
         value = value.rstrip(".,:)]}")
-        looks = _GENERATED if kind is Name.DOUBTFUL or name.lower().endswith("secret") else _CHOSEN
+        looks = GENERATED if kind is Name.DOUBTFUL or name.lower().endswith("secret") else _CHOSEN
         stated = name.lower().endswith("password") and (
             re.search(r"\blogin \S+ $", before) or not (bare or "," in joint[0])
         )
@@ -170,7 +173,7 @@ def _value_at(text: str, joint: re.Match[str], name: str, before: str) -> tuple[
         if block["style"] and block["indent"]:
             return block.end(), _indented(min(len(block["indent"]), 80))
         following = _ONE_WORD.match(text, block.end(), block.end() + _PEEK)
-        if block["style"] or (following and _GENERATED.fullmatch(following[0])):
+        if block["style"] or (following and GENERATED.fullmatch(following[0])):
             return block.end(), _WORDS_OF_A_VALUE
     if name.lower().endswith("authorization") and (
         scheme := _SCHEME.match(text, begin + text.startswith("[", begin))
@@ -207,7 +210,8 @@ def _is_prose(kind: Name, before: str, joint: re.Match[str], word: str) -> bool:
 @lru_cache(maxsize=64)
 def _quoted(quote: str) -> re.Pattern[str]:
     mark = re.escape(quote)
-    return re.compile(rf"(?:\\\\?{mark}(?![,}}\s])|{mark}{mark}(?=\w)|(?!{mark})[^\n])++")
+    # Within the quotes, one is escaped, doubled, or spelled as a shell needs it.
+    return re.compile(rf"(?:'\\''|\\\\?{mark}(?![,}}\s])|{mark}{mark}(?=\w)|(?!{mark})[^\n])++")
 
 
 @lru_cache(maxsize=80)

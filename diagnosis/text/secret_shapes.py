@@ -11,7 +11,7 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from diagnosis.text.secret_names import MASK, QUOTE, Span
+from diagnosis.text.secret_names import GENERATED, MASK, QUOTE, Span, is_secret_name
 
 BASE64 = r"[A-Za-z0-9+/=]"
 # Words of an identifier are longer than the runs of one kind of character in random text.
@@ -56,6 +56,10 @@ def _is_encoded(word: str) -> bool:
     return changes >= len(word) / 12 and len(_RUNS.findall(word)) > len(word) * 0.36
 
 
+def _is_generated(match: re.Match[str]) -> bool:
+    return GENERATED.fullmatch(match["secret"]) is not None
+
+
 def _is_login(match: re.Match[str]) -> bool:
     """Tells user:password@host from a user's name such as sso:admin@vsphere.local."""
     user, before = match["user"], match.string[max(0, match.start() - 8) : match.start()].lower()
@@ -70,7 +74,7 @@ _ARGUMENT = rf"(?P<quote>{QUOTE})?(?P<secret>(?(quote)(?:(?!(?P=quote)).){{1,200
 _NEXT = rf"(?:[ =]|{QUOTE}, ?)"
 # The flag that takes a password, by the word that shows the command. Elsewhere -p is a port or a patch.
 _PASSWORD_FLAGS = {
-    "login sshpass mysql mysqldump mariadb mongo mongosh useradd usermod vmrun": "p",
+    "login sshpass mysql mysqldump mariadb mongo mongosh useradd usermod vmrun govc": "p",
     "ipmitool sqlcmd unzip ssh-keygen": "[PN]",
     "ldapsearch ldapadd ldapmodify ldapwhoami": "w",
     "redis-cli": "a",
@@ -117,6 +121,21 @@ SHAPES = (
         rf"(?<![\w-])(?:-[uUla]|--?(?:[a-z]{{1,12}}-)?(?:user|creds|credentials|auth|login)){_NEXT}?{QUOTE}?"
         r"(?!system:|sso:|\d++:\d)[\w.@\\$+-]{1,100}+:(?!//)(?P<secret>[^\s\"']++)",
     ),
+    # user:password elsewhere, which only the look of the password tells from name:value.
+    _shape(
+        "root admin login credential smbclient",
+        r"(?i)(?:\b(?:root|admin|administrator)|(?:login|credentials?|smbclient.{1,80}-U)[ =\"']{1,3}[\w.@\\-]{1,100}+)"
+        r"[:%](?P<secret>[^\s\"',;]{8,100}+)",
+        _is_generated,
+    ),
+    _shape("vault", r"vault (?:login|operator unseal) (?P<secret>[^\s=-][^\s=]*+)(?![^\s])"),
+    _shape("digest", rf"\bDigest .{{0,400}}?\bresponse={QUOTE}?(?P<secret>\w++)"),
+    # A variable whose value comes before its name.
+    _shape(
+        "value",
+        r'"value": ?"(?P<secret>[^"\n]{1,1000}+)", ?"name": ?"(?P<name>[\w.-]{1,100}+)"',
+        lambda match: is_secret_name(match["name"]),
+    ),
     *(
         _shape(
             commands,
@@ -131,7 +150,7 @@ SHAPES = (
     # Sent to a command that reads a password.
     _shape(
         "pass sudo",
-        rf"(?:echo|printf) (?:-[ne] )?(?P<quote>{QUOTE})?(?:[\w.-]{{1,64}}+:)?"
+        rf"(?:echo|printf) (?:-[ne] |[^\s%]{{0,64}}+%s\S{{0,9}}+ )?(?P<quote>{QUOTE})?(?:[\w.-]{{1,64}}+:)?"
         rf"(?P<secret>(?(quote)[^\n\"']|[^\s|]){{1,200}}+){QUOTE}? ?\|"
         r"(?=[^\n|;&]{0,200}?(?:passwd\b|password-stdin|sudo -S))",
     ),

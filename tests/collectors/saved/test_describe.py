@@ -1,6 +1,7 @@
 """`kubectl describe` and `journalctl -o json` give what the YAML and the plain log would."""
 
 import json
+import re
 import textwrap
 from datetime import timedelta
 
@@ -53,9 +54,10 @@ TEXT = "\n\n".join(map(described, objects()))
         f"It says:\n```\n{TEXT}```\nThanks\n",
         textwrap.indent(TEXT, "    "),
         TEXT.replace("Events:  <none>\n", ""),
+        TEXT.replace("\n", "  \n"),
         TEXT.replace("Provider ID", "Provider I D"),
     ],
-    ids=["plain", "prompts", "ticket", "indented", "no events", "an older kubectl"],
+    ids=["plain", "prompts", "ticket", "indented", "no events", "trailing spaces", "an older kubectl"],
 )
 def test_descriptions_give_the_objects_that_yaml_gives(tmp_path, text):
     def read(content):
@@ -114,6 +116,29 @@ def test_a_journal_gives_its_node_its_program_and_its_time(tmp_path, text):
         ("shop-cp-new", Stream.CLOUD_INIT, SAVED)
     }
     assert check(tmp_path).cluster["findings"][0]["confidence"] == "confirmed"
+
+
+def test_a_damaged_entry_of_a_journal_is_named(tmp_path):
+    result = check(save(tmp_path / "j", journal(FAILED_JOIN, "cloud-init").replace("}", ",}", 1)))
+    assert (result.status, "j: skipped 1 damaged line, from line 1." in result.err) == (1, True)
+
+
+def test_the_management_clusters_described_nodes_are_left_out(tmp_path):
+    save(tmp_path / "management.yaml", saved_samples.management())
+    theirs = re.sub(".*cluster.x-k8s.io.*\n", "", DESCRIBED_NODE).replace("shop-", "mgmt-")
+    save(tmp_path / "describe" / "nodes.txt", theirs)
+    assert snapshots(tmp_path)["shop"].nodes == {}
+
+
+def test_an_error_of_another_program_in_a_journal_is_not_the_kubelets(tmp_path):
+    error = 'level=error msg="No such image"'
+    save(tmp_path / "nodes.yaml", saved_samples.nodes())
+    save(
+        tmp_path / "results" / "all", journal(f"{error} one", "kubelet") + journal(f"{error} two", "dockerd")
+    )
+    assert [(line.node, line.text[-3:]) for line in snapshots(tmp_path)[""].log_lines] == [
+        ("shop-cp-new", "one")
+    ]
 
 
 def test_a_journal_of_several_nodes_is_split(tmp_path):

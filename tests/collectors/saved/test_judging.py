@@ -62,6 +62,17 @@ def test_other_files_can_show_that_time_has_passed(tmp_path, name):
     assert (check(tmp_path).json["observedAt"], check(tmp_path).cluster["state"]) == (stamp(SAVED), "stalled")
 
 
+@pytest.mark.parametrize(("leases", "status"), [(1, 3), (2, 0)])
+def test_leases_that_are_renewed_show_when_the_files_were_saved(tmp_path, leases, status):
+    renewed = {"renewTime": stamp(SOON)}
+    held = [
+        saved_samples.thing(LEASE["apiVersion"], "Lease", str(n), "b", spec=renewed) for n in range(leases)
+    ]
+    assert (
+        check(save(tmp_path / "d", [*saved_samples.management(seen=SOON), *SHOP[6:], *held])).status == status
+    )
+
+
 def test_a_time_that_lies_ahead_dates_nothing(tmp_path):
     leaving = {"deletionTimestamp": stamp(SAVED + timedelta(hours=1)), "deletionGracePeriodSeconds": 3600}
     objects = [

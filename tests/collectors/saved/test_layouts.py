@@ -35,6 +35,7 @@ def without_kinds(objects):
     [
         "tmp/crashd/192_0_2_16/sudo_cat__var_log_cloud_init_output_log.txt",
         "home/op/.config/tanzu/diagnostics/shop-cp-new/cloud-init-output.log",
+        "pods/ticket/shop-cp-new/cloud-init-output.log",
         "clusters/shop/machines/shop-cp-new/cloud-init-output.log",
         "plugins/systemd_logs/results/ip-192-0-2-16.ec2.internal",
         "hostLogs/cloud-init-output/shop-cp-new/archive.tar",
@@ -159,10 +160,12 @@ def test_objects_of_unknown_kinds_are_reached_from_their_cluster(tmp_path):
         thing("racks.example.com/v1", "Slot", "s", "team-a", spec={"rackRef": pool}),
         thing("racks.example.com/v1", "Rack", "r", status={"phase": "Full"}),
         thing("racks.example.com/v1", "Rack", "unrelated"),
+        thing("v1", "Event", "e", "team-a", involvedObject=objects[-1]["spec"]["infrastructureRef"]),
         thing("apps/v1", "Deployment", "racks-controller", "racks-system"),
     ]
     shop = read(tmp_path, {"m.yaml": objects})
     assert sorted(item.name for item in shop.related) == ["r", "s"]
+    assert [event.name for event in shop.events] == ["e"]
     assert ([item.name for item in shop.controllers], Kind.CONTROLLER in shop.complete) == (
         ["racks-controller"],
         False,

@@ -117,13 +117,23 @@ def test_no_finding_beside_a_damaged_dump_is_no_verdict(tmp_path):
 
 @pytest.mark.parametrize(
     ("right", "wrong"),
-    [("kind: Machine", "kind: Machien"), ("kind: Node", "kind: node"), ("x-k8s.io/v1", "xk8s.io/v1")],
+    [
+        ("kind: Machine", "kind: Machien"),
+        ("kind: Node", "kind: node"),
+        ("kind: Node", "kind: \uff2eode"),
+        ("x-k8s.io/v1", "xk8s.io/v1"),
+    ],
 )
 def test_no_finding_beside_a_mistyped_kind_is_no_verdict(tmp_path, right, wrong):
     save(tmp_path / "good.yaml", HEALTHY)
     result = check(save(tmp_path / "typed.yaml", as_yaml(HEALTHY[2:]).replace(right, wrong, 1)).parent)
     assert result.status == 3
     assert "typed.yaml: shop-cp-a has the unknown kind" in result.err
+
+
+def test_no_finding_beside_documents_whose_gzip_is_cut_off_is_no_verdict(tmp_path):
+    result = check(save(tmp_path / "a.gz", gzip.compress("---\n".join(map(as_yaml, HEALTHY)).encode())[:-12]))
+    assert (result.status, "a.gz: its compressed data is cut off" in result.err) == (3, True)
 
 
 def test_a_damaged_line_inside_a_recording_is_named(tmp_path):
