@@ -1,0 +1,91 @@
+"""Joins that work, and joins that fail in the ways that real upgrades do."""
+
+import json
+from datetime import timedelta
+
+import pytest
+
+from tests.lab.kubeadm.site import evidence
+from tests.lab.process import wait_for
+
+pytestmark = [pytest.mark.nodes, pytest.mark.timeout(900)]
+
+DROP_PEER_PORT = """nft -f - <<END
+table inet firewall {
+    chain in { type filter hook input priority 0; iif eth0 tcp dport 2380 drop; }
+    chain out { type filter hook output priority 0; oif eth0 tcp dport 2380 drop; }
+}
+END"""
+KUBEADM_CONFIG = ("v1", "ConfigMap", "kube-system", "kubeadm-config")
+# Removed from kube-apiserver in 1.27.
+REMOVED_FLAG = "master-service-namespace"
+
+
+def test_a_blocked_peer_port_and_the_learner_that_it_leaves(site):
+    workload = site.workload
+    workload.first.run(DROP_PEER_PORT)
+    blocked = site.add_machine("shop-cp-blocked", etcdAPICall="20s")
+    assert "can only promote a learner member" in blocked.wait_for_cloud_init()
+    learner = workload.member_of(blocked)
+    assert learner["isLearner"]
+
+    seen = site.finding("etcd-join-timeout", *site.with_key, saying="2380")
+    assert seen["confidence"] == "confirmed"
+    assert f"learner {learner['id']}" in seen["summary"]
+    assert "Open TCP port 2380" in seen["advice"]
+
+    blind = site.finding("etcd-join-timeout", "--no-ssh", "--grace=5s", saying=f"learner {learner['id']}")
+    assert blind["confidence"] == "suspected"
+    assert "2380" in blind["advice"]
+
+    workload.first.run("nft flush ruleset")
+    site.delete_machine(blocked)
+    refused = site.add_machine("shop-cp-refused", etcdAPICall="10s")
+    assert "too many learner members" in refused.wait_for_cloud_init()
+
+    keyless = site.finding("etcd-stale-member", "--grace=5s", saying=learner["id"])
+    assert " exec etcd-shop-cp-old " in keyless["runbook"]["commands"][0]
+    assert learner["id"] in site.paste(keyless["runbook"]["commands"][0])
+
+    stale = site.finding("etcd-stale-member", *site.with_key, saying=learner["id"])
+    assert blocked.address in stale["summary"]
+    site.follow_runbook(stale)
+    assert [member["name"] for member in workload.members()] == [workload.first.name]
+    after = site.check_until(lambda cluster: True, *site.with_key, "--grace=0")
+    assert "etcd-stale-member" not in [finding["pattern"] for finding in after["findings"]]
+
+    site.delete_machine(refused)
+    site.is_steady()
+
+
+@pytest.fixture
+def removed_flag(site):
+    api = site.workload.api
+    config = api.get(*KUBEADM_CONFIG)
+    text = config["data"]["ClusterConfiguration"]
+    assert "apiServer: {}" in text
+    arguments = json.dumps({"extraArgs": [{"name": REMOVED_FLAG, "value": "default"}]})
+    api.patch(
+        config, {"data": {"ClusterConfiguration": text.replace("apiServer: {}", f"apiServer: {arguments}")}}
+    )
+    yield
+    api.patch(config, {"data": config["data"]})
+
+
+def test_an_api_server_flag_that_no_longer_exists(site, removed_flag):
+    workload = site.workload
+    # Old enough that replace-machine has no other reason to refuse.
+    node = site.add_machine("shop-cp-flag", age=timedelta(minutes=10))
+    wait_for(lambda: workload.votes(node), "its member to vote", timeout=240)
+
+    finding = site.finding("control-plane-pod-crashing", *site.with_key, "--grace=5s", saying=REMOVED_FLAG)
+    assert f"unknown flag: --{REMOVED_FLAG}" in evidence(finding)
+    assert "replace-machine" not in finding["fixes"]
+    refusal = site.run("fix", "shop", "replace-machine", "--yes", *site.with_key, "--grace=5s")
+    assert refusal.returncode == 1
+    assert "annotations" not in site.management.machines()[node.name]["metadata"]
+    site.follow_runbook(finding)
+    assert workload.member_of(node) is None
+    assert node.name not in site.management.machines()
+    site.delete_machine(node)
+    site.is_steady()
