@@ -36,7 +36,16 @@ from diagnosis.symptoms.joiners import (
     machine_link,
     way_out,
 )
-from diagnosis.symptoms.messages import MessageRule, by_node, from_logs_alone, lines_of, phrases
+from diagnosis.symptoms.messages import (
+    MessageRule,
+    by_node,
+    from_logs_alone,
+    in_conditions,
+    in_lines,
+    lines_of,
+    phrases,
+    shown,
+)
 from diagnosis.symptoms.peer_port import DIAL_FAILED, blocked_peer_port, peer_port_answers
 from diagnosis.symptoms.providers import boot_log_commands, uses_kubeadm
 from diagnosis.symptoms.runbooks import MEMBERS, etcd_commands, last_run_command
@@ -49,6 +58,8 @@ OPEN_PORT = "Open TCP port 2380 between the control plane nodes, in both directi
 NEVER_STARTED = (
     "Its etcd does not start. Check the peer port 2380 between the control plane nodes, and etcd's log."
 )
+NOT_PROMOTED = "Its member has started, but nothing promotes it once kubeadm has ended."
+STILL_A_LEARNER = MessageRule("rpc not supported for learner", "its member is still a learner", passing=True)
 RULES = (
     MessageRule(
         "couldn't find a corresponding node",
@@ -98,6 +109,20 @@ def _examine(case: PatternContext, machine: Machine) -> Finding | None:
 def _waits_as_learner(case: PatternContext, machine: Machine) -> tuple[list[Evidence], datetime | None]:
     """From Kubernetes 1.31 etcd can come before the Node, and then only the member shows how far the join got."""
     snapshot = case.snapshot
+    lines = lines_of(snapshot, machine)
+    # In every join the API server meets a learner for a moment.
+    logged = [
+        seen for seen in in_lines([STILL_A_LEARNER], lines) if not seen.at or case.now - seen.at < case.grace
+    ]
+    refusals = [
+        *in_conditions([STILL_A_LEARNER], [machine]),
+        *([] if bootstrap.became_a_voter(lines) else logged),
+    ]
+    if refusals and not etcd.member_is_healthy(machine):
+        listed = member_list(case)
+        member = etcd.member_of(snapshot, machine, listed.etcd.members) if listed else None
+        if listed is None or (member and member.learner):
+            return shown(refusals), earliest(*(seen.at for seen in refusals))
     if snapshot.node_name_of(machine) or not has_vm(machine):
         return [], None
     told = [m for m in unmatched_members(snapshot) if not m.name and joiner_of(snapshot, m) is machine]
@@ -139,12 +164,15 @@ def _finding(
         running = [container.name for container in containers.containers if container.state == "running"]
         text = f"running: {', '.join(running)}" if running else "no running containers"
         evidence.append(Evidence(f"crictl on {name}", text))
+    refuses = any(STILL_A_LEARNER.read(item.text) is not None for item in symptoms)
     if port:
         summary = f"{name} cannot join etcd: {port.text}."
     elif own_error:
         summary = f"{name} cannot join etcd, since its own etcd does not run: {brief(own_error.message)}."
     elif failure:
         summary = f"{name} failed to join etcd and kubeadm gave up: {failure.cause}."
+    elif refuses:
+        summary = f"The etcd member of {name} is still a learner, so its API server cannot use it."
     elif snapshot.node_name_of(machine):
         summary = f"{name} registered its Node but never joined etcd, so the join has probably timed out."
     else:
@@ -154,6 +182,7 @@ def _finding(
         advice = "Fix that error, in the control plane's configuration or the node image."
     if failure and ONE_LEARNER.read(failure.error.text) is not None:
         advice = "etcd allows one learner at a time. Once the other one is gone, a new join can work."
+    advice = NOT_PROMOTED if refuses and advice == ADVICE else advice
     suspects_load = advice == ADVICE
     if advice in (ADVICE, NEVER_STARTED) and peer_port_answers(case, machine):
         look_at = "the load on the existing control plane nodes" if suspects_load else "its etcd's log"
@@ -162,14 +191,14 @@ def _finding(
         machine.ref,
         since,
         f"{summary}{_leftover(way.member)}",
-        confirmed=bool(failure or port),
+        confirmed=bool(failure or port or refuses),
         advice=f"{advice} {outlook(snapshot, machine)}",
         caution=way.caution,
         evidence=evidence,
         unchecked=[
             *(
                 []
-                if failure or port
+                if failure or port or refuses
                 else [f"The cloud-init log of {name}: a fatal etcd line would confirm it."]
             ),
             *way.unchecked,
@@ -242,6 +271,6 @@ PATTERN = Pattern(
             "provider-id-missing",
         }
     ),
-    phrases=(*bootstrap.PHRASES, *phrases(*RULES, DIAL_FAILED)),
+    phrases=(*bootstrap.PHRASES, *phrases(*RULES, DIAL_FAILED, STILL_A_LEARNER)),
     fixes=(SCALE_DOWN, REPLACE, PAUSE_CHECK),
 )

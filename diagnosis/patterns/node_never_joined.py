@@ -37,6 +37,7 @@ from diagnosis.symptoms.providers import boot_log_commands
 from diagnosis.text.format import brief, listed
 
 ADVICE = "Fix the error in the node's log."
+NO_CAUSE = "Find the cause in the node's logs or on its console, and fix it."
 WINDOWS_BOOT = timedelta(minutes=20)
 _REGISTERED = "successfully registered node"
 # What an error means, where its own words do not say.
@@ -130,7 +131,7 @@ def _finding(case: PatternContext, machines: list[Machine], since: datetime, cau
         since,
         f"{listed(names)} {state}{cause.text}.",
         confirmed=cause.certain,
-        advice=f"{ADVICE} {way.advice}",
+        advice=f"{ADVICE if cause.text else NO_CAUSE} {way.advice}",
         caution=way.caution,
         evidence=[*cause.evidence, *way.evidence, *(Evidence.of_condition(first, c) for c in told[:1])],
         unchecked=[*unread, *way.unchecked],

@@ -296,3 +296,21 @@ def test_a_listed_learner_of_a_machine_that_booted_long_ago_needs_no_second_look
     shop = second_node(minutes=minutes)
     with_member(shop, "", learner=True, kind=ProbeKind.ETCD_POD)
     assert shop.patterns() == patterns
+
+
+def test_a_learner_that_was_never_promoted_explains_its_api_server_until_it_votes():
+    shop = Shop(control_planes=1, workers=0)
+    shop.upgrade(40)
+    refusal = "Failed to connect to the etcd pod: etcdserver: rpc not supported for learner"
+    joiner = say(shop.running(JOINER, 40, NEW), "EtcdMemberHealthy", "Unknown", "InspectionFailed", refusal)
+    say(joiner, "APIServerPodHealthy", False, "PodFailed", minutes=40)
+    shop.fail(shop.find("Pod", f"kube-apiserver-{JOINER}"), "CrashLoopBackOff")
+    assert "still a learner" in shop.only("etcd-join-timeout").summary
+    with_member(shop)
+    assert "etcd-join-timeout" not in shop.patterns()
+
+
+def test_an_old_refusal_by_a_learner_is_no_stuck_learner():
+    shop = second_node(minutes=30)
+    shop.log(JOINER, "etcdserver: rpc not supported for learner", stream=Stream.CONTAINER, minutes=25)
+    shop.only("node-never-joined")
