@@ -14,7 +14,8 @@ from tests.lab.lab import Lab
 from tests.lab.process import wait_for
 
 WORKERS = (14,)
-STALL = "infrastructure-not-ready"
+# As much of infrastructure-not-ready as the narrowest column shows.
+STALL = "infrastructure-n"
 UID = re.compile(rb'("uid":")[0-9a-f]{4}')
 
 # What etcd holds, by the key without the server's prefix.

@@ -210,7 +210,7 @@ class Session:
         while True:
             await self._wait_for_work()
             spent = 0.0
-            due = self._due(hold_pods=True)
+            due = self._due(patient=True)
             while True:
                 began, done = perf_counter(), []
                 while due and perf_counter() - began < SLICE_SECONDS:
@@ -224,13 +224,13 @@ class Session:
                 await asyncio.sleep(0)
                 if sources != self.store.shared_sources:
                     # That changes every cluster, so those in trouble go first again.
-                    due = self._due(*due, hold_pods=True)
+                    due = self._due(*due, patient=True)
             await asyncio.sleep(pacer.rest_after(spent))
 
     async def _wait_for_work(self) -> None:
         # Timers stop while a laptop sleeps, and `step` can move a deadline, so look each second.
         while not self._stirred.is_set():
-            soonest = earliest(self._soonest, self.store.pods_due)
+            soonest = earliest(self._soonest, self.store.held_until)
             left = 1.0 if soonest is None else (soonest - self.now()).total_seconds()
             if left <= 0:
                 break
@@ -239,8 +239,8 @@ class Session:
                     await self._stirred.wait()
         self._stirred.clear()
 
-    def _due(self, *left_over: ClusterKey, hold_pods: bool = False) -> list[ClusterKey]:
-        """The most urgent comes last. With `hold_pods`, changes to applications' pods wait for their turn."""
+    def _due(self, *left_over: ClusterKey, patient: bool = False) -> list[ClusterKey]:
+        """The most urgent comes last. When `patient`, changes that can wait are left for later."""
         now = self.now()
         overdue = []
         if self._soonest is not None and self._soonest <= now:
@@ -248,7 +248,7 @@ class Session:
             overdue = [key for key, at in deadlines.items() if at <= now]
             self._soonest = min((at for at in deadlines.values() if at > now), default=None)
         return sorted(
-            self.store.take_changed(hold_pods=hold_pods).union(overdue, left_over),
+            self.store.take_changed(patient=patient).union(overdue, left_over),
             key=self._urgency,
             reverse=True,
         )

@@ -44,6 +44,7 @@ from diagnosis.view import View
 # While visits are under way, the next one starts this soon after one ends.
 BRISK_SECONDS = 0.1
 REST_FACTOR = 20
+LAG_SECONDS = 0.005
 
 
 def _check(access: Access) -> None:
@@ -261,16 +262,19 @@ class LiveFeed(Feed):
 
     async def _keep_arranging(self) -> None:
         while True:
+            # A sleep of no length lasts as long as all the work that is waiting for the loop.
             began = monotonic()
-            self._arrange()
+            await asyncio.sleep(0)
+            arranging = monotonic()
+            self._arrange(lagging=arranging - began > LAG_SECONDS)
             # Every new cluster stirs this, and in a large fleet each turn looks at them all.
-            await asyncio.sleep(min((monotonic() - began) * REST_FACTOR, BRISK_SECONDS))
+            await asyncio.sleep(min((monotonic() - arranging) * REST_FACTOR, BRISK_SECONDS))
             starting = self.management.failure is None and not self._is_open()
             await pause(
                 BRISK_SECONDS if starting or self._fleet.visiting else self._timing.tick, self._stirred
             )
 
-    def _arrange(self) -> None:
+    def _arrange(self, *, lagging: bool = True) -> None:
         # Only the whole list tells which cluster a name or --workload-context means.
         if not self._listed_once():
             return
@@ -286,7 +290,7 @@ class LiveFeed(Feed):
         )
         if held_back and len(self._store.clusters()) > 1:
             eligible = [member for member in eligible if member.began != NEVER or self._is_asked_for(member)]
-        self._fleet.arrange(eligible, first)
+        self._fleet.arrange(eligible, first, lagging=lagging)
         for member in unseen:
             if member.view and member.task:
                 self._pass_on(member.view)

@@ -12,6 +12,8 @@ from collectors.store.store import Store
 from collectors.store.updates import WorkloadDropped
 from diagnosis.model.meta import ClusterKey
 
+STARTS_PER_TURN = 4
+
 
 @dataclass(frozen=True, kw_only=True)
 class Caps:
@@ -50,8 +52,13 @@ class Fleet:
     def visiting(self) -> bool:
         return any(member.task and member not in self._watched for member in self.members.values())
 
-    def arrange(self, eligible: list[WatchedCluster], asked_for: list[WatchedCluster]) -> None:
-        """`eligible` are the members that may have a connection at all. The user waits for `asked_for`."""
+    def arrange(
+        self, eligible: list[WatchedCluster], asked_for: list[WatchedCluster], *, lagging: bool
+    ) -> None:
+        """`eligible` are the members that may have a connection at all. The user waits for `asked_for`.
+
+        While the event loop is `lagging`, more visits would finish no sooner, and would delay each key.
+        """
         self._asked_for = set(asked_for)
         self._ending = {member: task for member, task in self._ending.items() if not task.done()}
         self._watched = self._choose(eligible)
@@ -75,7 +82,8 @@ class Fleet:
         )
         unseen = waiting and waiting[0].began == NEVER
         room = self._caps.total - len(self._watched) if unseen else self._caps.visits
-        for member in waiting[: max(0, room - len(staying))]:
+        at_work = sum(member not in self._idle for member in staying) if lagging else 0
+        for member in waiting[: max(0, min(room - len(staying), STARTS_PER_TURN - at_work))]:
             self.connect(member)
         self._shed()
 

@@ -93,15 +93,15 @@ class Store:
         return cached.objects.get((namespace, name)) if cached else None
 
     @property
-    def pods_due(self) -> datetime | None:
+    def held_until(self) -> datetime | None:
         """When the changes that a patient `take_changed` has held back are due."""
         return self._changes.held_until
 
-    def take_changed(self, *, hold_pods: bool = False) -> set[ClusterKey]:
+    def take_changed(self, *, patient: bool = False) -> set[ClusterKey]:
         if self._links_changed:
             self._changes.recheck(self._unlinked)
             self._links_changed = False
-        return self._changes.take(self.clock.now(), patient=hold_pods)
+        return self._changes.take(self.clock.now(), patient=patient)
 
     def snapshot(self, key: ClusterKey) -> Snapshot | None:
         """None when there is no such cluster, or no longer."""

@@ -29,13 +29,14 @@ class PoolMetadata(Wire, frozen=True):
 
 class TopologyPool(Wire, frozen=True):
     name: str = ""
+    replicas: int | None = None
     metadata: PoolMetadata = PoolMetadata()
 
     def to_model(self) -> Pool:
         annotations = self.metadata.annotations
         hold = next((hold for hold in HOLDS if hold in annotations), "")
         selector = annotations.get("run.tanzu.vmware.com/resolve-os-image", "")
-        return Pool(self.name or "control plane", selector, hold)
+        return Pool(self.name or "control plane", selector, hold, self.replicas)
 
 
 class Workers(Wire, frozen=True):

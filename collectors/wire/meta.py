@@ -115,10 +115,12 @@ class WireCondition(Wire, frozen=True):
     message: str = ""
     severity: str = ""
     last_transition_time: Time | None = None
+    # Rancher's conditions have only this.
+    last_update_time: Time | None = None
 
     def to_model(self, old_style: bool) -> Condition:
         reason, _, about = _clean_reason(self.reason).partition(" @ ")
-        since = real_time(self.last_transition_time)
+        since = real_time(self.last_transition_time or self.last_update_time)
         text = message(self.message)
         return Condition(self.type, self.status, reason, text, since, self.severity, about, old_style)
 

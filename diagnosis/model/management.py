@@ -20,6 +20,7 @@ class Pool(Struct, frozen=True):
     os_image_selector: str = ""
     # A defer-upgrade or hold-upgrade-sequence annotation, if there is one.
     hold: str = ""
+    replicas: int | None = None
 
 
 class Cluster(Resource, frozen=True, kw_only=True):

@@ -141,11 +141,11 @@ def test_only_the_changes_of_applications_pods_are_held_back_and_only_for_a_seco
     store = shop.store()
     store.take_changed()
     store.apply(seen(PODS, shop.fail(pod, "CrashLoopBackOff")))
-    assert (store.take_changed(hold_pods=True), store.pods_due) == (set(), NOW + timedelta(seconds=1))
-    store.clock.time = store.pods_due
-    assert (store.take_changed(hold_pods=True), store.pods_due) == ({KEY}, None)
+    assert (store.take_changed(patient=True), store.held_until) == (set(), NOW + timedelta(seconds=1))
+    store.clock.time = store.held_until
+    assert (store.take_changed(patient=True), store.held_until) == ({KEY}, None)
     store.apply(seen(PODS, shop.fail(shop.find("Pod", "etcd-shop-cp-old0"), "Error")))
-    assert store.take_changed(hold_pods=True) == {KEY}
+    assert store.take_changed(patient=True) == {KEY}
 
 
 def test_a_flood_of_one_phrase_does_not_push_out_a_rare_one():
@@ -189,9 +189,9 @@ def test_a_large_fleet_is_not_diagnosed_again_for_each_list_that_arrives():
     for key in keys:
         store.apply(seen(Listing(Api.MANAGEMENT, CAPI, "Cluster"), {"metadata": key._asdict()}))
     store.apply(ListFinished(Listing(Api.MANAGEMENT, CAPI, "MachineSet")))
-    assert store.take_changed(hold_pods=True) == keys
+    assert store.take_changed(patient=True) == keys
     store.apply(ListFinished(MACHINES))
-    assert store.take_changed(hold_pods=True) == set()
+    assert store.take_changed(patient=True) == set()
     # Losing a list takes proof away, which cannot wait.
     store.apply(ListLost(MACHINES))
-    assert store.take_changed(hold_pods=True) == keys
+    assert store.take_changed(patient=True) == keys
