@@ -65,7 +65,7 @@ async def upgrade_night() -> None:
 
 
 async def animation() -> None:
-    """From the fleet to a stall, its evidence, its fix, and the rollout moving again."""
+    """From the fleet to a stall, its trace, its evidence, its fix, and the rollout moving again."""
     frames: list[tuple[Image.Image, int]] = []
     async with frozen_demo("etcd-portforward-blocked", (96, 26), fleet=True) as (driver, demo):
 
@@ -77,7 +77,9 @@ async def animation() -> None:
         await frame(3, "of 5 clusters", "confirmed")
         await driver.press("enter")
         await frame(4, "Timeline")
-        await driver.press("e")
+        await driver.press("b")
+        await frame(3, "What blocks")
+        await driver.press("escape", "e")
         await frame(3, "copy all")
         await driver.press("escape", "f")
         await frame(4, "Dry run", "Cancel")
@@ -87,7 +89,7 @@ async def animation() -> None:
         await driver.press("enter")
         await frame(3, "Esc close")
         await driver.press("escape")
-        await driver.sees("UPGRADING")
+        await driver.sees("Machines", without="STALLED")
         for _ in range(8):
             before = driver.text
             while driver.text == before:

@@ -65,7 +65,7 @@ class FleetTable(Table[FleetRow]):
             Column("TIME", self._time),
             Column("IDLE", self._idle, spare=4, order=lambda row: _last_step(row.view)),
             Column("SEEN", _of_view(self._seen), spare=3),
-            Column("FINDING", _of_view(_finding), least=17, prose=True),
+            Column("FINDING", _of_view(_finding), least=24, prose=True),
             Column("SUMMARY", _of_view(_summary), least=40, prose=True, spare=6),
         ]
         super().__init__("Clusters", columns, key=attrgetter("key"))

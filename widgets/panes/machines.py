@@ -30,13 +30,14 @@ class MachineTable(Table[Machine]):
     def __init__(self) -> None:
         columns: list[Column[Machine]] = [
             Column("", self._mark),
-            Column("MACHINE", self._name, least=18, order=lambda machine: machine.name),
+            Column("MACHINE", self._name, least=24, order=lambda machine: machine.name),
             Column("PHASE", _phase, order=lambda machine: (machine.phase == "Running", machine.phase)),
             Column("VERSION", self._version, least=9, order=lambda machine: machine.version),
+            Column("READY", self._is_ready),
             Column("NODE NAME", self._node_name, least=30, spare=6),
             Column("ADDRESS", self._address, spare=4),
             Column("NODE", self._readiness),
-            Column("ROLE", self._role, spare=1),
+            Column("ROLE", self._role, spare=3),
             Column("PODS", lambda machine: _cell(static_pods_cell(self._view.snapshot, machine)), spare=2),
             Column("ETCD", lambda machine: _cell(etcd_cell(self._view.snapshot, machine))),
             Column("AGE", self._age, order=_youngest_first),
@@ -83,8 +84,11 @@ class MachineTable(Table[Machine]):
 
     def _mark(self, machine: Machine) -> Span:
         named = (finding for finding in self._view.diagnosis.findings if machine.name in finding.machines)
-        unready = not is_ready(self._view.snapshot, machine)
-        return next(map(finding_mark, named), Span("○" if unready else " ", Tone.WARN))
+        return next(map(finding_mark, named), Span(""))
+
+    def _is_ready(self, machine: Machine) -> Span:
+        """What the headings count. A Machine whose Node is Ready may still not be."""
+        return Span("yes") if is_ready(self._view.snapshot, machine) else Span("no", Tone.WARN)
 
     def _name(self, machine: Machine) -> Span:
         foremost = any(machine.name in finding.machines[:1] for finding in self._view.diagnosis.findings)

@@ -1,6 +1,7 @@
 """Who waits for whom, from the Cluster down to the deepest cause, and the objects that block."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
 
 from diagnosis.model.trace import ObjectLink, TraceStep
@@ -38,8 +39,18 @@ def branch(depth: int) -> Line:
     return [gap(min(depth - 1, DEEPEST_INDENT)), Span("└ ", Tone.DIM)] if depth else []
 
 
+def _without_repeats(trace: Sequence[TraceStep]) -> list[TraceStep]:
+    """The line below names what a step waits for."""
+    following = [step.object.ref for step in trace[1:]] + [""]
+    return [
+        replace(step, waits_for="") if step.waits_for == ref else step
+        for step, ref in zip(trace, following, strict=False)
+    ]
+
+
 def trace_lines(trace: Sequence[TraceStep], now: datetime, width: int) -> list[list[Line]]:
     """The lines of each step."""
+    trace = _without_repeats(trace)
     return [
         step_lines(step, branch(depth), now, width, step is trace[-1]) for depth, step in enumerate(trace)
     ]
@@ -61,6 +72,7 @@ class TracePane(Cards[TraceStep]):
 
     def show(self, trace: Sequence[TraceStep], blockers: Sequence[TraceStep], now: datetime) -> None:
         """Blockers that are not steps of the trace come after it."""
+        trace = _without_repeats(trace)
         self._trace, self._blockers, self._now = trace, [step.object for step in blockers], now
         traced = {step.object for step in trace}
         self.items = [*trace, *(step for step in blockers if step.object not in traced)]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from app.tui.routes import Route
 from app.tui.screens.host import saved_input
 from app.tui.screens.keys import bind
-from app.tui.screens.links import blockers_of, has_log, link_to, linked, machine_at
+from app.tui.screens.links import NODE_LOG, blockers_of, has_log, link_to, linked, machine_at
 from app.tui.screens.page import Page
 from diagnosis.model.findings import Finding
 from diagnosis.model.management import Machine
@@ -152,14 +152,22 @@ class ClusterBasePage(Page):
             await self.action_yaml()
 
     async def action_yaml(self) -> None:
-        if self.view and self.link:
+        if self.link and self.link.kind == NODE_LOG:
+            await self.action_log()
+        elif self.view and self.link:
             await self.open(Route.YAML, self.view, self.link)
 
     async def action_log(self) -> None:
-        if has_log(self.link):
-            await self.open(Route.LOG, self.view, self.link)
-        else:
+        link = self.link
+        if link is None or not has_log(link):
             self.host.tell("Select a pod or a controller first.")
+        elif link.kind != NODE_LOG:
+            await self.open(Route.LOG, self.view, link)
+        elif machine := self.machine_in_view:
+            await self.open(Route.NODE, self.view, machine, link.name.partition("/")[2])
+        else:
+            # A saved log may belong to no Machine, and the finding has its lines.
+            await self.action_evidence()
 
     def action_shell(self) -> None:
         from app.tui.screens.shell import open_shell

@@ -53,7 +53,6 @@ class FleetPage(PanesPage):
         # These read every cluster, so a key does not write them again.
         self._head: list[Line] = [[Span(" ○ Starting", Tone.DIM)]]
         self._source_lines: list[Line] = [()]
-        self._findings_rows = 0
 
     @property
     def finding(self) -> Finding | None:
@@ -160,13 +159,10 @@ class FleetPage(PanesPage):
         if self.view is None:
             self.pane = self.table
             return [Place(self.table, area)]
-        # The findings' room only grows, so that rows stay put under the cursor.
         needed = self.findings.needed(area.width // 2 if area.width >= WIDE else area.width) + 1
-        self._findings_rows = min(
-            max(self._findings_rows, needed, 6, area.height // 5), area.height - IN_USE_ROWS - 1
-        )
-        upper = min(self.table.wanted(area.width) + 2, area.height - self._findings_rows)
-        table, below = area.split_horizontal(min(max(upper, IN_USE_ROWS), area.height))
+        # The table gives up its last rows to a long finding, and the others stay where they are.
+        upper = min(self.table.wanted(area.width) + 2, area.height - max(needed, 6, area.height // 5))
+        table, below = area.split_horizontal(min(max(upper, IN_USE_ROWS + 1), area.height))
         if area.width < WIDE:
             return [Place(self.table, table), Place(self.findings, below)]
         places, rest = finding_places(self.findings, self.evidence, self.session.now(), below)

@@ -10,6 +10,9 @@ from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.trace import ObjectLink
 from diagnosis.model.workload import Pod
 
+# The last step of a trace can be a log on a node, named NODE/LOG.
+NODE_LOG = "Log"
+
 
 def link_to(item: Resource | Pod, workload: bool = False) -> ObjectLink:
     if isinstance(item, Pod):
@@ -44,16 +47,16 @@ def machine_at(snapshot: Snapshot, link: ObjectLink) -> Machine | None:
     item = linked(snapshot, link)
     if isinstance(item, Pod):
         return snapshot.machine(item.node)
-    if link.kind in ("Machine", "Node"):
-        return snapshot.machine(link.name)
+    if link.kind in ("Machine", "Node", NODE_LOG):
+        return snapshot.machine(link.name.partition("/")[0])
     return next(
         (machine for machine in snapshot.machines if item in snapshot.infrastructure_of(machine)), None
     )
 
 
 def has_log(link: ObjectLink | None) -> bool:
-    """A workload pod, or a controller's Deployment."""
-    return link is not None and link.kind == ("Pod" if link.workload else "Deployment")
+    """A workload pod, a log on a node, or a controller's Deployment."""
+    return link is not None and link.kind in (("Pod", NODE_LOG) if link.workload else ("Deployment",))
 
 
 def _workload_objects(snapshot: Snapshot) -> Iterator[Resource]:

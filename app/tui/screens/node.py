@@ -38,9 +38,12 @@ POLL_SECONDS = 0.1
 class NodePage(PanesPage):
     view: View
 
-    def __init__(self, session: "Session", view: View, machine: Machine) -> None:
+    def __init__(
+        self, session: "Session", view: View, machine: Machine, log: str = Stream.CLOUD_INIT
+    ) -> None:
+        """It opens on `log`, which names a stream or a container."""
         self.view, self.machine = view, machine
-        self.logs = {stream: LogPane(stream) for stream in STREAMS}
+        self.logs = {name: LogPane(name) for name in dict.fromkeys((*STREAMS, log))}
         self.stages = Document("stages")
         self.containers = ContainerTable()
         self.pods = PodTable(node=True)
@@ -49,6 +52,7 @@ class NodePage(PanesPage):
         self.events = Document("events")
         self.events.empty = "No recent events."
         super().__init__(session, *self.logs.values(), self.containers, self.facts, self.events, self.pods)
+        self.pane = self.logs[log]
 
     @property
     def finding(self) -> Finding | None:
@@ -128,13 +132,15 @@ class NodePage(PanesPage):
         names = {name, snapshot.node_name_of(self.machine)} - {""}
         cited = [item.line for found in self.view.diagnosis.findings for item in found.evidence if item.line]
 
-        def own(lines: Collection[LogLine], stream: Stream) -> list[LogLine]:
-            return [line for line in lines if line.stream is stream and line.node in names]
+        def own(lines: Collection[LogLine], log: str) -> list[LogLine]:
+            return [line for line in lines if (line.container or line.stream) == log and line.node in names]
 
-        for stream, pane in self.logs.items():
-            # The lines of a node that has gone stay readable.
-            tail = self.session.feed.tail(self.view.key, name, stream) or pane.tail
-            pane.show(tail, () if tail else own(snapshot.log_lines, stream), own(cited, stream))
+        for log, pane in self.logs.items():
+            # The lines of a node that has gone stay readable. Of a container there are only those that were kept.
+            tail = (
+                self.session.feed.tail(self.view.key, name, Stream(log)) if log in STREAMS else None
+            ) or pane.tail
+            pane.show(tail, () if tail else own(snapshot.log_lines, log), own(cited, log))
             pane.empty = self._why_no_ssh()
 
     def _load_containers(self) -> None:

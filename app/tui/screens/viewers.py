@@ -178,6 +178,10 @@ class SourcesPage(Page):
         errors: Sequence[str] = self._view.diagnosis.errors if self._view else ()
         saved, now = saved_input(self.session), self.session.now()
         notes = [(saved.basis, Tone.TEXT), *((text, Tone.WARN) for text in saved.warnings)] if saved else []
+        for other in self.host.sessions:
+            source = other.store.shared_sources.get(MANAGEMENT)
+            if other is not self.session and source and not source.live:
+                notes.append((f"Context {other.feed.label} is {source.state}. {source.detail}", Tone.WARN))
         self.document.fill(
             lambda width: [
                 *(Block([*paragraph(text, width, tone), ()]) for text, tone in notes),

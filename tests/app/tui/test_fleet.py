@@ -54,7 +54,9 @@ async def test_dead_and_slow_contexts_are_named_and_one_cause_is_told_once():
         assert "east" in cursor(driver)
         await driver.sees("READ-ONLY", "Findings of team-a/shop in east")
         assert east.session.views[SHOP].diagnosis.findings[0].advice in prose(driver)
-        await driver.press("f")
+        await driver.press("i")
+        await driver.sees("Sources", "Context north is unreachable. Connection refused.")
+        await driver.press("escape", "f")
         await driver.sees("Fixes are off: read-only")
 
         await driver.press("j", "enter")

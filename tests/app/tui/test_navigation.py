@@ -94,7 +94,7 @@ async def test_the_mouse_selects_opens_and_turns_tabs():
     def place(driver, text):
         return next((line.index(text), y) for y, line in enumerate(driver.text.splitlines()) if text in line)
 
-    async with stage.shown(size=(80, 34)) as driver:
+    async with stage.shown(size=(100, 34)) as driver:
         await driver.pilot.click(offset=place(driver, first))
         await driver.until(lambda: first in cursor(driver))
         await driver.pilot.double_click(offset=place(driver, first))

@@ -30,7 +30,7 @@ def shoot(snapshot, monkeypatch):
         for size in (LARGE, SMALL):
             await driver.resize(size)
             # The demo's servers listen on whichever ports are free.
-            text = re.sub(r"(?<=127\.0\.0\.1:)\d+", "PORT", driver.text)
+            text = re.sub(r"(?<=127\.0\.0\.1:)\d{5}", "PORT", driver.text)
             text = re.sub(r"(?<=stallwatch-demo-)\w+", "FOLDER", text)
             assert text == snapshot(name=f"{name}-{size[0]}x{size[1]}", extension_class=TextFile)
 

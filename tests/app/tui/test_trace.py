@@ -7,8 +7,10 @@ import pytest
 
 from app.config.settings import Settings
 from app.session.build import saved_session
-from collectors.store.updates import Listing, ListLost
+from app.tui.routes import Route
+from collectors.store.updates import LinesSeen, Listing, ListLost
 from collectors.wire.codecs import Api
+from diagnosis.model.logs import LogLine, Stream
 from diagnosis.model.sources import SourceState
 from diagnosis.model.trace import ObjectLink, TraceStep
 from screenshots.drive import NOW as FROZEN
@@ -16,7 +18,7 @@ from screenshots.drive import driving
 from simulator.scenarios import SCENARIOS
 from tests.app.tui.driving import cursor, demo_dashboard, prose
 from tests.support.build import NEW, NOW, Shop
-from tests.support.stage import SHOP, Stage
+from tests.support.stage import FATAL, SHOP, Stage
 from tests.support.views import upgraded, view_of
 from widgets.base.lines import plain
 from widgets.panes.findings import FindingsPane
@@ -58,6 +60,31 @@ async def test_a_controller_that_is_down_opens_with_its_log():
         assert "Deployment/capi-" in cursor(driver)
         await driver.press("l")
         await driver.sees("controller log", "capi-kubeadm-control-plane-system/", "The log is empty")
+
+
+async def test_a_step_that_quotes_a_nodes_log_opens_that_log():
+    stage = Stage()
+    stage.log("an earlier line", FATAL)
+    async with stage.shown() as driver:
+        await driver.press("b", "G")
+        assert f"Log/{stage.joiner}/cloud-init" in cursor(driver)
+        for key in ("enter", "d", "y", "l"):
+            await driver.press(key)
+            await driver.sees("[cloud-init]", "an earlier line")
+            await driver.press("escape")
+        line = LogLine(
+            Stream.CONTAINER,
+            1,
+            "Error: unknown flag: --cloud-provider",
+            FROZEN,
+            stage.joiner,
+            "kube-apiserver",
+        )
+        stage.store.apply(LinesSeen(SHOP, (line,)))
+        stage.session.step()
+        view = stage.session.views[SHOP]
+        await driver.app.screen.open(Route.NODE, view, view.snapshot.machine(stage.joiner), line.container)
+        await driver.sees("[kube-apiserver]", line.text)
 
 
 async def test_a_blocked_drain_leads_to_the_budget_and_the_pod():

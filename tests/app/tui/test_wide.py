@@ -1,5 +1,7 @@
 """What the panes make of a wide screen."""
 
+import re
+
 from diagnosis.text.format import brief
 from diagnosis.view import View
 from tests.support.build import NOW, Shop, say
@@ -46,3 +48,14 @@ def test_a_long_chain_of_errors_keeps_its_last_cause():
     assert brief(chain).endswith('a patch: no variable "storageClass"')
     dump = "denied the request: " + "could not resolve it " * 9 + "query: {name: '', images: map[]}"
     assert brief(dump).startswith("denied the request: could not resolve it")
+
+
+def test_a_headings_counters_agree_with_the_rows_below_it():
+    shop = Shop()
+    shop.joining()
+    table = MachineTable()
+    table.show(View(shop.snapshot(), shop.diagnose()), NOW)
+    groups = re.split(r"(\d+) ready of (\d+).*", "\n".join(map(plain, table.draw(80, 20, False))))[1:]
+    assert len(groups) == 6 and " no " in groups[2]
+    for ready, total, rows in zip(groups[::3], groups[1::3], groups[2::3], strict=True):
+        assert (rows.count(" yes "), rows.count(" yes ") + rows.count(" no ")) == (int(ready), int(total))
