@@ -14,6 +14,7 @@ from collectors.saved.pastes import SAVE_WORKLOAD, save_management
 from collectors.saved.times import spelled
 from diagnosis.engine import Rules, diagnose
 from diagnosis.model.meta import Kind
+from diagnosis.model.snapshot import Snapshot
 from diagnosis.text.format import listed
 from diagnosis.view import View
 
@@ -65,13 +66,21 @@ def note_gaps(saved: SavedInput, views: Iterable[View], rules: Rules) -> None:
         ("management", _MANAGEMENT_KINDS, save_management(namespaces.pop() if len(namespaces) == 1 else "")),
         ("workload", _WORKLOAD_KINDS, SAVE_WORKLOAD),
     ):
-        missing = [
-            name for kind, name in kinds.items() if any(kind not in v.snapshot.complete for v in views)
-        ]
+        missing = [name for kind, name in kinds.items() if any(_lacks(view.snapshot, kind) for view in views)]
         if missing:
             saved.basis += (
                 f" For a firm answer, add {listed(missing)} from the {cluster} cluster: `{command}`."
             )
+
+
+def _lacks(snapshot: Snapshot, kind: Kind) -> bool:
+    """A list of Machines or Pods can never be shown complete where there are none, or no static pods."""
+    plane = snapshot.control_plane
+    if kind is Kind.MACHINE and not snapshot.deployments and plane and plane.externally_managed:
+        return False
+    if kind is Kind.POD and len(snapshot.pods) and plane and plane.kind != "KubeadmControlPlane":
+        return False
+    return kind not in snapshot.complete
 
 
 def _later_stall(view: View, rules: Rules) -> str:

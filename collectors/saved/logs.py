@@ -20,11 +20,13 @@ from diagnosis.model.meta import UNNAMED, ClusterKey
 from diagnosis.model.sources import CONTROLLER_LOG, ssh_source
 from diagnosis.model.tail import Tail
 from diagnosis.text.masking import KeyBlocks
-from diagnosis.text.sanitize import one_line
+from diagnosis.text.sanitize import clean, one_line
 
 _SAMPLE_LINES = 200
 # Up to here a log keeps evidence from each of its chunks, so that a replay meets it on the way.
 _SPREAD_LINES = 20_000
+# Of a controller's last lines, so many different ones are kept for each cluster.
+_LAST_WORDS = 20
 _POD_FOLDERS = frozenset({"pods", "podlogs", "kubecapture"})
 _OF_MANAGEMENT = re.compile(r"(?:^|/)(?:bootstrap|management-cluster)\.[^/]+\.diagnostics")
 
@@ -99,6 +101,9 @@ class LogReader:
             found = [(owner, line) for owner, line in found if isinstance(owner, ClusterKey)]
         else:
             found = [(owner, line) for owner, line in found if self._counts(line.text, log.writer)]
+        if log.writer.stream is Stream.CONTROLLER and self.owners.snapshots:
+            by_number = {line.number: (owner, line) for owner, line in (*self._last_words(log), *found)}
+            found = [by_number[number] for number in sorted(by_number)]
         self._place(log, hosts_of(sample))
         log.lines = [
             placed for owner, line in found if (placed := self._placed(owner, line, log))[0] != ELSEWHERE
@@ -106,6 +111,20 @@ class LogReader:
         if log.stray or log.writer.stream in (None, Stream.CONTROLLER, Stream.CONTAINER):
             log.recent = []
         return log
+
+    def _last_words(self, log: Log) -> Iterator[tuple[Hashable, LogLine]]:
+        """A controller that waits may say why only at the level of information."""
+        said: dict[Hashable, dict[str, LogLine]] = {}
+        texts = list(log.tail().lines)
+        for number, raw in reversed(list(enumerate(texts, log.total - len(texts) + 1))):
+            if (
+                raw.strip()
+                and (owner := self._owner(raw, log))
+                and len(said.setdefault(owner, {})) < _LAST_WORDS
+            ):
+                line = LogLine(Stream.CONTROLLER, number, clean(raw), line_time(raw, self.around))
+                said[owner].setdefault(line.message, line)
+        return ((owner, line) for owner, lines in said.items() for line in lines.values())
 
     def _counts(self, line: str, writer: Writer) -> bool:
         """An error of an unknown program, such as kubectl or a journal's sshd, counts only for a known phrase."""

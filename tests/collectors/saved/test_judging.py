@@ -327,6 +327,18 @@ def test_a_controller_log_is_split_by_cluster_and_cut_at_the_time_judged(tmp_pat
         assert not any("team-z" in line.text for line in lines)
 
 
+def test_a_controllers_last_words_are_kept_whatever_their_level(tmp_path):
+    line = 'I0110 10:{}:00.0 1 rack.go:9] "{}" controller="rack" Cluster="{}"\n'.format
+    text = (
+        line(10, "Rack is full", "team-a/shop")
+        + line(11, "Rack is full", "team-a/shop")
+        + line(12, "Ok", "b/c")
+    )
+    save(tmp_path / "dump.yaml", SHOP)
+    lines = snapshots(save(tmp_path / "manager.log", text).parent)["shop"].log_lines
+    assert [(line.number, line.message, line.at.minute) for line in lines] == [(2, "Rack is full", 11)]
+
+
 def test_a_name_picks_one_cluster_from_a_controller_log_alone(tmp_path):
     healthy = preflight(0, "wiki", "team-b").replace("Failed to connect to the etcd pod", "Waiting")
     log = save(tmp_path / "kcp.log", healthy + "".join(map(preflight, range(30))))
