@@ -43,7 +43,8 @@ def cluster_status(view: View, now: datetime, width: int) -> list[Line]:
     lead: list[Span] = [word._replace(text=word.text.upper())]
     if stale := staleness(view.snapshot.source(MANAGEMENT), now):
         lead.append(Span(f" ({stale})", Tone.STRONG))
-    lead += (gap(2), say(" → ".join(version_change(progress, width >= WIDE)), Tone.STRONG))
+    if versions := version_change(progress, width >= WIDE):
+        lead += (gap(2), say(" → ".join(versions), Tone.STRONG))
     if progress.rolling:
         total = progress.total
         lead += (gap(2), *meter(total.done, total.desired, 20 if width >= WIDE else 8))
@@ -73,14 +74,14 @@ def status_notes(view: View, width: int, room: int) -> list[Line]:
 def _remarks(view: View, phase: Phase, now: datetime, brief: bool) -> list[Line]:
     progress, status = view.diagnosis.progress, view.diagnosis.status
     if not progress.rolling or phase is Phase.HELD:
-        remarks = [f"{progress.total.ready}/{progress.total.desired} Machines ready"]
+        remarks = [f"{progress.total.ready}/{progress.total.desired} Machines ready"] * bool(progress.groups)
         if phase is Phase.DONE and (taken := time_taken(view)):
             remarks.insert(0, f"took {age(taken)}")
         elif status.verdict is RolloutState.DONE:
             remarks.insert(0, "no rollout")
         elif status.verdict is RolloutState.UNKNOWN:
             remarks = ["not known to be done"]
-        if status.reason and not (status.held or status.missing):
+        if status.reason and status.verdict not in (RolloutState.HELD, RolloutState.UNKNOWN):
             remarks.append(status.reason)
         return [[say(remark)] for remark in remarks]
     parts: list[Line] = []

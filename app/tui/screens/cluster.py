@@ -117,7 +117,7 @@ class ClusterPage(PanesPage):
         self.show_findings(self.findings)
         self.machines.show(view, now)
         self.machines.empty = (
-            "No Machines." if Kind.MACHINE in snapshot.complete else "No Machines loaded yet."
+            "No Machines." if Kind.MACHINE in snapshot.complete else "The Machines have not been read."
         )
         self.pods.show(snapshot.pods, now)
         self.pods.empty = self._why_no_pods()

@@ -12,14 +12,14 @@ from textual.screen import Screen
 from textual.timer import Timer
 
 from app.tui.routes import Route
-from app.tui.screens.host import Host, badges
+from app.tui.screens.host import Host, badges, saved_input
 from app.tui.screens.keys import ALL_KEYS, MOVES, bind, keys_for
 from diagnosis.model.meta import ClusterKey
 from diagnosis.model.sources import Source
 from widgets.base.canvas import Canvas
 from widgets.base.document import Document
 from widgets.base.layout import Place, assemble, paint, tab_at
-from widgets.base.lines import Line, Tone, paragraph
+from widgets.base.lines import Line, Span, Tone, paragraph
 from widgets.base.pane import Pane
 from widgets.base.table import Table
 from widgets.panes.chrome import footer, prompt_line, title_bar
@@ -30,6 +30,8 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
+# In place of the sources, which were live only when the files were saved.
+SAVED_LINE: Line = [Span(" ○ saved input: nothing is live", Tone.DIM)]
 WHEEL_ROWS = 3
 # After a drawing we rest this many times its length, which caps drawing at a share of one core.
 REST_FACTOR = 5
@@ -181,7 +183,8 @@ class Page(Screen[None], inherit_bindings=False):
         )
         top = [title_bar(self.place_name(), self.trail(), marks, now, width, self.host.stalled_elsewhere())]
         top += self.head(width, height)
-        bottom = self.source_lines(width)
+        saved = self.maybe_session and saved_input(self.session)
+        bottom = [SAVED_LINE] if saved else self.source_lines(width)
         bottom = [*bottom, *self.foot(width), self.footer(width)]
         self._area = area = Region(0, len(top), width, max(0, height - len(top) - len(bottom)))
         places = [Place(self.pane, area)] if self.zoomed else self.places(area)

@@ -157,7 +157,7 @@ async def test_saved_input_opens_and_describes_but_changes_nothing(tmp_path):
     (tmp_path / "cut.json").write_text('{"apiVersion": "v1", "kind": "List", "items": [{')
     session = saved_session(Settings(), [tmp_path], FROZEN)
     async with driving(Settings(), None, session.running) as driver:
-        await driver.sees("SAVED", "drain-blocked", "Machines", "▲ ")
+        await driver.sees("SAVED", "drain-blocked", "Machines", "▲ ", without="management live")
         await driver.press("i")
         await driver.sees("Diagnosed as of", "cut.json")
         await driver.press("escape")
