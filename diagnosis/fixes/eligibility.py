@@ -6,6 +6,7 @@ from diagnosis.fixes.plan import Choice, ChoiceNeeded, Fix, FixContext, FixPlan,
 from diagnosis.fixes.pools import pool_names, pools_of
 from diagnosis.model.findings import Finding
 from diagnosis.model.snapshot import Snapshot
+from diagnosis.patterns import built_in
 from diagnosis.text.format import age, listed
 from diagnosis.view import View
 
@@ -26,11 +27,20 @@ def finding_for(fix: Fix, request: Request, view: View) -> Finding | None:
         return None
     if related := next((finding for finding in meant if finding.pattern == fix.pattern), None):
         return related
+    at_times = {pattern.id for pattern in built_in() if fix.id in pattern.fixes}
+    if withholding := next((finding for finding in meant if finding.pattern in at_times), None):
+        raise _not_offered(fix, withholding)
     others = f" Its findings are: {listed(finding.pattern for finding in findings)}." if findings else ""
     raise Refusal(
         f"{view.key} has no {request.pattern or fix.pattern} finding now, so there is nothing for this fix "
         f"to do.{others}"
     )
+
+
+def _not_offered(fix: Fix, finding: Finding) -> Refusal:
+    """With the caution, since whoever is refused may try the same by hand."""
+    lead = f"The finding does not offer {fix.id} here."
+    return Refusal(" ".join(filter(None, (lead, finding.advice, finding.caution))))
 
 
 def _chosen(fix: Fix, request: Request, snapshot: Snapshot, findings: list[Finding]) -> Finding:
@@ -63,7 +73,7 @@ def plan_for(fix: Fix, context: FixContext, finding: Finding | None) -> FixPlan:
     # Planning comes first, since its refusals say more than the one below.
     plan = fix.plan(context, finding)
     if fix.id not in finding.fixes:
-        raise Refusal(f"The finding does not offer {fix.id} here. {finding.advice}".strip())
+        raise _not_offered(fix, finding)
     return with_marks(context, plan) if fix.temporary else plan
 
 

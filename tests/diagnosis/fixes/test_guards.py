@@ -148,7 +148,7 @@ def test_a_controller_that_renews_its_lease_and_reports_an_error_is_not_restarte
     stall.lease["spec"]["renewTime"] = NOW.isoformat()
     stall.joiner["status"] = {"phase": "Pending"}
     say(stall.joiner, "BootstrapReady", False, "Failed", "cannot render the template", severity="Error")
-    with pytest.raises(Refusal, match=r"Nothing proves|nothing for this fix to do"):
+    with pytest.raises(Refusal, match=r"Nothing proves|does not offer restart-controller"):
         stall.plan("restart-controller")
 
 

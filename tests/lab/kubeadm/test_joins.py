@@ -82,7 +82,7 @@ def test_an_api_server_flag_that_no_longer_exists(site, removed_flag):
     assert f"unknown flag: --{REMOVED_FLAG}" in evidence(finding)
     assert "replace-machine" not in finding["fixes"]
     refusal = site.run("fix", "shop", "replace-machine", "--yes", *site.with_key, "--grace=5s")
-    assert refusal.returncode == 1
+    assert (refusal.returncode, "one of 2 etcd voters" in refusal.stdout + refusal.stderr) == (1, True)
     assert "annotations" not in site.management.machines()[node.name]["metadata"]
     site.follow_runbook(finding)
     assert workload.member_of(node) is None
