@@ -68,7 +68,7 @@ def _noise(lines: int) -> bytes:
 class Flood:
     def __init__(self, lab: Lab, sshds: Sshds) -> None:
         self._lab, self._sshds = lab, sshds
-        play = simulate(lab, Plan(), _joining)
+        play = simulate(lab, Plan(local_kubelet=False), _joining)
         publish_management(lab, play.cluster)
         publish_workload(lab, play.cluster)
         Nodes(play, sshds).update()
