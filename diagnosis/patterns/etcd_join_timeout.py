@@ -181,7 +181,10 @@ def _finding(
     if own_error and not port and "peer" not in own_error.text.lower():
         advice = "Fix that error, in the control plane's configuration or the node image."
     if failure and ONE_LEARNER.read(failure.error.text) is not None:
-        advice = "etcd allows one learner at a time. Once the other one is gone, a new join can work."
+        listed = member_list(case)
+        gone = listed is not None and not any(member.learner for member in listed.etcd.members)
+        other = "The other one is gone, so" if gone else "Once the other one is gone,"
+        advice = f"etcd allows one learner at a time. {other} a new join can work."
     advice = NOT_PROMOTED if refuses and advice == ADVICE else advice
     suspects_load = advice == ADVICE
     if advice in (ADVICE, NEVER_STARTED) and peer_port_answers(case, machine):

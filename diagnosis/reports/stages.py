@@ -22,6 +22,7 @@ from diagnosis.text.sanitize import one_line
 from diagnosis.view import View
 
 DETAIL_LENGTH = 400
+_VOTER = "kubeadm made it a voter"
 
 
 @dataclass(frozen=True, slots=True)
@@ -113,12 +114,17 @@ def _provisioning_stages(snapshot: Snapshot, machine: Machine, findings: list[Fi
     )
     in_etcd_phase = failure.error if failure and failure.in_etcd_phase else None
     registered = provisioning.has_registered(snapshot, machine)
+    told = machine.condition("EtcdMemberHealthy")
+    if etcd and registered and (told is None or told.message.startswith("Waiting for")):
+        # KCP reports on a member some time after its Node has registered.
+        voted = bootstrap.steps_taken(line for line in snapshot.log_lines if line.node in names)
+        etcd = [Stage(etcd[0].name, StageStatus.DONE, detail=_VOTER)] if Step.MEMBER_VOTES in voted else etcd
     if not (control_plane.etcd_comes_first(snapshot, machine) or (etcd and in_etcd_phase and not registered)):
         return [*stages, node, *etcd, pods, role, ready]
     if not registered:
         etcd = [control_plane.early_etcd_stage(snapshot, machine, in_etcd_phase)]
         if Step.MEMBER_VOTES in steps:
-            etcd = [_if_unknown(etcd[0], StageStatus.DONE, "kubeadm made it a voter")]
+            etcd = [_if_unknown(etcd[0], StageStatus.DONE, _VOTER)]
         elif steps:
             etcd = [_if_unknown(etcd[0], StageStatus.WAITING, "added" * (Step.MEMBER_ADDED in steps))]
         crash = next((f for f in findings if f.pattern == "control-plane-pod-crashing"), None)

@@ -149,7 +149,8 @@ def test_a_member_list_without_the_learner_ends_the_stale_member():
     with_member(shop, "", learner=True, address="192.0.2.99")
     assert "member remove b2" in shop.only("etcd-stale-member").runbook.commands[2]
     shop.answer(ProbeKind.ETCD, FIRST, Etcd(True, True, (OLD_MEMBER,)))
-    assert "replace-machine" in shop.only("etcd-join-timeout").fixes
+    finding = shop.only("etcd-join-timeout")
+    assert ("replace-machine" in finding.fixes, "The other one is gone" in finding.advice) == (True, True)
 
 
 @pytest.mark.parametrize(

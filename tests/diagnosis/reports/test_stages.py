@@ -100,6 +100,15 @@ def test_before_the_node_exists_the_log_ticks_the_stages_as_they_happen():
         assert list(statuses(ladder_of(shop, "shop-cp-new")).values())[2:6] == expected
 
 
+def test_a_member_stays_ticked_until_kcp_first_reports_on_it():
+    shop = Shop()
+    shop.registered("shop-cp-new", 1)
+    shop.find("Node", "shop-cp-new")["metadata"]["labels"]["node-role.kubernetes.io/control-plane"] = ""
+    assert statuses(ladder_of(shop, "shop-cp-new"))["etcd member"] == "unknown"
+    shop.log("shop-cp-new", "[etcd] Waiting for the new etcd member to join")
+    assert statuses(ladder_of(shop, "shop-cp-new"))["etcd member"] == "done"
+
+
 def test_with_no_log_what_happens_inside_a_vm_is_unknown():
     shop = Shop()
     shop.booted("shop-md-0-new", 2)
