@@ -7,6 +7,7 @@ from collectors.files.decode import name_of
 from collectors.saved.classify import Sorted
 from collectors.saved.logs import Log
 from diagnosis.text.format import count, listed
+from diagnosis.text.sanitize import one_line
 
 _MOST_PROBLEMS = 20
 # More files than this with one reason share a line.
@@ -42,7 +43,8 @@ def problems(found: Sorted) -> list[str]:
             texts += [f"{name_of(path)}: {reason}" for path in paths]
     if len(texts) > _MOST_PROBLEMS:
         texts[_MOST_PROBLEMS:] = [f"{count(len(texts) - _MOST_PROBLEMS, 'more problem')} not shown."]
-    return texts
+    # An archive chooses its members' names.
+    return [one_line(text) for text in texts]
 
 
 def what_was_read(found: Sorted, logs: list[Log]) -> str:

@@ -1,4 +1,4 @@
-"""`bundle` and the live `report`: what they hold."""
+"""`bundle`: what it holds, and that it gives the live finding."""
 
 import hashlib
 import io
@@ -38,7 +38,6 @@ def test_a_bundle_of_real_servers_gives_the_live_finding(lab, tmp_path):
         flags = scene.flags
         live = stallwatch("check", scene.key.name, "-o", "json", *flags).cluster
         result = stallwatch("bundle", scene.key.name, "-o", file, *flags)
-        report = stallwatch("report", scene.key.name, *flags).out
         assert stallwatch("bundle", scene.key.name, "-o", file, *flags).status == 2
     assert (result.status, stat.S_IMODE(file.stat().st_mode)) == (0, 0o600)
     assert live["findings"][0]["confidence"] == "confirmed"
@@ -49,7 +48,7 @@ def test_a_bundle_of_real_servers_gives_the_live_finding(lab, tmp_path):
     assert listed == {path: hashlib.sha256(data).hexdigest() for path, data in files.items()}
     assert {f"logs/{joiner}/cloud-init.log", "objects/workload.json", "probes.json"} <= set(files)
     assert not re.search(rb'"kind": ?"Secret"|PRIVATE KEY|client-key-data|LS0tLS1', b"".join(files.values()))
-    for text in (report, files["report.md"].decode(), stallwatch("report", "--from", file).out):
+    for text in (files["report.md"].decode(), stallwatch("report", "--from", file).out):
         for part in (
             "### Trace",
             f"lines of the cloud-init log of {joiner}",

@@ -8,10 +8,29 @@ import pytest
 import yaml
 
 from tests.lab.scene import staged
+from tests.support import saved_samples
 from tests.support.command_line import stallwatch
 from tests.support.shared import shared
 
 
+@pytest.mark.shared
+def test_no_secret_in_saved_input_is_printed(tmp_path):
+    forms = yaml.safe_load(shared("cases", "secrets.yaml").read_text())
+    planted, objects = "\n".join(form["text"] for form in forms), saved_samples.management()
+    objects[-1]["status"]["conditions"][-1]["message"] = planted
+    files = {"m.yaml": objects, "shop-cp-new/cloud-init.log": saved_samples.FAILED_JOIN + planted}
+    given = saved_samples.save(tmp_path / "case.tar.gz", saved_samples.packed(files))
+    for command in (["check"], ["check", "-o", "json"], ["report"]):
+        result = stallwatch(*command, "--from", given)
+        assert "[masked]" in result.out
+        assert [run for run in runs_of(forms) if run in result.out + result.err] == []
+
+
+def runs_of(forms):
+    return [run for form in forms for run in re.findall("[A-Za-z0-9]{8,}", form.get("secret", ""))]
+
+
+@pytest.mark.slow
 @pytest.mark.shared
 def test_no_planted_secret_leaves_and_no_readable_line_is_lost(lab, tmp_path):
     forms = yaml.safe_load(shared("cases", "secrets.yaml").read_text())
@@ -42,7 +61,7 @@ def test_no_planted_secret_leaves_and_no_readable_line_is_lost(lab, tmp_path):
         ways["bundle"] += "".join(archive.extractfile(member).read().decode() for member in archive)
     ways |= {way: path.read_text() for way, path in files.items()}
 
-    runs = [run for form in forms for run in re.findall("[A-Za-z0-9]{8,}", form.get("secret", ""))]
-    assert [(way, run) for way, text in ways.items() for run in runs if run in text] == []
+    assert all(part in ways["report"] for part in ("lines of the cloud-init log", " CPUs, ", "TCP to "))
+    assert [(way, run) for way, text in ways.items() for run in runs_of(forms) if run in text] == []
     for way in ("json", "report", "recording", "bundle", "notification"):
         assert [form["keep"] for form in forms if form.get("keep", "[masked]") not in ways[way]] == [], way

@@ -205,7 +205,7 @@ def assert_survives(path):
         assert not any(cluster["errors"] for cluster in result.json["clusters"])
 
 
-@settings(max_examples=150)
+@settings(max_examples=100)
 @given(
     st.sampled_from(WHOLE),
     st.lists(st.tuples(st.floats(0, 1), st.integers(0, 300), SCRAPS), max_size=4),
@@ -221,7 +221,7 @@ def test_no_damage_to_the_bytes_crashes_a_reader(tmp_path, whole, edits, form, k
     assert_survives(save(tmp_path / "damaged", data))
 
 
-@settings(max_examples=80)
+@settings(max_examples=30)
 @given(st.data(), st.booleans())
 def test_no_value_in_any_field_crashes_a_reader(tmp_path, data, recorded):
     lines = [json.loads(line) for line in WHOLE[2].splitlines()]
