@@ -67,10 +67,8 @@ def detect(case: PatternContext) -> Iterator[Finding]:
     reported, began = _reported(snapshot)
     proof: list[Evidence] = []
     workload = snapshot.source(WORKLOAD)
-    # An API server that restarts without etcd cannot load RBAC, and forbids nearly everybody.
-    refused = workload.state is SourceState.DENIED and bool(
-        workload.last_seen or (case.progress.rolling and case.quiet())
-    )
+    # The controllers can be slow to report a lost API. One that never answered us may just be closed to us.
+    lost = workload.failing and bool(workload.last_seen or (case.progress.rolling and case.quiet()))
     if down := outage(case):
         if down.quorum or any(api.etcd_ok for _, api in down.apis):
             return
@@ -78,7 +76,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
         proof = down.without_quorum
         logged = shown(in_lines(RULES, lines_since(snapshot, began)))
         reported = [*logged, *reported, *down.evidence] if proof or logged or reported else []
-    elif reported or refused:
+    elif reported or lost:
         members = ask_members(case, [m for m in snapshot.control_plane_machines if m.node_name])
         quorum = etcd.quorum(snapshot, members)
         if quorum:
@@ -86,7 +84,8 @@ def detect(case: PatternContext) -> Iterator[Finding]:
         proof = [etcd.describe(*answer) for answer in members if quorum is False]
     if (proof or reported) and (since := case.settled("quorum", began)):
         machines, recovery = snapshot.control_plane_machines, _recovery(case)
-        if refused and proof:
+        # An API server that restarts without etcd cannot load RBAC, and forbids nearly everybody.
+        if workload.state is SourceState.DENIED and proof:
             proof.append(
                 Evidence("workload API", "may answer 403 until etcd is back, whatever your rights are")
             )

@@ -3,7 +3,7 @@
 import pytest
 
 from diagnosis.model.logs import Stream
-from diagnosis.model.probes import Etcd, EtcdMember, ProbeKind
+from diagnosis.model.probes import Etcd, EtcdMember, Probe, ProbeKind
 from tests.diagnosis.patterns.test_endpoint import NODES, cut_off
 from tests.diagnosis.patterns.test_failed_joins import with_container
 from tests.support.build import Shop, from_log, say
@@ -99,3 +99,12 @@ def test_a_leader_that_steps_down_shows_a_lost_quorum_until_the_next_election():
     lost = "raft2026/01/10 10:59:00 WARN: a1 stepped down to follower since quorum is not active"
     assert [f.pattern for f in from_log(lost, stream=Stream.CONTAINER)] == ["etcd-quorum-lost"]
     assert from_log(lost, "raft.node: a1 elected leader b2 at term 4", stream=Stream.CONTAINER) == ()
+
+
+@pytest.mark.parametrize(("answer", "found"), [(WITHOUT_QUORUM, True), (Etcd(True, True), False)])
+def test_an_api_that_only_we_have_lost_so_far_is_reason_to_ask_etcd(answer, found):
+    shop = Shop(control_planes=2)
+    shop.source("workload", "unreachable")
+    assert Probe(ProbeKind.ETCD, NODES[0]) in shop.diagnose().wants.probes
+    shop.answer(ProbeKind.ETCD, NODES[0], answer)
+    assert ("etcd-quorum-lost" in shop.patterns()) is found
