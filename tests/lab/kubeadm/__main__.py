@@ -6,10 +6,12 @@ import subprocess
 import sys
 import time
 
+import psutil
+
 from tests.lab.install import CHECKOUT
 from tests.lab.kubeadm import host
-from tests.lab.kubeadm.fetch import fetch
-from tests.lab.kubeadm.node import INSIDE, SCRATCH
+from tests.lab.kubeadm.fetch import VERSIONS, fetch
+from tests.lab.kubeadm.node import BRIDGE, INSIDE, NETWORK, SCRATCH
 
 # Every file of a run is on this tmpfs, which ends with the namespace. The shell stays, to reap orphans.
 OUTER = f"""
@@ -17,6 +19,9 @@ set -e
 mount -t tmpfs -o mode=755 lab /run
 mkdir {SCRATCH}
 ip link set lo up
+# Or the bridge would change its address as nodes come and go.
+ip link add {BRIDGE} up address 02:00:00:00:00:01 type bridge
+ip address add {NETWORK}.1/24 dev {BRIDGE}
 "$@"
 """
 STOPS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -48,6 +53,8 @@ def main(arguments: list[str]) -> int:
 
 def _run_tests(cgroup: host.Cgroup, arguments: list[str]) -> int:
     pytest = [sys.executable, "-m", "pytest", "tests/lab/kubeadm", "-m", "nodes", "-v", "--tb=short"]
+    # Most of a test is waiting, so the versions run side by side.
+    pytest += [f"--numprocesses={len(VERSIONS)}", "--dist=loadgroup", "--durations=0", "--durations-min=5"]
     pytest += ["-p", "no:cacheprovider", f"--basetemp={SCRATCH}/tmp", *arguments]
     # When the first process of a PID namespace ends, the kernel ends all the others.
     outer = ["setpriv", "--pdeathsig=KILL", "unshare", *host.NAMESPACES, "--mount-proc", "sh", "-c", OUTER]
@@ -70,7 +77,9 @@ def _run_tests(cgroup: host.Cgroup, arguments: list[str]) -> int:
         )
         while child.poll() is None:
             if (received := signal.sigwait(signals)) in STOPS:
-                child.kill()
+                # The namespace's first process, and not unshare, which must stay to reap it.
+                for first in psutil.Process(child.pid).children() or [child]:
+                    first.kill()
                 child.wait()
                 return 128 + received
         return child.returncode

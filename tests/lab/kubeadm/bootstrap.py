@@ -3,10 +3,7 @@
 import json
 
 from tests.lab.kubeadm.fetch import ETCD_TAG, REPOSITORY
-from tests.lab.kubeadm.node import NETWORK
 
-# No kube-vip moves it: it is a second address of the first node.
-ENDPOINT = f"{NETWORK}.10"
 USER = "capv"
 PKI = "/etc/kubernetes/pki"
 SHARED_FILES = (
@@ -36,20 +33,20 @@ def feature_gates(version: str) -> dict[str, bool]:
     return {"ControlPlaneKubeletLocalMode": False} if version.startswith("v1.31.") else {}
 
 
-def first_node(name: str, version: str, token: str, public_key: str) -> dict:
+def first_node(name: str, version: str, endpoint: str, token: str, public_key: str) -> dict:
     init = _API | _common(name) | {"kind": "InitConfiguration", "bootstrapTokens": [{"token": token}]}
     cluster = _API | {
         "kind": "ClusterConfiguration",
         "clusterName": "shop",
         "kubernetesVersion": version,
-        "controlPlaneEndpoint": f"{ENDPOINT}:6443",
+        "controlPlaneEndpoint": f"{endpoint}:6443",
         "imageRepository": REPOSITORY,
         "featureGates": feature_gates(version),
         "networking": {"serviceSubnet": "203.0.113.0/24"},
         "etcd": {"local": {"imageTag": ETCD_TAG}},
     }
     commands = [
-        f"ip address add {ENDPOINT}/32 dev eth0",
+        f"ip address add {endpoint}/32 dev eth0",
         f"kubeadm init --config {CONFIG} --skip-phases addon",
     ]
     return _cloud_config(
@@ -57,8 +54,10 @@ def first_node(name: str, version: str, token: str, public_key: str) -> dict:
     )
 
 
-def joiner(name: str, token: str, public_key: str, pki: dict[str, str], timeouts: dict[str, str]) -> dict:
-    found_by = {"apiServerEndpoint": f"{ENDPOINT}:6443", "token": token, "unsafeSkipCAVerification": True}
+def joiner(
+    name: str, endpoint: str, token: str, public_key: str, pki: dict[str, str], timeouts: dict[str, str]
+) -> dict:
+    found_by = {"apiServerEndpoint": f"{endpoint}:6443", "token": token, "unsafeSkipCAVerification": True}
     join = _API | _common(name) | {"kind": "JoinConfiguration", "controlPlane": {}, "timeouts": timeouts}
     files = {f"{PKI}/{file}": text for file, text in pki.items()}
     files[CONFIG] = json.dumps(join | {"discovery": {"bootstrapToken": found_by}})

@@ -4,20 +4,19 @@ import pytest
 
 from tests.lab.kubeadm.fetch import VERSIONS
 from tests.lab.kubeadm.management import Management
-from tests.lab.kubeadm.node import INSIDE, make_bridge
+from tests.lab.kubeadm.node import INSIDE
 from tests.lab.kubeadm.site import PATIENCE, Site
 from tests.lab.kubeadm.workload import Workload
 
 
 @pytest.fixture(scope="session")
-def bridge():
+def outer_namespace():
     if not os.environ.get(INSIDE):
         pytest.skip("These tests change networks and mounts, so only `make test-nodes` runs them")
-    make_bridge()
 
 
-@pytest.fixture(scope="session", params=VERSIONS)
-def shared_site(request, bridge, shared_lab, tmp_path_factory):
+@pytest.fixture(scope="session", params=[pytest.param(v, marks=pytest.mark.xdist_group(v)) for v in VERSIONS])
+def shared_site(request, outer_namespace, shared_lab, tmp_path_factory):
     workload = Workload(request.param, tmp_path_factory.mktemp("site"))
     management = Management(shared_lab.use("v1beta1"), workload)
     yield Site(workload, management)

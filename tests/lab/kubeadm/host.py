@@ -1,6 +1,7 @@
 """What the lab needs of the host, the cgroups that it borrows, and the proof that it left nothing."""
 
 import os
+import platform
 import shutil
 import subprocess
 from dataclasses import dataclass
@@ -12,6 +13,8 @@ from tests.lab.process import wait_for
 
 NAMESPACES = ("--net", "--mount", "--pid", "--uts", "--ipc", "--fork", "--kill-child")
 PROGRAMS = ("apt-get", "dpkg-deb", "ip", "nsenter", "setpriv", "unshare")
+# By default a whole cgroup weighs as one busy process, and on a busy host etcd would miss its heartbeats.
+CPU_SHARES = 4 * 1024
 CGROUPS = Path("/sys/fs/cgroup")
 # The kubelet sets the first six wherever it may, and systemd the rest.
 SYSCTLS = (
@@ -33,7 +36,7 @@ def obstacle() -> str:
     """Why the lab cannot run here. Empty if it can."""
     if os.geteuid() != 0:
         return "It needs root, to make namespaces and cgroups. Run it as root, on a test machine."
-    if os.uname().machine != "x86_64":
+    if platform.machine() != "x86_64":
         return "It needs an x86_64 machine."
     if missing := [name for name in PROGRAMS if not shutil.which(name)]:
         return f"It needs a Debian host with these programs: {', '.join(missing)}."
@@ -69,6 +72,9 @@ class Cgroup:
             for setting in ("cpuset.cpus", "cpuset.mems"):
                 if (folder / setting).exists():
                     (folder / setting).write_text((folder.parent / setting).read_text())
+
+            if (folder / "cpu.shares").exists():
+                (folder / "cpu.shares").write_text(str(CPU_SHARES))
 
     def around(self, *command: object) -> list[str]:
         """The command, made to start inside."""

@@ -4,6 +4,7 @@ import http.client
 import threading
 from datetime import UTC, datetime, timedelta
 from http import HTTPStatus
+from time import monotonic
 
 from simulator.pki import encoded
 from tests.lab.apiserver import ApiServer
@@ -23,6 +24,8 @@ POD_CONDITIONS = {
     "etcd": "EtcdPodHealthy",
 }
 CLONED_FROM = "cluster.x-k8s.io/cloned-from-name"
+# Cluster API waits 50 seconds.
+CONNECTION_GRACE_SECONDS = 15
 TRUE = {"status": "True"}
 UNREACHABLE = (OSError, ApiError, http.client.HTTPException)
 
@@ -35,6 +38,7 @@ class Management:
         self.kubeconfig = server.kubeconfig()
         self._create_cluster()
         self.add_machine(workload.first, timedelta(days=1))
+        self._connected: bool | None = None
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._follow, daemon=True)
         self._thread.start()
@@ -83,7 +87,7 @@ class Management:
     def _create_cluster(self) -> None:
         version = self._workload.version
         spec = {
-            "controlPlaneEndpoint": {"host": bootstrap.ENDPOINT, "port": 6443},
+            "controlPlaneEndpoint": {"host": self._workload.endpoint, "port": 6443},
             "controlPlaneRef": _reference(CONTROL_PLANE, "KubeadmControlPlane", PLANE),
         }
         self._cluster = self._create(CORE, "Cluster", CLUSTER, None, spec=spec)
@@ -113,12 +117,27 @@ class Management:
         return self._api.put({"apiVersion": version, "kind": kind, "metadata": meta, **fields})
 
     def _follow(self) -> None:
+        reached = monotonic()
         while not self._stopping.wait(1):
             try:
                 self._report()
+                reached = monotonic()
             except UNREACHABLE as error:
                 # Cut off from the workload cluster, this leaves the last status standing.
                 assert getattr(error, "status", 0) != HTTPStatus.UNPROCESSABLE_ENTITY, error
+            self._report_connection(monotonic() - reached < CONNECTION_GRACE_SECONDS)
+
+    def _report_connection(self, connected: bool) -> None:
+        if connected is not self._connected:
+            self._connected = connected
+            probe = {
+                "type": "RemoteConnectionProbe",
+                "status": str(connected),
+                "reason": "ProbeSucceeded" if connected else "ProbeFailed",
+                "message": "" if connected else "Remote connection probe failed",
+                "lastTransitionTime": _timestamp(),
+            }
+            self._api.patch(self._cluster, {"status": {"v1beta2": {"conditions": [probe]}}})
 
     def _report(self) -> None:
         nodes, pods = self._workload.listed("/api/v1/nodes"), self._workload.listed(PODS)
@@ -128,7 +147,7 @@ class Management:
             conditions = dict.fromkeys(("Ready", "BootstrapReady", "InfrastructureReady"), TRUE)
             if node := nodes.get(name):
                 conditions |= self._of_node(node, pods, members)
-                inspected.append(conditions["EtcdMemberHealthy"])
+                inspected.append(conditions.get("EtcdMemberHealthy", TRUE))
                 self._write(machine, conditions, phase="Running", nodeRef={"kind": "Node", "name": name})
             else:
                 self._write(machine, conditions | {"NodeHealthy": _false("NodeProvisioning")})
@@ -184,6 +203,8 @@ class Management:
         member = TRUE
         if not any(listed.get("name") == name for listed in members):
             member = _false("EtcdMemberUnhealthy", "Missing etcd member", "Error")
+        elif not labelled:
+            return conditions
         elif self._workload.port_forward_denial(f"etcd-{name}"):
             message = f"Failed to connect to the etcd pod on the {name} node: context deadline exceeded"
             member = {"status": "Unknown", "reason": "MemberInspectionFailed", "message": message}

@@ -28,11 +28,6 @@ def ip(words: str) -> None:
     subprocess.run(["ip", *words.split()], check=True)
 
 
-def make_bridge() -> None:
-    ip(f"link add {BRIDGE} up address 02:00:00:00:00:01 type bridge")
-    ip(f"address add {NETWORK}.1/24 dev {BRIDGE}")
-
-
 class Node:
     def __init__(self, name: str, host: int, version: str, cloud_config: dict) -> None:
         """Powers it on. cloud-init then does what `cloud_config` says."""

@@ -19,7 +19,7 @@ from tests.lab.process import wait_for
 from tests.support.terminal import in_terminal
 
 STALLWATCH = Path(sys.executable).with_name("stallwatch")
-PATIENCE = 180
+PATIENCE = 240
 
 
 class Site:

@@ -1,6 +1,7 @@
 """A join that works, watched on the node's screen."""
 
 import re
+from itertools import pairwise
 
 import pytest
 
@@ -59,5 +60,12 @@ def test_a_healthy_join_raises_nothing_and_ticks_its_stages_as_they_happen(site)
             assert "This node has joined the cluster" in node.wait_for_cloud_init()
     assert {report["state"] for report in reports} == {"upgrading"}
     assert [finding for report in reports for finding in report["findings"]] == []
+    assert len(seen) > 3
+    for earlier, later in pairwise(seen):
+        assert all(
+            later[stage] == "✓"
+            for stage in ("kubelet", "etcd member", "Node", "role")
+            if earlier[stage] == "✓"
+        )
     order = ORDERS[site.workload.version]
     assert [stage for stage in seen[-1] if stage in order] == order

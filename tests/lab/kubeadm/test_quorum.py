@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.lab.kubeadm.site import PATIENCE
 from tests.lab.process import wait_for
 
 pytestmark = [pytest.mark.nodes, pytest.mark.timeout(900)]
@@ -11,6 +12,7 @@ def test_a_lost_quorum_is_named_and_its_runbook_restores_it(site):
     workload = site.workload
     voter = site.add_machine("shop-cp-lost")
     assert "This node has joined the cluster" in voter.wait_for_cloud_init()
+    wait_for(workload.is_healthy, "both nodes to be ready", timeout=PATIENCE)
     wait_for(lambda: "nodeRef" in site.management.machines()[voter.name]["status"], "its Machine to run")
     workload.power_off(voter)
 

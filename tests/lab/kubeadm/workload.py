@@ -11,27 +11,30 @@ import yaml
 
 from tests.lab.client import ApiError, Client, Object
 from tests.lab.kubeadm import bootstrap
-from tests.lab.kubeadm.node import Node
+from tests.lab.kubeadm.fetch import VERSIONS
+from tests.lab.kubeadm.node import NETWORK, Node
 from tests.lab.process import wait_for
 
 ROLE = "node-role.kubernetes.io/control-plane"
 PODS = "/api/v1/namespaces/kube-system/pods"
-# No address is used twice in a run.
-_HOSTS = itertools.count(11)
 
 
 class Workload:
     def __init__(self, version: str, folder: Path) -> None:
         """Returns when `kubeadm init` has made a cluster of one node."""
         self.version = version
+        # Each version has a range of its own, and uses no address twice.
+        self._hosts = itertools.count(10 + 100 * VERSIONS.index(version))
+        # No kube-vip moves it: it is a second address of the first node.
+        self.endpoint = f"{NETWORK}.{next(self._hosts)}"
         self.key = folder / "id_ed25519"
         key = asyncssh.generate_private_key("ssh-ed25519")
         key.write_private_key(self.key)
         self.key.chmod(0o600)
         self._public_key = key.export_public_key().decode().strip()
         self._token = f"{secrets.token_hex(3)}.{secrets.token_hex(8)}"
-        config = bootstrap.first_node("shop-cp-old", version, self._token, self._public_key)
-        self.first = Node("shop-cp-old", next(_HOSTS), version, config)
+        config = bootstrap.first_node("shop-cp-old", version, self.endpoint, self._token, self._public_key)
+        self.first = Node("shop-cp-old", next(self._hosts), version, config)
         self.nodes = [self.first]
         log = self.first.wait_for_cloud_init()
         assert "has initialized successfully" in log, self.first.last_words()
@@ -43,15 +46,15 @@ class Workload:
         login.write_bytes(
             b"".join(base64.b64decode(user[f"client-{k}-data"]) for k in ("certificate", "key"))
         )
-        self.api = Client(bootstrap.ENDPOINT, 6443, _tls(self._pki("ca.crt"), login))
+        self.api = Client(self.endpoint, 6443, _tls(self._pki("ca.crt"), login))
         etcd = map(self._pki, ("etcd/ca.crt", "etcd/healthcheck-client.crt", "etcd/healthcheck-client.key"))
         self._etcd = Client(self.first.address, 2379, _tls(*etcd))
 
     def join(self, name: str, **timeouts: str) -> Node:
         """Powers a node on, and returns while it joins. `timeouts` are kubeadm's."""
         pki = {file: self._pki(file).read_text() for file in bootstrap.SHARED_FILES}
-        config = bootstrap.joiner(name, self._token, self._public_key, pki, timeouts)
-        self.nodes.append(Node(name, next(_HOSTS), self.version, config))
+        config = bootstrap.joiner(name, self.endpoint, self._token, self._public_key, pki, timeouts)
+        self.nodes.append(Node(name, next(self._hosts), self.version, config))
         return self.nodes[-1]
 
     def power_off(self, node: Node) -> None:
