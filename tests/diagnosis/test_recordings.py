@@ -1,4 +1,4 @@
-"""Real controllers at work: every moment of every shared recording is diagnosed."""
+"""Real controllers at work: every shared recording is diagnosed from start to end."""
 
 from dataclasses import replace
 from datetime import timedelta
@@ -65,11 +65,18 @@ def with_old_conditions_only(snapshot):
     )
 
 
-def moments(name, rules, alter=lambda snapshot: snapshot):
-    """From `idle` on: the notes passed, and a diagnosis after each line and at each deadline."""
+@pytest.fixture(params=[timedelta(seconds=1), pytest.param(None, marks=pytest.mark.slow)], ids=["1s", "each"])
+def burst(request):
+    """Controllers write in bursts. The quick run looks at the end of each, or once a second."""
+    return request.param
+
+
+def moments(name, rules, burst, alter=lambda snapshot: snapshot):
+    """From `idle` on: the notes passed, and a diagnosis after each line or burst, and at each deadline."""
     clock, notes, memory, wake_at = SetClock(None), [], Memory(), None
     store = Store(clock, ())
-    for at, item in read_recording(path_of(name)):
+    entries, looked_at = list(read_recording(path_of(name))), None
+    for (at, item), following in zip(entries, [*entries[1:], None], strict=True):
         times = [wake_at] if wake_at and wake_at < at else []
         for time in (*times, at):
             clock.time = time
@@ -77,7 +84,9 @@ def moments(name, rules, alter=lambda snapshot: snapshot):
                 notes = [*notes, item]
             elif time is at:
                 store.apply(item)
-            if "idle" in notes:
+            in_burst = burst and looked_at and following and following.at - looked_at < burst
+            if "idle" in notes and not (in_burst and time is at and not isinstance(item, str)):
+                looked_at = time
                 (key,) = store.clusters()
                 diagnosis = diagnose(alter(store.snapshot(key)), memory, time, rules)
                 memory, wake_at = diagnosis.memory, diagnosis.wants.wake_at
@@ -89,10 +98,10 @@ def patterns(diagnosis):
     return [finding.pattern for finding in diagnosis.findings]
 
 
-@pytest.mark.parametrize("grace", [None, GRACE], ids=["default", "3m"])
+@pytest.mark.parametrize("grace", [pytest.param(None, marks=pytest.mark.slow), GRACE], ids=["default", "3m"])
 @pytest.mark.parametrize("name", HEALTHY)
-def test_a_healthy_rollout_never_alarms_and_ends_steady(name, grace):
-    seen = [diagnosis for _, diagnosis in moments(name, Rules(built_in(), grace))]
+def test_a_healthy_rollout_never_alarms_and_ends_steady(name, grace, burst):
+    seen = [diagnosis for _, diagnosis in moments(name, Rules(built_in(), grace), burst)]
     assert [(d.at, patterns(d)) for d in seen if d.findings] == []
     assert (seen[0].state, seen[-1].state) == ("steady", "steady")
     assert "upgrading" in {diagnosis.state for diagnosis in seen}
@@ -101,14 +110,14 @@ def test_a_healthy_rollout_never_alarms_and_ends_steady(name, grace):
 
 
 @pytest.mark.parametrize("name", FAULTED)
-def test_a_fault_gives_its_one_finding_and_no_other(name):
-    seen = list(moments(name, Rules(built_in(), GRACE)))
+def test_a_fault_gives_its_one_finding_and_no_other(name, burst):
+    seen = list(moments(name, Rules(built_in(), GRACE), burst))
     stalled = next(diagnosis for notes, diagnosis in seen if "stalled" in notes)
     assert (stalled.state, patterns(stalled)) == ("stalled", [FAULTED[name]])
     assert not any(diagnosis.findings for notes, diagnosis in seen if "fault" not in notes)
     during = {p for notes, diagnosis in seen if "fault lifted" not in notes for p in patterns(diagnosis)}
     assert during == {FAULTED[name]}
-    # A controller can sit out a back-off for minutes after the cure, and then nothing does move.
+    # A controller can sit out a back-off for minutes after the fault, and then nothing does move.
     assert {p for _, diagnosis in seen for p in patterns(diagnosis)} <= {FAULTED[name], "no-progress"}
     assert (seen[-1][1].state, seen[-1][1].findings) == ("steady", ())
 
@@ -142,8 +151,8 @@ def test_a_stall_that_began_before_we_started_shows_at_once(name):
 
 
 @pytest.mark.parametrize("name", HEALTHY[:2])
-def test_old_style_conditions_alone_raise_no_alarm(name):
-    seen = [d for _, d in moments(name, Rules(built_in(), GRACE), with_old_conditions_only)]
+def test_old_style_conditions_alone_raise_no_alarm(name, burst):
+    seen = [d for _, d in moments(name, Rules(built_in(), GRACE), burst, with_old_conditions_only)]
     assert [(d.at, patterns(d)) for d in seen if d.findings] == []
     assert seen[-1].state == "steady"
 

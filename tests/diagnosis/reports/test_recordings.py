@@ -74,7 +74,11 @@ def use_everything(view):
     return view.diagnosis.status
 
 
-@pytest.mark.parametrize("name", HEALTHY[:3])
+def mostly_slow(names, *quick):
+    return [name if name in quick else pytest.param(name, marks=pytest.mark.slow) for name in names]
+
+
+@pytest.mark.parametrize("name", mostly_slow(HEALTHY[:3], "1.9/healthy-single"))
 def test_a_healthy_upgrade_is_done_only_before_it_starts_and_after_its_last_machine(name):
     verdicts = []
     for _, view in looks(recording(name), every=None):
@@ -86,7 +90,7 @@ def test_a_healthy_upgrade_is_done_only_before_it_starts_and_after_its_last_mach
     assert verdicts == [RolloutState.DONE, RolloutState.PENDING, RolloutState.DONE]
 
 
-@pytest.mark.parametrize("name", HEALTHY)
+@pytest.mark.parametrize("name", mostly_slow(HEALTHY, "1.9/healthy-single", "1.13/healthy"))
 def test_a_healthy_upgrade_shows_no_failed_stage_and_no_risk(name):
     for _, view in looks(recording(name), timedelta(seconds=11)):
         use_everything(view)
@@ -107,14 +111,16 @@ def test_a_healthy_upgrade_shows_no_failed_stage_and_no_risk(name):
         assert 20 <= bar.spans[0].length.total_seconds() <= 35
 
 
-@pytest.mark.parametrize("name", HEALTHY)
+@pytest.mark.parametrize("name", mostly_slow(HEALTHY, "1.9/healthy-single", "1.13/healthy"))
 def test_the_estimate_holds_the_truth_even_when_watching_starts_late(name):
     guesses, rolling = measure(recording(name), late=True)
     assert len(guesses) >= 0.4 * rolling
     assert sum(guess.low <= guess.left <= guess.high for guess in guesses) >= 0.9 * len(guesses)
 
 
-@pytest.mark.parametrize("name", FAULTED)
+@pytest.mark.parametrize(
+    "name", mostly_slow(FAULTED, "1.9/drain-blocked", "1.13/join-failed", "1.13/vm-stuck")
+)
 def test_a_faulted_upgrade_is_stalled_where_it_stopped_and_never_done_early(name):
     at_the_stall = None
     for note, view in looks(recording(name), timedelta(seconds=29), GRACE):
