@@ -7,6 +7,8 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from time import monotonic
 
+import click
+
 from app.config.parse import parse_selector
 from app.config.settings import Settings
 from app.session.build import live_sessions, saved_session
@@ -19,6 +21,7 @@ from diagnosis.model.meta import UNNAMED, ClusterKey, Selector
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD, Source, SourceState
 from diagnosis.text.format import listed
+from diagnosis.text.sanitize import one_line
 from diagnosis.view import View, trouble_first
 
 # With start-up and closing, a silent server then costs under 20 seconds.
@@ -108,21 +111,6 @@ def look_at_all(
     return asyncio.run(live(live_sessions(settings, only=names)))
 
 
-def look(
-    settings: Settings,
-    names: Sequence[str] = (),
-    paths: Sequence[Path] = (),
-    at: datetime | None = None,
-    timeout: timedelta | None = None,
-) -> OneShotResult:
-    """For a command about one management cluster: the only one, or the one that holds the named cluster."""
-    if settings.contexts:
-        if len(names) != 1:
-            raise UserError("With several --contexts, this command needs the name of one cluster.")
-        settings = choose(settings, names[0], timeout)
-    return look_at_all(settings, names, paths, at, timeout).results[0]
-
-
 def choose(
     settings: Settings, name: str, timeout: timedelta | None = None, *, sure: bool = False
 ) -> Settings:
@@ -154,6 +142,8 @@ def choose(
                     f"{silent} did not respond, and may also have a cluster named {name}. "
                     f"Write the name in full: {session.name_of(key)}"
                 )
+            if silent:
+                click.echo(f"stallwatch: {one_line(_not_searched(silent, name))}", err=True)
             return session.settings.access.context
 
     context = asyncio.run(find(live_sessions(unrecorded, only=[""])))
@@ -186,10 +176,12 @@ async def settle_all(
         else:
             for found in silent:
                 if found.session is not holder:
-                    found.warnings.append(
-                        f"{found.session.context} did not respond, so it was not searched for {name}."
-                    )
+                    found.warnings.append(_not_searched(found.session.context, name))
     return FleetResult(results, bool(names))
+
+
+def _not_searched(context: str, name: str) -> str:
+    return f"{context} did not respond, so it was not searched for {name}."
 
 
 def is_listed(session: Session) -> bool:

@@ -136,7 +136,7 @@ def _receipt(context: FixContext, finding: Finding, machine: Machine, owner: Own
     """On the owner, which outlives the Machine. A corrected template makes a new MachineSet or generation."""
     target = Target.of(MANAGEMENT, owner)
     document, generation = context.get(target), owner.generation if machine.is_control_plane else 0
-    last = receipts.receipt_in(document, receipts.REPLACED)
+    last = receipts.last_replacement(document, str(target))
     if last and last.machine != machine.name:
         snapshot = context.snapshot
         if snapshot.machine(last.machine) and context.now - last.at < BETWEEN_WRITES:

@@ -8,6 +8,8 @@ from diagnosis.text.sanitize import clean, one_line
 # No dialect makes anything of such a word: it has no mark of emphasis, and is no address or mention.
 _PLAIN = re.compile(r"""[("']?[A-Za-z0-9][A-Za-z0-9+/=%'-]*(\.[0-9][A-Za-z0-9+/-]*)*[)"'.,;:?]*""")
 _NOT_PLAIN = re.compile(r"www\.|//", re.IGNORECASE)
+# A phrase in backticks, such as a command, counts as one word.
+_WORD = re.compile(r"`[^`\s][^`]*+`[.,;:]?(?!\S)|\S+")
 _LIST_MARK = re.compile(r"[0-9]+[.)]")
 
 
@@ -20,7 +22,7 @@ def code(text: str) -> str:
 
 def prose(text: str) -> str:
     """Words that could mean anything to a renderer become code spans."""
-    words = one_line(text).split()
+    words = _WORD.findall(one_line(text))
     return " ".join(
         word if _is_plain(word, first=not place) else _marked(word) for place, word in enumerate(words)
     )
@@ -54,7 +56,8 @@ def _is_plain(word: str, *, first: bool) -> bool:
 def _marked(word: str) -> str:
     """The sentence's own punctuation stays outside."""
     bare = word.rstrip(".,;:") or word
-    return code(bare) + word[len(bare) :]
+    is_quoted = len(bare) > 2 and bare[0] == bare[-1] == "`" and bare.count("`") == 2
+    return code(bare[1:-1] if is_quoted else bare) + word[len(bare) :]
 
 
 def _longest_ticks(text: str) -> int:

@@ -33,18 +33,18 @@ _WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 # These match a name's words, in lower case, each after a space. The end says how the value is written.
 _END = r"(?: ?(?:b|base|data|value|hash|key|string|str|text|plain|enc|encoded|encrypted|json|old|new))*$"
 _PASSWORD = re.compile(
-    rf"(?:pass ?(?:word|wd|phrase|code)| (?:db|store|key|ssh|bind|root|admin|user)?(?:pass|pwd?)){_END}"
+    rf"(?:pass ?(?:word|wd|phrase|code)| (?:db|store|key|ssh|bind|root|admin|user|require)?(?:pass|pwd?)){_END}"
 )
 _SECRET = re.compile(
-    r"(?:token|secret|credentials?|cookie|authorization|signature|dockerconfigjson|session ?id|key ?data"
+    r"(?:token|secret|credentials?|cookie|authorization|signature|dockerconfigjson|(?:session|secret) ?id|key ?data"
     r"| (?:auth|sig|creds|psk|jwt|bearer)|(?:certificate|api|access|account|priv|private|encryption|client|license"
-    rf"|master|signing|shared|app|session| tls| ca| sa) ?key){_END}"
+    rf"|activation|master|signing|shared|app|session| tls| ca| sa) ?key){_END}"
 )
 _DOUBTFUL = re.compile(r"passw|token|secret|credential|cookie| (?:key|keys|session|auth)\b")
 # Such a name says where a secret is or how it is used. The last three are a setting, a file and a container.
 _ABOUT_A_SECRET = re.compile(
     r" (?:name|names|namespace|ref|path|file|dir|url|uid|type|ttl|seconds|timestamp|thumbprint|fingerprint"
-    r"|password secret|public key|host key|nopasswd|etc passwd|update password)$|(?<!session) id$"
+    r"|password secret|public key|host key|nopasswd|etc passwd|update password)$|(?<!session)(?<!secret) id$"
 )
 _NAMES_AN_OBJECT = re.compile(r"(?:^| (?:pull|tls|data|ca|cert|credentials|kubeconfig|bootstrap)) secret$")
 
@@ -54,10 +54,13 @@ _SPACE = r"[ \t]{0,40}+"
 _JOINT = re.compile(
     # {name: DB_PASSWORD, value: x}, as in a pod's spec.
     rf"{QUOTE}?(?:</\w+>|[,\s]|{_BREAK}){{1,40}}+(?:{QUOTE}|<)?(?:\w{{1,9}}:)?[Vv]alue{QUOTE}?[:=>]{_SPACE}"
-    rf"|{QUOTE}?\]?{_SPACE}(?P<sign>[=-]>|:=|==?|:|%3[ADad]|\\{{1,4}}+u003d){_SPACE}"
+    # An API server quotes the value that it rejects.
+    rf"|\]?: (?:Invalid|Unsupported|Duplicate) value: (?={QUOTE})"
+    rf"|{QUOTE}?(?:\]|\*\*|\[\d{{1,3}}\](?==))?{_SPACE}"
+    rf"(?P<sign>[=-]>|:=|==?|[:\uff1a]|%3[ADad]|\\{{1,4}}+u003d)(?:\*\*(?= ))?{_SPACE}"
     r"|(?P<tag>(?: [\w:]{1,40}=\"[^\"]{0,80}\"){0,4}>(?:<!\[CDATA\[)?|&gt;|\\u003e)"
     rf"|(?P<gap>{QUOTE}, ?(?={QUOTE})|\((?={QUOTE})"
-    r"|[ \t]{1,40}+(?P<verb>(?:is|was|set to|to):? |for [^\s:]{1,80}+: )?)"
+    r"|[ \t]{1,40}+(?P<verb>(?:is|was|set to|to):? |(?:for \S{1,80}?|\([^()\n]{1,40}+\)|\d{1,2}): )?)"
 )
 _SCHEME = re.compile(r"(?i:bearer|basic|token|negotiate|digest|ntlm|apikey)(?: {1,9}|%20|\+)(?=\S)")
 _OPENING = re.compile(rf"(?:\[\]\w{{1,9}}[({{]|[\[(]|[bu$](?={QUOTE}))?(?P<quote>{QUOTE})")
@@ -85,9 +88,11 @@ _PLAIN_WORD = re.compile(r"[A-Za-z][a-z]{0,15}(?:-[a-z]{1,12})?[.,]?|[A-Z]{2,5}|
 _ERROR_WORD = re.compile(
     r"failed|error|cannot|can|could|unable|invalid|permission|context|connection|secrets?|post|get|not|token"
     r"|the|dial|rpc|timeout|timed|unauthorized|forbidden|expired|authentication|exit|open|password|eof"
-    r"|unexpected|inappropriate|missing|required|empty|incorrect|access|waiting|must|x509|tls",
+    r"|unexpected|inappropriate|missing|required|empty|incorrect|access|waiting|must|x509|tls|parse",
     re.I,
 )
+# A URL or an object's name in a sentence, as in `Get "https://r/token": read tcp`. A cause follows it.
+_QUOTED_OBJECT = re.compile(r'[A-Za-z] \\?"\w*+[/:.-][^\s"]*+" ?: $')
 # What follows a flag that a sentence only mentions.
 _SMALL_WORD = re.compile(r"-.*|(?:or|and|is|was|to|flag|option|for|must|if|with|in|on|not|can|cannot)[.,:]?")
 _CHOSEN = re.compile(r"(?=.*\d)(?=.*[A-Za-z])(?!\d{4}-\d\d-)[\w+~!@#$%^&*/-]{7,}={0,2}")
@@ -199,9 +204,11 @@ def _is_prose(kind: Name, before: str, joint: re.Match[str], word: str) -> bool:
     """As in "failed to get token: connection refused"."""
     if joint["gap"]:
         return _SMALL_WORD.fullmatch(word) is not None
+    goes_on = joint.string.startswith((" ", ", "), joint.end() + len(word))
+    if _QUOTED_OBJECT.search(joint.string, max(0, joint.start() - _PEEK), joint.end()):
+        return bool(_ERROR_WORD.fullmatch(word.rstrip(":.")) or (goes_on and _PLAIN_WORD.fullmatch(word)))
     if joint[0] != ": " or before.endswith("  "):
         return False
-    goes_on = joint.string.startswith((" ", ", "), joint.end() + len(word))
     if _ERROR_WORD.fullmatch(word.rstrip(":.")):
         return goes_on or re.search(r"\w $", before) is not None
     return goes_on and (kind is not Name.PASSWORD or word.endswith(":")) and bool(_PLAIN_WORD.fullmatch(word))

@@ -123,9 +123,9 @@ SHAPES = (
     ),
     # user:password elsewhere, which only the look of the password tells from name:value.
     _shape(
-        "root admin login credential smbclient",
-        r"(?i)(?:\b(?:root|admin|administrator)|(?:login|credentials?|smbclient.{1,80}-U)[ =\"']{1,3}[\w.@\\-]{1,100}+)"
-        r"[:%](?P<secret>[^\s\"',;]{8,100}+)",
+        "root admin login credential smbclient chpasswd",
+        r"(?i)(?:\b(?:root|admin|administrator)|(?:login|credentials?|smbclient.{1,80}-U|chpasswd.{1,9}list:)"
+        r"[ =\"']{1,3}[\w.@\\-]{1,100}+)[:%](?P<secret>[^\s\"',;]{8,100}+)",
         _is_generated,
     ),
     _shape("vault", r"vault (?:login|operator unseal) (?P<secret>[^\s=-][^\s=]*+)(?![^\s])"),
@@ -135,6 +135,18 @@ SHAPES = (
         "value",
         r'"value": ?"(?P<secret>[^"\n]{1,1000}+)", ?"name": ?"(?P<name>[\w.-]{1,100}+)"',
         lambda match: is_secret_name(match["name"]),
+    ),
+    # Go's flag parsers quote the value that they reject before they name its flag.
+    _shape(
+        "invalid",
+        rf"invalid (?:value|argument) (?={QUOTE}){_ARGUMENT}{QUOTE} for (?:flag |{QUOTE})(?:-\w, )?"
+        r"(?P<name>-[\w.-]{1,100}+)",
+        lambda match: is_secret_name(match["name"]),
+    ),
+    # A call or a pair that takes the user and then the password.
+    _shape(
+        "password( auth( auth=( login( credential( credentials(",
+        rf"(?i)(?:password|auth=?|login|credentials?)\({QUOTE}[^\s,]{{1,100}}+, ?(?={QUOTE}){_ARGUMENT}",
     ),
     *(
         _shape(
