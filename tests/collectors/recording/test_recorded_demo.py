@@ -9,6 +9,7 @@ from app.config.settings import Settings
 from app.demo import running
 from app.output.json_format import finding_json
 from app.session.build import live_session, replay_session
+from app.session.session import Mode
 from collectors.recording.reader import read_recording
 from tests.support.command_line import PROGRAM, check
 from tests.support.terminal import in_terminal
@@ -34,7 +35,8 @@ def history_of(session, key):
 async def test_a_replay_gives_the_findings_of_the_live_run_at_the_same_times(tmp_path):
     path = tmp_path / "run.jsonl.gz"
     async with running("etcd-join-timeout", fleet=False, pace=0.4) as demo:
-        live = live_session(replace(demo.settings, record=path))
+        # A live session would add its kubeconfig to each command, which a recording does not keep.
+        live = live_session(replace(demo.settings, record=path), Mode.DEMO)
         lived = history_of(live, demo.key)
         async with live.running():
             assert await live.until(lambda: lived and lived[-1][0][0][2] == "confirmed", 90)

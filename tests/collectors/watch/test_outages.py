@@ -172,7 +172,8 @@ async def test_a_server_that_goes_silent_is_stale_with_its_age_and_then_catches_
         source = await watcher.state("management", "stale")
         assert "does not answer" in source.detail
         assert source.last_seen < watcher.session.now() - (watcher.session.now() - frozen_at) / 2
-        assert not watcher.snapshot().complete
+        # The server has no such kinds, so there is no list of them to lose.
+        assert watcher.snapshot().complete == {Kind.MACHINE_POOL, Kind.DRAIN_RULE}
         proxy.heal()
         await catch_up(watcher)
 
