@@ -18,9 +18,11 @@ from collectors.wire.meta import BareMetadata, Reference
 from collectors.wire.pods import PodStatus
 from diagnosis.model.controllers import PROVIDER_LABEL, Controller, Definition, Lease
 from diagnosis.model.logs import LogLine, Stream, severity_of
-from diagnosis.model.meta import Ref, Selector
+from diagnosis.model.meta import UNNAMED, Ref, Selector
 from diagnosis.model.reads import ControllerRead, ReadOutcome
+from diagnosis.model.snapshot import Snapshot
 from diagnosis.text.sanitize import clean
+from diagnosis.trace.controllers import controllers_of
 
 DEFINITIONS = Served(
     "apiextensions.k8s.io", "CustomResourceDefinition", "customresourcedefinitions", False, ("v1",)
@@ -53,23 +55,22 @@ class _Pods(Struct):
 async def find_controller(
     lookups: Lookups, read: ControllerRead, age: float, now: Callable[[], datetime]
 ) -> Found:
-    fetched = await _definition(lookups, read.group, read.kind)
-    definition = fetched and fetched.model
-    if not fetched or not isinstance(definition, Definition):
-        return Found(ReadOutcome.NOT_FOUND, f"{read.kind} has no CustomResourceDefinition.")
+    refusal = None
     try:
-        deployments = await _deployments(lookups, definition, age)
+        definitions = list(filter(None, [await _definition(lookups, read.group, read.kind)]))
     except Forbidden as error:
-        return Found(ReadOutcome.FORBIDDEN, str(error), [fetched])
+        definitions, refusal = [], error
+    try:
+        deployments = await _deployments(lookups, read, definitions, age)
+    except Forbidden as error:
+        deployments, refusal = [], refusal or error
+    if refusal and not deployments:
+        return Found(ReadOutcome.FORBIDDEN, str(refusal), definitions)
     if not deployments:
-        label = f"{PROVIDER_LABEL}={definition.provider}"
-        reason = (
-            f"No Deployment has the label {label}."
-            if definition.provider
-            else f"{definition.name} names no provider."
+        return Found(
+            ReadOutcome.NOT_FOUND, f"No Deployment is marked as the provider of {read.kind}.", definitions
         )
-        return Found(ReadOutcome.NOT_FOUND, reason, [fetched])
-    found = Found(ReadOutcome.FOUND, "", [fetched, *(each for each, _ in deployments)])
+    found = Found(ReadOutcome.FOUND, "", [*definitions, *(each for each, _ in deployments)])
     for _, controller in deployments:
         try:
             # An old reply would make a Lease look as if it had run out.
@@ -106,11 +107,12 @@ async def _definition(lookups: Lookups, group: str, kind: str) -> Fetched | None
 
 
 async def _deployments(
-    lookups: Lookups, definition: Definition, age: float
+    lookups: Lookups, read: ControllerRead, definitions: list[Fetched], age: float
 ) -> list[tuple[Fetched, Controller]]:
     """By the provider's label anywhere, or else beside its webhook, where a user may have more rights."""
-    places = [("", f"{PROVIDER_LABEL}={definition.provider}")] if definition.provider else []
-    places += [(definition.webhook_namespace, "")] if definition.webhook_namespace else []
+    known = tuple(model for each in definitions if isinstance(model := each.model, Definition))
+    labels = [f"{PROVIDER_LABEL}={each.provider}" for each in known if each.provider] or [PROVIDER_LABEL]
+    places = [("", labels[0]), *((each.webhook_namespace, "") for each in known if each.webhook_namespace)]
     refusal = None
     for namespace, selector in places:
         try:
@@ -118,13 +120,11 @@ async def _deployments(
         except Forbidden as error:
             refusal = error
             continue
-        models = ((each, each.model) for each in listed)
-        if found := [
-            (each, model)
-            for each, model in models
-            if isinstance(model, Controller) and definition.is_run_by(model)
-        ]:
-            return found[:MOST_DEPLOYMENTS]
+        pairs = [(each, model) for each in listed if isinstance(model := each.model, Controller)]
+        # The trace's own rule chooses, so that it recognises what it is given.
+        candidates = Snapshot(UNNAMED, definitions=known, controllers=tuple(model for _, model in pairs))
+        if chosen := controllers_of(candidates, read.kind, read.group):
+            return [pair for pair in pairs if pair[1] in chosen][:MOST_DEPLOYMENTS]
     if refusal:
         raise refusal
     return []

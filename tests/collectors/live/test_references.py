@@ -189,3 +189,19 @@ async def test_an_endpoints_name_is_resolved_when_a_machine_may_list_its_address
     async with watching(lab.management.kubeconfig()) as watcher:
         snapshot = watcher.snapshot()
         assert snapshot.address_of(snapshot.machines[0]) == lab.subnet[3]
+
+
+async def test_a_controller_is_found_by_its_providers_name_when_the_definition_is_forbidden(lab):
+    rack = Rack(lab)
+    rack.run_controller(available=0)
+    groups = ["cluster.x-k8s.io", INFRASTRUCTURE, "apps"]
+    rack.server.grant("tenant", [{"apiGroups": groups, "resources": ["*"], "verbs": ["list", "watch"]}])
+    async with watching(rack.server.kubeconfig("tenant")) as watcher:
+        own, other = await watcher.read(
+            ControllerRead("RackMachine", INFRASTRUCTURE), ControllerRead("VSphereMachine", INFRASTRUCTURE)
+        )
+        assert (own.outcome, [ref.name for ref in own.objects], other.outcome) == (
+            "found",
+            [CONTROLLER],
+            "forbidden",
+        )
