@@ -91,10 +91,12 @@ class Site:
             time.sleep(2)
 
     def finding(self, pattern: str, *flags: str, saying: str = "") -> dict:
-        """Waits until this is the first finding, with these words in its summary."""
+        """Waits until this is the first finding, with a summary that matches `saying`."""
 
         def is_first(cluster):
-            return any(f["pattern"] == pattern and saying in f["summary"] for f in cluster["findings"][:1])
+            return any(
+                f["pattern"] == pattern and re.search(saying, f["summary"]) for f in cluster["findings"][:1]
+            )
 
         return self.check_until(is_first, *flags)["findings"][0]
 

@@ -24,14 +24,13 @@ REMOVED_FLAG = "master-service-namespace"
 def test_a_blocked_peer_port_and_the_learner_that_it_leaves(site):
     workload = site.workload
     workload.first.run(DROP_PEER_PORT)
-    blocked = site.add_machine("shop-cp-blocked", etcdAPICall="20s")
+    blocked = site.add_machine("shop-cp-blocked", etcdAPICall="40s")
     assert "can only promote a learner member" in blocked.wait_for_cloud_init()
     learner = workload.member_of(blocked)
     assert learner["isLearner"]
 
-    seen = site.finding("etcd-join-timeout", *site.with_key, saying="2380")
+    seen = site.finding("etcd-join-timeout", *site.with_key, saying=f"2380.*learner {learner['id']}")
     assert seen["confidence"] == "confirmed"
-    assert f"learner {learner['id']}" in seen["summary"]
     assert "Open TCP port 2380" in seen["advice"]
 
     blind = site.finding("etcd-join-timeout", "--no-ssh", "--grace=5s", saying=f"learner {learner['id']}")
@@ -40,7 +39,7 @@ def test_a_blocked_peer_port_and_the_learner_that_it_leaves(site):
 
     workload.first.run("nft flush ruleset")
     site.delete_machine(blocked)
-    refused = site.add_machine("shop-cp-refused", etcdAPICall="10s")
+    refused = site.add_machine("shop-cp-refused", etcdAPICall="25s")
     assert "too many learner members" in refused.wait_for_cloud_init()
 
     keyless = site.finding("etcd-stale-member", "--grace=5s", saying=learner["id"])
