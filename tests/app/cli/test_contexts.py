@@ -170,6 +170,7 @@ def test_a_fix_that_nobody_confirms_does_not_guess_past_a_dead_site(sites):
     )
     assert (refused.status, "in full: site-east/retail/mall" in refused.err) == (2, True)
     assert (previewed.status, "site-east" in previewed.out, sites.east.writes()) == (0, True, [])
+    assert "dead did not respond, so it was not searched for mall" in previewed.err
 
 
 @pytest.mark.slow
