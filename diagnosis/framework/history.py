@@ -28,9 +28,9 @@ class ObservedChanges:
     # The patterns that blocked at the last diagnosis, and until when each was last seen to.
     blocking: frozenset[Block] = frozenset()
     blocked_until: Mapping[Block, datetime] = field(default_factory=dict)
-    # Each Machine's version in the last complete list, and when we last saw one arrive or change it.
+    # Each Machine's version in the last complete list, and by group when we last saw one arrive or change it.
     versions: Mapping[str, str] | None = None
-    moved_at: datetime | None = None
+    moved_at: Mapping[str, datetime] = field(default_factory=dict)
     # The blocking findings of the last diagnosis that could see, and those that have ended, oldest first.
     standing: tuple[Finding, ...] = ()
     resolved: tuple[Resolved, ...] = ()
@@ -40,7 +40,7 @@ class ObservedChanges:
         if Kind.MACHINE not in snapshot.complete:
             return history
         versions = {machine.name: machine.version for machine in snapshot.machines}
-        return replace(history, versions=versions, moved_at=self._last_move(snapshot, progress, now))
+        return replace(history, versions=versions, moved_at=self._last_moves(progress, now))
 
     def with_findings(self, findings: Iterable[Finding], now: datetime, can_see: bool) -> "ObservedChanges":
         """A finding that is gone while a source fails has not been seen to end."""
@@ -61,13 +61,15 @@ class ObservedChanges:
             self, blocking=blocking, standing=tuple(present.values()), resolved=tuple(ended[-MOST_RESOLVED:])
         )
 
-    def _last_move(self, snapshot: Snapshot, progress: Progress, now: datetime) -> datetime | None:
+    def _last_moves(self, progress: Progress, now: datetime) -> Mapping[str, datetime]:
         """No timestamp dates an update in place, and a new Machine's conditions may come from a slow clock."""
         before = self.versions
         if before is None:
             return self.moved_at
-        changed = [machine for machine in snapshot.machines if before.get(machine.name) != machine.version]
-        # A pool that keeps scaling must not hide a control plane that has stopped.
-        if any(group.is_control_plane and group.wait for group in progress.groups):
-            changed = [machine for machine in changed if machine.is_control_plane]
-        return latest(self.moved_at, *(now if m.name in before else m.created for m in changed))
+        moves = {}
+        for group in progress.members:
+            changed = (machine for machine in group.machines if before.get(machine.name) != machine.version)
+            times = (now if machine.name in before else machine.created for machine in changed)
+            if at := latest(self.moved_at.get(group.name), *times):
+                moves[group.name] = at
+        return moves

@@ -83,7 +83,9 @@ def _machine_since(case: PatternContext, chain: Chain, machine: Machine) -> date
     # A health check that has marked a failed Machine will replace it.
     if is_deleting(machine) or (has_vm(machine) and marked_unhealthy(machine)):
         return None
-    terminal = has_failed(machine) or any(link.item and link.item.failure for link in chain.links)
+    # A Cluster keeps its copy of a failure for good, also after the provider has recovered.
+    provided = (link.item for link in chain.links if link.item and link.speaks_for_itself)
+    terminal = has_failed(machine) or any(item.failure for item in provided)
     if terminal or _known(case, chain):
         return case.first_seen(machine.name, chain.since)
     return case.stalled(machine.name, chain.since, FAILING_FOR if chain.weight is Weight.FAILURE else None)

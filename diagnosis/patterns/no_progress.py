@@ -2,93 +2,123 @@
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta
+from itertools import islice
 
 from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.meta import latest
 from diagnosis.rollout.controllers import cut_off
-from diagnosis.rollout.milestones import Milestone, Wait
+from diagnosis.rollout.groups import EXTERNAL_ETCD
+from diagnosis.rollout.milestones import Wait
 from diagnosis.rollout.progress import Group, foremost_wait
 from diagnosis.symptoms.traced import traced
-from diagnosis.trace.chain import Chain
+from diagnosis.trace.chain import Chain, Link
 from diagnosis.trace.complaints import Weight
 
 # An owner that has no Machine on its way, and reports a failure, has nothing else to wait for.
 FAILING_FOR = timedelta(minutes=10)
+HOSTED_FOR = timedelta(minutes=30)
 CAUTION = "Do not delete Machines, hooks or finalizers to force progress."
 
 
 def detect(case: PatternContext) -> Iterator[Finding]:
-    progress, trace = case.progress, case.trace
-    wait = foremost_wait(progress.groups)
+    groups = case.progress.groups
+    wait = foremost_wait(groups)
     if wait is None:
-        yield from _not_begun(case)
+        yield from islice(_unsettled(case), 1)
         return
-    leader = next(group for group in progress.groups if group.wait is wait)
-    own = trace.of_machine(wait.machine.name) if wait.machine else trace.of_group(leader.name)
+    leader = next(group for group in groups if group.wait is wait)
+    # Pools wait for the control plane, but not for each other once they have their version.
+    others = [g for g in groups if g is not leader and g.wait and not g.wait.queued]
+    candidates = [leader] if leader.is_control_plane else [leader, *others]
+    found = (_stopped(case, group, group.wait) for group in candidates if group.wait)
+    yield from islice(filter(None, found), 1)
+
+
+def _stopped(case: PatternContext, group: Group, wait: Wait) -> Finding | None:
+    trace = case.trace
+    own = trace.of_machine(wait.machine.name) if wait.machine else trace.of_group(group.name)
     chain = (trace.of_topology if wait.queued else own) or next(iter(trace.chains), None)
     if chain is None:
-        return
-    # A pool that keeps scaling must not hide a control plane that has stopped.
-    step = (
-        leader.last_step
-        if progress.last_step and leader.is_control_plane and wait.machine
-        else progress.last_step
+        return None
+    pacing = [other for other in case.progress.groups if _sets_the_pace(other, group, wait)]
+    steps = (other.last_step for other in pacing if other.last_step)
+    # Of undated work, the last known step belongs to some earlier rollout.
+    step = max(steps, key=lambda step: step.at, default=None) if case.progress.started else None
+    moves = (case.history.moved_at.get(other.name) for other in pacing)
+    since = _still_since(case, group, chain, latest(step.at if step else chain.since, *moves))
+    if since is None:
+        return None
+    owners = (members.owner for members in case.progress.members if members.name == group.name)
+    return traced(
+        case,
+        chain,
+        next((item.ref for item in (wait.machine, *owners) if item), chain.links[0].object.ref),
+        since,
+        f"No progress: the rollout waits for {wait.what}.",
+        caution=CAUTION,
+        evidence=[Evidence("last step", step.what if step else "unknown: no object has a timestamp for it")],
+        unchecked=["The Machines, which could not be listed."] * _is_blind(case),
+        machines=[wait.machine.name] if wait.machine else [],
     )
-    if since := _still_since(case, chain, step):
-        yield traced(
-            case,
-            chain,
-            _subject(case, chain, leader, wait),
-            since,
-            f"No progress: the rollout waits for {wait.what}.",
-            caution=CAUTION,
-            evidence=[
-                Evidence("last step", step.what if step else "unknown: no object has a timestamp for it")
-            ],
-            unchecked=["The Machines, which could not be listed."] * case.snapshot.machines_unseen,
-            machines=[wait.machine.name] if wait.machine else [],
-        )
 
 
-def _still_since(case: PatternContext, chain: Chain, step: Milestone | None) -> datetime | None:
+def _sets_the_pace(other: Group, group: Group, wait: Wait) -> bool:
+    """Whether a step of the other group restarts this one's clock. A pool that moves must hide no other group."""
+    if other is group or wait.queued or not group.started or other.name == EXTERNAL_ETCD:
+        return True
+    # With no Machine on its way, it may have got its turn only when the other was done.
+    return not wait.machine and (other.is_control_plane or not other.rolling)
+
+
+def _is_blind(case: PatternContext) -> bool:
+    """A cloud's service and its pools have no Machines to miss."""
+    return case.snapshot.machines_unseen and any(group.has_machines for group in case.progress.members)
+
+
+def _still_since(
+    case: PatternContext, group: Group, chain: Chain, stepped_at: datetime | None
+) -> datetime | None:
     snapshot = case.snapshot
     deleted = (link.item.deleting_since for link in chain.links if link.item and link.speaks_for_itself)
-    moved_at = latest(step.at if step else None, case.history.moved_at, *deleted)
+    moved_at = latest(stepped_at, *deleted)
     # A lost connection gets its own wait, so that the pattern which names it speaks first.
     lost = cut_off(snapshot)
     began = latest(moved_at, lost.since if lost else None)
-    key = f"after {moved_at}"
-    if snapshot.machines_unseen:
+    key = f"{group.name} after {moved_at}"
+    if _is_blind(case):
         # Most steps are dated only by Machines, so all that we can time is how long the counters stand still.
         key, began = f"at {[(owner.replicas, owner.updated, owner.ready) for owner in snapshot.owners]}", None
-    ended = (at for (pattern, _), at in case.history.blocked_until.items() if pattern != case.pattern_id)
-    if case.after_fix(*ended).catching_up():
+    if _after_other_findings(case).catching_up():
         return None
     failing = chain.machine is None and chain.weight is Weight.FAILURE and chain.cause.speaks_for_itself
-    return case.lasted(key, began, FAILING_FOR if failing and not lost else None)
+    # A cloud takes its time over a control plane, and shows no step on the way.
+    hosted = any(members.is_hosted for members in case.progress.members if members.name == group.name)
+    patient = HOSTED_FOR if hosted and chain.weight < Weight.STATED else None
+    return case.lasted(key, began, FAILING_FOR if failing and not lost else patient)
 
 
-def _subject(case: PatternContext, chain: Chain, leader: Group, wait: Wait) -> str:
-    owners = (m.owner for m in case.progress.members if m.name == leader.name)
-    return next((item.ref for item in (wait.machine, *owners) if item), chain.links[0].object.ref)
+def _after_other_findings(case: PatternContext) -> PatternContext:
+    blocked = case.history.blocked_until.items()
+    return case.after_fix(*(at for (pattern, _), at in blocked if pattern != case.pattern_id))
 
 
-def _not_begun(case: PatternContext) -> Iterator[Finding]:
-    """Nothing rolls, because a controller has not acted on a change, or on the Cluster's deletion."""
+def _unsettled(case: PatternContext) -> Iterator[Finding]:
+    """Nothing rolls, but a controller has not acted on a change, has not finished, or does not delete the Cluster."""
+    deleting = case.snapshot.deleting_since
     for chain in case.trace.chains:
-        waiting = chain.links[-1] if len(chain.links) == 1 or chain.group else chain.links[0]
-        lagging = any("observe a change" in link.waits_for for link in chain.links)
-        if (lagging or case.snapshot.deleting_since) and (
-            since := case.stalled(waiting.object.ref, chain.since)
-        ):
-            lead = (
-                "No progress: a change is not acted on."
-                if lagging
-                else "No progress: the Cluster is not deleted."
-            )
-            yield traced(case, chain, waiting.object.ref, since, lead, caution=CAUTION)
-            return
+        waiter = chain.links[1] if chain.group and chain.links[1:] else chain.links[0]
+        lead = "The Cluster is not deleted." if deleting else chain.unsettled
+        if lead and (since := case.stalled(waiter.object.ref, chain.since)):
+            # A counter or a condition can be stale on a cluster that is well.
+            blocks = deleting or chain.weight >= Weight.STATED or _is_behind(waiter)
+            yield traced(case, chain, waiter.object.ref, since, lead, caution=CAUTION, blocking=bool(blocks))
+
+
+def _is_behind(link: Link) -> bool:
+    """It has not observed a change, or it is a provider's control plane that is not ready."""
+    told = link.item.condition("Ready") if link.item and link.speaks_for_itself else None
+    return "observe a change" in link.waits_for or (told is not None and not told.true)
 
 
 PATTERN = Pattern(
@@ -96,7 +126,8 @@ PATTERN = Pattern(
     group="Any",
     title="A rollout makes no progress, and no other pattern matches",
     explanation="It names the step that is waiting, and quotes the deepest cause that the trace finds. An owner that "
-    "reports a failure is reported after half the wait. Any other blocking finding replaces it.",
+    "reports a failure is reported after half the wait. It also reports a cluster that has no Machine left to replace, "
+    "and still does not become done. Any other blocking finding replaces it.",
     detect=detect,
     grace=timedelta(minutes=20),
     rank=70,

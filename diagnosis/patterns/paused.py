@@ -44,9 +44,16 @@ def detect(case: PatternContext) -> Iterator[Finding]:
         for group in case.progress.members:
             awaited = [machine for machine in group.machines if not is_ready(snapshot, machine)]
             held = [item for item in (group.owner, *awaited) if item and pauses(item)]
-            if group.rolling and held:
+            if group.rolling and held and not _waits_for_etcd(case, held[0]):
                 names = (m.name for m in group.machines) if held[0] is group.owner else [held[0].name]
                 yield _by_a_person(case, held[0], tuple(names), ())
+
+
+def _waits_for_etcd(case: PatternContext, paused: Resource) -> bool:
+    """Where Cluster API manages external etcd, it pauses the control plane itself until etcd is ready."""
+    cluster = case.snapshot.cluster
+    told = cluster.condition("ManagedEtcdReady") if cluster else None
+    return paused is case.snapshot.control_plane and told is not None and not told.true
 
 
 def _stops_the_rollout(case: PatternContext, cluster: Resource) -> bool:

@@ -1,20 +1,23 @@
 """A kubelet that runs another version than it should."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model import kubectl
-from diagnosis.model.findings import Evidence, Finding
+from diagnosis.model.findings import Confidence, Evidence, Finding
 from diagnosis.model.management import MachinePool
-from diagnosis.model.meta import Kind
+from diagnosis.model.meta import Kind, Resource
 from diagnosis.model.trace import ObjectLink
 from diagnosis.model.versions import minor, sort_key
+from diagnosis.rollout.groups import CORE_OWNERS
 from diagnosis.rollout.machines import is_deleting, is_updating
 from diagnosis.rollout.nodes import Host, hosts
 from diagnosis.text.format import listed
 
 NEW_MACHINE = timedelta(hours=2)
+IN_PLACE = timedelta(minutes=20)
 
 
 def detect(case: PatternContext) -> Iterator[Finding]:
@@ -29,7 +32,7 @@ def _not_as_asked(case: PatternContext, found: Sequence[Host]) -> Iterator[Findi
         for host in found
         if host.lags
         and _will_stay(case, host)
-        and (since := case.lasted(host.name, host.dated(host.changed_at, case.progress)))
+        and (since := case.lasted(host.name, host.dated(host.changed_at, case.progress), _grace(case, host)))
     ]
     if not late:
         return
@@ -39,12 +42,26 @@ def _not_as_asked(case: PatternContext, found: Sequence[Host]) -> Iterator[Findi
     if first.machine:
         summary = f"{runs}, but its Machine asks for {first.wanted}."
         advice = f"Check that the node image in its machine template is built for {first.wanted}."
+        if updater := _updater(case, first):
+            advice = f"If {updater.ref} updates nodes in place, check that update. Otherwise, check the node image."
     else:
         summary = f"{runs}, below {first.wanted}, and no Machine or MachinePool was found for it."
         advice = (
             "Cluster API does not upgrade such a Node. Ask its owner to, or to remove it if it is left over."
         )
-    yield _finding(case, alike, since, summary, advice)
+    finding = _finding(case, alike, since, summary, advice)
+    yield replace(finding, confidence=Confidence.SUSPECTED) if _updater(case, first) else finding
+
+
+def _updater(case: PatternContext, host: Host) -> Resource | None:
+    """A provider that may be updating this old Machine in place, with no mark but the Machine's version."""
+    owner = host.group.owner if host.group else None
+    old = host.machine and (host.machine.existed_since or case.now) <= case.now - NEW_MACHINE
+    return owner if owner and old and owner.kind not in CORE_OWNERS else None
+
+
+def _grace(case: PatternContext, host: Host) -> timedelta | None:
+    return IN_PLACE if _updater(case, host) else None
 
 
 def _will_stay(case: PatternContext, host: Host) -> bool:

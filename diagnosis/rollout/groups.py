@@ -58,6 +58,12 @@ class MachineGroup:
         return not (self.is_hosted or isinstance(self.owner, MachinePool))
 
     @property
+    def in_place(self) -> bool:
+        """Its provider asks no version of its Machines, and upgrades the Nodes that they have."""
+        foreign = isinstance(self.owner, ControlPlane) and self.owner.kind not in CORE_OWNERS
+        return foreign and bool(self.machines) and not any(machine.version for machine in self.machines)
+
+    @property
     def title(self) -> str:
         return {CONTROL_PLANE: "the control plane", EXTERNAL_ETCD: EXTERNAL_ETCD}.get(
             self.name, f"pool {self.name}"
@@ -172,6 +178,9 @@ def _outdated(snapshot: Snapshot, group: MachineGroup) -> frozenset[str]:
     newest = max((machine_set.revision for machine_set in sets.values()), default=0)
 
     def has_old_version(machine: Machine) -> bool:
+        if group.in_place:
+            node = snapshot.node_of(machine)
+            return lags((node.kubelet_version if node else "") or machine.kubelet_version, version)
         if not (owner and version and machine.version):
             return False
         if isinstance(owner, MachinePool):

@@ -149,7 +149,14 @@ class Lifecycle:
 
 def is_ready(snapshot: Snapshot, machine: Machine) -> bool:
     """Nothing reports it as not ready. For proof that it is ready, read `Lifecycle.ready`."""
-    return Lifecycle(snapshot, machine).ready is not False
+    known = snapshot.derived(_standing).get(id(machine))
+    return known[0] if known else Lifecycle(snapshot, machine).ready is not False
+
+
+def _standing(snapshot: Snapshot) -> dict[int, tuple[bool, bool]]:
+    """Whether each Machine is ready, and whether it is provisioning. Nearly every pattern asks."""
+    lives = (Lifecycle(snapshot, machine) for machine in snapshot.machines)
+    return {id(life.machine): (life.ready is not False, life.provisioning) for life in lives}
 
 
 def joined_at(snapshot: Snapshot, machine: Machine) -> datetime | None:
@@ -157,7 +164,8 @@ def joined_at(snapshot: Snapshot, machine: Machine) -> datetime | None:
 
 
 def is_provisioning(snapshot: Snapshot, machine: Machine) -> bool:
-    return Lifecycle(snapshot, machine).provisioning
+    known = snapshot.derived(_standing).get(id(machine))
+    return known[1] if known else Lifecycle(snapshot, machine).provisioning
 
 
 def marked_unhealthy(machine: Machine) -> Condition | None:

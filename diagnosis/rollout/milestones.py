@@ -7,7 +7,8 @@ from datetime import datetime
 from diagnosis.model.management import Machine, MachinePool
 from diagnosis.model.meta import Resource, earliest, latest
 from diagnosis.model.snapshot import Snapshot
-from diagnosis.rollout.groups import MachineGroup
+from diagnosis.model.versions import lags
+from diagnosis.rollout.groups import CORE_OWNERS, MachineGroup
 from diagnosis.rollout.machines import (
     COMPONENT_CONDITIONS,
     Lifecycle,
@@ -66,18 +67,23 @@ def asked_at(snapshot: Snapshot, group: MachineGroup) -> datetime | None:
         update = update_in_place(machine)
         noticed.append(update.since if update and update.true else None)
         # A Machine that was updated in place is older than the rollout.
-        is_replacement = group.outdated and machine.name not in group.outdated and not update
+        is_replacement = (
+            group.outdated and machine.name not in group.outdated and not (update or group.in_place)
+        )
         if is_replacement or is_provisioning(snapshot, machine):
             noticed.append(machine.existed_since)
     if group.outdated:
         noticed += [node.existed_since for node in group.nodes if node.name not in group.outdated]
-    if (
-        owner
-        and not any(noticed)
-        and (group.is_hosted or isinstance(owner, MachinePool))
-        and not group.queued
-    ):
-        noticed.append(latest(_complaint_at(owner), owner.edited))
+    if owner and not any(noticed) and not group.queued:
+        sets = [s for s in snapshot.machine_sets if s.deployment == owner.name and owner.kind in CORE_OWNERS]
+        newest = max(sets, key=lambda machine_set: machine_set.revision, default=None)
+        if owner.kind not in CORE_OWNERS:
+            noticed.append(latest(_complaint_at(owner), owner.edited))
+        elif (
+            newest and group.outdated and (newest.version, newest.template) == (owner.version, owner.template)
+        ):
+            # A MachineSet that is used again is old, but its conditions are not.
+            noticed.append(latest(newest.created, owner.edited, *(c.since for c in newest.conditions)))
     edited: Resource | None = snapshot.cluster if owner and owner.version != group.version else owner
     return earliest(*noticed) or (edited.edited if edited else None)
 
@@ -134,7 +140,10 @@ def awaited(snapshot: Snapshot, group: MachineGroup) -> Wait:
         return Wait(f"{group.version} to be set on {group.title}", queued=True)
     owner = group.owner
     if owner and group.is_hosted:
-        return Wait(f"{owner.ref} to run {owner.version or 'all its replicas'}")
+        runs = f" instead of {owner.lowest_version}" * lags(owner.lowest_version, owner.version)
+        return Wait(f"{owner.ref} to run {owner.version or 'all its replicas'}{runs}")
+    if owner and group.in_place and group.outdated:
+        return Wait(f"{owner.ref} to update {count(len(group.outdated), 'Node')} in place")
     if isinstance(owner, MachinePool):
         work = f"replace {count(len(group.outdated), 'old Node')}" if group.outdated else ""
         return Wait(f"{owner.ref} to {work or 'have ' + count(group.desired, 'updated Node')}")
@@ -159,11 +168,11 @@ def _next_arrival_step(snapshot: Snapshot, machine: Machine) -> str:
 
 
 def _complaint_at(owner: Resource) -> datetime | None:
-    """When an owner with no Machines last turned unready or failed, which is all that dates its work."""
+    """When a provider's control plane or a MachinePool last turned unready or failed, which dates its work."""
     return latest(
         *(
             condition.since
             for condition in owner.conditions
-            if condition.false and (condition.type in _READINESS or "Failed" in condition.reason)
+            if not condition.true and (condition.type in _READINESS or "Failed" in condition.reason)
         )
     )

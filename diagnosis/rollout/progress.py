@@ -44,6 +44,8 @@ class Group:
     behind: bool = False
     # Why it waits for a person, as in "deferred by the annotation defer-upgrade".
     hold: str = ""
+    # When it was given its present work. None at rest, and while no object dates that.
+    started: datetime | None = None
     # The version that it is set to now, while the topology has a later one in store.
     step: str = ""
 
@@ -77,6 +79,7 @@ def measure(snapshot: Snapshot) -> Progress:
     running += [
         node.kubelet_version for group in found for node in group.nodes if node.name in group.outdated
     ]
+    running += [m.kubelet_version for g in found if g.in_place for m in g.machines if m.kubelet_version]
     if snapshot.control_plane and not snapshot.control_plane_machines:
         running += filter(None, [snapshot.control_plane.lowest_version])
     wanted = [group.version for group in found if group.version]
@@ -88,7 +91,7 @@ def measure(snapshot: Snapshot) -> Progress:
 
     groups = tuple(_measure_group(snapshot, group, to_version) for group in found)
     rolling = [group for group in found if group.rolling]
-    started = earliest(*(asked_at(snapshot, group) for group in rolling))
+    started = earliest(*(group.started for group in groups))
     steps = [group.last_step for group in groups if group.last_step]
     in_place = any(map(is_updating, snapshot.machines))
     if started and from_version != to_version and not in_place:
@@ -161,6 +164,7 @@ def _measure_group(snapshot: Snapshot, group: MachineGroup, to_version: str) -> 
         wait=awaited(snapshot, group) if group.rolling else None,
         behind=behind,
         hold=group.hold,
+        started=asked_at(snapshot, group) if group.rolling else None,
         step="" if own_version == group.version else own_version,
     )
 

@@ -19,6 +19,7 @@ from diagnosis.rollout.gaps import Gap, Lack, not_read
 from diagnosis.rollout.groups import CORE_OWNERS, MachineGroup
 from diagnosis.rollout.machines import COMPONENT_CONDITIONS
 from diagnosis.rollout.nodes import Host, hosts, hosts_after_visit
+from diagnosis.rollout.topology import replicas_asked_of
 from diagnosis.text.format import brief, count, listed
 
 
@@ -31,16 +32,37 @@ def unproven(
         return
     yield from _not_current(snapshot)
     if snapshot.cluster:
-        yield from _cluster(snapshot, snapshot.cluster, any(group.hold for group in groups))
+        yield from _cluster(snapshot, snapshot.cluster, groups)
     found = tuple(hosts_after_visit(snapshot, last_visit)) if last_visit else hosts(snapshot)
     for group in groups:
         if group.owner:
-            yield from _owner(group, group.owner)
+            yield from _owner(snapshot, group, group.owner)
         if isinstance(group.owner, ControlPlane):
             yield from _control_plane_version(group, group.owner, found)
     for machine in snapshot.machines:
         yield from _faults(machine, "InfrastructureReady", "HealthCheckSucceeded", *COMPONENT_CONDITIONS)
     yield from _hosts(snapshot, found)
+
+
+def unsettled(snapshot: Snapshot, group: MachineGroup) -> Gap | None:
+    """What a group at rest still lacks by its own word. No Machine is left to come or go that would mend it."""
+    gaps = list(_owner(snapshot, group, group.owner)) if group.owner else []
+    if isinstance(group.owner, ControlPlane):
+        gaps += _control_plane_version(group, group.owner, ())
+    return next((gap for gap in gaps if gap.lack in (Lack.UNFINISHED, Lack.UNWELL)), None)
+
+
+def topology_unsettled(snapshot: Snapshot, groups: Sequence[MachineGroup]) -> Gap | None:
+    """What the topology has left to do, although it has passed everything on."""
+    cluster = snapshot.cluster
+    if cluster is None or pauses(cluster) or any(group.hold or group.rolling for group in groups):
+        return None
+    topology = cluster.condition("TopologyReconciled")
+    if topology and not topology.true and "Failed" not in topology.reason:
+        return Gap(Lack.UNFINISHED, f"{cluster.ref} reports {brief(str(topology))}")
+    if hooks := [hook for hook in cluster.pending_hooks if "Upgrade" in hook]:
+        return Gap(Lack.UNFINISHED, f"the lifecycle hook {listed(hooks)} has not passed yet")
+    return None
 
 
 def _not_current(snapshot: Snapshot) -> Iterator[Gap]:
@@ -62,7 +84,7 @@ def _not_current(snapshot: Snapshot) -> Iterator[Gap]:
         yield Gap(Lack.UNFINISHED, f"{tanzu.ref} is {tanzu.phase}")
 
 
-def _cluster(snapshot: Snapshot, cluster: Cluster, held: bool) -> Iterator[Gap]:
+def _cluster(snapshot: Snapshot, cluster: Cluster, groups: Sequence[MachineGroup]) -> Iterator[Gap]:
     yield from _faults(cluster, "InfrastructureReady", "ManagedEtcdReady")
     if cluster.phase in ("Pending", "Provisioning"):
         yield Gap(Lack.UNFINISHED, f"{cluster.ref} is {cluster.phase}")
@@ -73,14 +95,10 @@ def _cluster(snapshot: Snapshot, cluster: Cluster, held: bool) -> Iterator[Gap]:
     topology = cluster.condition("TopologyReconciled")
     if topology and "Failed" in topology.reason:
         yield from _faults(cluster, topology.type)
-    # While a pool is held, all of these stay as they are.
-    if held:
-        return
-    if topology and not topology.true and "Failed" not in topology.reason:
-        yield Gap(Lack.UNFINISHED, f"{cluster.ref} reports {brief(str(topology))}")
-    if hooks := [hook for hook in cluster.pending_hooks if "Upgrade" in hook]:
-        yield Gap(Lack.UNFINISHED, f"the lifecycle hook {listed(hooks)} has not passed yet")
-    yield from _at_work(cluster)
+    yield from filter(None, [topology_unsettled(snapshot, groups)])
+    # While a pool is held, the Cluster goes on saying that it rolls.
+    if not any(group.hold for group in groups):
+        yield from _at_work(cluster)
 
 
 def _faults(item: Resource, *types: str) -> Iterator[Gap]:
@@ -97,10 +115,14 @@ def _at_work(item: Resource) -> Iterator[Gap]:
         yield Gap(Lack.UNFINISHED, f"{item.ref} reports {brief(str(rolling))}")
 
 
-def _owner(group: MachineGroup, owner: Scalable) -> Iterator[Gap]:
+def _owner(snapshot: Snapshot, group: MachineGroup, owner: Scalable) -> Iterator[Gap]:
     """The Machines are the better witness, so a counter may be missing where they are all seen."""
     if not group.hold:
         yield from _at_work(owner)
+    if not group.hold and (asked := replicas_asked_of(snapshot, owner)) not in (None, group.desired):
+        yield Gap(
+            Lack.UNFINISHED, f"{owner.ref} is set to {group.desired} replicas, not the topology's {asked}"
+        )
     if isinstance(owner, MachinePool):
         yield from _faults(owner, "InfrastructureReady")
         return
@@ -108,6 +130,9 @@ def _owner(group: MachineGroup, owner: Scalable) -> Iterator[Gap]:
     short = Lack.UNWELL if group.is_hosted else Lack.UNFINISHED
     if group.is_control_plane:
         yield from _faults(owner, "Available", "EtcdClusterHealthy", *["Ready"] * group.is_hosted)
+    # Such a provider reports an update in place, of the workers too, with nothing but this condition.
+    if group.in_place and (told := owner.condition("Ready")) and not told.true:
+        yield Gap(Lack.UNFINISHED, f"{owner.ref} reports {brief(str(told))}")
     if isinstance(owner, ControlPlane) and owner.provisioned is False:
         yield Gap(short, f"{owner.ref} is not ready")
     if not owner.desired:

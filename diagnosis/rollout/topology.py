@@ -20,6 +20,16 @@ def asked_of(snapshot: Snapshot, owner: Scalable) -> str:
     return release if wanted and sort_key(release)[:3] > sort_key(wanted)[:3] else wanted
 
 
+def replicas_asked_of(snapshot: Snapshot, owner: Scalable) -> int | None:
+    """None where the topology leaves the number to an autoscaler."""
+    cluster = snapshot.cluster
+    if cluster is None:
+        return None
+    if isinstance(owner, ControlPlane):
+        return cluster.control_plane_pool.replicas if cluster.control_plane_pool else None
+    return next((pool.replicas for pool in _entries(cluster, owner) if pool.name == _entry_name(owner)), None)
+
+
 def held_by(snapshot: Snapshot, owner: Scalable) -> str:
     """What keeps the topology from passing its version to this owner, as in "deferred by ..."."""
     cluster = snapshot.cluster

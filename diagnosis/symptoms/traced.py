@@ -16,6 +16,7 @@ from diagnosis.symptoms.messages import is_recent
 from diagnosis.text.format import brief
 from diagnosis.trace.chain import Chain, Link
 from diagnosis.trace.complaints import CORE_GROUP, Weight
+from diagnosis.trace.log_errors import last_remark
 
 FIXES = ("restart-controller",)
 WATCH_FILTER = "cluster.x-k8s.io/watch-filter"
@@ -72,17 +73,16 @@ def traced(
     remark = f" {_why_ignored(actor)}" if ignored else ""
     error = None if failed or chain.is_logged else _last_controller_error(case, chain)
     if error and chain.weight < Weight.STATED:
-        remark += f" The last error in the controller log is: {brief(error.message)}."
+        last = "The last error in the controller log is" if error.severity else "The controller log last says"
+        remark += f" {last}: {brief(error.message)}."
     involved = running and (chain.is_logged or ignored)
     unseen = (
-        []
-        if failed or confirmed or actor.controller
-        else [f"Whether the controller of {actor.object.kind} is running."]
+        [] if failed or confirmed or actor.controller else [f"Whether {_controller_name(actor)} is running."]
     )
     return case.finding(
         subject,
         since,
-        f"{lead} {chain.quote()}{remark}".rstrip(),
+        f"{lead} {chain.quote()}".rstrip() + remark,
         confirmed=failed if confirmed is None else confirmed,
         blocking=blocking,
         advice=advice or _advice(chain, actor, failed),
@@ -133,7 +133,8 @@ def _last_controller_error(case: PatternContext, chain: Chain) -> LogLine | None
     general = (line for result in case.snapshot.reads.values() for line in result.general_errors)
     lines = (line for line in (*general, *case.snapshot.log_lines) if line.stream is Stream.CONTROLLER)
     during = (line for line in lines if not (line.at and chain.since) or line.at >= chain.since)
-    return last_error(line for line in during if is_recent(case, line.at))
+    recent = [line for line in during if is_recent(case, line.at)]
+    return last_error(recent) or last_remark(recent, _actor(chain).object.kind)
 
 
 def _why_ignored(link: Link) -> str:
@@ -153,4 +154,11 @@ def _advice(chain: Chain, actor: Link, failed: bool) -> str:
         return f"Check what {chain.cause.object.ref} reports. The failure is terminal: nothing retries."
     if failed:
         return f"Fix the error that {chain.cause.object.ref} reports. Its controller retries automatically."
-    return f"Describe {chain.cause.object.ref}. Then read the log of the controller of {actor.object.kind}."
+    if chain.is_logged:
+        return f"Read the log of {_controller_name(actor)} around that line."
+    return f"Describe {chain.cause.object.ref}. Then read the log of {_controller_name(actor)}."
+
+
+def _controller_name(actor: Link) -> str:
+    core = actor.object.group == CORE_GROUP
+    return "Cluster API's core controller" if core else f"the controller of {actor.object.kind}"

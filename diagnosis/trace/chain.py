@@ -62,10 +62,24 @@ class Chain:
     machine: Machine | None = None
     branch: Branch = Branch.OTHER
     since: datetime | None = None
+    # Where nothing rolls: what is still not as asked, as a sentence.
+    unsettled: str = ""
 
     @property
     def cause(self) -> Link:
         """The deepest link that says why it is not ready, or else the one that tells most."""
+        end = self.links[-1]
+        # That Cluster API waits for a provider's object says nothing beside that object itself.
+        if (
+            end.item
+            and end.weight is Weight.SILENT
+            and end.speaks_for_itself
+            and not any(
+                link.weight > (Weight.SILENT if link.speaks_for_itself else Weight.WAITING)
+                for link in self.links
+            )
+        ):
+            return end
         return max(reversed(self.links), key=lambda link: min(link.weight, Weight.STATED))
 
     @property

@@ -55,7 +55,7 @@ _BAD_WHEN_TRUE = re.compile(
 )
 _GOOD_WHEN_TRUE = re.compile(
     r"(Ready|Available|Healthy|Succeeded|Provisioned|Reconciled|Created|Synced|Initialized|UpToDate|Updated"
-    r"|Discovered|Established|Bound|Allocated|Claimed|Running|Valid|Resized|Remediated|Probe)$"
+    r"|Discovered|Established|Bound|Allocated|Claimed|Running|Scheduled|Valid|Resized|Remediated|Probe)$"
 )
 # These repeat what other objects say, or only say that a rollout is under way.
 _SUMMARY = re.compile(
@@ -64,7 +64,7 @@ _SUMMARY = re.compile(
 )
 _FAILING_REASON = re.compile(
     r"(?<!Inspection)Fail|Error|NotFound|Unreachable|Exhausted|Exceeded|Denied|Invalid|Forbidden|Unauthorized"
-    r"|Insufficient|Time[dD]?[oO]ut"
+    r"|Insufficient|Unschedulable|Time[dD]?[oO]ut"
 )
 _FAULT = re.compile(
     r"\b(fail|error|cannot|can't|could not|couldn't|unable|denied|forbidden|refus|reject|invalid|exceed|exhaust"
@@ -80,7 +80,15 @@ _WAITS = re.compile(
 # A lost race for an object is retried at once.
 CONFLICT = re.compile(r"object has been modified|operation cannot be fulfilled", re.IGNORECASE)
 _MESSAGE_FIELD = re.compile(r"(error|failure)s?(\.\d+)?\.?(message)?$", re.IGNORECASE)
-_STATE_FIELDS = ("phase", "state", "provisioningState", "instanceState", "provisioning.state", "vmState")
+_STATE_FIELDS = (
+    "phase",
+    "state",
+    "provisioningState",
+    "instanceState",
+    "provisioning.state",
+    "vmState",
+    "printableStatus",
+)
 _SETTLED_STATES = frozenset({"ready", "running", "provisioned", "bound", "succeeded", "active", "available"})
 CORE_GROUP = "cluster.x-k8s.io"
 
@@ -103,6 +111,11 @@ def is_ready(item: Resource) -> bool:
 def complaints_of(item: Resource) -> list[Complaint]:
     """The most telling first."""
     found = [*_in_status(item), *filter(None, (_in_condition(item, c) for c in item.conditions))]
+    # Cluster API removes its own finalizer last of all its steps, so any that is left then is another's.
+    foreign = item.finalizers and not any(name.endswith(CORE_GROUP) for name in item.finalizers)
+    if item.deleting_since and is_core(item) and foreign:
+        text = f"is held only by another controller's finalizer: {', '.join(item.finalizers)}"
+        found.append(observed(item, Weight.FAILURE, text, item.deleting_since))
     if item.deleting_since and not is_core(item):
         held = f" (finalizers: {', '.join(item.finalizers)})" if item.finalizers else ""
         found.append(
@@ -113,7 +126,8 @@ def complaints_of(item: Resource) -> list[Complaint]:
     if item.observed_generation and item.observed_generation < item.generation:
         text = f"has a change that its controller has not observed (generation {item.generation})"
         found.append(observed(item, Weight.SILENT, text, item.edited))
-    return sorted(found, key=lambda complaint: complaint.weight, reverse=True)
+    # A sentence tells more than the name of a state.
+    return sorted(found, key=lambda complaint: (complaint.weight, " " in complaint.text), reverse=True)
 
 
 def weight_of(message: str, reason: str = "") -> Weight:
@@ -125,6 +139,11 @@ def weight_of(message: str, reason: str = "") -> Weight:
     if not message or _WAITS.search(message):
         return Weight.WAITING if message or reason else Weight.SILENT
     return Weight.FAILURE if _LACK.search(message) else Weight.STATED
+
+
+def tells_of_a_hindrance(message: str) -> bool:
+    """False for what a controller says as it goes about its work."""
+    return bool(_FAULT.search(message) or _LACK.search(message) or "waiting" in message.lower())
 
 
 def _in_condition(item: Resource, condition: Condition) -> Complaint | None:

@@ -60,6 +60,8 @@ class Descent:
     reads: set[Read]
     # A wait that has just begun is not worth a search for owned objects, or a controller's log.
     thorough: bool = True
+    # The kinds whose work is awaited. Such an object can go on saying that it is ready while that work fails.
+    awaited: set[str] = field(default_factory=set)
     _visited: set[tuple[str, str, str]] = field(default_factory=set)
 
     def link(self, item: Resource, waits_for: str = "", *, expects_status: bool = False) -> Link:
@@ -163,13 +165,15 @@ class Descent:
     def _logged(self, item: Resource) -> Complaint | None:
         """A line that is older than the object's last change says nothing about it now."""
         changed = latest(item.created, item.deleting_since, *(c.since for c in item.conditions if c.true))
-        return logged_about([line for line in self._controller_lines if self._holds(line.at, changed)], item)
+        lines = [line for line in self._controller_lines if not (line.at and changed) or line.at >= changed]
+        return logged_about(lines, item, self.now - RECENT)
 
     def _warned(self, item: Resource) -> Complaint | None:
         changed = latest(item.created, *(c.since for c in item.conditions if c.true))
         for event in reversed(self.snapshot.events_of(item.kind, item.name)):
             if event.warning and self._holds(event.last, changed) and not CONFLICT.search(event.message):
-                weight = Weight.HINT if is_core(item) or is_ready(item) else Weight.STATED
+                aside = is_core(item) or (is_ready(item) and item.kind not in self.awaited)
+                weight = Weight.HINT if aside else Weight.STATED
                 return Complaint(weight, event.message or event.reason, Evidence.of_event(event), event.first)
         return None
 

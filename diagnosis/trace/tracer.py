@@ -6,12 +6,12 @@ from datetime import datetime, timedelta
 from functools import cached_property
 
 from diagnosis.model.findings import Evidence
-from diagnosis.model.management import Machine, MachinePool, Scalable
-from diagnosis.model.meta import Condition, Ref, Resource, earliest
+from diagnosis.model.management import Cluster, Machine, MachinePool, Scalable
+from diagnosis.model.meta import Condition, Ref, Resource, earliest, latest
 from diagnosis.model.reads import ObjectRead, Read
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.rollout.controllers import pauses
-from diagnosis.rollout.groups import EXTERNAL_ETCD, MachineGroup
+from diagnosis.rollout.groups import CORE_OWNERS, EXTERNAL_ETCD, MachineGroup
 from diagnosis.rollout.machines import (
     DeletionStage,
     deletion_stage,
@@ -23,6 +23,7 @@ from diagnosis.rollout.machines import (
     marked_unhealthy,
 )
 from diagnosis.rollout.progress import Group, Progress
+from diagnosis.rollout.proof import topology_unsettled, unsettled
 from diagnosis.trace.chain import Branch, Chain, Link
 from diagnosis.trace.complaints import CONFLICT, Complaint, Weight, observed
 from diagnosis.trace.controllers import FirstSeen
@@ -112,15 +113,31 @@ class Tracer:
             yield self._of_machine(members, machine, fetch=number < MOST_MACHINES)
         owner = members.owner
         if members.rolling and not members.queued and first is None:
-            since = group.last_step.at if group.last_step else None
+            since = group.last_step.at if group.last_step and group.started else None
             yield self._of_owner(members, since, group.wait.what if group.wait else "")
-        elif (
-            owner
-            and not waiting
-            and _is_unobserved(owner)
-            and not (snapshot.cluster and snapshot.cluster.paused)
-        ):
-            yield self._of_owner(members, owner.edited, "its controller to observe a change")
+        elif owner is None or waiting or (snapshot.cluster and snapshot.cluster.paused):
+            return
+        elif _is_unobserved(owner):
+            chain = self._of_owner(members, owner.edited, "its controller to observe a change")
+            yield replace(chain, unsettled=f"A change to {owner.ref} is not acted on.")
+        elif self._is_at_rest(members) and (gap := unsettled(snapshot, members)):
+            chain = self._of_owner(members, self._last_change(members), "its controller to finish")
+            # The chain quotes a condition's message itself.
+            lack = gap.text.partition(": ")[0]
+            yield replace(chain, unsettled=f"No Machine is left to replace, but {lack}.")
+
+    def _is_at_rest(self, members: MachineGroup) -> bool:
+        """A Node that is down explains its owner's counters, and has patterns of its own."""
+        ready = all(is_ready(self.snapshot, machine) for machine in members.machines)
+        return ready and not (members.rolling or members.hold or self.snapshot.deleting_since)
+
+    def _last_change(self, members: MachineGroup | None = None) -> datetime | None:
+        """The last step or edit, or the last turn of a condition."""
+        cluster, step = self.snapshot.cluster, self.progress.last_step
+        items: list[Resource] = [*filter(None, (cluster, members.owner if members else None))]
+        items += members.machines if members else ()
+        turns = (condition.since for item in items for condition in item.conditions)
+        return latest(step.at if step else None, *turns, *(item.edited for item in items))
 
     def _waits(self, machine: Machine) -> bool:
         stage = deletion_stage(self.snapshot, machine)
@@ -151,8 +168,12 @@ class Tracer:
     def _of_owner(self, members: MachineGroup, since: datetime | None, what: str) -> Chain:
         """No Machine is being created or deleted, so the owner itself is what waits."""
         descent, owner, cluster = self._descent(since), members.owner, self.snapshot.cluster
+        if owner:
+            descent.awaited |= {ref.kind for ref in owner.references if isinstance(owner, MachinePool)}
+            descent.awaited |= {owner.kind} - set(CORE_OWNERS)
         above = self._down_to(descent, members)
         if above and owner:
+            above = (*map(_without_log, above[:-1]), above[-1])
             doing = what.partition(" to ")[2]
             above = (*above[:-1], replace(above[-1], waits_for=f"its controller to {doing}"))
         forks: list[Fork] = []
@@ -181,7 +202,10 @@ class Tracer:
             forks.append((Branch.INFRASTRUCTURE, infrastructure_cluster(descent)))
         below = strongest([path for _, path in forks])
         branch = next((branch for branch, path in forks if below and path is below), Branch.OTHER)
-        return Chain((*above, *below), members.name, None, branch, since)
+        chain = Chain((*above, *below), members.name, None, branch, since)
+        # Where nothing dates the work, a standing complaint shows how long it has taken at least.
+        said = chain.cause.complaints[:1] if chain.cause.weight >= Weight.STATED else ()
+        return chain if since or not said else replace(chain, since=said[0].since)
 
     def _is_unavailable(self, machine: Machine) -> bool:
         """A readiness gate can hold a Machine whose Node is Ready."""
@@ -201,16 +225,31 @@ class Tracer:
             )
             below = plane or infrastructure_cluster(descent)
             branch = Branch.OTHER if plane else Branch.INFRASTRUCTURE
-            yield Chain(
-                (descent.link(cluster, "its deletion"), *below), "", None, branch, cluster.deleting_since
-            )
+            links = (descent.link(cluster, "its deletion"), *below)
+            yield Chain(links, "", None, branch, cluster.deleting_since)
         elif (told := _infrastructure_is_unready(cluster)) and not cluster.deleting_since:
             descent = self._descent(told.since)
             links = (descent.link(cluster, "its infrastructure"), *infrastructure_cluster(descent))
             yield Chain(links, "", None, Branch.INFRASTRUCTURE, told.since)
         elif not found and not self.of_topology and _is_unobserved(cluster):
             link = self._descent(cluster.edited).link(cluster, "its controller to observe a change")
-            yield Chain((link,), since=cluster.edited)
+            yield Chain(
+                (link,), since=cluster.edited, unsettled=f"A change to {cluster.ref} is not acted on."
+            )
+        elif not found and not self.of_topology:
+            yield from self._of_cluster_at_rest(cluster)
+
+    def _of_cluster_at_rest(self, cluster: Cluster) -> Iterator[Chain]:
+        # A control plane of a kind that we cannot measure still says by contract whether it is ready.
+        plane = None if self.snapshot.control_plane else self.snapshot.find(cluster.control_plane_ref)
+        if plane and (told := plane.condition("Available", "Ready")) and told.false:
+            descent = self._descent(told.since)
+            links = (descent.link(cluster, "its control plane"), *descent.descend(plane, expects_status=True))
+            yield Chain(links, since=told.since, unsettled="The control plane is not ready.")
+        elif gap := topology_unsettled(self.snapshot, self.progress.members):
+            since = self._last_change()
+            link = self._descent(since).link(cluster, "its topology")
+            yield Chain((link,), since=since, unsettled=f"No Machine is left to replace, but {gap.text}.")
 
     def _down_to(self, descent: Descent, members: MachineGroup) -> Path:
         cluster, owner = self.snapshot.cluster, members.owner
@@ -245,6 +284,11 @@ def _as_waiter(link: Link, acts: bool) -> Link:
     """What an owner says only repeats what it waits for, but its controller's log may say more."""
     logged = tuple(complaint for complaint in link.complaints if acts and complaint.evidence.line)
     return replace(link, complaints=logged, controller=link.controller if acts else None)
+
+
+def _without_log(link: Link) -> Link:
+    """The Cluster's controller only sums up what an owner says, so its errors do not stop that owner."""
+    return replace(link, complaints=tuple(said for said in link.complaints if not said.evidence.line))
 
 
 def _telling(path: Path, least: Weight) -> Path:

@@ -84,7 +84,13 @@ def _infrastructure_machine(descent: Descent, machine: Machine, required: bool) 
     ref = machine.infrastructure_ref
     path = descent.follow(ref, required=required or bool(descent.snapshot.find(ref))) if ref else ()
     orphans = (item for item in descent.snapshot.infrastructure if item.failure and not item.owners)
-    strays = (*known, *(item for item in orphans if not item.kind.endswith(("Machine", "VM"))))
+    names = (machine.name, ref.name if ref else "")
+    namesakes = (
+        item
+        for item in descent.snapshot.related
+        if item.name in names and item.has_status and not (item.owners or "cluster.x-k8s.io" in item.group)
+    )
+    strays = (*known, *namesakes, *(item for item in orphans if not item.kind.endswith(("Machine", "VM"))))
     stray = strongest([descent.descend(item, expects_status=True, depth=1) for item in strays])
     return (*path[:1], *stray) if most(stray) > most(path[1:]) else path
 
