@@ -12,8 +12,10 @@ from diagnosis.model.logs import Severity, Stream, last_error
 from diagnosis.model.management import Machine
 from diagnosis.model.meta import earliest
 from diagnosis.model.workload import STATIC_PODS, Pod
+from diagnosis.rollout.etcd import member_of
 from diagnosis.rollout.machines import POD_CONDITIONS, has_vm, is_deleting, is_provisioning
 from diagnosis.symptoms.crashes import LONG_BACK_OFF, RULES, crashes_on, why_it_stops
+from diagnosis.symptoms.etcd_members import member_list
 from diagnosis.symptoms.joiners import PAUSE_CHECK, REPLACE, machine_link, pod_link, way_out
 from diagnosis.symptoms.messages import from_logs_alone, has_joined, phrases
 from diagnosis.symptoms.providers import uses_kubeadm
@@ -64,7 +66,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
         f"{failing} failing on {listed(c.node for c in crashes)}{': ' + words if words else ''}.",
         confirmed=error is not None or any(crash.seen for crash in crashes),
         advice=f"{advice} {way.advice}" if way else advice,
-        caution=way.caution if way else CAUTION,
+        caution=way.caution if way else _caution(case, machine),
         evidence=[
             *([Evidence.of_line(error)] if error else []),
             *(crash.evidence for crash in crashes),
@@ -87,6 +89,14 @@ def detect(case: PatternContext) -> Iterator[Finding]:
         blockers=[*([pod_link(pod)] * in_api), *([machine_link(machine)] if machine else [])],
         runbook=way.runbook if way else None,
     )
+
+
+def _caution(case: PatternContext, machine: Machine | None) -> str:
+    """In the older order of joining, a node gets its role and its vote even if its API server never starts."""
+    members = member_list(case) if machine and len(case.snapshot.control_plane_machines) == 2 else None
+    if machine and members and len(members.voters) == 2 and member_of(case.snapshot, machine, members.voters):
+        return f"{machine.name} is one of 2 etcd voters: stopping its VM loses the quorum. {CAUTION}"
+    return CAUTION
 
 
 def _from_own_log(case: PatternContext) -> Iterator[Finding]:

@@ -315,3 +315,15 @@ def test_an_old_refusal_by_a_learner_is_no_stuck_learner():
     shop = second_node(minutes=30)
     shop.log(JOINER, "etcdserver: rpc not supported for learner", stream=Stream.CONTAINER, minutes=25)
     shop.only("node-never-joined")
+
+
+@pytest.mark.parametrize(("voters", "warned"), [(2, True), (3, False)])
+def test_a_crashing_node_that_has_joined_must_not_be_stopped_if_it_is_one_of_two_voters(voters, warned):
+    shop = Shop(control_planes=voters, workers=0)
+    names = [f"shop-cp-old{n}" for n in range(voters)]
+    pod = next(item for item in shop.objects if item["metadata"]["name"] == f"kube-apiserver-{names[1]}")
+    shop.fail(pod, "CrashLoopBackOff", "back-off 5m0s restarting failed container", restarts=9)
+    for name in names:
+        shop.answer(ProbeKind.ETCD, name, Etcd(True, True, tuple(EtcdMember(each, each) for each in names)))
+    caution = shop.only("control-plane-pod-crashing").caution
+    assert (f"{names[1]} is one of 2 etcd voters" in caution) is warned

@@ -83,6 +83,10 @@ def test_an_api_server_flag_that_no_longer_exists(site, removed_flag):
     refusal = site.run("fix", "shop", "replace-machine", "--yes", *site.with_key, "--grace=5s")
     assert (refusal.returncode, "one of 2 etcd voters" in refusal.stdout + refusal.stderr) == (1, True)
     assert "annotations" not in site.management.machines()[node.name]["metadata"]
+    if workload.version == "v1.31.4":
+        # Here kubeadm never notices. The Node has its role, so Cluster API would remove the member itself.
+        assert "This node has joined the cluster" in node.wait_for_cloud_init()
+        return
     site.follow_runbook(finding)
     assert workload.member_of(node) is None
     assert node.name not in site.management.machines()
