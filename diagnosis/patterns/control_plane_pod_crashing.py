@@ -58,18 +58,28 @@ def detect(case: PatternContext) -> Iterator[Finding]:
     in_api = machine is None or bool(snapshot.node_name_of(machine))
     error = why_it_stops(case, machine, first.component) if machine else None
     words = brief(error.message if error else first.last_words)
+    # What the control plane says of the member can be the cause, as when it was removed and its Machine was not.
+    told = machine.condition("EtcdMemberHealthy") if machine and first.component == "etcd" else None
+    member = (
+        [Evidence.of_condition(machine, told)] if machine and told and told.false and told.message else []
+    )
+    of_member = (
+        f" Of its etcd member, the control plane says: {brief(told.message)}." if told and member else ""
+    )
     way = way_out(case, machine) if machine and not has_joined(snapshot, machine) else None
     advice = f"Fix what {first.component} reports, in the control plane's configuration." if error else ADVICE
     yield case.finding(
         f"Pod/kube-system/{pod}",
         min(crash.since for crash in crashes),
-        f"{failing} failing on {listed(c.node for c in crashes)}{': ' + words if words else ''}.",
+        f"{failing} failing on {listed(c.node for c in crashes)}{': ' + words if words else ''}."
+        + ("" if error else of_member),
         confirmed=error is not None or any(crash.seen for crash in crashes),
         advice=f"{advice} {way.advice}" if way else advice,
         caution=way.caution if way else _caution(case, machine),
         evidence=[
             *([Evidence.of_line(error)] if error else []),
             *(crash.evidence for crash in crashes),
+            *member,
             *(way.evidence if way else ()),
         ],
         unchecked=[

@@ -23,7 +23,7 @@ from diagnosis.symptoms.drains import (
     stuck_at,
 )
 from diagnosis.symptoms.messages import MessageRule, from_logs_alone, phrases
-from diagnosis.text.format import listed
+from diagnosis.text.format import brief, listed
 
 ADVICE = "Add a healthy replica, or relax the budget until the upgrade is done. Tell the workload's owner."
 _BUILT_IN_OWNERS = ("ReplicaSet", "Deployment", "StatefulSet", "ReplicationController", "Job")
@@ -79,12 +79,20 @@ def _by_budget(
         counts = f"{budget.healthy} healthy, {budget.needed} needed"
         evidence.append(Evidence(subject, f"allows {budget.allowed or 0} disruptions: {counts}"))
     advice, fixes = _remedy(case.snapshot, budget, case.snapshot.pods.get(namespace, blocked[0][1].pod))
+    node = case.snapshot.node_of(first.machine)
+    silent = ""
+    if node and (told := node.condition("Ready")) and not (told.true or told.false):
+        silent = f" Its Node is unreachable: {brief(told.message or told.reason)}."
+        advice = (
+            "Find out whether the node's VM runs, and start it if you can. If it is lost, relax the budget."
+        )
+        evidence.append(Evidence.of_condition(node, told))
     the_budget = [ObjectLink("PodDisruptionBudget", name, namespace, "policy", workload=True)] if name else []
     who = f"The disruption budget {namespace}/{name}" if name else "A disruption budget"
     return case.finding(
         subject,
         first.since,
-        f"{who} blocks the eviction of {pods}, so {listed(machines)} cannot drain.{first.outlook}",
+        f"{who} blocks the eviction of {pods}, so {listed(machines)} cannot drain.{silent}{first.outlook}",
         confirmed=True,
         blocking=any(stuck.blocking for stuck, _ in blocked),
         advice=advice,

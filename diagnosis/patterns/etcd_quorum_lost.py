@@ -43,6 +43,7 @@ RULES = (
         passing=True,
     ),
     MessageRule("etcdserver: no leader", "etcd has no leader", passing=True),
+    MessageRule("/health false; no leader", "etcd has no leader", passing=True),
 )
 _SILENT = (SourceState.UNREACHABLE, SourceState.STALE)
 _NO_QUORUM = re.compile(r"required for etcd quorum", re.IGNORECASE)

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from itertools import islice
 
 from diagnosis.framework.pattern import Pattern, PatternContext
+from diagnosis.model import kubectl
 from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.meta import latest
 from diagnosis.rollout.controllers import cut_off
@@ -12,11 +13,13 @@ from diagnosis.rollout.groups import EXTERNAL_ETCD
 from diagnosis.rollout.milestones import Wait
 from diagnosis.rollout.progress import Group, foremost_wait
 from diagnosis.symptoms.traced import traced
+from diagnosis.text.format import brief
 from diagnosis.trace.chain import Chain, Link
 from diagnosis.trace.complaints import Weight
 
 # An owner that has no Machine on its way, and reports a failure, has nothing else to wait for.
 FAILING_FOR = timedelta(minutes=10)
+AT_ONCE = timedelta(minutes=1)
 HOSTED_FOR = timedelta(minutes=30)
 CAUTION = "Do not delete Machines, hooks or finalizers to force progress."
 
@@ -27,12 +30,47 @@ def detect(case: PatternContext) -> Iterator[Finding]:
     if wait is None:
         yield from islice(_unsettled(case), 1)
         return
+    if circling := _in_circles(case):
+        yield circling
+        return
     leader = next(group for group in groups if group.wait is wait)
     # Pools wait for the control plane, but not for each other once they have their version.
     others = [g for g in groups if g is not leader and g.wait and not g.wait.queued]
     candidates = [leader] if leader.is_control_plane else [leader, *others]
     found = (_stopped(case, group, group.wait) for group in candidates if group.wait)
     yield from islice(filter(None, found), 1)
+
+
+def _in_circles(case: PatternContext) -> Finding | None:
+    """Each step is taken in time, but every new control plane Machine is out of date from its start."""
+    plane = case.snapshot.control_plane
+    started = next((group.started for group in case.progress.groups if group.is_control_plane), None)
+    if plane is None or started is None:
+        return None
+    new = [(m, m.created) for m in case.snapshot.control_plane_machines if m.created and m.created > started]
+    stale = [
+        (machine, told)
+        for machine, created in new
+        if (told := machine.condition("UpToDate"))
+        and told.false
+        and told.since
+        and told.since <= created + AT_ONCE
+    ]
+    # One alone may have been created just before a further change.
+    if len(stale) < 2 or len(stale) < len(new) or not (since := case.stalled("in circles", started)):
+        return None
+    return case.finding(
+        plane.ref,
+        since,
+        "No progress: each new control plane Machine is out of date at once, so the rollout cannot end. "
+        f"{stale[-1][0].ref} says: {brief(stale[-1][1].message.removeprefix('* ') or stale[-1][1].reason)}.",
+        confirmed=False,
+        advice="Find what changes the new Machines or their configuration, such as a mutating webhook.",
+        caution=CAUTION,
+        evidence=[Evidence.of_condition(*pair) for pair in stale],
+        commands=[kubectl.describe(plane), kubectl.on_management("get", "mutatingwebhookconfigurations")],
+        machines=[machine.name for machine, _ in stale],
+    )
 
 
 def _stopped(case: PatternContext, group: Group, wait: Wait) -> Finding | None:

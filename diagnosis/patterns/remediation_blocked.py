@@ -8,7 +8,8 @@ from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model import kubectl
 from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.management import Machine
-from diagnosis.rollout.machines import is_deleting, is_ready, marked_unhealthy
+from diagnosis.model.meta import Condition
+from diagnosis.rollout.machines import is_deleting, is_provisioning, is_ready, marked_unhealthy
 from diagnosis.symptoms.messages import MessageRule, from_logs_alone, phrases
 from diagnosis.symptoms.providers import boot_log_commands
 from diagnosis.text.format import brief, listed
@@ -16,6 +17,8 @@ from diagnosis.trace.chain import link_to
 
 ADVICE = "Repair the unhealthy nodes. Cluster API will not replace them."
 CAUTION = "Do not delete the Machine manually: the refusal protects etcd's quorum or the remaining capacity."
+# Longer than a replacement takes to join.
+UNANSWERED = timedelta(minutes=20)
 RULES = (
     MessageRule(
         "can't remediate this machine because", "the control plane refuses to replace an unhealthy Machine"
@@ -29,6 +32,7 @@ _REFUSED = re.compile(
 def detect(case: PatternContext) -> Iterator[Finding]:
     yield from from_logs_alone(case, RULES, ADVICE)
     yield from _refused_by_owner(case)
+    yield from _left_by_control_plane(case)
     yield from _too_many_unhealthy(case)
 
 
@@ -36,13 +40,10 @@ def _refused_by_owner(case: PatternContext) -> Iterator[Finding]:
     refused = []
     for machine in case.snapshot.machines:
         mark = None if is_deleting(machine) else marked_unhealthy(machine)
-        final = mark and (
-            mark.reason in ("CannotBeRemediated", "RemediationFailed") or _REFUSED.search(mark.message)
-        )
         # An old MachineSet remediates nothing, since the rollout removes its Machines.
         if (
             mark
-            and final
+            and _is_refusal(mark)
             and "pending removal due to rollout" not in mark.message
             and (since := case.stalled(machine.name, mark.since))
         ):
@@ -66,6 +67,41 @@ def _refused_by_owner(case: PatternContext) -> Iterator[Finding]:
             commands=[kubectl.describe(first), *boot_log_commands(case.snapshot, first)[-1:]],
             machines=names,
         )
+
+
+def _is_refusal(mark: Condition) -> bool:
+    return mark.reason in ("CannotBeRemediated", "RemediationFailed") or bool(_REFUSED.search(mark.message))
+
+
+def _left_by_control_plane(case: PatternContext) -> Iterator[Finding]:
+    """It gives no reason while it waits for an earlier replacement, which may never come up."""
+    snapshot = case.snapshot
+    machines = snapshot.control_plane_machines
+    joiners = [machine.name for machine in machines if is_provisioning(snapshot, machine)]
+    marks = [(machine, mark) for machine in machines if (mark := marked_unhealthy(machine))]
+    if any(map(is_deleting, machines)) or any(_is_refusal(mark) for _, mark in marks):
+        return
+    for machine, mark in marks:
+        if (
+            joiners
+            and machine.name not in joiners
+            and (since := case.stalled(machine.name, mark.since, UNANSWERED))
+        ):
+            yield case.finding(
+                machine.ref,
+                since,
+                f"{machine.name} is unhealthy, and gets no remediation while {listed(joiners)} has not joined.",
+                confirmed=False,
+                advice=f"Repair {machine.name} first: a new member may be unable to join while an old one is down.",
+                caution="Do not delete either Machine before you have read etcd's member list.",
+                evidence=[
+                    Evidence.of_condition(machine, condition)
+                    for condition in machine.conditions_of("OwnerRemediated", "HealthCheckSucceeded")
+                ],
+                commands=[kubectl.describe(machine), *boot_log_commands(snapshot, machine)[-1:]],
+                machines=[machine.name, *joiners],
+            )
+            return
 
 
 def _too_many_unhealthy(case: PatternContext) -> Iterator[Finding]:
