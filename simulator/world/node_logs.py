@@ -47,6 +47,8 @@ def _cloud_init(cluster: Cluster, machine: Machine, stage: Stage) -> list[str]:
                 f"ci-info: |  eth0  | True | {machine.address:^12} | 255.255.255.0 | global |",
                 "Cloud-init v. 24.3.1 running 'modules:final' at <date>. Up 14.02 seconds.",
                 "[preflight] Running pre-flight checks",
+                "[preflight] Reading configuration from the cluster...",
+                *["[check-etcd] Checking that the etcd cluster is healthy"] * machine.is_control_plane,
             ]
         case Stage.MEMBER if machine.local_kubelet:
             return [*_KUBELET_START, *_etcd_join(cluster, machine), *[_ETCD_WAIT] * (not machine.learner)]
@@ -70,7 +72,6 @@ def _cloud_init(cluster: Cluster, machine: Machine, stage: Stage) -> list[str]:
 
 def _etcd_join(cluster: Cluster, machine: Machine) -> list[str]:
     return [
-        "[check-etcd] Checking that the etcd cluster is healthy",
         f"[etcd] Adding etcd member as learner: https://{machine.address}:2380",
         "[etcd] Announced new etcd member joining to the existing etcd cluster",
         '[etcd] Creating static Pod manifest for "etcd"',
@@ -81,7 +82,6 @@ def _etcd_join(cluster: Cluster, machine: Machine) -> list[str]:
 
 
 _KUBELET_START = (
-    "[preflight] Reading configuration from the cluster...",
     '[kubelet-start] Writing kubelet configuration to file "/var/lib/kubelet/config.yaml"',
     "[kubelet-start] Starting the kubelet",
 )
