@@ -18,6 +18,7 @@ from app.session.session import Mode, Session
 from app.tui.dashboard import Dashboard, OpenSession
 from app.tui.screens.keys import spelled
 from app.tui.textual_compat import rendered
+from collectors.kube.timing import Timing
 from collectors.live.feed import LiveFeed
 from collectors.store.clock import SetClock
 from collectors.store.store import Store
@@ -25,6 +26,8 @@ from collectors.store.store import Store
 NOW = datetime(2026, 1, 10, 11, 0, tzinfo=UTC)
 SMALL, LARGE = (80, 24), (200, 60)
 PATIENCE_SECONDS = 60
+# The simulator shares our event loop, so on a busy machine it is late without being down.
+_PATIENT = Timing(answer=PATIENCE_SECONDS, patience=PATIENCE_SECONDS, slept=PATIENCE_SECONDS)
 
 
 @dataclass
@@ -116,5 +119,5 @@ async def frozen_demo(
 def _frozen_session(settings: Settings) -> Session:
     chosen = rules(settings)
     store = Store(SetClock(NOW), chosen.phrases)
-    feed = LiveFeed(store, settings.access, read_only=settings.read_only)
+    feed = LiveFeed(store, settings.access, timing=_PATIENT, read_only=settings.read_only)
     return Session(store, feed, chosen, settings, Mode.DEMO)

@@ -34,7 +34,7 @@ class Kubectl:
         if not workload_context and snapshot.source(WORKLOAD).state not in _NO_SECRET:
             key = snapshot.key
             self._secret = shlex.join(("-n", key.namespace, "get", f"secrets/{key.name}-kubeconfig"))
-            self._workload = "kubectl --kubeconfig $k"
+            self._workload = "kubectl --kubeconfig /proc/self/fd/9"
 
     def command(self, command: str) -> str:
         """Commands for a node stay as they are."""
@@ -45,9 +45,10 @@ class Kubectl:
         addressed = _with(self._workload, command)
         if not self._secret or addressed == command:
             return addressed
-        # kubectl reads its kubeconfig more than once, so a pipe will not do. With none, it tries localhost.
-        fetch = f"{self._management} {self._secret} -o go-template='{{{{.data.value|base64decode}}}}' >$k"
-        return f"(k=$(mktemp); trap 'rm $k' EXIT; {fetch} || exit; {addressed.removesuffix(_WORKLOAD)}){_WORKLOAD}"
+        # kubectl reads its kubeconfig more than once, so it gets a file with no name, and not a pipe.
+        # With an empty one it would try localhost.
+        fetch = f"{self._management} {self._secret} -o go-template='{{{{.data.value|base64decode}}}}' >&9"
+        return f"(k=$(mktemp); exec 9>$k; rm $k; {fetch} || exit; {addressed.removesuffix(_WORKLOAD)}){_WORKLOAD}"
 
     def finding(self, finding: Finding) -> Finding:
         runbook = finding.runbook

@@ -14,7 +14,7 @@ from tests.support.command_line import spawn, stallwatch
 from tests.support.paths import CHECKOUT
 from tests.support.terminal import in_terminal
 
-PACKAGES = ("app", "collectors", "diagnosis", "widgets")
+PACKAGES = ("app", "collectors", "diagnosis", "simulator", "widgets")
 # Taken before each test gets a private home: uv's cache there has all that is to be installed.
 ENVIRONMENT = dict(os.environ)
 

@@ -332,6 +332,7 @@ async def test_changes_lists_a_colleagues_fix_and_prints_an_undo_that_runs_as_pa
 @pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("kubectl"), reason="kubectl is not installed")
 @pytest.mark.parametrize("fix", STALLS)
+@pytest.mark.slow
 async def test_the_previews_commands_do_the_same_as_pasted(lab, fix):
     async def paste(preview):
         for command in preview.commands:

@@ -110,6 +110,7 @@ class TestOneScene:
         assert (outcome.verdict, stops(rig.scene)) == (FixStatus.PENDING, [first])
         assert "has not started kube-vip again" in outcome.summary
 
+    @pytest.mark.slow
     async def test_stopping_it_between_two_steps_is_not_called_applied(self, rig):
         async with rig.gate(pace=HASTY) as desk:
             preview = await desk.preview(RESTART)
@@ -118,6 +119,7 @@ class TestOneScene:
         assert (outcome.verdict, stops(rig.scene)) == (FixStatus.PARTIAL, [])
         assert f"Done: delete {preview.plan.restarts[0].pod}." in outcome.summary
 
+    @pytest.mark.slow
     async def test_a_node_that_drops_halfway_is_accounted_for(self, rig):
         async with rig.gate(pace=HASTY) as desk:
             preview = await desk.preview(RESTART)

@@ -159,7 +159,9 @@ async def test_saved_input_opens_and_describes_but_changes_nothing(tmp_path):
     async with driving(Settings(), None, session.running) as driver:
         await driver.sees("SAVED", "drain-blocked", "Machines", "▲ ", without="management live")
         await driver.press("i")
-        await driver.sees("Diagnosed as of", "cut.json")
+        await driver.sees("Diagnosed as of", "skipped 1 file")
+        # The folder's name decides where the line wraps.
+        assert "cut.json" in "".join(driver.text.split())
         await driver.press("escape")
         for key, text in (("f", "Fixes are off: saved input"), ("S", "Shells are off"), ("d", "Conditions")):
             await driver.press(key)

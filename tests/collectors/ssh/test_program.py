@@ -49,6 +49,7 @@ def test_the_log_confirms_a_stall_through_a_jump_host(scene, jump, key, private_
     wait_for(lambda: not remote_processes(scene))
 
 
+@pytest.mark.slow
 def test_a_refused_login_leaves_the_rest_working(scene, tmp_path):
     finding, source = check(scene, "--ssh-key", Key(tmp_path / "wrong").path)
 
@@ -56,7 +57,7 @@ def test_a_refused_login_leaves_the_rest_working(scene, tmp_path):
     assert f"SSH login refused for {Sshd.user}" in source["detail"]
 
 
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
+@pytest.mark.parametrize("number", [signal.SIGTERM, pytest.param(signal.SIGHUP, marks=pytest.mark.slow)])
 def test_a_signal_leaves_no_remote_tail(scene, number):
     for node in scene.nodes.values():
         node.commands.clear()
