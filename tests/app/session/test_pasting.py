@@ -35,7 +35,7 @@ def test_a_workload_command_never_runs_in_the_current_context():
     assert kubectl(workload="nodes").command(command).startswith("kubectl --context nodes get pdb")
     assert kubectl(refused).command(command).startswith("kubectl --context WORKLOAD_CONTEXT get pdb")
     by_secret = kubectl().command(command)
-    assert "|| exit; kubectl --kubeconfig $k get pdb)" in by_secret
+    assert "|| exit; kubectl --kubeconfig /proc/self/fd/9 get pdb)" in by_secret
     assert kubectl().command(by_secret) == by_secret
 
 
