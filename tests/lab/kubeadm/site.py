@@ -14,7 +14,7 @@ from tests.lab.install import LAB, program
 from tests.lab.kubeadm.bootstrap import USER
 from tests.lab.kubeadm.management import CLUSTER, Management
 from tests.lab.kubeadm.node import Node
-from tests.lab.kubeadm.workload import PODS, Workload
+from tests.lab.kubeadm.workload import Workload
 from tests.lab.process import wait_for
 from tests.support.terminal import in_terminal
 
@@ -36,10 +36,7 @@ class Site:
         """The VM, the Machine and the Node go. The etcd member does not."""
         self.workload.power_off(node)
         self.management.delete_machine(node.name)
-        api = self.workload.api
-        if node.name in self.workload.listed("/api/v1/nodes"):
-            api.request("DELETE", f"/api/v1/nodes/{node.name}")
-        api.request("DELETE", f"{PODS}?fieldSelector=spec.nodeName={node.name}", {"gracePeriodSeconds": 0})
+        self.workload.delete_node(node)
 
     def restore(self) -> None:
         """Back to one healthy node, for the next test."""

@@ -62,6 +62,21 @@ class Workload:
         self.nodes = [other for other in self.nodes if other is not node]
         node.power_off()
 
+    def delete_node(self, node: Node) -> None:
+        """With its pods. For some seconds after a member has gone, the API server can time out."""
+
+        def deleted():
+            try:
+                if node.name in self.listed("/api/v1/nodes"):
+                    self.api.request("DELETE", f"/api/v1/nodes/{node.name}")
+                pods = f"{PODS}?fieldSelector=spec.nodeName={node.name}"
+                self.api.request("DELETE", pods, {"gracePeriodSeconds": 0})
+            except (OSError, ApiError):
+                return False
+            return True
+
+        wait_for(deleted, f"the Node {node.name} to be deleted")
+
     def members(self) -> list[Object]:
         """Each has "id", in hexadecimal as etcdctl prints it."""
         listed = self._etcd.request("POST", "/v3/cluster/member/list", {})["members"]
