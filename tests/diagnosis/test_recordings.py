@@ -150,7 +150,7 @@ def test_a_stall_that_began_before_we_started_shows_at_once(name):
         assert patterns(diagnosis) == [FAULTED[name]]
 
 
-@pytest.mark.parametrize("name", HEALTHY[:2])
+@pytest.mark.parametrize("name", [HEALTHY[0], pytest.param(HEALTHY[1], marks=pytest.mark.slow)])
 def test_old_style_conditions_alone_raise_no_alarm(name, burst):
     seen = [d for _, d in moments(name, Rules(built_in(), GRACE), burst, with_old_conditions_only)]
     assert [(d.at, patterns(d)) for d in seen if d.findings] == []

@@ -14,6 +14,7 @@ COMPARED = ("etcd-join-timeout", "etcd-portforward-blocked", "kube-vip-lost", "d
 
 
 @pytest.mark.parametrize("compared", [COMPARED[-1:], pytest.param(COMPARED[:-1], marks=pytest.mark.slow)])
+@pytest.mark.slow
 async def test_the_same_cluster_gives_the_same_diagnosis_as_v1beta1_and_as_v1beta2(lab, compared):
     verdicts = {}
     for api in ("v1beta2", "v1beta1"):

@@ -1,5 +1,7 @@
 """The real fixes cure the simulated cluster, and half measures do not."""
 
+import asyncio
+
 import pytest
 
 from app.demo import running
@@ -52,10 +54,18 @@ async def make(session, key, request, patience=PATIENCE):
     return await gate.apply(preview, patience, lambda _: None)
 
 
+async def all_changes(session, key):
+    """The node that we were connected through may just have been replaced."""
+    async with asyncio.timeout(PATIENCE):
+        while (found := await read_changes(session, key)).unchecked:
+            await asyncio.sleep(0.1)
+    return found
+
+
 async def undo_all(session, key):
-    for mark in (await read_changes(session, key)).changes:
+    for mark in (await all_changes(session, key)).changes:
         assert (await make(session, key, undo_request(mark))).verdict is FixStatus.UNDONE
-    assert await read_changes(session, key) == Outstanding((), ())
+    assert await all_changes(session, key) == Outstanding((), ())
 
 
 async def assert_finishes(demo, session):

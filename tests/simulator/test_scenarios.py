@@ -139,6 +139,7 @@ async def test_a_stall_is_traced_through_kinds_that_we_have_never_seen():
         assert "vsphere" not in repr(diagnosis().findings).lower()
 
 
+@pytest.mark.slow
 async def test_the_upgrade_night_has_waves_and_one_cause_in_four_clusters():
     async with (
         running("upgrade-night", at_stall=True, pace=float("inf")) as demo,

@@ -27,6 +27,7 @@ def port_forwards(lab):
     return [event for event in lab.workload.audit() if "/portforward" in event["requestURI"]]
 
 
+@pytest.mark.slow
 def test_preflight_only_reads_and_tries_the_port_forward_once_on_request(lab):
     with staged(lab, "etcd-portforward-blocked", ssh=False) as scene:
         unasked = stallwatch("preflight", "-ojson", *scene.flags)

@@ -23,6 +23,7 @@ TKR = Request(fix="allow-tkr")
 ADMITTED = "Upgrade request required"
 
 
+@pytest.mark.slow
 async def test_a_last_moment_change_a_blind_look_up_and_a_source_that_goes_stale(lab, monkeypatch):
     with rigged(lab, "password-runner-image") as rig, rig.controllers_stopped():
         proxy = rig.proxies["workload"]

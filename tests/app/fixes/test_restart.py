@@ -47,6 +47,7 @@ class TestOneScene:
         with shared_rig.controllers_stopped():
             type(shared_rig.scene.play).tick(shared_rig.scene.play, float("inf"))
 
+    @pytest.mark.slow
     async def test_without_quorum_or_with_another_container_nothing_is_touched(self, rig, monkeypatch):
         async with rig.gate() as desk:
             preview = await desk.preview(RESTART)
@@ -131,6 +132,7 @@ class TestOneScene:
         assert (outcome.verdict, stops(rig.scene)) == (FixStatus.UNKNOWN, [first.machine])
         assert f"Done: delete {first.pod}. Sent, with no known result: stop kube-vip" in outcome.summary
 
+    @pytest.mark.slow
     async def test_one_restart_cures_it_under_a_hold_that_can_be_undone(self, shared_rig):
         rig, scene = shared_rig, shared_rig.scene
         with rig.controllers_stopped():

@@ -45,6 +45,7 @@ async def click(driver, button):
     await driver.pilot.click(offset=(row.index(button) + 2, y))
 
 
+@pytest.mark.slow
 async def test_the_mouse_cancels_and_applies_but_never_stands_in_for_the_name():
     async with demo_dashboard("tkr-incompatible") as (driver, demo):
         await driver.press("f")

@@ -14,6 +14,7 @@ from tests.lab.scene import staged
 from tests.support.terminal import in_terminal
 
 
+@pytest.mark.slow
 async def test_a_join_is_followed_to_its_stall_and_into_the_nodes_log(lab, monkeypatch):
     with staged(lab, "etcd-join-timeout", at_stall=False, pace=inf) as scene:
         joiner, tick = scene.play.cluster.machines[-1].name, scene.play.tick

@@ -9,6 +9,7 @@ from tests.support.shared import shared
 
 
 @pytest.mark.shared
+@pytest.mark.slow
 async def test_pause_speed_step_and_the_jump_to_a_finding():
     session = replay_session(Settings(), [shared("recordings", "capi-v1.9", "join-failed.jsonl.gz")])
     async with driving(Settings(), None, session.running) as driver:

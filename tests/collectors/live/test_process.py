@@ -7,6 +7,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.lab.process import wait_for
 from tests.lab.proxy import FaultProxy
 from tests.support import api_objects
@@ -15,6 +17,7 @@ from tests.support.watcher import add_cluster
 STALLWATCH = Path(sys.executable).with_name("stallwatch")
 
 
+@pytest.mark.slow
 def test_check_ends_by_itself_with_status_3_when_either_server_is_silent(lab):
     with FaultProxy((lab.workload.host, lab.workload.port)) as silent:
         silent.freeze()

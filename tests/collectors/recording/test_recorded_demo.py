@@ -5,6 +5,8 @@ import signal
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
+import pytest
+
 from app.config.settings import Settings
 from app.demo import running
 from app.output.json_format import finding_json
@@ -69,6 +71,7 @@ def lasting(history):
     return [entry for entry, end in zip(history, ends, strict=True) if end - entry[1] > SLACK]
 
 
+@pytest.mark.slow
 def test_a_recording_survives_kill_9_and_replays_in_the_dashboard(tmp_path, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     path = tmp_path / "run.jsonl.gz"

@@ -116,6 +116,7 @@ def noted(path, note):
 
 
 @pytest.mark.shared
+@pytest.mark.slow
 async def test_a_check_at_a_time_sees_what_the_replay_sees_then():
     paths = [
         shared("recordings", "capi-v1.9", name) for name in ("join-failed.jsonl.gz", "kcp-controller.log.gz")
@@ -138,6 +139,7 @@ async def test_a_check_at_a_time_sees_what_the_replay_sees_then():
     ("scenario", "named"), [("portforward-denied", True), ("portforward-timeout", False)]
 )
 @pytest.mark.shared
+@pytest.mark.slow
 def test_one_controller_log_confirms_only_the_cluster_that_it_shows_denied(scenario, named):
     path, log = (
         shared("recordings", "capi-v1.13", name) for name in (f"{scenario}.jsonl.gz", "kcp-controller.log.gz")

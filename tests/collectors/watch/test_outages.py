@@ -65,6 +65,7 @@ async def test_a_cut_watch_resumes_without_a_list(lab, proxy):
         assert len(proxy.seen(LISTS)) == 1
 
 
+@pytest.mark.slow
 async def test_a_restart_with_compaction_loses_no_deletion(lab):
     add_cluster(lab)
     old = lab.workload.admin.put(api_objects.pod("old"))
