@@ -2,10 +2,12 @@
 
 import asyncio
 import contextlib
+import gc
 from collections.abc import Coroutine, Iterable
 from typing import Any
 
 CANCEL_AGAIN_SECONDS = 3.0
+COLLECT_SECONDS = 60.0
 
 
 async def stop(tasks: Iterable[asyncio.Task[Any]]) -> None:
@@ -36,3 +38,10 @@ async def pause(seconds: float, unless: asyncio.Event) -> None:
         async with asyncio.timeout(seconds):
             await unless.wait()
     unless.clear()
+
+
+async def keep_collecting() -> None:
+    """A lost connection leaves few objects but large buffers, and Python collects by the number of objects."""
+    while True:
+        await asyncio.sleep(COLLECT_SECONDS)
+        gc.collect()

@@ -30,7 +30,7 @@ from collectors.live.workload_access import WorkloadAccess
 from collectors.options import Access
 from collectors.ssh.pool import NodePool
 from collectors.store.store import Store
-from collectors.tasks import pause, until_first_ends
+from collectors.tasks import keep_collecting, pause, until_first_ends
 from collectors.watch.server import WatchedServer
 from collectors.xdg import state_folder
 from diagnosis.model.logs import Stream
@@ -110,7 +110,11 @@ class LiveFeed(Feed):
     async def run(self) -> None:
         try:
             await until_first_ends(
-                self.management.run(), self._keep_arranging(), self._log.run(), self._references.run()
+                self.management.run(),
+                self._keep_arranging(),
+                self._log.run(),
+                self._references.run(),
+                keep_collecting(),
             )
         finally:
             self._closing = True
