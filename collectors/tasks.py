@@ -43,5 +43,12 @@ async def pause(seconds: float, unless: asyncio.Event) -> None:
 async def keep_collecting() -> None:
     """A lost connection leaves few objects but large buffers, and Python collects by the number of objects."""
     while True:
+        before = _full_collections()
         await asyncio.sleep(COLLECT_SECONDS)
-        gc.collect()
+        # Python, or the feed of another context, may have seen to it.
+        if _full_collections() == before:
+            gc.collect()
+
+
+def _full_collections() -> int:
+    return int(gc.get_stats()[-1]["collections"])

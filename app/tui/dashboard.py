@@ -99,6 +99,11 @@ class Dashboard(QuietApp, inherit_bindings=False):
         return Look(None if self._colourless else PALETTES[self.theme], self._ascii)
 
     @property
+    def draw(self) -> Callable[[str], None] | None:
+        driver = self.driver
+        return driver.write if isinstance(driver, Terminal) and driver.has_screen else None
+
+    @property
     def replay(self) -> "ReplayFeed | None":
         replays = (session.feed for session in self.sessions if session.mode == "replay")
         return cast("ReplayFeed | None", next(replays, None))

@@ -23,12 +23,22 @@ IDLE_SECONDS = 0.2
 
 
 class Terminal(HangUpSafeDriver):
+    # Whether the alternate screen is ours.
+    has_screen = False
     _suspended = False
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         if "ESCDELAY" not in os.environ:
             constants.ESCAPE_DELAY = ESCAPE_SECONDS  # type: ignore[misc]
+
+    def start_application_mode(self) -> None:
+        super().start_application_mode()
+        self.has_screen = True
+
+    def stop_application_mode(self) -> None:
+        self.has_screen = False
+        super().stop_application_mode()
 
     def suspend_application_mode(self) -> None:
         super().suspend_application_mode()

@@ -7,7 +7,9 @@ from typing import IO, Any
 
 from textual._xterm_parser import XTermParser
 from textual.app import App
+from textual.driver import Driver
 from textual.drivers.linux_driver import LinuxDriver
+from textual.message import Message
 from textual.screen import Screen
 from textual.strip import Strip
 
@@ -50,11 +52,19 @@ class HangUpSafeDriver(LinuxDriver):
         super().__init__(*args, **kwargs)
         self._file = _HangUpSafeFile(self._file)
 
+    def send_message(self, message: Message) -> None:
+        """Textual's own starts a task for each key, which then waits for one more turn of a busy loop."""
+        self._loop.call_soon_threadsafe(self._app.post_message, message)
+
 
 class QuietApp(App[None], inherit_bindings=False):
     """Keeps a crash in `failure`. Textual would print every local variable, and some of those hold keys."""
 
     failure: BaseException | None = None
+
+    @property
+    def driver(self) -> Driver | None:
+        return self._driver
 
     def write_to_terminal(self, sequence: str) -> None:
         if self._driver is not None:

@@ -104,7 +104,10 @@ class Pod(Struct, frozen=True, gc=False):
     @property
     def fault(self) -> Problem | None:
         """The first problem that is more than a container starting."""
-        return next((problem for problem in self.problems if problem.reason not in STARTING_REASONS), None)
+        for problem in self.problems:
+            if problem.reason not in STARTING_REASONS:
+                return problem
+        return None
 
 
 class ContainerSpec(Struct, frozen=True):

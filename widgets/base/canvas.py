@@ -1,8 +1,10 @@
 """The one Textual widget of a screen. It repaints only the rows that changed, and never asks for a layout."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
+from rich.console import Console
 from rich.segment import Segment
 from textual.geometry import Region
 from textual.strip import Strip
@@ -12,6 +14,9 @@ from widgets.base.ascii import to_ascii
 from widgets.base.lines import Ground, Line, Tone, fit
 from widgets.base.palette import Palette, style_of
 
+_PLAIN = "\x1b[0m"
+_Run = tuple[str, Tone, Ground]
+
 
 class Look(NamedTuple):
     # None is without colour.
@@ -20,6 +25,8 @@ class Look(NamedTuple):
 
 
 class Canvas(Widget):
+    """It fills the terminal."""
+
     ALLOW_SELECT = False
     DEFAULT_CSS = "Canvas { width: 100%; height: 100%; }"
 
@@ -29,17 +36,23 @@ class Canvas(Widget):
         self._look = Look()
         self._strips: dict[int, Strip] = {}
 
-    def show(self, rows: Sequence[Line], look: Look) -> None:
+    def show(self, rows: Sequence[Line], look: Look, write: Callable[[str], None] | None = None) -> None:
+        """Changed rows go straight to `write`. Textual's way to the terminal takes a timer and twice the work."""
         before, self.rows = self.rows, rows
         if look != self._look or len(before) != len(rows):
             self._look = look
             self._strips.clear()
             self.refresh()
             return
-        if changed := [y for y, row in enumerate(rows) if row != before[y]]:
-            for y in changed:
-                self._strips.pop(y, None)
-            width = self.size.width
+        changed = [y for y, row in enumerate(rows) if row != before[y]]
+        if not changed:
+            return
+        for y in changed:
+            self._strips.pop(y, None)
+        width, height = self.size
+        if write and (width, height) == self.app.size and len(rows) <= height:
+            write("".join([f"\x1b[{y + 1};1H{self._escaped(rows[y], width)}" for y in changed]))
+        else:
             self.refresh(*(Region(0, y, width, 1) for y in changed))
 
     def render_lines(self, crop: Region) -> list[Strip]:
@@ -51,19 +64,33 @@ class Canvas(Widget):
         return [self._strips[y].crop(crop.x, crop.right) for y in crop.line_range]
 
     def _strip(self, row: Line, width: int) -> Strip:
-        runs: list[tuple[list[str], Tone, Ground]] = []
-        for text, tone, ground in fit(row, width):
-            # A space looks the same in any tone, and each run costs an escape sequence.
-            if (
-                runs
-                and runs[-1][2] is ground
-                and (runs[-1][1] is tone or (text.isspace() and Tone.MATCH not in (tone, runs[-1][1])))
-            ):
-                runs[-1][0].append(text)
-            else:
-                runs.append(([text], tone, ground))
-        palette, spell = self._look.palette, to_ascii if self._look.ascii else str
-        return Strip(
-            [Segment(spell("".join(texts)), style_of(tone, ground, palette)) for texts, tone, ground in runs],
-            width,
-        )
+        palette, runs = self._look.palette, self._spelled(row, width)
+        return Strip([Segment(text, style_of(tone, on, palette)) for text, tone, on in runs], width)
+
+    def _escaped(self, row: Line, width: int) -> str:
+        palette, console, runs = self._look.palette, self.app.console, self._spelled(row, width)
+        return "".join([f"{_opening(tone, on, palette, console)}{text}{_PLAIN}" for text, tone, on in runs])
+
+    def _spelled(self, row: Line, width: int) -> Iterator[_Run]:
+        runs = _runs(fit(row, width))
+        return ((to_ascii(text), tone, on) for text, tone, on in runs) if self._look.ascii else runs
+
+
+def _runs(row: Line) -> Iterator[_Run]:
+    """A space looks the same in any tone, and each run costs an escape sequence."""
+    match = Tone.MATCH
+    run, run_tone, run_ground = "", Tone.TEXT, Ground.NONE
+    for text, tone, ground in row:
+        if ground is run_ground and (tone is run_tone or (text.isspace() and match not in (tone, run_tone))):
+            run += text
+        elif text:
+            if run:
+                yield run, run_tone, run_ground
+            run, run_tone, run_ground = text, tone, ground
+    yield run, run_tone, run_ground
+
+
+@cache
+def _opening(tone: Tone, ground: Ground, palette: Palette | None, console: Console) -> str:
+    """The escape sequence that Textual would send for this style, in the colours that the terminal has."""
+    return Strip([Segment("|", style_of(tone, ground, palette))]).render(console).partition("|")[0]

@@ -15,6 +15,8 @@ ELLIPSIS = "…"
 CACHED_LENGTH = 400
 # Enough for the two generated parts that end a Machine's name.
 NAME_ENDING = 12
+# ASCII and our own marks and rules, which are nearly all that is drawn.
+_ONE_CELL_EACH = re.compile("[ -~·…→↑↓─-▟▲▸○●✓✗]*").fullmatch
 
 
 class Tone(IntEnum):
@@ -63,7 +65,9 @@ def gap(width: int) -> Span:
 
 
 def width_of(line: Line) -> int:
-    return sum([len(text) if text.isascii() else cell_len(text) for text, _, _ in line])
+    texts = [span[0] for span in line]
+    whole = "".join(texts)
+    return len(whole) if _ONE_CELL_EACH(whole) else sum(map(cell_len, texts))
 
 
 def plain(line: Line) -> str:

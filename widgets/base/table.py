@@ -37,6 +37,14 @@ class Heading:
     line: Line
 
 
+@dataclass(slots=True)
+class _Formatted(Generic[T]):
+    # Held, so that no other object can take its id.
+    item: T
+    cells: list[Span]
+    line: Line = ()
+
+
 class Table(Pane, Generic[T]):
     def __init__(self, title: str, columns: Sequence[Column[T]], key: Callable[[T], Hashable]) -> None:
         super().__init__(title)
@@ -50,14 +58,19 @@ class Table(Pane, Generic[T]):
         self.picked: Hashable | None = None
         # Widths only grow, so that scrolling does not make the columns jump.
         self._natural = [0] * len(columns)
+        # The rows of the last frame by their items' ids, and the widths and spacing that their lines have.
+        self._formatted: dict[int, _Formatted[T]] = {}
+        self._layout: object = None
 
     @property
     def selected(self) -> T | None:
         row = self.rows[self._cursor] if self.rows else None
         return None if isinstance(row, Heading) else row
 
-    def fill(self, items: Sequence[T | Heading]) -> None:
-        """Takes the rows in their natural order."""
+    def fill(self, items: Sequence[T | Heading], *, same_cells: bool = False) -> None:
+        """Takes the rows in their natural order. With `same_cells`, items that it had are not formatted again."""
+        if not same_cells:
+            self._formatted = {}
         self._items = self.rows = items
         if self.query or self.sorted_by:
             kept = [item for item in items if not isinstance(item, Heading) and self.matches(item)]
@@ -129,24 +142,29 @@ class Table(Pane, Generic[T]):
             self._top -= 1
         self._top = scrolled(self._top, self._cursor, len(self.rows), self.height)
         visible = self.rows[self._top : self._top + self.height]
-        cells = {
-            y: [column.cell(row) for column in self.columns]
-            for y, row in enumerate(visible)
-            if not isinstance(row, Heading)
-        }
-        for row_cells in cells.values():
-            self._natural = list(map(max, self._natural, (cell_len(cell.text) for cell in row_cells)))
-        widths, spacing = self._widths(width - 3)
+        self._formatted = {id(row): self._format(row) for row in visible if not isinstance(row, Heading)}
+        layout = self._widths(width - 3)
+        for each in self._formatted.values():
+            if not each.line or layout != self._layout:
+                each.line = self._line(each.cells, *layout)
+        self._layout = layout
         titles = [Span(c.title, Tone.ACCENT if c is self.sorted_by else Tone.DIM) for c in self.columns]
-        lines: list[Line] = [[MARGIN, *self._line(titles, widths, spacing)]]
-        for y, row in enumerate(visible):
+        lines: list[Line] = [[MARGIN, *self._line(titles, *layout)]]
+        for y, row in enumerate(visible, self._top):
             if isinstance(row, Heading):
                 lines.append([MARGIN, *row.line])
-            elif focused and self._top + y == self._cursor:
-                lines.append(on(Ground.CURSOR, fit([POINTER, *self._line(cells[y], widths, spacing)], width)))
+            elif focused and y == self._cursor:
+                lines.append(on(Ground.CURSOR, fit([POINTER, *self._formatted[id(row)].line], width)))
             else:
-                lines.append([MARGIN, *self._line(cells[y], widths, spacing)])
+                lines.append([MARGIN, *self._formatted[id(row)].line])
         return lines[-height:]
+
+    def _format(self, item: T) -> _Formatted[T]:
+        if known := self._formatted.get(id(item)):
+            return known
+        cells = [column.cell(item) for column in self.columns]
+        self._natural = list(map(max, self._natural, [cell_len(cell.text) for cell in cells]))
+        return _Formatted(item, cells)
 
     def _explain_empty(self, width: int) -> list[Line]:
         if self.query:

@@ -63,6 +63,7 @@ class MachineTable(Table[Machine]):
     def show(self, view: View, now: datetime) -> None:
         self._now = now
         if view is self._shown:
+            self.fill(self._items)
             return
         self._shown = self._view = view
         self._cells.clear()

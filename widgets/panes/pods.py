@@ -39,7 +39,7 @@ class PodTable(Table[Pod]):
         self._node: str | None = None
         # The pass in which each unhealthy pod was first seen as it is now.
         self._arrivals: dict[tuple[str, str, bool], int] = {}
-        self._passes = 0
+        self._passes = self._second = 0
         self._unhealthy: tuple[Pod, ...] = ()
         self._system: tuple[Pod, ...] = ()
         self._troubled: list[Pod] = []
@@ -50,6 +50,8 @@ class PodTable(Table[Pod]):
 
     def show(self, pods: PodIndex, now: datetime, node: str | None = None) -> None:
         """With a node, all the pods on it."""
+        # Ages move on by the second.
+        second, self._second = self._second, int(now.timestamp())
         self._pods, self._now, self._node = pods, now, node
         unhealthy: Collection[Pod] = pods.unhealthy
         others: Collection[Pod] = pods.system
@@ -60,7 +62,7 @@ class PodTable(Table[Pod]):
             self._unhealthy, self._troubled = current, self._newest_first(current)
         if self._system != (current := tuple(others)):
             self._system, self._sound = current, sorted((pod for pod in current if pod.healthy), key=_key)
-        self._refill()
+        self.fill(self._chosen(), same_cells=second == self._second)
 
     def has_new_trouble(self, pods: PodIndex) -> bool:
         """Whether a pod has begun to fail. One that starts, leaves or recovers can wait for the next second."""
@@ -71,10 +73,10 @@ class PodTable(Table[Pod]):
     def search(self, query: str) -> None:
         self._items = ()
         super().search(query)
-        self._refill()
+        self.fill(self._chosen())
 
     def matches(self, item: Pod) -> bool:
-        # `_refill` has chosen already, without formatting any cell.
+        # `_chosen` has chosen already, without formatting any cell.
         return True
 
     def note(self) -> Line:
@@ -91,10 +93,9 @@ class PodTable(Table[Pod]):
     def copy(self) -> str:
         return say(self.selected.name).text if self.selected else ""
 
-    def _refill(self) -> None:
+    def _chosen(self) -> list[Pod]:
         if not self.query:
-            self.fill(self._troubled + self._sound)
-            return
+            return self._troubled + self._sound
         # A walk through every pod is too slow to repeat for each one that changes.
         if self._found_for != (basis := (self.query, self._now.timestamp() // REFILTER_SECONDS)):
             everything = self._pods if self._node is None else self._sound
@@ -102,7 +103,7 @@ class PodTable(Table[Pod]):
             self._found_for, self._found = basis, sorted(islice(sound, MOST_MATCHES), key=_key)
         current = (self._pods.get(pod.namespace, pod.name) for pod in self._found)
         troubled = islice(self._matching(self._troubled), MOST_MATCHES)
-        self.fill([*troubled, *(pod for pod in current if pod and pod.healthy)])
+        return [*troubled, *(pod for pod in current if pod and pod.healthy)]
 
     def _matching(self, pods: Iterable[Pod]) -> Iterable[Pod]:
         for word in self.query.lower().split():

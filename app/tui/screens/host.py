@@ -1,6 +1,6 @@
 """What a screen needs from the dashboard. Screens import this, so none imports the dashboard."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Protocol, cast
 
@@ -24,6 +24,10 @@ class Host(Protocol):
 
     @property
     def look(self) -> Look: ...
+
+    @property
+    def draw(self) -> Callable[[str], None] | None:
+        """Writes to the screen, while the dashboard has one."""
 
     @property
     def replay(self) -> "ReplayFeed | None": ...

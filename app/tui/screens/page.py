@@ -173,7 +173,7 @@ class Page(Screen[None], inherit_bindings=False):
             words = f"This screen could not be drawn: {error!r}. Go back, or run `stallwatch check`."
             self._painted = {}
             rows = paragraph(words, width, Tone.BAD)
-        self.canvas.show(rows, self.host.look)
+        self.canvas.show(rows, self.host.look, self.host.draw)
         rest = max(SHORTEST_REST_SECONDS, (monotonic() - began) * REST_FACTOR)
         self._rest_until = began + min(rest, LONGEST_REST_SECONDS)
 
@@ -201,7 +201,7 @@ class Page(Screen[None], inherit_bindings=False):
             return
         self._painted[pane] = place, paint(place, self.pane)
         rows[self._area.y : self._area.bottom] = assemble(self._painted.values(), self._area)
-        self.canvas.show(rows, self.host.look)
+        self.canvas.show(rows, self.host.look, self.host.draw)
 
     def footer(self, width: int) -> Line:
         if self.typing:
