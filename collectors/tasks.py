@@ -4,10 +4,12 @@ import asyncio
 import contextlib
 import gc
 from collections.abc import Coroutine, Iterable
+from math import inf
 from typing import Any
 
 CANCEL_AGAIN_SECONDS = 3.0
 COLLECT_SECONDS = 60.0
+LATE_SECONDS = 0.003
 
 
 async def stop(tasks: Iterable[asyncio.Task[Any]]) -> None:
@@ -38,6 +40,24 @@ async def pause(seconds: float, unless: asyncio.Event) -> None:
         async with asyncio.timeout(seconds):
             await unless.wait()
     unless.clear()
+
+
+class Stagger:
+    """Spaces out starts by `gap` seconds, and by up to `longest` while the event loop wakes late."""
+
+    def __init__(self, gap: float, longest: float) -> None:
+        self._gap, self._longest = gap, longest
+        self._queue = asyncio.Lock()
+        self._last = -inf
+
+    async def turn(self) -> None:
+        clock = asyncio.get_running_loop().time
+        async with self._queue:
+            while (began := clock()) - self._last < self._longest:
+                await asyncio.sleep(self._gap)
+                if clock() - began < self._gap + LATE_SECONDS:
+                    break
+            self._last = clock()
 
 
 async def keep_collecting() -> None:

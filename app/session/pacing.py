@@ -1,22 +1,40 @@
-"""How long a session rests between two passes of diagnosis. Changes that arrive meanwhile share one pass."""
+"""The order of a pass of diagnosis, and the rest between two. Changes that arrive meanwhile share one pass."""
 
-from time import monotonic
+from collections import OrderedDict
+from collections.abc import Callable, Iterable
+
+from collectors.turns import RateLimit
+from diagnosis.model.meta import ClusterKey
 
 # After a pass we rest this many times its length, which caps diagnosis at a share of one core.
 REST_FACTOR = 4
 LONGEST_REST_SECONDS = 0.25
-# A lone change and the first lists are diagnosed at once. Changes that never stop, as in a drain, at this rate.
-BURST = 20
-PASSES_PER_SECOND = 9
+PASSES_PER_SECOND = 14
 
 
 class Pacer:
     def __init__(self) -> None:
-        self._credit = float(BURST)
-        self._at = monotonic()
+        self._rate = RateLimit(PASSES_PER_SECOND)
 
     def rest_after(self, spent: float) -> float:
-        now = monotonic()
-        self._credit = min(BURST, self._credit + (now - self._at) * PASSES_PER_SECOND) - 1
-        self._at = now
-        return max(min(spent * REST_FACTOR, LONGEST_REST_SECONDS), -self._credit / PASSES_PER_SECOND)
+        return max(min(spent * REST_FACTOR, LONGEST_REST_SECONDS), self._rate.rest())
+
+
+class Backlog:
+    """Pressing clusters come first. Each keeps its place, so those that never stop changing starve no other."""
+
+    def __init__(self, is_pressing: Callable[[ClusterKey], bool]) -> None:
+        self._is_pressing = is_pressing
+        self.pressing: OrderedDict[ClusterKey, None] = OrderedDict()
+        self._routine: OrderedDict[ClusterKey, None] = OrderedDict()
+
+    def __bool__(self) -> bool:
+        return bool(self.pressing or self._routine)
+
+    def add(self, keys: Iterable[ClusterKey]) -> None:
+        for key in sorted(keys):
+            if key not in self.pressing and key not in self._routine:
+                (self.pressing if self._is_pressing(key) else self._routine)[key] = None
+
+    def pop(self) -> ClusterKey:
+        return (self.pressing or self._routine).popitem(last=False)[0]

@@ -10,16 +10,17 @@ from datetime import datetime
 from difflib import get_close_matches
 from enum import StrEnum
 from functools import cached_property
-from time import perf_counter
+from time import monotonic
 
 from app.config.contexts import contexts_by_server
 from app.config.settings import Settings
-from app.session.pacing import Pacer
+from app.session.pacing import Backlog, Pacer
 from app.session.pasting import Kubectl, absolute
 from collectors.errors import UserError
 from collectors.feed import Feed
 from collectors.store.store import Store
 from collectors.store.updates import SourceChanged
+from collectors.turns import SLICE_SECONDS, Priority, take_turn
 from diagnosis.engine import Rules, diagnose
 from diagnosis.framework.memory import Memory
 from diagnosis.model.meta import ClusterKey, earliest
@@ -31,8 +32,8 @@ from diagnosis.view import View
 
 log = logging.getLogger(__name__)
 
-# Diagnosing a large fleet gives way to the keyboard this often.
-SLICE_SECONDS = 0.01
+# A pass over a large fleet takes in new changes this often.
+LOOK_AGAIN_SECONDS = 0.1
 
 Listener = Callable[[Collection[ClusterKey]], None]
 
@@ -147,7 +148,7 @@ class Session:
 
     def step(self, *, everything: bool = False) -> None:
         """Diagnoses, now, each cluster that changed or whose deadline has passed, or else all."""
-        due = self._due(*(self.views if everything else ()))
+        due = sorted(self._due().union(self.views if everything else ()))
         for key in due:
             self._diagnose(key)
         self._announce(due)
@@ -185,12 +186,12 @@ class Session:
                 while True:
                     if self.failure:
                         raise self.failure
-                    began = perf_counter()
+                    began = monotonic()
                     self.step()
                     if condition():
                         return True
                     # A feed does not announce that it has stopped being busy, so look again soon.
-                    await asyncio.sleep(max(0.05, pacer.rest_after(perf_counter() - began)))
+                    await asyncio.sleep(max(0.05, pacer.rest_after(monotonic() - began)))
         except TimeoutError:
             return False
 
@@ -209,23 +210,27 @@ class Session:
         pacer = Pacer()
         while True:
             await self._wait_for_work()
-            spent = 0.0
-            due = self._due(patient=True)
-            while True:
-                began, done = perf_counter(), []
-                while due and perf_counter() - began < SLICE_SECONDS:
-                    done.append(due.pop())
-                    self._diagnose(done[-1])
-                self._announce(done)
-                spent += perf_counter() - began
-                if not due:
-                    break
-                sources = dict(self.store.shared_sources)
-                await asyncio.sleep(0)
-                if sources != self.store.shared_sources:
-                    # That changes every cluster, so those in trouble go first again.
-                    due = self._due(*due, patient=True)
-            await asyncio.sleep(pacer.rest_after(spent))
+            await asyncio.sleep(pacer.rest_after(await self._diagnose_all_due()))
+
+    async def _diagnose_all_due(self) -> float:
+        """Gives the time that it spent. In a large fleet this takes seconds, and trouble goes first throughout."""
+        backlog = Backlog(self._is_pressing)
+        backlog.add(self._due(patient=True))
+        spent, looked, until = 0.0, monotonic(), monotonic() + SLICE_SECONDS
+        while True:
+            began, done = monotonic(), []
+            while backlog and not (done and monotonic() > until):
+                done.append(backlog.pop())
+                self.store.forget_changes(done[-1])
+                self._diagnose(done[-1])
+            self._announce(done)
+            spent += monotonic() - began
+            if not backlog:
+                return spent
+            until = await take_turn(Priority.HIGH if backlog.pressing else Priority.LOW)
+            if monotonic() - looked > LOOK_AGAIN_SECONDS:
+                backlog.add(self._due(patient=True))
+                looked = monotonic()
 
     async def _wait_for_work(self) -> None:
         # Timers stop while a laptop sleeps, and `step` can move a deadline, so look each second.
@@ -239,23 +244,19 @@ class Session:
                     await self._stirred.wait()
         self._stirred.clear()
 
-    def _due(self, *left_over: ClusterKey, patient: bool = False) -> list[ClusterKey]:
-        """The most urgent comes last. When `patient`, changes that can wait are left for later."""
+    def _due(self, *, patient: bool = False) -> set[ClusterKey]:
+        """When `patient`, changes that can wait are left for later."""
         now = self.now()
         overdue = []
         if self._soonest is not None and self._soonest <= now:
             deadlines = {key: at for key, view in self.views.items() if (at := view.diagnosis.wants.wake_at)}
             overdue = [key for key, at in deadlines.items() if at <= now]
             self._soonest = min((at for at in deadlines.values() if at > now), default=None)
-        return sorted(
-            self.store.take_changed(patient=patient).union(overdue, left_over),
-            key=self._urgency,
-            reverse=True,
-        )
+        return self.store.take_changed(patient=patient).union(overdue)
 
-    def _urgency(self, key: ClusterKey) -> tuple[bool, ClusterKey]:
+    def _is_pressing(self, key: ClusterKey) -> bool:
         view = self.views.get(key)
-        return view is not None and not (view.diagnosis.progress.rolling or view.diagnosis.findings), key
+        return view is None or view.diagnosis.progress.rolling or bool(view.diagnosis.findings)
 
     def _diagnose(self, key: ClusterKey) -> None:
         snapshot = self.store.snapshot(key)

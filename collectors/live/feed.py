@@ -292,7 +292,7 @@ class LiveFeed(Feed):
         held_back = not self._is_open() or any(
             member.began == NEVER or member.link.busy for member in first[:1]
         )
-        if held_back and len(self._store.clusters()) > 1:
+        if held_back and (len(members) > 1 or len(self._store.clusters()) > 1):
             eligible = [member for member in eligible if member.began != NEVER or self._is_asked_for(member)]
         self._fleet.arrange(eligible, first, lagging=lagging)
         for member in unseen:

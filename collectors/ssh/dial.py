@@ -20,6 +20,7 @@ from collectors.ssh.login_failures import Refusals, changed_key, expired_passwor
 from collectors.ssh.proxy import Proxy
 from collectors.ssh.ssh_config import Host, Route, find_route, local_user
 from collectors.ssh.target import Denied, ReadSecret, SshFailure, SshTarget, SshTiming
+from collectors.tasks import Stagger
 
 Carrier = socket.socket | SSHClientConnection
 
@@ -61,6 +62,8 @@ class Dialer:
         self._jumps: dict[Route, _Jump] = {}
         self.keyring = Keyring(access.ssh, read_secret, timing, personal=self._personal)
         self.refusals = Refusals()
+        # Many logins at once hold up the keyboard, and a jump host's MaxStartups drops some of them.
+        self._stagger = Stagger(timing.stagger, timing.longest_stagger)
 
     async def route(self, address: str, port: int | None) -> Route:
         user, jump = self._options.user, self._options.jump
@@ -71,6 +74,7 @@ class Dialer:
 
     @contextlib.asynccontextmanager
     async def connect(self, target: SshTarget) -> AsyncIterator[SshConnection]:
+        await self._stagger.turn()
         route = await self.route(target.address, self._options.port)
         pinned = await asyncio.to_thread(self._pinned, target)
         async with AsyncExitStack() as resources:

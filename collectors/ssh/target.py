@@ -20,6 +20,9 @@ class SshTiming:
     """In seconds."""
 
     connect: float = 10
+    # Between the starts of two connections: as a rule, and while this machine is busy.
+    stagger: float = 0.05
+    longest_stagger: float = 0.4
     # A node that leaves four heartbeats in a row unanswered is stale.
     heartbeat: float = 3
     command: float = 15

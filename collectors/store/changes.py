@@ -9,7 +9,7 @@ from datetime import UTC, datetime, timedelta
 
 from diagnosis.model.meta import ClusterKey
 
-HOLD = timedelta(seconds=1)
+HOLD = timedelta(seconds=2)
 # No pattern runs before the first lists are in, so diagnosing then only slows their reading.
 HOLD_WHILE_CONNECTING = timedelta(seconds=4)
 
@@ -28,6 +28,10 @@ class Changes:
 
     def add(self, keys: Iterable[ClusterKey], *, can_wait: bool = False) -> None:
         (self._held if can_wait else self._urgent).update(keys)
+
+    def discard(self, key: ClusterKey) -> None:
+        self._urgent.discard(key)
+        self._held.discard(key)
 
     def recheck(self, keys: set[ClusterKey]) -> None:
         """These may have changed. Any that are waiting already keep waiting."""

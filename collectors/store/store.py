@@ -103,6 +103,10 @@ class Store:
             self._links_changed = False
         return self._changes.take(self.clock.now(), patient=patient)
 
+    def forget_changes(self, key: ClusterKey) -> None:
+        """For a cluster that is about to be diagnosed, and that may have changed again while it waited."""
+        self._changes.discard(key)
+
     def snapshot(self, key: ClusterKey) -> Snapshot | None:
         """None when there is no such cluster, or no longer."""
         if not self._exists(key):

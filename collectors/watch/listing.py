@@ -10,9 +10,10 @@ from collectors.errors import Unavailable
 from collectors.kube.allowlist import resource_path
 from collectors.kube.client import Query, Reader
 from collectors.kube.errors import ApiError
-from collectors.store.store import Store
+from collectors.store.store import HEADLINE_KINDS, Store
 from collectors.store.updates import Listing, ListStarted, ObjectSeen
 from collectors.tasks import stop
+from collectors.turns import Priority, take_turn
 from collectors.wire.codecs import Codec, ListPage, codec_for, split_page
 
 PAGE_SIZE = 500
@@ -20,8 +21,6 @@ PAGE_SIZE = 500
 FIRST_PAGE = 100
 # A first list that is longer than this comes from the server's cache, for the kinds that allow it.
 LONG_LIST = 25
-# After this long at one list, the keyboard gets its turn.
-TURN_SECONDS = 0.004
 
 Turn = Callable[[], Awaitable[None]]
 
@@ -131,8 +130,8 @@ class Lister:
 
     async def _take(self, page: ListPage) -> None:
         listing, decode, due = self.resource.listing, self.resource.codec.decode, 0.0
+        priority = Priority.HIGH if self.resource.codec.kind in HEADLINE_KINDS else Priority.USUAL
         for item in page.objects():
             if monotonic() > due:
-                await asyncio.sleep(0)
-                due = monotonic() + TURN_SECONDS
+                due = await take_turn(priority)
             self._store.apply(ObjectSeen(listing, decode(item)))

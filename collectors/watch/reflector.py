@@ -14,6 +14,7 @@ from collectors.kube.errors import ApiError
 from collectors.kube.timing import Backoff, Timing
 from collectors.store.store import Store
 from collectors.store.updates import ListFinished, ListLost, ObjectSeen
+from collectors.turns import RateLimit
 from collectors.watch.listing import ApiResource, Lister, Turn
 from diagnosis.text.sanitize import one_line
 
@@ -21,6 +22,10 @@ log = logging.getLogger(__name__)
 
 # The server ends each watch after some time in this range, which spreads out their renewals.
 WATCH_SECONDS = (300, 600)
+# Waking for each event of a busy watch costs more than the event itself.
+BATCHES_PER_SECOND = 10
+# A batch this large may have filled the buffer, so the next is read at once.
+BEHIND_BYTES = 100_000
 
 
 class _ErrorEvent(msgspec.Struct):
@@ -53,6 +58,7 @@ class Reflector:
         self._on_change = on_change
         self._lister = Lister(store, resource, timing.page, turn)
         self._backoff = Backoff(timing.first_retry, timing.longest_retry)
+        self._rate = RateLimit(BATCHES_PER_SECOND)
         self._version = ""
         # What the store has been told. None before we have told it anything.
         self._complete: bool | None = None
@@ -181,6 +187,8 @@ class Reflector:
                 settled = asyncio.get_running_loop().call_later(self._timing.settle, self._catch_up)
                 async for lines in batches:
                     self._apply(lines)
+                    if sum(map(len, lines)) < BEHIND_BYTES and (rest := self._rate.rest()):
+                        await asyncio.sleep(rest)
         except ApiError as error:
             if error.status in (403, 404, 405, 410) or "resource version" in error.message:
                 self._version = ""

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable
 from datetime import datetime, timedelta
-from functools import lru_cache
 from ipaddress import ip_address
 from typing import Annotated, Any
 
@@ -37,10 +36,6 @@ def real_time(time: datetime | None) -> datetime | None:
 
 def message(text: str) -> str:
     return clean(text) if text else ""
-
-
-# The same few reasons come with every object.
-_clean_reason = lru_cache(maxsize=1024)(message)
 
 
 def duration(text: str, seconds: int | None = None) -> timedelta | None:
@@ -119,7 +114,7 @@ class WireCondition(Wire, frozen=True):
     last_update_time: Time | None = None
 
     def to_model(self, old_style: bool) -> Condition:
-        reason, _, about = _clean_reason(self.reason).partition(" @ ")
+        reason, _, about = message(self.reason).partition(" @ ")
         since = real_time(self.last_transition_time or self.last_update_time)
         text = message(self.message)
         return Condition(self.type, self.status, reason, text, since, self.severity, about, old_style)

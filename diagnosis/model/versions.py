@@ -13,6 +13,7 @@ def plus_spelling(version: str) -> str:
     return version.replace("---", "+")
 
 
+@lru_cache(maxsize=256)
 def minor(version: str) -> tuple[int, int] | None:
     match = _VERSION.fullmatch(version)
     return (int(match[1]), int(match[2])) if match else None

@@ -1,6 +1,7 @@
 """Makes text from a cluster harmless to show: no escapes, no secrets, no endless lines."""
 
 import re
+from functools import lru_cache
 
 from diagnosis.text.masking import mask
 
@@ -9,6 +10,8 @@ MAX_LENGTH = 4000
 _LOOKAHEAD = 2000
 # Room for the note on what was cut. Within it nothing is cut, so cleaning twice changes nothing more.
 _SLACK = 40
+# Names, reasons and statuses repeat in every object and frame. Longer texts would only fill the cache.
+_CACHED_LENGTH = 400
 
 _ESCAPES = re.compile(
     r"(?:\x1b\[|\x9b)[0-?]*+[ -/]*+[@-~]"  # CSI: colours and cursor moves
@@ -25,6 +28,10 @@ _RETURNS = re.compile(r"\r+")
 
 def clean(text: str, limit: int = MAX_LENGTH) -> str:
     """Keeps line feeds. Masks before it cuts, so that a cut never leaves half a secret unmasked."""
+    return (_clean_short if len(text) <= _CACHED_LENGTH else _clean)(text, limit)
+
+
+def _clean(text: str, limit: int) -> str:
     unread = max(0, len(text) - limit - _LOOKAHEAD)
     text = text[: limit + _LOOKAHEAD]
     if not text.isprintable():
@@ -36,6 +43,9 @@ def clean(text: str, limit: int = MAX_LENGTH) -> str:
     # What escapes and masks took out must not bring the unexamined end into view.
     shown = min(limit, max(0, len(text) - 200)) if unread else limit
     return f"{text[:shown]} [{len(text) - shown + unread} more characters]"
+
+
+_clean_short = lru_cache(maxsize=8192)(_clean)
 
 
 def one_line(text: str, limit: int = MAX_LENGTH) -> str:

@@ -11,8 +11,6 @@ from rich.cells import cell_len, chop_cells, set_cell_size
 from diagnosis.text.sanitize import clean, one_line
 
 ELLIPSIS = "…"
-# Names and statuses repeat on every frame. Longer texts would only fill the cache.
-CACHED_LENGTH = 400
 # Enough for the two generated parts that end a Machine's name.
 NAME_ENDING = 12
 # ASCII and our own marks and rules, which are nearly all that is drawn.
@@ -51,12 +49,10 @@ class Span(NamedTuple):
 
 Line = Sequence[Span]
 
-_cached_one_line = lru_cache(maxsize=8192)(one_line)
-
 
 def say(text: str, tone: Tone = Tone.TEXT, ground: Ground = Ground.NONE) -> Span:
     """The way in for outside text: it loses its escapes and secrets before anything cuts it."""
-    return Span(_cached_one_line(text) if len(text) <= CACHED_LENGTH else one_line(text), tone, ground)
+    return Span(one_line(text), tone, ground)
 
 
 @lru_cache(maxsize=512)

@@ -34,7 +34,7 @@ log = logging.getLogger(__name__)
 SAVED_LINE: Line = [Span(" ○ saved input: nothing is live", Tone.DIM)]
 WHEEL_ROWS = 3
 # After a drawing we rest this many times its length, which caps drawing at a share of one core.
-REST_FACTOR = 5
+REST_FACTOR = 8
 SHORTEST_REST_SECONDS = 0.02
 LONGEST_REST_SECONDS = 0.5
 
