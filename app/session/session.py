@@ -218,7 +218,7 @@ class Session:
         backlog.add(self._due(patient=True))
         spent, looked, until = 0.0, monotonic(), monotonic() + SLICE_SECONDS
         while True:
-            began, done = monotonic(), []
+            began, done = monotonic(), list[ClusterKey]()
             while backlog and not (done and monotonic() > until):
                 done.append(backlog.pop())
                 self.store.forget_changes(done[-1])

@@ -33,7 +33,7 @@ class Terminal(HangUpSafeDriver):
             constants.ESCAPE_DELAY = ESCAPE_SECONDS  # type: ignore[misc]
 
     def start_application_mode(self) -> None:
-        super().start_application_mode()
+        super().start_application_mode()  # type: ignore[no-untyped-call]
         self.has_screen = True
 
     def stop_application_mode(self) -> None:

@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import ssl
 from collections.abc import AsyncIterator, Mapping
-from dataclasses import dataclass
 from datetime import datetime
 from email.utils import parsedate_to_datetime
 from time import monotonic
@@ -13,6 +12,7 @@ from urllib.parse import urlencode
 
 import aiohttp
 import msgspec
+from msgspec import Struct
 from yarl import URL
 
 from collectors.errors import Unavailable
@@ -55,8 +55,7 @@ class ErrorStatus(msgspec.Struct):
         return " ".join([self.message, *(cause for cause in causes if cause not in self.message)])
 
 
-@dataclass(frozen=True, slots=True)
-class Reply:
+class Reply(Struct, frozen=True):
     status: int
     body: bytes
     retry_after: float = 0

@@ -8,12 +8,12 @@ import asyncio
 import contextlib
 from collections import defaultdict
 from collections.abc import AsyncIterator
-from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlencode
 
 import aiohttp
 import msgspec
+from msgspec import Struct
 from yarl import URL
 
 from collectors.errors import Unavailable
@@ -32,8 +32,7 @@ LARGEST_OUTPUT = 2**20
 STDOUT, STDERR, STATUS = 1, 2, 3
 
 
-@dataclass(frozen=True)
-class ExecOutput:
+class ExecOutput(Struct, frozen=True):
     stdout: str
     stderr: str
     status: int

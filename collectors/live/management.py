@@ -95,7 +95,7 @@ class Management(WatchedServer):
                 if Listing(Api.MANAGEMENT, *named) not in self.reflectors and api_of(*named):
                     self.discovery.referred.add(reference.group)
                     self._catching_up = True
-                    self._doubt.set()
+                    self._doubt_about({reference.group})
 
     def watches(self, served: Served, namespace: str) -> bool:
         """Whether the store has every object of that kind there."""
@@ -122,9 +122,13 @@ class Management(WatchedServer):
             self.failure = None
         super().publish()
         missing = {listing for listing, reflector in self.reflectors.items() if reflector.status == 404}
-        if missing - self._missing:
-            self._doubt.set()
+        if newly := missing - self._missing:
+            self._doubt_about({listing.group for listing in newly})
         self._missing = missing
+
+    def _doubt_about(self, groups: set[str]) -> None:
+        self.discovery.doubted |= groups
+        self._doubt.set()
 
     async def prepare(self, reader: Reader) -> None:
         if not self.reflectors:
@@ -143,12 +147,10 @@ class Management(WatchedServer):
                     if reflector not in tasks:
                         tasks[reflector] = asyncio.create_task(reflector.run(reader, self.stay))
                 self._catching_up = self._catching_up and self._doubt.is_set()
-                began = monotonic()
                 await pause(self.timing.recheck / 2, unless=self._doubt)
                 searches += 1
-                stirred = monotonic() - began < self.timing.recheck / 2
                 try:
-                    await self.discovery.refresh(reader, thorough=stirred or searches % THOROUGH_EVERY == 0)
+                    await self.discovery.refresh(reader, thorough=searches % THOROUGH_EVERY == 0)
                 except (ApiError, Unreachable):
                     continue
                 retired = self._reconcile()

@@ -3,8 +3,9 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
 from time import monotonic
+
+from msgspec import Struct
 
 from collectors.errors import Unavailable
 from collectors.store.store import Store
@@ -25,8 +26,7 @@ class NotAsked(Unavailable):
     """No request was made, since the API is out of reach. The probe is due again once it is back."""
 
 
-@dataclass(frozen=True)
-class _Made:
+class _Made(Struct, frozen=True):
     at: float
     asked: bool
 

@@ -1,8 +1,9 @@
 """Every command that the collector can run on a node. All of them only read."""
 
 import shlex
-from dataclasses import dataclass
 from enum import Enum
+
+from msgspec import Struct
 
 CLOUD_INIT_LOG = "/var/log/cloud-init-output.log"
 # Under Ignition there is no cloud-init, and kubeadm runs in this unit.
@@ -52,8 +53,7 @@ class Reading(Enum):
     CONNECT = "timeout 3 bash -c 'TIMEFORMAT=%R; time : <>\"/dev/tcp/$0/$1\"' {address} {port}"
 
 
-@dataclass(frozen=True)
-class NodeCommand:
+class NodeCommand(Struct, frozen=True):
     reading: Reading
     values: tuple[tuple[str, str], ...] = ()
 

@@ -3,7 +3,6 @@
 import asyncio
 import base64
 import hashlib
-from dataclasses import dataclass
 
 from msgspec import Struct
 
@@ -57,8 +56,7 @@ class _Resources(Struct):
     resources: list[_Resource] | None = None
 
 
-@dataclass(frozen=True)
-class Served:
+class Served(Struct, frozen=True):
     group: str
     kind: str
     plural: str
@@ -79,6 +77,8 @@ class Discovery:
         self._groups: dict[str, tuple[tuple[str, ...], list[Served]]] = {}
         # The groups of the control planes that Clusters name, which can be anything.
         self.referred: set[str] = set()
+        # These may have gained or lost a kind, and are read again by the next refresh.
+        self.doubted: set[str] = set()
 
     @property
     def served(self) -> list[Served]:
@@ -88,10 +88,14 @@ class Discovery:
         return next((served for served in self.served if (served.group, served.kind) == (group, kind)), None)
 
     async def refresh(self, reader: Reader, *, thorough: bool) -> None:
-        """Unless thorough, it takes one request as long as no group has changed its versions."""
+        """Unless thorough, it takes one request as long as no group is doubted or has other versions."""
+        doubted, self.doubted = self.doubted, set()
         listed = (await reader.read("/apis", GroupList)).groups or ()
         wanted = {group.name: group.in_order() for group in listed if self._is_wanted(group.name)}
-        changed = [name for name in wanted if thorough or self._groups.get(name, [()])[0] != wanted[name]]
+        again = wanted.keys() if thorough else doubted
+        changed = [
+            name for name in wanted if name in again or self._groups.get(name, [()])[0] != wanted[name]
+        ]
         found = await asyncio.gather(
             *(_read_group(reader, name, wanted[name]) for name in changed), return_exceptions=True
         )

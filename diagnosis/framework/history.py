@@ -4,6 +4,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
+from msgspec import Struct
+
 from diagnosis.model.findings import Confidence, Finding
 from diagnosis.model.meta import Kind, latest
 from diagnosis.model.snapshot import Snapshot
@@ -15,8 +17,7 @@ BLIP = timedelta(seconds=30)
 MOST_RESOLVED = 50
 
 
-@dataclass(frozen=True, slots=True)
-class Resolved:
+class Resolved(Struct, frozen=True):
     """A blocking finding that we saw end, as it last read."""
 
     finding: Finding

@@ -4,12 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from msgspec import Struct
+
 from diagnosis.framework.history import BLIP, ObservedChanges
 from diagnosis.model.meta import earliest
 
 
-@dataclass(frozen=True, slots=True)
-class Onset:
+class Onset(Struct, frozen=True):
     at: datetime
     reported: bool = False
     missing_since: datetime | None = None

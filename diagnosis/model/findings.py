@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
+from msgspec import Struct
+
 from diagnosis.model.fix_inputs import FixInputs
 from diagnosis.model.logs import LogLine
 from diagnosis.model.meta import Condition, Event, Resource
@@ -25,8 +27,7 @@ class State(StrEnum):
     STEADY = "steady"
 
 
-@dataclass(frozen=True, slots=True)
-class Evidence:
+class Evidence(Struct, frozen=True):
     source: str
     text: str
     # Set when it is a log line, so that the log pane can mark it.

@@ -1,10 +1,9 @@
 """What a pattern hands to its fixes, as `Finding.inputs`."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class PasswordRunnerInputs:
+class PasswordRunnerInputs(Struct, frozen=True, kw_only=True):
     """From password-runner-image, for retrigger-password-update and set-pause-image."""
 
     daemon_set: str
@@ -15,8 +14,7 @@ class PasswordRunnerInputs:
     tag_basis: str = ""
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class PortForwardInputs:
+class PortForwardInputs(Struct, frozen=True, kw_only=True):
     """From etcd-portforward-blocked, for allow-etcd-portforward."""
 
     # What the denial names: an admission webhook or a ValidatingAdmissionPolicy.
@@ -26,16 +24,14 @@ class PortForwardInputs:
     node: str = ""
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class EtcdJoinInputs:
+class EtcdJoinInputs(Struct, frozen=True, kw_only=True):
     """From etcd-join-timeout, for scale-down-workload."""
 
     # The Machine that failed to join.
     machine: str
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class TkrInputs:
+class TkrInputs(Struct, frozen=True, kw_only=True):
     """From tkr-incompatible, for allow-tkr."""
 
     release: str

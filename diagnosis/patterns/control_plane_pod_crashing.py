@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import datetime, timedelta
+
+from msgspec import Struct
 
 from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model import kubectl
@@ -29,8 +30,7 @@ _FAILURES = re.compile(
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Crash:
+class Crash(Struct, frozen=True):
     component: str
     node: str
     since: datetime

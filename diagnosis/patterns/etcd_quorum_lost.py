@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import datetime, timedelta
+
+from msgspec import Struct
 
 from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model.findings import Evidence, Finding, Runbook
@@ -49,8 +50,7 @@ _SILENT = (SourceState.UNREACHABLE, SourceState.STALE)
 _NO_QUORUM = re.compile(r"required for etcd quorum", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class Recovery:
+class Recovery(Struct, frozen=True):
     # Which members are missing, as a clause.
     missing: str
     advice: str

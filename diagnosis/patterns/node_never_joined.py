@@ -3,8 +3,9 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import datetime, timedelta
+
+from msgspec import Struct
 
 from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model.findings import Evidence, Finding
@@ -81,8 +82,7 @@ MISSING_NODE = MessageRule(
 )
 
 
-@dataclass(frozen=True)
-class Cause:
+class Cause(Struct, frozen=True):
     # It continues the sentence of the summary.
     text: str = ""
     # False for an error that may only be an effect, such as a timeout.

@@ -5,10 +5,11 @@ Creation times never change and outlive the old Machines, so this works when we 
 """
 
 import heapq
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from math import ceil, sqrt
 from statistics import fmean, median_low
+
+from msgspec import Struct
 
 from diagnosis.model.findings import State
 from diagnosis.model.management import Machine
@@ -34,8 +35,7 @@ MARGIN = 0.4
 BORROWED_LOW, BORROWED_HIGH = 0.7, 1.6
 
 
-@dataclass(frozen=True, slots=True)
-class Estimate:
+class Estimate(Struct, frozen=True):
     # Short, for the verdict: "12-18 min left", or why there is no range.
     text: str
     # One sentence on what it rests on.
@@ -45,8 +45,7 @@ class Estimate:
     high: timedelta | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class _Work:
+class _Work(Struct, frozen=True):
     """What one group has done and has left, in seconds."""
 
     group: Group

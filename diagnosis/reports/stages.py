@@ -3,7 +3,9 @@
 All text here is already cleaned, and on one line.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+
+from msgspec import Struct
 
 from diagnosis.model.findings import Finding
 from diagnosis.model.logs import RECOVERIES, LogLine, Stream
@@ -25,16 +27,14 @@ DETAIL_LENGTH = 400
 _VOTER = "kubeadm made it a voter"
 
 
-@dataclass(frozen=True, slots=True)
-class Ladder:
+class Ladder(Struct, frozen=True):
     leaving: bool
     stages: tuple[Stage, ...]
     # The stage that it is at, or None if no stage is known to be open. Later ones wait for this one.
     stopped: Stage | None
 
 
-@dataclass(frozen=True, slots=True)
-class Cell:
+class Cell(Struct, frozen=True):
     """At most seven characters for a table of Machines. Its text alone tells the status."""
 
     text: str

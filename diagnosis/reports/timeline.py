@@ -10,6 +10,8 @@ from datetime import datetime, timedelta
 from enum import StrEnum
 from itertools import pairwise
 
+from msgspec import Struct
+
 from diagnosis.model.management import Machine
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.rollout.etcd import has_own_etcd
@@ -49,8 +51,7 @@ _LEAVING_PHASES = (
 )
 
 
-@dataclass(frozen=True, slots=True)
-class TimeSpan:
+class TimeSpan(Struct, frozen=True):
     phase: TimelinePhase
     start: datetime
     end: datetime

@@ -1,8 +1,9 @@
 """Whether the management controllers can act on a cluster at all."""
 
 import re
-from dataclasses import dataclass
 from datetime import datetime, timedelta
+
+from msgspec import Struct
 
 from diagnosis.model.findings import Evidence
 from diagnosis.model.management import PAUSED_ANNOTATION, Cluster, MachineDeployment
@@ -20,8 +21,7 @@ _CUT_OFF = re.compile(
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Symptom:
+class Symptom(Struct, frozen=True):
     since: datetime | None
     evidence: tuple[Evidence, ...]
     # For a counter, which lags and blips: since when it should have been above zero, if we know.

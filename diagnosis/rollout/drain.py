@@ -1,7 +1,8 @@
 """Which pods a Machine's drain removes from its Node."""
 
-from dataclasses import dataclass
 from enum import StrEnum
+
+from msgspec import Struct
 
 from diagnosis.model.management import DrainRule, Machine
 from diagnosis.model.meta import Selector
@@ -25,8 +26,7 @@ class DrainBehavior(StrEnum):
 _BY_LABEL = {"skip": DrainBehavior.SKIP, "wait-completed": DrainBehavior.WAIT_COMPLETED}
 
 
-@dataclass(frozen=True, slots=True)
-class Treatment:
+class Treatment(Struct, frozen=True):
     behavior: DrainBehavior
     # Pods of a lower order must be gone before this one is evicted.
     order: int = 0

@@ -1,8 +1,9 @@
 """The ways in which a proof falls short, and the sources and objects that could not be read."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from enum import Enum, auto
+
+from msgspec import Struct
 
 from diagnosis.model.logs import last_error
 from diagnosis.model.management import (
@@ -28,8 +29,7 @@ class Lack(Enum):
     HIDDEN = auto()
 
 
-@dataclass(frozen=True, slots=True)
-class Gap:
+class Gap(Struct, frozen=True):
     lack: Lack
     text: str
 

@@ -1,8 +1,9 @@
 """Whether a Machine is ready, and how far its creation or deletion has come."""
 
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
+
+from msgspec import Struct
 
 from diagnosis.model.management import POOL_LABEL, Machine
 from diagnosis.model.meta import Condition, earliest, latest
@@ -64,8 +65,7 @@ def has_vm(machine: Machine) -> bool:
     return provisioned or bool(machine.node_name) or (condition is not None and condition.true)
 
 
-@dataclass(frozen=True, slots=True)
-class Lifecycle:
+class Lifecycle(Struct, frozen=True):
     """The stages of a Machine's creation and their times. Each is worked out when it is read."""
 
     snapshot: Snapshot

@@ -1,8 +1,9 @@
 """The steps that a rollout has taken, dated by the objects' own timestamps, and the one that it awaits."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import datetime
+
+from msgspec import Struct
 
 from diagnosis.model.management import Machine, MachinePool
 from diagnosis.model.meta import Resource, earliest, latest
@@ -36,14 +37,12 @@ _AT_WORK = {
 _READINESS = ("Ready", "Available", "InfrastructureReady", "ReplicasReady")
 
 
-@dataclass(frozen=True, slots=True)
-class Milestone:
+class Milestone(Struct, frozen=True):
     at: datetime
     what: str
 
 
-@dataclass(frozen=True, slots=True)
-class Wait:
+class Wait(Struct, frozen=True):
     what: str
     machine: Machine | None = None
     # The group waits for its turn, so any other wait says more.

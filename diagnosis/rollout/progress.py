@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from msgspec import Struct
+
 from diagnosis.model.management import MachinePool
 from diagnosis.model.meta import earliest
 from diagnosis.model.snapshot import Snapshot
@@ -24,8 +26,7 @@ class Counts:
     done: int = 0
 
 
-@dataclass(frozen=True, slots=True)
-class Group:
+class Group(Struct, frozen=True):
     """The control plane or one worker pool."""
 
     name: str

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from enum import StrEnum
 
+from msgspec import Struct
+
 from diagnosis.model.findings import Confidence, Finding, State
 from diagnosis.model.meta import latest
 from diagnosis.model.snapshot import Snapshot
@@ -33,8 +35,7 @@ class RolloutState(StrEnum):
     UNKNOWN = "unknown"
 
 
-@dataclass(frozen=True, slots=True)
-class Hold:
+class Hold(Struct, frozen=True):
     pool: str
     # As in "deferred by the annotation defer-upgrade".
     why: str

@@ -1,8 +1,9 @@
 """Tanzu add-ons that fail to reconcile."""
 
 import re
-from dataclasses import dataclass
 from datetime import datetime
+
+from msgspec import Struct
 
 from diagnosis.model.findings import Evidence
 from diagnosis.model.meta import Resource
@@ -12,8 +13,7 @@ FAILED = "ReconcileFailed"
 _NAMED = re.compile(rf"([\w.-]+)-{FAILED}")
 
 
-@dataclass(frozen=True, slots=True)
-class AddonFailure:
+class AddonFailure(Struct, frozen=True):
     name: str
     reporter: Resource
     since: datetime | None

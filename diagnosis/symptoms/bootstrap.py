@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from enum import StrEnum
 from itertools import pairwise
+
+from msgspec import Struct
 
 from diagnosis.model.logs import AFTER_ERROR, LogLine, Severity, Stream
 
@@ -56,8 +57,7 @@ _ETCD_PHASE = re.compile(
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Failure:
+class Failure(Struct, frozen=True):
     """kubeadm gave up, and did not succeed later."""
 
     error: LogLine

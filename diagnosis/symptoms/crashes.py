@@ -1,8 +1,9 @@
 """Static pods that keep failing, as their own node shows them. A node with no Node has no pods in the API."""
 
 import re
-from dataclasses import dataclass
 from datetime import datetime, timedelta
+
+from msgspec import Struct
 
 from diagnosis.framework.pattern import PatternContext
 from diagnosis.model.findings import Evidence
@@ -26,8 +27,7 @@ RULES = (
 STAYS_UP = timedelta(minutes=2)
 
 
-@dataclass(frozen=True, slots=True)
-class NodeCrash:
+class NodeCrash(Struct, frozen=True):
     component: str
     since: datetime | None
     evidence: Evidence

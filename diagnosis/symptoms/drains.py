@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import datetime, timedelta
+
+from msgspec import Struct
 
 from diagnosis.framework.pattern import PatternContext
 from diagnosis.model.findings import Confidence, Evidence
@@ -24,8 +25,7 @@ _POD_LINE = re.compile(r"Pods? (\S+/.+?): (.*)")
 _BUDGET = re.compile(r"disruption budget (\S+) (?:needs|is still)", re.IGNORECASE)
 
 
-@dataclass(frozen=True, slots=True)
-class Stuck:
+class Stuck(Struct, frozen=True):
     machine: Machine
     step: DeletionStage
     since: datetime
@@ -46,8 +46,7 @@ class Stuck:
         )
 
 
-@dataclass(frozen=True, slots=True)
-class BlockingPod:
+class BlockingPod(Struct, frozen=True):
     """A pod that has not left a draining node."""
 
     namespace: str

@@ -1,7 +1,8 @@
 """Whether the control plane endpoint is dead, and what the nodes behind it say."""
 
-from dataclasses import dataclass
 from datetime import datetime, timedelta
+
+from msgspec import Struct
 
 from diagnosis.framework.pattern import PatternContext
 from diagnosis.model.findings import Evidence
@@ -17,8 +18,7 @@ from diagnosis.symptoms.etcd_members import ask_members
 COUNTER_LAG = timedelta(minutes=2)
 
 
-@dataclass(frozen=True)
-class Outage:
+class Outage(Struct, frozen=True):
     since: datetime | None
     evidence: tuple[Evidence, ...]
     # Our own try at the endpoint. None when we made none.

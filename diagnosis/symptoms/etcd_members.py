@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 from datetime import datetime
+
+from msgspec import Struct
 
 from diagnosis.framework.pattern import PatternContext
 from diagnosis.model.findings import Evidence
@@ -43,8 +44,7 @@ def settled_machines(snapshot: Snapshot) -> list[Machine]:
     return sorted(machines, key=lambda machine: (is_deleting(machine), not is_ready(snapshot, machine)))
 
 
-@dataclass(frozen=True)
-class MemberList:
+class MemberList(Struct, frozen=True):
     """A recent answer of one member."""
 
     source: Machine
@@ -72,8 +72,7 @@ def member_list(case: PatternContext) -> MemberList | None:
     return None
 
 
-@dataclass(frozen=True)
-class Unmatched:
+class Unmatched(Struct, frozen=True):
     """A member for which KCP finds no Machine. It looks only at the Machines' nodeRefs."""
 
     # A member that has not started has only its id.

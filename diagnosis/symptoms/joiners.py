@@ -1,7 +1,8 @@
 """What is safe to do with a Machine that has failed to join."""
 
-from dataclasses import dataclass
 from datetime import datetime, timedelta
+
+from msgspec import Struct
 
 from diagnosis.framework.pattern import PatternContext
 from diagnosis.model.findings import Evidence, Runbook
@@ -24,8 +25,7 @@ LOSES_QUORUM = "deleting or stopping it can lose the quorum."
 KEEP_OLDER = "Do not delete an older control plane VM or Machine to make room."
 
 
-@dataclass(frozen=True)
-class WayOut:
+class WayOut(Struct, frozen=True):
     # What to do once the cause is fixed.
     advice: str
     caution: str

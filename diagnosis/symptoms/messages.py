@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cache
 from itertools import pairwise
 from typing import Protocol
+
+from msgspec import Struct
 
 from diagnosis.framework.pattern import PatternContext
 from diagnosis.model.findings import Evidence, Finding
@@ -32,8 +33,7 @@ class Expression(Protocol):
     def groups_in(self, text: str) -> dict[str, str] | None: ...
 
 
-@dataclass(frozen=True)
-class MessageRule:
+class MessageRule(Struct, frozen=True):
     # In lower case. Log lines that hold it are kept.
     phrase: str
     # What it means, as a clause. {name} is filled in from a group of the regex.
@@ -62,8 +62,7 @@ def _compiled(regex: str) -> re.Pattern[str]:
     return re.compile(regex, re.IGNORECASE | re.DOTALL)
 
 
-@dataclass(frozen=True, slots=True)
-class MessageMatch:
+class MessageMatch(Struct, frozen=True):
     rule: MessageRule
     groups: dict[str, str]
     evidence: Evidence

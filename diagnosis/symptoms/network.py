@@ -1,8 +1,9 @@
 """Nodes that have no pod network."""
 
 import re
-from dataclasses import dataclass
 from datetime import datetime
+
+from msgspec import Struct
 
 from diagnosis.model.findings import Evidence
 from diagnosis.model.management import Machine
@@ -25,8 +26,7 @@ CNI_NAMES = (
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Unnetworked:
+class Unnetworked(Struct, frozen=True):
     node: str
     machine: Machine | None
     since: datetime | None

@@ -1,6 +1,6 @@
 """Whether etcd's peer port is closed between a joining node and the others."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from diagnosis.framework.pattern import PatternContext
 from diagnosis.model.findings import Evidence
@@ -18,8 +18,7 @@ DIAL_FAILED = MessageRule(
 )
 
 
-@dataclass(frozen=True)
-class Blocked:
+class Blocked(Struct, frozen=True):
     text: str
     evidence: tuple[Evidence, ...]
 

@@ -7,7 +7,7 @@ or possessive.
 import base64
 import re
 from collections.abc import Callable, Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -21,20 +21,24 @@ _LOGIN_NAME = re.compile(r"[A-Za-z][a-z]*(?:[._-][A-Za-z][a-z]*)*\d{0,4}|[\d.:]+
 _USER_PREFIXES = ("sso", "oidc", "wcp", "system", "mailto", "ldap")
 
 
+_compiled = cache(re.compile)
+
+
 class Shape(NamedTuple):
     # Most text holds none of these, in lower case, and then the expression is not run.
     hints: tuple[str, ...]
-    regex: re.Pattern[str]
+    # Compiled when it is first run, since most never are.
+    regex: str
     holds: Callable[[re.Match[str]], object]
 
     def __call__(self, text: str) -> Iterator[Span]:
-        for match in self.regex.finditer(text):
+        for match in _compiled(self.regex).finditer(text):
             if not match["secret"].startswith(MASK) and self.holds(match):
                 yield match.span("secret")
 
 
 def _shape(hints: str, regex: str, holds: Callable[[re.Match[str]], object] = bool) -> Shape:
-    return Shape(tuple(hints.split()), re.compile(regex), holds)
+    return Shape(tuple(hints.split()), regex, holds)
 
 
 def _mixed_case(match: re.Match[str]) -> bool:

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import datetime
 from enum import IntEnum
+
+from msgspec import Struct
 
 from diagnosis.model.findings import Evidence
 from diagnosis.model.management import PAUSED_ANNOTATION, Cluster, ControlPlane, Machine
@@ -27,8 +28,7 @@ class Weight(IntEnum):
     FAILURE = 6
 
 
-@dataclass(frozen=True, slots=True)
-class Complaint:
+class Complaint(Struct, frozen=True):
     weight: Weight
     # The object's own words; or ours, as a predicate, when `quoted` is False.
     text: str

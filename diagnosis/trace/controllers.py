@@ -1,8 +1,9 @@
 """Which Deployment reconciles a kind, and whether it runs."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from datetime import datetime, timedelta
+
+from msgspec import Struct
 
 from diagnosis.model.controllers import Controller, Lease
 from diagnosis.model.findings import Evidence
@@ -20,8 +21,7 @@ READ_APART = timedelta(seconds=30)
 FirstSeen = Callable[[str], datetime]
 
 
-@dataclass(frozen=True, slots=True)
-class ControllerHealth:
+class ControllerHealth(Struct, frozen=True):
     deployment: Controller
     # Why it is down, as a predicate. Empty when it runs.
     fault: str

@@ -1,14 +1,14 @@
 """Wrapped text that scrolls and can be searched, with parts that can be picked for copying."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from widgets.base.lines import Ground, Line, Span, Tone, fit, highlight, on, plain
 from widgets.base.pane import MARGIN, POINTER, Pane
 
 
-@dataclass(frozen=True)
-class Block:
+class Block(Struct, frozen=True):
     lines: Sequence[Line]
     # Set where the block can be picked and copied alone.
     copyable: str = ""

@@ -1,16 +1,15 @@
 """The two themes, and the terminal style of each tone."""
 
-from dataclasses import dataclass
 from functools import cache
 
+from msgspec import Struct
 from rich.style import Style
 from textual.theme import Theme
 
 from widgets.base.lines import Ground, Tone
 
 
-@dataclass(frozen=True, eq=False)
-class Palette:
+class Palette(Struct, frozen=True, eq=False):
     dark: bool
     background: str
     bar: str

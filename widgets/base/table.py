@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
+from msgspec import Struct
 from rich.cells import cell_len
 
 from widgets.base.lines import Ground, Line, Span, Tone, cut, fit, gap, on, paragraph, shorten
@@ -30,8 +31,7 @@ class Column(Generic[T]):
     order: Callable[[T], Any] | None = None
 
 
-@dataclass(frozen=True)
-class Heading:
+class Heading(Struct, frozen=True):
     """A row that names those below it. The cursor skips it."""
 
     line: Line
