@@ -22,6 +22,7 @@ MOST_TIMES_SINGLE = 2
 
 ROWS = "launch until every cluster has its row"
 NAMED = "launch until every Machine is read and the stall named"
+BARE = "the Machines' list alone, fetched and thrown away"
 VISITED = "launch until each workload API was read"
 PEAK = "peak memory by then"
 REQUESTS = "requests to the workload clusters by then"
@@ -37,9 +38,11 @@ def measure_fleet(lab: Lab, rounds: int, single: Samples, *, sites: bool) -> Non
     _visit_all(lab, 2, few)
     world.add_steady(lab.management, range(1, CLUSTERS - 1))
     _measure(lab, CLUSTERS, rounds, taken)
+    taken[BARE] = [_time_bare_list(lab.management) for _ in range(rounds + 1)]
     watches, least = taken[WATCHES][0], few[WATCHES][0]
     rows = [
         *([name, spread(taken[name], "s"), _against(taken[name], single[LAUNCH])] for name in (ROWS, NAMED)),
+        [BARE, spread(taken[BARE], "s")],
         *([name, spread(taken[name], UNITS.get(name, ""))] for name in (VISITED, PEAK, REQUESTS)),
         key_row(KEYS, taken[KEYS]),
         [WATCHES, f"{watches}, and {least} for 2 clusters", f"no more: {verdict(watches, least)}"],
@@ -65,6 +68,13 @@ def _measure_sites(world: FleetWorld, rounds: int, before: Samples) -> None:
         rows.append([name, spread(taken[name], unit), f"{goal}: {verdict(growth, factor)}"])
     title = f"Three management clusters: {MANY:,} clusters, {world.machines(*sites):,} Machines"
     print_table(title, ("measure", "stallwatch", "goal"), [*rows, key_row(KEYS, taken[KEYS])])
+
+
+def _time_bare_list(server: ApiServer) -> float:
+    """What no client can be quicker than."""
+    path, began = server.admin.path("cluster.x-k8s.io/v1beta1", "Machine"), monotonic()
+    server.admin.download(f"{path}?resourceVersion=0")
+    return monotonic() - began
 
 
 def _against(fleet: list[float], single: list[float]) -> str:

@@ -5,6 +5,7 @@ import contextlib
 import gc
 from collections.abc import Coroutine, Iterable
 from math import inf
+from time import monotonic
 from typing import Any
 
 CANCEL_AGAIN_SECONDS = 3.0
@@ -51,13 +52,12 @@ class Stagger:
         self._last = -inf
 
     async def turn(self) -> None:
-        clock = asyncio.get_running_loop().time
         async with self._queue:
-            while (began := clock()) - self._last < self._longest:
+            while (began := monotonic()) - self._last < self._longest:
                 await asyncio.sleep(self._gap)
-                if clock() - began < self._gap + LATE_SECONDS:
+                if monotonic() - began < self._gap + LATE_SECONDS:
                     break
-            self._last = clock()
+            self._last = monotonic()
 
 
 async def keep_collecting() -> None:

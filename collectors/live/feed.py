@@ -34,7 +34,7 @@ from collectors.tasks import keep_collecting, pause, until_first_ends
 from collectors.watch.server import WatchedServer
 from collectors.xdg import state_folder
 from diagnosis.model.logs import Stream
-from diagnosis.model.meta import ClusterKey
+from diagnosis.model.meta import ClusterKey, Kind
 from diagnosis.model.probes import API_PROBES, Answer, Probe
 from diagnosis.model.sources import WORKLOAD, Source, SourceState
 from diagnosis.model.tail import Tail
@@ -97,6 +97,7 @@ class LiveFeed(Feed):
             self.nodes.tunnel if access.ssh.jump else None,
         )
         self.management = Management(store, timing, access, router, self._named)
+        self.nodes.expects_vms = partial(self.management.can_list, Kind.INFRASTRUCTURE)
         self._log = ControllerLog(store, timing, self.management)
         self._references = ReferenceFollower(store, timing, self.management)
         self._names = EndpointNames(store, timing)

@@ -22,7 +22,7 @@ from collectors.watch.listing import ApiResource
 from collectors.watch.reflector import Reflector
 from collectors.watch.server import WatchedServer
 from collectors.wire.codecs import Api, api_of
-from diagnosis.model.meta import Ref
+from diagnosis.model.meta import Kind, Ref
 from diagnosis.model.sources import MANAGEMENT, Source, SourceState
 
 CLUSTERS = Listing(Api.MANAGEMENT, CAPI, "Cluster")
@@ -103,6 +103,11 @@ class Management(WatchedServer):
         if reflector is None or reflector.failed or reflector.resource.query:
             return False
         return reflector.answered and reflector.resource.namespace in ("", namespace)
+
+    def can_list(self, kind: Kind) -> bool:
+        """Whether it has lists of that kind, and each is complete or on its way."""
+        lists = [each for each in self.reflectors.values() if each.resource.codec.kind is kind]
+        return bool(lists) and self.trusted and not any(each.failed for each in lists)
 
     def heard(self, contact: Contact) -> None:
         super().heard(contact)

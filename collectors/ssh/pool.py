@@ -6,7 +6,7 @@ follows the wanted Machines' logs, and makes and repeats the wanted SSH probes b
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Collection, Iterator
+from collections.abc import AsyncIterator, Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from time import monotonic
 from typing import TYPE_CHECKING
@@ -19,7 +19,7 @@ from collectors.ssh.target import ReadSecret, SshFailure, SshTarget, SshTiming
 from collectors.store.store import Store
 from collectors.store.updates import Answered
 from diagnosis.model.logs import Stream
-from diagnosis.model.meta import ClusterKey
+from diagnosis.model.meta import ClusterKey, Kind
 from diagnosis.model.probes import API_PROBES, Answer, Probe, ProbeKind
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import SourceState
@@ -72,6 +72,8 @@ class NodePool:
         self._timer: asyncio.TimerHandle | None = None
         self._closing: set[asyncio.Task[None]] = set()
         self._closed = False
+        # Whether the providers' objects can be listed. A Machine's address may be on its VM alone.
+        self.expects_vms: Callable[[], bool] = lambda: False
 
     def serve(self, view: View) -> None:
         self._views[view.key] = view
@@ -188,6 +190,8 @@ class NodePool:
         changed = False
         for name in sorted({*seats, *followed, *(probe.target for probe in probes)}):
             known = seats.get(name)
+            if known is None and self._awaits_address(snapshot, name):
+                continue
             seat = self._seat(snapshot, name)
             changed |= seat is not known
             if seat:
@@ -202,6 +206,12 @@ class NodePool:
                     seat.node.report(SourceState.OFF, closed)
                     seat.node.fail_probes(closed)
         return changed
+
+    def _awaits_address(self, snapshot: Snapshot, name: str) -> bool:
+        """To fail its probes now would have the patterns turn to other nodes."""
+        machine = snapshot.machine(name)
+        loading = Kind.INFRASTRUCTURE not in snapshot.complete and self.expects_vms()
+        return loading and machine is not None and not snapshot.address_of(machine)
 
     def _why_closed(self, seat: _Seat) -> str:
         return SSH_OFF if not self._access.ssh.enabled else WINDOWS if seat.node.target.windows else ""

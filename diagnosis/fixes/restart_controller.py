@@ -59,7 +59,7 @@ def _is_ignored(snapshot: Snapshot, finding: Finding) -> bool:
     """An object of the finding has no status, or one for an older spec. A controller that reports errors works."""
     named = {finding.subject, *(link.ref for link in finding.blockers)}
     return not not_reconciling(snapshot) and any(
-        not item.has_status or (item.observed_generation or item.generation) < item.generation
+        not item.has_status or item.has_unobserved_change
         for item in snapshot.management_objects
         if item.ref in named and not isinstance(item, Controller) and not pauses(item)
     )

@@ -178,6 +178,11 @@ class Resource(Struct, frozen=True, kw_only=True, gc=False):
     def group(self) -> str:
         return self.api_version.rpartition("/")[0]
 
+    @property
+    def has_unobserved_change(self) -> bool:
+        """Its status speaks for an older spec. Without an observedGeneration, nobody can tell."""
+        return 0 < (self.observed_generation or 0) < self.generation
+
     def as_ref(self) -> Ref:
         return Ref(self.kind, self.name, self.group, self.namespace, self.uid)
 

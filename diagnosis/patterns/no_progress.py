@@ -8,7 +8,7 @@ from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model import kubectl
 from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.meta import latest
-from diagnosis.rollout.controllers import cut_off
+from diagnosis.rollout.controllers import awaits_controller, cut_off
 from diagnosis.rollout.groups import EXTERNAL_ETCD
 from diagnosis.rollout.milestones import Wait
 from diagnosis.rollout.progress import Group, foremost_wait
@@ -155,8 +155,10 @@ def _unsettled(case: PatternContext) -> Iterator[Finding]:
 
 def _is_behind(link: Link) -> bool:
     """It has not observed a change, or it is a provider's control plane that is not ready."""
-    told = link.item.condition("Ready") if link.item and link.speaks_for_itself else None
-    return "observe a change" in link.waits_for or (told is not None and not told.true)
+    if link.item is None:
+        return False
+    told = link.item.condition("Ready") if link.speaks_for_itself else None
+    return awaits_controller(link.item) or (told is not None and not told.true)
 
 
 PATTERN = Pattern(

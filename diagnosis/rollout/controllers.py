@@ -128,3 +128,8 @@ def resumed_at(snapshot: Snapshot) -> datetime | None:
     at = latest(*resumed, *reconnected)
     # Both conditions are first written as a cluster is created, which is no recovery.
     return at if at and at > cluster.created + timedelta(minutes=1) else None
+
+
+def awaits_controller(item: Resource) -> bool:
+    """Its controller has a change to observe. A pause is itself a change, and no controller observes it."""
+    return item.has_unobserved_change and not pauses(item)

@@ -76,7 +76,7 @@ def _not_current(snapshot: Snapshot) -> Iterator[Gap]:
         elif paused:
             why = "so no controller has checked it against what is asked for"
             yield Gap(Lack.HIDDEN, f"{item.ref} is paused by {listed(paused)}, {why}")
-        elif item.observed_generation and item.observed_generation < item.generation:
+        elif item.has_unobserved_change:
             yield Gap(Lack.UNFINISHED, f"the controllers have not yet observed a change to {item.ref}")
         elif item.deleting_since:
             yield Gap(Lack.UNFINISHED, f"{item.ref} is being deleted")

@@ -68,7 +68,7 @@ def traced(
     failed = chain.weight is Weight.FAILURE and cause.speaks_for_itself
     running = actor.controller if actor.controller and not actor.controller.fault else None
     item = cause.item
-    untouched = item and (not item.has_status or 0 < (item.observed_generation or 0) < item.generation)
+    untouched = item and (not item.has_status or item.has_unobserved_change)
     ignored = running and untouched and chain.weight is Weight.SILENT
     remark = f" {_why_ignored(actor)}" if ignored else ""
     error = None if failed or chain.is_logged else _last_controller_error(case, chain)

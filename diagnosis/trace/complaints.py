@@ -123,7 +123,7 @@ def complaints_of(item: Resource) -> list[Complaint]:
         )
     if PAUSED_ANNOTATION in item.annotations and not is_core(item):
         found.append(observed(item, Weight.STATED, f"is paused by the annotation {PAUSED_ANNOTATION}"))
-    if item.observed_generation and item.observed_generation < item.generation:
+    if item.has_unobserved_change:
         text = f"has a change that its controller has not observed (generation {item.generation})"
         found.append(observed(item, Weight.SILENT, text, item.edited))
     # A sentence tells more than the name of a state.

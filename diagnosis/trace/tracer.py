@@ -10,7 +10,7 @@ from diagnosis.model.management import Cluster, Machine, MachinePool, Scalable
 from diagnosis.model.meta import Condition, Ref, Resource, earliest, latest
 from diagnosis.model.reads import ObjectRead, Read
 from diagnosis.model.snapshot import Snapshot
-from diagnosis.rollout.controllers import pauses
+from diagnosis.rollout.controllers import awaits_controller
 from diagnosis.rollout.groups import CORE_OWNERS, EXTERNAL_ETCD, MachineGroup
 from diagnosis.rollout.machines import (
     DeletionStage,
@@ -117,7 +117,7 @@ class Tracer:
             yield self._of_owner(members, since, group.wait.what if group.wait else "")
         elif owner is None or waiting or (snapshot.cluster and snapshot.cluster.paused):
             return
-        elif _is_unobserved(owner):
+        elif awaits_controller(owner):
             chain = self._of_owner(members, owner.edited, "its controller to observe a change")
             yield replace(chain, unsettled=f"A change to {owner.ref} is not acted on.")
         elif self._is_at_rest(members) and (gap := unsettled(snapshot, members)):
@@ -231,7 +231,7 @@ class Tracer:
             descent = self._descent(told.since)
             links = (descent.link(cluster, "its infrastructure"), *infrastructure_cluster(descent))
             yield Chain(links, "", None, Branch.INFRASTRUCTURE, told.since)
-        elif not found and not self.of_topology and _is_unobserved(cluster):
+        elif not found and not self.of_topology and awaits_controller(cluster):
             link = self._descent(cluster.edited).link(cluster, "its controller to observe a change")
             yield Chain(
                 (link,), since=cluster.edited, unsettled=f"A change to {cluster.ref} is not acted on."
@@ -293,11 +293,6 @@ def _without_log(link: Link) -> Link:
 
 def _telling(path: Path, least: Weight) -> Path:
     return path if most(path) >= least else ()
-
-
-def _is_unobserved(item: Resource) -> bool:
-    """A pause is itself a change, and no controller observes it."""
-    return 0 < (item.observed_generation or 0) < item.generation and not pauses(item)
 
 
 def _infrastructure_is_unready(cluster: Resource) -> Condition | None:

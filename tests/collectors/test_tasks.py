@@ -1,7 +1,9 @@
-"""Ending tasks."""
+"""Ending tasks, spacing out their starts, and collecting garbage."""
 
 import asyncio
 import contextlib
+
+import pytest
 
 from collectors import tasks
 
@@ -18,3 +20,40 @@ async def test_a_task_that_loses_its_cancellation_is_still_stopped(monkeypatch):
     await asyncio.sleep(0)
     done, _ = await asyncio.wait([asyncio.create_task(tasks.stop([task]))], timeout=5)
     assert done and task.cancelled()
+
+
+@pytest.mark.parametrize(("late", "starts"), [(0, [0, 0.05, 0.1]), (0.05, [0, 0.4, 0.8])])
+async def test_starts_are_spaced_out_and_more_so_on_a_busy_machine(monkeypatch, late, starts):
+    now, seen, real_sleep = 0.0, [], asyncio.sleep
+
+    async def sleep(seconds):
+        nonlocal now
+        now += seconds + late
+        await real_sleep(0)
+
+    async def start():
+        await stagger.turn()
+        seen.append(now)
+
+    monkeypatch.setattr(tasks, "monotonic", lambda: now)
+    monkeypatch.setattr(asyncio, "sleep", sleep)
+    stagger = tasks.Stagger(0.05, 0.39)
+    for _ in starts:
+        await start()
+    assert seen == pytest.approx(starts)
+
+
+async def test_two_contexts_collect_garbage_no_more_often_than_one(monkeypatch):
+    collections, minutes = [], 0
+
+    async def sleep(_, real_sleep=asyncio.sleep):
+        await real_sleep(0)
+
+    monkeypatch.setattr(asyncio, "sleep", sleep)
+    monkeypatch.setattr(tasks, "_full_collections", lambda: len(collections))
+    monkeypatch.setattr(tasks.gc, "collect", lambda: collections.append(minutes))
+    both = [asyncio.create_task(tasks.keep_collecting()) for _ in range(2)]
+    for minutes in range(4):  # noqa: B007
+        await sleep(0)
+    await tasks.stop(both)
+    assert collections == [1, 2, 3]

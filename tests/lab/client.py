@@ -1,5 +1,6 @@
 """A plain blocking client, for setting a scene and for looking at what became of it."""
 
+import contextlib
 import http.client
 import json
 import ssl
@@ -54,6 +55,15 @@ class Client:
         if "watch=true" in path:
             return [json.loads(line) for line in text.splitlines()]
         return json.loads(text) if "json" in reply.headers.get("Content-Type", "") else text
+
+    def download(self, path: str) -> bytes:
+        """The reply as the server packs it, on a new connection."""
+        with contextlib.closing(self._connect()) as connection:
+            connection.request("GET", path, headers={"Accept-Encoding": "gzip"})
+            reply = connection.getresponse()
+            if reply.status >= 400:
+                raise ApiError(reply.status, f"GET {path}")
+            return reply.read()
 
     def put(self, obj: Object) -> Object:
         """Creates or replaces an object, with its status, and its namespace if need be.

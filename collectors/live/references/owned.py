@@ -5,8 +5,8 @@ it are listed, those of the owner's provider first and most often.
 """
 
 import asyncio
-from collections.abc import Awaitable, Iterable
-from typing import TypeVar
+from collections.abc import Awaitable, Callable, Iterable
+from typing import TypeVar, TypeVarTuple
 
 from collectors.errors import Unavailable
 from collectors.kube.client import Reader
@@ -20,6 +20,7 @@ from diagnosis.model.reads import ReadOutcome
 from diagnosis.text.format import listed
 
 T = TypeVar("T")
+Arguments = TypeVarTuple("Arguments")
 
 MOST_GROUPS = 40
 MOST_KINDS = 100
@@ -44,7 +45,7 @@ class OwnedSearch:
         """Leaves out the kinds that are watched, whose objects the store has already."""
         problems: list[Unavailable] = []
         kinds, whole = await self._candidates(owner, problems)
-        indexes = await asyncio.gather(*(_tried(self._index(kind, owner, age)) for kind in kinds))
+        indexes = await asyncio.gather(*(_tried(self._index, kind, owner, age) for kind in kinds))
         named = []
         for kind, index in zip(kinds, indexes, strict=True):
             if isinstance(index, Unavailable):
@@ -57,7 +58,7 @@ class OwnedSearch:
                 if owner.uid in ("", reference.uid):
                     self._fruitful.add((owner.kind, kind))
                     named.append((kind, namespace, name))
-        got = await asyncio.gather(*(_tried(self._lookups.get(*each, age)) for each in named[:MOST_OWNED]))
+        got = await asyncio.gather(*(_tried(self._lookups.get, *each, age) for each in named[:MOST_OWNED]))
         problems += [item for item in got if isinstance(item, Unavailable)]
         objects = [item for item in got if item and not isinstance(item, Unavailable)]
         detail = listed(dict.fromkeys(map(str, problems)), 2) if problems else ""
@@ -73,12 +74,12 @@ class OwnedSearch:
         recheck = lookups.timing.recheck
         groups = [group for group in await lookups.groups(recheck) if _is_custom(group)]
         # Definitions are large, so they are read only where a choice must be made.
-        labelled = await _tried(provider_groups(lookups, owner)) if len(groups) > MOST_GROUPS // 4 else set()
+        labelled = await _tried(provider_groups, lookups, owner) if len(groups) > MOST_GROUPS // 4 else set()
         own = set() if isinstance(labelled, Unavailable) else labelled
         groups.sort(key=lambda group: (group != owner.group, group not in own, not _is_near(group, owner)))
         chosen = groups[:MOST_GROUPS]
         read = await asyncio.gather(
-            *(_tried(lookups.kinds(group, recheck * KEPT_PERIODS)) for group in chosen)
+            *(_tried(lookups.kinds, group, recheck * KEPT_PERIODS) for group in chosen)
         )
         problems += [each for each in read[:1] if isinstance(each, Unavailable)]
         kinds = [
@@ -122,9 +123,10 @@ def _add(index: Index, items: Iterable[WireObject]) -> None:
             index.setdefault((owner.kind, owner.name), []).append((owner, metadata.namespace, metadata.name))
 
 
-async def _tried(request: Awaitable[T]) -> T | Unavailable:
+async def _tried(request: Callable[[*Arguments], Awaitable[T]], *arguments: *Arguments) -> T | Unavailable:
+    """It makes the coroutine itself, or one that is cancelled before its turn would leave a warning."""
     try:
-        return await request
+        return await request(*arguments)
     except Unavailable as error:
         return error
 

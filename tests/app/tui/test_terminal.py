@@ -226,3 +226,30 @@ def test_the_first_frame_needs_no_slow_import():
         "app.session.session",
     }
     assert slow.isdisjoint(loaded.stdout.split())
+
+
+@pytest.mark.parametrize("locale", ["utf-8", "ascii"])
+def test_rows_written_one_by_one_equal_a_whole_repaint(tmp_path, monkeypatch, locale):
+    monkeypatch.setenv("PYTHONIOENCODING", locale)
+    monkeypatch.delenv("NO_COLOR", raising=False)
+    with terminal(tmp_path / "closed") as tty:
+
+        def cells():
+            return [[tty.screen.buffer[y][x] for x in range(80)] for y in range(24)]
+
+        tty.sees("Machines")
+        os.write(tty.near, b"jj\t/etcd\rjn")
+        tty.sees("No match or evidence line")
+        os.write(tty.near, b"k/coredns")
+        tty.sees("filter /coredns")
+        os.write(tty.near, b"\r")
+        tty.sees("q quit")
+        by_rows = cells()
+        # Another theme has Textual paint every row.
+        os.write(tty.near, b"T")
+        tty.until(lambda: tty.screen.buffer[22][0].bg != by_rows[22][0].bg)
+        os.write(tty.near, b"T")
+        tty.until(lambda: cells() == by_rows)
+        os.write(tty.near, b"q")
+        assert tty.ends_restored() == 0
+        assert b"coredns" not in tty.output[tty.output.rindex(LEAVE_SCREEN) :]

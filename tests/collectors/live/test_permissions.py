@@ -161,7 +161,7 @@ async def test_doctor_tries_every_hop_and_writes_nothing(lab, tmp_path, capsys):
         status, text = await examine(
             capsys, "shop", ssh=SshOptions(user=sshd.user, port=sshd.port, key=key.path), **access
         )
-        assert status == 0
+        assert status == 0, text
         assert all(
             f"ok {hop}" in text for hop in ("management API", "workload API", "node API", "SSH", "sudo")
         )

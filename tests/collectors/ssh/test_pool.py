@@ -79,6 +79,18 @@ async def test_a_machine_is_dialled_once_it_has_an_address(simulate, node):
     await until(lambda: rig.evidence)
 
 
+async def test_a_missing_address_is_no_answer_while_the_vms_are_still_being_listed(simulate):
+    rig, probe = simulate(), Probe(ProbeKind.ETCD, "young")
+    rig.pool.expects_vms = lambda: True
+    rig.machine("young", address="")
+    rig.want(probes=[probe])
+    assert probe not in rig.snapshot.answers
+
+    rig.pool.expects_vms = lambda: False
+    rig.want(probes=[probe])
+    assert "no address yet" in rig.snapshot.answers[probe].error
+
+
 async def test_wanted_probes_are_answered_without_tails_and_not_asked_again_at_once(simulate, node):
     rig = simulate()
     probe = Probe(ProbeKind.IMAGES, NAME)

@@ -135,13 +135,13 @@ def test_only_a_pod_update_that_matters_asks_for_a_new_diagnosis():
     ]
 
 
-def test_only_the_changes_of_applications_pods_are_held_back_and_only_for_a_second():
+def test_only_the_changes_of_applications_pods_are_held_back_and_only_for_a_moment():
     shop = Shop()
     pod = shop.pod("web", "shop-md-0-old0")
     store = shop.store()
     store.take_changed()
     store.apply(seen(PODS, shop.fail(pod, "CrashLoopBackOff")))
-    assert (store.take_changed(patient=True), store.held_until) == (set(), NOW + timedelta(seconds=1))
+    assert (store.take_changed(patient=True), store.held_until) == (set(), NOW + timedelta(seconds=2))
     store.clock.time = store.held_until
     assert (store.take_changed(patient=True), store.held_until) == ({KEY}, None)
     store.apply(seen(PODS, shop.fail(shop.find("Pod", "etcd-shop-cp-old0"), "Error")))

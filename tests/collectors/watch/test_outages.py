@@ -168,11 +168,11 @@ async def test_a_server_that_goes_silent_is_stale_with_its_age_and_then_catches_
     async with watching(proxy.kubeconfig, timing=HARD_OF_HEARING) as watcher:
         await watcher.state("management", "live")
         proxy.freeze()
-        frozen_at = watcher.session.now()
         replace_machine(lab)
         source = await watcher.state("management", "stale")
         assert "does not answer" in source.detail
-        assert source.last_seen < watcher.session.now() - (watcher.session.now() - frozen_at) / 2
+        # Its age counts from the last answer, and not from when the next was given up on.
+        assert (watcher.session.now() - source.last_seen).total_seconds() > HARD_OF_HEARING.answer / 2
         # The server has no such kinds, so there is no list of them to lose.
         assert watcher.snapshot().complete == {Kind.MACHINE_POOL, Kind.DRAIN_RULE}
         proxy.heal()

@@ -101,7 +101,7 @@ def test_only_pause_images_are_retagged_whatever_their_registry_or_digest():
 )
 def test_no_tag_is_set_where_none_would_do(fields, message):
     with pytest.raises(Refusal, match=message):
-        planned("set-pause-image", runner("pause:3.9"), amended(PULL, **fields))
+        planned("set-pause-image", runner("pause:3.9"), replace(PULL, **fields))
 
 
 def test_an_object_made_anew_under_the_same_name_is_another_object():
