@@ -22,13 +22,14 @@ MOST_TIMES_SINGLE = 2
 
 ROWS = "launch until every cluster has its row"
 NAMED = "launch until every Machine is read and the stall named"
+WORK = "CPU time by then"
 BARE = "the Machines' list alone, fetched and thrown away"
 VISITED = "launch until each workload API was read"
 PEAK = "peak memory by then"
 REQUESTS = "requests to the workload clusters by then"
 WATCHES = "management watches"
 KEYS = "keys from the first frame until then"
-UNITS = {ROWS: "s", NAMED: "s", VISITED: "s", PEAK: "MiB"}
+UNITS = {ROWS: "s", NAMED: "s", WORK: "s", VISITED: "s", PEAK: "MiB"}
 
 
 def measure_fleet(lab: Lab, rounds: int, single: Samples, *, sites: bool) -> None:
@@ -42,7 +43,7 @@ def measure_fleet(lab: Lab, rounds: int, single: Samples, *, sites: bool) -> Non
     watches, least = taken[WATCHES][0], few[WATCHES][0]
     rows = [
         *([name, spread(taken[name], "s"), _against(taken[name], single[LAUNCH])] for name in (ROWS, NAMED)),
-        [BARE, spread(taken[BARE], "s")],
+        *([name, spread(taken[name], "s")] for name in (WORK, BARE)),
         *([name, spread(taken[name], UNITS.get(name, ""))] for name in (VISITED, PEAK, REQUESTS)),
         key_row(KEYS, taken[KEYS]),
         [WATCHES, f"{watches}, and {least} for 2 clusters", f"no more: {verdict(watches, least)}"],
@@ -93,6 +94,7 @@ def _measure(lab: Lab, clusters: int, rounds: int, taken: Samples, sites: Sequen
         with programs.stallwatch(lab, sites=sites) as terminal:
             for measure, condition in stages.items():
                 taken[measure].append(terminal.after_launch(condition, measure))
+            taken[WORK].append(terminal.cpu_seconds())
     _visit_all(lab, clusters, taken, sites)
 
 

@@ -33,6 +33,10 @@ class Feed:
     def attend(self, clusters: Collection[ClusterKey], machine: str | None = None) -> None:
         """The clusters that the user has open, and the Machine on screen. They are never left resting."""
 
+    def is_asked_for(self, cluster: ClusterKey) -> bool:
+        """Whether the user has named it, or has it open."""
+        return False
+
     def workload_context(self, cluster: ClusterKey) -> str:
         """The kubeconfig context that the user gave for this workload cluster, if any."""
         return ""

@@ -33,8 +33,14 @@ class Backlog:
 
     def add(self, keys: Iterable[ClusterKey]) -> None:
         for key in sorted(keys):
-            if key not in self.pressing and key not in self._routine:
-                (self.pressing if self._is_pressing(key) else self._routine)[key] = None
+            if key in self.pressing or self._is_pressing(key):
+                self._routine.pop(key, None)
+                self.pressing[key] = None
+            else:
+                self._routine[key] = None
 
     def pop(self) -> ClusterKey:
         return (self.pressing or self._routine).popitem(last=False)[0]
+
+    def take_all(self) -> list[ClusterKey]:
+        return [self.pop() for _ in range(len(self.pressing) + len(self._routine))]

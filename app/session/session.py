@@ -74,6 +74,7 @@ class Session:
         self._also_read: dict[ClusterKey, set[Read]] = {}
         # No deadline is earlier, so a change to one cluster of a thousand need not look at the others.
         self._soonest: datetime | None = None
+        self._backlog = Backlog(self._is_pressing)
         self._stirred = asyncio.Event()
         store.on_change = self._stirred.set
 
@@ -148,7 +149,7 @@ class Session:
 
     def step(self, *, everything: bool = False) -> None:
         """Diagnoses, now, each cluster that changed or whose deadline has passed, or else all."""
-        due = sorted(self._due().union(self.views if everything else ()))
+        due = sorted(self._due().union(self._backlog.take_all(), self.views if everything else ()))
         for key in due:
             self._diagnose(key)
         self._announce(due)
@@ -214,7 +215,7 @@ class Session:
 
     async def _diagnose_all_due(self) -> float:
         """Gives the time that it spent. In a large fleet this takes seconds, and trouble goes first throughout."""
-        backlog = Backlog(self._is_pressing)
+        backlog = self._backlog
         backlog.add(self._due(patient=True))
         spent, looked, until = 0.0, monotonic(), monotonic() + SLICE_SECONDS
         while True:
@@ -256,7 +257,8 @@ class Session:
 
     def _is_pressing(self, key: ClusterKey) -> bool:
         view = self.views.get(key)
-        return view is None or view.diagnosis.progress.rolling or bool(view.diagnosis.findings)
+        eventful = view is None or view.diagnosis.progress.rolling or bool(view.diagnosis.findings)
+        return eventful or self.feed.is_asked_for(key)
 
     def _diagnose(self, key: ClusterKey) -> None:
         snapshot = self.store.snapshot(key)

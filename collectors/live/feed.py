@@ -161,6 +161,9 @@ class LiveFeed(Feed):
         if before != self._attended:
             self._arrange()
 
+    def is_asked_for(self, cluster: ClusterKey) -> bool:
+        return cluster in self._attended or self._is_named(cluster)
+
     def workload_context(self, cluster: ClusterKey) -> str:
         member = self._fleet.members.get(cluster)
         return member.entry.proven_context if member else ""
@@ -288,13 +291,15 @@ class LiveFeed(Feed):
         if self._open_at is None and not self.management.busy:
             self._open_at = monotonic() + self._timing.attention
         eligible = [member for member in members if self._is_eligible(member)]
-        first = [member for member in eligible if self._is_asked_for(member)]
+        first = [member for member in eligible if self.is_asked_for(member.key)]
         # A command may be about to name one cluster, or be waiting for the one that it named.
         held_back = not self._is_open() or any(
             member.began == NEVER or member.link.busy for member in first[:1]
         )
         if held_back and (len(members) > 1 or len(self._store.clusters()) > 1):
-            eligible = [member for member in eligible if member.began != NEVER or self._is_asked_for(member)]
+            eligible = [
+                member for member in eligible if member.began != NEVER or self.is_asked_for(member.key)
+            ]
         self._fleet.arrange(eligible, first, lagging=lagging)
         for member in unseen:
             if member.view and member.task:
@@ -308,13 +313,10 @@ class LiveFeed(Feed):
         return self._open_at is not None and monotonic() >= self._open_at
 
     def _is_named(self, key: ClusterKey) -> bool:
-        return not self._named.isdisjoint((key.name, str(key)))
-
-    def _is_asked_for(self, member: WatchedCluster) -> bool:
-        return member.key in self._attended or self._is_named(member.key)
+        return bool(self._named) and not self._named.isdisjoint((key.name, str(key)))
 
     def _is_eligible(self, member: WatchedCluster) -> bool:
-        return not self._only or self._is_asked_for(member)
+        return not self._only or self.is_asked_for(member.key)
 
     def _nodes_of(self, key: ClusterKey) -> list[str]:
         members = self._fleet.members
@@ -325,7 +327,7 @@ class LiveFeed(Feed):
         if management.node:
             meant = snapshot is not None and is_served_by(snapshot, management.credentials.profile)
         else:
-            meant = key in members and (len(members) == 1 or self._is_asked_for(members[key]))
+            meant = key in members and (len(members) == 1 or self.is_asked_for(key))
         return [*(self._access.nodes if meant else ()), *own]
 
     def _given_for(self, key: ClusterKey) -> Credentials | None:
