@@ -1,9 +1,12 @@
 """Copies of one steady and one stalled cluster. One workload server stands in for all of theirs."""
 
 import contextlib
+import json
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 
 from benchmarks.world import publish_management, publish_workload, simulate
 from simulator.scenarios.provisioning import infrastructure_not_ready
@@ -41,7 +44,6 @@ class FleetWorld:
         publish_workload(lab, steady)
         self._steady = self._stored(f"/{namespace(0)}/")
         self._releases = self._stored("/tanzukubernetesreleases/")
-        self._machines_each = len(steady.machines)
 
     def site(self, name: str) -> ApiServer:
         server = self.lab.site(name)
@@ -53,18 +55,11 @@ class FleetWorld:
 
     def add_steady(self, server: ApiServer, numbers: range) -> None:
         self.lab.etcd.put_many(_copies(server, self._steady, numbers))
-        path = server.admin.path("cluster.x-k8s.io/v1beta1", "Machine", namespace(numbers[-1]))
-
-        def cached() -> bool:
-            # A cache that has only just been asked for answers 429 until it is filled.
-            with contextlib.suppress(ApiError):
-                return (
-                    len(server.admin.request("GET", f"{path}?resourceVersion=0")["items"])
-                    == self._machines_each
-                )
-            return False
-
-        wait_for(cached, "the watch cache", 300)
+        # Controllers keep a real server's caches filled. Here, a kind's first reader would wait for that.
+        custom = [json.loads(value) for value in self._steady.values() if value.startswith(b"{")]
+        for (version, kind), each in Counter((item["apiVersion"], item["kind"]) for item in custom).items():
+            path = server.admin.path(version, kind, namespace(numbers[-1]))
+            wait_for(partial(_is_cached, server, path, each), f"the watch cache of {kind}", 300)
 
     def machines(self, *servers: ApiServer) -> int:
         return sum(len(self.lab.etcd.keys(f"/{server.name}/cluster.x-k8s.io/machines")) for server in servers)
@@ -72,6 +67,13 @@ class FleetWorld:
     def _stored(self, part: str) -> Stored:
         held = self.lab.etcd.values("/management")
         return {key.removeprefix("/management"): value for key, value in held.items() if part in key}
+
+
+def _is_cached(server: ApiServer, path: str, objects: int) -> bool:
+    # A cache that has only just been asked for answers 429 until it is filled.
+    with contextlib.suppress(ApiError):
+        return len(server.admin.request("GET", f"{path}?resourceVersion=0")["items"]) == objects
+    return False
 
 
 def _copies(server: ApiServer, stored: Stored, numbers: Iterable[int]) -> Iterator[tuple[str, bytes]]:
