@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Collection, Iterable
 from dataclasses import replace
-from time import monotonic
 
 from msgspec import Struct
 
@@ -252,10 +251,9 @@ class Management(WatchedServer):
         )
 
     async def _after_essentials(self) -> None:
-        """Machines show a stall sooner when they have the server to themselves. The wait is no outage."""
+        """Machines show a stall sooner when they have the server to themselves. A list that fails is not busy."""
         essential = [reflector for reflector in self.reflectors.values() if reflector.resource.essential]
-        deadline = monotonic() + self.timing.patience / 2
-        while any(reflector.busy for reflector in essential) and monotonic() < deadline:
+        while any(reflector.busy for reflector in essential):
             await asyncio.sleep(TURN_POLL_SECONDS)
 
     def _reconcile(self) -> list[Reflector]:

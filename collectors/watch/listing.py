@@ -23,6 +23,8 @@ FIRST_PAGE = 100
 LONG_LIST = 25
 
 Turn = Callable[[], Awaitable[None]]
+# Hears how far a list has got, in pages and objects.
+Progress = Callable[[int], None]
 
 
 @dataclass(frozen=True)
@@ -64,8 +66,9 @@ class Lister:
         self._timeout = timeout
         self._turn = turn
         self._may_use_cache = resource.cacheable
+        self._taken = 0
 
-    async def list(self, reader: Reader, on_page: Callable[[int], None] = lambda _: None) -> str:
+    async def list(self, reader: Reader, on_progress: Progress = lambda _: None) -> str:
         """Gives the list's resourceVersion. The caller ends it with ListFinished or ListLost."""
         first = (
             LONG_LIST if self._may_use_cache else FIRST_PAGE if self.resource.urgent_namespace else PAGE_SIZE
@@ -76,26 +79,26 @@ class Lister:
         if cached and page.metadata.continue_token:
             if self._turn:
                 await self._turn()
-            # Waiting for our turn must not count against this list's patience.
-            on_page(0)
             # Pages come from etcd, at several times the cost to the server. The watch makes up any lag.
             with contextlib.suppress(ApiError):
                 page = await self._page(reader, self.path, {"resourceVersion": "0"})
         self._store.apply(ListStarted(self.resource.listing))
         ahead = self.resource.urgent_namespace if page.metadata.may_have_more_than(PAGE_SIZE) else ""
-        number = 0
+        self._taken = 0
         while token := page.metadata.continue_token:
-            on_page(number := number + 1)
             following = asyncio.create_task(self._page(reader, self.path, {"continue": token}))
             try:
-                await self._take(page)
-                if ahead and number == 1:
+                await self._take(page, on_progress)
+                if ahead:
                     # These may be newer than the list, but the watch from the list's version sets that right.
-                    await self._take(await self._page(reader, self.resource.path(version, ahead)))
+                    await self._take(
+                        await self._page(reader, self.resource.path(version, ahead)), on_progress
+                    )
+                    ahead = ""
                 page = await following
             finally:
                 await stop([following])
-        await self._take(page)
+        await self._take(page, on_progress)
         return page.metadata.resource_version
 
     async def newest_version(self, reader: Reader) -> str:
@@ -128,10 +131,14 @@ class Lister:
             raise Unavailable("the reply is not a Kubernetes list")
         return page
 
-    async def _take(self, page: ListPage) -> None:
+    async def _take(self, page: ListPage, on_progress: Progress) -> None:
         listing, decode, due = self.resource.listing, self.resource.codec.decode, 0.0
         priority = Priority.HIGH if self.resource.codec.kind in HEADLINE_KINDS else Priority.USUAL
         for item in page.objects():
             if monotonic() > due:
+                on_progress(self._taken)
                 due = await take_turn(priority)
             self._store.apply(ObjectSeen(listing, decode(item)))
+            self._taken += 1
+        self._taken += 1
+        on_progress(self._taken)

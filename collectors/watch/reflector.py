@@ -4,6 +4,7 @@ import asyncio
 import logging
 import random
 from collections.abc import Callable
+from functools import partial
 from time import monotonic
 
 import msgspec
@@ -56,7 +57,7 @@ class Reflector:
         self._store = store
         self._timing = timing
         self._on_change = on_change
-        self._lister = Lister(store, resource, timing.page, turn)
+        self._lister = Lister(store, resource, timing.page, turn and partial(self._give_way, turn))
         self._backoff = Backoff(timing.first_retry, timing.longest_retry)
         self._rate = RateLimit(BATCHES_PER_SECOND)
         self._version = ""
@@ -65,7 +66,8 @@ class Reflector:
         self._forbidden = False
         self._late = False
         self._lost_midway = False
-        self._most_pages = -1
+        self._giving_way = False
+        self._furthest = -1
 
     @property
     def status(self) -> int:
@@ -95,7 +97,8 @@ class Reflector:
     def report(self, trusted: bool) -> None:
         """Tells the store whether absence from this kind proves anything."""
         # Judged here and not on each look, so that `busy` never ends before the source has said why.
-        self._late = self.behind_since is not None and monotonic() - self.behind_since > self._timing.patience
+        waited = 0 if self.behind_since is None or self._giving_way else monotonic() - self.behind_since
+        self._late = waited > self._timing.patience
         if not trusted or self.failed:
             forbidden = self.failed and self.status == 403
             if self._complete is not False or forbidden != self._forbidden:
@@ -141,7 +144,7 @@ class Reflector:
 
     def _fall_behind(self) -> None:
         if self.behind_since is None:
-            self.behind_since, self._most_pages = monotonic(), -1
+            self.behind_since, self._furthest = monotonic(), -1
 
     def _catch_up(self) -> None:
         self.behind_since = self.problem = None
@@ -166,10 +169,19 @@ class Reflector:
         self._store.apply(ListFinished(self.resource.listing))
         self._catch_up()
 
-    def _advance(self, pages: int) -> None:
+    async def _give_way(self, turn: Turn) -> None:
+        """The wait is our own choice, and does not count against the server."""
+        self._giving_way = True
+        try:
+            await turn()
+        finally:
+            self._giving_way = False
+        self._advance(0)
+
+    def _advance(self, reached: int) -> None:
         """A long list is not late while it advances. One that keeps breaking at the same page is."""
-        if pages > self._most_pages:
-            self.behind_since, self._most_pages, self.problem = monotonic(), pages, None
+        if reached > self._furthest:
+            self.behind_since, self._furthest, self.problem = monotonic(), reached, None
 
     async def _watch(self, reader: Reader) -> None:
         query = {

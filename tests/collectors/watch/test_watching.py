@@ -1,5 +1,6 @@
 """Lists and watches against real API servers, on a good day."""
 
+import asyncio
 from dataclasses import replace
 
 import pytest
@@ -80,16 +81,41 @@ async def test_a_long_first_list_comes_from_the_cache_or_else_in_pages(lab, monk
         assert len(proxy.seen("/machines.*continue=")) == refused
 
 
-async def test_other_long_lists_give_way_to_the_machines_but_not_for_ever(lab, monkeypatch):
-    monkeypatch.setattr(listing, "LONG_LIST", 1)
+def add_machines_with_infrastructure(lab, count):
     add_cluster(lab)
-    for name in ("m1", "m2"):
+    for name in (f"m{number}" for number in range(count)):
         lab.management.admin.put(api_objects.machine(name))
         metadata = {"name": name, "namespace": "team-a", "labels": {"cluster.x-k8s.io/cluster-name": "shop"}}
         kind = {"apiVersion": "infrastructure.cluster.x-k8s.io/v1beta1", "kind": "VSphereMachine"}
         lab.management.admin.put(
             kind | {"metadata": metadata, "spec": {"template": "t", "network": {"devices": []}}}
         )
+
+
+async def test_a_list_that_takes_us_long_to_read_is_no_outage_and_keeps_its_precedence(lab, monkeypatch):
+    timing = replace(QUICK, patience=3.0)
+
+    async def turn_on_a_busy_computer(_):
+        await asyncio.sleep(timing.patience / 10)
+        return 0.0
+
+    monkeypatch.setattr(listing, "LONG_LIST", 1)
+    monkeypatch.setattr(listing, "take_turn", turn_on_a_busy_computer)
+    add_machines_with_infrastructure(lab, 14)
+    async with watching(lab.management.kubeconfig(), timing=timing) as watcher:
+        assert len(watcher.machines()) == len(watcher.snapshot().infrastructure) == 14
+    sources = [update.source for update in watcher.updates if isinstance(update, SourceChanged)]
+    assert [(s.state, s.detail) for s in sources if s.name == "management"] == [
+        ("connecting", ""),
+        ("live", ""),
+    ]
+    kinds = [update.listing.kind for update in watcher.updates if isinstance(update, ObjectSeen)]
+    assert [kind for kind in kinds if kind.endswith("Machine")] == ["Machine"] * 14 + ["VSphereMachine"] * 14
+
+
+async def test_other_long_lists_give_way_to_the_machines_but_not_for_ever(lab, monkeypatch):
+    monkeypatch.setattr(listing, "LONG_LIST", 1)
+    add_machines_with_infrastructure(lab, 2)
     with FaultProxy.opening(lab.management, user="operator") as proxy:
         proxy.inject(r"/machines\?.*resourceVersion=0$", "hang")
         kubeconfig, timing = lab.management.kubeconfig(server=proxy.url), replace(QUICK, patience=2.0)
