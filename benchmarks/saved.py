@@ -3,20 +3,18 @@
 import io
 import json
 import os
-import resource
-import subprocess
 import sys
 import tarfile
 import tempfile
 import zipfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from time import monotonic
 
 import yaml
 
 from benchmarks.figures import print_table, spread
 from benchmarks.pod_template import pod
+from benchmarks.usage import usage_of
 from tests.support import saved_samples
 
 MIB = 1 << 20
@@ -113,13 +111,10 @@ def _check(path: Path, expected: int) -> tuple[float, float, float]:
         "--from",
         str(path),
     ]
-    began = monotonic()
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-        resource.prlimit(process.pid, resource.RLIMIT_AS, (MEMORY_CAP, MEMORY_CAP))
-        _, status, usage = os.wait4(process.pid, 0)
-    if (status := os.waitstatus_to_exitcode(status)) != expected:
-        raise RuntimeError(f"{' '.join(command)} exited {status}, not {expected}.")
-    return monotonic() - began, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+    usage = usage_of(command, MEMORY_CAP)
+    if usage.status != expected:
+        raise RuntimeError(f"{' '.join(command)} exited {usage.status}, not {expected}.")
+    return usage.seconds, usage.cpu_seconds, usage.peak_mib
 
 
 def measure_saved(rounds: int, inputs: tuple[Input, ...] = USUAL) -> None:
