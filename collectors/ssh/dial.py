@@ -18,6 +18,7 @@ from collectors.ssh.host_keys import Pin, Pins
 from collectors.ssh.login import Client, Trust, cause, log_in
 from collectors.ssh.login_failures import Refusals, changed_key, expired_password, rejected, unknown_jump_key
 from collectors.ssh.proxy import Proxy
+from collectors.ssh.short_reads import ShortReadSocket
 from collectors.ssh.ssh_config import Host, Route, find_route, local_user
 from collectors.ssh.target import Denied, ReadSecret, SshFailure, SshTarget, SshTiming
 from collectors.tasks import Stagger
@@ -205,7 +206,7 @@ async def _open_socket(address: Address) -> socket.socket:
     for family, kind, _, _, place in await loop.getaddrinfo(*address, type=socket.SOCK_STREAM):
         with contextlib.ExitStack() as unless_connected:
             try:
-                opened = unless_connected.enter_context(socket.socket(family, kind))
+                opened = unless_connected.enter_context(ShortReadSocket(family, kind))
                 opened.setblocking(False)
                 await loop.sock_connect(opened, place)
             except OSError as error:

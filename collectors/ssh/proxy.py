@@ -8,12 +8,14 @@ import socket
 import subprocess
 import tempfile
 
+from collectors.ssh.short_reads import ShortReadSocket
 from collectors.ssh.target import SshFailure
 
 
 class Proxy:
     def __init__(self, command: str) -> None:
-        self.socket, theirs = socket.socketpair()
+        ours, theirs = socket.socketpair()
+        self.socket = ShortReadSocket(fileno=ours.detach())
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115
         with theirs:
             # In a session of its own it cannot fight the dashboard for the terminal.

@@ -2,9 +2,11 @@
 
 import asyncio
 import tracemalloc
+from statistics import median
 
 import pytest
 
+from collectors.logs.scanner import LogScanner
 from diagnosis.model.logs import Stream
 from diagnosis.model.probes import ProbeKind
 from tests.support.ssh_rig import FATAL, NAME, SHOP, until
@@ -54,6 +56,17 @@ async def test_busy_lasts_until_the_whole_backlog_is_scanned(rig, node, sshd):
         ("kubelet", 20_001),
     ]
     assert (len(rig.tail().lines), rig.tail().dropped) == (5000, 295_002)
+
+
+async def test_a_backlog_is_scanned_in_short_pieces_so_that_keys_get_their_turn(rig, sshd, monkeypatch):
+    sizes, feed = [], LogScanner.feed
+    monkeypatch.setattr(LogScanner, "feed", lambda self, chunk: (sizes.append(len(chunk)), feed(self, chunk)))
+    sshd.append((b"x" * 799 + b"\n") * 10_000)
+
+    await rig.settled()
+
+    assert sum(sizes) == 8_000_000
+    assert median(sizes) < 200_000
 
 
 async def test_a_backlog_does_not_pile_up_in_memory(rig, sshd):
