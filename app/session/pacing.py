@@ -9,6 +9,8 @@ from diagnosis.model.meta import ClusterKey
 # After a pass we rest this many times its length, which caps diagnosis at a share of one core.
 REST_FACTOR = 4
 LONGEST_REST_SECONDS = 0.25
+# One diagnosis cannot be interrupted, so keys wait for it. After a slow one, the rest may be longer.
+LONGEST_REST_AFTER_BLOCKING_SECONDS = 1.0
 PASSES_PER_SECOND = 14
 
 
@@ -16,8 +18,13 @@ class Pacer:
     def __init__(self) -> None:
         self._rate = RateLimit(PASSES_PER_SECOND)
 
-    def rest_after(self, spent: float) -> float:
-        return max(min(spent * REST_FACTOR, LONGEST_REST_SECONDS), self._rate.rest())
+    def rest_after(self, spent: float, *, blocked: float = 0) -> float:
+        """`blocked` is the longest part of `spent` in which no key could be answered."""
+        return max(
+            min(spent * REST_FACTOR, LONGEST_REST_SECONDS),
+            min(blocked * REST_FACTOR, LONGEST_REST_AFTER_BLOCKING_SECONDS),
+            self._rate.rest(),
+        )
 
 
 class Backlog:

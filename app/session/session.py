@@ -211,13 +211,14 @@ class Session:
         pacer = Pacer()
         while True:
             await self._wait_for_work()
-            await asyncio.sleep(pacer.rest_after(await self._diagnose_all_due()))
+            slices = await self._diagnose_all_due()
+            await asyncio.sleep(pacer.rest_after(sum(slices), blocked=max(slices)))
 
-    async def _diagnose_all_due(self) -> float:
-        """Gives the time that it spent. In a large fleet this takes seconds, and trouble goes first throughout."""
+    async def _diagnose_all_due(self) -> list[float]:
+        """Gives each slice's length. In a large fleet this takes seconds, and trouble goes first throughout."""
         backlog = self._backlog
         backlog.add(self._due(patient=True))
-        spent, looked, until = 0.0, monotonic(), monotonic() + SLICE_SECONDS
+        slices, looked, until = list[float](), monotonic(), monotonic() + SLICE_SECONDS
         while True:
             began, done = monotonic(), list[ClusterKey]()
             while backlog and not (done and monotonic() > until):
@@ -225,9 +226,9 @@ class Session:
                 self.store.forget_changes(done[-1])
                 self._diagnose(done[-1])
             self._announce(done)
-            spent += monotonic() - began
+            slices.append(monotonic() - began)
             if not backlog:
-                return spent
+                return slices
             until = await take_turn(Priority.HIGH if backlog.pressing else Priority.LOW)
             if monotonic() - looked > LOOK_AGAIN_SECONDS:
                 backlog.add(self._due(patient=True))

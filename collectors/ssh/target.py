@@ -58,7 +58,6 @@ class SshTarget:
     @classmethod
     def of(cls, snapshot: Snapshot, machine: Machine) -> "SshTarget":
         cluster = snapshot.cluster
-        others = (other for other in snapshot.control_plane_machines if other.name != machine.name)
         return cls(
             cluster=snapshot.key,
             machine=machine.name,
@@ -67,8 +66,15 @@ class SshTarget:
             node_name=snapshot.node_name_of(machine),
             windows=is_windows(snapshot, machine),
             on_supervisor=cluster.on_supervisor if cluster and cluster.infrastructure_ref else None,
-            peers=tuple((other.name, address) for other in others if (address := snapshot.address_of(other))),
+            peers=tuple(
+                peer for peer in snapshot.derived(_control_plane_addresses) if peer[0] != machine.name
+            ),
         )
+
+
+def _control_plane_addresses(snapshot: Snapshot) -> list[tuple[str, str]]:
+    machines = snapshot.control_plane_machines
+    return [(machine.name, address) for machine in machines if (address := snapshot.address_of(machine))]
 
 
 class SshFailure(Unavailable):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from datetime import datetime
 from enum import IntEnum
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -130,6 +131,7 @@ def complaints_of(item: Resource) -> list[Complaint]:
     return sorted(found, key=lambda complaint: (complaint.weight, " " in complaint.text), reverse=True)
 
 
+@lru_cache(maxsize=1024)
 def weight_of(message: str, reason: str = "") -> Weight:
     """How much the words of something that is not ready tell."""
     if CONFLICT.search(message):

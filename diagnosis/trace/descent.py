@@ -66,7 +66,7 @@ class Descent:
 
     def link(self, item: Resource, waits_for: str = "", *, expects_status: bool = False) -> Link:
         """What one object, its Events and its controller say."""
-        complaints, unread = complaints_of(item), []
+        complaints, unread = list(self._complaints(item)), []
         if expects_status and not item.has_status and not item.deleting_since:
             complaints.append(observed(item, Weight.SILENT, "has no status", item.created))
         elif expects_status and not complaints and not is_ready(item):
@@ -122,6 +122,13 @@ class Descent:
     def below(self, item: Resource, depth: int = 1) -> Path:
         """The worst of what an object owns and refers to."""
         return strongest([path for path in self._children(item, depth) if path])
+
+    def _complaints(self, item: Resource) -> list[Complaint]:
+        """Every waiting Machine's chain passes through the same owners."""
+        known = self.snapshot.derived(_complaints_by_id)
+        if id(item) not in known:
+            known[id(item)] = item, complaints_of(item)
+        return known[id(item)][1]
 
     def _children(self, item: Resource, depth: int) -> Iterator[Path]:
         # A pool of addresses owns those of every Machine.
@@ -202,3 +209,8 @@ def _is_settings(kind: str) -> bool:
 
 def _problem(result: ReadResult) -> str:
     return "forbidden" if result.outcome is ReadOutcome.FORBIDDEN else result.detail.rstrip(".") or "failed"
+
+
+def _complaints_by_id(_: Snapshot) -> dict[int, tuple[Resource, list[Complaint]]]:
+    """It holds each object too, so that no other can take its id."""
+    return {}
