@@ -65,11 +65,14 @@ class AlertMachine:
         self._ended_at: dict[Topic, float] = {}
         self._sent: dict[Kind, tuple[float, set[Subject]]] = {}
 
-    def see_management(self, subject: Subject, source: Source, now: float) -> None:
-        if source.live:
-            self._end((subject, Event.BLIND), words.recovered(subject), now)
-        else:
+    def see_management(self, subject: Subject, source: Source, now: float, absence: str = "") -> None:
+        """`absence` says that it has no cluster to watch."""
+        if not source.live:
             self._see(words.management_lost(subject, source), now, self._delays.blind)
+        elif absence:
+            self._see(words.blind(subject, absence, "no cluster"), now, self._delays.blind)
+        else:
+            self._end((subject, Event.BLIND), words.recovered(subject), now)
 
     def see_cluster(
         self, subject: Subject, view: View, now: float, *, listed: bool = True, settled: bool = True

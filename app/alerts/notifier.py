@@ -17,7 +17,7 @@ from app.alerts.machine import AlertMachine, Delays
 from app.alerts.terminal import BELL, terminal_notification
 from app.output.json_format import Json, event_json
 from app.output.text_format import with_flags
-from app.session.coverage import is_listed
+from app.session.coverage import is_listed, no_cluster_in
 from app.session.multi import MultiSession, is_named, matching, names_in
 from app.session.session import Mode, Session
 from collectors.tasks import stop
@@ -149,9 +149,17 @@ class Notifier:
         if is_listed(session):
             self._never_listed.discard(session)
         if source.live or self._is_needed(session):
-            self._machine.see_management(subject, source, monotonic())
+            self._machine.see_management(subject, source, monotonic(), self._absence(session))
         else:
             self._machine.forget(subject, monotonic())
+
+    def _absence(self, session: Session) -> str:
+        """A mistyped -l would give a silent night. Named clusters are missed once no context has any."""
+        if self._names:
+            empty = not self._never_listed and not any(matching(each, self._names) for each in self._sessions)
+        else:
+            empty = session not in self._never_listed and not session.store.clusters()
+        return no_cluster_in(session) if empty and self._is_needed(session) else ""
 
     def _is_needed(self, session: Session) -> bool:
         """Whether it holds a cluster that we follow, or may hold one: it was never searched, or none was found."""

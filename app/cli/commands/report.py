@@ -30,7 +30,7 @@ def run(
     at: datetime | None = None,
     timeout: timedelta | None = None,
 ) -> int:
-    """0 once it is written, whatever it found; 3 if it holds no cluster because no API answered."""
+    """0 once it is written, whatever it found; 3 if it holds no cluster, or the selection may be mistyped."""
     file = None if file == Path("-") else file
     if file:
         refuse_existing(file)
@@ -48,8 +48,12 @@ def run(
         click.echo(f"Wrote {file}", err=True)
     else:
         click.echo(text, nl=False)
-    seen = any(found.answered or any(view.snapshot.has_objects for view in found.views) for found, _ in shown)
-    return 0 if seen else COULD_NOT_TELL
+    results = [found for found, _ in shown]
+    empty = [found.absence for found in results if found.answered and not found.views]
+    warn(*empty)
+    seen = any(found.answered or any(view.snapshot.has_objects for view in found.views) for found in results)
+    narrowed = not names and any(found.partial for found in results)
+    return 0 if seen and not empty and not narrowed else COULD_NOT_TELL
 
 
 async def _live(sessions: MultiSession, names: Sequence[str], timeout: timedelta | None) -> Gathered:

@@ -176,6 +176,20 @@ async def test_a_context_that_never_answered_is_missed_although_another_has_the_
         assert await sessions.until(lambda: any(each["event"] == "blind" for each in sent), 30)
 
 
+@pytest.mark.parametrize("names", [[], ["shop"]])
+async def test_a_selection_that_has_no_cluster_is_blind_until_one_appears(names):
+    session, sent = session_of(Shop()), []
+    session.feed.label = "east"
+    session.reset()
+    session.store.apply(SourceChanged(None, Source("management", SourceState.LIVE)))
+    async with Notifier(MultiSession([session]), names, len, print, sent.append).listening():
+        assert await session.until(lambda: sent, 5)
+        become(session, Shop())
+        assert await session.until(lambda: sent[1:], 30)
+    assert [each["event"] for each in sent] == ["blind", "recovered"]
+    assert "No cluster found in east. Check --context" in sent[0]["text"]
+
+
 async def test_a_stall_that_wait_has_seen_ends_when_its_cluster_is_deleted():
     session, sent = session_of(rolling(30)), []
     notifier = Notifier(MultiSession([session]), [], len, print, sent.append)

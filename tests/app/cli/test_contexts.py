@@ -139,7 +139,7 @@ def test_a_dead_site_is_no_good_news_for_a_whole_wave(sites):
     assert "the management API of dead did not respond" in partial.out
 
 
-@pytest.mark.parametrize("command", ["check", "wait"])
+@pytest.mark.parametrize("command", ["check", "wait", "report"])
 def test_a_site_where_the_wave_has_no_cluster_is_no_good_news(sites, command):
     result = sites.run(command, "-l", "canary=yes", LIVE)
     assert (result.status, "No cluster found in site-east" in result.out) == (3, True), result
@@ -214,7 +214,7 @@ def test_a_full_name_chooses_the_site(sites):
     ]
 
 
-@pytest.mark.parametrize("command", ["check", "wait", "preflight"])
+@pytest.mark.parametrize("command", ["check", "wait", "preflight", "report"])
 def test_a_mistyped_namespace_is_no_good_news(sites, command):
     result = sites.run(command, "-n", "retial", "--context=site-east")
     assert (result.status, "o cluster found in site-east" in result.out) == (3, True)

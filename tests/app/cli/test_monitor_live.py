@@ -141,6 +141,7 @@ async def test_a_stall_is_followed_through_a_restart_of_the_api_server_to_its_en
 async def test_in_a_pod_it_follows_a_later_cluster_and_outlasts_an_expired_token(
     lab, pager, tmp_path, monkeypatch
 ):
+    hurry(monkeypatch, blind=0.5, calm=1, flapping=1)
     server = lab.management
     server.grant("viewer", READ_ALL)
     (tmp_path / "ca.crt").write_text(server.authority.certificate)
@@ -151,17 +152,21 @@ async def test_in_a_pod_it_follows_a_later_cluster_and_outlasts_an_expired_token
         monkeypatch.setenv("KUBERNETES_SERVICE_HOST", proxy.host)
         monkeypatch.setenv("KUBERNETES_SERVICE_PORT", str(proxy.port))
         async with pager.watching(monitor, None) as session:
-            (tmp_path / "token").write_text("expired")
-            blind = await pager.gets("blind")
-            assert (blind["context"], "they may have expired" in blind["text"]) == ("in-cluster", True)
-            (tmp_path / "token").write_text(server.tokens["viewer"])
-            await pager.gets("recovered")
-
+            assert "No cluster found in in-cluster" in (await pager.gets("blind"))["text"]
             server.admin.put(api_objects.cluster())
             server.admin.put(api_objects.machine("shop-cp", address=lab.subnet[3]))
             assert await session.until(lambda: len(pager.events) == 3, 60)
-    assert pager.events == ["blind", "recovered", "blind"]
-    assert "There is no Secret team-a/shop-kubeconfig" in delivered(pager.path)[2]["text"]
+
+            (tmp_path / "token").write_text("expired")
+            assert await session.until(lambda: len(pager.events) == 4, 60)
+            (tmp_path / "token").write_text(server.tokens["viewer"])
+            assert await session.until(lambda: len(pager.events) == 5, 60)
+    _, *later, expired, back = delivered(pager.path)
+    told = {each["event"]: each["text"] for each in later}
+    assert "There is no Secret team-a/shop-kubeconfig" in told["blind"]
+    assert "Watching the clusters of in-cluster again" in told["recovered"]
+    assert (expired["event"], expired["context"], back["event"]) == ("blind", "in-cluster", "recovered")
+    assert "they may have expired" in expired["text"]
 
 
 async def test_wait_tells_of_a_server_that_never_answers_and_then_that_it_gave_up(lab, pager):

@@ -40,7 +40,7 @@ def test_the_same_value_twice_is_taken(site):
     assert run(site.kubeconfig(), "check", "-n", "retail", "-n", "retail").status == 0
 
 
-@pytest.mark.parametrize("command", ["wait", "check", "changes"])
+@pytest.mark.parametrize("command", ["wait", "check", "changes", "report"])
 def test_a_selector_that_searched_one_namespace_is_good_news_only_if_that_was_asked_for(site, command):
     kubeconfig = site.kubeconfig("tenant", namespace="retail")
     narrowed = run(kubeconfig, command, "-l", "wave=1")
