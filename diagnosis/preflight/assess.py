@@ -12,10 +12,9 @@ from diagnosis.framework.pattern import Pattern, PatternContext, Wants
 from diagnosis.knowledge.built_in import knowledge
 from diagnosis.model.findings import Confidence, Finding
 from diagnosis.model.probes import ProbeKind
-from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import MANAGEMENT
 from diagnosis.preflight.checks import all_checks
-from diagnosis.preflight.context import Check, CheckContext, PreflightOptions, Supply, Unchecked
+from diagnosis.preflight.context import CannotCheck, Check, CheckContext, PreflightOptions, Supply, Unchecked
 from diagnosis.preflight.go_no_go import Assessment, CheckResult, GoNoGo, result_of
 from diagnosis.preflight.version_change import changes_nothing, version_change
 from diagnosis.rollout.status import with_risks
@@ -32,7 +31,6 @@ def assess(view: View, now: datetime, plan: PreflightOptions) -> Assessment:
     case = PatternContext(
         snapshot, diagnosis.progress, now, timedelta(), Wants(), Onsets(Memory(), now), inquiry
     )
-    present = [finding for finding in diagnosis.findings if finding.blocking]
     risks: list[Finding] = []
     results: list[CheckResult] = []
     unchecked: list[Unchecked] = []
@@ -40,13 +38,12 @@ def assess(view: View, now: datetime, plan: PreflightOptions) -> Assessment:
     taken: dict[Supply, int] = {}
     for check in all_checks():
         context = CheckContext(case, diagnosis, plan)
-        found = _run(check, context, errors)
-        results.append(result_of(check, context, found))
+        results.append(result_of(check, context, _run(check, context, errors)))
         unchecked += context.unchecked
         taken |= context.taken
-        risks += [risk for risk in found if not any(_covers(held, risk, check, snapshot) for held in present)]
+        risks += [risk for risk in context.risks if not _is_told(risk, check, view)]
     # A probe can confirm what the diagnosis, which was not allowed to send it, only suspects.
-    present = [held for held in present if not any(_confirms(risk, held) for risk in risks)]
+    present = [f for f in diagnosis.findings if f.blocking and not any(_confirms(risk, f) for risk in risks)]
     findings = (*present, *sorted(risks, key=lambda risk: not risk.blocking))
     proven = diagnosis.conclusive and not errors
     conclusive = proven and not any(each.withholds_go for each in results)
@@ -88,36 +85,33 @@ def assess_wave(
     return together
 
 
-def _run(check: Check, context: CheckContext, errors: list[str]) -> list[Finding]:
+def _run(check: Check, context: CheckContext, errors: list[str]) -> str:
     """A check that breaks adds to `errors`, and does not stop the others."""
+    seen, management = "", context.snapshot.source(MANAGEMENT)
     try:
-        found = list(check.run(context))
+        seen = check.run(context)
+    except CannotCheck as gap:
+        context.skip(*gap.args)
     except Exception as error:
         errors.append(one_line(f"preflight {check.name}: {type(error).__name__}: {error}"))
         context.skip("An error in stallwatch", errors[-1])
-        return []
-    management = context.snapshot.source(MANAGEMENT)
-    if context.seen and management.failing:
+    if seen and management.failing:
         context.skip("Whether this is still so", f"the management cluster is {management.state}")
-    return found
+    return seen
 
 
-def _covers(held: Finding, risk: Finding, check: Check, snapshot: Snapshot) -> bool:
+def _is_told(risk: Finding, check: Check, view: View) -> bool:
     """Whether a stall that holds now already tells of this risk."""
-    same_machines = bool(set(risk.machines) & set(held.machines))
+    stalls = [finding for finding in view.diagnosis.findings if finding.blocking]
+    alike = [held for held in stalls if held.pattern == risk.pattern and not _confirms(risk, held)]
     if check.by_symptom:
-        return held.pattern == risk.pattern or not held.machines or same_machines
-    if held.pattern != risk.pattern or _confirms(risk, held):
-        return False
+        return bool(alike) or any(not held.machines or {*held.machines} & {*risk.machines} for held in stalls)
     if risk.pattern == "deletion-hook":
-        return same_machines
-    return risk.pattern in _ONE_PER_CLUSTER or held.subject in _subjects(risk, snapshot)
-
-
-def _subjects(risk: Finding, snapshot: Snapshot) -> list[str]:
-    """A stall names one webhook, and a risk names the configuration that holds it."""
-    owners = (owner for owner in snapshot.admissions if owner.ref == risk.subject)
-    return [risk.subject, *(f"Webhook/{hook.name}" for owner in owners for hook in owner.webhooks)]
+        return any({*held.machines} & {*risk.machines} for held in alike)
+    # A stall names one webhook, and a risk names the configuration that holds it.
+    owners = (owner for owner in view.snapshot.admissions if owner.ref == risk.subject)
+    subjects = [risk.subject, *(f"Webhook/{hook.name}" for owner in owners for hook in owner.webhooks)]
+    return any(risk.pattern in _ONE_PER_CLUSTER or held.subject in subjects for held in alike)
 
 
 def _confirms(risk: Finding, held: Finding) -> bool:

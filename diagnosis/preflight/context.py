@@ -8,8 +8,9 @@ from diagnosis.engine import Diagnosis
 from diagnosis.framework.pattern import PatternContext
 from diagnosis.model.commands import Command
 from diagnosis.model.findings import Confidence, Evidence, Finding
-from diagnosis.model.kubectl import on_workload
-from diagnosis.model.meta import Kind, Ref, Resource
+from diagnosis.model.kubectl import describe, on_workload
+from diagnosis.model.management import Cluster
+from diagnosis.model.meta import Condition, Kind, Ref, Resource
 from diagnosis.model.probes import Probe, ProbeKind
 from diagnosis.model.reads import ObjectRead, Read, ReadOutcome
 from diagnosis.model.snapshot import Snapshot
@@ -50,15 +51,18 @@ class Unchecked:
         return one_line(f"{self.about}: {self.why}")
 
 
+class CannotCheck(Exception):
+    """Ends a check. Its arguments are those of `CheckContext.skip`."""
+
+
 @dataclass
 class CheckContext:
-    """One check's look at one cluster. Its risks are findings; all else that it has to say is kept here."""
+    """One check's look at one cluster, and all that it has found."""
 
     case: PatternContext
     diagnosis: Diagnosis
     options: PreflightOptions
-    # What it saw, if that is enough for a pass.
-    seen: str = ""
+    risks: list[Finding] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     unchecked: list[Unchecked] = field(default_factory=list)
     # With these, a person can check what stallwatch cannot see.
@@ -77,19 +81,17 @@ class CheckContext:
     def target(self) -> str:
         return self.options.target_for(self.snapshot)
 
-    def step(self) -> tuple[int, int] | None:
+    def step(self) -> tuple[int, int]:
         """The minor versions from and to."""
         have, wanted = minor(self.current), minor(self.target)
         if have is None or wanted is None:
-            self.skip("The step from the current version", "cannot read the control plane's version")
-            return None
+            raise CannotCheck("The step from the current version", "cannot read the control plane's version")
         return have[1], wanted[1]
 
-    def passes(self, seen: str) -> None:
-        self.seen = seen
-
-    def does_not_apply(self, why: str) -> None:
-        self.passes(f"Does not apply: {why}.")
+    def cluster(self, about: str) -> Cluster:
+        if self.snapshot.cluster is None:
+            raise CannotCheck(about, "the Cluster was not read")
+        return self.snapshot.cluster
 
     def warn(self, text: str) -> None:
         self.warnings.append(one_line(text))
@@ -156,11 +158,11 @@ class CheckContext:
     def risk(
         self,
         pattern: str,
-        subject: str,
+        subject: Resource | str,
         summary: str,
         advice: str,
-        evidence: Iterable[Evidence],
-        *,
+        *evidence: Evidence | str,
+        condition: Condition | None = None,
         certain: bool = False,
         blocking: bool = True,
         since: datetime | None = None,
@@ -168,8 +170,14 @@ class CheckContext:
         commands: Iterable[Command] = (),
         unchecked: Iterable[str] = (),
         machines: Iterable[str] = (),
-    ) -> Finding:
-        return Finding(
+    ) -> None:
+        """Plain text is evidence about the subject. An object also gets its `condition` and its `describe`."""
+        if isinstance(subject, Resource):
+            if condition:
+                evidence, since = (Evidence.of_condition(subject, condition), *evidence), condition.since
+            commands = (describe(subject), *commands)
+            subject = subject.ref
+        finding = Finding(
             pattern=pattern,
             confidence=Confidence.CONFIRMED if certain else Confidence.SUSPECTED,
             subject=subject,
@@ -178,11 +186,12 @@ class CheckContext:
             advice=one_line(advice),
             caution=caution,
             blocking=blocking,
-            evidence=tuple(evidence),
+            evidence=tuple(Evidence(subject, each) if isinstance(each, str) else each for each in evidence),
             commands=tuple(commands),
             unchecked=tuple(unchecked),
             machines=tuple(machines),
         )
+        self.risks.append(finding)
 
 
 @dataclass(frozen=True)
@@ -190,13 +199,18 @@ class Check:
     name: str
     # The lower, the earlier an upgrade would meet it.
     rank: int
-    run: Callable[[CheckContext], Iterable[Finding]]
+    # Gives what it saw, which is a pass unless it has noted a risk, a warning or a gap. Empty is never a pass.
+    run: Callable[[CheckContext], str]
     # It guesses at a cause from a Machine's symptoms. A finding that holds now knows better.
     by_symptom: bool = False
 
     @property
     def id(self) -> str:
         return id_of(self.name)
+
+
+def check(name: str, rank: int, by_symptom: bool = False) -> Callable[[Callable[[CheckContext], str]], Check]:
+    return lambda run: Check(name, rank, run, by_symptom)
 
 
 def id_of(name: str) -> str:

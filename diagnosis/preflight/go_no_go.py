@@ -1,11 +1,10 @@
 """The result of each check, and the verdict that they add up to."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 
 from diagnosis.model.commands import Command
-from diagnosis.model.findings import Finding
 from diagnosis.preflight.context import Check, CheckContext, Supply, Unchecked
 from diagnosis.text.sanitize import one_line
 from diagnosis.view import View
@@ -78,18 +77,18 @@ class Assessment:
         return sum(check.result is outcome for check in self.checks)
 
 
-def result_of(check: Check, context: CheckContext, found: Sequence[Finding]) -> CheckResult:
+def result_of(check: Check, context: CheckContext, seen: str) -> CheckResult:
     """A check passes only by saying what it saw, and only if it left nothing unchecked."""
-    failures = [finding.summary for finding in found if finding.blocking]
-    warnings = [*(finding.summary for finding in found if not finding.blocking), *context.warnings]
+    failures = [risk.summary for risk in context.risks if risk.blocking]
+    warnings = [*(risk.summary for risk in context.risks if not risk.blocking), *context.warnings]
     gaps = [_sentence(check, gap) for gap in dict.fromkeys(context.unchecked)]
     if failures or warnings:
         outcome = CheckOutcome.FAILED if failures else CheckOutcome.WARNING
         texts = [*_first(failures), *_first(warnings), *(f"Not checked: {gap}" for gap in gaps[:1])]
-    elif gaps or not context.seen:
+    elif gaps or not seen:
         outcome, texts = CheckOutcome.NOT_CHECKED, _first(gaps) or ["There was nothing to check it with."]
     else:
-        outcome, texts = CheckOutcome.PASSED, [context.seen]
+        outcome, texts = CheckOutcome.PASSED, [seen]
     complete = not gaps and outcome is not CheckOutcome.NOT_CHECKED
     accepted = not (complete or failures) and check.id in context.options.allow_unchecked
     return CheckResult(

@@ -1,4 +1,4 @@
-"""One file for each topic. Each defines its checks as CHECKS."""
+"""One file for each topic. Every function with `@check` is found."""
 
 from collections.abc import Iterable
 from functools import cache
@@ -11,9 +11,8 @@ from diagnosis.preflight.context import Check, id_of
 @cache
 def all_checks() -> tuple[Check, ...]:
     modules = (import_module(f"{__name__}.{found.name}") for found in iter_modules(__path__))
-    return tuple(
-        sorted((check for module in modules for check in module.CHECKS), key=lambda check: check.rank)
-    )
+    checks = (item for module in modules for item in vars(module).values() if isinstance(item, Check))
+    return tuple(sorted(checks, key=lambda check: check.rank))
 
 
 def check_ids(names: Iterable[str]) -> frozenset[str]:

@@ -1,14 +1,11 @@
 """Free addresses for the extra Machine that a rolling upgrade makes before it deletes an old one."""
 
 from collections import Counter
-from collections.abc import Iterator
 
-from diagnosis.model.findings import Evidence, Finding
-from diagnosis.model.kubectl import describe
 from diagnosis.model.management import Machine
 from diagnosis.model.meta import Kind, Ref, Resource
 from diagnosis.model.snapshot import Snapshot
-from diagnosis.preflight.context import Check, CheckContext
+from diagnosis.preflight.context import CheckContext, check
 from diagnosis.rollout.groups import MachineGroup
 from diagnosis.text.format import listed
 
@@ -16,13 +13,11 @@ from diagnosis.text.format import listed
 DEPTH = 2
 
 
-def free_addresses(context: CheckContext) -> Iterator[Finding]:
+@check("free addresses", 75)
+def free_addresses(context: CheckContext) -> str:
     needs = _needs(context)
     if not needs:
-        context.does_not_apply(
-            "no extra Machine takes an address from an IPAM pool. Check a DHCP range yourself"
-        )
-        return
+        return "Does not apply: no extra Machine takes an address from an IPAM pool. Check a DHCP range yourself."
     free_in = []
     for reference, by_group in needs.items():
         about = f"Free addresses in {reference}"
@@ -32,12 +27,22 @@ def free_addresses(context: CheckContext) -> Iterator[Finding]:
         if not isinstance(free, int):
             context.skip(about, "its status does not say")
             continue
-        others = context.take(pool, "", max(by_group.values()))
+        needed = max(by_group.values())
+        others = context.take(pool, "", needed)
+        free_in.append(f"{pool.ref} has {free} free")
         if short := [name for name, number in by_group.items() if number + others > free]:
-            yield _exhausted(context, pool, free, short, max(by_group.values()), others)
-        else:
-            free_in.append(f"{pool.ref} has {free} free")
-    context.passes(f"{listed(free_in)}, which is enough for an extra Machine.")
+            wave = f"The other clusters of this wave need {others}. " if others else ""
+            instead = ", or upgrade fewer clusters at once" if others else " before you upgrade"
+            context.risk(
+                "infrastructure-not-ready",
+                pool,
+                f"{pool.ref} has {free} free addresses, and a new Machine of {listed(short)} needs {needed}. "
+                f"{wave}The rollout would wait for an address.",
+                f"Add addresses to the pool{instead}.",
+                f"{free} free of {pool.status.get('ipAddresses.total', 'an unknown number')}",
+                certain=True,
+            )
+    return f"{listed(free_in)}, which is enough for an extra Machine."
 
 
 def _needs(context: CheckContext) -> dict[Ref, dict[str, int]]:
@@ -74,24 +79,3 @@ def _pools(context: CheckContext, machine: Machine) -> list[Ref]:
     if not claims and any(ref.group.startswith("ipam.") for ref in start.references):
         context.skip(about, f"{start.ref} names an address pool, but no IPAddressClaim was found")
     return [ref for claim in claims for ref in claim.references if ref.field == "spec.poolRef"]
-
-
-def _exhausted(
-    context: CheckContext, pool: Resource, free: int, groups: list[str], needed: int, others: int
-) -> Finding:
-    wave = f"The other clusters of this wave need {others}. " if others else ""
-    return context.risk(
-        "infrastructure-not-ready",
-        pool.ref,
-        f"{pool.ref} has {free} free addresses, and a new Machine of {listed(groups)} needs {needed}. "
-        f"{wave}The rollout would wait for an address.",
-        "Add addresses to the pool, or upgrade fewer clusters at once."
-        if others
-        else "Add addresses to the pool before you upgrade.",
-        [Evidence(pool.ref, f"{free} free of {pool.status.get('ipAddresses.total', 'an unknown number')}")],
-        certain=True,
-        commands=[describe(pool)],
-    )
-
-
-CHECKS = (Check("free addresses", 75, free_addresses),)

@@ -1,10 +1,8 @@
 """Webhooks and policies that would stand in a rollout's way."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator
-from functools import partial
 
-from diagnosis.model.findings import Evidence, Finding
+from diagnosis.model.findings import Evidence
 from diagnosis.model.grouping import grouped
 from diagnosis.model.kubectl import on_workload
 from diagnosis.model.meta import Kind, Selector
@@ -13,7 +11,7 @@ from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.versions import minor
 from diagnosis.model.workload import Admission, Webhook
 from diagnosis.preflight.checks.budgets import covered_pods
-from diagnosis.preflight.context import Check, CheckContext, describe_in_workload
+from diagnosis.preflight.context import CheckContext, check, describe_in_workload
 from diagnosis.rollout.drain import NAMESPACE_NAME
 from diagnosis.rollout.etcd import has_own_etcd
 from diagnosis.text.format import listed
@@ -24,46 +22,39 @@ _BLOCKED = "etcd-portforward-blocked"
 _ASK_SECURITY = (
     "Ask the security team to exempt port-forwards to the etcd pods in kube-system before you start."
 )
+_UNTESTED = "Whether the port-forward is denied. `preflight --probe` tests it, and may raise an alert."
 
 
-def port_forward(context: CheckContext) -> Iterator[Finding]:
+@check("etcd port-forward", 50)
+def port_forward(context: CheckContext) -> str:
     """The control plane's controller reaches etcd only by a port-forward, before every step."""
-    snapshot = context.snapshot
-    if not has_own_etcd(snapshot):
-        context.does_not_apply("no KubeadmControlPlane runs etcd here")
-        return
+    if not has_own_etcd(context.snapshot):
+        return "Does not apply: no KubeadmControlPlane runs etcd here."
     answer = _probe(context) if context.options.probe else None
     if answer and answer.allowed:
-        context.passes("A test port-forward to etcd passed admission.")
-        return
+        return "A test port-forward to etcd passed admission."
     if answer and answer.blocked:
-        yield _denied(context, answer)
-        return
+        _denied(context, answer)
+        return ""
     context.sees(Kind.WEBHOOK, "Webhooks", ask=True)
     # A server before 1.30 has no policies to list, so their absence is no gap.
     context.case.ask_list(Kind.POLICY)
     if (minor(context.current) or (1, 30)) >= (1, 30):
         context.sees(Kind.POLICY, "Admission policies")
-    context.passes("No webhook or policy covers port-forwards in kube-system.")
-    for owner in snapshot.admissions:
-        hooks = [hook for hook in owner.webhooks if _covers_port_forward(hook)]
-        if certain := _selecting(context, hooks, lambda hook: ["kube-system"]):
-            yield _may_deny(context, owner, certain)
-
-
-def _may_deny(context: CheckContext, owner: Admission, hooks: list[Webhook]) -> Finding:
-    return context.risk(
-        _BLOCKED,
-        owner.ref,
-        f"{listed(hook.name for hook in hooks)} checks port-forwards in kube-system. If it denies "
-        "port-forwards to etcd, the control plane rollout cannot start.",
-        _ASK_SECURITY,
-        [Evidence(owner.ref, f"{hook.name} covers CONNECT on pods/portforward") for hook in hooks],
-        commands=[describe_in_workload(owner)],
-        unchecked=[
-            "Whether the port-forward is denied. `preflight --probe` tests it, and may raise an alert."
-        ],
-    )
+    for owner in context.snapshot.admissions:
+        covering = filter(_covers_port_forward, owner.webhooks)
+        if names := [hook.name for hook in covering if _selects(context, hook, ["kube-system"])]:
+            context.risk(
+                _BLOCKED,
+                owner.ref,
+                f"{listed(names)} checks port-forwards in kube-system. If it denies port-forwards to etcd, "
+                "the control plane rollout cannot start.",
+                _ASK_SECURITY,
+                *(f"{name} covers CONNECT on pods/portforward" for name in names),
+                commands=[describe_in_workload(owner)],
+                unchecked=[_UNTESTED],
+            )
+    return "No webhook or policy covers port-forwards in kube-system."
 
 
 def _probe(context: CheckContext) -> PortForward | None:
@@ -80,18 +71,18 @@ def _probe(context: CheckContext) -> PortForward | None:
     return answer
 
 
-def _denied(context: CheckContext, answer: PortForward) -> Finding:
+def _denied(context: CheckContext, answer: PortForward) -> None:
     name = answer.webhook or answer.policy
     context.case.ask_list(Kind.WEBHOOK if answer.webhook else Kind.POLICY)
     owner = next(
         (a for a in context.snapshot.admissions if any(hook.name == name for hook in a.webhooks)), None
     )
-    return context.risk(
+    context.risk(
         _BLOCKED,
         owner.ref if owner else f"{'Webhook' if answer.webhook else 'ValidatingAdmissionPolicy'}/{name}",
         f"{name} denies the port-forward to etcd, so the control plane rollout would not start.",
         _ASK_SECURITY,
-        [Evidence("port-forward probe", f"{answer.status}: {answer.message}")],
+        Evidence("port-forward probe", f"{answer.status}: {answer.message}"),
         certain=True,
         commands=[describe_in_workload(owner)] if owner else [],
     )
@@ -106,21 +97,14 @@ def _covers(hook: Webhook, operation: str, resources: set[str]) -> bool:
     )
 
 
-def _selecting(
-    context: CheckContext, hooks: list[Webhook], namespaces: Callable[[Webhook], Collection[str]]
-) -> list[Webhook]:
-    """The hooks that select one of their namespaces. Namespaces are not read, so only their names are known."""
-    selecting = []
-    for hook in hooks:
-        selector, names = hook.namespace_selector, namespaces(hook)
-        by_name = Selector(tuple(each for each in selector.requirements if each.key == NAMESPACE_NAME))
-        if any(selector.matches({NAMESPACE_NAME: name}) for name in names):
-            selecting.append(hook)
-        elif maybe := [name for name in names if by_name.matches({NAMESPACE_NAME: name})]:
-            context.skip(
-                f"Whether {hook.name} selects {listed(maybe)}", "the labels of namespaces are not read"
-            )
-    return selecting
+def _selects(context: CheckContext, hook: Webhook, namespaces: list[str]) -> bool:
+    """Whether it selects one of them. Namespaces are not read, so only their names are known."""
+    if any(hook.namespace_selector.matches({NAMESPACE_NAME: name}) for name in namespaces):
+        return True
+    by_name = Selector(tuple(r for r in hook.namespace_selector.requirements if r.key == NAMESPACE_NAME))
+    if maybe := [name for name in namespaces if by_name.matches({NAMESPACE_NAME: name})]:
+        context.skip(f"Whether {hook.name} selects {listed(maybe)}", "the labels of namespaces are not read")
+    return False
 
 
 def _covers_port_forward(hook: Webhook) -> bool:
@@ -132,20 +116,19 @@ def _covers_port_forward(hook: Webhook) -> bool:
     return _covers(hook, "CONNECT", _PORT_FORWARD) and hook.object_selector.matches({}) and not exempt
 
 
-def fragile_webhooks(context: CheckContext) -> Iterator[Finding]:
+@check("webhooks", 80)
+def fragile_webhooks(context: CheckContext) -> str:
     """A webhook that fails closed refuses every new pod while its own pods are away."""
     snapshot = context.snapshot
     context.sees(Kind.WEBHOOK, "Webhooks", ask=True)
-    context.passes("No fail-closed webhook with under two ready pods checks the pods that a rollout needs.")
-    needed = partial(_needed_namespaces, snapshot)
     for (namespace, service), hooks in _guards_of_pods(snapshot).items():
         complete = context.sees(Kind.ENDPOINTS, "The backends of fail-closed webhooks", ask=True)
         ready = _ready_pods(snapshot, namespace, service)
         if (ready is None and not complete) or (ready or 0) > 1:
             continue
-        selecting = _selecting(context, [hook for _, hook in hooks], needed)
-        if guards := [(owner, hook) for owner, hook in hooks if hook in selecting]:
-            yield _fragile(context, namespace, service, guards, ready or 0, certain=ready == 0)
+        if guards := [(o, hook) for o, hook in hooks if _selects(context, hook, _needed(snapshot, hook))]:
+            _fragile(context, namespace, service, guards, ready)
+    return "No fail-closed webhook with under two ready pods checks the pods that a rollout needs."
 
 
 def _guards_of_pods(snapshot: Snapshot) -> dict[tuple[str, str], list[tuple[Admission, Webhook]]]:
@@ -167,11 +150,11 @@ def _ready_pods(snapshot: Snapshot, namespace: str, service: str) -> int | None:
     return max(ready.values(), default=None)
 
 
-def _needed_namespaces(snapshot: Snapshot, hook: Webhook) -> list[str]:
+def _needed(snapshot: Snapshot, hook: Webhook) -> list[str]:
     """Where it would judge pods that a rollout waits for: system pods, its own, or those under a budget."""
     pods = [
         *snapshot.pods.system,
-        *(pod for budget in snapshot.budgets for pod in covered_pods(snapshot, budget)),
+        *(p for budget in snapshot.budgets for p in covered_pods(snapshot, budget)),
     ]
     namespaces = {pod.namespace for pod in pods if hook.object_selector.matches(pod.labels)}
     if hook.object_selector.matches({}):
@@ -184,10 +167,8 @@ def _fragile(
     namespace: str,
     service: str,
     hooks: list[tuple[Admission, Webhook]],
-    ready: int,
-    *,
-    certain: bool,
-) -> Finding:
+    ready: int | None,
+) -> None:
     names = listed(hook.name for _, hook in hooks)
     if ready:
         state = "runs on a single pod. While that pod's node is drained, new pods would be refused"
@@ -195,26 +176,15 @@ def _fragile(
     else:
         state = "has no ready pod, so the pods that a new node needs would be refused"
         advice = "Start the webhook's pods before you upgrade."
-    return context.risk(
+    selector = f"kubernetes.io/service-name={service}"
+    context.risk(
         "webhook-blocks-pods",
         hooks[0][0].ref,
         f"The webhook {names} fails closed and {state}.",
         advice,
-        [
-            *(
-                Evidence(owner.ref, f"{hook.name} checks new pods, with failurePolicy Fail")
-                for owner, hook in hooks
-            ),
-            Evidence(f"Service/{namespace}/{service}", "1 ready endpoint" if ready else "no ready endpoint"),
-        ],
-        certain=certain,
+        *(Evidence(o.ref, f"{hook.name} checks new pods, with failurePolicy Fail") for o, hook in hooks),
+        Evidence(f"Service/{namespace}/{service}", "1 ready endpoint" if ready else "no ready endpoint"),
+        certain=ready == 0,
         caution="Do not delete the webhook or change its failurePolicy without asking its owner.",
-        commands=[
-            on_workload(
-                "-n", namespace, "get", "endpointslices", "-l", f"kubernetes.io/service-name={service}"
-            )
-        ],
+        commands=[on_workload("-n", namespace, "get", "endpointslices", "-l", selector)],
     )
-
-
-CHECKS = (Check("etcd port-forward", 50, port_forward), Check("webhooks", 80, fragile_webhooks))

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from diagnosis.model.findings import Evidence, Finding
+from diagnosis.model.findings import Evidence
 from diagnosis.model.kubectl import CHECK_EXPIRY, on_node
 from diagnosis.model.management import Machine
 from diagnosis.model.probes import ApiHealth, ProbeKind
-from diagnosis.preflight.context import Check, CheckContext
+from diagnosis.preflight.context import CannotCheck, CheckContext, check
 from diagnosis.rollout.controllers import cut_off
 from diagnosis.text.format import age, listed
 
@@ -22,20 +22,19 @@ class _Expiry(NamedTuple):
     machine: Machine | None
 
 
-def certificates(context: CheckContext) -> Iterator[Finding]:
+@check("certificates", 40)
+def certificates(context: CheckContext) -> str:
     if any(group.is_hosted for group in context.case.progress.members):
-        context.does_not_apply("the control plane runs on no Machine")
-        return
+        return "Does not apply: the control plane runs on no Machine."
     expiries = list(_of_machines(context))
     if served := _served(context, ProbeKind.ENDPOINT, ""):
         expiries.append(_Expiry(served, None))
     if not expiries:
-        context.skip("Certificates", "neither the Machines nor the endpoint gave a current expiry date")
-        return
+        raise CannotCheck("Certificates", "neither the Machines nor the endpoint gave a current expiry date")
     expiries.sort(key=lambda expiry: expiry.at)
-    context.passes(f"The first to expire is valid until {expiries[0].at:%Y-%m-%d}.")
     if soon := [expiry for expiry in expiries if expiry.at - context.case.now < EXPIRY_NOTICE]:
-        yield _expiring(context, soon)
+        _expiring(context, soon)
+    return f"The first to expire is valid until {expiries[0].at:%Y-%m-%d}."
 
 
 def _of_machines(context: CheckContext) -> Iterator[_Expiry]:
@@ -74,29 +73,21 @@ def _still_serves(context: CheckContext, machine: Machine) -> bool:
     return bool(health) and all(condition.true for condition in health) and not cut_off(context.snapshot)
 
 
-def _expiring(context: CheckContext, soon: list[_Expiry]) -> Finding:
+def _expiring(context: CheckContext, soon: list[_Expiry]) -> None:
     snapshot, left = context.snapshot, soon[0].at - context.case.now
     machines = [expiry.machine for expiry in soon if expiry.machine]
+    dates = ((machine.ref if machine else "the API endpoint", at) for at, machine in soon)
     expired = left <= timedelta()
     when = "have expired" if expired else f"expire in {age(left)}"
-    return context.risk(
+    context.risk(
         "certificate-expired",
         machines[0].ref if machines else f"Cluster/{snapshot.key.name}",
         f"The control plane's certificates {when}. A rollout cannot continue with expired certificates.",
         "Renew them first."
         if expired
         else "An upgrade renews them. Finish it before they expire, or renew them first.",
-        [
-            Evidence(
-                machine.ref if machine else "the API endpoint",
-                f"certificate valid until {at:%Y-%m-%d %H:%M} UTC",
-            )
-            for at, machine in soon
-        ],
+        *(Evidence(source, f"certificate valid until {at:%Y-%m-%d %H:%M} UTC") for source, at in dates),
         certain=expired,
         commands=[on_node(snapshot, m, *CHECK_EXPIRY) for m in snapshot.control_plane_machines[:1]],
         machines=(machine.name for machine in machines),
     )
-
-
-CHECKS = (Check("certificates", 40, certificates),)

@@ -1,15 +1,13 @@
 """Controllers that are down or too old. They would not act on the new version, or on a new Machine."""
 
 import re
-from collections.abc import Iterator
 
 from diagnosis.knowledge.removals import removals
-from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.kubectl import on_management
 from diagnosis.model.reads import ControllerRead
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.versions import minor, sort_key
-from diagnosis.preflight.context import Check, CheckContext
+from diagnosis.preflight.context import CheckContext, check
 from diagnosis.text.format import listed
 from diagnosis.trace.controllers import ControllerHealth, controllers_of, health
 from diagnosis.trace.readiness import CORE_GROUP
@@ -17,14 +15,28 @@ from diagnosis.trace.readiness import CORE_GROUP
 _VERSIONED_WITH_CORE = ("cluster-api", "control-plane-kubeadm", "bootstrap-kubeadm")
 
 
-def controllers(context: CheckContext) -> Iterator[Finding]:
+@check("controllers", 35)
+def controllers(context: CheckContext) -> str:
     states = _states(context)
-    context.passes(f"Running: {listed((state.deployment.name for state in states), 5)}.")
-    for state in states:
+    # Those that are down come first, since the rest ends the check if the versions are not known.
+    for state in sorted(states, key=lambda state: not state.fault):
+        deployment = state.deployment
         if state.fault:
-            yield _down(context, state)
-        elif state.deployment.provider in _VERSIONED_WITH_CORE:
-            yield from _too_old(context, state)
+            context.risk(
+                "controller-down",
+                f"Deployment/{state.name}",
+                f"The controller {state.name} {state.fault}, so the upgrade would wait for it.",
+                "Get the controller running before you upgrade.",
+                *state.evidence,
+                certain=True,
+                since=state.since,
+                commands=[
+                    on_management("-n", deployment.namespace, "describe", "deployment", deployment.name)
+                ],
+            )
+        elif deployment.provider in _VERSIONED_WITH_CORE:
+            _too_old(context, state)
+    return f"Running: {listed((state.deployment.name for state in states), 5)}."
 
 
 def _states(context: CheckContext) -> list[ControllerHealth]:
@@ -46,40 +58,26 @@ def _states(context: CheckContext) -> list[ControllerHealth]:
     return list(found.values())
 
 
-def _down(context: CheckContext, state: ControllerHealth) -> Finding:
-    deployment = state.deployment
-    return context.risk(
-        "controller-down",
-        f"Deployment/{state.name}",
-        f"The controller {state.name} {state.fault}, so the upgrade would wait for it.",
-        "Get the controller running before you upgrade.",
-        state.evidence,
-        certain=True,
-        since=state.since,
-        commands=[on_management("-n", deployment.namespace, "describe", "deployment", deployment.name)],
-    )
-
-
-def _too_old(context: CheckContext, state: ControllerHealth) -> Iterator[Finding]:
+def _too_old(context: CheckContext, state: ControllerHealth) -> None:
     """A vendor's build has a suffix, and the vendor says what it supports."""
-    version, step = state.deployment.version, context.step()
-    if not (step and step[0] < step[1] and re.fullmatch(r"v\d+\.\d+\.\d+", version)):
+    version, (have, target) = state.deployment.version, context.step()
+    if not (have < target and re.fullmatch(r"v\d+\.\d+\.\d+", version)):
         return
-    wanted = min(step[1], max(removals().cluster_api_for))
+    wanted = min(target, max(removals().cluster_api_for))
     if wanted not in removals().cluster_api_for:
         return
     first, *backports = removals().cluster_api_for[wanted]
     needed = next((each for each in backports if minor(each) == minor(version)), first)
     if sort_key(version) < sort_key(needed):
-        yield context.risk(
+        context.risk(
             "version-skew",
             f"Deployment/{state.name}",
             f"The controller {state.name} is Cluster API {version}. Kubernetes 1.{wanted} needs v{needed} or later.",
             "Upgrade Cluster API on the management cluster first.",
-            [Evidence(f"Deployment/{state.name}", f"its image has the tag {version}")],
+            f"its image has the tag {version}",
         )
-    elif step[1] > wanted:
-        context.skip(f"Whether Cluster API {version} supports 1.{step[1]}", "read its release notes")
+    elif target > wanted:
+        context.skip(f"Whether Cluster API {version} supports 1.{target}", "read its release notes")
 
 
 def _needed(snapshot: Snapshot) -> list[ControllerRead]:
@@ -94,6 +92,3 @@ def _needed(snapshot: Snapshot) -> list[ControllerRead]:
     ]
     kinds = [("Cluster", CORE_GROUP), *((ref.kind, ref.group) for ref in references if ref)]
     return [ControllerRead(*kind) for kind in dict.fromkeys(kinds)]
-
-
-CHECKS = (Check("controllers", 35, controllers),)

@@ -5,11 +5,9 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from diagnosis.knowledge.removals import removals
-from diagnosis.model.findings import Evidence, Finding
-from diagnosis.model.kubectl import describe
 from diagnosis.model.management import Argument, BootstrapConfig
 from diagnosis.model.meta import Resource
-from diagnosis.preflight.context import Check, CheckContext
+from diagnosis.preflight.context import CheckContext, check
 from diagnosis.text.format import count, listed
 
 _NAMES = {
@@ -33,17 +31,14 @@ class _Removal:
         return f"{self.what} of {_NAMES.get(self.component, self.component)} ({self.fate} in 1.{self.minor})"
 
 
-def removed_flags(context: CheckContext) -> Iterator[Finding]:
-    if (step := context.step()) is None:
-        return
-    have, wanted = step
+@check("removed flags and feature gates", 21)
+def removed_flags(context: CheckContext) -> str:
+    have, wanted = context.step()
     settings = list(_settings(context))
     for holder, arguments in settings:
-        found = [
-            each for argument in arguments for each in _removals(argument) if have < each.minor <= wanted
-        ]
-        if found := list(dict.fromkeys(found)):
-            yield _risk(context, holder, found, wanted)
+        removed = dict.fromkeys(each for argument in arguments for each in _removals(argument))
+        if found := [each for each in removed if have < each.minor <= wanted]:
+            _risk(context, holder, found, wanted)
     if wanted > max(have, removals().known_through):
         context.skip(
             f"Removals in 1.{wanted}",
@@ -53,7 +48,7 @@ def removed_flags(context: CheckContext) -> Iterator[Finding]:
     if have + 1 < removals().known_from and wanted > have:
         context.skip(f"Flags removed before 1.{removals().known_from}", "the table starts there")
     total = sum(len(set(arguments)) for _, arguments in settings)
-    context.passes(f"{count(total, 'extra argument')} read, and 1.{wanted} is known to have removed none.")
+    return f"{count(total, 'extra argument')} read, and 1.{wanted} is known to have removed none."
 
 
 def _settings(context: CheckContext) -> Iterator[tuple[Resource, Sequence[Argument]]]:
@@ -111,22 +106,18 @@ def _by_gate(table: Mapping[int, frozenset[str]]) -> dict[str, int]:
     return {gate: minor for minor, gates in table.items() for gate in gates}
 
 
-def _risk(context: CheckContext, holder: Resource, found: list[_Removal], wanted: int) -> Finding:
+def _risk(context: CheckContext, holder: Resource, found: list[_Removal], wanted: int) -> None:
     cluster = context.snapshot.cluster
     by_class = cluster is not None and bool(cluster.topology_version)
     joins = any(each.component in ("kubelet", "kubeadm") for each in found)
-    return context.risk(
+    context.risk(
         "node-never-joined" if joins else "control-plane-pod-crashing",
-        holder.ref,
+        holder,
         f"{holder.ref} sets {listed(map(str, found))}, so a new Machine at 1.{wanted} would not start.",
         "Remove the settings from the ClusterClass's templates or patches, for the target version."
         if by_class
         else "Remove the settings in the same change that sets the new version.",
-        [Evidence(holder.ref, f"sets {each}") for each in found],
+        *(f"sets {each}" for each in found),
         certain=not by_class,
         unchecked=[_PATCHED_OUT] if by_class else [],
-        commands=[describe(holder)],
     )
-
-
-CHECKS = (Check("removed flags and feature gates", 21, removed_flags),)

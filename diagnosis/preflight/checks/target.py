@@ -1,11 +1,9 @@
 """Whether the version that is meant can be reached from where the cluster is now."""
 
-from collections.abc import Iterator
-
-from diagnosis.model.findings import Evidence, Finding
+from diagnosis.model.findings import Evidence
 from diagnosis.model.management import Cluster, ClusterClass
 from diagnosis.model.versions import is_older, lags, minor, same_build
-from diagnosis.preflight.context import Check, CheckContext
+from diagnosis.preflight.context import CheckContext, check
 from diagnosis.preflight.target_version import is_lower, is_named_by, next_minor
 from diagnosis.preflight.version_change import changes_nothing, version_change
 from diagnosis.rollout.groups import MachineGroup
@@ -16,49 +14,40 @@ from diagnosis.text.format import listed
 _UNCHECKED_UPDATE = "unsafe.topology.cluster.x-k8s.io/disable-update-version-check"
 
 
-def version_step(context: CheckContext) -> Iterator[Finding]:
-    if context.step() is None:
-        return
-    cluster = context.snapshot.cluster
-    if (minor(context.target) or ()) < (minor(context.current) or ()):
-        summary = (
-            f"{context.target} is older than {context.current}, and a control plane cannot be downgraded."
-        )
-        yield _refusal(context, summary, "Check --to.")
-        return
+@check("version step", 10)
+def version_step(context: CheckContext) -> str:
+    context.step()
+    cluster, current, target = context.snapshot.cluster, context.current, context.target
+    if (minor(target) or ()) < (minor(current) or ()):
+        _refusal(context, f"{target} is older than {current}, and a control plane cannot be downgraded.")
+        return ""
     if cluster and cluster.topology_version and _UNCHECKED_UPDATE not in cluster.annotations:
-        yield from _refused_by_webhook(context, cluster)
-    elif is_lower(context.target, context.current):
-        context.warn(f"{context.target} is an older patch release than {context.current}.")
-    change = version_change(context.snapshot, context.target)
-    versions = (machine.version for machine in context.snapshot.machines)
-    if (
-        change
-        and changes_nothing(context.snapshot, change)
-        and not any(is_older(v, change.version) for v in versions)
-    ):
-        context.warn(
-            f"The cluster's version is already {change.version}, so no upgrade is checked. Check --to."
-        )
-    yield from _path_to_target(context)
+        _refused_by_webhook(context, cluster)
+    elif is_lower(target, current):
+        context.warn(f"{target} is an older patch release than {current}.")
+    change = version_change(context.snapshot, target)
+    if change and changes_nothing(context.snapshot, change):
+        version = change.version
+        if not any(is_older(machine.version, version) for machine in context.snapshot.machines):
+            context.warn(f"The cluster's version is already {version}, so no upgrade is checked. Check --to.")
+    return _path_to_target(context)
 
 
-def _refused_by_webhook(context: CheckContext, cluster: Cluster) -> Iterator[Finding]:
+def _refused_by_webhook(context: CheckContext, cluster: Cluster) -> None:
     """Under a ClusterClass the version can only rise, and only after the last upgrade has ended."""
     asked = cluster.topology_version
     if is_lower(context.target, asked):
-        summary = f"{context.target} is older than {asked}, and Cluster API refuses a lower version."
-        yield _refusal(context, summary, "Check --to.")
+        _refusal(context, f"{context.target} is older than {asked}, and Cluster API refuses a lower version.")
         return
     if context.options.to and same_build(context.target, asked) and context.target.count(".") > 1:
         return
     behind = [group.title for group in context.case.progress.members if _is_behind(context, group, asked)]
     if behind:
         summary = f"The upgrade of {listed(behind)} to {asked} is not complete, so a new version is refused."
-        yield _refusal(context, summary, f"Complete the upgrade to {asked} first.")
+        _refusal(context, summary, f"Complete the upgrade to {asked} first.")
     elif "AfterClusterUpgrade" in cluster.pending_hooks:
         summary = "The last upgrade's AfterClusterUpgrade hook is pending, so a new version is refused."
-        yield _refusal(context, summary, "Wait for the hook, or ask the owner of its runtime extension.")
+        _refusal(context, summary, "Wait for the hook, or ask the owner of its runtime extension.")
 
 
 def _is_behind(context: CheckContext, group: MachineGroup, asked: str) -> bool:
@@ -69,28 +58,29 @@ def _is_behind(context: CheckContext, group: MachineGroup, asked: str) -> bool:
     return any(is_older(each, asked) for each in set_to) or any(lags(each, asked) for each in running)
 
 
-def _path_to_target(context: CheckContext) -> Iterator[Finding]:
+def _path_to_target(context: CheckContext) -> str:
     """One minor version at a time, unless the ClusterClass chains the steps."""
     current, target, blueprint = context.current, context.target, _cluster_class(context)
     following = next_minor(current)
     if blueprint and blueprint.versions and not is_named_by(target, *blueprint.versions):
-        yield _refusal(
+        _refusal(
             context,
             f"{blueprint.ref} does not list {target}, so the upgrade would be refused.",
             "Choose a version that the ClusterClass lists, or add this one to it.",
             Evidence(blueprint.ref, f"kubernetesVersions: {', '.join(blueprint.versions)}"),
         )
     elif (minor(target) or ()) <= (minor(following) or ()):
-        context.passes(f"{current} to {target} skips no minor version.")
+        return f"{current} to {target} skips no minor version."
     elif blueprint and blueprint.versions:
-        context.passes(f"{blueprint.ref} lists {target}, and chains the upgrade through each minor version.")
+        return f"{blueprint.ref} lists {target}, and chains the upgrade through each minor version."
     elif blueprint and blueprint.plans_upgrades:
         context.skip(
             f"The steps to {target}", f"an extension of {blueprint.ref} plans them, and was not asked"
         )
     else:
         summary = f"{current} to {target} skips a minor version. Upgrade one minor version at a time."
-        yield _refusal(context, summary, f"Upgrade to {following} first.", certain=not context.unchecked)
+        _refusal(context, summary, f"Upgrade to {following} first.", certain=not context.unchecked)
+    return ""
 
 
 def _cluster_class(context: CheckContext) -> ClusterClass | None:
@@ -102,22 +92,20 @@ def _cluster_class(context: CheckContext) -> ClusterClass | None:
 
 
 def _refusal(
-    context: CheckContext, summary: str, advice: str, *more: Evidence, certain: bool = True
-) -> Finding:
+    context: CheckContext, summary: str, advice: str = "Check --to.", *more: Evidence, certain: bool = True
+) -> None:
     snapshot = context.snapshot
     subject = f"Cluster/{snapshot.key.name}"
     runner = snapshot.control_plane.ref if snapshot.control_plane else subject
     # A ClusterClass refuses the step. Without one, it is kubeadm that does.
     by_class = snapshot.cluster is not None and bool(snapshot.cluster.topology_version)
-    return context.risk(
+    context.risk(
         "topology-reconcile-failed" if by_class else "node-never-joined",
         subject,
         summary,
         advice,
-        [Evidence(runner, f"runs {context.current}"), *more],
+        Evidence(runner, f"runs {context.current}"),
+        *more,
         certain=certain,
         unchecked=map(str, context.unchecked),
     )
-
-
-CHECKS = (Check("version step", 10, version_step),)

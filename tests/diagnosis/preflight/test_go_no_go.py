@@ -311,8 +311,8 @@ def test_nothing_passes_on_stale_data():
 
 def test_a_check_that_says_nothing_or_breaks_is_not_checked(monkeypatch):
     checks = (
-        Check("silent", 0, lambda context: ()),
-        Check("broken", 1, lambda context: [context.passes("ok"), 1 / 0]),
+        Check("silent", 0, lambda context: ""),
+        Check("broken", 1, lambda context: f"ok {1 / 0}"),
     )
     monkeypatch.setattr(assessing, "all_checks", lambda: checks)
     result = assessing.assess(view_of(Shop()), NOW, PreflightOptions())
@@ -349,7 +349,7 @@ def test_a_warning_does_not_hide_that_a_part_of_its_check_did_not_run(monkeypatc
     def partial(context):
         context.warn("Read this.")
         context.skip("The rest", "forbidden")
-        return ()
+        return ""
 
     monkeypatch.setattr(assessing, "all_checks", lambda: (Check("webhooks", 0, partial),))
     assert [assessed(Shop(), allow=names).verdict for names in ([], ["webhooks"])] == ["unknown", "go"]
