@@ -1,8 +1,9 @@
 """What a stall pattern is, and the case that it examines."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
+from inspect import getmodule
 from typing import TypeVar
 
 from diagnosis.evidence.inquiry import Inquiry
@@ -195,20 +196,23 @@ class PatternContext:
         self.wants.probes.update(Probe(ProbeKind.LIST, kind) for kind in kinds)
 
 
+Detect = Callable[[PatternContext], Iterable[Finding]]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Pattern:
-    id: str
+    id: str = ""
     # The catalogue's group, one line on what it looks like, and how it is told from its look-alikes.
     group: str
-    title: str
-    explanation: str
-    detect: Callable[[PatternContext], Iterable[Finding]]
+    title: str = ""
+    explanation: str = ""
+    detect: Detect = lambda _: ()
     grace: timedelta
     # The lower, the nearer to a root cause, and the earlier it is listed.
     rank: int = 50
     # Patterns whose findings are symptoms of this one: wherever they are, or on the same Machines.
-    explains: frozenset[str] = frozenset()
-    explains_locally: frozenset[str] = frozenset()
+    explains: Collection[str] = ()
+    explains_locally: Collection[str] = ()
     # Even a suspected cause explains it. And any blocking finding at all explains the last resort.
     is_symptom: bool = False
     is_last_resort: bool = False
@@ -221,3 +225,17 @@ class Pattern:
     fixes: tuple[str, ...] = ()
     # "built in", or the file that it was read from.
     origin: str = "built in"
+
+    def __call__(self, detect: Detect) -> "Pattern":
+        """As a decorator. The file's name is the id, its docstring the title, and the function's the explanation."""
+        return replace(
+            self,
+            id=detect.__module__.rpartition(".")[2].replace("_", "-"),
+            title=str(getmodule(detect).__doc__).removesuffix("."),
+            explanation=" ".join(str(detect.__doc__).split()),
+            detect=detect,
+        )
+
+    @property
+    def symptoms(self) -> set[str]:
+        return {*self.explains, *self.explains_locally}

@@ -29,7 +29,7 @@ def fold(findings: list[Finding], patterns: Mapping[str, Pattern]) -> list[Findi
 def _outweighs(other: Finding, first: Finding, patterns: Mapping[str, Pattern]) -> bool:
     """The first finding knows only a symptom, and its own best evidence is what the other one proves."""
     pattern = patterns[first.pattern]
-    if other.pattern in pattern.explains | pattern.explains_locally or patterns[other.pattern].is_symptom:
+    if other.pattern in pattern.symptoms or patterns[other.pattern].is_symptom:
         return False
     is_unsure = first.confidence is Confidence.SUSPECTED or pattern.is_symptom
     proves = other.blocking and other.confidence is Confidence.CONFIRMED

@@ -1,4 +1,4 @@
-"""One file for each stall. Each defines its pattern as PATTERN."""
+"""One file for each stall. Its `detect` has a `Pattern` as its decorator."""
 
 from functools import cache
 from importlib import import_module
@@ -10,4 +10,4 @@ from diagnosis.framework.pattern import Pattern
 @cache
 def built_in() -> tuple[Pattern, ...]:
     modules = (import_module(f"{__name__}.{found.name}") for found in iter_modules(__path__))
-    return tuple(sorted((module.PATTERN for module in modules), key=lambda pattern: pattern.rank))
+    return tuple(sorted((module.detect for module in modules), key=lambda pattern: pattern.rank))

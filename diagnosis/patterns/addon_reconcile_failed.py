@@ -1,4 +1,4 @@
-"""A Tanzu add-on that does not reconcile."""
+"""An add-on of the ClusterBootstrap, or a PackageInstall, fails to reconcile."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -19,7 +19,11 @@ from diagnosis.text.format import listed
 ADVICE = "Get the add-on's pods to run. An image pull error, a taint, a policy or the OnDelete strategy can stop them."
 
 
+@Pattern(group="Not starting", grace=timedelta(minutes=8), rank=60, explains=("cni-not-ready",))
 def detect(case: PatternContext) -> Iterator[Finding]:
+    """The finding names the add-on, and the DaemonSets with outdated pods. It is blocking when no Machine is
+    being created or deleted, when Tanzu has paused the cluster for the add-on, or when it is refused.
+    """
     snapshot = case.snapshot
     failures = failing_addons(snapshot)
     if failures or paused_by_tanzu(snapshot):
@@ -78,16 +82,3 @@ def _lagging(snapshot: Snapshot) -> list[Evidence]:
         for each in snapshot.daemon_sets
         if each.updated < each.desired
     ]
-
-
-PATTERN = Pattern(
-    id="addon-reconcile-failed",
-    group="Not starting",
-    title="An add-on of the ClusterBootstrap, or a PackageInstall, fails to reconcile",
-    explanation="The finding names the add-on, and the DaemonSets with outdated pods. It is blocking when no "
-    "Machine is being created or deleted, when Tanzu has paused the cluster for the add-on, or when it is refused.",
-    detect=detect,
-    grace=timedelta(minutes=8),
-    rank=60,
-    explains=frozenset({"cni-not-ready"}),
-)

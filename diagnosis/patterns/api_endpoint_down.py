@@ -1,4 +1,4 @@
-"""A control plane endpoint that the controllers cannot reach."""
+"""The controllers cannot reach the workload API."""
 
 from collections.abc import Iterator
 from datetime import timedelta
@@ -25,7 +25,18 @@ CATCH_UP = (
 FIRST_BOOT = timedelta(minutes=15)
 
 
+@Pattern(
+    group="Control plane",
+    grace=timedelta(minutes=2),
+    rank=18,
+    explains=("etcd-portforward-blocked", "node-never-joined", "remediation-blocked", "remediation-loop"),
+    is_symptom=True,
+    fixes=("reconcile-control-plane",),
+)
 def detect(case: PatternContext) -> Iterator[Finding]:
+    """The controllers must report it: a failed connection from stallwatch is not enough. A lost VIP, a lost
+    quorum or an expired certificate is reported instead, if one is found.
+    """
     snapshot = case.snapshot
     owner = snapshot.cluster or snapshot.control_plane
     if owner is None:
@@ -60,7 +71,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
                 if uses_kubeadm(snapshot)
             ),
         ],
-        fixes=PATTERN.fixes if down.we_reach_it else (),
+        fixes=detect.fixes if down.we_reach_it else (),
         blockers=[ObjectLink("Endpoint", snapshot.cluster.endpoint if snapshot.cluster else "")],
     )
     # The lines that show this stall only say it again, so they get no points for that.
@@ -85,20 +96,3 @@ def _what_is_down(down: Outage) -> str:
     if down.serving:
         return f"does not answer, although {count(len(down.serving), 'control plane node')} can serve it"
     return "does not answer the controllers, so they cannot read or change this cluster"
-
-
-PATTERN = Pattern(
-    id="api-endpoint-down",
-    group="Control plane",
-    title="The controllers cannot reach the workload API",
-    explanation="The controllers must report it: a failed connection from stallwatch is not enough. A lost "
-    "VIP, a lost quorum or an expired certificate is reported instead, if one is found.",
-    detect=detect,
-    grace=timedelta(minutes=2),
-    rank=18,
-    explains=frozenset(
-        {"etcd-portforward-blocked", "node-never-joined", "remediation-blocked", "remediation-loop"}
-    ),
-    is_symptom=True,
-    fixes=("reconcile-control-plane",),
-)

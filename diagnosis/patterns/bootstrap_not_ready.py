@@ -1,4 +1,4 @@
-"""A Machine or a pool that gets no bootstrap data."""
+"""A new Machine gets no bootstrap data."""
 
 from collections.abc import Iterator
 from datetime import timedelta
@@ -11,7 +11,17 @@ from diagnosis.text.format import listed
 from diagnosis.trace.chain import Branch, Chain
 
 
+@Pattern(
+    group="Arriving",
+    grace=timedelta(minutes=5),
+    rank=43,
+    explains_locally=("remediation-loop",),
+    fixes=(RESTART,),
+)
 def detect(case: PatternContext) -> Iterator[Finding]:
+    """It quotes the bootstrap configuration, of any provider. A Machine that waits for the control plane or
+    the cluster's infrastructure does not count.
+    """
     chains = (chain for chain in case.trace.chains if _lacks_data(case, chain))
     overdue = (
         (ranking, since)
@@ -37,17 +47,3 @@ def detect(case: PatternContext) -> Iterator[Finding]:
 def _lacks_data(case: PatternContext, chain: Chain) -> bool:
     """A MachinePool waits for several objects at once, and the evidence says which is in the way."""
     return (chain.branch if chain.machine else case.ranking(chain).branch) is Branch.BOOTSTRAP
-
-
-PATTERN = Pattern(
-    id="bootstrap-not-ready",
-    group="Arriving",
-    title="A new Machine gets no bootstrap data",
-    explanation="It quotes the bootstrap configuration, of any provider. A Machine that waits for the control plane "
-    "or the cluster's infrastructure does not count.",
-    detect=detect,
-    grace=timedelta(minutes=5),
-    rank=43,
-    explains_locally=frozenset({"remediation-loop"}),
-    fixes=(RESTART,),
-)

@@ -1,4 +1,4 @@
-"""A certificate that has run out."""
+"""A certificate of the control plane, or of a management webhook, has expired."""
 
 import re
 from collections.abc import Iterator
@@ -31,7 +31,24 @@ _EXPIRY_ANNOTATION = "machine.cluster.x-k8s.io/certificates-expiry"
 _END = re.compile(r"is after (\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:Z|[+-]\d\d:\d\d))")
 
 
+@Pattern(
+    group="Control plane",
+    grace=timedelta(),
+    rank=12,
+    explains=(
+        "api-endpoint-down",
+        "etcd-portforward-blocked",
+        "etcd-unreachable",
+        "infrastructure-not-ready",
+        "kube-vip-lost",
+        "node-never-joined",
+        "topology-reconcile-failed",
+    ),
+)
 def detect(case: PatternContext) -> Iterator[Finding]:
+    """It reads x509 errors in conditions, Events, logs and stallwatch's own connection. An unknown authority
+    and a certificate that is not valid yet are different faults.
+    """
     snapshot = case.snapshot
     owner = snapshot.cluster or snapshot.control_plane
     told, served = _told(case), _served(case)
@@ -136,26 +153,3 @@ def _end(text: str) -> datetime | None:
         return datetime.fromisoformat(match[1]) if match and match[1] > "1971" else None
     except ValueError:
         return None
-
-
-PATTERN = Pattern(
-    id="certificate-expired",
-    group="Control plane",
-    title="A certificate of the control plane, or of a management webhook, has expired",
-    explanation="It reads x509 errors in conditions, Events, logs and stallwatch's own connection. "
-    "An unknown authority and a certificate that is not valid yet are different faults.",
-    detect=detect,
-    grace=timedelta(),
-    rank=12,
-    explains=frozenset(
-        {
-            "api-endpoint-down",
-            "etcd-portforward-blocked",
-            "etcd-unreachable",
-            "infrastructure-not-ready",
-            "kube-vip-lost",
-            "node-never-joined",
-            "topology-reconcile-failed",
-        }
-    ),
-)

@@ -1,4 +1,4 @@
-"""A temporary change that a fix made for a rollout which has since finished."""
+"""A temporary fix has not been undone, although no rollout is under way."""
 
 from collections.abc import Iterator
 from datetime import timedelta
@@ -6,12 +6,14 @@ from datetime import timedelta
 from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.fix_inputs import UndoInputs
-from diagnosis.model.marks import LEFT_IN_PLACE, SEARCH, outstanding
+from diagnosis.model.marks import SEARCH, outstanding
 
 ADVICE = "Undo it if it is no longer needed. The key f opens its undo, and the command `changes` prints it."
 
 
+@Pattern(group="Any", grace=timedelta(), rank=95)
 def detect(case: PatternContext) -> Iterator[Finding]:
+    """Found from the mark that the fix left on the object, whoever made it. It blocks nothing."""
     snapshot = case.snapshot
     if case.progress.rolling or snapshot.cluster is None or snapshot.deleting_since:
         return
@@ -30,14 +32,3 @@ def detect(case: PatternContext) -> Iterator[Finding]:
             blockers=[mark.link],
             inputs=None if mark.problem else UndoInputs(fix=mark.fix),
         )
-
-
-PATTERN = Pattern(
-    id=LEFT_IN_PLACE,
-    group="Any",
-    title="A temporary fix has not been undone, although no rollout is under way",
-    explanation="Found from the mark that the fix left on the object, whoever made it. It blocks nothing.",
-    detect=detect,
-    grace=timedelta(),
-    rank=95,
-)

@@ -1,4 +1,4 @@
-"""Every Machine is finished and every Node is Ready, but the cluster cannot run pods."""
+"""Every Node is Ready, but an add-on is not, or no worker can run pods."""
 
 from collections.abc import Iterator
 from datetime import timedelta
@@ -11,7 +11,11 @@ from diagnosis.model.trace import ObjectLink
 from diagnosis.rollout.working import not_working
 
 
+@Pattern(group="Any", grace=timedelta(minutes=10), rank=67, is_last_resort=True, from_inside=True)
 def detect(case: PatternContext) -> Iterator[Finding]:
+    """The add-ons are kube-proxy, the CNI, DNS, the cloud provider and CSI. It is not reported during a
+    rollout, or for one cordoned Node among usable ones. Any other blocking finding replaces it.
+    """
     snapshot, progress = case.snapshot, case.progress
     if progress.rolling or snapshot.deleting_since or snapshot.cluster is None:
         return
@@ -51,17 +55,3 @@ def _advice(subject: ObjectLink) -> str:
     return (
         f"Check that the image and settings of {subject.ref} suit this Kubernetes version, and update them."
     )
-
-
-PATTERN = Pattern(
-    id="cluster-not-working",
-    group="Any",
-    title="Every Node is Ready, but an add-on is not, or no worker can run pods",
-    explanation="The add-ons are kube-proxy, the CNI, DNS, the cloud provider and CSI. It is not reported during a "
-    "rollout, or for one cordoned Node among usable ones. Any other blocking finding replaces it.",
-    detect=detect,
-    grace=timedelta(minutes=10),
-    rank=67,
-    is_last_resort=True,
-    from_inside=True,
-)

@@ -1,4 +1,4 @@
-"""A condition that a vendor's controller has written on the Cluster, and that tells of a fault."""
+"""A vendor's condition on the Cluster tells of a fault."""
 
 from collections.abc import Iterator
 from datetime import timedelta
@@ -10,7 +10,11 @@ from diagnosis.model import kubectl
 from diagnosis.model.findings import Finding
 
 
+@Pattern(group="Not starting", grace=timedelta(minutes=5), rank=68, is_last_resort=True)
 def detect(case: PatternContext) -> Iterator[Finding]:
+    """Every condition that Cluster API itself does not write is read, also when nothing rolls. A vendor may
+    refuse an upgrade because of it. Any blocking finding replaces it.
+    """
     cluster = case.snapshot.cluster
     if cluster is None or cluster.deleting_since:
         return
@@ -33,16 +37,3 @@ def detect(case: PatternContext) -> Iterator[Finding]:
                 commands=[kubectl.describe(cluster)],
             )
             return
-
-
-PATTERN = Pattern(
-    id="cluster-reports-fault",
-    group="Not starting",
-    title="A vendor's condition on the Cluster tells of a fault",
-    explanation="Every condition that Cluster API itself does not write is read, also when nothing rolls. A vendor "
-    "may refuse an upgrade because of it. Any blocking finding replaces it.",
-    detect=detect,
-    grace=timedelta(minutes=5),
-    rank=68,
-    is_last_resort=True,
-)

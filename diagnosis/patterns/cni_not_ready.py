@@ -1,4 +1,4 @@
-"""A Node that stays NotReady for want of a pod network."""
+"""A Node stays NotReady because its network plugin does not start."""
 
 from collections.abc import Iterator
 from datetime import timedelta
@@ -19,7 +19,19 @@ ADVICE = (
 )
 
 
+@Pattern(
+    group="Arriving",
+    grace=timedelta(minutes=6),
+    rank=37,
+    explains=("remediation-loop",),
+    explains_locally=("remediation-blocked",),
+    is_symptom=True,
+    from_inside=True,
+)
 def detect(case: PatternContext) -> Iterator[Finding]:
+    """Every new Node reports this for a short time. The finding shows the state of the CNI's pod on that
+    node. If a webhook blocks that pod, the webhook is reported instead.
+    """
     snapshot = case.snapshot
     waiting = [
         (entry, since)
@@ -55,19 +67,3 @@ def _state_of(snapshot: Snapshot, pod: Pod | None) -> str:
         return "" if pod.healthy else f": {pod.name} is {pod.status}"
     has_cni = any(daemon_set.name.startswith(CNI_NAMES) for daemon_set in snapshot.daemon_sets)
     return ": the CNI has no pod there" if has_cni and Kind.POD in snapshot.complete else ""
-
-
-PATTERN = Pattern(
-    id="cni-not-ready",
-    group="Arriving",
-    title="A Node stays NotReady because its network plugin does not start",
-    explanation="Every new Node reports this for a short time. The finding shows the state of the CNI's pod on "
-    "that node. If a webhook blocks that pod, the webhook is reported instead.",
-    detect=detect,
-    grace=timedelta(minutes=6),
-    rank=37,
-    explains=frozenset({"remediation-loop"}),
-    explains_locally=frozenset({"remediation-blocked"}),
-    is_symptom=True,
-    from_inside=True,
-)

@@ -1,4 +1,4 @@
-"""A static pod of the control plane that does not stay up."""
+"""etcd, the API server, the controller manager or the scheduler keeps failing on a node."""
 
 import re
 from collections.abc import Iterator
@@ -50,7 +50,18 @@ class Crash(Struct, frozen=True):
         return self.evidence.line is not None and self.evidence.line.stream is Stream.CONTAINER
 
 
+@Pattern(
+    group="Control plane",
+    grace=timedelta(minutes=4),
+    rank=32,
+    explains_locally=("node-never-joined", "remediation-blocked", "remediation-loop"),
+    from_inside=True,
+    fixes=(REPLACE, PAUSE_CHECK),
+)
 def detect(case: PatternContext) -> Iterator[Finding]:
+    """These pods restart a few times on every joining node, so the pattern waits. A back-off of two minutes
+    or more is reported at once. The finding quotes the container's own log, read over SSH.
+    """
     snapshot = case.snapshot
     if not snapshot.has_objects:
         yield from _from_own_log(case)
@@ -183,18 +194,3 @@ def _of_conditions(case: PatternContext) -> Iterator[Crash]:
                 yield Crash(
                     component, node, since, Evidence.of_condition(machine, condition), machine, seen=False
                 )
-
-
-PATTERN = Pattern(
-    id="control-plane-pod-crashing",
-    group="Control plane",
-    title="etcd, the API server, the controller manager or the scheduler keeps failing on a node",
-    explanation="These pods restart a few times on every joining node, so the pattern waits. A back-off of two "
-    "minutes or more is reported at once. The finding quotes the container's own log, read over SSH.",
-    detect=detect,
-    grace=timedelta(minutes=4),
-    rank=32,
-    explains_locally=frozenset({"node-never-joined", "remediation-blocked", "remediation-loop"}),
-    from_inside=True,
-    fixes=(REPLACE, PAUSE_CHECK),
-)

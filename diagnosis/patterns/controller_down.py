@@ -1,4 +1,4 @@
-"""A controller that something waits for, and that does not run."""
+"""A controller that the rollout waits for has no replica, or has stopped renewing its Lease."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -15,7 +15,24 @@ from diagnosis.trace.chain import Chain, Link
 from diagnosis.trace.controllers import ControllerHealth
 
 
+@Pattern(
+    group="Any",
+    grace=timedelta(seconds=90),
+    rank=19,
+    explains_locally=(
+        "bootstrap-not-ready",
+        "infrastructure-not-deleted",
+        "infrastructure-not-ready",
+        "pool-preflight-blocked",
+        "remediation-blocked",
+        "remediation-loop",
+    ),
+    fixes=("restart-controller",),
+)
 def detect(case: PatternContext) -> Iterator[Finding]:
+    """The controller is found by the provider label of the waiting object's CRD. One that runs and renews its
+    Lease is never called down, and neither is one that cannot be read.
+    """
     waiting: defaultdict[str, list[tuple[Chain, Link, ControllerHealth]]] = defaultdict(list)
     for chain in case.trace.chains:
         # The trace reads a controller only once a wait has lasted.
@@ -44,7 +61,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
                     kubectl.describe(controller.link),
                     kubectl.deployment_log(deployment.namespace, deployment.name),
                 ],
-                fixes=PATTERN.fixes if deployment.available else (),
+                fixes=detect.fixes if deployment.available else (),
                 machines=()
                 if everything
                 else dict.fromkeys(c.machine.name for c, _, _ in found if c.machine),
@@ -64,26 +81,3 @@ def _why(case: PatternContext, controller: ControllerHealth) -> tuple[str, Evide
     ):
         return f" A controller has exited with: {brief(line.message)}.", Evidence.of_line(line)
     return "", None
-
-
-PATTERN = Pattern(
-    id="controller-down",
-    group="Any",
-    title="A controller that the rollout waits for has no replica, or has stopped renewing its Lease",
-    explanation="The controller is found by the provider label of the waiting object's CRD. One that runs and "
-    "renews its Lease is never called down, and neither is one that cannot be read.",
-    detect=detect,
-    grace=timedelta(seconds=90),
-    rank=19,
-    explains_locally=frozenset(
-        {
-            "bootstrap-not-ready",
-            "infrastructure-not-deleted",
-            "infrastructure-not-ready",
-            "pool-preflight-blocked",
-            "remediation-blocked",
-            "remediation-loop",
-        }
-    ),
-    fixes=("restart-controller",),
-)

@@ -1,4 +1,4 @@
-"""A deletion hook that its owner never removes."""
+"""A pre-drain or pre-terminate hook blocks the deletion of a Machine."""
 
 import re
 from collections import defaultdict
@@ -18,7 +18,16 @@ from diagnosis.text.format import brief, listed
 _HOOK = re.compile(r"pre-(?:drain|terminate)\.delete\.hook\.machine\.cluster\.x-k8s\.io/[\w.-]+")
 
 
+@Pattern(
+    group="Leaving",
+    grace=timedelta(minutes=6),
+    rank=43,
+    explains_locally=("control-plane-pod-crashing", "remediation-blocked"),
+)
 def detect(case: PatternContext) -> Iterator[Finding]:
+    """The control plane's own kcp-cleanup hook is never reported. When that hook stays, the cause is in etcd
+    or in a failed join.
+    """
     by_hook: defaultdict[str, list[Stuck]] = defaultdict(list)
     for stuck in stuck_at(case, StageKind.PRE_DRAIN, StageKind.PRE_TERMINATE):
         named = hooks(stuck.machine, stuck.step) or [h for e in stuck.evidence for h in _HOOK.findall(e.text)]
@@ -46,16 +55,3 @@ def detect(case: PatternContext) -> Iterator[Finding]:
             machines=machines,
             runbook=remove_hooks(first, own),
         )
-
-
-PATTERN = Pattern(
-    id="deletion-hook",
-    group="Leaving",
-    title="A pre-drain or pre-terminate hook blocks the deletion of a Machine",
-    explanation="The control plane's own kcp-cleanup hook is never reported. When that hook stays, the cause is "
-    "in etcd or in a failed join.",
-    detect=detect,
-    grace=timedelta(minutes=6),
-    rank=43,
-    explains_locally=frozenset({"control-plane-pod-crashing", "remediation-blocked"}),
-)

@@ -1,4 +1,4 @@
-"""A drain whose evictions are refused."""
+"""A disruption budget, or something else, blocks the eviction of a pod during a drain."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -30,7 +30,17 @@ RELAX = "relax-budget"
 CAUTION = "Do not delete the node or its VM: the workload that the budget protects would stop."
 
 
+@Pattern(
+    group="Leaving",
+    grace=timedelta(minutes=6),
+    rank=40,
+    explains_locally=("control-plane-pod-crashing", "remediation-blocked"),
+    fixes=("add-replica", RELAX),
+)
 def detect(case: PatternContext) -> Iterator[Finding]:
+    """Newer controllers name the budget. For older ones, stallwatch looks for a budget that allows no
+    disruption and selects a pod on the node. A short delay by a budget is normal.
+    """
     by_budget: defaultdict[tuple[str, str], list[tuple[Stuck, BlockingPod]]] = defaultdict(list)
     unexplained: list[tuple[Stuck, list[BlockingPod]]] = []
     for stuck in stuck_at(case, StageKind.DRAIN):
@@ -130,7 +140,7 @@ def _remedy(snapshot: Snapshot, budget: Budget | None, pod: Pod | None) -> tuple
             "Ask the StatefulSet's owner to add a member, or relax the budget until the upgrade is done.",
             (RELAX,),
         )
-    return ADVICE, PATTERN.fixes
+    return ADVICE, detect.fixes
 
 
 def _for_another_reason(case: PatternContext, drains: list[tuple[Stuck, list[BlockingPod]]]) -> Finding:
@@ -167,17 +177,3 @@ def _for_another_reason(case: PatternContext, drains: list[tuple[Stuck, list[Blo
         machines=machines,
         blockers=[pod.link for pod in refused],
     )
-
-
-PATTERN = Pattern(
-    id="drain-blocked",
-    group="Leaving",
-    title="A disruption budget, or something else, blocks the eviction of a pod during a drain",
-    explanation="Newer controllers name the budget. For older ones, stallwatch looks for a budget that allows no "
-    "disruption and selects a pod on the node. A short delay by a budget is normal.",
-    detect=detect,
-    grace=timedelta(minutes=6),
-    rank=40,
-    explains_locally=frozenset({"control-plane-pod-crashing", "remediation-blocked"}),
-    fixes=("add-replica", RELAX),
-)

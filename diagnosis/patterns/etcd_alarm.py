@@ -1,4 +1,4 @@
-"""An etcd that has raised an alarm, and takes no writes."""
+"""etcd has raised an alarm, such as NOSPACE."""
 
 import re
 from collections.abc import Iterator
@@ -23,7 +23,25 @@ MEANINGS = {NO_SPACE: "its database is over its quota", "CORRUPT": "a member's d
 _ALARM = re.compile(rf"\b(?:{'|'.join(MEANINGS)})\b")
 
 
+@Pattern(
+    group="Control plane",
+    grace=timedelta(),
+    rank=13,
+    explains=(
+        "control-plane-pod-crashing",
+        "etcd-join-timeout",
+        "etcd-unreachable",
+        "kube-vip-lost",
+        "node-never-joined",
+        "nodes-not-ready",
+        "remediation-blocked",
+        "remediation-loop",
+    ),
+)
 def detect(case: PatternContext) -> Iterator[Finding]:
+    """It reads etcd's alarm list, the Machines' conditions and the logs. Under an alarm every member fails
+    its health check, which looks like a lost quorum but is none.
+    """
     snapshot = case.snapshot
     owner, machines = snapshot.control_plane or snapshot.cluster, snapshot.control_plane_machines
     if owner is None or not etcd.has_own_etcd(snapshot):
@@ -87,27 +105,3 @@ def _alarms(
         return [name for _, answer in answers for name in (*answer.alarms, *_ALARM.findall(answer.detail))]
     reported = [name for _, condition in told for name in _ALARM.findall(condition.message)]
     return [*reported, NO_SPACE] if logged else reported
-
-
-PATTERN = Pattern(
-    id="etcd-alarm",
-    group="Control plane",
-    title="etcd has raised an alarm, such as NOSPACE",
-    explanation="It reads etcd's alarm list, the Machines' conditions and the logs. Under an alarm every member "
-    "fails its health check, which looks like a lost quorum but is none.",
-    detect=detect,
-    grace=timedelta(),
-    rank=13,
-    explains=frozenset(
-        {
-            "control-plane-pod-crashing",
-            "etcd-join-timeout",
-            "etcd-unreachable",
-            "kube-vip-lost",
-            "node-never-joined",
-            "nodes-not-ready",
-            "remediation-blocked",
-            "remediation-loop",
-        }
-    ),
-)

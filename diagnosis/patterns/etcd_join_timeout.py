@@ -1,4 +1,4 @@
-"""A new control plane node that failed to join etcd."""
+"""A new control plane node never becomes a voting member of etcd."""
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta
@@ -76,7 +76,27 @@ class Join(Struct, frozen=True):
         return Suspect.NOT_PROMOTED if self.still_a_learner else Suspect.LOAD
 
 
+@Pattern(
+    group="Tanzu",
+    grace=timedelta(minutes=6),
+    rank=30,
+    explains=("remediation-blocked", "remediation-loop"),
+    explains_locally=(
+        "cni-not-ready",
+        "control-plane-pod-crashing",
+        "drain-blocked",
+        "etcd-unreachable",
+        "node-never-joined",
+        "pods-stuck-terminating",
+        "provider-id-missing",
+    ),
+    fixes=(SCALE_DOWN, REMOVE_LEARNER, REPLACE, PAUSE_CHECK),
+)
 def detect(case: PatternContext) -> Iterator[Finding]:
+    """Every join looks like this briefly, so without logs the finding is only suspected, after a wait. A
+    fatal line of kubeadm's etcd phase confirms it at once. Retried etcd errors alone are normal. From
+    Kubernetes 1.31 such a node may have no Node.
+    """
     snapshot = case.snapshot
     if not snapshot.has_objects:
         yield from _from_logs(case)
@@ -265,29 +285,3 @@ def _from_logs(case: PatternContext) -> list[Finding]:
         )
         for node, failure in list(failures.items())[:1]
     ]
-
-
-PATTERN = Pattern(
-    id="etcd-join-timeout",
-    group="Tanzu",
-    title="A new control plane node never becomes a voting member of etcd",
-    explanation="Every join looks like this briefly, so without logs the finding is only suspected, after a wait. "
-    "A fatal line of kubeadm's etcd phase confirms it at once. Retried etcd errors alone are normal. "
-    "From Kubernetes 1.31 such a node may have no Node.",
-    detect=detect,
-    grace=timedelta(minutes=6),
-    rank=30,
-    explains=frozenset({"remediation-blocked", "remediation-loop"}),
-    explains_locally=frozenset(
-        {
-            "cni-not-ready",
-            "control-plane-pod-crashing",
-            "drain-blocked",
-            "etcd-unreachable",
-            "node-never-joined",
-            "pods-stuck-terminating",
-            "provider-id-missing",
-        }
-    ),
-    fixes=(SCALE_DOWN, REMOVE_LEARNER, REPLACE, PAUSE_CHECK),
-)

@@ -1,4 +1,4 @@
-"""A security policy that keeps KCP from inspecting a healthy etcd."""
+"""KCP cannot inspect etcd although the etcd pods are healthy."""
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta
@@ -17,7 +17,17 @@ ADVICE = "Ask the policy's owner to allow port-forward to the etcd pods in kube-
 CAUTION = "Do not delete the webhook, change its failurePolicy or restart etcd."
 
 
+@Pattern(
+    group="Tanzu",
+    grace=timedelta(minutes=3),
+    rank=24,
+    explains=("etcd-unreachable", "remediation-blocked"),
+    fixes=("allow-etcd-portforward",),
+)
 def detect(case: PatternContext) -> Iterator[Finding]:
+    """A denial in the port-forward probe or in the KCP controller's log confirms it, and names the webhook or
+    policy. It is not this when the probe passes, etcd is down, or the whole endpoint is dead.
+    """
     failure = access_failure(case)
     if failure is None or failure.obstacle not in (Obstacle.POLICY, Obstacle.UNKNOWN):
         return
@@ -47,7 +57,7 @@ def _finding(case: PatternContext, failure: EtcdAccessFailure, since: datetime, 
             None if confirmed else kubectl.controller_log(snapshot),
             *etcd_commands(snapshot, failure.machines[:1], HEALTH),
         ],
-        fixes=PATTERN.fixes if failure.webhook or failure.policy else (),
+        fixes=detect.fixes if failure.webhook or failure.policy else (),
         machines=[machine.name for machine in failure.machines],
         blockers=[_refuser(failure), pod_link(f"etcd-{failure.node}") if failure.node else None],
         handover=_request(case, failure) if confirmed else "",
@@ -81,17 +91,3 @@ def _request(case: PatternContext, failure: EtcdAccessFailure) -> str:
         "Until it can, the cluster cannot be upgraded, and a failed control plane node is not replaced.\n"
         "No other pod, namespace or operation needs an exception."
     )
-
-
-PATTERN = Pattern(
-    id="etcd-portforward-blocked",
-    group="Tanzu",
-    title="KCP cannot inspect etcd although the etcd pods are healthy",
-    explanation="A denial in the port-forward probe or in the KCP controller's log confirms it, and names the "
-    "webhook or policy. It is not this when the probe passes, etcd is down, or the whole endpoint is dead.",
-    detect=detect,
-    grace=timedelta(minutes=3),
-    rank=24,
-    explains=frozenset({"remediation-blocked", "etcd-unreachable"}),
-    fixes=("allow-etcd-portforward",),
-)

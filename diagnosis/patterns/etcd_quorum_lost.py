@@ -1,4 +1,4 @@
-"""An etcd cluster with no majority."""
+"""A majority of etcd's members is down."""
 
 import re
 from collections.abc import Iterator
@@ -45,7 +45,24 @@ class Recovery(Struct, frozen=True):
     evidence: tuple[Evidence, ...] = ()
 
 
+@Pattern(
+    group="Control plane",
+    grace=timedelta(minutes=2),
+    rank=14,
+    explains=(
+        "api-endpoint-down",
+        "control-plane-pod-crashing",
+        "etcd-portforward-blocked",
+        "etcd-unreachable",
+        "kube-vip-lost",
+        "node-never-joined",
+        "remediation-blocked",
+    ),
+)
 def detect(case: PatternContext) -> Iterator[Finding]:
+    """No reachable member is healthy, or KCP reports too few healthy ones. A control plane that grows from
+    one node reports the same briefly, so the pattern waits.
+    """
     snapshot = case.snapshot
     owner = snapshot.control_plane or snapshot.cluster
     if owner is None or not etcd.has_own_etcd(snapshot):
@@ -172,26 +189,3 @@ def _reported(snapshot: Snapshot) -> tuple[list[Evidence], datetime | None]:
     if members.quorum is False:
         return evidence, latest(*(condition.since for _, condition in members.down))
     return [], None
-
-
-PATTERN = Pattern(
-    id="etcd-quorum-lost",
-    group="Control plane",
-    title="A majority of etcd's members is down",
-    explanation="No reachable member is healthy, or KCP reports too few healthy ones. A control plane "
-    "that grows from one node reports the same briefly, so the pattern waits.",
-    detect=detect,
-    grace=timedelta(minutes=2),
-    rank=14,
-    explains=frozenset(
-        {
-            "api-endpoint-down",
-            "control-plane-pod-crashing",
-            "etcd-portforward-blocked",
-            "etcd-unreachable",
-            "kube-vip-lost",
-            "node-never-joined",
-            "remediation-blocked",
-        }
-    ),
-)

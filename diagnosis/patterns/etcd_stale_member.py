@@ -1,4 +1,4 @@
-"""An etcd member that belongs to no Machine."""
+"""etcd has a member that belongs to no Machine."""
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta
@@ -58,7 +58,18 @@ class Stale(Struct, frozen=True):
     clause: str
 
 
+@Pattern(
+    group="Control plane",
+    grace=timedelta(minutes=4),
+    rank=28,
+    explains=("remediation-blocked", "remediation-loop"),
+    explains_locally=("control-plane-pod-crashing", "etcd-join-timeout", "node-never-joined"),
+    fixes=(REMOVE_LEARNER,),
+)
 def detect(case: PatternContext) -> Iterator[Finding]:
+    """etcd's member list decides. Without it: KCP's report, unless the member may be a joining node's, or a
+    join that was refused for too many learners. A fix removes a learner, and never a voter.
+    """
     snapshot, plane = case.snapshot, case.snapshot.control_plane
     if plane is None or case.not_reconciling or not etcd.has_own_etcd(snapshot):
         return
@@ -93,7 +104,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
         machines=[machine.name for machine in signs.joiners],
         blockers=map(link_to, signs.joiners),
         runbook=remove_stale_member(snapshot, listed, id, name),
-        fixes=PATTERN.fixes if is_learner else (),
+        fixes=detect.fixes if is_learner else (),
         inputs=StaleMemberInputs(id=id),
     )
 
@@ -164,18 +175,3 @@ def _orphans(snapshot: Snapshot, listed: MemberList) -> list[EtcdMember]:
 def _names_a_machine(snapshot: Snapshot, text: str) -> bool:
     addresses = (snapshot.address_of(machine) for machine in snapshot.control_plane_machines)
     return any(address and f"{address}:2380" in text.replace("]", "") for address in addresses)
-
-
-PATTERN = Pattern(
-    id="etcd-stale-member",
-    group="Control plane",
-    title="etcd has a member that belongs to no Machine",
-    explanation="etcd's member list decides. Without it: KCP's report, unless the member may be a joining "
-    "node's, or a join that was refused for too many learners. A fix removes a learner, and never a voter.",
-    detect=detect,
-    grace=timedelta(minutes=4),
-    rank=28,
-    explains=frozenset({"remediation-blocked", "remediation-loop"}),
-    explains_locally=frozenset({"control-plane-pod-crashing", "etcd-join-timeout", "node-never-joined"}),
-    fixes=(REMOVE_LEARNER,),
-)

@@ -1,4 +1,4 @@
-"""An etcd member that KCP cannot reach, with no policy in the way."""
+"""KCP cannot reach an etcd member, and no policy is at fault."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -17,7 +17,17 @@ from diagnosis.symptoms.runbooks import HEALTH, etcd_commands
 from diagnosis.text.format import listed
 
 
+@Pattern(
+    group="Control plane",
+    grace=timedelta(minutes=3),
+    rank=26,
+    explains=("etcd-portforward-blocked", "remediation-blocked"),
+    explains_locally=("control-plane-pod-crashing",),
+)
 def detect(case: PatternContext) -> Iterator[Finding]:
+    """The conditions are those of a blocked port-forward, but the probe passes, other members are reached,
+    the etcd pod is down, or a log shows a failed TLS handshake.
+    """
     failure = access_failure(case)
     # kubeadm's missing binding has a pattern of its own.
     obstacles = (Obstacle.ETCD,) if uses_kubeadm(case.snapshot) else (Obstacle.ETCD, Obstacle.KUBELET_RIGHTS)
@@ -63,17 +73,3 @@ def _is_still_joining(snapshot: Snapshot, machine: Machine) -> bool:
         return False
     roles_are_set = any(other.has_control_plane_role for other in snapshot.nodes.values())
     return roles_are_set and not any(snapshot.static_pod(machine, pod) for pod in ("etcd", "kube-apiserver"))
-
-
-PATTERN = Pattern(
-    id="etcd-unreachable",
-    group="Control plane",
-    title="KCP cannot reach an etcd member, and no policy is at fault",
-    explanation="The conditions are those of a blocked port-forward, but the probe passes, other members are "
-    "reached, the etcd pod is down, or a log shows a failed TLS handshake.",
-    detect=detect,
-    grace=timedelta(minutes=3),
-    rank=26,
-    explains=frozenset({"etcd-portforward-blocked", "remediation-blocked"}),
-    explains_locally=frozenset({"control-plane-pod-crashing"}),
-)

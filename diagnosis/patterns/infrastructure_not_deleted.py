@@ -1,4 +1,4 @@
-"""Infrastructure that its provider does not delete."""
+"""The provider does not delete a Machine's or a cluster's infrastructure."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -20,7 +20,17 @@ _ASKED = (
 )
 
 
+@Pattern(
+    group="Leaving",
+    grace=timedelta(minutes=10),
+    rank=45,
+    explains_locally=("control-plane-pod-crashing", "remediation-blocked"),
+    fixes=("restart-controller",),
+)
 def detect(case: PatternContext) -> Iterator[Finding]:
+    """It counts only after the drain, the volumes and the hooks are done. It quotes the deepest of the
+    provider's objects that stays.
+    """
     chains = (c for c in case.trace.chains if c.branch is Branch.INFRASTRUCTURE and _is_providers_turn(c))
     overdue = (
         (case.ranking(chain), since)
@@ -76,17 +86,3 @@ def _release(item: Resource) -> Runbook:
         risk="Anything that still exists keeps running, with its address and its disks, and nothing will delete it.",
         check=kubectl.about(item, "get"),
     )
-
-
-PATTERN = Pattern(
-    id="infrastructure-not-deleted",
-    group="Leaving",
-    title="The provider does not delete a Machine's or a cluster's infrastructure",
-    explanation="It counts only after the drain, the volumes and the hooks are done. It quotes the deepest of the "
-    "provider's objects that stays.",
-    detect=detect,
-    grace=timedelta(minutes=10),
-    rank=45,
-    explains_locally=frozenset({"control-plane-pod-crashing", "remediation-blocked"}),
-    fixes=("restart-controller",),
-)

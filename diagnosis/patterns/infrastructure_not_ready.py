@@ -1,4 +1,4 @@
-"""Infrastructure that its provider does not deliver."""
+"""A Machine's, a pool's or the cluster's infrastructure is not ready."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -17,7 +17,17 @@ from diagnosis.text.format import with_verb
 from diagnosis.trace.chain import Branch, Chain
 
 
+@Pattern(
+    group="Arriving",
+    grace=timedelta(minutes=15),
+    rank=44,
+    explains_locally=("remediation-loop",),
+    fixes=(RESTART,),
+)
 def detect(case: PatternContext) -> Iterator[Finding]:
+    """It quotes the best evidence from the provider's objects and log, for any provider. A permanent error,
+    such as a missing template, is reported at once, and another failure after five minutes.
+    """
     chains = [] if case.snapshot.deleting_since else case.trace.chains
     machines = [
         (ranking, since)
@@ -84,17 +94,3 @@ def _finding(case: PatternContext, waiting: list[Waiting], lead: str) -> Finding
         machines=machines_of(waiting),
     )
     return replace(finding, runbook=provisioning_runbook(ranking))
-
-
-PATTERN = Pattern(
-    id="infrastructure-not-ready",
-    group="Arriving",
-    title="A Machine's, a pool's or the cluster's infrastructure is not ready",
-    explanation="It quotes the best evidence from the provider's objects and log, for any provider. A permanent "
-    "error, such as a missing template, is reported at once, and another failure after five minutes.",
-    detect=detect,
-    grace=timedelta(minutes=15),
-    rank=44,
-    explains_locally=frozenset({"remediation-loop"}),
-    fixes=(RESTART,),
-)

@@ -1,4 +1,4 @@
-"""A virtual IP that no control plane node serves."""
+"""The endpoint of a kube-vip cluster does not answer."""
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta
@@ -26,7 +26,23 @@ NOT_BY_RESTART = "Restarting kube-vip will not help."
 FIRST_START = timedelta(minutes=4)
 
 
+@Pattern(
+    group="Tanzu",
+    grace=timedelta(seconds=90),
+    rank=16,
+    explains=(
+        "api-endpoint-down",
+        "control-plane-pod-crashing",
+        "node-never-joined",
+        "remediation-blocked",
+        "remediation-loop",
+    ),
+    fixes=("restart-kube-vip", "reconcile-control-plane"),
+)
 def detect(case: PatternContext) -> Iterator[Finding]:
+    """A control plane node whose own API server answers confirms it. It does not apply without kube-vip, when
+    etcd has no quorum, or when only stallwatch cannot reach the endpoint.
+    """
     snapshot = case.snapshot
     if snapshot.cluster is None:
         return
@@ -74,7 +90,7 @@ def _finding(case: PatternContext, cluster: Cluster, down: Outage, since: dateti
         ],
         unchecked=unchecked,
         commands=_checks(case, machines) if unchecked else (),
-        fixes=PATTERN.fixes,
+        fixes=detect.fixes,
         machines=[machine.name for machine in machines],
         blockers=[ObjectLink("Endpoint", cluster.endpoint)],
     )
@@ -139,25 +155,3 @@ def _checks(case: PatternContext, machines: list[Machine]) -> list[Command]:
         *(kubectl.on_node(snapshot, machine, "ip", "-brief", "addr") for machine in machines),
         *etcd_commands(snapshot, machines[:1], HEALTH),
     ]
-
-
-PATTERN = Pattern(
-    id="kube-vip-lost",
-    group="Tanzu",
-    title="The endpoint of a kube-vip cluster does not answer",
-    explanation="A control plane node whose own API server answers confirms it. It does not apply "
-    "without kube-vip, when etcd has no quorum, or when only stallwatch cannot reach the endpoint.",
-    detect=detect,
-    grace=timedelta(seconds=90),
-    rank=16,
-    explains=frozenset(
-        {
-            "api-endpoint-down",
-            "control-plane-pod-crashing",
-            "node-never-joined",
-            "remediation-blocked",
-            "remediation-loop",
-        }
-    ),
-    fixes=("restart-kube-vip", "reconcile-control-plane"),
-)

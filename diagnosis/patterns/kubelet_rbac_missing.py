@@ -1,4 +1,4 @@
-"""An API server that has lost its rights on the kubelets."""
+"""The kubelets refuse the API server, which breaks KCP's port-forward to etcd."""
 
 from collections.abc import Iterator
 from datetime import timedelta
@@ -13,7 +13,16 @@ BINDING = "kubeadm:apiserver-kubelet-client"
 ADVICE = f"Create the ClusterRoleBinding {BINDING}, which newer kubeadm needs and older KCP does not create."
 
 
+@Pattern(
+    group="Control plane",
+    grace=timedelta(minutes=3),
+    rank=22,
+    explains=("etcd-portforward-blocked", "etcd-unreachable", "remediation-blocked"),
+)
 def detect(case: PatternContext) -> Iterator[Finding]:
+    """The conditions are those of a blocked port-forward, but the KCP controller's log says Forbidden for the
+    API server's kubelet client, and no webhook is involved.
+    """
     failure = access_failure(case)
     if failure is None or failure.obstacle is not Obstacle.KUBELET_RIGHTS or not uses_kubeadm(case.snapshot):
         return
@@ -32,16 +41,3 @@ def detect(case: PatternContext) -> Iterator[Finding]:
         ],
         machines=[machine.name for machine in failure.machines],
     )
-
-
-PATTERN = Pattern(
-    id="kubelet-rbac-missing",
-    group="Control plane",
-    title="The kubelets refuse the API server, which breaks KCP's port-forward to etcd",
-    explanation="The conditions are those of a blocked port-forward, but the KCP controller's log says "
-    "Forbidden for the API server's kubelet client, and no webhook is involved.",
-    detect=detect,
-    grace=timedelta(minutes=3),
-    rank=22,
-    explains=frozenset({"etcd-portforward-blocked", "etcd-unreachable", "remediation-blocked"}),
-)

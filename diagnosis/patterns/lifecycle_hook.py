@@ -1,4 +1,4 @@
-"""A runtime extension or an annotation that holds an upgrade back."""
+"""A lifecycle hook blocks the upgrade."""
 
 import re
 from collections.abc import Iterator
@@ -17,7 +17,11 @@ _HOOK = re.compile(r"\b(?:Before|After)(?:Cluster|ControlPlane|Workers)\w+")
 _BLOCKING = re.compile(r"hooks? .{0,60}blocking|blocked by .{0,60}hook", re.IGNORECASE)
 
 
+@Pattern(group="Not starting", grace=timedelta(minutes=10), rank=21)
 def detect(case: PatternContext) -> Iterator[Finding]:
+    """It reads the TopologyReconciled condition and before-upgrade annotations. That condition's other
+    reasons, such as a pending pool, are normal during an upgrade.
+    """
     cluster, progress = case.snapshot.cluster, case.progress
     if cluster is None:
         return
@@ -73,15 +77,3 @@ def _began(case: PatternContext, told: Condition | None, logged: list[Message]) 
     step = case.progress.last_step if case.progress.rolling else None
     dated = latest(told.since if told else None, step.at if step else None)
     return dated or (logged[0].at if logged else None)
-
-
-PATTERN = Pattern(
-    id="lifecycle-hook",
-    group="Not starting",
-    title="A lifecycle hook blocks the upgrade",
-    explanation="It reads the TopologyReconciled condition and before-upgrade annotations. That condition's "
-    "other reasons, such as a pending pool, are normal during an upgrade.",
-    detect=detect,
-    grace=timedelta(minutes=10),
-    rank=21,
-)

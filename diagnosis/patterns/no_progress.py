@@ -1,4 +1,4 @@
-"""The last resort: a rollout that has stopped for a reason that no other pattern knows."""
+"""A rollout makes no progress, and no other pattern matches."""
 
 import itertools
 from collections.abc import Iterator
@@ -28,7 +28,14 @@ HOSTED_FOR = timedelta(minutes=30)
 CAUTION = "Do not delete Machines, hooks or finalizers to force progress."
 
 
+@Pattern(
+    group="Any", grace=timedelta(minutes=20), rank=70, is_last_resort=True, fixes=("restart-controller",)
+)
 def detect(case: PatternContext) -> Iterator[Finding]:
+    """It names the step that is waiting, and quotes the deepest cause that the trace finds. An owner that
+    reports a failure is reported after half the wait. It also reports a cluster that has no Machine left to
+    replace, and still does not become done. Any other blocking finding replaces it.
+    """
     groups = case.progress.groups
     wait = foremost_wait(groups)
     if wait is None:
@@ -198,18 +205,3 @@ def _is_behind(link: Link) -> bool:
         return False
     told = link.item.condition("Ready") if link.is_providers else None
     return awaits_controller(link.item) or (told is not None and not told.true)
-
-
-PATTERN = Pattern(
-    id="no-progress",
-    group="Any",
-    title="A rollout makes no progress, and no other pattern matches",
-    explanation="It names the step that is waiting, and quotes the deepest cause that the trace finds. An owner that "
-    "reports a failure is reported after half the wait. It also reports a cluster that has no Machine left to replace, "
-    "and still does not become done. Any other blocking finding replaces it.",
-    detect=detect,
-    grace=timedelta(minutes=20),
-    rank=70,
-    is_last_resort=True,
-    fixes=("restart-controller",),
-)

@@ -1,4 +1,4 @@
-"""A VM that is up, but whose Node never registers."""
+"""A new Machine has a VM, but no Node registers."""
 
 from collections.abc import Iterator
 from datetime import timedelta
@@ -27,7 +27,18 @@ ADVICE = (
 WINDOWS_BOOT = timedelta(minutes=20)
 
 
+@Pattern(
+    group="Arriving",
+    grace=BOOT_TIME,
+    rank=45,
+    explains_locally=("cni-not-ready", "remediation-loop"),
+    phrases=bootstrap.PHRASES,
+    fixes=(REPLACE, PAUSE_POOL, PAUSE_CHECK),
+)
 def detect(case: PatternContext) -> Iterator[Finding]:
+    """It quotes the best line of the node's logs. When the bootstrap script has given up there, it is
+    reported at once. A failure in kubeadm's etcd phase is an etcd join timeout instead.
+    """
     snapshot = case.snapshot
     if not snapshot.has_objects:
         yield from _from_logs(case)
@@ -118,18 +129,3 @@ def _kubelet_exits(lines: list[LogLine]) -> bool:
         [line for line in lines if line.stream is stream] for stream in (Stream.KUBELET, Stream.CONTAINERD)
     )
     return any(map(last_exit, logs))
-
-
-PATTERN = Pattern(
-    id="node-never-joined",
-    group="Arriving",
-    title="A new Machine has a VM, but no Node registers",
-    explanation="It quotes the best line of the node's logs. When the bootstrap script has given up there, "
-    "it is reported at once. A failure in kubeadm's etcd phase is an etcd join timeout instead.",
-    detect=detect,
-    grace=BOOT_TIME,
-    rank=45,
-    explains_locally=frozenset({"remediation-loop", "cni-not-ready"}),
-    phrases=bootstrap.PHRASES,
-    fixes=(REPLACE, PAUSE_POOL, PAUSE_CHECK),
-)

@@ -1,4 +1,4 @@
-"""Nodes that had joined, and are not Ready."""
+"""Nodes that had joined are not Ready."""
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta
@@ -19,7 +19,18 @@ from diagnosis.text.format import brief, with_verb
 ALL_WORKERS_GRACE = timedelta(minutes=1)
 
 
+@Pattern(
+    group="Any",
+    # Longer than the five minutes after which a usual health check replaces the Machine.
+    grace=timedelta(minutes=6),
+    rank=66,
+    is_last_resort=True,
+    from_inside=True,
+)
 def detect(case: PatternContext) -> Iterator[Finding]:
+    """A Node that is joining, leaving or being updated does not count. During a rollout it is reported only
+    when every worker is down, which takes one minute. Any other blocking finding replaces it.
+    """
     snapshot, progress = case.snapshot, case.progress
     # With no Node in sight, only the controllers can tell, and they may have stopped.
     if snapshot.deleting_since or (case.not_reconciling and not snapshot.nodes):
@@ -91,18 +102,3 @@ def _evidence(host: Host) -> Evidence:
     if host.gone or not (host.reporter and host.ready):
         return Evidence(f"Node/{host.name}", "is not among the workload cluster's Nodes")
     return Evidence.of_condition(host.reporter, host.ready)
-
-
-PATTERN = Pattern(
-    id="nodes-not-ready",
-    group="Any",
-    title="Nodes that had joined are not Ready",
-    explanation="A Node that is joining, leaving or being updated does not count. During a rollout it is reported "
-    "only when every worker is down, which takes one minute. Any other blocking finding replaces it.",
-    detect=detect,
-    # Longer than the five minutes after which a usual health check replaces the Machine.
-    grace=timedelta(minutes=6),
-    rank=66,
-    is_last_resort=True,
-    from_inside=True,
-)

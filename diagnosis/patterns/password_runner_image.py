@@ -1,4 +1,4 @@
-"""The password runner's DaemonSet, left as it was before an upgrade."""
+"""The password runner pods cannot pull their pause image, or cannot mount the host's root."""
 
 from collections.abc import Iterator
 from datetime import timedelta
@@ -29,7 +29,18 @@ PULL_REASONS = ("ImagePullBackOff", "ErrImagePull", "ErrImageNeverPull")
 MOUNT = "container-cannot-mount-root"
 
 
+@Pattern(
+    group="Tanzu",
+    grace=timedelta(),
+    rank=80,
+    from_inside=True,
+    blocks=False,
+    fixes=("retrigger-password-update", "set-pause-image"),
+)
 def detect(case: PatternContext) -> Iterator[Finding]:
+    """Reported immediately, from the pods' container states. The right tag comes from the nodes' image lists,
+    crictl or the TKr. It does not block a rollout.
+    """
     snapshot = case.snapshot
     failing = sorted(
         (pod for pod in snapshot.pods.unhealthy if _is_runner(pod) and not pod.delete_by),
@@ -56,7 +67,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
         ],
         unchecked=["Which pause tag the nodes have: sudo crictl images."] if pulls and not wanted.tag else [],
         commands=[kubectl.on_workload("-n", "kube-system", "describe", "daemonset", DAEMON_SET)],
-        fixes=PATTERN.fixes[:1] if mounts else PATTERN.fixes,
+        fixes=detect.fixes[:1] if mounts else detect.fixes,
         machines=[machine.name for pod in failing if (machine := snapshot.machine(pod.node))],
         inputs=PasswordRunnerInputs(
             daemon_set=DAEMON_SET, mount_fails=bool(mounts), wanted_tag=wanted.tag, tag_basis=wanted.basis
@@ -103,18 +114,3 @@ def _problems(pod: Pod) -> list[Evidence]:
         for p in pod.problems
         if p.message or p.last_exit or p.reason in PULL_REASONS
     ]
-
-
-PATTERN = Pattern(
-    id="password-runner-image",
-    group="Tanzu",
-    title="The password runner pods cannot pull their pause image, or cannot mount the host's root",
-    explanation="Reported immediately, from the pods' container states. The right tag comes from "
-    "the nodes' image lists, crictl or the TKr. It does not block a rollout.",
-    detect=detect,
-    grace=timedelta(),
-    rank=80,
-    from_inside=True,
-    blocks=False,
-    fixes=("retrigger-password-update", "set-pause-image"),
-)

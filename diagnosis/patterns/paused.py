@@ -1,4 +1,4 @@
-"""A rollout that a pause holds up."""
+"""A rollout is pending, but the Cluster, its control plane or a pool is paused."""
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta
@@ -22,7 +22,28 @@ from diagnosis.trace.readiness import is_paused_for_etcd
 ADVICE = "Find out who set the pause and why. If no move or backup is running, resume."
 
 
+@Pattern(
+    group="Not starting",
+    grace=timedelta(minutes=15),
+    rank=20,
+    explains_locally=(
+        "bootstrap-not-ready",
+        "deletion-hook",
+        "drain-blocked",
+        "infrastructure-not-deleted",
+        "infrastructure-not-ready",
+        "lifecycle-hook",
+        "pool-preflight-blocked",
+        "remediation-blocked",
+        "volume-detach-wait",
+    ),
+    fixes=("resume-cluster",),
+)
 def detect(case: PatternContext) -> Iterator[Finding]:
+    """A pause with no pending rollout is not reported. Tanzu's own pause for its add-ons is normal, and is
+    reported only after the wait, with no fix. Any other pause is reported at once. A clusterctl move is
+    named, and gets no fix.
+    """
     snapshot, cluster = case.snapshot, case.snapshot.cluster
     if not case.progress.rolling:
         return
@@ -33,7 +54,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
     elif cluster and paused_by_tanzu(snapshot):
         yield from _by_tanzu(case, cluster)
     elif cluster and _stops_the_rollout(case, cluster):
-        yield _by_a_person(case, cluster, (), PATTERN.fixes)
+        yield _by_a_person(case, cluster, (), detect.fixes)
     else:
         yield from _below_the_cluster(case)
 
@@ -126,30 +147,3 @@ def _paused_at(case: PatternContext, paused: Resource) -> datetime | None:
 def _evidence(paused: Resource) -> list[Evidence]:
     told = [Evidence.of_condition(paused, c) for c in paused.conditions_of("Paused") if c.true]
     return [Evidence(paused.ref, f"has {listed(pauses(paused))} set"), *told]
-
-
-PATTERN = Pattern(
-    id="paused",
-    group="Not starting",
-    title="A rollout is pending, but the Cluster, its control plane or a pool is paused",
-    explanation="A pause with no pending rollout is not reported. Tanzu's own pause for its add-ons is normal, and is "
-    "reported only after the wait, with no fix. Any other pause is reported at once. A clusterctl move is "
-    "named, and gets no fix.",
-    detect=detect,
-    grace=timedelta(minutes=15),
-    rank=20,
-    explains_locally=frozenset(
-        {
-            "bootstrap-not-ready",
-            "deletion-hook",
-            "drain-blocked",
-            "infrastructure-not-deleted",
-            "infrastructure-not-ready",
-            "lifecycle-hook",
-            "pool-preflight-blocked",
-            "remediation-blocked",
-            "volume-detach-wait",
-        }
-    ),
-    fixes=("resume-cluster",),
-)

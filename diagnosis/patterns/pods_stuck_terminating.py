@@ -1,4 +1,4 @@
-"""Evicted pods that never go away."""
+"""Evicted pods stay Terminating during a drain."""
 
 from collections.abc import Iterator
 from datetime import timedelta
@@ -14,7 +14,16 @@ from diagnosis.symptoms.release_runbooks import mark_out_of_service, remove_pod_
 from diagnosis.text.format import listed
 
 
+@Pattern(
+    group="Leaving",
+    grace=timedelta(minutes=6),
+    rank=41,
+    explains_locally=("control-plane-pod-crashing", "remediation-blocked"),
+)
 def detect(case: PatternContext) -> Iterator[Finding]:
+    """A pod within its own grace period does not count. The finding names a finalizer, or a kubelet that does
+    not report.
+    """
     late = [
         (stuck, blocker)
         for stuck in stuck_at(case, StageKind.DRAIN)
@@ -72,16 +81,3 @@ def _finding(case: PatternContext, late: list[tuple[Stuck, BlockingPod]]) -> Fin
         blockers=[blocker.link for _, blocker in late],
         runbook=runbook,
     )
-
-
-PATTERN = Pattern(
-    id="pods-stuck-terminating",
-    group="Leaving",
-    title="Evicted pods stay Terminating during a drain",
-    explanation="A pod within its own grace period does not count. The finding names a finalizer, or a "
-    "kubelet that does not report.",
-    detect=detect,
-    grace=timedelta(minutes=6),
-    rank=41,
-    explains_locally=frozenset({"control-plane-pod-crashing", "remediation-blocked"}),
-)

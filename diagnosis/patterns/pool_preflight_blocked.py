@@ -1,4 +1,4 @@
-"""A MachineSet whose preflight checks let it create or replace no Machine."""
+"""A MachineSet's preflight check blocks new Machines."""
 
 import re
 from collections.abc import Iterator
@@ -23,7 +23,11 @@ _ADVICE = {
 }
 
 
+@Pattern(group="Not starting", grace=timedelta(minutes=5), rank=24, explains_locally=("remediation-blocked",))
 def detect(case: PatternContext) -> Iterator[Finding]:
+    """It names the check, such as a version skew with the control plane. Pools rightly wait while the control
+    plane rolls, so that does not count.
+    """
     plane = next((group for group in case.progress.groups if group.is_control_plane), None)
     # The checks are there to hold pools while the control plane rolls. If that stalls, it is the cause.
     if plane and plane.rolling:
@@ -63,16 +67,3 @@ def _refusals(case: PatternContext, group: MachineGroup) -> Iterator[tuple[Resou
         for told in item.conditions:
             if told.reason == "PreflightCheckFailed" or _FAILED.search(told.message):
                 yield item, told
-
-
-PATTERN = Pattern(
-    id="pool-preflight-blocked",
-    group="Not starting",
-    title="A MachineSet's preflight check blocks new Machines",
-    explanation="It names the check, such as a version skew with the control plane. Pools rightly wait while the "
-    "control plane rolls, so that does not count.",
-    detect=detect,
-    grace=timedelta(minutes=5),
-    rank=24,
-    explains_locally=frozenset({"remediation-blocked"}),
-)

@@ -1,4 +1,4 @@
-"""A Node that has joined, but that Cluster API cannot match with its Machine."""
+"""A Node has joined, but has no providerID or the wrong one."""
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta
@@ -19,7 +19,17 @@ from diagnosis.text.format import listed, with_verb
 CLOUD_PROVIDERS = ("cloud-controller-manager", "cloud-provider", "vsphere-cpi")
 
 
+@Pattern(
+    group="Arriving",
+    grace=timedelta(minutes=5),
+    rank=35,
+    explains_locally=("cni-not-ready", "node-never-joined", "remediation-blocked", "remediation-loop"),
+    from_inside=True,
+)
 def detect(case: PatternContext) -> Iterator[Finding]:
+    """The Node is found by its Machine's name. Without a list of Nodes this looks like a node that never
+    joined.
+    """
     snapshot = case.snapshot
     unmatched = [
         (machine, node, since)
@@ -98,19 +108,3 @@ def _finding(case: PatternContext, unmatched: list[tuple[Machine, Node, datetime
             link_to(first),
         ],
     )
-
-
-PATTERN = Pattern(
-    id="provider-id-missing",
-    group="Arriving",
-    title="A Node has joined, but has no providerID or the wrong one",
-    explanation="The Node is found by its Machine's name. Without a list of Nodes this looks like a node that "
-    "never joined.",
-    detect=detect,
-    grace=timedelta(minutes=5),
-    rank=35,
-    explains_locally=frozenset(
-        {"cni-not-ready", "node-never-joined", "remediation-blocked", "remediation-loop"}
-    ),
-    from_inside=True,
-)

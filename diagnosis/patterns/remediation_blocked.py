@@ -1,4 +1,4 @@
-"""An unhealthy Machine that nothing is allowed to replace."""
+"""An unhealthy Machine is not replaced: its owner or its health check refuses."""
 
 import re
 from collections.abc import Iterator
@@ -23,7 +23,15 @@ _REFUSED = re.compile(
 )
 
 
+@Pattern(
+    group="Control plane",
+    grace=timedelta(minutes=5),
+    rank=47,
+    explains_locally=("node-never-joined", "remediation-loop"),
+    is_symptom=True,
+)
 def detect(case: PatternContext) -> Iterator[Finding]:
+    """The finding quotes the refusal. A finding with the cause, such as a failed etcd join, replaces it."""
     yield from _refused_by_owner(case)
     yield from _left_by_control_plane(case)
     yield from _too_many_unhealthy(case)
@@ -126,17 +134,3 @@ def _too_many_unhealthy(case: PatternContext) -> Iterator[Finding]:
 
 def _fails_its_check(machine: Machine) -> bool:
     return any(condition.false for condition in machine.conditions_of("HealthCheckSucceeded"))
-
-
-PATTERN = Pattern(
-    id="remediation-blocked",
-    group="Control plane",
-    title="An unhealthy Machine is not replaced: its owner or its health check refuses",
-    explanation="The finding quotes the refusal. "
-    "A finding with the cause, such as a failed etcd join, replaces it.",
-    detect=detect,
-    grace=timedelta(minutes=5),
-    rank=47,
-    explains_locally=frozenset({"node-never-joined", "remediation-loop"}),
-    is_symptom=True,
-)

@@ -1,4 +1,4 @@
-"""Machines that are replaced as unhealthy, only for their replacements to be replaced too."""
+"""A health check replaces Machines, and their replacements too."""
 
 import json
 from collections.abc import Iterator
@@ -35,7 +35,18 @@ class Mark:
     evidence: Evidence
 
 
+@Pattern(
+    group="Control plane",
+    grace=timedelta(),
+    rank=48,
+    explains_locally=("infrastructure-not-ready", "node-never-joined"),
+    is_symptom=True,
+    fixes=("pause-health-check", "pause-pool"),
+)
 def detect(case: PatternContext) -> Iterator[Finding]:
+    """One replacement is normal. It is a loop when a replacement fails too, with no healthy new Machine in
+    between. A finding that says why the Machines fail replaces it.
+    """
     snapshot = case.snapshot
     looping = [
         (group, marks) for group in case.progress.groups if group.rolling and (marks := _loop(case, group))
@@ -164,18 +175,3 @@ def _retries(snapshot: Snapshot, machines: list[Machine]) -> int:
         except (ValueError, LookupError, TypeError, OverflowError, RecursionError):
             continue
     return max(counts, default=0)
-
-
-PATTERN = Pattern(
-    id="remediation-loop",
-    group="Control plane",
-    title="A health check replaces Machines, and their replacements too",
-    explanation="One replacement is normal. It is a loop when a replacement fails too, with no healthy new Machine "
-    "in between. A finding that says why the Machines fail replaces it.",
-    detect=detect,
-    grace=timedelta(),
-    rank=48,
-    explains_locally=frozenset({"infrastructure-not-ready", "node-never-joined"}),
-    is_symptom=True,
-    fixes=("pause-health-check", "pause-pool"),
-)

@@ -1,4 +1,4 @@
-"""A multi-OS cluster whose release turned incompatible, so that the resolver denies every change."""
+"""The TKr of a multi-OS cluster is incompatible, so the resolver denies its changes."""
 
 from collections.abc import Iterator
 from datetime import timedelta
@@ -32,7 +32,13 @@ UNRESOLVED = "tanzu-tkr-unresolved"
 DENIALS = (UNRESOLVED, "tanzu-os-image-ambiguous")
 
 
+@Pattern(
+    group="Tanzu", grace=timedelta(), rank=10, explains=("topology-reconcile-failed",), fixes=("allow-tkr",)
+)
 def detect(case: PatternContext) -> Iterator[Finding]:
+    """Found from the TKr's conditions and the pools' OS images before a change is denied, or from the
+    resolver's denial. The same denial with a compatible TKr is a topology failure. TKGm only.
+    """
     snapshot, cluster = case.snapshot, case.snapshot.cluster
     if cluster is None or cluster.on_supervisor:
         return
@@ -92,20 +98,6 @@ def _incompatible(
         caution="Do not overwrite the list of compatible TKrs: it applies to the whole management cluster.",
         evidence=[*evidence, *shown(denials)],
         commands=[kubectl.on_management("get", "tanzukubernetesreleases", release.name)],
-        fixes=PATTERN.fixes,
+        fixes=detect.fixes,
         inputs=TkrInputs(release=release.name, version=release.version),
     )
-
-
-PATTERN = Pattern(
-    id="tkr-incompatible",
-    group="Tanzu",
-    title="The TKr of a multi-OS cluster is incompatible, so the resolver denies its changes",
-    explanation="Found from the TKr's conditions and the pools' OS images before a change is denied, or from the "
-    "resolver's denial. The same denial with a compatible TKr is a topology failure. TKGm only.",
-    detect=detect,
-    grace=timedelta(),
-    rank=10,
-    explains=frozenset({"topology-reconcile-failed"}),
-    fixes=("allow-tkr",),
-)

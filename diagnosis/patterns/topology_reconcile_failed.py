@@ -1,4 +1,4 @@
-"""A Cluster whose topology cannot be turned into objects."""
+"""The topology controller fails on this Cluster."""
 
 from collections.abc import Iterator
 from datetime import timedelta
@@ -14,7 +14,11 @@ from diagnosis.trace.tracer import topology_failures
 ADVICE = "Correct the field that the message names, in spec.topology of the Cluster or in its ClusterClass."
 
 
+@Pattern(group="Not starting", grace=timedelta(minutes=3), rank=23, fixes=("restart-controller",))
 def detect(case: PatternContext) -> Iterator[Finding]:
+    """Only the failure reasons of TopologyReconciled count. The condition is False, with other reasons,
+    throughout a healthy upgrade. The trace follows it to the ClusterClass and its extensions.
+    """
     cluster, failed = case.snapshot.cluster, topology_failures(case.snapshot)
     if not (cluster and failed and (chain := case.trace.of_topology)):
         return
@@ -35,16 +39,3 @@ def detect(case: PatternContext) -> Iterator[Finding]:
             caution="Do not edit the control plane or the pools directly: the topology controller owns them.",
             commands=map(kubectl.describe, the_class),
         )
-
-
-PATTERN = Pattern(
-    id="topology-reconcile-failed",
-    group="Not starting",
-    title="The topology controller fails on this Cluster",
-    explanation="Only the failure reasons of TopologyReconciled count. The condition is False, with other "
-    "reasons, throughout a healthy upgrade. The trace follows it to the ClusterClass and its extensions.",
-    detect=detect,
-    grace=timedelta(minutes=3),
-    rank=23,
-    fixes=("restart-controller",),
-)

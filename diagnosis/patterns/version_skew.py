@@ -1,4 +1,4 @@
-"""A kubelet that runs another version than it should."""
+"""A kubelet is older than its Machine asks for, or outside the supported skew."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -21,7 +21,11 @@ NEW_MACHINE = timedelta(hours=2)
 IN_PLACE = timedelta(minutes=20)
 
 
+@Pattern(group="Any", grace=timedelta(minutes=3), rank=64, from_inside=True)
 def detect(case: PatternContext) -> Iterator[Finding]:
+    """A node that a rollout will replace or update does not count, nor does a distribution's own version
+    suffix. It blocks only once nothing rolls.
+    """
     found = [host for host in hosts(case.snapshot) if host.kubelet]
     if case.snapshot.cluster and not case.snapshot.deleting_since:
         yield from list(_not_as_asked(case, found)) or _unsupported(case, found)
@@ -149,16 +153,3 @@ def _finding(
         machines=[host.machine.name for host in wrong if host.machine],
         blockers=[link_to(host.node) for host in wrong[:5] if host.node],
     )
-
-
-PATTERN = Pattern(
-    id="version-skew",
-    group="Any",
-    title="A kubelet is older than its Machine asks for, or outside the supported skew",
-    explanation="A node that a rollout will replace or update does not count, nor does a distribution's own "
-    "version suffix. It blocks only once nothing rolls.",
-    detect=detect,
-    grace=timedelta(minutes=3),
-    rank=64,
-    from_inside=True,
-)

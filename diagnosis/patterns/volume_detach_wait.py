@@ -1,4 +1,4 @@
-"""A drained node whose volumes do not detach."""
+"""A drained node's volumes do not detach."""
 
 from collections.abc import Iterator
 from datetime import timedelta
@@ -20,7 +20,16 @@ from diagnosis.text.format import listed
 FAILED_CHECK = "machine-volumes-unreadable"
 
 
+@Pattern(
+    group="Leaving",
+    grace=timedelta(minutes=6),
+    rank=42,
+    explains_locally=("control-plane-pod-crashing", "infrastructure-not-deleted", "remediation-blocked"),
+)
 def detect(case: PatternContext) -> Iterator[Finding]:
+    """It names the volumes from the Node and its VolumeAttachments, and says so when only the controller's
+    check of them fails.
+    """
     waiting, failed_checks = [], []
     for stuck in stuck_at(case, StageKind.VOLUMES, StageKind.VM_DELETION):
         failed = in_events(
@@ -99,18 +108,3 @@ def _of_application(snapshot: Snapshot, volume: str, claim: Ref) -> str:
         if pod.namespace == claim.namespace and (pod.name in waiting or claim.name.endswith(f"-{pod.name}")):
             return f" of {pod.owner or pod.ref}"
     return ""
-
-
-PATTERN = Pattern(
-    id="volume-detach-wait",
-    group="Leaving",
-    title="A drained node's volumes do not detach",
-    explanation="It names the volumes from the Node and its VolumeAttachments, and says so when only the "
-    "controller's check of them fails.",
-    detect=detect,
-    grace=timedelta(minutes=6),
-    rank=42,
-    explains_locally=frozenset(
-        {"control-plane-pod-crashing", "infrastructure-not-deleted", "remediation-blocked"}
-    ),
-)

@@ -1,4 +1,4 @@
-"""An admission webhook that keeps a node's own pods from being created."""
+"""An admission webhook keeps system pods, such as the CNI's, from being created."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -30,7 +30,24 @@ REFUSALS = (
 _MIRROR_POD = "creating a mirror pod"
 
 
+@Pattern(
+    group="Arriving",
+    grace=timedelta(minutes=3),
+    rank=33,
+    explains=("addon-reconcile-failed", "cni-not-ready", "provider-id-missing", "remediation-loop"),
+    explains_locally=(
+        "etcd-join-timeout",
+        "etcd-portforward-blocked",
+        "etcd-unreachable",
+        "remediation-blocked",
+    ),
+    from_inside=True,
+    phrases=(_MIRROR_POD,),
+)
 def detect(case: PatternContext) -> Iterator[Finding]:
+    """It reads FailedCreate Events on system DaemonSets that still lack pods, and a kubelet's refused mirror
+    pods. The missing network and the replaced Machines that follow are shown as its effects.
+    """
     snapshot = case.snapshot
     yield from _mirror_pods(case)
     nodes = [entry for entry in unnetworked(snapshot) if not cni_pod(snapshot, entry.node)]
@@ -161,23 +178,3 @@ def _covering_pod_creation(snapshot: Snapshot, namespace: str) -> list[Webhook]:
             {"CREATE", "*"} & {*r.operations} and {"pods", "*", "*/*"} & {*r.resources} for r in webhook.rules
         )
     ]
-
-
-PATTERN = Pattern(
-    id="webhook-blocks-pods",
-    group="Arriving",
-    title="An admission webhook keeps system pods, such as the CNI's, from being created",
-    explanation="It reads FailedCreate Events on system DaemonSets that still lack pods, and a kubelet's refused "
-    "mirror pods. The missing network and the replaced Machines that follow are shown as its effects.",
-    detect=detect,
-    grace=timedelta(minutes=3),
-    rank=33,
-    explains=frozenset(
-        {"addon-reconcile-failed", "cni-not-ready", "provider-id-missing", "remediation-loop"}
-    ),
-    explains_locally=frozenset(
-        {"etcd-join-timeout", "etcd-portforward-blocked", "etcd-unreachable", "remediation-blocked"}
-    ),
-    from_inside=True,
-    phrases=(_MIRROR_POD,),
-)

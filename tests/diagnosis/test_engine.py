@@ -109,7 +109,7 @@ def test_names_stay_text_in_findings_and_single_words_in_commands():
 
 def test_patterns_refer_only_to_patterns_that_exist():
     ids = {pattern.id for pattern in built_in()}
-    assert {other for pattern in built_in() for other in pattern.explains | pattern.explains_locally} <= ids
+    assert {other for pattern in built_in() for other in pattern.symptoms} <= ids
     assert all(phrase == phrase.lower() for pattern in built_in() for phrase in pattern.phrases)
 
 

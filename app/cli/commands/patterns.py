@@ -68,7 +68,7 @@ def _explained(pattern: Pattern, settings: Settings) -> Iterator[str]:
 
 
 def _explains(pattern: Pattern) -> list[str]:
-    return sorted(pattern.explains | pattern.explains_locally)
+    return sorted(pattern.symptoms)
 
 
 def _json(pattern: Pattern, settings: Settings) -> Json:
