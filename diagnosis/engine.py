@@ -1,9 +1,10 @@
 """The one pure step from a snapshot to findings."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from datetime import datetime, timedelta
 from functools import cached_property, partial
+from typing import Any, TypeVar
 
 from msgspec import structs
 
@@ -20,7 +21,6 @@ from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD, Source, SourceState
 from diagnosis.model.trace import ObjectLink, TraceStep
 from diagnosis.rollout.addons import PACKAGES
-from diagnosis.rollout.controllers import not_reconciling, resumed_at
 from diagnosis.rollout.machines import is_windows
 from diagnosis.rollout.progress import Progress, measure
 from diagnosis.rollout.status import RolloutState, RolloutStatus, status
@@ -32,6 +32,7 @@ from diagnosis.trace.tracer import CONTROLLERS_AFTER, Tracer
 MOST_EVIDENCE = 20
 # Well under any waiting time, and over the time between two visits to a rolling cluster.
 VISIT_HOLDS = timedelta(seconds=90)
+Record = TypeVar("Record", bound=Finding | Runbook | ObjectLink | TraceStep)
 _UNDECIDED = RolloutStatus(RolloutState.UNKNOWN)
 
 
@@ -73,33 +74,20 @@ def diagnose(snapshot: Snapshot, memory: Memory, now: datetime, rules: Rules) ->
     # While we cannot see, waits must not run on: the rollout may well be moving.
     as_of = min(now, management.last_seen or now) if management.failing else now
     progress = fresh.derived(measure)
-    stopped, resumed = not_reconciling(fresh), resumed_at(fresh)
     history = memory.history.up_to(snapshot, progress, now)
 
     read_after = CONTROLLERS_AFTER if rules.grace is None else min(CONTROLLERS_AFTER, rules.grace)
     tracer = Tracer(fresh, progress, as_of, partial(onsets.of, since=None), wants.reads, read_after)
     inquiry = Inquiry(tracer, rules.site.knowledge)
-    shared = PatternContext(
-        fresh,
-        progress,
-        as_of,
-        timedelta(),
-        wants,
-        onsets,
-        inquiry,
-        "",
-        rules.grace,
-        stopped,
-        resumed,
-        history,
-    )
     found: list[Finding] = []
     errors: list[str] = []
     # Until the first lists are in, a rollout's last step or a stall's true cause may be in the next page.
     runnable = () if management.state is SourceState.CONNECTING else rules.patterns
     for pattern in runnable:
         grace = pattern.grace if rules.grace is None else rules.grace
-        case = replace(shared, grace=grace, pattern_id=pattern.id)
+        case = PatternContext(
+            fresh, progress, as_of, grace, wants, onsets, inquiry, pattern.id, rules.grace, history
+        )
         if resting and pattern.from_inside:
             case = replace(
                 case, snapshot=snapshot, now=min(as_of, workload.last_seen or as_of), wants=Wants()
@@ -116,7 +104,11 @@ def diagnose(snapshot: Snapshot, memory: Memory, now: datetime, rules: Rules) ->
     )
     wants.machines.update(worth_following(fresh))
     try:
-        trace = tuple(map(_cleaned_step, shown_steps(inquiry, findings)))
+        # Controllers and their logs are read only once a wait has lasted.
+        for due in (chain.since + read_after for chain in tracer.chains if chain.since):
+            if as_of < due:
+                wants.wake(due)
+        trace = tuple(map(_on_one_line, shown_steps(inquiry, findings)))
         ask_further(inquiry.scene, findings, wants)
     except Exception as error:
         trace = ()
@@ -161,38 +153,28 @@ def _cleaned(finding: Finding, now: datetime) -> Finding:
     """Names and messages come from the cluster, and a finding goes straight to screens and files."""
     evidence = list(dict.fromkeys(finding.evidence))[:MOST_EVIDENCE]
     return replace(
-        finding,
+        _on_one_line(finding),
         since=min(finding.since, now),
-        subject=one_line(finding.subject),
-        summary=one_line(finding.summary),
-        advice=one_line(finding.advice),
-        caution=one_line(finding.caution),
         evidence=tuple(map(_cleaned_evidence, evidence)),
         unchecked=tuple(map(one_line, dict.fromkeys(finding.unchecked))),
         commands=tuple(dict.fromkeys(finding.commands)),
         handover=clean(finding.handover),
-        blockers=tuple(map(_cleaned_link, dict.fromkeys(finding.blockers))),
-        runbook=finding.runbook and _cleaned_runbook(finding.runbook),
+        blockers=tuple(map(_on_one_line, dict.fromkeys(finding.blockers))),
     )
 
 
 def _cleaned_evidence(item: Evidence) -> Evidence:
-    subject = item.subject and _cleaned_link(item.subject)
+    subject = item.subject and _on_one_line(item.subject)
     return structs.replace(item, source=one_line(item.source), text=clean(item.text), subject=subject)
 
 
-def _cleaned_runbook(runbook: Runbook) -> Runbook:
-    check = one_line(runbook.check) if isinstance(runbook.check, str) else runbook.check
-    return replace(
-        runbook, precondition=one_line(runbook.precondition), risk=one_line(runbook.risk), check=check
-    )
-
-
-def _cleaned_link(link: ObjectLink) -> ObjectLink:
-    kind, name, namespace, group = map(one_line, (link.kind, link.name, link.namespace, link.group))
-    return replace(link, kind=kind, name=name, namespace=namespace, group=group)
-
-
-def _cleaned_step(step: TraceStep) -> TraceStep:
-    waits_for, message = one_line(step.waits_for), one_line(step.message)
-    return replace(step, object=_cleaned_link(step.object), waits_for=waits_for, message=message)
+def _on_one_line(record: Record) -> Record:
+    """With each of its texts cleaned, and those of its link or runbook."""
+    changes: dict[str, Any] = {}
+    for each in fields(record):
+        value = getattr(record, each.name)
+        if type(value) is str:
+            changes[each.name] = one_line(value)
+        elif isinstance(value, ObjectLink | Runbook):
+            changes[each.name] = _on_one_line(value)
+    return replace(record, **changes)

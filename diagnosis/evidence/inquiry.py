@@ -12,12 +12,11 @@ from diagnosis.evidence.ranker import Focus, Surroundings, rank
 from diagnosis.evidence.ranking import Ranking
 from diagnosis.evidence.scene import Scene
 from diagnosis.knowledge.matcher import Knowledge
+from diagnosis.model.grouping import grouped
 from diagnosis.trace.chain import Chain
 from diagnosis.trace.tracer import Tracer
 
-READERS: tuple[Callable[[Scene], Iterable[Clue]], ...] = tuple(
-    reader.read for reader in (reported, logged, mismatch, different, coincident, silent, circular)
-)
+READERS = (reported, logged, mismatch, different, coincident, silent, circular)
 
 
 @dataclass
@@ -64,11 +63,7 @@ class Inquiry:
 
     @cached_property
     def _by_machine(self) -> dict[str, list[Clue]]:
-        found: defaultdict[str, list[Clue]] = defaultdict(list)
-        for read in READERS:
-            for clue in read(self.scene):
-                found[clue.machine].append(clue)
-        return dict(found)
+        return grouped((clue.machine, clue) for reader in READERS for clue in reader.read(self.scene))
 
     @cached_property
     def _around(self) -> Surroundings:

@@ -1,9 +1,9 @@
 """What nodes, static pods and controllers have logged, one clue for each template of a line."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
-from itertools import chain, pairwise
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from msgspec.structs import replace
 
@@ -14,7 +14,15 @@ from diagnosis.evidence.standing import LEAD, is_recent, last_recovery, since_re
 from diagnosis.knowledge.matcher import Said
 from diagnosis.knowledge.schema import Nature
 from diagnosis.model.findings import Evidence
-from diagnosis.model.logs import AFTER_ERROR, AFTER_SCRIPT, LAST_OF_SCRIPT, LogLine, Severity, Stream
+from diagnosis.model.grouping import grouped
+from diagnosis.model.logs import (
+    AFTER_SCRIPT,
+    LAST_OF_SCRIPT,
+    LogLine,
+    Severity,
+    Stream,
+    above_hint,
+)
 from diagnosis.model.meta import Resource, earliest, latest
 from diagnosis.model.trace import ObjectLink, link_to, log_link
 from diagnosis.trace.readiness import CONFLICT, is_core
@@ -58,13 +66,6 @@ def usual_templates(scene: Scene) -> Iterator[tuple[str, str]]:
             yield from ((words.template_of(line.message), machine) for line in lines)
 
 
-def _grouped(keyed: Iterable[tuple[Hashable, LogLine]]) -> list[list[LogLine]]:
-    groups: defaultdict[Hashable, list[LogLine]] = defaultdict(list)
-    for key, line in keyed:
-        groups[key, words.template_of(line.message)].append(line)
-    return list(groups.values())
-
-
 def _count(lines: Sequence[LogLine]) -> int:
     """One controller's log can be both followed and polled, under two names."""
     by_log: Counter[str] = Counter()
@@ -96,7 +97,7 @@ def _clue(lines: Sequence[LogLine], subject: ObjectLink, speaker: str, strength:
 
 def _graded_by_place(log: list[LogLine]) -> dict[int, Severity]:
     """The numbers of the errors that are known only by what follows them: kubeadm's, or else a script's."""
-    fatal = {a.number for a, b in pairwise(log) if b.number == a.number + 1 and AFTER_ERROR in b.text.lower()}
+    fatal = {line.number for line in above_hint(log)}
     if fatal or any(line.severity >= Severity.TIMEOUT for line in log):
         return dict.fromkeys(fatal, Severity.FATAL)
     ends = (line.number for line in log if any(phrase in line.text.lower() for phrase in AFTER_SCRIPT))
@@ -109,7 +110,7 @@ def _of_node_log(scene: Scene, log: list[LogLine], machine: str) -> Iterator[Clu
     end = latest(*(line.at for line in log))
     exits = [line for line in log if line.severity is Severity.FATAL]
     exits_vaguely = bool(exits) and words.is_only_an_effect(exits[-1].message)
-    for lines in _grouped(("", line) for line in log):
+    for lines in grouped((words.template_of(line.message), line) for line in log).values():
         last = lines[-1]
         severity = last.severity or by_place.get(last.number, Severity.NONE)
         strength, edge = _BY_SEVERITY[severity]
@@ -134,11 +135,11 @@ def _of_node_log(scene: Scene, log: list[LogLine], machine: str) -> Iterator[Clu
             yield known
 
 
-def _known(scene: Scene, clue: Clue, log: Sequence[LogLine], kind: str = "") -> Clue | None:
+def _known(scene: Scene, clue: Clue, log: Sequence[LogLine]) -> Clue | None:
     """None for a line that says nothing, or that a later line has ended."""
     line = clue.evidence.line
     assert line
-    match = scene.know(Said(line.text, kind=kind))
+    match = scene.know(Said(line.text))
     ending = match.entry.ended_by.lower() if match else ""
     if ending and any(ending in later.text.lower() for later in log if later.number > line.number):
         return None
@@ -150,11 +151,9 @@ def _known(scene: Scene, clue: Clue, log: Sequence[LogLine], kind: str = "") -> 
 
 def _of_controllers(scene: Scene) -> Iterator[Clue]:
     log = [line for line in scene.snapshot.controller_lines if not CONFLICT.search(line.text)]
-    by_name: defaultdict[str, list[Resource]] = defaultdict(list)
-    for each in scene.snapshot.management_objects:
-        by_name[each.name].append(each)
+    by_name = grouped((item.name, item) for item in scene.snapshot.management_objects)
     about = {line: _subject(scene, line, by_name) for line in log}
-    for lines in _grouped((about[line][0], line) for line in log):
+    for lines in grouped(((about[line][0], words.template_of(line.message)), line) for line in log).values():
         last = lines[-1]
         subject, item = about[last]
         recovered = (

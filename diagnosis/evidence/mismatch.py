@@ -1,7 +1,6 @@
 """Two facts that must agree, and do not."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 
@@ -9,6 +8,7 @@ from diagnosis.evidence.clue import Clue, Strength, observed
 from diagnosis.evidence.places import version_field
 from diagnosis.evidence.scene import Scene
 from diagnosis.model.findings import EvidenceKind
+from diagnosis.model.grouping import grouped
 from diagnosis.model.management import Cluster, Machine, Scalable
 from diagnosis.model.meta import Kind
 from diagnosis.model.supervisor import StorageQuota, balanced_cluster
@@ -137,14 +137,11 @@ def _shared_addresses(scene: Scene) -> Iterator[Clue]:
     snapshot = scene.snapshot
     if not scene.waiting:
         return
-    users: defaultdict[str, list[Machine]] = defaultdict(list)
-    for machine in snapshot.machines:
-        # A node also lists the addresses of its own bridges, which every node has.
-        if not is_deleting(machine) and (address := snapshot.address_of(machine)):
-            users[address].append(machine)
+    # A node also lists the addresses of its own bridges, which every node has.
+    users = grouped((snapshot.address_of(m), m) for m in snapshot.machines if not is_deleting(m))
     for machine in scene.waiting:
         address, own = snapshot.address_of(machine), snapshot.addresses_of(machine)
-        others = [other.ref for other in users.get(address, ()) if other is not machine]
+        others = [other.ref for other in users.get(address, ()) if address and other is not machine]
         if not machine.is_control_plane and set(own) & set(snapshot.endpoint_addresses):
             address, others = snapshot.endpoint_addresses[0], ["the control plane endpoint"]
         if len(others) == 1:

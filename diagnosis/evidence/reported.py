@@ -191,9 +191,7 @@ def _of_pod(scene: Scene, pod: Pod) -> Iterator[Clue]:
     if not reason or pod.delete_by:
         return
     message = fault.words if fault else pod.message
-    subject = link_to(pod)
-    text = f"{pod.status}, {pod.restarts} restarts. {message}".strip()
-    evidence = Evidence(pod.ref, text, subject=subject, first=pod.ready_since)
+    subject, evidence = link_to(pod), Evidence.of_pod(pod, message)
     strength = Strength.HINT if words.is_only_an_effect(message) else Strength.STATED
     clue = _quote(
         scene, evidence, subject, strength, f"{reason}: {message}", Said(message, reason, "", "Pod"), False

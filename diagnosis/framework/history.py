@@ -80,7 +80,7 @@ class ObservedChanges:
             return RolloutSpan(known.from_version if known else old, new, started)
         if known is None or known.ended or progress.rolling or old != new:
             return known
-        last = progress.last_step.at if progress.last_step else now
+        last = progress.stepped_at or now
         return RolloutSpan(known.from_version, new, known.started, last if last > known.started else now)
 
     def _last_moves(self, progress: Progress, now: datetime) -> Mapping[str, datetime]:

@@ -15,11 +15,13 @@ from diagnosis.framework.memory import Onsets
 from diagnosis.model.commands import Command
 from diagnosis.model.findings import Confidence, Evidence, Finding, Runbook
 from diagnosis.model.fix_inputs import FixInputs
+from diagnosis.model.management import Machine
 from diagnosis.model.meta import Kind, latest
 from diagnosis.model.probes import Probe, ProbeKind
 from diagnosis.model.reads import Read
 from diagnosis.model.snapshot import Snapshot
-from diagnosis.model.trace import ObjectLink
+from diagnosis.model.trace import Linkable, link_to
+from diagnosis.rollout.controllers import not_reconciling, resumed_at
 from diagnosis.rollout.progress import Progress
 from diagnosis.trace.chain import Chain
 from diagnosis.trace.tracer import Tracer
@@ -61,24 +63,29 @@ class PatternContext:
     inquiry: Inquiry
     pattern_id: str = ""
     grace_override: timedelta | None = None
-    # The controllers are paused or cut off; or when they last stopped being so.
-    not_reconciling: bool = False
-    resumed_at: datetime | None = None
     history: ObservedChanges = field(default_factory=ObservedChanges)
+    fixed_at: datetime | None = None
+
+    @property
+    def not_reconciling(self) -> bool:
+        """The controllers are paused or cut off, so the conditions that they wrote prove nothing."""
+        return self.trace.snapshot.derived(not_reconciling)
 
     @property
     def trace(self) -> Tracer:
         return self.inquiry.trace
 
+    @property
+    def moved_at(self) -> datetime | None:
+        """The last step of a rollout that is under way."""
+        return self.progress.stepped_at if self.progress.rolling else None
+
     def ranking(self, chain: Chain) -> Ranking:
-        # Controllers and their logs are read only once a wait has lasted.
-        if chain.since and self.now < chain.since + self.trace.controllers_after:
-            self.wants.wake(chain.since + self.trace.controllers_after)
         return self.inquiry.of_chain(chain, self.pattern_id)
 
     def after_fix(self, *fixed_at: datetime | None) -> "PatternContext":
         """The controllers need as long to notice a fix as to catch up after a pause."""
-        return replace(self, resumed_at=latest(self.resumed_at, *fixed_at))
+        return replace(self, fixed_at=latest(*fixed_at))
 
     def first_seen(self, key: str, since: datetime | None = None) -> datetime:
         """When a symptom began: by its own timestamp, or else when we first saw it."""
@@ -101,15 +108,15 @@ class PatternContext:
         return None if self.not_reconciling or self.catching_up() else self.overdue_since(key, since, grace)
 
     def catching_up(self) -> bool:
-        caught_up = self.resumed_at + min(CATCH_UP, self.grace) if self.resumed_at else self.now
+        resumed = latest(self.snapshot.derived(resumed_at), self.fixed_at)
+        caught_up = resumed + min(CATCH_UP, self.grace) if resumed else self.now
         if self.now < caught_up:
             self.wants.wake(caught_up)
         return self.now < caught_up
 
     def has_no_recent_step(self) -> bool:
         """No rollout has taken a step within the waiting time. It stands in for a missing timestamp."""
-        step = self.progress.last_step
-        return not self.progress.rolling or step is None or self.is_overdue(step.at)
+        return self.moved_at is None or self.is_overdue(self.moved_at)
 
     def overdue_or_undated_since(self, key: str, since: datetime | None) -> datetime | None:
         """As `overdue_since`, but an undated symptom counts at once, unless a recent step may explain it."""
@@ -131,9 +138,9 @@ class PatternContext:
         unchecked: Iterable[str] = (),
         commands: Iterable[Command | None] = (),
         fixes: Iterable[str] = (),
-        machines: Iterable[str] = (),
+        machines: Iterable[Machine | str | None] = (),
         handover: str = "",
-        blockers: Iterable[ObjectLink | None] = (),
+        blockers: Iterable[Linkable | None] = (),
         runbook: Runbook | None = None,
         inputs: FixInputs | None = None,
     ) -> Finding:
@@ -151,9 +158,9 @@ class PatternContext:
             unchecked=tuple(filter(None, unchecked)),
             commands=tuple(filter(None, commands)),
             fixes=tuple(fixes),
-            machines=tuple(filter(None, machines)),
+            machines=tuple(dict.fromkeys(m if isinstance(m, str) else m.name for m in machines if m)),
             handover=handover,
-            blockers=tuple(filter(None, blockers)),
+            blockers=tuple(map(link_to, filter(None, blockers))),
             runbook=runbook,
             inputs=inputs,
         )

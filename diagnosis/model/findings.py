@@ -12,6 +12,7 @@ from diagnosis.model.fix_inputs import FixInputs
 from diagnosis.model.logs import LogLine
 from diagnosis.model.meta import Condition, Event, Resource
 from diagnosis.model.trace import ObjectLink, link_to, log_link
+from diagnosis.model.workload import Pod
 
 LONGEST_WHOLE_LINE = 300
 
@@ -62,6 +63,11 @@ class Evidence(Struct, frozen=True):
     def of_event(cls, event: Event, subject: ObjectLink | None = None) -> "Evidence":
         source, text = f"Event on {event.about}", f"{event.reason}: {event.message}"
         return cls(source, text, subject=subject, count=event.count, first=event.first, last=event.last)
+
+    @classmethod
+    def of_pod(cls, pod: Pod, words: str = "") -> "Evidence":
+        text = ". ".join(filter(None, (f"{pod.status}, {pod.restarts} restarts", words)))
+        return cls(pod.ref, text, subject=link_to(pod), first=pod.ready_since)
 
     @classmethod
     def of_line(cls, line: LogLine) -> "Evidence":

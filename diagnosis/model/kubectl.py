@@ -5,9 +5,8 @@ from dataclasses import replace
 
 from diagnosis.model.commands import KUBECTL, PIPE, Command, OutputOf, RunsOn, Shell, Word
 from diagnosis.model.management import Machine
-from diagnosis.model.meta import Resource
 from diagnosis.model.snapshot import Snapshot
-from diagnosis.model.trace import ObjectLink
+from diagnosis.model.trace import Linkable, link_to
 
 CORE_CONTROLLER, KCP_CONTROLLER = "capi", "capi-kubeadm-control-plane"
 CLOUD_INIT_LOG = ("sudo", "tail", "-n", "200", "/var/log/cloud-init-output.log")
@@ -30,11 +29,14 @@ def on_node(snapshot: Snapshot, machine: Machine, *words: Word) -> Command:
 PROVIDERS = on_management("get", "deployments", "-A", "-l", "cluster.x-k8s.io/provider")
 
 
-def about(resource: Resource | ObjectLink, verb: str, *words: Word, version: str = "") -> Command:
-    """For an object of the management cluster. A patch of a field that has moved needs its API version."""
-    scope = ("-n", resource.namespace) if resource.namespace else ()
-    kind = ".".join(filter(None, (resource.kind.lower(), version, resource.group)))
-    return on_management(*scope, verb, kind, resource.name, *words)
+def about(item: Linkable, verb: str, *words: Word, version: str = "") -> Command:
+    """For an object of either cluster. A patch of a field that has moved needs its API version."""
+    link = link_to(item)
+    scope = ("-n", link.namespace) if link.namespace else ()
+    if link.workload:
+        return on_workload(*scope, verb, link.kind.lower(), link.name, *words)
+    kind = ".".join(filter(None, (link.kind.lower(), version, link.group)))
+    return on_management(*scope, verb, kind, link.name, *words)
 
 
 def etcdctl(address: str) -> list[str]:
@@ -50,8 +52,8 @@ def one_after_another(commands: Sequence[Command]) -> Command:
     return replace(commands[0], words=tuple(words[1:]))
 
 
-def describe(resource: Resource | ObjectLink) -> Command:
-    return about(resource, "describe")
+def describe(item: Linkable) -> Command:
+    return about(item, "describe")
 
 
 def journal(snapshot: Snapshot, machine: Machine, *units: str) -> Command:

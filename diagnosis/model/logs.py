@@ -5,9 +5,11 @@ from collections.abc import Iterable
 from datetime import datetime
 from enum import IntEnum, StrEnum
 from functools import lru_cache
+from itertools import pairwise
 
 from msgspec import Struct
 
+from diagnosis.model.grouping import grouped
 from diagnosis.model.workload import STATIC_PODS
 
 
@@ -186,10 +188,12 @@ _cached_message = lru_cache(maxsize=4096)(message_of)
 
 
 def by_node(lines: Iterable[LogLine]) -> dict[str, list[LogLine]]:
-    logs: dict[str, list[LogLine]] = {}
-    for line in lines:
-        logs.setdefault(line.node, []).append(line)
-    return logs
+    return grouped((line.node, line) for line in lines)
+
+
+def above_hint(log: Iterable[LogLine]) -> list[LogLine]:
+    """kubeadm's errors, as known by what it prints after each."""
+    return [a for a, b in pairwise(log) if b.number == a.number + 1 and AFTER_ERROR in b.text.lower()]
 
 
 def without_ids(text: bytes) -> bytes:

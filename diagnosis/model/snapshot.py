@@ -217,6 +217,10 @@ class Snapshot:
     def current_set(self, pool: str) -> MachineSet | None:
         return next(reversed(self.sets_of(pool)), None)
 
+    def checks_of(self, *machines: Machine) -> list[HealthCheck]:
+        """The health checks that cover any of these."""
+        return [c for c in self.health_checks if any(c.selector.matches(m.labels) for m in machines)]
+
     def node_of(self, machine: Machine) -> Node | None:
         """Its Node, even before Cluster API has matched the two."""
         if machine.node_name:

@@ -28,7 +28,12 @@ class ObjectLink:
         return f"{self.kind}/{self.name}"
 
 
-def link_to(item: Resource | Pod, *, workload: bool = False) -> ObjectLink:
+Linkable = Resource | Pod | ObjectLink
+
+
+def link_to(item: Linkable, *, workload: bool = False) -> ObjectLink:
+    if isinstance(item, ObjectLink):
+        return item
     if isinstance(item, Pod):
         return pod_link(item.name, item.namespace)
     return ObjectLink(item.kind, item.name, item.namespace, item.group, workload or item.kind == "Node")

@@ -37,8 +37,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
 
 def _finding(case: PatternContext, failures: list[AddonFailure], since: datetime) -> Finding:
     snapshot, reporter = case.snapshot, failures[0].reporter
-    inside = reporter in snapshot.workload_addons
-    link = link_to(reporter, workload=inside)
+    link = link_to(reporter, workload=reporter in snapshot.workload_addons)
     ranking = case.inquiry.of(Focus(objects=frozenset([(link.kind, link.name)]), pattern=case.pattern_id))
     is_refused = ranking.cause is not None and ranking.cause.subject == link and _is_refusal(ranking.cause)
     in_flight = any(group.wait and group.wait.machine for group in case.progress.groups)
@@ -46,7 +45,6 @@ def _finding(case: PatternContext, failures: list[AddonFailure], since: datetime
     paused = (
         ", and Tanzu keeps the cluster paused until the add-on works" if paused_by_tanzu(snapshot) else ""
     )
-    describe = kubectl.on_workload("-n", reporter.namespace, "describe", "packageinstall", reporter.name)
     finding = case.finding(
         reporter.ref,
         since,
@@ -58,7 +56,7 @@ def _finding(case: PatternContext, failures: list[AddonFailure], since: datetime
         caution="Do not resume or edit the Cluster to skip this. Nodes would be upgraded before their add-ons.",
         evidence=[*(failure.evidence for failure in failures[:6]), *_lagging(snapshot)[:4]],
         commands=[
-            describe if inside else kubectl.describe(reporter),
+            kubectl.describe(link),
             kubectl.on_workload("get", "packageinstalls,daemonsets,deployments", "-A"),
         ],
         blockers=[link],

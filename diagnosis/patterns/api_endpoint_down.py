@@ -12,7 +12,7 @@ from diagnosis.model.trace import ObjectLink
 from diagnosis.rollout.controllers import has_ever_answered
 from diagnosis.rollout.machines import has_vm
 from diagnosis.symptoms.endpoint import Outage, outage, uses_kube_vip
-from diagnosis.symptoms.messages import in_lines, recent_lines, shown
+from diagnosis.symptoms.messages import recently_logged, shown
 from diagnosis.symptoms.providers import boot_log_commands, uses_kubeadm
 from diagnosis.symptoms.traced import with_cause
 from diagnosis.text.format import count
@@ -42,7 +42,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
     if owner is None:
         return
     endpoint = f"The endpoint {snapshot.cluster.endpoint}" if snapshot.cluster else "The endpoint"
-    logged = shown(in_lines(["kcp-no-connection"], recent_lines(case)))
+    logged = shown(recently_logged(case, ["kcp-no-connection"]))
     down = outage(case)
     if down is None:
         yield from _never_answered(case, owner, endpoint, logged)

@@ -6,9 +6,11 @@ from datetime import timedelta
 from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model.findings import Finding
 from diagnosis.symptoms.patience import stall_start
-from diagnosis.symptoms.traced import RESTART, by_cause, machines_of, traced
-from diagnosis.text.format import listed
+from diagnosis.symptoms.traced import RESTART, by_cause, traced
+from diagnosis.text.format import with_verb
 from diagnosis.trace.chain import Branch, Chain
+
+CAUTION = "Do not delete the Machine: its replacement gets the same bootstrap configuration."
 
 
 @Pattern(
@@ -23,25 +25,10 @@ def detect(case: PatternContext) -> Iterator[Finding]:
     the cluster's infrastructure does not count.
     """
     chains = (chain for chain in case.trace.chains if _lacks_data(case, chain))
-    overdue = (
-        (ranking, since)
-        for chain in chains
-        if (since := stall_start(case, chain.waiter.object.ref, ranking := case.ranking(chain)))
-    )
-    for waiting in by_cause(overdue):
-        ranking = waiting[0][0]
-        chain = ranking.focus.chain
-        assert chain
-        names = machines_of(waiting) or [f"Pool {chain.group}"]
-        yield traced(
-            case,
-            ranking,
-            (chain.machine or chain.end.object).ref,
-            min(since for _, since in waiting),
-            f"{listed(names, 2)} {'have' if names[1:] else 'has'} no bootstrap data.",
-            caution="Do not delete the Machine: its replacement gets the same bootstrap configuration.",
-            machines=machines_of(waiting),
-        )
+    for stall in by_cause(case, chains, stall_start):
+        who = with_verb(stall.machines or [f"Pool {stall.chain.group}"], "has", "have", 2)
+        subject = (stall.chain.machine or stall.chain.end.object).ref
+        yield traced(case, stall, subject, f"{who} no bootstrap data.", CAUTION)
 
 
 def _lacks_data(case: PatternContext, chain: Chain) -> bool:

@@ -16,10 +16,7 @@ from diagnosis.rollout.controllers import cut_off
 from diagnosis.symptoms.messages import (
     Message,
     in_conditions,
-    in_events,
-    in_lines,
-    recent_lines,
-    recent_warnings,
+    recently_said,
     shown,
 )
 from diagnosis.symptoms.providers import uses_kubeadm
@@ -124,20 +121,13 @@ def _renewal(snapshot: Snapshot) -> Runbook | None:
 
 
 def _told(case: PatternContext) -> list[Message]:
-    snapshot, step = case.snapshot, case.progress.last_step
+    snapshot = case.snapshot
     owners = (snapshot.cluster, snapshot.control_plane, *snapshot.pools, *snapshot.machine_sets)
     told = in_conditions([case.pattern_id], (*owners, *snapshot.machines, *snapshot.infrastructure))
-    if not (case.progress.rolling or case.not_reconciling):
-        return told
-
-    def is_current(at: datetime | None) -> bool:
-        """Logs and Events outlast a renewal, so they count only if nothing has moved since."""
-        return not (step and at and at < step.at)
-
-    told += in_lines([case.pattern_id], (line for line in recent_lines(case) if is_current(line.at)))
-    return told + in_events(
-        [case.pattern_id], (e for e in recent_warnings(case, snapshot.events) if is_current(e.last))
-    )
+    if case.progress.rolling or case.not_reconciling:
+        # Logs and Events outlast a renewal, so they count only if nothing has moved since.
+        told += recently_said(case, [case.pattern_id], case.progress.stepped_at)
+    return told
 
 
 def _served(case: PatternContext) -> ApiHealth | None:

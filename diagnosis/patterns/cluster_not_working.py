@@ -19,7 +19,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
     snapshot, progress = case.snapshot, case.progress
     if progress.rolling or snapshot.deleting_since or snapshot.cluster is None:
         return
-    last_step = progress.last_step.at if progress.last_step else None
+    last_step = progress.stepped_at
     late = [
         (gap.subject, gap.text, since)
         for gap in not_working(snapshot, progress.to_version, case.now)
@@ -29,10 +29,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
     if not late:
         return
     subject, text, since = late[0]
-    scope = ("-n", subject.namespace) if subject.namespace else ()
-    commands = [kubectl.on_workload(*scope, "describe", subject.kind.lower(), subject.name)]
-    if subject.namespace:
-        commands.append(kubectl.on_workload(*scope, "logs", f"{subject.kind.lower()}/{subject.name}"))
+    logs = kubectl.on_workload("-n", subject.namespace, "logs", f"{subject.kind.lower()}/{subject.name}")
     yield case.finding(
         subject.ref,
         since,
@@ -41,7 +38,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
         advice=_advice(subject),
         caution="Do not start the next upgrade before this is repaired.",
         evidence=[Evidence(link.ref, told) for link, told, _ in late],
-        commands=commands,
+        commands=[kubectl.describe(subject), logs if subject.namespace else None],
         blockers=[link for link, _, _ in late],
     )
 

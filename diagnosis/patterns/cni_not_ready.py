@@ -8,7 +8,7 @@ from diagnosis.model import kubectl
 from diagnosis.model.findings import Finding
 from diagnosis.model.meta import Kind
 from diagnosis.model.snapshot import Snapshot
-from diagnosis.model.trace import link_to, node_link
+from diagnosis.model.trace import node_link
 from diagnosis.model.workload import CNI_NAMES, Pod
 from diagnosis.symptoms.network import cni_pod, unnetworked
 from diagnosis.symptoms.traced import with_cause
@@ -33,30 +33,27 @@ def detect(case: PatternContext) -> Iterator[Finding]:
     node. If a webhook blocks that pod, the webhook is reported instead.
     """
     snapshot = case.snapshot
-    waiting = [
-        (entry, since)
-        for entry in unnetworked(snapshot)
-        if (since := case.stalled_since(entry.node, entry.since))
-    ]
+    onsets = ((host, case.stalled_since(host.name, host.down_since)) for host in unnetworked(snapshot))
+    waiting = [(host, since) for host, since in onsets if since]
     if not waiting:
         return
     first, since = min(waiting, key=lambda pair: pair[1])
-    pod, stay = cni_pod(snapshot, first.node), with_verb((each.node for each, _ in waiting), "stays", "stay")
+    pod, stay = cni_pod(snapshot, first.name), with_verb((each.name for each, _ in waiting), "stays", "stay")
     finding = case.finding(
-        f"Node/{first.node}",
+        f"Node/{first.name}",
         since,
         f"{stay} NotReady with no pod network{_state_of(snapshot, pod)}.",
         confirmed=True,
         caution="Do not delete the Machine. Its replacement would have no network either.",
         evidence=[first.evidence],
         commands=[
-            kubectl.on_workload("-n", pod.namespace, "describe", "pod", pod.name)
+            kubectl.describe(pod)
             if pod
-            else kubectl.on_workload("get", "pods", "-A", f"--field-selector=spec.nodeName={first.node}"),
+            else kubectl.on_workload("get", "pods", "-A", f"--field-selector=spec.nodeName={first.name}"),
             kubectl.on_workload("get", "daemonsets", "-A"),
         ],
-        machines=[entry.machine.name for entry, _ in waiting if entry.machine],
-        blockers=[link_to(pod) if pod else None, node_link(first.node)],
+        machines=[host.machine for host, _ in waiting],
+        blockers=[pod, node_link(first.name)],
     )
     yield with_cause(case.ranking_for(finding), finding, otherwise=ADVICE)
 

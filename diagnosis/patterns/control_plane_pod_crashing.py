@@ -13,7 +13,7 @@ from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.logs import Stream
 from diagnosis.model.management import Machine
 from diagnosis.model.meta import earliest
-from diagnosis.model.trace import link_to, pod_link
+from diagnosis.model.trace import pod_link
 from diagnosis.model.workload import STATIC_PODS, Pod
 from diagnosis.rollout.etcd import member_of
 from diagnosis.rollout.machines import POD_CONDITIONS, has_joined, has_vm, is_deleting
@@ -21,6 +21,7 @@ from diagnosis.rollout.readiness import is_provisioning
 from diagnosis.symptoms.crashes import LONG_BACK_OFF, crashes_on, why_it_stops
 from diagnosis.symptoms.etcd_members import member_list
 from diagnosis.symptoms.joiners import PAUSE_CHECK, REPLACE, WayOut, way_out
+from diagnosis.symptoms.logs_alone import about_log
 from diagnosis.symptoms.providers import uses_kubeadm
 from diagnosis.symptoms.runbooks import last_run_command
 from diagnosis.symptoms.traced import with_cause
@@ -96,8 +97,8 @@ def _finding(case: PatternContext, crashes: list[Crash]) -> Finding:
         unchecked=way.unchecked if error else [f"The log of {pod}, for the cause.", *way.unchecked],
         commands=[] if error else [previous_log if has_pod else None, last_run],
         fixes=way.fixes,
-        machines=dict.fromkeys(crash.machine.name for crash in crashes if crash.machine),
-        blockers=[pod_link(pod) if has_pod else None, link_to(machine) if machine else None],
+        machines=[crash.machine for crash in crashes],
+        blockers=[pod_link(pod) if has_pod else None, machine],
         runbook=way.runbook,
     )
     return with_cause(ranking, finding, then=way.advice, otherwise=ADVICE)
@@ -122,18 +123,11 @@ def _from_own_log(case: PatternContext) -> Iterator[Finding]:
         lines for (*_, container), lines in case.inquiry.scene.node_logs.items() if container in STATIC_PODS
     )
     if error := next(filter(None, map(last_exit, logs)), None):
-        finding = case.finding(
-            f"Node/{error.node}" if error.node else "log",
-            case.first_seen(error.node, error.at),
+        ranking, summary = (
+            case.inquiry.of_node(error.node, error.container),
             f"The log shows that {error.container} exits.",
-            confirmed=False,
-            caution="Do not delete or stop this node before you have read etcd's member list.",
-            unchecked=[
-                "Whether this is still true. Add a dump of the Cluster, its control plane and its Machines."
-            ],
-            machines=[error.node],
         )
-        yield with_cause(case.inquiry.of_node(error.node, error.container), finding)
+        yield with_cause(ranking, about_log(case, error.node, ranking, summary, confirmed=False))
 
 
 def _of_nodes(case: PatternContext) -> Iterator[Crash]:
@@ -168,12 +162,10 @@ def _of_pod(case: PatternContext, pod: Pod) -> Crash | None:
     since = case.overdue_since(key, earliest(began, case.now - case.grace) if looping else began)
     if since is None:
         return None
-    details = words = ""
-    if fault:
-        details = fault.words
-        words = fault.last_exit or ("" if fault.reason == "CrashLoopBackOff" else fault.message)
-    evidence = Evidence(pod.ref, f"{pod.status}, {pod.restarts} restarts. {details}".strip())
-    return Crash(component, pod.node, since, evidence, machine, last_words=words)
+    if fault is None:
+        return Crash(component, pod.node, since, Evidence.of_pod(pod), machine)
+    words = fault.last_exit or ("" if fault.reason == "CrashLoopBackOff" else fault.message)
+    return Crash(component, pod.node, since, Evidence.of_pod(pod, fault.words), machine, last_words=words)
 
 
 def _of_conditions(case: PatternContext) -> Iterator[Crash]:

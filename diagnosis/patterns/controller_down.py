@@ -1,6 +1,5 @@
 """A controller that the rollout waits for has no replica, or has stopped renewing its Lease."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from datetime import timedelta
 
@@ -9,9 +8,9 @@ from diagnosis.evidence.standing import last_exit
 from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model import kubectl
 from diagnosis.model.findings import Evidence, Finding
+from diagnosis.model.grouping import grouped
 from diagnosis.model.meta import earliest, latest
 from diagnosis.text.format import brief
-from diagnosis.trace.chain import Chain, Link
 from diagnosis.trace.controllers import ControllerHealth
 
 
@@ -33,14 +32,12 @@ def detect(case: PatternContext) -> Iterator[Finding]:
     """The controller is found by the provider label of the waiting object's CRD. One that runs and renews its
     Lease is never called down, and neither is one that cannot be read.
     """
-    waiting: defaultdict[str, list[tuple[Chain, Link, ControllerHealth]]] = defaultdict(list)
-    for chain in case.trace.chains:
-        # The trace reads a controller only once a wait has lasted.
-        if chain.since and case.now < chain.since + case.trace.controllers_after:
-            case.wants.wake(chain.since + case.trace.controllers_after)
-        for link in reversed(chain.links):
-            if link.controller and link.controller.fault:
-                waiting[link.controller.name].append((chain, link, link.controller))
+    waiting = grouped(
+        (link.controller.name, (chain, link, link.controller))
+        for chain in case.trace.chains
+        for link in reversed(chain.links)
+        if link.controller and link.controller.fault
+    )
     for name, found in waiting.items():
         _, link, controller = found[0]
         began = latest(controller.since, earliest(*(chain.since for chain, _, _ in found)))
@@ -62,9 +59,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
                     kubectl.deployment_log(deployment.namespace, deployment.name),
                 ],
                 fixes=detect.fixes if deployment.available else (),
-                machines=()
-                if everything
-                else dict.fromkeys(c.machine.name for c, _, _ in found if c.machine),
+                machines=() if everything else (chain.machine for chain, _, _ in found),
                 blockers=[controller.link],
             )
 

@@ -9,11 +9,10 @@ from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.management import Machine
 from diagnosis.model.meta import Condition, Resource, earliest
 from diagnosis.model.probes import Etcd, ProbeKind
-from diagnosis.model.trace import link_to
 from diagnosis.rollout import etcd
 from diagnosis.symptoms.alarm_runbooks import clear_alarm
 from diagnosis.symptoms.etcd_members import member_list
-from diagnosis.symptoms.messages import in_lines, recent_lines, shown
+from diagnosis.symptoms.messages import recently_logged, shown
 from diagnosis.symptoms.runbooks import etcd_commands
 from diagnosis.text.format import listed
 
@@ -47,7 +46,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
     if owner is None or not etcd.has_own_etcd(snapshot):
         return
     told = _conditions_with_alarm(*machines, owner)
-    logged = in_lines(["etcd-no-space"], recent_lines(case))
+    logged = recently_logged(case, ["etcd-no-space"])
     if told or logged:
         member_list(case)
     answers = _answers(case)
@@ -73,8 +72,8 @@ def detect(case: PatternContext) -> Iterator[Finding]:
         ],
         unchecked=[] if answers or told else ["Whether the alarm is still raised."],
         commands=etcd_commands(snapshot, machines[:1], "alarm list"),
-        machines=[machine.name for machine in machines],
-        blockers=[link_to(machine) for machine in machines if any(item is machine for item, _ in told)],
+        machines=machines,
+        blockers=[machine for machine in machines if any(item is machine for item, _ in told)],
         runbook=clear_alarm(snapshot, alarms),
     )
 

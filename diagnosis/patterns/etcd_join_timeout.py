@@ -16,7 +16,6 @@ from diagnosis.model.logs import LogLine, Severity, by_node
 from diagnosis.model.management import Machine
 from diagnosis.model.meta import earliest
 from diagnosis.model.probes import Containers, EtcdMember, ProbeKind
-from diagnosis.model.trace import link_to
 from diagnosis.rollout import bootstrap, etcd
 from diagnosis.rollout.readiness import is_unready, joined_at
 from diagnosis.symptoms.crashes import crashes_on, why_it_stops
@@ -173,7 +172,7 @@ def _finding(case: PatternContext, join: Join, since: datetime) -> Finding:
         commands=_commands(case, join),
         fixes=_fixes(join, way),
         machines=[machine.name],
-        blockers=[link_to(machine)],
+        blockers=[machine],
         runbook=way.runbook,
         inputs=EtcdJoinInputs(machine=machine.name),
     )

@@ -12,7 +12,6 @@ from diagnosis.model.management import Machine
 from diagnosis.model.meta import Resource, latest
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import WORKLOAD, SourceState, ssh_source
-from diagnosis.model.trace import link_to
 from diagnosis.rollout import etcd
 from diagnosis.symptoms.crashes import why_it_stops
 from diagnosis.symptoms.endpoint import outage
@@ -115,8 +114,8 @@ def _finding(case: PatternContext, owner: Resource, loss: Loss, since: datetime)
         evidence=[*recovery.evidence, *loss.proof, _FORBIDS_ALL if denied else None, *loss.reported],
         unchecked=[] if confirmed else ["etcd's own health, read on each control plane node."],
         commands=etcd_commands(snapshot, machines, HEALTH),
-        machines=[machine.name for machine in machines],
-        blockers=map(link_to, recovery.down),
+        machines=machines,
+        blockers=recovery.down,
         runbook=recovery.runbook,
     )
 

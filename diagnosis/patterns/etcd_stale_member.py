@@ -13,7 +13,6 @@ from diagnosis.model.management import Machine
 from diagnosis.model.meta import Kind, earliest
 from diagnosis.model.probes import EtcdMember
 from diagnosis.model.snapshot import Snapshot
-from diagnosis.model.trace import link_to
 from diagnosis.rollout import bootstrap, etcd
 from diagnosis.rollout.controllers import we_are_cut_off
 from diagnosis.rollout.readiness import is_provisioning
@@ -101,8 +100,8 @@ def detect(case: PatternContext) -> Iterator[Finding]:
         ],
         unchecked=[] if listed else ["etcd's member list, which shows whether the member is still there."],
         commands=etcd_commands(snapshot, settled_machines(snapshot)[:1], MEMBERS),
-        machines=[machine.name for machine in signs.joiners],
-        blockers=map(link_to, signs.joiners),
+        machines=signs.joiners,
+        blockers=signs.joiners,
         runbook=remove_stale_member(snapshot, listed, id, name),
         fixes=detect.fixes if is_learner else (),
         inputs=StaleMemberInputs(id=id),

@@ -10,7 +10,7 @@ from diagnosis.model.findings import Confidence, Finding
 from diagnosis.model.management import Machine
 from diagnosis.model.meta import Kind
 from diagnosis.model.snapshot import Snapshot
-from diagnosis.model.trace import link_to, pod_link
+from diagnosis.model.trace import pod_link
 from diagnosis.symptoms.etcd_access import Obstacle, access_failure
 from diagnosis.symptoms.providers import controller_name, uses_kubeadm
 from diagnosis.symptoms.runbooks import HEALTH, etcd_commands
@@ -59,7 +59,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
                 kubectl.controller_log(snapshot),
             ],
             machines=names,
-            blockers=[pod_link(f"etcd-{snapshot.node_name_of(first)}"), link_to(first)],
+            blockers=[pod_link(f"etcd-{snapshot.node_name_of(first)}"), first],
         )
         ranking = case.ranking_for(finding)
         weighed = ranking.weigh(finding)

@@ -2,17 +2,18 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model import kubectl
 from diagnosis.model.findings import Confidence, Finding, Runbook
 from diagnosis.model.meta import Resource, latest
 from diagnosis.rollout.machines import is_deleting
-from diagnosis.symptoms.traced import by_cause, machines_of, traced
+from diagnosis.symptoms.traced import by_cause, traced
 from diagnosis.text.format import listed
 from diagnosis.trace.chain import Branch, Chain
 
+CAUTION = "Do not remove a finalizer while the VM or host may exist: it would keep running, unmanaged."
 _ASKED = (
     ("Deleting", "WaitingForInfrastructureDeletion"),
     ("InfrastructureReady", "Deleting"),
@@ -32,36 +33,18 @@ def detect(case: PatternContext) -> Iterator[Finding]:
     provider's objects that stays.
     """
     chains = (c for c in case.trace.chains if c.branch is Branch.INFRASTRUCTURE and _is_providers_turn(c))
-    overdue = (
-        (case.ranking(chain), since)
-        for chain in chains
-        # An older Machine does not date the end of its drain, but the provider's object does.
-        if (
-            since := case.stalled_since(
-                _waiter(chain), latest(chain.since, *(o.deleting_since for o in _going(chain)[:1]))
-            )
-        )
-    )
-    for waiting in by_cause(overdue):
-        ranking, names = waiting[0][0], machines_of(waiting)
-        chain = ranking.focus.chain
-        assert chain
-        finding = traced(
-            case,
-            ranking,
-            _waiter(chain),
-            min(since for _, since in waiting),
-            f"The provider has not deleted the infrastructure of {listed(names, 2) or 'the Cluster'}.",
-            caution="Do not remove a finalizer while the VM or host may exist: it would keep running, unmanaged.",
-            machines=names,
-        )
-        held = [item for item in _going(chain) if item.finalizers]
+    for stall in by_cause(case, chains, _stalled_since):
+        lead = f"The provider has not deleted the infrastructure of {listed(stall.machines, 2) or 'the Cluster'}."
+        finding = traced(case, stall, stall.chain.waiter.object.ref, lead, CAUTION)
+        held = [item for item in _going(stall.chain) if item.finalizers]
         stuck = held and finding.confidence is Confidence.CONFIRMED
         yield replace(finding, runbook=_release(held[-1])) if stuck else finding
 
 
-def _waiter(chain: Chain) -> str:
-    return (chain.machine or chain.links[0].object).ref
+def _stalled_since(case: PatternContext, chain: Chain) -> datetime | None:
+    """An older Machine does not date the end of its drain, but the provider's object does."""
+    asked = latest(chain.since, *(item.deleting_since for item in _going(chain)[:1]))
+    return case.stalled_since(chain.waiter.object.ref, asked)
 
 
 def _going(chain: Chain) -> list[Resource]:

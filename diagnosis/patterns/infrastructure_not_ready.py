@@ -5,14 +5,12 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from diagnosis.evidence.clue import Strength
-from diagnosis.evidence.ranking import Ranking
 from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model.findings import Finding
-from diagnosis.model.management import Machine
 from diagnosis.rollout.machines import has_failed, has_vm, is_deleting, marked_unhealthy
 from diagnosis.symptoms.patience import FAILING_FOR, stall_start
 from diagnosis.symptoms.provisioning_runbooks import provisioning_runbook
-from diagnosis.symptoms.traced import RESTART, Waiting, by_cause, machines_of, traced
+from diagnosis.symptoms.traced import RESTART, Stall, by_cause, traced
 from diagnosis.text.format import with_verb
 from diagnosis.trace.chain import Branch, Chain
 
@@ -29,31 +27,30 @@ def detect(case: PatternContext) -> Iterator[Finding]:
     such as a missing template, is reported at once, and another failure after five minutes.
     """
     chains = [] if case.snapshot.deleting_since else case.trace.chains
-    machines = [
-        (ranking, since)
-        for chain in chains
-        if chain.machine
-        and chain.branch is Branch.INFRASTRUCTURE
-        and (since := _machine_since(case, ranking := case.ranking(chain), chain, chain.machine))
-    ]
-    for waiting in by_cause(machines):
-        yield _finding(case, waiting, _of_machines(waiting))
-    named = {item.clue.template for ranking, _ in machines for item in ranking.items}
+    stalls = by_cause(case, (c for c in chains if c.branch is Branch.INFRASTRUCTURE), _machine_since)
+    for stall in stalls:
+        if stall.chain.machine and has_vm(stall.chain.machine):
+            yield _finding(case, stall, f"{with_verb(stall.machines, 'has', 'have', 2)} failed.")
+        else:
+            yield _finding(case, stall, f"{with_verb(stall.machines, 'is', 'are', 2)} not provisioned.")
+    stuck = filter(None, (case.trace.of_machine(name) for stall in stalls for name in stall.machines))
+    named = {item.clue.template for chain in stuck for item in case.ranking(chain).items}
     for chain in chains:
         if chain.machine is None:
             yield from _of_owner(case, chain, named)
 
 
-def _machine_since(case: PatternContext, ranking: Ranking, chain: Chain, machine: Machine) -> datetime | None:
+def _machine_since(case: PatternContext, chain: Chain) -> datetime | None:
+    machine = chain.machine
     # A health check that has marked a failed Machine will replace it.
-    if is_deleting(machine) or (has_vm(machine) and marked_unhealthy(machine)):
+    if machine is None or is_deleting(machine) or (has_vm(machine) and marked_unhealthy(machine)):
         return None
     # A Cluster keeps its copy of a failure for good, also after the provider has recovered.
     is_terminal = has_failed(machine) or any(item.failure for item in chain.provided)
     # A health check has given up on it, and its replacement will wait in the same way.
     if is_terminal or marked_unhealthy(machine):
-        return case.first_seen(machine.name, chain.since)
-    return stall_start(case, machine.name, ranking)
+        return case.first_seen(machine.ref, chain.since)
+    return stall_start(case, chain)
 
 
 def _of_owner(case: PatternContext, chain: Chain, named: set[str]) -> Iterator[Finding]:
@@ -67,30 +64,19 @@ def _of_owner(case: PatternContext, chain: Chain, named: set[str]) -> Iterator[F
     if since and cause.template not in named:
         named.add(cause.template)
         whose = chain.waiter.object.ref if chain.group else "the Cluster"
-        yield _finding(case, [(ranking, since)], f"The infrastructure of {whose} is not ready.")
+        yield _finding(case, Stall(ranking, since), f"The infrastructure of {whose} is not ready.")
 
 
-def _of_machines(waiting: list[Waiting]) -> str:
-    names, chain = machines_of(waiting), waiting[0][0].focus.chain
-    if chain and chain.machine and has_vm(chain.machine):
-        return f"{with_verb(names, 'has', 'have', 2)} failed."
-    return f"{with_verb(names, 'is', 'are', 2)} not provisioned."
-
-
-def _finding(case: PatternContext, waiting: list[Waiting], lead: str) -> Finding:
-    ranking = waiting[0][0]
-    chain, link = ranking.focus.chain, ranking.link
-    assert chain and link
+def _finding(case: PatternContext, stall: Stall, lead: str) -> Finding:
+    machine = stall.chain.machine
     finding = traced(
         case,
-        ranking,
-        (chain.machine or link.object).ref,
-        min(since for _, since in waiting),
+        stall,
+        (machine or stall.link.object).ref,
         lead,
-        confirmed=bool(chain.machine and chain.machine.failure),
+        "Do not delete an older Machine to make room: nothing could replace it.",
+        confirmed=bool(machine and machine.failure),
         # With no Machine or pool that waits for it, it will only stop the next one.
-        blocking=bool(chain.machine or chain.group) or not case.snapshot.machines,
-        caution="Do not delete an older Machine to make room: nothing could replace it.",
-        machines=machines_of(waiting),
+        blocking=bool(machine or stall.chain.group) or not case.snapshot.machines,
     )
-    return replace(finding, runbook=provisioning_runbook(ranking))
+    return replace(finding, runbook=provisioning_runbook(stall.ranking))

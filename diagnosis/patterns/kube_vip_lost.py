@@ -91,7 +91,7 @@ def _finding(case: PatternContext, cluster: Cluster, down: Outage, since: dateti
         unchecked=unchecked,
         commands=_checks(case, machines) if unchecked else (),
         fixes=detect.fixes,
-        machines=[machine.name for machine in machines],
+        machines=machines,
         blockers=[ObjectLink("Endpoint", cluster.endpoint)],
     )
 
@@ -136,7 +136,7 @@ def _never_started(case: PatternContext) -> Iterator[Finding]:
             advice=_next_step(case, causes[-1]),
             caution=CAUTION,
             evidence=shown(causes),
-            machines=[machine.name for machine in snapshot.control_plane_machines],
+            machines=snapshot.control_plane_machines,
         )
 
 

@@ -39,5 +39,5 @@ def detect(case: PatternContext) -> Iterator[Finding]:
             kubectl.on_workload("get", "clusterrolebinding", BINDING),
             kubectl.on_workload(*create, "--user=kube-apiserver-kubelet-client"),
         ],
-        machines=[machine.name for machine in failure.machines],
+        machines=failure.machines,
     )

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model import kubectl
 from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.meta import Condition, Resource, latest
-from diagnosis.symptoms.messages import Message, in_lines, recent_lines, shown
+from diagnosis.symptoms.messages import recently_logged, shown
 from diagnosis.symptoms.release_runbooks import remove_hooks
 from diagnosis.text.format import brief, listed
 
@@ -29,10 +29,12 @@ def detect(case: PatternContext) -> Iterator[Finding]:
     plane = case.snapshot.control_plane
     not_begun = progress.rolling and plane is not None and plane.version != progress.to_version
     annotations = [key for key in cluster.annotations if key.startswith(ANNOTATION)] if not_begun else []
-    logged = in_lines(["hook-blocks"], recent_lines(case)) if not_begun else []
+    logged = recently_logged(case, ["hook-blocks"]) if not_begun else []
     if not (told or annotations or logged):
         return
-    if since := case.stalled_since("hook", _began(case, told, logged)):
+    # The condition stays False for a whole upgrade, so a later hook is dated by the last step.
+    began = latest(told.since if told else None, case.moved_at) or (logged[0].at if logged else None)
+    if since := case.stalled_since("hook", began):
         names = [
             *_HOOK.findall(told.message if told else ""),
             *(seen.groups["hook"] for seen in logged),
@@ -70,10 +72,3 @@ def _blocking_condition(cluster: Resource) -> Condition | None:
         if condition.false and blocks:
             return condition
     return None
-
-
-def _began(case: PatternContext, told: Condition | None, logged: list[Message]) -> datetime | None:
-    """The condition stays False for a whole upgrade, so a later hook is dated by the last step."""
-    step = case.progress.last_step if case.progress.rolling else None
-    dated = latest(told.since if told else None, step.at if step else None)
-    return dated or (logged[0].at if logged else None)

@@ -17,9 +17,9 @@ from diagnosis.rollout.groups import Role
 from diagnosis.rollout.progress import Group, foremost_wait
 from diagnosis.rollout.waits import Wait
 from diagnosis.symptoms.patience import last_progress, usual_wait
-from diagnosis.symptoms.traced import traced, with_cause
+from diagnosis.symptoms.traced import Stall, traced, with_cause
 from diagnosis.text.format import brief
-from diagnosis.trace.chain import Link
+from diagnosis.trace.chain import Chain, Link
 
 # An owner that has no Machine on its way, and reports a failure, has nothing else to wait for.
 FAILING_FOR = timedelta(minutes=10)
@@ -96,22 +96,16 @@ def _stopped(case: PatternContext, group: Group, wait: Wait) -> Finding | None:
     step = max(steps, key=lambda step: step.at, default=None) if case.progress.started else None
     moves = (case.history.moved_at.get(other.name) for other in pacing)
     ranking = case.ranking(chain)
-    since = _still_since(case, group, ranking, latest(step.at if step else _undated_start(ranking), *moves))
+    since = _still_since(case, group, chain, latest(step.at if step else _undated_start(ranking), *moves))
     if since is None:
         return None
     owners = (members.owner for members in case.progress.members if members.name == group.name)
-    finding = traced(
-        case,
-        ranking,
-        next((item.ref for item in (wait.machine, *owners) if item), chain.links[0].object.ref),
-        since,
-        f"No progress: the rollout waits for {wait.what}.",
-        caution=CAUTION,
-        unchecked=["The Machines, which could not be listed."] if _is_blind(case) else [],
-        machines=[wait.machine.name] if wait.machine else [],
-    )
+    subject = next((item.ref for item in (wait.machine, *owners) if item), chain.links[0].object.ref)
+    stall = Stall(ranking, since, (wait.machine.name,) if wait.machine else ())
+    finding = traced(case, stall, subject, f"No progress: the rollout waits for {wait.what}.", CAUTION)
+    unlisted = ["The Machines, which could not be listed."] if _is_blind(case) else []
     last = Evidence("last step", step.what if step else "unknown: no object has a timestamp for it")
-    return replace(finding, evidence=(*finding.evidence, last))
+    return replace(finding, evidence=(*finding.evidence, last), unchecked=(*unlisted, *finding.unchecked))
 
 
 def _undated_start(ranking: Ranking) -> datetime | None:
@@ -134,11 +128,9 @@ def _is_blind(case: PatternContext) -> bool:
 
 
 def _still_since(
-    case: PatternContext, group: Group, ranking: Ranking, stepped_at: datetime | None
+    case: PatternContext, group: Group, chain: Chain, stepped_at: datetime | None
 ) -> datetime | None:
-    snapshot = case.snapshot
-    chain = ranking.focus.chain
-    assert chain
+    snapshot, ranking = case.snapshot, case.ranking(chain)
     progressed = last_progress(case, group.name, chain) if chain.provided and stepped_at else None
     moved_at = latest(stepped_at, progressed, *(item.deleting_since for item in chain.provided))
     # A lost connection gets its own wait, so that the pattern which names it speaks first.
@@ -178,9 +170,7 @@ def _unsettled(case: PatternContext) -> Iterator[Finding]:
             ranking = case.ranking(chain)
             # A counter or a condition can be stale on a cluster that is well.
             blocks = deleting or ranking.strength >= Strength.STATED or _is_behind(waiter)
-            yield traced(
-                case, ranking, waiter.object.ref, since, lead, caution=CAUTION, blocking=bool(blocks)
-            )
+            yield traced(case, Stall(ranking, since), waiter.object.ref, lead, CAUTION, blocking=bool(blocks))
 
 
 def _keeps_failing(case: PatternContext) -> Iterator[Finding]:
@@ -189,10 +179,10 @@ def _keeps_failing(case: PatternContext) -> Iterator[Finding]:
     if plane is None or not case.snapshot.controller_lines:
         return
     ranking = case.inquiry.of(Focus(objects=frozenset([(plane.kind, plane.name)])))
-    cause, step = ranking.cause, case.progress.last_step
+    cause = ranking.cause
     if not (cause and cause.evidence.line and cause.is_known_fault and cause.subject.ref == plane.ref):
         return
-    first, last = latest(cause.since, step.at if step else None), cause.evidence.last
+    first, last = latest(cause.since, case.progress.stepped_at), cause.evidence.last
     if first and last and last - first >= FAILING_FOR:
         lead = f"No Machine is being replaced, but the controller of {plane.ref} keeps failing."
         finding = case.finding(plane.ref, first, lead, confirmed=True, blocking=False, caution=CAUTION)

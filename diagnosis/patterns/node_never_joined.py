@@ -1,7 +1,7 @@
 """A new Machine has a VM, but no Node registers."""
 
 from collections.abc import Iterator
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from diagnosis.evidence.ranking import Ranking
 from diagnosis.evidence.standing import last_exit, lines_of
@@ -11,15 +11,16 @@ from diagnosis.model.logs import LogLine, Stream, by_node
 from diagnosis.model.management import Machine
 from diagnosis.model.meta import Kind
 from diagnosis.model.snapshot import Snapshot
-from diagnosis.model.trace import link_to
 from diagnosis.rollout import bootstrap, etcd
 from diagnosis.rollout.machines import POD_CONDITIONS, has_vm, is_windows
 from diagnosis.rollout.readiness import is_provisioning
 from diagnosis.symptoms.joiners import BOOT_TIME, PAUSE_CHECK, PAUSE_POOL, REPLACE, booted_at, way_out
+from diagnosis.symptoms.logs_alone import about_log
 from diagnosis.symptoms.patience import usual_wait
 from diagnosis.symptoms.providers import boot_log_commands
-from diagnosis.symptoms.traced import Waiting, by_cause, machines_of, with_cause
+from diagnosis.symptoms.traced import Stall, by_cause, with_cause
 from diagnosis.text.format import listed, with_verb
+from diagnosis.trace.chain import Chain
 
 ADVICE = (
     "Add the journal of the kubelet and of containerd to the input: the cause is probably in one of them."
@@ -43,28 +44,29 @@ def detect(case: PatternContext) -> Iterator[Finding]:
     if not snapshot.has_objects:
         yield from _from_logs(case)
     for is_control_plane in (True, False):
-        machines = (machine for machine in snapshot.machines if machine.is_control_plane is is_control_plane)
-        for waiting in by_cause(filter(None, (_examine(case, machine) for machine in machines))):
-            yield _finding(case, waiting)
+        chains = (
+            c for c in case.trace.chains if c.machine and c.machine.is_control_plane is is_control_plane
+        )
+        for stall in by_cause(case, chains, _stalled_since):
+            yield _finding(case, stall)
 
 
-def _examine(case: PatternContext, machine: Machine) -> Waiting | None:
-    snapshot, chain = case.snapshot, case.trace.of_machine(machine.name)
-    if chain is None or not (has_vm(machine) and is_provisioning(snapshot, machine)):
+def _stalled_since(case: PatternContext, chain: Chain) -> datetime | None:
+    snapshot, machine = case.snapshot, chain.machine
+    if not (machine and has_vm(machine) and is_provisioning(snapshot, machine)):
         return None
     failure, began = bootstrap.failure(lines_of(snapshot, machine)), booted_at(snapshot, machine)
     if failure.in_etcd_phase if failure else not _lacks_node(snapshot, machine):
         return None
     ranking = case.ranking(chain)
     if failure or (ranking.cause and ranking.cause.is_permanent):
-        return ranking, case.first_seen(machine.name, began)
+        return case.first_seen(machine.name, began)
     wait = WINDOWS_BOOT if is_windows(snapshot, machine) else usual_wait(case, chain)
-    since = case.stalled_since(machine.name, began, wait)
-    return (ranking, since) if since else None
+    return case.stalled_since(machine.name, began, wait)
 
 
-def _finding(case: PatternContext, waiting: list[Waiting]) -> Finding:
-    snapshot, ranking, names = case.snapshot, waiting[0][0], machines_of(waiting)
+def _finding(case: PatternContext, stall: Stall) -> Finding:
+    snapshot, ranking, names = case.snapshot, stall.ranking, stall.machines
     machines = list(filter(None, map(snapshot.machine, names)))
     first, certain = machines[0], _is_certain(ranking)
     way = way_out(case, first)
@@ -72,7 +74,7 @@ def _finding(case: PatternContext, waiting: list[Waiting]) -> Finding:
     unread = [] if certain else [f"The whole of the logs of {first.name}, for the cause."]
     finding = case.finding(
         first.ref,
-        min(since for _, since in waiting),
+        stall.since,
         f"{listed(names)} never finished joining." if snapshot.node_of(first) else summary,
         confirmed=certain,
         caution=way.caution,
@@ -81,7 +83,7 @@ def _finding(case: PatternContext, waiting: list[Waiting]) -> Finding:
         commands=boot_log_commands(snapshot, first),
         fixes=way.fixes,
         machines=names,
-        blockers=map(link_to, machines),
+        blockers=machines,
         runbook=way.runbook,
     )
     endpoint = ranking.places().get("endpoint", "the control plane endpoint")
@@ -113,14 +115,8 @@ def _from_logs(case: PatternContext) -> Iterator[Finding]:
         failed = [node for node, log in logs.items() if _kubelet_exits(log)]
     for node in failed[:1]:
         ranking = case.inquiry.of_node(node)
-        finding = case.finding(
-            f"Node/{node}" if node else "log",
-            case.first_seen(node, ranking.cause.since if ranking.cause else None),
-            f"{node or 'The node'} {'never joined' if failures else 'cannot join'} the cluster.",
-            _is_certain(ranking) and bool(failures),
-            caution="If it is a control plane node, do not delete or stop it before you have read etcd's member list.",
-            machines=failed,
-        )
+        summary = f"{node or 'The node'} {'never joined' if failures else 'cannot join'} the cluster."
+        finding = about_log(case, node, ranking, summary, _is_certain(ranking) and bool(failures))
         yield with_cause(ranking, finding, otherwise=ADVICE)
 
 

@@ -5,13 +5,11 @@ from datetime import datetime, timedelta
 
 from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model import kubectl
-from diagnosis.model.findings import Evidence, Finding
+from diagnosis.model.findings import Finding
 from diagnosis.model.snapshot import Snapshot
-from diagnosis.model.trace import link_to
-from diagnosis.rollout.machines import JOINING_TIME, is_deleting, is_updating
+from diagnosis.rollout.machines import JOINING_TIME, is_deleting, is_updating, lacks_network
 from diagnosis.rollout.nodes import Host, hosts
 from diagnosis.rollout.readiness import is_provisioning
-from diagnosis.symptoms.network import unnetworked
 from diagnosis.symptoms.traced import with_cause
 from diagnosis.text.format import brief, with_verb
 
@@ -45,7 +43,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
         return
     grace = ALL_WORKERS_GRACE if every_worker else None
     onsets = (
-        (host, case.overdue_since(host.name, host.dated(_since(host), progress), grace)) for host in down
+        (host, case.overdue_since(host.name, host.dated(host.down_since, progress), grace)) for host in down
     )
     late = [(host, since) for host, since in onsets if since]
     if late:
@@ -56,9 +54,8 @@ def detect(case: PatternContext) -> Iterator[Finding]:
 
 def _down(snapshot: Snapshot) -> list[Host]:
     """Without those that are joining or leaving, or that only lack a pod network."""
-    down = [host for host in hosts(snapshot) if host.is_down and not _in_transit(snapshot, host)]
-    no_network = {entry.node for entry in unnetworked(snapshot)} if down else set()
-    return [host for host in down if host.name not in no_network]
+    down = (host for host in hosts(snapshot) if host.is_down and not _in_transit(snapshot, host))
+    return [host for host in down if not (host.ready and host.ready.false and lacks_network(host.ready))]
 
 
 def _finding(case: PatternContext, down: list[Host], first: Host, since: datetime, who: str) -> Finding:
@@ -74,31 +71,21 @@ def _finding(case: PatternContext, down: list[Host], first: Host, since: datetim
         if down[1:]
         else "Check that the node is powered on and that its kubelet runs. If not, start them.",
         caution="Do not delete the Machines before you know the cause. Their replacements may fail too.",
-        evidence=[_evidence(host) for host in down[:5]],
+        evidence=[host.evidence for host in down[:5]],
         commands=[
             kubectl.on_workload("describe", "node", first.name),
             kubectl.journal(case.snapshot, first.machine, "kubelet") if first.machine else None,
         ],
-        machines=[host.machine.name for host in down if host.machine],
-        blockers=[link_to(host.node) for host in down[:5] if host.node],
+        machines=[host.machine for host in down],
+        blockers=[host.node for host in down[:5]],
     )
     return with_cause(case.ranking_for(finding), finding)
-
-
-def _since(host: Host) -> datetime | None:
-    return host.ready.since if host.ready and not host.gone else None
 
 
 def _in_transit(snapshot: Snapshot, host: Host) -> bool:
     machine = host.machine
     if machine is None:
-        since, made = _since(host), host.changed_at
+        since, made = host.down_since, host.changed_at
         joining = since is None or made is None or since <= made + JOINING_TIME
         return bool(host.group and host.group.rolling and joining)
     return is_deleting(machine) or is_updating(machine) or is_provisioning(snapshot, machine)
-
-
-def _evidence(host: Host) -> Evidence:
-    if host.gone or not (host.reporter and host.ready):
-        return Evidence(f"Node/{host.name}", "is not among the workload cluster's Nodes")
-    return Evidence.of_condition(host.reporter, host.ready)

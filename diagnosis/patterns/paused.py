@@ -140,8 +140,7 @@ def _by_tanzu(case: PatternContext, cluster: Cluster) -> Iterator[Finding]:
 
 def _paused_at(case: PatternContext, paused: Resource) -> datetime | None:
     told = [c.since for c in paused.conditions if (c.type == "Paused" and c.true) or c.reason == "Paused"]
-    step = case.progress.last_step
-    return earliest(*told) or (step.at if step else paused.edited)
+    return earliest(*told) or case.progress.stepped_at or paused.edited
 
 
 def _evidence(paused: Resource) -> list[Evidence]:

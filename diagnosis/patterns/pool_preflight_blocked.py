@@ -8,7 +8,6 @@ from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model import kubectl
 from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.meta import Condition, Resource, latest
-from diagnosis.model.trace import link_to
 from diagnosis.rollout.groups import MachineGroup
 from diagnosis.text.format import brief
 
@@ -50,8 +49,8 @@ def detect(case: PatternContext) -> Iterator[Finding]:
                 caution="Do not skip the preflight check: the new Machines would probably fail to join.",
                 evidence=[Evidence.of_condition(item, told)],
                 commands=map(kubectl.describe, filter(None, (item, case.snapshot.control_plane))),
-                machines=[machine.name for machine in group.machines] or [group.name],
-                blockers=[link_to(item)],
+                machines=group.machines or [group.name],
+                blockers=[item],
             )
 
 

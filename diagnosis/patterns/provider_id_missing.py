@@ -9,7 +9,6 @@ from diagnosis.model import kubectl
 from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.management import Machine
 from diagnosis.model.snapshot import Snapshot
-from diagnosis.model.trace import link_to, node_link
 from diagnosis.model.workload import Node, Pod
 from diagnosis.rollout.machines import is_deleting
 from diagnosis.symptoms.network import cni_pod
@@ -89,11 +88,7 @@ def _finding(case: PatternContext, unmatched: list[tuple[Machine, Node, datetime
         evidence=[
             Evidence(node.ref, f"has {wrong}; taints: {listed(node.taints) or 'none'}"),
             Evidence(first.ref, f"is {first.phase or 'waiting'}, with no nodeRef"),
-            *(
-                Evidence(pod.ref, f"{pod.status}, {pod.restarts} restarts")
-                for pod in providers[:2]
-                if not pod.fault
-            ),
+            *(Evidence.of_pod(pod) for pod in providers[:2] if not pod.fault),
         ],
         commands=[
             kubectl.on_workload("-n", providers[0].namespace, "logs", providers[0].name, "--tail=100")
@@ -102,9 +97,5 @@ def _finding(case: PatternContext, unmatched: list[tuple[Machine, Node, datetime
             kubectl.on_workload("describe", "node", node.name),
         ],
         machines=[machine.name for machine, _, _ in unmatched],
-        blockers=[
-            *(link_to(pod) for pod in providers[:1] if not pod.healthy),
-            node_link(node.name),
-            link_to(first),
-        ],
+        blockers=[*(pod for pod in providers[:1] if not pod.healthy), node, first],
     )

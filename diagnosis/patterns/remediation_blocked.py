@@ -9,7 +9,6 @@ from diagnosis.model import kubectl
 from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.management import Machine
 from diagnosis.model.meta import Condition
-from diagnosis.model.trace import link_to
 from diagnosis.rollout.machines import is_deleting, marked_unhealthy
 from diagnosis.rollout.readiness import is_provisioning, is_unready
 from diagnosis.symptoms.providers import boot_log_commands
@@ -127,8 +126,8 @@ def _too_many_unhealthy(case: PatternContext) -> Iterator[Finding]:
                 caution="Do not raise the limit before you know the cause: all would be replaced at once.",
                 evidence=[Evidence.of_condition(check, allowed)],
                 commands=[kubectl.describe(check), kubectl.on_workload("get", "nodes", "-o", "wide")],
-                machines=[machine.name for machine in unready],
-                blockers=[link_to(check)],
+                machines=unready,
+                blockers=[check],
             )
 
 

@@ -8,10 +8,9 @@ from datetime import datetime, timedelta
 from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model import kubectl
 from diagnosis.model.findings import Confidence, Evidence, Finding
-from diagnosis.model.management import HealthCheck, Machine
+from diagnosis.model.management import Machine
 from diagnosis.model.meta import Kind, earliest
 from diagnosis.model.snapshot import Snapshot
-from diagnosis.model.trace import link_to
 from diagnosis.rollout.controllers import pauses
 from diagnosis.rollout.machines import marked_unhealthy
 from diagnosis.rollout.progress import Group
@@ -56,7 +55,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
     marks = sorted((mark for _, found in looping for mark in found), key=lambda mark: mark.at)
     machines = [m for group, _ in looping for m in snapshot.machines if m.name in group.machines]
     unready = [machine for machine in machines if is_unready(snapshot, machine)]
-    checks = [check for check in _checks_of(snapshot, machines) if not pauses(check)]
+    checks = [check for check in snapshot.checks_of(*machines) if not pauses(check)]
     groups = ("the control plane" if group.is_control_plane else f"pool {group.name}" for group, _ in looping)
     summary = (
         f"Machines of {listed(groups)} are replaced as unhealthy, and their replacements fail the same way."
@@ -64,7 +63,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
     fires, advice = "", LET_ONE_FINISH
     marked = (d.machine for d in reversed(snapshot.departures) if d.machine.name == marks[-1].machine)
     failed = snapshot.machine(marks[-1].machine) or next(marked, None) or next(reversed(unready), None)
-    if failed and (own := _checks_of(snapshot, [failed])):
+    if failed and (own := snapshot.checks_of(failed)):
         fires, advice = what_fires(snapshot, own[0], failed, machines)
     finding = case.finding(
         checks[0].ref if checks else f"Cluster/{snapshot.key.name}",
@@ -84,7 +83,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
             "pause-health-check",
             *(["pause-pool"] if any(g.outdated and not g.is_control_plane for g, _ in looping) else []),
         ],
-        blockers=map(link_to, checks),
+        blockers=checks,
     )
     yield with_cause(case.ranking_for(finding), finding)
 
@@ -119,14 +118,10 @@ def _loop(case: PatternContext, group: Group) -> list[Mark]:
 
 def _is_unchecked(snapshot: Snapshot, machines: list[Machine]) -> bool:
     """Whether each health check of these Machines is seen to be paused or gone, which ends the loop."""
-    checks = _checks_of(snapshot, machines)
+    checks = snapshot.checks_of(*machines)
     if checks:
         return all(pauses(check) or check.deleting_since for check in checks)
     return bool(machines) and Kind.HEALTH_CHECK in snapshot.complete
-
-
-def _checks_of(snapshot: Snapshot, machines: list[Machine]) -> list[HealthCheck]:
-    return [c for c in snapshot.health_checks if any(c.selector.matches(m.labels) for m in machines)]
 
 
 def _replacement_failed(snapshot: Snapshot, marks: list[Mark]) -> bool:

@@ -19,10 +19,7 @@ from diagnosis.rollout.releases import (
 from diagnosis.symptoms.messages import (
     Message,
     in_conditions,
-    in_events,
-    in_lines,
-    recent_lines,
-    recent_warnings,
+    recently_said,
     shown,
 )
 
@@ -69,14 +66,9 @@ def detect(case: PatternContext) -> Iterator[Finding]:
 
 def _denials(case: PatternContext, cluster: Cluster) -> list[Message]:
     """Events and log lines outlast the fault, so they count only while the Cluster does not say it is over."""
-    found = in_conditions(DENIALS, [cluster])
     reconciled = cluster.condition("TopologyReconciled")
     over = reconciled.since if reconciled and reconciled.true else None
-    events = [
-        e for e in recent_warnings(case, case.snapshot.events) if not (over and e.last and e.last <= over)
-    ]
-    lines = [line for line in recent_lines(case) if not (over and line.at and line.at <= over)]
-    return [*found, *in_events(DENIALS, events), *in_lines(DENIALS, lines)]
+    return in_conditions(DENIALS, [cluster]) + recently_said(case, DENIALS, over)
 
 
 def _incompatible(

@@ -8,9 +8,10 @@ from diagnosis.model import kubectl
 from diagnosis.model.findings import Finding
 from diagnosis.model.meta import latest
 from diagnosis.model.trace import ObjectLink
-from diagnosis.symptoms.traced import traced
+from diagnosis.symptoms.traced import Stall, traced
 from diagnosis.trace.tracer import topology_failures
 
+CAUTION = "Do not edit the control plane or the pools directly: the topology controller owns them."
 ADVICE = "Correct the field that the message names, in spec.topology of the Cluster or in its ClusterClass."
 
 
@@ -23,19 +24,12 @@ def detect(case: PatternContext) -> Iterator[Finding]:
     if not (cluster and failed and (chain := case.trace.of_topology)):
         return
     # The new-style condition keeps its time when only its reason changes, as it does in mid-upgrade.
-    step = case.progress.last_step if case.progress.rolling else None
-    began = failed[-1].since if failed[-1].old_style else latest(failed[-1].since, step.at if step else None)
+    began = failed[-1].since if failed[-1].old_style else latest(failed[-1].since, case.moved_at)
     if since := case.stalled_since("topology", began):
         ref = cluster.class_ref
         the_class = [ObjectLink(ref.kind, ref.name, ref.namespace, ref.group)] if ref else []
+        stall, lead = Stall(case.ranking(chain), since), "The topology cannot be reconciled."
+        commands = map(kubectl.describe, the_class)
         yield traced(
-            case,
-            case.ranking(chain),
-            cluster.ref,
-            since,
-            "The topology cannot be reconciled.",
-            confirmed=True,
-            advice=ADVICE,
-            caution="Do not edit the control plane or the pools directly: the topology controller owns them.",
-            commands=map(kubectl.describe, the_class),
+            case, stall, cluster.ref, lead, CAUTION, confirmed=True, advice=ADVICE, commands=commands
         )

@@ -10,7 +10,6 @@ from diagnosis.model import kubectl
 from diagnosis.model.findings import Confidence, Evidence, Finding
 from diagnosis.model.management import MachinePool
 from diagnosis.model.meta import Kind, Resource
-from diagnosis.model.trace import link_to
 from diagnosis.model.versions import minor, sort_key
 from diagnosis.rollout.groups import CORE_OWNERS
 from diagnosis.rollout.machines import is_deleting, is_updating
@@ -150,6 +149,6 @@ def _finding(
             kubectl.on_workload("get", "nodes", "-o", "wide"),
             *(kubectl.describe(host.group.owner) for host in wrong[:1] if host.group and host.group.owner),
         ],
-        machines=[host.machine.name for host in wrong if host.machine],
-        blockers=[link_to(host.node) for host in wrong[:5] if host.node],
+        machines=[host.machine for host in wrong],
+        blockers=[host.node for host in wrong[:5] if host.node],
     )

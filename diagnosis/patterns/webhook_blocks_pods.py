@@ -12,10 +12,12 @@ from diagnosis.model.meta import Event, Kind, earliest
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.trace import ObjectLink, link_to, node_link, webhook_link
 from diagnosis.model.workload import CNI_NAMES, DaemonSet, Webhook, is_system_namespace
+from diagnosis.rollout.drain import NAMESPACE_NAME
+from diagnosis.rollout.nodes import Host
 from diagnosis.rollout.readiness import is_provisioning
 from diagnosis.symptoms.messages import Message, in_events, in_lines, is_recent, recent_warnings, shown
-from diagnosis.symptoms.network import Unnetworked, cni_pod, unnetworked
-from diagnosis.symptoms.release_runbooks import NAMESPACE_LABEL, exempt_namespace
+from diagnosis.symptoms.network import cni_pod, unnetworked
+from diagnosis.symptoms.release_runbooks import exempt_namespace
 from diagnosis.text.format import listed
 
 REFUSALS = (
@@ -50,7 +52,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
     """
     snapshot = case.snapshot
     yield from _mirror_pods(case)
-    nodes = [entry for entry in unnetworked(snapshot) if not cni_pod(snapshot, entry.node)]
+    nodes = [host for host in unnetworked(snapshot) if not cni_pod(snapshot, host.name)]
     refused = [event for event in snapshot.workload_events if _refuses_a_node_pod(case, event, bool(nodes))]
     if seen := in_events(REFUSALS, refused):
         # A webhook is often away for a moment while its own node is drained.
@@ -86,7 +88,7 @@ def _refusal(
     pods: str,
     seen: list[Message],
     owner: ObjectLink | None,
-    nodes: Sequence[Unnetworked] = (),
+    nodes: Sequence[Host] = (),
 ) -> Finding:
     summary, advice = f"{pods} cannot be created. {seen[-1].meaning}", seen[-1].advice(case.snapshot)
     finding = _finding(case, since, seen[-1].groups["name"], summary, shown(seen, 3), owner, nodes)
@@ -100,7 +102,7 @@ def _finding(
     summary: str,
     evidence: list[Evidence],
     owner: ObjectLink | None,
-    nodes: Sequence[Unnetworked],
+    nodes: Sequence[Host],
 ) -> Finding:
     case.ask_list(Kind.WEBHOOK)
     snapshot, namespace = case.snapshot, (owner and owner.namespace) or "kube-system"
@@ -115,17 +117,13 @@ def _finding(
         confirmed=False,
         advice=f"Get the pods behind {name} running, or have its owner exempt {namespace}.",
         caution="Do not delete the webhook configuration. It may be a security control.",
-        evidence=[
-            *evidence,
-            *(Evidence(pod.ref, f"{pod.status}, {pod.restarts} restarts") for pod in down),
-            *(entry.evidence for entry in nodes[:1]),
-        ],
+        evidence=[*evidence, *map(Evidence.of_pod, down), *(host.evidence for host in nodes[:1])],
         commands=[
-            *(kubectl.on_workload("-n", pod.namespace, "describe", "pod", pod.name) for pod in down[:1]),
+            *map(kubectl.describe, down[:1]),
             kubectl.on_workload("-n", namespace, "get", "events", "--field-selector=reason=FailedCreate"),
             kubectl.on_workload("get", "validatingwebhookconfigurations,mutatingwebhookconfigurations"),
         ],
-        machines=[entry.machine.name for entry in nodes if entry.machine],
+        machines=[host.machine for host in nodes],
         blockers=[webhook_link(name), owner],
         runbook=exempt_namespace(*found[0], namespace) if len(found) == 1 else None,
     )
@@ -143,11 +141,11 @@ def _refuses_a_node_pod(case: PatternContext, event: Event, nodes_lack_network: 
     return nodes_lack_network and bool(recent_warnings(case, [event]))
 
 
-def _without_a_message(case: PatternContext, nodes: list[Unnetworked]) -> Iterator[Finding]:
+def _without_a_message(case: PatternContext, nodes: list[Host]) -> Iterator[Finding]:
     """Events expire, but a CNI pod that was never created, behind a fail-closed webhook, still points at it."""
     snapshot = case.snapshot
     short = [d for d in snapshot.daemon_sets if _is_cni(d) and d.current < d.desired]
-    since = case.stalled_since("unheard", earliest(*(entry.since for entry in nodes))) if short else None
+    since = case.stalled_since("unheard", earliest(*(host.down_since for host in nodes))) if short else None
     if since is None:
         return
     case.ask_list(Kind.WEBHOOK, Kind.ENDPOINTS)
@@ -173,7 +171,7 @@ def _covering_pod_creation(snapshot: Snapshot, namespace: str) -> list[Webhook]:
         for admission in snapshot.admissions
         for webhook in admission.webhooks
         if webhook.fails_closed
-        and webhook.namespace_selector.matches({NAMESPACE_LABEL: namespace})
+        and webhook.namespace_selector.matches({NAMESPACE_NAME: namespace})
         and any(
             {"CREATE", "*"} & {*r.operations} and {"pods", "*", "*/*"} & {*r.resources} for r in webhook.rules
         )

@@ -3,11 +3,10 @@
 import re
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
-from itertools import pairwise
 
 from msgspec import Struct
 
-from diagnosis.model.logs import AFTER_ERROR, LogLine, Stream
+from diagnosis.model.logs import AFTER_ERROR, LogLine, Stream, above_hint
 
 
 class Step(StrEnum):
@@ -101,7 +100,8 @@ def became_a_voter(lines: Iterable[LogLine]) -> list[LogLine]:
 def failure(lines: Sequence[LogLine]) -> Failure | None:
     """Of one node's lines. Errors of the etcd client prove nothing alone: successful joins print them too."""
     log = since_last_success(lines)
-    errors = _errors(log)
+    # An error outside any phase, such as one in kubeadm's configuration, is known only by what follows it.
+    errors = [line for line in log if _holds(line, *_ERRORS)] or above_hint(log)
     gave_up = [line for line in log if _holds(line, *_GIVING_UP)]
     etcd_errors = [line for line in log if _holds(line, *_ETCD_WORDS)]
     # After a success, it is one of the user's own commands that cloud-init complains of.
@@ -123,13 +123,6 @@ def failure(lines: Sequence[LogLine]) -> Failure | None:
         return Failure(error, True, (error, *after, *before))
     checks = _failed_checks(log, error)
     return Failure(checks[0] if checks else error, False, (*checks, error, *after))
-
-
-def _errors(log: list[LogLine]) -> list[LogLine]:
-    if errors := [line for line in log if _holds(line, *_ERRORS)]:
-        return errors
-    # An error outside any phase, such as one in kubeadm's configuration, is known only by what follows it.
-    return [a for a, b in pairwise(log) if b.number == a.number + 1 and _holds(b, AFTER_ERROR)]
 
 
 def _failed_checks(log: list[LogLine], error: LogLine) -> list[LogLine]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
+from diagnosis.model.findings import Evidence
 from diagnosis.model.management import Machine, MachinePool
 from diagnosis.model.meta import Condition, Kind, Resource, latest
 from diagnosis.model.snapshot import Snapshot
@@ -52,6 +53,17 @@ class Host:
         return self.node or self.machine
 
     @property
+    def down_since(self) -> datetime | None:
+        return self.ready.since if self.ready and not self.gone else None
+
+    @property
+    def evidence(self) -> Evidence:
+        """Of whether it is Ready."""
+        if self.reporter and self.ready and not self.gone:
+            return Evidence.of_condition(self.reporter, self.ready)
+        return Evidence(f"Node/{self.name}", "is not among the workload cluster's Nodes")
+
+    @property
     def changed_at(self) -> datetime | None:
         """When it last came by its version."""
         updates = (c.since for c in self.machine.conditions_of("Updating")) if self.machine else ()
@@ -60,8 +72,7 @@ class Host:
 
     def dated(self, since: datetime | None, progress: Progress) -> datetime | None:
         """A Node can outlive its Machine for a moment, so without one it counts from the last step."""
-        step = progress.last_step if self.group is None else None
-        return latest(since, step.at) if step else since
+        return since if self.group else latest(since, progress.stepped_at)
 
 
 def is_virtual(node: Node) -> bool:

@@ -79,6 +79,10 @@ class Progress:
     members: tuple[MachineGroup, ...] = field(default=(), compare=False, repr=False)
 
     @property
+    def stepped_at(self) -> datetime | None:
+        return self.last_step.at if self.last_step else None
+
+    @property
     def total(self) -> Counts:
         return _total((self.control_plane, self.workers))
 

@@ -20,9 +20,8 @@ from diagnosis.symptoms.messages import (
     in_events,
     in_lines,
     lines_since,
-    recent_lines,
     recent_warnings,
-    says,
+    recently_said,
     shown,
 )
 
@@ -99,12 +98,10 @@ def _reported_by_kcp(case: PatternContext) -> tuple[list[Evidence], datetime | N
     summary = plane.condition("EtcdClusterHealthy")
     if summary and summary.true:
         return [], None
-    events = [e for e in recent_warnings(case, case.snapshot.events) if says(PREFLIGHT, e.message)]
-    lines = [line for line in recent_lines(case) if says(PREFLIGHT, line.text)]
-    evidence = [*map(Evidence.of_line, lines), *map(Evidence.of_event, events)]
+    evidence = [seen.evidence for seen in recently_said(case, [PREFLIGHT])]
     if summary and summary.status == "Unknown" and (evidence or _CANNOT_CONNECT.search(summary.message)):
         return [Evidence.of_condition(plane, summary), *evidence], summary.since
-    return evidence, earliest(*(event.first for event in events), *(line.at for line in lines))
+    return evidence, earliest(*(item.first for item in evidence))
 
 
 def _explained(case: PatternContext, failure: EtcdAccessFailure) -> EtcdAccessFailure:

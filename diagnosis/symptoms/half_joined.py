@@ -95,7 +95,7 @@ def outlook(snapshot: Snapshot, machine: Machine) -> str:
         return f"KCP will not try again, since this version cannot remove a failed second node: {alone}"
     if Kind.HEALTH_CHECK not in snapshot.complete and not snapshot.health_checks:
         return "KCP will try again only if a MachineHealthCheck marks this Machine, and none was found."
-    if not any(check.selector.matches(machine.labels) for check in snapshot.health_checks):
+    if not snapshot.checks_of(machine):
         return f"KCP will not try again, since no MachineHealthCheck covers this Machine: {alone}"
     node = snapshot.node_of(machine)
     if node and node.ready and is_replaceable(snapshot, machine):

@@ -4,10 +4,10 @@ from diagnosis.evidence.places import owner_of
 from diagnosis.model.management import HealthCheck, Machine, Pool
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.rollout.readiness import joined_at
+from diagnosis.rollout.topology import OWNED_LABEL
 from diagnosis.text.format import age
 
 LET_ONE_FINISH = "Pause the health check, so that one new Machine can finish or show its error."
-_TOPOLOGY_OWNED = "topology.cluster.x-k8s.io/owned"
 
 
 def what_fires(
@@ -41,7 +41,7 @@ def _is_v1beta2(check: HealthCheck) -> bool:
 
 def _place(snapshot: Snapshot, check: HealthCheck, machine: Machine) -> str:
     cluster, owner = snapshot.cluster, owner_of(snapshot, machine)
-    if not (cluster and cluster.class_name and _TOPOLOGY_OWNED in check.labels):
+    if not (cluster and cluster.class_name and OWNED_LABEL in check.labels):
         return f"the spec of {check.ref}"
     part = f"workers.machineDeployments[{owner.pool_name}]" if isinstance(owner, Pool) else "controlPlane"
     field = f"spec.topology.{part}.{'healthCheck' if _is_v1beta2(check) else 'machineHealthCheck'}"

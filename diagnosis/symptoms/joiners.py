@@ -65,12 +65,11 @@ def way_out(case: PatternContext, machine: Machine) -> WayOut:
     if member is None or member.learner:
         advice = in_order if member else "It is no etcd member, so it can then be replaced."
         return WayOut(advice, KEEP_OLDER, fixes, (listed.evidence,), (), runbook, member)
-    checked = any(check.selector.matches(machine.labels) for check in snapshot.health_checks)
     return WayOut(
         in_order,
         f"{name} is one of {len(listed.voters)} etcd voters: {LOSES_QUORUM} {KEEP_OLDER}",
         # A health check would delete it with its member still in place.
-        (PAUSE_CHECK,) if checked else (),
+        (PAUSE_CHECK,) if snapshot.checks_of(machine) else (),
         (listed.evidence,),
         (),
         runbook,

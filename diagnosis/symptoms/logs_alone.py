@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 from itertools import pairwise
 
+from diagnosis.evidence.ranking import Ranking
 from diagnosis.evidence.standing import since_recovery
 from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.knowledge.schema import Nature
@@ -43,6 +44,19 @@ def from_logs_alone(case: PatternContext, pattern: Pattern) -> Iterator[Finding]
         evidence=[best.evidence, *(evidence for each in lasting.values() for evidence in shown(each))],
         unchecked=[STILL_TRUE],
         machines=lasting,
+    )
+
+
+def about_log(case: PatternContext, node: str, ranking: Ranking, summary: str, confirmed: bool) -> Finding:
+    """For a node whose saved log ends in a failure."""
+    return case.finding(
+        f"Node/{node}" if node else "log",
+        case.first_seen(node, ranking.cause.since if ranking.cause else None),
+        summary,
+        confirmed,
+        caution="If it is a control plane node, do not delete or stop it before you have read etcd's member list.",
+        unchecked=[] if confirmed else [STILL_TRUE],
+        machines=[node],
     )
 
 

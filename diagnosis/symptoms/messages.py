@@ -26,7 +26,10 @@ Entries = Collection[str]
 class Message(Struct, frozen=True):
     known: Match
     evidence: Evidence
-    at: datetime | None
+
+    @property
+    def at(self) -> datetime | None:
+        return self.evidence.first
 
     @property
     def entry(self) -> Entry:
@@ -59,9 +62,9 @@ def says(entry: str, text: str) -> bool:
     return _best([entry], text) is not None
 
 
-def in_evidence(entries: Entries, evidence: Evidence, at: datetime | None = None) -> Iterator[Message]:
+def in_evidence(entries: Entries, evidence: Evidence) -> Iterator[Message]:
     if known := _best(entries, evidence.text):
-        yield Message(known, evidence, at)
+        yield Message(known, evidence)
 
 
 def in_lines(entries: Entries, lines: Iterable[LogLine], knowledge: Knowledge | None = None) -> list[Message]:
@@ -72,13 +75,13 @@ def in_lines(entries: Entries, lines: Iterable[LogLine], knowledge: Knowledge | 
         if ended := {ending for ending in endings if ending.lower() in line.text.lower()}:
             found = [m for m in found if not (m.entry.ended_by in ended and m.evidence.source == line.source)]
         if known := _best(entries, line.text, knowledge):
-            found.append(Message(known, Evidence.of_line(line), line.at))
+            found.append(Message(known, Evidence.of_line(line)))
             endings |= {known.entry.ended_by} - {""}
     return found
 
 
 def in_events(entries: Entries, events: Iterable[Event]) -> list[Message]:
-    return [seen for event in events for seen in in_evidence(entries, Evidence.of_event(event), event.first)]
+    return [seen for event in events for seen in in_evidence(entries, Evidence.of_event(event))]
 
 
 def in_conditions(entries: Entries, resources: Iterable[Resource | None]) -> list[Message]:
@@ -90,7 +93,7 @@ def in_conditions(entries: Entries, resources: Iterable[Resource | None]) -> lis
             is_good = condition.true and condition.type.endswith(("Ready", "Healthy"))
             # A steady cluster has no such words, and so never loads the knowledge.
             if not is_good and tells_of_failure(condition.message):
-                found += in_evidence(entries, Evidence.of_condition(resource, condition), condition.since)
+                found += in_evidence(entries, Evidence.of_condition(resource, condition))
     return found
 
 
@@ -99,8 +102,14 @@ def lines_since(snapshot: Snapshot, since: datetime | None) -> list[LogLine]:
     return [line for line in standing_lines(snapshot) if not (since and line.at and line.at < since - LEAD)]
 
 
-def recent_lines(case: PatternContext) -> list[LogLine]:
-    return [line for line in standing_lines(case.snapshot) if is_recent(case, line.at)]
+def recently_logged(case: PatternContext, entries: Entries) -> list[Message]:
+    return in_lines(entries, (line for line in standing_lines(case.snapshot) if is_recent(case, line.at)))
+
+
+def recently_said(case: PatternContext, entries: Entries, after: datetime | None = None) -> list[Message]:
+    """In logs and the management cluster's Events. Both outlast a fault, so `after` is when it may have ended."""
+    found = recently_logged(case, entries) + in_events(entries, recent_warnings(case, case.snapshot.events))
+    return [each for each in found if not (after and each.evidence.last and each.evidence.last <= after)]
 
 
 def recent_warnings(case: PatternContext, events: Iterable[Event]) -> list[Event]:

@@ -20,10 +20,10 @@ _PERCENT = re.compile(r"\d+(?:\.\d+)? ?%")
 _PROGRESS_FIELD = re.compile(r"progress|percent", re.IGNORECASE)
 
 
-def stall_start(case: PatternContext, key: str, ranking: Ranking) -> datetime | None:
+def stall_start(case: PatternContext, chain: Chain) -> datetime | None:
     """When the wait began, once it counts as a stall."""
-    chain, cause = ranking.focus.chain, ranking.cause
-    assert chain
+    key, ranking = chain.waiter.object.ref, case.ranking(chain)
+    cause = ranking.cause
     if cause and cause.is_permanent:
         return case.first_seen(key, chain.since)
     patience = cause.known.entry.wait if cause and cause.known else None

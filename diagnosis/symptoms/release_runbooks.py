@@ -7,8 +7,7 @@ from diagnosis.model.commands import Command
 from diagnosis.model.findings import Runbook
 from diagnosis.model.meta import Requirement, Resource
 from diagnosis.model.workload import Admission, Pod, Webhook
-
-NAMESPACE_LABEL = "kubernetes.io/metadata.name"
+from diagnosis.rollout.drain import NAMESPACE_NAME
 
 
 def _json_patch(*operations: dict[str, object]) -> tuple[str, ...]:
@@ -30,9 +29,9 @@ def remove_pod_finalizer(pod: Pod) -> Runbook:
     patch = _json_patch({"op": "test", "path": path, "value": finalizer}, {"op": "remove", "path": path})
     return Runbook(
         precondition=f"The controller that owns {finalizer} is uninstalled, or its owner agrees.",
-        commands=(kubectl.on_workload("-n", pod.namespace, "patch", "pod", pod.name, *patch),),
+        commands=(kubectl.about(pod, "patch", *patch),),
         risk="What that controller would have cleaned up for this pod stays behind.",
-        check=kubectl.on_workload("-n", pod.namespace, "get", "pod", pod.name),
+        check=kubectl.about(pod, "get"),
     )
 
 
@@ -49,7 +48,7 @@ def mark_out_of_service(node: str, check: Command) -> Runbook:
 
 def exempt_namespace(configuration: Admission, webhook: Webhook, namespace: str) -> Runbook:
     """A selector is replaced whole, so the patch repeats what it has."""
-    wanted = (*webhook.namespace_selector.requirements, Requirement(NAMESPACE_LABEL, "NotIn", (namespace,)))
+    wanted = (*webhook.namespace_selector.requirements, Requirement(NAMESPACE_NAME, "NotIn", (namespace,)))
     selector = {
         "matchExpressions": [{"key": r.key, "operator": r.operator, "values": r.values} for r in wanted]
     }

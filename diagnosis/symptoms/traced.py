@@ -1,9 +1,9 @@
 """Findings that know a symptom, and take their cause and next step from the ranked evidence."""
 
-from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from datetime import datetime
+from typing import NamedTuple
 
 from diagnosis.evidence.clue import Strength
 from diagnosis.evidence.ranking import Ranking
@@ -12,12 +12,13 @@ from diagnosis.model import kubectl
 from diagnosis.model.commands import Command
 from diagnosis.model.controllers import Controller
 from diagnosis.model.findings import Confidence, EvidenceKind, Finding
+from diagnosis.model.grouping import grouped
 from diagnosis.model.management import Machine
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.trace import ObjectLink
 from diagnosis.rollout.machines import is_deleting
 from diagnosis.symptoms.vsphere import with_vsphere_request
-from diagnosis.trace.chain import Branch, Link
+from diagnosis.trace.chain import Branch, Chain, Link
 from diagnosis.trace.controllers import controllers_of
 from diagnosis.trace.readiness import CORE_GROUP
 
@@ -30,30 +31,48 @@ _USUAL_CONTROLLERS = {
 }
 _SETTINGS = {Branch.INFRASTRUCTURE: "machineSettings", Branch.BOOTSTRAP: "kubeadmSettings"}
 
-Waiting = tuple[Ranking, datetime]
+
+class Stall(NamedTuple):
+    """A wait that has lasted too long, with its evidence."""
+
+    ranking: Ranking
+    since: datetime
+    machines: tuple[str, ...] = ()
+
+    @property
+    def chain(self) -> Chain:
+        assert self.ranking.focus.chain
+        return self.ranking.focus.chain
+
+    @property
+    def link(self) -> Link:
+        return self.ranking.link or self.chain.end
 
 
-def by_cause(waiting: Iterable[Waiting]) -> list[list[Waiting]]:
-    """Twenty Machines that fail for one reason are one finding."""
-    told: defaultdict[str, list[Waiting]] = defaultdict(list)
-    vague = []
-    for ranking, since in waiting:
-        cause = ranking.cause
-        if cause and cause.strength >= Strength.STATED:
-            told[cause.known.entry.id if cause.known else cause.template or cause.subject.kind].append(
-                (ranking, since)
-            )
-        else:
-            vague.append((ranking, since))
-    vague.sort(key=lambda entry: -entry[0].strength)
+def by_cause(
+    case: PatternContext,
+    chains: Iterable[Chain],
+    stalled_since: Callable[[PatternContext, Chain], datetime | None],
+) -> list[Stall]:
+    """The chains that have stalled. Twenty Machines that fail for one reason are one stall."""
+    waits = [Stall(case.ranking(chain), since) for chain in chains if (since := stalled_since(case, chain))]
+    told = grouped((_cause_of(wait.ranking), wait) for wait in waits)
+    vague = sorted(told.pop("", []), key=lambda wait: -wait.ranking.strength)
     # A Machine whose objects or logs were not read most likely shares the one cause that is known.
-    if len(told) == 1:
-        return [[*next(iter(told.values())), *vague]]
-    return [*told.values(), *filter(None, [vague])]
+    groups = [[*next(iter(told.values())), *vague]] if len(told) == 1 else [*told.values(), vague]
+    return [_as_one(group) for group in groups if group]
 
 
-def machines_of(waiting: Iterable[Waiting]) -> list[str]:
-    return [name for ranking, _ in waiting for name in ranking.focus.machines]
+def _cause_of(ranking: Ranking) -> str:
+    cause = ranking.cause
+    if cause is None or cause.strength < Strength.STATED:
+        return ""
+    return cause.known.entry.id if cause.known else cause.template or cause.subject.kind
+
+
+def _as_one(waits: list[Stall]) -> Stall:
+    machines = tuple(name for wait in waits for name in wait.ranking.focus.machines)
+    return Stall(waits[0].ranking, min(wait.since for wait in waits), machines)
 
 
 def with_cause(ranking: Ranking, symptom: Finding, *, then: str = "", otherwise: str = "") -> Finding:
@@ -106,22 +125,18 @@ def unknown_step(ranking: Ranking) -> str:
 
 def traced(
     case: PatternContext,
-    ranking: Ranking,
+    stall: Stall,
     subject: str,
-    since: datetime,
     lead: str,
+    caution: str,
     *,
     advice: str = "",
-    caution: str,
     confirmed: bool = False,
     blocking: bool = True,
-    unchecked: Iterable[str] = (),
     commands: Iterable[Command] = (),
-    machines: Iterable[str] = (),
 ) -> Finding:
     """A finding about one chain. It is confirmed when what fails says so itself."""
-    chain, link, cause = ranking.focus.chain, ranking.link, ranking.cause
-    assert chain and link
+    ranking, link, cause = stall.ranking, stall.link, stall.ranking.cause
     actor, certain = _actor(link), confirmed or ranking.is_certain
     running = actor.controller if actor.controller and not actor.controller.fault else None
     is_ignored = running and actor.item and (not actor.item.has_status or actor.item.has_unobserved_change)
@@ -130,20 +145,20 @@ def traced(
     unseen = [] if certain or actor.controller else [f"Whether {_controller_name(actor)} is running."]
     finding = case.finding(
         subject,
-        since,
+        stall.since,
         lead,
         certain,
         blocking=blocking,
         advice=advice,
         caution=caution,
-        unchecked=[*unchecked, *chain.unread(), *unseen],
+        unchecked=[*stall.chain.unread(), *unseen],
         commands=[
             *(kubectl.describe(each.object) for each in (link, actor) if not each.object.workload),
             *commands,
             *([] if cause and cause.evidence.line else [log_command(case.snapshot, actor)]),
         ],
         fixes=[RESTART] if is_ignored else [],
-        machines=machines,
+        machines=stall.machines,
         blockers=[link.object, *involved],
     )
     waited_for = f"{_controller_name(actor)} must take the next step on {actor.object.ref}"
@@ -155,11 +170,8 @@ def traced(
 
 def log_command(snapshot: Snapshot, actor: Link) -> Command:
     """It names no provider that this cluster does not use."""
-    if (
-        deployment := actor.controller.deployment
-        if actor.controller
-        else _deployment_of(snapshot, actor.object)
-    ):
+    deployment = actor.controller.deployment if actor.controller else _deployment_of(snapshot, actor.object)
+    if deployment:
         return kubectl.deployment_log(deployment.namespace, deployment.name)
     if actor.object.group == CORE_GROUP:
         return kubectl.controller_log(snapshot, kubectl.CORE_CONTROLLER)

@@ -121,11 +121,11 @@ class Tracer:
 
     def _last_change(self, members: MachineGroup | None = None) -> datetime | None:
         """The last step or edit, or the last turn of a condition."""
-        cluster, step = self.snapshot.cluster, self.progress.last_step
+        cluster = self.snapshot.cluster
         items: list[Resource] = [*filter(None, (cluster, members.owner if members else None))]
         items += members.machines if members else ()
         turns = (condition.since for item in items for condition in item.conditions)
-        return latest(step.at if step else None, *turns, *(item.edited for item in items))
+        return latest(self.progress.stepped_at, *turns, *(item.edited for item in items))
 
     def _of_machine(self, members: MachineGroup, machine: Machine, stage: Stage, fetch: bool) -> Chain:
         provisioned = machine.phase_since if has_vm(machine) else None
