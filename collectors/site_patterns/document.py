@@ -4,17 +4,22 @@ from collections.abc import Callable, Collection, Mapping
 from datetime import timedelta
 from difflib import get_close_matches
 from enum import Enum
+from pathlib import Path
 from types import UnionType
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
 import msgspec
 import yaml
 
+from collectors.errors import UserError
+from collectors.files.decode import SavedFile
+from collectors.files.limits import Unreadable
 from diagnosis.site_patterns.timed_regex import TimedRegex
 from diagnosis.text.durations import parse_duration
 
 SCHEMA_VERSION = 1
 DEEPEST = 8
+LARGEST_FILE = 256 * 1024
 
 T = TypeVar("T")
 # The keys and list positions that lead to a value.
@@ -25,9 +30,8 @@ _PARSERS: dict[object, tuple[Callable[[str], object], str]] = {
 }
 
 
-class SchemaError(Exception):
-    def __init__(self, line: int, reason: str) -> None:
-        super().__init__(f"line {line}: {reason}")
+def _refusal(path: Path, line: int, reason: str) -> UserError:
+    return UserError(f"{path}, line {line}: {reason}")
 
 
 def suggest(word: str, known: Collection[str], otherwise: str = "") -> str:
@@ -38,7 +42,8 @@ def suggest(word: str, known: Collection[str], otherwise: str = "") -> str:
 class Document:
     """One YAML mapping. Every scalar starts as text, so `status: False` and `reason: 404` mean what they say."""
 
-    def __init__(self, node: yaml.Node) -> None:
+    def __init__(self, path: Path, node: yaml.Node) -> None:
+        self.path = path
         self._lines: dict[Place, int] = {(): node.start_mark.line + 1}
         self._node = node
         self.keys = self._mapping(node, ())
@@ -49,12 +54,12 @@ class Document:
         value: T = self._read(self._node, struct, ())
         return value
 
-    def refuse(self, place: Place, reason: str) -> SchemaError:
+    def refuse(self, place: Place, reason: str) -> UserError:
         line = next(
             self._lines[place[:end]] for end in range(len(place), -1, -1) if place[:end] in self._lines
         )
         name = ".".join(key for key in place if isinstance(key, str))
-        return SchemaError(line, f"{name or 'this'} {reason}")
+        return _refusal(self.path, line, f"{name or 'this'} {reason}")
 
     def _check_version(self) -> None:
         place = ("schemaVersion",)
@@ -137,29 +142,47 @@ def _choices(wanted: Any) -> Mapping[str, object]:
     return {str(value): value for value in get_args(wanted)} if get_origin(wanted) is Literal else {}
 
 
-def documents(text: str) -> list[Document]:
+def documents(path: Path) -> list[Document]:
     """A file holds one document, several, or a list."""
+    text = _text_of(path)
+    # A pattern with a lost letter would never match.
+    if (lost := text.find("\N{REPLACEMENT CHARACTER}")) >= 0:
+        raise _refusal(path, text.count("\n", 0, lost) + 1, "this is not UTF-8 text. Save the file as UTF-8.")
     try:
-        _refuse_deep_nesting(text)
+        _refuse_deep_nesting(path, text)
         nodes = list(yaml.compose_all(text, Loader=yaml.BaseLoader))
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         problem = f"{error.context or ''} {error.problem or ''}".strip()
         hint = "Indent with spaces, and put regular expressions in single quotes."
-        raise SchemaError(mark.line + 1 if mark else 1, f"this is not YAML: {problem}. {hint}") from None
+        raise _refusal(path, mark.line + 1 if mark else 1, f"this is not YAML: {problem}. {hint}") from None
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, error.position) + 1
-        raise SchemaError(line, "there is a control character here. Remove it.") from None
+        raise _refusal(path, line, "there is a control character here. Remove it.") from None
     items = [
         item for node in nodes for item in (node.value if isinstance(node, yaml.SequenceNode) else [node])
     ]
-    return [Document(item) for item in items if item.value != ""]
+    return [Document(path, item) for item in items if item.value != ""]
 
 
-def _refuse_deep_nesting(text: str) -> None:
+def _text_of(path: Path) -> str:
+    raw = b""
+    try:
+        if path.exists() and not path.is_file():
+            raise Unreadable("it is not a regular file.")
+        for chunk in SavedFile(path).chunks():
+            raw += chunk
+            if len(raw) > LARGEST_FILE:
+                raise Unreadable(f"it is over {LARGEST_FILE // 1024} KiB. Split it.")
+    except Unreadable as error:
+        raise UserError(f"Cannot read the pattern file {path}: {error}") from None
+    return raw.decode()
+
+
+def _refuse_deep_nesting(path: Path, text: str) -> None:
     depth = 0
     for event in yaml.parse(text, Loader=yaml.BaseLoader):
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
         if depth > DEEPEST:
             line = event.start_mark.line + 1 if event.start_mark else 1
-            raise SchemaError(line, f"this is nested more than {DEEPEST} deep.")
+            raise _refusal(path, line, f"this is nested more than {DEEPEST} deep.")

@@ -3,13 +3,17 @@
 import re
 import shlex
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from datetime import timedelta
+from typing import Literal
+
+from msgspec import field
+from msgspec.structs import force_setattr
 
 from diagnosis.framework.pattern import Pattern, PatternContext
+from diagnosis.knowledge.schema import Id, Strict
 from diagnosis.model.commands import Command, RunsOn, Shell
 from diagnosis.model.findings import Confidence, Finding
-from diagnosis.site_patterns.matchers import Hit, LogMatch, Matcher, PodMatch
+from diagnosis.site_patterns.matchers import Hit, Match
 from diagnosis.text.sanitize import one_line
 
 PLACEHOLDER = re.compile(r"\$\{(\w*)\}")
@@ -21,28 +25,33 @@ EVIDENCE_KEPT = 5
 MESSAGE_LENGTH = 300
 
 
-@dataclass(frozen=True, kw_only=True)
-class Signature:
-    id: str
+class Signature(Strict, frozen=True, kw_only=True):
+    """Version 1 of a site's pattern, as its file spells it."""
+
+    schema_version: Literal[1] = 1
+    id: Id
     title: str
-    match: Matcher
-    grace: timedelta
     group: str = "Site"
     explanation: str = ""
-    only_in_rollout: bool = False
+    match: Match
+    grace: timedelta = field(name="for")
+    during: Literal["rollout", "always"] = "always"
     confidence: Confidence = Confidence.SUSPECTED
     blocking: bool = True
     summary: str = ""
     advice: str = ""
     caution: str = ""
     commands: tuple[str, ...] = ()
-    explains: frozenset[str] = frozenset()
+    explains: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        force_setattr(self, "title", " ".join(self.title.split()))
 
     def detect(self, case: PatternContext) -> Iterator[Finding]:
         """One finding however many objects match, about the one that has matched longest."""
-        if self.only_in_rollout and not case.progress.rolling:
+        if self.during == "rollout" and not case.progress.rolling:
             return
-        hits = sorted(self.match.hits(case), key=lambda hit: (hit.since, hit.subject))
+        hits = sorted(self.match.given[0].hits(case), key=lambda hit: (hit.since, hit.subject))
         if not hits:
             return
         values = _values(case, hits)
@@ -61,29 +70,22 @@ class Signature:
             machines=tuple(dict.fromkeys(hit.machine.name for hit in hits if hit.machine)),
         )
 
-
-def compile_signature(signature: Signature, origin: str) -> Pattern:
-    during = ", during a rollout" if signature.only_in_rollout else ""
-    return Pattern(
-        id=signature.id,
-        group=signature.group,
-        title=signature.title,
-        explanation=f"{signature.explanation} Looks for {signature.match}{during}.".strip(),
-        detect=signature.detect,
-        grace=signature.grace,
-        explains_locally=signature.explains,
-        phrases=_phrases(signature.match),
-        from_inside=isinstance(signature.match, PodMatch),
-        origin=origin,
-    )
-
-
-def _phrases(match: Matcher) -> tuple[str, ...]:
-    return (
-        tuple(filter(None, (match.contains.lower(), match.ended_by.lower())))
-        if isinstance(match, LogMatch)
-        else ()
-    )
+    def compiled(self, origin: str) -> Pattern:
+        match = self.match
+        during = ", during a rollout" if self.during == "rollout" else ""
+        phrases = (match.log.contains, match.log.ended_by) if match.log else ()
+        return Pattern(
+            id=self.id,
+            group=self.group,
+            title=self.title,
+            explanation=f"{self.explanation} Looks for {match.given[0]}{during}.".strip(),
+            detect=self.detect,
+            grace=self.grace,
+            explains_locally=frozenset(self.explains),
+            phrases=tuple(phrase.lower() for phrase in phrases if phrase),
+            from_inside=match.pod is not None,
+            origin=origin,
+        )
 
 
 def _values(case: PatternContext, hits: list[Hit]) -> dict[str, str]:

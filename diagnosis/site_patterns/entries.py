@@ -1,6 +1,5 @@
 """A site's own entries, joined with the knowledge that we ship."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 
@@ -15,7 +14,6 @@ from diagnosis.site_patterns.timed_regex import TimedRegex
 @dataclass(eq=False)
 class SiteEntries:
     components: tuple[Component, ...] = ()
-    regexes: Mapping[str, TimedRegex] = field(default_factory=dict)
     # For each expression that took too long and is off. All other entries go on working.
     errors: dict[str, str] = field(default_factory=dict)
 
@@ -29,7 +27,8 @@ class SiteEntries:
             replace(each, entries=tuple(replace(entry, id=SITE + entry.id) for entry in each.entries))
             for each in self.components
         )
-        searches = {text: partial(self._search, regex) for text, regex in self.regexes.items()}
+        regexes = {entry.regex for each in self.components for entry in each.entries if entry.regex}
+        searches = {text: partial(self._search, TimedRegex(text)) for text in regexes}
         return Knowledge((*built_in.components(), *own), searches)
 
     def _search(self, regex: TimedRegex, text: str) -> dict[str, str] | None:

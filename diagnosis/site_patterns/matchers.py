@@ -238,4 +238,13 @@ def _settled_since(snapshot: Snapshot, machine: Machine) -> datetime | None:
     return latest(*passed) or machine.phase_since or machine.existed_since
 
 
-Matcher = ConditionMatch | EventMatch | PodMatch | LogMatch
+class Match(Strict, frozen=True, kw_only=True):
+    condition: ConditionMatch | None = None
+    event: EventMatch | None = None
+    pod: PodMatch | None = None
+    log: LogMatch | None = None
+
+    @property
+    def given(self) -> list[ConditionMatch | EventMatch | PodMatch | LogMatch]:
+        """A file that does not give exactly one is refused."""
+        return [each for each in (self.condition, self.event, self.pod, self.log) if each]

@@ -13,7 +13,6 @@ from hypothesis import strategies as st
 from app.cli.commands import patterns
 from app.config.settings import Settings
 from collectors.errors import UserError
-from collectors.site_patterns import document, schema
 from collectors.site_patterns.load import load_site
 from diagnosis.patterns import built_in
 from tests.support.paths import SITE_PATTERNS
@@ -154,13 +153,13 @@ def test_yaml_is_not_imported_when_there_is_no_file():
 
 
 @given(st.data())
-def test_a_damaged_file_is_loaded_or_refused_and_nothing_else(data):
+def test_a_damaged_file_is_loaded_or_refused_and_nothing_else(tmp_path, data):
     text = (SITE_PATTERNS / "site-patterns-v1.yaml").read_text()
     place = data.draw(st.integers(0, len(text)))
     noise = data.draw(st.text(":-[]{}&*!|>'\"#%@` \n\t\\a1?\x7f", max_size=4))
     damaged = text[:place] + noise + text[place + data.draw(st.integers(0, 30)) :]
-    with contextlib.suppress(document.SchemaError):
-        assert all(schema.signature(section).id for section in document.documents(damaged))
+    with contextlib.suppress(UserError):
+        assert all(pattern.id for pattern in load(tmp_path, damaged))
 
 
 def test_the_command_lists_every_pattern(capsys):

@@ -4,8 +4,8 @@ import pytest
 
 from diagnosis.engine import Rules, diagnose
 from diagnosis.framework.memory import Memory
-from diagnosis.site_patterns.compile import Signature, compile_signature
-from diagnosis.site_patterns.matchers import ConditionMatch
+from diagnosis.site_patterns.compile import Signature
+from diagnosis.site_patterns.matchers import ConditionMatch, Match
 from diagnosis.site_patterns.timed_regex import TimedRegex
 from tests.support.build import NOW, Shop, say
 
@@ -41,7 +41,9 @@ def test_the_expressions_that_people_write_match(source, text):
 def test_a_pattern_that_times_out_is_named_and_stays_off(monkeypatch):
     monkeypatch.setattr("diagnosis.site_patterns.timed_regex.TIMEOUT_SECONDS", 0.01)
     match = ConditionMatch(kind="Machine", type="Ready", status="False", message=TimedRegex("(a|aa)+$"))
-    site = [compile_signature(Signature(id="slow", title="Slow", match=match, grace=timedelta()), "file")]
+    site = [
+        Signature(id="slow", title="Slow", match=Match(condition=match), grace=timedelta()).compiled("file")
+    ]
     for message in ("a" * 200 + "!", "a"):
         shop = Shop()
         say(shop.workers[0], "Ready", False, "Why", message)

@@ -6,8 +6,8 @@ import pytest
 
 from diagnosis.model.logs import Stream
 from diagnosis.patterns import built_in
-from diagnosis.site_patterns.compile import Signature, compile_signature
-from diagnosis.site_patterns.matchers import LogMatch
+from diagnosis.site_patterns.compile import Signature
+from diagnosis.site_patterns.matchers import LogMatch, Match
 from tests.support.build import Shop
 from tests.support.views import view_of
 
@@ -15,8 +15,8 @@ EXPIRED = "x509: certificate has expired"
 
 
 def site_pattern(**match):
-    return compile_signature(
-        Signature(id="site", title="Site", match=LogMatch(**match), grace=timedelta()), ""
+    return Signature(id="site", title="Site", match=Match(log=LogMatch(**match)), grace=timedelta()).compiled(
+        ""
     )
 
 
