@@ -14,7 +14,7 @@ from app.config.settings import Settings
 from app.session.build import rules
 from app.session.session import Mode, Session
 from collectors.feed import Feed
-from collectors.recording.reader import read_recording
+from collectors.saved.load import load_each
 from collectors.store.clock import SetClock
 from collectors.store.store import Store
 from diagnosis.reports.estimate import estimate
@@ -40,7 +40,7 @@ class Guess:
 def looks(path: Path, every: timedelta | None, grace: timedelta | None = None) -> Iterator[tuple[str, View]]:
     """The latest note and the view, from the `idle` note on: at fixed steps, or else after every line."""
     settings = Settings(grace=grace)
-    entries = list(read_recording(path))
+    entries = list(load_each([path], ())[0].entries())
     clock, chosen = SetClock(entries[0].at), rules(settings)
     session = Session(Store(clock, chosen.phrases), Feed(), chosen, settings, Mode.SAVED)
     note, due = "", entries[0].at

@@ -4,16 +4,13 @@ import codecs
 import io
 import json
 import re
-import sys
 from collections.abc import Iterator
-from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
 
 from collectors.files import limits
 from collectors.files.limits import NotText, Unreadable
-from collectors.files.packing import CHUNK, Chunks, Meter, chunks_of, decompressed, held, is_tar, is_zip, peek
+from collectors.files.packing import CHUNK, Chunks, Meter, chunks_of, decompressed, peek
 
 STANDARD_INPUT = Path("-")
 
@@ -32,37 +29,20 @@ class SavedFile:
     path: Path
     # What came through a pipe, or out of an archive.
     data: bytes | None = None
-
-    @classmethod
-    def at(cls, path: Path) -> "SavedFile":
-        try:
-            if path != STANDARD_INPUT and path.is_file():
-                return cls(path)
-            with nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else path.open("rb") as pipe:
-                return cls(path, held(chunks_of(pipe), "a pipe"))
-        except OSError as error:
-            raise Unreadable(f"{error.strerror}.") from None
-
-    @property
-    def name(self) -> str:
-        return name_of(self.path)
-
-    def open(self) -> IO[bytes]:
-        return self.path.open("rb") if self.data is None else io.BytesIO(self.data)
+    # The pieces that follow it, if it was split.
+    pieces: tuple[Path, ...] = ()
 
     def raw(self) -> Chunks:
         try:
-            with self.open() as file:
-                yield from chunks_of(file)
+            for path in (self.path, *self.pieces):
+                with path.open("rb") if self.data is None else io.BytesIO(self.data) as file:
+                    yield from chunks_of(file)
         except OSError as error:
             raise Unreadable(f"{error.strerror}.") from None
 
     def chunks(self) -> Chunks:
         meter = Meter()
-        head, chunks = decompressed(meter.reading(self.raw()), meter)
-        if is_tar(head) or is_zip(head):
-            raise NotText("it is an archive.")
-        return as_text(chunks)
+        return as_text(decompressed(meter.reading(self.raw()), meter)[1])
 
     def lines(self) -> Iterator[bytes]:
         unfinished = b""

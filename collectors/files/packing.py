@@ -8,10 +8,11 @@ import re
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
-from typing import IO, Any, NamedTuple, Self
+from pathlib import Path
+from typing import IO, Any, Self
 
 from collectors.files import limits
 from collectors.files.limits import NotText, PastLimit, Unreadable
@@ -20,11 +21,11 @@ Chunks = Iterator[bytes]
 
 CHUNK = 256 * 1024
 
-_COMPRESSIONS: tuple[tuple[str, re.Pattern[bytes], Callable[[Any], Any]], ...] = (
-    ("gzip", re.compile(rb"\x1f\x8b"), gzip.open),
-    ("xz", re.compile(rb"\xfd7zXZ"), lzma.open),
-    ("bzip2", re.compile(rb"BZh[1-9]1AY"), bz2.open),
-)
+_COMPRESSIONS: dict[str, tuple[re.Pattern[bytes], Callable[[Any], Any]]] = {
+    "gzip": (re.compile(rb"\x1f\x8b"), gzip.open),
+    "xz": (re.compile(rb"\xfd7zXZ"), lzma.open),
+    "bzip2": (re.compile(rb"BZh[1-9]1AY"), bz2.open),
+}
 _TAR = re.compile(rb".{257}ustar(?:\0| )", re.DOTALL)
 _ZIP = re.compile(rb"PK(?:\x03\x04|\x05\x06)")
 _OTHER_PACKING = re.compile(rb"\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a")
@@ -60,11 +61,8 @@ class Meter:
             )
 
 
-class Member(NamedTuple):
-    name: str
-    size: int
-    # None for what is no regular file, such as a folder or a link. It lasts until the next member.
-    chunks: Chunks | None
+# A name, and the content of a regular file, which lasts until the next member.
+Member = tuple[str, Chunks | None]
 
 
 def peek(chunks: Chunks) -> tuple[bytes, Chunks]:
@@ -78,6 +76,16 @@ def peek(chunks: Chunks) -> tuple[bytes, Chunks]:
 
 def chunks_of(file: IO[bytes]) -> Chunks:
     return iter(lambda: file.read(CHUNK), b"")
+
+
+def batched(pieces: Iterable[bytes]) -> Chunks:
+    batch = bytearray()
+    for piece in pieces:
+        batch += piece
+        if len(batch) >= CHUNK:
+            yield bytes(batch)
+            batch.clear()
+    yield bytes(batch)
 
 
 def held(chunks: Chunks, what: str) -> bytes:
@@ -96,66 +104,63 @@ def decompressed(chunks: Chunks, meter: Meter) -> tuple[bytes, Chunks]:
         head, chunks = peek(chunks)
         if _OTHER_PACKING.match(head):
             raise NotText("it is packed with zstd, 7z or rar. Unpack it, and pass the folder to --from.")
-        found = next((compression for compression in _COMPRESSIONS if compression[1].match(head)), None)
-        if found is None:
+        name = next((name for name, (magic, _) in _COMPRESSIONS.items() if magic.match(head)), None)
+        if name is None:
             return head, chunks
-        chunks = meter.unpacking(_decompressing(found[0], found[2](_Stream(chunks)), meter))
+        chunks = meter.unpacking(batched(_decompressing(name, chunks, meter)))
     raise PastLimit(f"it is compressed more than {limits.COMPRESSION_LAYERS} times, which is the limit.")
 
 
-def is_tar(head: bytes) -> bool:
-    return _TAR.match(head) is not None
+def members(head: bytes, chunks: Chunks, meter: Meter, in_place: Path | None) -> Iterator[Member] | None:
+    """None for what is no archive. A zip's index is at its end, so it is read in place, or else from memory."""
+    if _TAR.match(head):
+        return _tar_members(chunks, meter)
+    if not _ZIP.match(head):
+        return None
+    if in_place:
+        meter.packed = in_place.stat().st_size
+    return _zip_members(in_place.open("rb") if in_place else io.BytesIO(held(chunks, "a nested zip")), meter)
 
 
-def is_zip(head: bytes) -> bool:
-    return _ZIP.match(head) is not None
-
-
-def tar_members(chunks: Chunks, meter: Meter) -> Iterator[Member]:
+def _tar_members(chunks: Chunks, meter: Meter) -> Iterator[Member]:
+    stream: Any = _Stream(chunks)
     try:
-        with tarfile.open(fileobj=_Stream(chunks), mode="r|", tarinfo=_StrictHeader) as archive:
+        with tarfile.open(fileobj=stream, mode="r|", tarinfo=_StrictHeader) as archive:
             while member := archive.next():
                 # tarfile would keep every header.
                 archive.members.clear()  # type: ignore[attr-defined]
                 file = archive.extractfile(member) if member.isfile() else None
                 content = _tar_content(file) if file else None
-                yield Member(
-                    member.name,
-                    member.size,
-                    meter.unpacking(content) if content and member.issparse() else content,
-                )
+                yield member.name, meter.unpacking(content) if content and member.issparse() else content
     except (tarfile.TarError, ValueError, RecursionError):
         raise _broken_tar() from None
 
 
-def zip_members(file: IO[bytes], meter: Meter) -> Iterator[Member]:
-    try:
-        archive = zipfile.ZipFile(file)
-    except (zipfile.BadZipFile, ValueError, NotImplementedError, OSError):
-        raise Unreadable(f"the zip archive is cut off or damaged. {_COPY_AGAIN}") from None
-    meter.allow(sum(info.file_size for info in archive.infolist()))
-    for info in archive.infolist():
-        is_link = info.external_attr >> 28 == 0o12
-        content = None if info.filename.endswith("/") or is_link else _zip_content(archive, info)
-        yield Member(info.filename.replace("\\", "/"), info.file_size, content and meter.unpacking(content))
+def _zip_members(file: IO[bytes], meter: Meter) -> Iterator[Member]:
+    with file:
+        try:
+            archive = zipfile.ZipFile(file)
+        except (zipfile.BadZipFile, ValueError, NotImplementedError, OSError):
+            raise Unreadable(f"the zip archive is cut off or damaged. {_COPY_AGAIN}") from None
+        meter.allow(sum(info.file_size for info in archive.infolist()))
+        for info in archive.infolist():
+            is_link = info.external_attr >> 28 == 0o12
+            content = None if info.filename.endswith("/") or is_link else _zip_content(archive, info)
+            yield info.filename.replace("\\", "/"), content and meter.unpacking(content)
 
 
-def _decompressing(name: str, file: io.BufferedIOBase, meter: Meter) -> Chunks:
+def _decompressing(name: str, chunks: Chunks, meter: Meter) -> Chunks:
     """Gives all that lies before a cut, as a recording that is still being written has one."""
-    pieces = bytearray()
+    file = _COMPRESSIONS[name][1](_Stream(chunks))
     try:
         while piece := file.read1(CHUNK):
-            pieces += piece
-            if len(pieces) >= CHUNK:
-                yield bytes(pieces)
-                pieces.clear()
+            yield piece
     except EOFError:
         meter.cuts += 1
     except (OSError, zlib.error, lzma.LZMAError, MemoryError) as error:
         # A line feed that a transfer added after the end is no damage.
         if "Not a gzipped file" not in str(error):
             raise Unreadable(f"its {name} data is damaged. {_COPY_AGAIN}") from None
-    yield bytes(pieces)
 
 
 def _tar_content(file: IO[bytes]) -> Chunks:
@@ -198,24 +203,15 @@ class _StrictHeader(tarfile.TarInfo):
         return header
 
 
-class _Stream(io.RawIOBase):
+class _Stream:
     """Chunks as a file, for the libraries that want one."""
 
     def __init__(self, chunks: Chunks) -> None:
-        self._chunks = chunks
-        self._left = memoryview(b"")
+        self._chunks, self._left = chunks, bytearray()
 
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        filled = 0
-        while filled < len(buffer):
-            if not self._left:
-                if (chunk := next(self._chunks, None)) is None:
-                    break
-                self._left = memoryview(chunk)
-            piece, self._left = self._left[: len(buffer) - filled], self._left[len(buffer) - filled :]
-            buffer[filled : filled + len(piece)] = piece
-            filled += len(piece)
-        return filled
+    def read(self, size: int) -> bytes:
+        while len(self._left) < size and (chunk := next(self._chunks, None)) is not None:
+            self._left += chunk
+        piece = bytes(self._left[:size])
+        del self._left[:size]
+        return piece

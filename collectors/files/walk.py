@@ -1,10 +1,10 @@
 """Finds the text files under the given paths: in folders, in archives, and in archives within those."""
 
-import io
 import os
 import re
+import sys
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import chain, groupby
 from pathlib import Path, PurePosixPath
 
@@ -44,8 +44,6 @@ class Walk:
     entries: int = 0
     _files: int = 0
     _bytes: int = 0
-    # The pieces that follow the first, of each file that was split.
-    pieces: dict[Path, list[SavedFile]] = field(default_factory=dict)
 
     def given(self, paths: Iterable[Path]) -> list[SavedFile]:
         """Each file once, however many paths lead to it."""
@@ -58,68 +56,48 @@ class Walk:
             for path in self._under(given) if is_folder else [given]:
                 found.setdefault(os.path.realpath(path), path)
         files = []
-        for _, paths_of_one in groupby(found.values(), lambda path: _PIECE.sub("", str(path))):
-            first, *others = paths_of_one
+        for _, (first, *others) in groupby(found.values(), lambda path: _PIECE.sub("", str(path))):
             try:
-                files.append(SavedFile.at(first))
-                self.pieces[first] = [SavedFile(path) for path in others]
+                files.append(SavedFile(first, _piped(first), tuple(others)))
             except Unreadable as error:
                 self.refuse(first, error)
         return files
 
-    def read(self, file: SavedFile, take: Callable[[TextFile], None]) -> None:
+    def read(self, origin: SavedFile, take: Callable[[TextFile], None]) -> None:
         """Hands each text file in it to `take`, which may raise Unreadable."""
         meter = Meter()
-        raw = chain(file.raw(), *(piece.raw() for piece in self.pieces.get(file.path, ())))
-        try:
-            self._read(file.path, meter.reading(raw), _Visit(file, meter, take), 0)
-        except PastLimit as error:
-            self.refuse(file.path, error)
 
-    def _read(self, path: Path, chunks: Chunks, visit: "_Visit", depth: int) -> None:
-        meter, cuts = visit.meter, visit.meter.cuts
-        try:
-            head, content = packing.decompressed(chunks, meter)
-            if packing.is_tar(head):
-                self._read_members(path, packing.tar_members(content, meter), visit, depth)
-            elif packing.is_zip(head):
-                self._read_zip(path, content, visit, depth)
-            else:
-                self._files += 1
-                text = as_text(self._counted(content))
-                visit.take(TextFile(path, text, visit.origin, lambda: meter.cuts > cuts))
-        except PastLimit:
-            raise
-        except Unreadable as error:
-            self.refuse(path, error)
+        def unpack(path: Path, chunks: Chunks, depth: int) -> None:
+            cuts = meter.cuts
+            try:
+                head, content = packing.decompressed(chunks, meter)
+                is_on_disk = not (depth or meter.unpacked or origin.data or origin.pieces)
+                members = packing.members(head, content, meter, path if is_on_disk else None)
+                if members is None:
+                    take(TextFile(path, as_text(self._counted(content)), origin, lambda: meter.cuts > cuts))
+                elif depth == limits.ARCHIVE_LAYERS:
+                    raise PastLimit(
+                        f"its archives are nested more than {depth} levels deep, which is the limit."
+                    )
+                else:
+                    for member in self._files_in(path, members):
+                        unpack(*member, depth + 1)
+            except Unreadable as error:
+                if depth and isinstance(error, PastLimit):
+                    raise
+                self.refuse(path, error)
 
-    def _read_zip(self, path: Path, content: Chunks, visit: "_Visit", depth: int) -> None:
-        """Its index is at its end, so it is read in place, or else from memory."""
-        in_place = not (depth or visit.meter.unpacked or self.pieces.get(path))
-        with visit.origin.open() if in_place else io.BytesIO(packing.held(content, "a nested zip")) as file:
-            if in_place:
-                visit.meter.packed = file.seek(0, io.SEEK_END)
-            self._read_members(path, packing.zip_members(file, visit.meter), visit, depth)
+        unpack(origin.path, meter.reading(origin.raw()), 0)
 
-    def _read_members(self, archive: Path, members: Iterator[Member], visit: "_Visit", depth: int) -> None:
-        if depth == limits.ARCHIVE_LAYERS:
-            raise PastLimit(f"its archives are nested more than {depth} levels deep, which is the limit.")
-        files = (member for member in members if self._count(archive) and member.chunks)
+    def _files_in(self, archive: Path, members: Iterator[Member]) -> Iterator[tuple[Path, Chunks]]:
+        files = ((name, chunks) for name, chunks in members if self._count(archive) and chunks)
         # A name that is no piece is its own group, even where an archive holds it twice.
-        for _, group in groupby(
-            files, lambda m: _PIECE.sub("", m.name) if _PIECE.search(m.name) else object()
-        ):
-            pieces = iter(group)
-            first = next(pieces)
-            *folders, name = [part for part in PurePosixPath(first.name).parts if part.strip("./")] or ["_"]
-            path = archive.joinpath(*folders, name)
-            if name.startswith(".") or not _NOT_EVIDENCE.isdisjoint(folders):
-                continue
-            if first.size > limits.FILE_BYTES and not name.endswith((".tar", ".gz", ".tgz", ".xz")):
-                self.refuse(path, limits.too_large(limits.FILE_BYTES, "a file"))
-                continue
-            joined = chain.from_iterable(piece.chunks or () for piece in chain([first], pieces))
-            self._read(path, joined, visit, depth + 1)
+        for _, pieces in groupby(files, lambda m: _PIECE.sub("", m[0]) if _PIECE.search(m[0]) else object()):
+            spelled, first = next(pieces)
+            *folders, name = [part for part in PurePosixPath(spelled).parts if part.strip("./")] or ["_"]
+            if not name.startswith(".") and _NOT_EVIDENCE.isdisjoint(folders):
+                others = (chunk for _, chunks in pieces for chunk in chunks)
+                yield archive.joinpath(*folders, name), chain(first, others)
 
     def _under(self, top: Path) -> Iterator[Path]:
         """Leaves out hidden files, and pipes and devices, on which a read could wait for ever."""
@@ -154,14 +132,18 @@ class Walk:
         return True
 
     def _counted(self, chunks: Chunks) -> Chunks:
+        self._files += 1
         for chunk in chunks:
             self._bytes += len(chunk)
             self.progress(self._files, self._bytes)
             yield chunk
 
 
-@dataclass(frozen=True)
-class _Visit:
-    origin: SavedFile
-    meter: Meter
-    take: Callable[[TextFile], None]
+def _piped(path: Path) -> bytes | None:
+    """A pipe is held in memory, since the input is read twice."""
+    try:
+        if path == STANDARD_INPUT:
+            return packing.held(packing.chunks_of(sys.stdin.buffer), "a pipe")
+        return None if path.is_file() else packing.held(SavedFile(path).raw(), "a pipe")
+    except OSError as error:
+        raise Unreadable(f"{error.strerror}.") from None

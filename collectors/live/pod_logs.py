@@ -132,6 +132,7 @@ async def pods_behind(reader: Reader, link: ObjectLink, snapshot: Snapshot | Non
         return pods or await kcp_pods(reader)
     path = resource_path("apps/v1", "deployments", link.namespace, link.name)
     deployment = (await reader.read(path, WireController)).to_model("apps", "Deployment")
+    assert isinstance(deployment, Controller)
     if pods := await pods_of(reader, deployment):
         return pods
     raise Unavailable(f"The Deployment {link.namespace}/{link.name} has no pod.")

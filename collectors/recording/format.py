@@ -1,26 +1,15 @@
-"""One line of a recording, to and from an update. docs/formats.md describes the format."""
+"""One line of a recording, to and from an update. docs/recordings.md describes the format."""
 
+import re
 from datetime import UTC, datetime
 from typing import Any, Literal, NamedTuple
 
 import msgspec
 from msgspec import Raw, Struct
 
-from collectors.store.updates import (
-    Answered,
-    EndpointResolved,
-    FixMade,
-    LinesSeen,
-    ListFinished,
-    Listing,
-    ListLost,
-    ListStarted,
-    ObjectSeen,
-    ReadMade,
-    SourceChanged,
-    Update,
-    WorkloadDropped,
-)
+from collectors.files.limits import Unreadable
+from collectors.store import updates
+from collectors.store.updates import ListFinished, Listing, ListLost, ListStarted, ObjectSeen, Update
 from collectors.wire.codecs import Api, codec_for
 from collectors.wire.meta import Time
 from diagnosis.model.logs import LogLine
@@ -39,6 +28,16 @@ _LIST_MARKS: dict[str, type[ListStarted | ListFinished | ListLost]] = {
     "lost": ListLost,
 }
 _MARK_WORDS = {mark: word for word, mark in _LIST_MARKS.items()}
+# The keys of the line for each of these updates, in the order of the update's fields after its cluster.
+_KEYS: dict[Any, tuple[str, ...]] = {
+    updates.ReadMade: ("read", "result"),
+    updates.EndpointResolved: ("resolved",),
+    updates.SourceChanged: ("source",),
+    updates.LinesSeen: ("lines",),
+    updates.Answered: ("answer",),
+    updates.FixMade: ("fix",),
+}
+_VERSION = re.compile(rb'"version"\s*:\s*(\d{1,9})')
 
 
 class RecordedUpdate(NamedTuple):
@@ -50,7 +49,6 @@ class RecordedUpdate(NamedTuple):
 class RecordedLine(Struct, rename="camel"):
     at: Time
     format: str = ""
-    version: int = 0
     context: str = ""
     note: str = ""
     api: Api = Api.MANAGEMENT
@@ -67,7 +65,7 @@ class RecordedLine(Struct, rename="camel"):
     resolved: tuple[str, ...] | None = None
     dropped: bool = False
     source: Source | None = None
-    lines: tuple[LogLine, ...] = ()
+    lines: tuple[LogLine, ...] | None = None
     answer: Answer | None = None
     fix: FixNote | None = None
 
@@ -90,6 +88,18 @@ class _Typed(Struct, rename="camel"):
 
 _line = msgspec.json.Decoder(RecordedLine)
 _typed = msgspec.json.Decoder(_Typed)
+
+
+def is_header(text: bytes, name: str, version: int) -> bool:
+    """Whether the text declares this format. Of any version, so it is not parsed. Refuses a newer one."""
+    if not (
+        text.lstrip().startswith(b"{") and re.search(rb'"format"\s*:\s*"%s"' % name.encode(), text[:4096])
+    ):
+        return False
+    if (stated := _VERSION.search(text)) and int(stated[1]) > version:
+        newer = f"it is a {name.removeprefix('stallwatch-')} of version {int(stated[1])}"
+        raise Unreadable(f"{newer}, and this stallwatch reads version {version}. Upgrade stallwatch.")
+    return True
 
 
 def parse(text: bytes) -> tuple[RecordedLine, Update | str]:
@@ -116,26 +126,19 @@ def _item(line: RecordedLine) -> Update | str:
         return ObjectSeen(listing, codec.decode(bytes(line.object)), line.type == "DELETED") if codec else ""
     if line.list == "lost":
         return ListLost(line.listing(line.group, line.kind), line.forbidden)
-    if line.read:
-        return ReadMade(key, line.read, line.result)
-    if line.resolved is not None:
-        return EndpointResolved(key, line.resolved)
     if line.list:
         return _LIST_MARKS[line.list](line.listing(line.group, line.kind))
-    if line.source:
-        return SourceChanged(line.key, line.source)
-    if line.lines:
-        return LinesSeen(key, line.lines)
-    if line.answer:
-        return Answered(key, line.answer)
-    if line.fix:
-        return FixMade(key, line.fix)
-    return WorkloadDropped(key) if line.dropped else line.note
+    for kind, keys in _KEYS.items():
+        if getattr(line, keys[0]) is not None:
+            # A source with no cluster is one that all clusters share.
+            update: Update = kind(line.key if line.source else key, *(getattr(line, each) for each in keys))
+            return update
+    return updates.WorkloadDropped(key) if line.dropped else line.note
 
 
 def _times(line: RecordedLine) -> list[datetime]:
     logged = (*line.result.lines, *line.result.general_errors) if line.result else ()
-    made = (line, *line.lines, *logged, line.answer, line.fix, line.result)
+    made = (line, *(line.lines or ()), *logged, line.answer, line.fix, line.result)
     times = [*(each.at for each in made if each), line.source.last_seen if line.source else None]
     return [time for time in times if time]
 
@@ -149,21 +152,10 @@ def fields_of(update: Update) -> dict[str, Any]:
             mark = {"list": _MARK_WORDS[type(update)], "group": listing.group, "kind": listing.kind}
             refused = {"forbidden": True} if isinstance(update, ListLost) and update.forbidden else {}
             return {"api": listing.api.value, "cluster": _spelled(listing.cluster), **mark, **refused}
-        case WorkloadDropped():
-            fields: dict[str, Any] = {"dropped": True}
-        case SourceChanged():
-            fields = {"source": update.source}
-        case LinesSeen():
-            fields = {"lines": update.lines}
-        case Answered():
-            fields = {"answer": update.answer}
-        case ReadMade():
-            fields = {"read": update.read, "result": update.result}
-        case EndpointResolved():
-            fields = {"resolved": update.addresses}
-        case FixMade():
-            fields = {"fix": update.note}
-    return {"cluster": _spelled(update.cluster), **msgspec.to_builtins(fields)}
+        case updates.WorkloadDropped():
+            return {"cluster": _spelled(update.cluster), "dropped": True}
+    values = msgspec.to_builtins(msgspec.structs.astuple(update)[1:])
+    return {"cluster": _spelled(update.cluster), **dict(zip(_KEYS[type(update)], values, strict=True))}
 
 
 def _object_fields(update: ObjectSeen) -> dict[str, Any]:

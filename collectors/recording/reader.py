@@ -4,17 +4,14 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from heapq import merge
 from itertools import islice
-from pathlib import Path
 
 from msgspec.structs import replace
 
-from collectors.errors import UserError
 from collectors.files import limits
 from collectors.files.decode import SavedFile
 from collectors.files.limits import Unreadable
-from collectors.recording.format import FORMAT, VERSION, RecordedLine, RecordedUpdate, parse
+from collectors.recording.format import FORMAT, VERSION, RecordedLine, RecordedUpdate, is_header, parse
 from collectors.store.updates import ListFinished, Listing, ObjectSeen, SourceChanged, Update
 from collectors.wire.codecs import Api
 from diagnosis.model.meta import ClusterKey, Kind
@@ -38,7 +35,6 @@ _WATCHED = {
 _REWIND = timedelta(seconds=30)
 _NAMING_KINDS = ("Cluster", "KubeadmControlPlane", "MachineDeployment", "MachineSet", "Machine", "Node")
 _OUR_LINE = re.compile(rb'^[ \t]*\{(?=.*"at" ?: ?")(?=.*"(?:object|note|format|source|list|tick)" ?:)', re.M)
-_NEWER = re.compile(rb'"version" ?: ?(\d{1,9})')
 
 
 @dataclass
@@ -110,12 +106,8 @@ class Recording:
 
 
 def is_recording(head: bytes) -> bool:
-    return any(_OUR_LINE.match(line) or _is_header(line) for line in head.split(b"\n", 200)[:200])
-
-
-def _is_header(text: bytes) -> bool:
-    """Of any version, so it is not parsed."""
-    return len(text) < 4096 and text.lstrip().startswith(b"{") and f'"{FORMAT}"'.encode() in text
+    lines = head.split(b"\n", 200)[:200]
+    return any(_OUR_LINE.match(line) or is_header(line, FORMAT, VERSION) for line in lines)
 
 
 def survey(file: SavedFile) -> tuple[list[Recording], list[str]]:
@@ -125,7 +117,8 @@ def survey(file: SavedFile) -> tuple[list[Recording], list[str]]:
     for number, text in enumerate(file.lines(), 1):
         if not text.lstrip().startswith(b"{"):
             continue
-        _refuse_newer(text)
+        # A newer header is refused even if it cannot be parsed.
+        is_header(text, FORMAT, VERSION)
         try:
             line, item = parse(text)
         except ValueError as error:
@@ -150,26 +143,8 @@ def survey(file: SavedFile) -> tuple[list[Recording], list[str]]:
     return usable, _skipped_notes(skipped, found[-1].last_line)
 
 
-def _refuse_newer(text: bytes) -> None:
-    header = _is_header(text) and _NEWER.search(text)
-    if header and int(header[1]) > VERSION:
-        raise Unreadable(
-            f"it is a recording of version {int(header[1])}, and this stallwatch reads version {VERSION}."
-            " Upgrade stallwatch."
-        )
-
-
 def _skipped_notes(skipped: list[tuple[int, str]], last_line: int) -> list[str]:
     if len(skipped) == 1 and skipped[0][0] > last_line:
         return ["its last line is cut off, and was skipped."]
     damaged = count(len(skipped), "damaged line")
     return [f"skipped {damaged}, from line {number} ({reason})." for number, reason in skipped[:1]]
-
-
-def read_recording(path: Path) -> Iterator[RecordedUpdate]:
-    """Each (time, update or note) of a file. Raises UserError if it is not a recording."""
-    try:
-        recordings, _ = survey(SavedFile.at(path))
-    except Unreadable as error:
-        raise UserError(f"Cannot read {path}: {error}") from None
-    return merge(*(recording.entries() for recording in recordings), key=lambda entry: entry.at)

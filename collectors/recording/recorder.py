@@ -2,17 +2,17 @@
 
 import asyncio
 import contextlib
+import gzip
 import json
 import logging
 import os
 import threading
-import zlib
 from collections import deque
 from collections.abc import AsyncIterator, Callable
 from datetime import UTC, datetime
 from pathlib import Path
 from time import monotonic
-from typing import Any
+from typing import IO, Any
 
 from collectors.errors import UserError
 from collectors.recording.format import FORMAT, VERSION, fields_of
@@ -35,14 +35,11 @@ class Recorder:
         # Why the recording stopped early. The watch goes on without it.
         self.failure = ""
         self.on_failure: Callable[[str], None] = lambda text: None
-        self._reported = False
         self._store = store
         self._context = context
         self._waiting: deque[tuple[datetime, Update | dict[str, Any]]] = deque()
         self._known: set[tuple[Listing, str, str]] = set()
-        self._packer = zlib.compressobj(wbits=31) if path.suffix.lower() == ".gz" else None
         self._writing = threading.Lock()
-        self._file: int | None = None
         # Said now, before a screen opens. Creating the file checks it again, without a race.
         if os.path.lexists(path):
             raise self._exists()
@@ -51,29 +48,38 @@ class Recorder:
 
     @contextlib.asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        self._create()
+        files = self._create()
         self._add({"format": FORMAT, "version": VERSION, "context": self._context})
         self._store.taps.append(self._add)
         flushing = asyncio.create_task(self._keep_flushing())
         try:
             yield
         finally:
-            flushing.cancel()
+            # It ends by itself only once it has reported a failure.
+            is_unreported = flushing.cancel()
             self._store.taps.remove(self._add)
             self._add({"tick": True})
-            self._flush(last=True)
-            self._report()
+            self._flush()
+            with contextlib.suppress(OSError):
+                files.close()
+            if self.failure and is_unreported:
+                self.on_failure(self.failure)
 
     def _exists(self) -> UserError:
         return UserError(f"{self.path} exists, and a recording never overwrites a file. Choose another name.")
 
-    def _create(self) -> None:
+    def _create(self) -> contextlib.ExitStack:
+        files = contextlib.ExitStack()
         try:
-            self._file = os.open(self.path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+            created = os.open(self.path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
         except FileExistsError:
             raise self._exists() from None
         except OSError as error:
             raise UserError(f"Cannot record to {self.path}: {error.strerror}.") from None
+        self._file: IO[bytes] | gzip.GzipFile = files.enter_context(os.fdopen(created, "wb"))
+        if self.path.suffix.lower() == ".gz":
+            self._file = files.enter_context(gzip.GzipFile("", "wb", 6, self._file))
+        return files
 
     def _add(self, item: Update | dict[str, Any]) -> None:
         if len(self._waiting) >= MOST_WAITING:
@@ -91,36 +97,19 @@ class Recorder:
                 await asyncio.to_thread(self._flush)
                 written = monotonic()
             await asyncio.sleep(FLUSH_SECONDS)
-        self._report()
+        self.on_failure(self.failure)
 
-    def _report(self) -> None:
-        if self.failure and not self._reported:
-            self._reported = True
-            self.on_failure(self.failure)
-
-    def _flush(self, last: bool = False) -> None:
+    def _flush(self) -> None:
         with self._writing:
-            if self._file is None:
-                return
             try:
                 while self._waiting and not self.failure:
                     batch = [self._waiting.popleft() for _ in range(min(len(self._waiting), 500))]
-                    self._write(self._file, "".join(self._line(*entry) for entry in batch).encode())
-                if last and self._packer and not self.failure:
-                    _write_all(self._file, self._packer.flush())
+                    self._file.write("".join(self._line(*entry) for entry in batch).encode())
+                    # After it, all that gzip has packed can be unpacked without the stream's end.
+                    self._file.flush()
             except Exception as error:
                 log.debug("the recording failed", exc_info=True)
                 self._fail(getattr(error, "strerror", None) or repr(error))
-            if last:
-                with contextlib.suppress(OSError):
-                    os.close(self._file)
-                self._file = None
-
-    def _write(self, file: int, data: bytes) -> None:
-        if self._packer:
-            # After a sync flush, all that came before can be unpacked without the stream's end.
-            data = self._packer.compress(data) + self._packer.flush(zlib.Z_SYNC_FLUSH)
-        _write_all(file, data)
 
     def _line(self, at: datetime, item: Update | dict[str, Any]) -> str:
         fields = item if isinstance(item, dict) else fields_of(item)
@@ -138,8 +127,3 @@ class Recorder:
         self.failure = self.failure or (
             f"The recording {self.path} stopped: {reason}. The part already written can be read."
         )
-
-
-def _write_all(file: int, data: bytes) -> None:
-    while data:
-        data = data[os.write(file, data) :]

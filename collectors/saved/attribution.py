@@ -9,12 +9,13 @@ from pathlib import Path
 
 from collectors.logs.directory import Directory
 from collectors.saved.completeness import has_all_machines
-from collectors.saved.dumps import Item, KubectlOutput
+from collectors.saved.dumps import Item, KubectlOutput, models
 from collectors.store.clock import SetClock
 from collectors.store.store import Store
 from collectors.store.updates import ObjectSeen
 from collectors.wire.codecs import Api
 from diagnosis.model.controllers import PROVIDER_LABEL
+from diagnosis.model.grouping import grouped
 from diagnosis.model.meta import UNNAMED, ClusterKey, Event
 from diagnosis.model.workload import Node, Pod
 
@@ -24,8 +25,6 @@ ELSEWHERE = ClusterKey("", "/")
 _CONTROLLER_PODS = ("capi-controller-manager", "capi-kubeadm-control-plane-controller-manager")
 _PACKED = re.compile(r"(?:\.(?:tar|t?gz|t?xz|bz2|zip))+$")
 _MOST_WORDS = 24
-
-Placed = tuple[KubectlOutput, Item, ClusterKey]
 
 
 class Owners:
@@ -85,21 +84,17 @@ class Owners:
                 return key, found[key]
         return None
 
-    def assign(self, outputs: list[KubectlOutput]) -> Iterator[Placed]:
+    def assign(self, every: list[Item]) -> Iterator[tuple[ClusterKey, Item]]:
         """Each workload object with its cluster. Nodes and Pods tell, and other objects go with them."""
-        items = [(output, item) for output in outputs for item in output.items if item.api is Api.WORKLOAD]
-        own = self._of_nodes_and_pods(outputs)
-        self.pods = {
-            pod.name: (pod, own.get(item)) for _, item in items if isinstance(pod := item.model, Pod)
-        }
-        placed = [(output, item, own[item]) for output, item in items if item in own]
-        related, near = _clusters_by_subject(placed), _clusters_by_place(placed)
-        guess = cache(partial(self._guess, near))
-        for output, item in items:
-            key = own.get(item) or _only(related.get(_subject(item), ())) or guess(output)
-            if item.kind == "Node" and not self.knows(item.model.name):
-                self._learn(item.model.name, key, item.model.name)
-            yield output, item, key
+        items = [item for item in every if item.api is Api.WORKLOAD]
+        own = self._of_nodes_and_pods(items)
+        self.pods = {pod.name: (pod, own.get(item)) for item in items if isinstance(pod := item.model, Pod)}
+        related, guess = _clusters_by_subject(own), cache(partial(self._guess, _clusters_by_place(own)))
+        for item in items:
+            key = own.get(item) or _only(related.get(_subject(item), ())) or guess(item.output)
+            if item.kind == "Node":
+                self._meet(item.model.name, key)
+            yield key, item
 
     def _guess(self, near: dict[object, set[ClusterKey]], output: KubectlOutput) -> ClusterKey:
         path = output.path
@@ -112,32 +107,25 @@ class Owners:
         )
         return beside or named or in_folder or _only(self.snapshots) or UNNAMED
 
-    def _of_nodes_and_pods(self, outputs: list[KubectlOutput]) -> dict[Item, ClusterKey]:
+    def _of_nodes_and_pods(self, items: list[Item]) -> dict[Item, ClusterKey]:
         """Each item whose cluster can be told."""
-        items = [item for output in outputs for item in output.items]
-        for node in (item.model for item in items if isinstance(item.model, Node)):
-            if (key := self._of_node_object(node)) and not self.knows(node.name):
-                self._learn(node.name, key, node.name)
+        for node in models(items, Node):
+            self._meet(node.name, self._of_node_object(node))
         # A Cluster API controller runs in the management cluster, even before it has a node.
         found = {item: ELSEWHERE for item in items if self.snapshots and _is_controller(item.model)}
         for host in map(_host, found):
-            if not self.knows(host):
-                self._learn(host, ELSEWHERE, host)
-        self._learn_nodes_of_other_clusters(outputs)
+            self._meet(host, ELSEWHERE)
+        if self.snapshots and all(map(has_all_machines, self.snapshots.values())):
+            self._learn_nodes_of_other_clusters(items)
         for item in filter(_host, items):
             stated = self._of_node_object(item.model) if isinstance(item.model, Node) else None
             if key := stated or _only(self._nodes.get(_spelling(_host(item)), {})):
                 found[item] = key
         return found
 
-    def _learn_nodes_of_other_clusters(self, outputs: list[KubectlOutput]) -> None:
+    def _learn_nodes_of_other_clusters(self, every: list[Item]) -> None:
         """With every Machine at hand, a control plane that shares no node with them is another cluster's."""
-        if not (self.snapshots and all(map(has_all_machines, self.snapshots.values()))):
-            return
-        together: dict[object, list[Item]] = {}
-        for output in outputs:
-            if not output.selective:
-                together.setdefault(_saved_with(output), []).extend(output.items)
+        together = grouped((_saved_with(item.output), item) for item in every if not item.output.selective)
         for items in together.values():
             hosts = set(filter(None, map(_host, items)))
             keys = {key for host in hosts for key in self._nodes.get(_spelling(host), ())}
@@ -153,6 +141,11 @@ class Owners:
         keys = {key for alias in aliases for key in self._nodes.get(_spelling(alias), {})}
         return _only(keys) or _only(self._clusters.get(_spelling(node.cluster_name) or "/", ()))
 
+    def _meet(self, node: str, key: ClusterKey | None) -> None:
+        """What is known of a node already comes first."""
+        if key and not self.knows(node):
+            self._learn(node, key, node)
+
     def _learn(self, alias: str, key: ClusterKey, name: str) -> None:
         # A host's short name stands for it, but not the first number of an address.
         for spelling in {alias, alias if alias[:1].isdigit() else alias.partition(".")[0]} - {""}:
@@ -164,23 +157,23 @@ def parts_of(path: Path) -> list[str]:
     return [_PACKED.sub("", part) for part in reversed(Path(os.path.abspath(path)).parts[1:])] or [""]
 
 
-def _clusters_by_subject(placed: list[Placed]) -> dict[tuple[str, str, str], set[ClusterKey]]:
+def _clusters_by_subject(placed: dict[Item, ClusterKey]) -> dict[tuple[str, str, str], set[ClusterKey]]:
     """By the names of Nodes and Pods, and of the Pods' owners with their UIDs."""
     found: dict[tuple[str, str, str], set[ClusterKey]] = {}
-    for _, item, key in placed:
+    for item, key in placed.items():
         found.setdefault((item.kind, item.model.name, ""), set()).add(key)
         if isinstance(item.model, Pod) and (owner := item.model.owner) and owner.uid:
             found.setdefault((owner.kind, owner.name, owner.uid), set()).add(key)
     return found
 
 
-def _clusters_by_place(placed: list[Placed]) -> dict[object, set[ClusterKey]]:
+def _clusters_by_place(placed: dict[Item, ClusterKey]) -> dict[object, set[ClusterKey]]:
     """By each output, its file and the folders above it."""
     found: dict[object, set[ClusterKey]] = {}
     # People save the controllers' pods beside the workload cluster's objects, so those say nothing of a folder.
     distinct = {
-        (output, key, key != ELSEWHERE or item.model.namespace in ("", "kube-system"))
-        for output, item, key in placed
+        (item.output, key, key != ELSEWHERE or item.model.namespace in ("", "kube-system"))
+        for item, key in placed.items()
     }
     for output, key, tells_of_folders in distinct:
         folders = output.path.parents if tells_of_folders else ()

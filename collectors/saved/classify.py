@@ -4,7 +4,7 @@ import json
 import re
 import zlib
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import chain
@@ -15,12 +15,14 @@ from collectors.files.decode import SavedFile
 from collectors.files.limits import NotText, Unreadable
 from collectors.files.packing import Chunks, held
 from collectors.files.walk import Progress, TextFile, Walk
+from collectors.recording.format import is_header
 from collectors.recording.reader import Recording, is_recording, survey
 from collectors.saved import manifest
-from collectors.saved.cursor import BadJson, Cursor
-from collectors.saved.documents import holds_objects, split
-from collectors.saved.dumps import KubectlOutput
+from collectors.saved.cursor import Cursor
+from collectors.saved.documents import Documents, holds_objects
+from collectors.saved.dumps import Item, KubectlOutput
 from collectors.saved.journal import is_journal
+from diagnosis.model.meta import latest
 from diagnosis.text.format import brief
 from diagnosis.text.sanitize import one_line
 from diagnosis.text.times import parse_time
@@ -58,6 +60,10 @@ class Sorted:
     any_date: datetime | None = None
     # A dump came straight through a pipe.
     piped: bool = False
+
+    @property
+    def items(self) -> list[Item]:
+        return [item for output in self.outputs for item in output.items]
 
     def skip(self, path: Path, reason: str) -> None:
         self.problems.setdefault((path, reason), False)
@@ -108,15 +114,16 @@ def _sort_file(file: TextFile, found: Sorted) -> None:
         said = brief(one_line(head[:2000].decode(errors="replace")).strip('[]{}" '))
         found.skip(file.path, f"the tool that made the bundle could not read something: {said}.")
     elif file.path.name == "timestamp" and (stamps := _GO_TIME.findall(head)):
-        found.collected = _latest(found.collected, b"".join(stamps[-1]))
+        found.collected = latest(found.collected, parse_time(b"".join(stamps[-1]).decode()))
     else:
         found.texts[file.path] = Text(file.origin, [])
-        found.any_date = _latest(found.any_date, *_DATE.findall(head, 0, 4096)[:1])
+        if date := _DATE.search(head, 0, 4096):
+            found.any_date = latest(found.any_date, parse_time(date[0].decode()))
 
 
 def _is_special(file: TextFile, head: bytes, chunks: Chunks, found: Sorted) -> bool:
     """Deals with the files that their first lines identify."""
-    if manifest.is_manifest(head):
+    if is_header(head, manifest.FORMAT, manifest.VERSION):
         found.bundles.append(file.path.parent)
     elif is_recording(head):
         is_member = file.path != file.origin.path
@@ -136,16 +143,11 @@ def _kept(path: Path, chunks: Chunks) -> SavedFile:
     return SavedFile(path, held(map(packer.compress, chunks), "a recording in an archive") + packer.flush())
 
 
-def _one_per_line(cursor: Cursor) -> Iterator[bytes]:
+def _one_per_line(cursor: Cursor) -> Chunks:
     """Undoes what jq does to a recording."""
     try:
-        while mark := cursor.mark():
-            if mark in "[,]":
-                cursor.expect(mark)
-            else:
-                yield f"{json.dumps(cursor.value())}\n".encode()
-    except BadJson as error:
-        raise Unreadable(f"line {cursor.number} is not valid JSON ({error}).") from None
+        while cursor.finds_object():
+            yield f"{json.dumps(cursor.value())}\n".encode()
     except RecursionError:
         raise limits.too_deep() from None
 
@@ -158,20 +160,13 @@ def _add_recordings(file: SavedFile, found: Sorted) -> None:
 
 
 def _add_dump(file: TextFile, cursor: Cursor, found: Sorted) -> None:
-    contents = split(file.path, cursor)
-    found.outputs += contents.outputs
+    read = Documents(file.path, cursor)
+    found.outputs += read.outputs
     found.piped = found.piped or (file.origin.data is not None and file.path == file.origin.path)
-    for problem in (
-        *contents.problems,
-        *(mistake for output in contents.outputs for mistake in sorted(output.mistakes)),
-    ):
-        found.refuse(file.path, Unreadable(problem))
+    damage = [*read.problems, *(mistake for output in read.outputs for mistake in output.mistakes)]
     # A List shows by itself whether it is whole.
-    if file.was_cut() and not all(output.is_list for output in contents.outputs[-1:]):
-        found.refuse(file.path, Unreadable("its compressed data is cut off. Copy it again."))
-    if contents.has_other_text or not (contents.outputs or contents.problems):
-        found.texts[file.path] = Text(file.origin, contents.taken)
-
-
-def _latest(known: datetime | None, *spelled: bytes) -> datetime | None:
-    return max(filter(None, (known, *(parse_time(text.decode()) for text in spelled))), default=None)
+    if file.was_cut() and not all(output.is_list for output in read.outputs[-1:]):
+        damage.append("its compressed data is cut off. Copy it again.")
+    found.problems |= {(file.path, reason): True for reason in damage}
+    if read.has_other_text or not (read.outputs or read.problems):
+        found.texts[file.path] = Text(file.origin, read.taken)

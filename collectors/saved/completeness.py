@@ -5,7 +5,7 @@ A dump seldom says how it was asked for, so its objects are checked against each
 
 from collections.abc import Collection
 
-from collectors.saved.dumps import Item, KubectlOutput
+from collectors.saved.dumps import Item, models
 from collectors.saved.kinds import GroupKind
 from collectors.wire.codecs import api_of
 from diagnosis.model.grouping import grouped
@@ -16,18 +16,16 @@ from diagnosis.model.workload import STATIC_PODS, DaemonSet, Pod
 _NODE, _POD = ("", "Node"), ("", "Pod")
 _CLUSTER, _MACHINE = ("cluster.x-k8s.io", "Cluster"), ("cluster.x-k8s.io", "Machine")
 
-Found = Collection[tuple[KubectlOutput, Item]]
 
-
-def complete_management_kinds(found: Found, snapshots: Collection[Snapshot]) -> set[GroupKind]:
+def complete_management_kinds(found: list[Item], snapshots: Collection[Snapshot]) -> set[GroupKind]:
     """People save these by namespace or by cluster, which is complete for those clusters."""
     kinds = {
         (item.group, item.kind)
-        for output, item in found
+        for item in found
         # One TKr that was asked for by name says nothing of the others.
-        if not output.paged
+        if not item.output.paged
         and api_of(item.group, item.kind)
-        and (item.model.namespace or (output.is_list and not output.selective))
+        and (item.model.namespace or (item.output.is_list and not item.output.selective))
     }
     if not all(snapshot.cluster for snapshot in snapshots):
         kinds.discard(_CLUSTER)
@@ -36,30 +34,27 @@ def complete_management_kinds(found: Found, snapshots: Collection[Snapshot]) -> 
     return kinds
 
 
-def complete_workload_kinds(found: Found, snapshot: Snapshot | None) -> set[GroupKind]:
-    by_kind = grouped(
-        ((item.group, item.kind), (output, item)) for output, item in found if not output.selective
-    )
+def complete_workload_kinds(found: list[Item], snapshot: Snapshot | None) -> set[GroupKind]:
+    by_kind = grouped(((item.group, item.kind), item) for item in found if not item.output.selective)
     machines = snapshot.machines if snapshot else ()
     complete = {kind for kind, listed in by_kind.items() if _is_complete(kind, listed, machines)}
-    models = [item.model for _, item in found]
-    running = {model.namespace for model in models if isinstance(model, DaemonSet) and model.current}
-    if not running <= {model.namespace for model in models if isinstance(model, Pod)}:
+    running = {daemon_set.namespace for daemon_set in models(found, DaemonSet) if daemon_set.current}
+    if not running <= {pod.namespace for pod in models(found, Pod)}:
         complete.discard(_POD)
     return complete
 
 
-def _is_complete(kind: GroupKind, found: Found, machines: Collection[Machine]) -> bool:
-    in_a_list = any(output.is_list for output, _ in found)
-    namespaces = {item.model.namespace for _, item in found}
+def _is_complete(kind: GroupKind, found: list[Item], machines: Collection[Machine]) -> bool:
+    in_a_list = any(item.output.is_list for item in found)
+    namespaces = {item.model.namespace for item in found}
     if kind == _NODE:
         expected = {machine.node_name for machine in machines if _should_have_node(machine)}
-        return expected <= {item.model.name for _, item in found} if expected else in_a_list
+        return expected <= {item.model.name for item in found} if expected else in_a_list
     if kind == _POD:
-        return _has_static_pods([item.model for _, item in found if isinstance(item.model, Pod)])
+        return _has_static_pods(models(found, Pod))
     if namespaces == {""}:
         return in_a_list
-    everywhere = any(output.all_namespaces for output, _ in found)
+    everywhere = any(item.output.all_namespaces for item in found)
     # What we read of DaemonSets is in kube-system.
     return everywhere or (
         in_a_list and (len(namespaces) > 1 or (kind[1] == "DaemonSet" and "kube-system" in namespaces))

@@ -3,7 +3,7 @@
 import codecs
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from collectors.files import limits
@@ -16,8 +16,11 @@ _SPACE = re.compile(r"[ \t\n]*")
 _DECODER = json.JSONDecoder(strict=False, parse_int=lambda digits: int(digits[:30]))
 
 
-class BadJson(Exception):
+class BadJson(limits.Unreadable):
     """The cursor stands at the fault."""
+
+    def __init__(self, line: int, reason: str) -> None:
+        super().__init__(f"line {line} is not valid JSON ({reason}).")
 
 
 class Cursor:
@@ -67,12 +70,28 @@ class Cursor:
             else:
                 return self._text[self._place]
 
-    def expect(self, marks: str) -> str:
-        mark = self.mark()
-        if not mark or mark not in marks:
-            raise BadJson(f"Expecting {' or '.join(map(repr, marks))}" if mark else "it is cut off")
+    def expect(self, wanted: str) -> None:
+        if (mark := self.mark()) != wanted:
+            raise BadJson(self.number, f"Expecting {wanted!r}" if mark else "it is cut off")
         self._place += 1
-        return mark
+
+    def finds_object(self) -> bool:
+        """Goes to the next of a series of JSON objects, which may be in an array, or among other lines."""
+        while (mark := self.mark()) not in ("{", ""):
+            if mark in "[,]":
+                self._place += 1
+            else:
+                self.skip_line()
+        return bool(mark)
+
+    def items(self, opening: str, closing: str) -> Iterator[None]:
+        """Stops before each item of a JSON array or object, for the caller to read it."""
+        self.expect(opening)
+        while self.mark() != closing:
+            yield
+            if self.mark() != closing:
+                self.expect(",")
+        self.expect(closing)
 
     def value(self) -> Any:
         """One JSON value."""
@@ -93,7 +112,7 @@ class Cursor:
                 if cut and self._fill():
                     continue
                 self._move(error.pos)
-                raise BadJson("it is cut off" if cut else error.msg) from None
+                raise BadJson(self.number, "it is cut off" if cut else error.msg) from None
             except (RecursionError, ValueError):
                 raise limits.too_deep() from None
             self._move(end)

@@ -5,7 +5,6 @@ For a custom resource it prints every field, but respells the keys and leaves ou
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import cache
 from typing import Any, get_args, get_origin
@@ -15,8 +14,8 @@ import msgspec
 from collectors.files import limits
 from collectors.saved import describe_built_in
 from collectors.saved.cursor import WARNING, Cursor
-from collectors.saved.describe_layout import Entry, entries_of, rows_of
-from collectors.saved.kinds import NAMED_KINDS
+from collectors.saved.describe_layout import Entry, outline, rows_of
+from collectors.saved.kinds import NAMED_KINDS, mapping
 from collectors.wire.codecs import Api, codec_for
 from diagnosis.text.durations import parse_duration
 
@@ -27,36 +26,32 @@ _CONSTANTS = {"true": True, "false": False, "<nil>": None}
 _OF_TEXTS = ("labels", "annotations", "matchLabels")
 _AGE = re.compile(r"(\w+)(?: \(x(\d{1,9}) over \w+\))?")
 
-
-@dataclass
-class Description:
-    object: dict[str, Any]
-    # Each with its age.
-    events: list[tuple[dict[str, Any], timedelta]] = field(default_factory=list)
+# An Event with no time, and its age.
+Aged = tuple[dict[str, Any], timedelta]
 
 
 def starts(line: str, cursor: Cursor) -> bool:
     return bool(_NAME.match(line) and _SECOND_LINE.match(cursor.next_line()))
 
 
-def read(cursor: Cursor, is_command: Callable[[str], object]) -> Description:
-    top = {entry.key: entry for entry in reversed(entries_of(_lines(cursor, is_command)))}
-    whole = Entry("", children=list(top.values()))
+def read(cursor: Cursor, is_command: Callable[[str], object]) -> tuple[dict[str, Any], list[Aged]]:
+    """The object, and its events."""
+    whole = outline(_lines(cursor, is_command))
     metadata = {
         "name": whole.text("Name"),
         "namespace": whole.text("Namespace"),
         "labels": _pairs(whole["Labels"], "="),
         "annotations": _pairs(whole["Annotations"], ":"),
     }
-    if "Kind" in top:
+    if "Kind" in whole:
         found = {
             name.lower(): _value(name.lower(), whole[name], 0) for name in ("Metadata", "Spec", "Status")
         }
         found |= {"apiVersion": whole.text("API Version"), "kind": whole.text("Kind")}
     else:
         found = describe_built_in.read(whole)
-    found["metadata"] = (found["metadata"] if isinstance(found.get("metadata"), dict) else {}) | metadata
-    return Description(found, list(_events(whole["Events"], found)))
+    found["metadata"] = mapping(found.get("metadata")) | metadata
+    return found, list(_events(whole["Events"], found))
 
 
 def _lines(cursor: Cursor, is_command: Callable[[str], object]) -> Iterator[str]:
@@ -143,7 +138,7 @@ def _vocabulary() -> tuple[dict[str, str], set[str]]:
     return {name.lower(): name for name, _ in hints}, lists
 
 
-def _events(entry: Entry, found: dict[str, Any]) -> Iterator[tuple[dict[str, Any], timedelta]]:
+def _events(entry: Entry, found: dict[str, Any]) -> Iterator[Aged]:
     name, namespace = found["metadata"]["name"], found["metadata"]["namespace"]
     about = {
         "apiVersion": found.get("apiVersion"),

@@ -7,10 +7,9 @@ from collectors.saved.describe_layout import Entry, rows_of
 
 
 def read(whole: Entry) -> dict[str, Any]:
-    keys = {child.key for child in whole.children}
-    if "Roles" in keys:
+    if "Roles" in whole:
         return {"apiVersion": "v1", "kind": "Node", **_node(whole)}
-    if {"Node", "Containers"} <= keys:
+    if "Node" in whole and "Containers" in whole:
         return {"apiVersion": "v1", "kind": "Pod", **_pod(whole)}
     return {"kind": "descriptions of other built-in kinds"}
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 # kubectl pads a value with two spaces or more, which tells a key from a later line of a message.
 _KEYED = re.compile(r"( *)([^\s:*][^:]{0,200}):(?: {2,}(.*))?$")
@@ -25,12 +26,15 @@ class Entry:
     def __getitem__(self, key: str) -> "Entry":
         return next((child for child in self.children if child.key == key), None) or Entry(key)
 
+    def __contains__(self, key: str) -> bool:
+        return any(child.key == key for child in self.children)
+
     def text(self, key: str) -> str:
         value = self[key].value
         return "" if value == "<none>" else value
 
 
-def entries_of(lines: Iterable[str]) -> list[Entry]:
+def outline(lines: Iterable[str]) -> Entry:
     stack = [Entry("")]
     is_custom = False
     for line in lines:
@@ -45,7 +49,7 @@ def entries_of(lines: Iterable[str]) -> list[Entry]:
         stack[-1].children.append(entry)
         stack.append(entry)
         is_custom = is_custom or (entry.key, indent) == ("Kind", 0)
-    return stack[0].children
+    return stack[0]
 
 
 def _is_key(keyed: re.Match[str], last: Entry, is_custom: bool) -> bool:
@@ -63,12 +67,7 @@ def _is_key(keyed: re.Match[str], last: Entry, is_custom: bool) -> bool:
 def rows_of(entry: Entry) -> Iterator[dict[str, str]]:
     """A cell can be empty, so the rows are cut at the positions of the headings."""
     header, *lines = [line for line in entry.more if line.strip(" -")] or [""]
-    headings = list(_HEADING.finditer(header))
-    if not headings:
-        return
-    ends = [*(heading.start() for heading in headings[1:]), None]
+    starts = [heading.start() for heading in _HEADING.finditer(header)]
+    cells = dict(zip(_HEADING.findall(header), pairwise([*starts, None]), strict=True))
     for line in lines:
-        yield {
-            heading[0]: line[heading.start() : end].strip()
-            for heading, end in zip(headings, ends, strict=True)
-        }
+        yield {heading: line[start:end].strip() for heading, (start, end) in cells.items()}

@@ -5,14 +5,12 @@ A List is handed over item by item, so that its size does not matter.
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from collectors.files.limits import Unreadable
 from collectors.saved import describe
 from collectors.saved.cursor import WARNING, BadJson, Cursor
-from collectors.saved.dumps import KubectlOutput, OutputBuilder
+from collectors.saved.dumps import KubectlOutput
 
 # Every Kubernetes object has metadata, and log lines seldom do.
 _METADATA = re.compile(rb"""metadata(?:"\s*:\s*\{|["']?:[ \t]*(?:$|[{&*#]))""", re.M)
@@ -29,74 +27,54 @@ _COMMAND = re.compile(r"(?:^|[\s$#>%])(?:kubectl|k|oc)(?:\.exe)? (?:.{0,300} )?(
 _MOST_PROBLEMS = 100
 
 
-@dataclass
-class Contents:
-    outputs: list[KubectlOutput] = field(default_factory=list)
-    # Why some documents could not be read.
-    problems: list[str] = field(default_factory=list)
-    # The lines that the documents take up. The others may be a log's.
-    taken: list[range] = field(default_factory=list)
-    has_other_text: bool = False
-
-
 def holds_objects(chunk: bytes) -> bool:
     return bool(_METADATA.search(chunk) or _DESCRIBED.search(chunk))
 
 
-def split(path: Path, cursor: Cursor) -> Contents:
-    return _Splitter(path, cursor).run()
+class Documents:
+    """Those of one file, from the cursor on."""
 
-
-class _Splitter:
     def __init__(self, path: Path, cursor: Cursor) -> None:
-        self._path = path
-        self._cursor = cursor
-        self._contents = Contents(has_other_text=cursor.number > 1)
+        self.outputs: list[KubectlOutput] = []
+        # Why some documents could not be read.
+        self.problems: list[str] = []
+        # The lines that the documents take up. The others may be a log's.
+        self.taken: list[range] = []
+        self.has_other_text = cursor.number > 1
+        self._path, self._cursor = path, cursor
         # The kubectl command above the next document, if that was saved too.
         self._command = ""
-
-    def run(self) -> Contents:
-        cursor, contents = self._cursor, self._contents
         while (line := cursor.line()) is not None:
-            first, known = cursor.number, len(contents.outputs) + len(contents.problems)
-            if not self._read_document(line):
-                cursor.skip_line()
-                if command := _command_in(line):
-                    self._command = command
-            if known < len(contents.outputs) + len(contents.problems):
-                contents.taken.append(range(first, max(cursor.number, first + 1)))
+            first, known = cursor.number, len(self.outputs) + len(self.problems)
+            self._read_from(line)
+            if known < len(self.outputs) + len(self.problems):
+                self.taken.append(range(first, max(cursor.number, first + 1)))
             elif line.strip() not in ("", "---"):
-                contents.has_other_text = True
-        return contents
+                self.has_other_text = True
 
-    def _read_document(self, line: str) -> bool:
-        """Reads the document that starts here, if one does."""
-        builder = OutputBuilder(self._path, self._command)
-        if _JSON_OPENING.match(line):
-            alone = line.rstrip().endswith(("}", "]"))
-            # Any other line of JSON is a log's.
-            if not ('"metadata"' in line if alone else _JSON_GOES_ON.match(line)):
-                return False
-            self._json(builder)
+    def _read_from(self, line: str) -> None:
+        """Reads the document that starts here, or else this line."""
+        if _opens_json(line):
+            self._json()
         elif describe.starts(line, self._cursor):
-            self._keep(builder.described(describe.read(self._cursor, _command_in)))
-            return True
+            # `kubectl describe` writes many documents for one command.
+            self.outputs.append(KubectlOutput(self._path, self._command))
+            self.outputs[-1].describe(*describe.read(self._cursor, _command_in))
         elif (opening := _OPENING.match(line)) or _is_key(line):
-            return self._yaml(builder, len(opening[1]) if opening else 0)
+            self._yaml(len(opening[1]) if opening else 0)
         else:
-            return False
-        return True
+            self._cursor.skip_line()
+            self._command = _command_in(line) or self._command
 
-    def _json(self, builder: OutputBuilder) -> None:
+    def _json(self) -> None:
         cursor = self._cursor
         try:
-            self._keep(builder.finish(self._json_document(builder)))
+            self._json_document()
             # Outputs that end with no line feed follow each other on one line.
             while cursor.sees(_MORE_JSON):
-                builder = OutputBuilder(self._path, "")
-                self._keep(builder.finish(self._json_document(builder)))
+                self._json_document()
         except BadJson as error:
-            self._fail(f"line {cursor.number} is not valid JSON ({error}).")
+            self._fail(str(error))
             if not _command_in(cursor.line() or ""):
                 cursor.skip_line()
             while (cursor.line() or "").startswith((" ", "\t", "}", "]")):
@@ -105,38 +83,30 @@ class _Splitter:
             if not (cursor.line() or "").strip():
                 cursor.skip_line()
 
-    def _json_document(self, builder: OutputBuilder) -> Any:
-        """What is left of it without its items."""
-        cursor = self._cursor
-        if cursor.expect("[{") == "[":
-            return self._json_items(builder)
+    def _json_document(self) -> None:
+        cursor, output = self._cursor, KubectlOutput(self._path, self._command)
+
+        def value(holds_items: bool) -> object:
+            if not (holds_items and cursor.mark() == "["):
+                return cursor.value()
+            for _ in cursor.items("[", "]"):
+                output.add(cursor.value())
+            return []
+
+        if cursor.mark() == "[":
+            self._keep(output, value(True))
+            return
         whole = {}
-        while cursor.mark() != "}":
+        for _ in cursor.items("{", "}"):
             key = str(cursor.value())
             cursor.expect(":")
-            if key == "items" and cursor.mark() == "[":
-                cursor.expect("[")
-                whole[key] = self._json_items(builder)
-            else:
-                whole[key] = cursor.value()
-            if cursor.mark() != "}":
-                cursor.expect(",")
-        cursor.expect("}")
-        return whole
+            whole[key] = value(key == "items")
+        self._keep(output, whole)
 
-    def _json_items(self, builder: OutputBuilder) -> list[Any]:
-        cursor = self._cursor
-        while cursor.mark() != "]":
-            builder.add(cursor.value())
-            if cursor.mark() != "]":
-                cursor.expect(",")
-        cursor.expect("]")
-        return []
+    def _yaml(self, indent: int) -> None:
+        from collectors.saved.yaml_values import YamlDocument
 
-    def _yaml(self, builder: OutputBuilder, indent: int) -> bool:
-        from collectors.saved.yaml_values import load
-
-        cursor = self._cursor
+        cursor, output = self._cursor, KubectlOutput(self._path, self._command)
         first, is_ours = cursor.number, False
 
         def pieces() -> Iterator[str]:
@@ -147,7 +117,7 @@ class _Splitter:
 
         text = pieces()
         try:
-            value = load(text, first, builder.add)
+            value = YamlDocument(text, output.add).load(first)
         except Unreadable as error:
             for _ in text:
                 pass
@@ -158,8 +128,7 @@ class _Splitter:
             if isinstance(value, dict) and list(value) == ["apiVersion", "items"] and is_ours:
                 self._fail(f"the List from line {first} is cut off at line {cursor.number - 1}.")
             elif is_ours:
-                self._keep(builder.finish(value))
-        return True
+                self._keep(output, value)
 
     def _yaml_lines(self, indent: int) -> Iterator[str]:
         """Up to the first line that is not YAML, or the first repeated key, which starts another output."""
@@ -191,19 +160,23 @@ class _Splitter:
             cursor.skip_line()
             yield f"{line}\n"
 
-    def _keep(self, output: KubectlOutput | None) -> None:
-        if output:
-            self._contents.outputs.append(output)
-            # `kubectl describe` writes many documents for one command.
-            self._command = self._command if output.described else ""
+    def _keep(self, output: KubectlOutput, rest: object) -> None:
+        if output.finish(rest):
+            self.outputs.append(output)
+            self._command = ""
 
     def _fail(self, problem: str) -> None:
-        problems = self._contents.problems
-        problems.append(problem)
-        if len(problems) > _MOST_PROBLEMS:
-            raise Unreadable(
-                f"more than {_MOST_PROBLEMS} of its documents are damaged. The first error: {problems[0]}"
-            )
+        self.problems.append(problem)
+        if len(self.problems) > _MOST_PROBLEMS:
+            many = f"more than {_MOST_PROBLEMS} of its documents are damaged"
+            raise Unreadable(f"{many}. The first error: {self.problems[0]}")
+
+
+def _opens_json(line: str) -> bool:
+    """Any other line of JSON is a log's."""
+    if not _JSON_OPENING.match(line):
+        return False
+    return '"metadata"' in line if line.rstrip().endswith(("}", "]")) else bool(_JSON_GOES_ON.match(line))
 
 
 def _command_in(line: str) -> str:

@@ -2,41 +2,54 @@
 
 import json
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from collectors.files import limits
-from collectors.saved.describe import Description
+from collectors.saved.describe import Aged
 from collectors.saved.kinds import api_for, group_of, inferred_kind, mapping, meant_kind, text
-from collectors.saved.times import CLOCK_ERROR, latest_time
+from collectors.saved.times import latest_time
+from collectors.store.updates import Listing, ObjectSeen
 from collectors.wire.codecs import Api, codec_for
 from collectors.wire.meta import Model, WireObject
+from diagnosis.model.meta import ClusterKey, latest
 from diagnosis.text.sanitize import one_line
 
 _SELECTS = re.compile(r" (?:-l|--selector|--field-selector)\b")
 _EVERYWHERE = re.compile(r" (?:-A|--all-namespaces)\b")
+
+M = TypeVar("M")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Item:
     """One object at one place in a dump. Two copies of an object are two items."""
 
+    output: "KubectlOutput"
     api: Api
     group: str
     kind: str
     wire: WireObject
     model: Model
 
+    def seen(self, cluster: ClusterKey | None) -> ObjectSeen:
+        return ObjectSeen(Listing(self.api, self.group, self.kind, cluster), self.wire)
+
+
+def models(items: Iterable[Item], wanted: type[M]) -> list[M]:
+    return [item.model for item in items if isinstance(item.model, wanted)]
+
 
 @dataclass(eq=False)
 class KubectlOutput:
-    """What one kubectl command wrote: a List or a single object."""
+    """What one kubectl command wrote: a List or a single object. Of each item it keeps only what we read."""
 
     path: Path
     # The command, if that was saved too.
-    command: str
+    command: str = ""
     is_list: bool = False
     items: list[Item] = field(default_factory=list)
     # The latest time in any of its objects.
@@ -44,13 +57,16 @@ class KubectlOutput:
     # It has a further page.
     paged: bool = False
     described: bool = False
-    # A description's events, each with its age, since it gives no time.
-    aged: list[tuple[dict[str, Any], timedelta]] = field(default_factory=list)
+    # A description's events.
+    aged: list[Aged] = field(default_factory=list)
     # Kinds that we do not read, and what is wrong with objects that we would.
     others: set[str] = field(default_factory=set)
     mistakes: set[str] = field(default_factory=set)
     # `clusterctl move` paused its Cluster in order to save it.
     paused_by_move: bool = False
+    # The items of a list that comes straight from the API have no kind, and the list's may come last.
+    _untyped: list[str] = field(default_factory=list)
+    _has_non_objects: bool = False
 
     @property
     def selective(self) -> bool:
@@ -59,17 +75,6 @@ class KubectlOutput:
     @property
     def all_namespaces(self) -> bool:
         return _EVERYWHERE.search(self.command) is not None
-
-
-class OutputBuilder:
-    """Keeps only the fields that we read of each item, as it arrives."""
-
-    def __init__(self, path: Path, command: str) -> None:
-        self._output = KubectlOutput(path, command)
-        self._now = datetime.now(UTC) + CLOCK_ERROR
-        # The items of a list that comes straight from the API have no kind, and the list's may come last.
-        self._untyped: list[str] = []
-        self._has_non_objects = False
 
     def add(self, value: Any, depth: int = 0) -> None:
         if depth > limits.NESTING:
@@ -93,62 +98,60 @@ class OutputBuilder:
         elif found:
             self._has_non_objects = True
 
-    def finish(self, rest: Any) -> KubectlOutput | None:
-        """Takes what is left of the document without its items. None if it is not Kubernetes'."""
-        output, whole = self._output, mapping(rest)
-        output.is_list = isinstance(rest, list) or "items" in whole
-        output.paged = bool(mapping(whole.get("metadata")).get("continue"))
-        if not output.is_list:
+    def finish(self, rest: Any) -> bool:
+        """Takes what is left of the document without its items. False if it is not Kubernetes'."""
+        whole = mapping(rest)
+        self.is_list = isinstance(rest, list) or "items" in whole
+        self.paged = bool(mapping(whole.get("metadata")).get("continue"))
+        if not self.is_list:
             self.add(whole)
         self._untyped.reverse()
         while self._untyped:
             self._take_untyped(_typed_by(whole, json.loads(self._untyped.pop())))
-        is_empty_list = output.is_list and not self._has_non_objects
-        return output if is_empty_list or output.items or output.others or output.mistakes else None
+        return bool(
+            self.items or self.others or self.mistakes or (self.is_list and not self._has_non_objects)
+        )
 
-    def described(self, description: Description) -> KubectlOutput:
-        output = self._output
-        output.described, output.aged = True, description.events
-        output.is_list = output.all_namespaces
-        self._take(description.object)
-        return output
+    def describe(self, found: dict[str, Any], events: list[Aged]) -> None:
+        self.described, self.aged, self.is_list = True, events, self.all_namespaces
+        self._take(found)
 
     def _take_untyped(self, found: dict[str, Any]) -> None:
         if text(found.get("kind")):
             self._take(found)
-        elif kind := inferred_kind(found, self._output.path):
+        elif kind := inferred_kind(found, self.path):
             self._take(found | {"apiVersion": f"{kind[0]}/v1".lstrip("/"), "kind": kind[1]})
         elif "apiVersion" in found:
-            self._output.mistakes.add(f"{_name_of(found)} has no kind.")
+            self.mistakes.add(f"{_name_of(found)} has no kind.")
         elif text(mapping(found["metadata"]).get("name")):
-            self._output.others.add("objects with no kind")
+            self.others.add("objects with no kind")
 
     def _take(self, found: dict[str, Any]) -> None:
-        output, group, kind = self._output, group_of(found), found["kind"]
-        output.latest = max(filter(None, (output.latest, latest_time(found, self._now))), default=None)
+        group, kind = group_of(found), found["kind"]
+        self.latest = latest(self.latest, latest_time(found))
         if meant := meant_kind(group[:100], kind[:100]):
             spelled = (f"{kind}.{group}", f"{meant[1]}.{meant[0]}") if kind == meant[1] else (kind, meant[1])
-            output.mistakes.add(
+            self.mistakes.add(
                 f'{_name_of(found)} has the unknown kind "{spelled[0]}". Did you mean {spelled[1]}?'
             )
             return
         api = api_for(group, kind, found)
         codec = api and codec_for(api, group, kind)
         if not api or not codec:
-            output.others.add(one_line(kind, 80))
+            self.others.add(one_line(kind, 80))
             return
         metadata = mapping(found.get("metadata"))
-        if output.path.name == f"{kind}_{metadata.get('namespace')}_{metadata.get('name')}.yaml":
+        if self.path.name == f"{kind}_{metadata.get('namespace')}_{metadata.get('name')}.yaml":
             self._forget_pause(found)
         wire = codec.from_dict(found)
         if wire.metadata.name:
-            output.items.append(Item(api, group, kind, wire, wire.to_model(group, kind)))
+            self.items.append(Item(self, api, group, kind, wire, wire.to_model(group, kind)))
 
     def _forget_pause(self, found: dict[str, Any]) -> None:
         """`clusterctl move` names its files so. It refuses a paused Cluster, and then pauses it."""
         status = mapping(found.get("status"))
         if found["kind"] == "Cluster" and mapping(found.get("spec")).pop("paused", None):
-            self._output.paused_by_move = True
+            self.paused_by_move = True
         if found["kind"] == "ClusterClass":
             mapping(mapping(found.get("metadata")).get("annotations")).pop("cluster.x-k8s.io/paused", None)
         for holder in (status, mapping(status.get("v1beta2"))):

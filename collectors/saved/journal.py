@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from typing import Any
 
-from collectors.files.packing import CHUNK
 from collectors.saved.cursor import BadJson, Cursor
 
 _ENTRY = re.compile(rb'"__(?:REALTIME_TIMESTAMP|CURSOR)"\s*:\s*"')
+_FIELDS = ("__REALTIME_TIMESTAMP", "_HOSTNAME", "SYSLOG_IDENTIFIER", "_SYSTEMD_UNIT", "_PID", "MESSAGE")
 
 
 def is_journal(head: bytes) -> bool:
@@ -17,38 +17,17 @@ def is_journal(head: bytes) -> bool:
 
 def as_lines(chunks: Iterable[bytes], damaged: list[int]) -> Iterator[bytes]:
     """Reads json-pretty too. Puts the line of each entry that it cannot read in `damaged`."""
-    cursor, lines = Cursor(chunks), bytearray()
-    while mark := cursor.mark():
-        if mark in "[,]":
-            cursor.expect(mark)
-            continue
+    cursor = Cursor(chunks)
+    while cursor.finds_object():
         try:
-            entry = cursor.value() if mark == "{" else None
+            yield _lines(cursor.value()).encode(errors="replace")
         except BadJson:
-            entry = None
             damaged.append(cursor.number)
-        if entry is None:
             cursor.skip_line()
-            continue
-        lines += _lines(entry).encode(errors="replace")
-        if len(lines) > CHUNK:
-            yield bytes(lines)
-            lines.clear()
-    yield bytes(lines)
 
 
 def _lines(entry: dict[str, Any]) -> str:
-    stamp, host, program, unit, pid, message = (
-        _text(entry.get(name))
-        for name in (
-            "__REALTIME_TIMESTAMP",
-            "_HOSTNAME",
-            "SYSLOG_IDENTIFIER",
-            "_SYSTEMD_UNIT",
-            "_PID",
-            "MESSAGE",
-        )
-    )
+    stamp, host, program, unit, pid, message = (_text(entry.get(name)) for name in _FIELDS)
     if not re.fullmatch(r"[0-9]{1,17}", stamp):
         return ""
     time = datetime.fromtimestamp(int(stamp) / 1e6, UTC).isoformat(timespec="microseconds")

@@ -9,13 +9,14 @@ from pathlib import Path
 
 from collectors.errors import UserError
 from collectors.feed import Feed
-from collectors.files.decode import STANDARD_INPUT
+from collectors.files.decode import name_of
 from collectors.files.walk import Progress
 from collectors.recording.format import RecordedUpdate
 from collectors.recording.reader import Recording
 from collectors.saved import account
 from collectors.saved.classify import Sorted, sort_out
 from collectors.saved.contexts import by_context
+from collectors.saved.dumps import models
 from collectors.saved.log_files import read_logs
 from collectors.saved.logs import Log, LogReader, renumber
 from collectors.saved.objects import described_events, from_dumps
@@ -23,7 +24,7 @@ from collectors.saved.times import CLOCK_ERROR
 from collectors.store.updates import LinesSeen, SourceChanged
 from diagnosis.model.controllers import Lease
 from diagnosis.model.logs import Stream
-from diagnosis.model.meta import UNNAMED, ClusterKey
+from diagnosis.model.meta import UNNAMED, ClusterKey, earliest, latest
 from diagnosis.model.sources import Source, SourceState
 from diagnosis.model.tail import Tail
 from diagnosis.text.format import listed
@@ -85,14 +86,15 @@ def _load(
     # The same recording may be there twice, packed and unpacked.
     recordings = list({(r.start, r.end, frozenset(r.clusters)): r for r in found.recordings}.values())
     _refuse_overlaps(recordings)
-    has_dumps = any(output.items for output in found.outputs)
-    dumped = from_dumps(found.outputs, recordings)
+    has_dumps = bool(found.items)
+    dumped = from_dumps(found.items, recordings)
     recorded_end = max((recording.end for recording in recordings), default=None)
-    dumped_at = max(filter(None, (output.latest for output in found.outputs)), default=None)
+    dumped_at = latest(*(output.latest for output in found.outputs))
     dated = dumped_at or found.any_date
     around = recorded_end or at or (min(dated + _HALF_A_YEAR, now) if dated else now)
-    cut = min(filter(None, (at, recorded_end)), default=None)
-    every_log = read_logs(found, LogReader(phrases, dumped.owners, around, cut, cluster))
+    every_log = read_logs(
+        found, LogReader(phrases, dumped.owners, around, earliest(at, recorded_end), cluster)
+    )
     logs = [log for log in every_log if not found.in_bundle(log.path)]
     renumber(logs)
     account.note_unused(found, logs)
@@ -109,7 +111,7 @@ def _load(
     start = min((recording.start for recording in recordings), default=min(end, as_of))
     if as_of < start:
         raise UserError(f"--at is before the recording, which runs from {spelled(start)} to {spelled(end)}.")
-    label = listed("standard input" if path == STANDARD_INPUT else path.name or str(path) for path in paths)
+    label = listed(name_of(Path(path.name or path)) for path in paths)
     saved = SavedInput(label=label, start=start, end=end, as_of=as_of, recordings=recordings)
     if at:
         assumed = f". This assumes that nothing changed after {why} ({spelled(end)})" if at > end else ""
@@ -141,7 +143,7 @@ def _refuse_overlaps(recordings: list[Recording]) -> None:
         both = one.clusters & other.clusters
         # The lists in a recording of ours replace whatever else the store holds.
         if one.start < other.end and other.start < one.end and (both or one.has_header or other.has_header):
-            names = listed([one.file.name, other.file.name])
+            names = listed(name_of(each.file.path) for each in (one, other))
             raise UserError(f"Two recordings in {names} overlap in time. Pass only one of them to --from.")
 
 
@@ -153,8 +155,7 @@ def _end(
         return now, "the time at which the dump came through the pipe", True
     logged = [log.last_time for log in logs if log.last_time and log.last_time <= now + CLOCK_ERROR]
     # Leases are renewed every few seconds. One alone may be that of a controller which has stopped.
-    leases = (item.model for output in found.outputs for item in output.items)
-    renewals = [each.renewed for each in leases if isinstance(each, Lease) and each.renewed]
+    renewals = [lease.renewed for lease in models(found.items, Lease) if lease.renewed]
     has_lease = sum(dumped is not None and dumped - time < timedelta(minutes=1) for time in renewals) > 1
     times = [
         (found.collected, "the time at which the bundle was collected", True),

@@ -7,14 +7,14 @@ from itertools import groupby
 from pathlib import Path
 
 from collectors.files.limits import Unreadable
-from collectors.files.packing import Chunks, peek
+from collectors.files.packing import Chunks, batched, peek
 from collectors.files.walk import TextFile
 from collectors.saved import journal
 from collectors.saved.attribution import ELSEWHERE
 from collectors.saved.classify import Sorted
 from collectors.saved.logs import Log, LogReader
 from collectors.saved.pastes import why_too_little
-from diagnosis.model.meta import seconds_of
+from diagnosis.model.meta import latest, seconds_of
 from diagnosis.text.format import count
 
 NOT_OURS = "it is not a recording, a dump (kubectl get -o yaml or -o json) or a log that stallwatch knows."
@@ -72,7 +72,7 @@ def _usable(logs: list[Log], path: Path, found: Sorted, is_known: bool) -> list[
         log.head = []
         if path.name == "run.log" and path.parent.name == "meta":
             # Sonobuoy's own log ends as it saves the objects.
-            found.collected = max(filter(None, (found.collected, log.last_time)), default=None)
+            found.collected = latest(found.collected, log.last_time)
     if too_little:
         found.skip(path, too_little)
     elif not usable and not is_known:
@@ -83,7 +83,7 @@ def _usable(logs: list[Log], path: Path, found: Sorted, is_known: bool) -> list[
 
 def _as_plain_log(chunks: Chunks, damaged: list[int]) -> Chunks:
     head, chunks = peek(chunks)
-    return journal.as_lines(chunks, damaged) if journal.is_journal(head) else chunks
+    return batched(journal.as_lines(chunks, damaged)) if journal.is_journal(head) else chunks
 
 
 def _without(taken: list[range], chunks: Chunks) -> Chunks:

@@ -8,9 +8,9 @@ from datetime import datetime
 from collectors.files.decode import name_of
 from collectors.recording.reader import Recording
 from collectors.saved.attribution import ELSEWHERE, Owners
-from collectors.saved.completeness import Found, complete_management_kinds, complete_workload_kinds
+from collectors.saved.completeness import complete_management_kinds, complete_workload_kinds
 from collectors.saved.controller_pods import with_their_pods
-from collectors.saved.dumps import Item, KubectlOutput, OutputBuilder
+from collectors.saved.dumps import Item, KubectlOutput
 from collectors.saved.kinds import GroupKind
 from collectors.store.updates import ListFinished, Listing, ObjectSeen, SourceChanged, Update
 from collectors.wire.codecs import Api, api_of
@@ -27,36 +27,35 @@ _API_VERSION = re.compile(r"v(\d{1,4})(?:(alpha|beta)(\d{1,4}))?$")
 @dataclass
 class Dumped:
     owners: Owners
-    updates: list[Update] = field(default_factory=list)
+    updates: list[Update]
     notes: list[str] = field(default_factory=list)
     # Whose workload objects each output holds.
     clusters: dict[KubectlOutput, ClusterKey] = field(default_factory=dict)
 
 
-def from_dumps(outputs: list[KubectlOutput], recordings: list[Recording]) -> Dumped:
+def from_dumps(items: list[Item], recordings: list[Recording]) -> Dumped:
     """A dump adds to a recording only the kinds that it lacks, since the two are of different moments."""
     recorded = {listing for recording in recordings for listing in recording.listings}
     known = [update for recording in recordings for update in recording.named.values()]
-    managed = [(output, item) for output in outputs for item in output.items if item.api is Api.MANAGEMENT]
-    seen = [update for update in _one_copy(managed, None) if update.listing not in recorded]
+    managed = [item for item in items if item.api is Api.MANAGEMENT]
+    seen = _one_copy(managed, None, recorded)
     dumped = Dumped(Owners([*known, *seen]), list(seen))
     if not recordings:
-        dumped.updates += with_their_pods(seen, [item for output in outputs for item in output.items])
-        dumped.updates += _events_of_either_api(outputs, seen)
+        dumped.updates += with_their_pods(seen, items)
+        dumped.updates += _events_of_either_api(items, seen)
     snapshots = dumped.owners.snapshots
     if any(api_of(update.listing.group, update.listing.kind) is Api.MANAGEMENT for update in seen):
         kinds = complete_management_kinds(managed, snapshots.values())
         dumped.updates += [ListFinished(Listing(Api.MANAGEMENT, *kind)) for kind in sorted(kinds)]
         dumped.updates.append(SourceChanged(None, Source(MANAGEMENT, SourceState.LIVE)))
 
-    if any(output.paused_by_move for output in outputs):
+    if any(item.output.paused_by_move for item in items):
         dumped.notes.append(
             "`clusterctl move` pauses each Cluster while it saves it, so that pause is ignored."
         )
 
-    by_cluster = grouped((key, (output, item)) for output, item, key in dumped.owners.assign(outputs))
-    for key, found in by_cluster.items():
-        if all(item.kind == "Event" for _, item in found) and key == UNNAMED and snapshots:
+    for key, found in grouped(dumped.owners.assign(items)).items():
+        if all(item.kind == "Event" for item in found) and key == UNNAMED and snapshots:
             continue
         if snapshots and key != UNNAMED and key not in snapshots:
             dumped.notes.append(_left_out(key, found))
@@ -66,39 +65,30 @@ def from_dumps(outputs: list[KubectlOutput], recordings: list[Recording]) -> Dum
                 f"Cannot tell which cluster {_files(found)} came from. "
                 "Move the file into a folder named after the cluster."
             )
-        dumped.clusters |= {output: key for output, _ in found}
+        dumped.clusters |= {item.output: key for item in found}
         complete = complete_workload_kinds(found, snapshots.get(key))
-        dumped.updates += _workload_updates(key, found, complete, recorded)
+        dumped.updates += _workload_updates(key, _one_copy(found, key, recorded), complete)
     return dumped
 
 
 def described_events(outputs: list[KubectlOutput], dumped: Dumped, as_of: datetime) -> Iterator[ObjectSeen]:
     """A description gives only their ages, which count back from the time of the evidence."""
     for output in (output for output in outputs if output.aged and output.items):
-        builder, key = OutputBuilder(output.path, ""), dumped.clusters.get(output)
-        for event, age in output.aged:
-            builder.add(event | {"lastTimestamp": spelled(as_of - age)})
-        events = builder.finish([])
-        if events is None:
-            continue
-        for item in events.items:
-            if key or item.api is Api.MANAGEMENT:
-                yield ObjectSeen(Listing(item.api, item.group, item.kind, key), item.wire)
+        events, key = KubectlOutput(output.path), dumped.clusters.get(output)
+        events.add([event | {"lastTimestamp": spelled(as_of - age)} for event, age in output.aged])
+        yield from (item.seen(key) for item in events.items if key or item.api is Api.MANAGEMENT)
 
 
-def _events_of_either_api(outputs: list[KubectlOutput], managed: list[ObjectSeen]) -> Iterator[ObjectSeen]:
+def _events_of_either_api(items: list[Item], managed: list[ObjectSeen]) -> Iterator[ObjectSeen]:
     """An Event does not say where its Service or claim lives. It counts here if a cluster leads to that name."""
     namespaces = {update.object.metadata.namespace for update in managed}
-    for item in (item for output in outputs for item in output.items):
+    for item in items:
         event = item.model
         if isinstance(event, Event) and event.about.kind in _ON_EITHER_API and event.namespace in namespaces:
             yield ObjectSeen(Listing(Api.MANAGEMENT, "", "Event"), item.wire)
 
 
-def _workload_updates(
-    key: ClusterKey, found: Found, complete: set[GroupKind], recorded: set[Listing]
-) -> Iterator[Update]:
-    seen = [update for update in _one_copy(found, key) if update.listing not in recorded]
+def _workload_updates(key: ClusterKey, seen: list[ObjectSeen], complete: set[GroupKind]) -> Iterator[Update]:
     yield from seen
     yield from (ListFinished(Listing(Api.WORKLOAD, *kind, key)) for kind in sorted(complete))
     # Events about pods are as likely to be the management cluster's.
@@ -109,39 +99,33 @@ def _workload_updates(
         yield SourceChanged(key, Source(WORKLOAD, SourceState.LIVE, detail=detail))
 
 
-def _one_copy(found: Found, key: ClusterKey | None) -> list[ObjectSeen]:
-    """Of an object that was saved twice, the best copy, or else the later one."""
-    copies: dict[tuple[str, ...], tuple[KubectlOutput, Item]] = {}
-    for output, item in found:
-        # Two API groups serve each Event.
-        identity = (
-            "" if item.kind == "Event" else item.group,
-            item.kind,
-            item.model.namespace,
-            item.model.name,
-        )
-        if identity not in copies or _rank(output, item) >= _rank(*copies[identity]):
-            copies[identity] = (output, item)
-    return [
-        ObjectSeen(Listing(item.api, item.group, item.kind, key), item.wire) for _, item in copies.values()
-    ]
+def _one_copy(found: list[Item], key: ClusterKey | None, recorded: set[Listing]) -> list[ObjectSeen]:
+    """Of an object that was saved twice, the best copy, or else the later one. None of a recorded kind."""
+    copies = grouped((_identity(item), item) for item in found).values()
+    best = (max(reversed(items), key=_rank).seen(key) for items in copies)
+    return [update for update in best if update.listing not in recorded]
 
 
-def _rank(output: KubectlOutput, item: Item) -> tuple[object, ...]:
+def _identity(item: Item) -> tuple[str, ...]:
+    """Two API groups serve each Event."""
+    return "" if item.kind == "Event" else item.group, item.kind, item.model.namespace, item.model.name
+
+
+def _rank(item: Item) -> tuple[int, ...]:
     """A description and an alpha version lose fields, so they come last however new they are."""
     revision = item.wire.metadata.resource_version[:30]
     version = _API_VERSION.search(item.wire.api_version)
     major, stage, minor = version.groups("") if version else ("", "", "")
     newness = int(revision) if revision.isascii() and revision.isdecimal() else 0
-    return not output.described, stage != "alpha", newness, int(major or 0), not stage, int(minor or 0)
+    return not item.output.described, stage != "alpha", newness, int(major or 0), not stage, int(minor or 0)
 
 
-def _left_out(key: ClusterKey, found: Found) -> str:
+def _left_out(key: ClusterKey, found: list[Item]) -> str:
     whose = (
         "the management cluster itself" if key == ELSEWHERE else f"{key}, whose Cluster is not in the input"
     )
     return f"Skipped {count(len(found), 'object')} in {_files(found)}. They belong to {whose}."
 
 
-def _files(found: Found) -> str:
-    return listed(map(name_of, dict.fromkeys(output.path for output, _ in found)))
+def _files(found: list[Item]) -> str:
+    return listed(name_of(item.output.path) for item in found)

@@ -1,7 +1,7 @@
 """The times in an object that had passed when it was saved. The latest dates the evidence."""
 
 from collections.abc import Iterator
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from collectors.saved.kinds import mapping
@@ -24,8 +24,8 @@ _NO_TIMES = frozenset({"fieldsV1", "labels", "annotations", "images", "data"})
 _DEEPEST = 6
 
 
-def latest_time(found: dict[str, Any], now: datetime) -> datetime | None:
-    metadata = mapping(found.get("metadata"))
+def latest_time(found: dict[str, Any]) -> datetime | None:
+    metadata, now = mapping(found.get("metadata")), datetime.now(UTC) + CLOCK_ERROR
     # Of a spec, only a Lease's time has passed. A pod's deletionTimestamp is the end of its grace period.
     texts = [*_texts({**found, "spec": {"renewTime": mapping(found.get("spec")).get("renewTime")}}, 0)]
     if not metadata.get("deletionGracePeriodSeconds") and isinstance(metadata.get("deletionTimestamp"), str):

@@ -6,7 +6,6 @@ without limit, and read the version 1.30 as a number.
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import yaml
@@ -27,106 +26,77 @@ _REDACTED = re.compile(r"\*\*\*(HIDDEN|TOKEN_\w+)\*\*\*")
 _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
-@dataclass(slots=True)
-class _Open:
-    """A collection whose end is still to come."""
+class YamlDocument:
+    """The items of a List or of a bare sequence go to `take` as they end, and are left out of the document."""
 
-    items: list[Any]
-    anchor: str | None
-    # How many values came before it.
-    began: int
-    # Its items are handed over as they end.
-    streamed: bool = False
+    def __init__(self, pieces: Iterator[str], take: Callable[[Any], None]) -> None:
+        self._pieces, self._take = pieces, take
+        self._lines = 0
+        # The length of the text since the last item was handed over.
+        self._held = 0
+        # How many values there have been, and how many of them came from aliases.
+        self._values = self._aliased = 0
+        # Each anchor's value, and how many values it holds.
+        self._anchors: dict[str, tuple[Any, int]] = {}
 
-
-class _Source:
-    """The text as a file, for the parser to read as it goes."""
-
-    def __init__(self, pieces: Iterator[str]) -> None:
-        self._pieces = pieces
-        self.lines = 0
-        # Since the last item was handed over.
-        self.held = 0
+    def load(self, first_line: int) -> Any:
+        self._next_event = _Loader(self).get_event
+        try:
+            events = iter(self._next_event, None)
+            roots = [self._value(event, 1, True) for event in events if isinstance(event, yaml.NodeEvent)]
+        except yaml.YAMLError as error:
+            # Not the whole message, which quotes the line and so perhaps a secret.
+            mark = getattr(error, "problem_mark", None)
+            line = first_line + (min(mark.line, self._lines - 1) if mark else 0)
+            problem = getattr(error, "problem", "bad text")
+            raise Unreadable(f"line {line} is not valid YAML ({problem}).") from None
+        finally:
+            # The parser and this refer to each other, and the collector of such circles may be off.
+            del self._next_event
+        return next(iter(roots), None)
 
     def read(self, size: int = -1) -> str:
+        """The parser reads the text as a file."""
         piece = next(self._pieces, "")
-        self.lines += piece.count("\n")
-        self.held += len(piece)
-        if self.held > limits.OBJECT_BYTES:
+        self._lines += piece.count("\n")
+        self._held += len(piece)
+        if self._held > limits.OBJECT_BYTES:
             raise limits.too_large(limits.OBJECT_BYTES, "one object")
         if "***" in piece:
             piece = _REDACTED.sub(r"(\1)", piece)
         return _UNPRINTABLE.sub("\N{REPLACEMENT CHARACTER}", piece)
 
-
-class _Anchors:
-    def __init__(self) -> None:
-        # Each value, and how many values it holds.
-        self.named: dict[str, tuple[Any, int]] = {}
-        self._aliased = 0
-
-    def expand(self, name: str, values_so_far: int) -> tuple[Any, int]:
-        if name not in self.named:
-            raise Unreadable(f"the YAML alias *{name[:40]} has no anchor before it.")
-        value, size = self.named[name]
-        written = values_so_far - self._aliased
-        self._aliased += size
-        # A generated List may share a part between all its items.
-        if self._aliased > limits.ALIASED_VALUES + 10 * written:
-            raise Unreadable(f"its YAML aliases expand past the limit of {limits.ALIASED_VALUES:,} values.")
-        return value, size
-
-
-def load(pieces: Iterator[str], first_line: int, take: Callable[[Any], None]) -> Any:
-    """Reads one document. The items of a List or of a bare sequence go to `take`, and are left out of it."""
-    source = _Source(pieces)
-    parser = _Loader(source)
-    try:
-        return _build(parser, source, take)
-    except yaml.YAMLError as error:
-        # Not the whole message, which quotes the line and so perhaps a secret.
-        mark = getattr(error, "problem_mark", None)
-        line = first_line + (min(mark.line, source.lines - 1) if mark else 0)
-        problem = getattr(error, "problem", "bad text")
-        raise Unreadable(f"line {line} is not valid YAML ({problem}).") from None
-    finally:
-        parser.dispose()
-
-
-def _build(parser: Any, source: _Source, take: Callable[[Any], None]) -> Any:
-    top = _Open([], None, 0)
-    stack = [top]
-    anchors, values = _Anchors(), 0
-    while (event := parser.get_event()) is not None:
-        kind = type(event)
+    def _value(self, event: Any, depth: int, holds_items: bool) -> Any:
+        kind, before = type(event), self._values
         if kind is yaml.ScalarEvent:
             value = event.value if event.style else _plain(event.value)
-            if event.anchor:
-                anchors.named[event.anchor] = (value, 1)
-        elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
-            is_items = len(stack) == 1 or (len(stack) == 2 and top.items[-1:] == ["items"])
-            top = _Open([], event.anchor, values, is_items and kind is yaml.SequenceStartEvent)
-            stack.append(top)
-            if len(stack) > limits.NESTING:
-                raise limits.too_deep()
-            continue
-        elif kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
-            closed, top = stack.pop(), stack[-1]
-            value = _mapping(closed.items) if kind is yaml.MappingEndEvent else closed.items
-            if closed.anchor:
-                anchors.named[closed.anchor] = (value, values - closed.began + 1)
         elif kind is yaml.AliasEvent:
-            value, size = anchors.expand(event.anchor, values)
-            values += size
+            return self._expand(event.anchor)
+        elif depth == limits.NESTING:
+            raise limits.too_deep()
         else:
-            continue
-        values += 1
-        if top.streamed:
-            take(value)
-            source.held = 0
-        else:
-            top.items.append(value)
-    return next(iter(top.items), None)
+            value = []
+            while not isinstance(inner := self._next_event(), yaml.CollectionEndEvent):
+                value.append(self._value(inner, depth + 1, depth == 1 and value[-1:] == ["items"]))
+                if holds_items and kind is yaml.SequenceStartEvent:
+                    self._take(value.pop())
+                    self._held = 0
+            value = _mapping(value) if kind is yaml.MappingStartEvent else value
+        self._values += 1
+        if event.anchor:
+            self._anchors[event.anchor] = (value, self._values - before)
+        return value
+
+    def _expand(self, name: str) -> Any:
+        if name not in self._anchors:
+            raise Unreadable(f"the YAML alias *{name[:40]} has no anchor before it.")
+        value, size = self._anchors[name]
+        self._values += size + 1
+        self._aliased += size
+        # A generated List may share a part between all its items.
+        if self._aliased > limits.ALIASED_VALUES + 10 * (self._values - self._aliased):
+            raise Unreadable(f"its YAML aliases expand past the limit of {limits.ALIASED_VALUES:,} values.")
+        return value
 
 
 def _plain(text: str) -> Any:

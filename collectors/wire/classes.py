@@ -4,7 +4,6 @@ from typing import Annotated
 
 from msgspec.structs import replace
 
-from collectors.wire.flat import flat
 from collectors.wire.meta import LabelSelector, Wire
 from diagnosis.model.holding import At
 from diagnosis.model.management import ClusterClass, DrainRule
@@ -27,7 +26,7 @@ class Handlers(Wire, frozen=True):
         return [getattr(self, name).partition(".")[2] for name in self.__struct_fields__]
 
 
-def _cluster_class(
+def read_cluster_class(
     found: ClusterClass,
     patches: Annotated[tuple[Handlers, ...], At("spec.patches[].external")],
     upgrade: Annotated[Handlers, At("spec.upgrade.external")],
@@ -44,7 +43,7 @@ class Selection(Wire, frozen=True):
     namespace_selector: LabelSelector = LabelSelector()
 
 
-def _drain_rule(
+def read_drain_rule(
     rule: DrainRule,
     machines: Annotated[tuple[Selection, ...], At("spec.machines")],
     pods: Annotated[tuple[Selection, ...], At("spec.pods")],
@@ -54,7 +53,3 @@ def _drain_rule(
         machines=tuple((s.selector.to_model(), s.cluster_selector.to_model()) for s in machines),
         pods=tuple((s.selector.to_model(), s.namespace_selector.to_model()) for s in pods),
     )
-
-
-WireClusterClass = flat(ClusterClass, _cluster_class)
-WireDrainRule = flat(DrainRule, _drain_rule)

@@ -2,31 +2,26 @@
 
 from typing import Annotated
 
+from msgspec import Struct
 from msgspec.structs import replace
 
-from collectors.wire.flat import flat
 from collectors.wire.meta import Address, Wire, ip_addresses, owner_named, references
 from diagnosis.model.holding import At
-from diagnosis.model.management import Cluster, HealthCheck, Machine, TopologyEntry
+from diagnosis.model.management import Cluster, Machine, TopologyEntry
 from diagnosis.model.meta import Kind, Ref
 
 HOLDS = ("topology.cluster.x-k8s.io/defer-upgrade", "topology.cluster.x-k8s.io/hold-upgrade-sequence")
 
 
-class PoolMetadata(Wire, frozen=True):
-    annotations: dict[str, str] = {}
-
-
-class TopologyPool(Wire, frozen=True):
-    name: str = ""
-    replicas: int | None = None
-    metadata: PoolMetadata = PoolMetadata()
+class TopologyPool(Struct, frozen=True):
+    name: Annotated[str, At("name")] = "control plane"
+    replicas: Annotated[int | None, At("replicas")] = None
+    annotations: Annotated[dict[str, str], At("metadata.annotations")] = {}
 
     def to_model(self, kind: Kind) -> TopologyEntry:
-        annotations = self.metadata.annotations
-        hold = next((hold for hold in HOLDS if hold in annotations), "")
-        selector = annotations.get("run.tanzu.vmware.com/resolve-os-image", "")
-        return TopologyEntry(kind, self.name or "control plane", selector, hold, self.replicas)
+        hold = next((hold for hold in HOLDS if hold in self.annotations), "")
+        selector = self.annotations.get("run.tanzu.vmware.com/resolve-os-image", "")
+        return TopologyEntry(kind, self.name, selector, hold, self.replicas)
 
 
 class Gate(Wire, frozen=True):
@@ -38,7 +33,7 @@ def _polarities(gates: tuple[Gate, ...]) -> dict[str, bool]:
     return {gate.condition_type: gate.polarity != "Negative" for gate in gates}
 
 
-def _cluster(
+def read_cluster(
     cluster: Cluster,
     class_namespace: Annotated[str, At("spec.topology.classRef.namespace", "spec.topology.classNamespace")],
     control_plane: Annotated[TopologyPool, At("spec.topology.controlPlane")],
@@ -66,7 +61,7 @@ def _cluster(
     )
 
 
-def _machine(
+def read_machine(
     machine: Machine,
     failure_domain: Annotated[str, At("spec.failureDomain")],
     gates: Annotated[tuple[Gate, ...], At("spec.readinessGates")],
@@ -85,8 +80,3 @@ def _machine(
         references=references(machine.bootstrap_ref, machine.infrastructure_ref),
         gates=_polarities(gates),
     )
-
-
-WireCluster = flat(Cluster, _cluster)
-WireMachine = flat(Machine, _machine)
-WireHealthCheck = flat(HealthCheck)

@@ -1,6 +1,7 @@
 """Decodes objects, pages and watch events, each with the struct that `registry.py` has for its kind."""
 
 import json
+from contextlib import suppress
 from enum import StrEnum
 from functools import cache
 from typing import Any, Generic, TypeVar
@@ -9,6 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from collectors.wire import providers, registry, scalable
+from collectors.wire.flat import flat
 from collectors.wire.generic import WireGeneric, outline_of
 from collectors.wire.meta import Wire, WireObject
 from collectors.wire.salvage import salvage
@@ -63,59 +65,35 @@ class Codec:
     def __init__(self, kind: Kind, wire: type[WireObject]) -> None:
         self.kind = kind
         self.wire = wire
+        # Its spec and status are also searched by shape, which takes building them.
+        self._is_outlined = issubclass(wire, WireGeneric)
         self._object = msgspec.json.Decoder(wire)
         self._event = msgspec.json.Decoder(WatchEvent[wire])  # type: ignore[valid-type]
 
     def from_dict(self, value: object) -> WireObject:
-        return salvage(value, self.wire) or self.wire()
+        wire: WireObject = salvage(value, self.wire) or self.wire()
+        # An object from a recording has its outline already.
+        if isinstance(wire, WireGeneric) and isinstance(value, dict) and not wire.outline:
+            return replace(wire, outline=outline_of(value.get("spec"), value.get("status")))
+        return wire
 
     def decode(self, data: bytes | msgspec.Raw) -> WireObject:
-        try:
-            return self._object.decode(data)
-        except (msgspec.DecodeError, UnicodeError):
-            return self.from_dict(_loads(data))
+        if not self._is_outlined:
+            with suppress(msgspec.DecodeError, UnicodeError):
+                return self._object.decode(data)
+        return self.from_dict(_loads(data))
 
     def decode_event(self, data: bytes) -> WatchEvent[Any]:
-        try:
-            return self._event.decode(data)
-        except (msgspec.DecodeError, UnicodeError):
-            event = _loads(data)
-        return WatchEvent(str(event.get("type")), self.from_dict(event.get("object")))
-
-
-class _Parts(msgspec.Struct):
-    spec: Any = None
-    status: Any = None
-
-
-_parts = msgspec.json.Decoder(_Parts)
-
-
-class OutliningCodec(Codec):
-    """Also searches the spec and the status by shape, which takes building them."""
-
-    def from_dict(self, value: object) -> WireObject:
-        whole = value if isinstance(value, dict) else {}
-        return _outlined(super().from_dict(value), _Parts(whole.get("spec"), whole.get("status")))
-
-    def decode(self, data: bytes | msgspec.Raw) -> WireObject:
-        try:
-            return _outlined(self._object.decode(data), _parts.decode(data))
-        except (msgspec.DecodeError, UnicodeError, RecursionError):
-            return self.from_dict(_loads(data))
-
-    def decode_event(self, data: bytes) -> WatchEvent[Any]:
+        if not self._is_outlined:
+            with suppress(msgspec.DecodeError, UnicodeError):
+                return self._event.decode(data)
         event = _loads(data)
         return WatchEvent(str(event.get("type")), self.from_dict(event.get("object")))
 
 
-def _outlined(wire: WireObject, parts: _Parts) -> WireObject:
-    """An object from a recording has its outline already."""
-    assert isinstance(wire, WireGeneric)
-    return wire if wire.outline else replace(wire, outline=outline_of(parts.spec, parts.status))
-
-
 def _loads(data: bytes | msgspec.Raw) -> dict[str, Any]:
+    with suppress(msgspec.DecodeError, UnicodeError, RecursionError):
+        return msgspec.json.decode(data, type=dict)
     try:
         value = json.loads(bytes(data).decode(errors="replace"))
     except RecursionError:
@@ -139,7 +117,6 @@ def _by_name(*known: registry.KnownKind) -> dict[tuple[str, str], Entry]:
 _MANAGEMENT = _by_name(*registry.MANAGEMENT_WATCHED)
 _ON_REQUEST = _by_name(*registry.MANAGEMENT_ON_REQUEST)
 _WORKLOAD = _by_name(*registry.WORKLOAD_WATCHED, *registry.WORKLOAD_ON_REQUEST)
-_OUTLINED = (Kind.GENERIC, Kind.INFRASTRUCTURE, Kind.CONTROL_PLANE)
 KNOWN_KINDS = frozenset({*_MANAGEMENT, *_ON_REQUEST, *_WORKLOAD})
 
 
@@ -151,13 +128,11 @@ def _entry(api: Api, group: str, kind: str) -> Entry | None:
     if group == "controlplane.cluster.x-k8s.io" or (group and kind.endswith("ControlPlane")):
         return Kind.CONTROL_PLANE, scalable.WireControlPlane
     if "infrastructure.cluster." in group:
-        return Kind.INFRASTRUCTURE, providers.WireInfrastructure
+        return Kind.INFRASTRUCTURE, flat(providers.read_infrastructure)
     return _MANAGEMENT.get((group, kind))
 
 
-@cache
-def _codec(kind: Kind, wire: type[WireObject]) -> Codec:
-    return (OutliningCodec if kind in _OUTLINED else Codec)(kind, wire)
+_codec = cache(Codec)
 
 
 def codec_for(api: Api, group: str, kind: str) -> Codec | None:

@@ -1,11 +1,14 @@
 """The Deployments of controllers."""
 
 from collections.abc import Collection, Iterable
+from typing import Annotated
 
-from msgspec.structs import force_setattr
+from msgspec.structs import force_setattr, replace
 
-from collectors.wire.meta import LabelSelector, ObjectStatus, Wire, WireResource
+from collectors.wire.flat import flat
+from collectors.wire.meta import Wire
 from diagnosis.model.controllers import Controller, PodFault
+from diagnosis.model.holding import At
 from diagnosis.model.meta import Event
 from diagnosis.model.workload import Pod
 
@@ -23,43 +26,23 @@ class ManagerContainer(Wire, frozen=True):
         force_setattr(self, "args", tuple(arg for arg in self.args if arg.startswith(_SCOPING_FLAGS)))
 
 
-class ManagerPodSpec(Wire, frozen=True):
-    containers: tuple[ManagerContainer, ...] = ()
+def _read_controller(
+    found: Controller,
+    replicas: Annotated[int | None, At("spec.replicas")],
+    containers: Annotated[tuple[ManagerContainer, ...], At("spec.template.spec.containers")],
+) -> Controller:
+    flags = dict(arg.split("=", 1) for each in containers for arg in each.args)
+    images = (each.image for each in containers if each.name == "manager")
+    return replace(
+        found,
+        desired=1 if replicas is None else replicas,
+        version=next(images, "").rpartition("/")[2].partition("@")[0].partition(":")[2],
+        watch_filter=flags.get("--watch-filter", ""),
+        watch_namespace=flags.get("--namespace", ""),
+    )
 
 
-class ManagerPod(Wire, frozen=True):
-    spec: ManagerPodSpec = ManagerPodSpec()
-
-
-class DeploymentSpec(Wire, frozen=True):
-    replicas: int = 1
-    selector: LabelSelector = LabelSelector()
-    template: ManagerPod = ManagerPod()
-
-
-class DeploymentStatus(ObjectStatus, frozen=True):
-    available_replicas: int = 0
-
-
-class WireController(WireResource, frozen=True):
-    spec: DeploymentSpec = DeploymentSpec()
-    status: DeploymentStatus = DeploymentStatus()
-    # No part of the Kubernetes object: a recording keeps it beside the spec.
-    pod_faults: tuple[PodFault, ...] = ()
-
-    def to_model(self, group: str, kind: str) -> Controller:
-        flags = dict(arg.split("=", 1) for each in self.spec.template.spec.containers for arg in each.args)
-        images = (each.image for each in self.spec.template.spec.containers if each.name == "manager")
-        return Controller(
-            **self.common(group, kind),
-            desired=self.spec.replicas,
-            available=self.status.available_replicas,
-            selector=self.spec.selector.to_model(),
-            version=next(images, "").rpartition("/")[2].partition("@")[0].partition(":")[2],
-            watch_filter=flags.get("--watch-filter", ""),
-            watch_namespace=flags.get("--namespace", ""),
-            pod_faults=self.pod_faults,
-        )
+WireController = flat(_read_controller)
 
 
 def pod_faults(pods: Iterable[Pod], events: Collection[Event] = ()) -> tuple[PodFault, ...]:

@@ -38,15 +38,21 @@ class _Source(NamedTuple):
     convert: Callable[[Any, Any], object] | None
 
 
-def flat(model: type[Resource], *steps: Callable[..., Resource]) -> type[WireResource]:
-    """A step adds what needs logic. It takes the model, and then parameters that are annotated with `At`."""
+@cache
+def flat(model: Any, *steps: Callable[..., Resource]) -> type[WireResource]:
+    """A step adds what needs logic. It takes the model, and then parameters that are annotated with `At`.
+
+    One step needs no model before it, since its first parameter names it.
+    """
+    if inspect.isfunction(model):
+        return flat(next(iter(inspect.get_annotations(model).values())), model)
     own = _sources(model)
     further = [(step, _sources(step), _empty_arguments(step)) for step in steps]
     base = WireGeneric if issubclass(model, GenericObject | ControlPlane) else WireResource
     common = WireGeneric.generic if issubclass(model, GenericObject) else base.common
 
     def to_model(wire: Any, group: str, kind: str) -> Resource:
-        found = model(**(common(wire, group, kind) | _values(wire, own)))
+        found: Resource = model(**(common(wire, group, kind) | _values(wire, own)))
         for step, sources, empty in further:
             found = step(found, **(empty | _values(wire, sources)))
         return found

@@ -75,8 +75,8 @@ class Outline(Wire, frozen=True):
 class WireGeneric(WireResource, frozen=True):
     outline: Outline | None = None
 
-    def common(self, group: str, kind: str, cluster_name: str = "") -> dict[str, Any]:
-        arguments = WireResource.common(self, group, kind, cluster_name)
+    def common(self, group: str, kind: str) -> dict[str, Any]:
+        arguments = WireResource.common(self, group, kind)
         if outline := self.outline:
             own = self.metadata.namespace
             arguments["references"] = tuple(

@@ -1,9 +1,12 @@
 """What we read of kubeadm's configuration, in a control plane and in a bootstrap config."""
 
-from msgspec.structs import force_setattr
+from typing import Annotated
 
-from collectors.wire.generic import WireGeneric
+from msgspec import Struct
+from msgspec.structs import force_setattr, replace
+
 from collectors.wire.meta import Wire, message
+from diagnosis.model.holding import At
 from diagnosis.model.management import Argument, BootstrapConfig
 
 # The value of any other flag can be a secret.
@@ -39,10 +42,6 @@ class Component(Wire, frozen=True):
         force_setattr(self, "kubelet_extra_args", _without_secrets(self.kubelet_extra_args))
 
 
-class File(Wire, frozen=True):
-    path: str = ""
-
-
 class ExternalEtcd(Wire, frozen=True):
     endpoints: tuple[str, ...] = ()
 
@@ -52,56 +51,37 @@ class LocalEtcd(Component, frozen=True):
     data_dir: str = ""
 
 
-class EtcdConfig(Wire, frozen=True):
-    external: ExternalEtcd | None = None
-    local: LocalEtcd = LocalEtcd()
-
-
-class ClusterConfiguration(Wire, frozen=True):
-    etcd: EtcdConfig = EtcdConfig()
-    api_server: Component = Component()
-    controller_manager: Component = Component()
-    scheduler: Component = Component()
-    feature_gates: dict[str, bool] = {}
-
-
-class NodeConfiguration(Wire, frozen=True):
-    node_registration: Component = Component()
-
-
-class KubeadmConfig(Wire, frozen=True):
-    format: str = ""
-    files: tuple[File, ...] = ()
-    cluster_configuration: ClusterConfiguration = ClusterConfiguration()
-    init_configuration: NodeConfiguration = NodeConfiguration()
-    join_configuration: NodeConfiguration = NodeConfiguration()
+class KubeadmConfig(Struct, frozen=True):
+    format: Annotated[str, At("format")] = ""
+    files: Annotated[tuple[str, ...], At("files[].path")] = ()
+    external_etcd: Annotated[ExternalEtcd | None, At("clusterConfiguration.etcd.external")] = None
+    etcd: Annotated[LocalEtcd, At("clusterConfiguration.etcd.local")] = LocalEtcd()
+    api_server: Annotated[Component, At("clusterConfiguration.apiServer")] = Component()
+    controller_manager: Annotated[Component, At("clusterConfiguration.controllerManager")] = Component()
+    scheduler: Annotated[Component, At("clusterConfiguration.scheduler")] = Component()
+    feature_gates: Annotated[dict[str, bool], At("clusterConfiguration.featureGates")] = {}
+    first_node: Annotated[Component, At("initConfiguration.nodeRegistration")] = Component()
+    joining_node: Annotated[Component, At("joinConfiguration.nodeRegistration")] = Component()
 
     def arguments(self) -> tuple[Argument, ...]:
-        cluster = self.cluster_configuration
-        gates = ",".join(f"{gate}={str(on).lower()}" for gate, on in cluster.feature_gates.items())
+        gates = ",".join(f"{gate}={str(on).lower()}" for gate, on in self.feature_gates.items())
         given: tuple[tuple[str, Flags], ...] = (
-            ("apiServer", cluster.api_server.extra_args),
-            ("controllerManager", cluster.controller_manager.extra_args),
-            ("scheduler", cluster.scheduler.extra_args),
-            ("etcd", cluster.etcd.local.extra_args),
-            ("kubelet", self.init_configuration.node_registration.kubelet_extra_args),
-            ("kubelet", self.join_configuration.node_registration.kubelet_extra_args),
+            ("apiServer", self.api_server.extra_args),
+            ("controllerManager", self.controller_manager.extra_args),
+            ("scheduler", self.scheduler.extra_args),
+            ("etcd", self.etcd.extra_args),
+            ("kubelet", self.first_node.kubelet_extra_args),
+            ("kubelet", self.joining_node.kubelet_extra_args),
             ("kubeadm", {"feature-gates": gates} if gates else ()),
         )
         return tuple(dict.fromkeys(Argument(part, *flag) for part, flags in given for flag in _pairs(flags)))
 
 
-class ConfigTemplate(Wire, frozen=True):
-    spec: KubeadmConfig = KubeadmConfig()
+def read_config(found: BootstrapConfig, spec: Annotated[KubeadmConfig, At("spec")]) -> BootstrapConfig:
+    return replace(found, arguments=spec.arguments())
 
 
-class ConfigSpec(KubeadmConfig, frozen=True):
-    template: ConfigTemplate | None = None
-
-
-class WireBootstrapConfig(WireGeneric, frozen=True):
-    spec: ConfigSpec = ConfigSpec()
-
-    def to_model(self, group: str, kind: str) -> BootstrapConfig:
-        config = self.spec.template.spec if self.spec.template else self.spec
-        return BootstrapConfig(**self.generic(group, kind), arguments=config.arguments())
+def read_template(
+    found: BootstrapConfig, spec: Annotated[KubeadmConfig, At("spec.template.spec")]
+) -> BootstrapConfig:
+    return read_config(found, spec)

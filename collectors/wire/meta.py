@@ -162,7 +162,7 @@ class WireResource(WireObject, frozen=True):
     metadata: Metadata = Metadata()
     status: ObjectStatus = ObjectStatus()
 
-    def common(self, group: str, kind: str, cluster_name: str = "") -> dict[str, Any]:
+    def common(self, group: str, kind: str) -> dict[str, Any]:
         """The arguments of `Resource`."""
         metadata, status = self.metadata, self.status
         labelled = (metadata.labels.get(label) for label in CLUSTER_LABELS)
@@ -188,7 +188,7 @@ class WireResource(WireObject, frozen=True):
             "has_status": status != type(status)(),
             "conditions": self._conditions(),
             "failure": message(": ".join(filter(None, failure))),
-            "cluster_name": cluster_name or next(filter(None, labelled), owner_named(owners, "Cluster")),
+            "cluster_name": next(filter(None, labelled), owner_named(owners, "Cluster")),
         }
 
     def _conditions(self) -> tuple[Condition, ...]:

@@ -5,7 +5,6 @@ from typing import Annotated
 from msgspec import field
 from msgspec.structs import replace
 
-from collectors.wire.flat import flat
 from collectors.wire.meta import Address, Wire, ip_addresses, message
 from collectors.wire.quantity import Quantity, quantity
 from diagnosis.model.holding import At
@@ -27,7 +26,7 @@ class VmVolume(Wire, frozen=True):
     storage_class: str = ""
 
 
-def _infrastructure(
+def read_infrastructure(
     found: Infrastructure,
     volumes: Annotated[tuple[VmVolume, ...], At("spec.volumes")],
     # Plain strings on a VSphereVM.
@@ -52,12 +51,12 @@ def _infrastructure(
     )
 
 
-def _release(release: Release) -> Release:
+def read_release(release: Release) -> Release:
     version = release.version or plus_spelling(release.name)
     return replace(release, version=version, os_images=tuple(filter(None, release.os_images)))
 
 
-def _tanzu_cluster(
+def read_tanzu_cluster(
     cluster: TanzuCluster,
     older: Annotated[str, At("spec.distribution.fullVersion", "spec.distribution.version")],
 ) -> TanzuCluster:
@@ -65,13 +64,7 @@ def _tanzu_cluster(
     return replace(cluster, cluster_name=cluster.name, release_name=release_name)
 
 
-def _addon(addon: Addon, secret: Annotated[str, At("spec.cluster.kubeconfigSecretRef.name")]) -> Addon:
+def read_addon(addon: Addon, secret: Annotated[str, At("spec.cluster.kubeconfigSecretRef.name")]) -> Addon:
     """A PackageInstall that the management cluster applies to a workload cluster names that cluster's Secret."""
     cluster = addon.name if addon.kind == "ClusterBootstrap" else secret.removesuffix("-kubeconfig")
     return replace(addon, cluster_name=cluster or addon.cluster_name)
-
-
-WireInfrastructure = flat(Infrastructure, _infrastructure)
-WireRelease = flat(Release, _release)
-WireTanzuCluster = flat(TanzuCluster, _tanzu_cluster)
-WireAddon = flat(Addon, _addon)

@@ -41,15 +41,14 @@ def _control_plane(
 ) -> ControlPlane:
     if kubeadm is None:
         return plane
-    etcd = kubeadm.cluster_configuration.etcd
     return replace(
         plane,
         bootstrap_format=kubeadm.format or plane.bootstrap_format,
         arguments=kubeadm.arguments(),
-        uses_kube_vip=any("manifests/kube-vip" in file.path for file in kubeadm.files),
-        etcd_tag=etcd.local.image_tag,
-        external_etcd=etcd.external is not None,
-        etcd_data_dir=etcd.local.data_dir,
+        uses_kube_vip=any("manifests/kube-vip" in path for path in kubeadm.files),
+        etcd_tag=kubeadm.etcd.image_tag,
+        external_etcd=kubeadm.external_etcd is not None,
+        etcd_data_dir=kubeadm.etcd.data_dir,
     )
 
 

@@ -1,10 +1,9 @@
-"""Built-in Kubernetes kinds, other than pods and admission."""
+"""Built-in Kubernetes kinds, other than pods."""
 
 from typing import Annotated
 
 from msgspec.structs import replace
 
-from collectors.wire.flat import flat
 from collectors.wire.meta import (
     Address,
     Reference,
@@ -18,7 +17,7 @@ from collectors.wire.meta import (
 )
 from diagnosis.model.holding import At
 from diagnosis.model.meta import Event, Ref
-from diagnosis.model.workload import Budget, DaemonSet, Endpoints, Node
+from diagnosis.model.workload import Admission, DaemonSet, Endpoints, Node, Webhook
 
 
 class Series(Wire, frozen=True):
@@ -58,7 +57,7 @@ class WireEvent(WireObject, frozen=True):
         )
 
 
-def _node(
+def read_node(
     node: Node,
     addresses: Annotated[tuple[Address, ...], At("status.addresses")],
     images: Annotated[tuple[tuple[str, ...], ...], At("status.images[].names")],
@@ -74,13 +73,13 @@ def _node(
     )
 
 
-def _daemon_set(
+def read_daemon_set(
     found: DaemonSet, first: Annotated[tuple[str, ...], At("spec.template.spec.initContainers[].image")]
 ) -> DaemonSet:
     return replace(found, images=(*first, *found.images))
 
 
-def _endpoint_slice(
+def read_endpoints(
     found: Endpoints, ready: Annotated[tuple[bool | None, ...], At("endpoints[].conditions.ready")]
 ) -> Endpoints:
     """Kubernetes reads an unset value as ready."""
@@ -88,7 +87,5 @@ def _endpoint_slice(
     return replace(found, service=service, ready=len(ready) - ready.count(False))
 
 
-WireNode = flat(Node, _node)
-WireDaemonSet = flat(DaemonSet, _daemon_set)
-WireBudget = flat(Budget)
-WireEndpointSlice = flat(Endpoints, _endpoint_slice)
+def read_policy(policy: Admission, spec: Annotated[Webhook | None, At("spec")]) -> Admission:
+    return replace(policy, webhooks=(replace(spec or Webhook(), name=policy.name),))

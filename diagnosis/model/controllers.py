@@ -21,14 +21,15 @@ class Controller(Resource, frozen=True, kw_only=True):
     """A Deployment of the management cluster."""
 
     desired: int = 1
-    available: int = 0
-    selector: Selector = Selector()
+    available: Annotated[int, At("status.availableReplicas")] = 0
+    selector: Annotated[Selector, At("spec.selector")] = Selector()
     # The tag of its manager's image.
     version: str = ""
     # With --watch-filter or --namespace, it ignores the objects that do not match.
     watch_filter: str = ""
     watch_namespace: str = ""
-    pod_faults: tuple[PodFault, ...] = ()
+    # No part of the Kubernetes object: a recording keeps it beside the spec.
+    pod_faults: Annotated[tuple[PodFault, ...], At("podFaults")] = ()
 
     @property
     def provider(self) -> str:

@@ -9,12 +9,12 @@ from msgspec import structs
 
 from app.config.settings import Settings
 from app.session.build import saved_sessions
-from collectors.recording.reader import read_recording
 from collectors.store.clock import SetClock
 from collectors.store.store import Store
 from diagnosis.engine import Rules, diagnose
 from diagnosis.framework.memory import Memory
 from diagnosis.patterns import built_in
+from tests.support.saved_samples import read_recording
 from tests.support.shared import shared
 
 pytestmark = pytest.mark.shared

@@ -10,6 +10,7 @@ import yaml
 
 from app.config.settings import Settings
 from app.session.build import saved_sessions
+from collectors.saved.load import load_each
 
 OLD, NEW = "v1.30.13+vmware.1", "v1.31.9+vmware.1"
 BEGAN = datetime(2026, 1, 10, 10, tzinfo=UTC)
@@ -189,6 +190,11 @@ def packed(files, form="tar.gz"):
             member.size = len(body)
             archive.addfile(member, io.BytesIO(body))
     return data.getvalue()
+
+
+def read_recording(path):
+    """Each (time, update or note) of a file."""
+    return load_each([path], ())[0].entries()
 
 
 def snapshots(*paths, at=None):

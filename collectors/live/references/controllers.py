@@ -14,7 +14,7 @@ from collectors.live.references.lookups import KEPT_PERIODS, Fetched, Forbidden,
 from collectors.live.references.polled_logs import PodLog
 from collectors.logs.controller import RECENT_LINES
 from collectors.watch.discovery import Served
-from collectors.wire.controllers import WireController, pod_faults
+from collectors.wire.controllers import pod_faults
 from collectors.wire.pods import WirePod
 from diagnosis.model.controllers import PROVIDER_LABEL, Controller, Definition, Lease, PodFault
 from diagnosis.model.meta import UNNAMED, Ref
@@ -65,8 +65,7 @@ async def find_controller(lookups: Lookups, read: ControllerRead, age: float) ->
         )
         if isinstance(running, Unavailable):
             running = _Running(log_problem=running)
-        assert isinstance(fetched.wire, WireController)
-        found.objects.append(Fetched(fetched.listing, replace(fetched.wire, pod_faults=running.faults)))
+        found.objects.append(Fetched(fetched.listing, replace(fetched.wire, podFaults=running.faults)))
         found.logs += running.logs
         found.log_problem = running.log_problem or found.log_problem
         if isinstance(leases, Unavailable):

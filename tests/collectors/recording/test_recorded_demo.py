@@ -13,8 +13,8 @@ from app.demo import running
 from app.output.json_format import finding_json
 from app.session.build import live_session, replay_session
 from app.session.session import Mode
-from collectors.recording.reader import read_recording
 from tests.support.command_line import PROGRAM, check
+from tests.support.saved_samples import read_recording
 from tests.support.terminal import in_terminal
 
 # A live session rests between passes, and a loaded machine makes it later still.

@@ -16,7 +16,6 @@ from app.session.build import RecordedSession, rules, saved_sessions
 from app.session.session import Mode
 from collectors.errors import UserError
 from collectors.feed import Feed
-from collectors.recording.reader import read_recording
 from collectors.recording.recorder import Recorder
 from collectors.store.clock import SetClock
 from collectors.store.store import Store
@@ -43,7 +42,7 @@ from diagnosis.model.snapshot import FixNote
 from diagnosis.model.sources import Source, SourceState
 from tests.support import saved_samples
 from tests.support.command_line import check
-from tests.support.saved_samples import BEGAN, SAVED
+from tests.support.saved_samples import BEGAN, SAVED, read_recording
 from tests.support.shared import shared
 
 SHOP = ClusterKey("team-a", "shop")
@@ -218,7 +217,7 @@ async def test_a_full_disk_is_reported_and_the_watch_goes_on(tmp_path, monkeypat
     monkeypatch.setattr("atexit.register", lambda function, text, **options: at_exit.append(text))
     async with recorded_session(tmp_path / "run").running() as session:
         with open("/dev/full", "wb") as full:
-            os.dup2(full.fileno(), session.recorder._file)
+            os.dup2(full.fileno(), session.recorder._file.fileno())
         assert await session.until(lambda: "recording" in session.store.shared_sources, 30)
         for item in saved_samples.management():
             session.store.apply(seen(item))

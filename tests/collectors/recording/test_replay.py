@@ -9,10 +9,9 @@ import pytest
 from app.config.settings import Settings
 from app.session import session as session_module
 from app.session.build import replay_session, saved_sessions
-from collectors.recording.reader import read_recording
 from tests.support import saved_samples
 from tests.support.command_line import check, stallwatch
-from tests.support.saved_samples import BEGAN, SAVED, save, stamp
+from tests.support.saved_samples import BEGAN, SAVED, read_recording, save, stamp
 from tests.support.shared import shared
 
 GRACE = timedelta(minutes=3)
