@@ -8,10 +8,10 @@ from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.management import Machine
 from diagnosis.model.meta import Condition, Resource, earliest
-from diagnosis.model.probes import Etcd, ProbeKind
+from diagnosis.model.probes import Etcd
 from diagnosis.rollout import etcd
 from diagnosis.symptoms.alarm_runbooks import clear_alarm
-from diagnosis.symptoms.etcd_members import member_list
+from diagnosis.symptoms.etcd_members import known_answers, member_list
 from diagnosis.symptoms.messages import recently_logged, shown
 from diagnosis.symptoms.runbooks import etcd_commands
 from diagnosis.text.format import listed
@@ -49,7 +49,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
     logged = recently_logged(case, ["etcd-no-space"])
     if told or logged:
         member_list(case)
-    answers = _answers(case)
+    answers = [(machine, answer) for machine, answer in known_answers(case, machines) if answer.has_quorum]
     alarms = _alarms(answers, told, bool(logged))
     if not alarms:
         return
@@ -84,15 +84,6 @@ def _conditions_with_alarm(*items: Resource) -> list[tuple[Resource, Condition]]
         for item in items
         for condition in item.conditions
         if not condition.true and "alarm" in condition.message.lower() and _ALARM.search(condition.message)
-    ]
-
-
-def _answers(case: PatternContext) -> list[tuple[Machine, Etcd]]:
-    return [
-        (machine, answer)
-        for machine in case.snapshot.control_plane_machines
-        for kind in (ProbeKind.ETCD, ProbeKind.ETCD_POD)
-        if (answer := case.answer(kind, machine.name, Etcd)) and answer.has_quorum
     ]
 
 

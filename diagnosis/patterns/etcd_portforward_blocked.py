@@ -7,9 +7,9 @@ from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model import kubectl
 from diagnosis.model.findings import Finding
 from diagnosis.model.fix_inputs import PortForwardInputs
-from diagnosis.model.probes import Etcd, ProbeKind
 from diagnosis.model.trace import ObjectLink, pod_link, webhook_link
 from diagnosis.symptoms.etcd_access import EtcdAccessFailure, Obstacle, access_failure
+from diagnosis.symptoms.etcd_members import known_answers
 from diagnosis.symptoms.providers import controller_name
 from diagnosis.symptoms.runbooks import HEALTH, etcd_commands
 
@@ -67,8 +67,7 @@ def _finding(case: PatternContext, failure: EtcdAccessFailure, since: datetime, 
 
 def _unchecked(case: PatternContext, failure: EtcdAccessFailure) -> Iterator[str]:
     yield "The port-forward probe, or the controller's log: either would name a webhook that denies it."
-    kinds = (ProbeKind.ETCD, ProbeKind.ETCD_POD)
-    if not any(case.answer(kind, machine.name, Etcd) for machine in failure.machines for kind in kinds):
+    if not known_answers(case, failure.machines):
         yield "etcd's own health, read on a control plane node."
 
 

@@ -36,6 +36,12 @@ def ask_members(case: PatternContext, machines: Iterable[Machine]) -> list[tuple
     return [(machine, answer) for machine, answer in asked if answer]
 
 
+def known_answers(case: PatternContext, machines: Iterable[Machine]) -> list[tuple[Machine, Etcd]]:
+    """What members have said recently, over SSH or through their pods. It asks nothing."""
+    kinds = (ProbeKind.ETCD, ProbeKind.ETCD_POD)
+    return [(m, answer) for m in machines for kind in kinds if (answer := case.answer(kind, m.name, Etcd))]
+
+
 def settled_machines(snapshot: Snapshot) -> list[Machine]:
     """Those whose members can be asked, the healthy ones first. A learner refuses to answer."""
     machines = [
