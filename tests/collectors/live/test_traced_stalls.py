@@ -21,7 +21,7 @@ CHAIN = ["Machine/shop-md-0-new", "RackMachine/shop-md-0-r", "Sled/sled-12", "Po
 
 
 def check_live(kubeconfig, *flags):
-    return stallwatch("check", "-o", "json", "--no-ssh", "--kubeconfig", kubeconfig, *flags)
+    return stallwatch("check", "-o", "json", "--no-ssh", "--timeout=1m", "--kubeconfig", kubeconfig, *flags)
 
 
 def live_session(kubeconfig, clock=None):
@@ -38,7 +38,7 @@ def summaries(session):
 def test_the_third_kind_down_reaches_the_summary_the_trace_and_the_recording(lab, tmp_path):
     recording = tmp_path / "night.jsonl"
     live = check_live(Rack(lab).server.kubeconfig(), "--record", recording)
-    assert NO_POWER in recording.read_text() and SPEC_SECRET not in recording.read_text()
+    assert NO_POWER in recording.read_text() and SPEC_SECRET not in recording.read_text(), live
     for result in (live, check(recording)):
         trace = result.cluster["trace"]
         assert result.status == 1 and NO_POWER in result.cluster["findings"][0]["summary"]
