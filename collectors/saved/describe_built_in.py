@@ -1,5 +1,6 @@
 """Nodes and Pods, for which `kubectl describe` has layouts of their own, with no kind."""
 
+import re
 from email.utils import parsedate_to_datetime
 from typing import Any
 
@@ -26,24 +27,15 @@ def _node(whole: Entry) -> dict[str, Any]:
         "spec": {
             "providerID": whole.text("ProviderID"),
             "unschedulable": whole.text("Unschedulable") == "true",
-            "taints": [_taint(taint) for taint in taints if taint],
+            "taints": [{"key": re.split("[=:]", taint)[0]} for taint in taints if taint],
             "renewTime": _time(whole["Lease"].text("RenewTime")),
         },
         "status": {
             "conditions": conditions,
             "addresses": [{"type": each.key, "address": each.value} for each in whole["Addresses"].children],
-            "nodeInfo": {
-                "kubeletVersion": whole["System Info"].text("Kubelet Version"),
-                "operatingSystem": whole["System Info"].text("Operating System"),
-                "osImage": whole["System Info"].text("OS Image"),
-            },
+            "nodeInfo": {"kubeletVersion": whole["System Info"].text("Kubelet Version")},
         },
     }
-
-
-def _taint(spelled: str) -> dict[str, str]:
-    pair, _, effect = spelled.rpartition(":")
-    return {"key": pair.partition("=")[0], "effect": effect}
 
 
 def _pod(whole: Entry) -> dict[str, Any]:

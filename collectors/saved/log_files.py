@@ -29,24 +29,17 @@ def read_logs(found: Sorted, reader: LogReader) -> list[Log]:
     explained = {output.path for output in found.outputs} | {path for path, _ in found.problems}
 
     def take(file: TextFile) -> None:
-        if text := found.texts.get(file.path):
-            damaged: list[int] = []
-            chunks = _without(text.taken, file.chunks) if text.taken else _as_plain_log(file.chunks, damaged)
-            read = [
-                reader.read(
-                    file.path.joinpath(*pod),
-                    (chunk for _, chunk in pieces),
-                    of_a_pod=bool(pod),
-                    in_a_dump=bool(text.taken),
-                )
-                for pod, pieces in groupby(_by_pod(chunks), lambda piece: piece[0])
-            ]
-            if damaged:
-                found.skip(
-                    file.path, f"skipped {count(len(damaged), 'damaged line')}, from line {damaged[0]}."
-                )
-            is_known = file.path in explained or found.in_bundle(file.path)
-            logs.extend(_usable(read, file.path, found, is_known))
+        if (text := found.texts.get(file.path)) is None:
+            return
+        damaged: list[int] = []
+        chunks = _without(text.taken, file.chunks) if text.taken else _as_plain_log(file.chunks, damaged)
+        read = []
+        for pod, pieces in groupby(_by_pod(chunks), lambda piece: piece[0]):
+            log = Log(file.path.joinpath(*pod), of_a_pod=bool(pod))
+            read.append(reader.read(log, (chunk for _, chunk in pieces), in_a_dump=bool(text.taken)))
+        if damaged:
+            found.skip(file.path, f"skipped {count(len(damaged), 'damaged line')}, from line {damaged[0]}.")
+        logs.extend(_usable(read, file.path, found, file.path in explained or found.in_bundle(file.path)))
 
     def refuse(path: Path, error: Unreadable) -> None:
         if path in found.texts:
@@ -59,9 +52,7 @@ def read_logs(found: Sorted, reader: LogReader) -> list[Log]:
 
 
 def _usable(logs: list[Log], path: Path, found: Sorted, is_known: bool) -> list[Log]:
-    too_little = (
-        "" if is_known else next(filter(None, (why_too_little("\n".join(log.head)) for log in logs)), "")
-    )
+    too_little = "" if is_known else why_too_little("\n".join(line for log in logs for line in log.head))
     # A prompt or a warning beside a dump can look like a log, and a tree quotes the controllers' messages.
     usable = [
         log

@@ -24,7 +24,7 @@ from collectors.saved.streams import (
     writer_of,
 )
 from diagnosis.model.logs import LogLine, Stream
-from diagnosis.model.meta import UNNAMED, ClusterKey
+from diagnosis.model.meta import UNNAMED, ClusterKey, latest
 from diagnosis.model.sources import CONTROLLER_LOG, ssh_source
 from diagnosis.model.tail import Tail
 from diagnosis.model.workload import Pod, is_system_namespace
@@ -53,6 +53,9 @@ class Log:
     writer: Writer = field(default_factory=Writer)
     cluster: ClusterKey = UNNAMED
     node: str = ""
+    of_a_pod: bool = False
+    # Its pod and that pod's cluster, if the dumps have it.
+    pod: tuple[Pod, ClusterKey | None] | None = None
     # Its evidence, in order, and how many lines it has in all.
     lines: list[tuple[ClusterKey, LogLine]] = field(default_factory=list)
     total: int = 0
@@ -96,75 +99,56 @@ class LogReader:
     # With logs alone: the cluster whose controller lines to keep.
     wanted: str | None = None
 
-    def read(
-        self, path: Path, chunks: Iterable[bytes], *, of_a_pod: bool = False, in_a_dump: bool = False
-    ) -> Log:
-        log, parts = Log(path), parts_of(path)
-        pod, pod_cluster = next(filter(None, map(self.owners.pods.get, _pod_names(parts))), (None, None))
-        of_a_pod = of_a_pod or bool(pod or _POD_FOLDERS.intersection(parts[2:6]))
+    def read(self, log: Log, chunks: Iterable[bytes], in_a_dump: bool) -> Log:
+        parts = parts_of(log.path)
+        log.pod = next(filter(None, map(self.owners.pods.get, _pod_names(parts))), None)
+        log.of_a_pod |= bool(log.pod or _POD_FOLDERS.intersection(parts[2:6]))
         scanner = ControllerScanner(self.phrases, lambda: self.around, lambda line: self._owner(line, log))
         found = _scan(scanner, chunks, log)
         sample = [*log.head, *log.recent]
-        times = (*(line_time(line, self.around) for line in sample), *(line.at for _, line in found))
-        log.last_time = max(filter(None, times), default=None)
-        shown = [*sample, *(line.text for _, line in found[:_SAMPLE_LINES])]
-        log.writer = writer_of(parts, shown, of_a_pod, is_log=bool(log.last_time or found))
+        times = (line_time(line, self.around) for line in sample)
+        log.last_time = latest(*times, *(line.at for _, line in found))
+        shown, hosts = [*sample, *(line.text for _, line in found[:_SAMPLE_LINES])], hosts_of(sample)
+        log.writer = writer_of(parts, shown, log.of_a_pod, is_log=bool(log.last_time or found))
         # What stands around the objects of a dump is kubectl's or the shell's.
-        is_other = (of_a_pod or not in_a_dump) and self._is_other_program(log, parts, hosts_of(sample))
-        if self.owners.snapshots and (log.writer.stream or log.last_time):
-            found = _in_order(found + self._of_every_level(scanner, log.writer, is_other))
-        self._place(log, hosts_of(sample))
+        is_other = (log.of_a_pod or not in_a_dump) and self._is_other_program(log.writer, parts, hosts)
+        # A controller that waits may say why only as information.
+        if is_other and (log.writer.stream or log.last_time):
+            found += [pair for pair in _pairs(scanner.take_by_owner()) if isinstance(pair[0], ClusterKey)]
+        elif self.owners.snapshots and log.writer.stream is Stream.CONTROLLER:
+            found += _pairs(scanner.take_by_owner())
+        self._place(log, hosts)
         if is_other:
-            log.writer = Writer()
-            is_system = not of_a_pod or is_addon(parts) or _in_system_namespace(parts, pod)
-            placed = self._of_program(found, log, pod, pod_cluster, is_system=is_system, of_a_pod=of_a_pod)
-        else:
-            # Any application can time out or meet a bad certificate.
-            is_unknown_pod = of_a_pod and log.writer.stream is None
-            placed = (
-                self._placed(owner, line, log)
-                for owner, line in found
-                if not is_unknown_pod and self._counts(line.text, log.writer)
-            )
-        log.lines = [(key, line) for key, line in placed if key != ELSEWHERE]
+            log.lines += self._of_other_program(_in_order(found), log)
+        # Any application can time out or meet a bad certificate.
+        elif log.writer.stream or not log.of_a_pod:
+            counted = (pair for pair in _in_order(found) if self._counts(pair[1].text, log.writer))
+            log.lines += (self._placed(owner, line, log) for owner, line in counted)
+        log.lines = [(key, line) for key, line in log.lines if key != ELSEWHERE]
         if log.stray or log.writer.stream in (None, Stream.CONTROLLER, Stream.CONTAINER):
             log.recent = []
         return log
 
-    def _is_other_program(self, log: Log, parts: list[str], hosts: Collection[str]) -> bool:
+    def _is_other_program(self, writer: Writer, parts: list[str], hosts: Collection[str]) -> bool:
         """Not a node's journal, a static pod or a known controller. Without objects, it explains nothing."""
-        writer = log.writer
         is_vague = writer.stream in (Stream.CONTAINER, Stream.CONTROLLER) and not writer.container
         is_unknown = writer.stream is None and not hosts
         return bool(self.owners.snapshots) and (is_unknown or (is_vague and is_addon(parts)))
 
-    def _of_every_level(self, scanner: ControllerScanner, writer: Writer, is_other: bool) -> list[OwnedLine]:
-        """A controller that waits may say why only as information."""
-        if writer.stream is Stream.CONTROLLER and not is_other:
-            return _pairs(scanner.take_by_owner())
-        latest = _pairs(scanner.take_by_owner()) if is_other else ()
-        return [(owner, line) for owner, line in latest if isinstance(owner, ClusterKey)]
-
-    def _of_program(
-        self,
-        found: list[OwnedLine],
-        log: Log,
-        pod: Pod | None,
-        pod_cluster: ClusterKey | None,
-        *,
-        is_system: bool,
-        of_a_pod: bool,
-    ) -> Iterator[tuple[ClusterKey, LogLine]]:
+    def _of_other_program(self, found: list[OwnedLine], log: Log) -> Iterator[tuple[ClusterKey, LogLine]]:
         """A line that names a cluster's object is a controller's, whatever the program."""
-        name = one_line(pod.name if pod else program_of(parts_of(log.path)))
+        log.writer, log.stray = Writer(), False
+        parts, (pod, pod_cluster) = parts_of(log.path), log.pod or (None, None)
+        name = one_line(pod.name if pod else program_of(parts))
+        in_system_namespace = pod.system if pod else any(map(is_system_namespace, _pod_names(parts)[1:]))
+        is_system = not log.of_a_pod or is_addon(parts) or in_system_namespace
         # A DaemonSet's pod speaks of its own node, and any other pod of the whole cluster.
         host = pod.node if pod and pod.owner and pod.owner.kind == "DaemonSet" else "" if pod else log.node
         key, node = self.owners.of_node([host], log.path) or (pod_cluster or log.cluster, "")
-        log.stray = False
         for owner, line in found:
             if isinstance(owner, ClusterKey):
                 yield owner, replace(line, container=name)
-            elif not of_a_pod and self._counts(line.text, Writer()) and not is_addon(parts_of(log.path)):
+            elif not log.of_a_pod and self._counts(line.text, log.writer) and not is_addon(parts):
                 yield self._placed(owner, line, log)
             elif is_system and log.last_time and key != UNNAMED:
                 yield key, replace(line, stream=Stream.PROGRAM, node=node, container=name)
@@ -238,10 +222,6 @@ def _pod_names(parts: list[str]) -> list[str]:
         for part in (parts[0].removesuffix(".log").removesuffix(".txt"), *parts[1:4])
         for name in part.split("_")
     ]
-
-
-def _in_system_namespace(parts: list[str], pod: Pod | None) -> bool:
-    return pod.system if pod else any(map(is_system_namespace, _pod_names(parts)[1:]))
 
 
 def _scan(scanner: ControllerScanner, chunks: Iterable[bytes], log: Log) -> list[OwnedLine]:

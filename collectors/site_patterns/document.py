@@ -18,7 +18,6 @@ from diagnosis.site_patterns.timed_regex import TimedRegex
 from diagnosis.text.durations import parse_duration
 
 SCHEMA_VERSION = 1
-DEEPEST = 8
 LARGEST_FILE = 256 * 1024
 
 T = TypeVar("T")
@@ -149,8 +148,10 @@ def documents(path: Path) -> list[Document]:
     if (lost := text.find("\N{REPLACEMENT CHARACTER}")) >= 0:
         raise _refusal(path, text.count("\n", 0, lost) + 1, "this is not UTF-8 text. Save the file as UTF-8.")
     try:
-        _refuse_deep_nesting(path, text)
-        nodes = list(yaml.compose_all(text, Loader=yaml.BaseLoader))
+        loader = yaml.BaseLoader(text)
+        nodes = list(iter(loader.get_node, None))
+    except RecursionError:
+        raise _refusal(path, loader.line + 1, "this is nested more than a pattern can be.") from None
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         problem = f"{error.context or ''} {error.problem or ''}".strip()
@@ -177,12 +178,3 @@ def _text_of(path: Path) -> str:
     except Unreadable as error:
         raise UserError(f"Cannot read the pattern file {path}: {error}") from None
     return raw.decode()
-
-
-def _refuse_deep_nesting(path: Path, text: str) -> None:
-    depth = 0
-    for event in yaml.parse(text, Loader=yaml.BaseLoader):
-        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-        if depth > DEEPEST:
-            line = event.start_mark.line + 1 if event.start_mark else 1
-            raise _refusal(path, line, f"this is nested more than {DEEPEST} deep.")

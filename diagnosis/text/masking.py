@@ -28,7 +28,7 @@ def mask(text: str) -> str:
 
 def _mask_shapes(text: str, lowered: str, shapes: Iterable[Shape]) -> str:
     for shape in shapes:
-        for hint in shape.hints or ("",):
+        for hint in shape.hints:
             if hint in lowered:
                 text = _masked(text, shape(text))
                 break
@@ -55,8 +55,9 @@ class KeyBlocks:
 
     @property
     def open(self) -> bool:
-        return self._keys.open or self._blocks.open or self._values.open or self._logins.open
+        in_block = self._blocks.column is not None
+        return bool(self._keys.left or in_block or self._values.expected or self._logins.open)
 
     def mask(self, line: str) -> str:
-        line = self._blocks.mask(self._keys.mask(line), announced=self._values.open)
+        line = self._blocks.mask(self._keys.mask(line), announced=bool(self._values.expected))
         return self._logins.mask(self._values.mask(line))

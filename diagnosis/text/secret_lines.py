@@ -20,21 +20,16 @@ class KeyLines:
     _BODY = re.compile(
         rf"(?<!{BASE64}){BASE64}{{24,}}+|(?:^|(?<=[\]:|>] ))\s{{0,40}}+{BASE64}++(?=[\s\"',]*+$)"
     )
-
-    def __init__(self) -> None:
-        self._left = 0
-
-    @property
-    def open(self) -> bool:
-        return self._left > 0
+    # How many more lines can belong to the key.
+    left = 0
 
     def mask(self, line: str) -> str:
         if "PRIVATE KEY" in line and "-----" in line:
-            self._left = 200 if line.rfind("-----BEGIN") > line.rfind("-----END") else 0
+            self.left = 200 if line.rfind("-----BEGIN") > line.rfind("-----END") else 0
         elif line.rstrip().endswith("certificate key:"):
-            self._left = 1
-        elif self._left:
-            self._left -= 1
+            self.left = 1
+        elif self.left:
+            self.left -= 1
             # A line of another writer may come in between, so it passes and the key goes on.
             return self._BODY.sub(MASK, line)
         return line
@@ -47,25 +42,19 @@ class YamlBlocks:
     _TEXT = re.compile(r"(?<![\w.-])(?P<name>[\w.-]{1,80}+): [|>][+-]?\d?$")
     _COMMANDS = re.compile(rf"\b(?:{COMMAND_LISTS}):$")
     _PAYLOAD = re.compile(r"content|user[-_]?data", re.I)
-
-    def __init__(self) -> None:
-        # The column of the block's name, to the right of which its lines are secret.
-        self._column: int | None = None
-
-    @property
-    def open(self) -> bool:
-        return self._column is not None
+    # The column of the open block's name, to the right of which its lines are secret.
+    column: int | None = None
 
     def mask(self, line: str, *, announced: bool = False) -> str:
         """`announced` says that a block which starts on this line is secret, whatever its name."""
-        if self._column is not None:
-            edge = line[max(0, self._column - 1) : self._column + 2]
+        if self.column is not None:
+            edge = line[max(0, self.column - 1) : self.column + 2]
             if not edge.strip():
-                inside = line[self._column :].lstrip()
+                inside = line[self.column :].lstrip()
                 return line.removesuffix(inside) + MASK if inside else line
             if edge.lstrip() == "- ":
-                return line[: self._column + 2] + MASK
-        self._column = self._start_of_block(line.rstrip(), announced)
+                return line[: self.column + 2] + MASK
+        self.column = self._start_of_block(line.rstrip(), announced)
         return line
 
     def _start_of_block(self, line: str, announced: bool) -> int | None:
@@ -87,20 +76,15 @@ class NextValue:
     _VALUE = re.compile(r"""(\bvalue"?: )(?![|>][+-]?$|["']?\[masked\]["']?[,}\s]*$).+""")
     _FLAG = re.compile(r"""(?:- ["']?|  ")(--[\w.-]{1,80}+)["']?,?$""")
     _ITEM = re.compile(r"""((?:^|\s)- |  (?="))(?!["']?(?:--|\[masked\])).+""")
-
-    def __init__(self) -> None:
-        self._expected: re.Pattern[str] | None = None
-
-    @property
-    def open(self) -> bool:
-        return self._expected is not None
+    # What the next line's secret looks like, if one was announced.
+    expected: re.Pattern[str] | None = None
 
     def mask(self, line: str) -> str:
-        expected, end = self._expected, line.rstrip()[-_LINE_END:]
-        self._expected = None
+        expected, end = self.expected, line.rstrip()[-_LINE_END:]
+        self.expected = None
         for hint, name, value in (("name", self._VARIABLE, self._VALUE), ("--", self._FLAG, self._ITEM)):
             if hint in end and (found := name.search(end)) and is_secret_name(found[1]):
-                self._expected = value
+                self.expected = value
         return expected.sub(rf"\1{MASK}", line, 1) if expected else line
 
 
@@ -117,9 +101,7 @@ class LoginLists:
         r"""((?:^|  |[-\]:] )["']?\d{0,3}+[A-Za-z_][\w.@-]{0,63}+:)(?!\s|\[masked\]["']?$).+"""
     )
     _SETTING = re.compile(r"\b(?:list|expire):|(?:^|[\]:])\s*+$")
-
-    def __init__(self) -> None:
-        self.open = False
+    open = False
 
     def mask(self, line: str) -> str:
         announces = any(opener in line for opener in self.OPENERS)
