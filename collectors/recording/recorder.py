@@ -2,17 +2,17 @@
 
 import asyncio
 import contextlib
-import gzip
 import json
 import logging
 import os
 import threading
+import zlib
 from collections import deque
 from collections.abc import AsyncIterator, Callable
 from datetime import UTC, datetime
 from pathlib import Path
 from time import monotonic
-from typing import IO, Any
+from typing import Any
 
 from collectors.errors import UserError
 from collectors.recording.format import FORMAT, VERSION, fields_of
@@ -39,6 +39,7 @@ class Recorder:
         self._context = context
         self._waiting: deque[tuple[datetime, Update | dict[str, Any]]] = deque()
         self._known: set[tuple[Listing, str, str]] = set()
+        self._packer = zlib.compressobj(wbits=31) if path.suffix.lower() == ".gz" else None
         self._writing = threading.Lock()
         # Said now, before a screen opens. Creating the file checks it again, without a race.
         if os.path.lexists(path):
@@ -48,7 +49,12 @@ class Recorder:
 
     @contextlib.asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        files = self._create()
+        try:
+            self._file = os.fdopen(os.open(self.path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb")
+        except FileExistsError:
+            raise self._exists() from None
+        except OSError as error:
+            raise UserError(f"Cannot record to {self.path}: {error.strerror}.") from None
         self._add({"format": FORMAT, "version": VERSION, "context": self._context})
         self._store.taps.append(self._add)
         flushing = asyncio.create_task(self._keep_flushing())
@@ -59,27 +65,13 @@ class Recorder:
             is_unreported = flushing.cancel()
             self._store.taps.remove(self._add)
             self._add({"tick": True})
-            self._flush()
-            with contextlib.suppress(OSError):
-                files.close()
+            with contextlib.suppress(OSError), self._file:
+                self._flush(last=True)
             if self.failure and is_unreported:
                 self.on_failure(self.failure)
 
     def _exists(self) -> UserError:
         return UserError(f"{self.path} exists, and a recording never overwrites a file. Choose another name.")
-
-    def _create(self) -> contextlib.ExitStack:
-        files = contextlib.ExitStack()
-        try:
-            created = os.open(self.path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
-        except FileExistsError:
-            raise self._exists() from None
-        except OSError as error:
-            raise UserError(f"Cannot record to {self.path}: {error.strerror}.") from None
-        self._file: IO[bytes] | gzip.GzipFile = files.enter_context(os.fdopen(created, "wb"))
-        if self.path.suffix.lower() == ".gz":
-            self._file = files.enter_context(gzip.GzipFile("", "wb", 6, self._file))
-        return files
 
     def _add(self, item: Update | dict[str, Any]) -> None:
         if len(self._waiting) >= MOST_WAITING:
@@ -99,17 +91,23 @@ class Recorder:
             await asyncio.sleep(FLUSH_SECONDS)
         self.on_failure(self.failure)
 
-    def _flush(self) -> None:
+    def _flush(self, last: bool = False) -> None:
         with self._writing:
             try:
                 while self._waiting and not self.failure:
                     batch = [self._waiting.popleft() for _ in range(min(len(self._waiting), 500))]
-                    self._file.write("".join(self._line(*entry) for entry in batch).encode())
-                    # After it, all that gzip has packed can be unpacked without the stream's end.
-                    self._file.flush()
+                    self._write("".join(self._line(*entry) for entry in batch).encode())
+                # After a failure nothing may follow: it would not fit the packed data that came before.
+                if last and not self.failure:
+                    self._write(b"", zlib.Z_FINISH)
             except Exception as error:
                 log.debug("the recording failed", exc_info=True)
                 self._fail(getattr(error, "strerror", None) or repr(error))
+
+    def _write(self, data: bytes, mode: int = zlib.Z_SYNC_FLUSH) -> None:
+        """After a sync flush, all that came before can be unpacked without the stream's end."""
+        self._file.write(self._packer.compress(data) + self._packer.flush(mode) if self._packer else data)
+        self._file.flush()
 
     def _line(self, at: datetime, item: Update | dict[str, Any]) -> str:
         fields = item if isinstance(item, dict) else fields_of(item)

@@ -227,6 +227,23 @@ async def test_a_full_disk_is_reported_and_the_watch_goes_on(tmp_path, monkeypat
     assert "No space left on device" in said
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+async def test_a_disk_that_has_room_again_leaves_the_written_part_readable(tmp_path, monkeypatch):
+    monkeypatch.setattr("atexit.register", lambda *arguments, **options: None)
+    path, first = tmp_path / "run.gz", seen(saved_samples.management()[0])
+    async with recorded_session(path).running() as session:
+        session.store.apply(first)
+        session.recorder._flush()
+        file = session.recorder._file.fileno()
+        with open(os.dup(file), "wb") as disk, open("/dev/full", "wb") as full:
+            os.dup2(full.fileno(), file)
+            for number in range(2000):
+                session.store.apply(EndpointResolved(SHOP, (str(number * 7919**5),)))
+            assert await session.until(lambda: session.recorder.failure, 30)
+            os.dup2(disk.fileno(), file)
+    assert first in [item for _, item in read_recording(path)]
+
+
 async def test_a_local_clock_that_was_ahead_does_not_shift_the_recording(tmp_path):
     session = recorded_session(tmp_path / "run")
     session.store.clock.time = SAVED + timedelta(days=1)
