@@ -176,7 +176,7 @@ def replay_session(settings: Settings, paths: Sequence[Path]) -> ReplaySession:
         raise UserError(f"There is no recording in {saved.label}. For dumps and logs, use `check --from`.")
     clock = SetClock(saved.start)
     store = Store(clock, chosen.phrases)
-    feed = ReplayFeed(store, clock, saved.entries, (saved.start, saved.end), saved.label)
+    feed = ReplayFeed(store, clock, saved.entries, saved.start, saved.end, saved.label)
     feed.message = " ".join(saved.warnings)
     session = ReplaySession(store, feed, chosen, settings, Mode.REPLAY)
     feed.attach(session)

@@ -109,8 +109,6 @@ def parse(text: bytes) -> tuple[RecordedLine, Update | str]:
         item = _item(line)
     except RecursionError:
         raise ValueError("it is nested too deeply") from None
-    except msgspec.DecodeError as error:
-        raise ValueError(str(error)) from None
     if not all(time.tzinfo and 1970 < time.year < 3000 for time in _times(line)):
         raise ValueError("a time has no zone or is out of range")
     line.at = line.at.astimezone(UTC)

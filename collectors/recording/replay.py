@@ -6,6 +6,7 @@ The controls return at once. `run` carries them out a slice at a time, so keys s
 import asyncio
 from collections import deque
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from time import monotonic
 
@@ -25,25 +26,19 @@ _SLICE_SECONDS = 0.02
 _Move = Iterator[None]
 
 
+@dataclass(eq=False)
 class ReplayFeed(Feed):
-    def __init__(
-        self,
-        store: Store,
-        clock: SetClock,
-        entries: Callable[[], Iterator[RecordedUpdate]],
-        span: tuple[datetime, datetime],
-        label: str,
-    ) -> None:
-        self.label = label
-        self.start, self.end = span
-        self.paused = False
-        self.speed = 1.0
-        # How the last jump ended, if there is something to say.
-        self.message = ""
-        self._store = store
-        self._clock = clock
-        self._entries = entries
-        self._moves: deque[_Move] = deque()
+    store: Store
+    clock: SetClock
+    entries: Callable[[], Iterator[RecordedUpdate]]
+    start: datetime
+    end: datetime
+    label: str = ""
+    paused: bool = False
+    speed: float = 1.0
+    # How the last jump ended, if there is something to say.
+    message: str = ""
+    _moves: deque[_Move] = field(default_factory=deque)
 
     def attach(self, judge: Judge) -> None:
         """Gives it the session to drive, before it runs."""
@@ -52,7 +47,7 @@ class ReplayFeed(Feed):
 
     @property
     def position(self) -> datetime:
-        return self._clock.time
+        return self.clock.time
 
     @property
     def finished(self) -> bool:
@@ -124,8 +119,8 @@ class ReplayFeed(Feed):
             await asyncio.sleep(0.001 if self._moves else _FRAME_SECONDS)
 
     def _rewind(self) -> None:
-        self._clock.time = self.start
-        self._playback = Playback(self._entries(), self._store, self._clock, self._judge)
+        self.clock.time = self.start
+        self._playback = Playback(self.entries(), self.store, self.clock, self._judge)
 
     def _play(self, seconds: float) -> _Move:
         if not (self.paused or self.finished):

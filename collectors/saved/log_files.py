@@ -6,7 +6,6 @@ from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 
-from collectors.files.limits import Unreadable
 from collectors.files.packing import Chunks, batched, peek
 from collectors.files.walk import TextFile
 from collectors.saved import journal
@@ -41,11 +40,7 @@ def read_logs(found: Sorted, reader: LogReader) -> list[Log]:
             found.skip(file.path, f"skipped {count(len(damaged), 'damaged line')}, from line {damaged[0]}.")
         logs.extend(_usable(read, file.path, found, file.path in explained or found.in_bundle(file.path)))
 
-    def refuse(path: Path, error: Unreadable) -> None:
-        if path in found.texts:
-            found.refuse(path, error)
-
-    walk = replace(found.walk, refuse=refuse, entries=0)
+    walk = replace(found.walk, refuse=found.refuse, entries=0)
     for origin in {text.origin.path: text.origin for text in found.texts.values()}.values():
         walk.read(origin, take)
     return sorted(logs, key=lambda log: (seconds_of(log.last_time), log.path))

@@ -147,9 +147,11 @@ def documents(path: Path) -> list[Document]:
     # A pattern with a lost letter would never match.
     if (lost := text.find("\N{REPLACEMENT CHARACTER}")) >= 0:
         raise _refusal(path, text.count("\n", 0, lost) + 1, "this is not UTF-8 text. Save the file as UTF-8.")
+    items: list[yaml.Node] = []
     try:
         loader = yaml.BaseLoader(text)
-        nodes = list(iter(loader.get_node, None))
+        while loader.check_node() and (node := loader.get_node()):
+            items += node.value if isinstance(node, yaml.SequenceNode) else [node]
     except RecursionError:
         raise _refusal(path, loader.line + 1, "this is nested more than a pattern can be.") from None
     except yaml.MarkedYAMLError as error:
@@ -160,9 +162,6 @@ def documents(path: Path) -> list[Document]:
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, error.position) + 1
         raise _refusal(path, line, "there is a control character here. Remove it.") from None
-    items = [
-        item for node in nodes for item in (node.value if isinstance(node, yaml.SequenceNode) else [node])
-    ]
     return [Document(path, item) for item in items if item.value != ""]
 
 

@@ -10,6 +10,8 @@ from itertools import islice
 from math import isfinite
 from typing import Any
 
+from msgspec.structs import replace
+
 from collectors.wire.meta import Wire, WireResource
 from diagnosis.model.meta import GenericObject, Ref, Resource, Scalar
 from diagnosis.text.fields import mask_fields
@@ -55,18 +57,10 @@ _ELSEWHERE = frozenset({"conditions", "deprecated", "v1beta2", "observedGenerati
 _KEPT_ANNOTATIONS = re.compile(r"[^/]*\bcluster\.x-k8s\.io/(?!conversion-data)|.*/paused$|stallwatch")
 
 
-class Link(Wire, frozen=True):
-    field: str = ""
-    group: str = ""
-    kind: str = ""
-    name: str = ""
-    namespace: str = ""
-
-
 class Outline(Wire, frozen=True):
     """What is found by shape. It is no part of the Kubernetes object: a recording keeps it beside the spec."""
 
-    links: tuple[Link, ...] = ()
+    links: tuple[Ref, ...] = ()
     values: dict[str, Scalar] = {}
     has_status: bool = False
     settings: dict[str, str] = {}
@@ -80,8 +74,7 @@ class WireGeneric(WireResource, frozen=True):
         if outline := self.outline:
             own = self.metadata.namespace
             arguments["references"] = tuple(
-                Ref(link.kind, link.name, link.group, link.namespace or own, field=link.field)
-                for link in outline.links
+                replace(ref, namespace=ref.namespace or own) for ref in outline.links
             )
             arguments["status"], arguments["has_status"] = outline.values, outline.has_status
             arguments["settings"] = outline.settings
@@ -114,9 +107,9 @@ def outline_of(spec: object, status: object) -> Outline:
     )
 
 
-def _named_cluster(spec: object) -> Iterator[Link]:
+def _named_cluster(spec: object) -> Iterator[Ref]:
     if isinstance(spec, dict) and _is_name(name := spec.get("clusterName")):
-        yield Link("spec.clusterName", "cluster.x-k8s.io", "Cluster", str(name))
+        yield Ref("Cluster", str(name), "cluster.x-k8s.io", field="spec.clusterName")
 
 
 def _settings(value: object, key: str, depth: int) -> Iterator[tuple[str, str]]:
@@ -134,7 +127,7 @@ def _settings(value: object, key: str, depth: int) -> Iterator[tuple[str, str]]:
                 yield from _settings(item, name, depth + 1)
 
 
-def _links(value: object, path: str, key: str, depth: int) -> Iterator[Link]:
+def _links(value: object, path: str, key: str, depth: int) -> Iterator[Ref]:
     if isinstance(value, list) and depth < DEEPEST:
         for item in value[:SEARCHED_ITEMS]:
             yield from _links(item, path, key, depth + 1)
@@ -147,7 +140,7 @@ def _links(value: object, path: str, key: str, depth: int) -> Iterator[Link]:
                     yield from _links(item, f"{path}.{name}", name, depth + 1)
 
 
-def _as_link(value: dict[Any, Any], path: str, key: str) -> Link | None:
+def _as_link(value: dict[Any, Any], path: str, key: str) -> Ref | None:
     kind, name, namespace = value["kind"], value.get("name"), value.get("namespace") or ""
     version = value.get("apiVersion")
     group = value.get("apiGroup") or value.get("group") or str(version or "").rpartition("/")[0]
@@ -155,7 +148,7 @@ def _as_link(value: dict[Any, Any], path: str, key: str) -> Link | None:
     if not refers or kind in ("Secret", "ConfigMap") or not (_is_name(kind) and _is_name(name)):
         return None
     if all(_is_name(part) for part in (group, namespace) if part):
-        return Link(path, group, kind, str(name), namespace)
+        return Ref(kind, str(name), group, namespace, field=path)
     return None
 
 

@@ -201,20 +201,13 @@ class WireResource(WireObject, frozen=True):
         return tuple(condition.to_model(old_style) for found, old_style in lists for condition in found)
 
 
-class Expression(Wire, frozen=True):
-    key: str = ""
-    operator: str = ""
-    values: tuple[str, ...] = ()
-
-
 class LabelSelector(Wire, frozen=True):
     match_labels: dict[str, str] = {}
-    match_expressions: tuple[Expression, ...] = ()
+    match_expressions: tuple[Requirement, ...] = ()
 
     def to_model(self) -> Selector:
         exact = (Requirement(key, "In", (value,)) for key, value in self.match_labels.items())
-        others = (Requirement(e.key, e.operator, e.values) for e in self.match_expressions)
-        return Selector((*exact, *others))
+        return Selector((*exact, *self.match_expressions))
 
 
 class Address(Wire, frozen=True):

@@ -6,10 +6,11 @@ from types import NoneType, UnionType
 from typing import Any, Union, get_args, get_origin
 
 import msgspec
-from msgspec.structs import FieldInfo
 
 from collectors.wire.meta import Time
 from diagnosis.text.times import parse_time
+
+_fields = cache(msgspec.structs.fields)
 
 
 def salvage(value: object, hint: Any) -> Any:
@@ -29,7 +30,8 @@ def salvage(value: object, hint: Any) -> Any:
     if isinstance(hint, type) and issubclass(hint, msgspec.Struct) and isinstance(value, dict):
         present = (field for field in _fields(hint) if value.get(field.encode_name) is not None)
         fields = {field.name: salvage(value[field.encode_name], field.type) for field in present}
-        return hint(**{name: item for name, item in fields.items() if item is not None})
+        kept = {name: item for name, item in fields.items() if item is not None}
+        return hint(**kept) if all(field.name in kept for field in _fields(hint) if field.required) else None
     if hint == Time:
         return parse_time(str(value))
     if hint is int:
@@ -37,11 +39,6 @@ def salvage(value: object, hint: Any) -> Any:
         digits = str(value).removesuffix(".0") if isinstance(value, str | float) else ""
         return int(digits) if digits.isdecimal() and len(digits) < 19 else None
     return _as_text(value) if hint is str else None
-
-
-@cache
-def _fields(struct: type[msgspec.Struct]) -> tuple[FieldInfo, ...]:
-    return msgspec.structs.fields(struct)
 
 
 def _as_text(value: object) -> str | None:

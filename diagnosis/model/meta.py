@@ -134,9 +134,9 @@ class Ref(Struct, frozen=True, gc=False, omit_defaults=True):
         )
 
 
-class Requirement(Struct, frozen=True, gc=False):
-    key: str
-    operator: str
+class Requirement(Struct, frozen=True, gc=False, omit_defaults=True):
+    key: str = ""
+    operator: str = ""
     values: tuple[str, ...] = ()
 
     def matches(self, labels: Mapping[str, str]) -> bool:

@@ -63,6 +63,13 @@ def test_an_archive_that_was_split_into_pieces(tmp_path, unpacked):
     assert answer(tmp_path / "pieces") == answer(save(tmp_path / "all", packed(pieces, "tar"))) == unpacked
 
 
+def test_a_recording_that_was_split_into_pieces(tmp_path):
+    whole = saved_samples.recording(saved_samples.management())
+    for number, start in enumerate(range(0, len(whole), 2000)):
+        save(tmp_path / "pieces" / f"run.FRAG-{number:05}", whole[start : start + 2000])
+    assert answer(tmp_path / "pieces") == answer(save(tmp_path / "whole", whole))
+
+
 def test_a_recording_in_an_archive(tmp_path):
     recording = saved_samples.recording(saved_samples.management())
     assert answer(save(tmp_path / "a", packed({"run": recording}))) == answer(save(tmp_path / "b", recording))

@@ -104,6 +104,9 @@ LAID_OUT = {
     "yaml and json": as_yaml(OUTPUTS[0]) + as_json(OUTPUTS[1]) + as_yaml(OUTPUTS[2]),
     "kind first": "".join(yaml.safe_dump({"kind": "List", **each}, sort_keys=False) for each in OUTPUTS),
     "aliases": yaml.safe_dump(listing([*EVERYTHING, *EVERYTHING])),
+    "merge keys": CLEAN["yaml"]
+    .replace("  kind: Machine\n", "  <<: &machine {kind: Machine}\n", 1)
+    .replace("  kind: Machine\n", "  <<: [*machine]\n"),
     "items with no kind": as_json(OUTPUTS[0])
     + json.dumps(bare_list("Node", NODES))
     + "\n"

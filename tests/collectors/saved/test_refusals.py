@@ -64,6 +64,7 @@ UNUSABLE = {
         "nested too deeply",
     ),
     "aliases": (OPENING + LAUGHS, "aliases expand past the limit"),
+    "an alias with no anchor": (OPENING + "spec: *gone\n", "alias *gone has no anchor"),
     "notes alone": ('{"at": "2026-01-10T10:00:00Z", "note": "idle"}\n', "nothing to read"),
     "newer recording": (
         '{"at": 5, "format": "stallwatch-recording", "version": 2}\n',

@@ -72,3 +72,9 @@ def test_a_path_reaches_into_each_item_of_a_list():
     wire = wire_of(SLICE, endpoints=endpoints)
     assert wire.to_model(*SLICE[1:]).ready == 2
     assert msgspec.to_builtins(wire)["endpoints"][0] == {"conditions": {"ready": False}}
+
+
+def test_a_part_that_lacks_a_required_field_costs_that_part_alone():
+    listing = (Api.MANAGEMENT, "apps", "Deployment")
+    wire = wire_of(listing, podFaults=[{"source": "Pod/a"}, {"source": "Pod/b", "text": "OOMKilled"}])
+    assert [fault.source for fault in wire.to_model(*listing[1:]).pod_faults] == ["Pod/b"]
