@@ -13,7 +13,7 @@ from prometheus_client.registry import Collector
 from app.alerts.alert import cluster_unreadable
 from app.alerts.command import Outbox
 from app.alerts.notifier import subject_of
-from app.session.multi import MultiSession, is_named
+from app.session.multi import MultiSession, is_chosen
 from app.session.session import Session
 from collectors.errors import UserError
 from collectors.kube.context import host_port
@@ -63,8 +63,7 @@ class FleetMetrics(Collector):
         clusters = _gauge("clusters", "The number of clusters that are followed.", "context")
         for session in self._sessions:
             context, views = session.feed.label, self._views(session)
-            management = session.store.shared_sources.get(MANAGEMENT)
-            up.add_metric((context, MANAGEMENT), management is not None and management.live)
+            up.add_metric((context, MANAGEMENT), session.management.live)
             if views:
                 failing = any(view.snapshot.source(WORKLOAD).failing for view in views)
                 up.add_metric((context, WORKLOAD), not failing)
@@ -73,7 +72,7 @@ class FleetMetrics(Collector):
 
     def _views(self, session: Session) -> list[View]:
         views = session.views.values()
-        return [view for view in views if not self._names or is_named(session, view.key, self._names)]
+        return [view for view in views if is_chosen(session, view.key, self._names)]
 
 
 def _gauge(name: str, meaning: str, *labels: str) -> GaugeMetricFamily:

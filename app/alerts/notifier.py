@@ -18,11 +18,10 @@ from app.alerts.terminal import BELL, terminal_notification
 from app.output.json_format import Json, event_json
 from app.output.text_format import with_flags
 from app.session.coverage import is_listed, no_cluster_in
-from app.session.multi import MultiSession, is_named, matching, names_in
-from app.session.session import Mode, Session
+from app.session.multi import MultiSession, is_chosen, matching, names_in
+from app.session.session import Session
 from collectors.tasks import stop
 from diagnosis.model.meta import ClusterKey
-from diagnosis.model.sources import MANAGEMENT, Source, SourceState
 from diagnosis.text.sanitize import one_line
 from diagnosis.view import View
 
@@ -52,7 +51,8 @@ class Notifier:
         on_error: Callable[[str], object],
         on_sent: Callable[[Json], object] = lambda document: None,
     ) -> None:
-        for session in filter(_is_live, sessions):
+        self._live = [session for session in sessions if session.is_live]
+        for session in self._live:
             require_program(session.settings.notify_command)
         self.outbox = Outbox(on_error)
         self._sessions, self._names, self._write, self._on_sent = sessions, names, write, on_sent
@@ -103,7 +103,7 @@ class Notifier:
         by_command: defaultdict[tuple[str, ...], list[Alert]] = defaultdict(list)
         for alert in alerts:
             session = self._session_of(alert)
-            by_command[session.settings.notify_command if _is_live(session) else ()].append(alert)
+            by_command[session.settings.notify_command if session.is_live else ()].append(alert)
         for command, own in by_command.items():
             document = self._document(own)
             if command:
@@ -120,7 +120,7 @@ class Notifier:
         now, listed = monotonic(), not session.feed.busy(None)
         for key in keys:
             self._unsettled.discard((session, key))
-            if self._names and not is_named(session, key, self._names):
+            if not is_chosen(session, key, self._names):
                 continue
             subject, view = subject_of(session, key), session.views.get(key)
             if view is None:
@@ -136,7 +136,7 @@ class Notifier:
             try:
                 for session, key in list(self._unsettled):
                     self._heard(session, [key])
-                for session in filter(_is_live, self._sessions):
+                for session in self._live:
                     self._see_management(session)
                 self._send_due()
             except Exception:
@@ -144,8 +144,7 @@ class Notifier:
             await asyncio.sleep(TICK_SECONDS)
 
     def _see_management(self, session: Session) -> None:
-        source = session.store.shared_sources.get(MANAGEMENT, Source(MANAGEMENT, SourceState.CONNECTING))
-        subject = subject_of(session, None)
+        source, subject = session.management, subject_of(session, None)
         if is_listed(session):
             self._never_listed.discard(session)
         if source.live or self._is_needed(session):
@@ -158,7 +157,7 @@ class Notifier:
         if self._names:
             empty = not self._never_listed and not any(matching(each, self._names) for each in self._sessions)
         else:
-            empty = session not in self._never_listed and not session.store.clusters()
+            empty = session not in self._never_listed and not session.views
         return no_cluster_in(session) if empty and self._is_needed(session) else ""
 
     def _is_needed(self, session: Session) -> bool:
@@ -175,10 +174,6 @@ class Notifier:
         first, session = alerts[0], self._session_of(alerts[0])
         document = event_json(session, first.view, first.event, with_flags(session, joint_text(alerts)))
         return document | {"affected": [_subject_json(alert.subject) for alert in alerts]}
-
-
-def _is_live(session: Session) -> bool:
-    return session.mode in (Mode.LIVE, Mode.DEMO)
 
 
 def _subject_json(subject: Subject) -> Json:

@@ -6,13 +6,17 @@ from click import Context, Group, Parameter
 from click.shell_completion import CompletionItem
 
 
-def complete_command(ctx: Context, param: Parameter, typed: str) -> list[CompletionItem]:
-    """Until a command is typed, the line reads as the dashboard's, with a cluster to come."""
+def command_names(ctx: Context) -> dict[str, str]:
+    """Each with its line of help."""
     group = ctx.find_root().command
     commands = group.commands if isinstance(group, Group) else {}
-    return [
-        CompletionItem(name, help=commands[name].get_short_help_str()) for name in _starting(commands, typed)
-    ]
+    return {name: command.get_short_help_str() for name, command in commands.items()}
+
+
+def complete_command(ctx: Context, param: Parameter, typed: str) -> list[CompletionItem]:
+    """Until a command is typed, the line reads as the dashboard's, with a cluster to come."""
+    commands = command_names(ctx)
+    return [CompletionItem(name, help=commands[name]) for name in _starting(commands, typed)]
 
 
 def complete_context(ctx: Context, param: Parameter, typed: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""The flags that every command takes."""
+"""The flags that become Settings: those of every command, and those of some."""
 
 import os
 from collections.abc import Callable
@@ -137,4 +137,22 @@ SHARED_FLAGS = (
         "--config", type=PATH, metavar="FILE", help="Use this instead of ~/.config/stallwatch/config.toml."
     ),
     SharedFlag("--debug-log", type=PATH, metavar="FILE", help="Append a debug log, with secrets masked."),
+)
+FROM = SharedFlag(
+    "--from",
+    "saved_input",
+    type=PATH,
+    metavar="FILE|DIR",
+    multiple=True,
+    help="Read a support bundle, archive, recording, dump, log or folder instead of a cluster. "
+    "Repeatable; - is standard input.",
+)
+AT = SharedFlag(
+    "--at", type=TIME, help="Diagnose saved files as of this time: now, or like 2026-01-10T11:00:00Z."
+)
+TIMEOUT = SharedFlag(
+    "--timeout", type=DURATION, help="How long to wait for data.  [default: 14s, more for many clusters]"
+)
+RECORD = SharedFlag(
+    "--record", type=PATH, metavar="FILE", help="Write a recording to a new file (.gz compresses it)."
 )

@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from app.cli.flags import SHARED_FLAGS, SharedFlag
+from app.cli.flags import SHARED_FLAGS
 from app.cli.streams import drop_output
 from collectors.errors import Unavailable, UserError
 from diagnosis.text.sanitize import clean, one_line
@@ -34,7 +34,7 @@ class Command(click.Command):
         self.params += SHARED_FLAGS
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        own = [param for param in self.get_params(ctx) if not isinstance(param, SharedFlag)]
+        own = [param for param in self.get_params(ctx) if param not in SHARED_FLAGS]
         _write_flags("Options", own, ctx, formatter)
         _write_flags("Flags of every command", SHARED_FLAGS, ctx, formatter)
 

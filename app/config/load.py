@@ -1,11 +1,12 @@
 """How the configuration file and the flags add up to Settings."""
 
 import os
-from dataclasses import replace
+from dataclasses import fields, replace
+from typing import Any
 
 from app.config.contexts import current_context, matching_contexts, recording_paths
 from app.config.file import Values, read_config
-from app.config.settings import THEMES, Settings
+from app.config.settings import Settings
 from collectors.errors import UserError
 from collectors.options import Access, SshOptions
 
@@ -14,11 +15,15 @@ _ONE_CONTEXT_ONLY = ("workload-context", "node")
 
 def load_settings(flags: Values, *, per_context: bool = True) -> Settings:
     """A flag beats the context's table, which beats the top of the file."""
+    if "at" in flags and "saved_input" not in flags:
+        raise UserError("--at needs --from. A live cluster can be diagnosed only as it is now.")
+    if "record" in flags and "saved_input" in flags:
+        raise UserError("--record needs a live cluster. You cannot use it with --from.")
     top, tables = read_config(flags.get("config"))
     if os.environ.get("KUBECONFIG"):
         top.pop("kubeconfig", None)
     chosen = top | flags
-    if not per_context:
+    if not per_context or "saved_input" in flags:
         return _settings(_layered(top, flags))
     if "contexts" not in flags:
         context = chosen.get("context") or (current_context(chosen.get("kubeconfig")) if tables else None)
@@ -74,29 +79,11 @@ def _settings(values: Values) -> Settings:
         jump=get("jump"),
         use_password=bool(get("ssh_password_secret")),
     )
-    access = Access(
-        kubeconfig=get("kubeconfig"),
-        context=get("context"),
-        namespace=get("namespace") or None,
-        all_namespaces=bool(get("all_namespaces")),
-        selector=get("selector") or None,
-        workload_context=get("workload_context"),
-        nodes=tuple(get("node", ())),
-        ssh=ssh,
-    )
-    return Settings(
-        access=access,
-        read_only=bool(get("read_only")),
-        pattern_folders=tuple(get("patterns", ())),
-        grace=get("grace"),
-        theme=get("theme", THEMES[0]),
-        ascii=bool(get("ascii")),
-        keys=get("keys", {}),
-        bell=not get("no_bell"),
-        notify_command=tuple(get("notify_command", ())),
-        remind=get("remind"),
-        audit_log=get("audit_log"),
-        allow_unchecked=get("allow_unchecked", frozenset()),
-        record=get("record"),
-        config=get("config"),
-    )
+    access = Access(**_named_alike(Access, values), nodes=get("node", ()), ssh=ssh)
+    own = _named_alike(Settings, values | {"contexts": ()})
+    return Settings(**own, access=access, pattern_folders=get("patterns", ()), bell=not get("no_bell"))
+
+
+def _named_alike(record: type[Any], values: Values) -> Values:
+    """A field gets the value of the flag that has its name."""
+    return {field.name: values[field.name] for field in fields(record) if field.name in values}

@@ -5,6 +5,7 @@ import re
 import shlex
 from datetime import UTC, datetime
 
+from collectors.errors import UserError
 from diagnosis.model.meta import Requirement, Selector
 
 _LABEL = r"[\w./-]+"
@@ -68,4 +69,4 @@ def _requirement(term: str) -> Requirement:
     if match := re.fullmatch(rf"({_LABEL})\s+(in|notin)\s*\(([\w.,\s-]*)\)", term):
         values = tuple(value.strip() for value in match[3].split(","))
         return Requirement(match[1], "In" if match[2] == "in" else "NotIn", values)
-    raise ValueError(f"{term!r} is not a label selector. Write it like env=prod or 'env in (prod,test)'.")
+    raise UserError(f"{term!r} is not a label selector. Write it like env=prod or 'env in (prod,test)'.")

@@ -12,10 +12,9 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from app.output.gather import Tails
-from app.output.json_format import to_json
-from app.output.report import ContextPart, report_of
-from app.session.one_shot import FleetResult, OneShotResult
+from app.output.json_format import fleet_json, to_json
+from app.output.report import report_of
+from app.session.one_shot import ContextPart, FleetResult
 from collectors.recording import format as recording
 from collectors.recording.redaction import redacted
 from collectors.saved import manifest
@@ -36,9 +35,7 @@ class File(NamedTuple):
     text: str
 
 
-def bundle_of(
-    found: OneShotResult, heard: Heard, tails: Tails, controller_logs: Mapping[str, list[str]]
-) -> bytes:
+def bundle_of(found: ContextPart, heard: Heard, controller_logs: Mapping[str, list[str]]) -> bytes:
     """Of the one cluster in `found`. `heard` is every update of its store."""
     session, (view,) = found.session, found.views
     snapshot, now = view.snapshot, view.diagnosis.at
@@ -49,12 +46,10 @@ def bundle_of(
     ends = ({"at": lines[0]["at"] if lines else _time(now), **header}, {"at": _time(now), "tick": True})
     evidence = [line.text for line in snapshot.log_lines if line.stream is Stream.CONTROLLER]
     files = [
+        File("report.md", "the incident report", report_of(found)),
         File(
-            "report.md",
-            "the incident report",
-            report_of(ContextPart(session, [view], found.warnings, {view.key: tails})),
+            "diagnosis.json", "the output of check -o json", to_json(fleet_json(FleetResult([found]))) + "\n"
         ),
-        File("diagnosis.json", "the output of check -o json", to_json(FleetResult([found])) + "\n"),
         File(
             "recording.jsonl",
             "all that stallwatch saw of this cluster, which --from reads",
@@ -68,7 +63,7 @@ def bundle_of(
         ),
         *(
             File(f"logs/{file_name(machine)}/{stream}.log", "the end of a node's log", _log(recent))
-            for (machine, stream), recent in tails.items()
+            for (machine, stream), recent in found.tails.get(view.key, {}).items()
         ),
         *(
             File(f"controllers/{file_name(name)}.log", "the end of a controller's log", _log(recent))

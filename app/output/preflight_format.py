@@ -1,22 +1,12 @@
 """The go or no-go of `preflight`: as text, as JSON, and as a Markdown sheet for a change ticket."""
 
-import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
 
 import click
 
-from app.output.json_format import (
-    COULD_NOT_TELL,
-    FINDING,
-    NO_FINDING,
-    Json,
-    cluster_json,
-    fleet_json,
-    timestamp,
-)
-from app.output.text_format import finding_text, gaps_text, source_text, sources_text, wrapped
+from app.output.json_format import attributes, cluster_json, fleet_json, to_json
+from app.output.text_format import finding_text, gaps_text, notes_of, sources_text, wrapped
 from app.session.preflight import FleetAssessment
 from app.session.session import Session
 from diagnosis.preflight.go_no_go import Assessment, CheckOutcome, CheckResult, GoNoGo
@@ -24,6 +14,7 @@ from diagnosis.reports.finding_layout import as_markdown
 from diagnosis.text.format import count
 from diagnosis.text.markdown import bullets, code, fenced, prose
 from diagnosis.text.sanitize import one_line
+from diagnosis.text.times import spelled
 
 _COLOURS = {
     GoNoGo.GO: "green",
@@ -38,31 +29,24 @@ _MEANINGS = {
     GoNoGo.GO: "No risk found.",
     GoNoGo.UNKNOWN: "No risk found, but not everything could be checked.",
 }
-EXIT_STATUS = {GoNoGo.GO: NO_FINDING, GoNoGo.NO_GO: FINDING, GoNoGo.UNKNOWN: COULD_NOT_TELL}
 
 
-def preflight_json(sheet: FleetAssessment) -> str:
-    document: Json = fleet_json(sheet.fleet) | {"verdict": sheet.verdict.value, "target": sheet.to or None}
-    document["clusters"] = [
-        cluster_json(result.view, session.context)
-        | {
+def preflight_json(sheet: FleetAssessment) -> Iterator[str]:
+    document = fleet_json(sheet.fleet)
+    document.update(clusters=[], verdict=sheet.verdict.value, target=sheet.to or None)
+    for session, result in sheet.clusters:
+        own = {
             "verdict": result.verdict.value,
             "target": result.target or None,
-            "checks": [_check_json(check) for check in result.checks],
+            "checks": [
+                attributes(c, "id name result detail complete accepted commands") for c in result.checks
+            ],
             "startCommand": result.start.full if result.start else None,
         }
-        for session, result in sheet.clusters
-    ]
-    document["notes"] += [
-        one_line(f"{session.name_of(result.view.key)}: not checked: {text}")
-        for session, result in sheet.clusters
-        for text in result.unchecked
-    ]
-    return json.dumps(document, indent=2)
-
-
-def _check_json(check: CheckResult) -> Json:
-    return asdict(check) | {"commands": [command.full for command in check.commands]}
+        document["clusters"].append(cluster_json(result.view, session.context) | own)
+        name = session.name_of(result.view.key)
+        document["notes"] += (one_line(f"{name}: not checked: {text}") for text in result.unchecked)
+    yield to_json(document)
 
 
 def preflight_text(sheet: FleetAssessment) -> Iterator[str]:
@@ -85,8 +69,8 @@ def preflight_text(sheet: FleetAssessment) -> Iterator[str]:
     yield from gaps_text(sheet.fleet)
 
 
-def preflight_markdown(sheet: FleetAssessment) -> str:
-    return "\n\n".join(filter(None, _sheet(sheet)))
+def preflight_markdown(sheet: FleetAssessment) -> Iterator[str]:
+    yield "\n\n".join(filter(None, _sheet(sheet)))
 
 
 def _sheet(sheet: FleetAssessment) -> Iterator[str]:
@@ -96,16 +80,13 @@ def _sheet(sheet: FleetAssessment) -> Iterator[str]:
     yield f"# Upgrade preflight: {sheet.verdict.upper()}"
     yield bullets(
         [
-            f"Date: {timestamp(sessions[0].now())}",
+            f"Date: {spelled(sessions[0].now())}",
             f"{where}: {', '.join(code(session.context or session.feed.label) for session in sessions)}",
             f"Target: {code(sheet.to) or 'the next minor version of each cluster'}",
         ]
     )
     yield from _conclusions(sheet)
-    failing = (
-        source_text(source) for found in fleet.results for source in found.shared_sources if source.failing
-    )
-    yield bullets(map(prose, (*fleet.absences, *failing, *fleet.warnings, *fleet.basis)))
+    yield bullets(prose(note) for found in fleet.results for note in notes_of(found))
     yield _table(
         ("Cluster", "From", "To", "Verdict", "Checks"),
         [

@@ -1,21 +1,20 @@
 """Gathers what a report needs from a session and the audit log, for the command and the dashboard's key."""
 
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from importlib.metadata import version
 from pathlib import Path
 
 from app.config.settings import Settings
 from app.fixes.audit import AuditLog, AuditRecord
-from app.output.gather import Tails, machines_concerned, tails_at_hand
-from app.output.text_format import source_text
+from app.output.gather import machines_concerned, tails_at_hand
+from app.output.text_format import notes_of
+from app.session.one_shot import ContextPart
 from app.session.session import Mode, Session
 from collectors.errors import UserError
-from diagnosis.model.meta import ClusterKey
 from diagnosis.model.snapshot import FixNote
-from diagnosis.reports.incident import EXCERPT_LINES, MOST_LADDERS, Incident, report
+from diagnosis.reports.incident import EXCERPT_LINES, MOST_LADDERS, report
 from diagnosis.reports.overview import ClusterRecord, FixRecord
 from diagnosis.text.format import count
 from diagnosis.view import View, urgency
@@ -24,38 +23,20 @@ from diagnosis.view import View, urgency
 FIXES_WITHIN = timedelta(days=7)
 
 
-@dataclass(frozen=True)
-class ContextPart:
-    """What one management cluster adds to a report."""
-
-    session: Session
-    views: Sequence[View]
-    notes: Sequence[str] = ()
-    # For a cluster that this lacks, the report has the logs that the session follows.
-    tails: Mapping[ClusterKey, Tails] = field(default_factory=dict)
-
-
 def report_of(*parts: ContextPart) -> str:
-    notes = [note for part in parts for note in (*part.notes, *_failing_sources(part.session))]
+    notes = [note for part in parts for note in notes_of(part)]
     if parts[0].session.mode is Mode.DEMO:
         notes.append("This is the demo: the cluster is simulated.")
     logs = {part.session.settings.audit_log: part.session.settings for part in parts}
     entries = [entry for settings in logs.values() for entry in _audit_entries(settings, notes)]
     clusters = [_cluster_record(part, view, entries) for part in parts for view in part.views]
-    incident = Incident(
-        clusters=sorted(clusters, key=lambda cluster: urgency(cluster.view)),
+    return report(
+        sorted(clusters, key=lambda cluster: urgency(cluster.view)),
         now=max(part.session.now() for part in parts),
         program=f"stallwatch {version('stallwatch')}",
         origin=", ".join(part.session.feed.label for part in parts),
-        notes=list(dict.fromkeys(notes)),
+        notes=dict.fromkeys(notes),
     )
-    return report(incident)
-
-
-def _failing_sources(session: Session) -> list[str]:
-    """A context that does not answer may have no row, and must not be missed."""
-    lead = f"Context {session.feed.label}: " if session.one_of_several else ""
-    return [lead + source_text(source) for source in session.store.shared_sources.values() if source.failing]
 
 
 def _audit_entries(settings: Settings, notes: list[str]) -> Sequence[AuditRecord]:
@@ -73,9 +54,10 @@ def _audit_entries(settings: Settings, notes: list[str]) -> Sequence[AuditRecord
 def _cluster_record(part: ContextPart, view: View, entries: Sequence[AuditRecord]) -> ClusterRecord:
     session, now = part.session, part.session.now()
     fixes = [_record(entry) for entry in entries if _concerns(entry, session, view, now)]
-    return ClusterRecord(
-        view, now, session.context, fixes, _last_lines(session, view, part.tails.get(view.key))
-    )
+    machines = machines_concerned(view)[:MOST_LADDERS]
+    tails = part.tails.get(view.key) or tails_at_hand(session, view.key, machines)
+    excerpts = {log: lines[-EXCERPT_LINES:] for log, lines in tails.items() if log[0] in machines}
+    return ClusterRecord(view, now, session.context, fixes, excerpts)
 
 
 def refuse_existing(path: Path) -> None:
@@ -117,9 +99,3 @@ def _record(entry: AuditRecord) -> FixRecord:
         for attempt in entry.attempts
     )
     return FixRecord(FixNote(head.at, name, outcome, entry.summary), head.user, writes)
-
-
-def _last_lines(session: Session, view: View, tails: Tails | None) -> Tails:
-    machines = machines_concerned(view)[:MOST_LADDERS]
-    tails = tails or tails_at_hand(session, view.key, machines)
-    return {log: lines[-EXCERPT_LINES:] for log, lines in tails.items() if log[0] in machines}

@@ -10,8 +10,8 @@ from collections.abc import Iterable, Iterator, Mapping
 
 import click
 
-from app.output.json_format import sources_of, timestamp
-from app.session.one_shot import FleetResult
+from app.output.json_format import sources_of
+from app.session.one_shot import ContextPart, FleetResult
 from app.session.session import Mode, Session
 from diagnosis.model.commands import Command, RunsOn, Shell
 from diagnosis.model.findings import Finding, State
@@ -20,6 +20,7 @@ from diagnosis.reports.finding_layout import Section, item_text, sections
 from diagnosis.rollout.status import RolloutState
 from diagnosis.text.format import age, count
 from diagnosis.text.sanitize import one_line
+from diagnosis.text.times import spelled
 from diagnosis.view import View
 
 _COLOURS = {
@@ -60,13 +61,20 @@ def fleet_text(fleet: FleetResult) -> Iterator[str]:
 def gaps_text(fleet: FleetResult) -> Iterator[str]:
     """The contexts that gave no cluster, and what saved input rests on."""
     for found in fleet.results:
-        if found.absence in fleet.absences:
+        if found.absence:
             yield from wrapped(found.absence)
             for source in found.shared_sources:
                 if source.detail or not source.live:
                     yield from wrapped(with_flags(found.session, source_text(source)), "  ")
-    for basis in fleet.basis:
-        yield from wrapped(basis)
+    for found in fleet.results:
+        if found.basis:
+            yield from wrapped(found.basis)
+
+
+def notes_of(found: ContextPart) -> list[str]:
+    """For a document. A context that does not answer may have no row, and must not be missed."""
+    lead = f"Context {found.session.feed.label}: " if found.session.one_of_several else ""
+    return found.notes + [lead + source_text(source) for source in found.shared_sources if source.failing]
 
 
 def cluster_text(session: Session, view: View) -> Iterator[str]:
@@ -102,7 +110,7 @@ def done_text(start: str, view: View) -> str:
 
 def source_text(source: Source) -> str:
     via = f" through {source.via}" if source.via else ""
-    seen = f", last seen {timestamp(source.last_seen)}" if source.last_seen and not source.live else ""
+    seen = f", last seen {spelled(source.last_seen)}" if source.last_seen and not source.live else ""
     return f"Source {source.name} is {source.state}{via}{seen}{': ' if source.detail else '.'}{source.detail}"
 
 

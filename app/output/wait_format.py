@@ -2,19 +2,18 @@
 
 import json
 
-import click
-
-from app.output.json_format import event_json, timestamp
+from app.output.json_format import event_json
 from app.output.text_format import cluster_text, done_text, show, source_text, with_flags
 from app.session.session import Session
 from app.session.waiting import Followed, is_final
 from diagnosis.model.findings import Finding
 from diagnosis.model.marks import outstanding
-from diagnosis.model.sources import MANAGEMENT, WORKLOAD, SourceState
+from diagnosis.model.sources import MANAGEMENT, WORKLOAD, Source, SourceState
 from diagnosis.reports.estimate import estimate
 from diagnosis.rollout.status import RolloutState
 from diagnosis.text.format import listed
 from diagnosis.text.sanitize import one_line
+from diagnosis.text.times import spelled
 from diagnosis.view import View
 
 
@@ -24,20 +23,15 @@ class WaitOutput:
         self._said: dict[object, str] = {}
 
     def management(self, session: Session) -> None:
-        source, topic = session.store.shared_sources.get(MANAGEMENT), (session, MANAGEMENT)
-        if (
-            source
-            and (source.failing or (source.live and topic in self._said))
-            and self._is_new(topic, source.state)
-        ):
+        source, topic = session.management, (session, MANAGEMENT)
+        if self._is_news(topic, source):
             context = f"{session.context}: " if session.one_of_several else ""
             self._say(session, None, context + source_text(source))
 
     def progress(self, cluster: Followed) -> None:
         session, view, status = cluster.session, cluster.view, cluster.status
         source, topic = view.snapshot.source(WORKLOAD), (cluster, WORKLOAD)
-        recovered = source.state is SourceState.LIVE and topic in self._said
-        if (source.failing or recovered) and self._is_new(topic, source.state):
+        if self._is_news(topic, source):
             self._say(session, view, f"{cluster.name}: {source_text(source)}")
         for finding in view.diagnosis.findings:
             if not finding.blocking and self._is_new((cluster, finding.identity), "once"):
@@ -89,6 +83,10 @@ class WaitOutput:
     def unknown(self, session: Session, reason: str) -> None:
         self._say(session, None, f"unknown: {reason}", "timeout", final=True)
 
+    def _is_news(self, topic: object, source: Source) -> bool:
+        """Its failure is told, and its return."""
+        return (source.failing or (source.live and topic in self._said)) and self._is_new(topic, source.state)
+
     def _is_new(self, topic: object, state: str) -> bool:
         before, self._said[topic] = self._said.get(topic), state
         return before != state
@@ -98,10 +96,9 @@ class WaitOutput:
     ) -> None:
         text = with_flags(session, text)
         if self._as_json:
-            document = event_json(session, view, event, text)
-            click.echo(json.dumps(document | {"final": final}))
+            show([json.dumps(event_json(session, view, event, text) | {"final": final})])
         else:
-            show([f"{timestamp(session.now())} {one_line(text)}"])
+            show([f"{spelled(session.now())} {one_line(text)}"])
 
 
 def _stalled(name: str, finding: Finding) -> str:

@@ -1,9 +1,7 @@
 """Puts a session together from the settings: live, from saved input, or as a replay."""
 
 import atexit
-import contextlib
-from collections.abc import AsyncIterator, Collection, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -27,7 +25,6 @@ from diagnosis.text.format import listed
 from diagnosis.view import View
 
 if TYPE_CHECKING:
-    from collectors.recording.recorder import Recorder
     from collectors.recording.replay import ReplayFeed
     from collectors.saved.load import SavedInput
 
@@ -40,35 +37,34 @@ def rules(settings: Settings) -> Rules:
 
 
 def live_sessions(
-    settings: Settings, *, only: Collection[str] = (), first: str | None = None
+    settings: Settings, mode: Mode = Mode.LIVE, *, only: Collection[str] = (), first: str | None = None
 ) -> MultiSession:
-    """One for each context. Of several, one that cannot be set up is shown as unreachable."""
-    if not settings.contexts:
-        return MultiSession([live_session(settings, only=only, first=first)])
+    """One for each context. Of several, one that cannot be set up is shown as unreachable.
+
+    Each records while it runs, if its settings name a file. `only` keeps them off all other clusters.
+    """
     sessions, failures = [], []
-    for each in settings.contexts:
+    for each in settings.each:
         try:
-            sessions.append(_connected(each, Mode.LIVE, only, first))
+            sessions.append(_connected(each, mode, only, first))
         except UserError as error:
             feed = Feed()
             feed.label = each.access.context or ""
-            sessions.append(
-                Session(Store(Clock(), ()), feed, Rules(()), replace(each, record=None), Mode.LIVE)
-            )
+            sessions.append(Session(Store(Clock(), ()), feed, Rules(()), each, mode))
             sessions[-1].give_up(error)
             failures.append(error)
     if len(failures) == len(sessions):
         raise failures[0]
-    return MultiSession(map(_with_recorder, sessions))
+    for session in sessions:
+        if session.settings.record and not session.given_up:
+            record(session, session.settings.record)
+    return MultiSession(sessions)
 
 
-def live_session(
-    settings: Settings, mode: Mode = Mode.LIVE, *, only: Collection[str] = (), first: str | None = None
-) -> Session:
-    """It records while it runs, if the settings name a file. `only` keeps it off all other clusters."""
-    if settings.contexts:
-        raise UserError("This command works on one management cluster. Choose it with --context.")
-    return _with_recorder(_connected(settings, mode, only, first))
+def live_session(settings: Settings, mode: Mode = Mode.LIVE, *, only: Collection[str] = ()) -> Session:
+    """For the settings of one context."""
+    (session,) = live_sessions(settings, mode, only=only)
+    return session
 
 
 def _connected(settings: Settings, mode: Mode, only: Collection[str], first: str | None) -> Session:
@@ -83,30 +79,18 @@ def _connected(settings: Settings, mode: Mode, only: Collection[str], first: str
     local = (names_in(context, only) or [""]) if only else []
     first = next(iter(names_in(context, [first])), None) if first else None
     feed = LiveFeed(store, settings.access, only=local, first=first, read_only=settings.read_only)
-    return (RecordedSession if settings.record else Session)(store, feed, chosen, settings, mode)
+    return Session(store, feed, chosen, settings, mode)
 
 
-def _with_recorder(session: Session) -> Session:
-    if isinstance(session, RecordedSession) and (path := session.settings.record):
-        from collectors.recording.recorder import Recorder
+def record(session: Session, path: Path) -> None:
+    from collectors.recording.recorder import Recorder
 
-        session.recorder = Recorder(path, session.store, session.context)
-    return session
-
-
-class RecordedSession(Session):
-    recorder: "Recorder"
-
-    @contextlib.asynccontextmanager
-    async def running(self) -> AsyncIterator[Session]:
-        self.recorder.on_failure = self._recording_stopped
-        # The recorder stops first, so that our own leaving is not recorded as an outage.
-        async with super().running(), self.recorder.running():
-            yield self
-
-    def _recording_stopped(self, reason: str) -> None:
-        self.store.apply(SourceChanged(None, Source(RECORDING, SourceState.STALE, self.now(), reason)))
+    def stopped(reason: str) -> None:
+        session.store.apply(SourceChanged(None, Source(RECORDING, SourceState.STALE, session.now(), reason)))
         atexit.register(click.echo, f"stallwatch: {reason}", err=True)
+
+    session.recorder = Recorder(path, session.store, session.context)
+    session.recorder.on_failure = stopped
 
 
 class SavedSession(Session):

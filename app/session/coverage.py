@@ -1,19 +1,17 @@
 """Whether a context was searched whole for the clusters that a command is about, and if not, why."""
 
 from app.session.session import Session
-from diagnosis.model.sources import MANAGEMENT, SourceState
+from diagnosis.model.sources import SourceState
 
 
 def is_listed(session: Session) -> bool:
     """Whether its list of clusters is whole."""
-    management = session.store.shared_sources.get(MANAGEMENT)
-    return management is not None and management.live and not session.feed.busy(None)
+    return session.management.live and not session.feed.busy(None)
 
 
 def why_unlisted(session: Session) -> str:
     """As in "site-a denied access"."""
-    management = session.store.shared_sources.get(MANAGEMENT)
-    if management and management.state is SourceState.DENIED:
+    if session.management.state is SourceState.DENIED:
         return f"{session.feed.label} denied access"
     return f"{session.feed.label} {'cannot be used' if session.given_up else 'did not respond'}"
 

@@ -56,8 +56,17 @@ class MultiSession:
                 "Write the name in full, or choose one --context." if self.several else "Add the namespace."
             )
             raise UserError(f"Several clusters are named {name}: {names}. {hint}")
-        known = {session.name_of(key): key for session in self for key in sorted(session.store.clusters())}
+        known = {session.name_of(key): key for session in self for key in matching(session)}
         raise NoSuchCluster(name, known, listed(self.sessions, 8))
+
+    def locate(self, name: str, silent: Iterable[Session]) -> tuple[Session, ClusterKey] | None:
+        """As `resolve`, but a name is wrong only if none of the contexts that have not answered could have it."""
+        try:
+            return self.resolve(name)
+        except NoSuchCluster:
+            if any(names_in(session.context, [name]) for session in silent):
+                return None
+            raise
 
 
 def names_in(context: str | None, names: Collection[str]) -> list[str]:
@@ -66,9 +75,10 @@ def names_in(context: str | None, names: Collection[str]) -> list[str]:
     return ["/".join(part[-2:]) for part in parts if len(part) < 3 or context in (None, part[0])]
 
 
-def is_named(session: Session, key: ClusterKey, names: Collection[str]) -> bool:
-    return key.name in names or str(key) in names or f"{session.feed.label}/{key}" in names
+def is_chosen(session: Session, key: ClusterKey, names: Collection[str]) -> bool:
+    """With no names, every cluster is."""
+    return not names or key.name in names or str(key) in names or f"{session.context}/{key}" in names
 
 
-def matching(session: Session, names: Collection[str]) -> list[ClusterKey]:
-    return sorted(key for key in session.store.clusters() if is_named(session, key, names))
+def matching(session: Session, names: Collection[str] = ()) -> list[ClusterKey]:
+    return sorted(key for key in session.store.clusters() if is_chosen(session, key, names))

@@ -1,10 +1,9 @@
 """One look at a fleet or at saved input, for the commands that answer once and end."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import datetime, timedelta
-from pathlib import Path
+from datetime import timedelta
 from time import monotonic
 
 import click
@@ -14,10 +13,11 @@ from app.config.settings import Settings
 from app.session.build import SavedSession, live_sessions, saved_sessions
 from app.session.coverage import is_listed, no_cluster_in, not_searched, other_namespaces_unseen, why_unlisted
 from app.session.multi import MultiSession, matching, names_in
-from app.session.session import Mode, NoSuchCluster, Session
+from app.session.session import Session
 from collectors.errors import Unavailable, UserError
 from diagnosis.engine import diagnose
 from diagnosis.framework.memory import Memory
+from diagnosis.model.logs import Stream
 from diagnosis.model.meta import UNNAMED, ClusterKey, Selector
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD, Source, SourceState
@@ -26,48 +26,45 @@ from diagnosis.text.format import listed
 from diagnosis.text.sanitize import one_line
 from diagnosis.view import View, trouble_first, urgency
 
-# With start-up and closing, a silent server then costs under 20 seconds.
-TIMEOUT_SECONDS = 14.0
 # A large fleet's workload clusters are visited in turn.
 FEW_CLUSTERS = 10
 SECONDS_PER_FURTHER_CLUSTER = 0.5
 
+# The raw last lines of each log, by Machine and stream.
+Tails = dict[tuple[str, Stream], list[str]]
+
 
 @dataclass
-class OneShotResult:
+class ContextPart:
+    """What one management cluster adds to an answer or a report."""
+
     session: Session
     # Trouble first.
     views: list[View]
+    warnings: list[str] = field(default_factory=list)
     # Whether the management API answered, or the saved input could be read whole.
-    answered: bool
+    answered: bool = True
+    # Whether it hides nothing that was asked for. An empty selection may be a mistyped one.
+    whole: bool = True
+    # Why it has no cluster, if one was expected.
+    absence: str = ""
     # For saved input: which time it is judged as of, and why.
     basis: str = ""
-    warnings: list[str] = field(default_factory=list)
-    # Whether -l or a name may also mean clusters that could not be listed.
-    partial: bool = False
+    # For a cluster that this lacks, a report has the logs that the session follows.
+    tails: dict[ClusterKey, Tails] = field(default_factory=dict)
 
     @property
     def shared_sources(self) -> list[Source]:
         return list(self.session.store.shared_sources.values())
 
     @property
-    def absence(self) -> str:
-        """Why it has no cluster, if it has none."""
-        if self.views:
-            return ""
-        if self.session.mode is Mode.SAVED:
-            return f"No cluster found in {self.session.feed.label}."
-        if self.answered:
-            return no_cluster_in(self.session)
-        return f"Cannot diagnose: the management API of {why_unlisted(self.session)}."
+    def notes(self) -> list[str]:
+        return list(filter(None, (self.basis, *self.warnings, self.absence)))
 
 
 @dataclass
 class FleetResult:
-    # One for each context.
-    results: list[OneShotResult]
-    # Whether clusters were named. A context that is known to hold none of them then decides nothing.
-    named: bool = False
+    results: list[ContextPart]
 
     @property
     def clusters(self) -> list[tuple[Session, View]]:
@@ -76,21 +73,8 @@ class FleetResult:
         return sorted(pairs, key=lambda pair: urgency(pair[1]))
 
     @property
-    def answered(self) -> bool:
-        """Whether all that was asked for was seen. A context with no cluster may be a mistyped selection."""
-        if self.named:
-            return all((found.answered or not found.views) and not found.partial for found in self.results)
-        return all(found.answered and found.views and not found.partial for found in self.results)
-
-    @property
-    def basis(self) -> list[str]:
-        return [found.basis for found in self.results if found.basis]
-
-    @property
-    def absences(self) -> list[str]:
-        return [
-            found.absence for found in self.results if found.absence and not (self.named and found.answered)
-        ]
+    def whole(self) -> bool:
+        return all(found.whole for found in self.results)
 
     @property
     def warnings(self) -> list[str]:
@@ -98,27 +82,23 @@ class FleetResult:
 
 
 def look_at_all(
-    settings: Settings,
-    names: Sequence[str] = (),
-    paths: Sequence[Path] = (),
-    at: datetime | None = None,
-    timeout: timedelta | None = None,
+    settings: Settings, names: Sequence[str], further: Callable[[ContextPart], Awaitable[None]] | None = None
 ) -> FleetResult:
-    """At the named clusters, or at all of them, in every context."""
-    if paths or at:
-        check_saved_flags(settings, paths)
-        return _look_at_saved(settings, names, paths, at)
+    """At the named clusters, or at all. `further` reads more of each live context, while it is connected."""
+    if settings.saved_input:
+        return _look_at_saved(settings, names)
 
     async def live(sessions: MultiSession) -> FleetResult:
         async with sessions.running():
-            return await settle_all(sessions, names, timeout)
+            fleet = await settle_all(sessions, names)
+            if further:
+                await asyncio.gather(*map(further, fleet.results))
+            return fleet
 
     return asyncio.run(live(live_sessions(settings, only=names)))
 
 
-def choose(
-    settings: Settings, name: str, timeout: timedelta | None = None, *, sure: bool = False
-) -> Settings:
+def choose(settings: Settings, name: str, *, sure: bool = False) -> Settings:
     """The settings of the context that holds this cluster.
 
     With `sure`, as for a write that nobody confirms, every context that could hold it must respond.
@@ -128,37 +108,30 @@ def choose(
     candidates = [each for each in settings.contexts if names_in(each.access.context, [name])]
     if len(candidates) == 1:
         return candidates[0]
-    unrecorded = replace(settings, contexts=tuple(replace(each, record=None) for each in settings.contexts))
 
-    async def find(sessions: MultiSession) -> str | None:
+    async def find(sessions: MultiSession) -> Settings:
         async with sessions.running():
-            await asyncio.gather(*(_list(session, _seconds(timeout)) for session in sessions))
+            await asyncio.gather(*(_list(session, settings.patience) for session in sessions))
             silent = [session for session in sessions if not is_listed(session)]
-            why = listed(map(why_unlisted, silent), 8)
-            try:
-                session, key = sessions.resolve(name)
-            except NoSuchCluster:
-                if silent:
-                    raise Unavailable(f"Cannot find {name}: the management API of {why}.") from None
-                raise
+            if not (found := sessions.locate(name, silent)):
+                why = listed(map(why_unlisted, silent), 8)
+                raise Unavailable(f"Cannot find {name}: the management API of {why}.")
+            session, key = found
             for doubt in (not_searched(each, name, session.name_of(key)) for each in silent):
                 if sure:
                     raise UserError(doubt)
                 click.echo(f"stallwatch: {one_line(doubt)}", err=True)
-            return session.settings.access.context
+            return session.settings
 
-    context = asyncio.run(find(live_sessions(unrecorded, only=[""])))
-    return next(each for each in candidates if each.access.context == context)
+    return asyncio.run(find(live_sessions(settings, only=[""])))
 
 
-async def settle(
-    session: Session, names: Sequence[str] = (), timeout: timedelta | None = None
-) -> OneShotResult:
-    return (await settle_all(MultiSession([session]), names, timeout)).results[0]
+async def settle(session: Session, name: str, timeout: timedelta | None = None) -> ContextPart:
+    return (await settle_all(MultiSession([session]), [name], timeout)).results[0]
 
 
 async def settle_all(
-    sessions: MultiSession, names: Sequence[str] = (), timeout: timedelta | None = None
+    sessions: MultiSession, names: Sequence[str], timeout: timedelta | None = None
 ) -> FleetResult:
     """Waits until no running feed has a first answer still to come, or the time is up."""
     results = await asyncio.gather(*(_settle(session, names, timeout) for session in sessions))
@@ -166,51 +139,46 @@ async def settle_all(
         silent = [
             found for found in results if not found.answered and names_in(found.session.context, [name])
         ]
-        try:
-            holder, key = sessions.resolve(name)
-        except NoSuchCluster:
-            # A name is wrong only if each API that could know it has answered.
-            if not silent:
-                raise
-            for found in silent:
+        holder, key = sessions.locate(name, (found.session for found in silent)) or (None, UNNAMED)
+        for found in silent:
+            found.whole = False
+            if holder is None:
                 found.views.append(_unseen(found.session, name))
-        else:
-            for found in silent:
-                if found.session is not holder:
-                    found.partial = True
-                    found.warnings.append(not_searched(found.session, name, holder.name_of(key)))
-    return FleetResult(results, bool(names))
-
-
-def _seconds(timeout: timedelta | None) -> float:
-    return TIMEOUT_SECONDS if timeout is None else timeout.total_seconds()
+                found.absence = ""
+            elif holder is not found.session:
+                found.warnings.append(not_searched(found.session, name, holder.name_of(key)))
+    return FleetResult(results)
 
 
 async def _list(session: Session, limit: float) -> bool:
     return await session.until(lambda: session.store.shared_sources and not session.feed.busy(None), limit)
 
 
-async def _settle(session: Session, names: Sequence[str], timeout: timedelta | None) -> OneShotResult:
-    limit, began = _seconds(timeout), monotonic()
+async def _settle(session: Session, names: Sequence[str], timeout: timedelta | None) -> ContextPart:
+    settings = replace(session.settings, timeout=timeout) if timeout else session.settings
+    limit, began = settings.patience, monotonic()
     in_time = await _list(session, limit)
-    feed, answered = session.feed, is_listed(session)
-    keys = matching(session, names) if names else sorted(session.store.clusters())
+    answered, keys = is_listed(session), matching(session, names)
     if names:
-        feed.attend(keys)
-    if timeout is None and answered:
+        session.feed.attend(keys)
+    if settings.timeout is None and answered:
         limit += max(0, len(keys) - FEW_CLUSTERS) * SECONDS_PER_FURTHER_CLUSTER
     late = await _load(session, keys, began + limit)
 
     views = [session.views[key] for key in keys if key in session.views]
     views = [_as_loading(view) if view.key in late else view for view in views]
-    found = OneShotResult(session, trouble_first(views), answered)
-    if not names and (unseen := other_namespaces_unseen(session)):
-        found.warnings.append(unseen)
-        found.partial = bool(session.settings.access.selector)
+    found = ContextPart(session, trouble_first(views), answered=answered)
+    if not views and not answered:
+        found.absence = f"Cannot diagnose: the management API of {why_unlisted(session)}."
+    elif not views and not names:
+        found.absence = no_cluster_in(session)
+    if not names:
+        unseen = other_namespaces_unseen(session)
+        found.warnings += [unseen] if unseen else []
+        found.whole = answered and bool(views) and not (unseen and settings.access.selector)
     if not in_time:
-        found.warnings.append(
-            f"The management API of {feed.label} did not return all data within {limit:g} s."
-        )
+        label = session.feed.label
+        found.warnings.append(f"The management API of {label} did not return all data within {limit:g} s.")
     elif late:
         loading = listed(map(session.name_of, late))
         found.warnings.append(f"Data for {loading} was still loading after {limit:g} s. Increase --timeout.")
@@ -236,57 +204,39 @@ def _as_loading(view: View) -> View:
 def _unseen(session: Session, name: str) -> View:
     *scope, short = name.split("/")
     key = ClusterKey(scope[-1] if scope else session.settings.access.namespace or "", short)
-    sources = {MANAGEMENT: Source(MANAGEMENT, SourceState.CONNECTING), **session.store.shared_sources}
-    snapshot = Snapshot(key, sources={WORKLOAD: Source(WORKLOAD, SourceState.OFF), **sources})
+    sources = {WORKLOAD: Source(WORKLOAD, SourceState.OFF), MANAGEMENT: session.management}
+    snapshot = Snapshot(key, sources=sources | session.store.shared_sources)
     return View(snapshot, diagnose(snapshot, Memory(), session.now(), session.rules))
 
 
-def check_saved_flags(settings: Settings, paths: Sequence[Path]) -> None:
-    if not paths:
-        raise UserError("--at needs --from. A live cluster can be diagnosed only as it is now.")
-    if settings.record:
-        raise UserError("--record needs a live cluster. You cannot use it with --from.")
-
-
-def _look_at_saved(
-    settings: Settings, names: Sequence[str], paths: Sequence[Path], at: datetime | None
-) -> FleetResult:
-    access = settings.access
-    try:
-        selector = parse_selector(access.selector or "")
-    except ValueError as error:
-        raise UserError(str(error)) from None
+def _look_at_saved(settings: Settings, names: Sequence[str]) -> FleetResult:
+    namespace = settings.access.namespace
+    selector = parse_selector(settings.access.selector or "")
     only = names[0] if len(names) == 1 else None
-    sessions = saved_sessions(settings, paths, at, only)
+    sessions = saved_sessions(settings, settings.saved_input, settings.at, only)
     fleet = MultiSession(sessions)
-    seen = [(session, view) for session in sessions for view in session.views.values()]
-    chosen: set[tuple[Session, ClusterKey]]
-    chosen = {(session, view.key) for session, view in seen if _selected(view, access.namespace, selector)}
+    seen = [(session, view) for session in fleet for view in session.views.values()]
+    chosen = {(session, view.key) for session, view in seen if _selected(view, namespace, selector)}
     if names and [view.key for _, view in seen] != [UNNAMED]:
-        spelled = (
-            name if "/" in name or not access.namespace else f"{access.namespace}/{name}" for name in names
-        )
-        chosen = {_resolve_saved(fleet, name) for name in spelled}
+        chosen = {fleet.resolve(f"{namespace}/{n}" if namespace and "/" not in n else n) for n in names}
     if seen and not chosen:
         known = listed((session.name_of(view.key) for session, view in seen), 8)
         raise UserError(f"No cluster in {listed(fleet.sessions)} matches -n and -l. It has {known}.")
-    results = [_saved_result(each, [key for session, key in chosen if session is each]) for each in sessions]
+    results = [_saved_part(each, [key for session, key in chosen if session is each]) for each in sessions]
     # A context of which nothing was chosen says nothing, unless it has a warning.
-    kept = [found for found in results if found.views or found.warnings or not found.session.views]
-    return FleetResult(kept)
+    return FleetResult(
+        [found for found in results if found.views or found.warnings or not found.session.views]
+    )
 
 
-def _resolve_saved(fleet: MultiSession, name: str) -> tuple[Session, ClusterKey]:
-    first, *others = fleet
-    # Alone, a session is labelled with its files and not with its context.
-    return fleet.resolve(name) if others else (first, first.resolve(name))
-
-
-def _saved_result(session: SavedSession, keys: Sequence[ClusterKey]) -> OneShotResult:
-    management = session.store.shared_sources.get(MANAGEMENT)
-    answered = not session.feed.damaged and (management is None or management.live)
+def _saved_part(session: SavedSession, keys: Sequence[ClusterKey]) -> ContextPart:
+    saved, management = session.feed, session.store.shared_sources.get(MANAGEMENT)
+    answered = not saved.damaged and (management is None or management.live)
     views = trouble_first(session.views[key] for key in keys)
-    return OneShotResult(session, views, answered, session.feed.basis, session.feed.warnings)
+    absence = "" if views else f"No cluster found in {saved.label}."
+    return ContextPart(
+        session, views, saved.warnings, answered, answered and not absence, absence, saved.basis
+    )
 
 
 def _selected(view: View, namespace: str | None, selector: Selector) -> bool:

@@ -1,16 +1,14 @@
 """Gets the answers that the preflight checks ask for, for the command and for the dashboard's key."""
 
 import asyncio
-import contextlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import timedelta
 
 from app.session.dry_run import dry_run
 from app.session.multi import MultiSession
-from app.session.one_shot import TIMEOUT_SECONDS, FleetResult, OneShotResult, settle_all
+from app.session.one_shot import ContextPart, FleetResult, settle_all
 from app.session.session import Mode, Session
-from collectors.errors import Unavailable
+from collectors.errors import tried
 from collectors.tasks import stop
 from diagnosis.model.meta import ClusterKey
 from diagnosis.model.probes import Probe
@@ -40,59 +38,39 @@ class FleetAssessment:
     def verdict(self) -> GoNoGo:
         """The worst. With no cluster, or with a context that did not respond, it is never go."""
         worst = self.clusters[0][1].verdict if self.clusters else GoNoGo.UNKNOWN
-        return GoNoGo.UNKNOWN if worst is GoNoGo.GO and not self.fleet.answered else worst
+        return GoNoGo.UNKNOWN if worst is GoNoGo.GO and not self.fleet.whole else worst
 
 
-def assess_saved(fleet: FleetResult, plan: PreflightOptions) -> FleetAssessment:
-    pairs = [
-        (found.session, result)
-        for found in fleet.results
-        for result in _as_they_are(found.session, found.views, plan)
-    ]
-    return FleetAssessment(fleet, plan.to, pairs)
-
-
-def _as_they_are(session: Session, views: Sequence[View], plan: PreflightOptions) -> list[Assessment]:
-    """With no further question to any server."""
-    return assess_wave([(view, _configured(session, plan)) for view in views])
-
-
-def _configured(session: Session, plan: PreflightOptions) -> PreflightOptions:
-    """The flag adds to what the configuration of this context accepts."""
-    return replace(plan, allow_unchecked=plan.allow_unchecked | session.settings.allow_unchecked)
-
-
-async def assess_all(
-    sessions: MultiSession, names: Sequence[str], plan: PreflightOptions, timeout: timedelta | None
-) -> FleetAssessment:
+async def assess_all(sessions: MultiSession, names: Sequence[str], plan: PreflightOptions) -> FleetAssessment:
     for session in sessions:
         # With --probe too: the preflight's own single try is the only one that was asked for.
         session.rules = without_port_forward(session.rules)
-    seconds = TIMEOUT_SECONDS if timeout is None else timeout.total_seconds()
     async with sessions.running():
-        fleet = await settle_all(sessions, names, timeout)
-        each = await asyncio.gather(*(_assess_context(found, plan, seconds) for found in fleet.results))
+        return await assess_fleet(await settle_all(sessions, names), plan)
+
+
+async def assess_fleet(fleet: FleetResult, plan: PreflightOptions) -> FleetAssessment:
+    async def of_context(found: ContextPart) -> list[tuple[Session, Assessment]]:
+        session = found.session
+        results = await preflight(session, found.views, plan, session.settings.patience, ask=found.answered)
+        return [(session, result) for result in results]
+
+    each = await asyncio.gather(*map(of_context, fleet.results))
     return FleetAssessment(fleet, plan.to, [pair for pairs in each for pair in pairs])
 
 
-async def _assess_context(
-    found: OneShotResult, plan: PreflightOptions, seconds: float
-) -> list[tuple[Session, Assessment]]:
-    session = found.session
-    if found.answered:
-        results = await preflight(session, found.views, plan, seconds)
-    else:
-        results = _as_they_are(session, found.views, plan)
-    return [(session, result) for result in results]
-
-
 async def preflight(
-    session: Session, views: Sequence[View], plan: PreflightOptions, timeout: float = ANSWER_SECONDS
+    session: Session,
+    views: Sequence[View],
+    plan: PreflightOptions,
+    timeout: float = ANSWER_SECONDS,
+    ask: bool = True,
 ) -> list[Assessment]:
     """Of clusters that would be upgraded together. It changes nothing, and names whatever stays unanswered."""
-    if session.mode not in (Mode.LIVE, Mode.DEMO):
-        return _as_they_are(session, views, plan)
-    plan = _configured(session, plan)
+    # The flag adds to what the configuration of this context accepts.
+    plan = replace(plan, allow_unchecked=plan.allow_unchecked | session.settings.allow_unchecked)
+    if not (ask and session.is_live):
+        return assess_wave([(view, plan) for view in views])
     answered: list[tuple[View, PreflightOptions]] = []
     for start in range(0, len(views), AT_ONCE):
         batch = views[start : start + AT_ONCE]
@@ -131,7 +109,7 @@ async def _ask_all(
 
 async def _read_for_checks(session: Session, view: View, plan: PreflightOptions, timeout: float) -> View:
     key = view.key
-    probes: dict[Probe, asyncio.Task[None]] = {}
+    probes: dict[Probe, asyncio.Task[object]] = {}
     reads: set[Read] = set()
     result = assess(view, session.now(), plan)
 
@@ -142,7 +120,7 @@ async def _read_for_checks(session: Session, view: View, plan: PreflightOptions,
             view, result = latest, assess(latest, session.now(), plan)
         wants = result.view.diagnosis.wants
         for probe in wants.probes - probes.keys():
-            probes[probe] = asyncio.create_task(_ask(session, key, probe))
+            probes[probe] = asyncio.create_task(tried(session.feed.probe, key, probe))
         if wants.reads - reads:
             reads.update(wants.reads)
             session.also_read(key, reads)
@@ -156,8 +134,3 @@ async def _read_for_checks(session: Session, view: View, plan: PreflightOptions,
     finally:
         await stop(probes.values())
         session.also_read(key, ())
-
-
-async def _ask(session: Session, cluster: ClusterKey, probe: Probe) -> None:
-    with contextlib.suppress(Unavailable):
-        await session.feed.probe(cluster, probe)

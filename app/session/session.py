@@ -11,6 +11,7 @@ from difflib import get_close_matches
 from enum import StrEnum
 from functools import cached_property
 from time import monotonic
+from typing import TYPE_CHECKING
 
 from app.config.contexts import contexts_by_server
 from app.config.settings import Settings
@@ -20,6 +21,7 @@ from collectors.errors import UserError
 from collectors.feed import Feed
 from collectors.store.store import Store
 from collectors.store.updates import SourceChanged
+from collectors.tasks import stop
 from collectors.turns import SLICE_SECONDS, Priority, take_turn
 from diagnosis.engine import Rules, diagnose
 from diagnosis.framework.memory import Memory
@@ -29,6 +31,9 @@ from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD, Source, SourceState
 from diagnosis.text.format import listed
 from diagnosis.view import View
+
+if TYPE_CHECKING:
+    from collectors.recording.recorder import Recorder
 
 log = logging.getLogger(__name__)
 
@@ -64,12 +69,13 @@ class Session:
         self.settings = settings
         self.mode = mode
         # The kubeconfig context. Empty for saved input that does not name one.
-        self.context = feed.label if mode in (Mode.LIVE, Mode.DEMO) else ""
+        self.context = feed.label if self.is_live else ""
         self.one_of_several = False
         self.given_up = False
         self.views: dict[ClusterKey, View] = {}
         # Why the feed gave up, if it did.
         self.failure: Exception | None = None
+        self.recorder: Recorder | None = None
         self._listeners: list[Listener] = []
         self._also_read: dict[ClusterKey, set[Read]] = {}
         # No deadline is earlier, so a change to one cluster of a thousand need not look at the others.
@@ -79,8 +85,17 @@ class Session:
         store.on_change = self._stirred.set
 
     @property
+    def is_live(self) -> bool:
+        """Whether there is a server to ask."""
+        return self.mode in (Mode.LIVE, Mode.DEMO)
+
+    @property
     def can_write(self) -> bool:
-        return self.mode in (Mode.LIVE, Mode.DEMO) and not self.settings.read_only
+        return self.is_live and not self.settings.read_only
+
+    @property
+    def management(self) -> Source:
+        return self.store.shared_sources.get(MANAGEMENT) or Source(MANAGEMENT, SourceState.CONNECTING)
 
     def now(self) -> datetime:
         return self.store.clock.now()
@@ -89,18 +104,6 @@ class Session:
         """The listener hears which clusters changed or left; none, if only a shared source changed."""
         self._listeners.append(listener)
         return lambda: self._listeners.remove(listener)
-
-    def resolve(self, name: str) -> ClusterKey:
-        """Finds a cluster by `name`, `namespace/name` or `context/namespace/name`."""
-        keys = sorted(self.store.clusters())
-        found = [key for key in keys if name in (key.name, str(key), f"{self.context}/{key}")]
-        if len(found) == 1:
-            return found[0]
-        if found:
-            raise UserError(
-                f"Several clusters are named {name}: {listed(map(str, found), 8)}. Add the namespace."
-            )
-        raise NoSuchCluster(name, {str(key): key for key in keys}, self.feed.label)
 
     def name_of(self, key: ClusterKey) -> str:
         """As it is printed. It can be typed back."""
@@ -125,7 +128,7 @@ class Session:
 
     def pasteable(self, view: View) -> View:
         """With kubectl commands that name the cluster they are for."""
-        if self.mode not in (Mode.LIVE, Mode.DEMO) or not self.context or not view.diagnosis.findings:
+        if not self.is_live or not self.context or not view.diagnosis.findings:
             return view
         findings = tuple(map(self.kubectl(view.snapshot).finding, view.diagnosis.findings))
         return View(view.snapshot, replace(view.diagnosis, findings=findings))
@@ -175,11 +178,11 @@ class Session:
     async def running(self) -> AsyncIterator["Session"]:
         tasks = [asyncio.create_task(self._run_feed()), asyncio.create_task(self._keep_diagnosing())]
         try:
-            yield self
+            # The recorder stops first, so that our own leaving is not recorded as an outage.
+            async with self.recorder.running() if self.recorder else contextlib.nullcontext():
+                yield self
         finally:
-            for task in tasks:
-                task.cancel()
-            await asyncio.gather(*tasks, return_exceptions=True)
+            await stop(tasks)
 
     async def until(self, condition: Callable[[], object], timeout: float | None) -> bool:
         """Waits for a condition to hold on an up-to-date diagnosis. Raises what stopped the feed."""

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from time import monotonic
 
-from app.session.coverage import is_listed
-from app.session.multi import MultiSession, matching, names_in
-from app.session.one_shot import TIMEOUT_SECONDS
-from app.session.session import NoSuchCluster, Session
+from app.config.settings import TIMEOUT_SECONDS
+from app.session.coverage import is_listed, no_cluster_in, not_searched, other_namespaces_unseen, why_unlisted
+from app.session.multi import MultiSession, is_chosen, matching, names_in
+from app.session.session import Session
 from collectors.errors import UserError
 from diagnosis.model.meta import ClusterKey
 from diagnosis.model.reads import ObjectRead
@@ -118,7 +118,6 @@ class Wave:
         self._class_reads: dict[tuple[Session, ClusterKey], ObjectRead] = {}
         # The contexts whose clusters have not been listed yet.
         self.silent = [s for s in sessions if not names or names_in(s.context, names)] or list(sessions)
-        self.not_found = list(dict.fromkeys(names))
 
     @property
     def clusters(self) -> list[Followed]:
@@ -134,8 +133,9 @@ class Wave:
         """The clusters with news. Raises UserError for a name that is wrong, ambiguous or deleted."""
         answering = [session for session in self.silent if is_listed(session)]
         self.silent = [session for session in self.silent if session not in answering]
-        if self._names and answering:
-            self._resolve()
+        if answering:
+            for name in self._names:
+                self._sessions.locate(name, self.silent)
         for session in self._sessions:
             if session in self.silent:
                 continue
@@ -149,18 +149,31 @@ class Wave:
         self._attend()
         return news
 
-    def _resolve(self) -> None:
-        self.not_found = []
-        for name in dict.fromkeys(self._names):
-            try:
-                holder, _ = self._sessions.resolve(name)
-            except NoSuchCluster:
-                if not any(names_in(session.context, [name]) for session in self.silent):
-                    raise
-                self.not_found.append(name)
-            else:
-                if holder in self.silent:
-                    self.not_found.append(name)
+    def unseen(self) -> Iterator[tuple[Session, str]]:
+        """The contexts that may hide a cluster that is waited for, each with the reason."""
+        followed = {session for session, _ in self._followed}
+        for session in self._sessions:
+            if session in self.silent:
+                yield session, f"the management API of {self._why_it_matters(session)}"
+            elif self._names:
+                continue
+            elif unseen := other_namespaces_unseen(session):
+                yield session, unseen
+            elif session not in followed:
+                yield session, no_cluster_in(session)
+
+    def _why_it_matters(self, silent: Session) -> str:
+        found = {
+            name: each
+            for name in self._names
+            for each in self.clusters
+            if is_chosen(each.session, each.view.key, [name])
+        }
+        if lost := [name for name in self._names if name not in found]:
+            return f"{why_unlisted(silent)}, and {listed(lost)} was not found"
+        if name := next((name for name in self._names if names_in(silent.context, [name])), None):
+            return not_searched(silent, name, found[name].name)
+        return why_unlisted(silent)
 
     def _follow(self, session: Session, keys: list[ClusterKey]) -> None:
         for key in sorted(key for key in keys if (session, key) not in self._followed):

@@ -1,7 +1,7 @@
 """An incident report in Markdown, for a support case."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from diagnosis.framework.history import Resolved
@@ -29,37 +29,29 @@ EXCERPT_LINES = 30
 MOST_LADDERS = 3
 
 
-@dataclass(frozen=True, kw_only=True)
-class Incident:
-    clusters: Sequence[ClusterRecord]
-    now: datetime
-    # The program and its version, and the context or the files that it read.
-    program: str
-    origin: str
-    # Remarks on the input as a whole.
-    notes: Sequence[str] = ()
-
-
-def report(incident: Incident) -> str:
+def report(
+    clusters: Sequence[ClusterRecord], *, now: datetime, program: str, origin: str, notes: Iterable[str] = ()
+) -> str:
+    """`origin` is the context or the files that were read, and `notes` are about them as a whole."""
     blocks = [
         "# Upgrade report",
         bullets(
             [
-                f"As of {_time(incident.now)}. All times are UTC.",
-                f"Written by {prose(incident.program)} from {code(incident.origin) or 'saved input'}.",
-                *map(prose, incident.notes),
+                f"As of {_time(now)}. All times are UTC.",
+                f"Written by {prose(program)} from {code(origin) or 'saved input'}.",
+                *map(prose, notes),
                 "Known forms of tokens, keys and passwords are masked. Read this report before you send it.",
             ]
         ),
     ]
-    if len(incident.clusters) > 1:
-        blocks += overview(incident.clusters)
-    several_contexts = len({cluster.context for cluster in incident.clusters}) > 1
-    for cluster in incident.clusters:
+    if len(clusters) > 1:
+        blocks += overview(clusters)
+    several_contexts = len({cluster.context for cluster in clusters}) > 1
+    for cluster in clusters:
         name = full_name(cluster.context if several_contexts else "", cluster.view.key)
         blocks.append(f"## {code(name) or 'Unnamed cluster'}: {verdict_words(cluster.view)}")
         blocks += _cluster(cluster)
-    if not incident.clusters:
+    if not clusters:
         blocks.append("No cluster was found.")
     return "\n\n".join(filter(None, blocks)) + "\n"
 

@@ -1,1 +1,1 @@
-"""One module per command. Each has `run(settings, ...) -> int`, which gives the exit status."""
+"""One module per command. Its `run` takes the settings and the command's own flags, and gives the exit status."""

@@ -3,20 +3,19 @@
 import asyncio
 import sys
 from collections.abc import Awaitable
-from datetime import timedelta
 from pathlib import Path
 
 import click
 import humanize
 
+from app.cli.runner import COULD_NOT_TELL
 from app.config.settings import Settings
 from app.output.bundle import Heard, bundle_of, stem_of
 from app.output.gather import gather
-from app.output.json_format import COULD_NOT_TELL
 from app.output.report import refuse_existing, write_new
 from app.output.text_format import source_text, warn
 from app.session.build import live_session
-from app.session.one_shot import TIMEOUT_SECONDS, OneShotResult, choose, settle
+from app.session.one_shot import ContextPart, choose, settle
 from app.session.session import Session
 from collectors.errors import Unavailable, UserError
 from collectors.kube.errors import ApiError
@@ -29,17 +28,15 @@ MOST_MACHINES = 8
 MOST_CONTROLLERS = 8
 
 
-def run(
-    settings: Settings, cluster: str, *, file: Path | None = None, timeout: timedelta | None = None
-) -> int:
+def run(settings: Settings, cluster: str, file: Path | None) -> int:
     """0 once it is written, whatever it found; 3 if the management API showed nothing of the cluster."""
     to_output = file == Path("-")
     if to_output and sys.stdout.isatty():
         raise UserError("A bundle is not text. Redirect the output, or pass -o FILE.")
     if file and not to_output:
         refuse_existing(file)
-    session = live_session(choose(settings, cluster, timeout), only=[cluster])
-    found, data = asyncio.run(collect(session, cluster, timeout))
+    session = live_session(choose(settings, cluster), only=[cluster])
+    found, data = asyncio.run(collect(session, cluster))
     warn(*found.warnings)
     if not data:
         warn(f"Cannot read {cluster}, so no bundle was written.", *map(source_text, found.shared_sources))
@@ -55,23 +52,21 @@ def run(
     return 0
 
 
-async def collect(
-    session: Session, cluster: str, timeout: timedelta | None = None
-) -> tuple[OneShotResult, bytes]:
+async def collect(session: Session, cluster: str) -> tuple[ContextPart, bytes]:
     """Runs the session. The archive is empty if nothing of the cluster was seen."""
     heard: Heard = []
     session.store.taps.append(lambda update: heard.append((session.now(), update)))
     async with session.running():
-        found = await settle(session, [cluster], timeout)
+        found = await settle(session, cluster)
         if not any(view.snapshot.has_objects for view in found.views):
             return found, b""
-        logs = await _controller_logs(found, timeout.total_seconds() if timeout else TIMEOUT_SECONDS)
-        tails = await gather(found, timeout, MOST_MACHINES, with_control_plane=True)
+        logs = await _controller_logs(found)
+        await gather(found, MOST_MACHINES, with_control_plane=True)
         # With no await since the last diagnosis, the updates are exactly those that it saw.
-        return found, bundle_of(found, heard, tails.get(found.views[0].key, {}), logs)
+        return found, bundle_of(found, heard, logs)
 
 
-async def _controller_logs(found: OneShotResult, seconds: float) -> dict[str, list[str]]:
+async def _controller_logs(found: ContextPart) -> dict[str, list[str]]:
     """Of the controllers that the trace led to, and the control plane's, without other clusters' lines."""
     feed, snapshot = found.session.feed, found.views[0].snapshot
     assert isinstance(feed, LiveFeed)
@@ -79,7 +74,7 @@ async def _controller_logs(found: OneShotResult, seconds: float) -> dict[str, li
 
     async def keep(name: str, reading: Awaitable[list[str]]) -> None:
         try:
-            lines = await asyncio.wait_for(reading, seconds)
+            lines = await asyncio.wait_for(reading, found.session.settings.patience)
         except (Unavailable, ApiError, TimeoutError) as error:
             found.warnings.append(f"Cannot read the log of {name}: {str(error) or 'no answer in time'}")
         else:

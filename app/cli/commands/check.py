@@ -1,30 +1,19 @@
 """`stallwatch check`: one diagnosis, of live fleets or of saved input."""
 
-from collections.abc import Sequence
-from datetime import datetime, timedelta
-from pathlib import Path
-
-import click
-
 from app.config.settings import Settings
-from app.output.json_format import exit_status, to_json
+from app.output.json_format import fleet_json, to_json
 from app.output.text_format import fleet_text, show, warn
 from app.session.one_shot import look_at_all
 
+NO_FINDING, FINDING, COULD_NOT_TELL = 0, 1, 3
 
-def run(
-    settings: Settings,
-    cluster: str | None = None,
-    *,
-    output: str = "text",
-    paths: Sequence[Path] = (),
-    at: datetime | None = None,
-    timeout: timedelta | None = None,
-) -> int:
-    fleet = look_at_all(settings, [cluster] if cluster else [], paths, at, timeout)
+
+def run(settings: Settings, cluster: str | None, output: str) -> int:
+    fleet = look_at_all(settings, [cluster] if cluster else [])
     warn(*fleet.warnings)
-    if output == "json":
-        click.echo(to_json(fleet))
-    else:
-        show(fleet_text(fleet))
-    return exit_status(fleet)
+    show([to_json(fleet_json(fleet))] if output == "json" else fleet_text(fleet))
+    diagnoses = [view.diagnosis for _, view in fleet.clusters]
+    if any(diagnosis.findings for diagnosis in diagnoses):
+        return FINDING
+    seen = fleet.whole and diagnoses and all(diagnosis.conclusive for diagnosis in diagnoses)
+    return NO_FINDING if seen else COULD_NOT_TELL

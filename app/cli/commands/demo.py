@@ -11,10 +11,9 @@ from simulator.scenarios import DEFAULT, find, night, summaries
 
 if TYPE_CHECKING:
     from app.session.multi import MultiSession
-    from app.session.session import Session
 
 
-def run(settings: Settings, scenario: str | None = None, *, list_only: bool = False) -> int:
+def run(settings: Settings, scenario: str | None = None, list_only: bool = False) -> int:
     if list_only:
         width = max(map(len, summaries()))
         click.echo("\n".join(f"{name:{width}}  {summary}" for name, summary in summaries().items()))
@@ -24,16 +23,16 @@ def run(settings: Settings, scenario: str | None = None, *, list_only: bool = Fa
     plan = None if name == night.NAME else find(name).plan
 
     @contextlib.asynccontextmanager
-    async def open_session() -> AsyncIterator["Session | MultiSession"]:
+    async def open_session() -> AsyncIterator["MultiSession"]:
         from app.demo import running
-        from app.session.build import live_session
-        from app.session.multi import MultiSession
+        from app.session.build import live_sessions
         from app.session.session import Mode
 
-        async with running(name, settings) as demo:
-            sessions = [live_session(each, Mode.DEMO) for each in demo.settings.each]
-            async with (MultiSession(sessions) if len(sessions) > 1 else sessions[0]).running() as session:
-                yield session
+        async with (
+            running(name, settings) as demo,
+            live_sessions(demo.settings, Mode.DEMO).running() as sessions,
+        ):
+            yield sessions
 
     from app.tui.dashboard import run_dashboard
 

@@ -1,13 +1,12 @@
 """`stallwatch explain`: what a reason or an error line means, with no cluster."""
 
-import json
 import sys
 from collections.abc import Iterator, Sequence
 
 import click
 
 from app.config.settings import Settings
-from app.output.json_format import SCHEMA_VERSION
+from app.output.json_format import to_json
 from app.output.text_format import labelled_facts, show, warn, wrapped
 from collectors.errors import UserError
 from collectors.site_patterns.load import load_site
@@ -30,13 +29,13 @@ _UNKNOWN = (
 )
 
 
-def run(settings: Settings, words: Sequence[str], *, output: str = "text") -> int:
-    text = _text(words)
+def run(settings: Settings, text: Sequence[str], output: str = "text") -> int:
+    pasted = _text(text)
     site = load_site(settings.pattern_folders).entries
-    matches = explaining(site.knowledge(), text)
+    matches = explaining(site.knowledge(), pasted)
     warn(*site.errors.values())
     if output == "json":
-        click.echo(json.dumps({"schemaVersion": SCHEMA_VERSION, "matches": [*map(_json, matches)]}, indent=2))
+        show([to_json({"matches": [*map(_json, matches)]})])
     else:
         show(_explained(matches) if matches else wrapped(_UNKNOWN))
     return 0 if matches else 1

@@ -106,7 +106,7 @@ class FixCommand:
 
     async def _diagnosed(self, name: str) -> ClusterKey:
         session = self._session
-        (view,) = (await settle(session, [name], FIRST_LOOK)).views
+        (view,) = (await settle(session, name, FIRST_LOOK)).views
         if view.key not in session.views:
             source = view.snapshot.source(MANAGEMENT)
             raise Refusal(f"The management API is {source.state}. {source.detail}".strip())

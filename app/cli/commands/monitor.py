@@ -81,7 +81,7 @@ class Monitor:
                 self._unchecked_names.remove(name)
 
     def _introduce(self, session: Session) -> None:
-        keys = matching(session, self._names) if self._names else sorted(session.store.clusters())
+        keys = matching(session, self._names)
         if keys:
             warn(f"Monitoring {listed(map(str, keys), 8)} in {session.feed.label}.")
         elif not self._names:

@@ -1,13 +1,12 @@
 """`stallwatch patterns`: the catalogue, or one pattern explained."""
 
-import json
 from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 
 import click
 
 from app.config.settings import Settings
-from app.output.json_format import SCHEMA_VERSION, Json
+from app.output.json_format import Json, to_json
 from app.output.text_format import labelled_facts, show, wrapped
 from collectors.errors import UserError
 from collectors.site_patterns.load import BUILT_IN, load_site
@@ -17,15 +16,14 @@ from diagnosis.text.format import age
 from diagnosis.text.sanitize import one_line
 
 
-def run(settings: Settings, pattern_id: str | None = None, *, output: str = "text") -> int:
+def run(settings: Settings, pattern: str | None = None, output: str = "text") -> int:
     patterns = [*built_in(), *load_site(settings.pattern_folders).patterns]
-    if pattern_id is not None:
-        patterns = [_find(patterns, pattern_id)]
+    if pattern is not None:
+        patterns = [_find(patterns, pattern)]
     if output == "json":
-        entries = [_json(pattern, settings) for pattern in patterns]
-        click.echo(json.dumps({"schemaVersion": SCHEMA_VERSION, "patterns": entries}, indent=2))
+        show([to_json({"patterns": [_json(each, settings) for each in patterns]})])
     else:
-        show(_catalogue(patterns) if pattern_id is None else _explained(patterns[0], settings))
+        show(_catalogue(patterns) if pattern is None else _explained(patterns[0], settings))
     return 0
 
 

@@ -2,47 +2,40 @@
 
 import asyncio
 from collections.abc import Sequence
-from datetime import datetime, timedelta
-from pathlib import Path
-
-import click
 
 from app.config.settings import Settings
-from app.output.preflight_format import EXIT_STATUS, preflight_json, preflight_markdown, preflight_text
+from app.output.preflight_format import preflight_json, preflight_markdown, preflight_text
 from app.output.text_format import show, warn
 from app.session.build import live_sessions
 from app.session.one_shot import look_at_all
-from app.session.preflight import assess_all, assess_saved
+from app.session.preflight import assess_all, assess_fleet
 from collectors.errors import UserError
 from diagnosis.preflight.checks import check_ids
 from diagnosis.preflight.context import PreflightOptions
+from diagnosis.preflight.go_no_go import GoNoGo
+
+_FORMATS = {"text": preflight_text, "json": preflight_json, "markdown": preflight_markdown}
+_EXIT_STATUS = {GoNoGo.GO: 0, GoNoGo.NO_GO: 1, GoNoGo.UNKNOWN: 3}
 
 
 def run(
     settings: Settings,
-    clusters: Sequence[str] = (),
-    *,
-    to: str | None = None,
-    allow_unchecked: Sequence[str] = (),
-    probe: bool = False,
-    output: str = "text",
-    paths: Sequence[Path] = (),
-    at: datetime | None = None,
-    timeout: timedelta | None = None,
+    clusters: Sequence[str],
+    to: str | None,
+    allow_unchecked: Sequence[str],
+    probe: bool,
+    output: str,
 ) -> int:
-    if probe and paths:
+    if probe and settings.saved_input:
         raise UserError("--probe needs a live cluster. You cannot use it with --from.")
     try:
         plan = PreflightOptions(to=to or "", probe=probe, allow_unchecked=check_ids(allow_unchecked))
     except ValueError as error:
         raise UserError(f"--allow-unchecked: {error}") from None
-    if paths or at:
-        sheet = assess_saved(look_at_all(settings, clusters, paths, at), plan)
+    if settings.saved_input:
+        sheet = asyncio.run(assess_fleet(look_at_all(settings, clusters), plan))
     else:
-        sheet = asyncio.run(assess_all(live_sessions(settings, only=clusters), clusters, plan, timeout))
+        sheet = asyncio.run(assess_all(live_sessions(settings, only=clusters), clusters, plan))
     warn(*sheet.fleet.warnings)
-    if output == "text":
-        show(preflight_text(sheet))
-    else:
-        click.echo(preflight_json(sheet) if output == "json" else preflight_markdown(sheet))
-    return EXIT_STATUS[sheet.verdict]
+    show(_FORMATS[output](sheet))
+    return _EXIT_STATUS[sheet.verdict]

@@ -1,25 +1,27 @@
 """`stallwatch wait`: a line per change until the rollouts are done, stalled or out of time."""
 
 import asyncio
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from time import monotonic
+from typing import Any
+
+import click
 
 from app.alerts.notifier import Notifier
 from app.alerts.terminal import to_standard_error
-from app.config.settings import Settings
+from app.cli.flags import given
+from app.config.settings import TIMEOUT_SECONDS, Settings
 from app.output.text_format import warn
 from app.output.wait_format import WaitOutput
 from app.session.build import live_sessions
-from app.session.coverage import no_cluster_in, not_searched, other_namespaces_unseen, why_unlisted
-from app.session.multi import MultiSession, names_in
-from app.session.one_shot import TIMEOUT_SECONDS, settle_all
+from app.session.multi import MultiSession
+from app.session.one_shot import settle_all
 from app.session.session import Session
 from app.session.waiting import Wave, is_final
-from diagnosis.model.sources import MANAGEMENT
 from diagnosis.rollout.status import RolloutState
-from diagnosis.text.format import age, listed
+from diagnosis.text.format import age
 from diagnosis.view import View
 
 DONE, STALLED, NOT_DONE = 0, 1, 3
@@ -33,8 +35,12 @@ class WaitOptions:
     output: str = "text"
 
 
-def run(settings: Settings, clusters: Sequence[str], options: WaitOptions) -> int:
-    return asyncio.run(wait(live_sessions(settings, only=clusters), clusters, options))
+def run(settings: Settings, clusters: Sequence[str], **options: Any) -> int:
+    if not (
+        clusters or given(click.get_current_context()).keys() & {"selector", "namespace", "all_namespaces"}
+    ):
+        raise click.UsageError("Name a CLUSTER, or select clusters with -l, -n or -A.")
+    return asyncio.run(wait(live_sessions(settings, only=clusters), clusters, WaitOptions(**options)))
 
 
 async def wait(sessions: MultiSession, names: Sequence[str], options: WaitOptions) -> int:
@@ -85,44 +91,17 @@ class _Wait:
         return patient and not silent.given_up
 
     def _is_connecting(self, silent: Session) -> bool:
-        source = silent.store.shared_sources.get(MANAGEMENT)
-        return not (source and source.failing) and monotonic() - self._began < TIMEOUT_SECONDS
-
-    def _why_it_matters(self, silent: Session) -> str:
-        if lost := self._wave.not_found:
-            return f"{why_unlisted(silent)}, and {listed(lost)} was not found"
-        if name := next((name for name in self._names if names_in(silent.context, [name])), None):
-            holder, key = self._sessions.resolve(name)
-            return not_searched(silent, name, holder.name_of(key))
-        return why_unlisted(silent)
-
-    def _unseen(self) -> Iterator[tuple[Session, str]]:
-        """The contexts that may hide a cluster that is waited for, each with the reason."""
-        wave = self._wave
-        followed = {cluster.session for cluster in wave.clusters}
-        for session in self._sessions:
-            if session in wave.silent:
-                yield session, f"the management API of {self._why_it_matters(session)}"
-            elif self._names:
-                continue
-            elif unseen := other_namespaces_unseen(session):
-                yield session, unseen
-            elif session not in followed:
-                yield session, no_cluster_in(session)
+        return not silent.management.failing and monotonic() - self._began < TIMEOUT_SECONDS
 
     def _finish(self, timed_out: str) -> int:
-        wave, unseen = self._wave, list(self._unseen())
+        wave, unseen = self._wave, list(self._wave.unseen())
         for cluster in wave.clusters:
             self._output.closing(cluster, timed_out)
             status = cluster.status
             # A permanent `unknown` ends the wait for a cluster as the time limit does.
             if status.permanent or (timed_out and not is_final(status)):
-                self._tell_timeout(
-                    cluster.session,
-                    cluster.last_view,
-                    timed_out,
-                    f"{cluster.name} is not done: {status.reason}",
-                )
+                reason = f"{cluster.name} is not done: {status.reason}"
+                self._tell_timeout(cluster.session, cluster.last_view, timed_out, reason)
         for session, reason in unseen:
             self._output.unknown(session, reason)
             self._tell_timeout(session, None, timed_out, reason)

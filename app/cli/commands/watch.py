@@ -2,12 +2,13 @@
 
 import contextlib
 import sys
-from collections.abc import AsyncIterator, Collection, Sequence
-from datetime import datetime
+from collections.abc import AsyncIterator
 from difflib import get_close_matches
-from pathlib import Path
 from typing import TYPE_CHECKING
 
+import click
+
+from app.cli.completion import command_names
 from app.config.settings import Settings
 from app.tui.startup import import_live
 from collectors.errors import UserError
@@ -15,54 +16,34 @@ from collectors.garbage import importing
 
 if TYPE_CHECKING:
     from app.session.multi import MultiSession
-    from app.session.session import Session
 
 
-def run(
-    settings: Settings,
-    cluster: str | None = None,
-    *,
-    commands: Collection[str] = (),
-    paths: Sequence[Path] = (),
-    at: datetime | None = None,
-) -> int:
-    if paths or at:
-        return _on_saved_input(settings, cluster, paths, at)
+def run(settings: Settings, cluster: str | None) -> int:
+    with importing():
+        from app.tui.dashboard import run_dashboard
 
-    def new_session() -> "Session | MultiSession":
-        from app.session.build import live_session, live_sessions
+    def new_sessions() -> "MultiSession":
+        from app.session.build import live_sessions, saved_sessions
+        from app.session.multi import MultiSession
 
-        return (live_sessions if settings.contexts else live_session)(settings, first=cluster)
+        if settings.saved_input:
+            return MultiSession(saved_sessions(settings, settings.saved_input, settings.at, cluster))
+        return live_sessions(settings, first=cluster)
 
     @contextlib.asynccontextmanager
-    async def open_session() -> AsyncIterator["Session | MultiSession"]:
+    async def connect() -> AsyncIterator["MultiSession"]:
         await import_live()
-        async with new_session().running() as session:
-            yield session
+        async with new_sessions().running() as sessions:
+            yield sessions
 
+    if settings.saved_input:
+        return run_dashboard(settings, cluster, new_sessions().running)
     try:
         if not sys.stdin.isatty():
             # A missing kubeconfig is the more useful thing to hear.
-            new_session()
-        with importing():
-            from app.tui.dashboard import run_dashboard
-
-        return run_dashboard(settings, cluster, open_session)
+            new_sessions()
+        return run_dashboard(settings, cluster, connect)
     except UserError as error:
-        if near := get_close_matches(cluster or "", commands, 1, 0.75):
+        if near := get_close_matches(cluster or "", command_names(click.get_current_context()), 1, 0.75):
             raise UserError(f"{error}\nOr did you mean the command `stallwatch {near[0]}`?") from None
         raise
-
-
-def _on_saved_input(
-    settings: Settings, cluster: str | None, paths: Sequence[Path], at: datetime | None
-) -> int:
-    from app.session.build import saved_sessions
-    from app.session.multi import MultiSession
-    from app.session.one_shot import check_saved_flags
-    from app.tui.dashboard import run_dashboard
-
-    check_saved_flags(settings, paths)
-    return run_dashboard(
-        settings, cluster, MultiSession(saved_sessions(settings, paths, at, cluster)).running
-    )

@@ -236,7 +236,7 @@ class ClusterBasePage(Page):
             await self.open(Route.SOURCES, self.view)
 
     def action_report(self) -> None:
-        from app.output.report import ContextPart
+        from app.session.one_shot import ContextPart
         from app.tui.screens.report import save_report
 
         if self.view:

@@ -208,7 +208,7 @@ class FleetPage(PanesPage):
             await self.open(Route.CHANGES, self.view, self._listed_clusters())
 
     def action_report(self) -> None:
-        from app.output.report import ContextPart
+        from app.session.one_shot import ContextPart
         from app.tui.screens.report import save_report
 
         if self.view is None:

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
 
-from app.output.report import ContextPart, report_of, write_new
+from app.output.report import report_of, write_new
+from app.session.one_shot import ContextPart
 from collectors.errors import UserError
 from widgets.base.lines import Tone
 

@@ -91,7 +91,7 @@ def test_the_k9s_plugin_opens_the_selected_cluster(monkeypatch, kubeconfig):
     }.items():
         monkeypatch.setenv(name, value)
     opened = []
-    monkeypatch.setattr(watch, "run", lambda settings, name, **_: opened.append((settings.access, name)))
+    monkeypatch.setattr(watch, "run", lambda settings, cluster: opened.append((settings.access, cluster)))
     assert stallwatch(*map(os.path.expandvars, plugin["args"])).status == 0
     ((access, name),) = opened
     assert (access.kubeconfig, access.context, name) == (kubeconfig, "prod", "team-a/shop")

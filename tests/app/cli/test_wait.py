@@ -223,8 +223,10 @@ async def test_preflight_wakes_the_clusters_of_a_fleet_that_rest_between_visits(
         chosen = rules(demo.settings)
         store = Store(Clock(), chosen.phrases)
         feed = LiveFeed(store, demo.settings.access, caps=Caps(watched=2, total=3))
-        session = Session(store, feed, chosen, demo.settings, Mode.DEMO)
-        sheet = await assess_all(MultiSession([session]), (), PreflightOptions(), timedelta(seconds=60))
+        session = Session(
+            store, feed, chosen, replace(demo.settings, timeout=timedelta(seconds=60)), Mode.DEMO
+        )
+        sheet = await assess_all(MultiSession([session]), (), PreflightOptions())
     assert len(sheet.clusters) > 3
     for _, result in sheet.clusters:
         assert result.view.snapshot.source("workload").live, result.view.key

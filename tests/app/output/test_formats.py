@@ -3,7 +3,7 @@
 from dataclasses import replace
 from datetime import timedelta
 
-from app.output.json_format import cluster_json, finding_json
+from app.output.json_format import cluster_json, published
 from app.output.text_format import cluster_text, wrapped
 from diagnosis.model.findings import Evidence, EvidenceKind, Runbook
 from diagnosis.model.kubectl import on_management
@@ -69,7 +69,7 @@ def test_an_item_of_evidence_has_its_kind_subject_count_and_times():
     said = Evidence(
         "log", "no", None, EvidenceKind.LOGGED, ObjectLink("Rack", "r7"), 40, NOW.replace(hour=9), NOW
     )
-    logged, probed = finding_json(replace(finding, evidence=(said, Evidence("etcd", "healthy"))))["evidence"]
+    logged, probed = published(replace(finding, evidence=(said, Evidence("etcd", "healthy"))))["evidence"]
     assert logged == {
         "source": "log",
         "text": "no",

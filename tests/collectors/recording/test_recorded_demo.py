@@ -10,7 +10,7 @@ import pytest
 
 from app.config.settings import Settings
 from app.demo import running
-from app.output.json_format import finding_json
+from app.output.json_format import published
 from app.session.build import live_session, replay_session
 from app.session.session import Mode
 from tests.support.command_line import PROGRAM, check
@@ -63,7 +63,7 @@ async def test_a_replay_gives_the_findings_of_the_live_run_at_the_same_times(tmp
     for findings, at in lasting(replayed):
         assert any(findings == first and abs(at - then) < SLACK for first, then in lived), (lived, replayed)
     checked = await asyncio.to_thread(check, path)
-    assert checked.cluster["findings"] == [finding_json(finding) for finding in last]
+    assert checked.cluster["findings"] == [published(finding) for finding in last]
     assert "PRIVATE KEY" not in repr(list(read_recording(path)))
 
 

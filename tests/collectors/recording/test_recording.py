@@ -12,11 +12,11 @@ import pytest
 
 from app.config.settings import Settings
 from app.output.json_format import cluster_json
-from app.session.build import RecordedSession, rules, saved_sessions
-from app.session.session import Mode
+from app.session import build
+from app.session.build import rules, saved_sessions
+from app.session.session import Mode, Session
 from collectors.errors import UserError
 from collectors.feed import Feed
-from collectors.recording.recorder import Recorder
 from collectors.store.clock import SetClock
 from collectors.store.store import Store
 from collectors.store.updates import (
@@ -98,8 +98,9 @@ UPDATES_OF_A_TRACE = [
 
 def recorded_session(path):
     chosen = rules(Settings())
-    session = RecordedSession(Store(SetClock(BEGAN), chosen.phrases), Feed(), chosen, Settings(), Mode.LIVE)
-    session.recorder = Recorder(path, session.store, "prod")
+    session = Session(Store(SetClock(BEGAN), chosen.phrases), Feed(), chosen, Settings(), Mode.LIVE)
+    session.context = "prod"
+    build.record(session, path)
     return session
 
 

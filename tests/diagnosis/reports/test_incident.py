@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from app.fixes.audit import AuditLine, AuditLog
-from app.output.report import ContextPart, report_of
+from app.output.report import report_of
+from app.session.one_shot import ContextPart
 from diagnosis.fixes.preview import FixStatus
 from diagnosis.model.snapshot import FixNote
 from diagnosis.model.tail import Tail

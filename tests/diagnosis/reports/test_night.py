@@ -10,9 +10,10 @@ import pytest
 
 from app.config.settings import Settings
 from app.demo import running
-from app.output.report import ContextPart, report_of
+from app.output.report import report_of
 from app.session.build import live_session
 from app.session.multi import MultiSession
+from app.session.one_shot import ContextPart
 from app.session.session import Mode
 from diagnosis.model.snapshot import FixNote
 from diagnosis.reports.outcome import finished_rollout, verdict_words

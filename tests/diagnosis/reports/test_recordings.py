@@ -15,7 +15,7 @@ from diagnosis.model.findings import State
 from diagnosis.preflight.assess import assess
 from diagnosis.preflight.context import PreflightOptions
 from diagnosis.reports.estimate import estimate
-from diagnosis.reports.incident import Incident, report
+from diagnosis.reports.incident import report
 from diagnosis.reports.overview import ClusterRecord
 from diagnosis.reports.stages import etcd_cell, ladder, static_pods_cell
 from diagnosis.reports.timeline import TimelinePhase, bars, moments
@@ -72,9 +72,7 @@ def use_everything(view):
         assess(view, now, PreflightOptions(to="v1.31.9", probe=True)).view.diagnosis.errors
         == view.diagnosis.errors
     )
-    assert report(
-        Incident(clusters=[ClusterRecord(view, now)], now=now, program="stallwatch", origin="a test")
-    ).endswith("\n")
+    assert report([ClusterRecord(view, now)], now=now, program="stallwatch", origin="a test").endswith("\n")
     return view.diagnosis.status
 
 
