@@ -44,8 +44,8 @@ def contexts_by_server(kubeconfig: str | None) -> dict[str, str]:
         config = _load(kubeconfig, "")
         for name in config.contexts:
             with contextlib.suppress(UserError):
-                if not (profile := config.profile(name)).proxy:
-                    found.setdefault(profile.server, name)
+                if not (server := config.profile(name).server).proxy_url:
+                    found.setdefault(server.url, name)
     return found
 
 

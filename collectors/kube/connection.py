@@ -3,21 +3,21 @@
 import asyncio
 import asyncio.sslproto
 import contextlib
-import socket
 import ssl
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import version
+from typing import Any
 from urllib.parse import urlsplit
 
 import aiohttp
 
 from collectors.errors import Unavailable
 from collectors.kube.connector import Connector, Opened, Protocols
-from collectors.kube.context import host_port
+from collectors.kube.context import Profile, host_port
 from collectors.kube.credentials import Credentials, Login
-from collectors.kube.dial import Redirect, dial, proxy_for, reason
+from collectors.kube.dial import Redirect, dial, dial_proxy, environment_proxy, reason
 from collectors.kube.errors import Unreachable
 from collectors.options import Address, OpenSocket
 from diagnosis.text.sanitize import one_line
@@ -44,8 +44,8 @@ class Connection:
     read_only: bool = True
 
     @property
-    def context(self) -> str:
-        return self.credentials.profile.context
+    def profile(self) -> Profile:
+        return self.credentials.profile
 
     @property
     def identity(self) -> str:
@@ -53,7 +53,7 @@ class Connection:
 
     @property
     def address(self) -> Address:
-        return self.node or self.credentials.profile.address
+        return self.node or self.profile.server.address
 
     @property
     def via(self) -> str:
@@ -62,7 +62,7 @@ class Connection:
     @property
     def server(self) -> str:
         """The URL that request paths are appended to."""
-        endpoint = urlsplit(self.credentials.profile.server)
+        endpoint = urlsplit(self.profile.server.url)
         return endpoint._replace(netloc=host_port(self.address)).geturl()
 
     def __str__(self) -> str:
@@ -113,28 +113,29 @@ class Connection:
 
     def _names(self) -> list[str]:
         """The names that the certificate may have. kubeadm puts all three into each node's."""
-        profile = self.credentials.profile
-        names = [profile.tls_name or profile.address[0]]
-        if self.node and profile.ca:
+        server = self.profile.server
+        names = [server.tls_server_name or server.address[0]]
+        if self.node and server.ca:
             names += [self.node[0], "kubernetes"]
         return list(dict.fromkeys(names))
 
     async def _open(self, tls: ssl.SSLContext | None, name: str, protocols: Protocols) -> Opened:
-        return await asyncio.get_running_loop().create_connection(
-            protocols,
-            sock=await self._socket(),
-            ssl=tls,
-            server_hostname=name if tls else None,
-            # The answer to a TLS shutdown takes a round trip, or never comes, and tells us nothing.
-            ssl_shutdown_timeout=0.01 if tls else None,
-        )
-
-    async def _socket(self) -> socket.socket:
-        if self.tunnel:
-            return self.tunnel()
-        profile = self.credentials.profile
-        proxy = profile.proxy if self.redirect else proxy_for(profile, self.address)
-        return await dial(self.address, proxy, self.redirect)
+        loop, server = asyncio.get_running_loop(), self.profile.server
+        # The answer to a TLS shutdown takes a round trip, or never comes, and tells us nothing.
+        options: dict[str, Any] = {"server_hostname": name, "ssl_shutdown_timeout": 0.01} if tls else {}
+        proxy = server.proxy_url or ("" if self.redirect else environment_proxy(server, self.address))
+        if self.tunnel or not proxy:
+            sock = self.tunnel() if self.tunnel else await dial(self.address, self.redirect)
+            return await loop.create_connection(protocols, sock=sock, ssl=tls, **options)
+        stream, protocol = await dial_proxy(proxy, self.address, self.redirect), protocols()
+        # A stream closes its transport when it is collected, so it must live as long as the protocol.
+        vars(protocol)["proxy_stream"] = stream
+        transport: Any = stream.transport
+        if tls:
+            transport = await loop.start_tls(transport, protocol, tls, **options)
+        transport.set_protocol(protocol)
+        protocol.connection_made(transport)
+        return transport, protocol
 
 
 def _untrusted(where: Connection, error: ssl.SSLCertVerificationError) -> Unreachable:

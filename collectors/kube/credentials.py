@@ -8,10 +8,11 @@ import ssl
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from pathlib import Path
 from time import monotonic
 
 from collectors.errors import Unavailable, UserError
-from collectors.kube.context import Profile
+from collectors.kube.context import Profile, User
 from collectors.kube.errors import NoLogin, Rejected
 from collectors.kube.exec_plugin import PluginRun, login_advice
 from collectors.kube.tls import tls_context
@@ -56,16 +57,11 @@ class Credentials:
     @property
     def identity(self) -> str:
         """Who the server takes us for, as far as the credentials themselves tell."""
-        profile, login = self.profile, self._login
-        name = (
-            _common_name(login.certificate if login else profile.certificate)
-            or _token_subject(login.token if login else profile.token)
-            or profile.basic.partition(":")[0]
-            or profile.user
-            or "anonymous"
-        )
-        acting = dict(profile.impersonation).get("Impersonate-User")
-        return one_line(f"{name} as {acting}" if acting else name, 200)
+        user = self.profile.user
+        shown = self._login or user
+        proven = _common_name(shown.certificate) or _token_subject(shown.token)
+        name = proven or user.username or self.profile.user_name or "anonymous"
+        return one_line(f"{name} as {user.as_user}" if user.as_user else name, 200)
 
     async def login(self) -> Login:
         login = self._login
@@ -94,7 +90,7 @@ class Credentials:
 
     def doubt(self, older_than: float) -> None:
         """The server cannot be reached or verified, which a rotated Secret or kubeconfig might fix."""
-        if self.profile.plugin is None and monotonic() - self._not_before > older_than:
+        if self.profile.user.plugin is None and monotonic() - self._not_before > older_than:
             self._doubted = True
 
     def accepted(self) -> None:
@@ -117,18 +113,19 @@ class Credentials:
             return self._login
         finally:
             self._not_before = monotonic() + self._pause
-            if self.profile.plugin:
+            if self.profile.user.plugin:
                 self._pause = min(self._pause * 2, LONGEST_PLUGIN_PAUSE_SECONDS)
 
     async def _log_in(self, profile: Profile) -> Login:
-        if not profile.tls:
+        user = profile.user
+        if not profile.server.tls:
             # Like kubectl, we send no credentials in the clear.
-            return Login(profile.impersonation, None)
-        token, certificate, key, lifetime = profile.token, profile.certificate, profile.key, float("inf")
-        if profile.token_file:
-            token, lifetime = _read_token(profile), REREAD_SECONDS
-        elif profile.plugin and not token and not key:
-            self._plugin = PluginRun(profile.plugin, profile)
+            return Login(user.impersonation, None)
+        token, certificate, key, lifetime = user.token, user.certificate, user.key, float("inf")
+        if user.token_file:
+            token, lifetime = _read_token(user), REREAD_SECONDS
+        elif user.plugin and not token and not key:
+            self._plugin = PluginRun(user.plugin, profile)
             issued = await self._plugin.issue()
             token = issued.token
             certificate, key = issued.client_certificate_data.encode(), issued.client_key_data.encode()
@@ -136,12 +133,12 @@ class Credentials:
                 # With a wrong local clock it could look expired from the start. A 401 renews it anyway.
                 left = (expires.astimezone(UTC) - datetime.now(UTC)).total_seconds()
                 lifetime = left if left > 0 else REREAD_SECONDS
-        headers = (*_authorization(token, profile), *profile.impersonation)
+        headers = (*_authorization(token, profile), *user.impersonation)
         return Login(headers, self._context(certificate, key), token, certificate, monotonic() + lifetime)
 
     def _context(self, certificate: bytes, key: bytes) -> ssl.SSLContext:
         """The same object while nothing changed, so that a new token leaves open connections alone."""
-        material = (self.profile.server, self.profile.ca, self.profile.insecure, certificate, key)
+        material = (self.profile.server, certificate, key)
         if self._tls is None or self._tls[0] != material:
             self._tls = material, tls_context(self.profile, certificate, key)
         return self._tls[1]
@@ -152,19 +149,19 @@ def _authorization(token: str, profile: Profile) -> tuple[tuple[str, str], ...]:
         raise NoLogin(f"The token of {profile.context} contains a line break or another invalid character.")
     if token:
         return (("Authorization", f"Bearer {token}"),)
-    if profile.basic:
-        return (("Authorization", f"Basic {base64.b64encode(profile.basic.encode()).decode()}"),)
+    if profile.user.username:
+        basic = f"{profile.user.username}:{profile.user.password}"
+        return (("Authorization", f"Basic {base64.b64encode(basic.encode()).decode()}"),)
     return ()
 
 
-def _read_token(profile: Profile) -> str:
-    assert profile.token_file
+def _read_token(user: User) -> str:
     try:
-        return profile.token_file.read_text(errors="replace").strip()
+        return Path(user.token_file).read_text(errors="replace").strip()
     except OSError as error:
-        if profile.token:
-            return profile.token
-        raise NoLogin(f"Cannot read the token file {profile.token_file}: {error.strerror}.") from None
+        if user.token:
+            return user.token
+        raise NoLogin(f"Cannot read the token file {user.token_file}: {error.strerror}.") from None
 
 
 def _common_name(certificate: bytes) -> str:

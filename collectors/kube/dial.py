@@ -1,4 +1,4 @@
-"""Opens the socket under a connection: direct, or through an HTTP or SOCKS proxy."""
+"""Opens what a connection runs over: a socket, or a stream through an HTTP or SOCKS proxy."""
 
 import asyncio
 import contextlib
@@ -11,7 +11,7 @@ from urllib.parse import unquote, urlsplit
 
 import aiohappyeyeballs
 
-from collectors.kube.context import Profile, host_port
+from collectors.kube.context import Server, host_port
 from collectors.options import Address
 
 Redirect = Callable[[Address], Address]
@@ -20,15 +20,7 @@ PROXY_PORTS = {"http": 80, "https": 443, "socks5": 1080, "socks5h": 1080}
 KEEPALIVE = {"TCP_KEEPIDLE": 6, "TCP_KEEPALIVE": 6, "TCP_KEEPINTVL": 2, "TCP_KEEPCNT": 4}
 
 
-# The loop holds only weak references to tasks.
-_bridges: set[asyncio.Task[None]] = set()
-
-
-async def dial(address: Address, proxy: str, redirect: Redirect | None) -> socket.socket:
-    return await (_through(proxy, address, redirect) if proxy else _connect(address, redirect))
-
-
-async def _through(proxy: str, address: Address, redirect: Redirect | None) -> socket.socket:
+async def dial_proxy(proxy: str, address: Address, redirect: Redirect | None) -> asyncio.StreamWriter:
     from python_socks import ProxyConnectionError, ProxyError, ProxyType
     from python_socks.async_.asyncio.v2 import Proxy
 
@@ -56,25 +48,12 @@ async def _through(proxy: str, address: Address, redirect: Redirect | None) -> s
     except ProxyError as error:
         raise OSError(f"the proxy {host_port(hop)} did not connect: {str(error)[:80]}") from None
     _keep_alive(stream.writer.get_extra_info("socket"))
-    return _bridge(stream.reader, stream.writer)
+    return stream.writer
 
 
-def _bridge(inlet: asyncio.StreamReader, outlet: asyncio.StreamWriter) -> socket.socket:
-    """Turns the stream to a proxy into a socket that the server's own TLS can run over."""
-    near, far = socket.socketpair()
-    near.setblocking(False)
-    far.setblocking(False)
-    task = asyncio.create_task(_carry(far, inlet, outlet))
-    _bridges.add(task)
-    task.add_done_callback(_bridges.discard)
-    return near
-
-
-def proxy_for(profile: Profile, address: Address) -> str:
-    """`proxy-url`, or else what the environment says, by Go's rules."""
-    if profile.proxy:
-        return profile.proxy
-    proxy = _variable("HTTPS_PROXY" if profile.tls else "HTTP_PROXY")
+def environment_proxy(server: Server, address: Address) -> str:
+    """By Go's rules."""
+    proxy = _variable("HTTPS_PROXY" if server.tls else "HTTP_PROXY")
     exempt = (_exempts(rule.strip().lower(), address) for rule in _variable("NO_PROXY").split(","))
     return "" if not proxy or is_loopback(address[0]) or any(exempt) else proxy
 
@@ -107,7 +86,7 @@ def _exempts(rule: str, address: Address) -> bool:
     return host == name or host.endswith("." + name.lstrip("*."))
 
 
-async def _connect(address: Address, redirect: Redirect | None) -> socket.socket:
+async def dial(address: Address, redirect: Redirect | None) -> socket.socket:
     host, port = redirect(address) if redirect else address
     try:
         found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM, flags=socket.AI_NUMERICHOST)
@@ -123,28 +102,3 @@ def _keep_alive(sock: socket.socket) -> None:
     for name, value in KEEPALIVE.items():
         if hasattr(socket, name):
             sock.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), value)
-
-
-async def _carry(sock: socket.socket, inlet: asyncio.StreamReader, outlet: asyncio.StreamWriter) -> None:
-    loop = asyncio.get_running_loop()
-
-    async def outward() -> None:
-        while data := await loop.sock_recv(sock, 65536):
-            outlet.write(data)
-            await outlet.drain()
-
-    async def inward() -> None:
-        while data := await inlet.read(65536):
-            await loop.sock_sendall(sock, data)
-
-    pumps = [asyncio.create_task(outward()), asyncio.create_task(inward())]
-    try:
-        await asyncio.wait(pumps, return_when=asyncio.FIRST_COMPLETED)
-    finally:
-        for pump in pumps:
-            pump.cancel()
-        outlet.close()
-        try:
-            await asyncio.gather(*pumps, return_exceptions=True)
-        finally:
-            sock.close()

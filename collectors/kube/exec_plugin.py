@@ -1,7 +1,6 @@
 """Runs an exec credential plugin, away from the terminal."""
 
 import asyncio
-import base64
 import contextlib
 import json
 import os
@@ -35,7 +34,7 @@ class _ExecCredential(msgspec.Struct):
 
 class PluginRun:
     def __init__(self, plugin: Plugin, profile: Profile) -> None:
-        self.name = os.path.basename(plugin.command[0])
+        self.name = os.path.basename(plugin.command)
         self._plugin = plugin
         self._profile = profile
         self._stderr = b""
@@ -78,10 +77,12 @@ class PluginRun:
 
     async def _start(self) -> asyncio.subprocess.Process:
         plugin = self._plugin
+        variables = {each["name"]: each["value"] for each in plugin.env}
         try:
             return await asyncio.create_subprocess_exec(
-                *plugin.command,
-                env={**os.environ, **dict(plugin.env), "KUBERNETES_EXEC_INFO": self._request()},
+                plugin.command,
+                *plugin.args,
+                env={**os.environ, **variables, "KUBERNETES_EXEC_INFO": self._request()},
                 stdin=asyncio.subprocess.DEVNULL,
                 stdout=asyncio.subprocess.PIPE,
                 stderr=asyncio.subprocess.PIPE,
@@ -91,23 +92,16 @@ class PluginRun:
         except (OSError, ValueError) as error:
             hint = one_line(plugin.install_hint.strip()) or "Install it, or fix the kubeconfig."
             reason = getattr(error, "strerror", None) or error
-            raise NoLogin(f"Cannot run the credential plugin {plugin.command[0]}: {reason}. {hint}") from None
+            raise NoLogin(f"Cannot run the credential plugin {plugin.command}: {reason}. {hint}") from None
 
     def _request(self) -> str:
-        profile = self._profile
         spec: dict[str, object] = {"interactive": False}
-        if self._plugin.wants_cluster:
-            cluster = {
-                "server": profile.server,
-                "tls-server-name": profile.tls_name,
-                "insecure-skip-tls-verify": profile.insecure,
-                "certificate-authority-data": base64.b64encode(profile.ca).decode(),
-                "proxy-url": profile.proxy,
-                "config": self._plugin.cluster_config,
-            }
-            spec["cluster"] = {key: value for key, value in cluster.items() if value}
+        if self._plugin.provide_cluster_info:
+            spec["cluster"] = cluster = msgspec.to_builtins(self._profile.server)
+            for each in cluster.pop("extensions", ()):
+                cluster["config"] = each.get("extension")
         request = {"apiVersion": self._plugin.api_version, "kind": "ExecCredential", "spec": spec}
-        return json.dumps(request, default=str)
+        return json.dumps(request)
 
     async def _listen(self, stderr: asyncio.StreamReader) -> None:
         while chunk := await stderr.read(4096):
@@ -120,13 +114,13 @@ class PluginRun:
 def login_advice(profile: Profile) -> str:
     if profile.secret:
         return f"stallwatch keeps reading the Secret {profile.secret}. To use another login, pass --workload-context."
-    if profile.plugin:
+    if profile.user.plugin:
         how = f"Log in by running `kubectl --context {profile.context} version` in another terminal"
-    elif profile.user.startswith("wcp:"):
-        user = profile.user.split(":", 2)[-1]
+    elif profile.user_name.startswith("wcp:"):
+        user = profile.user_name.split(":", 2)[-1]
         how = f"Log in again in another terminal, with `kubectl vsphere login -u {user} --server ...`"
-    elif profile.token_file:
-        how = f"Log in again, so that {profile.token_file} holds a new token"
+    elif profile.user.token_file:
+        how = f"Log in again, so that {profile.user.token_file} holds a new token"
     else:
         how = f"Log in again in another terminal to renew the context {profile.context}"
     return f"{how}. stallwatch then uses the new login without a restart."

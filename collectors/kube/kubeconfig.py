@@ -7,14 +7,13 @@ from dataclasses import dataclass, field
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote, urlsplit
+from urllib.parse import urlsplit
 
 import yaml
 
 from collectors.errors import UserError
-from collectors.kube.context import Plugin, Profile
+from collectors.kube.context import Plugin, Profile, Server, User, host_port
 from collectors.kube.credentials import Credentials
-from collectors.kube.service_account import service_account_kubeconfig
 from diagnosis.text.format import listed
 from diagnosis.text.sanitize import one_line
 
@@ -32,6 +31,7 @@ MOST_SECRET_MARKS = 1000
 _ALIAS = re.compile(rb"""(?<![\w"'])\*""")
 LOG_IN = " Log in to the cluster first."
 EXEC_EXTENSION = "client.authentication.k8s.io/exec"
+SERVICE_ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
 
 
 class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
@@ -44,13 +44,25 @@ for _tag in ("tag:yaml.org,2002:timestamp", "tag:yaml.org,2002:value", None):
 
 @dataclass(frozen=True)
 class _Entry:
-    """A cluster, user or context, with the folder that its relative paths start from."""
+    """A mapping, with the folder that its relative paths start from. A value of the wrong form is absent."""
 
     values: dict[str, Any] = field(default_factory=dict, repr=False)
     folder: Path = Path()
 
     def text(self, key: str) -> str:
         return _text(self.values.get(key))
+
+    def flag(self, key: str) -> bool:
+        return self.text(key).lower() == "true"
+
+    def texts(self, key: str) -> list[str]:
+        return list(map(_text, _list(self.values.get(key))))
+
+    def entry(self, key: str) -> "_Entry":
+        return _Entry(_mapping(self.values.get(key)), self.folder)
+
+    def entries(self, key: str) -> list["_Entry"]:
+        return [_Entry(_mapping(item), self.folder) for item in _list(self.values.get(key))]
 
     def path(self, key: str) -> Path | None:
         return self.folder / self.text(key) if self.text(key) else None
@@ -88,9 +100,10 @@ class Kubeconfig:
         wanted = chosen or "~/.kube/config"
         paths = [Path(os.path.expanduser(path)) for path in dict.fromkeys(wanted.split(os.pathsep)) if path]
         present = [path for path in paths if os.path.exists(path)]
-        if not (present or chosen) and (content := service_account_kubeconfig()):
+        if not (present or chosen) and (entries := _service_account()):
             config = cls("the pod's service account")
-            config._merge(content, config.origin, Path())
+            for section, values in entries.items():
+                config._entries[section]["in-cluster"] = _Entry(values, SERVICE_ACCOUNT)
             return config
         if not present:
             raise UserError(
@@ -108,16 +121,17 @@ class Kubeconfig:
         return config
 
     def _merge(self, content: bytes, origin: str, folder: Path) -> None:
-        document, has_more = _parse(content, origin)
+        values, has_more = _parse(content, origin)
+        document = _Entry(values, folder)
         if has_more:
             self._unread = (
                 f" Like kubectl, stallwatch reads only the first YAML document of {origin}. "
                 "Put each in a file of its own, and list the files in KUBECONFIG."
             )
-        self.current = self.current or _text(document.get("current-context"))
+        self.current = self.current or document.text("current-context")
         for section, entries in self._entries.items():
-            for item in map(_mapping, _list(document.get(f"{section}s"))):
-                entries.setdefault(_text(item.get("name")), _Entry(_mapping(item.get(section)), folder))
+            for item in document.entries(f"{section}s"):
+                entries.setdefault(item.text("name"), item.entry(section))
 
     def profile(self, name: str | None = None, *, secret: str = "") -> Profile:
         name = self.context_name(name)
@@ -128,25 +142,9 @@ class Kubeconfig:
         user = self._entries["user"].get(context.text("user"), _Entry())
         if secret:
             _refuse_active_keys(secret, cluster, user)
-        provider = _mapping(_mapping(user.values.get("auth-provider")).get("config"))
-        return Profile(
-            context=one_line(name),
-            server=_server_url(cluster.text("server"), self.origin),
-            user=one_line(context.text("user")),
-            namespace=context.text("namespace"),
-            secret=secret,
-            ca=cluster.content("certificate-authority"),
-            insecure=not secret and cluster.text("insecure-skip-tls-verify").lower() == "true",
-            tls_name=cluster.text("tls-server-name"),
-            proxy=cluster.text("proxy-url"),
-            certificate=user.content("client-certificate"),
-            key=user.content("client-key"),
-            token=(user.text("token") or _text(provider.get("id-token"))).strip(),
-            token_file=user.path("tokenFile"),
-            basic=f"{user.text('username')}:{user.text('password')}" if user.text("username") else "",
-            plugin=_plugin(user, cluster),
-            impersonation=_impersonation(user),
-        )
+        server = _server(cluster, self.origin, trusted=not secret)
+        user_name = one_line(context.text("user"))
+        return Profile(one_line(name), server, _user(user), user_name, context.text("namespace"), secret)
 
     @property
     def contexts(self) -> list[str]:
@@ -183,7 +181,7 @@ def load_credentials(config: Kubeconfig, given: str | None, context: str | None)
     async def reload() -> Profile:
         profile = Kubeconfig.load(given).profile(name)
         # The new login is for another server, and our data is of the old one.
-        return profile if profile.server == first.server else first
+        return profile if profile.server.url == first.server.url else first
 
     return Credentials(first, reload if config.rereadable else None)
 
@@ -236,36 +234,62 @@ def _server_url(server: str, origin: str) -> str:
     raise UserError(f"The server {one_line(server, 100)} in {origin} is not a URL like https://host:6443.")
 
 
-def _plugin(user: _Entry, cluster: _Entry) -> Plugin | None:
-    spec = _Entry(_mapping(user.values.get("exec")), user.folder)
-    command = spec.text("command")
-    if not command:
-        return None
-    extensions = map(_mapping, _list(cluster.values.get("extensions")))
-    return Plugin(
-        command=(
-            str(spec.folder / command) if os.sep in command else command,
-            *map(_text, _list(spec.values.get("args"))),
-        ),
-        env=tuple(
-            (_text(item.get("name")), _text(item.get("value")))
-            for item in map(_mapping, _list(spec.values.get("env")))
-        ),
-        api_version=spec.text("apiVersion"),
-        wants_cluster=spec.text("provideClusterInfo").lower() == "true",
-        install_hint=spec.text("installHint"),
-        cluster_config=next(
-            (e.get("extension") for e in extensions if e.get("name") == EXEC_EXTENSION), None
-        ),
+def _server(cluster: _Entry, origin: str, *, trusted: bool) -> Server:
+    url, ca = _server_url(cluster.text("server"), origin), cluster.content("certificate-authority")
+    extensions = (each.values for each in cluster.entries("extensions") if each.text("name") == EXEC_EXTENSION)
+    return Server(
+        url,
+        ca,
+        insecure_skip_tls_verify=trusted and not ca and cluster.flag("insecure-skip-tls-verify"),
+        tls_server_name=cluster.text("tls-server-name"),
+        proxy_url=cluster.text("proxy-url"),
+        extensions=tuple(extensions)[:1] if trusted else (),
     )
 
 
-def _impersonation(user: _Entry) -> tuple[tuple[str, str], ...]:
-    headers = [("Impersonate-User", user.text("as")), ("Impersonate-Uid", user.text("as-uid"))]
-    headers += [("Impersonate-Group", _text(group)) for group in _list(user.values.get("as-groups"))]
-    for key, values in _mapping(user.values.get("as-user-extra")).items():
-        headers += [(f"Impersonate-Extra-{quote(str(key), safe='')}", _text(v)) for v in _list(values)]
-    return tuple(header for header in headers if header[1])
+def _user(user: _Entry) -> User:
+    extra = user.entry("as-user-extra")
+    return User(
+        certificate=user.content("client-certificate"),
+        key=user.content("client-key"),
+        token=(user.text("token") or user.entry("auth-provider").entry("config").text("id-token")).strip(),
+        token_file=str(user.path("tokenFile") or ""),
+        username=user.text("username"),
+        password=user.text("password") if user.text("username") else "",
+        plugin=_plugin(user.entry("exec")),
+        as_user=user.text("as"),
+        as_uid=user.text("as-uid"),
+        as_groups=user.texts("as-groups"),
+        as_user_extra={str(key): extra.texts(key) for key in extra.values},
+    )
+
+
+def _plugin(spec: _Entry) -> Plugin | None:
+    if not (command := spec.text("command")):
+        return None
+    return Plugin(
+        command=str(spec.path("command")) if os.sep in command else command,
+        args=spec.texts("args"),
+        env=[{"name": each.text("name"), "value": each.text("value")} for each in spec.entries("env")],
+        api_version=spec.text("apiVersion"),
+        provide_cluster_info=spec.flag("provideClusterInfo"),
+        install_hint=spec.text("installHint"),
+        interactive_mode="IfAvailable",
+    )
+
+
+def _service_account() -> dict[str, dict[str, str]]:
+    """Empty outside a pod. It names the token's file, which the kubelet rewrites before the token expires."""
+    host, port = os.environ.get("KUBERNETES_SERVICE_HOST"), os.environ.get("KUBERNETES_SERVICE_PORT", "")
+    if not (host and port.isdecimal() and (SERVICE_ACCOUNT / "token").exists()):
+        return {}
+    file = SERVICE_ACCOUNT / "namespace"
+    namespace = file.read_text().strip() if file.exists() else ""
+    return {
+        "cluster": {"server": host_port((host, int(port))), "certificate-authority": "ca.crt"},
+        "user": {"tokenFile": "token"},
+        "context": {"cluster": "in-cluster", "user": "in-cluster", "namespace": namespace},
+    }
 
 
 def _text(value: object) -> str:

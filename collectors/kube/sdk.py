@@ -151,7 +151,7 @@ async def _client(
             raise (await read_reply(response)).error()
         return response
 
-    client = await asyncio.to_thread(_new_client, connection.credentials.profile.ca, streaming)
+    client = await asyncio.to_thread(_new_client, connection.profile.server.ca, streaming)
     client.rest_client.pool_manager = aiohttp.ClientSession(
         connector=connection.connector(login),
         headers=[*login.headers, ("User-Agent", USER_AGENT)],

@@ -14,9 +14,9 @@ def tls_context(profile: Profile, certificate: bytes, key: bytes) -> ssl.SSLCont
     # As in Go, any certificate of the bundle is an anchor, whether or not it is a root.
     context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
     try:
-        if profile.ca:
-            context.load_verify_locations(cadata=profile.ca.decode("ascii", "ignore"))
-        elif profile.insecure:
+        if profile.server.ca:
+            context.load_verify_locations(cadata=profile.server.ca.decode("ascii", "ignore"))
+        elif profile.server.insecure_skip_tls_verify:
             context.check_hostname = False
             context.verify_mode = ssl.CERT_NONE
         else:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import msgspec
 
-from collectors.kube.context import Profile
+from collectors.kube.context import Server
 
 log = logging.getLogger(__name__)
 
@@ -29,10 +29,10 @@ class _File(_Versioned):
 class Remembered:
     """With no path, it remembers for this run only."""
 
-    def __init__(self, path: Path | None, profile: Profile) -> None:
+    def __init__(self, path: Path | None, server: Server) -> None:
         # Without the cluster's own authority, whoever has such an address today could pose as the server.
-        self._path = path if profile.ca else None
-        self._key = f"{profile.server} {hashlib.sha256(profile.ca).hexdigest()[:16]}"
+        self._path = path if server.ca else None
+        self._key = f"{server.url} {hashlib.sha256(server.ca).hexdigest()[:16]}"
         # Why the file is not used, if it is not.
         self.problem = ""
         self.addresses = [text for text in self._read().servers.get(self._key, ()) if _is_address(text)]

@@ -29,9 +29,9 @@ _POD_LOG = resource_path("v1", "pods", "kube-system", "stallwatch-doctor") + "/l
 
 async def management_hops(feed: LiveFeed, access: Access) -> AsyncIterator[Hop]:
     link, connection = feed.management, feed.management_connection()
-    profile = connection.credentials.profile
-    yield Hop(DoctorResult.OK, "kubeconfig", f"Context {profile.context}, server {profile.server}.")
-    if profile.insecure and not profile.ca:
+    profile = connection.profile
+    yield Hop(DoctorResult.OK, "kubeconfig", f"Context {profile.context}, server {profile.server.url}.")
+    if profile.server.insecure_skip_tls_verify:
         yield Hop(
             DoctorResult.WARN, "TLS", f"{INSECURE} Set certificate-authority in the kubeconfig instead."
         )
@@ -86,7 +86,8 @@ def _link_hops(name: str, link: WatchedServer, roles: str) -> Iterator[Hop]:
         yield Hop(DoctorResult.FAIL, name, link.source.detail or "The API server has not answered yet.")
     else:
         connection = link.reader.connection
-        text = " ".join(filter(None, (_reached(connection), route_note(connection), *link.notes())))
+        reached = f"Connected to {connection} as {connection.identity}, using {connection.profile.origin}."
+        text = " ".join(filter(None, (reached, route_note(connection), *link.notes())))
         if not link.trusted:
             yield Hop(DoctorResult.FAIL, name, f"{text} Its etcd does not answer.")
         else:
@@ -108,12 +109,6 @@ def _link_hops(name: str, link: WatchedServer, roles: str) -> Iterator[Hop]:
     if polled := [r.resource for r in reflectors if r.polled]:
         text = f"{_ask_for('watch', polled)} Without that they are listed once a minute."
         yield Hop(DoctorResult.WARN, "forbidden", text)
-
-
-def _reached(connection: Connection) -> str:
-    profile = connection.credentials.profile
-    origin = f"the Secret {profile.secret}" if profile.secret else f"the context {profile.context}"
-    return f"Connected to {connection} as {connection.identity}, using {origin}."
 
 
 def _named(resource: ApiResource) -> str:

@@ -14,4 +14,4 @@ def control_plane_addresses(snapshot: Snapshot) -> list[str]:
 
 def is_served_by(snapshot: Snapshot, profile: Profile) -> bool:
     cluster = snapshot.cluster
-    return bool(cluster and (cluster.endpoint_host.lower(), cluster.endpoint_port or 6443) == profile.address)
+    return bool(cluster and (cluster.endpoint_host.lower(), cluster.endpoint_port or 6443) == profile.server.address)

@@ -91,7 +91,7 @@ class LiveFeed(Feed):
         # The node pool. A fix borrows its connections.
         self.nodes = NodePool(store, access, self._read_cluster_secret)
         path = None if access.redirect else state_folder() / "addresses.json"
-        self.remembered = Remembered(path, credentials.profile)
+        self.remembered = Remembered(path, credentials.profile.server)
         router = Router(
             Connection(credentials, redirect=access.redirect, read_only=read_only),
             timing,
@@ -143,7 +143,7 @@ class LiveFeed(Feed):
             ends = snapshot.machines[:1] + snapshot.machines[-1:]
             machines = [machine.infrastructure_ref for machine in ends]
             self.management.refer([cluster.control_plane_ref, cluster.infrastructure_ref, *machines])
-        if is_served_by(snapshot, self.management_connection().credentials.profile):
+        if is_served_by(snapshot, self.management_connection().profile):
             self.remembered.keep(control_plane_addresses(snapshot))
         member.prober.want(view.diagnosis.wants.probes)
         if member.began != NEVER:
@@ -360,7 +360,7 @@ class LiveFeed(Feed):
         # --node is the management cluster's while that needs it, and else the one cluster's in question.
         management = self.management_connection()
         if management.node:
-            meant = snapshot is not None and is_served_by(snapshot, management.credentials.profile)
+            meant = snapshot is not None and is_served_by(snapshot, management.profile)
         else:
             meant = key in members and (len(members) == 1 or self.is_asked_for(key))
         return [*(self._access.nodes if meant else ()), *own]

@@ -72,7 +72,7 @@ async def prove(reader: Reader, snapshot: Snapshot, own_profile: OwnProfile) -> 
 
     Nodes outrank the rest: two sites can use one private address, and two clusters one CA.
     """
-    profile = reader.connection.credentials.profile
+    profile = reader.connection.profile
     if _is_own_record(snapshot, profile):
         return
     nodes = await _examine_nodes(reader, snapshot)
@@ -99,7 +99,7 @@ def _is_own_record(snapshot: Snapshot, profile: Profile) -> bool:
 async def vouch(profile: Profile, snapshot: Snapshot, own_profile: OwnProfile, nodes: str) -> None:
     """The part of the proof that needs no answer from the server. `nodes` says why those are no help."""
     addresses = control_plane_addresses(snapshot)
-    if profile.secret or is_served_by(snapshot, profile) or profile.address[0] in addresses:
+    if profile.secret or is_served_by(snapshot, profile) or profile.server.address[0] in addresses:
         return
     try:
         trusted = _certificates(profile)
@@ -122,7 +122,7 @@ async def _examine_nodes(reader: Reader, snapshot: Snapshot) -> _NodeEvidence:
             page = await reader.read("/api/v1/nodes", _Nodes, query)
         except ApiError as error:
             # A passing failure must not let a context skip the one test that can contradict its address.
-            if error.status != 403 and not reader.connection.credentials.profile.secret:
+            if error.status != 403 and not reader.connection.profile.secret:
                 raise
             evidence.unreadable = f"its Nodes cannot be listed (HTTP {error.status})"
             return evidence
@@ -152,14 +152,13 @@ def _is_namesake(node: _Node, machine: Machine | None) -> bool:
 
 
 def _certificates(profile: Profile) -> set[bytes]:
-    blocks = profile.ca.split(b"-----BEGIN CERTIFICATE-----")[1:]
+    blocks = profile.server.ca.split(b"-----BEGIN CERTIFICATE-----")[1:]
     return {b"".join(block.partition(b"-----END")[0].split()) for block in blocks}
 
 
 def _refusal(profile: Profile, finding: str, retry_after: float) -> WrongCluster:
-    origin = f"the Secret {profile.secret}" if profile.secret else f"the context {profile.context}"
     text = (
-        f"The cluster at {host_port(profile.address)} ({origin}) {finding}. Nothing of it is shown or "
+        f"The cluster at {host_port(profile.server.address)} ({profile.origin}) {finding}. Nothing of it is shown or "
         "changed. Pass this cluster's own context with --workload-context."
     )
     return WrongCluster(one_line(text, 600), retry_after)

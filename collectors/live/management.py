@@ -60,7 +60,7 @@ class Management(WatchedServer):
         self.namespace = access.namespace or None
         # Where to look when listing all is forbidden.
         typed = sorted({name.partition("/")[0] for name in named if "/" in name})
-        self._own_namespace = next(iter(typed), router.endpoint.credentials.profile.namespace or "default")
+        self._own_namespace = next(iter(typed), router.endpoint.profile.namespace or "default")
         self._access = access
         self._referred: set[tuple[str, str]] = set()
         self._doubt = asyncio.Event()
@@ -192,7 +192,7 @@ class Management(WatchedServer):
             if (await reader.ask("/readyz")).status >= 500:
                 raise Unavailable(f"The API server at {connection} is not ready yet.")
             raise UserError(
-                f"The context {connection.context} has no Cluster API: this looks like a workload cluster. "
+                f"The context {connection.profile.context} has no Cluster API: this looks like a workload cluster. "
                 "Point --context or --kubeconfig at its management cluster or Supervisor."
             )
         await self._choose_namespace(reader, clusters)

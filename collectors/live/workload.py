@@ -82,7 +82,7 @@ class WorkloadCluster(WatchedServer):
         return len(self._watched) + len(MARKED_KINDS) + 2 if self.stay.is_set() else 2
 
     async def prepare(self, reader: Reader) -> None:
-        profile, deadline = reader.connection.credentials.profile, monotonic() + self.timing.page
+        profile, deadline = reader.connection.profile, monotonic() + self.timing.page
         while identity.awaits_machines(snapshot := self.snapshot(), profile) and monotonic() < deadline:
             await asyncio.sleep(self.timing.tick / 10)
         await self._entry.prove(reader, snapshot)

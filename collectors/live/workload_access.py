@@ -71,12 +71,12 @@ class WorkloadAccess:
     @property
     def proven_context(self) -> str:
         """For commands that we print. A context that may be another cluster's is never put into one."""
-        profile = self._router.endpoint.credentials.profile if self._router else None
+        profile = self._router.endpoint.profile if self._router else None
         return profile.context if profile and self._proven and not profile.secret else ""
 
     async def awaits_proof(self) -> bool:
         """A kubeconfig Secret speaks for itself until the server's Nodes contradict it."""
-        return not (await self.router()).endpoint.credentials.profile.secret and not self._proven
+        return not (await self.router()).endpoint.profile.secret and not self._proven
 
     async def proven_router(self, snapshot: Snapshot) -> Router:
         """For probes of a server that may be dead. Another cluster's outage must not pass for this one's."""
@@ -85,7 +85,7 @@ class WorkloadAccess:
             # Raised again as it is, it would gain frames each time, and keep all their objects.
             raise self._refusal.with_traceback(None)
         if not self._proven:
-            profile = router.endpoint.credentials.profile
+            profile = router.endpoint.profile
             await identity.vouch(profile, snapshot, self._profile, "it does not answer")
             self._proven = True
         return router

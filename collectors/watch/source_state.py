@@ -44,8 +44,7 @@ def _details(
         )
     if polled:
         details.append(f"Watching {_names(polled)} is forbidden, so they are listed once a minute.")
-    profile = connection.credentials.profile
-    if profile.insecure and not profile.ca:
+    if connection.profile.server.insecure_skip_tls_verify:
         details.append(INSECURE)
     return list(filter(None, details))
 

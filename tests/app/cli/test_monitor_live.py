@@ -147,7 +147,7 @@ async def test_in_a_pod_it_follows_a_later_cluster_and_outlasts_an_expired_token
     (tmp_path / "ca.crt").write_text(server.authority.certificate)
     (tmp_path / "token").write_text(server.tokens["viewer"])
     with FaultProxy((server.host, server.port), (lab.subnet[5], 0)) as proxy:
-        monkeypatch.setattr("collectors.kube.service_account.FOLDER", tmp_path)
+        monkeypatch.setattr("collectors.kube.kubeconfig.SERVICE_ACCOUNT", tmp_path)
         monkeypatch.setattr("collectors.kube.credentials.REREAD_SECONDS", 0.1)
         monkeypatch.setenv("KUBERNETES_SERVICE_HOST", proxy.host)
         monkeypatch.setenv("KUBERNETES_SERVICE_PORT", str(proxy.port))

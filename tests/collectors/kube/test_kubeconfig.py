@@ -11,9 +11,9 @@ from collectors.errors import UserError
 from collectors.kube.allowlist import allows, resource_path
 from collectors.kube.client import Reader
 from collectors.kube.connection import Connection
-from collectors.kube.context import Profile
+from collectors.kube.context import Profile, Server
 from collectors.kube.credentials import Credentials
-from collectors.kube.dial import proxy_for
+from collectors.kube.dial import environment_proxy
 from collectors.kube.errors import NotAllowed
 from collectors.kube.kubeconfig import Kubeconfig, context_names, profile_from_secret
 from collectors.kube.routes import parse_node
@@ -50,7 +50,7 @@ def test_in_a_list_the_first_file_wins_and_missing_ones_are_skipped(tmp_path, mo
     monkeypatch.setenv("KUBECONFIG", ":".join(files))
     merged = Kubeconfig.load(None)
     assert merged.profile().context == "a"
-    assert (merged.profile("b").server, merged.profile("b").token) == ("https://b.invalid:6443", "token-of-a")
+    assert (merged.profile("b").server.url, merged.profile("b").user.token) == ("https://b.invalid:6443", "token-of-a")
     assert context_names(None) == ["a", "b"]
     assert "token-of" not in repr(merged.profile())
 
@@ -122,7 +122,7 @@ def test_a_secret_may_not_name_programs_or_files(document):
 
 def test_a_secret_can_neither_turn_verification_off_nor_exhaust_the_stack():
     careless = json.dumps(config("a", **{"insecure-skip-tls-verify": True})).encode()
-    assert not profile_from_secret(careless, "ns/a-kubeconfig").insecure
+    assert not profile_from_secret(careless, "ns/a-kubeconfig").server.insecure_skip_tls_verify
     for content in (b"- " * 5000, b"a: &a {k: v}\nb: {<<: [*a, *a]}"):
         with pytest.raises(UserError, match="too large, or uses YAML aliases"):
             profile_from_secret(content, "ns/a-kubeconfig")
@@ -147,7 +147,7 @@ POD = "/api/v1/namespaces/kube-system/pods"
     ],
 )
 async def test_the_transport_refuses_what_is_not_on_its_list_before_it_dials(path):
-    profile = Profile(context="a", server="https://a.invalid")
+    profile = Profile("a", Server("https://a.invalid"))
     async with Reader(Connection(Credentials(profile), redirect=only_to())) as reader:
         with pytest.raises(NotAllowed):
             await reader.ask(path)
@@ -165,7 +165,7 @@ def test_only_get_is_allowed():
 def test_the_environments_proxy_follows_gos_rules(monkeypatch, host, proxied):
     monkeypatch.setenv("HTTPS_PROXY", "http://proxy.invalid:3128")
     monkeypatch.setenv("NO_PROXY", ".corp, 10.0.0.0/8")
-    assert bool(proxy_for(Profile(context="a", server=f"https://{host}"), (host, 443))) == proxied
+    assert bool(environment_proxy(Server(f"https://{host}"), (host, 443))) == proxied
 
 
 def test_node_addresses():
@@ -186,12 +186,12 @@ def test_wrong_flags_are_refused_before_anything_is_dialled(tmp_path, wrong):
 
 def test_version_1_of_the_remembered_addresses_opens_and_a_newer_one_is_left_alone(tmp_path):
     path = Path(shutil.copy(Path(__file__).with_name("addresses-v1.json"), tmp_path))
-    profile = Profile(context="a", server="https://192.0.2.10:6443", ca=b"authority")
-    assert Remembered(path, profile).addresses == ["192.0.2.11", "192.0.2.12"]
-    assert Remembered(path, Profile(context="a", server=profile.server, ca=b"rebuilt")).addresses == []
+    server = Server("https://192.0.2.10:6443", ca=b"authority")
+    assert Remembered(path, server).addresses == ["192.0.2.11", "192.0.2.12"]
+    assert Remembered(path, Server(server.url, ca=b"rebuilt")).addresses == []
 
     path.write_text('{"version": 2}')
-    newer = Remembered(path, profile)
+    newer = Remembered(path, server)
     newer.keep(["192.0.2.13"])
     assert "needs a newer stallwatch" in newer.problem
     assert path.read_text() == '{"version": 2}'

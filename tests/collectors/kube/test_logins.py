@@ -15,7 +15,7 @@ import pytest
 from collectors.kube import credentials, tls
 from collectors.kube.client import Reader
 from collectors.kube.connection import Connection
-from collectors.kube.dial import dial
+from collectors.kube.dial import dial_proxy
 from collectors.kube.errors import NoLogin, Unreachable
 from collectors.kube.kubeconfig import Kubeconfig, load_credentials
 from simulator.pki import Authority, encoded
@@ -230,7 +230,7 @@ async def test_an_expired_token_says_how_to_log_in_and_the_new_one_is_picked_up(
             lab.management.grant("fixer", READ_ALL)
             write({"token": lab.management.tokens["fixer"]}, server=proxy.url)
             profile = lambda: watcher.feed.management_connection().credentials.profile  # noqa: E731
-            await watcher.until(lambda: profile().token == lab.management.tokens["fixer"])
+            await watcher.until(lambda: profile().user.token == lab.management.tokens["fixer"])
             proxy.heal()
             await watcher.state("management", "live")
             lab.management.admin.put(api_objects.machine("m1"))
@@ -285,4 +285,4 @@ async def test_a_proxy_that_refuses_is_named(scheme, reply, said):
     async with await asyncio.start_server(refuse, "127.0.0.1", 0) as server:
         proxy = f"{scheme}://127.0.0.1:{server.sockets[0].getsockname()[1]}"
         with pytest.raises(OSError, match=f"the proxy .*{said}"):
-            await dial(("kubernetes", 6443), proxy, None)
+            await dial_proxy(proxy, ("kubernetes", 6443), None)
