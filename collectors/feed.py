@@ -69,10 +69,6 @@ class Feed:
         """What `kubectl get` or `describe` would print, masked."""
         raise Unavailable("Saved input has no cluster to ask.")
 
-    async def controller_log(self, cluster: ClusterKey, link: ObjectLink) -> list[str]:
-        """The last lines of a management Deployment's pods, cleaned and masked."""
-        raise Unavailable("Saved input keeps only the lines of a controller's log that are evidence.")
-
     def shell(self, cluster: ClusterKey, machine: str) -> AbstractAsyncContextManager[list[str]]:
         """The `ssh` command for a shell on a node, good while it is open."""
         raise Unavailable("Saved input has no nodes to log in to.")

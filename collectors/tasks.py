@@ -2,10 +2,16 @@
 
 import asyncio
 import contextlib
-from collections.abc import Coroutine, Iterable
+from collections.abc import Awaitable, Callable, Coroutine, Hashable, Iterable
 from math import inf
 from time import monotonic
-from typing import Any
+from typing import Any, Self, TypeVar, TypeVarTuple
+
+from collectors.errors import Unavailable
+
+T = TypeVar("T")
+Item = TypeVar("Item")
+Arguments = TypeVarTuple("Arguments")
 
 CANCEL_AGAIN_SECONDS = 3.0
 LATE_SECONDS = 0.003
@@ -21,6 +27,48 @@ async def stop(tasks: Iterable[asyncio.Task[Any]]) -> None:
 
     cancel_the_rest()
     await asyncio.gather(*tasks, return_exceptions=True)
+
+
+class Jobs(dict[Hashable, asyncio.Task[Any]]):
+    """The tasks that are running, one for each key. `async with` stops them at its end."""
+
+    def start(
+        self, key: Hashable, job: Callable[[*Arguments], Coroutine[Any, Any, T]], *arguments: *Arguments
+    ) -> asyncio.Task[T]:
+        """Gives the one that is running already, if there is one."""
+        if key not in self:
+            self[key] = asyncio.create_task(job(*arguments))
+            self[key].add_done_callback(lambda _: self.pop(key))
+        return self[key]
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await stop(self.values())
+
+
+def unattended(task: asyncio.Task[T]) -> asyncio.Task[T]:
+    """For a task that may fail when nobody is waiting for it any more."""
+    task.add_done_callback(lambda _: task.cancelled() or task.exception())
+    return task
+
+
+async def tried(request: Callable[[*Arguments], Awaitable[T]], *arguments: *Arguments) -> T | Unavailable:
+    """It makes the coroutine itself, or one that is cancelled before its turn would leave a warning."""
+    try:
+        return await request(*arguments)
+    except Unavailable as error:
+        return error
+
+
+async def tried_each(request: Callable[[Item], Awaitable[T]], items: Iterable[Item]) -> list[T | Unavailable]:
+    """Side by side. Any that answers will do: it raises only if all fail."""
+    replies = await asyncio.gather(*(tried(request, item) for item in items))
+    errors = [reply for reply in replies if isinstance(reply, Unavailable)]
+    if errors and len(errors) == len(replies):
+        raise errors[0]
+    return replies
 
 
 async def until_first_ends(*jobs: Coroutine[Any, Any, object]) -> None:

@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Mapping
 from datetime import datetime
 from email.utils import parsedate_to_datetime
 from time import monotonic
-from typing import TypeVar
+from typing import Generic, TypeVar
 from urllib.parse import urlencode
 
 import aiohttp
@@ -21,6 +21,7 @@ from collectors.kube.connection import USER_AGENT, Connection
 from collectors.kube.connector import Connector
 from collectors.kube.credentials import Login
 from collectors.kube.errors import ApiError, Unreachable
+from collectors.wire.codecs import PageMetadata
 from diagnosis.text.sanitize import one_line
 
 T = TypeVar("T")
@@ -56,6 +57,11 @@ class ErrorStatus(msgspec.Struct):
         return " ".join([self.message, *(cause for cause in causes if cause not in self.message)])
 
 
+class Page(Struct, Generic[T]):
+    items: list[T] | None = None
+    metadata: PageMetadata = PageMetadata()
+
+
 class Reply(Struct, frozen=True):
     status: int
     body: bytes
@@ -73,6 +79,12 @@ class Reply(Struct, frozen=True):
 
     def error(self) -> ApiError:
         return ApiError(self.status, self.message, self.retry_after)
+
+    def content(self) -> bytes:
+        """The body of a success. Any other status raises."""
+        if self.status not in (200, 201):
+            raise self.error()
+        return self.body
 
 
 class Reader:
@@ -129,10 +141,7 @@ class Reader:
                 return await read_reply(response, began)
 
     async def get(self, path: str, query: Query | None = None, timeout: float = REQUEST_SECONDS) -> bytes:
-        reply = await self.ask(path, query, timeout)
-        if reply.status != 200:
-            raise reply.error()
-        return reply.body
+        return (await self.ask(path, query, timeout)).content()
 
     async def read(self, path: str, shape: type[T], query: Query | None = None) -> T:
         """A small reply, decoded. It is asked for again if the server is only briefly busy."""
@@ -142,14 +151,21 @@ class Reader:
                 break
             await asyncio.sleep(reply.retry_after or 0.3)
             reply = await self.ask(path, query)
-        if reply.status != 200:
-            raise reply.error()
         try:
-            return msgspec.json.decode(reply.body, type=shape)
+            return msgspec.json.decode(reply.content(), type=shape)
         except (ValueError, RecursionError):
             raise Unavailable(
                 f"The reply of {self.connection} to {path} is not a Kubernetes API reply."
             ) from None
+
+    async def find(self, path: str, shape: type[T], query: Query | None = None) -> T | None:
+        """As `read`, but None when there is no such thing."""
+        try:
+            return await self.read(path, shape, query)
+        except ApiError as error:
+            if error.status != 404:
+                raise
+        return None
 
     @contextlib.asynccontextmanager
     async def stream(

@@ -16,6 +16,7 @@ from collectors.kube.context import Profile, User
 from collectors.kube.errors import NoLogin, Rejected
 from collectors.kube.exec_plugin import PluginRun, login_advice
 from collectors.kube.tls import tls_context
+from collectors.tasks import unattended
 from diagnosis.text.sanitize import one_line
 
 # A request waits this long for a plugin, which goes on running in case the user is logging in.
@@ -68,9 +69,7 @@ class Credentials:
         if login and not self._doubted and monotonic() < login.renew_at:
             return login
         if self._renewal is None or (self._renewal.done() and monotonic() >= self._not_before):
-            self._renewal = asyncio.create_task(self._renew(reload=self._renewal is not None))
-            # Nobody may be waiting any more when it fails.
-            self._renewal.add_done_callback(lambda task: task.cancelled() or task.exception())
+            self._renewal = unattended(asyncio.create_task(self._renew(reload=self._renewal is not None)))
         renewal = self._renewal
         await asyncio.wait([renewal], timeout=PLUGIN_WAIT_SECONDS)
         if renewal.done() and not renewal.cancelled():

@@ -1,6 +1,9 @@
 """The ways in which a request fails. Each text gives the cause and, where there is one, the next step."""
 
+import logging
+
 from collectors.errors import Unavailable
+from diagnosis.text.sanitize import one_line
 
 
 class Unreachable(Unavailable):
@@ -37,10 +40,16 @@ class ApiError(Unavailable):
         self.message = message
         self.retry_after = retry_after
 
-    @property
-    def asks_to_retry(self) -> bool:
-        return self.status == 429 or self.retry_after > 0
-
 
 class NotAllowed(Unavailable):
     """The request is not on the list of reading requests, and was not sent."""
+
+
+def explained(error: Exception) -> Unavailable:
+    """For a collector that must outlive any failure, a bug of our own included."""
+    if isinstance(error, Unavailable):
+        return error
+    if isinstance(error, TimeoutError):
+        return Unavailable("The server did not answer in time.")
+    logging.getLogger(__name__).error("a collector failed", exc_info=error)
+    return Unavailable(f"An error in stallwatch: {one_line(repr(error), 200)}.")

@@ -236,7 +236,9 @@ def _server_url(server: str, origin: str) -> str:
 
 def _server(cluster: _Entry, origin: str, *, trusted: bool) -> Server:
     url, ca = _server_url(cluster.text("server"), origin), cluster.content("certificate-authority")
-    extensions = (each.values for each in cluster.entries("extensions") if each.text("name") == EXEC_EXTENSION)
+    extensions = (
+        each.values for each in cluster.entries("extensions") if each.text("name") == EXEC_EXTENSION
+    )
     return Server(
         url,
         ca,

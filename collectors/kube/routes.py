@@ -3,10 +3,10 @@
 import asyncio
 import contextlib
 import re
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Callable, Coroutine, Iterable, Sequence
 from dataclasses import dataclass, replace
 from time import monotonic
-from typing import NoReturn
+from typing import Any, NoReturn
 from urllib.parse import urlsplit
 
 from collectors.errors import Unavailable, UserError
@@ -15,11 +15,11 @@ from collectors.kube.connection import Connection
 from collectors.kube.errors import ApiError, NoLogin, Rejected, Unreachable
 from collectors.kube.timing import Timing
 from collectors.options import Address, OpenSocket
-from collectors.tasks import stop
+from collectors.tasks import Jobs, stop, unattended
 from diagnosis.model.probes import ApiHealth
 
 # Gives the way to an address through the jump host, or None where there is none.
-Tunnel = Callable[[Address], Awaitable[OpenSocket | None]]
+Tunnel = Callable[[Address], Coroutine[Any, Any, OpenSocket | None]]
 
 API_PORT = 6443
 MOST_NODES = 7
@@ -111,7 +111,7 @@ class Router:
         self._timing = timing
         self._nodes = nodes
         self._tunnel = tunnel
-        self._opening: dict[Address, asyncio.Future[OpenSocket | None]] = {}
+        self._opening = Jobs()
         self._failures: dict[str, tuple[float, Contact]] = {}
 
     async def find(self) -> Contact:
@@ -121,7 +121,8 @@ class Router:
         try:
             await asyncio.wait([first], timeout=self._timing.head_start)
             if not first.done() or _is_dead(first.result()):
-                others = [asyncio.create_task(self.examine(node)) for node in self._candidates()]
+                nodes = list(dict.fromkeys(self._nodes()))[:MOST_NODES]
+                others = [asyncio.create_task(self.examine(node)) for node in nodes]
             contact = await first
             if _is_dead(contact):
                 contact = await _best(others) or contact
@@ -161,8 +162,12 @@ class Router:
     async def _try(self, connection: Connection, tunnelled: bool) -> Contact | None:
         """None when there is no such way."""
         if tunnelled:
+            if self._tunnel is None:
+                return None
+            # A slow login to the jump host goes on after we stop waiting, so that the next try finds it done.
+            opening = unattended(self._opening.start(connection.address, self._tunnel, connection.address))
             try:
-                local = await self._open_tunnel(connection.address)
+                local = await asyncio.wait_for(asyncio.shield(opening), self._timing.answer)
             except (Unavailable, TimeoutError) as error:
                 shut = Unreachable(str(error) or f"{connection} does not answer through the jump host.")
                 return Contact(replace(connection, tunnel=_no_tunnel), ApiHealth(False), error=shut)
@@ -171,19 +176,6 @@ class Router:
             connection = replace(connection, tunnel=local)
         async with Reader(connection) as reader:
             return await heartbeat(reader, self._timing.answer)
-
-    async def _open_tunnel(self, address: Address) -> OpenSocket | None:
-        """A slow login to the jump host goes on after we stop waiting, so that the next try finds it done."""
-        if self._tunnel is None:
-            return None
-        if address not in self._opening:
-            self._opening[address] = opening = asyncio.ensure_future(self._tunnel(address))
-            opening.add_done_callback(lambda _: self._opening.pop(address))
-            opening.add_done_callback(lambda _: opening.cancelled() or opening.exception())
-        return await asyncio.wait_for(asyncio.shield(self._opening[address]), self._timing.answer)
-
-    def _candidates(self) -> list[str]:
-        return list(dict.fromkeys(self._nodes()))[:MOST_NODES]
 
     def _addresses(self, node: str) -> list[Address]:
         host, port = parse_node(node)

@@ -58,11 +58,10 @@ async def is_allowed(connection: Connection, right: Right) -> bool:
     attributes = {"verb": right.verb, "group": right.group, "namespace": right.namespace}
     attributes |= {"resource": resource, "subresource": subresource, "name": right.name}
     review = {"apiVersion": "authorization.k8s.io/v1", "kind": "SelfSubjectAccessReview"}
-    reply = await _post(connection, ACCESS_REVIEWS, review | {"spec": {"resourceAttributes": attributes}})
-    if reply.status not in (200, 201):
-        raise reply.error()
+    body = review | {"spec": {"resourceAttributes": attributes}}
+    reply = await _call(connection, "POST", ACCESS_REVIEWS, body)
     try:
-        return msgspec.json.decode(reply.body, type=_Review).status.allowed
+        return msgspec.json.decode(reply.content(), type=_Review).status.allowed
     except msgspec.DecodeError:
         raise Unavailable(f"The reply of {connection} is not an access review.") from None
 
@@ -77,16 +76,13 @@ async def dry_run_eviction(connection: Connection, namespace: str, pod: str) -> 
         "deleteOptions": {"dryRun": ["All"]},
     }
     path = resource_path("v1", "pods", namespace, pod)
-    return await _post(connection, f"{path}/eviction?dryRun=All", eviction)
+    return await _call(connection, "POST", f"{path}/eviction?dryRun=All", eviction)
 
 
 async def dry_run_patch(connection: Connection, path: str, operations: object) -> Reply:
     """A JSON patch that passes validation and admission, and is not stored."""
     headers = {"Content-Type": "application/json-patch+json"}
-    async with _client(connection, sdk_allowlist.require) as client:
-        url = f"{connection.server}{path}?dryRun=All"
-        answer = await client.call_api("PATCH", url, header_params=headers, body=operations)
-        return await read_reply(answer.response)
+    return await _call(connection, "PATCH", f"{path}?dryRun=All", operations, headers)
 
 
 async def etcdctl(connection: Connection, node: str, login: EtcdLogin, command: EtcdCommand) -> ExecOutput:
@@ -122,9 +118,11 @@ async def exec_in_etcd_pod(
     return ExecOutput(stdout, stderr, status)
 
 
-async def _post(connection: Connection, path: str, body: object) -> Reply:
+async def _call(
+    connection: Connection, method: str, path: str, body: object, headers: object = None
+) -> Reply:
     async with _client(connection, sdk_allowlist.require) as client:
-        answer = await client.call_api("POST", connection.server + path, body=body)
+        answer = await client.call_api(method, connection.server + path, header_params=headers, body=body)
         return await read_reply(answer.response)
 
 

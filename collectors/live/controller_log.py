@@ -1,56 +1,30 @@
 """Follows the KubeadmControlPlane controller's log for as long as some cluster's diagnosis wants it."""
 
 import asyncio
-import logging
 import re
 from datetime import datetime
+from functools import partial
 from time import monotonic
 
 from collectors.errors import Unavailable
 from collectors.kube.client import Query, Reader
-from collectors.kube.errors import ApiError
+from collectors.kube.errors import explained
 from collectors.kube.timing import Backoff, Timing
 from collectors.live.management import Management
-from collectors.live.pod_logs import LoggingPod, kcp_pods
+from collectors.live.pods import FetchedPod, kcp_pods
 from collectors.logs.controller import ControllerScanner
 from collectors.logs.directory import Directory
+from collectors.logs.stamped import Bookmark
 from collectors.store.store import Store
 from collectors.store.updates import LinesSeen, SourceChanged
-from collectors.tasks import stop, until_first_ends
+from collectors.tasks import tried_each, until_first_ends
 from diagnosis.model.meta import ClusterKey
 from diagnosis.model.sources import CONTROLLER_LOG, Source, SourceState
 from diagnosis.text.sanitize import one_line
 from diagnosis.view import View
 
-log = logging.getLogger(__name__)
-
 BACKLOG_LINES = 5000
-_STAMP = re.compile(rb"(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d)(?:\.(\d{1,9}))?(Z|[+-]\d\d:\d\d) ")
-
-
-class Replica:
-    """One pod's log, and how far we have read it."""
-
-    def __init__(self, pod: LoggingPod) -> None:
-        self.pod = pod
-        self.mark = (b"", b"", b"")
-
-    def query(self) -> Query:
-        second, _, zone = self.mark
-        start: Query = {"sinceTime": (second + zone).decode()} if second else {"tailLines": BACKLOG_LINES}
-        return {"container": self.pod.manager.name, "timestamps": "true", **start}
-
-    def unseen(self, lines: list[bytes], mark: tuple[bytes, ...]) -> bytes:
-        """The lines after the mark, without their stamps. sinceTime counts whole seconds, so some repeat."""
-        kept = []
-        for line in lines:
-            if stamp := _STAMP.match(line):
-                place = (stamp[1], (stamp[2] or b"").ljust(9, b"0"), stamp[3])
-                if place <= mark:
-                    continue
-                self.mark, line = place, line[stamp.end() :]
-            kept.append(line + b"\n")
-        return b"".join(kept)
+_STAMP = re.compile(rb"^\d{4}-\d\d-\d\dT\S+ ", re.M)
 
 
 class ControllerLog:
@@ -63,7 +37,8 @@ class ControllerLog:
         # The clusters that want it, and those of them whose backlog is still to be read.
         self._wanting: set[ClusterKey] = set()
         self._owed: set[ClusterKey] = set()
-        self._replicas: dict[str, Replica] = {}
+        # How far each pod's log has been read.
+        self._marks: dict[str, Bookmark] = {}
         self._source = Source(CONTROLLER_LOG, SourceState.CONNECTING)
         self._last_seen: datetime | None = None
         self._stirred = asyncio.Event()
@@ -100,7 +75,7 @@ class ControllerLog:
             self._stirred.clear()
             if self._owed:
                 # Lines of a cluster that did not want them before were dropped, so read the backlog again.
-                self._replicas = {}
+                self._marks = {}
             if not self._wanting:
                 self._source = Source(CONTROLLER_LOG, SourceState.CONNECTING, self._last_seen)
 
@@ -111,11 +86,9 @@ class ControllerLog:
             try:
                 await self._follow(await self._management.connected())
             except Exception as error:
-                if not isinstance(error, Unavailable):
-                    log.exception("following the controller's log failed")
-                self._announce(self._failure(error))
-                denied = self._source.state is SourceState.DENIED
-                wait = self._timing.recheck if denied else getattr(error, "retry_after", 0)
+                failure = explained(error)
+                self._announce(self._failure(failure))
+                wait = self._timing.recheck if failure.status == 403 else failure.retry_after
             if self._source.live and monotonic() - began > self._timing.patience:
                 backoff.reset()
             await backoff.wait(wait)
@@ -125,46 +98,44 @@ class ControllerLog:
         with reader.connection.explaining():
             async with asyncio.timeout(self._timing.patience):
                 pods = await kcp_pods(reader)
-                self._replicas = {str(pod): self._replicas.get(str(pod), Replica(pod)) for pod in pods}
-                readable = await self._read_backlogs(reader)
-        names = ", ".join(str(replica.pod) for replica in readable)
+                self._marks = {str(pod): self._marks.get(str(pod), Bookmark()) for pod in pods}
+                # During an upgrade some replica is often on a node that is going.
+                backlogs = await tried_each(partial(self._read_backlog, reader), pods)
+        readable = [pod for pod in backlogs if isinstance(pod, FetchedPod)]
+        names = ", ".join(map(str, readable))
         self._announce(Source(CONTROLLER_LOG, SourceState.LIVE, self._store.clock.now(), names))
         try:
-            await until_first_ends(*(self._read(reader, replica, follow=True) for replica in readable))
+            await until_first_ends(*(self._read(reader, pod, follow=True) for pod in readable))
         finally:
             self._last_seen = self._store.clock.now()
 
-    async def _read_backlogs(self, reader: Reader) -> list[Replica]:
-        """During an upgrade some replica is often on a node that is going, so one that answers will do."""
-        tasks = {asyncio.create_task(self._read(reader, r, follow=False)): r for r in self._replicas.values()}
-        try:
-            done, _ = await asyncio.wait(tasks, timeout=self._timing.answer)
-            if readable := [tasks[task] for task in tasks if task in done and not task.exception()]:
-                return readable
-            raise next((error for task in done if (error := task.exception())), TimeoutError())
-        finally:
-            await stop(tasks)
+    async def _read_backlog(self, reader: Reader, pod: FetchedPod) -> FetchedPod:
+        with reader.connection.explaining():
+            async with asyncio.timeout(self._timing.answer):
+                await self._read(reader, pod, follow=False)
+        return pod
 
-    async def _read(self, reader: Reader, replica: Replica, *, follow: bool) -> None:
-        mark, query = replica.mark, {**replica.query(), "follow": str(follow).lower()}
-        if follow and "tailLines" in query:
-            query["tailLines"] = 100
-        async with reader.stream(replica.pod.log_path, query, self._timing.silence) as batches:
+    async def _read(self, reader: Reader, pod: FetchedPod, *, follow: bool) -> None:
+        mark = self._marks[str(pod)]
+        since = mark.resume()
+        start: Query = {"sinceTime": since} if since else {"tailLines": 100 if follow else BACKLOG_LINES}
+        query = {"container": pod.manager.name, "timestamps": "true", **start, "follow": str(follow).lower()}
+        async with reader.stream(pod.log_path, query, self._timing.silence) as batches:
             async for lines in batches:
-                self._scanner.feed(replica.unseen(lines, mark))
+                self._scanner.feed(_STAMP.sub(b"", mark.unread(lines)))
                 for cluster, evidence in self._scanner.take_by_owner().items():
                     assert isinstance(cluster, ClusterKey)
                     self._store.apply(LinesSeen(cluster, evidence))
                 await asyncio.sleep(0)
 
-    def _failure(self, error: Exception) -> Source:
-        if isinstance(error, ApiError) and error.status == 403:
+    def _failure(self, error: Unavailable) -> Source:
+        if error.status == 403:
             detail = (
                 "Reading the KCP controller's log is forbidden. It needs list on pods and get on pods/log."
             )
             return Source(CONTROLLER_LOG, SourceState.DENIED, self._last_seen, detail)
         state = SourceState.STALE if self._last_seen else SourceState.UNREACHABLE
-        return Source(CONTROLLER_LOG, state, self._last_seen, one_line(str(error) or repr(error), 400))
+        return Source(CONTROLLER_LOG, state, self._last_seen, one_line(str(error), 400))
 
     def _announce(self, source: Source) -> None:
         self._owed.clear()

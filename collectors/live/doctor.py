@@ -7,11 +7,9 @@ from collections.abc import AsyncIterator, Iterable, Iterator
 from collectors.errors import Unavailable
 from collectors.kube.allowlist import resource_path
 from collectors.kube.client import Reader
-from collectors.kube.connection import Connection
-from collectors.kube.errors import ApiError
 from collectors.live.feed import LiveFeed
 from collectors.live.hops import DoctorResult, Hop
-from collectors.live.pod_logs import KCP_PREFIX, kcp_pods
+from collectors.live.pods import KCP_PREFIX, kcp_pods, pod_path
 from collectors.live.rights import right_hops
 from collectors.live.workload import resources
 from collectors.options import Access
@@ -24,7 +22,7 @@ from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD
 from diagnosis.text.format import age, listed
 
-_POD_LOG = resource_path("v1", "pods", "kube-system", "stallwatch-doctor") + "/log"
+_POD_LOG = pod_path("kube-system", "stallwatch-doctor") + "/log"
 
 
 async def management_hops(feed: LiveFeed, access: Access) -> AsyncIterator[Hop]:
@@ -131,7 +129,7 @@ async def _controller_log(reader: Reader) -> Hop:
         pod = (await kcp_pods(reader))[0]
         await reader.get(pod.log_path, {"container": pod.manager.name, "tailLines": 1})
     except Unavailable as error:
-        if isinstance(error, ApiError) and error.status == 403:
+        if error.status == 403:
             text = f"Ask for list on pods and get on pods/log in the namespace of {KCP_PREFIX}."
             return Hop(DoctorResult.WARN, name, f"Forbidden. {text}")
         return Hop(DoctorResult.WARN, name, str(error))

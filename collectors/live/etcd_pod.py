@@ -3,34 +3,18 @@
 import asyncio
 from urllib.parse import urlsplit
 
-from msgspec import Struct
-
 from collectors.errors import Unavailable
 from collectors.kube import sdk
-from collectors.kube.allowlist import resource_path
 from collectors.kube.client import Reader
 from collectors.kube.dial import is_loopback
 from collectors.kube.errors import ApiError
 from collectors.kube.sdk_allowlist import EtcdCommand, EtcdLogin
+from collectors.live.pods import FetchedPod, pod_path
 from collectors.ssh import parsing
 from diagnosis.model.probes import Etcd
 from diagnosis.text.sanitize import one_line
 
 _ANY_ADDRESS = {"//0.0.0.0:": "//127.0.0.1:", "//[::]:": "//[::1]:"}
-
-
-class _Container(Struct):
-    name: str = ""
-    command: tuple[str, ...] = ()
-    args: tuple[str, ...] = ()
-
-
-class _Spec(Struct):
-    containers: tuple[_Container, ...] = ()
-
-
-class _Pod(Struct):
-    spec: _Spec
 
 
 async def read_etcd(reader: Reader, node: str) -> Etcd:
@@ -57,7 +41,7 @@ async def read_etcd(reader: Reader, node: str) -> Etcd:
 
 
 async def etcd_login(reader: Reader, node: str) -> EtcdLogin:
-    pod = await reader.read(resource_path("v1", "pods", "kube-system", f"etcd-{node}"), _Pod)
+    pod = await reader.read(pod_path("kube-system", f"etcd-{node}"), FetchedPod)
     return login_from(
         [word for c in pod.spec.containers if c.name == "etcd" for word in (*c.command, *c.args)]
     )

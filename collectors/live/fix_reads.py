@@ -2,13 +2,12 @@
 
 import asyncio
 from collections.abc import Callable
-from typing import Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from collectors.errors import Unavailable
 from collectors.kube import sdk
 from collectors.kube.client import Reader
 from collectors.kube.connection import Connection
-from collectors.kube.errors import ApiError
 from collectors.store.clock import Clock
 from diagnosis.fixes.actions import Eviction, Target
 from diagnosis.fixes.changes import Json
@@ -17,20 +16,15 @@ from diagnosis.model.meta import ClusterKey
 from diagnosis.model.probes import Answer, Probe, ProbeKind
 from diagnosis.model.sources import MANAGEMENT
 
+if TYPE_CHECKING:
+    from collectors.live.feed import LiveFeed
+
 T = TypeVar("T")
 
 
-class Clusters(Protocol):
-    def management_connection(self) -> Connection: ...
-
-    async def workload_connection(self, cluster: ClusterKey) -> Connection: ...
-
-    async def probe(self, cluster: ClusterKey, probe: Probe) -> Answer: ...
-
-
 class FixReads:
-    def __init__(self, clusters: Clusters, cluster: ClusterKey, clock: Clock) -> None:
-        self._clusters, self._cluster, self._clock = clusters, cluster, clock
+    def __init__(self, feed: "LiveFeed", cluster: ClusterKey, clock: Clock) -> None:
+        self._feed, self._cluster, self._clock = feed, cluster, clock
 
     async def plan(self, planner: Callable[[FixContext], T], context: FixContext) -> T:
         """Runs a pure planner, reading whatever it asks for until it has its answer."""
@@ -42,15 +36,15 @@ class FixReads:
 
     async def connection(self, api: str) -> Connection:
         if api == MANAGEMENT:
-            return self._clusters.management_connection()
-        return await self._clusters.workload_connection(self._cluster)
+            return self._feed.management_connection()
+        return await self._feed.workload_connection(self._cluster)
 
     async def read(self, target: Target) -> Json | None:
         return await read_object(await self.connection(target.api), target)
 
     async def probe(self, kind: ProbeKind, target: str = "") -> Answer:
         try:
-            return await self._clusters.probe(self._cluster, Probe(kind, target))
+            return await self._feed.probe(self._cluster, Probe(kind, target))
         except Unavailable as error:
             return Answer(Probe(kind, target), self._clock.now(), error=str(error))
 
@@ -63,9 +57,8 @@ class FixReads:
                 self._evict(item) if isinstance(item, Eviction) else self.read(item)
             )
         except Unavailable as error:
-            forbidden = isinstance(error, ApiError) and error.status == 403
             reason = f"{str(error).rstrip('.')}."
-            context.objects[item] = f"Forbidden. {reason}" if forbidden else reason
+            context.objects[item] = f"Forbidden. {reason}" if error.status == 403 else reason
 
     async def _evict(self, eviction: Eviction) -> Json:
         pod = eviction.pod
@@ -74,11 +67,6 @@ class FixReads:
 
 
 async def read_object(connection: Connection, target: Target) -> Json | None:
+    query = {"labelSelector": target.selector} if target.selector else None
     async with Reader(connection) as reader:
-        try:
-            query = {"labelSelector": target.selector} if target.selector else None
-            return await reader.read(target.path, dict[str, Any], query)
-        except ApiError as error:
-            if error.status == 404:
-                return None
-            raise
+        return await reader.find(target.path, dict[str, Any], query)

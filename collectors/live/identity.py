@@ -1,15 +1,15 @@
 """Proves that a workload connection leads to the Cluster that it is meant for, and to no other."""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
 
-from msgspec import Struct
+from msgspec import field
 
 from collectors.errors import Unavailable
-from collectors.kube.client import Reader
+from collectors.kube.client import Page, Reader
 from collectors.kube.context import Profile, host_port
 from collectors.kube.errors import ApiError, WrongCluster
 from collectors.live.endpoints import control_plane_addresses, is_served_by
+from collectors.wire.meta import Address, Metadata, Wire
 from diagnosis.model.management import Machine
 from diagnosis.model.meta import Kind
 from diagnosis.model.snapshot import Snapshot
@@ -26,45 +26,18 @@ _NAME, _NAMESPACE = "cluster.x-k8s.io/cluster-name", "cluster.x-k8s.io/cluster-n
 OwnProfile = Callable[[], Awaitable[Profile]]
 
 
-class _Metadata(Struct):
-    name: str = ""
-    annotations: dict[str, str] = {}
+class _Spec(Wire, frozen=True):
+    provider_id: str = field(default="", name="providerID")
 
 
-class _Spec(Struct, rename={"provider_id": "providerID"}):
-    provider_id: str = ""
+class _Status(Wire, frozen=True):
+    addresses: tuple[Address, ...] = ()
 
 
-class _Address(Struct):
-    address: str = ""
-
-
-class _Status(Struct, frozen=True):
-    addresses: tuple[_Address, ...] = ()
-
-
-class _Node(Struct):
-    metadata: _Metadata
-    spec: _Spec | None = None
+class _Node(Wire, frozen=True):
+    metadata: Metadata
+    spec: _Spec = _Spec()
     status: _Status = _Status()
-
-
-class _Place(Struct, frozen=True, rename={"next": "continue"}):
-    next: str = ""
-
-
-class _Nodes(Struct):
-    items: list[_Node] | None = None
-    metadata: _Place = _Place()
-
-
-@dataclass
-class _NodeEvidence:
-    own: bool = False
-    # Nodes that cannot be this Cluster's, and the Cluster that one of them names.
-    foreign: list[str] = field(default_factory=list)
-    owner: str = ""
-    unreadable: str = ""
 
 
 async def prove(reader: Reader, snapshot: Snapshot, own_profile: OwnProfile) -> None:
@@ -73,16 +46,8 @@ async def prove(reader: Reader, snapshot: Snapshot, own_profile: OwnProfile) -> 
     Nodes outrank the rest: two sites can use one private address, and two clusters one CA.
     """
     profile = reader.connection.profile
-    if _is_own_record(snapshot, profile):
-        return
-    nodes = await _examine_nodes(reader, snapshot)
-    if nodes.own:
-        return
-    if nodes.foreign:
-        belong = f"belong to the Cluster {nodes.owner}" if nodes.owner else "match no Machine of this Cluster"
-        found = f"its Nodes ({listed(nodes.foreign, 2)}) {belong}"
-        raise _refusal(profile, f"is not {snapshot.key}: {found}", RETRY_SECONDS)
-    await vouch(profile, snapshot, own_profile, nodes.unreadable or "none of its Nodes matches a Machine")
+    if not _is_own_record(snapshot, profile) and (no_help := await _examine_nodes(reader, snapshot)):
+        await vouch(profile, snapshot, own_profile, no_help)
 
 
 def awaits_machines(snapshot: Snapshot, profile: Profile) -> bool:
@@ -93,13 +58,13 @@ def awaits_machines(snapshot: Snapshot, profile: Profile) -> bool:
 
 def _is_own_record(snapshot: Snapshot, profile: Profile) -> bool:
     """The Cluster's own CA at its own endpoint, which is how its controllers reach it."""
-    return bool(profile.secret) and is_served_by(snapshot, profile)
+    return bool(profile.secret) and is_served_by(snapshot.cluster, profile)
 
 
 async def vouch(profile: Profile, snapshot: Snapshot, own_profile: OwnProfile, nodes: str) -> None:
     """The part of the proof that needs no answer from the server. `nodes` says why those are no help."""
     addresses = control_plane_addresses(snapshot)
-    if profile.secret or is_served_by(snapshot, profile) or profile.server.address[0] in addresses:
+    if profile.secret or is_served_by(snapshot.cluster, profile) or profile.server.address[0] in addresses:
         return
     try:
         trusted = _certificates(profile)
@@ -113,39 +78,43 @@ async def vouch(profile: Profile, snapshot: Snapshot, own_profile: OwnProfile, n
     raise _refusal(profile, f"cannot be shown to be {snapshot.key}: {found}", RETRY_SECONDS / 3)
 
 
-async def _examine_nodes(reader: Reader, snapshot: Snapshot) -> _NodeEvidence:
-    evidence, query = _NodeEvidence(), dict[str, str | int](limit=PAGE)
+async def _examine_nodes(reader: Reader, snapshot: Snapshot) -> str:
+    """Why they prove nothing. Empty if one is this Cluster's; else foreign ones raise WrongCluster."""
+    profile, query = reader.connection.profile, dict[str, str | int](limit=PAGE)
     identified = any(machine.provider_id and machine.node_name for machine in snapshot.machines)
     provider_ids = {machine.provider_id for machine in snapshot.machines} - {""}
-    while True:
+    no_help, foreign, belong = "none of its Nodes matches a Machine", [], "match no Machine of this Cluster"
+    while query.get("continue") != "":
         try:
-            page = await reader.read("/api/v1/nodes", _Nodes, query)
+            page = await reader.read("/api/v1/nodes", Page[_Node], query)
         except ApiError as error:
             # A passing failure must not let a context skip the one test that can contradict its address.
-            if error.status != 403 and not reader.connection.profile.secret:
+            if error.status != 403 and not profile.secret:
                 raise
-            evidence.unreadable = f"its Nodes cannot be listed (HTTP {error.status})"
-            return evidence
+            no_help = f"its Nodes cannot be listed (HTTP {error.status})"
+            break
         for node in page.items or ():
-            provider_id = node.spec.provider_id if node.spec else ""
-            if provider_id in provider_ids or _is_namesake(node, snapshot.machine(node.metadata.name)):
-                return _NodeEvidence(own=True)
+            name, provider_id = node.metadata.name, node.spec.provider_id
+            if provider_id in provider_ids or _is_namesake(node, snapshot.machine(name)):
+                return ""
             # The right name proves nothing: another management cluster can have a Cluster of that name.
-            said = [node.metadata.annotations.get(key, "") for key in (_NAMESPACE, _NAME)]
-            elsewhere = all(said) and tuple(said) != snapshot.key
+            said = tuple(node.metadata.annotations.get(key, "") for key in (_NAMESPACE, _NAME))
+            if elsewhere := all(said) and said != snapshot.key:
+                belong = f"belong to the Cluster {'/'.join(said)}"
             if elsewhere or (identified and provider_id):
-                evidence.foreign.append(node.metadata.name)
-                evidence.owner = "/".join(said) if elsewhere else evidence.owner
-        if not page.metadata.next:
-            return evidence
-        query["continue"] = page.metadata.next
+                foreign.append(name)
+        query["continue"] = page.metadata.continue_token
+    if foreign:
+        found = f"its Nodes ({listed(foreign, 2)}) {belong}"
+        raise _refusal(profile, f"is not {snapshot.key}: {found}", RETRY_SECONDS)
+    return no_help
 
 
 def _is_namesake(node: _Node, machine: Machine | None) -> bool:
     """Without two providerIDs to compare, it takes the Machine's nodeRef, and no other address."""
     if machine is None or machine.node_name != node.metadata.name:
         return False
-    if machine.provider_id and node.spec and node.spec.provider_id:
+    if machine.provider_id and node.spec.provider_id:
         return False
     addresses = {each.address for each in node.status.addresses}
     return not addresses or not machine.addresses or not addresses.isdisjoint(machine.addresses)

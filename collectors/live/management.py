@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Collection, Iterable
 from dataclasses import replace
+from itertools import count
 
 from msgspec import Struct
 
@@ -15,14 +16,14 @@ from collectors.kube.timing import Timing
 from collectors.options import Access
 from collectors.store.store import Store
 from collectors.store.updates import ListFinished, Listing, ListStarted
-from collectors.tasks import pause, stop
+from collectors.tasks import Jobs, pause, stop
 from collectors.watch.discovery import Discovery, Served
 from collectors.watch.listing import LONG_LIST, ApiResource
 from collectors.watch.reflector import Reflector
 from collectors.watch.server import WatchedServer
 from collectors.wire.codecs import Api, api_of
 from collectors.wire.registry import CAPI, MANAGEMENT_WATCHED
-from diagnosis.model.meta import Kind, Ref
+from diagnosis.model.meta import ClusterKey, Kind, Ref
 from diagnosis.model.sources import MANAGEMENT, Source, SourceState
 
 CLUSTERS = Listing(Api.MANAGEMENT, CAPI, "Cluster")
@@ -89,10 +90,11 @@ class Management(WatchedServer):
     async def router(self) -> Router:
         return self.route
 
-    async def read_secret(self, namespace: str, name: str) -> dict[str, bytes]:
-        """Raises ApiError with status 403 or 404 when it is forbidden or absent."""
-        path = resource_path("v1", "secrets", namespace, name)
-        return (await (await self.connected()).read(path, _Secret)).data or {}
+    async def read_secret(self, cluster: ClusterKey, name: str) -> dict[str, bytes] | None:
+        """None when there is none. Raises ApiError with status 403 when it is forbidden."""
+        path = resource_path("v1", "secrets", cluster.namespace, name)
+        secret = await (await self.connected()).find(path, _Secret)
+        return None if secret is None else secret.data or {}
 
     async def connected(self) -> Reader:
         if reader := await self.reach():
@@ -156,27 +158,21 @@ class Management(WatchedServer):
                     self.store.apply(ListFinished(Listing(Api.MANAGEMENT, CAPI, kind)))
 
     async def follow(self, reader: Reader) -> None:
-        tasks: dict[Reflector, asyncio.Task[None]] = {}
-        searches = 0
-        try:
-            while True:
+        async with Jobs() as running:
+            for search in count(1):
                 for reflector in self.reflectors.values():
-                    if reflector not in tasks:
-                        tasks[reflector] = asyncio.create_task(reflector.run(reader, self.stay))
+                    running.start(reflector, reflector.run, reader, self.stay)
                 self._catching_up = self._catching_up and self._doubt.is_set()
                 await pause(self.timing.recheck / 2, unless=self._doubt)
-                searches += 1
                 try:
-                    await self.discovery.refresh(reader, thorough=searches % THOROUGH_EVERY == 0)
+                    await self.discovery.refresh(reader, thorough=search % THOROUGH_EVERY == 0)
                 except (ApiError, Unreachable):
                     continue
                 retired = self._reconcile()
-                await stop(tasks.pop(reflector) for reflector in retired)
+                await stop(running[reflector] for reflector in retired)
                 for listing in {reflector.resource.listing for reflector in retired} - self.reflectors.keys():
                     self.store.apply(ListStarted(listing))
                     self.store.apply(ListFinished(listing))
-        finally:
-            await stop(tasks.values())
 
     async def _discover_first(self, reader: Reader) -> None:
         connection = reader.connection
@@ -242,15 +238,11 @@ class Management(WatchedServer):
         ]
 
     def _is_wanted(self, served: Served) -> bool:
-        of_provider = "infrastructure.cluster." in served.group or served.group.startswith("controlplane.")
-        if (
-            served.group in self.discovery.referred
-            and not of_provider
-            and served.kind.endswith("ControlPlane")
-        ):
-            return (served.group, served.kind) in self._referred
-        referred = (served.group, served.kind) in self._referred
-        return not of_provider or referred or served.kind.endswith(PROVIDER_SUFFIXES)
+        if (served.group, served.kind) in self._referred:
+            return True
+        if "infrastructure.cluster." in served.group or served.group.startswith("controlplane."):
+            return served.kind.endswith(PROVIDER_SUFFIXES)
+        return not (served.group in self.discovery.referred and served.kind.endswith("ControlPlane"))
 
     def _resource(self, served: Served) -> ApiResource:
         listing = Listing(Api.MANAGEMENT, served.group, served.kind)

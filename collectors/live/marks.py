@@ -2,12 +2,10 @@
 
 import asyncio
 
-from msgspec import Struct
-
-from collectors.errors import Unavailable, tried
 from collectors.kube.allowlist import resource_path
-from collectors.kube.client import Reader
+from collectors.kube.client import Page, Reader
 from collectors.kube.errors import ApiError
+from collectors.wire.meta import Metadata, Wire
 from diagnosis.model.marks import LABEL, PREFIX
 from diagnosis.model.probes import MarkedObject, MarkedObjects
 
@@ -22,19 +20,8 @@ MARKED_KINDS = (
 )
 
 
-class _Metadata(Struct):
-    name: str = ""
-    namespace: str = ""
-    annotations: dict[str, str] | None = None
-    labels: dict[str, str] | None = None
-
-
-class _Item(Struct):
-    metadata: _Metadata
-
-
-class _List(Struct):
-    items: list[_Item] | None = None
+class _Item(Wire, frozen=True):
+    metadata: Metadata
 
 
 async def marked_objects(reader: Reader, *, fresh: bool) -> MarkedObjects:
@@ -42,28 +29,27 @@ async def marked_objects(reader: Reader, *, fresh: bool) -> MarkedObjects:
     query = {"labelSelector": LABEL} | ({} if fresh else {"resourceVersion": "0"})
     # They share one connection, unless more are open already.
     turns = asyncio.Semaphore(max(1, reader.spares))
+    unread = []
 
-    async def search(api_version: str, plural: str) -> _List | Unavailable:
-        async with turns:
-            return await tried(reader.read, resource_path(api_version, plural), _List, query)
+    async def search(api_version: str, kind: str, plural: str) -> list[MarkedObject]:
+        try:
+            async with turns:
+                page = await reader.read(resource_path(api_version, plural), Page[_Item], query)
+        except ApiError as error:
+            # An old server has no admission policies.
+            if error.status != 404:
+                unread.append(f"Cannot list {plural}: {'forbidden' if error.status == 403 else error}.")
+            return []
+        return [
+            MarkedObject(
+                api_version, kind, each.namespace, each.name, _ours(each.annotations), _ours(each.labels)
+            )
+            for each in (item.metadata for item in page.items or ())
+        ]
 
-    replies = await asyncio.gather(*(search(api_version, plural) for api_version, _, plural in MARKED_KINDS))
-    found: list[MarkedObject] = []
-    unread: list[str] = []
-    for (api_version, kind, plural), reply in zip(MARKED_KINDS, replies, strict=True):
-        if isinstance(reply, _List):
-            for metadata in (item.metadata for item in reply.items or ()):
-                annotations, labels = _ours(metadata.annotations), _ours(metadata.labels)
-                found.append(
-                    MarkedObject(api_version, kind, metadata.namespace, metadata.name, annotations, labels)
-                )
-        elif not isinstance(reply, ApiError):
-            raise reply
-        # An old server has no admission policies.
-        elif reply.status != 404:
-            unread.append(f"Cannot list {plural}: {'forbidden' if reply.status == 403 else reply}.")
-    return MarkedObjects(tuple(found), tuple(unread))
+    found = await asyncio.gather(*(search(*each) for each in MARKED_KINDS))
+    return MarkedObjects(tuple(marked for each in found for marked in each), tuple(sorted(unread)))
 
 
-def _ours(entries: dict[str, str] | None) -> dict[str, str]:
-    return {key: text for key, text in (entries or {}).items() if key.startswith((PREFIX, LABEL))}
+def _ours(entries: dict[str, str]) -> dict[str, str]:
+    return {key: text for key, text in entries.items() if key.startswith((PREFIX, LABEL))}

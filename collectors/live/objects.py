@@ -11,7 +11,8 @@ from collectors.errors import Unavailable
 from collectors.kube.allowlist import allows
 from collectors.kube.client import Query, Reader
 from collectors.kube.errors import ApiError
-from collectors.watch.discovery import GroupList, Served, read_group
+from collectors.tasks import tried_each
+from collectors.watch.discovery import Served, read_group, read_groups
 from collectors.wire.meta import LAST_APPLIED
 from diagnosis.model.lookup import Lookup
 from diagnosis.model.trace import ObjectLink
@@ -34,17 +35,12 @@ async def object_yaml(reader: Reader, link: ObjectLink, reveal: bool) -> str:
 
 async def looked_up(reader: Reader, lookup: Lookup) -> str:
     """As in kubectl, one kind or name that fails leaves the others."""
-    parts, failures = [], []
-    for kind in lookup.kinds:
-        for name in lookup.names or [""]:
-            try:
-                parts.append(await _part(reader, lookup, kind, name))
-            except Unavailable as error:
-                parts.append(f"{one_line(kind)}: {one_line(str(error))}\n")
-                failures.append(error)
-    if len(failures) == len(parts):
-        raise failures[0]
-    return "\n".join(parts)
+    wanted = [(kind, name) for kind in lookup.kinds for name in lookup.names or [""]]
+    parts = await tried_each(lambda each: _part(reader, lookup, *each), wanted)
+    return "\n".join(
+        part if isinstance(part, str) else f"{one_line(kind)}: {one_line(str(part))}\n"
+        for (kind, _), part in zip(wanted, parts, strict=True)
+    )
 
 
 async def _part(reader: Reader, lookup: Lookup, spelling: str, name: str) -> str:
@@ -102,9 +98,7 @@ async def _get(
     if served.kind in ("Secret", "ConfigMap") or not allows("GET", path):
         raise Unavailable(f"stallwatch does not read {served.kind} objects. Use kubectl for this one.")
     reply = await reader.ask(path, query and {**query, "limit": MOST_LISTED}, accept=accept)
-    if reply.status != 200:
-        raise reply.error()
-    return json.loads(reply.body.decode(errors="replace"))
+    return json.loads(reply.content().decode(errors="replace"))
 
 
 def _yaml(document: Any, reveal: bool) -> str:
@@ -125,9 +119,7 @@ def _understood(served: Served) -> Iterator[None]:
 
 async def _served(reader: Reader, kind: str, groups: list[str] | None) -> Served:
     """With no groups given, it is the first that has the kind, as in kubectl."""
-    versions = {"": ("v1",)} | {
-        g.name: g.in_order() for g in (await reader.read("/apis", GroupList)).groups or ()
-    }
+    versions = {"": ("v1",)} | await read_groups(reader)
     for group in groups or versions:
         try:
             kinds = await read_group(reader, group, versions.get(group, ()))

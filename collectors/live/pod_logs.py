@@ -1,171 +1,57 @@
-"""Finds the pods of controllers, and fetches the end of a pod's log."""
+"""Reads the logs of pods: their ends for a bundle or a probe, and as they grow for a screen."""
+
+import asyncio
+import contextlib
+from collections.abc import Awaitable, Callable, Sequence
+
+from msgspec.structs import replace
 
 from collectors.errors import Unavailable
-from collectors.kube.allowlist import resource_path
 from collectors.kube.client import Query, Reader
 from collectors.kube.errors import ApiError
-from collectors.wire.controllers import WireController
-from collectors.wire.meta import BareMetadata, Wire
-from collectors.wire.pods import ContainerStatus, PodStatus
-from diagnosis.model.controllers import Controller
+from collectors.live.pods import FetchedPod, pod_path
+from collectors.logs.scanner import LogScanner
+from collectors.logs.stamped import StampedLog
+from collectors.store.store import Store
+from collectors.tasks import Jobs, tried_each
+from collectors.wire.pods import ContainerStatus
+from diagnosis.model.logs import Stream
+from diagnosis.model.probes import Container, ContainerLog, ContainerLogs
 from diagnosis.model.snapshot import Snapshot
-from diagnosis.model.trace import ObjectLink
+from diagnosis.model.tail import KEPT_LINES, Tail
+from diagnosis.model.workload import STATIC_PODS, Pod
 from diagnosis.text.masking import KeyBlocks
 from diagnosis.text.sanitize import clean
 
-KCP_PREFIX = "capi-kubeadm-control-plane-controller-manager"
-KCP_LABEL = "cluster.x-k8s.io/provider=control-plane-kubeadm"
-# Upstream and TKGm, then older Supervisors. Newer ones have svc-tkg-<something>.
-KCP_NAMESPACES = ("capi-kubeadm-control-plane-system", "vmware-system-capw", "vmware-system-tkg")
-MOST_REPLICAS = 3
-MOST_CONTAINERS = 6
 SHOWN_LINES = 500
 LOG_BYTES = 4 * 2**20
+MOST_CRASHED = 4
+CRASH_LINES_READ, CRASH_LINES_KEPT = 200, 30
+# How soon a restarted container, or a controller's new pod, is found.
+RELIST_SECONDS = 5.0
+SILENCE_SECONDS = 75.0
+MOST_STREAMS = 12
 
 
-class _Container(Wire, frozen=True):
-    name: str = ""
-
-
-class _Spec(Wire, frozen=True):
-    containers: tuple[_Container, ...] = ()
-    init_containers: tuple[_Container, ...] = ()
-
-
-class LoggingPod(Wire, frozen=True):
-    metadata: BareMetadata = BareMetadata()
-    spec: _Spec = _Spec()
-    status: PodStatus = PodStatus()
-
-    def __str__(self) -> str:
-        return f"{self.metadata.namespace}/{self.metadata.name}"
-
-    @property
-    def log_path(self) -> str:
-        return resource_path("v1", "pods", self.metadata.namespace, self.metadata.name) + "/log"
-
-    @property
-    def running(self) -> bool:
-        return self.status.phase == "Running"
-
-    @property
-    def manager(self) -> ContainerStatus:
-        """The container that a controller runs in."""
-        names = [container.name for container in self.spec.containers]
-        return self.container("manager" if "manager" in names or not names else names[0])
-
-    @property
-    def logging_containers(self) -> list[ContainerStatus]:
-        """A few of them, with the init container that holds the others up. Those that are not ready come last."""
-        main = sorted((self.container(each.name) for each in self.spec.containers), key=lambda c: not c.ready)
-        initial = (self.container(each.name) for each in self.spec.init_containers)
-        return [*main, *[each for each in initial if not each.ready][:1]][-MOST_CONTAINERS:]
-
-    def container(self, name: str) -> ContainerStatus:
-        states = (*self.status.container_statuses, *self.status.init_container_statuses)
-        return next((state for state in states if state.name == name), ContainerStatus(name=name))
-
-
-class _List(Wire, frozen=True):
-    items: tuple[LoggingPod, ...] | None = None
-
-
-async def pods_of(reader: Reader, controller: Controller) -> list[LoggingPod]:
-    """A few of them, the running ones first. Any may be the leader."""
-    selector, path = controller.selector, resource_path("v1", "pods", controller.namespace)
-    # Controllers use matchLabels alone.
-    exact = (each for each in selector.requirements if each.operator == "In" and len(each.values) == 1)
-    labels = ",".join(f"{each.key}={each.values[0]}" for each in exact)
-    listed = await reader.read(path, _List, {"labelSelector": labels, "limit": 20})
-    pods = [pod for pod in listed.items or () if selector.matches(pod.metadata.labels)]
-    return sorted(pods, key=lambda pod: not pod.running)[:MOST_REPLICAS]
-
-
-async def kcp_pods(reader: Reader) -> list[LoggingPod]:
-    """Needs no right to read Deployments. Raises ApiError 403 when no likely place may be searched."""
-    refusals: list[ApiError] = []
-
-    async def items(path: str, query: Query | None = None) -> tuple[LoggingPod, ...]:
-        try:
-            return (await reader.read(path, _List, query)).items or ()
-        except ApiError as error:
-            if error.status not in (403, 404):
-                raise
-            refusals.append(error)
-            return ()
-
-    pods = list(await items("/api/v1/pods", {"labelSelector": KCP_LABEL}))
-    if not pods:
-        listed = [item.metadata.name for item in await items("/api/v1/namespaces")]
-        for namespace in filter(_may_run_kcp, listed or KCP_NAMESPACES):
-            found = await items(resource_path("v1", "pods", namespace), {"limit": 200})
-            pods += [pod for pod in found if pod.metadata.name.startswith(KCP_PREFIX)]
-    if pods:
-        return ([pod for pod in pods if pod.running] or pods)[:MOST_REPLICAS]
-    if any(refusal.status == 403 for refusal in refusals):
-        raise refusals[0]
-    raise Unavailable(f"There is no pod {KCP_PREFIX}-* on the management cluster.")
-
-
-def _may_run_kcp(namespace: str) -> bool:
-    return namespace in KCP_NAMESPACES or namespace.startswith("svc-tkg")
-
-
-async def container_log(reader: Reader, pod: LoggingPod, container: ContainerStatus, query: Query) -> bytes:
+async def container_log(reader: Reader, pod: FetchedPod, container: ContainerStatus, query: Query) -> bytes:
     """Of its last run, when this one has not begun or has said nothing."""
     query = {"container": container.name, "limitBytes": LOG_BYTES, **query}
     reply = await reader.ask(pod.log_path, query)
     if container.restart_count and (reply.status == 400 or not reply.body):
         reply = await reader.ask(pod.log_path, {**query, "previous": "true"})
-    if reply.status != 200:
-        raise reply.error()
-    return reply.body
+    return reply.content()
 
 
-async def pods_behind(reader: Reader, link: ObjectLink, snapshot: Snapshot | None = None) -> list[LoggingPod]:
-    """A pod, the pods of a Deployment, or else those of the cluster's controllers. Raises Unavailable."""
-    if link.kind == "Pod":
-        return [await reader.read(resource_path("v1", "pods", link.namespace, link.name), LoggingPod)]
-    if link.kind != "Deployment":
-        controllers = snapshot.controllers if snapshot else ()
-        pods = [pod for controller in controllers for pod in await pods_of(reader, controller)]
-        return pods or await kcp_pods(reader)
-    path = resource_path("apps/v1", "deployments", link.namespace, link.name)
-    deployment = (await reader.read(path, WireController)).to_model("apps", "Deployment")
-    assert isinstance(deployment, Controller)
-    if pods := await pods_of(reader, deployment):
-        return pods
-    raise Unavailable(f"The Deployment {link.namespace}/{link.name} has no pod.")
-
-
-async def controller_log(reader: Reader, link: ObjectLink) -> list[str]:
-    """For a bundle: the log of each pod of a Deployment."""
-    pods = await pods_behind(reader, link)
-    sections = {}
-    for pod in reversed(pods):
-        try:
-            lines = await shown_log(reader, pod)
-        except Unavailable as error:
-            if len(pods) == 1:
-                raise
-            lines = [str(error)]
-        sections[f"pod {pod.metadata.name}"] = lines
-    return _under_headings(sections)
-
-
-async def shown_log(reader: Reader, pod: LoggingPod) -> list[str]:
-    """Each container's last lines."""
-    sections, errors = {}, []
-    for container in pod.logging_containers:
-        try:
-            log = await container_log(reader, pod, container, {"tailLines": SHOWN_LINES})
-            sections[container.name] = _masked_lines(log)
-        except ApiError as error:
-            errors.append(error)
-            sections[container.name] = [str(error)]
-    if errors and len(errors) == len(sections):
-        raise Unavailable(f"Cannot read the log of {pod}: {errors[-1]}")
-    return _under_headings(sections)
+async def shown_logs(reader: Reader, pods: Sequence[FetchedPod]) -> list[str]:
+    """Each container's last lines, masked, and under its name if there are several. The first pod comes last."""
+    sources = [(pod, container) for pod in reversed(pods) for container in pod.logging_containers]
+    logs = await tried_each(lambda each: container_log(reader, *each, {"tailLines": SHOWN_LINES}), sources)
+    shown = []
+    for (pod, container), log in zip(sources, logs, strict=True):
+        if len(sources) > 1:
+            shown.append(clean(f"==> {pod}/{container.name} <=="))
+        shown += [str(log)] if isinstance(log, Unavailable) else _masked_lines(log)
+    return shown
 
 
 def _masked_lines(log: bytes) -> list[str]:
@@ -173,10 +59,59 @@ def _masked_lines(log: bytes) -> list[str]:
     return [clean(keys.mask(line)) for line in text.split("\n")] if text else []
 
 
-def _under_headings(sections: dict[str, list[str]]) -> list[str]:
-    shown = []
-    for name, lines in sections.items():
-        if len(sections) > 1:
-            shown.append(f"==> {clean(name)} <==")
-        shown += lines
-    return shown
+async def crashed_pod_logs(reader: Reader, store: Store, snapshot: Snapshot, machine: str) -> ContainerLogs:
+    """Why the system pods of a Machine's Node have crashed. It is the only way where there is no SSH."""
+
+    async def last_run(pod: Pod) -> ContainerLog:
+        """While a container waits to be restarted, its log is that of the run that ended."""
+        assert pod.fault
+        name = pod.fault.container
+        stream = Stream.CONTAINER if name in (*STATIC_PODS, "kube-vip") else Stream.PROGRAM
+        scanner = LogScanner(stream, store.phrases, store.clock.now, node=machine)
+        query: Query = {"container": name, "tailLines": CRASH_LINES_READ, "limitBytes": LOG_BYTES}
+        scanner.feed(await reader.get(pod_path(pod.namespace, pod.name) + "/log", query))
+        scanner.finish()
+        lines = tuple(replace(line, container=name) for line in scanner.take()[-CRASH_LINES_KEPT:])
+        return ContainerLog(Container("", name, "exited", pod.name, pod.restarts), lines)
+
+    found = snapshot.machine(machine)
+    logs = await tried_each(last_run, snapshot.crashed_pods(found)[:MOST_CRASHED] if found else [])
+    return ContainerLogs(tuple(log for log in logs if isinstance(log, ContainerLog)))
+
+
+async def follow_pods(
+    reader: Reader, find: Callable[[], Awaitable[Sequence[FetchedPod]]], tails: dict[str, Tail]
+) -> None:
+    """Fills a tail for each container until cancelled. Raises Unavailable if the pods cannot be read."""
+    logs: dict[str, StampedLog] = {}
+    async with Jobs() as streams:
+        while True:
+            containers = [(pod, container) for pod in await find() for container in pod.logging_containers]
+            for pod, container in containers[:MOST_STREAMS]:
+                if (name := f"{pod}/{container.name}") not in logs:
+                    # The end of its name tells a replica from the others.
+                    label = f"{container.name}-{pod.metadata.name[-5:]}"
+                    logs[name] = StampedLog(tails.setdefault(label, Tail()))
+                streams.start(name, _follow, reader, pod, container, logs[name])
+            await asyncio.sleep(RELIST_SECONDS)
+
+
+async def _follow(reader: Reader, pod: FetchedPod, container: ContainerStatus, log: StampedLog) -> None:
+    async def read(**options: str) -> None:
+        query: Query = {"container": container.name, "timestamps": "true", "tailLines": KEPT_LINES, **options}
+        if since := log.resume():
+            query = {**query, "sinceTime": since}
+        async with reader.stream(pod.log_path, query, SILENCE_SECONDS) as batches:
+            log.tail.note = ""
+            async for lines in batches:
+                log.add(lines)
+                await asyncio.sleep(0)
+
+    try:
+        if container.restart_count:
+            # The kubelet may have removed the last run.
+            with contextlib.suppress(ApiError):
+                await read(previous="true")
+        await read(follow="true")
+    except Unavailable as error:
+        log.tail.note = f"Cannot read the log: {error}"

@@ -2,14 +2,26 @@
 
 import re
 
-from msgspec import Struct
-
 from collectors.errors import Unavailable
-from collectors.kube.allowlist import resource_path
-from collectors.kube.client import Reader
+from collectors.kube.client import Page, Reader
 from collectors.kube.errors import ApiError
+from collectors.live.etcd_pod import read_etcd
+from collectors.live.marks import marked_objects
+from collectors.live.pod_logs import crashed_pod_logs
+from collectors.live.pods import pod_path
+from collectors.live.workload import WorkloadCluster
+from collectors.wire.meta import BareMetadata, Wire
 from collectors.wire.quantity import quantity
-from diagnosis.model.probes import DeprecatedApi, DeprecatedApis, PodUsage, PortForward, Usage
+from diagnosis.model.probes import (
+    DeprecatedApi,
+    DeprecatedApis,
+    PodUsage,
+    PortForward,
+    Probe,
+    ProbeKind,
+    Result,
+    Usage,
+)
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.text.sanitize import one_line
 
@@ -22,30 +34,54 @@ _DEPRECATED = re.compile(rb"^apiserver_requested_deprecated_apis\{(.*)\} ", re.M
 _METRIC_LABEL = re.compile(r'(\w{1,40})="([^"]*)"')
 
 
-class _Name(Struct):
-    name: str = ""
-    namespace: str = ""
-
-
-class _ContainerMetrics(Struct):
+class _ContainerMetrics(Wire, frozen=True):
     usage: dict[str, str] = {}
 
 
-class _PodMetrics(Struct):
-    metadata: _Name
+class _PodMetrics(Wire, frozen=True):
+    metadata: BareMetadata
     containers: list[_ContainerMetrics] | None = None
 
     def total(self, resource: str) -> float:
         return sum(quantity(container.usage.get(resource, "")) for container in self.containers or ())
 
 
-class _Metrics(Struct):
-    items: list[_PodMetrics] | None = None
+async def make(link: WorkloadCluster, probe: Probe, now: bool) -> Result | None:
+    """`now` says that the user is waiting for this very answer, as a fix does."""
+    kind, target = probe.kind, probe.target
+    if kind in (ProbeKind.ENDPOINT, ProbeKind.NODE_API):
+        return (await link.examine(target, now=now)).health
+    if kind is ProbeKind.DEPRECATED_APIS and target:
+        async with Reader(await link.node_connection(target)) as reader:
+            return await deprecated_apis(reader)
+    reader = await link.connected()
+    match kind:
+        case ProbeKind.PORT_FORWARD:
+            return await port_forward(reader, target)
+        case ProbeKind.POD_METRICS:
+            return await pod_metrics(reader, link.snapshot())
+        case ProbeKind.ETCD_POD:
+            return await read_etcd(reader, _node_of(link.snapshot(), target))
+        case ProbeKind.DEPRECATED_APIS:
+            return await deprecated_apis(reader)
+        case ProbeKind.POD_LOGS:
+            return await crashed_pod_logs(reader, link.store, link.snapshot(), target)
+        case ProbeKind.MARKS:
+            return await marked_objects(reader, fresh=now)
+    await link.list_kind(reader, target)
+    return None
+
+
+def _node_of(snapshot: Snapshot, name: str) -> str:
+    machine = snapshot.machine(name)
+    if node := machine and snapshot.node_name_of(machine):
+        return node
+    raise Unavailable(f"{name} has no Node, and so no etcd pod.")
 
 
 async def port_forward(reader: Reader, node: str) -> PortForward:
     """With no upgrade headers the request passes through admission and then opens nothing."""
-    path = resource_path("v1", "pods", "kube-system", f"etcd-{node}") + "/portforward"
+    path = pod_path("kube-system", f"etcd-{node}") + "/portforward"
     reply = await reader.ask(path, {"ports": 2379}, ADMISSION_SECONDS)
     message = reply.message
     webhook, policy = _WEBHOOK.search(message), _POLICY.search(message)
@@ -59,7 +95,7 @@ async def port_forward(reader: Reader, node: str) -> PortForward:
 
 async def pod_metrics(reader: Reader, snapshot: Snapshot) -> Usage:
     try:
-        metrics = await reader.read("/apis/metrics.k8s.io/v1beta1/pods", _Metrics)
+        metrics = await reader.read("/apis/metrics.k8s.io/v1beta1/pods", Page[_PodMetrics])
     except ApiError as error:
         if error.status == 404:
             raise Unavailable("The cluster has no metrics API.") from None

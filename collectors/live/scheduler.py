@@ -1,18 +1,21 @@
 """Shares out the workload connections: who is watched, who is visited, and who rests."""
 
 import asyncio
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from time import monotonic
 
 from collectors.kube.timing import Timing
-from collectors.live.cluster import NEVER, WatchedCluster
+from collectors.live.prober import Prober
+from collectors.live.workload import WorkloadCluster
 from collectors.store.store import Store
 from collectors.store.updates import WorkloadDropped
+from collectors.tasks import Jobs, until_first_ends
 from diagnosis.model.meta import ClusterKey
+from diagnosis.view import View
 
 STARTS_PER_TURN = 4
+NEVER = float("-inf")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,59 +30,86 @@ class Caps:
     resting_objects: int = 30_000
 
 
+@dataclass(eq=False)
+class Member:
+    """One cluster's place in the fleet. Its times are on the monotonic clock."""
+
+    key: ClusterKey
+    link: WorkloadCluster
+    prober: Prober
+    view: View | None = None
+    connected: bool = False
+    # The user has named it, or has it open.
+    asked_for: bool = False
+    # How many callers need its connection right now.
+    borrowers: int = 0
+    # Of its latest stay or visit.
+    began: float = NEVER
+    ended: float = NEVER
+    # When its endpoint's name was last looked up.
+    resolved: float = NEVER
+    # In a row. One may be bad luck, and is soon tried again.
+    failed_visits: int = 0
+    # It is resting, and its objects are still in the store.
+    holding: bool = False
+
+    @property
+    def busy(self) -> bool:
+        return (self.link.busy or self.prober.busy) if self.connected else self.began == NEVER
+
+    @property
+    def eventful(self) -> bool:
+        """Rolling, or in trouble."""
+        return bool(self.view and (self.view.diagnosis.progress.rolling or self.view.diagnosis.findings))
+
+    @property
+    def size(self) -> int:
+        """How many workload objects the store holds for it."""
+        held = self.view.snapshot if self.view else None
+        return len(held.pods) + len(held.nodes) + len(held.workload_events) if held else 0
+
+    async def run(self) -> None:
+        await until_first_ends(self.link.run(), self.prober.run())
+
+
 class Fleet:
     """`busy` tells whether anything is still to come for a cluster, over SSH too."""
 
-    def __init__(
-        self, store: Store, timing: Timing, caps: Caps, busy: Callable[[WatchedCluster], bool]
-    ) -> None:
-        self.members: dict[ClusterKey, WatchedCluster] = {}
-        self._asked_for: set[WatchedCluster] = set()
+    def __init__(self, store: Store, timing: Timing, caps: Caps, busy: Callable[[Member], bool]) -> None:
+        self.members: dict[ClusterKey, Member] = {}
         self._store = store
         self._timing = timing
         self._caps = caps
         self._busy = busy
-        self._watched: set[WatchedCluster] = set()
+        self._watched: set[Member] = set()
         # Visitors that had nothing more to wait for at the last look, and since when.
-        self._idle: dict[WatchedCluster, float] = {}
-        # Resting members whose objects are still in the store.
-        self._holding: set[WatchedCluster] = set()
-        # In a row. One may be bad luck, and is soon tried again.
-        self._failed_visits: Counter[WatchedCluster] = Counter()
-        self._ending: dict[WatchedCluster, asyncio.Task[None]] = {}
+        self._idle: dict[Member, float] = {}
+        # Of the members that are connected, or are still hanging up.
+        self._tasks = Jobs()
 
     @property
-    def visiting(self) -> bool:
-        return any(member.task and member not in self._watched for member in self.members.values())
+    def visitors(self) -> list[Member]:
+        return [
+            member for member in self.members.values() if member.connected and member not in self._watched
+        ]
 
-    def arrange(
-        self, eligible: list[WatchedCluster], asked_for: list[WatchedCluster], *, lagging: bool
-    ) -> None:
-        """`eligible` are the members that may have a connection at all. The user waits for `asked_for`.
+    def arrange(self, eligible: list[Member], *, lagging: bool) -> None:
+        """`eligible` are the members that may have a connection at all.
 
         While the event loop is `lagging`, more visits would finish no sooner, and would delay each key.
         """
-        self._asked_for = set(asked_for)
-        self._ending = {member: task for member, task in self._ending.items() if not task.done()}
         self._watched = self._choose(eligible)
-        connected = sum(member.task is not None for member in self.members.values())
+        connected = sum(member.connected for member in self.members.values())
         for member in self._watched:
             # Only the user's own choice need not wait for a visit to end.
-            if member.task is None and (connected < self._caps.total or self._is_attended(member)):
+            if not member.connected and (connected < self._caps.total or member.asked_for):
                 self.connect(member)
                 connected += 1
             member.link.stay.set()
-        visitors = [m for m in self.members.values() if m.task and m not in self._watched]
-        self._idle = {m: self._idle.get(m, monotonic()) for m in visitors if not self._busy(m)}
-        staying = [member for member in visitors if not self._end_visit(member)]
-        waiting = sorted(
-            (
-                member
-                for member in eligible
-                if member.task is None and member not in self._watched and self._is_due(member)
-            ),
-            key=lambda member: (member.ended, not self._is_attended(member), not member.eventful),
-        )
+        self._idle = {m: self._idle.get(m, monotonic()) for m in self.visitors if not self._busy(m)}
+        staying = [member for member in self.visitors if not self._end_visit(member)]
+        waiting = [m for m in eligible if not m.connected and m not in self._watched and self._is_due(m)]
+        waiting.sort(key=lambda member: (member.ended, not member.asked_for, not member.eventful))
         unseen = waiting and waiting[0].began == NEVER
         room = self._caps.total - len(self._watched) if unseen else self._caps.visits
         at_work = sum(member not in self._idle for member in staying) if lagging else 0
@@ -87,71 +117,68 @@ class Fleet:
             self.connect(member)
         self._shed()
 
-    def connect(self, member: WatchedCluster) -> None:
-        ending = self._ending.get(member)
-        if member.task is None and (ending is None or ending.done()):
-            self._holding.discard(member)
-            member.start()
+    def connect(self, member: Member) -> None:
+        if not member.connected and member not in self._tasks:
+            member.connected, member.holding, member.began = True, False, monotonic()
+            member.link.begin()
+            self._tasks.start(member, member.run)
 
     def remove(self, key: ClusterKey) -> None:
         if member := self.members.pop(key, None):
-            self._stop(member)
-            self._holding.discard(member)
-            del self._failed_visits[member]
-            if ending := self._ending.get(member):
+            self._disconnect(member)
+            if ending := self._tasks.get(member):
                 ending.add_done_callback(lambda _: self._drop_if_gone(key))
             self._drop_if_gone(key)
 
     async def close(self) -> None:
         for member in self.members.values():
-            self._stop(member)
-        await asyncio.gather(*self._ending.values(), return_exceptions=True)
+            self._disconnect(member)
+        await asyncio.gather(*self._tasks.values(), return_exceptions=True)
 
-    def _choose(self, eligible: list[WatchedCluster]) -> set[WatchedCluster]:
-        if len(eligible) <= self._caps.watched and len(self.members) <= self._caps.watched:
+    def _choose(self, eligible: list[Member]) -> set[Member]:
+        if len(self.members) <= self._caps.watched:
             return set(eligible)
 
-        def rank(member: WatchedCluster) -> tuple[bool, ...]:
+        def rank(member: Member) -> tuple[bool, ...]:
             troubled = bool(member.view and member.view.diagnosis.findings)
-            return not self._is_attended(member), not troubled, member not in self._watched, not member.task
+            return not member.asked_for, not troubled, member not in self._watched, not member.connected
 
-        deserving = [member for member in eligible if self._is_attended(member) or member.eventful]
+        deserving = [member for member in eligible if member.asked_for or member.eventful]
         return set(sorted(deserving, key=rank)[: self._caps.watched])
 
-    def _is_attended(self, member: WatchedCluster) -> bool:
-        return member in self._asked_for
-
-    def _is_due(self, member: WatchedCluster) -> bool:
-        often = member.eventful or self._is_attended(member) or self._failed_visits[member] == 1
+    def _is_due(self, member: Member) -> bool:
+        often = member.eventful or member.asked_for or member.failed_visits == 1
         pause = self._timing.revisit_active if often else self._timing.revisit_quiet
         return member.borrowers > 0 or monotonic() - member.ended >= pause
 
-    def _end_visit(self, member: WatchedCluster) -> bool:
+    def _end_visit(self, member: Member) -> bool:
         # The diagnosis of what the visit found may yet ask for a probe.
         done = monotonic() - self._idle.get(member, monotonic()) >= self._timing.attention
         if member.borrowers or not (done or monotonic() - member.began > self._timing.longest_visit):
             return False
-        self._failed_visits[member] = self._failed_visits[member] + 1 if member.link.source.failing else 0
-        self._stop(member)
+        member.failed_visits = member.failed_visits + 1 if member.link.source.failing else 0
+        self._disconnect(member)
         member.link.rest(
             f"Checked periodically: at most {self._caps.watched} clusters are watched at a time."
         )
-        self._holding.add(member)
+        member.holding = True
         return True
 
-    def _stop(self, member: WatchedCluster) -> None:
-        if task := member.stop():
-            self._ending[member] = task
+    def _disconnect(self, member: Member) -> None:
+        if member.connected and (task := self._tasks.get(member)):
+            task.cancel()
+        member.connected, member.ended = False, monotonic()
+        member.link.end()
 
     def _shed(self) -> None:
         """The quiet clusters that we saw longest ago give up their objects first."""
-        unattended = [member for member in self._holding if not self._is_attended(member)]
+        unattended = [member for member in self.members.values() if member.holding and not member.asked_for]
         excess = sum(member.size for member in unattended) - self._caps.resting_objects
         for member in sorted(unattended, key=lambda member: (member.eventful, member.ended)):
             if excess <= 0:
                 break
             excess -= member.size
-            self._holding.remove(member)
+            member.holding = False
             self._store.apply(WorkloadDropped(member.key))
 
     def _drop_if_gone(self, key: ClusterKey) -> None:

@@ -1,18 +1,19 @@
 """One workload cluster: the kinds that are watched, and those that are listed when a pattern asks."""
 
 import asyncio
+from functools import partial
 from time import monotonic
 
 from collectors.errors import Unavailable
 from collectors.kube.client import Reader
-from collectors.kube.errors import ApiError
+from collectors.kube.connection import Connection
+from collectors.kube.errors import ApiError, NoLogin, WrongCluster
 from collectors.kube.routes import LOST_RBAC, Contact, Router
-from collectors.kube.timing import Timing
 from collectors.live import identity
 from collectors.live.marks import MARKED_KINDS
 from collectors.live.workload_access import WorkloadAccess
-from collectors.store.store import Store
 from collectors.store.updates import ListFinished, Listing, ListLost, ListStarted
+from collectors.tasks import pause, until_first_ends
 from collectors.watch.listing import ApiResource, Lister
 from collectors.watch.reflector import Reflector
 from collectors.watch.server import WatchedServer
@@ -24,6 +25,10 @@ from diagnosis.model.sources import WORKLOAD, Source, SourceState
 
 # A list that is wanted is repeated each minute. One that no longer is counts as fresh for this long.
 LISTED_SECONDS = 150.0
+
+
+class NotAsked(Unavailable):
+    """No request was made, since the API is out of reach. A probe is due again once it is back."""
 
 
 def resources(cluster: ClusterKey, table: tuple[KnownKind, ...]) -> list[ApiResource]:
@@ -42,10 +47,16 @@ def resources(cluster: ClusterKey, table: tuple[KnownKind, ...]) -> list[ApiReso
 class WorkloadCluster(WatchedServer):
     advice = "If the cluster is behind a jump host, use -J. `stallwatch doctor` tests each connection."
 
-    def __init__(self, store: Store, timing: Timing, cluster: ClusterKey, entry: WorkloadAccess) -> None:
-        super().__init__(store, timing, WORKLOAD, cluster)
-        self._key = cluster
-        self._entry = entry
+    def __init__(self, access: WorkloadAccess, cluster: ClusterKey) -> None:
+        super().__init__(access.management.store, access.management.timing, WORKLOAD, cluster)
+        self.key = cluster
+        self._access = access
+        self._own_profile = partial(access.own_profile, cluster)
+        self._router: Router | None = None
+        self._opening = asyncio.Lock()
+        # The latest outcome of the proof, for the credentials of this router.
+        self._proven = False
+        self._refusal: WrongCluster | None = None
         self._readiness_refused = False
         self._on_request = resources(cluster, WORKLOAD_ON_REQUEST)
         # When each kind that is not watched was last listed.
@@ -74,7 +85,17 @@ class WorkloadCluster(WatchedServer):
             self.announce(Source(WORKLOAD, SourceState.RESTING, self.last_seen, detail))
 
     async def router(self) -> Router:
-        return await self._entry.router()
+        async with self._opening:
+            router = await self._access.router(self.key, self._router)
+            if router is not self._router:
+                self._router, self._proven, self._refusal = router, False, None
+            return router
+
+    @property
+    def proven_context(self) -> str:
+        """For commands that we print. A context that may be another cluster's is never put into one."""
+        profile = self._router.endpoint.profile if self._router else None
+        return profile.context if profile and self._proven and not profile.secret else ""
 
     @property
     def connections_needed(self) -> int:
@@ -82,10 +103,67 @@ class WorkloadCluster(WatchedServer):
         return len(self._watched) + len(MARKED_KINDS) + 2 if self.stay.is_set() else 2
 
     async def prepare(self, reader: Reader) -> None:
+        """Proves each new connection, before anything is read from it or written to it."""
         profile, deadline = reader.connection.profile, monotonic() + self.timing.page
         while identity.awaits_machines(snapshot := self.snapshot(), profile) and monotonic() < deadline:
             await asyncio.sleep(self.timing.tick / 10)
-        await self._entry.prove(reader, snapshot)
+        try:
+            await identity.prove(reader, snapshot, self._own_profile)
+        except WrongCluster as refusal:
+            self._proven, self._refusal = False, refusal
+            raise
+        self._proven, self._refusal = True, None
+
+    async def follow(self, reader: Reader) -> None:
+        """On a visit, the lists after the first share one connection: a handshake costs more than most lists."""
+
+        async def run_after(reflector: Reflector, other: Reflector | None) -> None:
+            if other and not self.stay.is_set():
+                await pause(self.timing.patience / 4, unless=other.tried)
+            await reflector.run(reader, self.stay)
+
+        reflectors = list(self.reflectors.values())
+        await until_first_ends(*map(run_after, reflectors, [None, None, *reflectors[1:]]))
+
+    async def connected(self) -> Reader:
+        if reader := await self.reach():
+            return reader
+        raise NotAsked(f"Cannot reach the workload API. {self.failure}")
+
+    async def examine(self, machine: str, *, now: bool) -> Contact:
+        """Tries a Machine's own API server, or else the endpoint. Either may be dead."""
+        snapshot = self.snapshot()
+        found = snapshot.machine(machine) if machine else None
+        address = snapshot.address_of(found) if found else ""
+        if machine and not address:
+            raise Unavailable(f"The address of {machine} is not known.")
+        try:
+            router = await self._proven_router()
+            return (None if now else router.just_failed(address)) or await router.examine(address)
+        except NoLogin as error:
+            raise NotAsked(str(error)) from None
+
+    async def node_connection(self, machine: str) -> Connection:
+        contact = await self.examine(machine, now=True)
+        if contact.error:
+            raise contact.error
+        return contact.connection
+
+    async def _proven_router(self) -> Router:
+        """Another cluster's outage must not pass for this one's."""
+        # A kubeconfig Secret speaks for itself until the server's Nodes contradict it.
+        if not (await self.router()).endpoint.profile.secret and not self._proven:
+            await self.reach()
+        router = await self.router()
+        if self._refusal:
+            # Raised again as it is, it would gain frames each time, and keep all their objects.
+            raise self._refusal.with_traceback(None)
+        if not self._proven:
+            await identity.vouch(
+                router.endpoint.profile, self.snapshot(), self._own_profile, "it does not answer"
+            )
+            self._proven = True
+        return router
 
     def heard(self, contact: Contact) -> None:
         super().heard(contact)
@@ -96,9 +174,9 @@ class WorkloadCluster(WatchedServer):
         return [f"It also refuses /readyz, which is normally open to all. {LOST_RBAC}"] if refused else []
 
     def snapshot(self) -> Snapshot:
-        if snapshot := self.store.snapshot(self._key):
+        if snapshot := self.store.snapshot(self.key):
             return snapshot
-        raise Unavailable(f"The cluster {self._key} no longer exists.")
+        raise Unavailable(f"The cluster {self.key} no longer exists.")
 
     def publish(self) -> None:
         if not self.reflectors:

@@ -1,111 +1,82 @@
-"""The way into a workload cluster: its kubeconfig Secret, or a context that the user named."""
+"""The way into each workload cluster: its kubeconfig Secret, or a context that the user named."""
 
-import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
 
 from collectors.errors import Unavailable, UserError
-from collectors.kube.client import Reader
-from collectors.kube.connection import Connection
 from collectors.kube.context import Profile
 from collectors.kube.credentials import Credentials
-from collectors.kube.dial import Redirect
-from collectors.kube.errors import ApiError, NoLogin, WrongCluster
+from collectors.kube.errors import ApiError, NoLogin
 from collectors.kube.kubeconfig import profile_from_secret
 from collectors.kube.routes import Router, Tunnel
-from collectors.kube.timing import Timing
-from collectors.live import identity
+from collectors.live.endpoints import control_plane_addresses, is_served_by
+from collectors.live.management import CLUSTERS, Management
 from diagnosis.model.meta import ClusterKey
-from diagnosis.model.snapshot import Snapshot
-
-ReadSecret = Callable[[str, str], Awaitable[dict[str, bytes]]]
 
 
+@dataclass
 class WorkloadAccess:
-    """`given` has the credentials of --workload-context, if that context is this cluster's."""
+    management: Management
+    # The credentials of --workload-context, and the addresses of --node.
+    given: Credentials | None
+    nodes: tuple[str, ...]
+    tunnel: Tunnel | None
+    is_named: Callable[[ClusterKey], bool]
+    is_asked_for: Callable[[ClusterKey], bool]
+    _given_to: ClusterKey | None = None
 
-    def __init__(
-        self,
-        cluster: ClusterKey,
-        timing: Timing,
-        redirect: Redirect | None,
-        *,
-        read_secret: ReadSecret,
-        given: Callable[[], Credentials | None],
-        nodes: Callable[[], Sequence[str]],
-        tunnel: Tunnel | None,
-        read_only: bool = True,
-    ) -> None:
-        self._cluster = cluster
-        self._timing = timing
-        self._redirect = redirect
-        self._read_secret = read_secret
-        self._given = given
-        self._nodes = nodes
-        self._tunnel = tunnel
-        self._read_only = read_only
-        self._router: Router | None = None
-        self._opening = asyncio.Lock()
-        # The latest outcome of the proof, for the credentials of this router.
-        self._proven = False
-        self._refusal: WrongCluster | None = None
+    async def router(self, key: ClusterKey, current: Router | None) -> Router:
+        """The current one, unless --workload-context has turned out to be this cluster's."""
+        given = self._given_for(key)
+        if current and given in (None, current.endpoint.credentials):
+            return current
+        credentials = given or Credentials(await self.own_profile(key), partial(self.own_profile, key))
+        # It is redirected and read-only if the management connection is.
+        endpoint = replace(self.management.route.endpoint, credentials=credentials)
+        return Router(endpoint, self.management.timing, partial(self._nodes_of, key), self.tunnel)
 
-    async def router(self) -> Router:
-        async with self._opening:
-            given = self._given()
-            if self._router is None or (given and given is not self._router.endpoint.credentials):
-                credentials = given or Credentials(await self._profile(), self._profile)
-                endpoint = Connection(credentials, redirect=self._redirect, read_only=self._read_only)
-                self._router = Router(endpoint, self._timing, self._nodes, self._tunnel)
-                self._proven, self._refusal = False, None
-            return self._router
-
-    async def prove(self, reader: Reader, snapshot: Snapshot) -> None:
-        """For each new connection, before anything is read from it or written to it."""
-        try:
-            await identity.prove(reader, snapshot, self._profile)
-        except WrongCluster as refusal:
-            self._proven, self._refusal = False, refusal
-            raise
-        self._proven, self._refusal = True, None
-
-    @property
-    def proven_context(self) -> str:
-        """For commands that we print. A context that may be another cluster's is never put into one."""
-        profile = self._router.endpoint.profile if self._router else None
-        return profile.context if profile and self._proven and not profile.secret else ""
-
-    async def awaits_proof(self) -> bool:
-        """A kubeconfig Secret speaks for itself until the server's Nodes contradict it."""
-        return not (await self.router()).endpoint.profile.secret and not self._proven
-
-    async def proven_router(self, snapshot: Snapshot) -> Router:
-        """For probes of a server that may be dead. Another cluster's outage must not pass for this one's."""
-        router = await self.router()
-        if self._refusal:
-            # Raised again as it is, it would gain frames each time, and keep all their objects.
-            raise self._refusal.with_traceback(None)
-        if not self._proven:
-            profile = router.endpoint.profile
-            await identity.vouch(profile, snapshot, self._profile, "it does not answer")
-            self._proven = True
-        return router
-
-    async def _profile(self) -> Profile:
-        namespace, name = self._cluster.namespace, f"{self._cluster.name}-kubeconfig"
+    async def own_profile(self, key: ClusterKey) -> Profile:
+        secret = f"{key.namespace}/{key.name}-kubeconfig"
         instead = "Log in to the workload cluster, and pass its context with --workload-context."
         try:
-            content = (await self._read_secret(namespace, name)).get("value")
+            data = await self.management.read_secret(key, f"{key.name}-kubeconfig")
         except ApiError as error:
-            if error.status == 403:
-                # Each refusal is a line in somebody's audit log, so it is not asked for often.
-                message = f"Reading the Secret {namespace}/{name} is forbidden. {instead}"
-                raise NoLogin(message, retry_after=self._timing.recheck / 2) from None
-            if error.status == 404:
-                raise NoLogin(f"There is no Secret {namespace}/{name} yet. {instead}") from None
-            raise Unavailable(f"Cannot read the Secret {namespace}/{name}: {error}") from None
-        if not content:
-            raise NoLogin(f"The Secret {namespace}/{name} has no kubeconfig under `value`. {instead}")
+            if error.status != 403:
+                raise Unavailable(f"Cannot read the Secret {secret}: {error}") from None
+            # Each refusal is a line in somebody's audit log, so it is not asked for often.
+            pause = self.management.timing.recheck / 2
+            raise NoLogin(f"Reading the Secret {secret} is forbidden. {instead}", pause) from None
+        if data is None:
+            raise NoLogin(f"There is no Secret {secret} yet. {instead}")
+        if not data.get("value"):
+            raise NoLogin(f"The Secret {secret} has no kubeconfig under `value`. {instead}")
         try:
-            return profile_from_secret(content, f"{namespace}/{name}")
+            return profile_from_secret(data["value"], secret)
         except UserError as error:
             raise NoLogin(str(error)) from None
+
+    def _nodes_of(self, key: ClusterKey) -> list[str]:
+        store, management = self.management.store, self.management.route.current
+        if (snapshot := store.snapshot(key)) is None:
+            return []
+        # --node is the management cluster's while that needs it, and else the one cluster's in question.
+        if management.node:
+            meant = is_served_by(snapshot.cluster, management.profile)
+        else:
+            meant = bool(self.nodes) and (self.is_asked_for(key) or len(store.clusters()) == 1)
+        return [*(self.nodes if meant else ()), *control_plane_addresses(snapshot)]
+
+    def _given_for(self, key: ClusterKey) -> Credentials | None:
+        """A context belongs to one cluster. Showing its Nodes as another's would be a wrong diagnosis."""
+        store = self.management.store
+        if self.given and (self._given_to is None or self._given_to not in store):
+            profile, clusters = self.given.profile, list(store.clusters())
+            guesses = (
+                [each for each in clusters if is_served_by(store.held(CLUSTERS, *each), profile)],
+                [each for each in clusters if each.name == profile.context.rpartition("@")[2]],
+                list(filter(self.is_named, clusters)),
+                clusters if self._given_to is None else [],
+            )
+            self._given_to = next((found[0] for found in guesses if len(found) == 1), self._given_to)
+        return self.given if self._given_to == key else None

@@ -13,13 +13,9 @@ _ANY_TIME = datetime(2000, 1, 1, tzinfo=UTC)
 _STAMP_BYTES = 40
 
 
-class StampedLog:
-    def __init__(self, tail: Tail) -> None:
-        """It goes on from the tail's last line."""
-        self.tail = tail
-        self._scanner = LogScanner(Stream.CONTAINER, (), lambda: _ANY_TIME, tail=tail)
-        self._scanner.total = tail.total
-        self._latest = line_time(tail.lines[-1], _ANY_TIME) if tail.lines else None
+class Bookmark:
+    def __init__(self, latest: datetime | None = None) -> None:
+        self._latest = latest
         self._known_until: datetime | None = None
 
     def resume(self) -> str:
@@ -27,9 +23,9 @@ class StampedLog:
         self._known_until = self._latest
         return f"{self._latest:%Y-%m-%dT%H:%M:%SZ}" if self._latest else ""
 
-    def add(self, lines: Iterable[bytes]) -> None:
+    def unread(self, lines: Iterable[bytes]) -> bytes:
         """A request counts whole seconds, so its first lines are known already."""
-        self._scanner.feed(b"".join(line + b"\n" for line in lines if self._is_new(line)))
+        return b"".join(line + b"\n" for line in lines if self._is_new(line))
 
     def _is_new(self, line: bytes) -> bool:
         at = line_time(line[:_STAMP_BYTES].decode(errors="replace"), _ANY_TIME)
@@ -37,3 +33,15 @@ class StampedLog:
             return False
         self._latest = at or self._latest
         return True
+
+
+class StampedLog(Bookmark):
+    def __init__(self, tail: Tail) -> None:
+        """It goes on from the tail's last line."""
+        super().__init__(line_time(tail.lines[-1], _ANY_TIME) if tail.lines else None)
+        self.tail = tail
+        self._scanner = LogScanner(Stream.CONTAINER, (), lambda: _ANY_TIME, tail=tail)
+        self._scanner.total = tail.total
+
+    def add(self, lines: Iterable[bytes]) -> None:
+        self._scanner.feed(self.unread(lines))

@@ -33,10 +33,6 @@ class Changes:
         self._urgent.discard(key)
         self._held.discard(key)
 
-    def recheck(self, keys: set[ClusterKey]) -> None:
-        """These may have changed. Any that are waiting already keep waiting."""
-        self._urgent |= keys - self._held
-
     def take(self, now: datetime, *, patient: bool) -> set[ClusterKey]:
         taken, self._urgent = self._urgent, set()
         # A clock that was set back must not lengthen the wait.

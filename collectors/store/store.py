@@ -73,9 +73,6 @@ class Store:
         # Tells a deleted cluster, which is forgotten, from one whose Cluster has yet to arrive.
         self._existed: set[ClusterKey] = set()
         self._links = Links()
-        # Clusters whose links have yet to be searched, and whether an unlabelled object changed meanwhile.
-        self._unlinked: set[ClusterKey] = set()
-        self._links_changed = False
         self._shared: dict[Kind, tuple[Model, ...]] = {}
         self._changes = Changes()
 
@@ -101,9 +98,6 @@ class Store:
         return self._changes.held_until
 
     def take_changed(self, *, patient: bool = False) -> set[ClusterKey]:
-        if self._links_changed:
-            self._changes.recheck(self._unlinked)
-            self._links_changed = False
         return self._changes.take(self.clock.now(), patient=patient)
 
     def forget_changes(self, key: ClusterKey) -> None:
@@ -114,7 +108,6 @@ class Store:
         """None when there is no such cluster, or no longer."""
         if not self._exists(key):
             self._links.forget(key)
-            self._unlinked.discard(key)
             if gone := self._clusters.get(key):
                 gone.linked = gone.latest = None
                 if key in self._existed and not any(gone.objects.values()) and key not in self._lists:
@@ -131,7 +124,6 @@ class Store:
         if cluster.linked is None:
             departed = (departure.machine.name for departure in cluster.departures)
             cluster.linked = self._links.search(key, cluster.own_objects(), cluster.asked_objects(), departed)
-            self._unlinked.discard(key)
         named = cluster.cluster.control_plane_ref if cluster.cluster else None
         lists = [
             cached
@@ -208,7 +200,7 @@ class Store:
         if result:
             reads[read] = result
         if (before and before.objects) != (result and result.objects):
-            self._unlink(cluster)
+            self._cluster(cluster).linked = None
 
     def _see(self, update: ObjectSeen) -> bool:
         listing, metadata = update.listing, update.object.metadata
@@ -294,11 +286,10 @@ class Store:
             and not listing.fetched
         ):
             key = ClusterKey(item.namespace, item.cluster_name)
-            self._unlink(key)
+            self._cluster(key).linked = None
         else:
-            self._links_changed = True
             for affected in self._links.place(listing, item, present):
-                self._unlink(affected)
+                self._cluster(affected).linked = None
                 self._touch(affected, can_wait=self._is_loading(listing))
             return
         objects, identity = (
@@ -314,10 +305,6 @@ class Store:
     def _is_loading(self, listing: Listing) -> bool:
         cached = self._list_cache(listing)
         return cached is not None and not cached.complete and not listing.fetched
-
-    def _unlink(self, key: ClusterKey) -> None:
-        self._cluster(key).linked = None
-        self._unlinked.add(key)
 
     def _list_cache(self, listing: Listing) -> ListCache | None:
         scope = (listing.cluster or UNNAMED) if listing.api is Api.WORKLOAD else None

@@ -6,10 +6,11 @@ import hashlib
 
 from msgspec import Struct
 
-from collectors.errors import Unavailable, tried
+from collectors.errors import Unavailable
 from collectors.kube.allowlist import resource_path
 from collectors.kube.client import Reader
 from collectors.kube.errors import ApiError
+from collectors.tasks import tried
 from collectors.wire.codecs import api_of
 from collectors.wire.registry import CAPI, MANAGEMENT_WATCHED
 
@@ -30,7 +31,7 @@ class _Group(Struct, rename="camel"):
         return tuple(dict.fromkeys(entry.version for entry in every))
 
 
-class GroupList(Struct):
+class _GroupList(Struct):
     groups: list[_Group] | None
 
 
@@ -80,19 +81,16 @@ class Discovery:
     async def refresh(self, reader: Reader, *, thorough: bool) -> None:
         """Unless thorough, it takes one request as long as no group is doubted or has other versions."""
         doubted, self.doubted = self.doubted, set()
-        listed = (await reader.read("/apis", GroupList)).groups or ()
-        wanted = {group.name: group.in_order() for group in listed if self._is_wanted(group.name)}
+        wanted = {name: each for name, each in (await read_groups(reader)).items() if self._is_wanted(name)}
         again = wanted.keys() if thorough else doubted
         changed = [
             name for name in wanted if name in again or self._groups.get(name, [()])[0] != wanted[name]
         ]
-        found = await asyncio.gather(
-            *(_read_group(reader, name, wanted[name]) for name in changed), return_exceptions=True
-        )
+        found = await asyncio.gather(*(tried(read_group, reader, name, wanted[name]) for name in changed))
         groups = {name: known for name, known in self._groups.items() if name in wanted}
         for name, kinds in zip(changed, found, strict=True):
             if isinstance(kinds, list):
-                groups[name] = wanted[name], kinds
+                groups[name] = wanted[name], [served for served in kinds if api_of(name, served.kind)]
             # Only Cluster API's own groups are worth failing for. Others are tried again next time.
             elif name in (CAPI, f"controlplane.{CAPI}") or not isinstance(kinds, ApiError):
                 raise kinds
@@ -102,8 +100,9 @@ class Discovery:
         return group in _GROUPS or group in self.referred or "infrastructure.cluster." in group
 
 
-async def _read_group(reader: Reader, group: str, versions: tuple[str, ...]) -> list[Served]:
-    return [served for served in await read_group(reader, group, versions) if api_of(group, served.kind)]
+async def read_groups(reader: Reader) -> dict[str, tuple[str, ...]]:
+    """The versions of every API group, the preferred one first."""
+    return {group.name: group.in_order() for group in (await reader.read("/apis", _GroupList)).groups or ()}
 
 
 async def read_group(reader: Reader, group: str, versions: tuple[str, ...]) -> list[Served]:
@@ -112,9 +111,9 @@ async def read_group(reader: Reader, group: str, versions: tuple[str, ...]) -> l
     paths = (f"/apis/{group}/{version}" if group else f"/api/{version}" for version in versions)
     replies = await asyncio.gather(*(tried(reader.read, path, _Resources) for path in paths))
     for version, reply in zip(versions, replies, strict=True):
-        if isinstance(reply, ApiError) and reply.status == 404 and len(versions) > 1:
-            continue
         if isinstance(reply, Unavailable):
+            if reply.status == 404 and len(versions) > 1:
+                continue
             raise reply
         for resource in reply.resources or ():
             if "/" not in resource.name and (resource.verbs is None or "list" in resource.verbs):

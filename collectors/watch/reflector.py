@@ -11,7 +11,7 @@ import msgspec
 
 from collectors.errors import Unavailable
 from collectors.kube.client import ErrorStatus, Reader
-from collectors.kube.errors import ApiError
+from collectors.kube.errors import ApiError, explained
 from collectors.kube.timing import Backoff, Timing
 from collectors.store.store import Store
 from collectors.store.updates import ListFinished, ListLost, ObjectSeen
@@ -71,7 +71,7 @@ class Reflector:
 
     @property
     def status(self) -> int:
-        return self.problem.status if isinstance(self.problem, ApiError) else 0
+        return self.problem.status if self.problem else 0
 
     @property
     def failed(self) -> bool:
@@ -131,16 +131,14 @@ class Reflector:
 
     async def _recover(self, error: Exception) -> None:
         if not isinstance(error, Unavailable):
-            log.exception("reading %s failed", self.resource.plural)
             self._version = ""
-            error = Unavailable(f"an error in stallwatch, {one_line(repr(error), 200)}")
-        log.debug("%s: %s", self._lister.path, error)
-        self.problem = error
+        self.problem = problem = explained(error)
+        log.debug("%s: %s", self._lister.path, problem)
         self._fall_behind()
         self.tried.set()
         self._on_change()
         refused = self._timing.recheck / 2 if self.status in (400, 403) else 0
-        await self._backoff.wait(max(refused, getattr(error, "retry_after", 0)))
+        await self._backoff.wait(max(refused, problem.retry_after))
 
     def _fall_behind(self) -> None:
         if self.behind_since is None:

@@ -5,14 +5,13 @@ import contextlib
 import logging
 from collections.abc import AsyncIterator, Callable
 from datetime import datetime, timedelta
-from functools import partial
 from time import monotonic, time
 
 from msgspec.structs import replace
 
 from collectors.errors import Unavailable, UserError
 from collectors.kube.client import Reader
-from collectors.kube.errors import ApiError, NoLogin, Unreachable
+from collectors.kube.errors import ApiError, NoLogin, Unreachable, explained
 from collectors.kube.routes import Contact, Router, heartbeat
 from collectors.kube.timing import Backoff, Timing
 from collectors.store.store import Store
@@ -62,15 +61,8 @@ class WatchedServer:
         """Fills `reflectors`."""
 
     async def follow(self, reader: Reader) -> None:
-        """On a visit, the lists after the first share one connection: a handshake costs more than most lists."""
-        reflectors = list(self.reflectors.values())
-        before = [None, None, *reflectors[1:]]
-        await until_first_ends(*map(partial(self._run_after, reader), reflectors, before))
-
-    async def _run_after(self, reader: Reader, reflector: Reflector, other: Reflector | None) -> None:
-        if other and not self.stay.is_set():
-            await pause(self.timing.patience / 4, unless=other.tried)
-        await reflector.run(reader, self.stay)
+        """Runs `reflectors`."""
+        raise NotImplementedError
 
     def heard(self, contact: Contact) -> None:
         self._etcd_down = contact.health.etcd_ok is False
@@ -86,7 +78,10 @@ class WatchedServer:
     @property
     def busy(self) -> bool:
         if self.failure:
-            return isinstance(self.failure, ApiError) and self.failure.asks_to_retry
+            # The server has asked us to come back.
+            return isinstance(self.failure, ApiError) and (
+                self.failure.status == 429 or self.failure.retry_after > 0
+            )
         return self.reader is None or any(reflector.busy for reflector in self.reflectors.values())
 
     async def reach(self) -> Reader | None:
@@ -123,7 +118,7 @@ class WatchedServer:
             self.announce(Source(self.source.name, state, self.last_seen, detail, self.reader.connection.via))
 
     def _failing(self, error: Unavailable) -> Source:
-        if isinstance(error, NoLogin) or (isinstance(error, ApiError) and error.status == 403):
+        if isinstance(error, NoLogin) or error.status == 403:
             state = SourceState.DENIED
         else:
             state = SourceState.STALE if self.last_seen else SourceState.UNREACHABLE
@@ -139,17 +134,14 @@ class WatchedServer:
                 continue
             except UserError:
                 raise
-            except Unavailable as error:
-                log.debug("%s %s: %s", self.source.name, self._cluster or "", error)
-                failure = error
             except Exception as error:
-                log.exception("the %s collector failed", self.source.name)
-                failure = Unavailable(f"An error in stallwatch: {one_line(repr(error), 200)}.")
+                failure = explained(error)
+            log.debug("%s %s: %s", self.source.name, self._cluster or "", failure)
             if self.failure is None and monotonic() - began > self.timing.patience:
                 backoff.reset()
             self.failure = failure
             self.publish()
-            await backoff.wait(getattr(failure, "retry_after", 0))
+            await backoff.wait(failure.retry_after)
 
     async def _connect(self) -> None:
         """Returns when a better route has opened."""

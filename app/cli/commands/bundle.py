@@ -20,7 +20,6 @@ from app.session.session import Session
 from collectors.errors import Unavailable, UserError
 from collectors.kube.errors import ApiError
 from collectors.live.feed import LiveFeed
-from collectors.live.pod_logs import kcp_pods, shown_log
 from collectors.logs.directory import Directory, subjects
 from diagnosis.model.trace import ObjectLink
 
@@ -80,17 +79,13 @@ async def _controller_logs(found: ContextPart) -> dict[str, list[str]]:
         else:
             logs[name] = [line for line in lines if not subjects(line) or directory.owner(line)]
 
-    async def control_plane_log() -> list[str]:
-        reader = await feed.management.connected()
-        return [line for pod in await kcp_pods(reader) for line in await shown_log(reader, pod)]
-
     controllers = snapshot.controllers[:MOST_CONTROLLERS]
     links = (ObjectLink("Deployment", each.name, each.namespace, "apps") for each in controllers)
-    readings: dict[str, Awaitable[list[str]]] = {
-        link.name: feed.controller_log(snapshot.key, link) for link in links
-    }
+    readings = {link.name: feed.controller_log(link) for link in links}
     is_kubeadm = snapshot.control_plane and snapshot.control_plane.kind == "KubeadmControlPlane"
     if is_kubeadm and all(each.provider != "control-plane-kubeadm" for each in controllers):
-        readings["kubeadm-control-plane-controller"] = control_plane_log()
+        readings["kubeadm-control-plane-controller"] = feed.controller_log(
+            ObjectLink("KubeadmControlPlane", "", "")
+        )
     await asyncio.gather(*(keep(name, reading) for name, reading in readings.items()))
     return dict(sorted(logs.items()))

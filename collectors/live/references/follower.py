@@ -5,13 +5,13 @@ user may have `get` alone.
 """
 
 import asyncio
-import logging
+from collections import Counter
 from dataclasses import dataclass, field
 from time import monotonic
 
 from msgspec.structs import replace
 
-from collectors.errors import Unavailable
+from collectors.kube.errors import explained
 from collectors.kube.timing import Timing
 from collectors.live.management import Management
 from collectors.live.references.controllers import find_controller
@@ -20,19 +20,19 @@ from collectors.live.references.owned import OwnedSearch
 from collectors.live.references.polled_logs import PolledLogs
 from collectors.store.store import Store
 from collectors.store.updates import Listing, ObjectSeen, ReadMade
-from collectors.tasks import pause, stop
+from collectors.tasks import Jobs, pause
 from collectors.wire.codecs import Api
 from diagnosis.model.meta import ClusterKey, Ref, Resource
 from diagnosis.model.reads import ControllerRead, ObjectRead, OwnedRead, Read, ReadOutcome, ReadResult
 from diagnosis.text.sanitize import one_line
 from diagnosis.view import View
 
-log = logging.getLogger(__name__)
-
 # For one cluster.
 MOST_READS = 100
 # When many clusters wait, each read is repeated less often, to keep to this over the whole fleet.
 REPEATS_PER_SECOND = 10
+
+_OUTCOMES: dict[type, ReadOutcome] = {Forbidden: ReadOutcome.FORBIDDEN, NotServed: ReadOutcome.NOT_SERVED}
 
 ObjectId = tuple[Listing, str, str]
 
@@ -46,8 +46,7 @@ class Asked:
     result: ReadResult | None = None
     answered: float = 0
     unwanted_since: float | None = None
-    task: asyncio.Task[None] | None = None
-    objects: set[ObjectId] = field(default_factory=set)
+    objects: dict[ObjectId, Fetched] = field(default_factory=dict)
 
 
 class ReferenceFollower:
@@ -59,8 +58,8 @@ class ReferenceFollower:
         self._owned = OwnedSearch(self._lookups)
         self._logs = PolledLogs(store)
         self._asked: dict[ClusterKey, dict[Read, Asked]] = {}
-        # Each object that is in the store on our account, and the reads that found it.
-        self._held: dict[ObjectId, tuple[Fetched, set[Asked]]] = {}
+        # Each object that is in the store on our account, and how many reads found it.
+        self._holders: Counter[ObjectId] = Counter()
         self._stirred = asyncio.Event()
 
     def busy(self, cluster: ClusterKey) -> bool:
@@ -87,32 +86,31 @@ class ReferenceFollower:
 
     async def run(self) -> None:
         try:
-            while True:
-                self._arrange()
-                await pause(
-                    self._timing.heartbeat / 8 if self._asked else self._timing.recheck, self._stirred
-                )
+            async with Jobs() as running:
+                while True:
+                    self._arrange(running)
+                    seconds = self._timing.heartbeat / 8 if self._asked else self._timing.recheck
+                    await pause(seconds, self._stirred)
         finally:
-            await stop(asked.task for reads in self._asked.values() for asked in reads.values() if asked.task)
             await self._lookups.close()
 
-    def _arrange(self) -> None:
+    def _arrange(self, running: Jobs) -> None:
         now, count = monotonic(), sum(map(len, self._asked.values()))
         period = max(self._timing.heartbeat / 2, count / REPEATS_PER_SECOND * self._timing.tick)
         # An outage is the management source's to tell, and what was read before it stands.
         reachable = self._management.failure is None
         for reads in list(self._asked.values()):
             for place, asked in enumerate(list(reads.values())):
-                if asked.task:
+                if asked in running:
                     continue
                 if asked.unwanted_since is not None:
                     # A trace that passes through another state for a moment soon wants the same again.
                     if now - asked.unwanted_since > self._timing.heartbeat:
                         self._drop(asked)
                 elif asked.result is None:
-                    asked.task = asyncio.create_task(self._make(asked, self._timing.heartbeat / 4))
+                    running.start(asked, self._make, asked, self._timing.heartbeat / 4)
                 elif reachable and place < MOST_READS and now - asked.answered >= period:
-                    asked.task = asyncio.create_task(self._make(asked, period / 2))
+                    running.start(asked, self._make, asked, period / 2)
         self._lookups.prune()
 
     async def _make(self, asked: Asked, age: float) -> None:
@@ -121,18 +119,8 @@ class ReferenceFollower:
                 found = await self._find(asked, age)
             for each in found.logs:
                 await self._logs.take(asked.cluster, each)
-        except Forbidden as error:
-            found = Found(ReadOutcome.FORBIDDEN, str(error))
-        except NotServed as error:
-            found = Found(ReadOutcome.NOT_SERVED, str(error))
-        except TimeoutError:
-            found = Found(ReadOutcome.FAILED, "The management cluster did not answer in time.")
-        except Unavailable as error:
-            found = Found(ReadOutcome.FAILED, str(error))
         except Exception as error:
-            log.exception("%s failed", asked.read)
-            found = Found(ReadOutcome.FAILED, f"An error in stallwatch: {error!r}.")
-        asked.task = None
+            found = Found(_OUTCOMES.get(type(error), ReadOutcome.FAILED), str(explained(error)))
         self._answer(asked, found)
 
     async def _find(self, asked: Asked, age: float) -> Found:
@@ -154,10 +142,7 @@ class ReferenceFollower:
         )
         if isinstance(watched, Resource) and in_view and self._management.watches(served, namespace):
             return Found(ReadOutcome.FOUND, watched=[watched.as_ref()])
-        if not ref.name:
-            objects = await self._lookups.every(served, namespace, age)
-        else:
-            objects = [one] if (one := await self._lookups.get(served, namespace, ref.name, age)) else []
+        objects = await self._lookups.find(served, namespace, ref.name, age)
         return Found(ReadOutcome.FOUND if objects else ReadOutcome.NOT_FOUND, objects=objects)
 
     def _answer(self, asked: Asked, found: Found) -> None:
@@ -179,21 +164,16 @@ class ReferenceFollower:
             self._store.apply(ReadMade(asked.cluster, asked.read, result))
 
     def _hold(self, asked: Asked, objects: list[Fetched]) -> None:
-        found = {
-            (each.listing, each.wire.metadata.namespace, each.wire.metadata.name): each for each in objects
-        }
-        for identity, fetched in found.items():
-            _, holders = self._held.get(identity, (None, set[Asked]()))
-            self._held[identity] = fetched, holders
+        before = asked.objects
+        asked.objects = {(each.listing, each.ref.namespace, each.ref.name): each for each in objects}
+        self._holders.update(asked.objects.keys())
+        self._holders.subtract(before.keys())
+        for fetched in asked.objects.values():
             self._store.apply(ObjectSeen(*fetched))
-            holders.add(asked)
-        for identity in asked.objects - found.keys():
-            held, holders = self._held[identity]
-            holders.remove(asked)
-            if not holders:
-                del self._held[identity]
-                self._store.apply(ObjectSeen(*held, deleted=True))
-        asked.objects = set(found)
+        for identity, fetched in before.items():
+            if not self._holders[identity]:
+                del self._holders[identity]
+                self._store.apply(ObjectSeen(*fetched, deleted=True))
 
     def _drop(self, asked: Asked) -> None:
         self._hold(asked, [])

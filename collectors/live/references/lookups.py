@@ -15,8 +15,8 @@ from collectors.kube.timing import Timing
 from collectors.live.management import Management
 from collectors.live.references.polled_logs import PodLog
 from collectors.store.updates import Listing
-from collectors.tasks import stop
-from collectors.watch.discovery import GroupList, Served, read_group
+from collectors.tasks import stop, unattended
+from collectors.watch.discovery import Served, read_group, read_groups
 from collectors.wire.codecs import Api, codec_for, split_page
 from collectors.wire.meta import WireObject
 from diagnosis.model.meta import Ref, Resource
@@ -84,10 +84,7 @@ class Lookups:
                 return await request(await self.management.connected())
 
         if not self._stands(key, age):
-            task = asyncio.create_task(make())
-            # Every reader may have gone by the time that it fails.
-            task.add_done_callback(lambda done: done.cancelled() or done.exception())
-            self._replies[key] = monotonic(), task
+            self._replies[key] = monotonic(), unattended(asyncio.create_task(make()))
         reply: asyncio.Task[T] = self._replies[key][1]
         await asyncio.wait([reply])
         if error := reply.exception():
@@ -116,13 +113,8 @@ class Lookups:
         replies, self._replies = self._replies, {}
         await stop(task for _, task in replies.values())
 
-    async def groups(self, age: float) -> dict[str, tuple[str, ...]]:
-        """The versions of every API group."""
-        listed = await self.shared("/apis", age, lambda reader: reader.read("/apis", GroupList))
-        return {group.name: group.in_order() for group in listed.groups or ()}
-
     async def kinds(self, group: str, age: float) -> list[Served]:
-        versions = (await self.groups(age)).get(group, ())
+        versions = (await self.shared("/apis", age, read_groups)).get(group, ())
         return await self.shared((group, versions), age, lambda reader: read_group(reader, group, versions))
 
     async def served(self, group: str, kind: str) -> Served:
@@ -140,25 +132,18 @@ class Lookups:
                 return found
         raise NotServed(f"The management cluster has no kind {kind} in {group}.")
 
-    async def get(self, served: Served, namespace: str, name: str, age: float) -> Fetched | None:
-        """None when there is no such object."""
-
-        async def request(reader: Reader) -> Fetched | None:
-            body = await body_of(reader, served, namespace, name)
-            return _fetched(served, body) if body else None
-
-        return await self.shared((served, namespace, name), age, request)
-
-    async def every(self, served: Served, namespace: str, age: float, selector: str = "") -> list[Fetched]:
-        """The first few objects of a kind."""
+    async def find(
+        self, served: Served, namespace: str, name: str, age: float, selector: str = ""
+    ) -> list[Fetched]:
+        """The object of that name, if there is one. With no name, the first few of the kind."""
         query: Query = {"limit": MOST_LISTED, **({"labelSelector": selector} if selector else {})}
 
         async def request(reader: Reader) -> list[Fetched]:
-            body = await body_of(reader, served, namespace, query=query)
-            items = items_of(body)[0][:MOST_LISTED]
+            body = await body_of(reader, served, namespace, name, None if name else query)
+            items = [body] if name and body else items_of(body)[0][:MOST_LISTED]
             return [_fetched(served, item) for item in items]
 
-        return await self.shared((served, namespace, "", selector), age, request)
+        return await self.shared((served, namespace, name, selector), age, request)
 
 
 async def body_of(

@@ -5,13 +5,13 @@ it are listed, those of the owner's provider first and most often.
 """
 
 import asyncio
-from collections.abc import Iterable
 
-from collectors.errors import Unavailable, tried
+from collectors.errors import Unavailable
 from collectors.kube.client import Reader
 from collectors.live.references.controllers import provider_groups
 from collectors.live.references.lookups import KEPT_PERIODS, Forbidden, Found, Lookups, body_of, items_of
-from collectors.watch.discovery import Served
+from collectors.tasks import tried
+from collectors.watch.discovery import Served, read_groups
 from collectors.wire.codecs import Codec
 from collectors.wire.meta import Reference, WireObject
 from diagnosis.model.meta import Kind, Ref
@@ -54,9 +54,9 @@ class OwnedSearch:
                 if owner.uid in ("", reference.uid):
                     self._fruitful.add((owner.kind, kind))
                     named.append((kind, namespace, name))
-        got = await asyncio.gather(*(tried(self._lookups.get, *each, age) for each in named[:MOST_OWNED]))
+        got = await asyncio.gather(*(tried(self._lookups.find, *each, age) for each in named[:MOST_OWNED]))
         problems += [item for item in got if isinstance(item, Unavailable)]
-        objects = [item for item in got if item and not isinstance(item, Unavailable)]
+        objects = [item for each in got if isinstance(each, list) for item in each]
         detail = listed(dict.fromkeys(map(str, problems)), 2) if problems else ""
         detail = detail or ("" if whole else "Not every kind could be searched.")
         if objects or not problems:
@@ -68,7 +68,7 @@ class OwnedSearch:
         """The kinds to list, the likeliest first, and whether those are all that there are."""
         lookups = self._lookups
         recheck = lookups.timing.recheck
-        groups = [group for group in await lookups.groups(recheck) if _is_custom(group)]
+        groups = [group for group in await lookups.shared("/apis", recheck, read_groups) if _is_custom(group)]
         # Definitions are large, so they are read only where a choice must be made.
         labelled = await tried(provider_groups, lookups, owner) if len(groups) > MOST_GROUPS // 4 else set()
         own = set() if isinstance(labelled, Unavailable) else labelled
@@ -107,16 +107,12 @@ async def _read_index(reader: Reader, kind: Served, namespace: str) -> Index:
     for _ in range(MOST_PAGES):
         query = {"limit": str(PAGE_SIZE), **({"continue": token} if token else {})}
         items, token = items_of(await body_of(reader, kind, namespace, query=query))
-        _add(index, map(_metadata_only.decode, items))
+        for each in (_metadata_only.decode(item).metadata for item in items):
+            for owner in each.owner_references:
+                index.setdefault((owner.kind, owner.name), []).append((owner, each.namespace, each.name))
         if not token:
             return index
     raise Unavailable(f"There are over {PAGE_SIZE * MOST_PAGES} {kind}, too many to search.")
-
-
-def _add(index: Index, items: Iterable[WireObject]) -> None:
-    for metadata in (item.metadata for item in items):
-        for owner in metadata.owner_references:
-            index.setdefault((owner.kind, owner.name), []).append((owner, metadata.namespace, metadata.name))
 
 
 def _is_custom(group: str) -> bool:

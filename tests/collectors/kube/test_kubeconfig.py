@@ -50,7 +50,10 @@ def test_in_a_list_the_first_file_wins_and_missing_ones_are_skipped(tmp_path, mo
     monkeypatch.setenv("KUBECONFIG", ":".join(files))
     merged = Kubeconfig.load(None)
     assert merged.profile().context == "a"
-    assert (merged.profile("b").server.url, merged.profile("b").user.token) == ("https://b.invalid:6443", "token-of-a")
+    assert (merged.profile("b").server.url, merged.profile("b").user.token) == (
+        "https://b.invalid:6443",
+        "token-of-a",
+    )
     assert context_names(None) == ["a", "b"]
     assert "token-of" not in repr(merged.profile())
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+import gc
 import json
 import os
 import socketserver
@@ -164,6 +165,11 @@ async def test_proxy_url(lab, write, scheme, tmp_path, monkeypatch):
             # Only the proxy knows this name.
             path = write(server="https://kubernetes:6443", proxy_url=proxy)
             assert await who(lab, path) == "operator"
+            async with Reader(Connection(load_credentials(Kubeconfig.load(str(path)), None, None))) as reader:
+                await reader.get("/version")
+                gc.collect()
+                asked_before = len(asked)
+                assert len(await reader.get("/metrics")) > 100_000 and len(asked) == asked_before
         finally:
             server.shutdown()
     assert b"kubernetes" in b"".join(asked)

@@ -126,7 +126,7 @@ async def test_any_providers_controller_with_its_lease_and_its_errors(lab):
             ]
 
             link = ObjectLink("Deployment", CONTROLLER, "rack-system", "apps")
-            assert await watcher.feed.controller_log(SHOP, link) == LOG.splitlines()
+            assert await watcher.feed.controller_log(link) == LOG.splitlines()
             assert NO_POWER in await watcher.feed.linked_yaml(
                 SHOP, ObjectLink("PowerGrant", "rack-7", "team-a", POWER)
             )

@@ -165,7 +165,7 @@ def test_a_change_to_an_unlabelled_control_plane_wakes_its_cluster():
     shop = Shop()
     shop.kcp["metadata"]["labels"] = {}
     store = shop.store()
-    store.take_changed()
+    store.take_changed(), store.snapshot(KEY)
     shop.kcp["spec"]["version"] = NEW
     store.apply(seen(Listing(Api.MANAGEMENT, f"controlplane.{CAPI}", "KubeadmControlPlane"), shop.kcp))
     assert store.take_changed() == {KEY}
@@ -176,7 +176,7 @@ def test_an_unlabelled_vm_is_found_by_its_machines_reference():
     shop = Shop()
     shop.machine("shop-cp-new", 1)["spec"]["infrastructureRef"]["name"] = "vm-17"
     store = shop.store()
-    store.take_changed()
+    store.take_changed(), store.snapshot(KEY)
     vm = {"metadata": {"namespace": "retail", "name": "vm-17"}, "status": {"vmIp": "192.0.2.77"}}
     store.apply(seen(Listing(Api.MANAGEMENT, f"vmware.infrastructure.{CAPI}", "VSphereMachine"), vm))
     assert store.take_changed() == {KEY}

@@ -246,6 +246,6 @@ async def test_a_bug_in_one_collector_is_reported_and_the_rest_go_on(lab, proxy,
 
     monkeypatch.setattr(listing.Lister, "list", broken)
     async with watching(proxy.kubeconfig, timing=IMPATIENT) as watcher:
-        await watcher.until(lambda: "an error in stallwatch" in watcher.source("management").detail)
+        await watcher.until(lambda: "An error in stallwatch" in watcher.source("management").detail)
         replace_machine(lab)
         await catch_up(watcher)
