@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from collectors.errors import Unavailable
 from collectors.kube import sdk
@@ -16,15 +16,20 @@ from diagnosis.model.meta import ClusterKey
 from diagnosis.model.probes import Answer, Probe, ProbeKind
 from diagnosis.model.sources import MANAGEMENT
 
-if TYPE_CHECKING:
-    from collectors.live.feed import LiveFeed
-
 T = TypeVar("T")
 
 
+class Clusters(Protocol):
+    def management_connection(self) -> Connection: ...
+
+    async def workload_connection(self, cluster: ClusterKey) -> Connection: ...
+
+    async def probe(self, cluster: ClusterKey, probe: Probe) -> Answer: ...
+
+
 class FixReads:
-    def __init__(self, feed: "LiveFeed", cluster: ClusterKey, clock: Clock) -> None:
-        self._feed, self._cluster, self._clock = feed, cluster, clock
+    def __init__(self, clusters: Clusters, cluster: ClusterKey, clock: Clock) -> None:
+        self._clusters, self._cluster, self._clock = clusters, cluster, clock
 
     async def plan(self, planner: Callable[[FixContext], T], context: FixContext) -> T:
         """Runs a pure planner, reading whatever it asks for until it has its answer."""
@@ -36,15 +41,15 @@ class FixReads:
 
     async def connection(self, api: str) -> Connection:
         if api == MANAGEMENT:
-            return self._feed.management_connection()
-        return await self._feed.workload_connection(self._cluster)
+            return self._clusters.management_connection()
+        return await self._clusters.workload_connection(self._cluster)
 
     async def read(self, target: Target) -> Json | None:
         return await read_object(await self.connection(target.api), target)
 
     async def probe(self, kind: ProbeKind, target: str = "") -> Answer:
         try:
-            return await self._feed.probe(self._cluster, Probe(kind, target))
+            return await self._clusters.probe(self._cluster, Probe(kind, target))
         except Unavailable as error:
             return Answer(Probe(kind, target), self._clock.now(), error=str(error))
 

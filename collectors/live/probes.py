@@ -2,6 +2,8 @@
 
 import re
 
+from msgspec import field
+
 from collectors.errors import Unavailable
 from collectors.kube.client import Page, Reader
 from collectors.kube.errors import ApiError
@@ -35,7 +37,7 @@ _METRIC_LABEL = re.compile(r'(\w{1,40})="([^"]*)"')
 
 
 class _ContainerMetrics(Wire, frozen=True):
-    usage: dict[str, str] = {}
+    usage: dict[str, str] = field(default_factory=dict)
 
 
 class _PodMetrics(Wire, frozen=True):

@@ -17,6 +17,7 @@ from collectors.kube.dial import environment_proxy
 from collectors.kube.errors import NotAllowed
 from collectors.kube.kubeconfig import Kubeconfig, context_names, profile_from_secret
 from collectors.kube.routes import parse_node
+from collectors.kube.shell_config import unnamed_kubeconfig
 from collectors.live.address_cache import Remembered
 from collectors.live.feed import LiveFeed
 from collectors.live.probes import quantity
@@ -73,6 +74,29 @@ def test_what_kubectl_reads_is_read_alike(tmp_path, before, after):
     expected = Kubeconfig.load(saved(tmp_path, "clean", clean)).profile()
     assert Kubeconfig.load(saved(tmp_path, "c", before + clean + after)).profile() == expected
     assert profile_from_secret((before + clean + after).encode(), "ns/a").server == expected.server
+
+
+def test_a_shell_gets_the_same_login_by_the_route_that_works(tmp_path):
+    plugin = {"command": "./login", "args": ["-v", 2], "env": [{"name": "A", "value": 1}]}
+    acting = {"as": "alias", "as-groups": ["ops"], "as-user-extra": {"a/b": ["c"]}}
+    user = {"client-key-data": "a2V5", "tokenFile": "token", "exec": plugin, **acting}
+    profile = Kubeconfig.load(saved(tmp_path, "c", config("a", user, **{"proxy-url": "http://p"}))).profile()
+    with unnamed_kubeconfig({"a": Connection(Credentials(profile), node=("192.0.2.11", 6443))}, "a") as path:
+        written = yaml.safe_load(Path(path).read_text())
+    assert written["clusters"][0]["cluster"] == {
+        "server": "https://192.0.2.11:6443",
+        "tls-server-name": "a.invalid",
+        "proxy-url": "http://p",
+    }
+    ran = written["users"][0]["user"].pop("exec")
+    assert written["users"][0]["user"] == {
+        "client-key-data": "a2V5",
+        "tokenFile": f"{tmp_path}/token",
+        **acting,
+    }
+    assert (ran["command"], ran["args"]) == (f"{tmp_path}/login", ["-v", "2"])
+    assert (ran["env"], ran["interactiveMode"]) == ([{"name": "A", "value": "1"}], "IfAvailable")
+    assert ("Impersonate-Extra-a%2Fb", "c") in profile.user.impersonation
 
 
 def test_a_context_in_a_second_document_is_explained(tmp_path):
