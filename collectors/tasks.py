@@ -2,15 +2,12 @@
 
 import asyncio
 import contextlib
-from collections.abc import Awaitable, Callable, Coroutine, Hashable, Iterable
+from collections.abc import Callable, Coroutine, Hashable, Iterable
 from math import inf
 from time import monotonic
 from typing import Any, Self, TypeVar, TypeVarTuple
 
-from collectors.errors import Unavailable
-
 T = TypeVar("T")
-Item = TypeVar("Item")
 Arguments = TypeVarTuple("Arguments")
 
 CANCEL_AGAIN_SECONDS = 3.0
@@ -52,23 +49,6 @@ def unattended(task: asyncio.Task[T]) -> asyncio.Task[T]:
     """For a task that may fail when nobody is waiting for it any more."""
     task.add_done_callback(lambda _: task.cancelled() or task.exception())
     return task
-
-
-async def tried(request: Callable[[*Arguments], Awaitable[T]], *arguments: *Arguments) -> T | Unavailable:
-    """It makes the coroutine itself, or one that is cancelled before its turn would leave a warning."""
-    try:
-        return await request(*arguments)
-    except Unavailable as error:
-        return error
-
-
-async def tried_each(request: Callable[[Item], Awaitable[T]], items: Iterable[Item]) -> list[T | Unavailable]:
-    """Side by side. Any that answers will do: it raises only if all fail."""
-    replies = await asyncio.gather(*(tried(request, item) for item in items))
-    errors = [reply for reply in replies if isinstance(reply, Unavailable)]
-    if errors and len(errors) == len(replies):
-        raise errors[0]
-    return replies
 
 
 async def until_first_ends(*jobs: Coroutine[Any, Any, object]) -> None:

@@ -14,7 +14,7 @@ import msgspec
 from app.config.parse import parse_command
 from app.config.settings import THEMES
 from collectors.errors import UserError
-from collectors.xdg import config_folder
+from collectors.xdg import FOLDERS
 from diagnosis.text.durations import parse_duration
 
 VERSION = 1
@@ -101,7 +101,7 @@ _TOP_ONLY = ("kubeconfig", "context", "remind")
 
 
 def default_path() -> Path:
-    return config_folder() / "config.toml"
+    return FOLDERS.user_config_path / "config.toml"
 
 
 def read_config(given: Path | None) -> tuple[Values, dict[str, Values]]:

@@ -14,7 +14,7 @@ from msgspec import Struct
 
 from app.config.settings import Settings
 from collectors.errors import UserError
-from collectors.xdg import state_folder
+from collectors.xdg import FOLDERS
 from diagnosis.fixes.actions import Target
 from diagnosis.fixes.plan import AppliedChange, Request
 from diagnosis.fixes.preview import FixStatus
@@ -115,7 +115,7 @@ class AuditHistory:
 
 class AuditLog:
     def __init__(self, settings: Settings) -> None:
-        self.path: Path = settings.audit_log or state_folder() / "audit.jsonl"
+        self.path: Path = settings.audit_log or FOLDERS.user_state_path / "audit.jsonl"
 
     def append(self, line: AuditLine) -> None:
         """Returns only once the line is on disk. Raises OSError otherwise."""

@@ -228,7 +228,7 @@ class Session:
             began, done = monotonic(), list[ClusterKey]()
             while backlog and not (done and monotonic() > until):
                 done.append(backlog.pop())
-                self.store.forget_changes(done[-1])
+                self.store.changes.discard(done[-1])
                 self._diagnose(done[-1])
             self._announce(done)
             slices.append(monotonic() - began)
@@ -242,7 +242,7 @@ class Session:
     async def _wait_for_work(self) -> None:
         # Timers stop while a laptop sleeps, and `step` can move a deadline, so look each second.
         while not self._stirred.is_set():
-            soonest = earliest(self._soonest, self.store.held_until)
+            soonest = earliest(self._soonest, self.store.changes.held_until)
             left = 1.0 if soonest is None else (soonest - self.now()).total_seconds()
             if left <= 0:
                 break

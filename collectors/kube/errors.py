@@ -1,9 +1,16 @@
 """The ways in which a request fails. Each text gives the cause and, where there is one, the next step."""
 
+import asyncio
 import logging
+from collections.abc import Awaitable, Callable, Iterable
+from typing import TypeVar, TypeVarTuple
 
 from collectors.errors import Unavailable
 from diagnosis.text.sanitize import one_line
+
+T = TypeVar("T")
+Item = TypeVar("Item")
+Arguments = TypeVarTuple("Arguments")
 
 
 class Unreachable(Unavailable):
@@ -53,3 +60,20 @@ def explained(error: Exception) -> Unavailable:
         return Unavailable("The server did not answer in time.")
     logging.getLogger(__name__).error("a collector failed", exc_info=error)
     return Unavailable(f"An error in stallwatch: {one_line(repr(error), 200)}.")
+
+
+async def tried(request: Callable[[*Arguments], Awaitable[T]], *arguments: *Arguments) -> T | Unavailable:
+    """It makes the coroutine itself, or one that is cancelled before its turn would leave a warning."""
+    try:
+        return await request(*arguments)
+    except Unavailable as error:
+        return error
+
+
+async def tried_each(request: Callable[[Item], Awaitable[T]], items: Iterable[Item]) -> list[T | Unavailable]:
+    """Side by side. Any that answers will do: it raises only if all fail."""
+    replies = await asyncio.gather(*(tried(request, item) for item in items))
+    errors = [reply for reply in replies if isinstance(reply, Unavailable)]
+    if errors and len(errors) == len(replies):
+        raise errors[0]
+    return replies

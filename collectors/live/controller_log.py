@@ -8,7 +8,7 @@ from time import monotonic
 
 from collectors.errors import Unavailable
 from collectors.kube.client import Query, Reader
-from collectors.kube.errors import explained
+from collectors.kube.errors import explained, tried_each
 from collectors.kube.timing import Backoff, Timing
 from collectors.live.management import Management
 from collectors.live.pods import FetchedPod, kcp_pods
@@ -17,7 +17,7 @@ from collectors.logs.directory import Directory
 from collectors.logs.stamped import Bookmark
 from collectors.store.store import Store
 from collectors.store.updates import LinesSeen, SourceChanged
-from collectors.tasks import tried_each, until_first_ends
+from collectors.tasks import until_first_ends
 from diagnosis.model.meta import ClusterKey
 from diagnosis.model.sources import CONTROLLER_LOG, Source, SourceState
 from diagnosis.text.sanitize import one_line

@@ -30,9 +30,8 @@ from collectors.live.workload_access import WorkloadAccess
 from collectors.options import Access
 from collectors.ssh.pool import NodePool
 from collectors.store.store import Store
-from collectors.tasks import Jobs, pause, stop, until_first_ends
-from collectors.turns import rest_after
-from collectors.xdg import state_folder
+from collectors.tasks import Jobs, stop, until_first_ends
+from collectors.xdg import FOLDERS
 from diagnosis.model.logs import Stream
 from diagnosis.model.lookup import Lookup
 from diagnosis.model.meta import ClusterKey, Kind
@@ -41,10 +40,6 @@ from diagnosis.model.sources import WORKLOAD, Source, SourceState
 from diagnosis.model.tail import Tail
 from diagnosis.model.trace import ObjectLink
 from diagnosis.view import View
-
-# While visits are under way, the next one starts this soon after one ends.
-BRISK_SECONDS = 0.1
-LAG_SECONDS = 0.005
 
 
 def _check(access: Access) -> None:
@@ -75,8 +70,8 @@ class LiveFeed(Feed):
         """
         self._store = store
         self._access = access
-        self._only = frozenset(only)
-        self._named = self._only | {first} if first else self._only
+        self._only = only
+        self._named = {*only, first} if first else {*only}
         self._timing = timing = timing or Timing()
         _check(access)
         config = Kubeconfig.load(access.kubeconfig)
@@ -86,7 +81,7 @@ class LiveFeed(Feed):
         self.label = credentials.profile.context
         # The node pool. A fix borrows its connections.
         self.nodes = NodePool(store, access, lambda key, name: self.management.read_secret(key, name))
-        path = None if access.redirect else state_folder() / "addresses.json"
+        path = None if access.redirect else FOLDERS.user_state_path / "addresses.json"
         self.remembered = Remembered(path, credentials.profile.server)
         router = Router(
             Connection(credentials, redirect=access.redirect, read_only=read_only),
@@ -105,18 +100,15 @@ class LiveFeed(Feed):
         self._log = ControllerLog(store, timing, self.management)
         self._references = ReferenceFollower(store, timing, self.management)
         self._resolving = Jobs()
-        self._fleet = Fleet(store, timing, caps or Caps(), self._member_busy)
+        self._fleet = Fleet(self.management, caps or Caps(), self._member_busy, self._pass_on)
         self._attended: frozenset[ClusterKey] = frozenset()
-        self._stirred = asyncio.Event()
-        self._listed = False
         self._closing = False
-        self._open_at: float | None = None
 
     async def run(self) -> None:
         try:
             await until_first_ends(
                 self.management.run(),
-                self._keep_arranging(),
+                self._fleet.run(),
                 self._log.run(),
                 self._references.run(),
                 keep_collecting(),
@@ -140,7 +132,7 @@ class LiveFeed(Feed):
             member.prober.repeat(ProbeKind.FIX, ProbeKind.POD_METRICS)
         was, member.view = member.view and member.eventful, view
         if was != member.eventful:
-            self._stirred.set()
+            self._fleet.stirred.set()
         if cluster := snapshot.cluster:
             ends = snapshot.machines[:1] + snapshot.machines[-1:]
             machines = [machine.infrastructure_ref for machine in ends]
@@ -149,8 +141,8 @@ class LiveFeed(Feed):
             self.remembered.keep(control_plane_addresses(snapshot))
         member.prober.want(view.diagnosis.wants.probes)
         if member.began != NEVER:
-            self._pass_on(member, view)
-        elif self._is_eligible(member):
+            self._pass_on(member)
+        elif member.eligible:
             # These need no workload connection, so they need not wait for one.
             self._references.serve(view)
 
@@ -159,13 +151,14 @@ class LiveFeed(Feed):
         self.nodes.forget(cluster)
         self._log.forget(cluster)
         self._references.forget(cluster)
-        self._stirred.set()
 
     def attend(self, clusters: Collection[ClusterKey], machine: str | None = None) -> None:
         before, self._attended = self._attended, frozenset(clusters)
         self.nodes.attend(clusters, machine)
         if before != self._attended:
-            self._arrange()
+            for key, member in self._fleet.members.items():
+                member.asked_for = self.is_asked_for(key)
+            self._fleet.arrange(lagging=True)
 
     def is_asked_for(self, cluster: ClusterKey) -> bool:
         return cluster in self._attended or self._is_named(cluster)
@@ -181,12 +174,12 @@ class LiveFeed(Feed):
         if self._closing:
             # The reason has not reached the caller yet, who must not take what it has for the answer.
             return True
-        if self.management.busy or not self._listed_once():
+        if self.management.busy or not self.management.clusters_listed:
             return self.management.busy
         member = self._fleet.members.get(cluster) if cluster else None
         if member is None:
             return cluster is not None and cluster in self._store
-        return (member.connected or self._is_eligible(member)) and self._member_busy(member)
+        return (member.connected or member.eligible) and self._member_busy(member)
 
     async def probe(self, cluster: ClusterKey, probe: Probe) -> Answer:
         if probe.kind not in API_PROBES:
@@ -258,19 +251,10 @@ class LiveFeed(Feed):
         else:
             yield await self.management.connected()
 
-    @contextlib.asynccontextmanager
-    async def _borrow(self, cluster: ClusterKey) -> AsyncIterator[Member]:
-        if self._store.snapshot(cluster) is None:
+    def _borrow(self, cluster: ClusterKey) -> contextlib.AbstractAsyncContextManager[Member]:
+        if cluster not in self._store:
             raise Unavailable(f"The cluster {cluster} no longer exists.")
-        member = self._member(cluster)
-        member.borrowers += 1
-        try:
-            while not member.connected:
-                self._fleet.connect(member)
-                await asyncio.sleep(0)
-            yield member
-        finally:
-            member.borrowers -= 1
+        return self._fleet.borrow(self._member(cluster))
 
     async def _make_probe(self, link: WorkloadCluster, probe: Probe, now: bool) -> Result | None:
         """A fix also reads the management cluster and the nodes, so it takes the whole feed."""
@@ -286,17 +270,21 @@ class LiveFeed(Feed):
         if key not in self._fleet.members:
             link = WorkloadCluster(self._ways, key)
             prober = Prober(self._store, key, partial(self._make_probe, link))
-            self._fleet.members[key] = Member(key, link, prober)
+            self._fleet.members[key] = Member(
+                key, link, prober, asked_for=self.is_asked_for(key), in_scope=not self._only
+            )
             link.on_connect = partial(prober.repeat, ProbeKind.LIST)
             link.announce(Source(WORKLOAD, SourceState.CONNECTING))
-            self._stirred.set()
+            self._fleet.stirred.set()
         return self._fleet.members[key]
 
     def _member_busy(self, member: Member) -> bool:
         parts = (self.nodes, self._log, self._references)
         return member.busy or member.key in self._resolving or any(part.busy(member.key) for part in parts)
 
-    def _pass_on(self, member: Member, view: View) -> None:
+    def _pass_on(self, member: Member) -> None:
+        if (view := member.view) is None:
+            return
         self.nodes.serve(view)
         self._log.serve(view)
         self._references.serve(view)
@@ -308,50 +296,5 @@ class LiveFeed(Feed):
                 view.key, resolve_endpoint, self._store, view.snapshot, name, self._timing.answer
             )
 
-    async def _keep_arranging(self) -> None:
-        while True:
-            # A sleep of no length lasts as long as all the work that is waiting for the loop.
-            began = monotonic()
-            await asyncio.sleep(0)
-            arranging = monotonic()
-            self._arrange(lagging=arranging - began > LAG_SECONDS)
-            # Every new cluster stirs this, and in a large fleet each turn looks at them all.
-            await asyncio.sleep(rest_after(monotonic() - arranging, BRISK_SECONDS))
-            starting = self.management.failure is None and not self._is_open()
-            await pause(
-                BRISK_SECONDS if starting or self._fleet.visitors else self._timing.tick, self._stirred
-            )
-
-    def _arrange(self, *, lagging: bool = True) -> None:
-        # Only the whole list tells which cluster a name or --workload-context means.
-        if not self._listed_once():
-            return
-        members = list(self._fleet.members.values())
-        unseen = [member for member in members if member.began == NEVER]
-        if self._open_at is None and not self.management.busy:
-            self._open_at = monotonic() + self._timing.attention
-        for member in members:
-            member.asked_for = self.is_asked_for(member.key)
-        eligible = [member for member in members if self._is_eligible(member)]
-        first = next((member for member in members if member.asked_for), None)
-        # A command may be about to name one cluster, or be waiting for the one that it named.
-        held_back = not self._is_open() or (first and (first.began == NEVER or first.link.busy))
-        if held_back and (len(members) > 1 or len(self._store.clusters()) > 1):
-            eligible = [member for member in eligible if member.began != NEVER or member.asked_for]
-        self._fleet.arrange(eligible, lagging=lagging)
-        for member in unseen:
-            if member.view and member.connected:
-                self._pass_on(member, member.view)
-
-    def _listed_once(self) -> bool:
-        self._listed = self._listed or self.management.clusters_listed
-        return self._listed
-
-    def _is_open(self) -> bool:
-        return self._open_at is not None and monotonic() >= self._open_at
-
     def _is_named(self, key: ClusterKey) -> bool:
         return bool(self._named) and not self._named.isdisjoint((key.name, str(key)))
-
-    def _is_eligible(self, member: Member) -> bool:
-        return not self._only or self.is_asked_for(member.key)

@@ -57,8 +57,8 @@ class Management(WatchedServer):
         super().__init__(store, timing, MANAGEMENT, None)
         self.route = router
         self.discovery = Discovery()
-        # Empty for all. None until we know whether we may list all.
-        self.namespace = access.namespace or None
+        # Empty for all.
+        self.namespace = access.namespace or ""
         # Where to look when listing all is forbidden.
         typed = sorted({name.partition("/")[0] for name in named if "/" in name})
         self._own_namespace = next(iter(typed), router.endpoint.profile.namespace or "default")
@@ -67,6 +67,8 @@ class Management(WatchedServer):
         self._doubt = asyncio.Event()
         self._missing: set[Listing] = set()
         self._catching_up = False
+        # Whether the Clusters have ever been listed whole.
+        self.clusters_listed = False
         self.stay.set()
         self.announce(Source(MANAGEMENT, SourceState.CONNECTING))
 
@@ -75,13 +77,8 @@ class Management(WatchedServer):
         return super().busy or (self._catching_up and self.failure is None)
 
     @property
-    def clusters_listed(self) -> bool:
-        clusters = self.reflectors.get(CLUSTERS)
-        return clusters is not None and clusters.answered
-
-    @property
     def fallback_namespace(self) -> str:
-        return "" if self._access.namespace else self.namespace or ""
+        return "" if self._access.namespace else self.namespace
 
     @property
     def connections_needed(self) -> int:
@@ -135,8 +132,9 @@ class Management(WatchedServer):
 
     def publish(self) -> None:
         clusters = self.reflectors.get(CLUSTERS)
+        self.clusters_listed |= clusters is not None and clusters.answered
         if clusters and clusters.status == 403 and self.failure is None:
-            self.failure = self._forbidden(self.namespace or "")
+            self.failure = self._forbidden(self.namespace)
         elif clusters and self.reader and clusters.status != 403:
             self.failure = None
         super().publish()
@@ -191,16 +189,15 @@ class Management(WatchedServer):
                 f"The context {connection.profile.context} has no Cluster API: this looks like a workload cluster. "
                 "Point --context or --kubeconfig at its management cluster or Supervisor."
             )
-        await self._choose_namespace(reader, clusters)
+        self.namespace = await self._choose_namespace(reader, clusters)
 
-    async def _choose_namespace(self, reader: Reader, clusters: Served) -> None:
+    async def _choose_namespace(self, reader: Reader, clusters: Served) -> str:
         access = self._access
         choices = [access.namespace] if access.namespace else [""]
         if not access.namespace and not access.all_namespaces:
             choices.append(self._own_namespace)
         if len(choices) == 1 and not access.selector:
-            self.namespace = choices[0]
-            return
+            return choices[0]
         resource = self._resource(clusters)
         for namespace in choices:
             path = replace(resource, namespace=namespace).path(clusters.versions[0])
@@ -212,8 +209,7 @@ class Management(WatchedServer):
                 raise reply.error()
             if reply.status != 403:
                 reader.keep(path, query, reply)
-                self.namespace = namespace
-                return
+                return namespace
         raise self._forbidden(choices[-1])
 
     def _forbidden(self, namespace: str) -> ApiError:
@@ -224,18 +220,14 @@ class Management(WatchedServer):
             "Use -n with a namespace that you can read, or ask for list and watch on clusters.",
         )
 
-    def resources(self) -> list[ApiResource]:
+    def _resources(self) -> dict[Listing, ApiResource]:
         """Everything to watch, Clusters first."""
-        served = sorted(
-            filter(self._is_wanted, self.discovery.served), key=lambda s: (s.kind != "Cluster", s.plural)
-        )
-        events = Listing(Api.MANAGEMENT, "", "Event")
+        served = sorted(self.discovery.served, key=lambda each: (each.kind != "Cluster", each.plural))
+        wanted = [self._resource(each) for each in served if self._is_wanted(each)]
         # On a Supervisor, the Events of pods outnumber the rest, and concern no cluster.
         query = {"fieldSelector": "involvedObject.kind!=Pod"}
-        return [
-            *map(self._resource, served),
-            ApiResource(events, "events", ("v1",), self.namespace or "", query),
-        ]
+        events = ApiResource(Listing(Api.MANAGEMENT, "", "Event"), "events", ("v1",), self.namespace, query)
+        return {resource.listing: resource for resource in (*wanted, events)}
 
     def _is_wanted(self, served: Served) -> bool:
         if (served.group, served.kind) in self._referred:
@@ -251,7 +243,7 @@ class Management(WatchedServer):
             listing,
             served.plural,
             served.versions,
-            namespace=(self.namespace or "") if served.namespaced else "",
+            namespace=self.namespace if served.namespaced else "",
             query={"labelSelector": selector} if selector and listing == CLUSTERS else {},
             essential=served.kind in ESSENTIAL,
             cacheable=True,
@@ -265,7 +257,7 @@ class Management(WatchedServer):
 
     def _reconcile(self) -> list[Reflector]:
         """Gives the reflectors that are no longer wanted as they are."""
-        wanted = {resource.listing: resource for resource in self.resources()}
+        wanted = self._resources()
         retired = []
         for listing, reflector in list(self.reflectors.items()):
             # Discovery lags behind a restart, so it takes the kind's own 404 to give one up.

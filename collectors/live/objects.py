@@ -10,8 +10,7 @@ import yaml
 from collectors.errors import Unavailable
 from collectors.kube.allowlist import allows
 from collectors.kube.client import Query, Reader
-from collectors.kube.errors import ApiError
-from collectors.tasks import tried_each
+from collectors.kube.errors import ApiError, tried_each
 from collectors.watch.discovery import Served, read_group, read_groups
 from collectors.wire.meta import LAST_APPLIED
 from diagnosis.model.lookup import Lookup

@@ -8,12 +8,12 @@ from msgspec.structs import replace
 
 from collectors.errors import Unavailable
 from collectors.kube.client import Query, Reader
-from collectors.kube.errors import ApiError
+from collectors.kube.errors import ApiError, tried_each
 from collectors.live.pods import FetchedPod, pod_path
 from collectors.logs.scanner import LogScanner
 from collectors.logs.stamped import StampedLog
 from collectors.store.store import Store
-from collectors.tasks import Jobs, tried_each
+from collectors.tasks import Jobs
 from collectors.wire.pods import ContainerStatus
 from diagnosis.model.logs import Stream
 from diagnosis.model.probes import Container, ContainerLog, ContainerLogs

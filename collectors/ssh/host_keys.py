@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from collectors.ssh.target import Denied
-from collectors.xdg import data_folder
+from collectors.xdg import FOLDERS
 
 VERSION = 1
 # Machines come and go, so past this many the oldest pins are dropped.
@@ -29,7 +29,7 @@ class _File(_Versioned):
 
 class Pins:
     def __init__(self, path: Path | None) -> None:
-        self.path = path or data_folder() / "host-keys.json"
+        self.path = path or FOLDERS.user_data_path / "host-keys.json"
         # Pins that could not be written still hold until we exit.
         self._unsaved: dict[str, Pin] = {}
 

@@ -23,6 +23,7 @@ class Changes:
 
     @property
     def held_until(self) -> datetime | None:
+        """When the changes that a patient `take` has held back are due."""
         hold = HOLD_WHILE_CONNECTING if self.connecting else HOLD
         return self._released + hold if self._held else None
 
@@ -30,6 +31,7 @@ class Changes:
         (self._held if can_wait else self._urgent).update(keys)
 
     def discard(self, key: ClusterKey) -> None:
+        """For a cluster that is about to be diagnosed, and that may have changed again while it waited."""
         self._urgent.discard(key)
         self._held.discard(key)
 

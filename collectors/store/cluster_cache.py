@@ -52,6 +52,8 @@ class ClusterCache:
         self.linked: list[Linked] | None = None
         # The latest snapshot, until something other than a pod changes.
         self.latest: Snapshot | None = None
+        # Tells a deleted cluster, which is forgotten, from one whose Cluster has yet to arrive.
+        self.existed = False
 
     def record_departure(self, machine: Machine, at: datetime) -> None:
         """Its log lines stay for as long as its departure does: they may say why it was replaced."""

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Callable, Collection
 from copy import copy
 from dataclasses import dataclass, field
-from datetime import datetime
 
 from collectors.store.changes import Changes
 from collectors.store.clock import Clock
@@ -69,12 +68,12 @@ class Store:
         self.shared_sources: dict[str, Source] = {}
         # By the cluster whose workload API they come from; None is the management API.
         self._lists: defaultdict[ClusterKey | None, dict[Listing, ListCache]] = defaultdict(dict)
-        self._clusters: dict[ClusterKey, ClusterCache] = {}
-        # Tells a deleted cluster, which is forgotten, from one whose Cluster has yet to arrive.
-        self._existed: set[ClusterKey] = set()
+        self._clusters: defaultdict[ClusterKey, ClusterCache] = defaultdict(
+            lambda: ClusterCache(self.phrases)
+        )
         self._links = Links()
         self._shared: dict[Kind, tuple[Model, ...]] = {}
-        self._changes = Changes()
+        self.changes = Changes()
 
     def apply(self, update: Update) -> None:
         if self._apply(update):
@@ -82,40 +81,37 @@ class Store:
                 tap(update)
 
     def clusters(self) -> Collection[ClusterKey]:
-        return [key for key in self._clusters if self._exists(key)]
+        return [key for key in self._clusters if key in self]
 
     def __contains__(self, key: ClusterKey) -> bool:
-        return self._exists(key)
+        cluster = self._clusters.get(key)
+        if cluster is None:
+            return False
+        if cluster.objects[Kind.CLUSTER]:
+            return True
+        # Where Clusters are listed, leftovers of a deleted or unselected one are no cluster.
+        listed = any(cached.kind is Kind.CLUSTER and cached.listed for cached in self._lists[None].values())
+        return key == UNNAMED or not listed
 
     def held(self, listing: Listing, namespace: str, name: str) -> Model | None:
         """One object of a management list."""
         cached = self._lists[None].get(listing)
         return cached.objects.get((namespace, name)) if cached else None
 
-    @property
-    def held_until(self) -> datetime | None:
-        """When the changes that a patient `take_changed` has held back are due."""
-        return self._changes.held_until
-
     def take_changed(self, *, patient: bool = False) -> set[ClusterKey]:
-        return self._changes.take(self.clock.now(), patient=patient)
-
-    def forget_changes(self, key: ClusterKey) -> None:
-        """For a cluster that is about to be diagnosed, and that may have changed again while it waited."""
-        self._changes.discard(key)
+        return self.changes.take(self.clock.now(), patient=patient)
 
     def snapshot(self, key: ClusterKey) -> Snapshot | None:
         """None when there is no such cluster, or no longer."""
-        if not self._exists(key):
+        if key not in self:
             self._links.forget(key)
             if gone := self._clusters.get(key):
                 gone.linked = gone.latest = None
-                if key in self._existed and not any(gone.objects.values()) and key not in self._lists:
+                if gone.existed and not any(gone.objects.values()) and key not in self._lists:
                     del self._clusters[key]
-                    self._existed.remove(key)
             return None
         cluster = self._clusters[key]
-        self._existed.add(key)
+        cluster.existed = True
         # Snapshots share their pods, so a copy has the new ones, and keeps the indexes of all else.
         cluster.latest = copy(cluster.latest) if cluster.latest else self._cut(key, cluster)
         return cluster.latest
@@ -145,16 +141,6 @@ class Store:
             self._shared[kind] = tuple(item for cached in lists for item in cached.objects.values())
         return self._shared[kind]
 
-    def _exists(self, key: ClusterKey) -> bool:
-        cluster = self._clusters.get(key)
-        if cluster is None:
-            return False
-        if cluster.objects[Kind.CLUSTER]:
-            return True
-        # Where Clusters are listed, leftovers of a deleted or unselected one are no cluster.
-        listed = any(cached.kind is Kind.CLUSTER and cached.listed for cached in self._lists[None].values())
-        return key == UNNAMED or not listed
-
     def _apply(self, update: Update) -> bool:
         match update:
             case ObjectSeen():
@@ -166,26 +152,26 @@ class Store:
             case WorkloadDropped(cluster):
                 self._drop_workload(cluster)
             case LinesSeen(cluster, lines):
-                self._cluster(cluster).excerpts.add(lines)
+                self._clusters[cluster].excerpts.add(lines)
             case Answered(cluster, answer):
-                self._cluster(cluster).answers[answer.probe] = answer
+                self._clusters[cluster].answers[answer.probe] = answer
             case ReadMade(cluster, read, result):
                 self._note_read(cluster, read, result)
             case EndpointResolved(cluster, addresses):
-                self._cluster(cluster).resolved_endpoint = addresses
+                self._clusters[cluster].resolved_endpoint = addresses
             case FixMade(cluster, note):
-                self._cluster(cluster).fixes.append(note)
+                self._clusters[cluster].fixes.append(note)
         self._touch(update.cluster)
         return True
 
     def _change_source(self, update: SourceChanged) -> bool:
         source = update.source
-        sources = self.shared_sources if update.cluster is None else self._cluster(update.cluster).sources
+        sources = self.shared_sources if update.cluster is None else self._clusters[update.cluster].sources
         if sources.get(source.name) == source:
             return False
         sources[source.name] = source
         if source.name == MANAGEMENT:
-            self._changes.connecting = source.state is SourceState.CONNECTING
+            self.changes.connecting = source.state is SourceState.CONNECTING
         self._touch(update.cluster)
         return True
 
@@ -195,12 +181,12 @@ class Store:
                 self._file(listing, cached.kind, item, None)
 
     def _note_read(self, cluster: ClusterKey, read: Read, result: ReadResult | None) -> None:
-        reads = self._cluster(cluster).reads
+        reads = self._clusters[cluster].reads
         before = reads.pop(read, None)
         if result:
             reads[read] = result
         if (before and before.objects) != (result and result.objects):
-            self._cluster(cluster).linked = None
+            self._clusters[cluster].linked = None
 
     def _see(self, update: ObjectSeen) -> bool:
         listing, metadata = update.listing, update.object.metadata
@@ -261,41 +247,35 @@ class Store:
                 self._place(listing, kind, new, present=True)
             left = isinstance(old, Machine) and getattr(new, "uid", None) != old.uid and not listing.fetched
             if isinstance(old, Machine) and left and old.cluster_name:
-                cluster = self._cluster(ClusterKey(old.namespace, old.cluster_name))
+                cluster = self._clusters[ClusterKey(old.namespace, old.cluster_name)]
                 cluster.record_departure(old, self.clock.now())
 
     def _file_pod(self, key: ClusterKey, old: Model | None, new: Model | None) -> None:
-        pods = self._cluster(key).pods
+        pods = self._clusters[key].pods
         if isinstance(new, Pod):
             pods.put(new)
         elif old:
             pods.remove(old.namespace, old.name)
         if not (isinstance(old, Pod) and isinstance(new, Pod) and _is_routine(old, new)):
             system = is_system_namespace(pod.namespace) if (pod := new or old) else False
-            self._changes.add([key], can_wait=not system)
+            self.changes.add([key], can_wait=not system)
             self.on_change()
 
     def _place(self, listing: Listing, kind: Kind, item: Model, present: bool) -> None:
         assert not isinstance(item, Pod)
+        is_filed = kind is not Kind.GENERIC and not listing.fetched
         if listing.api is Api.WORKLOAD:
             key = listing.cluster or UNNAMED
-        elif (
-            isinstance(item, Resource)
-            and item.cluster_name
-            and kind is not Kind.GENERIC
-            and not listing.fetched
-        ):
+        elif is_filed and isinstance(item, Resource) and item.cluster_name:
             key = ClusterKey(item.namespace, item.cluster_name)
-            self._cluster(key).linked = None
+            self._clusters[key].linked = None
         else:
             for affected in self._links.place(listing, item, present):
-                self._cluster(affected).linked = None
+                self._clusters[affected].linked = None
                 self._touch(affected, can_wait=self._is_loading(listing))
             return
-        objects, identity = (
-            self._cluster(key).objects[kind],
-            (listing.group, listing.kind, item.namespace, item.name),
-        )
+        objects = self._clusters[key].objects[kind]
+        identity = (listing.group, listing.kind, item.namespace, item.name)
         if present:
             objects[identity] = item
         else:
@@ -314,14 +294,9 @@ class Store:
             cached = lists[listing] = ListCache(codec.kind)
         return cached
 
-    def _cluster(self, key: ClusterKey) -> ClusterCache:
-        if key not in self._clusters:
-            self._clusters[key] = ClusterCache(self.phrases)
-        return self._clusters[key]
-
     def _touch(self, key: ClusterKey | None, *, can_wait: bool = False) -> None:
         keys = self._clusters if key is None else (key,)
-        self._changes.add(keys, can_wait=can_wait and len(self._clusters) > LARGE_FLEET)
+        self.changes.add(keys, can_wait=can_wait and len(self._clusters) > LARGE_FLEET)
         for cluster in filter(None, map(self._clusters.get, keys)):
             cluster.latest = None
         self.on_change()

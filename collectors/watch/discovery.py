@@ -9,8 +9,7 @@ from msgspec import Struct
 from collectors.errors import Unavailable
 from collectors.kube.allowlist import resource_path
 from collectors.kube.client import Reader
-from collectors.kube.errors import ApiError
-from collectors.tasks import tried
+from collectors.kube.errors import ApiError, tried
 from collectors.wire.codecs import api_of
 from collectors.wire.registry import CAPI, MANAGEMENT_WATCHED
 
@@ -25,10 +24,6 @@ class _Group(Struct, rename="camel"):
     name: str
     versions: list[_Version] | None = None
     preferred_version: _Version | None = None
-
-    def in_order(self) -> tuple[str, ...]:
-        every = filter(None, (self.preferred_version, *(self.versions or ())))
-        return tuple(dict.fromkeys(entry.version for entry in every))
 
 
 class _GroupList(Struct):
@@ -102,7 +97,11 @@ class Discovery:
 
 async def read_groups(reader: Reader) -> dict[str, tuple[str, ...]]:
     """The versions of every API group, the preferred one first."""
-    return {group.name: group.in_order() for group in (await reader.read("/apis", _GroupList)).groups or ()}
+    versions = {}
+    for group in (await reader.read("/apis", _GroupList)).groups or ():
+        every = filter(None, (group.preferred_version, *(group.versions or ())))
+        versions[group.name] = tuple(dict.fromkeys(entry.version for entry in every))
+    return versions
 
 
 async def read_group(reader: Reader, group: str, versions: tuple[str, ...]) -> list[Served]:

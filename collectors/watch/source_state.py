@@ -23,30 +23,23 @@ def judge(reflectors: Collection[Reflector], connection: Connection) -> tuple[So
         state = SourceState.DENIED
     else:
         state = SourceState.LIVE
-    return state, _details(forbidden, broken, [r for r in reflectors if r.polled], connection)
+    details = [route_note(connection)]
+    if broken:
+        details.append(f"Cannot read {_names(broken)}: {str(broken[0].problem or 'no reply').rstrip('.')}.")
+    if forbidden:
+        advice = "Run `stallwatch doctor` to list the missing permissions."
+        details.append(f"Listing {_names(forbidden)} is forbidden. {advice}")
+    if polled := [reflector for reflector in reflectors if reflector.polled]:
+        details.append(f"Watching {_names(polled)} is forbidden, so they are listed once a minute.")
+    if connection.profile.server.insecure_skip_tls_verify:
+        details.append(INSECURE)
+    return state, list(filter(None, details))
 
 
 def route_note(connection: Connection) -> str:
     if connection.node:
         return f"The endpoint does not respond. Connected to the node {connection} instead."
     return "Connected through the jump host." if connection.tunnel else ""
-
-
-def _details(
-    forbidden: list[Reflector], broken: list[Reflector], polled: list[Reflector], connection: Connection
-) -> list[str]:
-    details = [route_note(connection)]
-    if broken:
-        details.append(f"Cannot read {_names(broken)}: {str(broken[0].problem or 'no reply').rstrip('.')}.")
-    if forbidden:
-        details.append(
-            f"Listing {_names(forbidden)} is forbidden. Run `stallwatch doctor` to list the missing permissions."
-        )
-    if polled:
-        details.append(f"Watching {_names(polled)} is forbidden, so they are listed once a minute.")
-    if connection.profile.server.insecure_skip_tls_verify:
-        details.append(INSECURE)
-    return list(filter(None, details))
 
 
 def _names(reflectors: list[Reflector]) -> str:

@@ -9,12 +9,12 @@ from msgspec.structs import replace
 
 from collectors.errors import Unavailable
 from collectors.kube.client import Query, Reader
+from collectors.kube.errors import tried
 from collectors.live.pod_logs import container_log
 from collectors.live.pods import FetchedPod, pods_of
 from collectors.live.references.lookups import KEPT_PERIODS, Fetched, Forbidden, Found, Lookups
 from collectors.live.references.polled_logs import PodLog
 from collectors.logs.controller import RECENT_LINES
-from collectors.tasks import tried
 from collectors.watch.discovery import Served
 from collectors.wire.controllers import pod_faults
 from diagnosis.model.controllers import PROVIDER_LABEL, Controller, Definition, Lease, PodFault

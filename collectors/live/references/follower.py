@@ -5,7 +5,7 @@ user may have `get` alone.
 """
 
 import asyncio
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from time import monotonic
 
@@ -56,7 +56,7 @@ class ReferenceFollower:
         self._management = management
         self._lookups = Lookups(management, timing)
         self._owned = OwnedSearch(self._lookups)
-        self._logs = PolledLogs(store)
+        self._logs: defaultdict[ClusterKey, PolledLogs] = defaultdict(PolledLogs)
         self._asked: dict[ClusterKey, dict[Read, Asked]] = {}
         # Each object that is in the store on our account, and how many reads found it.
         self._holders: Counter[ObjectId] = Counter()
@@ -80,7 +80,7 @@ class ReferenceFollower:
             self._stirred.set()
 
     def forget(self, cluster: ClusterKey) -> None:
-        self._logs.forget(cluster)
+        self._logs.pop(cluster, None)
         for asked in self._asked.get(cluster, {}).values():
             asked.unwanted_since = asked.unwanted_since or monotonic()
 
@@ -118,7 +118,7 @@ class ReferenceFollower:
             async with asyncio.timeout(self._timing.page):
                 found = await self._find(asked, age)
             for each in found.logs:
-                await self._logs.take(asked.cluster, each)
+                await self._logs[asked.cluster].take(self._store, asked.cluster, each)
         except Exception as error:
             found = Found(_OUTCOMES.get(type(error), ReadOutcome.FAILED), str(explained(error)))
         self._answer(asked, found)
@@ -137,10 +137,12 @@ class ReferenceFollower:
         namespace = (ref.namespace or cluster.namespace) if served.namespaced else ""
         watched = self._store.held(Listing(Api.MANAGEMENT, served.group, served.kind), namespace, ref.name)
         # One that is labelled as another cluster's is filed there, where this one cannot see it.
-        in_view = isinstance(watched, Resource) and (
-            not watched.cluster_name or (namespace, watched.cluster_name) == cluster
-        )
-        if isinstance(watched, Resource) and in_view and self._management.watches(served, namespace):
+        own = ("", cluster.name) if namespace == cluster.namespace else ("",)
+        if (
+            isinstance(watched, Resource)
+            and watched.cluster_name in own
+            and self._management.watches(served, namespace)
+        ):
             return Found(ReadOutcome.FOUND, watched=[watched.as_ref()])
         objects = await self._lookups.find(served, namespace, ref.name, age)
         return Found(ReadOutcome.FOUND if objects else ReadOutcome.NOT_FOUND, objects=objects)

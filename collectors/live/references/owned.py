@@ -8,9 +8,9 @@ import asyncio
 
 from collectors.errors import Unavailable
 from collectors.kube.client import Reader
+from collectors.kube.errors import tried
 from collectors.live.references.controllers import provider_groups
 from collectors.live.references.lookups import KEPT_PERIODS, Forbidden, Found, Lookups, body_of, items_of
-from collectors.tasks import tried
 from collectors.watch.discovery import Served, read_groups
 from collectors.wire.codecs import Codec
 from collectors.wire.meta import Reference, WireObject

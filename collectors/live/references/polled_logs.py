@@ -2,7 +2,6 @@
 
 import asyncio
 from collections import Counter
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -21,45 +20,33 @@ class PodLog(NamedTuple):
     end: bytes
 
 
-@dataclass
-class _Progress:
-    # By pod, the last line that was read. By Deployment, how many lines were.
-    last_lines: dict[str, bytes] = field(default_factory=dict)
-    totals: Counter[str] = field(default_factory=Counter)
-
-    def unread(self, log: PodLog) -> bytes:
-        whole = log.end.removesuffix(b"\n") + b"\n"
-        last, before = whole[whole.rfind(b"\n", 0, -1) + 1 :], self.last_lines.get(log.pod, b"")
-        if before and before in whole:
-            whole = whole.rpartition(before)[2]
-        elif not log.end or last < before:
-            return b""
-        self.last_lines[log.pod] = last
-        return whole
-
-
 class PolledLogs:
-    def __init__(self, store: Store) -> None:
-        self._store = store
-        self._clusters: dict[ClusterKey, _Progress] = {}
+    """For one cluster."""
 
-    def forget(self, cluster: ClusterKey) -> None:
-        self._clusters.pop(cluster, None)
+    def __init__(self) -> None:
+        # By pod, the last line that was read. By Deployment, how many lines were.
+        self._last_lines: dict[str, bytes] = {}
+        self._totals: Counter[str] = Counter()
 
-    async def take(self, cluster: ClusterKey, log: PodLog) -> None:
+    async def take(self, store: Store, cluster: ClusterKey, log: PodLog) -> None:
         """On a thread, since a thousand lines take longer than a key may wait."""
-        store = self._store
-        snapshot = store.snapshot(cluster)
-        if snapshot is None:
+        snapshot, offset = store.snapshot(cluster), self._totals[log.deployment]
+        if snapshot is None or not (unread := self._unread(log)):
             return
-        progress = self._clusters.setdefault(cluster, _Progress())
-        unread, offset = progress.unread(log), progress.totals[log.deployment]
-        if not unread:
-            return
-        progress.totals[log.deployment] += unread.count(b"\n")
+        self._totals[log.deployment] += unread.count(b"\n")
         lines = await asyncio.to_thread(
             lines_for, cluster, Directory([snapshot]), unread, store.phrases, store.clock.now()
         )
         placed = (replace(line, number=offset + line.number, container=log.deployment) for line in lines)
         if lines:
             store.apply(LinesSeen(cluster, tuple(placed)))
+
+    def _unread(self, log: PodLog) -> bytes:
+        whole = log.end.removesuffix(b"\n") + b"\n"
+        last, before = whole[whole.rfind(b"\n", 0, -1) + 1 :], self._last_lines.get(log.pod, b"")
+        if before and before in whole:
+            whole = whole.rpartition(before)[2]
+        elif not log.end or last < before:
+            return b""
+        self._last_lines[log.pod] = last
+        return whole

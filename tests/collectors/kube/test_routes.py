@@ -9,7 +9,7 @@ import pytest
 
 from collectors.errors import Unavailable
 from collectors.options import SshOptions
-from collectors.xdg import state_folder
+from collectors.xdg import FOLDERS
 from diagnosis.model.probes import Probe, ProbeKind
 from simulator.pki import Authority
 from tests.lab.sshd import Key, Sshd
@@ -56,7 +56,7 @@ async def test_a_dead_endpoint_is_watched_through_a_node_until_it_returns(lab):
         node.stop()
         lab.workload.admin.put(api_objects.pod("after"))
         await watcher.until(lambda: watcher.pods() == {"during", "after"})
-    assert not (state_folder() / "addresses.json").exists()
+    assert not (FOLDERS.user_state_path / "addresses.json").exists()
 
 
 async def test_a_node_address_that_another_cluster_now_has_is_not_trusted(lab):

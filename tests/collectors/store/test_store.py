@@ -142,9 +142,9 @@ def test_only_the_changes_of_applications_pods_are_held_back_and_only_for_a_mome
     store = shop.store()
     store.take_changed()
     store.apply(seen(PODS, shop.fail(pod, "CrashLoopBackOff")))
-    assert (store.take_changed(patient=True), store.held_until) == (set(), NOW + timedelta(seconds=2))
-    store.clock.time = store.held_until
-    assert (store.take_changed(patient=True), store.held_until) == ({KEY}, None)
+    assert (store.take_changed(patient=True), store.changes.held_until) == (set(), NOW + timedelta(seconds=2))
+    store.clock.time = store.changes.held_until
+    assert (store.take_changed(patient=True), store.changes.held_until) == ({KEY}, None)
     store.apply(seen(PODS, shop.fail(shop.find("Pod", "etcd-shop-cp-old0"), "Error")))
     assert store.take_changed(patient=True) == {KEY}
 
