@@ -3,14 +3,13 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Iterable
-from typing import TypeVar, TypeVarTuple
+from typing import TypeVar
 
-from collectors.errors import Unavailable
+from collectors.errors import Unavailable, tried
 from diagnosis.text.sanitize import one_line
 
 T = TypeVar("T")
 Item = TypeVar("Item")
-Arguments = TypeVarTuple("Arguments")
 
 
 class Unreachable(Unavailable):
@@ -60,14 +59,6 @@ def explained(error: Exception) -> Unavailable:
         return Unavailable("The server did not answer in time.")
     logging.getLogger(__name__).error("a collector failed", exc_info=error)
     return Unavailable(f"An error in stallwatch: {one_line(repr(error), 200)}.")
-
-
-async def tried(request: Callable[[*Arguments], Awaitable[T]], *arguments: *Arguments) -> T | Unavailable:
-    """It makes the coroutine itself, or one that is cancelled before its turn would leave a warning."""
-    try:
-        return await request(*arguments)
-    except Unavailable as error:
-        return error
 
 
 async def tried_each(request: Callable[[Item], Awaitable[T]], items: Iterable[Item]) -> list[T | Unavailable]:

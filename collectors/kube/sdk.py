@@ -1,7 +1,9 @@
 """One-off calls through the `kubernetes` package: pod exec, dry runs and access reviews.
 
 This is its only importer, and imports it on first use, since that takes longer than our whole launch.
-The typed API classes stay unused: they would add 100 MiB.
+The typed API classes stay unused: they would add 100 MiB. So do its kubeconfig loader, which writes keys
+to temporary files, may rewrite the kubeconfig and gives plugins the terminal, and its watch, which does not
+list again after a 410.
 """
 
 import asyncio

@@ -6,10 +6,10 @@ import hashlib
 
 from msgspec import Struct
 
-from collectors.errors import Unavailable
+from collectors.errors import Unavailable, tried
 from collectors.kube.allowlist import resource_path
 from collectors.kube.client import Reader
-from collectors.kube.errors import ApiError, tried
+from collectors.kube.errors import ApiError
 from collectors.wire.codecs import api_of
 from collectors.wire.registry import CAPI, MANAGEMENT_WATCHED
 

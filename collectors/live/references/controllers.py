@@ -7,9 +7,8 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from collectors.errors import Unavailable
+from collectors.errors import Unavailable, tried
 from collectors.kube.client import Query, Reader
-from collectors.kube.errors import tried
 from collectors.live.pod_logs import container_log
 from collectors.live.pods import FetchedPod, pods_of
 from collectors.live.references.lookups import KEPT_PERIODS, Fetched, Forbidden, Found, Lookups

@@ -6,9 +6,8 @@ it are listed, those of the owner's provider first and most often.
 
 import asyncio
 
-from collectors.errors import Unavailable
+from collectors.errors import Unavailable, tried
 from collectors.kube.client import Reader
-from collectors.kube.errors import tried
 from collectors.live.references.controllers import provider_groups
 from collectors.live.references.lookups import KEPT_PERIODS, Forbidden, Found, Lookups, body_of, items_of
 from collectors.watch.discovery import Served, read_groups
