@@ -1,4 +1,4 @@
-"""Makes one write: the audit line, the request, and a look at the object if the reply is lost."""
+"""Takes one step: the audit line, the request, and a look at the object if the reply is lost."""
 
 import asyncio
 import contextlib
@@ -6,16 +6,20 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from time import monotonic
 
-from app.fixes.audit import Intent, WriteResult
+from app.fixes.audit import WriteResult
 from app.fixes.cluster_access import ClusterAccess
 from app.fixes.progress import Halt, Journal
 from app.fixes.writer import ReplyLost, Writer, explain
 from collectors.errors import Unavailable
 from collectors.kube.errors import ApiError
 from diagnosis.fixes import commands
-from diagnosis.fixes.actions import Write, is_made, is_untouched, uid_of
+from diagnosis.fixes.actions import RemoveLearner, Write, is_made, is_untouched, uid_of
 from diagnosis.fixes.changes import Json
-from diagnosis.fixes.preview import FixStatus, Preview, describe
+from diagnosis.fixes.commands import Intent
+from diagnosis.fixes.plan import Refusal
+from diagnosis.fixes.preview import FixStatus, Preview
+from diagnosis.fixes.remove_learner import refuse_unless_removable
+from diagnosis.model.probes import Etcd, EtcdMember
 
 # Whether a step was applied. None when that cannot be told.
 Look = Callable[[], Awaitable[bool | None]]
@@ -50,28 +54,46 @@ class Applier:
     pace: Pace
 
     async def write(self, write: Write) -> None:
-        route = self.preview.routes[write.target.api]
-        intent = Intent(
-            action=write.verb,
-            server=route.server,
-            identity=route.identity,
-            target=write.target,
-            uid=write.uid,
-            subresource=write.subresource,
-            changes=write.edits or write.marking,
-            command=commands.kubectl(write, route),
-            undoable=write.undoable,
-        )
+        async def has_landed() -> bool | None:
+            document = await self.access.read(write.target)
+            if is_untouched(write, document):
+                return False
+            # A controller answers a nudge by overwriting it, which shows as well that it arrived.
+            overwritten = not write.lasting and uid_of(document) == write.uid
+            return True if overwritten or is_made(write, document) else None
+
+        intent = commands.of_write(write, self.preview.routes[write.target.api])
         try:
-            await self.send(
-                describe(write), intent, lambda: self.writer.write(write), lambda: self._has_landed(write)
-            )
+            await self.send(write.description, intent, lambda: self.writer.write(write), has_landed)
         except Unavailable as error:
-            conflict = isinstance(error, ApiError) and error.status in (404, 409, 422)
-            if conflict and await self._has_moved(write):
-                moved = f"{write.target} changed just before the write. Preview the fix again."
-                raise Halt(FixStatus.REFUSED, moved) from error
+            if isinstance(error, ApiError) and error.status in (404, 409, 422):
+                with contextlib.suppress(Unavailable):
+                    if not is_untouched(write, await self.access.read(write.target)):
+                        raise Refusal(
+                            f"{write} changed just before the write. Preview the fix again."
+                        ) from error
             raise Halt(FixStatus.FAILED, explain(error)) from error
+
+    async def remove_learner(self, removal: RemoveLearner) -> None:
+        async def members() -> tuple[EtcdMember, ...]:
+            answer = await self.access.probe(removal.probe, removal.machine)
+            if not (isinstance(answer.result, Etcd) and answer.result.healthy and answer.result.members):
+                raise Unavailable(
+                    f"etcd on {removal.machine} gives no member list now. {answer.error}".strip()
+                )
+            return answer.result.members
+
+        async def has_left() -> bool:
+            return all(each.id != removal.member.id for each in await members())
+
+        # etcd has no precondition on a removal, and the recheck has waited for its slowest node.
+        refuse_unless_removable(removal.member.id, await members())
+        intent = commands.learner_removal(removal, self.preview.routes[removal.machine])
+        what = f"remove the etcd learner {removal.member.id}"
+        try:
+            await self.send(what, intent, lambda: self.writer.remove_learner(removal), has_left)
+        except Unavailable as error:
+            raise Halt(FixStatus.FAILED, str(error)) from error
 
     async def send(
         self, what: str, intent: Intent, request: Callable[[], Awaitable[Json | None]], has_landed: Look
@@ -101,29 +123,11 @@ class Applier:
             if not landed:
                 await asyncio.sleep(self.pace.poll)
         if landed is None:
-            self.journal.settle(
-                WriteResult.UNKNOWN,
-                "No reply from the server. The change may have been applied: check the object.",
-            )
+            detail = "No reply from the server. The change may have been applied: check the object."
+            self.journal.settle(WriteResult.UNKNOWN, detail)
             raise Halt(
-                FixStatus.UNKNOWN,
-                f"{lost} Nothing was sent again. Check the object before you repeat the fix.",
+                FixStatus.UNKNOWN, f"{lost} Nothing was sent again. Check the object before you repeat it."
             )
-        self.journal.settle(
-            WriteResult.APPLIED if landed else WriteResult.NOT_APPLIED,
-            "No reply from the server, so the object was read to check.",
-        )
+        result = WriteResult.APPLIED if landed else WriteResult.NOT_APPLIED
+        self.journal.settle(result, "No reply from the server, so the object was read to check.")
         return landed
-
-    async def _has_landed(self, write: Write) -> bool | None:
-        document = await self.access.read(write.target)
-        if is_untouched(write, document):
-            return False
-        # A controller answers a nudge by overwriting it, which shows as well that it arrived.
-        overwritten = not write.lasting and uid_of(document) == write.uid
-        return True if overwritten or is_made(write, document) else None
-
-    async def _has_moved(self, write: Write) -> bool:
-        with contextlib.suppress(Unavailable):
-            return not is_untouched(write, await self.access.read(write.target))
-        return False

@@ -3,7 +3,6 @@
 import getpass
 import os
 import socket
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
@@ -11,14 +10,14 @@ from pathlib import Path
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from app.config.settings import Settings
 from collectors.errors import UserError
 from collectors.xdg import FOLDERS
-from diagnosis.fixes.actions import Target
-from diagnosis.fixes.plan import AppliedChange, Request
+from diagnosis.fixes.commands import Intent
+from diagnosis.fixes.plan import Request
 from diagnosis.fixes.preview import FixStatus
-from diagnosis.model.field_change import Change
 
 VERSION = 1
 
@@ -27,19 +26,6 @@ class WriteResult(StrEnum):
     APPLIED = "applied"
     NOT_APPLIED = "not applied"
     UNKNOWN = "unknown"
-
-
-class Intent(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    # patch, create, delete, stop or remove.
-    action: str
-    server: str
-    identity: str
-    target: Target
-    uid: str = ""
-    subresource: str = ""
-    changes: tuple[Change, ...] = ()
-    command: str
-    undoable: bool = False
 
 
 class AuditLine(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -72,7 +58,6 @@ class Attempt:
     # It stays unknown when the program was killed before the reply.
     result: WriteResult = WriteResult.UNKNOWN
     detail: str = ""
-    created_uid: str = ""
 
 
 @dataclass
@@ -85,16 +70,20 @@ class AuditRecord:
     summary: str = ""
     undone: bool = False
 
+    def add(self, line: AuditLine) -> None:
+        if line.write:
+            self.attempts.append(Attempt(line.write))
+        elif line.result and self.attempts:
+            intent = self.attempts[-1].intent
+            self.attempts[-1] = Attempt(replace(intent, uid=intent.uid or line.uid), line.result, line.detail)
+        elif line.outcome:
+            self.outcome, self.summary = line.outcome, line.detail
+
     @property
-    def made(self) -> tuple[AppliedChange, ...]:
+    def made(self) -> tuple[Intent, ...]:
         """A write of unknown result counts, since an undo first looks at what is there."""
-        return tuple(
-            AppliedChange(
-                intent.target, intent.uid or attempt.created_uid, intent.changes, intent.subresource
-            )
-            for attempt in self.attempts
-            if (intent := attempt.intent).undoable and attempt.result is not WriteResult.NOT_APPLIED
-        )
+        sent = (each.intent for each in self.attempts if each.result is not WriteResult.NOT_APPLIED)
+        return tuple(intent for intent in sent if intent.undoable)
 
     @property
     def undoable(self) -> bool:
@@ -140,24 +129,24 @@ class AuditLog:
         return status.st_size, status.st_mtime_ns
 
     def read(self) -> AuditHistory:
-        entries: dict[str, AuditRecord] = {}
-        damaged = []
-        for number, text in self._texts():
-            try:
-                self._check_version(text, number)
-                line = msgspec.json.decode(text, type=AuditLine)
-            except (ValueError, RecursionError):
-                damaged.append(number)
-            else:
-                gather(entries, line)
-        return AuditHistory(list(reversed(entries.values())), damaged)
-
-    def _texts(self) -> Iterator[tuple[int, bytes]]:
         try:
             content = self.path.read_bytes() if self.path.is_file() else b""
         except OSError as error:
             raise UserError(f"The audit log {self.path} cannot be read: {error.strerror}.") from error
-        return ((number, text) for number, text in enumerate(content.splitlines(), 1) if text.strip())
+        entries: dict[str, AuditRecord] = {}
+        damaged = []
+        for number, text in enumerate(content.splitlines(), 1):
+            try:
+                self._check_version(text, number)
+                line = msgspec.json.decode(text, type=AuditLine)
+            except (ValueError, RecursionError):
+                if text.strip():
+                    damaged.append(number)
+                continue
+            entries.setdefault(line.id, AuditRecord(line)).add(line)
+            if line.outcome is FixStatus.UNDONE and line.undoes in entries:
+                entries[line.undoes].undone = True
+        return AuditHistory(list(reversed(entries.values())), damaged)
 
     def _check_version(self, text: bytes, number: int) -> None:
         version = msgspec.json.decode(text, type=_Versioned).version
@@ -175,18 +164,6 @@ def local_user() -> str:
         name = f"uid {os.getuid()}"
     behind = os.environ.get("SUDO_USER")
     return f"{name}@{socket.gethostname()}{f' (sudo by {behind})' if behind else ''}"
-
-
-def gather(entries: dict[str, AuditRecord], line: AuditLine) -> None:
-    entry = entries.setdefault(line.id, AuditRecord(line))
-    if line.write:
-        entry.attempts.append(Attempt(line.write))
-    elif line.result and entry.attempts:
-        entry.attempts[-1] = Attempt(entry.attempts[-1].intent, line.result, line.detail, line.uid)
-    elif line.outcome:
-        entry.outcome, entry.summary = line.outcome, line.detail
-        if line.outcome is FixStatus.UNDONE and line.undoes in entries:
-            entries[line.undoes].undone = True
 
 
 def _sync_folder(folder: Path) -> None:

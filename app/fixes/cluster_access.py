@@ -92,13 +92,10 @@ class ClusterAccess(FixReads):
             yield link
 
     async def ssh_route(self, login: NodeLogin) -> Route:
-        async with self.node(login) as link:
-            return Route(f"ssh://{login.address}", link.user, ssh=self._ssh(link))
-
-    def _ssh(self, link: "SshConnection") -> str:
         key = self.session.settings.access.ssh.key
-        identity = f" -i {shlex.quote(str(key.expanduser().absolute()))}" if key else ""
-        return f"ssh{identity}{link.ssh_words.removeprefix('ssh')}"
+        identity = ("-i", str(key.expanduser().absolute())) if key else ()
+        async with self.node(login) as link:
+            return Route(f"ssh://{login.address}", link.user, ssh=("ssh", *identity, *link.ssh_arguments))
 
     def api_route(self, api: str, connection: Connection, identity: str) -> Route:
         kubectl = self.session.kubectl(self.live_view().snapshot).access[RunsOn(api)]

@@ -1,25 +1,16 @@
 """The part of a preview that asks the servers: who we are there, and what a dry run says."""
 
 import asyncio
-from typing import NamedTuple
 
 from app.fixes.cluster_access import ClusterAccess
 from app.fixes.writer import ReplyLost, Writer, explain
 from collectors.errors import Unavailable
 from collectors.kube.connection import Connection
 from collectors.kube.errors import ApiError
-from diagnosis.fixes.actions import REPLICAS, Restart, Write, is_made
+from diagnosis.fixes.actions import Restart, Write, is_made
 from diagnosis.fixes.commands import Route
 from diagnosis.fixes.plan import FixPlan, HoldImpossible, Refusal
-from diagnosis.fixes.preview import node_route
 from diagnosis.model.sources import WORKLOAD
-
-NOT_SENT = "Not sent, since this session is read-only."
-
-
-class DryRun(NamedTuple):
-    text: str
-    warns: bool = False
 
 
 class MarkForbidden(Refusal):
@@ -35,7 +26,7 @@ async def routes(access: ClusterAccess, writer: Writer | None, plan: FixPlan) ->
         found[restart.machine] = await access.ssh_route(restart)
         if uid:
             connection = await access.node_connection(restart)
-            found[node_route(restart)] = await _route(access, writer, WORKLOAD, connection)
+            found[restart.own_api] = await _route(access, writer, WORKLOAD, connection)
     for removal in plan.removals:
         if removal.container:
             found[removal.machine] = await access.ssh_route(removal)
@@ -44,19 +35,19 @@ async def routes(access: ClusterAccess, writer: Writer | None, plan: FixPlan) ->
     return found
 
 
-async def dry_run(access: ClusterAccess, writer: Writer | None, plan: FixPlan) -> DryRun:
-    """Says what the server made of it, or refuses."""
+async def dry_run(access: ClusterAccess, writer: Writer | None, plan: FixPlan) -> tuple[str, bool]:
+    """Says what the server made of it, and whether that is a warning. Or it refuses."""
     if writer is None:
-        return DryRun(NOT_SENT)
+        return "Not sent, since this session is read-only.", False
     if plan.removals:
-        return DryRun("etcdctl has no dry run. The member list is read again just before the removal.")
+        return "etcdctl has no dry run. The member list is read again just before the removal.", False
     for write in plan.writes:
         await _try_write(writer, plan, write)
     if not plan.restarts:
-        return DryRun("The server accepts the change.")
+        return "The server accepts the change.", False
     hold = "The server accepts the pause. " if plan.writes else ""
-    delete = await _try_delete(access, writer, plan.restarts[0])
-    return DryRun(f"{hold}{delete.text} crictl has no dry run.", delete.warns)
+    text, warns = await _try_delete(access, writer, plan.restarts[0])
+    return f"{hold}{text} crictl has no dry run.", warns
 
 
 async def _route(access: ClusterAccess, writer: Writer | None, api: str, connection: Connection) -> Route:
@@ -68,12 +59,9 @@ async def _try_write(writer: Writer, plan: FixPlan, write: Write) -> None:
     try:
         document = await writer.write(write, dry_run=True)
     except (Unavailable, ReplyLost) as error:
-        forbidden = (
-            isinstance(error, ApiError) and error.status == 403 and "admission" not in error.message.lower()
-        )
-        scales = write.marking and any(edit.path == REPLICAS for edit in write.edits)
         reason = f"The dry run failed. {explain(error)}"
-        if forbidden and scales:
+        forbidden = isinstance(error, ApiError) and error.status == 403
+        if forbidden and "admission" not in str(error).lower() and write.marking and write.scales:
             raise MarkForbidden(reason) from error
         raise (HoldImpossible if plan.holds else Refusal)(reason) from error
     # A reply from the scale subresource is not the object itself.
@@ -83,12 +71,12 @@ async def _try_write(writer: Writer, plan: FixPlan, write: Write) -> None:
         )
 
 
-async def _try_delete(access: ClusterAccess, writer: Writer, restart: Restart) -> DryRun:
+async def _try_delete(access: ClusterAccess, writer: Writer, restart: Restart) -> tuple[str, bool]:
     uid = await access.mirror_pod_uid(restart)
     if not uid:
-        return DryRun("The first node's API does not answer, or has no pod to delete.")
+        return "The first node's API does not answer, or has no pod to delete.", False
     try:
         await writer.delete_pod(restart, uid, dry_run=True)
     except (Unavailable, ReplyLost) as error:
-        return DryRun(f"The pod delete would fail, so only crictl stop is used. {explain(error)}", warns=True)
-    return DryRun("The pod delete is accepted.")
+        return f"The pod delete would fail, so only crictl stop is used. {explain(error)}", True
+    return "The pod delete is accepted.", False

@@ -15,27 +15,26 @@ from app.fixes.allowlist import OutOfBounds
 from app.fixes.apply import Applier, Pace
 from app.fixes.audit import AuditLog, WriteResult, local_user
 from app.fixes.cluster_access import ClusterAccess
-from app.fixes.learner import remove_learner
-from app.fixes.node_lock import NodeLock, node_locks
+from app.fixes.node_lock import node_locks
 from app.fixes.progress import Halt, Journal
-from app.fixes.restart import Restarter
+from app.fixes.restart import restart_in_turn
 from app.fixes.verify import verify
 from app.fixes.writer import Writer
 from app.session.session import Mode, Session
 from collectors.errors import Unavailable, UserError
+from diagnosis.fixes.actions import Fetched
 from diagnosis.fixes.catalogue import FIXES
 from diagnosis.fixes.choosing import object_of
 from diagnosis.fixes.eligibility import difference, finding_for, plan_for
 from diagnosis.fixes.marking import new_origin
 from diagnosis.fixes.plan import Author, FixPlan, Refusal, Request
-from diagnosis.fixes.preview import FixResult, FixStatus, Preview, describe
+from diagnosis.fixes.preview import FixResult, FixStatus, Preview
 from diagnosis.fixes.remediation import frozen_marks
 from diagnosis.fixes.undo import plan_undo
 from diagnosis.model.marks import SEARCH
 from diagnosis.model.meta import ClusterKey
 from diagnosis.model.sources import WORKLOAD
 from diagnosis.text.format import listed
-from diagnosis.view import View
 
 log = logging.getLogger(__name__)
 
@@ -70,14 +69,16 @@ class Gate:
             request, plan = await self._plan(request, preview.at)
             routes = await dry_run.routes(self._access, self._writer, plan)
             preview = replace(preview, request=request, plan=plan, routes=routes, warning=self._relapse(plan))
-            tried = await dry_run.dry_run(self._access, self._writer, plan)
-            return replace(preview, dry_run=tried.text, dry_run_warns=tried.warns)
+            text, warns = await dry_run.dry_run(self._access, self._writer, plan)
+            return replace(preview, dry_run=text, dry_run_warns=warns)
         except dry_run.MarkForbidden:
             return await self.preview(replace(request, without_marks=True))
         except Refusal as refusal:
             return replace(preview, refusal=refusal)
+        except (Unavailable, OutOfBounds) as error:
+            return replace(preview, refusal=Refusal(str(error)))
         except Exception as error:
-            return replace(preview, refusal=Refusal(_reason(error)))
+            return replace(preview, refusal=Refusal(_our_fault(error)))
 
     async def apply(self, preview: Preview, timeout: float, tell: Callable[[str], None]) -> FixResult:
         """The caller has the user's confirmation of this very preview, which serves once.
@@ -94,18 +95,16 @@ class Gate:
         try:
             outcome = await self._carry_out(applier, monotonic() + timeout)
         except asyncio.CancelledError:
-            waiting = Halt(FixStatus.PENDING, "Stopped before the fix took effect.")
-            outcome = _halted(
-                applier,
-                waiting if journal.all_taken else Halt(FixStatus.PARTIAL, "Stopped before the last step."),
-            )
+            if journal.all_taken:
+                outcome = journal.halted(FixStatus.PENDING, "Stopped before the fix took effect.")
+            else:
+                outcome = journal.halted(FixStatus.PARTIAL, "Stopped before the last step.")
         except Halt as halt:
-            outcome = _halted(applier, halt)
+            outcome = journal.halted(halt.verdict, str(halt))
+        except (Refusal, Unavailable, OutOfBounds) as refusal:
+            outcome = journal.halted(FixStatus.REFUSED, str(refusal))
         except Exception as error:
-            expected = isinstance(error, Refusal | Unavailable | OutOfBounds)
-            outcome = _halted(
-                applier, Halt(FixStatus.REFUSED if expected else FixStatus.FAILED, _reason(error))
-            )
+            outcome = journal.halted(FixStatus.FAILED, _our_fault(error))
         return journal.close(await self._completed(outcome, applier))
 
     async def _carry_out(self, applier: Applier, deadline: float) -> FixResult:
@@ -118,17 +117,20 @@ class Gate:
                 _, plan = await self._plan(preview.request, preview.at)
                 if changed := difference(preview.plan, plan):
                     raise Refusal(f"{changed} Preview the fix again.")
-                await _take_steps(applier, plan, locks, deadline)
+                for write in plan.writes:
+                    await applier.write(write)
+                for removal in plan.removals:
+                    await applier.remove_learner(removal)
+                if plan.restarts:
+                    await restart_in_turn(applier, plan.restarts, locks, deadline)
         journal.all_taken = True
         if any(write.marking and write.target.api == WORKLOAD for write in plan.writes):
             await self._access.probe(SEARCH.kind)
         if preview.request.undoes:
-            return FixResult(
-                FixStatus.UNDONE, f"Restored {listed(dict.fromkeys(str(w.target) for w in plan.writes))}."
-            )
+            return FixResult(FixStatus.UNDONE, f"Restored {listed(dict.fromkeys(map(str, plan.writes)))}.")
         if not journal.done:
             raise Refusal("The cluster changed by itself, so no step was needed.")
-        return await verify(self._access, preview, plan, deadline, self._pace, journal.tell)
+        return await verify(applier, plan, deadline)
 
     async def _completed(self, outcome: FixResult, applier: Applier) -> FixResult:
         """Adds what the user needs next: who was first, what stays paused, and which fix follows."""
@@ -138,9 +140,10 @@ class Gate:
             words.append(f"The same fix was made {origin}.")
         if plan and view and plan.holds and applier.journal.done:
             words.append("The MachineHealthChecks stay paused until you undo this fix.")
-            words.append(frozen_marks(view.snapshot, plan))
-        if view and outcome.verdict is FixStatus.CURED:
-            words.append(_still_blocked(view))
+            words.append(frozen_marks(view.snapshot, plan.patches))
+        blocking = [f.pattern for f in view.diagnosis.findings if f.blocking] if view else []
+        if blocking and outcome.verdict is FixStatus.CURED:
+            words.append(f"The cluster is still stalled, by {listed(dict.fromkeys(blocking))}.")
         following = await self._following(preview) if outcome.verdict.succeeded else None
         return replace(outcome, summary=" ".join(filter(None, words)), next=following)
 
@@ -158,24 +161,21 @@ class Gate:
         """Who has made the same fix since our preview, where the object tells."""
         for step in plan.patches:
             with contextlib.suppress(Unavailable):
-                now = await self._access.read(step.target)
+                now = Fetched(step.target, await self._access.read(step.target) or {})
                 if origin := new_origin(step, now, preview.fix.id):
                     return origin
         return ""
 
     async def _plan(self, request: Request, at: datetime) -> tuple[Request, FixPlan]:
-        fix = FIXES[request.fix]
+        fix, access = FIXES[request.fix], self._access
         if request.undoes:
-            return request, await self._access.run_planner(partial(plan_undo, fix), request, at)
-        finding = finding_for(fix, request, self._access.live_view())
-        pinned = replace(request, subject=finding.subject, pattern=finding.pattern) if finding else request
+            return request, await access.run_planner(partial(plan_undo, fix), request, at)
+        if finding := finding_for(fix, request, access.live_view()):
+            request = replace(request, subject=finding.subject, pattern=finding.pattern)
         # The reads take time, so each round of planning looks for the finding anew.
-        plan = await self._access.run_planner(
-            lambda context: plan_for(fix, context, finding_for(fix, pinned, self._access.live_view())),
-            pinned,
-            at,
+        return request, await access.run_planner(
+            lambda context: plan_for(fix, context, finding_for(fix, request, access.live_view())), request, at
         )
-        return pinned, plan
 
     def _relapse(self, plan: FixPlan) -> str:
         """Says so if we made this very change before, and it was not we who took it back."""
@@ -184,11 +184,9 @@ class Gate:
         except UserError:
             return ""
         wanted = [(patch.uid, patch.edits) for patch in plan.patches if patch.lasting]
-        for entry in entries:
-            made = [
-                (a.intent.uid, a.intent.changes) for a in entry.attempts if a.result is WriteResult.APPLIED
-            ]
-            if not entry.undone and not entry.head.undoes and any(write in wanted for write in made):
+        for entry in (entry for entry in entries if not entry.undone and not entry.head.undoes):
+            made = (each.intent for each in entry.attempts if each.result is WriteResult.APPLIED)
+            if any((intent.uid, intent.changes) in wanted for intent in made):
                 return (
                     f"This change was made at {entry.head.at:%Y-%m-%d %H:%M} UTC, and an operator or a "
                     "person has reverted it since. That may happen again."
@@ -208,37 +206,7 @@ def _sole_writer(session: Session, cluster: ClusterKey) -> Iterator[None]:
         _writing.remove((session, cluster))
 
 
-async def _take_steps(applier: Applier, plan: FixPlan, locks: dict[str, NodeLock], deadline: float) -> None:
-    for write in plan.writes:
-        await applier.write(write)
-    for removal in plan.removals:
-        await remove_learner(applier, removal)
-    if plan.restarts:
-        await Restarter(applier, locks).run(plan.restarts, deadline)
-
-
-def _still_blocked(view: View) -> str:
-    blocking = dict.fromkeys(finding.pattern for finding in view.diagnosis.findings if finding.blocking)
-    return f"The cluster is still stalled, by {listed(blocking)}." if blocking else ""
-
-
-def _halted(applier: Applier, halt: Halt) -> FixResult:
-    """Accounts for every step, so that nothing is half done without the user being told."""
-    journal, plan = applier.journal, applier.preview.plan
-    if not journal.done and not journal.in_doubt:
-        failed = halt.verdict is FixStatus.FAILED
-        return FixResult(FixStatus.FAILED if failed else FixStatus.REFUSED, f"{halt} Nothing was changed.")
-    writes = map(describe, plan.writes if plan else ())
-    left = [write for write in writes if write not in (*journal.done, journal.in_doubt)]
-    parts = (("Done", journal.done), ("Sent, with no known result", [journal.in_doubt]), ("Not done", left))
-    account = " ".join(f"{label}: {'; '.join(steps)}." for label, steps in parts if any(steps))
-    verdict = FixStatus.PENDING if halt.verdict is FixStatus.PENDING and not left else FixStatus.PARTIAL
-    return FixResult(FixStatus.UNKNOWN if journal.in_doubt else verdict, f"{halt} {account}")
-
-
-def _reason(error: Exception) -> str:
-    if isinstance(error, Refusal | Unavailable | OutOfBounds):
-        return str(error)
+def _our_fault(error: Exception) -> str:
     log.debug("a fix failed", exc_info=error)
     return (
         f"stallwatch failed ({type(error).__name__}: {error}). Run it with --debug-log FILE, and report this."

@@ -57,14 +57,19 @@ class NodeLock:
                 "It needs bash, flock and a writable /tmp on the node."
             )
 
-    async def is_held(self) -> bool:
+    async def confirm(self) -> None:
+        """It is lost with the connection, or while this process is suspended."""
+        if not await self._is_held():
+            raise Refusal(f"The lock on {self._machine} was lost, so somebody else may be acting now.")
+
+    async def _is_held(self) -> bool:
         """Asking also tells the node that we are alive."""
         async with self._turn:
             self._say("alive")
             return await self._reply() == "held"
 
     async def keep(self, seconds: float) -> None:
-        while await self.is_held():
+        while await self._is_held():
             await asyncio.sleep(seconds)
 
     async def release(self) -> None:

@@ -4,10 +4,11 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from app.fixes.audit import VERSION, AuditLine, AuditLog, AuditRecord, Intent, WriteResult, gather
+from app.fixes.audit import VERSION, AuditLine, AuditLog, AuditRecord, WriteResult
 from app.session.session import Session
 from collectors.store.updates import FixMade
 from diagnosis.fixes import replace_machine
+from diagnosis.fixes.commands import Intent
 from diagnosis.fixes.preview import FixResult, FixStatus, Preview
 from diagnosis.model.snapshot import FixNote
 from diagnosis.text.sanitize import one_line
@@ -29,7 +30,6 @@ class Halt(Exception):
 
 class Journal:
     def __init__(self, session: Session, preview: Preview, tell: Callable[[str], None]) -> None:
-        self.id = preview.request.author.id
         self.tell = tell
         self.done: list[str] = []
         # No step is left, only the wait for the effect.
@@ -38,7 +38,7 @@ class Journal:
         self.in_doubt = ""
         self._session, self._preview = session, preview
         self._log = AuditLog(session.settings)
-        self._entries: dict[str, AuditRecord] = {}
+        self._record: AuditRecord | None = None
 
     def intend(self, what: str, intent: Intent) -> None:
         try:
@@ -60,14 +60,25 @@ class Journal:
         self._append_if_possible(result=result, detail=one_line(detail), uid=uid)
         self.tell(f"{HEADINGS[result]}: {what}. {detail}".rstrip())
 
+    def halted(self, verdict: FixStatus, reason: str) -> FixResult:
+        """Accounts for every step, so that nothing is half done without the user being told."""
+        if not self.done and not self.in_doubt:
+            verdict = verdict if verdict is FixStatus.FAILED else FixStatus.REFUSED
+            return FixResult(verdict, f"{reason} Nothing was changed.")
+        writes = (write.description for write in self._preview.plan.writes) if self._preview.plan else ()
+        left = [write for write in writes if write not in (*self.done, self.in_doubt)]
+        parts = (("Done", self.done), ("Sent, with no known result", [self.in_doubt]), ("Not done", left))
+        account = " ".join(f"{label}: {'; '.join(steps)}." for label, steps in parts if any(steps))
+        verdict = verdict if verdict is FixStatus.PENDING and not left else FixStatus.PARTIAL
+        return FixResult(FixStatus.UNKNOWN if self.in_doubt else verdict, f"{reason} {account}")
+
     def close(self, outcome: FixResult) -> FixResult:
-        if not self._entries:
+        if (entry := self._record) is None:
             return outcome
         summary, request = one_line(outcome.summary), self._preview.request
         self._append_if_possible(outcome=outcome.verdict, detail=summary)
         note = FixNote(self._session.now(), request.fix, str(outcome.verdict), summary)
         self._session.store.apply(FixMade(self._preview.cluster, note))
-        entry = self._entries[self.id]
         # A Machine that has been replaced has taken its annotation with it.
         spent = outcome.verdict.succeeded and request.fix == replace_machine.REPLACE.id
         return replace(outcome, undo=entry.undo_request if entry.undoable and not spent else None)
@@ -83,7 +94,7 @@ class Journal:
         line = AuditLine(
             version=VERSION,
             at=self._session.now(),
-            id=self.id,
+            id=preview.request.author.id,
             user=preview.request.author.name,
             context=preview.context,
             cluster=str(preview.cluster),
@@ -92,4 +103,5 @@ class Journal:
             **content,
         )
         self._log.append(line)
-        gather(self._entries, line)
+        self._record = self._record or AuditRecord(line)
+        self._record.add(line)

@@ -10,9 +10,8 @@ from app.fixes.outstanding import read_changes
 from app.session.session import Session
 from diagnosis.fixes.actions import Target
 from diagnosis.fixes.catalogue import FIXES
-from diagnosis.fixes.choosing import is_same_object
+from diagnosis.fixes.choosing import is_same_object, named_pools
 from diagnosis.fixes.plan import NotInPlace, Refusal, Request
-from diagnosis.fixes.pools import pool_names
 from diagnosis.fixes.preview import Preview
 from diagnosis.fixes.undo import undo_request
 from diagnosis.fixes.workloads import spellings
@@ -84,15 +83,12 @@ class UndoChoice:
         if others := sorted({object_name(mark.link) for mark in found.changes if mark.fix == fix.id}):
             lead = f"No {fix.id} is on what you named. It is in place on {listed(others, 9)}."
         else:
-            named = " for what you named" if self._is_narrowed else ""
+            is_narrowed = self._objects or self._wanted.workload or self._wanted.machine or self._wanted.pool
+            named = " for what you named" if is_narrowed else ""
             unmarked = ", and no object has its mark" if fix.temporary else ""
             log = f"The audit log {self._log.path}"
             lead = f"{log} has no {fix.id} on {self._key} that can be undone{named}{unmarked}."
         return " ".join((lead, *found.unchecked))
-
-    @property
-    def _is_narrowed(self) -> bool:
-        return bool(self._objects or self._wanted.workload or self._wanted.machine or self._wanted.pool)
 
 
 def _fits(snapshot: Snapshot, target: Target, wanted: Request) -> bool:
@@ -103,7 +99,7 @@ def _fits(snapshot: Snapshot, target: Target, wanted: Request) -> bool:
         return (target.kind, target.name) == ("Machine", wanted.machine)
     if not wanted.pool:
         return True
-    pools = {pool.name for pool in snapshot.machine_deployments if wanted.pool in pool_names(pool)}
+    pools = {pool.name for pool in named_pools(snapshot, wanted.pool)}
     machines = [machine for machine in snapshot.machines if machine.deployment in pools]
     checks = {c.name for c in snapshot.health_checks if any(c.selector.matches(m.labels) for m in machines)}
     return target.name in (checks if target.kind == "MachineHealthCheck" else pools)

@@ -61,14 +61,14 @@ class Writer:
 
     async def stop_container(self, restart: Restart) -> None:
         allowlist.check_container(restart.container)
-        await self._run(restart, f"{CRICTL_STOP} {restart.container}", "crictl stop")
+        await self._run(restart, (*CRICTL_STOP, restart.container), "crictl stop")
 
     async def remove_learner(self, removal: RemoveLearner) -> None:
         allowlist.check_learner(removal.member)
         if removal.container:
             allowlist.check_container(removal.container)
             words = ("crictl", "exec", removal.container, *etcdctl_removal(removal))
-            await self._run(removal, shlex.join(words), "etcdctl")
+            await self._run(removal, words, "etcdctl")
         else:
             await self._remove_in_pod(removal)
 
@@ -88,14 +88,14 @@ class Writer:
         if ran.status:
             raise ReplyLost(_failure("etcdctl", removal, ran.text, ran.status))
 
-    async def _run(self, node: NodeLogin, command: str, name: str) -> None:
+    async def _run(self, node: NodeLogin, words: tuple[str, ...], name: str) -> None:
         import asyncssh
 
         broken = ReplyLost(f"The connection to {node.machine} broke before {name} ended.")
         async with self._access.node(node) as link:
             try:
                 async with asyncio.timeout(REPLY_SECONDS):
-                    line = f"sudo -n {command}" if link.sudo else command
+                    line = shlex.join(("sudo", "-n", *words) if link.sudo else words)
                     ran = await link.connection.run(line, stdin=asyncssh.DEVNULL, errors="replace")
             except (OSError, asyncssh.Error) as error:
                 raise broken from error

@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import re
-import shlex
 from collections.abc import AsyncIterator, Iterable
 from dataclasses import dataclass
 
@@ -105,12 +104,12 @@ class SshConnection:
         return f"{self.user}@{self.route[-1]}{way}"
 
     @property
-    def ssh_words(self) -> str:
-        """The ssh command that reaches this node in the same way."""
+    def ssh_arguments(self) -> list[str]:
+        """With these, the ssh command reaches this node in the same way."""
         *hops, host = self.route
         jump = ["-J", ",".join(f"{hop.user}@{hop}".lstrip("@") for hop in hops)] if hops else []
         port = ["-p", str(host.port)] if host.port != 22 else []
-        return shlex.join(["ssh", *jump, *port, f"{self.user}@{self.target.address}"])
+        return [*jump, *port, f"{self.user}@{self.target.address}"]
 
     async def check_sudo(self) -> None:
         """Once per connection, since sudo logs each refusal and may count it against the account."""

@@ -1,15 +1,18 @@
 """All that a fix can do: patch an object, create one, restart kube-vip on a node, or remove an etcd learner."""
 
 from dataclasses import dataclass, field
+from typing import Any, ClassVar, Self
 from urllib.parse import quote
 
 from msgspec import Struct
 
-from diagnosis.fixes.changes import Json, Operation, holds, json_patch, value_at
-from diagnosis.model.field_change import Change
+from diagnosis.fixes.changes import Json, Operation, change_to, holds, json_patch, value_at
+from diagnosis.model.field_change import Change, FieldPath, Named
+from diagnosis.model.management import Machine
 from diagnosis.model.meta import Resource, plural_of
 from diagnosis.model.probes import EtcdMember, ProbeKind
 from diagnosis.model.rights import Right
+from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD
 from diagnosis.model.trace import ObjectLink
 
@@ -77,20 +80,70 @@ class Eviction:
 
 
 @dataclass(frozen=True)
-class Patch:
-    """Two patches are equal when they make the same changes to the same object."""
+class Fetched:
+    """An object as it was just read. What it holds does not count when two are compared."""
 
     target: Target
-    uid: str
-    changes: tuple[Change, ...]
-    # The object as it was read.
     document: Json = field(compare=False, repr=False)
-    subresource: str = ""
+    uid: str = field(init=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "uid", uid_of(self.document))
+
+    def at(self, *path: str | Named) -> Any:
+        return value_at(self.document, *path)
+
+    def annotation(self, key: str) -> Any:
+        return self.at("metadata", "annotations", key)
+
+    def change(self, path: FieldPath, after: Any) -> Change:
+        return change_to(self.document, path, after)
+
+    def patch(self, *changes: Change, undoable: bool = False, lasting: bool = True) -> "Patch":
+        return Patch(self.target, self.document, changes, undoable, lasting)
+
+    def scale(self, change: Change, *, undoable: bool = False) -> "Patch":
+        """Goes through the scale subresource, which needs no right to edit the pod template."""
+        return Patch(self.target, self.document, (change,), undoable, subresource="scale")
+
+    def __str__(self) -> str:
+        return str(self.target)
+
+
+@dataclass(frozen=True)
+class _Write(Fetched):
+    """Two writes are equal when they make the same changes to the same object."""
+
+    changes: tuple[Change, ...]
     undoable: bool = False
     # False for a nudge, which a controller may well overwrite.
     lasting: bool = True
+    subresource: str = ""
     # stallwatch's own annotation and label, which go into the same request.
     marking: tuple[Change, ...] = ()
+    verb: ClassVar[str]
+
+    @property
+    def edits(self) -> tuple[Change, ...]:
+        return tuple(change for change in self.changes if not change.is_guard)
+
+    @property
+    def description(self) -> str:
+        return f"{self.verb} {self.target}"
+
+    @property
+    def scales(self) -> bool:
+        return any(edit.path == REPLICAS for edit in self.edits)
+
+    @property
+    def rights(self) -> tuple[Right, ...]:
+        """Any one of them allows the write."""
+        target, name = self.target, self.target.name if self.verb == "patch" else ""
+        right = Right(target.api, self.verb, target.plural, target.group, target.namespace, name)
+        return (right, right._replace(resource=f"{target.plural}/scale")) if self.scales else (right,)
+
+
+class Patch(_Write):
     verb = "patch"
 
     @property
@@ -103,50 +156,50 @@ class Patch:
         shown = {"metadata": {"uid": self.uid}, "spec": {"replicas": before}}
         return json_patch(shown, [Change(change.path, before, change.after)])
 
-    @property
-    def edits(self) -> tuple[Change, ...]:
-        return tuple(change for change in self.changes if not change.is_guard)
-
 
 @dataclass(frozen=True, kw_only=True)
-class Create:
-    target: Target
+class Create(_Write):
+    """Its document is empty, and its changes are the fields of the body that matter."""
+
     body: Json
-    # The fields that matter, each absent before.
-    edits: tuple[Change, ...]
-    undoable: bool = False
-    marking: tuple[Change, ...] = ()
-    verb, lasting, uid, subresource = "create", True, "", ""
+    verb = "create"
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class NodeLogin:
     """A node, reached over SSH."""
 
     machine: str
     machine_uid: str
     address: str
-
-
-@dataclass(frozen=True, kw_only=True)
-class Restart(NodeLogin):
     node: str
-    # The id of the running kube-vip container.
+    # The id of the running container that a step needs.
     container: str
+
+    @classmethod
+    def on(cls, snapshot: Snapshot, machine: Machine, container: str = "", **more: EtcdMember) -> Self:
+        node = snapshot.node_name_of(machine) or machine.name
+        return cls(machine.name, machine.uid, snapshot.address_of(machine), node, container, **more)
+
+
+class Restart(NodeLogin):
+    """Of the node's kube-vip."""
 
     @property
     def pod(self) -> Target:
         return Target("workload", "v1", "Pod", "kube-system", f"kube-vip-{self.node}")
 
+    @property
+    def own_api(self) -> str:
+        """The name of the route to the node's own API server."""
+        return f"api on {self.machine}"
 
-@dataclass(frozen=True, kw_only=True)
+
+@dataclass(frozen=True)
 class RemoveLearner(NodeLogin):
-    """etcdctl runs on this node, which is a voter's."""
+    """etcdctl runs in the etcd of this node, which is a voter's. With no SSH there is no container, but pod exec."""
 
-    node: str
     member: EtcdMember
-    # The id of its etcd container. Empty where there is no SSH, and pod exec is used.
-    container: str
 
     @property
     def probe(self) -> ProbeKind:
@@ -155,30 +208,6 @@ class RemoveLearner(NodeLogin):
 
 
 Write = Patch | Create
-Action = Patch | Create | Restart | RemoveLearner
-
-
-def patch(
-    target: Target, document: Json, *changes: Change, undoable: bool = False, lasting: bool = True
-) -> Patch:
-    return Patch(target, uid_of(document), changes, document, undoable=undoable, lasting=lasting)
-
-
-def scale(target: Target, document: Json, change: Change, *, undoable: bool = False) -> Patch:
-    """Goes through the scale subresource, which needs no right to edit the pod template."""
-    return Patch(target, uid_of(document), (change,), document, subresource="scale", undoable=undoable)
-
-
-def rights_for(write: Write) -> tuple[Right, ...]:
-    """Any one of them allows the write."""
-    target = write.target
-    right = Right(target.api, write.verb, target.plural, target.group, target.namespace)
-    if isinstance(write, Create):
-        return (right,)
-    right = right._replace(name=target.name)
-    if any(edit.path == REPLICAS for edit in write.edits):
-        return right, right._replace(resource=f"{target.plural}/scale")
-    return (right,)
 
 
 def uid_of(document: Json | None) -> str:

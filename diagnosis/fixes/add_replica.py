@@ -1,12 +1,12 @@
 """Adds one replica, so that a disruption budget allows an eviction and keeps its guarantee."""
 
 from diagnosis.fixes import budgets
-from diagnosis.fixes.actions import REPLICAS, Target, scale
+from diagnosis.fixes.actions import REPLICAS, Fetched, Target
 from diagnosis.fixes.budgets import BlockingBudget
-from diagnosis.fixes.changes import Json, value_at
-from diagnosis.fixes.choosing import is_same_object
+from diagnosis.fixes.changes import value_at
+from diagnosis.fixes.choosing import one_of
 from diagnosis.fixes.marking import refuse_if_marked
-from diagnosis.fixes.plan import Choice, ChoiceNeeded, Fix, FixContext, FixPlan, Refusal, Temporary
+from diagnosis.fixes.plan import Fix, FixContext, FixPlan, Refusal, Temporary
 from diagnosis.fixes.workloads import autoscalers, helm_upgrade, owner_of, replicas_added, scaled_object
 from diagnosis.model.field_change import Change
 from diagnosis.model.findings import Finding
@@ -23,33 +23,36 @@ SHARED_ACCESS = {"ReadWriteMany", "ReadOnlyMany"}
 
 def plan(context: FixContext, finding: Finding) -> FixPlan:
     budget = budgets.blocking_budget(context, finding)
-    target, document = _workload(context, budget)
-    refuse_if_marked(context, target, document)
+    workload = _workload(context, budget)
+    refuse_if_marked(context, workload)
     budgets.refuse_unless_settled(budget)
     if budget.needed(budget.expected + 1) > budget.healthy and budget.healthy == budget.expected:
-        raise Refusal(f"One more replica cannot help: {budget} would still allow no eviction. {INSTEAD}")
+        raise Refusal(
+            f"One more replica cannot help: {budget.with_rule} would still allow no eviction. {INSTEAD}"
+        )
     budgets.refuse_if_others_unready(budget)
-    budgets.refuse_if_kept(target, document)
-    if found := autoscalers(context, target):
+    budgets.refuse_if_kept(workload)
+    if found := autoscalers(context, workload.target):
         raise Refusal(f"{listed(found)} would remove the replica again. Raise its minReplicas instead.")
-    _refuse_if_single(context, target, document)
-    _refuse_without_room(context, budget, document)
-    before = value_at(document, *REPLICAS) or 0
+    _refuse_if_single(context, workload)
+    _refuse_without_room(context, budget, workload)
+    before = workload.at(*REPLICAS) or 0
     twice = " It has had only one so far: check that two may run at once." if before == 1 else ""
+    name = workload.target.name
+    guarantee = f"{budget.with_rule} keeps its guarantee, and then allows one eviction."
     return FixPlan(
-        steps=(scale(target, document, Change(REPLICAS, before, before + 1), undoable=True),),
-        risk=f"{target.name} runs {count(before + 1, 'pod')}, and needs room for that on another node.{twice}",
-        notes=(
-            ("Checked", f"{budget} keeps its guarantee, and then allows one eviction."),
-            *(("Reverts", f"It is scaled back by {tool}.") for tool in helm_upgrade(document)),
-        ),
+        writes=(workload.scale(Change(REPLICAS, before, before + 1), undoable=True),),
+        risk=f"{name} runs {count(before + 1, 'pod')}, and needs room for that on another node.{twice}",
+        notes={"Checked": guarantee, "Reverts": helm_upgrade(workload)},
         outcome="unblocked",
-        watched=budget.watched,
+        awaited=lambda later: budgets.evictable(later, budget.pods),
     )
 
 
-def _workload(context: FixContext, budget: BlockingBudget) -> tuple[Target, Json]:
-    owner = _picked(context, budget)
+def _workload(context: FixContext, budget: BlockingBudget) -> Fetched:
+    """One budget can select the pods of several workloads."""
+    owners = {object_name(owner.link): owner for owner in map(owner_of, budget.pods)}
+    owner = one_of(owners, context.request, "Choose the workload to scale up.", lambda _: f"under {budget}")
     if is_system_namespace(owner.namespace):
         raise Refusal(f"{owner} is part of the system, so it is never scaled.")
     if owner.kind == "StatefulSet":
@@ -64,38 +67,25 @@ def _workload(context: FixContext, budget: BlockingBudget) -> tuple[Target, Json
     return scaled_object(context, owner)
 
 
-def _picked(context: FixContext, budget: BlockingBudget) -> Target:
-    """One budget can select the pods of several workloads."""
-    owners = {object_name(owner.link): owner for owner in map(owner_of, budget.pods)}
-    for name, owner in owners.items():
-        if len(owners) == 1 or is_same_object(name, context.request.object):
-            return owner
-    choices = tuple(Choice(name, f"under {budget.target}", option="object") for name in owners)
-    raise ChoiceNeeded("Choose the workload to scale up.", choices)
-
-
-def _refuse_if_single(context: FixContext, target: Target, document: Json) -> None:
-    if value_at(document, "spec", "strategy", "type") == "Recreate":
-        raise Refusal(f"{target} has the Recreate strategy, which suggests that two must not run at once.")
-    for volume in value_at(document, "spec", "template", "spec", "volumes") or ():
+def _refuse_if_single(context: FixContext, workload: Fetched) -> None:
+    if workload.at("spec", "strategy", "type") == "Recreate":
+        raise Refusal(f"{workload} has the Recreate strategy, which suggests that two must not run at once.")
+    for volume in workload.at("spec", "template", "spec", "volumes") or ():
         if name := value_at(volume, "persistentVolumeClaim", "claimName"):
-            claim = context.get(Target(WORKLOAD, "v1", "PersistentVolumeClaim", target.namespace, name))
-            if not SHARED_ACCESS.intersection(value_at(claim, "spec", "accessModes") or ()):
-                raise Refusal(f"{target} mounts the claim {name}, which only one node can use. {INSTEAD}")
+            claim = context.get(
+                Target(WORKLOAD, "v1", "PersistentVolumeClaim", workload.target.namespace, name)
+            )
+            if not SHARED_ACCESS.intersection(claim.at("spec", "accessModes") or ()):
+                raise Refusal(f"{workload} mounts the claim {name}, which only one node can use. {INSTEAD}")
 
 
-def _refuse_without_room(context: FixContext, budget: BlockingBudget, document: Json) -> None:
+def _refuse_without_room(context: FixContext, budget: BlockingBudget, workload: Fetched) -> None:
     """Only what is certain. Requests and affinities are the scheduler's to judge."""
     context.require(Kind.NODE)
-    wanted = value_at(document, "spec", "template", "spec", "nodeSelector") or {}
+    wanted = workload.at("spec", "template", "spec", "nodeSelector") or {}
     draining = {pod.node for pod in budget.pods}
-    if not any(
-        node.ready
-        and not node.unschedulable
-        and node.name not in draining
-        and wanted.items() <= node.labels.items()
-        for node in context.snapshot.nodes.values()
-    ):
+    usable = (node for node in context.snapshot.nodes.values() if node.ready and not node.unschedulable)
+    if not any(node.name not in draining and wanted.items() <= node.labels.items() for node in usable):
         raise Refusal(
             "No other Node that this workload may use is Ready and schedulable, so a new pod cannot start."
         )
@@ -110,8 +100,6 @@ ADD = Fix(
     rights=(Right(WORKLOAD, "patch", "deployments", "apps"),),
     options=("machine",),
     plan=plan,
-    awaited=budgets.awaited,
-    proof=budgets.evictable,
     success="The budget lets the drain evict the pod. Undo this when the rollout has finished.",
     otherwise="Check that the new pod has been scheduled, and is Ready.",
     temporary=Temporary(

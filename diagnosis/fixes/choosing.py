@@ -1,15 +1,19 @@
-"""Which finding a request means, where several offer its fix."""
+"""Which finding, object or pool a request means, where there are several."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from typing import TypeVar
 
 from diagnosis.fixes.plan import Choice, ChoiceNeeded, Refusal, Request
-from diagnosis.fixes.pools import pool_names, pools_of
 from diagnosis.fixes.workloads import owner_of
 from diagnosis.model.findings import Finding
+from diagnosis.model.management import MachineDeployment
 from diagnosis.model.marks import object_name
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.trace import link_to
 from diagnosis.text.format import listed
+
+T = TypeVar("T")
 
 
 def object_of(snapshot: Snapshot, finding: Finding) -> str:
@@ -34,11 +38,17 @@ def chosen(request: Request, snapshot: Snapshot, findings: list[Finding]) -> Fin
             f"It is offered for {objects}."
         )
     by_object = {object_of(snapshot, finding): finding for finding in reversed(fitting)}
-    for name, finding in by_object.items():
-        if len(by_object) == 1 or is_same_object(name, request.object):
-            return finding
-    choices = (Choice(name, finding.summary, option="object") for name, finding in sorted(by_object.items()))
-    raise ChoiceNeeded(f"Several findings offer {request.fix}. Choose the object.", tuple(choices))
+    question = f"Several findings offer {request.fix}. Choose the object."
+    return one_of(by_object, request, question, lambda finding: finding.summary)
+
+
+def one_of(objects: Mapping[str, T], request: Request, question: str, detail: Callable[[T], str]) -> T:
+    """The only one, or the one that --object names."""
+    for name, item in objects.items():
+        if len(objects) == 1 or is_same_object(name, request.object):
+            return item
+    choices = (Choice(name, detail(objects[name]), option="object") for name in sorted(objects))
+    raise ChoiceNeeded(question, tuple(choices))
 
 
 def narrowed(request: Request, snapshot: Snapshot) -> Request:
@@ -51,9 +61,24 @@ def narrowed(request: Request, snapshot: Snapshot) -> Request:
     return request
 
 
+def named_pools(snapshot: Snapshot, wanted: str) -> list[MachineDeployment]:
+    """--pool takes a name in the Cluster's topology, or a MachineDeployment's. Without it, all are meant."""
+    return [pool for pool in snapshot.machine_deployments if wanted in ("", pool.pool_name, pool.name)]
+
+
+def pools_of(snapshot: Snapshot, finding: Finding, wanted: str = "") -> list[MachineDeployment]:
+    names = {machine.deployment for machine in snapshot.known_machines if machine.name in finding.machines}
+    # A Machine that was gone before we looked is still named after its MachineSet.
+    stems = {name.rpartition("-")[0] for name in finding.machines}
+    names |= {machine_set.deployment for machine_set in snapshot.machine_sets if machine_set.name in stems}
+    return [
+        pool for pool in named_pools(snapshot, wanted) if pool.name in names or pool.ref == finding.subject
+    ]
+
+
 def _fits(request: Request, snapshot: Snapshot, finding: Finding) -> bool:
-    pools = [name for pool in pools_of(snapshot, finding) for name in pool_names(pool)]
-    if request.machine not in ("", *finding.machines) or request.pool not in ("", *pools):
+    is_other_pool = request.pool and not pools_of(snapshot, finding, request.pool)
+    if request.machine not in ("", *finding.machines) or is_other_pool:
         return False
     return not request.object or any(is_same_object(request.object, n) for n in _objects(snapshot, finding))
 

@@ -1,17 +1,33 @@
-"""The kubectl or ssh command that equals each step."""
+"""Each request that a step sends, as the audit log stores it, with the kubectl or ssh command that equals it."""
 
 import json
 import shlex
 from dataclasses import dataclass
+from typing import Any
 
-from diagnosis.fixes.actions import REPLICAS, Create, Patch, RemoveLearner, Restart, Write
+from msgspec import Struct
+
+from diagnosis.fixes.actions import Create, RemoveLearner, Restart, Target, Write
 from diagnosis.fixes.changes import json_patch
 from diagnosis.model.commands import CURRENT_CONTEXT, KubectlAccess
-from diagnosis.model.field_change import Named
+from diagnosis.model.field_change import Change, Named
 from diagnosis.model.kubectl import etcdctl
 
 # Without a timeout crictl kills at once, and kube-vip releases neither its Lease nor the address.
-CRICTL_STOP = "crictl stop --timeout 10"
+CRICTL_STOP = ("crictl", "stop", "--timeout", "10")
+
+
+class Intent(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    # patch, create, delete, stop or remove.
+    action: str
+    server: str
+    identity: str
+    target: Target
+    uid: str = ""
+    subresource: str = ""
+    changes: tuple[Change, ...] = ()
+    command: str
+    undoable: bool = False
 
 
 @dataclass(frozen=True)
@@ -22,10 +38,62 @@ class Route:
     identity: str
     # With the flags of this route.
     kubectl: KubectlAccess = CURRENT_CONTEXT
-    ssh: str = ""
+    # The words of the ssh command, on a route to a node.
+    ssh: tuple[str, ...] = ()
+
+    def command(self, *words: str) -> str:
+        """The words are for sudo on a node, and otherwise for kubectl."""
+        if self.ssh:
+            return shlex.join((*self.ssh, "sudo", *words))
+        return self.kubectl.with_kubeconfig(f"{self.kubectl.program} {shlex.join(words)}")
+
+    def intent(self, action: str, target: Target, command: str, **fields: Any) -> Intent:
+        server, identity = self.server, self.identity
+        return Intent(
+            action=action, server=server, identity=identity, target=target, command=command, **fields
+        )
 
 
-def kubectl(write: Write, route: Route) -> str:
+def of_write(write: Write, route: Route) -> Intent:
+    return route.intent(
+        write.verb,
+        write.target,
+        _kubectl(write, route),
+        uid=write.uid,
+        subresource=write.subresource,
+        changes=write.edits or write.marking,
+        undoable=write.undoable,
+    )
+
+
+def pod_delete(restart: Restart, route: Route, uid: str = "") -> Intent:
+    pod = restart.pod
+    command = route.command("-n", pod.namespace, "delete", "pod", pod.name, "--force", "--grace-period=0")
+    return route.intent("delete", pod, command, uid=uid)
+
+
+def container_stop(restart: Restart, route: Route) -> Intent:
+    target = Target("ssh", "", "Container", restart.machine, "kube-vip")
+    command, change = (
+        route.command(*CRICTL_STOP, restart.container[:13]),
+        Change(("state",), "running", "exited"),
+    )
+    return route.intent("stop", target, command, uid=restart.container, changes=(change,))
+
+
+def learner_removal(removal: RemoveLearner, route: Route) -> Intent:
+    in_pod = ("-n", "kube-system", "exec", f"etcd-{removal.node}", "--")
+    entry = ("crictl", "exec", removal.container[:13]) if removal.container else in_pod
+    target = Target("etcd", "", "EtcdMember", name=removal.member.id)
+    change = Change(("learner",), ", ".join(removal.member.peer_urls), None)
+    return route.intent("remove", target, route.command(*entry, *etcdctl_removal(removal)), changes=(change,))
+
+
+def etcdctl_removal(removal: RemoveLearner) -> list[str]:
+    return [*etcdctl(removal.address), "--command-timeout=10s", "member", "remove", removal.member.id]
+
+
+def _kubectl(write: Write, route: Route) -> str:
     """Empty for a receipt, which only stallwatch needs."""
     access, start = route.kubectl, route.kubectl.program
     if write.target.namespace:
@@ -42,38 +110,18 @@ def kubectl(write: Write, route: Route) -> str:
     return access.with_kubeconfig(" && ".join(f"{start} {command}" for command in commands))
 
 
-def _edit(patch: Patch, name: str) -> str:
+def _edit(patch: Write, name: str) -> str:
     if words := _plain_words(patch, name):
         return shlex.join(words)
+    # A command may be run long after the preview, when an index could mean another item. So names are tested.
     operations = json_patch(patch.document, patch.changes)
-    edits = [operation for operation in operations if operation["op"] != "test" or _is_index_guard(operation)]
+    edits = [each for each in operations if each["op"] != "test" or each["path"].endswith("/name")]
     return f"{shlex.join(('patch', name, '--type=json', '-p'))} {_json_word(edits)}"
 
 
-def pod_delete(restart: Restart, route: Route) -> str:
-    words = ("-n", restart.pod.namespace, "delete", "pod", restart.pod.name, "--force", "--grace-period=0")
-    return route.kubectl.with_kubeconfig(f"{route.kubectl.program} {shlex.join(words)}")
-
-
-def container_stop(restart: Restart, route: Route) -> str:
-    return f"{route.ssh} sudo {CRICTL_STOP} {shlex.quote(restart.container[:13])}"
-
-
-def etcdctl_removal(removal: RemoveLearner) -> list[str]:
-    return [*etcdctl(removal.address), "--command-timeout=10s", "member", "remove", removal.member.id]
-
-
-def learner_removal(removal: RemoveLearner, route: Route) -> str:
-    remove = shlex.join(etcdctl_removal(removal))
-    if removal.container:
-        return f"{route.ssh} sudo crictl exec {shlex.quote(removal.container[:13])} {remove}"
-    in_pod = shlex.join(("-n", "kube-system", "exec", f"etcd-{removal.node}", "--"))
-    return route.kubectl.with_kubeconfig(f"{route.kubectl.program} {in_pod} {remove}")
-
-
-def _plain_words(patch: Patch, name: str) -> tuple[str, ...]:
+def _plain_words(patch: Write, name: str) -> tuple[str, ...]:
     edits = patch.edits
-    if edits[0].path == REPLICAS:
+    if patch.scales:
         return "scale", name, f"--current-replicas={edits[0].before}", f"--replicas={edits[0].after}"
     if all(edit.path[:2] == ("metadata", "annotations") for edit in edits):
         pairs = (f"{e.path[2]}-" if e.after is None else f"{e.path[2]}={e.after}" for e in edits)
@@ -83,11 +131,6 @@ def _plain_words(patch: Patch, name: str) -> tuple[str, ...]:
         images = (f"{part.name}={e.after}" for e in edits for part in e.path if isinstance(part, Named))
         return "set", "image", name, *images
     return ()
-
-
-def _is_index_guard(operation: dict[str, object]) -> bool:
-    """A command may be run long after the preview, when an index could mean another item."""
-    return str(operation["path"]).endswith("/name")
 
 
 def _json_word(value: object) -> str:

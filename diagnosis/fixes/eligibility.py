@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from diagnosis.fixes.actions import Action, Patch, RemoveLearner, Restart
+from diagnosis.fixes.actions import Patch, RemoveLearner, Restart
 from diagnosis.fixes.choosing import chosen, narrowed
 from diagnosis.fixes.marking import with_marks
 from diagnosis.fixes.plan import Fix, FixContext, FixPlan, Refusal, Request
@@ -63,18 +63,13 @@ def plan_for(fix: Fix, context: FixContext, finding: Finding | None) -> FixPlan:
 def difference(previewed: FixPlan | None, current: FixPlan) -> str:
     """Empty when both make the same changes to the same objects."""
     old = previewed.steps if previewed else ()
-    for step in (*current.steps, *old):
-        if step not in old or step not in current.steps:
-            return _changed(step, old)
-    return ""
-
-
-def _changed(step: Action, previewed: tuple[Action, ...]) -> str:
+    step = next((s for s in (*current.steps, *old) if s not in old or s not in current.steps), None)
+    if step is None:
+        return ""
     if isinstance(step, Restart):
         return f"kube-vip or its Machine on {step.machine} has changed since the preview."
     if isinstance(step, RemoveLearner):
         return f"The etcd learner, or etcd on {step.machine}, has changed since the preview."
-    twins = [old for old in previewed if isinstance(old, Patch) and old.target == step.target]
-    if isinstance(step, Patch) and twins and twins[0].uid != step.uid:
-        return f"{step.target} has been replaced since the preview: it has another UID."
-    return f"{step.target} has changed since the preview."
+    if step.uid and any(isinstance(s, Patch) and s.target == step.target and s.uid != step.uid for s in old):
+        return f"{step} has been replaced since the preview: it has another UID."
+    return f"{step} has changed since the preview."

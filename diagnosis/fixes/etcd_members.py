@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from diagnosis.fixes.plan import CannotSee, FixContext, Refusal
 from diagnosis.model.management import Machine
-from diagnosis.model.probes import Etcd, EtcdMember, Probe, ProbeKind
+from diagnosis.model.probes import Etcd, EtcdMember, ProbeKind
 from diagnosis.text.format import listed
 
 
@@ -24,8 +24,7 @@ def read_members(context: FixContext, machines: list[Machine]) -> Membership:
     """From a member with a quorum behind it: over SSH, or else in its pod."""
     errors = []
     for kind in (ProbeKind.ETCD, ProbeKind.ETCD_POD):
-        context.need(*(Probe(kind, machine.name) for machine in machines))
-        results = [(m, etcd) for m in machines if (etcd := context.probe(kind, m.name, Etcd))]
+        results = context.probe_each(kind, machines, Etcd)
         if alarms := [alarm for _, etcd in results for alarm in etcd.alarms]:
             raise Refusal(f"etcd has the alarm {listed(alarms)}. Clear it first.")
         if lists := [

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from datetime import datetime
 
-from diagnosis.fixes.actions import Patch, Target
-from diagnosis.fixes.changes import Json, change_to, value_at
-from diagnosis.fixes.plan import FixContext, FixPlan, Label, Refusal, Temporary
+from diagnosis.fixes.actions import Fetched, Patch
+from diagnosis.fixes.plan import Author, FixContext, FixPlan, Label, Refusal, Temporary
 from diagnosis.fixes.receipts import REPLACED, RESTARTED, receipt_in
 from diagnosis.model.field_change import Change, annotation
 from diagnosis.model.marks import LABEL, PREFIX, VERSION, Mark, MarkText, read_marks
@@ -17,71 +17,52 @@ UNMARKED = (
 )
 
 
-def mark_in(target: Target, document: Json | None, fix: str) -> Mark | None:
-    annotations = value_at(document, "metadata", "annotations") or {}
-    labels = value_at(document, "metadata", "labels") or {}
+def mark_in(item: Fetched, fix: str) -> Mark | None:
+    target, labels = item.target, item.at("metadata", "labels") or {}
     # `kubectl rollout undo` can bring back the annotation of a change that has been undone.
     if target.kind == "Deployment" and LABEL not in labels:
         return None
-    marks = read_marks(target.link, target.api_version, annotations, labels)
+    marks = read_marks(target.link, target.api_version, item.at("metadata", "annotations") or {}, labels)
     return next((mark for mark in marks if mark.fix == fix), None)
 
 
-def refuse_if_marked(context: FixContext, target: Target, document: Json) -> None:
-    if mark := mark_in(target, document, context.request.fix):
-        raise Refusal(f"This fix was already made on {target}, {mark.origin}. Undo it before you repeat it.")
+def refuse_if_marked(context: FixContext, item: Fetched) -> None:
+    if mark := mark_in(item, context.request.fix):
+        raise Refusal(f"This fix was already made on {item}, {mark.origin}. Undo it before you repeat it.")
 
 
-def new_origin(step: Patch, document: Json | None, fix: str) -> str:
-    """By whom and when, if the object has a mark or a receipt that it did not have when the step was planned."""
-    found = [(mark_in(step.target, document, fix), mark_in(step.target, step.document, fix))]
-    receipts = [(receipt_in(document, key), receipt_in(step.document, key)) for key in (REPLACED, RESTARTED)]
-    return next((new.origin for new, old in (*found, *receipts) if new and new != old), "")
+def new_origin(then: Fetched, now: Fetched, fix: str) -> str:
+    """By whom and when, if the object has got a mark or a receipt in between."""
+    receipts = [(receipt_in(now.document, k), receipt_in(then.document, k)) for k in (REPLACED, RESTARTED)]
+    found = ((mark_in(now, fix), mark_in(then, fix)), *receipts)
+    return next((new.origin for new, old in found if new and new != old), "")
 
 
 def with_marks(context: FixContext, plan: FixPlan, bounds: Temporary) -> FixPlan:
     if context.request.without_marks:
-        return replace(plan, notes=((Label.WARNING, UNMARKED), *plan.notes))
-    steps = (_marked(context, step, bounds) if isinstance(step, Patch) else step for step in plan.steps)
-    return replace(plan, steps=tuple(steps))
+        return replace(plan, notes={Label.WARNING: UNMARKED, **plan.notes})
+    steps = (_marked(context, step, bounds) if isinstance(step, Patch) else step for step in plan.writes)
+    return replace(plan, writes=tuple(steps))
 
 
 def _marked(context: FixContext, step: Patch, bounds: Temporary) -> Patch:
     request, edits = context.request, list(filter(bounds.could_make, step.edits))
     if not (step.undoable and edits and step.target.resource in bounds.resources):
         return step
-    old = mark_in(step.target, step.document, request.fix)
+    old = mark_in(step, request.fix)
     changes = _merged(old.changes if old else (), edits)
-    text = MarkText(
-        version=VERSION,
-        id=request.author.id,
-        object=step.target.link.ref,
-        at=context.now.replace(microsecond=0),
-        by=request.author.name,
-        changes=changes,
-    )
-    return _with(step, request.fix, text)
+    return _with(step, request.fix, request.author, context.now.replace(microsecond=0), changes)
 
 
 def unmarked(context: FixContext, step: Patch) -> Patch:
     """The undo of the latest of two fixes on one object leaves the mark of the first."""
-    fix = context.request.fix
-    mark = mark_in(step.target, step.document, fix)
+    mark = mark_in(step, context.request.fix)
     if mark is None or mark.problem:
         return step
-    now = {change.path: value_at(step.document, *change.path) for change in mark.changes}
-    now |= {edit.path: edit.after for edit in step.edits}
-    left = (Change(change.path, change.before, now[change.path]) for change in mark.changes)
+    restored = {edit.path: edit.after for edit in step.edits}
+    left = (Change(c.path, c.before, restored.get(c.path, step.at(*c.path))) for c in mark.changes)
     changes = tuple(change for change in left if (change.before or None) != (change.after or None))
-    text = MarkText(
-        version=VERSION,
-        id=mark.id,
-        object=mark.link.ref,
-        at=mark.at or context.now,
-        by=mark.by,
-        changes=changes,
-    )
-    return _with(step, fix, text if changes else None)
+    return _with(step, mark.fix, Author(mark.id, mark.by), mark.at or context.now, changes)
 
 
 def _merged(earlier: Iterable[Change], later: Iterable[Change]) -> tuple[Change, ...]:
@@ -94,15 +75,21 @@ def _merged(earlier: Iterable[Change], later: Iterable[Change]) -> tuple[Change,
     return tuple(changes.values())
 
 
-def _with(step: Patch, fix: str, text: MarkText | None) -> Patch:
-    document, key = step.document, PREFIX + fix
-    keys = (name for part in ("annotations", "labels") for name in value_at(document, "metadata", part) or ())
+def _with(step: Patch, fix: str, by: Author, at: datetime, changes: tuple[Change, ...]) -> Patch:
+    """With no changes, the mark is taken off."""
+    key, ref = PREFIX + fix, step.target.link.ref
+    text = (
+        MarkText(version=VERSION, id=by.id, object=ref, at=at, by=by.name, changes=changes)
+        if changes
+        else None
+    )
+    keys = (name for part in ("annotations", "labels") for name in step.at("metadata", part) or ())
     others = any(name.startswith(PREFIX) and name != key for name in keys)
     repeated = text.as_label() if text and step.target.kind == "Deployment" else None
     marking = (
-        change_to(document, annotation(key), text.encoded() if text else None),
-        change_to(document, _LABEL, "true" if text or others else None),
-        change_to(document, ("metadata", "labels", key), repeated),
+        step.change(annotation(key), text.encoded() if text else None),
+        step.change(_LABEL, "true" if text or others else None),
+        step.change(("metadata", "labels", key), repeated),
     )
     # The scale subresource cannot carry an annotation.
     return replace(step, marking=tuple(change for change in marking if not change.is_guard), subresource="")

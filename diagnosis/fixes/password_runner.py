@@ -1,7 +1,6 @@
 """The two fixes for update-node-password-runner pods that cannot start."""
 
-from diagnosis.fixes.actions import Target, patch
-from diagnosis.fixes.changes import Json, change_to, value_at
+from diagnosis.fixes.actions import Fetched, Target
 from diagnosis.fixes.plan import CannotSee, Fix, FixContext, FixPlan, Refusal, inputs_of
 from diagnosis.model.field_change import Change, Named, annotation
 from diagnosis.model.findings import Finding
@@ -13,25 +12,25 @@ from diagnosis.model.sources import MANAGEMENT, WORKLOAD
 
 TIMESTAMP = "kubernetes.vmware.com/password-update-last-timestamp"
 POD_SPEC = ("spec", "template", "spec")
+ON_DELETE = "Its strategy is OnDelete: the pods keep the old image until you delete them."
 
 
 def plan_retrigger(context: FixContext, finding: Finding) -> FixPlan:
     if context.snapshot.cluster is None:
         raise CannotSee("Cannot read the Cluster object. Set --context to the Supervisor.")
     inputs = inputs_of(finding, PasswordRunnerInputs)
-    target = Target.of(MANAGEMENT, context.snapshot.cluster)
-    cluster = context.get(target)
-    removal = change_to(cluster, annotation(TIMESTAMP), None)
+    cluster = context.get(context.snapshot.cluster)
+    removal = cluster.change(annotation(TIMESTAMP), None)
     if removal.before is None:
         other = "" if inputs.mount_fails else ", or use set-pause-image"
         raise Refusal(
-            f"{target} has no {TIMESTAMP} annotation, so there is nothing to remove. "
+            f"{cluster} has no {TIMESTAMP} annotation, so there is nothing to remove. "
             f"Wait several minutes for the controller{other}."
         )
     return FixPlan(
-        steps=(patch(target, cluster, removal, lasting=False),),
+        writes=(cluster.patch(removal, lasting=False),),
         risk="Low. The controller regenerates the DaemonSet. It may also renew the nodes' SSH password.",
-        watched=(inputs.daemon_set,),
+        awaited=lambda later: _awaited(later.snapshot, inputs.daemon_set),
     )
 
 
@@ -44,27 +43,24 @@ def plan_image(context: FixContext, finding: Finding) -> FixPlan:
         )
     if not tag:
         raise Refusal(f"Cannot choose a pause tag. {basis}")
-    target = Target(WORKLOAD, "apps/v1", "DaemonSet", "kube-system", inputs.daemon_set)
-    daemon_set = context.get(target)
+    daemon_set = context.get(Target(WORKLOAD, "apps/v1", "DaemonSet", "kube-system", inputs.daemon_set))
     changes = _retagged(daemon_set, tag)
     if not changes:
-        raise Refusal(f"{target} has no pause image with a tag other than {tag}. There is nothing to change.")
-    notes = [("Tag", basis)]
-    if value_at(daemon_set, "spec", "updateStrategy", "type") == "OnDelete":
-        notes.append(("Note", "Its strategy is OnDelete: the pods keep the old image until you delete them."))
+        raise Refusal(f"{daemon_set} has no pause image with a tag other than {tag}, so nothing changes.")
+    on_delete = daemon_set.at("spec", "updateStrategy", "type") == "OnDelete"
     return FixPlan(
-        steps=(patch(target, daemon_set, *changes, undoable=True),),
+        writes=(daemon_set.patch(*changes, undoable=True),),
         risk="The password runner pods restart on every node. They mount the host's root. "
         "The controller may restore the old tag.",
-        notes=tuple(notes),
-        watched=(target.name,),
+        notes={"Tag": basis, "Note": ON_DELETE if on_delete else ""},
+        awaited=lambda later: _awaited(later.snapshot, inputs.daemon_set),
     )
 
 
-def _retagged(daemon_set: Json, tag: str) -> list[Change]:
+def _retagged(daemon_set: Fetched, tag: str) -> list[Change]:
     changes = []
     for group in ("initContainers", "containers"):
-        for container in value_at(daemon_set, *POD_SPEC, group) or ():
+        for container in daemon_set.at(*POD_SPEC, group) or ():
             image = container.get("image", "")
             # The registry may have a port, so only the last part can hold the tag.
             registry, slash, last = image.partition("@")[0].rpartition("/")
@@ -75,10 +71,9 @@ def _retagged(daemon_set: Json, tag: str) -> list[Change]:
     return changes
 
 
-def awaited(snapshot: Snapshot, plan: FixPlan) -> str:
+def _awaited(snapshot: Snapshot, name: str) -> str:
     if not {Kind.DAEMON_SET, Kind.POD} <= snapshot.complete:
         return "a fresh list of pods and DaemonSets"
-    (name,) = plan.watched
     runner = next((d for d in snapshot.daemon_sets if (d.namespace, d.name) == ("kube-system", name)), None)
     pods = [pod for pod in snapshot.pods.in_namespace("kube-system") if pod.name.startswith(f"{name}-")]
     ready = sum(pod.healthy for pod in pods)
@@ -97,7 +92,6 @@ RETRIGGER = Fix(
     needs=(MANAGEMENT, WORKLOAD),
     rights=(Right(MANAGEMENT, "patch", "clusters", "cluster.x-k8s.io", OWN_NAMESPACE),),
     plan=plan_retrigger,
-    awaited=awaited,
     success="No password runner pod is failing now.",
     otherwise="The controller can take several minutes. For a missing tag, you can also use set-pause-image.",
 )
@@ -109,7 +103,6 @@ SET_IMAGE = Fix(
     needs=(WORKLOAD,),
     rights=(Right(WORKLOAD, "patch", "daemonsets", "apps", "kube-system"),),
     plan=plan_image,
-    awaited=awaited,
     success="The password runner pods are ready with the new image.",
     undo_title="Restore the old pause tag",
     undo_risk="The password runner pods restart. They fail again on nodes that do not have the old image.",

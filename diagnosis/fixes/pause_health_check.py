@@ -1,8 +1,9 @@
 """Stops a health check from replacing Machines, so that a slow one can join or a failing one be examined."""
 
 from diagnosis.fixes import remediation
+from diagnosis.fixes.actions import Patch
+from diagnosis.fixes.choosing import pools_of
 from diagnosis.fixes.plan import Fix, FixContext, FixPlan, NoEffect, Refusal
-from diagnosis.fixes.pools import pool_names, pools_of
 from diagnosis.model.findings import Finding
 from diagnosis.model.management import PAUSED_ANNOTATION, HealthCheck
 from diagnosis.model.marks import marks_on
@@ -25,19 +26,18 @@ def plan(context: FixContext, finding: Finding) -> FixPlan:
         raise Refusal(f"{listed(check.ref for check in checks)} is already paused{origin}.")
     covered = {m.name for check in running for m in remediation.covered(context.snapshot, check)}
     return FixPlan(
-        steps=tuple(steps),
+        writes=tuple(steps),
         risk=f"Until you undo this, a Machine that fails is not replaced. It covers {count(len(covered), 'Machine')}.",
-        notes=(
-            ("Limits", "This keeps the new Machine alive. It does not fix the reason why it is unhealthy."),
-        ),
+        notes={"Limits": "This keeps the new Machine alive. It does not fix the reason why it is unhealthy."},
         outcome="paused",
+        awaited=lambda later: _awaited(later.snapshot, steps),
     )
 
 
 def _checks(context: FixContext, finding: Finding) -> list[HealthCheck]:
     """Every check that selects the failing Machines: one left running would go on replacing them."""
     snapshot, wanted = context.snapshot, context.request.pool
-    pools = {pool.name for pool in pools_of(snapshot, finding) if wanted in ("", *pool_names(pool))}
+    pools = {pool.name for pool in pools_of(snapshot, finding, wanted)}
     machines = [
         machine
         for machine in snapshot.known_machines
@@ -51,15 +51,15 @@ def _checks(context: FixContext, finding: Finding) -> list[HealthCheck]:
     ]
 
 
-def awaited(snapshot: Snapshot, plan: FixPlan) -> str:
+def _awaited(snapshot: Snapshot, steps: list[Patch]) -> str:
     checks = {check.uid: check for check in snapshot.health_checks}
-    for step in plan.patches:
+    for step in steps:
         check = checks.get(step.uid)
         # Before v1.9 there is no such condition.
         condition = check.condition("Paused") if check else None
         if check is None or PAUSED_ANNOTATION not in check.annotations or (condition and not condition.true):
-            return f"{step.target} to show as paused"
-    if frozen := remediation.frozen_marks(snapshot, plan):
+            return f"{step} to show as paused"
+    if frozen := remediation.frozen_marks(snapshot, steps):
         raise NoEffect(frozen)
     return ""
 
@@ -73,10 +73,9 @@ PAUSE = Fix(
     rights=(Right(MANAGEMENT, "patch", "machinehealthchecks", "cluster.x-k8s.io", OWN_NAMESPACE),),
     options=("pool",),
     plan=plan,
-    awaited=awaited,
     success="The health check marks no more Machines. Undo this when the new Machines are Ready.",
     temporary=remediation.PAUSE,
     undo_title="Resume the MachineHealthCheck",
     undo_risk="Its timeouts ran on during the pause, so it marks every overdue Machine at once.",
-    check_undo=remediation.on_resume,
+    undo=remediation.on_resume,
 )

@@ -1,9 +1,7 @@
 """Stops a worker rollout from replacing any more good Machines."""
 
-from diagnosis.fixes.actions import Target, patch
-from diagnosis.fixes.changes import change_to
+from diagnosis.fixes.choosing import pools_of
 from diagnosis.fixes.plan import Choice, ChoiceNeeded, Fix, FixContext, FixPlan, Refusal, Temporary
-from diagnosis.fixes.pools import pool_names, pools_of
 from diagnosis.model.field_change import Change
 from diagnosis.model.findings import Finding
 from diagnosis.model.management import Machine, MachineDeployment
@@ -23,31 +21,34 @@ SPEC_PAUSED = ("spec", "paused")
 def plan(context: FixContext, finding: Finding) -> FixPlan:
     context.require(Kind.MACHINE_DEPLOYMENT, Kind.MACHINE_SET, Kind.MACHINE)
     snapshot, pool = context.snapshot, _picked(context, finding)
-    if pool.paused or pauses(pool):
+    if pauses(pool):
         origin = "".join(f", {mark.origin}" for mark in marks_on(pool)[:1])
         raise Refusal(f"{pool.ref} is already paused{origin}.")
     old = _old_machines(snapshot, pool)
     _refuse_to_strand(snapshot, pool, old)
-    target = Target.of(MANAGEMENT, pool)
-    document = context.get(target)
-    pausing = change_to(document, SPEC_PAUSED, True)
+    current = context.get(pool)
+    pausing = current.change(SPEC_PAUSED, True)
     if pausing.is_guard:
         raise Refusal(f"{pool.ref} is already paused.")
-    notes = [("Limits", "New Machines that exist stay, and a health check still replaces them.")]
-    if snapshot.cluster and snapshot.cluster.topology_version:
-        notes.append(("Note", "Pools that come later in the Cluster's topology wait for this one."))
+    by_class = snapshot.cluster and snapshot.cluster.topology_version
     return FixPlan(
-        steps=(patch(target, document, pausing, undoable=True),),
+        writes=(current.patch(pausing, undoable=True),),
         risk=f"The upgrade stops until you undo this, with {count(len(old), 'old Machine')} in {pool.pool_name}. "
         "An old Machine that fails meanwhile is not replaced.",
-        notes=tuple(notes),
+        notes={
+            "Limits": "New Machines that exist stay, and a health check still replaces them.",
+            "Note": "Pools that come later in the Cluster's topology wait for this one." if by_class else "",
+        },
+        awaited=lambda later: (
+            "" if _is_paused(later.snapshot, current.uid) else f"{current} to show as paused"
+        ),
         outcome="paused",
     )
 
 
 def _picked(context: FixContext, finding: Finding) -> MachineDeployment:
-    snapshot, wanted = context.snapshot, context.request.pool
-    pools = [pool for pool in pools_of(snapshot, finding) if wanted in ("", *pool_names(pool))]
+    snapshot = context.snapshot
+    pools = pools_of(snapshot, finding, context.request.pool)
     if not pools:
         raise Refusal(
             "This finding is not about a MachineDeployment. A control plane is never paused, since a Machine "
@@ -91,19 +92,14 @@ def _refuse_to_strand(snapshot: Snapshot, pool: MachineDeployment, old: list[Mac
         )
 
 
-def awaited(snapshot: Snapshot, plan: FixPlan) -> str:
+def _is_paused(snapshot: Snapshot, uid: str) -> bool:
     """Its Paused condition does not reflect this field."""
-    (step,) = plan.patches
-    paused = any(pool.uid == step.uid and pool.paused for pool in snapshot.machine_deployments)
-    return "" if paused else f"{step.target} to show as paused"
+    return any(pool.uid == uid and pool.paused for pool in snapshot.machine_deployments)
 
 
 def _is_pause(change: Change) -> bool:
-    return (
-        change.path == SPEC_PAUSED
-        and change.after is True
-        and (change.before is None or change.before is False)
-    )
+    was_running = change.before is None or change.before is False
+    return change.path == SPEC_PAUSED and was_running and change.after is True
 
 
 PAUSE = Fix(
@@ -115,7 +111,6 @@ PAUSE = Fix(
     rights=(Right(MANAGEMENT, "patch", "machinedeployments", "cluster.x-k8s.io", OWN_NAMESPACE),),
     options=("pool",),
     plan=plan,
-    awaited=awaited,
     success="No more old Machines of this pool are replaced. Correct the cause, then undo this.",
     temporary=Temporary(MANAGEMENT, ("machinedeployments.cluster.x-k8s.io",), _is_pause),
     undo_title="Resume the pool's rollout",

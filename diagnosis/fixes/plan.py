@@ -1,34 +1,26 @@
 """What a fix is, what it is asked for, and the plan that it draws up."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
 from typing import Any, Literal, TypeVar
 
-from diagnosis.fixes.actions import (
-    Action,
-    Eviction,
-    NodeLogin,
-    Patch,
-    RemoveLearner,
-    Restart,
-    Target,
-    Write,
-    rights_for,
-)
+from diagnosis.fixes.actions import Eviction, Fetched, NodeLogin, Patch, RemoveLearner, Restart, Target, Write
 from diagnosis.fixes.changes import Json
+from diagnosis.fixes.commands import Intent
 from diagnosis.model.field_change import Change
 from diagnosis.model.findings import Finding
-from diagnosis.model.meta import Kind
+from diagnosis.model.management import Machine
+from diagnosis.model.meta import Kind, Resource
 from diagnosis.model.probes import Answer, Probe, ProbeKind
 from diagnosis.model.rights import Right
 from diagnosis.model.snapshot import Snapshot
+from diagnosis.model.sources import MANAGEMENT
 from diagnosis.text.format import listed
 
 R = TypeVar("R")
 Readable = Target | Eviction | Probe
-Notes = tuple[tuple[str, str], ...]
 
 
 class Label(StrEnum):
@@ -41,16 +33,6 @@ class Label(StrEnum):
     RISK = "Risk"
     WARNING = "Warning"
     COMMAND = "Command"
-
-
-@dataclass(frozen=True)
-class AppliedChange:
-    """A write in the audit log that an undo can take back."""
-
-    target: Target
-    uid: str
-    changes: tuple[Change, ...]
-    subresource: str = ""
 
 
 @dataclass(frozen=True)
@@ -88,7 +70,7 @@ class Request:
     hold: bool | None = None
     # For an undo: the id of the audit entry, and either what that entry changed or the objects with its marks.
     undoes: str = ""
-    made: tuple[AppliedChange, ...] = ()
+    made: tuple[Intent, ...] = ()
     marked: tuple[Target, ...] = ()
     # The gate sets these two. Without marks a workload is scaled with the right to scale it and no other.
     author: Author = Author()
@@ -164,18 +146,19 @@ class FixContext:
         if unread := [item for item in wanted if item not in self.objects and item not in self.answers]:
             raise NeedsRead(*unread)
 
-    def find(self, target: Target) -> Json | None:
+    def find(self, target: Target) -> Fetched | None:
         self.need(target)
         found = self.objects[target]
         if isinstance(found, str):
             raise Refusal(f"Could not read {target}: {found}")
-        return found
+        return None if found is None else Fetched(target, found)
 
-    def get(self, target: Target) -> Json:
-        found = self.find(target)
-        if found is None:
-            raise Refusal(f"{target} does not exist.")
-        return found
+    def get(self, wanted: Target | Resource) -> Fetched:
+        """A Resource is one of the management cluster."""
+        target = wanted if isinstance(wanted, Target) else Target.of(MANAGEMENT, wanted)
+        if found := self.find(target):
+            return found
+        raise Refusal(f"{target} does not exist.")
 
     def peek(self, target: Target | Eviction) -> Json | None:
         """None also when it cannot be read, so no guard may rest on it."""
@@ -196,16 +179,28 @@ class FixContext:
         result = self.answers[Probe(kind, target)].result
         return result if isinstance(result, expected) else None
 
+    def probe_each(
+        self, kind: ProbeKind, machines: Sequence[Machine], expected: type[R]
+    ) -> list[tuple[Machine, R]]:
+        """Asks them all at once, and gives those that answered."""
+        self.need(*(Probe(kind, machine.name) for machine in machines))
+        return [(m, result) for m in machines if (result := self.probe(kind, m.name, expected))]
+
     def probe_error(self, kind: ProbeKind, target: str) -> str:
         return self.answers[Probe(kind, target)].error
 
 
 @dataclass(frozen=True, kw_only=True)
 class FixPlan:
-    steps: tuple[Action, ...]
+    # The steps, which are taken in this order.
+    writes: tuple[Write, ...] = ()
+    removals: tuple[RemoveLearner, ...] = ()
+    restarts: tuple[Restart, ...] = ()
     risk: str
-    # Further rows of the preview, each with its label.
-    notes: Notes = ()
+    # Further rows of the preview, by their labels. An empty one is left out.
+    notes: Mapping[str, str] = field(default_factory=dict)
+    # What is still awaited, as in "the pods to start". Empty once the effect has been seen.
+    awaited: Callable[[FixContext], str] = lambda _: ""
     # What its effect is called. Only a cure waits for the finding to clear.
     outcome: Literal["cured", "load reduced", "unblocked", "paused", "replaced"] = "cured"
     offers_hold: bool = False
@@ -213,8 +208,6 @@ class FixPlan:
     unsupported: str = ""
     # Probes to repeat after the write, since their old answers keep the finding up.
     probes: tuple[Probe, ...] = ()
-    # Names of the objects in which the effect will show.
-    watched: tuple[str, ...] = ()
     # The nodes to lock first.
     locks: tuple[NodeLogin, ...] = ()
 
@@ -224,25 +217,17 @@ class FixPlan:
         return bool(self.restarts and self.writes)
 
     @property
-    def writes(self) -> tuple[Write, ...]:
-        return tuple(step for step in self.steps if isinstance(step, Write))
-
-    @property
-    def restarts(self) -> tuple[Restart, ...]:
-        return tuple(step for step in self.steps if isinstance(step, Restart))
-
-    @property
-    def removals(self) -> tuple[RemoveLearner, ...]:
-        return tuple(step for step in self.steps if isinstance(step, RemoveLearner))
+    def steps(self) -> tuple[Write | RemoveLearner | Restart, ...]:
+        return *self.writes, *self.removals, *self.restarts
 
     @property
     def rights(self) -> list[tuple[Right, ...]]:
         """One right of each tuple is needed. A hold needs none, since the user can do without it."""
-        return [] if self.holds else [rights_for(write) for write in self.writes]
+        return [] if self.holds else [write.rights for write in self.writes]
 
     @property
     def patches(self) -> tuple[Patch, ...]:
-        return tuple(step for step in self.steps if isinstance(step, Patch))
+        return tuple(write for write in self.writes if isinstance(write, Patch))
 
 
 @dataclass(frozen=True)
@@ -271,11 +256,7 @@ class Fix:
     plan: Callable[[FixContext, Finding], FixPlan]
     # Plans it where no finding offers it.
     plan_alone: Callable[[FixContext], FixPlan] | None = None
-    # What is still awaited, as in "the pods to start". Empty once the effect has been seen.
-    awaited: Callable[[Snapshot, FixPlan], str] | None = None
-    # The same, asked after it, for an effect that takes new reads to see.
-    proof: Callable[[FixContext, FixPlan], str] | None = None
-    # What to say then, and what to add when time runs out first.
+    # What to say once the effect has been seen, and what to add when time runs out first.
     success: str
     otherwise: str = ""
     # Once this one has worked, the first of these that can be made is offered.
@@ -285,8 +266,5 @@ class Fix:
     temporary: Temporary | None = None
     undo_title: str = ""
     undo_risk: str = ""
-    # Objects whose old values are not simply put back, and what adds their steps to the others of an undo.
-    undone_apart: tuple[Target, ...] = ()
-    undo: Callable[[FixContext, tuple[Patch, ...]], tuple[Action, ...]] | None = None
-    # Gives further rows for the undo's preview, or refuses the undo.
-    check_undo: Callable[[FixContext, FixPlan], Notes] | None = None
+    # Is given the plan that puts the old values back. It amends that plan, or refuses the undo.
+    undo: Callable[[FixContext, FixPlan], FixPlan] = lambda _, plan: plan

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from diagnosis.fixes.actions import Target, patch
-from diagnosis.fixes.changes import Json, change_to, value_at
+from diagnosis.fixes.actions import Fetched, Target
+from diagnosis.fixes.changes import value_at
 from diagnosis.fixes.plan import Fix, FixContext, FixPlan, Refusal, Temporary, inputs_of
 from diagnosis.model.field_change import Change, FieldPath, Named
 from diagnosis.model.findings import Finding
@@ -31,54 +31,54 @@ ASK = "Send the finding's request to the security team instead."
 
 def plan(context: FixContext, finding: Finding) -> FixPlan:
     inputs = inputs_of(finding, PortForwardInputs)
-    target, document, blocker = _blocker(context, inputs)
-    addition = change_to(document, (*blocker, "matchConditions", Named(CONDITION["name"])), CONDITION)
+    blocker, place = _blocker(context, inputs)
+    addition = blocker.change((*place, "matchConditions", Named(CONDITION["name"])), CONDITION)
     if addition.before is not None:
         raise Refusal(
-            f"{target} already has the exception. If the controller still cannot reach etcd, the cause is different."
+            f"{blocker} already has the exception. If the controller still cannot reach etcd, the cause is different."
         )
-    notes = []
-    if owner := value_at(document, "metadata", "ownerReferences"):
-        notes.append(
-            ("Reverts", f"{owner[0].get('kind')} {owner[0].get('name')} owns it, and may undo this.")
-        )
+    owner = listed(
+        f"{o.get('kind')} {o.get('name')}" for o in blocker.at("metadata", "ownerReferences") or ()
+    )
     return FixPlan(
-        steps=(patch(target, document, addition, undoable=True),),
+        writes=(blocker.patch(addition, undoable=True),),
         risk="A security exception. This policy no longer blocks a port-forward to kube-system/etcd-*, "
         "for any user that RBAC allows. Everything else stays blocked. Tell the security team.",
-        notes=tuple(notes),
+        notes={"Reverts": f"{owner} owns it, and may undo this." if owner else ""},
+        awaited=lambda later: _awaited(later.snapshot),
         unsupported=f"This API server drops matchConditions, which need Kubernetes 1.28. {ASK}",
         probes=(Probe(ProbeKind.PORT_FORWARD, inputs.node),) if inputs.node else (),
     )
 
 
-def _blocker(context: FixContext, inputs: PortForwardInputs) -> tuple[Target, Json, FieldPath]:
-    if policy := inputs.policy:
-        target = Target(WORKLOAD, ADMISSION, "ValidatingAdmissionPolicy", name=policy)
-        return target, context.get(target), ("spec",)
+def _blocker(context: FixContext, inputs: PortForwardInputs) -> tuple[Fetched, FieldPath]:
+    """The object, and the place of its matchConditions."""
+    if inputs.policy:
+        return context.get(Target(WORKLOAD, ADMISSION, "ValidatingAdmissionPolicy", name=inputs.policy)), (
+            "spec",
+        )
     webhook = inputs.webhook
     if not webhook:
         raise Refusal("The port-forward test did not name a webhook or policy, so no exception can be added.")
-    found = dict(_configurations(context, webhook))
+    found = list(_configurations(context, webhook))
     if not found:
         raise Refusal(f"No webhook configuration has a webhook {webhook} that covers CONNECT. {ASK}")
     if len(found) > 1:
-        names = listed(target.name for target in found)
+        names = listed(each.target.name for each in found)
         raise Refusal(f"{names} each have a webhook {webhook}, and the denial does not say which. {ASK}")
-    ((target, document),) = found.items()
-    return target, document, ("webhooks", Named(webhook))
+    return found[0], ("webhooks", Named(webhook))
 
 
-def _configurations(context: FixContext, webhook: str) -> Iterator[tuple[Target, Json]]:
+def _configurations(context: FixContext, webhook: str) -> Iterator[Fetched]:
     context.need(*CONFIGURATIONS)
     for listing in CONFIGURATIONS:
-        for item in context.get(listing).get("items") or ():
+        for item in context.get(listing).at("items") or ():
             rules = value_at(item, "webhooks", Named(webhook), "rules") or ()
             if any({"CONNECT", "*"} & set(rule.get("operations") or ()) for rule in rules):
-                yield Target(WORKLOAD, ADMISSION, listing.kind, name=item["metadata"]["name"]), item
+                yield Fetched(Target(WORKLOAD, ADMISSION, listing.kind, name=item["metadata"]["name"]), item)
 
 
-def awaited(snapshot: Snapshot, plan: FixPlan) -> str:
+def _awaited(snapshot: Snapshot) -> str:
     """Our own probe passing is not enough: it is the controller that has to get through."""
     if Kind.MACHINE not in snapshot.complete:
         return "a fresh list of Machines"
@@ -105,7 +105,6 @@ ALLOW = Fix(
     needs=(MANAGEMENT, WORKLOAD),
     rights=tuple(Right(WORKLOAD, "patch", blocker.plural, blocker.group) for blocker in BLOCKERS),
     plan=plan,
-    awaited=awaited,
     success="The control plane controller reaches etcd again. Undo this fix when the policy has a permanent exception.",
     disruptive=True,
     temporary=Temporary(WORKLOAD, tuple(blocker.resource for blocker in BLOCKERS), _is_the_exception),

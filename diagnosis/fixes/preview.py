@@ -7,10 +7,11 @@ from enum import StrEnum
 from itertools import groupby
 
 from diagnosis.fixes import commands
-from diagnosis.fixes.actions import Action, Create, RemoveLearner, Restart, Write
+from diagnosis.fixes.actions import Create
 from diagnosis.fixes.commands import Route
 from diagnosis.fixes.plan import Choice, ChoiceNeeded, Fix, FixPlan, Label, Refusal, Request
 from diagnosis.model.field_change import Change, Named, shown
+from diagnosis.model.grouping import grouped
 from diagnosis.model.meta import ClusterKey
 from diagnosis.text.format import listed
 
@@ -25,7 +26,7 @@ class Preview:
     cluster: ClusterKey
     at: datetime
     plan: FixPlan | None = None
-    # By API for writes, by Machine for SSH or pod exec, and by `node_route` for a node's own API server.
+    # By API for writes, by Machine for SSH or pod exec, and by `Restart.own_api` for a node's own API server.
     routes: Mapping[str, Route] = field(default_factory=dict)
     dry_run: str = ""
     # A step that the fix can do without would fail.
@@ -54,8 +55,15 @@ class Preview:
     @property
     def commands(self) -> list[str]:
         """Of the restarts only the first, since pasted commands would not wait for the VIP in between."""
-        steps = (*self.plan.writes, *self.plan.removals, *self.plan.restarts[:1]) if self.plan else ()
-        return [command for step in steps for command in self._commands(step) if command]
+        if self.plan is None:
+            return []
+        intents = [commands.of_write(write, self.routes[write.target.api]) for write in self.plan.writes]
+        intents += [commands.learner_removal(step, self.routes[step.machine]) for step in self.plan.removals]
+        for restart in self.plan.restarts[:1]:
+            if route := self.routes.get(restart.own_api):
+                intents.append(commands.pod_delete(restart, route))
+            intents.append(commands.container_stop(restart, self.routes[restart.machine]))
+        return [intent.command for intent in intents if intent.command]
 
     def with_short_commands(self) -> "Preview":
         shown = {name: replace(route, kubectl=route.kubectl.shown) for name, route in self.routes.items()}
@@ -74,28 +82,12 @@ class Preview:
         if self.plan is None:
             return
         yield from _step_rows(self.plan)
-        for identity, server in self._identities().items():
-            yield Label.AS, f"{identity} at {server}"
-        yield from self.plan.notes
+        for identity, servers in grouped((r.identity, r.server) for r in self.routes.values()).items():
+            yield Label.AS, f"{identity} at {listed(servers, 1)}"
+        yield from ((label, text) for label, text in self.plan.notes.items() if text)
         yield from ((Label.COMMAND, command) for command in self.commands)
         if len(self.plan.restarts) > 1:
             yield "Then", "The same on the next node, only if the VIP still does not answer."
-
-    def _identities(self) -> dict[str, str]:
-        servers: dict[str, list[str]] = {}
-        for route in self.routes.values():
-            servers.setdefault(route.identity, []).append(route.server)
-        return {identity: listed(each, 1) for identity, each in servers.items()}
-
-    def _commands(self, step: Action) -> Iterator[str]:
-        if isinstance(step, RemoveLearner):
-            yield commands.learner_removal(step, self.routes[step.machine])
-        elif isinstance(step, Restart):
-            if route := self.routes.get(node_route(step)):
-                yield commands.pod_delete(step, route)
-            yield commands.container_stop(step, self.routes[step.machine])
-        else:
-            yield commands.kubectl(step, self.routes[step.target.api])
 
 
 class FixStatus(StrEnum):
@@ -130,19 +122,6 @@ class FixResult:
         return f"{self.verdict.capitalize()}. {self.summary}"
 
 
-def node_route(restart: Restart) -> str:
-    return f"api on {restart.machine}"
-
-
-def describe(step: Action) -> str:
-    """In a few words, to say what was and was not done."""
-    if isinstance(step, Restart):
-        return f"restart kube-vip on {step.machine}"
-    if isinstance(step, RemoveLearner):
-        return f"remove the etcd learner {step.member.id}"
-    return f"{step.verb} {step.target}"
-
-
 def change_text(change: Change) -> str:
     if isinstance(item := change.path[-1], Named) and None in (change.before, change.after):
         place = Change(change.path[:-1], None, None).field
@@ -155,12 +134,8 @@ def change_text(change: Change) -> str:
     return f"{change.field}: {shown(change.before)} -> {shown(change.after)}"
 
 
-def _is_receipt(write: Write) -> bool:
-    return not write.edits and any(change.after for change in write.marking)
-
-
 def _step_rows(plan: FixPlan) -> Iterator[Row]:
-    receipts = [write for write in plan.writes if _is_receipt(write)]
+    receipts = [write for write in plan.writes if not write.edits and any(c.after for c in write.marking)]
     for edits, writes in groupby((w for w in plan.writes if w not in receipts), lambda write: write.edits):
         yield from ((Label.OBJECT, f"{w.target}{' (new)' if isinstance(w, Create) else ''}") for w in writes)
         yield from ((Label.CHANGE, change_text(edit)) for edit in edits)
@@ -170,10 +145,8 @@ def _step_rows(plan: FixPlan) -> Iterator[Row]:
         yield "Receipt", f"{write.target} gets the {write.marking[0].field}, which tells other operators."
     for removal in plan.removals:
         member = removal.member
-        yield (
-            Label.OBJECT,
-            f"etcd learner {member.id} ({', '.join(filter(None, (member.name, *member.peer_urls)))})",
-        )
+        known_as = ", ".join(filter(None, (member.name, *member.peer_urls)))
+        yield Label.OBJECT, f"etcd learner {member.id} ({known_as})"
         yield Label.CHANGE, f"remove it from etcd's members, with etcdctl on {removal.machine}"
     for number, restart in enumerate(plan.restarts, 1):
         yield Label.OBJECT, f"{number}. kube-vip on {restart.machine} ({restart.address})"

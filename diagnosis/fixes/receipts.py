@@ -1,14 +1,16 @@
 """A receipt: the annotation by which a fix that must not be repeated tells other operators that it was made."""
 
+from dataclasses import replace
 from datetime import datetime
 from typing import Annotated
 
 import msgspec
 from msgspec import Meta, Struct
 
-from diagnosis.fixes.changes import Json, change_to, value_at
+from diagnosis.fixes.actions import Fetched, Patch
+from diagnosis.fixes.changes import Json, value_at
 from diagnosis.fixes.plan import FixContext, Refusal
-from diagnosis.model.field_change import Change, annotation
+from diagnosis.model.field_change import annotation
 from diagnosis.text.sanitize import one_line
 
 VERSION = 1
@@ -36,10 +38,10 @@ def receipt_in(document: Json | None, key: str) -> Receipt | None:
         return None
 
 
-def last_replacement(document: Json, owner: str) -> Receipt | None:
+def last_replacement(owner: Fetched) -> Receipt | None:
     """It is a guard, so one that cannot be read does not count as none."""
-    receipt = receipt_in(document, REPLACED)
-    if value_at(document, *annotation(REPLACED)) and (receipt is None or receipt.version > VERSION):
+    receipt = receipt_in(owner.document, REPLACED)
+    if owner.annotation(REPLACED) and (receipt is None or receipt.version > VERSION):
         raise Refusal(
             f"The receipt of the last replacement on {owner} is damaged, or from a newer stallwatch. "
             f"If no Machine is being replaced, remove the annotation {REPLACED}."
@@ -47,10 +49,10 @@ def last_replacement(document: Json, owner: str) -> Receipt | None:
     return receipt
 
 
-def issue(
-    context: FixContext, document: Json, key: str, *, machine: str = "", cause: str = "", generation: int = 0
-) -> Change:
+def with_receipt(
+    context: FixContext, step: Patch, key: str, machine: str = "", cause: str = "", generation: int = 0
+) -> Patch:
     """The write tests the old receipt, so of two operators only one gets through."""
     at, by = context.now.replace(microsecond=0), context.request.author.name
     receipt = Receipt(version=VERSION, at=at, by=by, machine=machine, cause=cause, generation=generation)
-    return change_to(document, annotation(key), msgspec.json.encode(receipt).decode())
+    return replace(step, marking=(step.change(annotation(key), msgspec.json.encode(receipt).decode()),))

@@ -1,9 +1,7 @@
 """The smallest change to a disruption budget that lets one more pod be evicted."""
 
 from diagnosis.fixes import budgets
-from diagnosis.fixes.actions import patch
 from diagnosis.fixes.budgets import BlockingBudget, is_amount
-from diagnosis.fixes.changes import change_to
 from diagnosis.fixes.marking import refuse_if_marked
 from diagnosis.fixes.plan import Fix, FixContext, FixPlan, Refusal, Temporary
 from diagnosis.fixes.workloads import helm_upgrade
@@ -17,29 +15,28 @@ POLICY = ("spec", "unhealthyPodEvictionPolicy")
 
 
 def plan(context: FixContext, finding: Finding) -> FixPlan:
-    target = budgets.budget_target(finding)
-    refuse_if_marked(context, target, context.get(target))
+    refuse_if_marked(context, budgets.named_budget(context, finding))
     budget = budgets.blocking_budget(context, finding)
-    budgets.refuse_if_kept(target, budget.document)
+    budgets.refuse_if_kept(budget)
     budgets.refuse_unless_settled(budget)
     # While the budget is met, Kubernetes evicts an unready pod without being asked to.
     unready = [pod.name for pod in budget.pods if not pod.ready]
     change, risk = _for_unready(budget, unready) if unready else _for_one_pod(budget)
     return FixPlan(
-        steps=(patch(target, budget.document, change, undoable=True),),
+        writes=(budget.patch(change, undoable=True),),
         risk=f"{risk} An eviction cannot be undone.",
-        notes=tuple(("Reverts", f"It is put back by {tool}.") for tool in helm_upgrade(budget.document)),
+        notes={"Reverts": helm_upgrade(budget)},
         outcome="unblocked",
         unsupported="This API server drops unhealthyPodEvictionPolicy, which needs Kubernetes 1.27. "
         "Ask the workload's owner to repair or delete the pod that is not Ready.",
-        watched=budget.watched,
+        awaited=lambda later: budgets.evictable(later, budget.pods),
     )
 
 
 def _for_unready(budget: BlockingBudget, names: list[str]) -> tuple[Change, str]:
-    change = change_to(budget.document, POLICY, "AlwaysAllow")
+    change = budget.change(POLICY, "AlwaysAllow")
     if change.is_guard:
-        raise Refusal(f"{budget.target} already lets unready pods go, so it does not block {listed(names)}.")
+        raise Refusal(f"{budget} already lets unready pods go, so it does not block {listed(names)}.")
     return change, f"Pods that are not Ready, such as {names[0]}, can be evicted. Ready pods stay protected."
 
 
@@ -47,10 +44,10 @@ def _for_one_pod(budget: BlockingBudget) -> tuple[Change, str]:
     budgets.refuse_if_others_unready(budget)
     if budget.needed(budget.expected) < budget.healthy:
         raise Refusal(
-            f"{budget} allows an eviction as soon as the last one has finished. Wait for the drain."
+            f"{budget.with_rule} allows an eviction as soon as the last one has finished. Wait for the drain."
         )
-    rule, left = budget.rule, budget.healthy - 1
-    change = Change(rule.path, rule.before, left if rule.path[1] == "minAvailable" else 1)
+    left = budget.healthy - 1
+    change = budget.change(("spec", budget.field), left if budget.field == "minAvailable" else 1)
     if not left:
         return change, "An outage: the application's only pod stops until it starts on another node."
     return change, f"The application runs on {count(left, 'pod')}, not {budget.healthy}, while one moves."
@@ -77,8 +74,6 @@ RELAX = Fix(
     rights=(Right(WORKLOAD, "patch", "poddisruptionbudgets", "policy"),),
     options=("machine",),
     plan=plan,
-    awaited=budgets.awaited,
-    proof=budgets.evictable,
     success="The budget lets the drain evict the pod. Undo this when the rollout has finished.",
     disruptive=True,
     temporary=Temporary(WORKLOAD, ("poddisruptionbudgets.policy",), _is_relaxing),

@@ -1,11 +1,11 @@
 """Which Machines a health check would replace, and the hold that keeps it from doing so."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from datetime import datetime
 
-from diagnosis.fixes.actions import Patch, Target, patch
-from diagnosis.fixes.changes import value_at
-from diagnosis.fixes.plan import FixContext, FixPlan, HoldImpossible, Notes, Refusal, Temporary
+from diagnosis.fixes.actions import Patch, Target
+from diagnosis.fixes.plan import FixContext, FixPlan, HoldImpossible, Refusal, Temporary
 from diagnosis.model.field_change import Change, annotation
 from diagnosis.model.management import PAUSED_ANNOTATION, HealthCheck, Machine
 from diagnosis.model.meta import Kind, earliest, latest
@@ -27,25 +27,24 @@ def forecast(snapshot: Snapshot, now: datetime) -> str:
     return _forecast(snapshot, active_checks(snapshot), now, "when the VIP is back")
 
 
-def on_resume(context: FixContext, plan: FixPlan) -> Notes:
+def on_resume(context: FixContext, plan: FixPlan) -> FixPlan:
     """Timeouts run on during a pause, so every overdue Machine is marked at once."""
-    snapshot, resumed = context.snapshot, {step.uid for step in plan.patches}
-    checks = [check for check in snapshot.health_checks if check.uid in resumed]
-    if not checks or Kind.MACHINE not in snapshot.complete:
-        return (("Health", "Cannot read the health check's Machines. It may replace many of them."),)
-    return (("Health", _forecast(snapshot, checks, context.now, "as soon as it is resumed")),)
+    snapshot, checks = context.snapshot, _checks_of(context.snapshot, plan.patches)
+    health = "Cannot read the health check's Machines. It may replace many of them."
+    if checks and Kind.MACHINE in snapshot.complete:
+        health = _forecast(snapshot, checks, context.now, "as soon as it is resumed")
+    return replace(plan, notes={"Health": health})
+
+
+def _checks_of(snapshot: Snapshot, steps: Sequence[Patch]) -> list[HealthCheck]:
+    return [check for check in snapshot.health_checks if any(check.uid == step.uid for step in steps)]
 
 
 def _forecast(snapshot: Snapshot, checks: list[HealthCheck], now: datetime, when: str) -> str:
-    due: set[str] = set()
-    soon: set[str] = set()
-    limits = []
-    for check in checks:
-        for machine in covered(snapshot, check):
-            if (deadline := _deadline(snapshot, check, machine, now)) is not None:
-                (due if deadline <= now else soon).add(machine.name)
-                if check.max_unhealthy not in ("", "100%"):
-                    limits.append(f"{check.name} (limit {check.max_unhealthy})")
+    threats = [(check, deadlines(snapshot, check, now)) for check in checks]
+    due = {name for _, found in threats for name, deadline in found.items() if deadline <= now}
+    soon = {name for _, found in threats for name in found}
+    limiting = (check for check, found in threats if found and check.max_unhealthy not in ("", "100%"))
     names = f": {listed(sorted(due))}" if due else ""
     words = [f"A health check would replace {count(len(due), 'Machine')} {when}{names}."]
     if later := soon - due:
@@ -54,7 +53,7 @@ def _forecast(snapshot: Snapshot, checks: list[HealthCheck], now: datetime, when
         )
     if Kind.NODE not in snapshot.complete:
         words.append("Cannot read the current Nodes, so the number may be much higher.")
-    if limits:
+    if limits := [f"{check.name} (limit {check.max_unhealthy})" for check in limiting]:
         words.append(f"{listed(limits)} replaces no Machine while too many are unhealthy.")
     return " ".join(words)
 
@@ -79,7 +78,7 @@ def _may_replace(snapshot: Snapshot, now: datetime) -> bool:
     checks = active_checks(snapshot)
     if Kind.HEALTH_CHECK not in snapshot.complete or (checks and Kind.NODE not in snapshot.complete):
         return True
-    return any(_deadline(snapshot, check, m, now) for check in checks for m in covered(snapshot, check))
+    return any(deadlines(snapshot, check, now) for check in checks)
 
 
 def pause(context: FixContext, checks: list[HealthCheck], instead: str = "") -> list[Patch]:
@@ -90,14 +89,9 @@ def pause(context: FixContext, checks: list[HealthCheck], instead: str = "") -> 
             f"A health check has already marked {listed(names)} for replacement. A pause would freeze that "
             f"mark, so the Machine would be deleted even if it recovers. {instead}".strip()
         )
-    targets = [Target.of(MANAGEMENT, check) for check in checks]
-    context.need(*targets)
-    documents = {target: context.get(target) for target in targets}
-    return [
-        patch(target, check, PAUSING, undoable=True)
-        for target, check in documents.items()
-        if value_at(check, *PAUSING.path) is None
-    ]
+    context.need(*(Target.of(MANAGEMENT, check) for check in checks))
+    running = (check for check in map(context.get, checks) if check.at(*PAUSING.path) is None)
+    return [check.patch(PAUSING, undoable=True) for check in running]
 
 
 def marked(snapshot: Snapshot, checks: Iterable[HealthCheck]) -> list[str]:
@@ -110,10 +104,9 @@ def marked(snapshot: Snapshot, checks: Iterable[HealthCheck]) -> list[str]:
     ]
 
 
-def frozen_marks(snapshot: Snapshot, plan: FixPlan) -> str:
+def frozen_marks(snapshot: Snapshot, pauses: Sequence[Patch]) -> str:
     """A check that was running as we paused it may still have marked a Machine."""
-    paused = {step.uid for step in plan.patches}
-    if names := marked(snapshot, (check for check in snapshot.health_checks if check.uid in paused)):
+    if names := marked(snapshot, _checks_of(snapshot, pauses)):
         return (
             f"{listed(names)} was marked for replacement just before the pause, which freezes that mark. "
             "Undo the pause, so that the health check can clear the mark if the Machine recovers."
@@ -130,9 +123,9 @@ def covered(snapshot: Snapshot, check: HealthCheck) -> list[Machine]:
     ]
 
 
-def overdue(snapshot: Snapshot, check: HealthCheck, now: datetime) -> set[str]:
-    deadlines = {m.name: _deadline(snapshot, check, m, now) for m in covered(snapshot, check)}
-    return {name for name, deadline in deadlines.items() if deadline and deadline <= now}
+def deadlines(snapshot: Snapshot, check: HealthCheck, now: datetime) -> dict[str, datetime]:
+    """Of the Machines that it would give up on."""
+    return {m.name: at for m in covered(snapshot, check) if (at := _deadline(snapshot, check, m, now))}
 
 
 def _deadline(snapshot: Snapshot, check: HealthCheck, machine: Machine, now: datetime) -> datetime | None:
@@ -155,11 +148,8 @@ def _deadline(snapshot: Snapshot, check: HealthCheck, machine: Machine, now: dat
 def _startup_deadline(snapshot: Snapshot, check: HealthCheck, machine: Machine) -> datetime | None:
     if machine.node_name or not check.startup_timeout:
         return None
-    steps = list(machine.conditions_of("InfrastructureReady"))
+    steps = machine.conditions_of("InfrastructureReady")
     if cluster := snapshot.cluster:
-        steps += [
-            *cluster.conditions_of("InfrastructureReady"),
-            *cluster.conditions_of("ControlPlaneInitialized"),
-        ]
+        steps += cluster.conditions_of("InfrastructureReady", "ControlPlaneInitialized")
     start = latest(machine.created, *(step.since for step in steps if step.true))
     return start + check.startup_timeout if start else None

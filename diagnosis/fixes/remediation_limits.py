@@ -7,7 +7,7 @@ from typing import Annotated
 import msgspec
 
 from diagnosis.fixes import remediation
-from diagnosis.fixes.actions import Target
+from diagnosis.fixes.actions import Fetched, Target
 from diagnosis.fixes.changes import Json, value_at
 from diagnosis.fixes.joiner import Version
 from diagnosis.fixes.plan import FixContext, Refusal
@@ -35,26 +35,23 @@ def acting_check(context: FixContext, machine: Machine) -> HealthCheck:
             f"No MachineHealthCheck selects {machine.name}, so nothing would act on the annotation. "
             "stallwatch never deletes a Machine."
         )
-    objections = {check.name: _objection(context, check, machine) for check in checks}
-    if acting := next((check for check in checks if not objections[check.name]), None):
-        return acting
-    raise Refusal(
-        f"{checks[0].ref} {objections[checks[0].name]}, so it would not have {machine.name} replaced."
-    )
+    objections = [_objection(context, check, machine) for check in checks]
+    if all(objections):
+        raise Refusal(f"{checks[0].ref} {objections[0]}, so it would not have {machine.name} replaced.")
+    return checks[objections.index("")]
 
 
 def _objection(context: FixContext, check: HealthCheck, machine: Machine) -> str:
-    document = context.get(Target.of(MANAGEMENT, check))
-    if value_at(document, "metadata", "annotations", PAUSED_ANNOTATION) is not None:
+    current = context.get(check)
+    if current.annotation(PAUSED_ANNOTATION) is not None:
         return "is paused"
-    if value_at(document, "spec", "remediationTemplate") or value_at(
-        document, "spec", "remediation", "templateRef"
-    ):
+    if current.at("spec", "remediationTemplate") or current.at("spec", "remediation", "templateRef"):
         return "hands Machines to an external remediation"
     # A Machine with no Node yet counts as not healthy, even before its timeout.
     machines = remediation.covered(context.snapshot, check)
     unhealthy = {m.name for m in machines if not m.node_name} | {machine.name}
-    unhealthy |= remediation.overdue(context.snapshot, check, context.now)
+    deadlines = remediation.deadlines(context.snapshot, check, context.now)
+    unhealthy |= {name for name, deadline in deadlines.items() if deadline <= context.now}
     stopped = any(condition.false for condition in check.conditions_of("RemediationAllowed"))
     if stopped or not _is_within(check.max_unhealthy, len(unhealthy), len(machines)):
         return f"is over its limit ({check.max_unhealthy or 'not known'}), with {len(unhealthy)} unhealthy"
@@ -75,9 +72,9 @@ class _LastRemediation(msgspec.Struct, rename="camel"):
     retry_count: int = 0
 
 
-def refuse_past_retry_limits(context: FixContext, plane: ControlPlane, machine: Json) -> None:
+def refuse_past_retry_limits(context: FixContext, plane: ControlPlane, machine: Fetched) -> None:
     """A KubeadmControlPlane counts the replacements of a Machine that itself replaced another."""
-    text = value_at(machine, "metadata", "annotations", _REMEDIATION_FOR)
+    text = machine.annotation(_REMEDIATION_FOR)
     if text is None:
         return
     try:
@@ -86,11 +83,8 @@ def refuse_past_retry_limits(context: FixContext, plane: ControlPlane, machine: 
         raise Refusal(
             f"The annotation {_REMEDIATION_FOR} is damaged, so {plane.ref} would not act."
         ) from error
-    spec = context.get(Target.of(MANAGEMENT, plane)).get("spec") or {}
-    limits, elapsed = (
-        spec.get("remediation") or spec.get("remediationStrategy") or {},
-        context.now - last.timestamp,
-    )
+    current, elapsed = context.get(plane), context.now - last.timestamp
+    limits = current.at("spec", "remediation") or current.at("spec", "remediationStrategy") or {}
     if elapsed >= _period(limits, "minHealthyPeriod", timedelta(hours=1)):
         return
     if (most := limits.get("maxRetry")) is not None and last.retry_count >= most:

@@ -6,6 +6,7 @@ from diagnosis.fixes.etcd_members import Membership, read_members
 from diagnosis.fixes.plan import CannotSee, Fix, FixContext, FixPlan, Refusal, inputs_of
 from diagnosis.model.findings import Finding
 from diagnosis.model.fix_inputs import EtcdJoinInputs, StaleMemberInputs
+from diagnosis.model.management import Machine
 from diagnosis.model.meta import Kind
 from diagnosis.model.probes import Containers, EtcdMember, ProbeKind
 from diagnosis.model.snapshot import Snapshot
@@ -24,11 +25,12 @@ def plan(context: FixContext, finding: Finding) -> FixPlan:
     refuse_unless_removable(member.id, membership.members)
     ended = _why_its_join_is_over(snapshot, member)
     return FixPlan(
-        steps=(_removal(context, membership, member),),
+        removals=(_removal(context, membership, member),),
         risk="There is no undo: that node can join etcd only with a new join. A learner does not vote, so the "
         "quorum stays the same.",
-        notes=(("Checked", f"etcd has {count(len(membership.voters), 'voter')}, all healthy. {ended}"),),
+        notes={"Checked": f"etcd has {count(len(membership.voters), 'voter')}, all healthy. {ended}"},
         outcome="unblocked",
+        awaited=lambda later: _awaited(later, membership.source, member),
     )
 
 
@@ -82,20 +84,12 @@ def _removal(context: FixContext, membership: Membership, member: EtcdMember) ->
         if running is None:
             raise CannotSee(f"Cannot find the etcd container on {machine.name}. Try again.")
         container = running.id
-    return RemoveLearner(
-        machine=machine.name,
-        machine_uid=machine.uid,
-        address=snapshot.address_of(machine),
-        node=snapshot.node_name_of(machine),
-        member=EtcdMember(member.id, member.name, member.peer_urls, learner=True),
-        container=container,
-    )
+    learner = EtcdMember(member.id, member.name, member.peer_urls, learner=True)
+    return RemoveLearner.on(snapshot, machine, container, member=learner)
 
 
-def proof(context: FixContext, plan: FixPlan) -> str:
-    (removal,) = plan.removals
-    machines = [machine for machine in context.snapshot.machines if machine.name == removal.machine]
-    stays = any(member.id == removal.member.id for member in read_members(context, machines).members)
+def _awaited(context: FixContext, voter: Machine, learner: EtcdMember) -> str:
+    stays = any(member.id == learner.id for member in read_members(context, [voter]).members)
     return "the learner to leave etcd's member list" if stays else ""
 
 
@@ -106,7 +100,6 @@ REMOVE = Fix(
     risk="There is no undo. A learner does not vote, so the quorum stays the same.",
     needs=(MANAGEMENT,),
     plan=plan,
-    proof=proof,
     success="The learner has left etcd, so another node can join.",
     then=("replace-machine",),
     disruptive=True,

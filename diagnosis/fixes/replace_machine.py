@@ -1,13 +1,11 @@
 """Asks Cluster API to replace a Machine that never joined. It annotates, and never deletes."""
 
-from dataclasses import replace
 from datetime import timedelta
 
 from diagnosis.fixes import joiner, receipts
-from diagnosis.fixes.actions import Patch, Target, patch, uid_of
-from diagnosis.fixes.changes import Json, value_at
+from diagnosis.fixes.actions import Fetched, Patch, Target
 from diagnosis.fixes.marking import refuse_if_marked
-from diagnosis.fixes.plan import Choice, ChoiceNeeded, Fix, FixContext, FixPlan, Notes, Refusal, Temporary
+from diagnosis.fixes.plan import Choice, ChoiceNeeded, Fix, FixContext, FixPlan, Refusal, Temporary
 from diagnosis.fixes.remediation_limits import acting_check, cluster_api_version, refuse_past_retry_limits
 from diagnosis.model.field_change import Change, annotation
 from diagnosis.model.findings import Finding
@@ -39,10 +37,9 @@ def plan(context: FixContext, finding: Finding) -> FixPlan:
     _refuse_unless_free(snapshot, machine, owner)
     _refuse_if_joined(context, machine)
     check = acting_check(context, machine)
-    target = Target.of(MANAGEMENT, machine)
-    context.need(target, Target.of(MANAGEMENT, owner))
-    document = context.get(target)
-    _refuse_if_changed(context, machine, document)
+    context.need(Target.of(MANAGEMENT, machine), Target.of(MANAGEMENT, owner))
+    current = context.get(machine)
+    _refuse_if_changed(context, machine, current)
     receipt = _receipt(context, finding, machine, owner)
     version = cluster_api_version(
         context, "control-plane-kubeadm" if machine.is_control_plane else "cluster-api"
@@ -53,19 +50,19 @@ def plan(context: FixContext, finding: Finding) -> FixPlan:
             "stallwatch never deletes a Machine."
         )
     state = "Its join has failed, and its Node is drained first." if machine.node_name else "It has no Node."
-    notes = [("Checked", f"{state} {check.ref} would act on it.")]
+    notes = {"Checked": f"{state} {check.ref} would act on it."}
     if isinstance(owner, ControlPlane):
-        refuse_past_retry_limits(context, owner, document)
-        notes.append(("etcd", joiner.checked_membership(context, machine, version)))
+        refuse_past_retry_limits(context, owner, current)
+        notes["etcd"] = joiner.checked_membership(context, machine, version)
     if not version and all(condition.old_style for condition in machine.conditions):
-        notes.append(("Note", "Cannot read Cluster API's version. Before v1.7 this annotation does nothing."))
+        notes["Note"] = "Cannot read Cluster API's version. Before v1.7 this annotation does nothing."
     return FixPlan(
-        steps=(receipt, patch(target, document, REQUESTING, undoable=True)),
+        writes=(receipt, current.patch(REQUESTING, undoable=True)),
         risk=f"{owner.ref} deletes this Machine and its VM, and its logs go with it. The new Machine comes from "
         "the same template, so a fault in the template or the image repeats.",
-        notes=tuple(notes),
+        notes=notes,
         outcome="cured" if finding.machines == (machine.name,) else "replaced",
-        watched=tuple(each.name for each in snapshot.machines),
+        awaited=lambda later: _awaited(later.snapshot, snapshot, owner, machine),
     )
 
 
@@ -102,12 +99,12 @@ def _owner(snapshot: Snapshot, machine: Machine) -> Owner:
     return owner
 
 
-def _refuse_if_changed(context: FixContext, machine: Machine, document: Json) -> None:
+def _refuse_if_changed(context: FixContext, machine: Machine, current: Fetched) -> None:
     """The other guards have read the snapshot, which may be a moment old."""
-    refuse_if_marked(context, Target.of(MANAGEMENT, machine), document)
-    if uid_of(document) != machine.uid or value_at(document, "metadata", "deletionTimestamp"):
+    refuse_if_marked(context, current)
+    if current.uid != machine.uid or current.at("metadata", "deletionTimestamp"):
         raise Refusal(f"{machine.name} is being replaced already.")
-    if (value_at(document, "status", "nodeRef", "name") or "") != machine.node_name:
+    if (current.at("status", "nodeRef", "name") or "") != machine.node_name:
         raise Refusal(f"{machine.name} has just got a Node, which may run pods.")
 
 
@@ -145,9 +142,8 @@ def _refuse_unless_free(snapshot: Snapshot, machine: Machine, owner: Owner) -> N
 
 def _receipt(context: FixContext, finding: Finding, machine: Machine, owner: Owner) -> Patch:
     """On the owner, which outlives the Machine. A corrected template makes a new MachineSet or generation."""
-    target = Target.of(MANAGEMENT, owner)
-    document, generation = context.get(target), owner.generation if machine.is_control_plane else 0
-    last = receipts.last_replacement(document, str(target))
+    current, generation = context.get(owner), owner.generation if machine.is_control_plane else 0
+    last = receipts.last_replacement(current)
     if last and last.machine != machine.name:
         if context.snapshot.machine(last.machine) and context.now - last.at < BETWEEN_WRITES:
             raise Refusal(
@@ -158,17 +154,10 @@ def _receipt(context: FixContext, finding: Finding, machine: Machine, owner: Own
             raise Refusal(
                 f"{last.machine} was replaced {last.origin}, and its replacement has failed in the same way. "
                 f"Correct the cause first. If that needs no new template, then remove the annotation "
-                f"{receipts.REPLACED} from {target}."
+                f"{receipts.REPLACED} from {current}."
             )
-    change = receipts.issue(
-        context,
-        document,
-        receipts.REPLACED,
-        machine=machine.name,
-        cause=finding.pattern,
-        generation=generation,
-    )
-    return replace(patch(target, document), marking=(change,))
+    step, key = current.patch(), receipts.REPLACED
+    return receipts.with_receipt(context, step, key, machine.name, finding.pattern, generation)
 
 
 def _did_not_help(snapshot: Snapshot, last: receipts.Receipt, machine: Machine) -> bool:
@@ -188,18 +177,15 @@ def _siblings(snapshot: Snapshot, machine_set: str) -> list[Machine]:
     ]
 
 
-def awaited(snapshot: Snapshot, plan: FixPlan) -> str:
-    owner, old = (step.target for step in plan.patches)
-    if Kind.MACHINE not in snapshot.complete or any(m.uid == plan.patches[1].uid for m in snapshot.machines):
+def _awaited(snapshot: Snapshot, before: Snapshot, owner: Owner, old: Machine) -> str:
+    if Kind.MACHINE not in snapshot.complete or any(m.uid == old.uid for m in snapshot.machines):
         return f"{owner.kind} {owner.name} to delete {old.name}"
-    siblings = _siblings(snapshot, owner.name if owner.kind == "MachineSet" else "")
-    new = [machine for machine in siblings if machine.name not in plan.watched]
-    if not new:
-        return f"{owner.kind} {owner.name} to create a new Machine"
+    siblings = _siblings(snapshot, "" if old.is_control_plane else owner.name)
+    new = [machine for machine in siblings if all(machine.name != m.name for m in before.machines)]
+    if any(_has_joined(snapshot, machine) for machine in new):
+        return ""
     return (
-        ""
-        if any(_has_joined(snapshot, machine) for machine in new)
-        else f"{new[0].name} to join and be Ready"
+        f"{new[0].name} to join and be Ready" if new else f"{owner.kind} {owner.name} to create a new Machine"
     )
 
 
@@ -209,13 +195,12 @@ def _has_joined(snapshot: Snapshot, machine: Machine) -> bool:
     return bool(machine.node_name and is_ready(snapshot, machine)) and (votes or not has_member)
 
 
-def check_undo(context: FixContext, plan: FixPlan) -> Notes:
+def _undo(context: FixContext, plan: FixPlan) -> FixPlan:
+    uids = [step.uid for step in plan.patches]
     for machine in context.snapshot.machines:
-        if machine.uid == plan.patches[0].uid and (marked_unhealthy(machine) or is_deleting(machine)):
-            raise Refusal(
-                f"The health check has marked {machine.name}, and never unmarks a Machine with no Node."
-            )
-    return ()
+        if machine.uid in uids and (marked_unhealthy(machine) or is_deleting(machine)):
+            raise Refusal(f"The health check has marked {machine.name}, and never unmarks one with no Node.")
+    return plan
 
 
 REPLACE = Fix(
@@ -230,12 +215,11 @@ REPLACE = Fix(
     ),
     options=("machine",),
     plan=plan,
-    awaited=awaited,
     success="A new Machine has joined, and is Ready.",
     otherwise="If the new Machine fails in the same way, correct the cause: this fix will not replace it again.",
     disruptive=True,
     temporary=Temporary(MANAGEMENT, ("machines.cluster.x-k8s.io",), lambda change: change == REQUESTING),
     undo_title="Withdraw the request to replace the Machine",
     undo_risk="The Machine stays, unless the health check marks it first.",
-    check_undo=check_undo,
+    undo=_undo,
 )

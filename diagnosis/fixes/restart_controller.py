@@ -1,11 +1,10 @@
 """One rolling restart of a Cluster API controller that runs, but has stopped working."""
 
-from dataclasses import replace
 from datetime import timedelta
 
 from diagnosis.fixes import receipts
-from diagnosis.fixes.actions import Target, patch
-from diagnosis.fixes.changes import Json, change_to, value_at
+from diagnosis.fixes.actions import Fetched, Target
+from diagnosis.fixes.changes import Json, value_at
 from diagnosis.fixes.plan import Fix, FixContext, FixPlan, Refusal
 from diagnosis.model.controllers import Controller, Lease
 from diagnosis.model.findings import Confidence, Finding
@@ -34,19 +33,17 @@ def plan(context: FixContext, finding: Finding) -> FixPlan:
         raise Refusal(f"Nothing proves that a controller is stuck, so none is restarted. {READ_ITS_LOG}")
     if is_being_moved(snapshot):
         raise Refusal("clusterctl is moving this cluster. Do not restart a controller until it has finished.")
-    target = Target.at(links[0], "apps/v1")
-    document = context.get(target)
-    _refuse_a_second_time(context, target, document)
-    _refuse_unless_rolling(target, document)
-    holder = _stuck_leader(context, target)
-    restart = change_to(document, RESTARTED_AT, spelled(context.now))
-    receipt = receipts.issue(context, document, receipts.RESTARTED)
+    deployment = context.get(Target.at(links[0], "apps/v1"))
+    _refuse_a_second_time(context, deployment)
+    _refuse_unless_rolling(deployment)
+    holder = _stuck_leader(context, deployment.target)
+    restart = deployment.patch(deployment.change(RESTARTED_AT, spelled(context.now)))
     return FixPlan(
-        steps=(replace(patch(target, document, restart), marking=(receipt,)),),
+        writes=(receipts.with_receipt(context, restart, receipts.RESTARTED),),
         risk="This controller serves every cluster of this management cluster. Its work stops for up to a minute, "
         "and it then reconciles them all again. There is no undo.",
-        notes=(("Limits", "A restart does not fix a bad spec, credential or certificate."),),
-        watched=(holder,),
+        notes={"Limits": "A restart does not fix a bad spec, credential or certificate."},
+        awaited=lambda later: _awaited(later, deployment.target, holder),
     )
 
 
@@ -64,42 +61,42 @@ def _is_ignored(snapshot: Snapshot, finding: Finding) -> bool:
     )
 
 
-def _refuse_a_second_time(context: FixContext, target: Target, document: Json) -> None:
-    at = parse_time(str(value_at(document, *RESTARTED_AT)))
+def _refuse_a_second_time(context: FixContext, deployment: Fetched) -> None:
+    at = parse_time(str(deployment.at(*RESTARTED_AT)))
     if at and context.now - at < ONCE_IN:
-        receipt = receipts.receipt_in(document, receipts.RESTARTED)
+        receipt = receipts.receipt_in(deployment.document, receipts.RESTARTED)
         origin = receipt.origin if receipt and receipt.at == at else f"at {at:%Y-%m-%d %H:%M %Z}"
         raise Refusal(
-            f"{target} was already restarted {origin}. A second restart would not help. {READ_ITS_LOG}"
+            f"{deployment} was already restarted {origin}. A second restart would not help. {READ_ITS_LOG}"
         )
 
 
-def _refuse_unless_rolling(target: Target, document: Json) -> None:
+def _refuse_unless_rolling(deployment: Fetched) -> None:
     """The pod also serves the webhooks, so the old one must stay until the new one is Ready."""
-    spec, replicas = document.get("spec") or {}, value_at(document, "spec", "replicas")
+    spec, replicas = deployment.at("spec") or {}, deployment.at("spec", "replicas")
     if spec.get("paused"):
-        raise Refusal(f"{target} is paused, so a restart would not begin. Find out who paused it.")
+        raise Refusal(f"{deployment} is paused, so a restart would not begin. Find out who paused it.")
     if not replicas:
         raise Refusal(
-            f"{target} is scaled to 0, as during `clusterctl upgrade`. Find out who scaled it down."
+            f"{deployment} is scaled to 0, as during `clusterctl upgrade`. Find out who scaled it down."
         )
-    if not value_at(document, "status", "availableReplicas"):
+    if not deployment.at("status", "availableReplicas"):
         raise Refusal(
-            f"{target} has no available pod, and a new one would fail in the same way. {READ_ITS_LOG}"
+            f"{deployment} has no available pod, and a new one would fail in the same way. {READ_ITS_LOG}"
         )
-    if not _is_rolled_out(document):
-        raise Refusal(f"{target} is being updated already. Wait until that has finished.")
+    if not _is_rolled_out(deployment):
+        raise Refusal(f"{deployment} is being updated already. Wait until that has finished.")
     most = value_at(spec, "strategy", "rollingUpdate", "maxUnavailable") or 0
     if value_at(spec, "strategy", "type") == "Recreate" or share_of(most, replicas) >= replicas:
         raise Refusal(
-            f"The strategy of {target} stops the old pod before the new one is Ready. Until then its webhooks "
+            f"The strategy of {deployment} stops the old pod before the new one is Ready. Until then its webhooks "
             "would refuse writes for every cluster."
         )
 
 
-def _is_rolled_out(document: Json) -> bool:
-    status, wanted = document.get("status") or {}, value_at(document, "spec", "replicas")
-    current = status.get("observedGeneration", 0) >= (value_at(document, "metadata", "generation") or 0)
+def _is_rolled_out(deployment: Fetched) -> bool:
+    status, wanted = deployment.at("status") or {}, deployment.at("spec", "replicas")
+    current = status.get("observedGeneration", 0) >= (deployment.at("metadata", "generation") or 0)
     return current and all(
         status.get(f) == wanted for f in ("replicas", "updatedReplicas", "availableReplicas")
     )
@@ -110,7 +107,7 @@ def _leases(context: FixContext, target: Target) -> list[Json]:
     controller = Controller(kind=target.kind, name=target.name, namespace=target.namespace)
     return [
         item["spec"]
-        for item in listing.get("items") or ()
+        for item in listing.at("items") or ()
         if (holder := value_at(item, "spec", "holderIdentity"))
         and Lease(kind="Lease", name="", namespace=target.namespace, holder=holder).is_held_by(controller)
     ]
@@ -130,16 +127,12 @@ def _stuck_leader(context: FixContext, target: Target) -> str:
     return str(newest["holderIdentity"])
 
 
-def proof(context: FixContext, plan: FixPlan) -> str:
-    target = plan.patches[0].target
+def _awaited(context: FixContext, target: Target, old_leader: str) -> str:
     if not _is_rolled_out(context.get(target)):
         return f"the new pod of {target} to be available"
-    leading = (
-        lease
-        for lease in _leases(context, target)
-        if lease["holderIdentity"] not in plan.watched and lease.get("renewTime") != lease.get("acquireTime")
-    )
-    return "" if any(leading) else "the new pod to take the Lease and renew it"
+    taken = (lease for lease in _leases(context, target) if lease["holderIdentity"] != old_leader)
+    renews = any(lease.get("renewTime") != lease.get("acquireTime") for lease in taken)
+    return "" if renews else "the new pod to take the Lease and renew it"
 
 
 RESTART = Fix(
@@ -150,7 +143,6 @@ RESTART = Fix(
     needs=(MANAGEMENT,),
     rights=(Right(MANAGEMENT, "patch", "deployments", "apps"),),
     plan=plan,
-    proof=proof,
     success="A new pod leads, and renews its Lease.",
     otherwise=f"Do not restart it again. {READ_ITS_LOG}",
     disruptive=True,

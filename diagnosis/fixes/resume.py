@@ -1,18 +1,15 @@
 """Resumes a paused Cluster."""
 
-from msgspec.structs import replace
-
-from diagnosis.fixes.actions import Target, patch
-from diagnosis.fixes.changes import Json, change_to, value_at
+from diagnosis.fixes.actions import Fetched, Target
+from diagnosis.fixes.changes import value_at
 from diagnosis.fixes.plan import Fix, FixContext, FixPlan, Refusal
 from diagnosis.model.field_change import Change, annotation
 from diagnosis.model.findings import Finding
 from diagnosis.model.management import PAUSED_ANNOTATION, Cluster
 from diagnosis.model.meta import Kind
 from diagnosis.model.rights import OWN_NAMESPACE, Right
-from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import MANAGEMENT
-from diagnosis.rollout.controllers import TANZU_PAUSE, pauses
+from diagnosis.rollout.controllers import PAUSE_ANNOTATIONS, TANZU_PAUSE, pauses
 from diagnosis.symptoms.move import DELETE_FOR_MOVE, sign_of_move
 
 SPEC_PAUSED = ("spec", "paused")
@@ -32,42 +29,37 @@ def plan(context: FixContext, finding: Finding) -> FixPlan:
     cluster = context.snapshot.cluster
     if cluster is None or finding.subject != cluster.ref:
         raise Refusal(f"{finding.subject} is paused. This fix resumes only a Cluster.")
-    target = Target.of(MANAGEMENT, cluster)
-    document = context.get(target)
+    current = context.get(cluster)
     for key, reason in NOT_OURS.items():
-        if value_at(document, *annotation(key)) is not None:
+        if current.annotation(key) is not None:
             raise Refusal(reason)
-    _refuse_in_a_move(context, cluster, document)
-    fresh = replace(
-        cluster,
-        paused=bool(value_at(document, *SPEC_PAUSED)),
-        annotations=value_at(document, "metadata", "annotations") or {},
-    )
-    paths = [SPEC_PAUSED if pause == "spec.paused" else annotation(pause) for pause in pauses(fresh)]
+    _refuse_in_a_move(context, cluster, current)
+    paths = [annotation(key) for key in PAUSE_ANNOTATIONS if current.annotation(key) is not None]
+    if current.at(*SPEC_PAUSED):
+        paths.insert(0, SPEC_PAUSED)
     if not paths:
-        raise Refusal(f"{target} is not paused. There is nothing to change.")
-    changes = [change_to(document, path, None) for path in paths]
+        raise Refusal(f"{current} is not paused. There is nothing to change.")
+    changes = [current.change(path, None) for path in paths]
     guards = [Change(annotation(key), None, None) for key in NOT_OURS]
     return FixPlan(
-        steps=(patch(target, document, *changes, *guards, undoable=True),),
+        writes=(current.patch(*changes, *guards, undoable=True),),
         risk="The controllers continue immediately, with any rollout or remediation that is due. "
         "Confirm only if you know that nobody paused it for a backup or a repair.",
-        notes=(("Checked", "No sign of a clusterctl move."),),
+        notes={"Checked": "No sign of a clusterctl move."},
+        awaited=lambda later: _awaited(later.snapshot.cluster),
     )
 
 
-def _refuse_in_a_move(context: FixContext, cluster: Cluster, document: Json) -> None:
+def _refuse_in_a_move(context: FixContext, cluster: Cluster, current: Fetched) -> None:
     context.require(Kind.MACHINE)
     if sign := sign_of_move(context.snapshot):
         raise Refusal(f"{MOVING} The sign: {sign}.")
     # clusterctl move pauses in no other way.
     if not cluster.paused:
         return
-    for entry in value_at(document, "metadata", "managedFields") or ():
-        if (
-            entry.get("manager") == "clusterctl"
-            and value_at(entry, "fieldsV1", "f:spec", "f:paused") is not None
-        ):
+    for entry in current.at("metadata", "managedFields") or ():
+        sets_pause = value_at(entry, "fieldsV1", "f:spec", "f:paused") is not None
+        if sets_pause and entry.get("manager") == "clusterctl":
             raise Refusal(f"{MOVING} The sign: clusterctl set spec.paused.")
     if cluster.class_ref:
         namespace = cluster.class_ref.namespace or cluster.namespace
@@ -76,10 +68,10 @@ def _refuse_in_a_move(context: FixContext, cluster: Cluster, document: Json) -> 
             raise Refusal(f"{MOVING} The sign: {target} is paused too, as on the source.")
 
 
-def awaited(snapshot: Snapshot, plan: FixPlan) -> str:
-    if snapshot.cluster is None or pauses(snapshot.cluster):
+def _awaited(cluster: Cluster | None) -> str:
+    if cluster is None or pauses(cluster):
         return "the Cluster to show as resumed"
-    condition = snapshot.cluster.condition("Paused")
+    condition = cluster.condition("Paused")
     return "the controllers to reconcile the Cluster" if condition and condition.true else ""
 
 
@@ -91,7 +83,6 @@ RESUME = Fix(
     needs=(MANAGEMENT,),
     rights=(Right(MANAGEMENT, "patch", "clusters", "cluster.x-k8s.io", OWN_NAMESPACE),),
     plan=plan,
-    awaited=awaited,
     success="The Cluster is resumed.",
     undo_title="Pause the Cluster again",
     undo_risk="Rollouts and remediation stop immediately, even while a Machine is being replaced.",

@@ -2,89 +2,73 @@
 
 from collections import Counter
 
-from diagnosis.fixes import join_checks
-from diagnosis.fixes.actions import REPLICAS, scale
+from humanize import naturalsize
+
+from diagnosis.fixes import workloads
+from diagnosis.fixes.actions import REPLICAS, Fetched, Target
 from diagnosis.fixes.changes import value_at
-from diagnosis.fixes.plan import (
-    CannotSee,
-    ChoiceNeeded,
-    Fix,
-    FixContext,
-    FixPlan,
-    Refusal,
-    Temporary,
-    inputs_of,
-)
-from diagnosis.fixes.workloads import (
-    SCALABLE_RESOURCES,
-    ScaleTarget,
-    control_plane_nodes,
-    heaviest,
-    owner_of,
-    replicas_added,
-    reverters,
-    scaled_object,
-    spellings,
-    webhooks_in,
-)
+from diagnosis.fixes.plan import CannotSee, Choice, ChoiceNeeded, Fix, FixContext, FixPlan, Refusal, Temporary
+from diagnosis.fixes.portforward import CONFIGURATIONS
 from diagnosis.model.field_change import Change
 from diagnosis.model.findings import Finding
-from diagnosis.model.fix_inputs import EtcdJoinInputs
+from diagnosis.model.grouping import grouped
 from diagnosis.model.meta import Kind
+from diagnosis.model.probes import PodUsage, ProbeKind, Usage
 from diagnosis.model.rights import Right
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import WORKLOAD
+from diagnosis.model.workload import Pod, is_system_namespace
 from diagnosis.text.format import count, listed
 
 CRITICAL = ("system-cluster-critical", "system-node-critical")
-NO_REVERTER = "No autoscaler or GitOps owner was found."
 
 
 def plan(context: FixContext, finding: Finding) -> FixPlan:
     if Kind.POD not in context.snapshot.complete:
         raise CannotSee("The pod list is incomplete. Cannot find the pods that use the most resources.")
-    workload = _picked(context)
-    target, document = scaled_object(context, workload.target)
-    if value_at(document, "spec", "template", "spec", "priorityClassName") in CRITICAL:
+    owner, pods = _picked(context)
+    workload = workloads.scaled_object(context, owner)
+    if workload.at("spec", "template", "spec", "priorityClassName") in CRITICAL:
         raise Refusal(
-            f"{target} has a system priority class, so it is not scaled down. Choose another workload."
+            f"{workload} has a system priority class, so it is not scaled down. Choose another one."
         )
-    before, after = value_at(document, *REPLICAS) or 0, context.request.replicas
+    before, after = workload.at(*REPLICAS) or 0, context.request.replicas
     if not 0 <= after < before:
-        raise Refusal(f"{target} is at {count(before, 'replica')}, so {after} is not a scale-down.")
-    risk = f"Zero replicas is an outage of {target.name} until you undo this."
+        raise Refusal(f"{workload} is at {count(before, 'replica')}, so {after} is not a scale-down.")
+    if workload.at("spec", "persistentVolumeClaimRetentionPolicy", "whenScaled") == "Delete":
+        raise Refusal(
+            f"{workload} deletes its volumes when it is scaled down, and an undo cannot restore them."
+        )
+    risk = f"Zero replicas is an outage of {workload.target.name} until you undo this."
     if after:
         risk = "Kubernetes chooses which pods to delete, and may keep those on control plane nodes. Zero is an outage."
-    if value_at(document, "spec", "persistentVolumeClaimRetentionPolicy", "whenScaled") == "Delete":
-        raise Refusal(
-            f"{target} deletes its volumes when it is scaled down, and an undo cannot restore them."
-        )
-    if webhooks := webhooks_in(context, target.namespace):
+    if webhooks := _webhooks_in(context, owner.namespace):
         risk += f" If it serves the webhook {listed(webhooks)}, requests that need the webhook will fail."
-    found = reverters(context, target, document)
-    notes = (
-        ("Runs on", _placement(context.snapshot, workload)),
-        ("Reverts", f"It may be scaled back up by {listed(found, 6)}." if found else NO_REVERTER),
-        ("Checked", join_checks.summary(context, inputs_of(finding, EtcdJoinInputs).machine)),
-        ("Limits", "This reduces load. It does not repeat the failed join."),
-    )
     return FixPlan(
-        steps=(scale(target, document, Change(REPLICAS, before, after), undoable=True),),
+        writes=(workload.scale(Change(REPLICAS, before, after), undoable=True),),
         risk=risk,
-        notes=notes,
+        notes={
+            "Runs on": _placement(context.snapshot, owner),
+            "Reverts": _reverters(context, workload),
+            "Finding": finding.advice,
+            "Limits": "This reduces load. It does not repeat the failed join.",
+        },
         outcome="load reduced",
-        watched=tuple(pod.name for pod in workload.pods),
+        awaited=lambda later: _awaited(later.snapshot, pods, after),
     )
 
 
-def _picked(context: FixContext) -> ScaleTarget:
-    workloads, wanted = heaviest(context), context.request.workload
-    choices = tuple(workload.choice for workload in workloads)
-    named = [workload for workload in workloads if wanted in spellings(workload.target)]
+def _picked(context: FixContext) -> tuple[Target, list[Pod]]:
+    """A workload, and its pods on control plane nodes."""
+    snapshot, wanted = context.snapshot, context.request.workload
+    running = (pod for node in _planes(snapshot) for pod in snapshot.pods.on_node(node) if not pod.ended)
+    pods = grouped((workloads.owner_of(pod), pod) for pod in running)
+    named = [owner for owner in pods if wanted in workloads.spellings(owner)]
     if len(named) == 1:
-        if named[0].objection:
-            raise Refusal(f"{named[0].target} is never scaled down, since it is {named[0].objection}.")
-        return named[0]
+        if objection := _objection(named[0]):
+            raise Refusal(f"{named[0]} is never scaled down, since it is {objection}.")
+        return named[0], pods[named[0]]
+    choices = _heaviest_first(pods, _usage(context))
     if all(choice.reason for choice in choices):
         raise Refusal(
             "No application workload runs on the control plane nodes, so there is nothing to scale down. "
@@ -92,15 +76,43 @@ def _picked(context: FixContext) -> ScaleTarget:
         )
     problem = f"{wanted} does not name one workload on the control plane nodes. " if wanted else ""
     raise ChoiceNeeded(
-        f"{problem}Choose a workload on the control plane nodes, listed by memory use.",
-        choices,
+        f"{problem}Choose a workload on the control plane nodes, listed by memory use.", choices
     )
 
 
-def _placement(snapshot: Snapshot, workload: ScaleTarget) -> str:
-    pods = snapshot.pods.in_namespace(workload.target.namespace)
-    nodes = Counter(pod.node or "no node" for pod in pods if owner_of(pod) == workload.target)
-    planes = control_plane_nodes(snapshot)
+def _planes(snapshot: Snapshot) -> list[str]:
+    return sorted({snapshot.node_name_of(machine) for machine in snapshot.control_plane_machines} - {""})
+
+
+def _objection(owner: Target) -> str:
+    if is_system_namespace(owner.namespace):
+        return "part of the system"
+    return "" if owner.kind in workloads.SCALABLE else f"a {owner.kind}"
+
+
+def _usage(context: FixContext) -> list[PodUsage]:
+    metrics = context.probe(ProbeKind.POD_METRICS, "", Usage)
+    if metrics and metrics.pods:
+        return list(metrics.pods)
+    stats = context.probe_each(ProbeKind.CONTAINER_STATS, context.snapshot.control_plane_machines, Usage)
+    return [used for _, result in stats for used in result.pods]
+
+
+def _heaviest_first(pods: dict[Target, list[Pod]], usage: list[PodUsage]) -> tuple[Choice, ...]:
+    by_pod = {(used.namespace, used.pod): used for used in usage}
+    weights = {}
+    for owner, own in pods.items():
+        used = [by_pod[key] for pod in own if (key := (pod.namespace, pod.name)) in by_pod]
+        memory, cpu = sum(u.memory_bytes for u in used), sum(u.cpu_millis for u in used)
+        detail = f"{naturalsize(memory, binary=True)}, {cpu}m CPU" if memory else "usage unknown"
+        name = workloads.spellings(owner)[0]
+        weights[Choice(name, f"{detail}, {count(len(own), 'pod')}", _objection(owner))] = memory
+    return tuple(sorted(weights, key=lambda choice: (-weights[choice], choice.value)))
+
+
+def _placement(snapshot: Snapshot, owner: Target) -> str:
+    pods, planes = snapshot.pods.in_namespace(owner.namespace), _planes(snapshot)
+    nodes = Counter(pod.node or "no node" for pod in pods if workloads.owner_of(pod) == owner)
     places = (
         f"{nodes[node]} on {node}{' (control plane)' if node in planes else ''}"
         for node in sorted(nodes, key=lambda node: (node not in planes, node))
@@ -108,12 +120,38 @@ def _placement(snapshot: Snapshot, workload: ScaleTarget) -> str:
     return listed(places, 5)
 
 
-def awaited(snapshot: Snapshot, plan: FixPlan) -> str:
+def _reverters(context: FixContext, workload: Fetched) -> str:
+    try:
+        scalers = workloads.autoscalers(context, workload.target)
+        found = [f"{name}, which does not act at zero replicas" for name in scalers]
+    except Refusal:
+        found = ["an autoscaler, if it has one (they could not be listed)"]
+    found += workloads.keepers(workload)
+    scaled_back = f"It may be scaled back up by {listed(found, 6)}. " if found else ""
+    return (
+        f"{scaled_back}{workloads.helm_upgrade(workload)}".strip()
+        or "No autoscaler or GitOps owner was found."
+    )
+
+
+def _webhooks_in(context: FixContext, namespace: str) -> list[str]:
+    """Webhooks that are served from this namespace, and that block requests while they are down."""
+    context.need(*CONFIGURATIONS)
+    return [
+        webhook["name"]
+        for listing in CONFIGURATIONS
+        for item in value_at(context.peek(listing), "items") or ()
+        for webhook in item.get("webhooks") or ()
+        if value_at(webhook, "clientConfig", "service", "namespace") == namespace
+        and webhook.get("failurePolicy") != "Ignore"
+    ]
+
+
+def _awaited(snapshot: Snapshot, pods: list[Pod], replicas: int) -> str:
     if Kind.POD not in snapshot.complete:
         return "a fresh list of pods"
-    (step,) = plan.patches
-    left = sum(snapshot.pods.get(step.target.namespace, name) is not None for name in plan.watched)
-    if left == len(plan.watched) or left > step.edits[0].after:
+    left = sum(snapshot.pods.get(pod.namespace, pod.name) is not None for pod in pods)
+    if left == len(pods) or left > replicas:
         return f"its pods to leave the control plane nodes ({left} still there)"
     return ""
 
@@ -127,12 +165,11 @@ SCALE_DOWN = Fix(
     rights=(Right(WORKLOAD, "patch", "deployments/scale", "apps"),),
     options=("workload", "replicas"),
     plan=plan,
-    awaited=awaited,
     success="This does not repeat the failed join. The finding says whether the join will be tried again. "
     "Undo the scale-down after the rollout.",
     then=("remove-etcd-learner", "replace-machine"),
     disruptive=True,
-    temporary=Temporary(WORKLOAD, SCALABLE_RESOURCES, lambda change: (replicas_added(change) or 0) < 0),
+    temporary=Temporary(WORKLOAD, workloads.SCALABLE_RESOURCES, lambda c: workloads.replicas_added(c) < 0),
     undo_title="Scale the workload back up",
     undo_risk="Its load may return to the control plane nodes, and slow the next etcd join.",
 )

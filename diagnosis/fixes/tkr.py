@@ -4,8 +4,7 @@ from dataclasses import replace
 
 import yaml
 
-from diagnosis.fixes.actions import Action, Create, Patch, Target, Write, patch, uid_of
-from diagnosis.fixes.changes import Json, change_to, value_at
+from diagnosis.fixes.actions import Create, Fetched, Patch, Target, Write
 from diagnosis.fixes.plan import (
     CannotSee,
     Fix,
@@ -19,6 +18,7 @@ from diagnosis.fixes.plan import (
 from diagnosis.model.field_change import Change, annotation
 from diagnosis.model.findings import Finding
 from diagnosis.model.fix_inputs import TkrInputs
+from diagnosis.model.management import Release
 from diagnosis.model.rights import Right
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import MANAGEMENT
@@ -42,52 +42,53 @@ def plan(context: FixContext, finding: Finding) -> FixPlan:
     release = next((release for release in context.snapshot.releases if release.name == name), None)
     if release is None or not version:
         raise CannotSee("Cannot read the cluster's TKr, so its version is not known.")
-    target = Target.of(MANAGEMENT, release)
-    context.need(CONFIG_MAP, target)
-    listing, notes = _listing(context, version)
-    nudge = _nudge(context, target)
+    context.need(CONFIG_MAP, Target.of(MANAGEMENT, release))
+    listing, note = _listing(context, version)
+    nudge = _nudge(context, release)
     if any(edit.path == VERSIONS for write in listing for edit in write.edits):
-        listed_now = change_to(nudge.document, annotation(LISTED), version)
+        listed_now = nudge.change(annotation(LISTED), version)
         nudge = replace(nudge, changes=(*nudge.changes, listed_now), undoable=True)
     return FixPlan(
-        steps=(*listing, nudge),
+        writes=(*listing, nudge),
         risk=f"The vendor no longer supports {version} here. This makes it usable for every cluster "
         "of this management cluster.",
-        notes=(("Limits", "It restores scaling, edits and deletion. It does not restore upgrades."), *notes),
-        watched=(release.name,),
+        notes={
+            "Limits": "It restores scaling, edits and deletion. It does not restore upgrades.",
+            "Note": note,
+        },
+        awaited=lambda later: _awaited(later.snapshot, name),
     )
 
 
-def _listing(context: FixContext, version: str) -> tuple[list[Write], list[tuple[str, str]]]:
+def _listing(context: FixContext, version: str) -> tuple[list[Write], str]:
     existing = context.find(CONFIG_MAP)
     if existing is None:
-        return [_creation(version)], []
-    text = value_at(existing, *VERSIONS) or ""
+        return [_creation(version)], ""
+    text = existing.at(*VERSIONS) or ""
     versions = _parsed(text)
     changes, notes = [], []
     if version in versions:
-        notes.append(("Note", f"{CONFIG_MAP} already lists it."))
+        notes.append(f"{CONFIG_MAP} already lists it.")
     else:
-        changes.append(change_to(existing, VERSIONS, _rewritten(text, [*versions, version])))
-    if value_at(existing, "metadata", "labels", LABEL) is None:
-        changes.append(change_to(existing, ("metadata", "labels", LABEL), ""))
+        changes.append(existing.change(VERSIONS, _rewritten(text, [*versions, version])))
+    if existing.at("metadata", "labels", LABEL) is None:
+        changes.append(existing.change(("metadata", "labels", LABEL), ""))
         if others := [other for other in versions if other != version]:
-            notes.append(("Note", f"Adding the missing label also marks {listed(others)} as compatible."))
-    return [patch(CONFIG_MAP, existing, *changes, undoable=True)] if changes else [], notes
+            notes.append(f"Adding the missing label also marks {listed(others)} as compatible.")
+    return [existing.patch(*changes, undoable=True)] if changes else [], " ".join(notes)
 
 
 def _creation(version: str) -> Create:
     text = _rewritten("", [version])
     metadata = {"name": CONFIG_MAP.name, "namespace": CONFIG_MAP.namespace, "labels": {LABEL: ""}}
     body = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": {"tkrVersions": text}}
-    return Create(target=CONFIG_MAP, body=body, edits=(Change(VERSIONS, None, text),), undoable=True)
+    return Create(CONFIG_MAP, {}, (Change(VERSIONS, None, text),), body=body, undoable=True)
 
 
-def _nudge(context: FixContext, target: Target) -> Patch:
+def _nudge(context: FixContext, release: Release) -> Patch:
     """The controller does not watch the ConfigMap, but any change to a TKr wakes it."""
-    release = context.get(target)
-    stamp = context.now.isoformat(timespec="milliseconds")
-    return patch(target, release, change_to(release, annotation(NUDGE), stamp), lasting=False)
+    current, stamp = context.get(release), context.now.isoformat(timespec="milliseconds")
+    return current.patch(current.change(annotation(NUDGE), stamp), lasting=False)
 
 
 def _parsed(text: str) -> list[str]:
@@ -122,28 +123,26 @@ def _rewritten(text: str, versions: list[str]) -> str:
     return edited if versions and _as_list(edited) == versions else yaml.safe_dump(versions)
 
 
-def undo(context: FixContext, unmarking: tuple[Patch, ...]) -> tuple[Action, ...]:
+def _undo(context: FixContext, plan: FixPlan) -> FixPlan:
     """Takes out only what we added, since others may have added versions after us."""
-    existing = context.get(CONFIG_MAP)
+    existing, unmarking = context.get(CONFIG_MAP), plan.patches
     marked = {edit.before for step in unmarking for edit in step.edits if edit.path == annotation(LISTED)}
     logged, changes = _logged(context, existing, is_marked=bool(unmarking))
-    text = value_at(existing, *VERSIONS) or ""
+    text = existing.at(*VERSIONS) or ""
     versions, ours = _parsed(text), marked | logged
     if ours & set(versions):
         kept = [version for version in versions if version not in ours]
-        changes.append(change_to(existing, VERSIONS, _rewritten(text, kept)))
-    if not changes and not unmarking:
-        raise NotInPlace(f"{CONFIG_MAP} no longer has this change. There is nothing to undo.")
-    releases = [
-        Target.of(MANAGEMENT, release)
-        for release in context.snapshot.releases
-        if plus_spelling(release.version or release.name) in (ours or versions)
-    ]
+        changes.append(existing.change(VERSIONS, _rewritten(text, kept)))
+    if not changes:
+        return plan
+    releases = (
+        r for r in context.snapshot.releases if plus_spelling(r.version or r.name) in (ours or versions)
+    )
     nudges = unmarking or [_nudge(context, release) for release in releases]
-    return (patch(CONFIG_MAP, existing, *changes), *nudges) if changes else unmarking
+    return replace(plan, writes=(existing.patch(*changes), *nudges))
 
 
-def _logged(context: FixContext, existing: Json, is_marked: bool) -> tuple[set[str], list[Change]]:
+def _logged(context: FixContext, existing: Fetched, is_marked: bool) -> tuple[set[str], list[Change]]:
     """The versions that the audit log says we added, and the way back for the label."""
     made = context.request.made
     if not is_marked and any(write.target != CONFIG_MAP for write in made):
@@ -151,13 +150,13 @@ def _logged(context: FixContext, existing: Json, is_marked: bool) -> tuple[set[s
     versions: set[str] = set()
     changes = []
     for write in (write for write in made if write.target == CONFIG_MAP):
-        if write.uid and uid_of(existing) != write.uid and not is_marked:
+        if write.uid and existing.uid != write.uid and not is_marked:
             raise NotInPlace(f"{CONFIG_MAP} is not the object that the fix changed: it has another UID.")
         for change in write.changes:
             if change.path == VERSIONS:
                 versions = set(_parsed(change.after)) - set(_parsed(change.before or ""))
-            elif value_at(existing, *change.path) == change.after:
-                changes.append(change_to(existing, change.path, change.before))
+            elif existing.at(*change.path) == change.after:
+                changes.append(existing.change(change.path, change.before))
     return versions, changes
 
 
@@ -165,8 +164,7 @@ def _is_listing(change: Change) -> bool:
     return change.path == annotation(LISTED) and change.before is None and isinstance(change.after, str)
 
 
-def awaited(snapshot: Snapshot, plan: FixPlan) -> str:
-    (name,) = plan.watched
+def _awaited(snapshot: Snapshot, name: str) -> str:
     conditions = (release.condition("Compatible") for release in snapshot.releases if release.name == name)
     return "" if any(condition and condition.true for condition in conditions) else f"{name} to be Compatible"
 
@@ -182,12 +180,10 @@ ALLOW = Fix(
         Right(MANAGEMENT, "patch", "tanzukubernetesreleases", "run.tanzu.vmware.com"),
     ),
     plan=plan,
-    awaited=awaited,
     success="The TKr is Compatible. Scaling, edits and deletion work again; upgrades do not.",
     disruptive=True,
     undo_title="Remove the TKr from the compatible list",
     undo_risk="Multi-OS clusters on that TKr cannot be scaled or edited after this.",
     temporary=Temporary(MANAGEMENT, (RELEASES,), _is_listing),
-    undone_apart=(CONFIG_MAP,),
-    undo=undo,
+    undo=_undo,
 )

@@ -6,6 +6,7 @@ from collectors.store.updates import ListFinished, Listing
 from collectors.wire.codecs import Api
 from diagnosis.fixes.actions import Target
 from diagnosis.fixes.catalogue import FIXES
+from diagnosis.fixes.commands import Route
 from diagnosis.fixes.eligibility import finding_for, plan_for
 from diagnosis.fixes.plan import Author, FixContext, NeedsRead, Request
 from diagnosis.fixes.undo import plan_undo
@@ -30,6 +31,11 @@ def target_of(item):
     metadata = item["metadata"]
     api = "management" if metadata["namespace"] in ("retail", "capi-system") else "workload"
     return Target(api, item["apiVersion"], item["kind"], metadata["namespace"], metadata["name"])
+
+
+def logged(target, uid, changes, subresource=""):
+    """A write, as the audit log has it."""
+    return Route("", "").intent("patch", target, "", uid=uid, changes=changes, subresource=subresource)
 
 
 class Stall(Shop):

@@ -75,7 +75,7 @@ async def test_a_chain_of_jump_hosts(connect, jump, key, tmp_path, private_home)
         assert (await rig.settled()).live
         assert (jump.logins, inner.logins) == (1, 1)
         async with rig.pool.borrow(SHOP, NAME) as link:
-            assert link.ssh_words.startswith(f"ssh -J {jump.hop},{inner.hop} -p ")
+            assert link.ssh_arguments[:3] == ["-J", f"{jump.hop},{inner.hop}", "-p"]
 
 
 @pytest.mark.parametrize(("known", "said"), [(False, "is not in known_hosts"), (True, "has changed")])

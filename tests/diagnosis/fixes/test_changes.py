@@ -1,7 +1,7 @@
 import pytest
 
 from app.fixes import allowlist
-from diagnosis.fixes.actions import Create, Target, patch, scale
+from diagnosis.fixes.actions import Create, Fetched, Target
 from diagnosis.fixes.changes import change_to, json_patch
 from diagnosis.model.field_change import Change, Named, annotation
 
@@ -35,6 +35,14 @@ def test_a_list_item_is_found_by_name_and_guarded_by_it():
     ]
 
 
+def patch(target, document, change):
+    return Fetched(target, document).patch(change)
+
+
+def scale(target, document, change):
+    return Fetched(target, document).scale(change)
+
+
 def capi(kind):
     return Target("management", "cluster.x-k8s.io/v1beta1", kind, "team-a", "shop")
 
@@ -60,7 +68,7 @@ HOOKED = META | {"webhooks": [{"name": "guard", "failurePolicy": "Fail"}]}
             Change(("spec", "replicas"), 2, 0),
         ),
         patch(capi("Cluster"), {"spec": {"paused": True}}, Change(("spec", "paused"), True, None)),
-        Create(target=Target("management", "v1", "ConfigMap", "default", "other"), body={}, edits=()),
+        Create(Target("management", "v1", "ConfigMap", "default", "other"), {}, (), body={}),
     ],
 )
 def test_the_client_refuses_a_write_that_no_fix_makes(write):

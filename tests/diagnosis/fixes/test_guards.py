@@ -101,10 +101,10 @@ def test_a_mark_that_came_just_before_the_pause_is_reported():
     stall = RemediationLoop()
     plan = stall.plan("pause-health-check")
     annotate(stall.check, PAUSED, "stallwatch")
-    assert FIXES["pause-health-check"].awaited(stall.snapshot(), plan) == ""
+    assert plan.awaited(FixContext(Request(fix="pause-health-check"), stall.snapshot(), NOW)) == ""
     marked(stall.joiner)
     with pytest.raises(NoEffect, match="new-c was marked"):
-        FIXES["pause-health-check"].awaited(stall.snapshot(), plan)
+        plan.awaited(FixContext(Request(fix="pause-health-check"), stall.snapshot(), NOW))
 
 
 def test_the_hold_of_a_kube_vip_restart_does_not_freeze_a_mark():

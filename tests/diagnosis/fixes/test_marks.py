@@ -9,10 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from app.fixes.allowlist import check_write
-from diagnosis.fixes.actions import REPLICAS, scale
+from diagnosis.fixes.actions import REPLICAS, Fetched
 from diagnosis.fixes.catalogue import FIXES
 from diagnosis.fixes.marking import with_marks
-from diagnosis.fixes.plan import AppliedChange, Author, FixContext, FixPlan, NotInPlace, Refusal, Request
+from diagnosis.fixes.plan import Author, FixContext, FixPlan, NotInPlace, Refusal, Request
 from diagnosis.fixes.portforward import CONDITION
 from diagnosis.fixes.remediation import forecast
 from diagnosis.fixes.undo import plan_undo, undo_request
@@ -22,7 +22,15 @@ from diagnosis.model.probes import MarkedObject, MarkedObjects, ProbeKind
 from diagnosis.model.snapshot import Snapshot
 from tests.support.build import KEY, NOW, Shop, say
 from tests.support.fix_refusals import PAUSED, marked
-from tests.support.fix_stalls import AUTHOR, BlockedDrain, LostWorker, RemediationLoop, annotate, target_of
+from tests.support.fix_stalls import (
+    AUTHOR,
+    BlockedDrain,
+    LostWorker,
+    RemediationLoop,
+    annotate,
+    logged,
+    target_of,
+)
 
 SAMPLE = (Path(__file__).parent / "mark-v1.json").read_text().strip()
 EXCEPTION = ["spec", "matchConditions", {"name": CONDITION["name"]}]
@@ -93,12 +101,10 @@ def test_two_scale_downs_are_undone_one_by_one_or_from_the_mark_at_once():
     app["spec"]["replicas"] = 3
     context, target = FixContext(Request(fix=fix, author=AUTHOR), Snapshot(KEY), NOW), target_of(app)
     for change in (Change(REPLICAS, 3, 1), Change(REPLICAS, 1, 0)):
-        plan = FixPlan(steps=(scale(target, app, change, undoable=True),), risk="")
+        plan = FixPlan(writes=(Fetched(target, app).scale(change, undoable=True),), risk="")
         apply(app, *with_marks(context, plan, FIXES[fix].temporary).steps)
     assert undo_of(fix, app).patches[0].edits == (Change(REPLICAS, 0, 3),)
-    request = Request(
-        fix=fix, undoes=AUTHOR.id, made=(AppliedChange(target, app["metadata"]["uid"], (change,)),)
-    )
+    request = Request(fix=fix, undoes=AUTHOR.id, made=(logged(target, app["metadata"]["uid"], (change,)),))
     apply(app, *plan_undo(FIXES[fix], FixContext(request, Snapshot(KEY), NOW, {target: app})).steps)
     assert undo_of(fix, app).patches[0].edits == (Change(REPLICAS, 1, 3),)
 
@@ -107,7 +113,7 @@ def logged_undo(stall, fix, item):
     """Makes the fix, and gives the undo that its author's audit log has."""
     (step,) = stall.plan(fix).patches
     apply(item, step)
-    return Request(fix=fix, undoes=AUTHOR.id, made=(AppliedChange(step.target, step.uid, step.edits),))
+    return Request(fix=fix, undoes=AUTHOR.id, made=(logged(step.target, step.uid, step.edits),))
 
 
 @pytest.mark.parametrize("marks_it", [False, True])

@@ -22,7 +22,7 @@ from diagnosis.fixes import kube_vip, remediation, tkr
 from diagnosis.fixes.actions import Target
 from diagnosis.fixes.catalogue import FIXES
 from diagnosis.fixes.eligibility import difference
-from diagnosis.fixes.plan import AppliedChange, ChoiceNeeded, FixContext, NeedsRead, Refusal, Request
+from diagnosis.fixes.plan import ChoiceNeeded, FixContext, NeedsRead, Refusal, Request
 from diagnosis.fixes.undo import plan_undo
 from diagnosis.model.field_change import Change
 from diagnosis.model.findings import Confidence, Finding
@@ -34,6 +34,7 @@ from diagnosis.model.probes import Addresses, Answer, ApiHealth, Container, Cont
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.workload import Node, Pod
 from diagnosis.patterns import built_in
+from tests.support.fix_stalls import logged
 
 NOW = datetime(2026, 1, 10, 11, tzinfo=UTC)
 KEY = ClusterKey("team-a", "shop")
@@ -113,7 +114,7 @@ def test_an_object_made_anew_under_the_same_name_is_another_object():
     ("uid", "replicas", "message"), [("u2", 0, "another UID"), ("u1", 5, "since the fix, to 5")]
 )
 def test_an_undo_overwrites_nobody_elses_work(uid, replicas, message):
-    made = AppliedChange(
+    made = logged(
         Target("workload", "apps/v1", "Deployment", "a", "b"),
         "u1",
         (Change(("spec", "replicas"), 3, 0),),
