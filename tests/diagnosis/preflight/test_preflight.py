@@ -285,6 +285,12 @@ def test_hooks_but_for_the_platforms_own():
             ("EtcdClusterHealthy", False, "", "etcd member x does not have a corresponding machine"),
             "etcd-stale-member",
         ),
+        (
+            "KubeadmControlPlane",
+            ["cp"],
+            ("EtcdClusterHealthy", False, "", "Control plane Node x does not have a corresponding Machine"),
+            "etcd-unreachable",
+        ),
     ],
 )
 def test_what_is_unhealthy_is_one_risk_with_no_wait(kind, names, condition, stall):
