@@ -16,7 +16,7 @@ from app.session.build import rules
 from app.session.multi import MultiSession
 from app.session.session import Mode, Session
 from app.tui.dashboard import Dashboard, OpenSession
-from app.tui.screens.keys import spelled
+from app.tui.keys import spelled
 from app.tui.textual_compat import rendered
 from collectors.kube.timing import Timing
 from collectors.live.feed import LiveFeed

@@ -1,4 +1,4 @@
-"""The one Textual widget of a screen. It repaints only the rows that changed, and never asks for a layout."""
+"""The one Textual widget that there is. It repaints only the rows that changed, and never asks for a layout."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
@@ -35,10 +35,20 @@ class Canvas(Widget):
         self.rows: Sequence[Line] = ()
         self._look = Look()
         self._strips: dict[int, Strip] = {}
+        self._painted: Callable[[], None] | None = None
 
-    def show(self, rows: Sequence[Line], look: Look, write: Callable[[str], None] | None = None) -> None:
-        """Changed rows go straight to `write`. Textual's way to the terminal takes a timer and twice the work."""
-        before, self.rows = self.rows, rows
+    def show(
+        self,
+        rows: Sequence[Line],
+        look: Look,
+        write: Callable[[str], None] | None = None,
+        painted: Callable[[], None] | None = None,
+    ) -> None:
+        """Changed rows go straight to `write`. Textual's way to the terminal takes a timer and twice the work.
+
+        Only on that way is `painted` called, which on a busy machine is well after this.
+        """
+        before, self.rows, self._painted = self.rows, rows, painted
         if look != self._look or len(before) != len(rows):
             self._look = look
             self._strips.clear()
@@ -57,6 +67,8 @@ class Canvas(Widget):
 
     def render_lines(self, crop: Region) -> list[Strip]:
         """In place of Textual's, which styles each row again for borders and padding that we do not have."""
+        if self._painted:
+            self._painted()
         width = self.size.width
         for y in crop.line_range:
             if y not in self._strips or self._strips[y].cell_length != width:

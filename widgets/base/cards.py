@@ -16,8 +16,8 @@ UNWRAPPED = 2000
 class Cards(Pane, Generic[T]):
     searches = True
 
-    def __init__(self, title: str, key: Callable[[T], Hashable]) -> None:
-        super().__init__(title)
+    def __init__(self, title: str, key: Callable[[T], Hashable], empty: str = "") -> None:
+        super().__init__(title, empty)
         self.items: Sequence[T] = ()
         self.key = key
         self.picked: Hashable | None = None

@@ -18,8 +18,8 @@ class Block(Struct, frozen=True):
 class Document(Pane):
     searches = True
 
-    def __init__(self, title: str) -> None:
-        super().__init__(title)
+    def __init__(self, title: str, empty: str = "") -> None:
+        super().__init__(title, empty)
         self.picked: int | None = None
         self.top = 0
         self._write: Callable[[int], Sequence[Block]] = lambda width: ()

@@ -14,15 +14,19 @@ class Pane:
     # Whether `/` jumps to what matches, instead of hiding what does not.
     searches = False
 
-    def __init__(self, title: str) -> None:
+    def __init__(self, title: str, empty: str = "") -> None:
         self.title = title
         # What it says when it has nothing to show.
-        self.empty = ""
+        self.empty = empty
         # Why its contents cannot be trusted, if they cannot.
         self.stale = ""
         self.query = ""
         # As last drawn.
         self.height = 1
+
+    @property
+    def selected(self) -> object:
+        return None
 
     def note(self) -> Line:
         """Stands beside the title."""

@@ -17,19 +17,14 @@ _INTO = Span(" › ", Tone.DIM)
 
 
 def title_bar(
-    context: str,
-    trail: Sequence[str],
-    badges: Sequence[str],
-    now: datetime | None,
-    width: int,
-    stalled: int = 0,
+    trail: Sequence[str], badges: Sequence[str], now: datetime | None, width: int, stalled: int
 ) -> Line:
     """`stalled` counts the stalled clusters that are not on this screen."""
     right = [span for badge in badges for span in (MARGIN, Span(f" {badge} ", ground=Ground.BADGE))]
     if stalled:
         right[:0] = MARGIN, Span(f" ✗ {stalled} more stalled ", ground=Ground.ALARM)
     right.append(Span(f" {now:%H:%M:%S}Z " if now else " ", Tone.DIM))
-    names = [say(name).text for name in (context, *trail) if name]
+    names = [say(name).text for name in trail if name]
     room = width - width_of(right) - 3 * len(names)
     brand = [Span(" stallwatch ", Tone.ACCENT)]
     if sum(map(cell_len, names)) + width_of(brand) > room:

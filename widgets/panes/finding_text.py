@@ -54,8 +54,9 @@ def headline(finding: Finding, now: datetime, width: int) -> Line:
     return [*line, Span(shorten(subject, room, nodes), Tone.DIM)]
 
 
-def trace_of(view: View, finding: Finding) -> Sequence[TraceStep]:
-    return view.diagnosis.trace if finding in view.diagnosis.findings[:1] else ()
+def trace_of(view: View, finding: Finding | None) -> Sequence[TraceStep]:
+    """The trace is the first finding's, and would mislead under another."""
+    return view.diagnosis.trace if finding is None or finding in view.diagnosis.findings[:1] else ()
 
 
 def unfolded(

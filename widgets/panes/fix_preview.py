@@ -1,17 +1,13 @@
 """Draws the fix dialog. The dry run, the question and the buttons stay in view while the rest scrolls."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
-
-from textual.geometry import Region
-from textual.strip import Strip
 
 from diagnosis.fixes.offers import Offer
 from diagnosis.fixes.plan import Choice, Label
 from diagnosis.fixes.preview import FixResult, Preview
 from diagnosis.model.findings import UnavailableFix
-from widgets.base.canvas import Canvas
 from widgets.base.lines import (
     Ground,
     Line,
@@ -50,18 +46,6 @@ class DialogPhase(Enum):
     ASKING = auto()
     APPLYING = auto()
     DONE = auto()
-
-
-class WatchedCanvas(Canvas):
-    """Says when it is really painted, which on a busy machine is well after it was asked to be."""
-
-    def __init__(self, painted: Callable[[], None]) -> None:
-        super().__init__()
-        self._painted = painted
-
-    def render_lines(self, crop: Region) -> list[Strip]:
-        self._painted()
-        return super().render_lines(crop)
 
 
 @dataclass

@@ -31,8 +31,8 @@ class LogPane(Pane):
         # Whether lines can still arrive.
         self.live = True
         self.only_matches = False
-        # It stays in view, as lines come, until the user moves.
-        self.target: LogEntry | None = None
+        # The first evidence stays in view, as lines come, until the user moves.
+        self._target: LogEntry | None = None
         self._moved_by_user = False
         self._tails: Mapping[str, Tail] = {}
         self._logs: Sequence[Sequence[LogEntry]] = ()
@@ -61,7 +61,7 @@ class LogPane(Pane):
         now: datetime,
     ) -> None:
         """`logs` has the entries of the tails, and any others. Evidence that none of them holds is added."""
-        self._tails, self._now = tails, now
+        self._tails, self._now, self._target = tails, now, next(iter(evidence), None)
         self._evidence = {entry.shape for entry in evidence}
         held = {entry.shape for entry in chain(*logs)} if evidence else set()
         missing = {entry.shape: entry for entry in evidence if entry.shape not in held}
@@ -90,8 +90,8 @@ class LogPane(Pane):
     def draw(self, width: int, height: int, focused: bool) -> list[Line]:
         notes = self._notes(width)[: height // 3]
         self._width, self.height = width, height - len(notes)
-        if self.target and not self._moved_by_user:
-            self._show_target(self.target)
+        if self._target and not self._moved_by_user:
+            self._show_target(self._target)
         entries = self._frozen or self._latest(self.height)
         if not entries:
             return self._notes(width) or self._explain_empty(width)

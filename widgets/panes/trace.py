@@ -59,7 +59,7 @@ class TracePane(Cards[TraceStep]):
     _now: datetime
 
     def __init__(self) -> None:
-        super().__init__("What blocks", key=lambda step: step.object)
+        super().__init__("What blocks", lambda step: step.object, "Nothing is waiting.")
         self._trace: Sequence[TraceStep] = ()
         self._blockers: Sequence[ObjectLink] = ()
 

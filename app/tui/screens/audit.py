@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from textual.geometry import Region
 
 from app.fixes.audit import AuditLog, AuditRecord
-from app.session.session import Session
 from app.tui.routes import Route
-from app.tui.screens.keys import bind
 from app.tui.screens.page import Page
+from app.tui.screens.pane_page import PanePage
 from collectors.errors import UserError
 from diagnosis.fixes.catalogue import FIXES
 from diagnosis.fixes.preview import FixResult, Row, change_text
@@ -18,8 +17,6 @@ from widgets.base.layout import Place, stack
 from widgets.base.lines import Line, Span, Tone, paragraph, say
 from widgets.base.table import Column, Table
 from widgets.panes.fix_rows import labelled, tone_of
-
-UNDO = "fix-undo"
 
 
 def _outcome(entry: AuditRecord) -> Span:
@@ -41,20 +38,19 @@ COLUMNS: list[Column[AuditRecord]] = [
 ]
 
 
-class AuditScreen(Page):
-    BINDINGS = bind(UNDO)
+class AuditPage(PanePage):
+    NAME = "audit log"
+    HINTS = "fix-undo next-pane filter copy back"
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, opener: Page) -> None:
         self.table = Table("Fixes, newest first", COLUMNS, lambda entry: entry.head.id)
         self.details = Document("Details")
         self.details.least = 8
-        super().__init__(session, self.table, self.details)
-        self._audit = AuditLog(session.settings)
+        super().__init__(opener, self.table, self.details)
+        self.maybe_view = None
+        self._audit = AuditLog(self.session.settings)
         self._stamp: object = ()
         self._warning = ""
-
-    def trail(self) -> list[str]:
-        return ["audit log"]
 
     def load(self) -> None:
         if (stamp := self._audit.stamp()) == self._stamp:
@@ -82,25 +78,16 @@ class AuditScreen(Page):
         self.details.fill(lambda width: [Block(labelled(rows, width, airy=False))])
         return stack(self.panes, area, self.details)
 
-    def hints(self) -> list[str]:
-        return [UNDO, "next-pane", "filter", "copy", "back"]
+    def action_fix_undo(self) -> None:
+        if entry := self.table.selected:
+            self.open(Route.FIX, _cluster_of(entry), entry.undo_request)
 
-    def offers(self, binding_id: str) -> bool:
-        return not self._obstacle() if binding_id == UNDO else super().offers(binding_id)
-
-    async def action_fix_undo(self) -> None:
-        entry = self.table.selected
-        if obstacle := self._obstacle():
-            self.host.tell(obstacle, Tone.WARN)
-        elif entry:
-            await self.open(Route.FIX, _cluster_of(entry), entry.undo_request)
-
-    def _obstacle(self) -> str:
+    def obstacle(self, command: str) -> str:
         entry, session = self.table.selected, self.session
+        if command != "fix-undo":
+            return ""
         if entry is None or not entry.undoable or entry.head.fix not in FIXES:
-            return (
-                "This fix was already undone." if entry and entry.undone else "There is nothing to undo here."
-            )
+            return "This fix was already undone." if entry and entry.undone else "There is nothing to undo."
         if not session.can_write:
             return "Undo is off: this session cannot change clusters."
         if entry.head.context != session.feed.label:

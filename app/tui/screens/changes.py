@@ -1,48 +1,42 @@
 """The changes left in place on some clusters, read from their objects, with the way to their undo."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
 from app.fixes.outstanding import read_all_changes
 from app.session.coverage import is_listed, why_unlisted
 from app.session.session import Session
 from app.tui.routes import Route
-from app.tui.screens.keys import bind
-from app.tui.screens.viewers import AskingPage
+from app.tui.screens.asking import WavePage
+from app.tui.screens.page import Page
 from diagnosis.fixes.undo import undo_request, vetted
 from diagnosis.model.marks import Outstanding, outstanding
 from diagnosis.model.meta import ClusterKey
 from diagnosis.reports.changes_left import changes_left
 from diagnosis.text.format import count
-from diagnosis.view import View
 from widgets.base.lines import Line, Span, Tone, at_most, paragraph
 from widgets.panes.changes import ChangesPane
 
-UNDO = "fix-undo"
 
+class ChangesPage(WavePage):
+    TOGGLE = "changes"
+    HINTS = "fix-undo back again copy"
 
-class ChangesPage(AskingPage):
-    BINDINGS = bind(UNDO, "open", "changes")
-
-    def __init__(self, session: Session, view: View, fleet: Sequence[tuple[Session, View]] = ()) -> None:
+    def __init__(self, opener: Page) -> None:
         self.changes = ChangesPane()
-        self._clusters = {(each.context, seen.key): (each, seen) for each, seen in fleet or [(session, view)]}
-        self._is_of_fleet = bool(fleet)
+        super().__init__(opener, self.changes)
+        self._clusters = {(session.context, view.key): (session, view) for session, view in self.wave}
+        self._is_of_fleet = opener is self.host.pages[0]
         # None until the search has ended.
         self._unchecked: list[str] | None = None
-        super().__init__(session, view, self.changes)
-        if fleet:
+        if self._is_of_fleet:
             self.changes.name_cluster = lambda change: self._name_of(change.context, change.cluster)
-
-    def place_name(self) -> str:
-        contexts = {context for context, _ in self._clusters}
-        return count(len(contexts), "context") if len(contexts) > 1 else super().place_name()
 
     def trail(self) -> list[str]:
         return [count(len(self._clusters), "cluster") if self._is_of_fleet else self.view.key.name, "changes"]
 
     async def ask(self) -> None:
         self._unchecked = None
-        found = await read_all_changes((session, view.key) for session, view in self._clusters.values())
+        found = await read_all_changes((session, view.key) for session, view in self.wave)
         self._unchecked = self._not_searched(dict(zip(self._clusters, found, strict=True)))
 
     def has_news(self, session: Session, keys: Collection[ClusterKey]) -> bool:
@@ -54,7 +48,7 @@ class ChangesPage(AskingPage):
             for name, (session, view) in self._clusters.items()
         }
         self.changes.items = changes_left((*name, map(vetted, each.changes)) for name, each in found.items())
-        self.changes.now = self.session.now()
+        self.changes.now = self.now
         if self._unchecked is not None:
             self.changes.empty = (
                 "None found, but not all could be checked."
@@ -82,13 +76,9 @@ class ChangesPage(AskingPage):
         lines = (paragraph(f"Not checked: {text}", width - 1, Tone.WARN, label) for text in self._unchecked)
         return at_most([line for wrapped in lines for line in wrapped], height // 4, width)
 
-    def hints(self) -> list[str]:
-        return [UNDO, "back", "again", "copy"]
-
-    def offers(self, binding_id: str) -> bool:
-        return not self._obstacle() if binding_id == UNDO else super().offers(binding_id)
-
-    def _obstacle(self) -> str:
+    def obstacle(self, command: str) -> str:
+        if command not in ("fix-undo", "open"):
+            return ""
         if (change := self.changes.selected) is None:
             return "There is nothing to undo."
         mark, (session, _) = change.mark, self._clusters[change.context, change.cluster]
@@ -96,17 +86,10 @@ class ChangesPage(AskingPage):
             return "Undo is off: this session cannot change clusters."
         return "" if undo_request(mark) else f"This release cannot undo {mark.fix}. Upgrade stallwatch."
 
-    async def action_fix_undo(self) -> None:
-        if obstacle := self._obstacle():
-            self.host.tell(obstacle, Tone.WARN)
-        elif change := self.changes.selected:
+    def action_fix_undo(self) -> None:
+        if change := self.changes.selected:
             # The undo acts in that cluster's context, and keeps its workload cluster connected.
-            self.maybe_session, self._view = self._clusters[change.context, change.cluster]
-            self.host.attend()
-            await self.open(Route.FIX, change.cluster, undo_request(change.mark))
+            self.maybe_session, self.maybe_view = self._clusters[change.context, change.cluster]
+            self.open(Route.FIX, change.cluster, undo_request(change.mark))
 
-    async def action_open(self) -> None:
-        await self.action_fix_undo()
-
-    def action_changes(self) -> None:
-        self.close()
+    action_open = action_fix_undo

@@ -8,17 +8,15 @@ from typing import TYPE_CHECKING
 from textual.geometry import Region
 
 from app.tui.routes import Route
-from app.tui.screens.cluster_base import PanesPage
-from app.tui.screens.keys import bind
+from app.tui.screens.cluster_base import MainPage
+from app.tui.screens.page import Page
 from diagnosis.model.findings import Finding
 from diagnosis.model.meta import ClusterKey, Kind
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD
-from diagnosis.model.trace import ObjectLink, link_to
 from diagnosis.view import View
 from widgets.base.document import Document
 from widgets.base.layout import WIDE, Place, beside, stack
 from widgets.base.lines import Line
-from widgets.base.marks import staleness
 from widgets.base.pane import Pane
 from widgets.panes.details import event_blocks
 from widgets.panes.evidence import EvidencePane
@@ -54,21 +52,21 @@ def finding_places(
     return list(map(Place, (findings, evidence), beside(upper, left.width))), rest
 
 
-class ClusterPage(PanesPage):
-    BINDINGS = bind("timeline")
+class ClusterPage(MainPage):
+    HINTS = """
+        open fix trace evidence why changes log sources next-pane back
+        local-shell describe yaml shell timeline preflight filter sort zoom copy report audit palette
+    """
 
-    view: View
-
-    def __init__(self, session: "Session", view: View) -> None:
-        self.view = view
+    def __init__(self, opener: Page, session: "Session", view: View) -> None:
         self.findings = FindingsPane()
         self.evidence = EvidencePane()
         self.machines = MachineTable()
         self.pods = PodTable()
         self.timeline = TimelinePane()
-        self.events = Document("Events")
-        self.events.empty = "No recent events."
-        super().__init__(session, self.machines, self.pods, self.timeline, self.events, self.findings)
+        self.events = Document("Events", "No recent events.")
+        super().__init__(opener, self.machines, self.pods, self.timeline, self.events, self.findings)
+        self.maybe_session, self.maybe_view = session, view
         # Until the user moves it, the cursor goes to the Machine that the top finding names, or else
         # to one that is coming or going.
         self._steered = False
@@ -78,21 +76,10 @@ class ClusterPage(PanesPage):
     def finding(self) -> Finding | None:
         return self.findings.selected
 
-    @property
-    def link(self) -> ObjectLink | None:
-        if self.pane in (self.findings, self.evidence):
-            item = self.evidence.selected if self.pane is self.evidence else None
-            return (item.subject if item else None) or self.blocker or super().link
-        table = self.pods if self.pane is self.pods else self.machines if self.pane is self.machines else None
-        return link_to(table.selected) if table and table.selected else super().link
-
     def trail(self) -> list[str]:
         return [str(self.view.key) or "saved logs"]
 
-    def urgent(self) -> object:
-        view = self.session.views.get(self.view.key)
-        if view is None:
-            return None
+    def urgent(self, view: View) -> object:
         snapshot, diagnosis = view.snapshot, view.diagnosis
         return (
             (diagnosis.state, diagnosis.findings, diagnosis.errors, diagnosis.progress.groups),
@@ -110,7 +97,7 @@ class ClusterPage(PanesPage):
         super().changed(session, keys)
 
     def load(self) -> None:
-        view, now = self.catch_up(), self.session.now()
+        view, now = self.view, self.now
         snapshot = view.snapshot
         self.show_findings(self.findings)
         self.machines.show(view, now)
@@ -123,9 +110,8 @@ class ClusterPage(PanesPage):
         self.events.fill(
             lambda width: event_blocks((*snapshot.events, *snapshot.workload_events), now, width)
         )
-        for pane in (*self.panes, self.evidence):
-            source = snapshot.source(WORKLOAD if pane is self.pods else MANAGEMENT)
-            pane.stale = "DELETED" if self.gone else staleness(source, now)
+        self.mark_stale(MANAGEMENT, *self.panes, self.evidence)
+        self.mark_stale(WORKLOAD, self.pods)
         self._suggest_machine()
 
     def _suggest_machine(self) -> None:
@@ -150,11 +136,11 @@ class ClusterPage(PanesPage):
         if self.gone:
             return [gone_banner("cluster", width)]
         alerts = warnings(self.sources(), self.view.diagnosis.errors, width, 4 if height >= TALL else 2)
-        lines = cluster_status(self.view, self.session.now(), width)
+        lines = cluster_status(self.view, self.now, width)
         return [*lines, *status_notes(self.view, width, 6 if height >= TALL else 3), *alerts]
 
     def places(self, area: Region) -> list[Place]:
-        self.evidence.show(self.finding, self.session.now())
+        self.evidence.show(self.finding, self.now)
         self._offer_evidence_pane()
         if area.width >= WIDE and area.height >= TALL - 8:
             return self._wide_places(area)
@@ -207,7 +193,7 @@ class ClusterPage(PanesPage):
         return stack(panes, area, None if self.pane is self.machines else self.pane, enough, owed)
 
     def _wide_places(self, area: Region) -> list[Place]:
-        top, rest = finding_places(self.findings, self.evidence, self.session.now(), area)
+        top, rest = finding_places(self.findings, self.evidence, self.now, area)
         middle, lower = rest.split_horizontal(min(self.machines.wanted(area.width) + 2, rest.height * 3 // 5))
         pods, history = beside(lower, area.width // 2)
         return [
@@ -217,33 +203,11 @@ class ClusterPage(PanesPage):
             *stack([self.timeline, self.events], history, self.timeline),
         ]
 
-    def hints(self) -> list[str]:
-        first = ["open", "fix", "trace", "evidence", "why", "changes", "log", "sources", "next-pane", "back"]
-        then = [
-            "local-shell",
-            "describe",
-            "yaml",
-            "shell",
-            "timeline",
-            "preflight",
-            "filter",
-            "sort",
-            "zoom",
-            "copy",
-        ]
-        return [*first, *then, "report", "audit", "palette"]
-
-    async def action_open(self) -> None:
-        if self.pane is self.machines and self.machines.selected:
-            await self.open(Route.NODE, self.view, self.machines.selected)
-        elif self.pane is self.pods:
-            await self.action_log()
-        elif self.pane is self.findings:
-            await self.action_trace()
-        elif self.pane is self.evidence and self.evidence.selected:
-            await self.open_evidence(self.evidence.selected)
-        elif self.pane in (self.timeline, self.events):
+    def action_open(self) -> None:
+        if self.pane in (self.timeline, self.events):
             self.action_zoom()
+        else:
+            super().action_open()
 
-    async def action_timeline(self) -> None:
-        await self.open(Route.TIMELINE, self.view)
+    def action_timeline(self) -> None:
+        self.open(Route.TIMELINE)

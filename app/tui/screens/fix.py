@@ -5,18 +5,16 @@ import re
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, cast
+from functools import partial
 
 from textual import events
-from textual.app import App, ComposeResult
-from textual.screen import ModalScreen
 from textual.worker import Worker
 
 from app.fixes.gate import Gate
-from app.session.session import Session
+from app.tui.host import FIXING
+from app.tui.keys import spelled
 from app.tui.screens.fix_keys import KeyGuard
-from app.tui.screens.host import Host, badges
-from app.tui.screens.keys import ALL_KEYS, DIALOG_KEYS, bind, keys_for
+from app.tui.screens.page import Labels, Page
 from diagnosis.fixes.catalogue import FIXES
 from diagnosis.fixes.offers import Offer
 from diagnosis.fixes.plan import HoldImpossible, Request
@@ -24,45 +22,38 @@ from diagnosis.fixes.preview import Preview
 from diagnosis.model.findings import UnavailableFix
 from diagnosis.model.meta import ClusterKey
 from diagnosis.text.sanitize import one_line
+from widgets.base.lines import Line
 from widgets.base.pane import FAR
-from widgets.panes.chrome import Hint, footer, title_bar
-from widgets.panes.fix_preview import APPLY, CANCEL, DialogPhase, FixDialog, WatchedCanvas
+from widgets.panes.chrome import footer
+from widgets.panes.fix_preview import APPLY, CANCEL, DialogPhase, FixDialog
 from widgets.panes.fix_rows import tone_of
-from widgets.panes.sources import source_line
 
 VERIFY_SECONDS = 600
 NAME_CHARACTER = re.compile(r"[a-z0-9./-]")
 LONGEST_NAME = 320
 PASTED = "Pasted text cannot confirm a fix. Type it."
+WAYS_OUT = {DialogPhase.APPLYING: "leave it running", DialogPhase.DONE: "close"}
 
 
-class GateScreen(ModalScreen[None], inherit_bindings=False):
-    BINDINGS = bind(*DIALOG_KEYS, "up", "down", "page-up", "page-down", "again", "quit")
-    DEFAULT_CSS = "GateScreen { background: $background; overflow: hidden hidden; }"
+class FixPage(Page):
+    HINTS = "fix-confirm fix-undo fix-stop fix-hold fix-next fix-more fix-fewer again fix-copy"
 
     def __init__(
         self,
-        session: Session,
+        opener: Page,
         cluster_key: ClusterKey,
         request: Request,
         offers: Sequence[Offer] = (),
         unavailable: Sequence[UnavailableFix] = (),
     ) -> None:
-        super().__init__()
-        self.session, self.cluster_key = session, cluster_key
-        self.gate = Gate(session, cluster_key)
+        super().__init__(opener)
+        self.cluster_key, self.gate = cluster_key, Gate(self.session, cluster_key)
         self._guard = KeyGuard()
-        self.canvas = WatchedCanvas(self._painted)
         self.dialog = FixDialog()
         # The one on screen, and the finding's fixes where there is a choice.
         self._request, self._offered = request, offers if len(offers) > 1 else ()
         self._unavailable = unavailable
         self._applying: Worker[None] | None = None
-        self._left = False
-
-    @property
-    def host(self) -> Host:
-        return cast("Host", self.app)
 
     @property
     def _follow_up(self) -> Request | None:
@@ -76,26 +67,20 @@ class GateScreen(ModalScreen[None], inherit_bindings=False):
             return False
         return isinstance(preview.refusal, HoldImpossible) or bool(preview.plan and preview.plan.holds)
 
-    def compose(self) -> ComposeResult:
-        yield self.canvas
-
-    def on_mount(self) -> None:
+    def opened(self) -> None:
         self._prepare(self._request)
-        self.set_interval(1, self.redraw)
 
-    def on_resize(self) -> None:
-        self.redraw()
+    def attention(self) -> None:
+        return None
 
-    def redraw(self) -> None:
-        if self._left:
-            return
-        width, height = self.app.size
-        host, now, view = self.host, self.session.now(), self.session.views.get(self.cluster_key)
-        trail = [str(self.cluster_key), "undo" if self._request.undoes else "fix"]
-        top = title_bar(self.session.feed.label, trail, badges(self.session), now, width)
-        bottom = source_line(view.snapshot.sources.values() if view else (), now, width)
-        bottom.append(footer(self._hints(), [self._exit_hint()], host.message, width))
-        self.canvas.show([top, *self.dialog.draw(width, height - 1 - len(bottom)), *bottom], host.look)
+    def trail(self) -> list[str]:
+        return [str(self.cluster_key), "undo" if self._request.undoes else "fix"]
+
+    def redraw(self, reload: bool = True) -> None:
+        if self.in_front:
+            self.maybe_view = self.session.views.get(self.cluster_key)
+            rows = self.frame(lambda area: self.dialog.draw(area.width, area.height))
+            self.host.canvas.show(rows, self.host.look, painted=self._painted)
 
     def _prepare(self, request: Request) -> None:
         self._guard.hide()
@@ -104,12 +89,11 @@ class GateScreen(ModalScreen[None], inherit_bindings=False):
         self.dialog = FixDialog(
             name=fix.id,
             title=title,
-            confirm_key=self._key("fix-confirm"),
+            confirm_key=self.key_for("fix-confirm"),
             offers=self._offered,
             unavailable=self._unavailable,
         )
-        self.redraw()
-        self.run_worker(self._preview(self.dialog, request), group="preview", exclusive=True)
+        self.start("preview", partial(self._preview, self.dialog, request))
 
     async def _preview(self, dialog: FixDialog, request: Request) -> None:
         preview = await self.gate.preview(request)
@@ -121,34 +105,35 @@ class GateScreen(ModalScreen[None], inherit_bindings=False):
         if self.dialog.phase is not DialogPhase.PREPARING:
             self._guard.show()
 
-    async def take(self, event: events.Key | events.Paste) -> None:
+    def take(self, event: events.Key | events.Paste) -> None:
         """The dashboard hands over each key before it reads the next, so none is acted on out of turn."""
         self._guard.heard(event)
         if isinstance(event, events.Key):
-            await self._take_key(event)
+            self._take_key(event)
         elif self.dialog.asks:
             self.dialog.remark = PASTED
         if isinstance(event, events.Paste) or event.is_printable:
             self._guard.heard_text(event)
         self.redraw()
 
-    async def _take_key(self, event: events.Key) -> None:
-        dialog, counts = self.dialog, self._guard.counts(event)
-        active = self.active_bindings.get(event.key)
-        bound = active.binding if active and active.node is self else None
+    def _take_key(self, event: events.Key) -> None:
+        dialog, counts, command = self.dialog, self._guard.counts(event), self.command_on(event.key)
         dialog.remark = ""
         if event.key == "escape" or (event.key == "enter" and not counts):
             self._leave(event.key)
         elif event.key == "enter":
             self._enter(event)
-        elif not counts or (dialog.wants_name and self._typed_into_name(event, is_bound=bound is not None)):
+        elif not counts or (dialog.wants_name and self._typed_into_name(event, is_bound=bool(command))):
             return
-        elif bound and bound.id == "fix-confirm":
+        elif command == "fix-confirm":
             self._confirm_by_key(event)
-        elif bound and not dialog.confirming:
-            await self.run_action(bound.action)
+        elif command and not dialog.confirming and self.labels().get(command, True):
+            self.run(command)
 
-    def on_click(self, event: events.Click) -> None:
+    def has(self, command: str) -> bool:
+        return command == "fix-confirm" or (super().has(command) and command not in ("top", "bottom"))
+
+    def click(self, event: events.Click) -> None:
         button = self.dialog.button_at(event.screen_x, event.screen_y - 1)
         if button == CANCEL:
             self._leave("escape")
@@ -157,11 +142,9 @@ class GateScreen(ModalScreen[None], inherit_bindings=False):
         ):
             self._apply()
 
-    def on_mouse_scroll_up(self) -> None:
-        self.action_move(-1)
-
-    def on_mouse_scroll_down(self) -> None:
-        self.action_move(1)
+    def scroll(self, event: events.MouseEvent, direction: int) -> None:
+        self.dialog.move(direction)
+        self.redraw()
 
     def _typed_into_name(self, event: events.Key, is_bound: bool) -> bool:
         dialog, character = self.dialog, event.character or ""
@@ -186,28 +169,24 @@ class GateScreen(ModalScreen[None], inherit_bindings=False):
 
     def _leave(self, key: str) -> None:
         # Enter often follows a y out of habit, and must not hide the outcome.
-        if self._left or (
-            key == "enter" and (self.dialog.phase is DialogPhase.APPLYING or self.dialog.confirming)
-        ):
+        if key == "enter" and (self.dialog.phase is DialogPhase.APPLYING or self.dialog.confirming):
             return
-        self._left = True
         if self.dialog.phase is DialogPhase.APPLYING:
             self.host.tell(
                 f"{self.dialog.name} is still running. The result will be shown here and in the audit log."
             )
         elif self.dialog.typed and not self.dialog.outcome:
             self.host.tell("Cancelled: nothing was changed.")
-        if self.app.screen is self:
-            self.app.pop_screen()
+        self.close()
 
     def _confirm_by_key(self, event: events.Key) -> None:
-        if self._offers("fix-confirm") and not self.dialog.confirming and self.dialog.check_in_view():
+        if self.labels()["fix-confirm"] and not self.dialog.confirming and self.dialog.check_in_view():
             self.dialog.confirming = True
             self._guard.press(event)
-            self.run_worker(self._apply_if_alone(self.dialog))
+            self.start("confirm", partial(self._apply_if_alone, self.dialog))
 
     async def _apply_if_alone(self, dialog: FixDialog) -> None:
-        alone = await self._guard.stands_alone(self.app)
+        alone = await self._guard.stands_alone(self.host)
         dialog.confirming = False
         if alone and dialog is self.dialog:
             self._apply()
@@ -219,13 +198,13 @@ class GateScreen(ModalScreen[None], inherit_bindings=False):
 
     def _apply(self) -> None:
         dialog = self.dialog
-        if dialog.asks and dialog.preview and not self._left and dialog.check_in_view():
+        if dialog.asks and dialog.preview and self.in_front and dialog.check_in_view():
             dialog.phase = DialogPhase.APPLYING
             # The app's worker, since leaving the dialog must not cut a fix off halfway.
-            self._applying = self.app.run_worker(self._carry_out(self.app, dialog, dialog.preview))
+            self._applying = self.host.run_worker(self._carry_out(dialog, dialog.preview), group=FIXING)
         self.redraw()
 
-    async def _carry_out(self, app: App[Any], dialog: FixDialog, preview: Preview) -> None:
+    async def _carry_out(self, dialog: FixDialog, preview: Preview) -> None:
         def tell(step: str) -> None:
             dialog.progress.append(step)
             dialog.top = FAR
@@ -233,26 +212,27 @@ class GateScreen(ModalScreen[None], inherit_bindings=False):
 
         outcome = await self.gate.apply(preview, VERIFY_SECONDS, tell)
         dialog.outcome, dialog.phase, dialog.top = outcome, DialogPhase.DONE, FAR
-        if app.return_code is not None:
+        if self.host.return_code is not None:
             # The user quit halfway, and must still hear what had been done.
             atexit.register(print, one_line(f"stallwatch: {dialog.name}: {outcome}"), file=sys.__stderr__)
             return
-        if self._left:
-            cast("Host", app).tell(f"{dialog.name}: {outcome}", tone_of(outcome.verdict))
+        if self not in self.host.pages:
+            self.host.tell(f"{dialog.name}: {outcome}", tone_of(outcome.verdict))
         self.redraw()
 
-    def on_unmount(self) -> None:
-        self._left = True
-
-    def _offers(self, binding_id: str) -> bool:
+    def labels(self) -> Labels:
+        """A command that it hides does not run."""
         dialog, request = self.dialog, self._request
         plan = dialog.preview.plan if dialog.preview and dialog.phase is DialogPhase.ASKING else None
         idle = dialog.phase in (DialogPhase.ASKING, DialogPhase.DONE)
+        can_turn = dialog.phase is not DialogPhase.APPLYING and bool(self._offered or self._follow_up)
+        can_retry = idle and not dialog.asks and not (dialog.outcome and dialog.outcome.verdict.succeeded)
+        holds = dialog.phase is DialogPhase.ASKING and self._holds
         return {
             "fix-confirm": dialog.asks and not dialog.wants_name,
-            "fix-next": dialog.phase is not DialogPhase.APPLYING and bool(self._offered or self._follow_up),
-            "fix-hold": (plan is not None and plan.offers_hold)
-            or (dialog.phase is DialogPhase.ASKING and self._holds),
+            "fix-next": can_turn and (f"next: {self._follow_up.fix}" if self._follow_up else True),
+            "fix-previous": can_turn,
+            "fix-hold": "no hold" if holds else plan is not None and plan.offers_hold,
             "fix-fewer": dialog.phase is DialogPhase.ASKING and request.replicas > 0,
             "fix-more": bool(
                 plan and request.workload and request.replicas + 1 < plan.patches[0].edits[0].before
@@ -260,74 +240,46 @@ class GateScreen(ModalScreen[None], inherit_bindings=False):
             "fix-copy": plan is not None,
             "fix-stop": dialog.phase is DialogPhase.APPLYING,
             "fix-undo": bool(dialog.outcome and dialog.outcome.undo),
-            "again": idle and not dialog.asks and not (dialog.outcome and dialog.outcome.verdict.succeeded),
-        }.get(binding_id, True)
+            "again": can_retry and "preview again",
+        }
 
-    def _hints(self) -> list[Hint]:
-        if self.dialog.phase is DialogPhase.PICKING:
-            return [
-                (self._key("up") + self._key("down"), "pick"),
-                ("Enter", "preview"),
-                *self._hints_of("fix-next"),
-            ]
-        return self._hints_of(
-            *("fix-confirm", "fix-undo", "fix-stop", "fix-hold", "fix-next", "fix-more", "fix-fewer"),
-            *("again", "fix-copy"),
-        )
+    def footer(self, width: int) -> Line:
+        hints, phase = self.hints(self.HINTS, self.labels()), self.dialog.phase
+        if phase is DialogPhase.PICKING:
+            hints[:0] = (self.key_for("up") + self.key_for("down"), "pick"), ("Enter", "preview")
+        return footer(hints, [("Esc", WAYS_OUT.get(phase, "cancel"))], self.host.message, width)
 
-    def _hints_of(self, *ids: str) -> list[Hint]:
-        labels = {"again": "preview again"} | ({"fix-hold": "no hold"} if self._holds else {})
-        labels |= {"fix-next": f"next: {self._follow_up.fix}"} if self._follow_up else {}
-        return [(self._key(id), labels.get(id, ALL_KEYS[id].label)) for id in ids if self._offers(id)]
-
-    def _exit_hint(self) -> Hint:
-        return "Esc", {DialogPhase.APPLYING: "leave it running", DialogPhase.DONE: "close"}.get(
-            self.dialog.phase, "cancel"
-        )
-
-    def _key(self, binding_id: str) -> str:
+    def key_for(self, command: str) -> str:
         """The first of its keys that does not go into the name."""
-        names = keys_for(binding_id, self.host.keymap)
+        names = [spelled(key) for key in self.host.keymap[command]]
         free = (name for name in names if not (self.dialog.wants_name and NAME_CHARACTER.fullmatch(name)))
         return next(free, names[0])
 
     def action_move(self, distance: int) -> None:
         self.dialog.move(distance)
-        self.redraw()
 
     def action_page(self, direction: int) -> None:
-        self.action_move(direction * self.dialog.page)
-
-    def _amend(self, binding_id: str, request: Request) -> None:
-        if self._offers(binding_id):
-            self._prepare(request)
+        self.dialog.move(direction * self.dialog.page)
 
     def action_again(self) -> None:
-        self._amend(
-            "again",
-            self._request if self._request.undoes else self._request.unchosen(),
-        )
+        self._prepare(self._request if self._request.undoes else self._request.unchosen())
 
     def action_quit(self) -> None:
         """While a fix is under way this only leaves the dialog, where the dashboard asks to be sure."""
         if self.dialog.phase is DialogPhase.APPLYING:
             self._leave("escape")
-            self.app.call_after_refresh(self.host.leave)
-        else:
-            self.host.leave()
+        self.host.leave()
 
     def action_fix_hold(self) -> None:
-        self._amend("fix-hold", replace(self._request, hold=not self._holds))
+        self._prepare(replace(self._request, hold=not self._holds))
 
     def action_fix_more(self) -> None:
-        self._amend("fix-more", replace(self._request, replicas=self._request.replicas + 1))
+        self._prepare(replace(self._request, replicas=self._request.replicas + 1))
 
     def action_fix_fewer(self) -> None:
-        self._amend("fix-fewer", replace(self._request, replicas=self._request.replicas - 1))
+        self._prepare(replace(self._request, replicas=self._request.replicas - 1))
 
     def action_fix_turn(self, direction: int) -> None:
-        if not self._offers("fix-next"):
-            return
         if follow_up := self._follow_up:
             self._offered, self._unavailable = (), ()
             self._prepare(follow_up)
@@ -341,10 +293,10 @@ class GateScreen(ModalScreen[None], inherit_bindings=False):
             self._prepare(undo)
 
     def action_fix_stop(self) -> None:
-        if self._applying and self._offers("fix-stop"):
+        if self._applying:
             self._applying.cancel()
 
     def action_fix_copy(self) -> None:
-        if self.dialog.preview and self._offers("fix-copy"):
+        if self.dialog.preview:
             self.host.copy("\n".join(map(one_line, self.dialog.preview.commands)))
             self.dialog.remark = "Copied the commands to the clipboard."

@@ -6,14 +6,15 @@ from typing import TYPE_CHECKING
 
 from textual.geometry import Region
 
+from app.tui.host import Host
+from app.tui.keys import KEY_GROUPS
 from app.tui.routes import Route
 from app.tui.screens.cluster import IN_USE_ROWS, TALL, finding_places
-from app.tui.screens.cluster_base import PanesPage
+from app.tui.screens.cluster_base import MainPage
+from app.tui.screens.page import Labels, Page
 from diagnosis.model.findings import Finding
 from diagnosis.model.meta import ClusterKey
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD, Source, SourceState
-from diagnosis.model.trace import ObjectLink
-from diagnosis.text.format import count
 from diagnosis.view import View
 from widgets.base.layout import WIDE, Place, stack
 from widgets.base.lines import Line, Span, Tone
@@ -21,7 +22,7 @@ from widgets.base.marks import staleness
 from widgets.base.table import Heading
 from widgets.panes.evidence import EvidencePane
 from widgets.panes.findings import FindingsPane
-from widgets.panes.fleet import FleetTable
+from widgets.panes.fleet import FleetRow, FleetTable
 from widgets.panes.fleet_summary import context_lines, shared_cause_lines, tally_lines
 from widgets.panes.machines import MachineTable
 from widgets.panes.phase import Phase
@@ -33,6 +34,8 @@ if TYPE_CHECKING:
 
 # Diagnoses follow the last list by a moment, and may still bring a stall to the top.
 SETTLING_SECONDS = 1
+# The commands that work with no cluster.
+OF_A_CONTEXT = ("local-shell", "sources", "audit")
 
 
 def _management(session: "Session") -> Source:
@@ -40,20 +43,26 @@ def _management(session: "Session") -> Source:
     return session.store.shared_sources.get(MANAGEMENT) or Source(MANAGEMENT, waiting)
 
 
-class FleetPage(PanesPage):
+class FleetPage(MainPage):
     """Its `session` is that of the selected cluster."""
 
+    HINTS = (
+        "open fix trace evidence why changes sources filter sort preflight local-shell describe report audit"
+    )
     shell_on_workload = False
+    contexts: dict[str, Source]
 
-    def __init__(self) -> None:
+    def __init__(self, host: Host[Page]) -> None:
         self.table = FleetTable()
         self.table.empty = "Reading the kubeconfig and connecting…"
         self.findings = FindingsPane()
         self.evidence = EvidencePane()
         self.machines = MachineTable()
         self.timeline = TimelinePane()
-        super().__init__(None, self.table, self.findings)
-        self._contexts: dict[str, Source] = {}
+        super().__init__(host, self.table, self.findings)
+        self.contexts = {}
+        # Once the user has begun to look around, no page opens unasked.
+        self.in_use = False
         self._loaded_at: float | None = None
         # These read every cluster, so a key does not write them again.
         self._head: list[Line] = [[Span(" ○ Starting", Tone.DIM)]]
@@ -63,19 +72,22 @@ class FleetPage(PanesPage):
     def finding(self) -> Finding | None:
         return self.findings.selected
 
-    @property
-    def link(self) -> ObjectLink | None:
-        return (self.blocker if self.pane is self.findings else None) or super().link
-
     def attention(self) -> None:
         return None
 
-    def place_name(self) -> str:
-        return count(len(self._contexts), "context") if len(self._contexts) > 1 else super().place_name()
+    def trail(self) -> list[str]:
+        return []
+
+    def clusters(self) -> list[tuple["Session", View]]:
+        """Every row that the filter leaves."""
+        return [(self._session_of(row), row.view) for row in self.table.rows if not isinstance(row, Heading)]
+
+    def _session_of(self, row: FleetRow) -> "Session":
+        return next(session for session in self.host.sessions if session.feed.label == row.context)
 
     def has_news(self, session: "Session", keys: Collection[ClusterKey]) -> bool:
         label = session.feed.label
-        drawn = self._contexts.get(label)
+        drawn = self.contexts.get(label)
         if drawn is None or drawn.state is not _management(session).state:
             return True
         return any(self.table.is_behind(label, key, session.views.get(key)) for key in keys)
@@ -84,15 +96,15 @@ class FleetPage(PanesPage):
         if not (sessions := self.host.sessions):
             return
         self.maybe_session = self.maybe_session or sessions[0]
-        self._contexts = {session.feed.label: _management(session) for session in sessions}
-        self.table.show({session.feed.label: session.views for session in sessions}, self.session.now())
+        self.contexts = {session.feed.label: _management(session) for session in sessions}
+        self.table.show({session.feed.label: session.views for session in sessions}, self.now)
         self.table.empty = self._why_empty()
         if len(sessions) == 1:
-            self.table.stale = staleness(_management(self.session), self.session.now())
+            self.table.stale = staleness(_management(self.session), self.now)
         if self.table.picked is not None or self._has_loaded():
             self.table.move(0)
         self._follow_cursor()
-        self._summarise(*self.app.size)
+        self._summarise(*self.host.size)
 
     def _has_loaded(self) -> bool:
         """Until then the cursor keeps to the top, where trouble appears. From then on it stays on its cluster."""
@@ -106,30 +118,23 @@ class FleetPage(PanesPage):
 
     def moved(self) -> None:
         if self.maybe_session:
-            self._hold_cursor()
+            self.in_use |= bool(self.table.everything)
+            self.table.move(0)
             self._follow_cursor()
         super().moved()
 
-    def _hold_cursor(self) -> None:
-        self.host.stay()
-        self.table.move(0)
-
     def _follow_cursor(self) -> None:
         row = self.table.selected
-        self.view = row.view if row else None
-        self.findings.title = "Findings"
+        self.maybe_view = row.view if row else None
         if row:
-            self.maybe_session = next(
-                session for session in self.host.sessions if session.feed.label == row.context
-            )
-            place = f" in {row.context}" if len(self._contexts) > 1 else ""
+            self.maybe_session = self._session_of(row)
+            place = f" in {row.context}" if len(self.contexts) > 1 else ""
             self.findings.title = f"Findings of {row.view.key}{place}"
-        self.show_findings(self.findings)
-        for pane in (self.findings, self.evidence, self.machines, self.timeline):
-            pane.stale = staleness(_management(self.session), self.session.now())
+            self.show_findings(self.findings)
+            self.mark_stale(MANAGEMENT, self.findings, self.evidence, self.machines, self.timeline)
 
     def _why_empty(self) -> str:
-        sources, names = self._contexts.values(), ", ".join(self._contexts)
+        sources, names = self.contexts.values(), ", ".join(self.contexts)
         if all(source.failing for source in sources):
             return f"No answer from {names}. Retrying."
         if any(session.feed.busy(None) for session in self.host.sessions):
@@ -139,15 +144,15 @@ class FleetPage(PanesPage):
         return f"{names} has no Clusters. Check --context, -n and -l. New clusters will appear here."
 
     def _summarise(self, width: int, height: int) -> None:
-        rows, now, room = self.table.everything.values(), self.session.now(), 4 if height >= TALL else 2
+        rows, now, room = self.table.everything.values(), self.now, 4 if height >= TALL else 2
         shared = [
             source for session in self.host.sessions for source in session.store.shared_sources.values()
         ]
         others = [source for source in shared if source.name != MANAGEMENT]
-        self._head = tally_lines([row.phase for row in rows], self._contexts, now, width)
-        if len(self._contexts) > 1:
-            self._head += context_lines(self._contexts, now, width, room) + warnings(others, (), width, 1)
-            shared = [*self._contexts.values(), *others]
+        self._head = tally_lines([row.phase for row in rows], self.contexts, now, width)
+        if len(self.contexts) > 1:
+            self._head += context_lines(self.contexts, now, width, room) + warnings(others, (), width, 1)
+            shared = [*self.contexts.values(), *others]
         else:
             self._head += warnings(shared, (), width, 3)
         self._head += shared_cause_lines((row.cause for row in rows), width, room)
@@ -161,7 +166,7 @@ class FleetPage(PanesPage):
         return self._source_lines
 
     def places(self, area: Region) -> list[Place]:
-        if self.view is None:
+        if self.maybe_view is None:
             self.pane = self.table
             return [Place(self.table, area)]
         needed = self.findings.essential(area.width // 2 if area.width >= WIDE else area.width) + 1
@@ -170,62 +175,36 @@ class FleetPage(PanesPage):
         table, below = area.split_horizontal(min(max(upper, IN_USE_ROWS + 1), area.height))
         if area.width < WIDE:
             return [Place(self.table, table), Place(self.findings, below)]
-        places, rest = finding_places(self.findings, self.evidence, self.session.now(), below)
+        places, rest = finding_places(self.findings, self.evidence, self.now, below)
         more = (self.machines, self.timeline)[: rest.height // 8]
         for pane in more:
-            pane.show(self.view, self.session.now())
+            pane.show(self.view, self.now)
         places += stack(more, rest)
         return [Place(self.table, table), *places]
 
-    def offers(self, binding_id: str) -> bool:
-        if binding_id == "sources" and any(source.failing for source in self._contexts.values()):
-            return True
-        if binding_id == "changes" and any(
-            row.phase is Phase.TO_UNDO for row in self.table.everything.values()
-        ):
-            return True
-        return super().offers(binding_id)
+    def labels(self) -> Labels:
+        labels = super().labels()
+        if any(source.failing for source in self.contexts.values()):
+            labels["sources"] = True
+        if any(row.phase is Phase.TO_UNDO for row in self.table.everything.values()):
+            labels["changes"] = True
+        return labels
 
-    def hints(self) -> list[str]:
-        first = ["open", "fix", "trace", "evidence", "why", "changes", "sources", "filter", "sort"]
-        return [*first, "preflight", "local-shell", "describe", "report", "audit"]
-
-    async def open(self, route: Route, *arguments: object) -> None:
-        self._hold_cursor()
-        await super().open(route, *arguments)
-
-    def _listed_clusters(self) -> list[tuple["Session", View]]:
-        """Every row that the filter leaves."""
-        sessions = {session.feed.label: session for session in self.host.sessions}
-        return [(sessions[row.context], row.view) for row in self.table.rows if not isinstance(row, Heading)]
-
-    async def action_preflight(self) -> None:
-        if self.view:
-            await self.open(Route.PREFLIGHT, self.view, self._listed_clusters())
-
-    async def action_changes(self) -> None:
-        if self.view:
-            await self.open(Route.CHANGES, self.view, self._listed_clusters())
+    def obstacle(self, command: str) -> str:
+        if self.maybe_view or (self.maybe_session and command in OF_A_CONTEXT):
+            return super().obstacle(command)
+        needs_one = command in KEY_GROUPS["Find the cause"] or command in KEY_GROUPS["Act"]
+        return "No cluster is selected." if needs_one else ""
 
     def action_report(self) -> None:
-        from app.session.one_shot import ContextPart
         from app.tui.screens.report import save_report
 
-        if self.view is None:
-            self.host.tell("There is no cluster to report on.")
-            return
-        listed, query = self._listed_clusters(), self.table.query
+        query = self.table.query
         notes = [f"It has only the clusters that match the filter {query}."] if query else []
-        parts = [
-            ContextPart(each, [view for session, view in listed if session is each], notes)
-            for each in self.host.sessions
-        ]
-        self.host.tell(*save_report("fleet", parts))
+        save_report(self, "fleet", self.host.sessions, notes)
 
-    async def action_open(self) -> None:
-        if self.pane is self.findings:
-            await self.action_trace()
-        elif self.pane is self.evidence:
-            await self.action_evidence()
-        elif self.view:
-            await self.open(Route.CLUSTER, self.view)
+    def action_open(self) -> None:
+        if self.pane in (self.table, self.timeline):
+            self.open(Route.CLUSTER, self.session, self.view)
+        else:
+            super().action_open()

@@ -1,17 +1,15 @@
-"""Help, written from the bindings that the screen really has."""
+"""The help and the command palette, written from the commands that the page below really has."""
 
-from typing import TYPE_CHECKING, Any
+from textual import events
 
-from textual.binding import Binding
-from textual.screen import Screen
-
-from app.tui.screens.keys import KEY_GROUPS, KEYS, spelled
+from app.tui.keys import KEY_GROUPS, KEYS, spelled
 from app.tui.screens.page import Page
+from app.tui.screens.pane_page import PanePage
 from widgets.base.document import Block, Document
 from widgets.base.lines import Line, Span, Tone, fit, paragraph, say
-
-if TYPE_CHECKING:
-    from app.session.session import Session
+from widgets.base.pane import Pane
+from widgets.base.table import Column, Table
+from widgets.panes.chrome import prompt_line
 
 MARKS = (
     (Span("✗", Tone.BAD), "Stalled, failed, or part of a finding that blocks the rollout"),
@@ -24,44 +22,71 @@ MARKS = (
     (Span("SEEN", Tone.DIM), "When the workload cluster last answered"),
     (Span("PODS", Tone.DIM), "Ready static pods of a control plane node"),
 )
+STEPS = {"up": -1, "down": 1, "shift+tab": -1, "tab": 1}
+NOT_IN_PALETTE = {*KEY_GROUPS["Move"], "palette"} - {"zoom"}
 
 
-def live_bindings(screen: Screen[Any]) -> list[tuple[Binding, str]]:
-    """Each binding with all its keys, in the order of the table of keys."""
-    found: dict[str, list[Binding]] = {id: [] for id in KEYS}
-    for active in screen.active_bindings.values():
-        if active.binding.id in found:
-            found[active.binding.id].append(active.binding)
-    return [(same[0], " ".join(spelled(one.key) for one in same)) for same in found.values() if same]
-
-
-class HelpPage(Page):
-    def __init__(self, session: "Session | None", about: Page) -> None:
-        super().__init__(session, document := Document("Keys"))
-        self._about = about
-        self._keys = live_bindings(about)
-        document.fill(self._write)
+class CommandsPage(PanePage):
+    def __init__(self, opener: Page, pane: Pane) -> None:
+        super().__init__(opener, pane)
+        self.about, self.maybe_view = opener, None
 
     def trail(self) -> list[str]:
-        return [*self._about.trail()[-1:], "help"]
+        return [*self.about.trail()[-1:], self.NAME]
 
     def source_lines(self, width: int) -> list[Line]:
-        return self._about.source_lines(width)
+        return self.about.source_lines(width)
 
-    def hints(self) -> list[str]:
-        return ["down", "back", "filter"]
+    def keys_of(self, command: str) -> Span:
+        return say(" ".join(map(spelled, self.host.keymap[command])), Tone.ACCENT)
 
-    async def action_help(self) -> None:
-        self.close()
+
+class HelpPage(CommandsPage):
+    NAME = TOGGLE = "help"
+    HINTS = "down back filter"
+
+    def __init__(self, opener: Page) -> None:
+        super().__init__(opener, document := Document("Keys"))
+        document.fill(self._write)
 
     def _write(self, width: int) -> list[Block]:
         def entry(key: Span, text: str) -> Block:
             label: Line = fit([Span(" "), key], max(15, len(key.text) + 3))
             return Block(paragraph(text, width, label=label))
 
-        blocks = []
-        for task, ids in KEY_GROUPS.items():
-            if bound := [(binding, keys) for binding, keys in self._keys if binding.id in ids]:
-                blocks.append(Block([[Span(task, Tone.STRONG)]]))
-                blocks += (entry(say(keys, Tone.ACCENT), binding.tooltip) for binding, keys in bound)
+        blocks: list[Block] = []
+        for task, keys in KEY_GROUPS.items():
+            if entries := [entry(self.keys_of(id), keys[id].help) for id in keys if self.about.has(id)]:
+                blocks += (Block([[Span(task, Tone.STRONG)]]), *entries)
         return [*blocks, Block([[Span("Marks", Tone.STRONG)]]), *(entry(*mark) for mark in MARKS)]
+
+
+class PalettePage(CommandsPage):
+    NAME = "commands"
+
+    def __init__(self, opener: Page) -> None:
+        columns = Column("KEY", self.keys_of), Column[str]("COMMAND", _help_of, least=12, prose=True)
+        self.table = Table("Commands", columns, str)
+        super().__init__(opener, self.table)
+        self.typing = True
+        self.table.fill([id for id in KEYS if opener.has(id) and id not in NOT_IN_PALETTE])
+
+    def footer(self, width: int) -> Line:
+        return prompt_line(self.table.query, "command", width, [("Enter", "run"), ("Esc", "close")])
+
+    def type(self, event: events.Key | events.Paste) -> None:
+        key = getattr(event, "key", "")
+        if key in STEPS:
+            self.action_move(STEPS[key])
+        elif key == "escape":
+            self.close()
+        elif key != "enter":
+            super().type(event)
+        elif command := self.table.selected:
+            self.close()
+            self.about.run(command)
+            self.host.redraw()
+
+
+def _help_of(command: str) -> Span:
+    return say(KEYS[command].help)

@@ -1,11 +1,16 @@
 """Between an object in a snapshot and the link that opens it."""
 
+from collections.abc import Iterator
+from itertools import islice
+
 from diagnosis.model.findings import Finding
 from diagnosis.model.management import Machine
 from diagnosis.model.meta import Ref, Resource
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.trace import LOG, ObjectLink, link_to
 from diagnosis.model.workload import Pod
+from diagnosis.view import View
+from widgets.panes.finding_text import trace_of
 
 
 def linked(snapshot: Snapshot, link: ObjectLink) -> Resource | Pod | None:
@@ -19,15 +24,16 @@ def linked(snapshot: Snapshot, link: ObjectLink) -> Resource | Pod | None:
     return next((item for item in named if item.namespace == link.namespace), None)
 
 
-def blockers_of(snapshot: Snapshot, finding: Finding) -> list[ObjectLink]:
-    """Those that it names, or else its subject and its Machines."""
-    if finding.blockers:
-        return list(dict.fromkeys(finding.blockers))
-    subject = [
-        link_to(item, workload=True) for item in snapshot.workload_objects if item.ref == finding.subject
-    ]
-    machines = filter(None, map(snapshot.machine, finding.machines))
-    return list(dict.fromkeys([*subject[:1], *map(link_to, machines)]))
+def blockers_of(view: View, finding: Finding | None) -> Iterator[ObjectLink]:
+    """The nearest to the cause first: those that it names, or else its trace's end, subject and Machines."""
+    if finding and finding.blockers:
+        yield from finding.blockers
+        return
+    yield from (step.object for step in trace_of(view, finding)[-1:])
+    if finding:
+        subjects = (item for item in view.snapshot.workload_objects if item.ref == finding.subject)
+        yield from (link_to(item, workload=True) for item in islice(subjects, 1))
+        yield from map(link_to, filter(None, map(view.snapshot.machine, finding.machines)))
 
 
 def machine_at(snapshot: Snapshot, link: ObjectLink) -> Machine | None:

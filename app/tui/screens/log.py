@@ -1,15 +1,13 @@
 """The log of a pod, a controller or a container, as it grows, and what the node screen shares with it."""
 
 import asyncio
-import logging
-from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
-from functools import partial
-from typing import TYPE_CHECKING
 
-from app.tui.screens.keys import bind
-from app.tui.screens.page import Page
-from app.tui.screens.viewers import ReaderPage
+from app.session.session import Session
+from app.tui.screens.asking import why_no_answer
+from app.tui.screens.page import Labels, Page
+from app.tui.screens.pane_page import PanePage
 from collectors.errors import Unavailable
 from collectors.logs.directory import Directory, names_an_object
 from collectors.logs.folded import UNDATED, FoldedLogs, entry_of
@@ -21,13 +19,8 @@ from diagnosis.model.tail import LogEntry, Tail
 from diagnosis.model.trace import LOG, ObjectLink, log_link
 from diagnosis.view import View
 from widgets.base.lines import Line, Tone, at_most, paragraph
-from widgets.base.pane import FAR
+from widgets.base.pane import FAR, Pane
 from widgets.panes.log import LogPane
-
-if TYPE_CHECKING:
-    from app.session.session import Session
-
-log = logging.getLogger(__name__)
 
 # A tail announces nothing, since it can grow by thousands of lines a second.
 POLL_SECONDS = 0.1
@@ -62,128 +55,107 @@ def kept_entries(
     return list(FoldedLogs().entries(kept, now))
 
 
-class ShowsLog(Page):
-    BINDINGS = bind("only-matches")
+class ShowsLog(PanePage):
+    def __init__(self, opener: Page, lines: LogPane, *panes: Pane) -> None:
+        super().__init__(opener, lines, *panes)
+        self.lines = lines
+        lines.live = self.session.mode not in ("saved", "replay")
+        self.tails: dict[str, Tail] = {}
+        self.folded = FoldedLogs()
+        # Why the logs that this screen asked for cannot be read.
+        self.problem = ""
 
-    lines: LogPane
-    # Why the logs that this screen asked for cannot be read.
-    problem = ""
+    async def follow(self) -> None:
+        """Fills the tails."""
+        raise NotImplementedError
 
-    def on_mount(self) -> None:
-        self.lines.live = self.session.mode not in ("saved", "replay")
-        self._poll = self.set_interval(POLL_SECONDS, lambda: self.changed(self.session))
+    def opened(self) -> None:
+        self.start("follow", self._keep_following)
+        self.start("poll", self._poll)
 
-    def on_screen_suspend(self) -> None:
-        self._poll.pause()
-
-    def on_screen_resume(self) -> None:
-        self._poll.resume()
-
-    def keep_following(self, follow: Callable[[], Awaitable[None]]) -> None:
-        self.run_worker(partial(self._retry, follow))  # type: ignore[arg-type]
-
-    async def _retry(self, follow: Callable[[], Awaitable[None]]) -> None:
+    async def _keep_following(self) -> None:
         while True:
             self.problem = ""
             try:
-                await follow()
+                await self.follow()
             except Exception as error:
-                log.debug("a log could not be followed", exc_info=True)
-                self.problem = (
-                    str(error) if isinstance(error, Unavailable) else f"The request failed: {error!r}"
-                )
+                self.problem = why_no_answer(error)
             await asyncio.sleep(RETRY_SECONDS)
 
-    def offers(self, binding_id: str) -> bool:
-        if binding_id == "bottom":
-            return self.pane is self.lines and not self.lines.following
-        if binding_id == "only-matches":
-            return self.pane is self.lines and bool(self.lines.query)
-        if binding_id == "next-match":
-            return self.pane is self.lines and (bool(self.lines.query) or self.lines.has_evidence)
-        return super().offers(binding_id)
+    async def _poll(self) -> None:
+        while True:
+            await asyncio.sleep(POLL_SECONDS)
+            self.changed(self.session)
 
-    def label_for(self, binding_id: str) -> str:
-        if binding_id == "only-matches" and self.lines.only_matches:
-            return "all lines"
-        return super().label_for(binding_id)
+    def urgent(self, view: View) -> object:
+        return self.problem, [(tail.total, tail.note) for tail in self.tails.values()]
+
+    def labels(self) -> Labels:
+        lines, in_log = self.lines, self.pane is self.lines
+        return super().labels() | {
+            "bottom": in_log and not lines.following,
+            "only-matches": "all lines" if lines.only_matches else True,
+            "next-match": in_log and (bool(lines.query) or lines.has_evidence),
+        }
+
+    def obstacle(self, command: str) -> str:
+        if command == "only-matches" and not (self.pane is self.lines and self.lines.query):
+            return f"Search the log with {self.key_for('filter')} first."
+        return super().obstacle(command)
 
     def action_only_matches(self) -> None:
-        if self.offers("only-matches"):
-            self.lines.toggle_only_matches()
-        else:
-            self.host.tell(f"Search the log with {self.key_for('filter')} first.")
-        self.moved()
+        self.lines.toggle_only_matches()
 
 
-class FollowedLogPage(ShowsLog, ReaderPage):
-    def __init__(self, session: "Session", view: View, title: str, at: Evidence | None) -> None:
-        self.lines = LogPane(title)
-        self.tails: dict[str, Tail] = {}
-        self.folded = FoldedLogs()
-        self._at = at
-        super().__init__(session, view, self.lines)
-
-    def urgent(self) -> object:
-        return self.problem, [(tail.total, tail.note) for tail in self.tails.values()]
+class FollowedLogPage(ShowsLog):
+    HINTS = "all-clusters bottom only-matches next-match back filter copy"
+    # The line that it opens on.
+    at: Evidence | None = None
 
     def kept_lines(self) -> Sequence[LogLine]:
         """What there is to show where the log cannot be read."""
         return ()
 
     def load(self) -> None:
-        now = self.session.now()
-        logs = self.folded.entries(self.tails, now) or kept_entries(self.kept_lines(), {}, now)
-        evidence = [evidence_entry(self._at, {})] if self._at else []
-        self.lines.show(self.tails, logs, evidence, now)
-        self.lines.target = evidence[0] if evidence else None
+        logs = self.folded.entries(self.tails, self.now) or kept_entries(self.kept_lines(), {}, self.now)
+        self.lines.show(self.tails, logs, [evidence_entry(self.at, {})] if self.at else [], self.now)
         self.lines.empty = "" if self.problem else "The log is empty so far." if self.tails else "Loading…"
         self.lines.stale = "NO ANSWER" if self.problem and self.lines.live else ""
 
     def foot(self, width: int) -> list[Line]:
         return at_most(paragraph(self.problem, width, Tone.WARN), 2, width) if self.problem else []
 
-    def hints(self) -> list[str]:
-        return ["bottom", "only-matches", "next-match", "back", "filter", "copy"]
-
 
 class ContainerLogPage(FollowedLogPage):
-    def __init__(self, session: "Session", view: View, machine: str, container: Container) -> None:
+    NAME = "container log"
+
+    def __init__(self, opener: Page, machine: str, container: Container) -> None:
         self._machine, self._container = machine, container
-        super().__init__(session, view, f"{container.name} on {machine}", None)
+        super().__init__(opener, LogPane(f"{container.name} on {machine}"))
 
-    def on_mount(self) -> None:
-        def is_a_run_of_it(run: Container) -> bool:
-            return (run.name, run.pod) == (self._container.name, self._container.pod)
+    async def follow(self) -> None:
+        await self.session.feed.follow_containers(self.view.key, self._machine, self._is_a_run, self.tails)
 
-        follow = self.session.feed.follow_containers
-        self.keep_following(partial(follow, self.view.key, self._machine, is_a_run_of_it, self.tails))
+    def _is_a_run(self, run: Container) -> bool:
+        return (run.name, run.pod) == (self._container.name, self._container.pod)
 
-    def trail(self) -> list[str]:
-        return [self.view.key.name, "container log"]
-
-    def attention(self) -> tuple[ClusterKey, str]:
-        return self.view.key, self._machine
+    def attention(self) -> tuple[Session, ClusterKey, str]:
+        return self.session, self.view.key, self._machine
 
 
 class PodLogPage(FollowedLogPage):
     """Of a workload pod, or of the controllers, whose logs mix all clusters."""
 
-    BINDINGS = bind("all-clusters")
-
-    def __init__(self, session: "Session", view: View, link: ObjectLink, at: Evidence | None = None) -> None:
-        self._link = link
+    def __init__(self, opener: Page, link: ObjectLink, at: Evidence | None = None) -> None:
+        super().__init__(opener, LogPane("/".join(filter(None, (link.namespace, link.name)))))
+        self._link, self.at = link, at
         self._directory = Directory()
-        self._narrowed = False
-        super().__init__(session, view, "/".join(filter(None, (link.namespace, link.name))), at)
-        if not link.workload:
-            self._narrow(True)
+        self._narrow(not link.workload)
 
-    def on_mount(self) -> None:
+    async def follow(self) -> None:
         if self._link.kind == LOG and self._link.workload:
-            self.problem = "No Machine has this log, so only the lines that are evidence were kept."
-        else:
-            self.keep_following(partial(self.session.feed.follow_pods, self.view.key, self._link, self.tails))
+            raise Unavailable("No Machine has this log, so only the lines that are evidence were kept.")
+        await self.session.feed.follow_pods(self.view.key, self._link, self.tails)
 
     def trail(self) -> list[str]:
         if self._link.workload:
@@ -212,16 +184,11 @@ class PodLogPage(FollowedLogPage):
     def _may_be_about_the_cluster(self, line: str) -> bool:
         return bool(self._directory.owner(line)) or not names_an_object(line)
 
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "all_clusters" or not self._link.workload
+    def has(self, command: str) -> bool:
+        return super().has(command) and not (command == "all-clusters" and self._link.workload)
 
-    def hints(self) -> list[str]:
-        return super().hints() if self._link.workload else ["all-clusters", *super().hints()]
-
-    def label_for(self, binding_id: str) -> str:
-        if binding_id == "all-clusters" and not self._narrowed:
-            return "this cluster"
-        return super().label_for(binding_id)
+    def labels(self) -> Labels:
+        return super().labels() | {"all-clusters": self._narrowed or "this cluster"}
 
     def action_all_clusters(self) -> None:
         self._narrow(not self._narrowed)

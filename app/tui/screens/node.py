@@ -1,15 +1,14 @@
 """One Machine: where it stopped, its logs, its containers, and what is said of it."""
 
 from collections.abc import Collection, Sequence
-from functools import partial
-from typing import TYPE_CHECKING
 
 from textual.geometry import Region
 
+from app.session.session import Session
 from app.tui.routes import Route
-from app.tui.screens.cluster_base import PanesPage
+from app.tui.screens.cluster_base import MainPage
 from app.tui.screens.log import ShowsLog, evidence_entry, kept_entries
-from collectors.logs.folded import FoldedLogs
+from app.tui.screens.page import Labels, Page
 from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.logs import Stream
 from diagnosis.model.management import Machine
@@ -24,7 +23,6 @@ from diagnosis.view import View
 from widgets.base.document import Document
 from widgets.base.layout import WIDE, Place, beside, stack
 from widgets.base.lines import Line
-from widgets.base.marks import staleness
 from widgets.panes.details import ContainerTable, condition_blocks
 from widgets.panes.log import LogPane
 from widgets.panes.node_history import ConditionHistory, event_entries
@@ -32,9 +30,6 @@ from widgets.panes.pods import PodTable
 from widgets.panes.sources import warnings
 from widgets.panes.stages import stages_column, stages_row
 from widgets.panes.status import gone_banner, machine_status
-
-if TYPE_CHECKING:
-    from app.session.session import Session
 
 STREAMS = (Stream.CLOUD_INIT, Stream.CONTAINERD, Stream.KUBELET)
 
@@ -46,22 +41,22 @@ def _is_in_node_log(container: Container) -> bool:
     )
 
 
-class NodePage(ShowsLog, PanesPage):
-    view: View
+class NodePage(ShowsLog, MainPage):
+    HINTS = """
+        open bottom only-matches next-match next-pane fix shell evidence why
+        back filter sources zoom copy describe yaml sort palette
+    """
 
-    def __init__(self, session: "Session", view: View, machine: Machine, at: Evidence | None = None) -> None:
+    def __init__(self, opener: Page, machine: Machine, at: Evidence | None = None) -> None:
         """Its log opens on `at`, or else on the top evidence about this Machine."""
-        self.view, self.machine, self._at = view, machine, at
-        self.lines = LogPane("log")
-        self._tails: dict[str, Tail] = {}
-        self._folded = FoldedLogs()
+        self.machine, self._at = machine, at
         self._history = ConditionHistory()
         self.stages = Document("stages")
         self.containers = ContainerTable()
         self.pods = PodTable(node=True)
         self.pods.title = "pods"
         self.facts = Document("conditions")
-        super().__init__(session, self.lines, self.containers, self.facts, self.pods)
+        super().__init__(opener, LogPane("log"), self.containers, self.facts, self.pods)
 
     @property
     def finding(self) -> Finding | None:
@@ -69,24 +64,20 @@ class NodePage(ShowsLog, PanesPage):
         return next(named, super().finding)
 
     @property
-    def link(self) -> ObjectLink | None:
-        selected = self.pods.selected if self.pane is self.pods else self.machine
-        return link_to(selected) if selected else None
+    def subject(self) -> ObjectLink:
+        return link_to(self.machine)
 
     @property
     def _ssh(self) -> Source:
         return self.view.snapshot.source(ssh_source(self.machine.name))
 
-    @property
-    def _deleted(self) -> bool:
-        return self.gone or self.view.snapshot.machine(self.machine.name) is None
+    async def follow(self) -> None:
+        await self.session.feed.follow_containers(
+            self.view.key, self.machine.name, _is_in_node_log, self.tails
+        )
 
-    def on_mount(self) -> None:
-        follow = self.session.feed.follow_containers
-        self.keep_following(partial(follow, self.view.key, self.machine.name, _is_in_node_log, self._tails))
-
-    def attention(self) -> tuple[ClusterKey, str]:
-        return self.view.key, self.machine.name
+    def attention(self) -> tuple[Session, ClusterKey, str]:
+        return self.session, self.view.key, self.machine.name
 
     def trail(self) -> list[str]:
         return [self.view.key.name, self.machine.name]
@@ -95,10 +86,7 @@ class NodePage(ShowsLog, PanesPage):
         others = (source for source in super().sources() if not source.name.startswith(ssh_source("")))
         return [*others, self._ssh]
 
-    def urgent(self) -> object:
-        view = self.session.views.get(self.view.key)
-        if view is None:
-            return None
+    def urgent(self, view: View) -> object:
         snapshot, name = view.snapshot, self.machine.name
         return (
             [(tail.total, tail.note) for tail in self._current_tails().values()],
@@ -108,7 +96,7 @@ class NodePage(ShowsLog, PanesPage):
         )
 
     def load(self) -> None:
-        snapshot, now = self.catch_up().snapshot, self.session.now()
+        snapshot, now = self.view.snapshot, self.now
         self.machine = machine = snapshot.machine(self.machine.name) or self.machine
         node = snapshot.node_of(machine)
         self._stage_list = rungs = ladder(self.view, machine)
@@ -123,23 +111,23 @@ class NodePage(ShowsLog, PanesPage):
         resources = [machine, *([node] if node else ()), *snapshot.infrastructure_of(machine)]
         self._load_log(resources)
         self.facts.fill(lambda width: condition_blocks(resources, now, width))
-        self.pods.stale = staleness(snapshot.source(WORKLOAD), now)
-        self.stages.stale = self.facts.stale = staleness(snapshot.source(MANAGEMENT), now)
-        self.lines.stale = self.containers.stale = staleness(self._ssh, now)
+        self.mark_stale(WORKLOAD, self.pods)
+        self.mark_stale(MANAGEMENT, self.stages, self.facts)
+        self.mark_stale(ssh_source(machine.name), self.lines, self.containers)
 
     def _current_tails(self) -> dict[str, Tail]:
         """The lines of a node that has gone stay readable."""
         for stream in STREAMS:
             if tail := self.session.feed.tail(self.view.key, self.machine.name, stream):
-                self._tails[stream] = tail
-        return self._tails
+                self.tails[stream] = tail
+        return self.tails
 
     def _load_log(self, resources: Sequence[Resource]) -> None:
-        snapshot, now, tails = self.view.snapshot, self.session.now(), self._current_tails()
+        snapshot, now, tails = self.view.snapshot, self.now, self._current_tails()
         names = {self.machine.name, snapshot.node_name_of(self.machine)} - {""}
         events = [event for item in resources for event in snapshot.events_of(item.kind, item.name)]
         logs = [
-            *self._folded.entries(tails, now),
+            *self.folded.entries(tails, now),
             *kept_entries((line for line in snapshot.log_lines if line.node in names), tails, now),
             event_entries(events),
             self._history.entries(resources),
@@ -148,13 +136,12 @@ class NodePage(ShowsLog, PanesPage):
         own = [item for item in cited if item.line and item.line.node in names]
         evidence = [evidence_entry(item, tails) for item in (self._at, *own) if item]
         self.lines.show(tails, logs, evidence, now)
-        self.lines.target = evidence[0] if evidence else None
         self.lines.empty = self._why_no_ssh() if self.lines.live else "Of logs, only the evidence was saved."
 
     def _load_containers(self) -> None:
         answer = self.view.snapshot.answers.get(Probe(ProbeKind.CONTAINERS, self.machine.name))
         result = answer.result if answer else None
-        self.containers.show(result.containers if isinstance(result, Containers) else (), self.session.now())
+        self.containers.show(result.containers if isinstance(result, Containers) else (), self.now)
         if answer is None:
             self.containers.empty = self._why_no_ssh()
         else:
@@ -173,13 +160,13 @@ class NodePage(ShowsLog, PanesPage):
         return "Reading…" if source.state is SourceState.LIVE else "Connecting over SSH…"
 
     def _is_wide(self) -> bool:
-        width, height = self.app.size
+        width, height = self.host.size
         return width >= WIDE and height >= 32
 
     def head(self, width: int, height: int) -> list[Line]:
-        if self._deleted:
+        if self.gone or self.view.snapshot.machine(self.machine.name) is None:
             return [gone_banner("Machine", width)]
-        now = self.session.now()
+        now = self.now
         lines = machine_status(self.view, self.machine, self.finding, now, width)
         lines += warnings(self.sources(), (), width, 2)
         return lines if self._is_wide() or self.zoomed else lines + stages_row(self._stage_list, now, width)
@@ -192,30 +179,11 @@ class NodePage(ShowsLog, PanesPage):
         self.stages.least = self.stages.wanted(left.width)
         return [*stack([self.stages, *self.panes[1:]], left, self.pane), Place(self.lines, right)]
 
-    def offers(self, binding_id: str) -> bool:
-        if binding_id == "open":
-            return self.pane in (self.containers, self.pods)
-        return super().offers(binding_id)
+    def labels(self) -> Labels:
+        return super().labels() | {"open": "log" if self.pane in (self.containers, self.pods) else False}
 
-    def label_for(self, binding_id: str) -> str:
-        return "log" if binding_id == "open" else super().label_for(binding_id)
-
-    def hints(self) -> list[str]:
-        first = [
-            "open",
-            "bottom",
-            "only-matches",
-            "next-match",
-            "next-pane",
-            "fix",
-            "shell",
-            "evidence",
-            "why",
-        ]
-        return [*first, "back", "filter", "sources", "zoom", "copy", "describe", "yaml", "sort", "palette"]
-
-    async def action_open(self) -> None:
-        if self.pane is self.pods:
-            await self.action_log()
-        elif self.pane is self.containers and self.containers.selected:
-            await self.open(Route.CONTAINER_LOG, self.view, self.machine.name, self.containers.selected)
+    def action_open(self) -> None:
+        if isinstance(container := self.pane.selected, Container):
+            self.open(Route.CONTAINER_LOG, self.machine.name, container)
+        else:
+            super().action_open()

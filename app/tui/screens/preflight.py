@@ -2,13 +2,14 @@
 
 import asyncio
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from textual.geometry import Region
 
 from app.session.preflight import ANSWER_SECONDS, preflight
-from app.tui.screens.keys import bind
-from app.tui.screens.viewers import AskingPage
+from app.session.session import Session
+from app.tui.screens.asking import WavePage
+from app.tui.screens.page import Labels, Page
 from diagnosis.model.sources import MANAGEMENT
 from diagnosis.model.versions import minor, sort_key
 from diagnosis.preflight.context import PreflightOptions
@@ -19,12 +20,8 @@ from diagnosis.view import View
 from widgets.base.document import Document
 from widgets.base.layout import Place, stack
 from widgets.base.lines import Line, Span, Tone, say
-from widgets.base.pane import Pane
 from widgets.base.table import Column, Table
 from widgets.panes.preflight import obstacles, sheet_blocks, sheet_text, verdict_line, verdict_span
-
-if TYPE_CHECKING:
-    from app.session.session import Session
 
 NEXT_MINOR = "the next minor version"
 # More clusters than this are checked only after Enter.
@@ -46,23 +43,24 @@ CLUSTER_COLUMNS: list[Column[Row]] = [
 ]
 
 
-class PreflightPage(AskingPage):
-    BINDINGS = bind("open")
+class PreflightPage(WavePage):
+    NAME = "preflight"
+    HINTS = "open next-pane back again filter copy"
 
-    def __init__(self, session: "Session", view: View, fleet: Sequence[tuple["Session", View]] = ()) -> None:
-        self._wave = list(fleet) or [(session, view)]
-        self._is_fleet = len(self._wave) > 1
+    def __init__(self, opener: Page) -> None:
+        self.targets = Table("Target", TARGET_COLUMNS, str)
+        self.targets.empty = "Press Enter to check the version that you typed, such as v1.32.4."
+        self.verdicts = Table("Clusters", CLUSTER_COLUMNS, lambda row: row.name)
+        self.document = Document("Preflight")
+        super().__init__(opener, self.targets, self.verdicts, self.document)
+        self._is_fleet = len(self.wave) > 1
+        if not self._is_fleet:
+            self.panes = self.targets, self.document
         self._target = NEXT_MINOR
         self._rows: list[Row] = []
         self._shown: Row | None = None
-        self._started = len(self._wave) <= CHECKED_AT_ONCE
-        self.targets = Table("Target", TARGET_COLUMNS, str)
-        self.targets.empty = "Press Enter to check the version that you typed, such as v1.32.4."
-        self.clusters = Table("Clusters", CLUSTER_COLUMNS, lambda row: row.name)
-        self.document = Document("Preflight")
-        panes = (self.targets, self.clusters) if self._is_fleet else (self.targets,)
-        super().__init__(session, view, *panes, self.document)
-        self._offer_targets([view for _, view in self._wave])
+        self._started = len(self.wave) <= CHECKED_AT_ONCE
+        self._offer_targets([view for _, view in self.wave])
 
     def _offer_targets(self, views: Sequence[View]) -> None:
         known = {target for view in views for target in known_targets(view.snapshot)}
@@ -72,14 +70,10 @@ class PreflightPage(AskingPage):
         if self._started:
             super().action_again()
 
-    @property
-    def answer_pane(self) -> Pane:
-        return self.document
-
     async def ask(self) -> None:
         self._show([])
         plan = PreflightOptions(to="" if self._target == NEXT_MINOR else self._target)
-        sessions = dict.fromkeys(session for session, _ in self._wave)
+        sessions = dict.fromkeys(session for session, _ in self.wave)
         try:
             found = await asyncio.gather(*(self._check(session, plan) for session in sessions))
         finally:
@@ -90,8 +84,8 @@ class PreflightPage(AskingPage):
         self._offer_targets([row.result.view for row in rows])
         self._show(sorted(rows, key=lambda row: (list(GoNoGo).index(row.result.verdict), row.name)))
 
-    async def _check(self, session: "Session", plan: PreflightOptions) -> list[Row]:
-        views = [session.views.get(view.key, view) for owner, view in self._wave if owner is session]
+    async def _check(self, session: Session, plan: PreflightOptions) -> list[Row]:
+        views = [session.views.get(view.key, view) for owner, view in self.wave if owner is session]
         # Opened from the fleet, a cluster may still be loading.
         await session.until(lambda: not session.feed.busy(views[0].key), ANSWER_SECONDS)
         return [
@@ -100,11 +94,11 @@ class PreflightPage(AskingPage):
 
     def _show(self, rows: list[Row]) -> None:
         self._rows = rows
-        self.clusters.fill(rows)
+        self.verdicts.fill(rows)
         self.moved()
 
     def moved(self) -> None:
-        row = self.clusters.selected
+        row = self.verdicts.selected
         if row is not self._shown:
             self._shown, self.document.top, self.document.picked = row, 0, None
             if row:
@@ -117,11 +111,10 @@ class PreflightPage(AskingPage):
                 self.document.fill(lambda width: ())
         super().moved()
 
-    async def action_open(self) -> None:
+    def action_open(self) -> None:
         if self.pane is not self.targets:
             self.pane = self.document
             self.document.pick_next(1)
-            self.moved()
             return
         typed = self.targets.query.strip()
         if target := self.targets.selected or (typed if minor(typed) else None):
@@ -129,9 +122,9 @@ class PreflightPage(AskingPage):
             self.action_again()
 
     def head(self, width: int, height: int) -> list[Line]:
-        what = f"{count(len(self._wave), 'cluster')} against {self._target}"
+        what = f"{count(len(self.wave), 'cluster')} against {self._target}"
         if not self._started:
-            return [[Span(f" ○ Choose a target. Enter checks {len(self._wave)} clusters.", Tone.DIM)]]
+            return [[Span(f" ○ Choose a target. Enter checks {len(self.wave)} clusters.", Tone.DIM)]]
         if not self._rows:
             return [[say(f" ○ Checking {what}", Tone.DIM)]]
         return [verdict_line(self._verdict(), [row.result for row in self._rows], width)]
@@ -146,19 +139,10 @@ class PreflightPage(AskingPage):
     def places(self, area: Region) -> list[Place]:
         return stack(self.panes, area, self.document, enough=dict.fromkeys(self.panes[:-1], TABLE_ROWS))
 
-    def place_name(self) -> str:
-        contexts = {session.feed.label for session, _ in self._wave}
-        return count(len(contexts), "context") if len(contexts) > 1 else super().place_name()
-
     def trail(self) -> list[str]:
-        return ["preflight"] if self._is_fleet else [self.view.key.name, "preflight"]
+        return [self.NAME] if self._is_fleet else super().trail()
 
-    def hints(self) -> list[str]:
-        return ["open", "next-pane", "back", "again", "filter", "copy"]
-
-    def label_for(self, binding_id: str) -> str:
-        if binding_id == "open":
-            return "check" if self.pane is self.targets else "pick command"
-        if binding_id == "filter" and self.pane is self.targets:
-            return "type a version"
-        return super().label_for(binding_id)
+    def labels(self) -> Labels:
+        if self.pane is self.targets:
+            return super().labels() | {"open": "check", "filter": "type a version"}
+        return super().labels() | {"open": "pick command"}

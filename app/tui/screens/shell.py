@@ -6,10 +6,11 @@ import os
 import signal
 import sys
 import termios
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from time import monotonic
 
 from app.session.local_shell import local_shell
+from app.session.session import Session
 from app.tui.screens.page import Page
 from collectors.errors import Unavailable
 from diagnosis.model.meta import ClusterKey
@@ -23,51 +24,39 @@ SSH_FAILED = 255
 REFUSED_SECONDS = 2
 
 
-async def open_shell(page: Page, cluster: ClusterKey, machine: str) -> None:
-    host, session = page.host, page.session
-    if _is_off(page):
-        return
-    host.tell(f"Opening a shell on {machine}…")
-    try:
+async def open_shell(page: Page, session: Session, cluster: ClusterKey, machine: str) -> None:
+    with _announced(page, f" on {machine}"):
         async with session.feed.shell(cluster, machine) as command:
-            if page.app.screen is not page:
+            if not page.in_front:
                 # What the user now types is meant for another screen, and must not reach the node.
                 return
-            with host.away():
+            with page.host.away():
                 _say(f"Shell on {machine} of {session.name_of(cluster)}. Type exit to return.")
                 ended_well = await _run_ssh(command)
-    except (Unavailable, OSError) as error:
-        host.tell(f"No shell on {machine}: {error}", Tone.WARN)
-    else:
         if ended_well:
-            host.tell(f"Left the shell on {machine}.")
+            page.host.tell(f"Left the shell on {machine}.")
         else:
-            host.tell(f"ssh to {machine} failed.", Tone.WARN)
+            page.host.tell(f"ssh to {machine} failed.", Tone.WARN)
 
 
-async def open_local_shell(page: Page, view: View | None, *, on_workload: bool) -> None:
-    if _is_off(page):
-        return
-    page.host.tell("Opening a shell…")
-    try:
-        async with local_shell(page.session, view, on_workload=on_workload) as shell:
-            if page.app.screen is not page:
+async def open_local_shell(page: Page, session: Session, view: View | None, on_workload: bool) -> None:
+    with _announced(page, ""):
+        async with local_shell(session, view, on_workload=on_workload) as shell:
+            if not page.in_front:
                 return
             with page.host.away():
                 _say(*shell.greeting)
                 await _run(shell.command, shell.environment)
-    except (Unavailable, OSError) as error:
-        page.host.tell(f"No shell: {error}", Tone.WARN)
-    else:
         page.host.tell("Left the shell.")
 
 
-def _is_off(page: Page) -> bool:
-    session = page.session
-    if not session.can_write:
-        why = "read-only" if session.settings.read_only else f"{session.mode} input"
-        page.host.tell(f"Shells are off: {why}.", Tone.WARN)
-    return not session.can_write
+@contextlib.contextmanager
+def _announced(page: Page, where: str) -> Iterator[None]:
+    page.host.tell(f"Opening a shell{where}…")
+    try:
+        yield
+    except (Unavailable, OSError) as error:
+        page.host.tell(f"No shell{where}: {error}", Tone.WARN)
 
 
 def _say(*lines: str) -> None:

@@ -10,7 +10,7 @@ from app.demo import running
 from app.session.build import live_session
 from app.session.session import Mode
 from app.tui.screens import fix_keys
-from app.tui.screens.fix import GateScreen
+from app.tui.screens.fix import FixPage
 from screenshots.drive import SMALL, driving
 
 ASKS = "[ Apply ]"
@@ -35,7 +35,7 @@ async def demo_dashboard(scenario, size=SMALL, pace=float("inf"), **settings):
 
 
 async def closed(driver):
-    await driver.until(lambda: not isinstance(driver.app.screen, GateScreen), "the dialog to close")
+    await driver.until(lambda: not isinstance(driver.app.front, FixPage), "the dialog to close")
 
 
 def send(driver, *keys):
@@ -67,7 +67,7 @@ async def confirm(driver):
     """As the dialog asks: the cluster's name, or a lone y after a pause."""
     await driver.sees(ASKS)
     if "then Enter" in driver.text:
-        await driver.press(*driver.app.screen.cluster_key.name)
+        await driver.press(*driver.app.front.cluster_key.name)
         enter = events.Key("enter", None)
         enter.time += fix_keys.PASTED_SECONDS
         driver.app.post_message(enter)

@@ -34,7 +34,7 @@ async def test_words_repeats_and_pastes_never_confirm_and_a_lone_key_does():
         driver.app.post_message(early)
         driver.app.post_message(events.Paste("y"))
         await driver.sees("Pasted text cannot confirm")
-        dialog = driver.app.screen
+        dialog = driver.app.front
 
         for keys, pause in (
             ("yy", 0.5), ("yc", 0.2), ("yq", 0.2), ("stay", 0.8), ("ky", 0.3), ("cy", 0.3),
@@ -72,7 +72,7 @@ async def test_a_change_that_is_out_of_view_is_brought_back_and_not_applied():
         await driver.resize((30, 6))
         await driver.sees("Too small")
         await driver.press("y")
-        assert not driver.app.screen.dialog.confirming and real_writes(demo) == []
+        assert not driver.app.front.dialog.confirming and real_writes(demo) == []
         await driver.resize((80, 24))
         await confirm(driver)
         await driver.sees("Cured.")

@@ -11,7 +11,7 @@ NOTHING_LEFT = "No changes are left in place."
 async def apply(driver):
     await confirm(driver)
     await driver.sees("Esc close")
-    assert driver.app.screen.dialog.outcome.verdict.succeeded, driver.text
+    assert driver.app.front.dialog.outcome.verdict.succeeded, driver.text
     await driver.press("escape")
 
 
@@ -51,7 +51,7 @@ async def test_a_stall_is_taken_to_done(scenario, fix, temporary):
         if fix == "relax-budget":
             await driver.press("tab")
             await driver.sees("Dry run")
-        assert (driver.app.screen.dialog.name, real_writes(demo)) == (fix, [])
+        assert (driver.app.front.dialog.name, real_writes(demo)) == (fix, [])
         await apply(driver)
         if temporary:
             await undo_what_is_left(driver, fix)
@@ -67,7 +67,7 @@ async def test_a_failed_etcd_join_is_taken_to_done_by_the_fix_that_f_opens_each_
                 await driver.sees("▸analytics/deployment/report-builder")
                 await driver.press("enter")
             await driver.sees("Dry run")
-            assert driver.app.screen.dialog.name == fix
+            assert driver.app.front.dialog.name == fix
             await apply(driver)
         await undo_what_is_left(driver, "scale-down-workload")
         await ends_done(driver, demo)

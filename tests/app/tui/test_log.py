@@ -7,7 +7,7 @@ from app.tui.routes import Route
 from diagnosis.model.tail import KEPT_LINES, Tail
 from diagnosis.model.trace import ObjectLink
 from tests.app.tui.driving import demo_dashboard
-from tests.support.stage import FATAL, SHOP, Stage
+from tests.support.stage import FATAL, Stage
 
 
 def numbered(first, count):
@@ -100,7 +100,7 @@ async def test_a_controllers_log_is_narrowed_to_this_cluster_until_a_key_shows_a
     stage.feed.follow_pods = follow_pods
     async with stage.shown() as driver:
         controller = ObjectLink("Deployment", "manager", "capi-system", "apps")
-        await driver.app.open(Route.LOG, stage.session, stage.session.views[SHOP], controller)
+        driver.app.front.open(Route.LOG, controller)
         await driver.sees("this cluster", "Scaling up shop", without="Scaling up other")
         await driver.press("A")
         await driver.sees("Scaling up shop", "Scaling up other")

@@ -4,7 +4,8 @@ import asyncio
 
 import pytest
 
-from app.tui.screens.keys import ALL_KEYS, spelled
+from app.tui.host import FIXING
+from app.tui.keys import ALL_KEYS, spelled
 from collectors.errors import UserError
 from collectors.store.updates import Answered
 from diagnosis.model.probes import Answer, PortForward, Probe, ProbeKind
@@ -150,12 +151,12 @@ async def test_read_only_offers_no_fix_and_says_why():
 
 async def test_one_stray_quit_does_not_end_a_fix_that_is_under_way():
     async with Stage().shown() as driver:
-        fix = driver.app.run_worker(asyncio.Event().wait())
+        fix = driver.app.run_worker(asyncio.Event().wait(), group=FIXING)
         await driver.until(lambda: fix.is_running)
         await driver.press("q")
         await driver.sees("A fix is still running")
         assert driver.app.return_code is None
-        await driver.app.run_action("quit", driver.app.screen)
+        driver.app.front.run("quit")
         assert driver.app.return_code == 0
 
 

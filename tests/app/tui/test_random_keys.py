@@ -5,8 +5,8 @@ import random
 import pytest
 from textual import events
 
+from app.tui.keys import ALL_KEYS
 from app.tui.routes import Route
-from app.tui.screens.keys import ALL_KEYS
 from tests.app.tui.driving import demo_dashboard, real_writes
 
 # The keys that lead from the cluster to each screen.
@@ -63,7 +63,7 @@ async def burst(driver, chance):
 
 async def back_to_the_cluster(driver):
     await driver.pilot.pause()
-    while len(driver.app.screen_stack) > 1:
+    while len(driver.app.pages) > 1:
         await driver.press("escape")
     await driver.resize((80, 24))
     await driver.press("escape", "escape", "escape")
@@ -87,7 +87,7 @@ async def test_no_input_crashes_a_screen(seed, bursts, tmp_path, monkeypatch):
             for key in keys:
                 await driver.settle()
                 await driver.press(key)
-            assert type(driver.app.screen).__name__ == (
+            assert type(driver.app.front).__name__ == (
                 route.value.partition(":")[2] if route else "FleetPage"
             )
             for _ in range(bursts):

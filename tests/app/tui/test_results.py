@@ -10,7 +10,7 @@ async def pick(driver, words):
     """Goes on to the next command that has these words."""
     for _ in range(20):
         await driver.press("tab")
-        if (command := driver.app.screen.command) and words in command.short:
+        if (command := driver.app.front.command) and words in command.short:
             return
     raise AssertionError(driver.text)
 

@@ -149,7 +149,7 @@ async def test_quiet_updates_and_hidden_screens_draw_nothing(monkeypatch):
         await driver.drawn()
         driver.app.clock.pause()
         loads = []
-        for page in driver.app.screen_stack:
+        for page in driver.app.pages:
             monkeypatch.setattr(page, "load", lambda page=page: loads.append(page))
         stage.add_pod("healthy")
         stage.session.step()
@@ -159,7 +159,7 @@ async def test_quiet_updates_and_hidden_screens_draw_nothing(monkeypatch):
         assert loads == [], "a failing pod repaints its own pane alone"
         stage.source(WORKLOAD, SourceState.STALE)
         await driver.until(lambda: loads)
-        assert set(loads) == {driver.app.screen}
+        assert set(loads) == {driver.app.front}
 
 
 async def test_long_names_that_differ_at_the_end_are_told_apart():
@@ -183,7 +183,7 @@ async def test_every_screen_draws_at_any_size(size):
     stage = Stage()
     stage.log("one", FATAL, "two")
     async with stage.shown(size=size, sees="STALLED") as driver:
-        await driver.until(lambda: len(driver.app.screen_stack) == 2)
+        await driver.until(lambda: len(driver.app.pages) == 2)
         await driver.press(
             "tab", "t", "escape", "shift+tab", "enter", "up", "e", "escape", "escape", "escape"
         )

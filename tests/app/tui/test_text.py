@@ -44,7 +44,7 @@ async def tour(stage, size):
         for keys in TOUR:
             await driver.press(*keys)
             if keys != ["colon"]:
-                await driver.app.run_action("copy", driver.app.screen)
+                driver.app.front.run("copy")
                 copies.append(driver.app.clipboard)
             await driver.drawn()
             frames.append(rendered(driver.app.screen))

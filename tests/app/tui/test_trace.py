@@ -84,7 +84,7 @@ async def test_a_step_that_quotes_a_nodes_log_opens_that_log():
         stage.store.apply(LinesSeen(SHOP, (line,)))
         stage.session.step()
         view = stage.session.views[SHOP]
-        await driver.app.screen.open(Route.NODE, view, view.snapshot.machine(stage.joiner))
+        driver.app.front.open(Route.NODE, view.snapshot.machine(stage.joiner))
         await driver.press("G")
         await driver.sees("[log]", f"kube-apiserver {line.text}")
 

@@ -5,9 +5,10 @@ from difflib import get_close_matches
 from string import punctuation
 from typing import NamedTuple
 
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 from textual.keys import Keys
 
+from app.tui.routes import Route
 from collectors.errors import UserError
 from widgets.base.pane import FAR
 
@@ -19,21 +20,24 @@ class Key(NamedTuple):
     help: str
     # Where it is not the method that the id names.
     action: str = ""
+    argument: object = None
 
 
 # By task, as the help lists them.
 KEY_GROUPS = {
     "Find the cause": {
         "open": Key("enter", "open", "Open what is selected"),
-        "evidence": Key("e", "evidence", "Show the finding's evidence, advice and commands"),
+        "evidence": Key(
+            "e", "evidence", "Show the finding's evidence, advice and commands", "visit", Route.EVIDENCE
+        ),
         "trace": Key("b", "blocker", "Show what blocks the rollout, step by step"),
-        "why": Key("w", "why", "Check why an etcd join timed out (read-only)"),
+        "why": Key("w", "why", "Check why an etcd join timed out (read-only)", "visit", Route.ETCD_JOIN),
         "log": Key("l", "log", "Show the log of the selected pod or controller"),
         "describe": Key("d", "describe", "Describe the selected object"),
         "yaml": Key("y", "yaml", "Show the selected object as YAML"),
         "reveal": Key("X", "reveal", "In YAML, reveal or hide files, commands and user data"),
         "timeline": Key("t", "timeline", "Show the timeline of the rollout"),
-        "sources": Key("i", "sources", "Show each data source and its errors"),
+        "sources": Key("i", "sources", "Show each data source and its errors", "visit", Route.SOURCES),
     },
     "Act": {
         "fix": Key("f", "fix", "Preview the fix for the selected finding"),
@@ -41,16 +45,18 @@ KEY_GROUPS = {
         "local-shell": Key(
             "exclamation_mark", "kubectl", "Open your own shell, with this cluster's kubeconfig"
         ),
-        "preflight": Key("p", "preflight", "Check what would stall an upgrade started now"),
-        "changes": Key("C", "changes", "List the changes left in place, with undo"),
-        "audit": Key("a", "audit", "Show the audit log, with undo"),
+        "preflight": Key(
+            "p", "preflight", "Check what would stall an upgrade started now", "visit", Route.PREFLIGHT
+        ),
+        "changes": Key("C", "changes", "List the changes left in place, with undo", "visit", Route.CHANGES),
+        "audit": Key("a", "audit", "Show the audit log, with undo", "visit", Route.AUDIT),
         "copy": Key("c", "copy", "Copy what is selected to the clipboard"),
         "report": Key("r", "report", "Write an incident report to a new file"),
     },
     "Search": {
         "filter": Key("slash", "filter", "Filter a table, or search a text for a regular expression"),
-        "next-match": Key("n", "next", "Go to the next match or evidence line", "jump(1)"),
-        "previous-match": Key("N", "previous", "Go to the previous match or evidence line", "jump(-1)"),
+        "next-match": Key("n", "next", "Go to the next match or evidence line", "jump", 1),
+        "previous-match": Key("N", "previous", "Go to the previous match or evidence line", "jump", -1),
         "only-matches": Key("o", "only matches", "In a log, show only the lines that match, or all again"),
         "all-clusters": Key(
             "A", "all clusters", "In a controller's log, show all clusters, or only this one"
@@ -58,26 +64,26 @@ KEY_GROUPS = {
         "sort": Key("s", "sort", "Sort by the next column"),
     },
     "Move": {
-        "up": Key("up,k", "up", "Move up", "move(-1)"),
-        "down": Key("down,j", "down", "Move down", "move(1)"),
-        "page-up": Key("pageup", "page up", "Move a page up", "page(-1)"),
-        "page-down": Key("pagedown", "page down", "Move a page down", "page(1)"),
-        "top": Key("home,g", "top", "Go to the top", f"move({-FAR})"),
-        "bottom": Key("end,G", "follow", "Go to the end; in a log, follow it again", f"move({FAR})"),
+        "up": Key("up,k", "up", "Move up", "move", -1),
+        "down": Key("down,j", "down", "Move down", "move", 1),
+        "page-up": Key("pageup", "page up", "Move a page up", "page", -1),
+        "page-down": Key("pagedown", "page down", "Move a page down", "page", 1),
+        "top": Key("home,g", "top", "Go to the top", "move", -FAR),
+        "bottom": Key("end,G", "follow", "Go to the end; in a log, follow it again", "move", FAR),
         "back": Key("escape", "back", "Clear the filter, leave the zoom, or go back"),
-        "next-pane": Key("tab,right", "pane", "Go to the next pane or part", "turn(1)"),
+        "next-pane": Key("tab,right", "pane", "Go to the next pane or part", "turn", 1),
         "previous-pane": Key(
-            "shift+tab,left", "previous pane", "Go to the previous pane or part", "turn(-1)"
+            "shift+tab,left", "previous pane", "Go to the previous pane or part", "turn", -1
         ),
         "zoom": Key("z", "zoom", "Show this pane on the full screen"),
     },
     "Replay": {
-        "pause": Key("space", "pause", "Replay: pause or resume", "replay('toggle_pause')"),
-        "faster": Key("plus,equals_sign", "faster", "Replay: play faster", "replay('faster')"),
-        "slower": Key("minus", "slower", "Replay: play slower", "replay('slower')"),
-        "step": Key("full_stop", "step", "Replay: step to the next change", "replay('step')"),
+        "pause": Key("space", "pause", "Replay: pause or resume", "replay", "toggle_pause"),
+        "faster": Key("plus,equals_sign", "faster", "Replay: play faster", "replay", "faster"),
+        "slower": Key("minus", "slower", "Replay: play slower", "replay", "slower"),
+        "step": Key("full_stop", "step", "Replay: step to the next change", "replay", "step"),
         "next-finding": Key(
-            "greater_than_sign", "next finding", "Replay: jump to the next finding", "replay('next_finding')"
+            "greater_than_sign", "next finding", "Replay: jump to the next finding", "replay", "next_finding"
         ),
     },
     "General": {
@@ -91,9 +97,9 @@ KEY_GROUPS = {
 KEYS = {id: key for group in KEY_GROUPS.values() for id, key in group.items()}
 DIALOG_KEYS = {
     "fix-confirm": Key("y", "apply", "Fix: apply what the preview shows"),
-    "fix-next": Key("tab", "other fix", "Fix: preview the finding's next fix", "fix_turn(1)"),
+    "fix-next": Key("tab", "other fix", "Fix: preview the finding's next fix", "fix_turn", 1),
     "fix-previous": Key(
-        "shift+tab", "previous fix", "Fix: preview the finding's previous fix", "fix_turn(-1)"
+        "shift+tab", "previous fix", "Fix: preview the finding's previous fix", "fix_turn", -1
     ),
     "fix-hold": Key("space", "hold remediation", "Fix: hold remediation while kube-vip restarts"),
     "fix-fewer": Key("left", "fewer replicas", "Fix: scale down to fewer replicas"),
@@ -103,9 +109,8 @@ DIALOG_KEYS = {
     "fix-undo": Key("u", "undo", "Fix, changes and audit log: preview the undo"),
 }
 ALL_KEYS = KEYS | DIALOG_KEYS
-MOVES = ("up", "down", "page-up", "page-down", "top", "bottom", "back", "next-pane", "previous-pane")
-# With an id after it, a key that no terminal sends. The palette still runs the command.
-UNBOUND = "none:"
+# The key of a command that has lost its own. No terminal sends it, but the palette still runs the command.
+UNBOUND = "none"
 _MODIFIERS = {"ctrl", "shift", "alt", "meta", "super"}
 _NAMES = {
     "pageup": "PgUp",
@@ -125,31 +130,20 @@ def _textual_names(keys: str) -> list[str]:
 _NAMES |= {_textual_names(mark)[0]: mark for mark in punctuation if mark != ","} | {"comma": ","}
 
 
-def bind(*ids: str) -> list[BindingType]:
-    """With priority, Textual acts on each key before it reads the next, so typing ahead works."""
-    return [
-        Binding(key.default, key.action or id.replace("-", "_"), tooltip=key.help, id=id, priority=True)
-        for id, key in ALL_KEYS.items()
-        if id in ids
-    ]
-
-
-def keys_for(binding_id: str, keymap: Mapping[str, str]) -> list[str]:
-    """Its keys as the user has mapped them, and as the screen names them."""
-    return [spelled(key) for key in keymap[binding_id].split(",")]
+def action_of(command: str) -> str:
+    """The name of the page's method that runs it."""
+    return f"action_{ALL_KEYS[command].action or command.replace('-', '_')}"
 
 
 def spelled(key: str) -> str:
     """A key as the screen names it."""
     if len(key) == 1:
         return key
-    if key.startswith(UNBOUND):
-        return "None"
     return _NAMES.get(key) or "+".join(part.capitalize() for part in key.split("+"))
 
 
-def resolve_keymap(keymap: Mapping[str, str]) -> dict[str, str]:
-    """The keys of every binding, where the user's beat any default. Raises UserError."""
+def resolve_keymap(keymap: Mapping[str, str]) -> dict[str, list[str]]:
+    """The keys of every binding. The user's come first, and so beat any default. Raises UserError."""
     known = list(ALL_KEYS)
     for binding_id in keymap:
         if binding_id not in known:
@@ -162,8 +156,8 @@ def resolve_keymap(keymap: Mapping[str, str]) -> dict[str, str]:
         defaults = key.default.split(",")
         if binding_id in KEYS:
             defaults = [name for name in defaults if name not in taken]
-        chosen.setdefault(binding_id, defaults)
-    return {binding_id: ",".join(keys) or UNBOUND + binding_id for binding_id, keys in chosen.items()}
+        chosen.setdefault(binding_id, defaults or [UNBOUND])
+    return chosen
 
 
 def _owners(chosen: Mapping[str, list[str]]) -> dict[str, str]:

@@ -7,6 +7,7 @@ from app.session.multi import MultiSession
 from app.session.session import NoSuchCluster, Session
 from diagnosis.model.meta import ClusterKey, Kind
 from diagnosis.model.sources import MANAGEMENT
+from diagnosis.view import View
 
 if TYPE_CHECKING:
     from collectors.recording.replay import ReplayFeed
@@ -18,7 +19,7 @@ SLOW_POLL_SECONDS = 0.25
 
 async def first_cluster(
     fleet: MultiSession, name: str | None, replay: "ReplayFeed | None"
-) -> tuple[Session, ClusterKey] | None:
+) -> tuple[Session, View] | None:
     """The one that was named, or the only one. It waits out an API that does not answer."""
     while name or not fleet.several:
         # A name may be in two contexts, so each has its say, unless it has failed to answer.
@@ -26,8 +27,10 @@ async def first_cluster(
         if all(_has_listed(session, replay) for session in heard):
             try:
                 found = fleet.resolve(name) if name else _only(*heard)
-                if found is None or found[1] in found[0].views:
-                    return found
+                if found is None:
+                    return None
+                if view := found[0].views.get(found[1]):
+                    return found[0], view
             except NoSuchCluster:
                 if all(session.given_up or _all_seen(session, replay) for session in fleet):
                     raise
