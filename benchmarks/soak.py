@@ -22,7 +22,7 @@ import psutil
 
 from app.alerts import notifier
 from app.alerts.machine import Delays
-from app.cli.commands.monitor import Monitor
+from app.cli.commands.monitor import monitor
 from app.config.settings import Settings
 from app.session.build import live_sessions
 from collectors.options import Access, Address, SshOptions
@@ -79,7 +79,7 @@ async def _watch(settings: Settings, pipe: Connection) -> None:
     session, second = sessions
     stopping = asyncio.Event()
     async with asyncio.TaskGroup() as tasks:
-        tasks.create_task(Monitor(sessions, [], as_json=True).run(stopping))
+        tasks.create_task(monitor(sessions, [], stopping, "json"))
         session.feed.attend([SHOP], JOINER)
         while await asyncio.to_thread(pipe.recv):
             snapshot, tail = session.store.snapshot(SHOP), session.feed.tail(SHOP, JOINER, Stream.CLOUD_INIT)

@@ -1,5 +1,8 @@
 """Whether a context was searched whole for the clusters that a command is about, and if not, why."""
 
+from collections.abc import Sequence
+
+from app.session.multi import MultiSession, may_have, names_in
 from app.session.session import Session
 from diagnosis.model.sources import SourceState
 
@@ -7,6 +10,23 @@ from diagnosis.model.sources import SourceState
 def is_listed(session: Session) -> bool:
     """Whether its list of clusters is whole."""
     return session.management.live and not session.feed.busy(None)
+
+
+class RollCall:
+    """The contexts that could have a chosen cluster, until each has listed its clusters."""
+
+    def __init__(self, sessions: MultiSession, names: Sequence[str]) -> None:
+        self._sessions, self._in_doubt = sessions, names
+        self.silent = [s for s in sessions if not names or names_in(s.context, names)] or list(sessions)
+
+    def update(self) -> list[Session]:
+        """Those that have just answered. Raises UserError for a name that is now known to be wrong or ambiguous."""
+        if answering := list(filter(is_listed, self.silent)):
+            self.silent = [session for session in self.silent if session not in answering]
+            for name in self._in_doubt:
+                self._sessions.locate(name, self.silent)
+            self._in_doubt = [name for name in self._in_doubt if may_have(self.silent, name)]
+        return answering
 
 
 def why_unlisted(session: Session) -> str:

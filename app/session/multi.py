@@ -64,7 +64,7 @@ class MultiSession:
         try:
             return self.resolve(name)
         except NoSuchCluster:
-            if any(names_in(session.context, [name]) for session in silent):
+            if may_have(silent, name):
                 return None
             raise
 
@@ -73,6 +73,10 @@ def names_in(context: str | None, names: Collection[str]) -> list[str]:
     """The names that can mean a cluster of this context, without the context. Its own name may hold a slash."""
     parts = (name.rsplit("/", 2) for name in names)
     return ["/".join(part[-2:]) for part in parts if len(part) < 3 or context in (None, part[0])]
+
+
+def may_have(sessions: Iterable[Session], name: str) -> bool:
+    return any(names_in(session.context, [name]) for session in sessions)
 
 
 def is_chosen(session: Session, key: ClusterKey, names: Collection[str]) -> bool:

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from time import monotonic
 
 from app.config.settings import TIMEOUT_SECONDS
-from app.session.coverage import is_listed, no_cluster_in, not_searched, other_namespaces_unseen, why_unlisted
-from app.session.multi import MultiSession, is_chosen, matching, names_in
+from app.session.coverage import RollCall, no_cluster_in, not_searched, other_namespaces_unseen, why_unlisted
+from app.session.multi import MultiSession, is_chosen, names_in
 from app.session.session import Session
 from collectors.errors import UserError
 from diagnosis.model.meta import ClusterKey
@@ -116,8 +116,7 @@ class Wave:
         self._sessions, self._names, self._to = sessions, names, to
         self._followed: dict[tuple[Session, ClusterKey], Followed] = {}
         self._class_reads: dict[tuple[Session, ClusterKey], ObjectRead] = {}
-        # The contexts whose clusters have not been listed yet.
-        self.silent = [s for s in sessions if not names or names_in(s.context, names)] or list(sessions)
+        self.roll = RollCall(sessions, names)
 
     @property
     def clusters(self) -> list[Followed]:
@@ -131,18 +130,11 @@ class Wave:
 
     def update(self, *, last: bool = False) -> list[Followed]:
         """The clusters with news. Raises UserError for a name that is wrong, ambiguous or deleted."""
-        answering = [session for session in self.silent if is_listed(session)]
-        self.silent = [session for session in self.silent if session not in answering]
-        if answering:
-            for name in self._names:
-                self._sessions.locate(name, self.silent)
+        answering = self.roll.update()
         for session in self._sessions:
-            if session in self.silent:
-                continue
-            if not self._names:
-                self._follow(session, list(session.views))
-            elif session in answering:
-                self._follow(session, matching(session, self._names))
+            # Named clusters are there from the start. Others can join.
+            if session in answering or not (self._names or session in self.roll.silent):
+                self._follow(session)
         news = [each for each in self._followed.values() if each.update(self._to, last=last)]
         if self._names and (gone := [each.name for each in self._followed.values() if each.status is _GONE]):
             raise UserError(f"The cluster {gone[0]} was deleted during the wait.")
@@ -153,7 +145,7 @@ class Wave:
         """The contexts that may hide a cluster that is waited for, each with the reason."""
         followed = {session for session, _ in self._followed}
         for session in self._sessions:
-            if session in self.silent:
+            if session in self.roll.silent:
                 yield session, f"the management API of {self._why_it_matters(session)}"
             elif self._names:
                 continue
@@ -175,8 +167,9 @@ class Wave:
             return not_searched(silent, name, found[name].name)
         return why_unlisted(silent)
 
-    def _follow(self, session: Session, keys: list[ClusterKey]) -> None:
-        for key in sorted(key for key in keys if (session, key) not in self._followed):
+    def _follow(self, session: Session) -> None:
+        new = (key for key in session.views if (session, key) not in self._followed)
+        for key in sorted(key for key in new if is_chosen(session, key, self._names)):
             self._followed[session, key] = Followed(session, session.views[key])
             # An edit of the class leaves no sign on the Cluster until the controllers act on it.
             if (cluster := session.views[key].snapshot.cluster) and cluster.class_ref:

@@ -40,24 +40,21 @@ Line = Hop | str
 
 def run(settings: Settings, cluster: str | None = None) -> int:
     """1 when a hop fails, and 0 when there are at most warnings."""
-    if cluster and settings.contexts:
-        settings = choose(settings, cluster)
-    if settings.contexts:
-        lines = asyncio.run(_examine_each(settings))
-    else:
-        lines = asyncio.run(_print_as_found(_examine(settings, cluster)))
+    settings = choose(settings, cluster) if cluster else settings
+
+    async def printed() -> list[Line]:
+        found = _examine_each(settings) if settings.contexts else _examine(settings, cluster)
+        return [_print(line) async for line in found]
+
+    lines = asyncio.run(printed())
     results = [line.result for line in lines if isinstance(line, Hop)]
     failures, warnings = results.count(DoctorResult.FAIL), results.count(DoctorResult.WARN)
     show(["", *wrapped(_NOT_TRIED), f"{count(failures, 'failure')}, {count(warnings, 'warning')}."])
     return 1 if failures else 0
 
 
-async def _print_as_found(lines: AsyncIterator[Line]) -> list[Line]:
-    return [_print(line) async for line in lines]
-
-
-async def _examine_each(settings: Settings) -> list[Line]:
-    """Side by side, and each printed whole as soon as it ends."""
+async def _examine_each(settings: Settings) -> AsyncIterator[Line]:
+    """Side by side, and each given whole as soon as it ends."""
 
     async def examine(each: Settings) -> list[Line]:
         try:
@@ -65,13 +62,11 @@ async def _examine_each(settings: Settings) -> list[Line]:
         except UserError as error:
             return [f"Context {each.access.context}", Hop(DoctorResult.FAIL, "context", str(error))]
 
-    lines: list[Line] = []
-    for examined in asyncio.as_completed(map(examine, settings.contexts)):
-        found = await examined
-        if lines:
-            lines.append(_print(""))
-        lines += map(_print, found)
-    return lines
+    for place, examined in enumerate(asyncio.as_completed(map(examine, settings.contexts))):
+        if place:
+            yield ""
+        for line in await examined:
+            yield line
 
 
 async def _examine(settings: Settings, name: str | None) -> AsyncIterator[Line]:

@@ -44,7 +44,7 @@ def run(settings: Settings, text: Sequence[str], output: str = "text") -> int:
 def _text(words: Sequence[str]) -> str:
     text = " ".join(words)
     if text == "-":
-        text = sys.stdin.buffer.read(LONGEST_TEXT + 1).decode(errors="replace") if sys.stdin else ""
+        text = sys.stdin.buffer.read(LONGEST_TEXT + 1).decode(errors="replace")
     if not text.strip():
         raise UserError(
             "The text is empty. Give a reason or an error line: `stallwatch explain CloningFailed`."

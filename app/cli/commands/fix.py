@@ -6,9 +6,10 @@ import os
 import shlex
 import sys
 import termios
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import timedelta
 from difflib import get_close_matches
+from typing import Any
 
 from app.config.settings import Settings
 from app.fixes.gate import READ_ONLY, Gate
@@ -22,7 +23,6 @@ from diagnosis.fixes.catalogue import FIXES
 from diagnosis.fixes.plan import Choice, Fix, Label, Refusal, Request
 from diagnosis.fixes.preview import FixResult, FixStatus, Preview
 from diagnosis.model.meta import ClusterKey
-from diagnosis.model.sources import MANAGEMENT
 from diagnosis.text.format import listed
 from diagnosis.text.sanitize import one_line
 
@@ -40,26 +40,15 @@ def run(
     dry_run: bool = False,
     yes: bool = False,
     timeout: timedelta | None = None,
-    workload: str | None = None,
-    replicas: int | None = None,
-    hold_remediation: bool | None = None,
     undo: bool = False,
-    pool: str | None = None,
-    machine: str | None = None,
     objects: Sequence[str] = (),
+    **options: Any,
 ) -> int:
-    fix = _named(fix_id)
-    given = {"workload": workload, "replicas": replicas, "pool": pool, "machine": machine}
-    _check_options(fix, given | {"hold-remediation": hold_remediation}, objects, undo)
-    request = Request(
-        fix=fix.id,
-        workload=workload or "",
-        pool=pool or "",
-        machine=machine or "",
-        object=objects[0] if objects and not undo else "",
-        replicas=replicas or 0,
-        hold=hold_remediation,
-    )
+    """`options` are the flags that only some fixes take."""
+    given = {name.replace("_", "-"): value for name, value in options.items() if value is not None}
+    _check_options(_named(fix_id), given, objects, undo)
+    hold = given.pop("hold-remediation", None)
+    request = Request(fix=fix_id, object=objects[0] if objects and not undo else "", hold=hold, **given)
     seconds = (DEFAULT_TIMEOUT if timeout is None else timeout).total_seconds()
     settings = choose(settings, cluster, sure=yes and not dry_run)
     command = FixCommand(live_session(settings, only=[cluster]), dry_run=dry_run, yes=yes, timeout=seconds)
@@ -95,20 +84,19 @@ class FixCommand:
             return status
 
     def _show_next_steps(self, key: ClusterKey, outcome: FixResult) -> None:
+        def suggest(purpose: str, objects: Iterable[str], *words: str) -> None:
+            naming = (word for name in objects if name for word in ("--object", name))
+            show([one_line(f"{purpose}: {self._session.command('fix', str(key), *words, *naming)}")])
+
         if following := outcome.next:
-            command = self._session.command("fix", str(key), following.fix, *_naming([following.object]))
-            show([one_line(f"If the rollout does not continue by itself: {command}")])
+            suggest("If the rollout does not continue by itself", [following.object], following.fix)
         if undo := outcome.undo:
-            command = self._session.command(
-                "fix", str(key), undo.fix, "--undo", *_naming(undone_objects(undo))
-            )
-            show([one_line(f"To undo: {command}")])
+            suggest("To undo", undone_objects(undo), undo.fix, "--undo")
 
     async def _diagnosed(self, name: str) -> ClusterKey:
-        session = self._session
-        (view,) = (await settle(session, name, FIRST_LOOK)).views
-        if view.key not in session.views:
-            source = view.snapshot.source(MANAGEMENT)
+        (view,) = (await settle(self._session, name, FIRST_LOOK)).views
+        if view.key not in self._session.views:
+            source = self._session.management
             raise Refusal(f"The management API is {source.state}. {source.detail}".strip())
         return view.key
 
@@ -155,10 +143,7 @@ class FixCommand:
             raise Refusal("The fix was not confirmed.")
 
 
-def _check_options(
-    fix: Fix, options: Mapping[str, str | int | None], objects: Sequence[str], undo: bool
-) -> None:
-    given = {option: value for option, value in options.items() if value is not None}
+def _check_options(fix: Fix, given: Mapping[str, Any], objects: Sequence[str], undo: bool) -> None:
     if unfit := sorted(given.keys() - fix.options):
         option = unfit[0]
         takers = listed((each.id for each in FIXES.values() if option in each.options), 9)
@@ -169,7 +154,7 @@ def _check_options(
         raise UserError("--undo restores the old values, so it takes no --replicas or --hold-remediation.")
     if len(objects) > 1 and not undo:
         raise UserError("A fix acts on one object. Give --object once.")
-    if int(given.get("replicas", 0)) < 0:
+    if given.get("replicas", 0) < 0:
         raise UserError("--replicas cannot be less than 0.")
 
 
@@ -179,10 +164,6 @@ def _named(fix_id: str) -> Fix:
     near = [fix.id for fix in FIXES.values() if fix.pattern == fix_id] or get_close_matches(fix_id, FIXES)
     hint = f"Did you mean {' or '.join(near)}?" if near else f"The fixes are: {', '.join(FIXES)}."
     raise UserError(f"There is no fix {fix_id}. {hint}")
-
-
-def _naming(objects: Sequence[str]) -> list[str]:
-    return [word for name in objects if name for word in ("--object", name)]
 
 
 def _show_preview(preview: Preview) -> None:
@@ -211,7 +192,7 @@ def _finish(outcome: FixResult) -> int:
 
 
 def _on_terminal() -> bool:
-    return bool(sys.stdin) and sys.stdin.isatty() and sys.stdout.isatty()
+    return sys.stdin.isatty() and sys.stdout.isatty()
 
 
 async def _ask(prompt: str) -> str:

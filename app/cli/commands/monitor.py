@@ -13,8 +13,8 @@ from app.config.settings import Settings
 from app.output.json_format import Json
 from app.output.text_format import show, warn
 from app.session.build import live_sessions
-from app.session.coverage import is_listed, no_cluster_in, other_namespaces_unseen
-from app.session.multi import MultiSession, matching, names_in
+from app.session.coverage import RollCall, no_cluster_in, other_namespaces_unseen
+from app.session.multi import MultiSession, matching
 from app.session.session import Session
 from collectors.options import Address
 from diagnosis.text.format import listed
@@ -34,63 +34,53 @@ def run(settings: Settings, clusters: Sequence[str], output: str, metrics: Addre
 
         for number in STOP_SIGNALS:
             loop.add_signal_handler(number, stop, number)
-        await Monitor(sessions, clusters, as_json=output == "json").run(stopping, metrics)
+        await monitor(sessions, clusters, stopping, output, metrics)
 
     asyncio.run(until_signalled(live_sessions(settings, only=clusters)))
     return 0
 
 
-class Monitor:
-    def __init__(self, sessions: MultiSession, names: Sequence[str], *, as_json: bool) -> None:
-        self._sessions, self._names, self._as_json = sessions, names, as_json
-        self._unlisted = list(sessions)
-        self._unchecked_names = list(names)
-        self._unprinted: deque[Json] = deque()
-        self._notifier = Notifier(sessions, names, to_standard_error, warn, self._unprinted.append)
+async def monitor(
+    sessions: MultiSession,
+    names: Sequence[str],
+    stopping: asyncio.Event,
+    output: str,
+    metrics: Address | None = None,
+) -> None:
+    # Printed here and not by the notifier, so that a closed pipe ends the program.
+    unprinted: deque[Json] = deque()
+    notifier = Notifier(sessions, names, to_standard_error, warn, unprinted.append)
+    roll = RollCall(sessions, names)
+    async with contextlib.AsyncExitStack() as stack:
+        if metrics:
+            from app.alerts.metrics import FleetMetrics, serving
 
-    async def run(self, stopping: asyncio.Event, metrics: Address | None = None) -> None:
-        async with contextlib.AsyncExitStack() as stack:
-            if metrics:
-                from app.alerts.metrics import FleetMetrics, serving
+            await stack.enter_async_context(serving(metrics, FleetMetrics(sessions, names, notifier.outbox)))
+        await stack.enter_async_context(notifier.listening())
+        await stack.enter_async_context(sessions.running())
+        while not stopping.is_set():
+            for session in sessions:
+                if session.failure:
+                    raise session.failure
+            for session in roll.update():
+                _introduce(session, names)
+            _print(unprinted, output)
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(stopping.wait(), LOOK_SECONDS)
+    _print(unprinted, output)
 
-                fleet = FleetMetrics(self._sessions, self._names, self._notifier.outbox)
-                await stack.enter_async_context(serving(metrics, fleet))
-            await stack.enter_async_context(self._notifier.listening())
-            await stack.enter_async_context(self._sessions.running())
-            while not stopping.is_set():
-                self._look()
-                with contextlib.suppress(TimeoutError):
-                    await asyncio.wait_for(stopping.wait(), LOOK_SECONDS)
-        self._print()
 
-    def _look(self) -> None:
-        for session in self._sessions:
-            if session.failure:
-                raise session.failure
-        for session in list(filter(is_listed, self._unlisted)):
-            self._unlisted.remove(session)
-            self._check_names()
-            self._introduce(session)
-        self._print()
+def _introduce(session: Session, names: Sequence[str]) -> None:
+    if keys := matching(session, names):
+        warn(f"Monitoring {listed(map(str, keys), 8)} in {session.feed.label}.")
+    elif not names:
+        warn(f"{no_cluster_in(session)} A cluster that appears later is followed.")
+    if not names and (unseen := other_namespaces_unseen(session)):
+        warn(unseen)
 
-    def _check_names(self) -> None:
-        """A mistyped name would give a silent night. It is wrong once each context that could hold it has answered."""
-        for name in list(self._unchecked_names):
-            if not any(names_in(session.feed.label, [name]) for session in self._unlisted):
-                self._sessions.resolve(name)
-                self._unchecked_names.remove(name)
 
-    def _introduce(self, session: Session) -> None:
-        keys = matching(session, self._names)
-        if keys:
-            warn(f"Monitoring {listed(map(str, keys), 8)} in {session.feed.label}.")
-        elif not self._names:
-            warn(f"{no_cluster_in(session)} A cluster that appears later is followed.")
-        if not self._names and (unseen := other_namespaces_unseen(session)):
-            warn(unseen)
-
-    def _print(self) -> None:
-        while self._unprinted:
-            document = self._unprinted.popleft()
-            line = f"{document['observedAt']} {document['event']}: {document['text']}"
-            show([json.dumps(document) if self._as_json else line])
+def _print(documents: deque[Json], output: str) -> None:
+    while documents:
+        document = documents.popleft()
+        line = f"{document['observedAt']} {document['event']}: {document['text']}"
+        show([json.dumps(document) if output == "json" else line])

@@ -82,8 +82,8 @@ class _Wait:
         statuses = [cluster.status for cluster in self._wave.clusters]
         if not self._options.keep_going and any(each.verdict is RolloutState.STALLED for each in statuses):
             # Unless a context that is about to answer has a cluster of the same name, or of the same wave.
-            return not any(map(self._is_connecting, self._wave.silent))
-        return all(map(is_final, statuses)) and not any(map(self._is_awaited, self._wave.silent))
+            return not any(map(self._is_connecting, self._wave.roll.silent))
+        return all(map(is_final, statuses)) and not any(map(self._is_awaited, self._wave.roll.silent))
 
     def _is_awaited(self, silent: Session) -> bool:
         # With no limit, a server that never answered must still not hold a pipeline for ever.

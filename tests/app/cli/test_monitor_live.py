@@ -11,7 +11,7 @@ from datetime import timedelta
 
 import pytest
 
-from app.cli.commands.monitor import Monitor
+from app.cli.commands.monitor import monitor as run_monitor
 from app.cli.commands.wait import WaitOptions, wait
 from app.config.settings import Settings
 from app.session.build import rules
@@ -39,7 +39,7 @@ READ_ALL = [{"apiGroups": ["*"], "resources": ["*"], "verbs": ["get", "list", "w
 @contextlib.asynccontextmanager
 async def monitor(sessions):
     stopping = asyncio.Event()
-    task = asyncio.create_task(Monitor(sessions, [], as_json=True).run(stopping))
+    task = asyncio.create_task(run_monitor(sessions, [], stopping, "json"))
     try:
         yield
     finally:
