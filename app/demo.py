@@ -92,9 +92,7 @@ async def _end(playing: asyncio.Task[None]) -> None:
 
 def _confined(settings: Settings, sites: dict[str, Environment], folder: Path) -> Settings:
     """Keeps the user's tastes, and nothing that leads to their clusters, keys or records."""
-    each, records = [], {}
-    if settings.record and len(sites) > 1:
-        records = dict(zip(sites, recording_paths(settings.record, list(sites)), strict=True))
+    each, records = [], recording_paths(settings.record, list(sites))
     for index, (context, environment) in enumerate(sites.items()):
         server, api = f"https://{LOOPBACK}:{environment.listener.address[1]}", environment.management
         config = kubeconfig(server, api.authority, api.token, cluster="demo", user=TOKEN_USER)
@@ -104,8 +102,6 @@ def _confined(settings: Settings, sites: dict[str, Environment], folder: Path) -
         ssh = SshOptions(enabled=settings.access.ssh.enabled, pins=folder / f"host-keys{index or ''}")
         named = context if len(sites) > 1 else None
         own = Access(kubeconfig=str(path), context=named, ssh=ssh, redirect=environment.redirect)
-        record = records.get(context, settings.record)
-        each.append(
-            replace(settings, access=own, audit_log=folder / "audit.jsonl", record=record, contexts=())
-        )
+        audit_log = folder / "audit.jsonl"
+        each.append(replace(settings, access=own, audit_log=audit_log, record=records[index], contexts=()))
     return replace(each[0], contexts=tuple(each)) if len(each) > 1 else each[0]

@@ -82,9 +82,9 @@ def blind(subject: Subject, why: str, cause: str, view: View | None = None) -> A
     return Alert(Event.BLIND, subject, text, view, cause)
 
 
-def management_lost(subject: Subject, source: Source) -> Alert:
+def lost(subject: Subject, source: Source, view: View | None = None) -> Alert:
     step = "" if source.detail else " Run `stallwatch doctor` to test the connection."
-    return blind(subject, source_text(source) + step, _failure_of(source))
+    return blind(subject, source_text(source) + step, f"{source.name} {source.state}", view)
 
 
 def cluster_unreadable(subject: Subject, view: View) -> Alert | None:
@@ -92,8 +92,7 @@ def cluster_unreadable(subject: Subject, view: View) -> Alert | None:
     snapshot = view.snapshot
     workload = snapshot.source(WORKLOAD)
     if workload.failing:
-        expected = should_answer(snapshot)
-        return blind(subject, source_text(workload), _failure_of(workload), view) if expected else None
+        return lost(subject, workload, view) if should_answer(snapshot) else None
     if snapshot.forbidden:
         for gap in unread(snapshot, view.diagnosis.progress.members):
             if gap.lack is Lack.HIDDEN:
@@ -107,7 +106,3 @@ def recovered(subject: Subject, view: View | None = None) -> Alert:
 
 def left(event: Event, subject: Subject) -> Alert:
     return Alert(event, subject, f"{subject.name} was deleted, or no longer matches -l.")
-
-
-def _failure_of(source: Source) -> str:
-    return f"{source.name} {source.state}"

@@ -68,7 +68,7 @@ class AlertMachine:
     def see_management(self, subject: Subject, source: Source, now: float, absence: str = "") -> None:
         """`absence` says that it has no cluster to watch."""
         if not source.live:
-            self._see(words.management_lost(subject, source), now, self._delays.blind)
+            self._see(words.lost(subject, source), now, self._delays.blind)
         elif absence:
             self._see(words.blind(subject, absence, "no cluster"), now, self._delays.blind)
         else:

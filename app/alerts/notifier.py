@@ -5,7 +5,6 @@ import contextlib
 import json
 import logging
 import os
-from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Collection, Sequence
 from dataclasses import replace
 from functools import partial
@@ -21,6 +20,7 @@ from app.session.coverage import is_listed, no_cluster_in
 from app.session.multi import MultiSession, is_chosen, matching, names_in
 from app.session.session import Session
 from collectors.tasks import stop
+from diagnosis.model.grouping import grouped
 from diagnosis.model.meta import ClusterKey
 from diagnosis.text.sanitize import one_line
 from diagnosis.view import View
@@ -51,9 +51,10 @@ class Notifier:
         on_error: Callable[[str], object],
         on_sent: Callable[[Json], object] = lambda document: None,
     ) -> None:
-        self._live = [session for session in sessions if session.is_live]
-        for session in self._live:
-            require_program(session.settings.notify_command)
+        # By context. A replay runs none.
+        self._commands = {each.feed.label: each.settings.notify_command for each in sessions if each.is_live}
+        for command in self._commands.values():
+            require_program(command)
         self.outbox = Outbox(on_error)
         self._sessions, self._names, self._write, self._on_sent = sessions, names, write, on_sent
         remind = next(iter(sessions)).settings.remind
@@ -66,10 +67,8 @@ class Notifier:
     @contextlib.asynccontextmanager
     async def listening(self, *, follow: bool = True) -> AsyncIterator["Notifier"]:
         """Without `follow`, the caller shows it the clusters. A normal exit delivers what is left."""
-        ticking, delivering = (
-            asyncio.create_task(self._keep_ticking()),
-            asyncio.create_task(self.outbox.run()),
-        )
+        ticking = asyncio.create_task(self._keep_ticking())
+        delivering = asyncio.create_task(self.outbox.run())
         try:
             with contextlib.ExitStack() as subscriptions:
                 hear = self._heard if follow else self._forget_deleted
@@ -100,15 +99,15 @@ class Notifier:
 
     def _send(self, alerts: Sequence[Alert]) -> None:
         """As one notification, or as one for each command where the contexts have different ones."""
-        by_command: defaultdict[tuple[str, ...], list[Alert]] = defaultdict(list)
-        for alert in alerts:
-            session = self._session_of(alert)
-            by_command[session.settings.notify_command if session.is_live else ()].append(alert)
+        by_command = grouped((self._commands.get(alert.subject.context), alert) for alert in alerts)
         for command, own in by_command.items():
-            document = self._document(own)
+            first = own[0]
+            session = self._sessions.sessions[first.subject.context]
+            document = event_json(session, first.view, first.event, with_flags(session, joint_text(own)))
+            document["affected"] = [_subject_json(alert.subject) for alert in own]
             if command:
-                self.outbox.add(command, own[0].event, json.dumps(document))
-            bell = BELL if self._session_of(own[0]).settings.bell else ""
+                self.outbox.add(command, first.event, json.dumps(document))
+            bell = BELL if session.settings.bell else ""
             with contextlib.suppress(OSError):
                 self._write(bell + terminal_notification(document["text"], os.environ))
             self._on_sent(document)
@@ -136,7 +135,7 @@ class Notifier:
             try:
                 for session, key in list(self._unsettled):
                     self._heard(session, [key])
-                for session in self._live:
+                for session in self._sessions:
                     self._see_management(session)
                 self._send_due()
             except Exception:
@@ -147,7 +146,7 @@ class Notifier:
         source, subject = session.management, subject_of(session, None)
         if is_listed(session):
             self._never_listed.discard(session)
-        if source.live or self._is_needed(session):
+        if session.is_live and (source.live or self._is_needed(session)):
             self._machine.see_management(subject, source, monotonic(), self._absence(session))
         else:
             self._machine.forget(subject, monotonic())
@@ -165,15 +164,7 @@ class Notifier:
         if not self._names or matching(session, self._names):
             return True
         unfound = [name for name in self._names if not any(matching(each, [name]) for each in self._sessions)]
-        return bool(names_in(session.feed.label, self._names if session in self._never_listed else unfound))
-
-    def _session_of(self, alert: Alert) -> Session:
-        return self._sessions.sessions[alert.subject.context]
-
-    def _document(self, alerts: Sequence[Alert]) -> Json:
-        first, session = alerts[0], self._session_of(alerts[0])
-        document = event_json(session, first.view, first.event, with_flags(session, joint_text(alerts)))
-        return document | {"affected": [_subject_json(alert.subject) for alert in alerts]}
+        return bool(names_in(session.context, self._names if session in self._never_listed else unfound))
 
 
 def _subject_json(subject: Subject) -> Json:

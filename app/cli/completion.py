@@ -19,17 +19,6 @@ def complete_command(ctx: Context, param: Parameter, typed: str) -> list[Complet
     return [CompletionItem(name, help=commands[name]) for name in _starting(commands, typed)]
 
 
-def complete_context(ctx: Context, param: Parameter, typed: str) -> list[str]:
-    from collectors.kube.kubeconfig import context_names
-
-    return _starting(context_names(ctx.meta.get("flags", {}).get("kubeconfig")), typed)
-
-
-def complete_contexts(ctx: Context, param: Parameter, typed: str) -> list[str]:
-    before, comma, last = typed.rpartition(",")
-    return [before + comma + name for name in complete_context(ctx, param, last)]
-
-
 def complete_fix(ctx: Context, param: Parameter, typed: str) -> list[str]:
     from diagnosis.fixes.catalogue import FIXES
 

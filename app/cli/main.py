@@ -11,9 +11,9 @@ from click import Argument, Option
 from app.cli import runner
 from app.cli.completion import complete_command, complete_fix, complete_pattern, complete_scenario
 from app.cli.debug_log import set_up_logging
-from app.cli.flags import ADDRESS, AT, DURATION, FROM, PATH, RECORD, TIME, TIMEOUT, VERSION, given
 from app.cli.runner import PROGRAM
 from app.cli.streams import prepare_streams
+from app.config.flags import ADDRESS, AT, DURATION, FROM, PATH, RECORD, TIME, TIMEOUT, VERSION, given
 from app.config.load import load_settings
 
 CLUSTER = Argument(["cluster"], required=False)

@@ -10,8 +10,8 @@ from typing import Any
 
 import click
 
-from app.cli.flags import SHARED_FLAGS
 from app.cli.streams import drop_output
+from app.config.flags import SHARED_FLAGS
 from collectors.errors import Unavailable, UserError
 from diagnosis.text.sanitize import clean, one_line
 

@@ -49,8 +49,10 @@ def contexts_by_server(kubeconfig: str | None) -> dict[str, str]:
     return found
 
 
-def recording_paths(path: Path, contexts: list[str]) -> list[Path]:
+def recording_paths(path: Path | None, contexts: list[str]) -> list[Path | None]:
     """A recording holds one management cluster: night.jsonl.gz becomes night.CONTEXT.jsonl.gz."""
+    if path is None or len(contexts) == 1:
+        return [path] * len(contexts)
     stem, dot, suffixes = path.name.partition(".")
     names = [re.sub(r"[^\w@-]", "_", context) for context in contexts]
     if len({name.lower() for name in names}) < len(names):

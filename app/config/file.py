@@ -4,18 +4,18 @@ import json
 import os
 import shlex
 import tomllib
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any
 
+import click
 import msgspec
 
+from app.config.flags import DURATION, SHARED_FLAGS, ScopeFlag
 from app.config.parse import parse_command
-from app.config.settings import THEMES
 from collectors.errors import UserError
 from collectors.xdg import FOLDERS
-from diagnosis.text.durations import parse_duration
 
 VERSION = 1
 MAX_BYTES = 1 << 20
@@ -23,79 +23,14 @@ MAX_BYTES = 1 << 20
 # Values by the name of their flag, with _ for -.
 Values = dict[str, Any]
 Text = Annotated[str, msgspec.Meta(pattern=r"^[^\x00]+$")]
-
-
-class Form(NamedTuple):
-    """What a key may hold, and how that becomes the value of its flag."""
-
-    type: Any
-    parse: Callable[[Any], object] = lambda value: value
-    expected: str = 'a string in quotes, such as "name"'
-
-    def read(self, value: object) -> object:
-        try:
-            return self.parse(msgspec.convert(value, self.type))
-        except msgspec.ValidationError:
-            raise ValueError(f"expected {self.expected}.") from None
-
-
-def _each(value: str | list[str]) -> tuple[str, ...]:
-    return (value,) if isinstance(value, str) else tuple(value)
-
-
-def _path(text: str) -> Path:
-    return Path(os.path.expanduser(text))
-
-
-def _command(value: str | list[str]) -> tuple[str, ...]:
-    line = value if isinstance(value, str) else shlex.join(value)
-    return parse_command(line) if line.strip() else ()
-
-
-def _check_names(value: str | list[str]) -> frozenset[str]:
-    from diagnosis.preflight.checks import check_ids
-
-    return check_ids(_each(value))
-
-
-def _bindings(table: dict[str, object]) -> dict[str, str]:
-    return {binding: str(_KEY_LIST.read(keys)) for binding, keys in table.items()}
-
-
-_TEXT = Form(Text)
-_TEXTS = Form(Text | list[Text], _each)
-_KEY_LIST = Form(Text | list[Text], lambda keys: ",".join(_each(keys)))
-_PATH = Form(Text, _path)
-_SWITCH = Form(bool, expected="true or false, without quotes")
 _PORT = Annotated[int, msgspec.Meta(ge=1, le=65535)]
-
-_DURATION = Form(Any, lambda value: parse_duration(str(value)))
-_FORMS = {
-    "kubeconfig": Form(Text, lambda text: os.pathsep.join(map(os.path.expanduser, text.split(os.pathsep)))),
-    "context": _TEXT,
-    "namespace": _TEXT,
-    "all-namespaces": _SWITCH,
-    "selector": _TEXT,
-    "workload-context": _TEXT,
-    "node": _TEXTS,
-    "read-only": _SWITCH,
-    "no-ssh": _SWITCH,
-    "ssh-user": _TEXT,
-    "ssh-key": _PATH,
-    "ssh-port": Form(_PORT, expected="a port from 1 to 65535, without quotes"),
-    "ssh-password-secret": _SWITCH,
-    "jump": _TEXT,
-    "patterns": Form(Text | list[Text], lambda value: tuple(map(_path, _each(value)))),
-    "grace": _DURATION,
-    "theme": Form(Literal[THEMES], expected=" or ".join(THEMES)),
-    "ascii": _SWITCH,
-    "no-bell": _SWITCH,
-    "notify-command": Form(str | list[Text], _command),
-    "remind": _DURATION,
-    "audit-log": _PATH,
-    "allow-unchecked": Form(Text | list[Text], _check_names),
-    "keys": Form(dict, _bindings, 'a table of bindings, such as fix = "F"'),
-}
+# Each key is named after its flag, and is read as that is.
+_FLAGS = {flag.opts[-1].removeprefix("--"): flag for flag in SHARED_FLAGS}
+_KEYS = [
+    *(name for name in _FLAGS if name not in ("contexts", "config", "debug-log")),
+    "allow-unchecked",
+    "keys",
+]
 # A context's table cannot hold these: two choose the context, and one reminder can cover several.
 _TOP_ONLY = ("kubeconfig", "context", "remind")
 
@@ -143,21 +78,56 @@ def _values(path: Path, table: Mapping[str, object], prefix: str) -> Values:
     for key, value in table.items():
         name = key.replace("_", "-")
         try:
-            if name not in _FORMS:
+            if name not in _KEYS:
                 raise ValueError(_unknown(name, dotted=bool(prefix) and isinstance(value, dict)))
             if prefix and name in _TOP_ONLY:
                 raise ValueError("this key is not one context's own, so move it to the top of the file.")
-            values[name.replace("-", "_")] = _beside(path, _FORMS[name].read(value))
-        except ValueError as error:
+            values[name.replace("-", "_")] = _beside(path, _read(name, value))
+        except (ValueError, click.BadParameter) as error:
             raise UserError(f"{path}: {prefix}{key}: {error}") from None
     return values
+
+
+def _read(key: str, value: Any) -> object:
+    match key:
+        case "keys":
+            table = _as(dict, value, 'a table of bindings, such as fix = "F"')
+            return {binding: ",".join(_texts(keys)) for binding, keys in table.items()}
+        case "allow-unchecked":
+            from diagnosis.preflight.checks import check_ids
+
+            return check_ids(_texts(value))
+        case "notify-command":
+            line = value if isinstance(value, str) else shlex.join(_texts(value))
+            return parse_command(line) if line.strip() else ()
+        case "kubeconfig":
+            return os.pathsep.join(map(os.path.expanduser, _as(Text, value).split(os.pathsep)))
+        case "ssh-port":
+            return _as(_PORT, value, "a port from 1 to 65535, without quotes")
+    flag = _FLAGS[key]
+    if flag.is_flag:
+        return _as(bool, value, "true or false, without quotes")
+    if flag.multiple and not isinstance(flag, ScopeFlag):
+        return tuple(map(flag.type, _texts(value)))
+    return flag.type(str(value) if flag.type is DURATION else _as(Text, value))
+
+
+def _as(kind: Any, value: object, expected: str = 'a string in quotes, such as "name"') -> Any:
+    try:
+        return msgspec.convert(value, kind)
+    except msgspec.ValidationError:
+        raise ValueError(f"expected {expected}.") from None
+
+
+def _texts(value: object) -> list[str]:
+    return [_as(Text, each) for each in (value if isinstance(value, list) else [value])]
 
 
 def _unknown(name: str, dotted: bool) -> str:
     if dotted:
         return 'unknown key. Put a context name with dots in quotes: [contexts."a.b"].'
-    near = get_close_matches(name, [*_FORMS, "contexts", "version"], 1)
-    return f"unknown key. Did you mean {near[0]}?" if near else f"unknown key. Known: {', '.join(_FORMS)}."
+    near = get_close_matches(name, [*_KEYS, "contexts", "version"], 1)
+    return f"unknown key. Did you mean {near[0]}?" if near else f"unknown key. Known: {', '.join(_KEYS)}."
 
 
 def _beside(config: Path, value: object) -> object:

@@ -39,7 +39,7 @@ def load_settings(flags: Values, *, per_context: bool = True) -> Settings:
                 f"--{name} belongs to one management cluster. With several --contexts, "
                 f'put {name} under [contexts."NAME"] in the configuration.'
             )
-    records = recording_paths(flags["record"], names) if flags.get("record") else [None] * len(names)
+    records = recording_paths(flags.get("record"), names)
     each = (
         _of_context(name, top, tables, flags | {"record": record})
         for name, record in zip(names, records, strict=True)

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 
 from collectors.errors import UserError
 from diagnosis.model.meta import Requirement, Selector
+from diagnosis.text import times
 
 _LABEL = r"[\w./-]+"
 _QUOTED = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*\"""", re.S)
@@ -29,14 +30,11 @@ def parse_time(text: str) -> datetime:
     """RFC 3339, or `now`. Without a zone it is UTC, as every time in Kubernetes is."""
     if text.strip().lower() == "now":
         return datetime.now(UTC)
-    try:
-        time = datetime.fromisoformat(text.strip().upper().removesuffix("UTC").strip())
-        time = time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
-    except (ValueError, OverflowError):
-        raise ValueError(f"{text!r} is not a time. Write it like 2026-01-10T11:00:00Z.") from None
-    if not 1970 <= time.year < 9000:
-        raise ValueError(f"{text!r} is out of range. Check the year.")
-    return time
+    if time := times.parse_time(text.strip().upper().removesuffix("UTC").strip()):
+        return time
+    raise ValueError(
+        f"{text!r} is not a time, or its year is out of range. Write it like 2026-01-10T11:00:00Z."
+    )
 
 
 def parse_version(text: str) -> str:

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from collectors.options import Access
 
-THEMES = ("dark", "light")
 # With start-up and closing, a silent server then costs under 20 seconds.
 TIMEOUT_SECONDS = 14.0
 

@@ -8,7 +8,7 @@ import tarfile
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime
 from importlib.metadata import version
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 
@@ -29,61 +29,64 @@ from diagnosis.text.sanitize import one_line
 Heard = list[tuple[datetime, Update]]
 
 
-class File(NamedTuple):
-    path: str
-    holds: str
-    text: str
-
-
 def bundle_of(found: ContextPart, heard: Heard, controller_logs: Mapping[str, list[str]]) -> bytes:
     """Of the one cluster in `found`. `heard` is every update of its store."""
-    session, (view,) = found.session, found.views
-    snapshot, now = view.snapshot, view.diagnosis.at
-    lines = [
-        {"at": _time(at), **redacted(recording.fields_of(update))} for at, update in _own(heard, snapshot)
-    ]
-    header = {"format": recording.FORMAT, "version": recording.VERSION, "context": one_line(session.context)}
-    ends = ({"at": lines[0]["at"] if lines else _time(now), **header}, {"at": _time(now), "tick": True})
-    evidence = [line.text for line in snapshot.log_lines if line.stream is Stream.CONTROLLER]
-    files = [
-        File("report.md", "the incident report", report_of(found)),
-        File(
-            "diagnosis.json", "the output of check -o json", to_json(fleet_json(FleetResult([found]))) + "\n"
-        ),
-        File(
-            "recording.jsonl",
-            "all that stallwatch saw of this cluster, which --from reads",
-            "".join(json.dumps(line, separators=(",", ":")) + "\n" for line in (ends[0], *lines, ends[1])),
-        ),
-        *(File(f"objects/{api}.json", f"the {api} cluster's objects", _list_of(lines, api)) for api in Api),
-        File(
-            "probes.json",
-            "the probes' results",
-            _json(redacted(msgspec.to_builtins([*snapshot.answers.values()]))),
-        ),
-        *(
-            File(f"logs/{file_name(machine)}/{stream}.log", "the end of a node's log", _log(recent))
-            for (machine, stream), recent in found.tails.get(view.key, {}).items()
-        ),
-        *(
-            File(f"controllers/{file_name(name)}.log", "the end of a controller's log", _log(recent))
-            for name, recent in {"errors": evidence, **controller_logs}.items()
-            if recent
-        ),
-    ]
+    (view,) = found.views
+    now = view.diagnosis.at
+    files = [(path, holds, text.encode()) for path, holds, text in _files(found, heard, controller_logs)]
     contents = {
         "format": manifest.FORMAT,
         "version": manifest.VERSION,
         "program": f"stallwatch {version('stallwatch')}",
         "createdAt": _time(now),
-        "context": header["context"],
+        "context": one_line(found.session.context),
         "cluster": str(view.key),
         "state": view.diagnosis.state,
         "findings": [finding.pattern for finding in view.diagnosis.findings],
-        "files": [_entry(file) for file in files],
+        "files": [
+            {"path": path, "holds": holds, "bytes": len(data), "sha256": hashlib.sha256(data).hexdigest()}
+            for path, holds, data in files
+        ],
         "notRead": [one_line(text) for text in dict.fromkeys((*found.warnings, *not_checked(view)))],
     }
-    return _archive(stem_of(view.key.name, now), [File(manifest.NAME, "", _json(contents)), *files], now)
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode="w:gz", compresslevel=6) as archive:
+        for path, _, data in [(manifest.NAME, "", _json(contents).encode()), *files]:
+            member = tarfile.TarInfo(f"{stem_of(view.key.name, now)}/{path}")
+            member.size, member.mtime, member.mode = len(data), int(now.timestamp()), 0o600
+            archive.addfile(member, io.BytesIO(data))
+    return packed.getvalue()
+
+
+def _files(
+    found: ContextPart, heard: Heard, controller_logs: Mapping[str, list[str]]
+) -> Iterator[tuple[str, str, str]]:
+    """The path of each, what it holds, and its text."""
+    (view,) = found.views
+    snapshot, now = view.snapshot, _time(view.diagnosis.at)
+    yield "report.md", "the incident report", report_of(found)
+    yield "diagnosis.json", "the output of check -o json", to_json(fleet_json(FleetResult([found]))) + "\n"
+
+    lines = [{"at": _time(at), **redacted(recording.fields_of(each))} for at, each in _own(heard, snapshot)]
+    header = {
+        "at": lines[0]["at"] if lines else now,
+        "format": recording.FORMAT,
+        "version": recording.VERSION,
+    }
+    recorded = (header | {"context": one_line(found.session.context)}, *lines, {"at": now, "tick": True})
+    text = "".join(json.dumps(line, separators=(",", ":")) + "\n" for line in recorded)
+    yield "recording.jsonl", "all that stallwatch saw of this cluster, which --from reads", text
+    for api in Api:
+        yield f"objects/{api}.json", f"the {api} cluster's objects", _list_of(lines, api)
+
+    answers = redacted(msgspec.to_builtins([*snapshot.answers.values()]))
+    yield "probes.json", "the probes' results", _json(answers)
+    for (machine, stream), recent in found.tails.get(view.key, {}).items():
+        yield f"logs/{file_name(machine)}/{stream}.log", "the end of a node's log", _log(recent)
+    evidence = [line.text for line in snapshot.log_lines if line.stream is Stream.CONTROLLER]
+    for name, recent in {"errors": evidence, **controller_logs}.items():
+        if recent:
+            yield f"controllers/{file_name(name)}.log", "the end of a controller's log", _log(recent)
 
 
 def stem_of(cluster: str, now: datetime) -> str:
@@ -121,16 +124,11 @@ def _own(heard: Heard, snapshot: Snapshot) -> Iterator[tuple[datetime, Update]]:
 
 
 def _list_of(lines: Iterable[dict[str, Any]], api: Api) -> str:
-    last = {
-        (
-            item["kind"],
-            item["metadata"].get("namespace", ""),
-            item["metadata"]["name"],
-            item["apiVersion"],
-        ): line
-        for line in lines
-        if (item := line.get("object")) and line["api"] == api
-    }
+    last = {}
+    for line in lines:
+        if (item := line.get("object")) and line["api"] == api:
+            metadata = item["metadata"]
+            last[item["kind"], metadata.get("namespace", ""), metadata["name"], item["apiVersion"]] = line
     items = [line["object"] for _, line in sorted(last.items()) if line["type"] != "DELETED"]
     return _json({"apiVersion": "v1", "kind": "List", "items": items})
 
@@ -138,26 +136,6 @@ def _list_of(lines: Iterable[dict[str, Any]], api: Api) -> str:
 def _log(lines: Iterable[str]) -> str:
     blocks = KeyBlocks()
     return "".join(f"{one_line(blocks.mask(line))}\n" for line in lines)
-
-
-def _entry(file: File) -> dict[str, object]:
-    data = file.text.encode()
-    return {
-        "path": file.path,
-        "holds": file.holds,
-        "bytes": len(data),
-        "sha256": hashlib.sha256(data).hexdigest(),
-    }
-
-
-def _archive(folder: str, files: Iterable[File], now: datetime) -> bytes:
-    packed = io.BytesIO()
-    with tarfile.open(fileobj=packed, mode="w:gz", compresslevel=6) as archive:
-        for file in files:
-            member, data = tarfile.TarInfo(f"{folder}/{file.path}"), file.text.encode()
-            member.size, member.mtime, member.mode = len(data), int(now.timestamp()), 0o600
-            archive.addfile(member, io.BytesIO(data))
-    return packed.getvalue()
 
 
 def _json(value: object) -> str:

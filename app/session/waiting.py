@@ -115,7 +115,7 @@ class Wave:
     def __init__(self, sessions: MultiSession, names: Sequence[str], to: str = "") -> None:
         self._sessions, self._names, self._to = sessions, names, to
         self._followed: dict[tuple[Session, ClusterKey], Followed] = {}
-        self._class_reads: dict[tuple[Session, ClusterKey], ObjectRead] = {}
+        self._class_reads: list[tuple[Session, ClusterKey, ObjectRead]] = []
         self.roll = RollCall(sessions, names)
 
     @property
@@ -123,10 +123,8 @@ class Wave:
         return list(self._followed.values())
 
     def has_read_the_classes(self) -> bool:
-        asked = self._class_reads.items()
-        return all(
-            key not in each.views or read in each.views[key].snapshot.reads for (each, key), read in asked
-        )
+        views = ((session.views.get(key), read) for session, key, read in self._class_reads)
+        return all(view is None or read in view.snapshot.reads for view, read in views)
 
     def update(self, *, last: bool = False) -> list[Followed]:
         """The clusters with news. Raises UserError for a name that is wrong, ambiguous or deleted."""
@@ -173,7 +171,8 @@ class Wave:
             self._followed[session, key] = Followed(session, session.views[key])
             # An edit of the class leaves no sign on the Cluster until the controllers act on it.
             if (cluster := session.views[key].snapshot.cluster) and cluster.class_ref:
-                self._class_reads[session, key] = read = ObjectRead(cluster.class_ref)
+                read = ObjectRead(cluster.class_ref)
+                self._class_reads.append((session, key, read))
                 session.also_read(key, [read])
 
     def _attend(self) -> None:

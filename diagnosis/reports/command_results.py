@@ -1,8 +1,6 @@
 """Which of our own readers gives what a reading command would print."""
 
-from msgspec import Struct
-
-from diagnosis.model.commands import Command, RunsOn, Word
+from diagnosis.model.commands import Command, RunsOn
 from diagnosis.model.kubectl import CLOUD_INIT_LOG, CONTAINERS
 from diagnosis.model.lookup import Lookup
 from diagnosis.model.probes import Probe, ProbeKind
@@ -11,20 +9,19 @@ from diagnosis.model.trace import LOG, ObjectLink
 _WITH_A_VALUE = ("-n", "-l", "-o", "-c")
 
 
-class _Arguments(Struct, frozen=True):
-    positional: list[str]
-    flags: dict[str, str]
-
-
 def reader_of(command: Command) -> Lookup | Probe | ObjectLink | None:
     """A link is to a log. None for a command that writes, or that only its own program can answer."""
     if command.target is RunsOn.NODE:
         return _on_node(command)
-    arguments = _arguments(command.words[1:]) if command.is_kubectl_read else None
-    if arguments is None or "--raw" in arguments.flags:
+    texts = [word for word in command.words[1:] if isinstance(word, str)]
+    # Any other word is the shell's to work out.
+    if not command.is_kubectl_read or len(texts) < len(command.words) - 1:
         return None
-    workload, flags = command.target is RunsOn.WORKLOAD, arguments.flags
-    match arguments.positional:
+    positional, flags = _arguments(texts)
+    if "--raw" in flags:
+        return None
+    workload = command.target is RunsOn.WORKLOAD
+    match positional:
         case ["top", "pods"] if workload:
             return Probe(ProbeKind.POD_METRICS)
         case ["logs", target]:
@@ -56,16 +53,12 @@ def _on_node(command: Command) -> Probe | ObjectLink | None:
     return Probe(probe, command.machine) if probe else None
 
 
-def _arguments(words: tuple[Word, ...]) -> _Arguments | None:
-    """None where a word is the shell's to work out."""
-    texts = [word for word in words if isinstance(word, str)]
-    if len(texts) < len(words):
-        return None
-    found, rest = _Arguments([], {}), iter(texts)
+def _arguments(words: list[str]) -> tuple[list[str], dict[str, str]]:
+    positional, flags, rest = [], {}, iter(words)
     for word in rest:
         if word.startswith("-"):
             flag, _, value = word.partition("=")
-            found.flags[flag] = next(rest, "") if word in _WITH_A_VALUE else value
+            flags[flag] = next(rest, "") if word in _WITH_A_VALUE else value
         else:
-            found.positional.append(word)
-    return found
+            positional.append(word)
+    return positional, flags

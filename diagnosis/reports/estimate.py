@@ -94,7 +94,7 @@ def estimate(view: View, now: datetime) -> Estimate | None:
     low = _total(left, [fast for fast, _ in paces], side_by_side, overrun=0.0)
     high = _total(left, [slow for _, slow in paces], side_by_side, overrun=0.5)
     basis = f"From {count(seen, 'replacement')} so far.{aside}"
-    text, short = _words(low, high), _words(low, high, under="<", about="~", minutes="m")
+    text, short = _words(low, high), _words(low, high, under="<", minutes="m")
     return Estimate(text, basis, timedelta(seconds=low), timedelta(seconds=high), short)
 
 
@@ -228,14 +228,12 @@ def _finish(free_at: list[float], jobs: list[float]) -> float:
     return max(free_at, default=0.0)
 
 
-def _words(
-    low: float, high: float, under: str = "under ", about: str = "about ", minutes: str = " min"
-) -> str:
+def _words(low: float, high: float, under: str = "under ", minutes: str = " min") -> str:
     least, most = int(low // 60), max(1, ceil(high / 60))
     if least == 0:
         return f"{under}{most}{minutes} left"
     if most <= 120:
-        return f"{least}-{most}{minutes} left" if least < most else f"{about}{most}{minutes} left"
+        return f"{least}-{most}{minutes} left"
     if least < 30:
         return f"{under}{ceil(most / 60)} h left"
     return f"{least // 30 / 2:g}-{ceil(most / 30) / 2:g} h left"

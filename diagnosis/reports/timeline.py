@@ -50,6 +50,13 @@ _PHASES = {
     StageKind.VOLUMES: TimelinePhase.VOLUMES,
     StageKind.PRE_TERMINATE: TimelinePhase.HOOKS,
 }
+_ENDINGS = {
+    TimelinePhase.PROVISION: "VM ready",
+    TimelinePhase.BOOT: "Node registered",
+    TimelinePhase.JOIN: "ready",
+    TimelinePhase.DRAIN: "drained",
+    TimelinePhase.DELETE: "gone",
+}
 _JOIN = (StageKind.ETCD_MEMBER, StageKind.STATIC_PODS, StageKind.READY)
 
 
@@ -151,22 +158,11 @@ def moments(view: View, now: datetime) -> tuple[Moment, ...]:
 
 
 def _moments_of(bar: Bar) -> Iterator[Moment]:
-    def moment(at: datetime, text: str) -> Moment:
-        return Moment(at, "machine", bar.machine, text)
-
-    if bar.leaving:
-        yield moment(bar.start, "deletion started")
-        endings = {TimelinePhase.DRAIN: "drained", TimelinePhase.DELETE: "gone"}
-    else:
-        yield moment(bar.start, f"created at {bar.version}" if bar.version else "created")
-        endings = {
-            TimelinePhase.PROVISION: "VM ready",
-            TimelinePhase.BOOT: "Node registered",
-            TimelinePhase.JOIN: "ready",
-        }
+    created = f"created at {bar.version}" if bar.version else "created"
+    yield Moment(bar.start, "machine", bar.machine, "deletion started" if bar.leaving else created)
     for span in bar.spans[:-1] if bar.cut_short else bar.spans:
-        if not span.open and span.phase in endings:
-            yield moment(span.end, endings[span.phase])
+        if not span.open and span.phase in _ENDINGS:
+            yield Moment(span.end, "machine", bar.machine, _ENDINGS[span.phase])
 
 
 def _beginning(view: View) -> datetime | None:

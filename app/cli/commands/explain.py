@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import click
 
 from app.config.settings import Settings
-from app.output.json_format import to_json
+from app.output.json_format import attributes, to_json
 from app.output.text_format import labelled_facts, show, warn, wrapped
 from collectors.errors import UserError
 from collectors.site_patterns.load import load_site
@@ -77,13 +77,5 @@ def _explained(matches: Sequence[Match]) -> Iterator[str]:
 
 
 def _json(match: Match) -> dict[str, object]:
-    return {
-        "id": match.entry.id,
-        "component": match.component.component,
-        "nature": match.entry.nature,
-        "meaning": match.meaning(),
-        "advice": match.advice(),
-        "source": match.entry.source,
-        "versions": match.entry.versions,
-        "fixedIn": match.entry.fixed_in,
-    }
+    words = {"component": match.component.component, "meaning": match.meaning(), "advice": match.advice()}
+    return attributes(match.entry, "id nature source versions fixed_in") | words

@@ -6,7 +6,7 @@ from difflib import get_close_matches
 import click
 
 from app.config.settings import Settings
-from app.output.json_format import Json, to_json
+from app.output.json_format import Json, attributes, to_json
 from app.output.text_format import labelled_facts, show, wrapped
 from collectors.errors import UserError
 from collectors.site_patterns.load import BUILT_IN, load_site
@@ -71,13 +71,5 @@ def _explains(pattern: Pattern) -> list[str]:
 
 def _json(pattern: Pattern, settings: Settings) -> Json:
     grace = pattern.grace if settings.grace is None else settings.grace
-    return {
-        "id": pattern.id,
-        "group": pattern.group,
-        "title": pattern.title,
-        "explanation": pattern.explanation,
-        "waitSeconds": int(grace.total_seconds()),
-        "explains": _explains(pattern),
-        "fixes": list(pattern.fixes),
-        "origin": pattern.origin,
-    }
+    derived = {"waitSeconds": int(grace.total_seconds()), "explains": _explains(pattern)}
+    return attributes(pattern, "id group title explanation fixes origin") | derived

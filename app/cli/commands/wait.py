@@ -11,7 +11,7 @@ import click
 
 from app.alerts.notifier import Notifier
 from app.alerts.terminal import to_standard_error
-from app.cli.flags import given
+from app.config.flags import given
 from app.config.settings import TIMEOUT_SECONDS, Settings
 from app.output.text_format import warn
 from app.output.wait_format import WaitOutput
@@ -36,9 +36,8 @@ class WaitOptions:
 
 
 def run(settings: Settings, clusters: Sequence[str], **options: Any) -> int:
-    if not (
-        clusters or given(click.get_current_context()).keys() & {"selector", "namespace", "all_namespaces"}
-    ):
+    flags = given(click.get_current_context())
+    if not (clusters or flags.keys() & {"selector", "namespace", "all_namespaces"}):
         raise click.UsageError("Name a CLUSTER, or select clusters with -l, -n or -A.")
     return asyncio.run(wait(live_sessions(settings, only=clusters), clusters, WaitOptions(**options)))
 

@@ -147,7 +147,7 @@ def test_a_configuration_saved_on_windows(heard, encoding):
         ('[contexts.prod]\ncontext = "x"', "move it to the top"),
         ("contexts = 1", "one table per context"),
         ('grace = "soon"', "grace: 'soon' is not a duration"),
-        ('theme = "pink"', "theme: expected dark or light"),
+        ('theme = "pink"', "theme: 'pink' is not one of 'dark', 'light'"),
         ('notify-command = "a \'b"', "notify-command: No closing quotation"),
         ('notify-command = "jq .text | mail ops"', "notify-command: no shell runs it, so | would"),
         ("[keys]\nfix = 1", "keys: expected a string"),

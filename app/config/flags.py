@@ -8,9 +8,7 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from app.cli.completion import complete_context, complete_contexts
 from app.config.parse import parse_address, parse_command, parse_time, parse_version
-from app.config.settings import THEMES
 from diagnosis.text.durations import parse_duration
 
 
@@ -73,6 +71,15 @@ def _keep(ctx: click.Context, param: click.Parameter, value: object) -> None:
         given(ctx)[param.name] = value
 
 
+def _complete_context(ctx: click.Context, param: click.Parameter, typed: str) -> list[str]:
+    """The last of a list."""
+    from collectors.kube.kubeconfig import context_names
+
+    before, comma, last = typed.rpartition(",")
+    names = context_names(given(ctx).get("kubeconfig"))
+    return sorted(before + comma + name for name in names if name.startswith(last))
+
+
 def given(ctx: click.Context) -> dict[str, Any]:
     flags: dict[str, Any] = ctx.meta.setdefault("flags", {})
     return flags
@@ -88,13 +95,16 @@ SHARED_FLAGS = (
         help="Use this instead of KUBECONFIG.",
     ),
     ScopeFlag(
-        "--context", metavar="NAME", shell_complete=complete_context, help="The management cluster's context."
+        "--context",
+        metavar="NAME",
+        shell_complete=_complete_context,
+        help="The management cluster's context.",
     ),
     ScopeFlag(
         "--contexts",
         is_list=True,
         metavar="LIST",
-        shell_complete=complete_contexts,
+        shell_complete=_complete_context,
         help="Several management clusters: names or globs, separated by commas.",
     ),
     ScopeFlag("-n", "--namespace", metavar="NAME", help="Only the clusters in this namespace."),
@@ -103,7 +113,7 @@ SHARED_FLAGS = (
     ScopeFlag(
         "--workload-context",
         metavar="NAME",
-        shell_complete=complete_context,
+        shell_complete=_complete_context,
         help="Connect to the workload cluster with this context, not its Secret.",
     ),
     SharedFlag(
@@ -123,7 +133,7 @@ SHARED_FLAGS = (
     SharedFlag("-J", "--jump", metavar="[USER@]HOST[:PORT]", help="A jump host, as for ssh -J."),
     SharedFlag("--patterns", type=PATH, metavar="DIR", multiple=True, help="A folder of site patterns."),
     SharedFlag("--grace", type=DURATION, help="Use this grace period for every pattern."),
-    SharedFlag("--theme", type=click.Choice(THEMES), help="The dashboard's colours."),
+    SharedFlag("--theme", type=click.Choice(["dark", "light"]), help="The dashboard's colours."),
     SharedFlag("--ascii", is_flag=True, help="Draw with ASCII characters only."),
     SharedFlag("--no-bell", is_flag=True, help="No bell with a notification."),
     SharedFlag(
