@@ -65,6 +65,10 @@ class AlertMachine:
         self._ended_at: dict[Topic, float] = {}
         self._sent: dict[Kind, tuple[float, set[Subject]]] = {}
 
+    @property
+    def has_clusters(self) -> bool:
+        return bool(self._rolled)
+
     def see_management(self, subject: Subject, source: Source, now: float, absence: str = "") -> None:
         """`absence` says that it has no cluster to watch."""
         if not source.live:

@@ -154,7 +154,7 @@ class Notifier:
     def _absence(self, session: Session) -> str:
         """A mistyped -l would give a silent night. Named clusters are missed once no context has any."""
         if self._names:
-            empty = not self._never_listed and not any(matching(each, self._names) for each in self._sessions)
+            empty = not self._never_listed and not self._machine.has_clusters
         else:
             empty = session not in self._never_listed and not session.views
         return no_cluster_in(session) if empty and self._is_needed(session) else ""
