@@ -79,8 +79,7 @@ def _casts(name: str, fleet: bool, api: str | None) -> dict[str, list[Scenario]]
     """The clusters of each context."""
     if name == night.NAME:
         return night.contexts()
-    chosen = find(name)
-    chosen = replace(chosen, plan=replace(chosen.plan, api=api or chosen.plan.api))
+    chosen = find(name).on(api)
     return {f"{TOKEN_USER}@demo": [chosen, *(neighbours(chosen.plan) if fleet else ())]}
 
 

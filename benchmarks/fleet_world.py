@@ -10,7 +10,7 @@ from functools import partial
 
 from benchmarks.world import publish_management, publish_workload, simulate
 from simulator.scenarios.provisioning import infrastructure_not_ready
-from simulator.world.cluster import Plan
+from simulator.world.parts import Plan
 from tests.lab.apiserver import ApiServer
 from tests.lab.client import ApiError
 from tests.lab.lab import Lab

@@ -17,9 +17,9 @@ from benchmarks.terminal import Terminal, no_row_with, row_with
 from benchmarks.world import publish_management, publish_workload, simulate
 from simulator.nodes import Nodes
 from simulator.scenarios.common import new_control_plane_machine, stuck
-from simulator.world.cluster import Cluster, Plan
+from simulator.world.cluster import Cluster
 from simulator.world.node_logs import NOT_IN_SYNC
-from simulator.world.parts import Stage
+from simulator.world.parts import Plan, Stage
 from simulator.world.rollout import Script, surge
 from tests.lab.lab import Lab
 from tests.lab.scene import Sshds

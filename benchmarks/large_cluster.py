@@ -14,8 +14,7 @@ from time import monotonic
 
 from benchmarks import pod_template
 from benchmarks.world import publish_management, publish_workload, simulate
-from simulator.world.cluster import Plan
-from simulator.world.parts import Object
+from simulator.world.parts import Object, Plan
 from tests.lab.client import MERGE_PATCH
 from tests.lab.lab import Lab
 from tests.lab.process import wait_for

@@ -13,7 +13,7 @@ from time import monotonic
 from benchmarks.figures import number, print_table, samples, spread, verdict
 from benchmarks.slow_link import SlowLink
 from benchmarks.world import publish_management, publish_workload, simulate
-from simulator.world.cluster import Plan
+from simulator.world.parts import Plan
 from tests.lab.apiserver import ApiServer
 from tests.lab.install import install
 from tests.lab.lab import Lab

@@ -9,7 +9,8 @@ from pathlib import Path
 from simulator.objects import render
 from simulator.publisher import Publisher
 from simulator.runner import Play
-from simulator.world.cluster import Cluster, Plan
+from simulator.world.cluster import Cluster
+from simulator.world.parts import Plan
 from simulator.world.rollout import Script
 from simulator.world.story import Scenario
 from tests.lab.lab import Lab
@@ -25,7 +26,7 @@ def fresh_lab() -> Iterator[Lab]:
 def simulate(lab: Lab, plan: Plan, script: Callable[[Cluster], Script]) -> Play:
     """Plays a script up to its stall. The endpoint is the lab's address, and the Machines' follow it."""
     addresses = [f"{lab.subnet.prefix}.{host}" for host in range(1, 250)]
-    return Play(Scenario("", "", plan, script), lambda: datetime.now(UTC), addresses, at_stall=True)
+    return Play(Scenario(plan, script), lambda: datetime.now(UTC), addresses, at_stall=True)
 
 
 def publish_management(lab: Lab, cluster: Cluster, endpoint: tuple[str, int] | None = None) -> None:

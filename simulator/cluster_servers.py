@@ -7,7 +7,6 @@ from collections.abc import AsyncIterator
 
 from collectors.options import Address
 from simulator.api.errors import Refusal
-from simulator.api.kinds import workload_kinds
 from simulator.api.listener import Listener
 from simulator.api.server import ApiServer
 from simulator.nodes import Hosts, Nodes
@@ -16,6 +15,7 @@ from simulator.objects.pods import image_of
 from simulator.runner import Play
 from simulator.ssh.crictl import Reply, crictl
 from simulator.world.budgets import refusal
+from simulator.world.kinds import BUILT_IN
 from simulator.world.parts import Pod
 
 API_PORT = 6443
@@ -25,7 +25,7 @@ class ClusterServers:
     def __init__(self, play: Play, addresses: list[str], hosts: Hosts) -> None:
         self.play = play
         self.cluster = cluster = play.cluster
-        self.api = ApiServer(workload_kinds(), cluster.release.version, cluster.wall)
+        self.api = ApiServer(BUILT_IN.values(), cluster.release.version, cluster.wall)
         self.api.pod_log, self.api.pod_exec = self._pod_log, self._pod_exec
         self.api.budget_refusal = lambda namespace, name: refusal(cluster, self._pod(namespace, name))
         self.nodes = Nodes(play, hosts)
@@ -55,10 +55,9 @@ class ClusterServers:
         if not cluster.endpoint_up:
             self._endpoint.cut()
         if cluster.certificates_expired and self._endpoint.expires is None:
-            for listener in (self._endpoint, self._direct):
-                listener.certify(
-                    min(certificates_expire(cluster.machines[0]) - cluster.skipped, cluster.wall())
-                )
+            expired = min(certificates_expire(cluster.machines[0]) - cluster.skipped, cluster.wall())
+            self._endpoint.certify(expired)
+            self._direct.certify(expired)
 
     def _pod(self, namespace: str, name: str) -> Pod:
         for pod in self.cluster.pods:

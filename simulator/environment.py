@@ -6,17 +6,18 @@ import errno
 import os
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from datetime import datetime
+from functools import partial
 from time import monotonic
 
 from collectors.options import Address
-from simulator.api.kinds import custom_kinds, workload_kinds
 from simulator.api.listener import Listener
 from simulator.api.server import ApiServer
 from simulator.cluster_servers import API_PORT, ClusterServers
-from simulator.objects import access, controllers, owners, render, supervisor
+from simulator.objects import access, controllers, owners, render, tanzu
 from simulator.publisher import Publisher
 from simulator.runner import Play
 from simulator.ssh.server import NodeServers
+from simulator.world.kinds import custom_kinds
 from simulator.world.parts import Object
 from simulator.world.story import Scenario
 
@@ -36,16 +37,13 @@ class Environment:
         featured, *others = scenarios
         # All are addresses for documentation, which no network routes.
         addresses = [f"192.0.2.{host}" for host in range(10, 250)]
-        play = Play(featured, wall, addresses, at_stall=at_stall)
-        self.sites = [ClusterServers(play, addresses, self.ssh)]
+        self.sites = [ClusterServers(Play(featured, wall, addresses, at_stall=at_stall), addresses, self.ssh)]
         for index, neighbour in enumerate(others):
             first = 10 + index * ADDRESSES_PER_NEIGHBOUR
             addresses = [f"198.51.100.{first + host}" for host in range(ADDRESSES_PER_NEIGHBOUR)]
-            self.sites.append(
-                ClusterServers(Play(neighbour, wall, addresses, at_stall=True), addresses, self.ssh)
-            )
-        self._custom_kinds = custom_kinds(play.cluster)
-        self.management = ApiServer([*workload_kinds(), *self._custom_kinds], "v1.30.10+vmware.1", wall)
+            play = Play(neighbour, wall, addresses, at_stall=True)
+            self.sites.append(ClusterServers(play, addresses, self.ssh))
+        self.management = ApiServer(self.sites[0].cluster.kinds.values(), "v1.30.10+vmware.1", wall)
         self.management.pod_log = lambda _, name: self._controller_log if "control-plane" in name else ()
         self.listener = Listener(self.management, [])
         self._controller_log: list[tuple[str, str]] = []
@@ -57,22 +55,19 @@ class Environment:
             stack.push_async_callback(self.ssh.close)
             await stack.enter_async_context(self.listener.open())
             Publisher(self.management.store).publish(self._lasting_objects())
-            self.sites[0].play.renderers.append(controllers.controller_objects)
             for site in self.sites:
                 await stack.enter_async_context(site.open())
-                site.play.props = access.secrets(site.cluster, site.api.authority, self.ssh.private_key)
-                site.play.renderers.append(render.referenced_objects)
                 site.play.listeners.append(self._copy_controller_lines)
-                site.play.open(self.management.store, site.api.store, with_releases=site is self.sites[0])
+                secrets = access.secrets(site.cluster, site.api.authority, self.ssh.private_key)
+                site.play.open(self.management.store, site.api.store, partial(self._further, site, secrets))
             yield
 
     async def play(self, pace: float) -> None:
         featured, *others = self.sites
         renewed = monotonic()
         while True:
-            await asyncio.sleep(
-                TICK_SECONDS if featured.play.stalled or featured.play.over else min(pace, TICK_SECONDS)
-            )
+            resting = featured.play.stalled or featured.play.over
+            await asyncio.sleep(TICK_SECONDS if resting else min(pace, TICK_SECONDS))
             featured.play.tick(pace)
             for site in others:
                 site.play.tick(None)
@@ -87,23 +82,30 @@ class Environment:
             return address
         if port == SSH_PORT:
             return self.ssh.redirect(address)
-        for site in self.sites if port == API_PORT else ():
-            if listener := site.listener_at(host):
-                return listener
+        if port == API_PORT:
+            for site in self.sites:
+                if listener := site.listener_at(host):
+                    return listener
         raise OSError(errno.EHOSTUNREACH, os.strerror(errno.EHOSTUNREACH))
 
     def _lasting_objects(self) -> Iterator[Object]:
         featured = self.sites[0].cluster
         yield {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "tkg-system"}}
-        for kind in self._custom_kinds:
-            yield controllers.definition(featured, *kind, kind.plural, kind.namespaced)
+        yield from (controllers.definition(featured, kind) for kind in custom_kinds(featured.plan).values())
         for site in reversed(self.sites):
             shared = list(render.shared_objects(site.cluster))
             yield from shared
             if site.cluster.on_supervisor:
-                images = (item["metadata"]["name"] for item in shared if item["kind"] == "OSImage")
-                yield from supervisor.supplies(site.cluster, images)
+                yield from tanzu.vm_supplies(site.cluster, shared)
             yield owners.cluster_class(site.cluster)
+
+    def _further(self, site: ClusterServers, secrets: list[Object]) -> Iterator[Object]:
+        yield from secrets
+        # The clusters share these, so only one may keep them up.
+        if site is self.sites[0]:
+            yield from render.shared_objects(site.cluster)
+            yield from controllers.controller_objects(site.cluster)
+        yield from render.referenced_objects(site.cluster)
 
     def _copy_controller_lines(self) -> None:
         log = self._controller_log

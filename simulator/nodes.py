@@ -4,7 +4,6 @@ from functools import partial
 from typing import Protocol
 
 from diagnosis.model.logs import Stream
-from simulator.objects.pods import container_id
 from simulator.objects.workload import images_on
 from simulator.runner import Play
 from simulator.ssh.node import MIB, Member, NodeContainer, SimulatedNode
@@ -32,14 +31,12 @@ class Nodes:
 
     def update(self) -> None:
         cluster = self._cluster
-        booted = {machine.name: machine for machine in cluster.machines if Stage.BOOTED in machine.reached}
+        booted = {machine.name: machine for machine in cluster.machines if machine.booted}
         for name in self.by_name.keys() - booted.keys():
             self._hosts.remove(self.by_name.pop(name).address)
         members = [Member(m.name, m.address, healthy=cluster.runs(m, "etcd")) for m in cluster.members]
-        members += [
-            Member(name, address, learner=not name, healthy=False) for name, address in cluster.stale_members
-        ]
-        members += [Member("", m.address, learner=True, healthy=False) for m in cluster.machines if m.learner]
+        learners = [*cluster.stale_members, *(m.address for m in cluster.machines if m.learner)]
+        members += [Member("", address, learner=True, healthy=False) for address in learners]
         for name, machine in booted.items():
             node = self.by_name.get(name) or SimulatedNode(
                 name, machine.address, on_stop=partial(self._stopped, machine), on_remove=self._removed
@@ -78,7 +75,7 @@ class Nodes:
             pod.restarts,
             app.cpu_millis,
             app.memory_mib * MIB,
-            container_id(self._cluster, pod),
+            self._cluster.digest(pod.machine.name, app.name if app.per_node else pod.name, pod.restarts),
             (pod.ready_since or pod.created) - self._cluster.skipped,
             pod.last_words and f"{pod.last_words}\n",
         )
@@ -95,7 +92,7 @@ class Nodes:
 
     def _removed(self, member: Member) -> None:
         cluster = self._cluster
-        cluster.stale_members[:] = [each for each in cluster.stale_members if each[1] != member.address]
+        cluster.stale_members = [address for address in cluster.stale_members if address != member.address]
         for machine in cluster.machines:
             if machine.address == member.address:
                 machine.learner = False

@@ -3,20 +3,19 @@
 import base64
 import ipaddress
 from collections.abc import Iterable
-from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec
-from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
+from cryptography.x509.oid import NameOID
 
 YEAR = timedelta(days=365)
 
 
-@dataclass(frozen=True)
-class KeyPair:
+class KeyPair(NamedTuple):
     """Both in PEM."""
 
     certificate: str
@@ -27,10 +26,9 @@ class Authority:
     def __init__(self, name: str = "kubernetes") -> None:
         self._key = ec.generate_private_key(ec.SECP256R1())
         self._name = _subject(name)
-        usage = x509.KeyUsage(True, False, False, False, False, True, True, False, False)
-        builder = self._builder(self._name, self._key, datetime.now(UTC) + YEAR)
-        builder = builder.add_extension(x509.BasicConstraints(ca=True, path_length=None), critical=True)
-        self.certificate = self._sign(builder.add_extension(usage, critical=True))
+        signs = x509.KeyUsage(True, False, False, False, False, True, True, False, False)
+        constraints = x509.BasicConstraints(ca=True, path_length=None)
+        self.certificate = self._sign(self._name, self._key.public_key(), None, constraints, signs)
 
     def issue(
         self,
@@ -42,37 +40,28 @@ class Authority:
     ) -> KeyPair:
         """A server's certificate when it has hosts, else a client's."""
         key = ec.generate_private_key(ec.SECP256R1())
-        builder = self._builder(_subject(name, groups), key, expires or datetime.now(UTC) + YEAR)
         names = [_alternative_name(host) for host in hosts]
-        purpose = ExtendedKeyUsageOID.SERVER_AUTH if names else ExtendedKeyUsageOID.CLIENT_AUTH
-        builder = builder.add_extension(x509.ExtendedKeyUsage([purpose]), critical=False)
-        if names:
-            builder = builder.add_extension(x509.SubjectAlternativeName(names), critical=False)
-        private = key.private_bytes(
-            serialization.Encoding.PEM,
-            serialization.PrivateFormat.TraditionalOpenSSL,
-            serialization.NoEncryption(),
+        extensions = [x509.SubjectAlternativeName(names)] if names else []
+        private = key.private_bytes(Encoding.PEM, PrivateFormat.TraditionalOpenSSL, NoEncryption())
+        return KeyPair(
+            self._sign(_subject(name, groups), key.public_key(), expires, *extensions), private.decode()
         )
-        return KeyPair(self._sign(builder), private.decode())
 
-    def _builder(
-        self, subject: x509.Name, key: ec.EllipticCurvePrivateKey, expires: datetime
-    ) -> x509.CertificateBuilder:
+    def _sign(
+        self,
+        subject: x509.Name,
+        public: ec.EllipticCurvePublicKey,
+        expires: datetime | None,
+        *more: x509.ExtensionType,
+    ) -> str:
+        now = datetime.now(UTC)
+        expires = expires or now + YEAR
         issuer = x509.AuthorityKeyIdentifier.from_issuer_public_key(self._key.public_key())
-        return (
-            x509.CertificateBuilder()
-            .subject_name(subject)
-            .issuer_name(self._name)
-            .public_key(key.public_key())
-            .serial_number(x509.random_serial_number())
-            .not_valid_before(min(expires, datetime.now(UTC)) - YEAR)
-            .not_valid_after(expires)
-            .add_extension(x509.SubjectKeyIdentifier.from_public_key(key.public_key()), critical=False)
-            .add_extension(issuer, critical=False)
-        )
-
-    def _sign(self, builder: x509.CertificateBuilder) -> str:
-        return builder.sign(self._key, hashes.SHA256()).public_bytes(serialization.Encoding.PEM).decode()
+        builder = x509.CertificateBuilder(self._name, subject, public, x509.random_serial_number())
+        builder = builder.not_valid_before(min(expires, now) - YEAR).not_valid_after(expires)
+        for extension in (x509.SubjectKeyIdentifier.from_public_key(public), issuer, *more):
+            builder = builder.add_extension(extension, critical=isinstance(extension, x509.BasicConstraints))
+        return builder.sign(self._key, hashes.SHA256()).public_bytes(Encoding.PEM).decode()
 
 
 def kubeconfig(

@@ -4,6 +4,7 @@ from collections.abc import Container, Iterable
 from typing import Protocol
 
 from simulator.api.patches import difference
+from simulator.world.kinds import Kind
 from simulator.world.parts import Object
 
 OBSERVING = frozenset(
@@ -30,33 +31,29 @@ class Publisher:
     """Like a controller it writes only what it has changed, so a user's edits to other fields stay."""
 
     def __init__(self, target: Target) -> None:
-        self._target = target
+        self.target = target
         self._written: dict[Key, Object] = {}
-        self._edited: dict[Key, Object] = {}
+        self.edited: dict[Key, Object] = {}
 
-    def read(self, api_version: str, kind: str, namespace: str) -> dict[str, Object]:
+    def read(self, kind: Kind) -> dict[str, Object]:
         """Its own objects as they are now, by name. It notes each whose spec a user has changed."""
-        own = [obj for obj in self._target.items(api_version, kind, namespace) if _key(obj) in self._written]
-        self._edited |= {_key(obj): obj for obj in own if _lags(obj)}
+        own = [obj for obj in self.target.items(*kind, "") if _key(obj) in self._written]
+        self.edited |= {_key(obj): obj for obj in own if _lags(obj)}
         return {obj["metadata"]["name"]: obj for obj in own}
-
-    @property
-    def has_edits(self) -> bool:
-        return bool(self._edited)
 
     def publish(self, objects: Iterable[Object], unobserved: Container[str] = ()) -> None:
         """`unobserved` has the kinds whose controller is down."""
         wanted = {_key(obj): obj for obj in objects}
-        edited, self._edited = self._edited, {}
+        edited, self.edited = self.edited, {}
         for key, obj in wanted.items():
             before, stored = self._written.get(key), edited.get(key)
             if obj != before:
-                stored = self._target.write(obj, difference(before, obj) if before else None)
+                stored = self.target.write(obj, difference(before, obj) if before else None)
             if stored and _lags(stored) and obj["kind"] not in unobserved:
-                self._target.write(obj, {"status": {"observedGeneration": stored["metadata"]["generation"]}})
+                self.target.write(obj, {"status": {"observedGeneration": stored["metadata"]["generation"]}})
         for key, obj in self._written.items():
             if key not in wanted:
-                self._target.delete(obj)
+                self.target.delete(obj)
         self._written = wanted
 
     def forget(self, kind: str, namespace: str, name: str) -> None:

@@ -1,32 +1,16 @@
 """A refusal, in the shape that the API server gives it."""
 
-from simulator.world.parts import Object
+from http import HTTPStatus
 
-REASONS = {
-    400: "BadRequest",
-    401: "Unauthorized",
-    403: "Forbidden",
-    404: "NotFound",
-    405: "MethodNotAllowed",
-    409: "Conflict",
-    410: "Expired",
-    415: "UnsupportedMediaType",
-    422: "Invalid",
-}
+# The other reasons are HTTP's own phrases.
+REASONS = {410: "Expired", 422: "Invalid", 500: "InternalError"}
 
 
 class Refusal(Exception):
     def __init__(self, code: int, message: str, reason: str = "", *, cause: str = "") -> None:
         super().__init__(message)
         self.code = code
-        self.details = {"causes": [{"message": cause}]} if cause else {}
-        self.reason = reason or REASONS.get(code, "InternalError")
-
-    def status(self) -> Object:
+        reason = reason or REASONS.get(code, HTTPStatus(code).phrase.replace(" ", ""))
+        details = {"causes": [{"message": cause}]} if cause else {}
         head = {"apiVersion": "v1", "kind": "Status", "metadata": {}, "status": "Failure"}
-        return head | {
-            "message": str(self),
-            "reason": self.reason,
-            "details": self.details,
-            "code": self.code,
-        }
+        self.status = head | {"message": message, "reason": reason, "details": details, "code": code}

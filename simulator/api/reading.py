@@ -1,16 +1,18 @@
-"""Lists, watches and logs."""
+"""Lists, watches, logs and exec."""
 
 import asyncio
 import contextlib
+import json
 from collections.abc import Callable, Sequence
 
 import msgspec
 from aiohttp import web
 
 from simulator.api.errors import Refusal
-from simulator.api.kinds import Kind
 from simulator.api.selectors import matcher
 from simulator.api.store import Change, ObjectStore
+from simulator.ssh.crictl import Reply
+from simulator.world.kinds import Kind
 from simulator.world.parts import Object
 
 LOG_POLL_SECONDS = 0.5
@@ -31,50 +33,50 @@ def page(store: ObjectStore, kind: Kind, namespace: str, request: web.BaseReques
 
 async def watch(
     store: ObjectStore, kind: Kind, namespace: str, request: web.BaseRequest, response: web.StreamResponse
-) -> None:
+) -> web.StreamResponse:
     matches = matcher(namespace, request.query)
     since = int(request.query.get("resourceVersion") or 0)
     seconds = int(request.query.get("timeoutSeconds", 1800))
-    queue: asyncio.Queue[Change] = asyncio.Queue()
     await response.prepare(request)
     if since and store.history and since < store.history[0].revision - 1:
-        await _send(response, "ERROR", Refusal(410, f"too old resource version: {since}").status())
-        return
-    present = (Change(0, kind, None, obj) for obj in store.items(*kind))
-    for change in (c for c in store.history if c.kind == kind and c.revision > since) if since else present:
-        queue.put_nowait(change)
-    store.watchers[kind].add(queue)
-    try:
-        with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(seconds):
-                while True:
-                    await _tell(response, await queue.get(), matches)
-    finally:
-        store.watchers[kind].discard(queue)
-    if request.query.get("allowWatchBookmarks") == "true" and queue.empty():
-        mark = {"resourceVersion": str(store.revision)}
-        await _send(
-            response, "BOOKMARK", {"apiVersion": kind.api_version, "kind": kind.name, "metadata": mark}
-        )
+        await _send(response, "ERROR", Refusal(410, f"too old resource version: {since}").status)
+        return response
+    changes = store.watch(kind, since)
+    with contextlib.suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            while True:
+                await _tell(response, await changes.get(), matches)
+    return response
 
 
 async def log(
     lines: Callable[[], Sequence[tuple[str, str]]], request: web.BaseRequest, response: web.StreamResponse
-) -> None:
+) -> web.StreamResponse:
     """The lines come with their times, and are only ever added to."""
-    query = request.query
-    sent = max(0, len(lines()) - int(query["tailLines"])) if "tailLines" in query else 0
+    query, count = request.query, len(lines())
+    sent = max(0, count - int(query.get("tailLines", count)))
     await response.prepare(request)
     while True:
-        fresh = lines()[sent:]
-        sent += len(fresh)
-        for time, text in fresh:
+        for time, text in lines()[sent:]:
+            sent += 1
             if time[:19] >= query.get("sinceTime", "")[:19]:
                 stamp = f"{time} " if query.get("timestamps") == "true" else ""
                 await response.write(f"{stamp}{text}\n".encode())
         if query.get("follow") != "true":
-            return
+            return response
         await asyncio.sleep(LOG_POLL_SECONDS)
+
+
+async def executed(reply: Reply, request: web.BaseRequest) -> web.WebSocketResponse:
+    """Each frame starts with its channel: standard output, standard error, then the status."""
+    cause = {"reason": "ExitCode", "message": str(reply.status)}
+    status = {"status": "Failure", "details": {"causes": [cause]}} if reply.status else {"status": "Success"}
+    socket = web.WebSocketResponse(protocols=["v4.channel.k8s.io"])
+    await socket.prepare(request)
+    for channel, text in enumerate((reply.output, reply.errors, json.dumps(status)), 1):
+        await socket.send_bytes(bytes([channel]) + text.encode())
+    await socket.close()
+    return socket
 
 
 async def _tell(response: web.StreamResponse, change: Change, matches: Callable[[Object], bool]) -> None:

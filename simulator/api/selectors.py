@@ -4,37 +4,39 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from diagnosis.model.meta import Requirement, Selector
 from simulator.api.errors import Refusal
 from simulator.world.parts import Object
 
-_TERM = re.compile(r"\s*(!?)\s*([\w./-]+)\s*(?:(==?|!=)\s*([^\s(),]*)|\s(in|notin)\s*\(([^()]*)\))?\s*")
-_OPERATORS = {"=": "In", "==": "In", "in": "In", "!=": "NotIn", "notin": "NotIn"}
+_TERM = re.compile(
+    r"\s*(!?)\s*(?P<key>[\w./-]+)\s*(?:(==?|!=)\s*([^\s(),]*)|\s(in|notin)\s*\(([^()]*)\))?\s*"
+)
 
 
 def matcher(namespace: str, query: Mapping[str, str]) -> Callable[[Object], bool]:
-    labels, fields = _parse(query.get("labelSelector", "")), _parse(query.get("fieldSelector", ""))
-
-    def matches(obj: Object) -> bool:
-        values = {requirement.key: _field(obj, requirement.key) for requirement in fields.requirements}
-        in_scope = not namespace or obj["metadata"].get("namespace") == namespace
-        return in_scope and labels.matches(obj["metadata"].get("labels", {})) and fields.matches(values)
-
-    return matches
+    labels, fields = _terms(query.get("labelSelector", "")), _terms(query.get("fieldSelector", ""))
+    return lambda obj: (
+        namespace in ("", obj["metadata"].get("namespace"))
+        and all(_holds(term, obj["metadata"].get("labels", {}).get(term["key"])) for term in labels)
+        and all(_holds(term, _field(obj, term["key"])) for term in fields)
+    )
 
 
-def _parse(text: str) -> Selector:
-    requirements = []
-    for term in re.split(r",(?![^()]*\))", text) if text.strip() else ():
-        if not (match := _TERM.fullmatch(term)):
-            raise Refusal(400, f"unable to parse requirement: {term!r}")
-        negated, key, comparison, value, membership, members = match.groups()
-        if comparison or membership:
-            values = (value,) if comparison else tuple(member.strip() for member in members.split(","))
-            requirements.append(Requirement(key, _OPERATORS[comparison or membership], values))
-        else:
-            requirements.append(Requirement(key, "DoesNotExist" if negated else "Exists"))
-    return Selector(tuple(requirements))
+def _terms(text: str) -> list[re.Match[str]]:
+    if not text.strip():
+        return []
+    terms = [_TERM.fullmatch(term) for term in re.split(r",(?![^()]*\))", text)]
+    if None in terms:
+        raise Refusal(400, f"unable to parse requirement: {text!r}")
+    return list(filter(None, terms))
+
+
+def _holds(term: re.Match[str], found: str | None) -> bool:
+    negated, _, comparison, value, membership, members = term.groups()
+    if comparison:
+        return (found == value) == (comparison != "!=")
+    if membership:
+        return (found in [member.strip() for member in members.split(",")]) == (membership == "in")
+    return (found is None) == bool(negated)
 
 
 def _field(value: Any, path: str) -> str:

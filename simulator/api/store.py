@@ -3,9 +3,10 @@
 import asyncio
 from collections import defaultdict, deque
 from typing import NamedTuple
+from weakref import WeakSet
 
-from simulator.api.kinds import Kind
 from simulator.api.patches import merge_patch
+from simulator.world.kinds import Kind
 from simulator.world.parts import Object
 
 HISTORY = 2000
@@ -24,7 +25,7 @@ class ObjectStore:
     def __init__(self) -> None:
         self.revision = 1
         self.history: deque[Change] = deque(maxlen=HISTORY)
-        self.watchers: defaultdict[Kind, set[asyncio.Queue[Change]]] = defaultdict(set)
+        self._watchers: defaultdict[Kind, WeakSet[asyncio.Queue[Change]]] = defaultdict(WeakSet)
         self._objects: defaultdict[Kind, dict[tuple[str, str], Object]] = defaultdict(dict)
 
     def find(self, kind: Kind, namespace: str, name: str) -> Object | None:
@@ -34,14 +35,23 @@ class ObjectStore:
         objects = sorted(self._objects[Kind(api_version, kind)].items())
         return [obj for place, obj in objects if namespace in ("", place[0])]
 
+    def watch(self, kind: Kind, since: int) -> asyncio.Queue[Change]:
+        """The changes after that revision, for as long as the queue is held. From 0, every object is new."""
+        queue: asyncio.Queue[Change] = asyncio.Queue()
+        missed = (change for change in self.history if change.kind == kind and change.revision > since)
+        for change in missed if since else (Change(0, kind, None, obj) for obj in self.items(*kind)):
+            queue.put_nowait(change)
+        self._watchers[kind].add(queue)
+        return queue
+
     def put(self, obj: Object, *, dry_run: bool = False) -> Object:
         kind, place = _address(obj)
         before = self._objects[kind].get(place)
         if before == obj:
             return obj
-        generation = (
-            before["metadata"]["generation"] + (before.get("spec") != obj.get("spec")) if before else 1
-        )
+        generation = before["metadata"]["generation"] if before else 0
+        if before is None or before.get("spec") != obj.get("spec"):
+            generation += 1
         after = obj | {"metadata": obj["metadata"] | {"generation": generation}}
         if dry_run:
             return after
@@ -65,7 +75,7 @@ class ObjectStore:
     def _announce(self, kind: Kind, before: Object | None, after: Object | None) -> None:
         self.revision += 1
         self.history.append(Change(self.revision, kind, before, after))
-        for queue in self.watchers[kind]:
+        for queue in self._watchers[kind]:
             queue.put_nowait(self.history[-1])
 
 

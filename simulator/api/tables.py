@@ -11,17 +11,7 @@ def table(reply: Object) -> Object:
         "kind": "Table",
         "metadata": reply["metadata"] if "items" in reply else {},
         "columnDefinitions": [{"name": name, "type": "string", "priority": 0} for name in ("Name", "Status")],
-        "rows": [
-            {
-                "cells": [item["metadata"]["name"], _status(item)],
-                "object": {
-                    "apiVersion": "meta.k8s.io/v1",
-                    "kind": "PartialObjectMetadata",
-                    "metadata": item["metadata"],
-                },
-            }
-            for item in items
-        ],
+        "rows": [{"cells": [item["metadata"]["name"], _status(item)], "object": item} for item in items],
     }
 
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from simulator.api.errors import Refusal
-from simulator.api.kinds import Kind
 from simulator.api.patches import json_patch, merge_patch
 from simulator.api.store import ObjectStore
+from simulator.world.kinds import Kind
 from simulator.world.parts import Object
 
 MODIFIED = "the object has been modified; please apply your changes to the latest version and try again"
@@ -18,6 +18,7 @@ class Write:
     store: ObjectStore
     kind: Kind
     body: Any
+    content_type: str
     dry_run: bool
 
     def create(self, namespace: str, now: str) -> Object:
@@ -25,20 +26,19 @@ class Write:
         if self.store.find(self.kind, namespace, metadata["name"]):
             raise Refusal(409, f'{self.kind.plural} "{metadata["name"]}" already exists', "AlreadyExists")
         metadata |= {"namespace": namespace} if namespace else {}
-        return self._keep(
-            self.body | {"apiVersion": self.kind.api_version, "kind": self.kind.name, "metadata": metadata}
-        )
+        head = {"apiVersion": self.kind.api_version, "kind": self.kind.name, "metadata": metadata}
+        return self._keep(self.body | head)
 
-    def update(self, old: Object, content_type: str) -> Object:
-        new = self._changed(old, content_type)
+    def update(self, old: Object) -> Object:
+        new = self._changed(old)
         # Status belongs to the controllers.
         kept = {key: old[key] for key in ("apiVersion", "kind", "status") if key in old}
         owned = ("name", "namespace", "uid", "creationTimestamp", "generation", "resourceVersion")
         metadata = new["metadata"] | {key: old["metadata"][key] for key in owned if key in old["metadata"]}
         return self._keep(new | kept | {"metadata": metadata})
 
-    def scale(self, old: Object, content_type: str) -> Object:
-        replicas = self._changed(scale_of(old), content_type)["spec"].get("replicas", 0)
+    def scale(self, old: Object) -> Object:
+        replicas = self._changed(scale_of(old))["spec"].get("replicas", 0)
         if not isinstance(replicas, int) or replicas < 0:
             raise Refusal(422, "spec.replicas: Invalid value: must be greater than or equal to 0")
         return scale_of(self._keep(merge_patch(old, {"spec": {"replicas": replicas}})))
@@ -53,17 +53,15 @@ class Write:
         self.store.delete(old)
         return old
 
-    def _changed(self, old: Object, content_type: str) -> Object:
-        match content_type:
-            case "application/merge-patch+json":
-                new = merge_patch(old, self.body)
-            # For `kubectl taint`. A Node's spec has no list that is merged by key.
-            case "application/strategic-merge-patch+json" if self.kind.name == "Node":
-                new = merge_patch(old, self.body)
-            case "application/json-patch+json":
-                new = json_patch(old, self.body)
-            case _:
-                raise Refusal(415, f"the body of the request was in an unknown format: {content_type}")
+    def _changed(self, old: Object) -> Object:
+        # `kubectl taint` sends a strategic one. A Node's spec has no list that is merged by key.
+        as_merge = self.kind.name == "Node" and self.content_type == "application/strategic-merge-patch+json"
+        if as_merge or self.content_type == "application/merge-patch+json":
+            new = merge_patch(old, self.body)
+        elif self.content_type == "application/json-patch+json":
+            new = json_patch(old, self.body)
+        else:
+            raise Refusal(415, f"the body of the request was in an unknown format: {self.content_type}")
         self._require(old, new["metadata"])
         return dict(new)
 

@@ -2,7 +2,7 @@
 
 import json
 
-from simulator.objects import meta
+from simulator.objects.meta import managed
 from simulator.pki import Authority, encoded, kubeconfig
 from simulator.world.cluster import Cluster
 from simulator.world.parts import Object
@@ -10,16 +10,12 @@ from simulator.world.parts import Object
 
 def secrets(cluster: Cluster, authority: Authority, ssh_key: bytes) -> list[Object]:
     """A real TKGm has no SSH Secret, and its operator brings the key. Here that would take a file."""
-    login = authority.issue("kubernetes-admin", groups=["system:masters"])
-    server = f"https://{cluster.endpoint}:6443"
-    config = kubeconfig(server, authority, login, cluster=cluster.name, user=f"{cluster.name}-admin")
+    name, login = cluster.name, authority.issue("kubernetes-admin", groups=["system:masters"])
+    config = kubeconfig(
+        f"https://{cluster.endpoint}:6443", authority, login, cluster=name, user=f"{name}-admin"
+    )
+    api, ssh = {"value": encoded(json.dumps(config))}, {"ssh-privatekey": encoded(ssh_key.decode())}
     return [
-        _secret(cluster, "kubeconfig", "cluster.x-k8s.io/secret", "value", json.dumps(config)),
-        _secret(cluster, "ssh", "kubernetes.io/ssh-auth", "ssh-privatekey", ssh_key.decode()),
+        managed(cluster, "Secret", f"{name}-kubeconfig", type="cluster.x-k8s.io/secret", data=api),
+        managed(cluster, "Secret", f"{name}-ssh", type="kubernetes.io/ssh-auth", data=ssh),
     ]
-
-
-def _secret(cluster: Cluster, suffix: str, kind: str, key: str, value: str) -> Object:
-    labels, name = {meta.CLUSTER_NAME: cluster.name}, f"{cluster.name}-{suffix}"
-    head = meta.resource(cluster, "v1", "Secret", cluster.namespace, name, labels=labels)
-    return head | {"type": kind, "data": {key: encoded(value)}}

@@ -4,13 +4,12 @@ import contextlib
 from collections.abc import Iterator
 from ipaddress import ip_address
 
-from simulator.objects import meta
+from simulator.objects.meta import managed, resource
 from simulator.world.cluster import Cluster
-from simulator.world.parts import Condition, Machine, Object, Stage
+from simulator.world.conditions import old
+from simulator.world.parts import Machine, Object
 
-GROUP = f"ipam.{meta.CAPI}"
-POOL, CLAIM = (f"{GROUP}/v1alpha2", "InClusterIPPool"), (f"{GROUP}/v1beta1", "IPAddressClaim")
-POOL_NAME = "nodes"
+POOL, POOL_NAME = "InClusterIPPool", "nodes"
 
 
 def size(ranges: list[str]) -> int:
@@ -24,26 +23,14 @@ def size(ranges: list[str]) -> int:
 
 
 def pool(cluster: Cluster, first_range: str, total: int, used: int) -> Object:
-    return meta.resource(cluster, *POOL, cluster.namespace, POOL_NAME) | {
-        "spec": {"addresses": [first_range], "prefix": 24},
-        "status": {"ipAddresses": {"total": total, "used": used, "free": total - used}},
-    }
+    status = {"ipAddresses": {"total": total, "used": used, "free": total - used}}
+    return resource(cluster, POOL, POOL_NAME, spec={"addresses": [first_range], "prefix": 24}, status=status)
 
 
 def waiting_for_address(cluster: Cluster, machine: Machine) -> Iterator[Object]:
     assert machine.vm_error
-    created, name = machine.reached[Stage.CLONING], machine.name
-    unready = meta.condition(cluster, Condition("Ready", "False", *machine.vm_error, "Info"), created)
-    owners = meta.owned_by(cluster, "VSphereMachine", name)
-    yield meta.managed(cluster, "VSphereVM", name, created, ownerReferences=owners) | {
-        "spec": {},
-        "status": {"conditions": [unready]},
-    }
-    owners = meta.owned_by(cluster, "VSphereVM", name)
-    labels = {meta.CLUSTER_NAME: cluster.name}
-    yield meta.resource(
-        cluster, *CLAIM, cluster.namespace, f"{name}-0-0", created, labels=labels, ownerReferences=owners
-    ) | {
-        "spec": {"poolRef": {"apiGroup": GROUP, "kind": POOL[1], "name": POOL_NAME}},
-        "status": {},
-    }
+    created, name = machine.created, machine.name
+    status = {"conditions": [old("Ready", "False", *machine.vm_error, "Info")]}
+    yield managed(cluster, "VSphereVM", name, created, owner=("VSphereMachine", name), spec={}, status=status)
+    spec = {"poolRef": {"apiGroup": cluster.kinds[POOL].group, "kind": POOL, "name": POOL_NAME}}
+    yield managed(cluster, "IPAddressClaim", f"{name}-0-0", created, owner=("VSphereVM", name), spec=spec)

@@ -1,13 +1,15 @@
 """Machines, their bootstrap configurations, and the VSphereMachines behind them."""
 
 from datetime import datetime, timedelta
+from typing import Any
 
 from simulator.objects import meta
-from simulator.objects.meta import CAPI, is_v1beta2
-from simulator.objects.supervisor import STORAGE_CLASS, VM_CLASS
+from simulator.objects.tanzu import STORAGE_CLASS, VM_CLASS
 from simulator.world.cluster import Cluster
-from simulator.world.machine_conditions import annotations_of, bootstrap_pair, infrastructure_pair
-from simulator.world.parts import Machine, Object, Pool, Release, Stage
+from simulator.world.conditions import failing, fine
+from simulator.world.kinds import CAPI
+from simulator.world.machine_conditions import annotations_of, bootstrap, infrastructure
+from simulator.world.parts import Flavour, Machine, Object, Pool, Release, Stage
 
 PHASES = {
     Stage.DOOMED: "Deleting",
@@ -30,79 +32,78 @@ def machine_object(cluster: Cluster, machine: Machine) -> Object:
     if not machine.is_control_plane:
         owner = ("MachineSet", pool.sets[machine.release][0])
         labels[f"{CAPI}/set-name"] = owner[1]
-    spec: Object = {
+    config = meta.reference(cluster, "KubeadmConfig", machine.name)
+    spec = {
         "clusterName": cluster.name,
         "version": machine.release.version,
-        "bootstrap": {"configRef": meta.reference(cluster, "KubeadmConfig", machine.name)}
-        | ({} if machine.bootstrap_error else {"dataSecretName": machine.name}),
+        "bootstrap": {
+            "configRef": config,
+            "dataSecretName": None if machine.bootstrap_error else machine.name,
+        },
         "infrastructureRef": meta.reference(cluster, f"{cluster.provider}Machine", machine.name),
+        "providerID": cluster.provider_id(machine),
     }
-    if Stage.BOOTED in machine.reached:
-        spec["providerID"] = cluster.provider_id(machine)
     return meta.managed(
         cluster,
         "Machine",
         machine.name,
-        machine.reached[Stage.CLONING],
-        labels,
+        machine.created,
+        labels=labels,
         annotations=annotations_of(machine),
-        ownerReferences=meta.owned_by(cluster, *owner),
+        owner=owner,
         finalizers=[f"machine.{CAPI}"],
-        deletionTimestamp=machine.leaving and cluster.stamp(machine.reached[Stage.DOOMED]),
-    ) | {"spec": spec, "status": _status(cluster, machine)}
+        deletionTimestamp=machine.reached.get(Stage.DOOMED),
+        spec=spec,
+        status=meta.status(cluster, cluster.conditions["Machine", machine.name], **_status(cluster, machine)),
+    )
 
 
 def node_info(cluster: Cluster, machine: Machine) -> Object:
+    windows = machine.pool.os_name == "windows"
     return {
         "architecture": "amd64",
-        "bootID": cluster.uid("boot", machine.name),
+        **dict.fromkeys(("bootID", "machineID", "systemUUID"), cluster.uid("vm", machine.name)),
         "containerRuntimeVersion": "containerd://1.7.25+vmware.1",
         "kernelVersion": "6.1.128-2.ph5",
-        "kubeProxyVersion": machine.release.version,
+        "kubeProxyVersion": "",
         "kubeletVersion": (machine.pool.kubelet or machine.release).version,
-        "machineID": cluster.digest("id", machine.name)[:32],
-        "operatingSystem": "windows" if machine.pool.os_name == "windows" else "linux",
-        "osImage": "Windows Server 2019" if machine.pool.os_name == "windows" else "VMware Photon OS/Linux",
-        "systemUUID": cluster.provider_id(machine).partition("://")[2],
+        "operatingSystem": "windows" if windows else "linux",
+        "osImage": "Windows Server 2019" if windows else "VMware Photon OS/Linux",
     }
 
 
 def _status(cluster: Cluster, machine: Machine) -> Object:
-    reached, booted = machine.reached, Stage.BOOTED in machine.reached
+    reached, has_data = machine.reached, machine.bootstrap_error is None
     entered = next(stage for stage in PHASES if stage in reached)
-    has_data = machine.bootstrap_error is None
-    fields: Object = {
-        "phase": PHASES[entered] if has_data else "Pending",
-        "lastUpdated": cluster.stamp(reached[entered]),
-    }
-    if booted and (addresses := _addresses(cluster, machine)):
-        fields["addresses"] = addresses
+    fields = meta.initialization(
+        cluster, bootstrapDataSecretCreated=has_data, infrastructureProvisioned=machine.booted
+    )
+    fields["phase"], fields["lastUpdated"] = PHASES[entered] if has_data else "Pending", reached[entered]
+    fields["addresses"] = _addresses(cluster, machine)
     if Stage.LINKED in reached:
-        kind = {} if is_v1beta2(cluster) else {"apiVersion": "v1", "kind": "Node"}
-        fields |= {"nodeRef": kind | {"name": machine.name}, "nodeInfo": node_info(cluster, machine)}
-        if machine.is_control_plane:
-            fields["certificatesExpiryDate"] = cluster.stamp(certificates_expire(machine))
-    starts = {"nodeDrainStartTime": Stage.DRAINING, "waitForNodeVolumeDetachStartTime": Stage.DETACHING}
-    deletion = {name: cluster.stamp(reached[stage]) for name, stage in starts.items() if stage in reached}
-    if deletion and meta.has_new_conditions(cluster):
-        fields["deletion"] = deletion
-    moved: Object = {"bootstrapReady": has_data, "infrastructureReady": booted}
-    if is_v1beta2(cluster):
-        moved = {
-            "initialization": {"bootstrapDataSecretCreated": has_data, "infrastructureProvisioned": booted}
+        fields["nodeRef"] = (
+            {"name": machine.name} if cluster.is_v1beta2 else meta.typed(cluster, "Node", machine.name)
+        )
+        fields["nodeInfo"] = node_info(cluster, machine)
+        fields["certificatesExpiryDate"] = certificates_expire(machine) if machine.is_control_plane else None
+    if Stage.DRAINING in reached and meta.has_new_conditions(cluster):
+        fields["deletion"] = {
+            "nodeDrainStartTime": reached[Stage.DRAINING],
+            "waitForNodeVolumeDetachStartTime": reached.get(Stage.DETACHING),
         }
-    return meta.status(cluster, "Machine", machine.name, both=fields | moved, new={}, old={})
+    return fields
 
 
 def certificates_expire(machine: Machine) -> datetime:
     return machine.reached[Stage.BOOTED] + CERTIFICATE_LIFE
 
 
-def _addresses(cluster: Cluster, machine: Machine) -> list[Object]:
+def _addresses(cluster: Cluster, machine: Machine) -> list[Object] | None:
     """In Supervisor mode the provider filled in only vmIp, until v1beta2."""
-    if cluster.on_supervisor and not is_v1beta2(cluster):
-        return []
-    return [{"type": "InternalIP" if cluster.on_supervisor else "ExternalIP", "address": machine.address}]
+    if not machine.booted or (cluster.on_supervisor and not cluster.is_v1beta2):
+        return None
+    kind = "ExternalIP" if cluster.plan.flavour is Flavour.TKGM else "InternalIP"
+    return [{"type": kind, "address": machine.address}]
 
 
 def usual_image(pool: Pool, release: Release) -> str:
@@ -120,56 +121,38 @@ def clone_spec(pool: Pool, release: Release, image: str) -> Object:
 
 
 def vsphere_machine(cluster: Cluster, machine: Machine) -> Object:
-    booted = Stage.BOOTED in machine.reached
-    since = machine.reached[Stage.BOOTED if booted else Stage.CLONING]
     spec = clone_spec(machine.pool, machine.release, machine.image)
     if cluster.on_supervisor:
-        image = usual_image(machine.pool, machine.release)
-        spec = {
-            "className": VM_CLASS,
-            "storageClass": STORAGE_CLASS,
-            "imageName": f"vmi-{cluster.digest(image)[:17]}",
-        }
-    new, old = infrastructure_pair(cluster, machine, "Ready")
-    assert new and old
-    old_style = [meta.condition(cluster, c, since) for c in (old, old._replace(type="VMProvisioned"))]
-    status: Object = {"ready": booted, "conditions": old_style}
-    if is_v1beta2(cluster):
-        status = {
-            "initialization": {"provisioned": booted},
-            "conditions": [{"message": ""} | meta.condition(cluster, new, since)],
-            "deprecated": {"v1beta1": {"conditions": old_style}},
-        }
-    if booted:
-        spec["providerID"] = cluster.provider_id(machine)
-        addresses = _addresses(cluster, machine)
-        status |= {"addresses": addresses} if addresses else {"vmIp": machine.address}
-    return part_of(cluster, machine, "VSphereMachine") | {"spec": spec, "status": status}
+        image = f"vmi-{cluster.digest(usual_image(machine.pool, machine.release))[:17]}"
+        spec = {"className": VM_CLASS, "storageClass": STORAGE_CLASS, "imageName": image}
+    new, old = (
+        c._replace(since=machine.reached.get(Stage.BOOTED)) for c in infrastructure(cluster, machine, "Ready")
+    )
+    status = meta.status(cluster, [new, old, old._replace(type="VMProvisioned")])
+    if machine.booted and not _addresses(cluster, machine):
+        status["vmIp"] = machine.address
+    return infrastructure_machine(cluster, machine, spec, status)
+
+
+def infrastructure_machine(cluster: Cluster, machine: Machine, spec: Object, status: Object) -> Object:
+    """Adds what Cluster API's contract asks of every provider."""
+    kind, deleted = f"{cluster.provider}Machine", machine.reached.get(Stage.POWERING_OFF)
+    spec["providerID"], status["addresses"] = cluster.provider_id(machine), _addresses(cluster, machine)
+    status |= meta.initialization(cluster, provisioned=machine.booted)
+    finalizers = deleted and [f"{kind.lower()}.infrastructure.{CAPI}"]
+    return _part_of(
+        cluster, machine, kind, finalizers=finalizers, deletionTimestamp=deleted, spec=spec, status=status
+    )
 
 
 def kubeadm_config(cluster: Cluster, machine: Machine) -> Object:
-    new, old = bootstrap_pair(machine, "Ready", "Ready")
-    assert new and old
-    ready, since = machine.bootstrap_error is None, machine.reached[Stage.CLONING]
-    conditions = [old, old._replace(type="DataSecretAvailable")]
-    status: Object = {"ready": ready}
-    if is_v1beta2(cluster):
-        conditions = [new, conditions[1]._replace(reason=old.reason or "Available", severity="")]
-        status = {"initialization": {"dataSecretCreated": ready}}
-    status["conditions"] = [meta.condition(cluster, condition, since) for condition in conditions]
-    return part_of(cluster, machine, "KubeadmConfig") | {"spec": {"format": "cloud-config"}, "status": status}
+    why = machine.bootstrap_error
+    data = failing("DataSecretAvailable", why) if why else fine("DataSecretAvailable", "Available")
+    status = meta.status(cluster, bootstrap(machine, "Ready", "Ready") + data)
+    status |= meta.initialization(cluster, dataSecretCreated=not why)
+    return _part_of(cluster, machine, "KubeadmConfig", spec={"format": "cloud-config"}, status=status)
 
 
-def part_of(cluster: Cluster, machine: Machine, kind: str) -> Object:
-    """The head of an object that the Machine owns, and deletes last."""
-    deleted = machine.reached.get(Stage.POWERING_OFF) if kind != "KubeadmConfig" else None
-    return meta.managed(
-        cluster,
-        kind,
-        machine.name,
-        machine.reached[Stage.CLONING],
-        pool_labels(machine.pool),
-        ownerReferences=meta.owned_by(cluster, "Machine", machine.name),
-        finalizers=deleted and [f"{kind.lower()}.infrastructure.{CAPI}"],
-        deletionTimestamp=deleted and cluster.stamp(deleted),
-    )
+def _part_of(cluster: Cluster, machine: Machine, kind: str, **fields: Any) -> Object:
+    owner, labels = ("Machine", machine.name), pool_labels(machine.pool)
+    return meta.managed(cluster, kind, machine.name, machine.created, labels=labels, owner=owner, **fields)

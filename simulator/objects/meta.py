@@ -1,101 +1,110 @@
 """What the objects share, and where v1beta1 and v1beta2 put it."""
 
-from collections.abc import Mapping
 from datetime import datetime
+from typing import Any
 
 from simulator.world.cluster import Cluster
-from simulator.world.parts import Condition, Object, Release
+from simulator.world.conditions import Condition
+from simulator.world.kinds import CAPI
+from simulator.world.parts import Object
 
-CAPI = "cluster.x-k8s.io"
-TANZU = "run.tanzu.vmware.com"
 CLUSTER_NAME = f"{CAPI}/cluster-name"
+_METADATA = ("labels", "annotations", "finalizers", "deletionTimestamp", "deletionGracePeriodSeconds")
+# What v1beta2 has under status.initialization, and v1beta1's name for it.
+_INITIALIZATION = {
+    "bootstrapDataSecretCreated": "bootstrapReady",
+    "infrastructureProvisioned": "infrastructureReady",
+    "controlPlaneInitialized": "controlPlaneReady",
+    "dataSecretCreated": "ready",
+    "provisioned": "ready",
+}
 
 
 def resource(
     cluster: Cluster,
-    api_version: str,
     kind: str,
-    namespace: str,
     name: str,
     created: datetime | None = None,
-    **metadata: object,
+    /,
+    *,
+    namespace: str = "",
+    owner: tuple[str, str] | None = None,
+    **fields: Any,
 ) -> Object:
-    """Empty metadata is left out."""
-    fields = {
+    """Fields may hold times and Conditions. One that is None is left out, and so is empty metadata."""
+    served, created = cluster.kinds[kind], created or cluster.created
+    metadata: Object = {
         "name": name,
-        "namespace": namespace,
+        "namespace": served.namespaced and (namespace or cluster.namespace),
         "uid": cluster.uid(kind, name),
-        "creationTimestamp": cluster.stamp(created or cluster.created),
-        **metadata,
+        "creationTimestamp": created,
+        "ownerReferences": owner and [_owner_reference(cluster, *owner)],
+        **{key: fields.pop(key, None) for key in _METADATA},
     }
-    return {"apiVersion": api_version, "kind": kind, "metadata": {k: v for k, v in fields.items() if v}}
 
+    def plain(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: plain(inner) for key, inner in value.items() if inner is not None}
+        if isinstance(value, list):
+            return [plain(inner) for inner in value]
+        if isinstance(value, Condition):
+            return _condition(value) | {"lastTransitionTime": cluster.stamp(value.since or created)}
+        return cluster.stamp(value) if isinstance(value, datetime) else value
 
-def managed(
-    cluster: Cluster,
-    kind: str,
-    name: str,
-    created: datetime | None = None,
-    labels: Mapping[str, str] | None = None,
-    **metadata: object,
-) -> Object:
-    """An object of Cluster API or its provider that belongs to the cluster."""
-    labels = {CLUSTER_NAME: cluster.name, **(labels or {})}
-    return resource(
-        cluster, api_of(cluster, kind), kind, cluster.namespace, name, created, labels=labels, **metadata
+    return dict(
+        plain({"apiVersion": served.api_version, "kind": kind, "metadata": filled(metadata), **fields})
     )
 
 
-def api_of(cluster: Cluster, kind: str) -> str:
-    if kind.startswith(cluster.provider):
-        prefix = "vmware.infrastructure." if cluster.on_supervisor else "infrastructure."
-    elif kind.startswith("Kubeadm"):
-        prefix = "controlplane." if kind == "KubeadmControlPlane" else "bootstrap."
-    else:
-        prefix = ""
-    return f"{prefix}{CAPI}/{cluster.plan.api}"
+def managed(
+    cluster: Cluster, kind: str, name: str, created: datetime | None = None, /, **fields: Any
+) -> Object:
+    """One that is labelled with its cluster's name."""
+    labels = {CLUSTER_NAME: cluster.name, **fields.pop("labels", {})}
+    return resource(cluster, kind, name, created, labels=labels, **fields)
 
 
-def is_v1beta2(cluster: Cluster) -> bool:
-    return cluster.plan.api == "v1beta2"
+def filled(fields: Object) -> Object:
+    return {key: value for key, value in fields.items() if value}
 
 
 def has_new_conditions(cluster: Cluster) -> bool:
     """TKGm's Cluster API is older than v1.9, which brought them."""
-    return is_v1beta2(cluster) or cluster.on_supervisor
+    return cluster.is_v1beta2 or cluster.on_supervisor
 
 
 def reference(cluster: Cluster, kind: str, name: str) -> Object:
-    if is_v1beta2(cluster):
-        return {"apiGroup": api_of(cluster, kind).partition("/")[0], "kind": kind, "name": name}
-    return {"apiVersion": api_of(cluster, kind), "kind": kind, "name": name, "namespace": cluster.namespace}
+    # A machine template is served only where a scenario reads it. It has the API version of its machines.
+    served = cluster.kinds[kind.removesuffix("Template")]
+    if cluster.is_v1beta2:
+        return {"apiGroup": served.group, "kind": kind, "name": name}
+    return {"apiVersion": served.api_version, "kind": kind, "name": name, "namespace": cluster.namespace}
 
 
-def owned_by(cluster: Cluster, kind: str, name: str, api_version: str = "") -> list[Object]:
-    owner = {"apiVersion": api_version or api_of(cluster, kind), "kind": kind, "name": name}
-    return [owner | {"uid": cluster.uid(kind, name), "controller": True, "blockOwnerDeletion": True}]
+def typed(cluster: Cluster, kind: str, name: str) -> Object:
+    return {"apiVersion": cluster.kinds[kind].api_version, "kind": kind, "name": name}
 
 
-def condition(cluster: Cluster, value: Condition, since: datetime) -> Object:
-    return {k: v for k, v in value._asdict().items() if v} | {"lastTransitionTime": cluster.stamp(since)}
+def initialization(cluster: Cluster, **steps: bool) -> Object:
+    if cluster.is_v1beta2:
+        return {"initialization": steps}
+    return {_INITIALIZATION[step]: done for step, done in steps.items()}
 
 
-def status(cluster: Cluster, kind: str, name: str, *, both: Object, new: Object, old: Object) -> Object:
-    """Puts the fields and conditions of the `new` and the `old` style where the API version has them."""
-    report = cluster.reports[kind, name]
-    new_style = [
-        {"message": ""} | condition(cluster, c, cluster.since((kind, name, "new"), c)) for c in report.new
-    ]
-    old_style = [condition(cluster, c, cluster.since((kind, name, "old"), c)) for c in report.old]
-    new, old = new | {"conditions": new_style}, old | {"conditions": old_style}
-    if is_v1beta2(cluster):
-        return both | new | {"deprecated": {"v1beta1": old}}
-    return both | old | ({"v1beta2": new} if has_new_conditions(cluster) else {})
+def status(cluster: Cluster, conditions: list[Condition], **fields: Any) -> Object:
+    """Puts the conditions of each style where the API version has them."""
+    new = {"conditions": [condition for condition in conditions if not condition.is_old]}
+    old = {"conditions": [condition for condition in conditions if condition.is_old]}
+    if cluster.is_v1beta2:
+        return fields | new | {"deprecated": {"v1beta1": old}}
+    return fields | old | {"v1beta2": new if has_new_conditions(cluster) else None}
 
 
-def release_version(cluster: Cluster, release: Release) -> str:
-    return f"{release.version}-{'vkr.1' if cluster.on_supervisor else 'tkg.2'}"
+def _owner_reference(cluster: Cluster, kind: str, name: str) -> Object:
+    return typed(cluster, kind, name) | {"uid": cluster.uid(kind, name), "controller": True}
 
 
-def release_name(cluster: Cluster, release: Release) -> str:
-    return release_version(cluster, release).replace("+", "---")
+def _condition(value: Condition) -> Object:
+    """The new style requires a message, even an empty one."""
+    fields = filled({key: getattr(value, key) for key in ("type", "status", "reason", "message", "severity")})
+    return fields if value.is_old else fields | {"message": value.message}

@@ -2,20 +2,15 @@
 
 from collections.abc import Iterator
 from datetime import timedelta
+from functools import partial
 
 from simulator.objects import meta
+from simulator.world.budgets import allowance
 from simulator.world.cluster import Cluster
-from simulator.world.parts import App, Condition, Object, Pod, Why
-from simulator.world.scheduler import replica_set, wants
+from simulator.world.parts import App, Object, Pod, Why
+from simulator.world.scheduler import nodes_for, replica_set
 
 GRACE_SECONDS = 30
-METRICS = "metrics.k8s.io/v1beta1"
-
-
-def labels_of(app: App) -> dict[str, str]:
-    if app.kind == "Node":
-        return {} if app.name == "kube-vip" else {"component": app.name, "tier": "control-plane"}
-    return {"app": app.name}
 
 
 def image_of(pod: Pod) -> str:
@@ -23,128 +18,104 @@ def image_of(pod: Pod) -> str:
     return pod.images[1].format(kubernetes=release.image_tag, etcd=release.etcd_tag)
 
 
-def container_id(cluster: Cluster, pod: Pod) -> str:
-    return cluster.digest(pod.machine.name, pod.app.name if pod.app.early else pod.name, pod.restarts)
-
-
-def pod_object(cluster: Cluster, pod: Pod) -> Object:
-    app, annotations, labels = pod.app, {}, labels_of(pod.app)
+def pod_objects(cluster: Cluster, pod: Pod) -> Iterator[Object]:
+    app, labels = pod.app, _labels(pod.app)
+    part = partial(meta.resource, cluster, namespace=app.namespace, labels=labels)
+    owner, annotations = (app.kind, app.name), {}
     if app.kind == "Node":
-        owners = meta.owned_by(cluster, "Node", pod.machine.name, "v1")
-        annotations = {
-            "kubernetes.io/config.mirror": cluster.digest(pod.name)[:32],
-            "kubernetes.io/config.source": "file",
-        }
+        owner, annotations = (
+            ("Node", pod.machine.name),
+            {"kubernetes.io/config.mirror": cluster.digest(pod.name)[:32]},
+        )
     elif app.kind == "Deployment":
-        owners = meta.owned_by(cluster, "ReplicaSet", replica_set(cluster, app), "apps/v1")
-        labels["pod-template-hash"] = replica_set(cluster, app).rpartition("-")[2]
-    else:
-        owners = meta.owned_by(cluster, app.kind, app.name, "apps/v1")
-    head = meta.resource(
-        cluster,
-        "v1",
-        "Pod",
-        app.namespace,
-        pod.name,
-        pod.created,
-        labels=labels,
-        annotations=annotations,
-        ownerReferences=owners,
-        finalizers=list(pod.finalizers),
-        deletionTimestamp=pod.evicted and cluster.stamp(pod.evicted + timedelta(seconds=GRACE_SECONDS)),
-        deletionGracePeriodSeconds=pod.evicted and GRACE_SECONDS,
-    )
+        owner = ("ReplicaSet", replica_set(cluster, app))
+        labels["pod-template-hash"] = owner[1].rpartition("-")[2]
     spec: Object = _pod_spec(app, pod.images[0], image_of(pod)) | {"nodeName": pod.machine.name}
     if app.name == "etcd":
         listened = f"https://127.0.0.1:2379,https://{pod.machine.address}:2379"
         spec["containers"][0]["command"] = ["etcd", f"--listen-client-urls={listened}"]
-    return head | {"spec": spec, "status": _pod_status(cluster, pod)}
+    yield part(
+        "Pod",
+        pod.name,
+        pod.created,
+        annotations=annotations,
+        owner=owner,
+        finalizers=pod.finalizers,
+        deletionTimestamp=pod.evicted and pod.evicted + timedelta(seconds=GRACE_SECONDS),
+        deletionGracePeriodSeconds=pod.evicted and GRACE_SECONDS,
+        spec=spec,
+        status=_pod_status(cluster, pod),
+    )
+    if pod.ready:
+        usage = {"cpu": f"{app.cpu_millis * 1_000_000}n", "memory": f"{app.memory_mib * 1024}Ki"}
+        containers = [{"name": app.container or app.name, "usage": usage}]
+        yield part("PodMetrics", pod.name, pod.created, window="15s", containers=containers)
 
 
 def app_objects(cluster: Cluster, app: App) -> Iterator[Object]:
-    pods = [pod for pod in cluster.pods if pod.app is app and not pod.evicted]
-    ready, labels = sum(pod.ready for pod in pods), labels_of(app)
+    part = partial(meta.resource, cluster, namespace=app.namespace)
+    pods, labels = cluster.pods_of(app), _labels(app)
+    count, ready = len(pods), sum(pod.ready for pod in pods)
     image = app.image.format(kubernetes=cluster.control_plane.release.image_tag)
     template = {"metadata": {"labels": labels}, "spec": _pod_spec(app, app.init_image, image)}
     spec: Object = {"selector": {"matchLabels": labels}, "template": template}
-    status = {
-        "replicas": len(pods),
-        "updatedReplicas": len(pods),
-        "readyReplicas": ready,
-        "availableReplicas": ready,
-    }
     if app.kind == "DaemonSet":
-        status = {
-            "desiredNumberScheduled": sum(wants(app, machine) for machine in cluster.machines),
-            "currentNumberScheduled": len(pods),
-            "updatedNumberScheduled": len(pods),
-            "numberReady": ready,
-            "numberAvailable": ready,
-            "numberMisscheduled": 0,
-        }
+        status = {"desiredNumberScheduled": len(nodes_for(cluster, app)), "currentNumberScheduled": count}
+        status |= {"updatedNumberScheduled": count, "numberReady": ready, "numberAvailable": ready}
     else:
         spec["replicas"] = app.replicas
-    body = {"spec": spec, "status": status}
-    yield meta.resource(cluster, "apps/v1", app.kind, app.namespace, app.name, labels=labels) | body
+        status = {
+            "replicas": count,
+            "updatedReplicas": count,
+            "readyReplicas": ready,
+            "availableReplicas": ready,
+        }
+    yield part(app.kind, app.name, labels=labels, spec=spec, status=status)
     if app.kind == "Deployment":
-        owners = meta.owned_by(cluster, app.kind, app.name, "apps/v1")
-        name = replica_set(cluster, app)
-        yield (
-            meta.resource(cluster, "apps/v1", "ReplicaSet", app.namespace, name, ownerReferences=owners)
-            | body
+        yield part(
+            "ReplicaSet", replica_set(cluster, app), owner=(app.kind, app.name), spec=spec, status=status
+        )
+        endpoints = [
+            {"addresses": [f"100.96.0.{n}"], "conditions": {"ready": p.ready}} for n, p in enumerate(pods, 2)
+        ]
+        name, service = f"{app.name}-{cluster.digest(app.name)[:5]}", {"kubernetes.io/service-name": app.name}
+        yield part("EndpointSlice", name, labels=service, addressType="IPv4", endpoints=endpoints)
+    if app.budget is not None:
+        healthy, needed = allowance(cluster, app)
+        status = {"currentHealthy": healthy, "desiredHealthy": needed, "expectedPods": app.replicas}
+        status["disruptionsAllowed"] = max(0, healthy - needed)
+        yield part(
+            "PodDisruptionBudget", app.name, spec=app.budget | {"selector": spec["selector"]}, status=status
         )
 
 
-def pod_metrics(cluster: Cluster, pod: Pod) -> Object:
-    app = pod.app
-    usage = {"cpu": f"{app.cpu_millis * 1_000_000}n", "memory": f"{app.memory_mib * 1024}Ki"}
-    head = meta.resource(
-        cluster, METRICS, "PodMetrics", app.namespace, pod.name, pod.created, labels=labels_of(app)
-    )
-    return head | {"window": "15s", "containers": [{"name": app.container or app.name, "usage": usage}]}
+def _labels(app: App) -> dict[str, str]:
+    if app.kind == "Node":
+        return {} if app.name == "kube-vip" else {"component": app.name, "tier": "control-plane"}
+    return {"app": app.name}
 
 
 def _pod_spec(app: App, init_image: str, image: str) -> Object:
-    spec: Object = {"containers": [{"name": app.container or app.name, "image": image}]}
-    if init_image:
-        spec["initContainers"] = [{"name": app.init_container, "image": init_image}]
-    return spec | ({"hostNetwork": True} if app.early else {})
+    return {
+        "containers": [{"name": app.container or app.name, "image": image}],
+        "initContainers": [{"name": app.init_container, "image": init_image}] if init_image else None,
+    }
 
 
 def _pod_status(cluster: Cluster, pod: Pod) -> Object:
+    def container(name: str, image: str, ready: bool, state: Object) -> Object:
+        return {"name": name, "image": image, "ready": ready, "restartCount": pod.restarts, "state": state}
+
     app, started = pod.app, pod.ready_since is not None
-    ready = pod.ready and not pod.machine.silent
-    since = cluster.since(("Pod", pod.name), Condition("Ready", str(ready)))
-    why = pod.waiting or Why("ContainerCreating")
-    main = _container(cluster, pod, app.container or app.name, image_of(pod), None if pod.ready else why)
-    status: Object = {
-        "phase": "Running" if started else "Pending",
-        "hostIP": pod.machine.address,
-        "startTime": cluster.stamp(pod.created),
-        "conditions": [
-            meta.condition(cluster, Condition("PodScheduled", "True"), pod.created),
-            meta.condition(
-                cluster, Condition("Ready", str(ready), "" if ready else "ContainersNotReady"), since
-            ),
-        ],
-        "containerStatuses": [main],
-    }
+    waiting = {"waiting": meta.filled((pod.waiting or Why("ContainerCreating"))._asdict())}
+    state = {"running": {"startedAt": pod.ready_since}} if pod.ready else waiting
+    main = container(app.container or app.name, image_of(pod), pod.ready, state)
+    if pod.waiting and pod.waiting.reason == "CrashLoopBackOff":
+        main["lastState"] = {"terminated": {"exitCode": 1, "reason": "Error"}}
+    status: Object = {"phase": "Running" if started else "Pending", "containerStatuses": [main]}
     if pod.images[0]:
-        init = _container(cluster, pod, app.init_container, pod.images[0], why)
-        if started:
-            init |= {"ready": True, "state": {"terminated": {"exitCode": 0, "reason": "Completed"}}}
-        else:
+        state = {"terminated": {"exitCode": 0, "reason": "Completed"}} if started else waiting
+        status["initContainerStatuses"] = [container(app.init_container, pod.images[0], started, state)]
+        if not started:
             main["state"] = {"waiting": {"reason": "PodInitializing"}}
-        status["initContainerStatuses"] = [init]
-    return status
-
-
-def _container(cluster: Cluster, pod: Pod, name: str, image: str, why: Why | None) -> Object:
-    status: Object = {"name": name, "image": image, "imageID": ""}
-    status |= {"ready": why is None, "restartCount": pod.restarts}
-    if why is None:
-        status["containerID"] = f"containerd://{container_id(cluster, pod)}"
-        return status | {"state": {"running": {"startedAt": cluster.stamp(pod.ready_since or pod.created)}}}
-    if why.reason == "CrashLoopBackOff":
-        status["lastState"] = {"terminated": {"exitCode": 1, "reason": "Error"}}
-    return status | {"state": {"waiting": {k: v for k, v in why._asdict().items() if v}}}
+    return status | {"conditions": cluster.conditions["Pod", pod.name]}

@@ -7,12 +7,7 @@ from simulator.scenarios.common import stuck
 from simulator.scenarios.registry import TKGM, VKS, scenario
 from simulator.world.cluster import Cluster
 from simulator.world.parts import Why
-from simulator.world.rollout import Script, Until, finish, minutes, start_upgrade
-
-
-def upgrade(cluster: Cluster) -> Script:
-    yield from start_upgrade(cluster)
-    yield from finish(cluster)
+from simulator.world.rollout import Script, Until, minutes, upgrade
 
 
 @scenario("nodes-not-ready", "After the upgrade, the host that runs both workers fails")

@@ -3,15 +3,7 @@
 from dataclasses import replace
 from datetime import timedelta
 
-from simulator.scenarios.common import (
-    ETCD_TIMEOUT,
-    SILENT_NODE,
-    crash,
-    cut_off,
-    lose_endpoint,
-    new_control_plane_machine,
-    stuck,
-)
+from simulator.scenarios.common import crash, cut_off, lose_endpoint, new_control_plane_machine, stuck
 from simulator.scenarios.registry import SUPERVISOR, TKGM, VKS, scenario
 from simulator.world.cluster import Cluster
 from simulator.world.parts import Stage, Why
@@ -31,7 +23,6 @@ from simulator.world.rollout import (
 @scenario("etcd-unreachable", "The port-forward to etcd opens, but etcd rejects the controller's certificate")
 def etcd_unreachable(cluster: Cluster) -> Script:
     yield from start_upgrade(cluster)
-    cluster.etcd_error = ETCD_TIMEOUT
     cluster.etcd_dial_error = "remote error: tls: bad certificate"
     yield from stuck(14)
 
@@ -39,7 +30,7 @@ def etcd_unreachable(cluster: Cluster) -> Script:
 @scenario("etcd-stale-member", "A learner left over from a failed join is still in etcd's member list")
 def etcd_stale_member(cluster: Cluster) -> Script:
     yield minutes(1)
-    cluster.stale_members.append(("", cluster.next_address()))
+    cluster.stale_members.append(cluster.next_address())
     yield from start_upgrade(cluster)
     yield minutes(18)
     yield Until(lambda: not cluster.stale_members)
@@ -82,8 +73,8 @@ def certificate_expired(cluster: Cluster) -> Script:
     VKS,
 )
 def control_plane_pod_crashing(cluster: Cluster) -> Script:
-    yield from new_control_plane_machine(cluster, Stage.READY)
-    api_server = cluster.pod("kube-apiserver", cluster.machines[-1])
+    machine = yield from new_control_plane_machine(cluster, Stage.READY)
+    api_server = cluster.pod("kube-apiserver", machine)
     api_server.last_words = "Error: unrecognized feature gate: CSIMigrationvSphere"
     crash(cluster, api_server)
     yield from stuck(14)
@@ -99,16 +90,15 @@ def remediation_loop(cluster: Cluster) -> Script:
     yield from start_upgrade(cluster)
     for old in cluster.machines_of(pool):
         while True:
-            yield from surge(cluster, pool, Stage.BOOTED)
-            joiner = cluster.machines[-1]
+            joiner = yield from surge(cluster, pool, Stage.BOOTED)
             cluster.log(joiner, "[preflight] Pulling images required for setting up a Kubernetes cluster")
-            deadline = joiner.reached[Stage.CLONING] + pool.startup_timeout
+            deadline = joiner.created + pool.startup_timeout
             if pool.remediated is None or pool.remediated[2] < 2:
                 yield deadline - cluster.now
             else:
                 yield Until(lambda end=deadline: pool.check_paused or cluster.now >= end)  # type: ignore[misc]
             if pool.check_paused:
-                yield max(minutes(0), joiner.reached[Stage.CLONING] + minutes(13) - cluster.now)
+                yield max(minutes(0), joiner.created + minutes(13) - cluster.now)
             # Its timeout ran on during a pause, so a health check that is resumed too early marks it at once.
             if pool.check_paused:
                 break
@@ -135,11 +125,11 @@ def remediation_blocked(cluster: Cluster) -> Script:
         "Remediation is not allowed, the number of not started or unhealthy machines exceeds maxUnhealthy "
         "(total: 4, unhealthy: 2, maxUnhealthy: 40%)"
     )
+    silent = Why("UnhealthyNode", "Condition Ready on node is reporting status Unknown for more than 5m0s")
     for worker in lost:
-        worker.unhealthy = SILENT_NODE
-    cluster.event(
-        "MachineHealthCheck", pool.name, Why("RemediationRestricted", pool.remediation_refused), warning=True
-    )
+        worker.unhealthy = silent
+    restricted = Why("RemediationRestricted", pool.remediation_refused)
+    cluster.event("MachineHealthCheck", pool.name, restricted, warning=True)
     yield from stuck(16)
 
 

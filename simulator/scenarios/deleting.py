@@ -4,7 +4,7 @@ from simulator.objects.workload import persistent_volume, volume_attachment
 from simulator.scenarios.common import new_control_plane_machine, new_worker, stuck
 from simulator.scenarios.registry import TKGM, VKS, scenario
 from simulator.world.cluster import Cluster
-from simulator.world.parts import Budget, Stage, Why
+from simulator.world.parts import App, Object, Stage, Why
 from simulator.world.rollout import Script, Until, leave, minutes
 from simulator.world.scheduler import application
 
@@ -14,7 +14,7 @@ from simulator.world.scheduler import application
 )
 def drain_blocked(cluster: Cluster) -> Script:
     checkout = application("Deployment", cluster.name, "checkout", replicas=2)
-    yield from _drain_under(cluster, Budget(checkout, {"minAvailable": 2}))
+    yield from _drain_under(cluster, checkout, {"minAvailable": 2})
 
 
 @scenario(
@@ -25,13 +25,13 @@ def drain_blocked(cluster: Cluster) -> Script:
 )
 def budget_allows_nothing(cluster: Cluster) -> Script:
     database = application("StatefulSet", cluster.name, "postgres", replicas=2)
-    yield from _drain_under(cluster, Budget(database, {"maxUnavailable": 0}))
+    yield from _drain_under(cluster, database, {"maxUnavailable": 0})
 
 
-def _drain_under(cluster: Cluster, budget: Budget) -> Script:
+def _drain_under(cluster: Cluster, app: App, budget: Object) -> Script:
     """The rollout itself then waits at each drain, for as long as the budget refuses."""
-    cluster.apps.append(budget.app)
-    cluster.budgets.append(budget)
+    app.budget = budget
+    cluster.apps.append(app)
     yield from new_worker(cluster, Stage.READY)
     yield from leave(cluster, cluster.machines_of(cluster.workers[0])[0], Stage.DRAINING)
     yield minutes(22)
@@ -59,7 +59,7 @@ def volume_detach_wait(cluster: Cluster) -> Script:
     yield minutes(24)
 
     def is_out_of_service() -> bool:
-        nodes = (n for n in cluster.read_workload("v1", "Node", "") if n["metadata"]["name"] == old.name)
+        nodes = (n for n in cluster.read_workload("Node") if n["metadata"]["name"] == old.name)
         taints = (taint for node in nodes for taint in node["spec"].get("taints") or ())
         return any(taint["key"] == "node.kubernetes.io/out-of-service" for taint in taints)
 

@@ -1,6 +1,6 @@
 """A healthy rollout, and rollouts that no controller advances."""
 
-from simulator.objects.meta import release_version
+from simulator.objects.tanzu import release_version
 from simulator.scenarios.common import new_control_plane_machine, stuck
 from simulator.scenarios.registry import TKGM, VKS, scenario
 from simulator.world.cluster import Cluster
@@ -77,8 +77,8 @@ def controller_down(cluster: Cluster) -> Script:
     yield from request_upgrade(cluster)
     cluster.control_plane.unseen_release = cluster.release
     yield minutes(16)
-    yield Until(lambda: controller.restart_asked)
-    controller.restarted, controller.hung_since = controller.restart_asked, None
+    yield Until(lambda: controller.restarted)
+    controller.hung_since = None
 
 
 @scenario(

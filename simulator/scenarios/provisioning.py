@@ -3,25 +3,22 @@
 from dataclasses import replace
 from functools import partial
 
-from simulator.objects import ipam, meta
+from simulator.objects import ipam
 from simulator.objects.machines import usual_image
 from simulator.objects.workload import webhook_configuration
 from simulator.scenarios.common import (
-    ETCD_TIMEOUT,
     crash,
-    each_time,
     log_pod_failure,
     new_control_plane_machine,
     new_worker,
-    replacement,
-    replacement_after_failed_join,
     stuck,
+    successor,
 )
 from simulator.scenarios.registry import TKGM, VKS, scenario
 from simulator.world.admission import WEBHOOKS, spares_namespace
-from simulator.world.cluster import Cluster, Plan
+from simulator.world.cluster import Cluster
 from simulator.world.node_logs import NOT_IN_SYNC, promotion_retry
-from simulator.world.parts import PLAIN_1_30, PLAIN_1_31, Flavour, Machine, Object, Stage, Why
+from simulator.world.parts import PLAIN_1_30, PLAIN_1_31, Flavour, Machine, Object, Plan, Stage, Why
 from simulator.world.rollout import Script, Until, arrive, leave, minutes, start_upgrade, surge
 from simulator.world.scheduler import application
 
@@ -30,8 +27,10 @@ WITHOUT_CLASS = replace(TKGM, has_class=False)
 
 @scenario("infrastructure-not-ready", "The new version's VM template was never imported into vCenter", TKGM)
 def infrastructure_not_ready(cluster: Cluster) -> Script:
-    yield from new_control_plane_machine(cluster, Stage.CLONING)
-    yield from each_time(cluster, Stage.CLONING, _fail_to_clone)
+    machine = yield from new_control_plane_machine(cluster, Stage.CLONING)
+    while True:
+        yield from _fail_to_clone(machine)
+        machine = yield from successor(cluster, machine, Stage.CLONING)
 
 
 def _fail_to_clone(machine: Machine) -> Script:
@@ -52,7 +51,7 @@ def template_not_found(cluster: Cluster) -> Script:
     imported = usual_image(plane, cluster.plan.target)
 
     def read(kind: str) -> dict[str, Object]:
-        found = cluster.read_management(meta.api_of(cluster, kind), kind, cluster.namespace)
+        found = cluster.read_management(kind, cluster.namespace)
         return {each["metadata"]["name"]: each["spec"] for each in found}
 
     def named_image() -> str:
@@ -63,8 +62,7 @@ def template_not_found(cluster: Cluster) -> Script:
     yield from start_upgrade(cluster)
     plane.image = f"/dc0/vm/{imported.replace('photon-5', 'photon-4')}"
     while plane.image not in (imported, f"/dc0/vm/{imported}"):
-        yield from surge(cluster, plane, Stage.CLONING)
-        machine = cluster.machines[-1]
+        machine = yield from surge(cluster, plane, Stage.CLONING)
         yield from _fail_to_clone(machine)
         yield Until(partial(getattr, machine, "deletion_asked"))
         machine.vm_error = None
@@ -83,11 +81,10 @@ def address_pool_exhausted(cluster: Cluster) -> Script:
     used, in_use = len(cluster.machines), f"{cluster.machines[0].address}-{cluster.machines[-1].address}"
 
     def total() -> int:
-        pools = cluster.read_management(*ipam.POOL, cluster.namespace)
+        pools = cluster.read_management(ipam.POOL, cluster.namespace)
         return sum(ipam.size(pool["spec"].get("addresses", [])) for pool in pools)
 
-    yield from new_control_plane_machine(cluster, Stage.CLONING)
-    machine = cluster.machines[-1]
+    machine = yield from new_control_plane_machine(cluster, Stage.CLONING)
     machine.vm_error = Why("WaitingForIPAddress", "1/1 claims being processed")
     cluster.management_extras = lambda: [
         ipam.pool(cluster, in_use, used, used),
@@ -106,32 +103,29 @@ def address_pool_exhausted(cluster: Cluster) -> Script:
     of="infrastructure-not-ready",
 )
 def unknown_provider(cluster: Cluster) -> Script:
-    def lack_power(machine: Machine) -> Script:
-        machine.vm_error = Why("BudgetExceeded", "rack 7 has no power budget left")
+    worker = yield from new_worker(cluster, Stage.CLONING)
+    while True:
+        worker.vm_error = Why("BudgetExceeded", "rack 7 has no power budget left")
         yield minutes(17)
-
-    yield from new_worker(cluster, Stage.CLONING)
-    yield from each_time(cluster, Stage.CLONING, lack_power)
+        worker = yield from successor(cluster, worker, Stage.CLONING)
 
 
 @scenario(
     "bootstrap-not-ready", "The bootstrap configuration takes a file from a Secret that was deleted", VKS
 )
 def bootstrap_not_ready(cluster: Cluster) -> Script:
-    def lack_secret(machine: Machine) -> Script:
-        error = f"failed to resolve file source: secret not found: {cluster.namespace}/registry-ca"
-        machine.bootstrap_error = Why("DataSecretGenerationFailed", error)
+    error = f"failed to resolve file source: secret not found: {cluster.namespace}/registry-ca"
+    worker = yield from new_worker(cluster, Stage.CLONING)
+    while True:
+        worker.bootstrap_error = Why("DataSecretGenerationFailed", error)
         yield minutes(14)
-
-    yield from new_worker(cluster, Stage.CLONING)
-    yield from each_time(cluster, Stage.CLONING, lack_secret)
+        worker = yield from successor(cluster, worker, Stage.CLONING)
 
 
 @scenario("node-never-joined", "A new worker boots so late that its bootstrap token has expired")
 def node_never_joined(cluster: Cluster) -> Script:
     cluster.workers[0].startup_timeout = minutes(120)
-    yield from new_worker(cluster, Stage.BOOTED)
-    worker = cluster.machines[-1]
+    worker = yield from new_worker(cluster, Stage.BOOTED)
     error = 'could not find a JWS signature in the cluster-info ConfigMap for token ID "7k2m4q"'
     for _ in range(2):
         cluster.log(worker, f"I<klog> token.go:250] [discovery] Retrying due to error: {error}")
@@ -141,8 +135,7 @@ def node_never_joined(cluster: Cluster) -> Script:
     )
     yield minutes(12)
     # The next Machine gets a token of its own.
-    yield from replacement(cluster, worker)
-    yield from surge(cluster, worker.pool)
+    yield from successor(cluster, worker, Stage.READY)
 
 
 @scenario(
@@ -152,18 +145,14 @@ def node_never_joined(cluster: Cluster) -> Script:
     of="node-never-joined",
 )
 def broken_image(cluster: Cluster) -> Script:
-    def fail_preflight(worker: Machine) -> Script:
-        check = "FileContent--proc-sys-net-ipv4-ip_forward"
-        cluster.log(
-            worker,
-            "error execution phase preflight: [preflight] Some fatal errors occurred:",
-            f"\t[ERROR {check}]: /proc/sys/net/ipv4/ip_forward contents are not set to 1",
-        )
-        yield minutes(16)
-
+    check = "FileContent--proc-sys-net-ipv4-ip_forward"
     cluster.workers[0].startup_timeout = minutes(120)
-    yield from new_worker(cluster, Stage.BOOTED)
-    yield from each_time(cluster, Stage.BOOTED, fail_preflight)
+    worker = yield from new_worker(cluster, Stage.BOOTED)
+    while True:
+        cluster.log(worker, "error execution phase preflight: [preflight] Some fatal errors occurred:")
+        cluster.log(worker, f"\t[ERROR {check}]: /proc/sys/net/ipv4/ip_forward contents are not set to 1")
+        yield minutes(16)
+        worker = yield from successor(cluster, worker, Stage.BOOTED)
 
 
 @scenario(
@@ -173,8 +162,8 @@ def broken_image(cluster: Cluster) -> Script:
     of="etcd-join-timeout",
 )
 def etcd_peer_port_closed(cluster: Cluster) -> Script:
-    yield from new_control_plane_machine(cluster, Stage.BOOTED)
-    joiner, peer = cluster.machines[-1], cluster.machines[0].address
+    joiner = yield from new_control_plane_machine(cluster, Stage.BOOTED)
+    peer = cluster.machines[0].address
     joiner.learner = joiner.peer_port_closed = True
     yield from arrive(cluster, joiner, Stage.MEMBER)
     yield minutes(2)
@@ -190,24 +179,23 @@ def etcd_peer_port_closed(cluster: Cluster) -> Script:
         pod = cluster.pod(name, joiner)
         pod.waiting, pod.restarts, pod.last_words = Why("CrashLoopBackOff"), 6, words
     yield minutes(13)
-    yield from replacement_after_failed_join(cluster, joiner)
+    yield from successor(cluster, joiner, Stage.READY)
 
 
 @scenario(
     "provider-id-missing", "The cloud provider is down, so a new Node is never matched to its Machine", TKGM
 )
 def provider_id_missing(cluster: Cluster) -> Script:
-    yield from new_worker(cluster, Stage.REGISTERED)
+    worker = yield from new_worker(cluster, Stage.REGISTERED)
     crash(cluster, next(pod for pod in cluster.pods if pod.app.name == "vsphere-cloud-controller-manager"))
     yield minutes(0.5)
-    cluster.machines[-1].reached[Stage.NETWORKED] = cluster.now
+    worker.reached[Stage.NETWORKED] = cluster.now
     yield from stuck(16)
 
 
 @scenario("cni-not-ready", "A new worker does not trust the registry, and cannot pull the CNI", TKGM)
 def cni_not_ready(cluster: Cluster) -> Script:
-    yield from new_worker(cluster, Stage.LINKED)
-    worker = cluster.machines[-1]
+    worker = yield from new_worker(cluster, Stage.LINKED)
     agent = cluster.pod("antrea-agent", worker)
     agent.waiting = Why("ImagePullBackOff", f'Back-off pulling image "{agent.app.image}"')
     error = "tls: failed to verify certificate: x509: certificate signed by unknown authority"
@@ -222,8 +210,8 @@ def webhook_blocks_pods(cluster: Cluster) -> Script:
     backend, webhook = application("Deployment", "kyverno", "kyverno-svc"), "validate.kyverno.svc-fail"
     cluster.apps.append(backend)
     name = "kyverno-resource-validating-webhook-cfg"
-    cluster.extras.append(webhook_configuration(cluster, name, webhook, backend, ["CREATE"], ["pods"]))
-    yield from new_worker(cluster, Stage.BOOTED)
+    cluster.extras.append(webhook_configuration(cluster, name, webhook, backend, "CREATE", "pods"))
+    worker = yield from new_worker(cluster, Stage.BOOTED)
     crashing = next(pod for pod in cluster.pods if pod.app is backend)
     crash(cluster, crashing)
     refusal = (
@@ -233,10 +221,9 @@ def webhook_blocks_pods(cluster: Cluster) -> Script:
     )
     for app in cluster.apps:
         app.refused = refusal if app.kind != "Node" else ""
-    worker = cluster.machines[-1]
     yield from arrive(cluster, worker, Stage.LINKED)
     yield minutes(11)
-    yield Until(lambda: spares_namespace(cluster.read_workload(*WEBHOOKS), "kube-system"))
+    yield Until(lambda: spares_namespace(cluster.read_workload(WEBHOOKS), "kube-system"))
     for app in cluster.apps:
         app.refused = "" if app.namespace == "kube-system" else app.refused
     yield from arrive(cluster, worker)
@@ -254,7 +241,6 @@ def kubelet_rbac_missing(cluster: Cluster) -> Script:
     refusal = (
         "Forbidden (user=kube-apiserver-kubelet-client, verb=create, resource=nodes, subresource(s)=[proxy])"
     )
-    cluster.etcd_error = ETCD_TIMEOUT
     cluster.etcd_dial_error = f"error upgrading connection: unable to upgrade connection: {refusal}"
     cluster.kubelet_refusal = refusal.replace("create", "get")
     yield from stuck(13)

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from simulator.world.cluster import Cluster, Plan
-from simulator.world.parts import Flavour
+from simulator.world.cluster import Cluster
+from simulator.world.parts import Flavour, Plan
 from simulator.world.rollout import Script
 from simulator.world.story import Scenario
 
@@ -23,7 +23,7 @@ def scenario(name: str, summary: str, plan: Plan = SUPERVISOR, *, of: str = "") 
     """`of` makes it a variant of that pattern. Once the script has ended, the rollout goes on by itself."""
 
     def enter(script: Writer) -> Writer:
-        (VARIANTS if of else SCENARIOS)[name] = Scenario(name, summary, plan, script, of or name)
+        (VARIANTS if of else SCENARIOS)[name] = Scenario(plan, script, name, of or name, summary)
         return script
 
     return enter

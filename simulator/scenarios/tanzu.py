@@ -3,29 +3,15 @@
 from dataclasses import replace
 from datetime import timedelta
 
-from simulator.objects import meta
-from simulator.objects.tanzu import API as TANZU_API
+from simulator.objects.tanzu import release_version
 from simulator.objects.workload import webhook_configuration
-from simulator.scenarios.common import (
-    ETCD_TIMEOUT,
-    log_pod_failure,
-    lose_endpoint,
-    new_control_plane_machine,
-    replacement_after_failed_join,
-)
+from simulator.scenarios.common import log_pod_failure, lose_endpoint, new_control_plane_machine, successor
 from simulator.scenarios.registry import SUPERVISOR, TKGM, scenario
 from simulator.world.admission import WEBHOOKS, connect_denial
 from simulator.world.cluster import Cluster
 from simulator.world.node_logs import NOT_IN_SYNC, etcd_retry, promotion_retry
 from simulator.world.parts import V1_24, App, Machine, Object, Stage, Why
-from simulator.world.rollout import (
-    Script,
-    Until,
-    finish,
-    minutes,
-    start_upgrade,
-    surge,
-)
+from simulator.world.rollout import Script, Until, finish, minutes, start_upgrade, upgrade
 from simulator.world.scheduler import application, pause_image
 
 PASSWORD_TIMESTAMP = "kubernetes.vmware.com/password-update-last-timestamp"
@@ -36,8 +22,7 @@ COMPATIBLE_LABEL = "run.tanzu.vmware.com/additional-compatible-tkrs"
 def password_runner_image(cluster: Cluster) -> Script:
     cluster.annotations[PASSWORD_TIMESTAMP] = cluster.stamp(cluster.created)
     stale = pause_image(cluster, cluster.machines[0])
-    yield from start_upgrade(cluster)
-    yield from finish(cluster)
+    yield from upgrade(cluster)
     yield timedelta(seconds=20)
     runner = App("DaemonSet", "kube-system", "update-node-password-runner", stale, container="pause")
     runner.init_container, runner.init_image = "update-password", stale
@@ -52,16 +37,15 @@ def password_runner_image(cluster: Cluster) -> Script:
             PASSWORD_TIMESTAMP not in cluster.annotations or stale not in (runner.init_image, runner.image)
         )
     )
-    if PASSWORD_TIMESTAMP in cluster.annotations:
-        return
-    runner.init_image = runner.image = pause_image(cluster, cluster.machines[0])
-    cluster.annotations[PASSWORD_TIMESTAMP] = cluster.stamp(cluster.now)
+    if PASSWORD_TIMESTAMP not in cluster.annotations:
+        runner.init_image = runner.image = pause_image(cluster, cluster.machines[0])
+        cluster.annotations[PASSWORD_TIMESTAMP] = cluster.stamp(cluster.now)
 
 
 @scenario("kube-vip-lost", "During the control plane rollout, no node has the VIP", TKGM)
 def kube_vip_lost(cluster: Cluster) -> Script:
-    yield from new_control_plane_machine(cluster, Stage.BOOTED, replaced=1)
-    joiner, workers = cluster.machines[-1], cluster.machines_of(cluster.workers[0])
+    joiner = yield from new_control_plane_machine(cluster, Stage.BOOTED, replaced=1)
+    workers = cluster.machines_of(cluster.workers[0])
     lose_endpoint(cluster, "connect: no route to host")
     yield minutes(1)
     for worker in workers:
@@ -86,31 +70,26 @@ def etcd_portforward_blocked(cluster: Cluster) -> Script:
     enforcer = application("Deployment", "cbcontainers-dataplane", "cbcontainers-hardening-enforcer", 2)
     cluster.apps.append(enforcer)
     names = ("cbcontainers-hardening-enforcer", "resources.validating-webhook.cbcontainers")
-    policy = webhook_configuration(cluster, *names, enforcer, ["CONNECT"], ["pods/portforward", "pods/exec"])
+    policy = webhook_configuration(cluster, *names, enforcer, "CONNECT", "pods/portforward", "pods/exec")
     cluster.extras.append(policy)
 
-    def denial() -> str:
-        return connect_denial(cluster.read_workload(*WEBHOOKS), "etcd-")
+    def allowed() -> bool:
+        return not connect_denial(cluster.read_workload(WEBHOOKS), "etcd-")
 
-    def block() -> None:
-        cluster.etcd_error = ETCD_TIMEOUT
-        cluster.etcd_dial_error = f"error upgrading connection: {connect_denial([policy], 'etcd-')}"
-
-    def await_exception() -> Script:
-        yield Until(lambda: not denial())
-        cluster.etcd_error = cluster.etcd_dial_error = ""
-
+    denied = f"error upgrading connection: {connect_denial([policy], 'etcd-')}"
     yield timedelta(seconds=30)
-    block()
+    cluster.etcd_dial_error = denied
     yield from start_upgrade(cluster)
     yield minutes(12)
-    yield from await_exception()
+    yield Until(allowed)
+    cluster.etcd_dial_error = ""
     for wait in finish(cluster):
         yield wait
         # Undoing the fix brings the stall back.
-        if denial():
-            block()
-            yield from await_exception()
+        if not allowed():
+            cluster.etcd_dial_error = denied
+            yield Until(allowed)
+            cluster.etcd_dial_error = ""
 
 
 @scenario(
@@ -123,14 +102,10 @@ def etcd_join_timeout(cluster: Cluster) -> Script:
     hog = application("Deployment", "analytics", "report-builder", 3)
     hog.on_control_plane, hog.cpu_millis, hog.memory_mib = True, 3350, 11800
     cluster.apps.append(hog)
-    yield from new_control_plane_machine(cluster, Stage.NETWORKED)
-    while True:
-        joiner = cluster.machines[-1]
+    joiner = yield from new_control_plane_machine(cluster, Stage.NETWORKED)
+    while hog.replicas >= 3:
         yield from _time_out_joining(cluster, joiner)
-        yield from replacement_after_failed_join(cluster, joiner)
-        yield from surge(cluster, cluster.control_plane, Stage.NETWORKED)
-        if hog.replicas < 3:
-            return
+        joiner = yield from successor(cluster, joiner, Stage.NETWORKED)
 
 
 def _time_out_joining(cluster: Cluster, joiner: Machine) -> Script:
@@ -164,9 +139,9 @@ def _time_out_joining(cluster: Cluster, joiner: Machine) -> Script:
     replace(TKGM, release=V1_24, target=V1_24, workers=(2, 2), windows=True),
 )
 def tkr_incompatible(cluster: Cluster) -> Script:
-    version, windows = meta.release_version(cluster, V1_24), cluster.workers[-1]
+    version, windows = release_version(cluster, V1_24), cluster.workers[-1]
     yield minutes(1)
-    cluster.incompatible.add(V1_24)
+    cluster.release_incompatible = True
     yield timedelta(seconds=30)
     query = (
         f"k8sVersionPrefix: '{version}', tkrSelector: '', osImageSelector: 'image-type=ova,os-name=windows'"
@@ -181,16 +156,13 @@ def tkr_incompatible(cluster: Cluster) -> Script:
     )
     yield minutes(14)
     yield Until(lambda: _allowed_and_nudged(cluster, version))
-    cluster.incompatible.clear()
-    cluster.topology_error = None
+    cluster.release_incompatible, cluster.topology_error = False, None
 
 
 def _allowed_and_nudged(cluster: Cluster, version: str) -> bool:
     """The controller does not watch the ConfigMaps, so it takes a later change to the TKr."""
-    lists = [
-        item for item in cluster.read_management("v1", "ConfigMap", "tkg-system") if version in _listed(item)
-    ]
-    releases = cluster.read_management(TANZU_API, "TanzuKubernetesRelease", "") if lists else []
+    lists = [item for item in cluster.read_management("ConfigMap", "tkg-system") if version in _listed(item)]
+    releases = cluster.read_management("TanzuKubernetesRelease", "") if lists else []
     return any(
         int(release["metadata"]["resourceVersion"]) > int(item["metadata"]["resourceVersion"])
         for release in releases

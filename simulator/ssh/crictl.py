@@ -1,7 +1,6 @@
 """A simulated node's crictl, and the etcdctl inside its etcd container."""
 
 import json
-import time
 from typing import Any, NamedTuple
 
 from simulator.ssh.node import Member, NodeContainer, SimulatedNode
@@ -15,9 +14,8 @@ class Reply(NamedTuple):
 
 def crictl(node: SimulatedNode, words: list[str]) -> Reply:
     match words:
-        case ["ps", *options]:
-            shown = [c for c in node.containers if "-a" in options or c.state == "running"]
-            return _json({"containers": [_listed(container) for container in shown]})
+        case ["ps", "-a", *_]:
+            return _json({"containers": [_listed(container) for container in node.containers]})
         case ["images", *_]:
             return _json({"images": [{"repoTags": [name], "size": "744000"} for name in node.images]})
         case ["stats", *_]:
@@ -48,14 +46,11 @@ def _fatal(message: str) -> Reply:
 
 
 def _attributes(container: NodeContainer) -> dict[str, Any]:
+    labels = {"io.kubernetes.pod.name": container.pod, "io.kubernetes.pod.namespace": container.namespace}
     return {
         "id": container.id,
         "metadata": {"name": container.name, "attempt": container.attempt},
-        "labels": {
-            "io.kubernetes.container.name": container.name,
-            "io.kubernetes.pod.name": container.pod,
-            "io.kubernetes.pod.namespace": container.namespace,
-        },
+        "labels": labels,
     }
 
 
@@ -65,11 +60,10 @@ def _listed(container: NodeContainer) -> dict[str, Any]:
 
 
 def _stats(container: NodeContainer) -> dict[str, Any]:
-    now = str(time.time_ns())
     return {
         "attributes": _attributes(container),
-        "cpu": {"timestamp": now, "usageNanoCores": {"value": str(container.cpu_millis * 10**6)}},
-        "memory": {"timestamp": now, "workingSetBytes": {"value": str(container.memory_bytes)}},
+        "cpu": {"usageNanoCores": {"value": str(container.cpu_millis * 10**6)}},
+        "memory": {"workingSetBytes": {"value": str(container.memory_bytes)}},
     }
 
 
@@ -80,13 +74,11 @@ def _etcdctl(node: SimulatedNode, words: list[str]) -> Reply:
     match words:
         case ["endpoint", "health", *options] if "--cluster" not in options:
             own = all(member.healthy for member in members if member.address == node.address)
-            return _health({"127.0.0.1": quorum and own}, node.etcd_alarms)
+            return _health(node, {"127.0.0.1": quorum and own})
         case _ if not quorum:
             return Reply(errors="Error: context deadline exceeded\n", status=1)
         case ["endpoint", "health", *_]:
-            return _health(
-                {m.address: m.healthy and not m.learner for m in members if m.name}, node.etcd_alarms
-            )
+            return _health(node, {m.address: m.healthy and not m.learner for m in members if m.name})
         case ["member", "list", *_]:
             return _json({"members": [_member(member) for member in members]})
         case ["member", "remove", id]:
@@ -111,21 +103,14 @@ def _member(member: Member) -> dict[str, Any]:
     return {"ID": member.id, "peerURLs": [f"https://{member.address}:2380"], **started, **learner}
 
 
-def _health(answers: dict[str, bool], alarms: list[str]) -> Reply:
+def _health(node: SimulatedNode, answers: dict[str, bool]) -> Reply:
     """As from etcd 3.5, where a member that answers is unhealthy too while there is an alarm."""
-    alarmed = f"Active Alarm(s): {' '.join(alarms)} " if alarms else ""
-    errors = {
-        address: alarmed if answered else "context deadline exceeded" for address, answered in answers.items()
-    }
-    rows = [
-        {
-            "endpoint": f"https://{address}:2379",
-            "health": not error,
-            "took": "9.8ms" if answers[address] else "3.0s",
-        }
-        | ({"error": error} if error else {})
-        for address, error in errors.items()
-    ]
-    if any(errors.values()):
-        return Reply(json.dumps(rows) + "\n", "Error: unhealthy cluster\n", 1)
-    return Reply(json.dumps(rows) + "\n")
+    alarmed = f"Active Alarm(s): {' '.join(node.etcd_alarms)} " if node.etcd_alarms else ""
+    rows = []
+    for address, answered in answers.items():
+        error = alarmed if answered else "context deadline exceeded"
+        row = {"endpoint": f"https://{address}:2379", "health": not error}
+        rows.append(row | {"error": error} if error else row)
+    if all(row["health"] for row in rows):
+        return Reply(json.dumps(rows) + "\n")
+    return Reply(json.dumps(rows) + "\n", "Error: unhealthy cluster\n", 1)

@@ -1,18 +1,12 @@
 """A simulated node. A scenario sets its fields, and an SSH server answers from them."""
 
 import hashlib
-import itertools
+import secrets
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
 MIB = 1024 * 1024
-
-_serial = itertools.count(1)
-
-
-def _new_id() -> str:
-    return hashlib.sha256(str(next(_serial)).encode()).hexdigest()
 
 
 @dataclass
@@ -25,7 +19,7 @@ class NodeContainer:
     attempt: int = 0
     cpu_millis: int = 20
     memory_bytes: int = 60 * MIB
-    id: str = field(default_factory=_new_id)
+    id: str = field(default_factory=secrets.token_hex)
     created: datetime = field(default_factory=lambda: datetime.now(UTC))
     log: str = ""
 
@@ -49,14 +43,12 @@ class Log:
 
     def __init__(self) -> None:
         self.data = bytearray()
-        # Each hears the bytes that were added.
-        self.listeners: list[Callable[[bytes], None]] = []
 
     def write(self, *lines: str) -> None:
-        added = "".join(f"{line}\n" for line in lines).encode(errors="surrogateescape")
-        self.data += added
-        for listener in list(self.listeners):
-            listener(added)
+        self.data += "".join(f"{line}\n" for line in lines).encode(errors="surrogateescape")
+
+    def text(self, start: int, end: int) -> str:
+        return self.data[start:end].decode(errors="surrogateescape")
 
 
 @dataclass(eq=False)
@@ -80,29 +72,18 @@ class SimulatedNode:
     memory_available: int = 5120 * MIB
     # By address, or by address and port. None is a connect that gets no answer. The rest take 1 ms.
     connect_millis: dict[str | tuple[str, int], float | None] = field(default_factory=dict)
-    sudo_wants_password: bool = False
-    password_expired: bool = False
-    # Programs that are not installed, such as "crictl".
-    missing: set[str] = field(default_factory=set)
     # Hears of `crictl stop`, after the kubelet has put a new container in the stopped one's place.
     on_stop: Callable[[NodeContainer], None] = lambda container: None
     # Hears of `etcdctl member remove`.
     on_remove: Callable[[Member], None] = lambda member: None
     kubelet_restarts: bool = True
-    # Who holds the lock that a restart of kube-vip takes on each node.
-    lock_holder: str = ""
     powered: bool = True
-    power_listeners: list[Callable[[], None]] = field(default_factory=list)
-    # The latest command lines that came over SSH.
-    commands: list[str] = field(default_factory=list)
+    on_power: Callable[[], None] = lambda: None
 
     def journal(self, unit: str, *messages: str, at: datetime | None = None) -> None:
         stamp = (at or datetime.now(UTC)).astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%S%z")
         lines = (f"{stamp} {self.name} {unit}[812]: {message}" for message in messages)
         self.journals.setdefault(unit, Log()).write(*lines)
-
-    def run_static_pods(self, *names: str) -> None:
-        self.containers += [NodeContainer(name, f"{name}-{self.name}") for name in names]
 
     def running(self, name: str) -> NodeContainer | None:
         return next((c for c in self.containers if c.name == name and c.state == "running"), None)
@@ -111,7 +92,9 @@ class SimulatedNode:
         if container.state != "running":
             return
         if self.kubelet_restarts:
-            again = replace(container, id=_new_id(), attempt=container.attempt + 1, created=datetime.now(UTC))
+            again = replace(
+                container, id=secrets.token_hex(), attempt=container.attempt + 1, created=datetime.now(UTC)
+            )
             self.containers.insert(0, again)
         container.state = "exited"
         self.on_stop(container)
@@ -120,9 +103,4 @@ class SimulatedNode:
         """Off drops its connections and refuses new ones. The logs stay."""
         if on != self.powered:
             self.powered = on
-            for listener in list(self.power_listeners):
-                listener()
-
-    def note_command(self, line: str) -> None:
-        self.commands.append(line)
-        del self.commands[:-2000]
+            self.on_power()

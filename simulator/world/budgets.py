@@ -1,43 +1,27 @@
 """What a disruption budget allows, as the disruption controller and the eviction API work it out."""
 
-from typing import NamedTuple
-
 from simulator.world.cluster import Cluster
-from simulator.world.parts import Budget, Pod
+from simulator.world.parts import App, Pod
 
 
-class Allowance(NamedTuple):
-    expected: int
-    healthy: int
-    needed: int
-
-    @property
-    def disruptions(self) -> int:
-        return max(0, self.healthy - self.needed)
-
-
-def allowance(cluster: Cluster, budget: Budget) -> Allowance:
-    expected, rule = budget.app.replicas, budget.rule
-    healthy = sum(_is_healthy(pod) for pod in cluster.pods if pod.app is budget.app)
+def allowance(cluster: Cluster, app: App) -> tuple[int, int]:
+    """How many of its pods are healthy, and how many must be."""
+    expected, rule = app.replicas, app.budget or {}
+    healthy = sum(pod.serving for pod in cluster.pods_of(app))
     if "maxUnavailable" in rule:
-        return Allowance(expected, healthy, max(0, expected - _pods(rule["maxUnavailable"], expected)))
-    return Allowance(expected, healthy, _pods(rule.get("minAvailable", 0), expected))
+        return healthy, max(0, expected - _pods(rule["maxUnavailable"], expected))
+    return healthy, _pods(rule.get("minAvailable", 0), expected)
 
 
 def refusal(cluster: Cluster, pod: Pod) -> str:
     """Why the pod may not be evicted now, in the API server's words. Empty if it may."""
-    budget = next((budget for budget in cluster.budgets if budget.app is pod.app), None)
-    if budget is None or pod.evicted or pod.ready_since is None:
+    if pod.app.budget is None or pod.evicted or pod.ready_since is None:
         return ""
-    counts = allowance(cluster, budget)
-    always = budget.rule.get("unhealthyPodEvictionPolicy") == "AlwaysAllow"
-    if counts.disruptions if _is_healthy(pod) else always or counts.healthy >= counts.needed:
+    healthy, needed = allowance(cluster, pod.app)
+    always = pod.app.budget.get("unhealthyPodEvictionPolicy") == "AlwaysAllow"
+    if healthy > needed if pod.serving else always or healthy >= needed:
         return ""
-    return f"The disruption budget {pod.app.name} needs {counts.needed} healthy pods and has {counts.healthy} currently"
-
-
-def _is_healthy(pod: Pod) -> bool:
-    return pod.ready and not pod.evicted and not pod.machine.silent
+    return f"The disruption budget {pod.app.name} needs {needed} healthy pods and has {healthy} currently"
 
 
 def _pods(amount: int | str, expected: int) -> int:

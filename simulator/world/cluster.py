@@ -3,27 +3,23 @@
 import hashlib
 import uuid
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from random import Random
 
 from diagnosis.model.logs import Stream
+from simulator.world.conditions import Condition
+from simulator.world.kinds import BUILT_IN, custom_kinds
 from simulator.world.parts import (
-    V1_30,
-    V1_31,
     App,
-    Budget,
-    Condition,
     Controller,
     Event,
     Flavour,
     Line,
     Machine,
     Object,
+    Plan,
     Pod,
     Pool,
-    Release,
-    Report,
     Stage,
     Why,
 )
@@ -31,30 +27,6 @@ from simulator.world.parts import (
 # What Kubernetes draws generated names from.
 ALPHABET = "bcdfghjklmnpqrstvwxz2456789"
 EVENT_LIFE = timedelta(hours=1)
-
-# Lists the objects of an API version and a kind, in a namespace or in all.
-Reader = Callable[[str, str, str], list[Object]]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Plan:
-    namespace: str = "team-a"
-    name: str = "shop"
-    flavour: Flavour = Flavour.SUPERVISOR
-    # The version of Cluster API's objects: v1beta1 or v1beta2.
-    api: str = "v1beta1"
-    release: Release = V1_30
-    target: Release = V1_31
-    control_plane: int = 3
-    workers: tuple[int, ...] = (2,)
-    # Whether the last pool runs Windows.
-    windows: bool = False
-    age: timedelta = timedelta(days=94, hours=5)
-    labels: tuple[tuple[str, str], ...] = ()
-    # From Kubernetes 1.31 the control plane's controller turns ControlPlaneKubeletLocalMode on, unless it is set.
-    local_kubelet: bool = True
-    # Without a ClusterClass, its operator edits the pools and their templates.
-    has_class: bool = True
 
 
 class Cluster:
@@ -69,6 +41,7 @@ class Cluster:
         self.on_racks = plan.flavour is Flavour.RACK
         # What the provider's kinds begin with.
         self.provider = "Rack" if self.on_racks else "VSphere"
+        self.kinds = BUILT_IN | custom_kinds(plan)
         self.wall = wall
         self.skipped = timedelta()
         self.random = Random(f"{plan.namespace}/{plan.name}")
@@ -91,40 +64,38 @@ class Cluster:
         self.departures = 0
         self.apps: list[App] = []
         self.pods: list[Pod] = []
-        self.budgets: list[Budget] = []
         self.controllers = _controllers(self.provider.lower())
-        self.events: list[Event] = []
+        # By the kind and name of the object, and what is said of it.
+        self.events: dict[tuple[str, str, Why], Event] = {}
         self.controller_lines: list[Line] = []
         # By kind and name. observation.py keeps them current.
-        self.reports: dict[tuple[str, str], Report] = {}
-        self.transitions: dict[tuple[object, ...], tuple[str, datetime]] = {}
+        self.conditions: dict[tuple[str, str], list[Condition]] = {}
 
         self.annotations: dict[str, str] = {}
         self.paused = False
         self.topology_error: Why | None = None
         self.system_check_error = ""
         self.addon_error = ""
-        self.incompatible: set[Release] = set()
+        self.release_incompatible = False
         # Since when, and why, the controllers cannot reach the workload API.
         self.cut_off: tuple[datetime, str] | None = None
         self.endpoint_up = True
         self.certificates_expired = False
-        # Why the control plane's controller cannot talk to etcd, as its conditions and its log put it.
-        self.etcd_error = ""
+        # Why the control plane's controller cannot talk to etcd. Only its log says this.
         self.etcd_dial_error = ""
         self.etcd_alarms: list[str] = []
         # What kubelets answer the API server, when they refuse it.
         self.kubelet_refusal = ""
-        # Members that belong to no Machine: the name, empty if it never started, and the address.
-        self.stale_members: list[tuple[str, str]] = []
+        # The addresses of learners that never started, and belong to no Machine.
+        self.stale_members: list[str] = []
         # Further objects of the workload cluster.
         self.extras: list[Object] = []
         # Of the management cluster. They are made anew each time, so that they age.
         self.management_extras: Callable[[], Iterable[Object]] = tuple
 
         # How its controllers see what users have changed. Nothing is there until it is published.
-        self.read_management: Reader = lambda *_: []
-        self.read_workload: Reader = lambda *_: []
+        self.read_management: Callable[[str, str], list[Object]] = lambda kind, namespace: []
+        self.read_workload: Callable[[str], list[Object]] = lambda kind: []
 
     @property
     def now(self) -> datetime:
@@ -136,6 +107,10 @@ class Cluster:
     @property
     def pools(self) -> list[Pool]:
         return [self.control_plane, *self.workers]
+
+    @property
+    def is_v1beta2(self) -> bool:
+        return self.plan.api == "v1beta2"
 
     def machines_of(self, pool: Pool) -> list[Machine]:
         """Oldest first."""
@@ -166,6 +141,10 @@ class Cluster:
     def pods_on(self, machine: Machine) -> list[Pod]:
         return [pod for pod in self.pods if pod.machine is machine]
 
+    def pods_of(self, app: App) -> list[Pod]:
+        """Without those that were evicted."""
+        return [pod for pod in self.pods if pod.app is app and not pod.evicted]
+
     def runs(self, machine: Machine, app: str) -> bool:
         return machine.reachable and any(pod.app.name == app and pod.ready for pod in self.pods_on(machine))
 
@@ -192,31 +171,28 @@ class Cluster:
     def uid(self, *parts: object) -> str:
         return str(uuid.UUID(self.digest(*parts)[:32], version=4))
 
-    def provider_id(self, machine: Machine) -> str:
-        return f"{self.provider.lower()}://42{self.uid('vm', machine.name)[2:]}"
+    def provider_id(self, machine: Machine) -> str | None:
+        return f"{self.provider.lower()}://42{self.uid('vm', machine.name)[2:]}" if machine.booted else None
 
-    def since(self, key: tuple[object, ...], condition: Condition) -> datetime:
-        """When the condition took its present status."""
-        key = (*key, condition.type)
-        if key not in self.transitions or self.transitions[key][0] != condition.status:
-            self.transitions[key] = (condition.status, self.now)
-        return self.transitions[key][1]
+    def note(self, kind: str, name: str, conditions: Iterable[Condition]) -> None:
+        """Replaces an object's conditions. One whose status has not changed keeps its time."""
+        now = self.now
+        times = {(c.type, c.status, c.is_old): c.since for c in self.conditions.get((kind, name), ())}
+        self.conditions[kind, name] = [
+            c._replace(since=times.get((c.type, c.status, c.is_old), now)) for c in conditions
+        ]
 
     def log(self, machine: Machine, *texts: str, stream: Stream = Stream.CLOUD_INIT) -> None:
         machine.lines.extend(Line(self.now, stream, text) for text in texts)
 
-    def event(
-        self, kind: str, name: str, why: Why, *, warning: bool = False, namespace: str | None = None
-    ) -> None:
+    def event(self, kind: str, name: str, why: Why, *, warning: bool = False, namespace: str = "") -> None:
         """A repeat is counted into the earlier Event, as Kubernetes does."""
-        self.events = [event for event in self.events if self.now - event.last < EVENT_LIFE]
-        for event in self.events:
-            if (event.kind, event.name, event.reason, event.message) == (kind, name, *why):
-                event.count += max(1, (self.now - event.last) // timedelta(seconds=15))
-                event.last = self.now
-                return
-        place = self.namespace if namespace is None else namespace
-        self.events.append(Event(kind, place, name, why.reason, why.message, warning, self.now, self.now))
+        self.events = {key: event for key, event in self.events.items() if self.now - event.last < EVENT_LIFE}
+        if event := self.events.get((kind, name, why)):
+            event.count += max(1, (self.now - event.last) // timedelta(seconds=15))
+            event.last = self.now
+        else:
+            self.events[kind, name, why] = Event(warning, namespace or self.namespace, self.now, self.now)
 
 
 def _controllers(infrastructure: str) -> list[Controller]:

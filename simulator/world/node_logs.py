@@ -1,6 +1,7 @@
 """What a node writes to its logs as it joins. <ts> stands for the line's own time."""
 
 import json
+from collections.abc import Iterator
 
 from diagnosis.model.logs import Stream
 from simulator.world.cluster import Cluster
@@ -11,6 +12,8 @@ NO_NETWORK = (
     "message:Network plugin returns error: cni plugin not initialized"
 )
 NOT_IN_SYNC = "etcdserver: can only promote a learner member which is in sync with leader"
+_FINISHED = "Cloud-init v. 24.3.1 finished at <date>. Datasource DataSourceVMware [seed=guestinfo]."
+_STARTED = {Stage.NETWORKED: ("kube-proxy", "antrea-agent"), Stage.MEMBER: ("etcd", "kube-apiserver")}
 
 
 def write(cluster: Cluster, machine: Machine, stage: Stage) -> None:
@@ -38,86 +41,58 @@ def promotion_retry(cluster: Cluster) -> str:
     return etcd_retry(f"{peer}:2379", f"code = FailedPrecondition desc = {NOT_IN_SYNC}")
 
 
-def _cloud_init(cluster: Cluster, machine: Machine, stage: Stage) -> list[str]:
-    match stage:
-        case Stage.BOOTED:
-            return [
-                "Cloud-init v. 24.3.1 running 'init' at <date>. Up 9.41 seconds.",
-                "ci-info: | Device |  Up  |   Address    |      Mask     | Scope  |",
-                f"ci-info: |  eth0  | True | {machine.address:^12} | 255.255.255.0 | global |",
-                "Cloud-init v. 24.3.1 running 'modules:final' at <date>. Up 14.02 seconds.",
-                "[preflight] Running pre-flight checks",
-                "[preflight] Reading configuration from the cluster...",
-                *["[check-etcd] Checking that the etcd cluster is healthy"] * machine.is_control_plane,
-            ]
-        case Stage.MEMBER if machine.local_kubelet:
-            return [*_KUBELET_START, *_etcd_join(cluster, machine), *[_ETCD_WAIT] * (not machine.learner)]
-        case Stage.REGISTERED if machine.local_kubelet:
-            return list(_KUBELET_WAIT)
-        case Stage.REGISTERED:
-            joined = [] if machine.is_control_plane else ["This node has joined the cluster:", _FINISHED]
-            return [*_KUBELET_START, *_KUBELET_WAIT, *joined]
-        case Stage.NETWORKED if machine.is_control_plane and not machine.local_kubelet:
-            return _etcd_join(cluster, machine)
-        case Stage.MEMBER:
-            return [_ETCD_WAIT]
-        case Stage.READY if machine.is_control_plane:
-            return [
-                f"[mark-control-plane] Marking the node {machine.name} as control-plane by adding the labels",
-                "This node has joined the cluster and a new control plane instance was created:",
-                _FINISHED,
-            ]
-    return []
-
-
-def _etcd_join(cluster: Cluster, machine: Machine) -> list[str]:
-    return [
-        f"[etcd] Adding etcd member as learner: https://{machine.address}:2380",
-        "[etcd] Announced new etcd member joining to the existing etcd cluster",
-        '[etcd] Creating static Pod manifest for "etcd"',
-        "[etcd] Promoting a learner as a voting member",
+def _cloud_init(cluster: Cluster, machine: Machine, stage: Stage) -> Iterator[str]:
+    control_plane, local = machine.is_control_plane, machine.local_kubelet
+    if stage is Stage.BOOTED:
+        yield "Cloud-init v. 24.3.1 running 'init' at <date>. Up 9.41 seconds."
+        yield "ci-info: | Device |  Up  |   Address    |      Mask     | Scope  |"
+        yield f"ci-info: |  eth0  | True | {machine.address:^12} | 255.255.255.0 | global |"
+        yield "Cloud-init v. 24.3.1 running 'modules:final' at <date>. Up 14.02 seconds."
+        yield "[preflight] Running pre-flight checks"
+        yield "[preflight] Reading configuration from the cluster..."
+        if control_plane:
+            yield "[check-etcd] Checking that the etcd cluster is healthy"
+    if stage is (Stage.MEMBER if local else Stage.REGISTERED):
+        yield '[kubelet-start] Writing kubelet configuration to file "/var/lib/kubelet/config.yaml"'
+        yield "[kubelet-start] Starting the kubelet"
+    if stage is Stage.REGISTERED:
+        yield "[kubelet-check] The kubelet is healthy after 1.002s"
+        yield "[kubelet-start] Waiting for the kubelet to perform the TLS Bootstrap"
+        if not control_plane:
+            yield "This node has joined the cluster:"
+            yield _FINISHED
+    if control_plane and stage is (Stage.MEMBER if local else Stage.NETWORKED):
+        yield f"[etcd] Adding etcd member as learner: https://{machine.address}:2380"
+        yield "[etcd] Announced new etcd member joining to the existing etcd cluster"
+        yield '[etcd] Creating static Pod manifest for "etcd"'
+        yield "[etcd] Promoting a learner as a voting member"
         # A join that succeeds writes this too, as kubeadm polls the promotion.
-        promotion_retry(cluster),
-    ]
+        yield promotion_retry(cluster)
+    if stage is Stage.MEMBER and not machine.learner:
+        yield "[etcd] Waiting for the new etcd member to join the cluster. This can take up to 40s"
+    if control_plane and stage is Stage.READY:
+        yield f"[mark-control-plane] Marking the node {machine.name} as control-plane by adding the labels"
+        yield "This node has joined the cluster and a new control plane instance was created:"
+        yield _FINISHED
 
 
-_KUBELET_START = (
-    '[kubelet-start] Writing kubelet configuration to file "/var/lib/kubelet/config.yaml"',
-    "[kubelet-start] Starting the kubelet",
-)
-_KUBELET_WAIT = (
-    "[kubelet-check] The kubelet is healthy after 1.002s",
-    "[kubelet-start] Waiting for the kubelet to perform the TLS Bootstrap",
-)
-_ETCD_WAIT = "[etcd] Waiting for the new etcd member to join the cluster. This can take up to 40s"
-_FINISHED = "Cloud-init v. 24.3.1 finished at <date>. Datasource DataSourceVMware [seed=guestinfo]."
-
-
-def _kubelet(machine: Machine, stage: Stage) -> list[str]:
+def _kubelet(machine: Machine, stage: Stage) -> Iterator[str]:
     node = f'node="{machine.name}"'
-    match stage:
-        case Stage.REGISTERED:
-            return [
-                f'I<klog> server.go:486] "Kubelet version" kubeletVersion="{machine.release.version}"',
-                f'I<klog> kubelet_node_status.go:72] "Attempting to register node" {node}',
-                f'I<klog> kubelet_node_status.go:75] "Successfully registered node" {node}',
-                f'E<klog> kubelet.go:2902] "Container runtime network not ready" networkReady="{NO_NETWORK}"',
-            ]
-        case Stage.NETWORKED:
-            return ['I<klog> kubelet_node_status.go:488] "Fast updating node status as it just became ready"']
-        case Stage.DRAINING:
-            return [f'I<klog> nodestatus.go:679] "Recording event" {node} event="NodeNotSchedulable"']
-    return []
+    if stage is Stage.REGISTERED:
+        yield f'I<klog> server.go:486] "Kubelet version" kubeletVersion="{machine.release.version}"'
+        yield f'I<klog> kubelet_node_status.go:72] "Attempting to register node" {node}'
+        yield f'I<klog> kubelet_node_status.go:75] "Successfully registered node" {node}'
+        yield f'E<klog> kubelet.go:2902] "Container runtime network not ready" networkReady="{NO_NETWORK}"'
+    elif stage is Stage.NETWORKED:
+        yield 'I<klog> kubelet_node_status.go:488] "Fast updating node status as it just became ready"'
+    elif stage is Stage.DRAINING:
+        yield f'I<klog> nodestatus.go:679] "Recording event" {node} event="NodeNotSchedulable"'
 
 
-def _containerd(cluster: Cluster, machine: Machine, stage: Stage) -> list[str]:
-    messages = {
-        Stage.BOOTED: ["starting containerd", "containerd successfully booted in 0.084213s"],
-        Stage.NETWORKED: [_started(cluster, machine, name) for name in ("kube-proxy", "antrea-agent")],
-        Stage.MEMBER: [_started(cluster, machine, name) for name in ("etcd", "kube-apiserver")],
-    }
-    return [f'time="<ts>" level=info msg="{message}"' for message in messages.get(stage, [])]
-
-
-def _started(cluster: Cluster, machine: Machine, container: str) -> str:
-    return f'StartContainer for \\"{cluster.digest(machine.name, container, 0)}\\" returns successfully'
+def _containerd(cluster: Cluster, machine: Machine, stage: Stage) -> Iterator[str]:
+    info = 'time="<ts>" level=info msg='
+    if stage is Stage.BOOTED:
+        yield f'{info}"starting containerd"'
+        yield f'{info}"containerd successfully booted in 0.084213s"'
+    for name in _STARTED.get(stage, ()):
+        yield f'{info}"StartContainer for \\"{cluster.digest(machine.name, name, 0)}\\" returns successfully"'

@@ -40,6 +40,27 @@ PLAIN_1_30 = Release("v1.30.13", "3.9", "3.5.15-0")
 PLAIN_1_31 = Release("v1.31.9", "3.10", "3.5.21-0")
 
 
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    namespace: str = "team-a"
+    name: str = "shop"
+    flavour: Flavour = Flavour.SUPERVISOR
+    # The version of Cluster API's objects: v1beta1 or v1beta2.
+    api: str = "v1beta1"
+    release: Release = V1_30
+    target: Release = V1_31
+    control_plane: int = 3
+    workers: tuple[int, ...] = (2,)
+    # Whether the last pool runs Windows.
+    windows: bool = False
+    age: timedelta = timedelta(days=94, hours=5)
+    labels: tuple[tuple[str, str], ...] = ()
+    # From Kubernetes 1.31 the control plane's controller turns ControlPlaneKubeletLocalMode on, unless it is set.
+    local_kubelet: bool = True
+    # Without a ClusterClass, its operator edits the pools and their templates.
+    has_class: bool = True
+
+
 class Stage(IntEnum):
     """A Machine's life, in order. With a local kubelet, MEMBER comes straight after BOOTED."""
 
@@ -66,22 +87,6 @@ class Stage(IntEnum):
 class Why(NamedTuple):
     reason: str
     message: str = ""
-
-
-class Condition(NamedTuple):
-    type: str
-    status: str
-    reason: str = ""
-    message: str = ""
-    # Old-style conditions have one when they are False.
-    severity: str = ""
-
-
-class Report(NamedTuple):
-    """An object's conditions in both styles."""
-
-    new: list[Condition]
-    old: list[Condition]
 
 
 class Line(NamedTuple):
@@ -156,9 +161,8 @@ class Machine:
     powered_off: bool = False
     # A failed join has reset it, so nothing runs there.
     torn_down: bool = False
-    # A health check's verdict, and its owner's answer to that.
+    # A health check's verdict.
     unhealthy: Why | None = None
-    remediation: Why | None = None
 
     @property
     def stage(self) -> Stage:
@@ -167,6 +171,18 @@ class Machine:
     @property
     def is_control_plane(self) -> bool:
         return self.pool.is_control_plane
+
+    @property
+    def created(self) -> datetime:
+        return self.reached[Stage.CLONING]
+
+    @property
+    def outdated(self) -> bool:
+        return self.release != self.pool.release
+
+    @property
+    def booted(self) -> bool:
+        return Stage.BOOTED in self.reached
 
     @property
     def leaving(self) -> bool:
@@ -186,7 +202,7 @@ class Machine:
 
     @property
     def reachable(self) -> bool:
-        return Stage.BOOTED in self.reached and not self.powered_off
+        return self.booted and not self.powered_off
 
 
 @dataclass(eq=False)
@@ -200,15 +216,19 @@ class App:
     image: str
     replicas: int = 1
     on_control_plane: bool = False
-    # It starts before the pod network is up.
-    early: bool = False
+    cpu_millis: int = 10
+    memory_mib: int = 40
     container: str = ""
     init_container: str = ""
     init_image: str = ""
-    cpu_millis: int = 10
-    memory_mib: int = 40
     # Why no pod of it can be created.
     refused: str = ""
+    # The spec of its PodDisruptionBudget, without the selector.
+    budget: Object | None = None
+
+    @property
+    def per_node(self) -> bool:
+        return self.kind in ("Node", "DaemonSet")
 
 
 @dataclass(eq=False)
@@ -230,14 +250,10 @@ class Pod:
     def ready(self) -> bool:
         return self.ready_since is not None and self.waiting is None
 
-
-@dataclass(eq=False)
-class Budget:
-    """A PodDisruptionBudget, named after the application that it selects."""
-
-    app: App
-    # Its spec, without the selector.
-    rule: Object
+    @property
+    def serving(self) -> bool:
+        """Ready, as the API server has it."""
+        return self.ready and not self.machine.silent
 
 
 @dataclass(eq=False)
@@ -250,19 +266,18 @@ class Controller:
     lease: str
     lease_seconds: int = 15
     hung_since: datetime | None = None
-    # Its restartedAt annotation: as users have set it, and as its pod has it.
-    restart_asked: str = ""
-    restarted: str = ""
+    # A user has given its template a restartedAt annotation, which replaces its pod.
+    restarted: bool = False
+
+    @property
+    def name(self) -> str:
+        return f"{self.stem}-controller-manager"
 
 
 @dataclass
 class Event:
-    kind: str
-    namespace: str
-    name: str
-    reason: str
-    message: str
     warning: bool
+    namespace: str
     first: datetime
     last: datetime
     count: int = 1

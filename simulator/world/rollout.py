@@ -1,6 +1,6 @@
 """Cluster API's rollout, as a script: one Machine at a time, the control plane first."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -19,9 +19,10 @@ class Until:
     holds: Callable[[], object]
 
 
-FOR_EVER = Until(lambda: False)
 # A script yields the time that passes before its next step, or what it waits for.
 Script = Iterator[timedelta | Until]
+# A part of a script that adds a Machine, and returns it.
+Arrival = Generator[timedelta | Until, None, Machine]
 
 # About how many seconds it takes to reach each stage on vSphere.
 SECONDS = {
@@ -43,7 +44,6 @@ WORKER_JOIN = (Stage.CLONING, Stage.BOOTED, Stage.REGISTERED, Stage.LINKED, Stag
 NODE_FIRST_JOIN = (*WORKER_JOIN[:-1], Stage.MEMBER, Stage.READY)
 ETCD_FIRST_JOIN = (*WORKER_JOIN[:2], Stage.MEMBER, *WORKER_JOIN[2:])
 REMEDIATE = "cluster.x-k8s.io/remediate-machine"
-ANNOTATED = Why("HasRemediateAnnotation", f"Marked for remediation via {REMEDIATE} annotation")
 
 
 def minutes(count: float) -> timedelta:
@@ -79,12 +79,17 @@ def finish(cluster: Cluster) -> Script:
         yield from roll(cluster, pool)
 
 
+def upgrade(cluster: Cluster) -> Script:
+    yield from start_upgrade(cluster)
+    yield from finish(cluster)
+
+
 def roll(cluster: Cluster, pool: Pool, limit: int = 1000) -> Script:
     """Replaces a pool's outdated Machines, or the first `limit` of them."""
     _hand_over(cluster, pool)
     for machine in cluster.machines_of(pool):
         yield from leave(cluster, machine) if machine.leaving else arrive(cluster, machine)
-    outdated = [machine for machine in cluster.machines_of(pool) if machine.release != pool.release]
+    outdated = [machine for machine in cluster.machines_of(pool) if machine.outdated]
     for old in outdated[:limit]:
         if len(cluster.machines_of(pool)) <= pool.replicas:
             yield from _while_paused(cluster, pool)
@@ -95,8 +100,7 @@ def roll(cluster: Cluster, pool: Pool, limit: int = 1000) -> Script:
         yield from surge(cluster, pool)
 
 
-def surge(cluster: Cluster, pool: Pool, until: Stage = Stage.READY) -> Iterator[timedelta]:
-    """Adds a Machine, which is then the last of `cluster.machines`."""
+def surge(cluster: Cluster, pool: Pool, until: Stage = Stage.READY) -> Arrival:
     yield _time_to(cluster, Stage.CLONING)
     _hand_over(cluster, pool)
     machine = cluster.add_machine(pool)
@@ -104,6 +108,7 @@ def surge(cluster: Cluster, pool: Pool, until: Stage = Stage.READY) -> Iterator[
         created = Why("SuccessfulCreate", f'Created machine "{machine.name}"')
         cluster.event("MachineSet", pool.sets[pool.release][0], created)
     yield from arrive(cluster, machine, until)
+    return machine
 
 
 def arrive(cluster: Cluster, machine: Machine, until: Stage = Stage.READY) -> Iterator[timedelta]:
@@ -131,24 +136,20 @@ def leave(cluster: Cluster, machine: Machine, until: Stage | None = None) -> Scr
 
 def remediate(cluster: Cluster, machine: Machine, verdict: Why) -> Script:
     """A health check gives up on a Machine, and its owner deletes it."""
-    condemn(cluster, machine, verdict)
-    pool = machine.pool
+    machine.unhealthy, pool, place = verdict, machine.pool, cluster.namespace
+    message = f"Machine {place}/{machine.name} has been marked as unhealthy by {place}/{pool.name}"
+    cluster.event("Machine", machine.name, Why("MachineMarkedUnhealthy", message))
     pool.remediated = (machine.name, cluster.now, pool.remediated[2] + 1 if pool.remediated else 0)
     yield from leave(cluster, machine)
 
 
-def condemn(cluster: Cluster, machine: Machine, verdict: Why) -> None:
-    machine.unhealthy = verdict
-    machine.remediation = Why("WaitingForRemediation", "Waiting for remediation")
-    place = cluster.namespace
-    message = f"Machine {place}/{machine.name} has been marked as unhealthy by {place}/{machine.pool.name}"
-    cluster.event("Machine", machine.name, Why("MachineMarkedUnhealthy", message))
-
-
-def is_to_be_replaced(cluster: Cluster, machine: Machine) -> bool:
-    """The annotation is only a request to the health check, which must be running and within its limit."""
+def replacement(cluster: Cluster, machine: Machine) -> Script:
+    """Waits until a user asks for it, and ends when the Machine is gone."""
     pool = machine.pool
-    return machine.replacement_asked and not (cluster.paused or pool.check_paused or pool.remediation_refused)
+    # The annotation is only a request to the health check, which must be running.
+    yield Until(lambda: machine.replacement_asked and not (cluster.paused or pool.check_paused))
+    verdict = Why("HasRemediateAnnotation", f"Marked for remediation via {REMEDIATE} annotation")
+    yield from remediate(cluster, machine, verdict)
 
 
 def _while_paused(cluster: Cluster, pool: Pool) -> Script:
@@ -159,9 +160,7 @@ def _while_paused(cluster: Cluster, pool: Pool) -> Script:
 
 def _drain(cluster: Cluster, machine: Machine) -> Script:
     def staying() -> list[Pod]:
-        return [
-            p for p in cluster.pods_on(machine) if not p.evicted and p.app.kind not in ("Node", "DaemonSet")
-        ]
+        return [pod for pod in cluster.pods_on(machine) if not pod.evicted and not pod.app.per_node]
 
     while staying():
         yield Until(lambda: not staying() or not all(refusal(cluster, pod) for pod in staying()))

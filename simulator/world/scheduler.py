@@ -22,16 +22,11 @@ def pause_image(cluster: Cluster, machine: Machine) -> str:
 def usual_apps(cluster: Cluster) -> list[App]:
     def system(kind: str, name: str, tag: str, cpu: int, memory: int) -> App:
         image = f"{registry(cluster)}/{name}:{tag}"
-        on_control_plane = kind != "DaemonSet"
-        app = App(
-            kind, "kube-system", name, image, on_control_plane=on_control_plane, early=name != "coredns"
-        )
-        app.cpu_millis, app.memory_mib = cpu, memory
-        return app
+        return App(kind, "kube-system", name, image, 1, kind != "DaemonSet", cpu, memory)
 
     manager = f"{cluster.provider.lower()}-cloud-controller-manager"
     provider = "guest-cluster-cloud-provider" if cluster.on_supervisor else manager
-    apps = [
+    return [
         system("Node", "etcd", "{etcd}", 110, 240),
         system("Node", "kube-apiserver", "{kubernetes}", 260, 980),
         system("Node", "kube-controller-manager", "{kubernetes}", 35, 120),
@@ -41,8 +36,8 @@ def usual_apps(cluster: Cluster) -> list[App]:
         system("DaemonSet", "kube-proxy", "{kubernetes}", 2, 30),
         system("Deployment", "coredns", "v1.11.3_vmware.4", 5, 28),
         system("Deployment", provider, "v1.31.1_vmware.1", 3, 32),
+        application("Deployment", cluster.name, "web", replicas=3),
     ]
-    return [*apps, application("Deployment", cluster.name, "web", replicas=3)]
 
 
 def application(kind: str, namespace: str, name: str, replicas: int = 1) -> App:
@@ -52,34 +47,35 @@ def application(kind: str, namespace: str, name: str, replicas: int = 1) -> App:
 def schedule(cluster: Cluster) -> None:
     cluster.pods = [pod for pod in cluster.pods if _stays(cluster, pod)]
     for app in cluster.apps:
-        if app.kind in ("Node", "DaemonSet"):
-            served = {pod.machine for pod in cluster.pods if pod.app is app}
-            for machine in cluster.machines:
-                if machine in served or not wants(app, machine):
-                    continue
-                if app.refused:
-                    failed = Why("FailedCreate", f"Error creating: {app.refused}")
-                    cluster.event(app.kind, app.name, failed, warning=True, namespace=app.namespace)
-                else:
-                    _create(cluster, app, machine)
+        if app.per_node:
+            _spread(cluster, app)
         else:
             _replicate(cluster, app)
     for pod in cluster.pods:
         _run(cluster, pod)
 
 
-def wants(app: App, machine: Machine) -> bool:
-    """Whether a DaemonSet or a static pod belongs on that node."""
-    return (
-        Stage.MEMBER if app.kind == "Node" else Stage.REGISTERED
-    ) in machine.reached and not machine.torn_down
+def nodes_for(cluster: Cluster, app: App) -> list[Machine]:
+    """Where a DaemonSet or a static pod belongs."""
+    needed = Stage.MEMBER if app.kind == "Node" else Stage.REGISTERED
+    return [machine for machine in cluster.machines if needed in machine.reached and not machine.torn_down]
+
+
+def _spread(cluster: Cluster, app: App) -> None:
+    served = {pod.machine for pod in cluster.pods_of(app)}
+    for machine in (machine for machine in nodes_for(cluster, app) if machine not in served):
+        if app.refused:
+            failed = Why("FailedCreate", f"Error creating: {app.refused}")
+            cluster.event(app.kind, app.name, failed, warning=True, namespace=app.namespace)
+        else:
+            _create(cluster, app, machine)
 
 
 def _stays(cluster: Cluster, pod: Pod) -> bool:
     machine = pod.machine
     if machine not in cluster.machines or machine.torn_down:
         return False
-    if pod.app.kind in ("Node", "DaemonSet"):
+    if pod.app.per_node:
         return pod.images == (pod.app.init_image, pod.app.image)
     if machine.stage >= Stage.DRAINING and not refusal(cluster, pod):
         pod.evicted = pod.evicted or cluster.now
@@ -91,13 +87,8 @@ def _replicate(cluster: Cluster, app: App) -> None:
     pods = [pod for pod in cluster.pods if pod.app is app and (not pod.evicted or app.kind == "StatefulSet")]
     for pod in pods[app.replicas :]:
         cluster.pods.remove(pod)
-    hosts = [
-        machine
-        for machine in cluster.machines
-        if machine.stage is Stage.READY
-        and machine.node_ready
-        and machine.is_control_plane == app.on_control_plane
-    ]
+    ready = (machine for machine in cluster.machines if machine.stage is Stage.READY and machine.node_ready)
+    hosts = [machine for machine in ready if machine.is_control_plane == app.on_control_plane]
     while hosts and len(pods) < app.replicas and not app.refused:
         emptiest = min(hosts, key=lambda host: sum(pod.machine is host for pod in pods))
         pods.append(_create(cluster, app, emptiest))

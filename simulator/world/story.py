@@ -1,11 +1,13 @@
 """A scenario, and a cluster on its way through it."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from itertools import chain
 
-from simulator.world.cluster import Cluster, Plan
+from simulator.world.cluster import Cluster
 from simulator.world.observation import observe
+from simulator.world.parts import Plan
 from simulator.world.rollout import Script, Until, finish, found
 from simulator.world.scheduler import schedule
 
@@ -15,12 +17,17 @@ LEAD_IN = 6
 
 @dataclass(frozen=True)
 class Scenario:
-    # Its name, which is the id of the pattern that it shows unless `pattern` says otherwise.
-    id: str
-    summary: str
     plan: Plan
-    script: Callable[[Cluster], Script]
+    # With none, the cluster is at rest.
+    script: Callable[[Cluster], Script] = finish
+    # Its name, and the id of the pattern that it shows.
+    id: str = ""
     pattern: str = ""
+    summary: str = ""
+
+    def on(self, api: str | None) -> "Scenario":
+        """With that version of Cluster API's objects, or with its own."""
+        return replace(self, plan=replace(self.plan, api=api or self.plan.api))
 
 
 class Story:
@@ -29,24 +36,24 @@ class Story:
     def __init__(self, scenario: Scenario, wall: Callable[[], datetime], addresses: Iterable[str]) -> None:
         self.cluster = Cluster(scenario.plan, wall, addresses)
         found(self.cluster)
-        self._script = self._whole(scenario)
+        self._script = chain(scenario.script(self.cluster), finish(self.cluster))
         # What comes before the next step. None once the story is over.
-        self.awaited: timedelta | Until | None = next(self._script, None)
-        self._last_step = self.cluster.now
-        self._settle()
+        self.awaited: timedelta | Until | None = None
+        self.step(skip=False)
 
     @property
     def time_left(self) -> timedelta:
-        wait = self.awaited if isinstance(self.awaited, timedelta) else timedelta()
-        return max(timedelta(), self._last_step + wait - self.cluster.now)
+        return max(timedelta(), self._due - self.cluster.now)
 
     def step(self, *, skip: bool = True) -> None:
         """With `skip`, the past grows older by the time that the step would still have taken."""
         if skip:
             self.cluster.skipped += self.time_left
         self.awaited = next(self._script, None)
-        self._last_step = self.cluster.now
-        self._settle()
+        self._due: datetime = self.cluster.now + (
+            self.awaited if isinstance(self.awaited, timedelta) else timedelta()
+        )
+        self.settle()
 
     def rehearse(self) -> int:
         """Plays up to the stall. Gives the step at which a demo should open."""
@@ -59,10 +66,6 @@ class Story:
             last_departure = steps if self.cluster.departures > departures else last_departure
         return max(steps - LEAD_IN, last_departure)
 
-    def _whole(self, scenario: Scenario) -> Script:
-        yield from scenario.script(self.cluster)
-        yield from finish(self.cluster)
-
-    def _settle(self) -> None:
+    def settle(self) -> None:
         schedule(self.cluster)
         observe(self.cluster)

@@ -26,6 +26,7 @@ from diagnosis.model.meta import ClusterKey
 from simulator.nodes import Nodes
 from simulator.objects.access import secrets
 from simulator.objects.controllers import controller_objects
+from simulator.objects.render import shared_objects
 from simulator.runner import Play
 from simulator.scenarios import find
 from simulator.ssh.node import SimulatedNode
@@ -140,7 +141,7 @@ def staged(
 ) -> Iterator[Scene]:
     """After a cure it takes a step every `pace` seconds. Tests may edit its objects meanwhile."""
     addresses = lab.subnet.addresses()[9:]
-    play = Play(find(scenario), lambda: datetime.now(UTC), addresses, at_stall=at_stall, api=api)
+    play = Play(find(scenario).on(api), lambda: datetime.now(UTC), addresses, at_stall=at_stall)
     cluster = play.cluster
     lab.release()
     with contextlib.ExitStack() as stack:
@@ -150,11 +151,14 @@ def staged(
         sshds = stack.enter_context(contextlib.closing(Sshds(folder, ssh)))
         webhook = stack.enter_context(contextlib.closing(DenyingWebhook()))
         nodes, forwarders = Nodes(play, sshds), dict[str, Forwarder]()
-        play.props = secrets(cluster, workload.authority, sshds.key.private)
-        if cluster.control_plane.unseen_release:
-            play.renderers.append(controller_objects)
+        props = secrets(cluster, workload.authority, sshds.key.private)
+        hung = cluster.control_plane.unseen_release
+
+        def further():
+            return [*props, *shared_objects(cluster), *(controller_objects(cluster) if hung else ())]
+
         play.listeners += [nodes.update, lambda: _route(play, workload, forwarders)]
-        play.open(ServerTarget(management), ServerTarget(workload, webhook))
+        play.open(ServerTarget(management), ServerTarget(workload, webhook), further)
         if "admission webhook" in cluster.etcd_dial_error:
             wait_for(
                 lambda: "denied" in port_forward(workload, f"etcd-{cluster.machines[0].name}"), "the webhook"

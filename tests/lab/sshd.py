@@ -15,13 +15,14 @@ import getpass
 import os
 import shlex
 import subprocess
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
 import psutil
 import pytest
 
-from simulator.ssh.node import SimulatedNode
+from simulator.ssh.node import Log, SimulatedNode
 from tests.lab.install import program
 from tests.lab.process import Process, free_port
 from tests.lab.sshd_programs import StandIns
@@ -155,6 +156,21 @@ class Sshd:
         return ["unshare", "-m", "sh", "-c", _PRIVATE_MOUNTS, self.folder]
 
 
+class _MirroredLog(Log):
+    """Passes on what it holds, and each later write."""
+
+    def __init__(self, data: bytearray, append: Callable[[bytes], None]) -> None:
+        self.data = data
+        self._append = append
+        if data:
+            append(bytes(data))
+
+    def write(self, *lines: str) -> None:
+        size = len(self.data)
+        super().write(*lines)
+        self._append(bytes(self.data[size:]))
+
+
 class NodeSshd(Sshd):
     """The shell, tail and stat are real. sudo, crictl, journalctl and ip answer from the simulated node."""
 
@@ -163,22 +179,20 @@ class NodeSshd(Sshd):
         super().__init__(folder, *keys, host=host, port=port)
         self.node = node
         self.stand_ins = StandIns(node, folder)
+        self.commands = self.stand_ins.commands
         # The real file behind /var/log/cloud-init-output.log. Tests may also write or rotate it directly.
         self.cloud_init_path = self.stand_ins.log_folder / "cloud-init-output.log"
         self.settings.append(f"ForceCommand exec {shlex.quote(str(self.stand_ins.session))}")
 
     def __enter__(self):
         self.stand_ins.start()
-        if self.node.cloud_init.data:
-            self.append(bytes(self.node.cloud_init.data))
-        self.node.cloud_init.listeners.append(self.append)
-        self.node.power_listeners.append(self._follow_power)
+        self.node.cloud_init = _MirroredLog(self.node.cloud_init.data, self.append)
+        self.node.on_power = self._follow_power
         self._follow_power()
         return self
 
     def __exit__(self, *_) -> None:
-        self.node.cloud_init.listeners.remove(self.append)
-        self.node.power_listeners.remove(self._follow_power)
+        self.node.on_power = lambda: None
         self.stop()
         _kill(self.processes())
         self.stand_ins.stop()

@@ -15,9 +15,10 @@ from pathlib import Path
 from collectors.ssh.commands import GUARD
 from simulator.ssh.crictl import Reply
 from simulator.ssh.node import SimulatedNode
-from simulator.ssh.programs import EXPIRED_PASSWORD, run
+from simulator.ssh.programs import run
 
 SIMULATED = ("crictl", "journalctl", "ip", "nproc", "timeout", "cat")
+EXPIRED_PASSWORD = "WARNING: Your password has expired.\nPassword change required but no TTY available.\n"
 
 # Like an old journalctl, it notices that nobody is reading only when it next writes.
 _CLIENT = """
@@ -40,6 +41,12 @@ class StandIns:
     def __init__(self, node: SimulatedNode, folder: Path) -> None:
         self._node = node
         self._folder = folder
+        self.sudo_wants_password = False
+        self.password_expired = False
+        # Programs that are not installed, such as "crictl".
+        self.missing: set[str] = set()
+        # The command lines that came over SSH.
+        self.commands: list[str] = []
         self._socket = socket.create_server(("127.0.0.1", 0))
         self.log_folder = folder / "log"
         self.session = folder / "session"
@@ -110,13 +117,24 @@ class StandIns:
 
     async def _replies(self, words: list[str], root: bool):
         yield Reply()
-        if words[:1] == ["session"]:
-            self._node.note_command(words[1].removeprefix(GUARD))
-            if self._node.password_expired:
-                yield Reply(errors=EXPIRED_PASSWORD, status=1)
-        else:
-            async for reply in run(self._node, words, root=root):
-                yield reply
+        match words:
+            case ["session", line]:
+                self.commands.append(line.removeprefix(GUARD))
+                if self.password_expired:
+                    yield Reply(errors=EXPIRED_PASSWORD, status=1)
+            case ["sudo", *_] if self.sudo_wants_password:
+                yield Reply(errors="sudo: a password is required\n", status=1)
+            case [program, *_] if program in self.missing:
+                yield Reply(errors=f"bash: {program}: command not found\n", status=127)
+            case ["crictl", *_] if not root:
+                denied = "dial unix /run/containerd/containerd.sock: connect: permission denied\n"
+                yield Reply(errors=denied, status=1)
+            case ["journalctl", *options] if not root:
+                if "-f" in options:
+                    await asyncio.Future()
+            case _:
+                async for reply in run(self._node, words):
+                    yield reply
 
 
 def _with_own_logs(name: str) -> str:

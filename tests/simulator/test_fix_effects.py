@@ -233,7 +233,7 @@ async def test_undoing_the_port_forward_exception_brings_the_stall_back():
     async with running(name, at_stall=True, fleet=False, pace=1) as demo, watched(demo) as session:
         outcome = await make(session, demo.key, Request(fix="allow-etcd-portforward"))
         assert (await make(session, demo.key, outcome.undo)).verdict is FixStatus.UNDONE
-        assert await session.until(lambda: demo.play.stalled and demo.play.cluster.etcd_error, PATIENCE)
+        assert await session.until(lambda: demo.play.stalled and demo.play.cluster.etcd_dial_error, PATIENCE)
 
 
 async def test_deleting_the_mirror_pod_restarts_nothing():

@@ -22,7 +22,7 @@ HASTY = replace(BRISK, election=0.1, least_election=0.1)
 
 def stops(scene):
     """The nodes that were sent `crictl stop`, once for each time."""
-    return [name for name, node in scene.nodes.items() for line in node.commands if "crictl stop" in line]
+    return [name for name, sshd in scene.sshds.items() for line in sshd.commands if "crictl stop" in line]
 
 
 class TestOneScene:
@@ -38,8 +38,8 @@ class TestOneScene:
     @pytest.fixture
     def rig(self, shared_rig, monkeypatch):
         """Its nodes restart containers, but the story does not hear of it."""
-        for node in shared_rig.scene.nodes.values():
-            node.commands.clear()
+        for name, node in shared_rig.scene.nodes.items():
+            shared_rig.scene.sshds[name].commands.clear()
             monkeypatch.setattr(node, "on_stop", lambda container: None)
         with shared_rig.controllers_stopped():
             yield shared_rig
@@ -97,7 +97,7 @@ class TestOneScene:
             assert outcome.verdict is FixStatus.REFUSED
             assert f"under way, by {['ann@east', 'bo@west'][winner]} since" in outcome.summary
         (stop,) = [
-            line for node in rig.scene.nodes.values() for line in node.commands if "crictl stop" in line
+            line for sshd in rig.scene.sshds.values() for line in sshd.commands if "crictl stop" in line
         ]
         assert "--timeout 10" in stop
 
@@ -137,8 +137,8 @@ class TestOneScene:
         rig, scene = shared_rig, shared_rig.scene
         with rig.controllers_stopped():
             scene.play.publish()
-        for node in scene.nodes.values():
-            node.commands.clear()
+        for sshd in scene.sshds.values():
+            sshd.commands.clear()
         before = len(rig.writes())
         async with rig.gate(pace=replace(BRISK, look_up=30)) as desk:
             preview = await desk.preview(replace(RESTART, hold=None))

@@ -2,8 +2,8 @@ import pytest
 
 from collectors.options import SshOptions
 from simulator.ssh.node import SimulatedNode
-from simulator.ssh.server import NodeServers
 from tests.lab.sshd import Key, NodeSshd, Sshd
+from tests.support.node_servers import RecordingServers
 from tests.support.ssh_rig import NAME, Rig
 
 
@@ -66,7 +66,7 @@ async def rig(connect):
 @pytest.fixture
 async def servers(node):
     """The demo's servers, which can be any user and take a password."""
-    made = NodeServers()
+    made = RecordingServers()
     made.add(node)
     yield made
     await made.close()

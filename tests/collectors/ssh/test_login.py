@@ -204,10 +204,8 @@ async def test_the_password_secret_is_used_only_when_asked_for(simulate, servers
     assert ("shop-ssh-password" in rig.secrets_read) is asked
 
 
-async def test_a_wrong_password_is_sent_once(simulate, servers, monkeypatch):
+async def test_a_wrong_password_is_sent_once(simulate, servers):
     servers.password = "correct horse"
-    tried = []
-    monkeypatch.setattr("simulator.ssh.server._Gate.validate_password", lambda *call: tried.append(call[2]))
     rig = simulate({"second_chance": 0}, use_password=True)
     rig.machine(joined=False)
     rig.secrets = {"shop-ssh-password": {"ssh-passwordkey": b"tr0ub4dor"}}
@@ -216,13 +214,13 @@ async def test_a_wrong_password_is_sent_once(simulate, servers, monkeypatch):
     rig.pool.attend([SHOP], NAME)
     await several_rechecks(rig)
 
-    assert tried == ["tr0ub4dor"]
+    assert servers.passwords_tried == ["tr0ub4dor"]
     assert source.state == "denied"
     assert "tr0ub4dor" not in source.detail
 
 
-async def test_an_expired_password_is_explained_and_not_retried(connect, node, sshd, key):
-    node.password_expired = True
+async def test_an_expired_password_is_explained_and_not_retried(connect, sshd, key):
+    sshd.stand_ins.password_expired = True
     rig = connect(key=None)
     rig.secrets["shop-ssh"] = {"ssh-privatekey": key.private}
 
@@ -234,8 +232,8 @@ async def test_an_expired_password_is_explained_and_not_retried(connect, node, s
     assert sshd.logins == 1
 
 
-async def test_a_sudo_that_wants_a_password_is_asked_once_and_explained(rig, node):
-    node.sudo_wants_password = True
+async def test_a_sudo_that_wants_a_password_is_asked_once_and_explained(rig, node, sshd):
+    sshd.stand_ins.sudo_wants_password = True
     node.cloud_init.write(FATAL)
 
     await rig.settled()
@@ -244,7 +242,7 @@ async def test_a_sudo_that_wants_a_password_is_asked_once_and_explained(rig, nod
     await until(lambda: "sudo needs a password" in rig.tail(Stream.KUBELET).note)
     assert "sudo needs a password" in (await rig.probe(ProbeKind.CONTAINERS)).error
     assert (await rig.probe(ProbeKind.ADDRESSES)).result.addresses
-    assert [line for line in node.commands if "sudo" in line] == ["sudo -n true"]
+    assert [line for line in sshd.commands if "sudo" in line] == ["sudo -n true"]
 
 
 async def test_without_sudo_what_the_user_may_read_is_read(rig, node, sshd):

@@ -10,6 +10,7 @@ import pytest
 from collectors.errors import Unavailable
 from diagnosis.model.probes import Probe, ProbeKind
 from simulator.ssh.node import SimulatedNode
+from tests.support.node_servers import run_static_pod
 from tests.support.paths import CHECKOUT
 from tests.support.ssh_rig import FATAL, NAME, SHOP, until
 
@@ -31,7 +32,7 @@ asyncio.run(main(*sys.argv[1:]))
 
 
 def tails(sshd):
-    return [line for line in sshd.node.commands if " -f " in line or " -F " in line]
+    return [line for line in sshd.commands if " -f " in line or " -F " in line]
 
 
 @pytest.fixture
@@ -91,7 +92,7 @@ async def test_a_missing_address_is_no_answer_while_the_vms_are_still_being_list
     assert "no address yet" in rig.snapshot.answers[probe].error
 
 
-async def test_wanted_probes_are_answered_without_tails_and_not_asked_again_at_once(simulate, node):
+async def test_wanted_probes_are_answered_without_tails_and_not_asked_again_at_once(simulate, servers):
     rig = simulate()
     probe = Probe(ProbeKind.IMAGES, NAME)
     rig.want(probes=[probe, Probe(ProbeKind.ENDPOINT)])
@@ -103,7 +104,7 @@ async def test_wanted_probes_are_answered_without_tails_and_not_asked_again_at_o
     rig.want(probes=[probe])
     await rig.probe(ProbeKind.ADDRESSES)
 
-    assert node.commands == ["sudo -n true", "sudo -n crictl images -o json", "ip addr || /sbin/ip addr"]
+    assert servers.commands == ["sudo -n true", "sudo -n crictl images -o json", "ip addr || /sbin/ip addr"]
 
 
 async def test_a_probe_of_a_dead_node_fails_and_is_made_when_it_returns(simulate, node):
@@ -120,7 +121,7 @@ async def test_a_probe_of_a_dead_node_fails_and_is_made_when_it_returns(simulate
 
 
 async def test_the_machine_on_screen_gets_tails_and_containers(simulate, node):
-    node.run_static_pods("etcd")
+    run_static_pod(node, "etcd")
     rig = simulate()
     rig.pool.attend([SHOP], NAME)
     await until(lambda: not rig.pool.busy(SHOP))
@@ -162,7 +163,7 @@ async def test_dead_nodes_do_not_starve_the_others(simulate, fleet):
 
 
 async def test_a_fix_borrows_the_one_connection(rig, node, sshd):
-    node.run_static_pods("kube-vip")
+    run_static_pod(node, "kube-vip")
     old, stopped = node.containers[0], []
     node.on_stop = stopped.append
     await rig.settled()

@@ -13,6 +13,7 @@ from collectors.ssh import parsing, probes
 from collectors.ssh.commands import Reading, command
 from diagnosis.model.probes import Connect, Load, PodUsage, ProbeKind
 from simulator.ssh.node import MIB, Member, NodeContainer
+from tests.support.node_servers import run_static_pod
 from tests.support.ssh_rig import NAME, SHOP, until
 
 PS_TABLE = """\
@@ -29,7 +30,7 @@ def make(request):
 
 
 async def test_every_probe(make, node):
-    node.run_static_pods("etcd")
+    run_static_pod(node, "etcd")
     node.containers += [NodeContainer(name, "db-0", "shop", cpu_millis=700) for name in ("db", "sidecar")]
     node.containers.append(NodeContainer("kube-vip", "kube-vip-a", state="exited", attempt=3))
     node.images = ["localhost:5000/vmware.io/pause:3.10"]
@@ -74,7 +75,7 @@ async def test_a_stopped_etcd_and_a_lost_quorum_are_results(simulate, node):
     rig = simulate()
     assert (await rig.probe(ProbeKind.ETCD)).result.running is False
 
-    node.run_static_pods("etcd")
+    run_static_pod(node, "etcd")
     node.etcd_members = [Member(NAME, node.address), Member("b", "192.0.2.2", healthy=False)]
 
     etcd = (await rig.probe(ProbeKind.ETCD)).result

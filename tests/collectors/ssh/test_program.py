@@ -59,8 +59,8 @@ def test_a_refused_login_leaves_the_rest_working(scene, tmp_path):
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, pytest.param(signal.SIGHUP, marks=pytest.mark.slow)])
 def test_a_signal_leaves_no_remote_tail(scene, number):
-    for node in scene.nodes.values():
-        node.commands.clear()
+    for sshd in scene.sshds.values():
+        sshd.commands.clear()
     near, far = os.openpty()
     command = [STALLWATCH, scene.key.name, *scene.flags]
     environment = os.environ | {"TERM": "xterm-256color"}
@@ -75,7 +75,7 @@ def test_a_signal_leaves_no_remote_tail(scene, number):
 
     try:
         wait_for(
-            lambda: drawn_and(any(" -F " in line for node in scene.nodes.values() for line in node.commands))
+            lambda: drawn_and(any(" -F " in line for sshd in scene.sshds.values() for line in sshd.commands))
         )
         assert remote_processes(scene)
         child.send_signal(number)

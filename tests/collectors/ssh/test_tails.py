@@ -198,8 +198,8 @@ async def test_a_warning_of_sudo_is_not_part_of_the_log(rig, node, sshd):
     assert rig.lines() == ["one", "sudo: in the log itself", "tail: so is this", "two"]
 
 
-async def test_missing_programs_cost_only_their_own_part(rig, node):
-    node.missing = {"crictl", "journalctl"}
+async def test_missing_programs_cost_only_their_own_part(rig, node, sshd):
+    sshd.stand_ins.missing = {"crictl", "journalctl"}
     node.cloud_init.write(FATAL)
 
     source = await rig.settled()
