@@ -129,6 +129,8 @@ def vsphere_machine(cluster: Cluster, machine: Machine) -> Object:
         c._replace(since=machine.reached.get(Stage.BOOTED)) for c in infrastructure(cluster, machine, "Ready")
     )
     status = meta.status(cluster, [new, old, old._replace(type="VMProvisioned")])
+    # This provider has no new-style conditions until v1beta2.
+    status.pop("v1beta2", None)
     if machine.booted and not _addresses(cluster, machine):
         status["vmIp"] = machine.address
     return infrastructure_machine(cluster, machine, spec, status)
