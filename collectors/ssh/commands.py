@@ -1,9 +1,8 @@
 """Every command that the collector can run on a node. All of them only read."""
 
 import shlex
+from collections.abc import Mapping
 from enum import Enum
-
-from msgspec import Struct
 
 CLOUD_INIT_LOG = "/var/log/cloud-init-output.log"
 # Under Ignition there is no cloud-init, and kubeadm runs in this unit.
@@ -53,26 +52,15 @@ class Reading(Enum):
     # Ping is off on Supervisor VMs, and bash is the one client that every image has.
     CONNECT = "timeout 3 bash -c 'TIMEFORMAT=%R; time : <>\"/dev/tcp/$0/$1\"' {address} {port}"
 
-
-class NodeCommand(Struct, frozen=True):
-    reading: Reading
-    values: tuple[tuple[str, str], ...] = ()
-
     @property
     def program(self) -> str:
-        return self.reading.value.removeprefix("# ").split()[0]
+        return self.value.removeprefix("# ").split()[0]
 
-    def line(self, *, sudo: bool) -> str:
-        template = self.reading.value
-        if template.startswith("# "):
-            template = ("sudo -n " if sudo else "") + template[2:]
-        return template.format_map({name: shlex.quote(value) for name, value in self.values})
-
-
-def command(reading: Reading, **values: str | int) -> NodeCommand:
-    """Each value becomes one quoted word. One that a program could take for an option is refused."""
-    words = tuple((name, str(value)) for name, value in values.items())
-    for name, word in words:
-        if not word or word.startswith("-") or not word.isprintable():
-            raise ValueError(f"{word!r} cannot be used as a {name}")
-    return NodeCommand(reading, words)
+    def line(self, values: Mapping[str, object], *, sudo: bool) -> str:
+        """Each value becomes one quoted word. One that a program could take for an option is refused."""
+        words = {name: str(value) for name, value in values.items()}
+        for name, word in words.items():
+            if not word or word.startswith("-") or not word.isprintable():
+                raise ValueError(f"{word!r} cannot be used as a {name}")
+        root = "sudo -n " if sudo and self.value.startswith("# ") else ""
+        return root + self.value.removeprefix("# ").format_map({n: shlex.quote(w) for n, w in words.items()})

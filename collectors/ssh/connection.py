@@ -3,13 +3,13 @@
 import asyncio
 import contextlib
 import re
-from collections.abc import AsyncIterator, Iterable
-from dataclasses import dataclass
+from collections.abc import AsyncIterator, Mapping
+from dataclasses import dataclass, field
 
 import asyncssh
 from asyncssh import SSHClientConnection, SSHClientProcess
 
-from collectors.ssh.commands import GUARD, NodeCommand, Reading, command
+from collectors.ssh.commands import GUARD, Reading
 from collectors.ssh.login import EXPIRED, MISSED_HEARTBEATS, Client, cause
 from collectors.ssh.login_failures import expired_password
 from collectors.ssh.ssh_config import Route
@@ -76,28 +76,24 @@ class Flow:
                 self._errors = (self._errors + more)[-8192:]
 
 
+@dataclass(eq=False)
 class SshConnection:
-    def __init__(
-        self,
-        connection: SSHClientConnection,
-        client: Client,
-        route: Route,
-        target: SshTarget,
-        timing: SshTiming,
-    ) -> None:
-        # For app/fixes alone. Collectors go through `run` and `stream`.
-        self.connection = connection
-        self.target = target
-        self.user: str = connection.get_extra_info("username")
-        # Whether commands that need root go through `sudo -n`, and if they cannot have root, why not.
-        self.sudo = True
-        self.sudo_problem = ""
-        self.warning = ""
-        self._client = client
-        self.route = route
-        self._timing = timing
-        self._guarded = True
-        self._sessions = asyncio.Semaphore(SHORT_COMMANDS)
+    # For app/fixes alone. Collectors go through `run` and `stream`.
+    connection: SSHClientConnection
+    route: Route
+    target: SshTarget
+    client: Client
+    _timing: SshTiming
+    # Whether commands that need root go through `sudo -n`, and if they cannot have root, why not.
+    sudo: bool = True
+    sudo_problem: str = ""
+    warning: str = ""
+    _guarded: bool = True
+    _sessions: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(SHORT_COMMANDS))
+
+    @property
+    def user(self) -> str:
+        return self.client.user
 
     def __str__(self) -> str:
         way = f" through {self.route[-2]}" if len(self.route) > 1 else ""
@@ -113,7 +109,7 @@ class SshConnection:
 
     async def check_sudo(self) -> None:
         """Once per connection, since sudo logs each refusal and may count it against the account."""
-        output = await self.run(command(Reading.SUDO_CHECK))
+        output = await self.run(Reading.SUDO_CHECK)
         said = output.errors + output.text
         if output.status == 0:
             return
@@ -134,30 +130,24 @@ class SshConnection:
                 f"{self} logs in but cannot run commands ({output.complaint}). Give another --ssh-user."
             )
 
-    async def run(self, reading: NodeCommand) -> CommandOutput:
+    async def run(self, reading: Reading, **values: object) -> CommandOutput:
+        data, limit = bytearray(), self._timing.command
         try:
-            async with self._sessions, asyncio.timeout(self._timing.command), self.stream(reading) as flow:
-                data = bytearray()
+            async with self._sessions, asyncio.timeout(limit), self.stream(reading, values) as flow:
                 while chunk := await flow.read(None):
                     data += chunk
                     if len(data) > MOST_OUTPUT:
                         raise SshFailure(f"{reading.program} wrote more than {MOST_OUTPUT >> 20} MiB.")
                 return await flow.ending(bytes(data))
         except TimeoutError:
-            raise SshFailure(f"{reading.program} did not finish in {self._timing.command:g} s.") from None
-
-    async def run_all(self, readings: Iterable[NodeCommand]) -> list[CommandOutput]:
-        tasks = [asyncio.create_task(self.run(reading)) for reading in readings]
-        try:
-            return await asyncio.gather(*tasks)
-        finally:
-            for task in tasks:
-                task.cancel()
+            raise SshFailure(f"{reading.program} did not finish in {limit:g} s.") from None
 
     @contextlib.asynccontextmanager
-    async def stream(self, reading: NodeCommand, *, endless: bool = False) -> AsyncIterator[Flow]:
+    async def stream(
+        self, reading: Reading, values: Mapping[str, object], *, endless: bool = False
+    ) -> AsyncIterator[Flow]:
         guarded = endless and self._guarded
-        line = (GUARD if guarded else "") + reading.line(sudo=self.sudo)
+        line = (GUARD if guarded else "") + reading.line(values, sudo=self.sudo)
         try:
             process: SSHClientProcess[bytes] = await self.connection.create_process(
                 line, encoding=None, request_pty=False
@@ -182,7 +172,7 @@ class SshConnection:
     async def lost(self) -> tuple[str, float]:
         """Waits for the connection to end. Gives the cause, and how long it had been silent."""
         await self.connection.wait_closed()
-        reason = cause(self._client.lost)
+        reason = cause(self.client.lost)
         if "keepalive" in reason:
             return "it stopped answering", self._timing.heartbeat * MISSED_HEARTBEATS
         return reason, 0

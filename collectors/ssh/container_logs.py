@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from collectors.logs.stamped import StampedLog
-from collectors.ssh.commands import Reading, command
+from collectors.ssh.commands import Reading
 from collectors.ssh.probes import list_containers
 from diagnosis.model.probes import Container
 from diagnosis.model.tail import Tail
@@ -37,7 +37,7 @@ async def follow_containers(
 
 async def _read_on(link: "SshConnection", run: Container, log: StampedLog) -> None:
     since = log.resume() or _FROM_THE_START
-    output = await link.run(command(Reading.CONTAINER_LOG_SINCE, container=run.id, since=since))
+    output = await link.run(Reading.CONTAINER_LOG_SINCE, container=run.id, since=since)
     if output.status == 0:
         log.tail.note = ""
         log.add(output.data.splitlines())

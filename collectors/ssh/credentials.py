@@ -75,13 +75,9 @@ class Keyring:
     async def open(self, host: Host, target: SshTarget | None) -> AsyncIterator[SshCredentials]:
         """For a node, or for a jump host, which is never offered a cluster's Secrets."""
         found = SshCredentials()
-        agent = asyncssh.SSHAgentClient(host.agent) if host.agent else None
-        try:
-            await self._gather(found, host, target, await self._agent_keys(agent))
+        async with _agent_keys(host.agent, self._timing.heartbeat) as in_agent:
+            await self._gather(found, host, target, in_agent)
             yield found
-        finally:
-            if agent:
-                agent.close()
 
     async def _gather(
         self, found: SshCredentials, host: Host, target: SshTarget | None, in_agent: list[SSHKeyPair]
@@ -106,13 +102,6 @@ class Keyring:
             for path in (Path("~/.ssh", name).expanduser() for name in _DEFAULT_KEYS):
                 if os.path.exists(path):
                     await self._add_file(found, path, in_agent)
-
-    async def _agent_keys(self, agent: asyncssh.SSHAgentClient | None) -> list[SSHKeyPair]:
-        # An agent that is gone, as after reattaching tmux, is the same as none.
-        with contextlib.suppress(OSError, ValueError):
-            async with asyncio.timeout(self._timing.heartbeat):
-                return list(await agent.get_keys()) if agent else []
-        return []
 
     async def _add_file(self, found: SshCredentials, path: Path, in_agent: list[SSHKeyPair]) -> None:
         async with self._reading_files:
@@ -196,8 +185,18 @@ def _held_by_agent(path: Path, in_agent: list[SSHKeyPair]) -> list[SSHKeyPair]:
     return []
 
 
-async def agent_holds(path: Path) -> bool:
-    with contextlib.suppress(OSError, ValueError):
-        async with asyncio.timeout(SshTiming.heartbeat), asyncssh.connect_agent() as agent:
-            return bool(_held_by_agent(path, list(await agent.get_keys())))
-    return False
+@contextlib.asynccontextmanager
+async def _agent_keys(path: str, patience: float) -> AsyncIterator[list[SSHKeyPair]]:
+    """They can sign while this is open."""
+    keys: list[SSHKeyPair] = []
+    with contextlib.closing(asyncssh.SSHAgentClient(path)) as agent:
+        # An agent that is gone, as after reattaching tmux, is the same as none.
+        with contextlib.suppress(OSError, ValueError):
+            async with asyncio.timeout(patience):
+                keys = list(await agent.get_keys()) if path else []
+        yield keys
+
+
+async def agent_holds(agent: str, path: Path) -> bool:
+    async with _agent_keys(agent, SshTiming.heartbeat) as in_agent:
+        return bool(_held_by_agent(path, in_agent))

@@ -15,16 +15,14 @@ from asyncssh import SSHClientConnection
 from collectors.options import Access, Address
 from collectors.ssh.connection import SshConnection
 from collectors.ssh.credentials import SUPERVISOR_USER, TKGM_USER, Keyring, SshCredentials
-from collectors.ssh.host_keys import Pin, Pins
-from collectors.ssh.login import Client, Trust, cause, log_in
+from collectors.ssh.host_keys import Pins
+from collectors.ssh.login import Carrier, Client, Trust, cause
 from collectors.ssh.login_failures import Refusals, changed_key, expired_password, rejected, unknown_jump_key
 from collectors.ssh.proxy import Proxy
 from collectors.ssh.short_reads import ShortReadSocket
 from collectors.ssh.ssh_config import Host, Route, find_route, local_user
 from collectors.ssh.target import Denied, ReadSecret, SshFailure, SshTarget, SshTiming
 from collectors.tasks import Stagger
-
-Carrier = socket.socket | SSHClientConnection
 
 
 @dataclass
@@ -59,7 +57,7 @@ class Dialer:
         self._redirect = access.redirect
         # A redirected run, such as the demo, must not start the user's ProxyCommand or use their keys.
         self._personal = access.redirect is None
-        self._timing = timing
+        self.timing = timing
         self._pins = Pins(access.ssh.pins)
         self._jumps: dict[Route, _Jump] = {}
         self.keyring = Keyring(access.ssh, read_secret, timing, personal=self._personal)
@@ -78,17 +76,15 @@ class Dialer:
     async def connect(self, target: SshTarget) -> AsyncIterator[SshConnection]:
         await self._stagger.turn()
         route = await self.route(target.address, self._options.port)
-        pinned = await asyncio.to_thread(self._pinned, target)
+        pinned = await asyncio.to_thread(self._pins.trust, target.uid)
         async with AsyncExitStack() as resources:
             async with self.keyring.open(route[-1], target) as credentials:
                 attempt = _Attempt(route, credentials, pinned, target)
                 connection, client = await self._enter(attempt, resources)
-            link = SshConnection(connection, client, route, target, self._timing)
+            link = SshConnection(connection, route, target, client, self.timing)
             if client.unknown_key:
                 # Not before a login has worked: until cloud-init has run, a VM may show another key.
-                key = client.unknown_key.export_public_key().decode().strip()
-                pin = Pin(f"{target.cluster}/{target.machine}", key)
-                link.warning = await asyncio.to_thread(self._pins.add, target.uid, pin)
+                link.warning = await asyncio.to_thread(self._pins.add, target, client.unknown_key)
             try:
                 await link.check_sudo()
             except Denied as error:
@@ -102,7 +98,7 @@ class Dialer:
             return await self.jump(route[:-1])
         if host.proxy_command:
             return (await resources.enter_async_context(Proxy(host.proxy_command))).socket
-        async with asyncio.timeout(self._timing.connect):
+        async with asyncio.timeout(self.timing.connect):
             return resources.enter_context(await _open_socket(self.address(host)))
 
     async def jump(self, route: Route) -> SSHClientConnection:
@@ -130,15 +126,6 @@ class Dialer:
         for route in sorted(self._jumps, key=len, reverse=True):
             await self._jumps.pop(route).resources.aclose()
 
-    def _pinned(self, target: SshTarget) -> Trust:
-        pinned = self._pins.get(target.uid)
-        try:
-            return Trust((asyncssh.import_public_key(pinned),) if pinned is not None else ())
-        except ValueError as error:
-            raise Denied(
-                f"The entry {target.uid} in {self._pins.path} is not a valid key. Remove it."
-            ) from error
-
     def _users(self, attempt: _Attempt) -> list[str]:
         configured, target = attempt.route[-1].user, attempt.target
         if target is None or self._options.user:
@@ -154,10 +141,12 @@ class Dialer:
         refusal = rejected(attempt.place, users, credentials, attempt.target)
         if not credentials.marks:
             raise refusal
+        first_use = attempt.target is not None and not attempt.trust.keys
         for user in users:
-            client = Client(trust_any_key=attempt.target is not None and not attempt.trust.keys)
+            client = Client(user, credentials, attempt.trust, trust_any_key=first_use)
             async with AsyncExitStack() as resources:
-                if connection := await self._try(attempt, user, client, resources):
+                if connection := await self._try(attempt, client, resources):
+                    resources.push_async_callback(_hang_up, connection)
                     kept.push_async_exit(resources.pop_all())
                     return connection, client
             if client.password_expired:
@@ -165,16 +154,13 @@ class Dialer:
         raise self.refusals.note(attempt.id, credentials, refusal)
 
     async def _try(
-        self, attempt: _Attempt, user: str, client: Client, resources: AsyncExitStack
+        self, attempt: _Attempt, client: Client, resources: AsyncExitStack
     ) -> SSHClientConnection | None:
         """None if the login was rejected."""
-        host, credentials = attempt.route[-1], attempt.credentials
+        host = attempt.route[-1]
         try:
             carrier = await self.carrier(attempt.route, resources)
-            client.password = credentials.password
-            connection = await log_in(
-                carrier, self.address(host), user, credentials.keys, attempt.trust, client, self._timing
-            )
+            return await client.log_in(carrier, self.address(host), self.timing)
         except asyncssh.HostKeyNotVerifiable:
             if attempt.target:
                 raise changed_key(attempt.target, client.unknown_key, self._pins.path) from None
@@ -183,8 +169,6 @@ class Dialer:
             if client.was_rejected(error):
                 return None
             raise SshFailure(_unreachable(attempt, error)) from error
-        resources.push_async_callback(_hang_up, connection)
-        return connection
 
 
 def _unreachable(attempt: _Attempt, error: Exception) -> str:

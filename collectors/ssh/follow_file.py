@@ -3,7 +3,7 @@
 import re
 from typing import TYPE_CHECKING
 
-from collectors.ssh.commands import CLOUD_INIT_LOG, NodeCommand, Reading, command
+from collectors.ssh.commands import CLOUD_INIT_LOG, Reading
 from collectors.ssh.follower import Follower
 from collectors.ssh.target import SshFailure
 from diagnosis.text.sanitize import one_line
@@ -39,21 +39,20 @@ class FileFollower(Follower):
         if self._offset and not await self._has_anchor(link, CLOUD_INIT_LOG):
             await self._finish_rotated(link)
             self._begin_file()
-        size = await link.run(command(Reading.FILE_SIZE, path=CLOUD_INIT_LOG))
+        size = await link.run(Reading.FILE_SIZE, path=CLOUD_INIT_LOG)
         if size.status == 0 and size.text.strip().isdecimal():
             self._backlog = int(size.text)
         self._starting = True
         self._check_backlog()
-        ending = await self._read(link, self._from_offset(Reading.FILE_FOLLOW, CLOUD_INIT_LOG))
+        ending = await self._read(
+            link, Reading.FILE_FOLLOW, path=CLOUD_INIT_LOG, start=f"+{self._offset + 1}"
+        )
         if ending.status > 0 and self.tail.note != WAITING:
             raise SshFailure(f"Cannot read the cloud-init log: {self._said or ending.complaint}.")
 
-    def _from_offset(self, reading: Reading, path: str) -> NodeCommand:
-        return command(reading, path=path, start=f"+{self._offset + 1}")
-
     async def _has_anchor(self, link: "SshConnection", path: str) -> bool:
         start = f"+{self._offset - len(self._anchor) + 1}"
-        piece = await link.run(command(Reading.FILE_PIECE, path=path, start=start, length=len(self._anchor)))
+        piece = await link.run(Reading.FILE_PIECE, path=path, start=start, length=len(self._anchor))
         if not piece.data and re.search("(?i)permission denied|password", piece.errors):
             raise SshFailure(f"Cannot read the cloud-init log: {piece.complaint}.")
         return piece.data == self._anchor
@@ -62,7 +61,9 @@ class FileFollower(Follower):
         """What was written between our last byte and the rotation is in the rotated file."""
         path = f"{CLOUD_INIT_LOG}.1"
         if await self._has_anchor(link, path):
-            async with link.stream(self._from_offset(Reading.FILE_REST, path)) as flow:
+            async with link.stream(
+                Reading.FILE_REST, {"path": path, "start": f"+{self._offset + 1}"}
+            ) as flow:
                 while chunk := await flow.read(None):
                     self._take_content(chunk)
                 await flow.ending()
@@ -102,11 +103,9 @@ class FileFollower(Follower):
     def _heed(self, notice: bytes) -> None:
         if _NEW_FILE.search(notice):
             self._begin_file()
-            self._set_problem("")
-            self.tail.note = ""
+            self._all_well()
         elif b"No such file" in notice:
-            self._set_problem("")
-            self.tail.note = WAITING
+            self._all_well(WAITING)
             self._catch_up()
         elif b"cloud-init-output" in notice:
             self._said = one_line(notice.decode(errors="replace"))

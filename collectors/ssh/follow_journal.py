@@ -9,7 +9,7 @@ from collections import Counter, deque
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from collectors.ssh.commands import NodeCommand, Reading, command
+from collectors.ssh.commands import Reading
 from collectors.ssh.follower import Follower
 from collectors.ssh.target import SshFailure
 from diagnosis.model.logs import Stream
@@ -96,15 +96,18 @@ class JournalFollower(Follower):
     async def _follow_once(self, link: "SshConnection") -> None:
         await self._pass(link, Reading.JOURNAL, Reading.JOURNAL_AFTER)
         self._catch_up()
-        self._set_problem("")
-        if not self.tail.total:
-            self.tail.note = link.sudo_problem or f"{self._unit} has logged nothing yet."
+        self._all_well(
+            "" if self.tail.total else link.sudo_problem or f"{self._unit} has logged nothing yet."
+        )
         await self._pass(link, Reading.JOURNAL_FOLLOW, Reading.JOURNAL_FOLLOW_AFTER)
 
     async def _pass(self, link: "SshConnection", from_start: Reading, from_cursor: Reading) -> None:
         self._held = b""
         self._repeats.resume(from_cursor=bool(self._cursor))
-        ending = await self._read(link, self._command(from_start, from_cursor))
+        if self._cursor:
+            ending = await self._read(link, from_cursor, unit=self._unit, cursor=self._cursor)
+        else:
+            ending = await self._read(link, from_start, unit=self._unit)
         if ending.status == 0 and self._held:
             self._consume(b"\n")
         # Some versions fail, and say nothing, when there is nothing to show.
@@ -112,11 +115,6 @@ class JournalFollower(Follower):
             if self._cursor and "cursor" in ending.complaint.lower():
                 self._cursor = ""
             raise SshFailure(f"Cannot read the {self._unit} journal: {ending.complaint.rstrip('.')}.")
-
-    def _command(self, from_start: Reading, from_cursor: Reading) -> NodeCommand:
-        if self._cursor:
-            return command(from_cursor, unit=self._unit, cursor=self._cursor)
-        return command(from_start, unit=self._unit)
 
     def _consume(self, chunk: bytes) -> None:
         data = self._held + chunk

@@ -7,17 +7,16 @@ from time import monotonic
 from typing import TYPE_CHECKING
 
 from collectors.logs.scanner import LogScanner
-from collectors.ssh.commands import NodeCommand
-from collectors.ssh.target import LinkLost, SshFailure, SshTiming
+from collectors.ssh.commands import Reading
+from collectors.ssh.target import LinkLost, SshFailure, SshTarget, SshTiming
 from collectors.store.store import Store
 from collectors.store.updates import LinesSeen
 from diagnosis.model.logs import Stream
-from diagnosis.model.meta import ClusterKey
 from diagnosis.model.tail import Tail
 from diagnosis.text.sanitize import one_line
 
 if TYPE_CHECKING:
-    from collectors.ssh.connection import CommandOutput, SshConnection
+    from collectors.ssh.connection import CommandOutput, Flow, SshConnection
 
 log = logging.getLogger(__name__)
 
@@ -28,9 +27,7 @@ PAUSE = 0.3
 class Follower:
     """Outlives connections, so that it can resume where the last one ended."""
 
-    def __init__(
-        self, stream: Stream, cluster: ClusterKey, machine: str, store: Store, timing: SshTiming
-    ) -> None:
+    def __init__(self, stream: Stream, target: SshTarget, store: Store, timing: SshTiming) -> None:
         self.stream = stream
         self.tail = Tail()
         # Whether all that the log held when we connected has been scanned, or cannot be.
@@ -38,8 +35,10 @@ class Follower:
         # Why the log cannot be read, if it cannot.
         self.problem = ""
         self.on_problem: Callable[[], None] = lambda: None
-        self._scanner = LogScanner(stream, store.phrases, store.clock.now, node=machine, tail=self.tail)
-        self._cluster = cluster
+        self._scanner = LogScanner(
+            stream, store.phrases, store.clock.now, node=target.machine, tail=self.tail
+        )
+        self._cluster = target.cluster
         self._store = store
         self._timing = timing
         self._published = 0.0
@@ -75,30 +74,31 @@ class Follower:
     def _paused(self) -> None:
         self._publish()
 
-    async def _read(self, link: "SshConnection", reading: NodeCommand) -> "CommandOutput":
+    async def _read(self, link: "SshConnection", reading: Reading, **values: object) -> "CommandOutput":
         """Consumes a command's output until it ends."""
-        async with link.stream(reading, endless=True) as flow:
-            waits = (PAUSE, self._timing.quiet, None)
-            silences = 0
-            while (chunk := await flow.read(waits[silences])) != b"":
-                if chunk is None:
-                    if silences:
-                        self._catch_up()
-                    else:
-                        self._paused()
-                    silences += 1
-                    continue
-                silences = 0
+        async with link.stream(reading, values, endless=True) as flow:
+            while chunk := await self._next(flow):
                 self._consume(chunk)
                 if monotonic() - self._published >= self._timing.batch:
                     self._publish()
             return await flow.ending()
 
+    async def _next(self, flow: "Flow") -> bytes | None:
+        """A short silence ends a line, and a longer one the backlog."""
+        for patience, after_silence in ((PAUSE, self._paused), (self._timing.quiet, self._catch_up)):
+            if (chunk := await flow.read(patience)) is not None:
+                return chunk
+            after_silence()
+        return await flow.read(None)
+
     def _feed(self, data: bytes) -> None:
         if data:
             self._scanner.feed(data)
-            self._set_problem("")
-            self.tail.note = ""
+            self._all_well()
+
+    def _all_well(self, note: str = "") -> None:
+        self._set_problem("")
+        self.tail.note = note
 
     def _catch_up(self) -> None:
         self._publish()

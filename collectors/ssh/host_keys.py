@@ -5,8 +5,10 @@ import os
 from pathlib import Path
 
 import msgspec
+from asyncssh import SSHKey, import_public_key
 
-from collectors.ssh.target import Denied
+from collectors.ssh.login import Trust
+from collectors.ssh.target import Denied, SshTarget
 from collectors.xdg import FOLDERS
 
 VERSION = 1
@@ -33,21 +35,26 @@ class Pins:
         # Pins that could not be written still hold until we exit.
         self._unsaved: dict[str, Pin] = {}
 
-    def get(self, uid: str) -> str | None:
+    def trust(self, uid: str) -> Trust:
+        """Empty before the first use."""
         pin = self._read().get(uid) or self._unsaved.get(uid)
-        return pin.key if pin else None
+        try:
+            return Trust((import_public_key(pin.key),) if pin else ())
+        except ValueError as error:
+            raise Denied(f"The entry {uid} in {self.path} is not a valid key. Remove it.") from error
 
-    def add(self, uid: str, pin: Pin) -> str:
+    def add(self, target: SshTarget, key: SSHKey) -> str:
         """Returns a warning if the pin could not be saved."""
+        pin = Pin(f"{target.cluster}/{target.machine}", key.export_public_key().decode().strip())
         try:
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             with open(f"{self.path}.lock", "w") as lock:
                 fcntl.flock(lock, fcntl.LOCK_EX)
                 pins = self._read()
-                pins.setdefault(uid, pin)
+                pins.setdefault(target.uid, pin)
                 self._write(dict(list(pins.items())[-MOST_PINS:]))
         except OSError as error:
-            self._unsaved[uid] = pin
+            self._unsaved[target.uid] = pin
             return f"Its host key is pinned for this run only: {self.path}: {error.strerror}."
         return ""
 

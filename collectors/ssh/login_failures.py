@@ -82,7 +82,7 @@ def changed_key(target: SshTarget, shown: SSHKey | None, pins: Path) -> Denied:
 
 
 def unknown_jump_key(host: Host, trust: Trust, shown: SSHKey | None) -> Denied:
-    if trust.keys or trust.authorities or trust.revoked:
+    if any(trust):
         return Denied(
             f"The host key of the jump host {host} has changed{_fingerprint(shown)}: it is not the one "
             "that known_hosts trusts, so stallwatch did not log in. Ask its owner before you update known_hosts."

@@ -6,15 +6,16 @@ import logging
 import random
 from collections.abc import Awaitable, Callable
 from datetime import datetime, timedelta
+from math import inf
 from time import monotonic
 from typing import TYPE_CHECKING, Any
 
 from collectors import tasks
-from collectors.ssh.commands import CLOUD_INIT_LOG, KUBEADM_UNIT, Reading, command
+from collectors.ssh import probes
+from collectors.ssh.commands import CLOUD_INIT_LOG, KUBEADM_UNIT, Reading
 from collectors.ssh.follow_file import FileFollower
 from collectors.ssh.follow_journal import JournalFollower
 from collectors.ssh.follower import Follower
-from collectors.ssh.probes import ask
 from collectors.ssh.target import Denied, LinkLost, SshFailure, SshTarget, SshTiming
 from collectors.store.store import Store
 from collectors.store.updates import Answered, SourceChanged
@@ -40,6 +41,9 @@ class NodeCollector:
         self.target = target
         self.source = Source(ssh_source(target.machine), SourceState.OFF)
         self.followers: dict[Stream, Follower] = {}
+        # Its claim to a connection: who has borrowed it, when it was last needed, and when its turn began.
+        self.borrowers = 0
+        self.last_needed = self.turn = -inf
         self._store = store
         self._dialer = dialer
         self._timing = timing
@@ -61,6 +65,10 @@ class NodeCollector:
         return self._task is not None
 
     @property
+    def wanted(self) -> bool:
+        return self._following or bool(self._kinds)
+
+    @property
     def busy(self) -> bool:
         if self.source.failing or not self.target.address:
             return False
@@ -70,6 +78,8 @@ class NodeCollector:
     def want(self, follow: bool, kinds: frozenset[ProbeKind]) -> None:
         if (follow, kinds) == (self._following, self._kinds):
             return
+        if self.wanted:
+            self.last_needed = monotonic()
         self._following, self._kinds = follow, kinds
         if follow and not self.followers:
             for stream in (Stream.CLOUD_INIT, Stream.CONTAINERD, Stream.KUBELET):
@@ -79,17 +89,16 @@ class NodeCollector:
             self.fail_probes(self.source.detail or NO_ADDRESS)
 
     def _add_follower(self, kind: type[Follower], stream: Stream) -> None:
-        follower = kind(stream, self.target.cluster, self.target.machine, self._store, self._timing)
+        follower = kind(stream, self.target, self._store, self._timing)
         follower.tail.note = self.source.detail or "Connecting."
         follower.on_problem = self._report_live
         self.followers[stream] = follower
 
     def start(self) -> None:
-        if self._task is None:
-            self._settled.clear()
-            if not self.source.failing:
-                self.report(SourceState.CONNECTING, "" if self.target.address else NO_ADDRESS)
-            self._task = asyncio.create_task(self._stay_connected(), name=self.source.name)
+        self._settled.clear()
+        if not self.source.failing:
+            self.report(SourceState.CONNECTING, "" if self.target.address else NO_ADDRESS)
+        self._task = asyncio.create_task(self._stay_connected(), name=self.source.name)
 
     def stop(self) -> asyncio.Task[None] | None:
         """Returns the task that is still hanging up."""
@@ -219,10 +228,8 @@ class NodeCollector:
         follower = self.followers[stream]
         if isinstance(follower, FileFollower) and not follower.tail.total:
             with contextlib.suppress(SshFailure):
-                if (await link.run(command(Reading.FILE_SIZE, path=KUBEADM_UNIT))).status == 0:
-                    output = await link.run(command(Reading.FILE_SIZE, path=CLOUD_INIT_LOG))
-                    if output.status != 0:
-                        self._add_follower(JournalFollower, stream)
+                if await _exists(link, KUBEADM_UNIT) and not await _exists(link, CLOUD_INIT_LOG):
+                    self._add_follower(JournalFollower, stream)
         await self.followers[stream].follow(link)
 
     async def _poll(self, link: "SshConnection", kind: ProbeKind) -> None:
@@ -236,7 +243,7 @@ class NodeCollector:
 
     async def _ask(self, link: "SshConnection", kind: ProbeKind) -> Answer:
         try:
-            return self.answer(kind, result=await ask(link, kind, self.target, self._store))
+            return self.answer(kind, result=await probes.ask(link, kind, self.target, self._store))
         except LinkLost:
             raise
         except SshFailure as error:
@@ -244,3 +251,7 @@ class NodeCollector:
         except Exception as error:
             log.exception("the probe %s of %s failed", kind, self.target.machine)
             return self.answer(kind, error=str(SshFailure(f"The probe failed: {error!r}.")))
+
+
+async def _exists(link: "SshConnection", path: str) -> bool:
+    return (await link.run(Reading.FILE_SIZE, path=path)).status == 0

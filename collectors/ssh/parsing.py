@@ -112,12 +112,12 @@ def images(text: str) -> tuple[str, ...] | None:
     return tuple(_text(f"{row[0]}:{row[1]}") for row in rows if len(row) > 1 and "<none>" not in row[:2])
 
 
-def addresses(text: str) -> tuple[str, ...]:
+def addresses(text: str) -> tuple[str, ...] | None:
     found = []
     for word in re.findall(r'(?:\binet6?\s+|"local":\s*"|\s(?=[0-9a-f:.]+/\d))([0-9a-f:.]+)', text):
         with contextlib.suppress(ValueError):
             found.append(str(ipaddress.ip_address(word)))
-    return tuple(dict.fromkeys(found))
+    return tuple(dict.fromkeys(found)) or None
 
 
 def load(text: str) -> Load | None:

@@ -7,7 +7,7 @@ follows the wanted Machines' logs, and makes and repeats the wanted SSH probes b
 import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Callable, Collection, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from time import monotonic
 from typing import TYPE_CHECKING
 
@@ -36,18 +36,6 @@ WINDOWS = "It runs Windows, which stallwatch does not read."
 SSH_OFF = "SSH is off (--no-ssh)."
 
 
-@dataclass(eq=False)
-class _Seat:
-    """A node, and its claim to a connection."""
-
-    node: NodeCollector
-    wanted: bool = False
-    borrowers: int = 0
-    last_needed: float = float("-inf")
-    # When its latest turn began.
-    turn: float = float("-inf")
-
-
 class NodePool:
     def __init__(
         self,
@@ -64,7 +52,7 @@ class NodePool:
         self._timing = timing or SshTiming()
         self._cap = cap
         self._views: dict[ClusterKey, View] = {}
-        self._seats: dict[ClusterKey, dict[str, _Seat]] = {}
+        self._nodes: dict[ClusterKey, dict[str, NodeCollector]] = {}
         self._attended: Collection[ClusterKey] = ()
         self._on_screen: str | None = None
         self._loaded: Dialer | None = None
@@ -85,26 +73,26 @@ class NodePool:
         self._attended, self._on_screen = frozenset(clusters), machine
         for key in {*before, *clusters} & self._views.keys():
             self._update(self._views[key])
-        for seat in self._all_seats():
-            if opened and self._is_on_screen(seat):
-                seat.node.retry()
+        for node in self._all_nodes():
+            if opened and self._is_on_screen(node):
+                node.retry()
         self._arrange()
 
     def forget(self, cluster: ClusterKey) -> None:
         self._views.pop(cluster, None)
-        for seat in self._seats.pop(cluster, {}).values():
-            self._drop(seat)
+        for node in self._nodes.pop(cluster, {}).values():
+            self._drop(node)
         if self._loaded:
             self._loaded.keyring.forget(cluster)
 
     def busy(self, cluster: ClusterKey) -> bool:
         """Whether a followed log's backlog or a wanted probe's first answer is still to come."""
-        seats = self._seats.get(cluster, {}).values()
-        return any(seat.wanted and seat.node.busy and not self._why_closed(seat) for seat in seats)
+        nodes = self._nodes.get(cluster, {}).values()
+        return any(node.wanted and node.busy and not self._why_closed(node) for node in nodes)
 
     def tail(self, cluster: ClusterKey, machine: str, stream: Stream) -> Tail | None:
-        seat = self._seats.get(cluster, {}).get(machine)
-        follower = seat.node.followers.get(stream) if seat else None
+        node = self._nodes.get(cluster, {}).get(machine)
+        follower = node.followers.get(stream) if node else None
         return follower.tail if follower else None
 
     async def probe(self, cluster: ClusterKey, probe: Probe) -> Answer:
@@ -129,7 +117,7 @@ class NodePool:
         async with self.borrow(cluster, machine) as link:
             from collectors.ssh.shell import ssh_command
 
-            async with ssh_command(link, await self._dialer(), self._timing) as words:
+            async with ssh_command(link, await self._dialer()) as words:
                 yield words
 
     async def check_login(self, cluster: ClusterKey, machine: str) -> tuple[str, str]:
@@ -156,14 +144,14 @@ class NodePool:
         dialer = await self._dialer()
         from collectors.ssh.tunnel import Tunnels
 
-        self._tunnels = self._tunnels or Tunnels(dialer, self._timing)
-        return await self._tunnels.open(address)
+        self._tunnels = self._tunnels or Tunnels(dialer)
+        return await self._tunnels.along(await dialer.route(*address))
 
     async def close(self) -> None:
         self._closed = True
         if self._timer:
             self._timer.cancel()
-        for cluster in list(self._seats):
+        for cluster in list(self._nodes):
             self.forget(cluster)
         await asyncio.gather(*self._closing, return_exceptions=True)
         if self._tunnels:
@@ -182,30 +170,22 @@ class NodePool:
     def _update(self, view: View) -> bool:
         """Tells each of a cluster's nodes what is wanted of it. True if the claims have changed."""
         snapshot, wants = view.snapshot, view.diagnosis.wants
-        shown = self._on_screen if view.key in self._attended else None
         probes = [probe for probe in wants.probes if probe.kind not in API_PROBES]
-        probes += [Probe(ProbeKind.CONTAINERS, shown)] if shown else []
-        followed = {*wants.machines, *filter(None, [shown])}
-        seats = self._seats.get(view.key, {})
-        changed = False
-        for name in sorted({*seats, *followed, *(probe.target for probe in probes)}):
-            known = seats.get(name)
-            if known is None and self._awaits_address(snapshot, name):
+        followed = set(wants.machines)
+        if self._on_screen and view.key in self._attended:
+            probes.append(Probe(ProbeKind.CONTAINERS, self._on_screen))
+            followed.add(self._on_screen)
+        nodes = self._nodes.setdefault(view.key, {})
+        before = {node: node.wanted for node in nodes.values()}
+        for name in sorted({*nodes, *followed, *(probe.target for probe in probes)}):
+            if name not in nodes and self._awaits_address(snapshot, name):
                 continue
-            seat = self._seat(snapshot, name)
-            changed |= seat is not known
-            if seat:
-                kinds = frozenset(probe.kind for probe in probes if probe.target == name)
-                seat.node.want(name in followed, kinds)
-                wanted = name in followed or bool(kinds)
-                changed |= wanted != seat.wanted
-                if seat.wanted:
-                    seat.last_needed = monotonic()
-                seat.wanted = wanted
-                if closed := self._why_closed(seat):
-                    seat.node.report(SourceState.OFF, closed)
-                    seat.node.fail_probes(closed)
-        return changed
+            if node := self._node(snapshot, name):
+                node.want(name in followed, frozenset(probe.kind for probe in probes if probe.target == name))
+                if closed := self._why_closed(node):
+                    node.report(SourceState.OFF, closed)
+                    node.fail_probes(closed)
+        return before != {node: node.wanted for node in nodes.values()}
 
     def _awaits_address(self, snapshot: Snapshot, name: str) -> bool:
         """To fail its probes now would have the patterns turn to other nodes."""
@@ -213,28 +193,28 @@ class NodePool:
         loading = Kind.INFRASTRUCTURE not in snapshot.complete and self.expects_vms()
         return loading and machine is not None and not snapshot.address_of(machine)
 
-    def _why_closed(self, seat: _Seat) -> str:
-        return SSH_OFF if not self._access.ssh.enabled else WINDOWS if seat.node.target.windows else ""
+    def _why_closed(self, node: NodeCollector) -> str:
+        return SSH_OFF if not self._access.ssh.enabled else WINDOWS if node.target.windows else ""
 
-    def _seat(self, snapshot: Snapshot, name: str) -> _Seat | None:
-        """The Machine's seat, brought up to date. None if there is no such Machine."""
-        seats = self._seats.setdefault(snapshot.key, {})
+    def _node(self, snapshot: Snapshot, name: str) -> NodeCollector | None:
+        """The Machine's collector, brought up to date. None if there is no such Machine."""
+        nodes = self._nodes.setdefault(snapshot.key, {})
         machine = snapshot.machine(name)
         target = SshTarget.of(snapshot, machine) if machine and machine.name == name else None
-        if name in seats and (target is None or target.uid != seats[name].node.target.uid):
-            self._drop(seats.pop(name))
+        if name in nodes and (target is None or target.uid != nodes[name].target.uid):
+            self._drop(nodes.pop(name))
         if target is None:
             return None
-        if name not in seats:
-            seats[name] = _Seat(NodeCollector(target, self._store, self._dialer, self._timing))
-        node = seats[name].node
+        if name not in nodes:
+            nodes[name] = NodeCollector(target, self._store, self._dialer, self._timing)
+        node = nodes[name]
         # A status that loses its addresses for a moment is no reason to hang up.
         target = replace(target, address=target.address or node.target.address)
         moved, node.target = target.address != node.target.address, target
         if moved and node.active:
             self._hang_up(node)
             node.start()
-        return seats[name]
+        return node
 
     @contextlib.contextmanager
     def _hold(self, cluster: ClusterKey, machine: str) -> Iterator[NodeCollector]:
@@ -242,79 +222,77 @@ class NodePool:
             raise Unavailable(SSH_OFF)
         snapshot = self._store.snapshot(cluster)
         found = snapshot.machine(machine) if snapshot else None
-        seat = self._seat(snapshot, found.name) if snapshot and found else None
-        if seat is None:
+        if not (snapshot and found and (node := self._node(snapshot, found.name))):
             raise SshFailure(f"There is no Machine {machine} in {cluster}.")
-        if closed := self._why_closed(seat):
+        if closed := self._why_closed(node):
             raise Unavailable(closed)
-        seat.borrowers += 1
+        node.borrowers += 1
         try:
             self._arrange()
-            yield seat.node
+            yield node
         finally:
-            seat.borrowers -= 1
-            seat.last_needed = monotonic()
+            node.borrowers -= 1
+            node.last_needed = monotonic()
 
     def _arrange(self) -> None:
         """Hands out the connections."""
         if self._closed or not self._access.ssh.enabled:
             return
         now = monotonic()
-        seats = [seat for seat in self._all_seats() if seat.node.active or not seat.node.target.windows]
-        claims = [seat for seat in seats if self._has_claim(seat, now)]
+        nodes = [node for node in self._all_nodes() if node.active or not node.target.windows]
+        claims = [node for node in nodes if self._has_claim(node, now)]
         # A node without an address dials nothing, so it takes no connection from the others.
-        dialling = [seat for seat in claims if seat.node.target.address]
-        unseen = any(seat.wanted and not seat.node.active and seat.turn < 0 for seat in dialling)
-        dialling.sort(key=lambda seat: self._rank(seat, now, unseen))
-        passed_over = {seat for seat in dialling[self._cap :] if not seat.borrowers}
+        dialling = [node for node in claims if node.target.address]
+        unseen = any(node.wanted and not node.active and node.turn < 0 for node in dialling)
+        dialling.sort(key=lambda node: self._rank(node, now, unseen))
+        passed_over = {node for node in dialling[self._cap :] if not node.borrowers}
         chosen = set(claims) - passed_over
-        for seat in seats:
-            if seat not in chosen:
-                self._rest(seat)
-        for seat in seats:
-            if seat in chosen and not seat.node.active:
-                seat.turn = now
-                seat.node.start()
+        for node in nodes:
+            if node not in chosen:
+                self._rest(node)
+        for node in nodes:
+            if node in chosen and not node.active:
+                node.turn = now
+                node.start()
         if self._timer:
             self._timer.cancel()
         delay = 0.2 if passed_over else min(self._timing.linger, 5)
         self._timer = asyncio.get_running_loop().call_later(delay, self._arrange) if claims else None
 
-    def _has_claim(self, seat: _Seat, now: float) -> bool:
-        lingers = seat.node.active and now - seat.last_needed < self._timing.linger
-        return (seat.wanted or seat.borrowers > 0 or lingers) and not seat.node.target.windows
+    def _has_claim(self, node: NodeCollector, now: float) -> bool:
+        lingers = node.active and now - node.last_needed < self._timing.linger
+        return (node.wanted or node.borrowers > 0 or lingers) and not node.target.windows
 
-    def _rank(self, seat: _Seat, now: float, others_unseen: bool) -> tuple[int, float]:
-        if seat.borrowers or self._is_on_screen(seat):
+    def _rank(self, node: NodeCollector, now: float, others_unseen: bool) -> tuple[int, float]:
+        if node.borrowers or self._is_on_screen(node):
             return 0, 0
-        if not seat.wanted:
+        if not node.wanted:
             return 3, 0
-        if not seat.node.active:
-            return 2, seat.turn
+        if not node.active:
+            return 2, node.turn
         # Until every node has been seen once, a turn ends as soon as its backlog is read.
-        visiting = seat.node.busy or (not others_unseen and now - seat.turn < self._timing.visit)
-        return 1 if visiting else 2, seat.turn
+        visiting = node.busy or (not others_unseen and now - node.turn < self._timing.visit)
+        return 1 if visiting else 2, node.turn
 
-    def _rest(self, seat: _Seat) -> None:
-        node = seat.node
+    def _rest(self, node: NodeCollector) -> None:
         self._hang_up(node)
-        if seat.wanted and not node.source.failing:
+        if node.wanted and not node.source.failing:
             node.report(SourceState.RESTING, f"Waiting for its turn: {self._cap} nodes are read at a time.")
-        elif not seat.wanted and node.source.state is not SourceState.OFF:
+        elif not node.wanted and node.source.state is not SourceState.OFF:
             node.report(SourceState.OFF, "Its logs are not being read now.")
 
-    def _is_on_screen(self, seat: _Seat) -> bool:
-        return seat.node.target.machine == self._on_screen and seat.node.target.cluster in self._attended
+    def _is_on_screen(self, node: NodeCollector) -> bool:
+        return node.target.machine == self._on_screen and node.target.cluster in self._attended
 
-    def _all_seats(self) -> list[_Seat]:
-        return [seat for seats in self._seats.values() for seat in seats.values()]
+    def _all_nodes(self) -> list[NodeCollector]:
+        return [node for nodes in self._nodes.values() for node in nodes.values()]
 
     def _hang_up(self, node: NodeCollector) -> None:
         if task := node.stop():
             self._closing.add(task)
             task.add_done_callback(self._closing.discard)
 
-    def _drop(self, seat: _Seat) -> None:
-        self._hang_up(seat.node)
+    def _drop(self, node: NodeCollector) -> None:
+        self._hang_up(node)
         if self._loaded:
-            self._loaded.refusals.forget(seat.node.target.uid)
+            self._loaded.refusals.forget(node.target.uid)

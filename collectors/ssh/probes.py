@@ -3,14 +3,14 @@
 import asyncio
 import ipaddress
 import re
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Iterable
 from typing import TYPE_CHECKING, TypeVar
 
 from msgspec.structs import replace
 
 from collectors.logs.scanner import LogScanner
 from collectors.ssh import parsing
-from collectors.ssh.commands import NodeCommand, Reading, command
+from collectors.ssh.commands import Reading
 from collectors.ssh.target import SshFailure, SshTarget
 from collectors.store.store import Store
 from diagnosis.model.logs import Stream
@@ -22,7 +22,6 @@ from diagnosis.model.probes import (
     Containers,
     Etcd,
     Images,
-    Load,
     Peers,
     PodUsage,
     ProbeKind,
@@ -55,13 +54,15 @@ async def ask(link: "SshConnection", kind: ProbeKind, target: SshTarget, store: 
         case ProbeKind.IMAGES:
             return Images(await _read(link, parsing.images, Reading.IMAGES, Reading.IMAGES_TABLE))
         case ProbeKind.ADDRESSES:
-            return Addresses(
-                await _read(link, lambda text: parsing.addresses(text) or None, Reading.ADDRESSES)
-            )
+            return Addresses(await _read(link, parsing.addresses, Reading.ADDRESSES))
         case ProbeKind.ETCD:
             return await _etcd(link, target.address)
         case ProbeKind.LOAD:
-            return await _load(link)
+            # A node with no nproc still has a load.
+            output = await link.run(Reading.LOAD)
+            if load := parsing.load(output.text):
+                return load
+            raise _failure(link, Reading.LOAD, output)
         case ProbeKind.CONTAINER_STATS:
             return await _usage(link, target.node_name or target.machine)
         case ProbeKind.PEERS:
@@ -72,28 +73,32 @@ async def ask(link: "SshConnection", kind: ProbeKind, target: SshTarget, store: 
 async def _read(link: "SshConnection", parse: Callable[[str], T | None], *readings: Reading) -> T:
     """The first of these commands whose output is understood."""
     for reading in readings:
-        output = await link.run(command(reading))
+        output = await link.run(reading)
         if output.status == 0 and (result := parse(output.text)) is not None:
             return result
     raise _failure(link, reading, output)
 
 
+async def _together(runs: Iterable[Awaitable[T]]) -> list[T]:
+    """One that fails ends the others."""
+    tasks = list(map(asyncio.ensure_future, runs))
+    try:
+        return await asyncio.gather(*tasks)
+    finally:
+        for task in tasks:
+            task.cancel()
+
+
 def _failure(link: "SshConnection", reading: Reading, output: "CommandOutput") -> SshFailure:
-    program = NodeCommand(reading).program
     if output.status == 0:
-        return SshFailure(f"The output of {program} was not understood: {output.text[:120]!r}.")
-    return SshFailure(f"{program} failed: {output.complaint.rstrip('.')}. {link.sudo_problem}".rstrip())
+        return SshFailure(f"The output of {reading.program} was not understood: {output.text[:120]!r}.")
+    return SshFailure(
+        f"{reading.program} failed: {output.complaint.rstrip('.')}. {link.sudo_problem}".rstrip()
+    )
 
 
 async def list_containers(link: "SshConnection") -> Containers:
     return Containers(await _read(link, parsing.containers, Reading.CONTAINERS, Reading.CONTAINERS_TABLE))
-
-
-async def _load(link: "SshConnection") -> Load:
-    output = await link.run(command(Reading.LOAD))
-    if load := parsing.load(output.text):
-        return load
-    raise _failure(link, Reading.LOAD, output)
 
 
 async def _container_logs(link: "SshConnection", machine: str, store: Store) -> ContainerLogs:
@@ -108,7 +113,7 @@ async def _container_logs(link: "SshConnection", machine: str, store: Store) -> 
         read = runs if name == _KUBE_VIP else ended
         if not read:
             continue
-        output = await link.run(command(Reading.CONTAINER_LOG, container=read[-1].id))
+        output = await link.run(Reading.CONTAINER_LOG, container=read[-1].id)
         scanner = LogScanner(Stream.CONTAINER, store.phrases, store.clock.now, node=machine)
         # A failure here is crictl's, as when the kubelet has just removed that run.
         scanner.feed(output.data if output.status == 0 else b"")
@@ -125,7 +130,7 @@ async def _etcd(link: "SshConnection", address: str) -> Etcd:
     readings = (Reading.ETCD_HEALTH, Reading.ETCD_MEMBERS, Reading.ETCD_CLUSTER_HEALTH, Reading.ETCD_ALARMS)
     answers = []
     for endpoint in reversed(_ETCD_ENDPOINTS) if ":" in address else _ETCD_ENDPOINTS:
-        outputs = await link.run_all(command(r, container=container.id, endpoint=endpoint) for r in readings)
+        outputs = await _together(link.run(r, container=container.id, endpoint=endpoint) for r in readings)
         answer = parsing.etcd(*(f"{output.text}\n{output.errors}" for output in outputs))
         if answer is None:
             raise _failure(link, Reading.ETCD_HEALTH, outputs[0])
@@ -136,12 +141,12 @@ async def _etcd(link: "SshConnection", address: str) -> Etcd:
 
 
 async def _usage(link: "SshConnection", node: str) -> Usage:
-    output = await link.run(command(Reading.STATS))
+    output = await link.run(Reading.STATS)
     if output.status == 0 and isinstance(parsing.document(output.text), dict):
         # Older runtimes give only a counter, so a rate takes two samples.
         if earlier := parsing.cpu_counters(output.text):
             await asyncio.sleep(SAMPLE_SECONDS)
-            later = await link.run(command(Reading.STATS))
+            later = await link.run(Reading.STATS)
             output = later if later.status == 0 else output
         parts = list(parsing.usage(output.text, node, earlier))
     else:
@@ -159,7 +164,7 @@ async def _peers(link: "SshConnection", target: SshTarget) -> Peers:
     places = [
         (name, address, port) for name, address in target.peers if _is_ip(address) for port in PEER_PORTS
     ]
-    outputs = await link.run_all(command(Reading.CONNECT, address=a, port=port) for _, a, port in places)
+    outputs = await _together(link.run(Reading.CONNECT, address=a, port=port) for _, a, port in places)
     return Peers(tuple(_connect(link, *place, output) for place, output in zip(places, outputs, strict=True)))
 
 

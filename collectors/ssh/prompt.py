@@ -31,7 +31,7 @@ def _is_encrypted(key: Path) -> bool:
 
 
 def _agent_holds(key: Path) -> bool:
-    if not os.environ.get("SSH_AUTH_SOCK"):
+    if not (agent := os.environ.get("SSH_AUTH_SOCK")):
         return False
     import asyncio
     from concurrent.futures import ThreadPoolExecutor
@@ -43,4 +43,4 @@ def _agent_holds(key: Path) -> bool:
 
     # The caller may or may not be inside an event loop.
     with ThreadPoolExecutor(1) as thread:
-        return thread.submit(asyncio.run, agent_holds(key)).result()
+        return thread.submit(asyncio.run, agent_holds(agent, key)).result()

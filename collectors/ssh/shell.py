@@ -14,7 +14,7 @@ from collectors.options import OpenSocket
 from collectors.ssh.agent import serve_agent
 from collectors.ssh.connection import SshConnection
 from collectors.ssh.dial import Dialer
-from collectors.ssh.target import SshFailure, SshTiming
+from collectors.ssh.target import SshFailure
 from collectors.ssh.tunnel import Tunnels
 
 # The ProxyCommand. It fetches a connection from us, and passes it to ssh over its standard output.
@@ -25,7 +25,7 @@ _PASS_SOCKET = (
 
 
 @contextlib.asynccontextmanager
-async def ssh_command(link: SshConnection, dialer: Dialer, timing: SshTiming) -> AsyncIterator[list[str]]:
+async def ssh_command(link: SshConnection, dialer: Dialer) -> AsyncIterator[list[str]]:
     """The words to run. They work while this is open and the event loop runs.
 
     The login of `link` has settled the user and the host key. Jump hosts are passed over our own
@@ -33,13 +33,11 @@ async def ssh_command(link: SshConnection, dialer: Dialer, timing: SshTiming) ->
     """
     program, host_key = shutil.which("ssh"), link.connection.get_server_host_key()
     if program is None or host_key is None:
-        raise SshFailure(
-            "A shell needs the program `ssh`, which is not on the PATH. Install OpenSSH's client."
-        )
+        raise SshFailure("A shell needs `ssh`, which is not on the PATH. Install OpenSSH's client.")
     host, alias = link.route[-1], "stallwatch-node"
     async with contextlib.AsyncExitStack() as resources:
         credentials = await resources.enter_async_context(dialer.keyring.open(host, link.target))
-        tunnels = Tunnels(dialer, timing)
+        tunnels = Tunnels(dialer)
         resources.push_async_callback(tunnels.close)
         tunnel = await tunnels.along(link.route)
         address, port = dialer.address(host)

@@ -9,23 +9,19 @@ from typing import Any
 
 import asyncssh
 
-from collectors.options import Address, OpenSocket
+from collectors.options import OpenSocket
 from collectors.ssh.dial import Dialer
 from collectors.ssh.login import cause
 from collectors.ssh.ssh_config import Route
-from collectors.ssh.target import SshFailure, SshTiming
+from collectors.ssh.target import SshFailure
 from collectors.tasks import stop, until_first_ends
 
 
 class Tunnels:
-    def __init__(self, dialer: Dialer, timing: SshTiming) -> None:
+    def __init__(self, dialer: Dialer) -> None:
         self._dialer = dialer
-        self._timing = timing
         self._openers: dict[Route, OpenSocket] = {}
         self._relays: set[asyncio.Task[None]] = set()
-
-    async def open(self, address: Address) -> OpenSocket | None:
-        return await self.along(await self._dialer.route(*address))
 
     async def along(self, route: Route) -> OpenSocket | None:
         """None if the route is direct."""
@@ -58,7 +54,7 @@ class Tunnels:
         streams: tuple[Any, Any]
         try:
             carrier = await self._dialer.carrier(route, resources)
-            async with asyncio.timeout(self._timing.connect):
+            async with asyncio.timeout(self._dialer.timing.connect):
                 if isinstance(carrier, socket.socket):
                     streams = await asyncio.open_connection(sock=carrier)
                 else:

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from collectors.ssh import parsing, probes
-from collectors.ssh.commands import Reading, command
+from collectors.ssh.commands import Reading
 from diagnosis.model.probes import Connect, Load, PodUsage, ProbeKind
 from simulator.ssh.node import MIB, Member, NodeContainer
 from tests.support.node_servers import run_static_pod
@@ -156,9 +156,9 @@ async def test_shell_words_from_a_node_stay_words(rig, sshd, node, tmp_path):
 def test_a_value_is_one_word_or_is_refused(value):
     if value.startswith("-") or not value.isprintable():
         with pytest.raises(ValueError, match="cannot be used"):
-            command(Reading.FILE_SIZE, path=value)
+            Reading.FILE_SIZE.line({"path": value}, sudo=True)
     else:
-        assert shlex.split(command(Reading.FILE_SIZE, path=value).line(sudo=True))[6:] == [value]
+        assert shlex.split(Reading.FILE_SIZE.line({"path": value}, sudo=True))[6:] == [value]
 
 
 def test_cpu_comes_from_two_samples_where_there_is_no_rate():
