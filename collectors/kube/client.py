@@ -100,7 +100,11 @@ class Reader:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        await self.close()
+        self._closed = True
+        if self._connector:
+            self._connector.close_spares()
+        if self._session:
+            await self._session.close()
 
     @property
     def certificate_expires(self) -> datetime | None:
@@ -119,13 +123,6 @@ class Reader:
     def keep(self, path: str, query: Query, reply: Reply) -> None:
         """The next such request gets this reply, with no round trip."""
         self._kept[path, urlencode(query)] = reply
-
-    async def close(self) -> None:
-        self._closed = True
-        if self._connector:
-            self._connector.close_spares()
-        if self._session:
-            await self._session.close()
 
     async def ask(
         self, path: str, query: Query | None = None, timeout: float = REQUEST_SECONDS, accept: str = ""

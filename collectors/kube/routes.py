@@ -95,22 +95,17 @@ def parse_node(text: str) -> tuple[str, int | None]:
     raise UserError(f"--node {text} is not an address. Give it as 10.0.0.5 or 10.0.0.5:6443.")
 
 
+@dataclass
 class Router:
-    """`nodes` gives the control plane's addresses as they are now."""
+    endpoint: Connection
+    _timing: Timing
+    # Gives the control plane's addresses as they are now.
+    _nodes: Callable[[], Sequence[str]]
+    _tunnel: Tunnel | None
 
-    def __init__(
-        self,
-        endpoint: Connection,
-        timing: Timing,
-        nodes: Callable[[], Sequence[str]],
-        tunnel: Tunnel | None,
-    ) -> None:
-        self.endpoint = endpoint
+    def __post_init__(self) -> None:
         # The route that worked last.
-        self.current = endpoint
-        self._timing = timing
-        self._nodes = nodes
-        self._tunnel = tunnel
+        self.current = self.endpoint
         self._opening = Jobs()
         self._failures: dict[str, tuple[float, Contact]] = {}
 

@@ -9,13 +9,12 @@ from time import monotonic
 from collectors.errors import Unavailable
 from collectors.kube.client import Query, Reader
 from collectors.kube.errors import explained, tried_each
-from collectors.kube.timing import Backoff, Timing
+from collectors.kube.timing import Backoff
 from collectors.live.management import Management
 from collectors.live.pods import FetchedPod, kcp_pods
 from collectors.logs.controller import ControllerScanner
 from collectors.logs.directory import Directory
 from collectors.logs.stamped import Bookmark
-from collectors.store.store import Store
 from collectors.store.updates import LinesSeen, SourceChanged
 from collectors.tasks import until_first_ends
 from diagnosis.model.meta import ClusterKey
@@ -24,16 +23,17 @@ from diagnosis.text.sanitize import one_line
 from diagnosis.view import View
 
 BACKLOG_LINES = 5000
+FORBIDDEN = "Reading the KCP controller's log is forbidden. It needs list on pods and get on pods/log."
 _STAMP = re.compile(rb"^\d{4}-\d\d-\d\dT\S+ ", re.M)
 
 
 class ControllerLog:
-    def __init__(self, store: Store, timing: Timing, management: Management) -> None:
-        self._store = store
-        self._timing = timing
+    def __init__(self, management: Management) -> None:
+        self._store = management.store
+        self._timing = management.timing
         self._management = management
         self._directory = Directory()
-        self._scanner = ControllerScanner(store.phrases, store.clock.now, self._directory.owner)
+        self._scanner = ControllerScanner(self._store.phrases, self._store.clock.now, self._directory.owner)
         # The clusters that want it, and those of them whose backlog is still to be read.
         self._wanting: set[ClusterKey] = set()
         self._owed: set[ClusterKey] = set()
@@ -130,10 +130,7 @@ class ControllerLog:
 
     def _failure(self, error: Unavailable) -> Source:
         if error.status == 403:
-            detail = (
-                "Reading the KCP controller's log is forbidden. It needs list on pods and get on pods/log."
-            )
-            return Source(CONTROLLER_LOG, SourceState.DENIED, self._last_seen, detail)
+            return Source(CONTROLLER_LOG, SourceState.DENIED, self._last_seen, FORBIDDEN)
         state = SourceState.STALE if self._last_seen else SourceState.UNREACHABLE
         return Source(CONTROLLER_LOG, state, self._last_seen, one_line(str(error), 400))
 

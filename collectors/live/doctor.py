@@ -50,33 +50,27 @@ async def management_hops(feed: LiveFeed, access: Access) -> AsyncIterator[Hop]:
 
 
 async def cluster_hops(feed: LiveFeed, access: Access, snapshot: Snapshot) -> list[Hop]:
-    async def api_hops() -> list[Hop]:
-        link = feed.workload(snapshot.key)
-        hops = list(_link_hops("workload API", link, "docs/rbac/watch-workload.yaml"))
-        if reader := link.reader:
-            hops += await asyncio.gather(_on_request(reader, snapshot), _node_api(feed, snapshot))
-            hops += await _refused(
-                reader, _POD_LOG, "pods/log in the system namespaces", "why a system pod crashes"
-            )
-        if reader := feed.management.reader:
-            for ref in load_balancers(snapshot)[:1]:
-                version = f"{ref.group}/v1alpha1" if ref.group else "v1"
-                plural = f"{ref.kind.lower()}s"
-                path = resource_path(version, plural, ref.namespace, ref.name)
-                hops += await _refused(
-                    reader,
-                    path,
-                    f"{plural} in the namespace {ref.namespace}",
-                    "the address of the load balancer",
-                )
-        return hops
-
     connections = {MANAGEMENT: feed.management_connection()}
     if workload := feed.workload(snapshot.key).reader:
         connections[WORKLOAD] = workload.connection
     rights = right_hops(connections, snapshot.key.namespace)
-    api, ssh, fixes = await asyncio.gather(api_hops(), _ssh(feed, access, snapshot), rights)
+    api, ssh, fixes = await asyncio.gather(_api_hops(feed, snapshot), _ssh(feed, access, snapshot), rights)
     return [*api, *ssh, *fixes]
+
+
+async def _api_hops(feed: LiveFeed, snapshot: Snapshot) -> list[Hop]:
+    link = feed.workload(snapshot.key)
+    hops = list(_link_hops("workload API", link, "docs/rbac/watch-workload.yaml"))
+    if reader := link.reader:
+        hops += await asyncio.gather(_on_request(reader, snapshot), _node_api(feed, snapshot))
+        right = "pods/log in the system namespaces, to see why a system pod crashes"
+        hops += await _refused(reader, _POD_LOG, right)
+    if reader := feed.management.reader:
+        for ref in load_balancers(snapshot)[:1]:
+            version, plural = f"{ref.group}/v1alpha1" if ref.group else "v1", f"{ref.kind.lower()}s"
+            right = f"{plural} in the namespace {ref.namespace}, to see the address of the load balancer"
+            hops += await _refused(reader, resource_path(version, plural, ref.namespace, ref.name), right)
+    return hops
 
 
 def _link_hops(name: str, link: WatchedServer, roles: str) -> Iterator[Hop]:
@@ -99,25 +93,18 @@ def _link_hops(name: str, link: WatchedServer, roles: str) -> Iterator[Hop]:
         failed = [r for r in reflectors if r.failed and r.resource.essential == essential]
         if forbidden := [r.resource for r in failed if r.status == 403]:
             yield Hop(result, "forbidden", f"{_ask_for('list and watch', forbidden)} See {roles}.")
-        for reflector in failed:
-            if reflector.status != 403:
-                yield Hop(
-                    result, "failing", f"{_named(reflector.resource)}: {reflector.problem or 'no reply'}"
-                )
+        for broken in (r for r in failed if r.status != 403):
+            yield Hop(result, "failing", f"{broken.resource}: {broken.problem or 'no reply'}")
     if polled := [r.resource for r in reflectors if r.polled]:
         text = f"{_ask_for('watch', polled)} Without that they are listed once a minute."
         yield Hop(DoctorResult.WARN, "forbidden", text)
-
-
-def _named(resource: ApiResource) -> str:
-    return f"{resource.plural}.{resource.listing.group}".rstrip(".")
 
 
 def _ask_for(verbs: str, wanted: Iterable[ApiResource]) -> str:
     places: dict[str, list[str]] = {}
     for resource in wanted:
         place = f"in the namespace {resource.namespace}" if resource.namespace else "cluster-wide"
-        places.setdefault(place, []).append(_named(resource))
+        places.setdefault(place, []).append(str(resource))
     return (
         f"Ask for {verbs} on {'; and on '.join(f'{listed(n, 30)} {place}' for place, n in places.items())}."
     )
@@ -150,11 +137,11 @@ async def _on_request(reader: Reader, snapshot: Snapshot) -> Hop:
     return Hop(DoctorResult.OK, "list", ", ".join(resource.plural for resource in wanted))
 
 
-async def _refused(reader: Reader, path: str, right: str, lost: str) -> list[Hop]:
+async def _refused(reader: Reader, path: str, right: str) -> list[Hop]:
     """A server checks the right before it looks for the object. Other failures have hops of their own."""
     with contextlib.suppress(Unavailable):
         if (await reader.ask(path)).status == 403:
-            return [Hop(DoctorResult.WARN, "forbidden", f"Ask for get on {right}, to see {lost}.")]
+            return [Hop(DoctorResult.WARN, "forbidden", f"Ask for get on {right}.")]
     return []
 
 

@@ -97,8 +97,8 @@ class LiveFeed(Feed):
         self._ways = WorkloadAccess(
             self.management, given, access.nodes, tunnel, self._is_named, self.is_asked_for
         )
-        self._log = ControllerLog(store, timing, self.management)
-        self._references = ReferenceFollower(store, timing, self.management)
+        self._log = ControllerLog(self.management)
+        self._references = ReferenceFollower(self.management)
         self._resolving = Jobs()
         self._fleet = Fleet(self.management, caps or Caps(), self._member_busy, self._pass_on)
         self._attended: frozenset[ClusterKey] = frozenset()

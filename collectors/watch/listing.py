@@ -44,6 +44,9 @@ class ApiResource:
     # A cache gives a list in one piece, so this is not for kinds that run to hundreds of megabytes.
     cacheable: bool = False
 
+    def __str__(self) -> str:
+        return f"{self.plural}.{self.listing.group}".rstrip(".")
+
     @property
     def codec(self) -> Codec:
         codec = codec_for(self.listing.api, self.listing.group, self.listing.kind)

@@ -12,13 +12,11 @@ from time import monotonic
 from msgspec.structs import replace
 
 from collectors.kube.errors import explained
-from collectors.kube.timing import Timing
 from collectors.live.management import Management
 from collectors.live.references.controllers import find_controller
 from collectors.live.references.lookups import Fetched, Forbidden, Found, Lookups, NotServed
 from collectors.live.references.owned import OwnedSearch
 from collectors.live.references.polled_logs import PolledLogs
-from collectors.store.store import Store
 from collectors.store.updates import Listing, ObjectSeen, ReadMade
 from collectors.tasks import Jobs, pause
 from collectors.wire.codecs import Api
@@ -50,11 +48,11 @@ class Asked:
 
 
 class ReferenceFollower:
-    def __init__(self, store: Store, timing: Timing, management: Management) -> None:
-        self._store = store
-        self._timing = timing
+    def __init__(self, management: Management) -> None:
+        self._store = management.store
+        self._timing = management.timing
         self._management = management
-        self._lookups = Lookups(management, timing)
+        self._lookups = Lookups(management)
         self._owned = OwnedSearch(self._lookups)
         self._logs: defaultdict[ClusterKey, PolledLogs] = defaultdict(PolledLogs)
         self._asked: dict[ClusterKey, dict[Read, Asked]] = {}

@@ -11,7 +11,6 @@ from msgspec import Raw
 from collectors.errors import Unavailable
 from collectors.kube.client import Query, Reader
 from collectors.kube.errors import ApiError
-from collectors.kube.timing import Timing
 from collectors.live.management import Management
 from collectors.live.references.polled_logs import PodLog
 from collectors.store.updates import Listing
@@ -72,9 +71,9 @@ class NotServed(Unavailable):
 class Lookups:
     """Each method takes the age, in seconds, up to which an earlier reply will do."""
 
-    def __init__(self, management: Management, timing: Timing) -> None:
+    def __init__(self, management: Management) -> None:
         self.management = management
-        self.timing = timing
+        self.timing = management.timing
         self._replies: dict[Hashable, tuple[float, asyncio.Task[Any]]] = {}
         self._turns = asyncio.Semaphore(AT_ONCE)
 

@@ -8,6 +8,7 @@ import pytest
 from collectors.errors import Unavailable
 from collectors.store.updates import Answered
 from collectors.tasks import stop
+from diagnosis.model.lookup import Lookup
 from diagnosis.model.meta import Kind
 from diagnosis.model.probes import PodUsage, Probe, ProbeKind
 from diagnosis.model.trace import ObjectLink
@@ -107,6 +108,28 @@ async def test_metrics_pod_logs_and_yaml(lab):
             assert "API_TOKEN" in text and "planted" not in text and "managedFields" not in text
             with pytest.raises(Unavailable, match="does not read Secret"):
                 await feed.linked_yaml(SHOP, ObjectLink("Secret", "shop-kubeconfig", "team-a"))
+
+
+async def test_one_name_or_log_that_fails_leaves_the_others(lab):
+    lab.management.admin.put(api_objects.cluster())
+    for replica in "ab":
+        lab.management.admin.put(api_objects.pod(CONTROLLER + replica, "svc-tkg-domain-c8"))
+    with FaultProxy.opening(lab.management, user="operator") as proxy:
+        proxy.inject(f"{CONTROLLER}a/log", status=200, body=b"leading\n")
+        proxy.inject(f"{CONTROLLER}b/log", status=500)
+        async with watching(lab.management.kubeconfig(server=proxy.url)) as watcher:
+            lines = await watcher.feed.controller_log(ObjectLink("KubeadmControlPlane", "", ""))
+            assert [line.startswith("==> svc-tkg-domain-c8/") for line in lines] == [True, False] * 2
+            assert lines[1].startswith("HTTP 500") and lines[3] == "leading"
+
+            def look_up(*names):
+                lookup = Lookup(workload=False, kinds=("clusters",), names=names, namespace="team-a")
+                return watcher.feed.look_up(SHOP, lookup)
+
+            text = await look_up("absent", "shop")
+            assert text.startswith("clusters: HTTP 404") and "\nshop " in text
+            with pytest.raises(Unavailable, match="HTTP 404"):
+                await look_up("absent")
 
 
 def log_lines(*entries):
