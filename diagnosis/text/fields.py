@@ -1,21 +1,25 @@
 """Masks an object field by field: a field's name can show a secret that its value alone does not."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 from diagnosis.text.masking import MASK, mask
 from diagnosis.text.sanitize import MAX_LENGTH, clean
 from diagnosis.text.secret_names import holds_secret, is_secret_name
 
-_LONGEST_WORD = 300
+_LONGEST_CACHED = 300
 # How far before a flag the name of its command is looked for.
 _COMMAND_WORDS = 12
+_clean_short = lru_cache(maxsize=8192)(clean)
 
 
 def mask_fields(value: Any, name: str = "", limit: int = MAX_LENGTH) -> Any:
     """Takes and gives plain JSON values. `name` is that of the field that holds `value`."""
     if isinstance(value, str):
-        return MASK if holds_secret(name, value) else clean(value, limit)
+        if holds_secret(name, value):
+            return MASK
+        return _clean_short(value) if len(value) <= _LONGEST_CACHED else clean(value, limit)
     if isinstance(value, list | tuple):
         return [
             MASK if _is_secret_argument(value, index) else mask_fields(item, name, limit)
@@ -28,7 +32,7 @@ def mask_fields(value: Any, name: str = "", limit: int = MAX_LENGTH) -> Any:
     # As in a container's `env` and a topology's `variables`, and in kubeadm's encoded `files`.
     holders = {"value": str(value.get("name", "")), "content": "password" if "encoding" in value else ""}
     return {
-        clean(key): mask_fields(item, inherited or holders.get(key) or key, limit)
+        _clean_short(key): mask_fields(item, inherited or holders.get(key) or key, limit)
         for key, item in value.items()
     }
 
@@ -40,6 +44,6 @@ def _is_secret_argument(words: Sequence[Any], index: int) -> bool:
         return False
     if "=" in flag or word.startswith("--"):
         return False
-    command = " ".join(str(each)[:_LONGEST_WORD] for each in words[max(0, index - _COMMAND_WORDS) : index])
-    word = word[:_LONGEST_WORD]
+    command = " ".join(str(each)[:_LONGEST_CACHED] for each in words[max(0, index - _COMMAND_WORDS) : index])
+    word = word[:_LONGEST_CACHED]
     return holds_secret(flag, word) or not mask(f"{command} {word}").endswith(mask(word))
