@@ -20,13 +20,14 @@ entries:
     source: https://github.com/canonical/cloud-init/blob/25.1/cloudinit/cmd/main.py
     sample: 'main.py[WARNING]: No instance datasource found! Likely bad things to come!'
   - id: cloud-init-bad-yaml
-    phrases: [Failed loading yaml blob, Failed at merging in cloud config part]
+    phrases: [Failed at merging in cloud config part]
+    endedBy: this node has joined the cluster
     nature: permanent
     pattern: node-never-joined
-    meaning: The bootstrap data is not valid YAML, so cloud-init skips it.
+    meaning: cloud-init skips bootstrap data that is empty or not valid YAML.
     advice: Correct the quoting or indentation of the files, users or commands last changed in ${kubeadmSettings}. `cloud-init schema --system` on the node names the line.
-    source: https://github.com/canonical/cloud-init/blob/25.1/cloudinit/util.py
-    sample: 'util.py[WARNING]: Failed loading yaml blob. Invalid format at line 41 column 1'
+    source: https://github.com/canonical/cloud-init/blob/25.1/cloudinit/handlers/cloud_config.py
+    sample: 'Failed at merging in cloud config part from part-001: empty cloud config'
   - id: cloud-init-wrong-format
     phrases: [Unhandled non-multipart]
     regex: ignition
@@ -37,10 +38,10 @@ entries:
     source: https://github.com/canonical/cloud-init/blob/25.1/cloudinit/handlers/__init__.py
     sample: 'Unhandled non-multipart (text/x-not-multipart) userdata: ''b''{"ignition":{"config":{}''...'''
   - id: cloud-init-template
-    phrases: [Ignoring jinja template for, Could not render jinja template variables]
+    phrases: [Ignoring jinja template for]
     nature: permanent
     pattern: node-never-joined
-    meaning: cloud-init cannot fill in a template expression in the bootstrap data.
+    meaning: cloud-init skips bootstrap data whose template it cannot fill in.
     advice: In ${kubeadmSettings}, use only variables that `cloud-init query --all` shows on this image, and wrap other double braces in {% raw %} and {% endraw %}.
     source: https://github.com/canonical/cloud-init/blob/25.1/cloudinit/handlers/jinja_template.py
     sample: 'jinja_template.py[WARNING]: Ignoring jinja template for part-001: ''dict object'' has no attribute ''meta_data'''

@@ -99,6 +99,7 @@ entries:
     sample: 'stat /var/lib/calico/nodename: no such file or directory: check that the calico/node container is running and has mounted /var/lib/calico/'
   - id: calico-token-expired
     phrases: ['error getting ClusterInformation: connection is unauthorized']
+    regex: ^(?!.*forbidden)
     nature: transient
     patience: 2m
     meaning: The API server refuses the token of Calico's CNI plugin, so pods neither start nor end.
@@ -106,7 +107,7 @@ entries:
     source: https://github.com/projectcalico/calico/blob/v3.29.3/cni-plugin/pkg/plugin/plugin.go
     sample: 'plugin type="calico" failed (delete): error getting ClusterInformation: connection is unauthorized: Unauthorized'
   - id: calico-bgp
-    phrases: [BGP not established with, BIRD is not ready]
+    phrases: [BGP not established with]
     nature: transient
     pattern: cni-not-ready
     meaning: calico-node has no BGP session with its peers.

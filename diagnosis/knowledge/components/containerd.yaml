@@ -31,7 +31,7 @@ entries:
     sample: 'failed to resolve reference "registry.example.com/antrea:v2": pull access denied, repository does not exist or may require authorization'
   - id: image-missing
     phrases: [failed to pull image, failed to pull and unpack image, failed to resolve reference]
-    regex: '^(?!.*(no match for platform|content digest|sandbox image)).*(: not found|manifest unknown|404 Not Found)'
+    regex: '^(?!.*(no match for platform|content digest|does not exist: not|sandbox image)).*(: not found|manifest unknown|404 Not Found)'
     nature: transient
     patience: 1m
     meaning: The registry does not have that image or tag.
@@ -107,7 +107,7 @@ entries:
     phrases: [unexpected commit digest, unexpected commit size, failed to extract layer]
     regex: ^(?!.*(no space left|context canceled))
     nature: transient
-    meaning: An image layer is damaged in the registry or on the node.
+    meaning: An image layer is damaged, or the node cannot unpack it.
     advice: Remove the image with `crictl rmi` on ${node}. If other nodes fail too, push the image to the registry again.
     source: https://github.com/containerd/containerd/blob/v2.1.4/plugins/content/local/writer.go
     sample: 'failed commit on ref "layer-sha256:1a2b": unexpected commit digest sha256:3c4d, expected sha256:1a2b'

@@ -40,8 +40,8 @@ entries:
     phrases: [Could not find package with name, Expected to find at least one version]
     nature: transient
     pattern: addon-reconcile-failed
-    meaning: No Package has the name and version that the PackageInstall asks for.
-    advice: Compare its packageRef with `kubectl get packages -A`. Add or repair the PackageRepository that has that version, or select one that is listed.
+    meaning: No version of the Package fits both the PackageInstall and this Kubernetes and kapp-controller.
+    advice: The check whose count is 0 in the details names the misfit. Select a version from `kubectl get packages -A` that passes it, or add its PackageRepository.
     source: https://github.com/carvel-dev/kapp-controller/blob/v0.53.1/pkg/packageinstall/packageinstall.go
     sample: 'Reconcile failed: Expected to find at least one version, but did not'
   - id: kapp-bundle-not-fetched

@@ -36,7 +36,7 @@ entries:
     sample: 'error retrieving resource lock kube-system/plndr-cp-lock: dial tcp: lookup kubernetes on 192.0.2.53:53: no such host'
   - id: kube-vip-no-api
     phrases: [plndr-cp-lock]
-    regex: ^(?!.*lookup kubernetes).*(connection refused|deadline exceeded|timed out|timeout|no route to host)
+    regex: ^(?!.*lookup kubernetes).*(connection refused|deadline exceeded|timed out|timeout(?!=)|no route to host)
     endedBy: successfully acquired lease
     nature: transient
     patience: 5m

@@ -57,8 +57,9 @@ entries:
   - id: openstack-server-not-created
     reasons: [InstanceCreateFailed]
     nature: transient
+    patience: 1m
     pattern: infrastructure-not-ready
-    meaning: The provider could not create the OpenStack server.
-    advice: Check the project's quota, and that the image, flavor, key pair and volume type exist. Change them in ${machineSettings}.
+    meaning: The provider could not create the OpenStack server, and does not retry.
+    advice: Check the project's quota, and the image, flavor, key pair and volume type. Then have the new Machine replaced.
     source: https://github.com/kubernetes-sigs/cluster-api-provider-openstack/blob/v0.14.7/controllers/openstackserver_controller.go
     sample: InstanceCreateFailed

@@ -27,7 +27,7 @@ entries:
     sample: '0/3 nodes are available: pod has unbound immediate PersistentVolumeClaims.'
   - id: pod-anti-affinity
     phrases: [anti-affinity rules, didn't match pod topology spread constraints]
-    regex: node\(s\) didn't
+    regex: node\(s\) didn't(?![^,]*missing required label)
     nature: transient
     meaning: The pod must keep apart from other pods, and no node is left for it.
     advice: Add a node or zone that it may use, or make the rule a preference in the pod's template.
@@ -102,7 +102,7 @@ entries:
     reasons: [ContainerCreating, PodInitializing, ContainersNotReady, ContainersNotInitialized]
     nature: normal
     patience: 10m
-    meaning: The pod's containers are still starting.
+    meaning: A container of the pod is not ready, as while it starts.
     advice: It waits for its images, volumes, network and init containers. If it lasts, `kubectl describe pod` has an Event that names which one.
     source: https://github.com/kubernetes/kubernetes/blob/v1.34.3/pkg/kubelet/kubelet_pods.go
     sample: ContainerCreating

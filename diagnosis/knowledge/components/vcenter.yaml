@@ -11,7 +11,7 @@ entries:
     source: https://github.com/vmware/govmomi/issues/1936
     sample: 'error trigging clone op for machine a: ServerFaultCode: Permission to perform this operation was denied.'
   - id: vcenter-datastore-full
-    phrases: [insufficient disk space, insufficient storage]
+    phrases: [insufficient disk space]
     nature: permanent
     pattern: infrastructure-not-ready
     meaning: There is no room for the VM on the datastore.
@@ -19,7 +19,7 @@ entries:
     source: https://github.com/vmware/govmomi/blob/v0.52.0/vim25/types/types.go
     sample: 'VMProvisioned=False TaskFailure: Insufficient disk space on datastore ''ds1''.'
   - id: vcenter-no-capacity
-    phrases: [insufficient resources, insufficient capacity, resources are available in the parent resource pool, resource available in the parent resource pool, does not have sufficient memory resources, does not have sufficient CPU resources]
+    phrases: [insufficient resources., insufficient capacity on each, parent resource pool are insufficient, resource available in the parent resource pool, does not have sufficient memory resources, does not have sufficient CPU resources]
     nature: permanent
     pattern: infrastructure-not-ready
     meaning: There is no room for the VM in its resource pool or on any host.

@@ -5,7 +5,7 @@ needs: [VSphere, WCP]
 entries:
   - id: vmop-class-missing
     phrases: [virtualmachineclass]
-    regex: not found|does not exist|not associated|no.{0,30} found
+    regex: machineclass(es)?(\.\S+)? \S+ not found
     nature: permanent
     pattern: infrastructure-not-ready
     meaning: The VM class is missing from the namespace.
@@ -14,7 +14,7 @@ entries:
     sample: 'VirtualMachineClassReady=False NotFound: virtualmachineclasses.vmoperator.vmware.com "best-effort-large" not found'
   - id: vmop-image-missing
     phrases: [virtualmachineimage, no VM image exists]
-    regex: not found|does not exist|not associated|no.{0,30} found|no VM image exists
+    regex: machineimages?(\.\S+)? \S+ not found|no VM image exists
     nature: permanent
     pattern: infrastructure-not-ready
     meaning: The VM image is missing from the namespace.
@@ -65,9 +65,10 @@ entries:
     sample: 'VirtualMachineImageReady=False VirtualMachineImageProviderNotReady: Provider item is not in ready condition'
   - id: vmop-image-not-trusted
     reasons: [VirtualMachineImageProviderSecurityNotCompliant]
-    nature: permanent
+    nature: transient
+    patience: 2m
     pattern: infrastructure-not-ready
-    meaning: The VM image does not pass its content library's security policy.
+    meaning: The content library has not marked the VM image as passing its security policy.
     advice: Ask the vSphere team to import the image again with its manifest and certificate, or to trust its signing certificate.
     source: https://github.com/vmware-tanzu/vm-operator/blob/v1.10.0/controllers/contentlibrary/utils/controller_builder.go
     sample: VirtualMachineImageReady=False VirtualMachineImageProviderSecurityNotCompliant
@@ -189,7 +190,7 @@ entries:
     source: https://github.com/vmware-tanzu/vm-operator/blob/v1.10.0/pkg/providers/vsphere/vmprovider_vm_group.go
     sample: PlacementReady=False PendingPlacement
   - id: vmop-not-placed
-    reasons: [NotReady, Error]
+    reasons: [NotReady]
     types: [VirtualMachineConditionPlacementReady]
     kinds: [VirtualMachine]
     nature: normal
@@ -210,7 +211,7 @@ entries:
     sample: 'VirtualMachine/a: GroupLinked=False NotMember'
   - id: vmop-create-failed
     reasons: [Error]
-    types: [VirtualMachineCreated]
+    types: [VirtualMachineCreated, VirtualMachineConditionPlacementReady]
     kinds: [VirtualMachine]
     nature: transient
     pattern: infrastructure-not-ready

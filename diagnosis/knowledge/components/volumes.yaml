@@ -35,7 +35,7 @@ entries:
     phrases: [hostPath type check failed]
     regex: 'check failed: (?P<path>\S+)'
     nature: transient
-    meaning: The pod mounts ${path}, which this node does not have.
+    meaning: On this node ${path} is missing, or not of the type that the pod mounts.
     advice: Create ${path} on new nodes with files or preKubeadmCommands, in ${kubeadmSettings}, or correct the volume's path and type.
     source: https://github.com/kubernetes/kubernetes/blob/v1.34.3/pkg/volume/hostpath/host_path.go
     sample: 'MountVolume.SetUp failed for volume "audit" : hostPath type check failed: /etc/kubernetes/audit.yaml is not a file'
@@ -99,7 +99,7 @@ entries:
     regex: 'disk: \w+ not attached'
     nature: transient
     meaning: The node does not see the disk that vCenter attached.
-    advice: Set disk.EnableUUID to TRUE on the VM template, and replace ${machine}.
+    advice: If it lasts, ask the vSphere team whether that VM has the disk, and disk.EnableUUID set to TRUE.
     source: https://github.com/kubernetes-sigs/vsphere-csi-driver/blob/v3.3.1/pkg/csi/service/osutils/linux_os_utils.go
     sample: 'rpc error: code = NotFound desc = disk: 6000c29a not attached to node'
   - id: vsphere-csi-topology

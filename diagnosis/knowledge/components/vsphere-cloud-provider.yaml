@@ -43,7 +43,7 @@ entries:
     phrases: [credentials not found for server, Username/Password is missing]
     nature: permanent
     pattern: provider-id-missing
-    meaning: The cloud provider's Secret has no credentials for this vCenter.
+    meaning: The cloud provider's Secret is missing, or lacks this vCenter.
     advice: Give the Secret the keys SERVER.username and SERVER.password, with SERVER spelled exactly as in vsphere.conf.
     source: https://github.com/kubernetes/cloud-provider-vsphere/blob/v1.33.0/pkg/common/credentialmanager/credentialmanager.go
     sample: credentials not found for server vc.example.com
@@ -69,7 +69,7 @@ entries:
     phrases: [Multiple VMs found]
     nature: transient
     pattern: provider-id-missing
-    meaning: Several VMs in vCenter have the Node's host name or address.
+    meaning: Several VMs in vCenter have the Node's host name.
     advice: Ask the vSphere team to rename or power off the VM that is not this cluster's, such as a clone or a restored copy.
     source: https://github.com/kubernetes/cloud-provider-vsphere/blob/v1.33.0/pkg/common/vclib/custom_errors.go
     sample: 'failed to get instance ID from cloud provider: Multiple VMs found'

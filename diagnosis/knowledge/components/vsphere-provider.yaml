@@ -6,7 +6,7 @@ needs: [VSphere]
 entries:
   - id: vsphere-template-missing
     phrases: [unable to find template]
-    regex: ^(?!.*(dial tcp|was denied|not authenticated|resolves to multiple|deadline exceeded|context canceled|\bEOF\b|Service Unavailable))
+    regex: \bvm (.+ )?not found
     nature: permanent
     pattern: infrastructure-not-ready
     meaning: The VM template to clone is missing.
@@ -18,11 +18,12 @@ entries:
     nature: permanent
     pattern: infrastructure-not-ready
     meaning: The stored vCenter thumbprint is out of date.
-    advice: Check that vCenter's new certificate is the right one (`govc about.cert -k -thumbprint`). Then set its thumbprint in the VSphereCluster's spec.thumbprint, or the Cluster's variable that fills it, and in the CPI and CSI settings. In TKG that is VSPHERE_TLS_THUMBPRINT, or tlsThumbprint in the vcenter variable.
+    advice: Check that vCenter's new certificate is the right one (`govc about.cert -k -thumbprint`). Then set its thumbprint in the VSphereCluster's spec.thumbprint, or the Cluster's variable that fills it, and in the CPI and CSI settings. In TKG that is VSPHERE_TLS_THUMBPRINT, or tlsThumbprint in the vcenter variable. A machine template can have its own `thumbprint` too.
     source: https://github.com/vmware/govmomi/blob/v0.52.0/vim25/soap/client.go
     sample: 'failed to create vCenter session: Post "https://vc.example.com/sdk": host "vc.example.com:443" thumbprint does not match "38:0A:06"'
   - id: vsphere-login-refused
     phrases: [incorrect user name or password, 'ServerFaultCode: Login failure']
+    regex: ^(?!.*Failed to create govmomi client)
     nature: permanent
     pattern: infrastructure-not-ready
     meaning: vCenter refuses the provider's login.
@@ -61,8 +62,8 @@ entries:
     regex: 'x509:'
     nature: permanent
     pattern: infrastructure-not-ready
-    meaning: The provider does not trust vCenter's certificate.
-    advice: Set spec.thumbprint of ${infrastructureCluster} to the thumbprint of vCenter's certificate. If that certificate has expired or lacks the name in spec.server, ask the vSphere team to renew it first.
+    meaning: The provider rejects vCenter's certificate, whatever its thumbprint.
+    advice: If it has expired, have it renewed, and set the new spec.thumbprint on ${infrastructureCluster}. A thumbprint does not work through a proxy, so add vCenter to NO_PROXY in ${controller}.
     source: https://github.com/kubernetes-sigs/cluster-api-provider-vsphere/blob/v1.15.3/pkg/session/session.go
     sample: 'failed to create vCenter session: Post "https://vc.example.com/sdk": tls: failed to verify certificate: x509: certificate has expired'
   - id: vsphere-rest-login-failed
@@ -355,7 +356,7 @@ entries:
     nature: normal
     patience: 10m
     meaning: The provider waits for the guest to shut down before it deletes the VM.
-    advice: 'With `powerOffMode: soft` it waits for ever. Set spec.powerOffMode of the VSphereMachine to trySoft or hard.'
+    advice: 'With `powerOffMode: soft` it waits for ever. Set spec.powerOffMode of the VSphereVM to trySoft or hard.'
     source: https://github.com/kubernetes-sigs/cluster-api-provider-vsphere/blob/v1.15.3/pkg/services/govmomi/power.go
     sample: GuestSoftPowerOffSucceeded=False GuestSoftPowerOffInProgress
   - id: vsphere-guest-shutting-down-new
@@ -365,7 +366,7 @@ entries:
     nature: normal
     patience: 10m
     meaning: The provider waits for the guest to shut down before it deletes the VM.
-    advice: 'With `powerOffMode: soft` it waits for ever. Set spec.powerOffMode of the VSphereMachine to trySoft or hard.'
+    advice: 'With `powerOffMode: soft` it waits for ever. Set spec.powerOffMode of the VSphereVM to trySoft or hard.'
     source: https://github.com/kubernetes-sigs/cluster-api-provider-vsphere/blob/v1.15.3/pkg/services/govmomi/power.go
     sample: 'VSphereVM/a: GuestSoftPowerOffSucceeded=False InProgress'
   - id: vsphere-guest-shutdown-failed
@@ -374,7 +375,7 @@ entries:
     nature: transient
     pattern: infrastructure-not-deleted
     meaning: VMware Tools cannot shut the guest down.
-    advice: Set spec.powerOffMode of the VSphereMachine to trySoft or hard, so that the provider powers the VM off.
+    advice: Set spec.powerOffMode of the VSphereVM to trySoft or hard, so that the provider powers the VM off.
     source: https://github.com/kubernetes-sigs/cluster-api-provider-vsphere/blob/v1.15.3/pkg/services/govmomi/power.go
     sample: 'GuestSoftPowerOffSucceeded=False GuestSoftPowerOffFailed: unable to trigger soft power off because guest state change is not supported on VM a.'
   - id: vsphere-vm-not-destroyed
@@ -426,15 +427,6 @@ entries:
     advice: Let the provider's service account update that Secret, and exempt it from any admission policy that refuses the update.
     source: https://github.com/kubernetes-sigs/cluster-api-provider-vsphere/blob/v1.15.3/controllers/vsphereclusteridentity_controller.go
     sample: CredentialsAvailable=False SecretOwnerReferenceFailed
-  - id: vsphere-failure-domain-not-owned
-    reasons: [ValidationFailed]
-    types: [FailureDomainValidated]
-    kinds: [VSphereDeploymentZone]
-    nature: transient
-    meaning: The provider cannot make the deployment zone an owner of its VSphereFailureDomain.
-    advice: Let the provider's service account patch that VSphereFailureDomain, and exempt it from any admission policy that refuses the change.
-    source: https://github.com/kubernetes-sigs/cluster-api-provider-vsphere/blob/v1.15.3/controllers/vspheredeploymentzone_controller_domain.go
-    sample: 'VSphereDeploymentZone/a: FailureDomainValidated=False ValidationFailed'
   - id: vsphere-identity-not-ready
     phrases: [identity isn't ready to be used yet]
     nature: transient
@@ -505,7 +497,7 @@ entries:
     source: https://github.com/kubernetes-sigs/cluster-api-provider-vsphere/blob/v1.15.3/controllers/vspheredeploymentzone_controller.go
     sample: 'PlacementConstraintMet=False FolderNotFound: folder k8s is misconfigured'
   - id: vsphere-zone-affinity-missing
-    reasons: [HostsMisconfigured, HostsAffinityMisconfigured]
+    reasons: [HostsMisconfigured]
     nature: transient
     pattern: infrastructure-not-ready
     meaning: No DRS rule ties the failure domain's VM group to its host group.
@@ -664,14 +656,14 @@ entries:
     nature: permanent
     pattern: infrastructure-not-ready
     meaning: The IP pool gives no gateway, and this provider demands one.
-    advice: Set spec.gateway on the pool. For an IPv6 pool, provider v1.7.0 and later do without it.
+    advice: Set spec.gateway on the pool, or upgrade the provider to v1.8.2 or later.
     source: https://github.com/kubernetes-sigs/cluster-api-provider-vsphere/commit/13c59a4df0f0636b2cad012444c86d86e356f294
     sample: 'IPAddress shop/a-0-0 has invalid gateway: ""'
   - id: vsphere-already-powered
     phrases: [cannot be performed in the current state (Powered o]
     nature: transient
     fixedIn: [v1.13.0]
-    meaning: A power task failed because the VM was already in that power state.
+    meaning: A vCenter task failed on the VM's power state, often one that it already had.
     advice: The provider looks again after a minute. If the failure stays, restart ${controller}.
     source: https://github.com/kubernetes-sigs/cluster-api-provider-vsphere/commit/ecd6fe68c31d8c5f91658c7d9e94c8b059e9cdda
     sample: 'VMProvisioned=False TaskFailure: The attempted operation cannot be performed in the current state (Powered on).'
@@ -717,7 +709,7 @@ entries:
     phrases: [failed to verify cluster module]
     nature: transient
     meaning: The provider cannot look up a cluster module in vCenter.
-    advice: Ask the vSphere team to check vCenter's vAPI Endpoint service, then restart ${controller} for a new session. Before v1.9 an upgrade of the provider also makes this look-up lighter.
+    advice: Ask the vSphere team to check vCenter's vAPI Endpoint service, then restart ${controller} for a new session. The look-up is lighter from v1.7.5 and v1.8.5.
     source: https://github.com/kubernetes-sigs/cluster-api-provider-vsphere/commit/392880e93967d0aac39b7dad6706675a0ff3d5a6
     sample: 'ClusterModulesAvailable=False ClusterModuleSetupFailed: failed to verify cluster module "52ab"'
   - id: vsphere-harmless-look-up
