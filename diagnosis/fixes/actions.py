@@ -32,8 +32,9 @@ class Target(Struct, frozen=True, rename="camel", omit_defaults=True):
     selector: str = ""
 
     @classmethod
-    def of(cls, api: str, resource: Resource) -> "Target":
-        return cls(api, resource.api_version, resource.kind, resource.namespace, resource.name)
+    def of(cls, resource: Resource) -> "Target":
+        """For an object of the management cluster."""
+        return cls(MANAGEMENT, resource.api_version, resource.kind, resource.namespace, resource.name)
 
     @classmethod
     def at(cls, link: ObjectLink, api_version: str) -> "Target":

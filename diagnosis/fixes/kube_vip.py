@@ -28,9 +28,8 @@ def plan_restart(context: FixContext, finding: Finding) -> FixPlan:
     if (health := context.probe(ProbeKind.ENDPOINT, "", ApiHealth)) and health.answers:
         raise Refusal(f"{snapshot.cluster.endpoint} answers again, so there is nothing to restart.")
     quorum = checked_quorum(context)
-    containers = {
-        m.name: found for m, found in context.probe_each(ProbeKind.CONTAINERS, machines, Containers)
-    }
+    reached = context.probe_each(ProbeKind.CONTAINERS, machines, Containers)
+    containers = {machine.name: found for machine, found in reached}
     addresses = context.probe_each(ProbeKind.ADDRESSES, machines, Addresses)
     holders = [m.name for m, found in addresses if set(found.addresses) & set(snapshot.endpoint_addresses)]
     restarts, skipped = [], []
@@ -47,7 +46,7 @@ def plan_restart(context: FixContext, finding: Finding) -> FixPlan:
             f"There is no kube-vip container to restart: {'; '.join(skipped)}. "
             "Read the kubelet's log and /etc/kubernetes/manifests/kube-vip.yaml on a control plane node."
         )
-    locks = _locks(snapshot, [machine for machine in machines if machine.name in containers])
+    locks = _locks(snapshot, [machine for machine, _ in reached])
     holds = remediation.hold(context)
     held = "The health checks are paused first, until you undo this fix. With no pause: " if holds else ""
     holder = listed(holders) or ("nobody" if len(addresses) == len(machines) else "no node that answered")
@@ -140,9 +139,8 @@ def _awaited_vip(context: FixContext) -> str:
 
 
 def _awaited_controller(context: FixContext) -> str:
-    return _awaited_vip(context) or (
-        "" if connected(context.snapshot) else "the controllers to reach the cluster"
-    )
+    reconnection = "" if connected(context.snapshot) else "the controllers to reach the cluster"
+    return _awaited_vip(context) or reconnection
 
 
 RESTART = Fix(

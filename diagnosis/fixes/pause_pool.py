@@ -1,5 +1,6 @@
 """Stops a worker rollout from replacing any more good Machines."""
 
+from diagnosis.fixes.actions import Fetched
 from diagnosis.fixes.choosing import pools_of
 from diagnosis.fixes.plan import Choice, ChoiceNeeded, Fix, FixContext, FixPlan, Refusal, Temporary
 from diagnosis.model.field_change import Change
@@ -39,9 +40,7 @@ def plan(context: FixContext, finding: Finding) -> FixPlan:
             "Limits": "New Machines that exist stay, and a health check still replaces them.",
             "Note": "Pools that come later in the Cluster's topology wait for this one." if by_class else "",
         },
-        awaited=lambda later: (
-            "" if _is_paused(later.snapshot, current.uid) else f"{current} to show as paused"
-        ),
+        awaited=lambda later: _awaited(later.snapshot, current),
         outcome="paused",
     )
 
@@ -92,9 +91,10 @@ def _refuse_to_strand(snapshot: Snapshot, pool: MachineDeployment, old: list[Mac
         )
 
 
-def _is_paused(snapshot: Snapshot, uid: str) -> bool:
+def _awaited(snapshot: Snapshot, written: Fetched) -> str:
     """Its Paused condition does not reflect this field."""
-    return any(pool.uid == uid and pool.paused for pool in snapshot.machine_deployments)
+    paused = any(pool.uid == written.uid and pool.paused for pool in snapshot.machine_deployments)
+    return "" if paused else f"{written} to show as paused"
 
 
 def _is_pause(change: Change) -> bool:

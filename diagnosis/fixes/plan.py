@@ -16,7 +16,6 @@ from diagnosis.model.meta import Kind, Resource
 from diagnosis.model.probes import Answer, Probe, ProbeKind
 from diagnosis.model.rights import Right
 from diagnosis.model.snapshot import Snapshot
-from diagnosis.model.sources import MANAGEMENT
 from diagnosis.text.format import listed
 
 R = TypeVar("R")
@@ -154,8 +153,7 @@ class FixContext:
         return None if found is None else Fetched(target, found)
 
     def get(self, wanted: Target | Resource) -> Fetched:
-        """A Resource is one of the management cluster."""
-        target = wanted if isinstance(wanted, Target) else Target.of(MANAGEMENT, wanted)
+        target = wanted if isinstance(wanted, Target) else Target.of(wanted)
         if found := self.find(target):
             return found
         raise Refusal(f"{target} does not exist.")

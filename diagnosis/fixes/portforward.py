@@ -37,14 +37,12 @@ def plan(context: FixContext, finding: Finding) -> FixPlan:
         raise Refusal(
             f"{blocker} already has the exception. If the controller still cannot reach etcd, the cause is different."
         )
-    owner = listed(
-        f"{o.get('kind')} {o.get('name')}" for o in blocker.at("metadata", "ownerReferences") or ()
-    )
+    owners = [f"{o.get('kind')} {o.get('name')}" for o in blocker.at("metadata", "ownerReferences") or ()]
     return FixPlan(
         writes=(blocker.patch(addition, undoable=True),),
         risk="A security exception. This policy no longer blocks a port-forward to kube-system/etcd-*, "
         "for any user that RBAC allows. Everything else stays blocked. Tell the security team.",
-        notes={"Reverts": f"{owner} owns it, and may undo this." if owner else ""},
+        notes={"Reverts": f"{owners[0]} owns it, and may undo this." if owners else ""},
         awaited=lambda later: _awaited(later.snapshot),
         unsupported=f"This API server drops matchConditions, which need Kubernetes 1.28. {ASK}",
         probes=(Probe(ProbeKind.PORT_FORWARD, inputs.node),) if inputs.node else (),
@@ -54,9 +52,8 @@ def plan(context: FixContext, finding: Finding) -> FixPlan:
 def _blocker(context: FixContext, inputs: PortForwardInputs) -> tuple[Fetched, FieldPath]:
     """The object, and the place of its matchConditions."""
     if inputs.policy:
-        return context.get(Target(WORKLOAD, ADMISSION, "ValidatingAdmissionPolicy", name=inputs.policy)), (
-            "spec",
-        )
+        policy = Target(WORKLOAD, ADMISSION, "ValidatingAdmissionPolicy", name=inputs.policy)
+        return context.get(policy), ("spec",)
     webhook = inputs.webhook
     if not webhook:
         raise Refusal("The port-forward test did not name a webhook or policy, so no exception can be added.")

@@ -89,7 +89,7 @@ def pause(context: FixContext, checks: list[HealthCheck], instead: str = "") -> 
             f"A health check has already marked {listed(names)} for replacement. A pause would freeze that "
             f"mark, so the Machine would be deleted even if it recovers. {instead}".strip()
         )
-    context.need(*(Target.of(MANAGEMENT, check) for check in checks))
+    context.need(*map(Target.of, checks))
     running = (check for check in map(context.get, checks) if check.at(*PAUSING.path) is None)
     return [check.patch(PAUSING, undoable=True) for check in running]
 

@@ -37,7 +37,7 @@ def plan(context: FixContext, finding: Finding) -> FixPlan:
     _refuse_unless_free(snapshot, machine, owner)
     _refuse_if_joined(context, machine)
     check = acting_check(context, machine)
-    context.need(Target.of(MANAGEMENT, machine), Target.of(MANAGEMENT, owner))
+    context.need(Target.of(machine), Target.of(owner))
     current = context.get(machine)
     _refuse_if_changed(context, machine, current)
     receipt = _receipt(context, finding, machine, owner)
@@ -156,8 +156,8 @@ def _receipt(context: FixContext, finding: Finding, machine: Machine, owner: Own
                 f"Correct the cause first. If that needs no new template, then remove the annotation "
                 f"{receipts.REPLACED} from {current}."
             )
-    step, key = current.patch(), receipts.REPLACED
-    return receipts.with_receipt(context, step, key, machine.name, finding.pattern, generation)
+    facts = machine.name, finding.pattern, generation
+    return receipts.with_receipt(context, current.patch(), receipts.REPLACED, *facts)
 
 
 def _did_not_help(snapshot: Snapshot, last: receipts.Receipt, machine: Machine) -> bool:
@@ -182,11 +182,9 @@ def _awaited(snapshot: Snapshot, before: Snapshot, owner: Owner, old: Machine) -
         return f"{owner.kind} {owner.name} to delete {old.name}"
     siblings = _siblings(snapshot, "" if old.is_control_plane else owner.name)
     new = [machine for machine in siblings if all(machine.name != m.name for m in before.machines)]
-    if any(_has_joined(snapshot, machine) for machine in new):
-        return ""
-    return (
-        f"{new[0].name} to join and be Ready" if new else f"{owner.kind} {owner.name} to create a new Machine"
-    )
+    if not new:
+        return f"{owner.kind} {owner.name} to create a new Machine"
+    return "" if any(_has_joined(snapshot, each) for each in new) else f"{new[0].name} to join and be Ready"
 
 
 def _has_joined(snapshot: Snapshot, machine: Machine) -> bool:
@@ -199,7 +197,9 @@ def _undo(context: FixContext, plan: FixPlan) -> FixPlan:
     uids = [step.uid for step in plan.patches]
     for machine in context.snapshot.machines:
         if machine.uid in uids and (marked_unhealthy(machine) or is_deleting(machine)):
-            raise Refusal(f"The health check has marked {machine.name}, and never unmarks one with no Node.")
+            raise Refusal(
+                f"The health check has marked {machine.name}, and never unmarks a Machine with no Node."
+            )
     return plan
 
 

@@ -42,7 +42,7 @@ def plan(context: FixContext, finding: Finding) -> FixPlan:
     release = next((release for release in context.snapshot.releases if release.name == name), None)
     if release is None or not version:
         raise CannotSee("Cannot read the cluster's TKr, so its version is not known.")
-    context.need(CONFIG_MAP, Target.of(MANAGEMENT, release))
+    context.need(CONFIG_MAP, Target.of(release))
     listing, note = _listing(context, version)
     nudge = _nudge(context, release)
     if any(edit.path == VERSIONS for write in listing for edit in write.edits):

@@ -121,24 +121,20 @@ def fragile_webhooks(context: CheckContext) -> str:
     """A webhook that fails closed refuses every new pod while its own pods are away."""
     snapshot = context.snapshot
     context.sees(Kind.WEBHOOK, "Webhooks", ask=True)
-    for (namespace, service), hooks in _guards_of_pods(snapshot).items():
-        complete = context.sees(Kind.ENDPOINTS, "The backends of fail-closed webhooks", ask=True)
-        ready = _ready_pods(snapshot, namespace, service)
-        if (ready is None and not complete) or (ready or 0) > 1:
-            continue
-        if guards := [(o, hook) for o, hook in hooks if _selects(context, hook, _needed(snapshot, hook))]:
-            _fragile(context, namespace, service, guards, ready)
-    return "No fail-closed webhook with under two ready pods checks the pods that a rollout needs."
-
-
-def _guards_of_pods(snapshot: Snapshot) -> dict[tuple[str, str], list[tuple[Admission, Webhook]]]:
-    """The fail-closed webhooks on new pods, by the namespace and name of their Service."""
-    return grouped(
+    by_service = grouped(
         ((hook.service_namespace, hook.service_name), (owner, hook))
         for owner in snapshot.admissions
         for hook in owner.webhooks
         if hook.fails_closed and hook.service_name and _covers(hook, "CREATE", _PODS)
     )
+    for service, hooks in by_service.items():
+        complete = context.sees(Kind.ENDPOINTS, "The backends of fail-closed webhooks", ask=True)
+        ready = _ready_pods(snapshot, *service)
+        if (ready is None and not complete) or (ready or 0) > 1:
+            continue
+        if guards := [(o, hook) for o, hook in hooks if _selects(context, hook, _needed(snapshot, hook))]:
+            _fragile(context, guards, ready)
+    return "No fail-closed webhook with under two ready pods checks the pods that a rollout needs."
 
 
 def _ready_pods(snapshot: Snapshot, namespace: str, service: str) -> int | None:
@@ -152,23 +148,18 @@ def _ready_pods(snapshot: Snapshot, namespace: str, service: str) -> int | None:
 
 def _needed(snapshot: Snapshot, hook: Webhook) -> list[str]:
     """Where it would judge pods that a rollout waits for: system pods, its own, or those under a budget."""
-    pods = [
-        *snapshot.pods.system,
-        *(p for budget in snapshot.budgets for p in covered_pods(snapshot, budget)),
-    ]
+    protected = (pod for budget in snapshot.budgets for pod in covered_pods(snapshot, budget))
+    pods = (*snapshot.pods.system, *protected)
     namespaces = {pod.namespace for pod in pods if hook.object_selector.matches(pod.labels)}
     if hook.object_selector.matches({}):
         namespaces |= {"kube-system", hook.service_namespace}
     return sorted(namespaces)
 
 
-def _fragile(
-    context: CheckContext,
-    namespace: str,
-    service: str,
-    hooks: list[tuple[Admission, Webhook]],
-    ready: int | None,
-) -> None:
+def _fragile(context: CheckContext, hooks: list[tuple[Admission, Webhook]], ready: int | None) -> None:
+    """The hooks are those of one Service."""
+    first_owner, first = hooks[0]
+    namespace, service = first.service_namespace, first.service_name
     names = listed(hook.name for _, hook in hooks)
     if ready:
         state = "runs on a single pod. While that pod's node is drained, new pods would be refused"
@@ -179,7 +170,7 @@ def _fragile(
     selector = f"kubernetes.io/service-name={service}"
     context.risk(
         "webhook-blocks-pods",
-        hooks[0][0].ref,
+        first_owner.ref,
         f"The webhook {names} fails closed and {state}.",
         advice,
         *(Evidence(o.ref, f"{hook.name} checks new pods, with failurePolicy Fail") for o, hook in hooks),

@@ -55,11 +55,8 @@ def machines(context: CheckContext) -> str:
     if not all(machine.condition("NodeHealthy", "NodeReady") for machine in snapshot.machines):
         context.sees(Kind.NODE, "The health of Nodes")
     _unhealthy(context, of_etcd=False)
-    return (
-        f"{count(len(snapshot.machines), 'Machine')} read, and none is unhealthy."
-        if snapshot.machines
-        else ""
-    )
+    seen = len(snapshot.machines)
+    return f"{count(seen, 'Machine')} read, and none is unhealthy." if seen else ""
 
 
 @check("etcd", 61, by_symptom=True)

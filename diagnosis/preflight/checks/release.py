@@ -17,6 +17,7 @@ def release(context: CheckContext) -> str:
         if snapshot.cluster is None:
             context.sees(Kind.CLUSTER, "Whether it is a Tanzu cluster")
         return "Does not apply: the Cluster uses no Tanzu release."
+    # It ends the check if a version is not known.
     context.step()
     matching = providing(snapshot, target)
     if good := usable(matching):

@@ -16,6 +16,7 @@ _UNCHECKED_UPDATE = "unsafe.topology.cluster.x-k8s.io/disable-update-version-che
 
 @check("version step", 10)
 def version_step(context: CheckContext) -> str:
+    # It ends the check if a version is not known.
     context.step()
     cluster, current, target = context.snapshot.cluster, context.current, context.target
     if (minor(target) or ()) < (minor(current) or ()):
