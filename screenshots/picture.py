@@ -8,16 +8,18 @@ import resvg_py
 from PIL import Image
 from rich.cells import cell_len
 from rich.color import Color
-from textual.app import App
 
+from app.tui.dashboard import Dashboard
 from app.tui.textual_compat import rendered
+from widgets.base.lines import Ground, Tone
+from widgets.base.palette import INKS, PAPERS
 
 CELL_WIDTH, CELL_HEIGHT, FONT_SIZE, BASELINE, PADDING = 9, 18, 15, 14, 8
 FONTS = "DejaVu Sans Mono, Menlo, Liberation Mono, monospace"
 COLOURS = 160
 
 
-def picture(app: App[None]) -> Image.Image:
+def picture(app: Dashboard) -> Image.Image:
     return Image.open(io.BytesIO(bytes(resvg_py.svg_to_bytes(svg_string=_svg(app))))).convert("RGB")
 
 
@@ -35,8 +37,8 @@ def _hex(colour: Color | None, otherwise: str) -> str:
     return otherwise if colour is None or colour.is_default else colour.get_truecolor().hex
 
 
-def _svg(app: App[None]) -> str:
-    paper, ink = app.current_theme.background or "#000000", app.current_theme.foreground or "#ffffff"
+def _svg(app: Dashboard) -> str:
+    paper, ink = PAPERS[Ground.NONE][app.look.light], INKS[Tone.TEXT][app.look.light]
     grounds, texts = [f'<rect width="100%" height="100%" fill="{paper}"/>'], []
     for row, strip in enumerate(rendered(app.screen)):
         x, y = PADDING, PADDING + row * CELL_HEIGHT

@@ -16,9 +16,9 @@ from app.tui.terminal import Terminal, load_tmux_buffer, stop_until_foreground, 
 from app.tui.textual_compat import QuietApp
 from diagnosis.model.meta import ClusterKey
 from diagnosis.text.format import count
-from widgets.base.canvas import Canvas, Look
+from widgets.base.canvas import Canvas
 from widgets.base.lines import Line, Span, Tone, say
-from widgets.base.palette import PALETTES, theme
+from widgets.base.palette import Look
 
 if TYPE_CHECKING:
     from app.session.session import Session
@@ -61,21 +61,13 @@ class Host(QuietApp, Generic[P], inherit_bindings=False):
         self._attended: set[tuple[Session, ClusterKey]] = set()
         self._away = False
         self._message_until = self._leaving_until = 0.0
-        self._colourless = bool(os.environ.get("NO_COLOR"))
-        self._ascii = settings.ascii or "utf" not in (sys.stderr.encoding or "utf").lower()
-        self.animation_level = "none"
-        for name in PALETTES:
-            self.register_theme(theme(name))
-        self.theme = settings.theme
+        is_ascii = settings.ascii or "utf" not in (sys.stderr.encoding or "utf").lower()
+        self.look = Look(settings.theme == "light", not os.environ.get("NO_COLOR"), is_ascii)
 
     @property
     def front(self) -> P | None:
         """The page on the terminal, unless another program has that."""
         return self.pages[-1] if self.pages and self.is_running and not self._away else None
-
-    @property
-    def look(self) -> Look:
-        return Look(None if self._colourless else PALETTES[self.theme], self._ascii)
 
     @property
     def replay(self) -> "ReplayFeed | None":

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
-from typing import NamedTuple
 
 from rich.console import Console
 from rich.segment import Segment
@@ -12,16 +11,10 @@ from textual.widget import Widget
 
 from widgets.base.ascii import to_ascii
 from widgets.base.lines import Ground, Line, Tone, fit
-from widgets.base.palette import Palette, style_of
+from widgets.base.palette import Look, style_of
 
 _PLAIN = "\x1b[0m"
 _Run = tuple[str, Tone, Ground]
-
-
-class Look(NamedTuple):
-    # None is without colour.
-    palette: Palette | None = None
-    ascii: bool = False
 
 
 class Canvas(Widget):
@@ -76,12 +69,12 @@ class Canvas(Widget):
         return [self._strips[y].crop(crop.x, crop.right) for y in crop.line_range]
 
     def _strip(self, row: Line, width: int) -> Strip:
-        palette, runs = self._look.palette, self._spelled(row, width)
-        return Strip([Segment(text, style_of(tone, on, palette)) for text, tone, on in runs], width)
+        runs = self._spelled(row, width)
+        return Strip([Segment(text, style_of(tone, on, self._look)) for text, tone, on in runs], width)
 
     def _escaped(self, row: Line, width: int) -> str:
-        palette, console, runs = self._look.palette, self.app.console, self._spelled(row, width)
-        return "".join([f"{_opening(tone, on, palette, console)}{text}{_PLAIN}" for text, tone, on in runs])
+        look, console, runs = self._look, self.app.console, self._spelled(row, width)
+        return "".join([f"{_opening(tone, on, look, console)}{text}{_PLAIN}" for text, tone, on in runs])
 
     def _spelled(self, row: Line, width: int) -> Iterator[_Run]:
         runs = _runs(fit(row, width))
@@ -103,6 +96,6 @@ def _runs(row: Line) -> Iterator[_Run]:
 
 
 @cache
-def _opening(tone: Tone, ground: Ground, palette: Palette | None, console: Console) -> str:
+def _opening(tone: Tone, ground: Ground, look: Look, console: Console) -> str:
     """The escape sequence that Textual would send for this style, in the colours that the terminal has."""
-    return Strip([Segment("|", style_of(tone, ground, palette))]).render(console).partition("|")[0]
+    return Strip([Segment("|", style_of(tone, ground, look))]).render(console).partition("|")[0]

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Hashable, Sequence
 from typing import Generic, TypeVar
 
-from widgets.base.lines import Ground, Line, Span, Tone, at_most, fit, on, plain
-from widgets.base.pane import MARGIN, POINTER, Pane
+from widgets.base.lines import Line, Span, Tone, at_most, plain
+from widgets.base.pane import MARGIN, Pane, next_hit, out_of_view, pointed
 from widgets.base.search import highlight, matches
 
 T = TypeVar("T")
@@ -39,9 +39,7 @@ class Cards(Pane, Generic[T]):
         return next(picked, self.first_choice()) if self.items else None
 
     def note(self) -> Line:
-        more = " ".join(
-            f"{arrow}{rows}" for arrow, rows in (("↑", self._top), ("↓", self._below)) if rows > 0
-        )
+        more = out_of_view(self._top, self._below)
         return [Span(f"{more} more lines", Tone.DIM)] if more else ()
 
     def wanted(self, width: int) -> int:
@@ -52,11 +50,10 @@ class Cards(Pane, Generic[T]):
         rows: list[tuple[T, Line]] = []
         for item in self.items:
             first, *rest = at_most(self.card(item, width - 3), height, width - 3)
-            head = [MARGIN, MARGIN, *first]
             if item is selected:
                 self._top = min(max(self._top, len(rows) + 1 + len(rest) - height), len(rows))
-                head = on(Ground.CURSOR, fit([POINTER, MARGIN, *first], width)) if focused else head
-            rows += [(item, head), *((item, [MARGIN, MARGIN, *line]) for line in rest)]
+            rows.append((item, pointed([MARGIN, *first], width, focused and item is selected)))
+            rows += ((item, [MARGIN, MARGIN, *line]) for line in rest)
         self._top = max(0, min(self._top, len(rows) - height))
         self._below = len(rows) - self._top - height
         shown = rows[self._top : self._top + height]
@@ -74,15 +71,14 @@ class Cards(Pane, Generic[T]):
 
     def jump(self, direction: int) -> bool:
         """With no direction, the selected item counts too."""
-        if (selected := self.selected) is None or not self.query:
-            return False
-        start = self.items.index(selected) + direction
-        for step in range(len(self.items)):
-            item = self.items[(start + step * (direction or 1)) % len(self.items)]
-            if any(matches(plain(line), self.query) for line in self.card(item, UNWRAPPED)):
-                self.picked = self.key(item)
-                return True
-        return False
+        hits = [index for index, item in enumerate(self.items) if self.query and self._matches(item)]
+        if hits and (selected := self.selected) is not None:
+            current = self.items.index(selected) - (not direction)
+            self.picked = self.key(self.items[next_hit(hits, current, direction or 1)])
+        return bool(hits)
+
+    def _matches(self, item: T) -> bool:
+        return any(matches(plain(line), self.query) for line in self.card(item, UNWRAPPED))
 
     def click(self, row: int) -> bool:
         if row < len(self._drawn):

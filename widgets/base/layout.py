@@ -64,6 +64,10 @@ def beside(region: Region, width: int) -> tuple[Region, Region]:
     return Region(x, y, width, height), Region(x + width + GUTTER, y, whole - width - GUTTER, height)
 
 
+def side_by_side(panes: Sequence[Pane], region: Region) -> list[Place]:
+    return list(map(Place, panes, beside(region, region.width // 2)))
+
+
 def paint(place: Place, focus: Pane) -> list[Line]:
     """Its title and its rows, each as wide as the place."""
     pane, (_, _, width, height) = place.pane, place.region

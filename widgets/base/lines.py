@@ -166,3 +166,9 @@ def at_most(rows: list[Line], count: int, width: int) -> list[Line]:
         return rows[: max(0, count)]
     last = [*rows[count - 1], Span(f" {ELLIPSIS}", Tone.DIM)]
     return [*rows[: count - 1], fit(last, width)]
+
+
+def share(paragraphs: Sequence[list[Line]], room: int, width: int) -> list[Line]:
+    """Each is cut to an equal part of the room."""
+    each = max(1, room // max(1, len(paragraphs)))
+    return at_most([line for lines in paragraphs for line in at_most(lines, each, width)], room, width)

@@ -8,7 +8,7 @@ from diagnosis.reports.outcome import versions_of
 from diagnosis.rollout.stages.stage import StageStatus
 from diagnosis.text.format import age
 from diagnosis.view import View
-from widgets.base.lines import Line, Span, Tone
+from widgets.base.lines import Line, Span, Tone, paragraph
 
 DOT = Span(" · ", Tone.DIM)
 STATUSES = {
@@ -55,3 +55,7 @@ def version_change(view: View, whole: bool = False) -> tuple[str, ...]:
 def meter(done: int, total: int, width: int) -> Line:
     filled = max(0, min(width, width * done // total)) if total > 0 else 0
     return [Span("■" * filled, Tone.ACCENT), Span("·" * (width - filled), Tone.DIM)]
+
+
+def warning(mark: str, text: str, width: int) -> list[Line]:
+    return paragraph(text, width - 1, Tone.WARN, [Span(f" {mark} ", Tone.BAD if mark == "✗" else Tone.WARN)])

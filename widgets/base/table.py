@@ -7,8 +7,8 @@ from typing import Any, Generic, TypeVar
 from msgspec import Struct
 from rich.cells import cell_len
 
-from widgets.base.lines import Ground, Line, Span, Tone, cut, fit, gap, on, paragraph, shorten
-from widgets.base.pane import MARGIN, POINTER, Pane, scrolled
+from widgets.base.lines import Line, Span, Tone, cut, gap, shorten
+from widgets.base.pane import MARGIN, Pane, out_of_view, pointed, scrolled
 
 T = TypeVar("T")
 
@@ -65,8 +65,7 @@ class Table(Pane, Generic[T]):
 
     @property
     def selected(self) -> T | None:
-        row = self.rows[self._cursor] if self.rows else None
-        return None if isinstance(row, Heading) else row
+        return self._row(self._cursor)
 
     def fill(self, items: Sequence[T | Heading], *, same_cells: bool = False) -> None:
         """Takes the rows in their natural order. With `same_cells`, items that it had are not formatted again."""
@@ -79,7 +78,7 @@ class Table(Pane, Generic[T]):
             self.rows = sorted(kept, key=order) if order else kept
         if self.picked is None:
             self._cursor = self._top = 0
-        elif (selected := self._row(self._cursor)) is None or self.key(selected) != self.picked:
+        elif self.selected is None or self.key(self.selected) != self.picked:
             self.select(self.picked)
         self._settle(self._cursor, 1)
 
@@ -100,13 +99,10 @@ class Table(Pane, Generic[T]):
         self.fill(self._items)
 
     def sort_next(self) -> None:
-        choices = [
-            None,
-            *(c for c, size in zip(self.columns, self._natural, strict=True) if c.order and size),
-        ]
+        shown = (column for column, size in zip(self.columns, self._natural, strict=True) if size)
+        choices = [None, *(column for column in shown if column.order)]
         self.sorted_by = choices[(choices.index(self.sorted_by) + 1) % len(choices)]
-        self.picked = None
-        self.fill(self._items)
+        self.search(self.query)
 
     def move(self, distance: int) -> None:
         self._settle(self._cursor + distance, 1 if distance > 0 else -1)
@@ -133,7 +129,7 @@ class Table(Pane, Generic[T]):
             return ""
         hidden = self.rows[: self._top], self.rows[self._top + self.height :]
         above, below = (len(rows) - list(map(type, rows)).count(Heading) for rows in hidden)
-        return " ".join(f"{arrow}{rows}" for arrow, rows in (("↑", above), ("↓", below)) if rows > 0)
+        return out_of_view(above, below)
 
     def draw(self, width: int, height: int, focused: bool) -> list[Line]:
         self.height = max(1, height - 1)
@@ -155,12 +151,8 @@ class Table(Pane, Generic[T]):
         titles = [Span(c.title, Tone.ACCENT if c is self.sorted_by else Tone.DIM) for c in self.columns]
         lines: list[Line] = [[MARGIN, *self._line(titles, *layout)]]
         for y, row in enumerate(visible, self._top):
-            if isinstance(row, Heading):
-                lines.append([MARGIN, *row.line])
-            elif focused and y == self._cursor:
-                lines.append(on(Ground.CURSOR, fit([POINTER, *shown[y].line], width)))
-            else:
-                lines.append([MARGIN, *shown[y].line])
+            line = row.line if isinstance(row, Heading) else shown[y].line
+            lines.append(pointed(line, width, focused and y == self._cursor and y in shown))
         return lines[-height:]
 
     def _format(self, item: T) -> _Formatted[T]:
@@ -170,11 +162,6 @@ class Table(Pane, Generic[T]):
         cells = [column.cell(item) for column in self.columns]
         self._natural = list(map(max, self._natural, [cell_len(cell.text) for cell in cells]))
         return _Formatted(item, cells)
-
-    def _explain_empty(self, width: int) -> list[Line]:
-        if self.query:
-            return paragraph(f"Nothing matches {self.query}.", width, Tone.DIM, (MARGIN, MARGIN))
-        return super()._explain_empty(width)
 
     def _row(self, index: int) -> T | None:
         row = self.rows[index] if 0 <= index < len(self.rows) else None

@@ -1,7 +1,6 @@
 """Temporary changes that are still in place."""
 
 from collections.abc import Callable
-from datetime import datetime
 
 from diagnosis.reports.changes_left import ChangeLeft
 from diagnosis.text.sanitize import one_line
@@ -11,7 +10,6 @@ from widgets.base.marks import since
 
 
 class ChangesPane(Cards[ChangeLeft]):
-    now: datetime
     # Set where the list has several clusters.
     name_cluster: Callable[[ChangeLeft], str] | None = None
 

@@ -10,10 +10,9 @@ from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.workload import Budget, Node, Pod
 from diagnosis.reports.finding_layout import Note
 from diagnosis.text.payloads import hide_payloads
-from widgets.base.document import Block
-from widgets.base.lines import Span, Tone, paragraph
+from widgets.base.lines import Line, Span, Tone, paragraph
 from widgets.base.marks import since
-from widgets.panes.details import condition_lines, event_blocks
+from widgets.panes.details import condition_lines, event_lines
 from widgets.panes.finding_text import section
 
 # These stand in the title or in a section of their own, or say nothing to a reader.
@@ -33,33 +32,30 @@ _LABELS = {
 LABEL_WIDTH = 22
 
 
-def describe_blocks(
+def describe_lines(
     item: Resource | Pod,
     meanings: Mapping[Condition, Sequence[Note]],
     snapshot: Snapshot,
     now: datetime,
     width: int,
-) -> list[Block]:
-    blocks = [_row(label, text, width) for label, text in _fields(item, now)]
+) -> Iterator[Line]:
     if isinstance(item, Pod):
-        owner = [_row("Controlled by", str(item.owner), width)] if item.owner else []
-        blocks = [_row("Status", item.status, width), *owner, *blocks]
+        yield from _row("Status", item.status, width)
+        yield from _row("Controlled by", str(item.owner), width) if item.owner else ()
     elif item.conditions or item.failure:
-        conditions = condition_lines(item, meanings, now, width)
         # They come first, since a small screen shows only the top.
-        blocks = [Block([[Span("Conditions", Tone.ACCENT)], *conditions, ()]), *blocks]
-    kind = "Pod" if isinstance(item, Pod) else item.kind
-    events = [
-        event
-        for event in snapshot.events_of(kind, item.name)
-        if isinstance(item, Node) or event.namespace == item.namespace
-    ]
-    blocks += (section("Events"), *(event_blocks(events, now, width) or [_row("None recently.", "", width)]))
+        yield from ([Span("Conditions", Tone.ACCENT)], *condition_lines(item, meanings, now, width), ())
+    for name, value in structs.asdict(item).items():
+        if name not in _ELSEWHERE and (text := _text(value, now)):
+            yield from _row(_LABELS.get(name) or name.replace("_", " ").capitalize(), text, width)
+    named = snapshot.events_of("Pod" if isinstance(item, Pod) else item.kind, item.name)
+    events = [event for event in named if isinstance(item, Node) or event.namespace == item.namespace]
+    yield from section("Events")
+    yield from event_lines(events, now, width) if events else _row("None recently.", "", width)
     annotations = hide_payloads(dict(getattr(item, "annotations", {})))
     for title, pairs in (("Labels", item.labels), ("Annotations", annotations)):
         if pairs:
-            blocks += (section(title), Block(paragraph(_text(pairs, now), width, label=(Span(" "),))))
-    return blocks
+            yield from (*section(title), *paragraph(_text(pairs, now), width, label=(Span(" "),)))
 
 
 def in_brief(item: Resource | Pod | None) -> str:
@@ -72,14 +68,8 @@ def in_brief(item: Resource | Pod | None) -> str:
     return ""
 
 
-def _row(label: str, text: str, width: int) -> Block:
-    return Block(paragraph(text, width, label=(Span(f" {label} ".ljust(LABEL_WIDTH), Tone.DIM),)))
-
-
-def _fields(item: Struct, now: datetime) -> Iterator[tuple[str, str]]:
-    for name, value in structs.asdict(item).items():
-        if name not in _ELSEWHERE and (text := _text(value, now)):
-            yield _LABELS.get(name) or name.replace("_", " ").capitalize(), text
+def _row(label: str, text: str, width: int) -> list[Line]:
+    return paragraph(text, width, label=(Span(f" {label} ".ljust(LABEL_WIDTH), Tone.DIM),))
 
 
 def _text(value: object, now: datetime) -> str:

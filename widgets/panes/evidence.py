@@ -18,7 +18,6 @@ _INDENT = 2
 
 class EvidencePane(Cards[Evidence]):
     least = FIRST_SCREEN
-    _now: datetime
 
     def __init__(self, *, whole: bool = False) -> None:
         """Unless `whole`, items are cut so that the first three fit."""
@@ -29,7 +28,7 @@ class EvidencePane(Cards[Evidence]):
         self._rows = FIRST_SCREEN * USUAL_ROWS
 
     def show(self, finding: Finding | None, now: datetime) -> None:
-        self._finding, self._now = finding, now
+        self._finding, self.now = finding, now
         self.items = finding.evidence if finding else ()
 
     def note(self) -> Line:
@@ -57,7 +56,7 @@ class EvidencePane(Cards[Evidence]):
         return one_line(f"{self.selected.source}: {self.selected.text}") if self.selected else ""
 
     def _lines(self, item: Evidence, width: int, most: int) -> list[Line]:
-        label = " ".join(filter(None, (self._source(item), count_and_age(item, self._now)))) + ": "
+        label = " ".join(filter(None, (self._source(item), count_and_age(item, self.now)))) + ": "
         message = one_line(message_in(item))
         room = width - _INDENT
         if len(fold(label + message, room)) > most:

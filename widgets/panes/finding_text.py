@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from itertools import chain
 
 from diagnosis.model.commands import Command
 from diagnosis.model.findings import Confidence, Finding
@@ -9,17 +10,8 @@ from diagnosis.model.trace import TraceStep
 from diagnosis.reports.finding_layout import Item, Note, Section, item_text, sections
 from diagnosis.text.sanitize import one_line
 from diagnosis.view import View
-from widgets.base.document import Block
-from widgets.base.lines import (
-    Line,
-    Span,
-    Tone,
-    gap,
-    paragraph,
-    say,
-    shorten,
-    width_of,
-)
+from widgets.base.document import Contents, Part
+from widgets.base.lines import Line, Span, Tone, gap, paragraph, say, shorten, width_of
 from widgets.base.marks import DOT, finding_mark, since
 from widgets.base.pane import MARGIN
 from widgets.panes.trace import trace_lines
@@ -38,13 +30,9 @@ Unfolded = dict[Section, list[Line]]
 def headline(finding: Finding, now: datetime, width: int) -> Line:
     mark = finding_mark(finding)
     sure = finding.confidence is Confidence.CONFIRMED
+    confidence = Span(finding.confidence, Tone.TEXT if sure else Tone.WARN)
     line = [mark, MARGIN, say(finding.pattern, mark.tone), gap(2)]
-    line += (
-        Span(finding.confidence, Tone.TEXT if sure else Tone.WARN),
-        DOT,
-        Span(since(finding.since, now)),
-        DOT,
-    )
+    line += (confidence, DOT, Span(since(finding.since, now)), DOT)
     subject, room = one_line(finding.subject), width - width_of(line)
     if len(subject) > room and subject.count("/") == 2:
         kind, _, name = subject.split("/")
@@ -72,53 +60,43 @@ def unfolded(
     }
 
 
-def section(title: str, tone: Tone = Tone.ACCENT) -> Block:
-    return Block([(), [say(title, tone)]])
+def section(title: str) -> list[Line]:
+    return [(), [say(title, Tone.WARN if title == Section.UNCHECKED else Tone.ACCENT)]]
 
 
-def unchecked_blocks(texts: Sequence[str], width: int) -> list[Block]:
-    blocks = [Block(paragraph(text, width, label=(Span(" ? ", Tone.WARN),))) for text in texts]
-    return [section(Section.UNCHECKED, Tone.WARN), *blocks] if blocks else []
-
-
-def trace_blocks(trace: Sequence[TraceStep], now: datetime, width: int) -> list[Block]:
-    blocks = [Block([[MARGIN, *line] for line in lines]) for lines in trace_lines(trace, now, width - 1)]
-    return [section(Section.TRACE), *blocks] if blocks else []
-
-
-def finding_blocks(
-    finding: Finding,
-    now: datetime,
-    width: int,
-    trace: Sequence[TraceStep] = (),
-    *,
-    with_evidence: bool = True,
-) -> list[Block]:
-    lines = [line for part in unfolded(finding, trace, width + 1, indent=2).values() for line in part]
-    blocks = [Block([headline(finding, now, width), *lines])]
+def finding_contents(
+    finding: Finding, now: datetime, width: int, trace: Sequence[TraceStep] = (), with_evidence: bool = True
+) -> Contents:
+    yield headline(finding, now, width)
+    yield from chain(*unfolded(finding, trace, width + 1, indent=2).values())
     for part, items in sections(finding, trace).items():
-        if part is Section.EVIDENCE and not with_evidence:
-            continue
-        if part is Section.UNCHECKED:
-            blocks += unchecked_blocks(finding.unchecked, width)
-        elif part is Section.TRACE:
-            blocks += trace_blocks(trace, now, width)
-        elif part not in _LABELS:
-            blocks += (section(part), *(_block(part, item, now, width) for item in items))
-    return blocks
+        if part is Section.TRACE:
+            yield from (*section(part), *([MARGIN, *line] for line in trace_lines(trace, now, width - 1)))
+        elif part not in _LABELS and (with_evidence or part is not Section.EVIDENCE):
+            yield from section_contents(part, items, now, width)
 
 
-def _block(part: Section, item: Item, now: datetime, width: int) -> Block:
+def section_contents(part: Section, items: Sequence[Item], now: datetime, width: int) -> Contents:
     """A command or a text to send can be copied alone."""
-    if isinstance(item, Note):
-        label = Span(f" {item.label:<8}", Tone.DIM)
-        return Block(paragraph(item.text, width, Tone.WARN if item.warns else Tone.TEXT, (label,)))
-    if isinstance(item, Command):
-        return Block(paragraph(item.short, width, label=(Span(" $ ", Tone.DIM),)), item.full)
-    text = item_text(item, now)
-    if part is not Section.HANDOVER:
-        return Block(paragraph(text, width, label=(Span(" • ", Tone.DIM),)))
-    return Block([row for line in text.split("\n") for row in paragraph(line, width, label=(gap(1),))], text)
+    yield from section(part) if items else ()
+    bullet = Span(" ? ", Tone.WARN) if part is Section.UNCHECKED else Span(" • ", Tone.DIM)
+    for item in items:
+        text = item_text(item, now)
+        if isinstance(item, Note):
+            label = Span(f" {item.label:<8}", Tone.DIM)
+            yield from paragraph(item.text, width, Tone.WARN if item.warns else Tone.TEXT, (label,))
+        elif isinstance(item, Command):
+            yield command_part(item, width)
+        elif part is Section.HANDOVER:
+            yield Part(
+                [row for line in text.split("\n") for row in paragraph(line, width, label=[MARGIN])], text
+            )
+        else:
+            yield from paragraph(text, width, label=(bullet,))
+
+
+def command_part(command: Command, width: int) -> Part:
+    return Part(paragraph(command.short, width, label=(Span(" $ ", Tone.DIM),)), command.full)
 
 
 def as_text(finding: Finding, now: datetime, trace: Sequence[TraceStep] = ()) -> str:

@@ -11,22 +11,10 @@ from diagnosis.model.trace import TraceStep
 from diagnosis.reports.finding_layout import Section
 from diagnosis.rollout.stages.stage import StageStatus
 from diagnosis.view import View
-from widgets.base.lines import (
-    Ground,
-    Line,
-    Span,
-    Tone,
-    at_most,
-    fit,
-    gap,
-    on,
-    paragraph,
-    plain,
-    say,
-    width_of,
-)
+from widgets.base.cards import Cards
+from widgets.base.lines import Line, Span, Tone, at_most, fit, gap, paragraph, plain, say, width_of
 from widgets.base.marks import STATUSES
-from widgets.base.pane import FAR, MARGIN, POINTER, Pane, scrolled
+from widgets.base.pane import FAR, MARGIN, pointed, scrolled
 from widgets.panes.finding_text import Unfolded, as_text, headline, unfolded
 from widgets.panes.trace import step_lines
 
@@ -46,48 +34,40 @@ def no_findings(view: View) -> str:
     return "None." if view.diagnosis.conclusive else "None so far."
 
 
-class FindingsPane(Pane):
+class FindingsPane(Cards[Finding]):
     least = 4
+    searches = False
+    trace: Sequence[TraceStep] = ()
+    # The key of the screen that has the runbook, and the whole next step.
+    runbook_key = "e"
 
-    def __init__(self, title: str = "Findings") -> None:
-        super().__init__(title)
-        self.findings: Sequence[Finding] = ()
-        self.trace: Sequence[TraceStep] = ()
-        # The key of the screen that has the runbook, and the whole next step.
-        self.runbook_key = "e"
-        self._now: datetime | None = None
-        self._picked: tuple[str, str] | None = None
-        self._drawn: list[Finding] = []
-
-    @property
-    def selected(self) -> Finding | None:
-        picked = (finding for finding in self.findings if finding.identity == self._picked)
-        return next(picked, self.findings[0] if self.findings else None)
+    def __init__(self) -> None:
+        super().__init__("Findings", lambda finding: finding.identity)
 
     @property
     def selected_trace(self) -> Sequence[TraceStep]:
         """The trace is the first finding's."""
-        return self.trace if not self.findings or self.selected is self.findings[0] else ()
+        return self.trace if not self.items or self.selected is self.items[0] else ()
 
     def fill(self, findings: Sequence[Finding], now: datetime, trace: Sequence[TraceStep] = ()) -> None:
-        self.findings, self._now, self.trace = findings, now, trace
+        self.items, self.now, self.trace = findings, now, trace
 
     def note(self) -> Line:
         selected = self.selected
         if selected is None:
             return [say(self.empty, Tone.DIM)] if self.empty else ()
-        if len(self.findings) == 1:
+        if len(self.items) == 1:
             return ()
-        return [Span(f"{self.findings.index(selected) + 1} of {len(self.findings)}", Tone.DIM)]
+        return [Span(f"{self.items.index(selected) + 1} of {len(self.items)}", Tone.DIM)]
 
     def wanted(self, width: int) -> int:
         if self.selected is None:
             return len(self._without_findings(width))
-        return len(self.findings) + sum(map(len, self._parts(self.selected, width).values()))
+        return len(self.items) + sum(map(len, self._parts(self.selected, width).values()))
 
     def needed(self, width: int) -> int:
         """The height in which the cause, the next step and the caution are whole."""
-        return self.wanted(width) - max(0, len(self.findings) - 1)
+        return self.wanted(width) - max(0, len(self.items) - 1)
 
     def essential(self, width: int) -> int:
         """The height in which the next step is whole, and each other part begins."""
@@ -100,39 +80,25 @@ class FindingsPane(Pane):
 
     def draw(self, width: int, height: int, focused: bool) -> list[Line]:
         selected, self._drawn = self.selected, []
-        if selected is None or self._now is None:
+        if selected is None:
             return self._without_findings(width)
-        shown = min(len(self.findings), max(1, height + 1 - self.needed(width)))
-        top = scrolled(0, self.findings.index(selected), len(self.findings), shown)
+        shown = min(len(self.items), max(1, height + 1 - self.needed(width)))
+        top = scrolled(0, self.items.index(selected), len(self.items), shown)
         lines: list[Line] = []
-        for finding in self.findings[top : top + shown]:
-            line = [MARGIN, *headline(finding, self._now, width - 3)]
-            chosen = finding is selected
-            lines.append(
-                on(Ground.CURSOR, fit([POINTER, *line], width)) if chosen and focused else [MARGIN, *line]
-            )
-            if chosen:
+        for finding in self.items[top : top + shown]:
+            line = [MARGIN, *headline(finding, self.now, width - 3)]
+            lines.append(pointed(line, width, focused and finding is selected))
+            if finding is selected:
                 lines += self._details(finding, height - shown, width)
             self._drawn += [finding] * (len(lines) - len(self._drawn))
         return lines
 
-    def move(self, distance: int) -> None:
-        if selected := self.selected:
-            index = max(0, min(self.findings.index(selected) + distance, len(self.findings) - 1))
-            self._picked = self.findings[index].identity
-
-    def click(self, row: int) -> bool:
-        if row < len(self._drawn):
-            self._picked = self._drawn[row].identity
-        return row < len(self._drawn)
-
     def copy(self) -> str:
-        return as_text(self.selected, self._now, self.selected_trace) if self.selected and self._now else ""
+        return as_text(self.selected, self.now, self.selected_trace) if self.selected else ""
 
     def _parts(self, finding: Finding, width: int) -> Unfolded:
-        return unfolded(
-            finding, self.selected_trace, width, runbook_hint=f"{self.runbook_key} shows the runbook"
-        )
+        hint = f"{self.runbook_key} shows the runbook"
+        return unfolded(finding, self.selected_trace, width, runbook_hint=hint)
 
     def _details(self, finding: Finding, room: int, width: int) -> list[Line]:
         lines = _squeezed(self._parts(finding, width), room, width, self.runbook_key)
@@ -146,13 +112,13 @@ class FindingsPane(Pane):
 
     def _without_findings(self, width: int) -> list[Line]:
         """A rollout that is not stalled may still wait, and the end of its trace says for what."""
-        if not self.trace or self._now is None:
+        if not self.trace:
             return []
         step = self.trace[-1]
-        if step.since and self._now - step.since < ROUTINE_WAIT:
+        if step.since and self.now - step.since < ROUTINE_WAIT:
             step = replace(step, message="")
         mark = [gap(2), STATUSES[StageStatus.WAITING], MARGIN]
-        return at_most(step_lines(step, mark, self._now, width - 1, is_cause=True, tone=Tone.DIM), 4, width)
+        return at_most(step_lines(step, mark, self.now, width - 1, is_cause=True, tone=Tone.DIM), 4, width)
 
 
 def _command(command: Command, width: int) -> list[Line]:

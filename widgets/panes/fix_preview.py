@@ -22,7 +22,7 @@ from widgets.base.lines import (
     spread,
     width_of,
 )
-from widgets.base.pane import POINTER, scrolled
+from widgets.base.pane import POINTER, out_of_view, scrolled
 from widgets.panes.fix_rows import (
     LABEL_WIDTH,
     choice_lines,
@@ -181,9 +181,8 @@ class FixDialog:
         if self.outcome:
             lines += paragraph(str(self.outcome), width, tone_of(self.outcome.verdict))
         elif self.phase is DialogPhase.APPLYING:
-            lines += paragraph(
-                "Running: check again, apply once, then wait for the effect.", width, Tone.WARN
-            )
+            words = "Running: check again, apply once, then wait for the effect."
+            lines += paragraph(words, width, Tone.WARN)
         elif self.phase is DialogPhase.ASKING and preview and preview.problem:
             lines += at_most(paragraph(preview.problem, width, Tone.BAD, row_label("Refused")), 5, width)
         elif self.phase is DialogPhase.ASKING and preview:
@@ -191,11 +190,9 @@ class FixDialog:
             lines += paragraph(preview.dry_run, width, tone, row_label("Dry run"))
         if self.remark:
             lines += paragraph(self.remark, width, Tone.WARN)
-        return (
-            lines
-            if self.phase not in (DialogPhase.ASKING, DialogPhase.PREPARING)
-            else [*lines, *self._question(width)]
-        )
+        if self.phase in (DialogPhase.ASKING, DialogPhase.PREPARING):
+            lines += self._question(width)
+        return lines
 
     def _question(self, width: int) -> list[Line]:
         ready = self.name_typed
@@ -207,21 +204,15 @@ class FixDialog:
             entry = [say(self.typed, Tone.GOOD if ready else Tone.STRONG), Span("_", Tone.ACCENT)]
             if width_of([*ask, *buttons]) + len(self.preview.cluster.name) + 3 > width:
                 return [ask, entry, spread((), buttons, width)]
-            return [spread([*ask, *entry], buttons, width)]
-        if self.confirming:
-            return [spread([Span("Applying in a moment. Any other key cancels.", Tone.WARN)], buttons, width)]
-        if self.asks:
-            return [
-                spread(
-                    [Span("Press "), say(self.confirm_key, Tone.STRONG), Span(" to apply.")], buttons, width
-                )
-            ]
-        read_only = self.phase is DialogPhase.ASKING and self.preview and self.preview.read_only
-        return [
-            spread(
-                [Span("Read-only: nothing can be changed from here." if read_only else "")], buttons, width
-            )
-        ]
+            prompt = [*ask, *entry]
+        elif self.confirming:
+            prompt = [Span("Applying in a moment. Any other key cancels.", Tone.WARN)]
+        elif self.asks:
+            prompt = [Span("Press "), say(self.confirm_key, Tone.STRONG), Span(" to apply.")]
+        else:
+            read_only = self.preview and self.preview.read_only
+            prompt = [Span("Read-only: nothing can be changed from here." if read_only else "")]
+        return [spread(prompt, buttons, width)]
 
 
 def _button(label: str, focused: bool) -> Line:
@@ -232,7 +223,7 @@ def _button(label: str, focused: bool) -> Line:
 
 def _rule(width: int, above: int, below: int, name: str) -> Line:
     """`name` keeps the object in view when its row has scrolled off."""
-    more = " ".join(f"{arrow}{rows} more" for arrow, rows in (("↑", above), ("↓", below)) if rows > 0)
+    more = out_of_view(above, below, " more")
     note = [Span(f" {more} ", Tone.WARN), Span("──", Tone.RULE)] if more else []
     left = [Span(f"{shorten(name, width - width_of(note) - 2)} ", Tone.STRONG)] if name else []
     return [*left, Span("─" * (width - width_of([*left, *note])), Tone.RULE), *note]

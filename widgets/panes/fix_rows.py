@@ -6,20 +6,8 @@ from diagnosis.fixes.offers import Offer
 from diagnosis.fixes.plan import Choice, Label
 from diagnosis.fixes.preview import FixStatus, Preview, Row
 from diagnosis.model.findings import UnavailableFix
-from widgets.base.lines import (
-    Ground,
-    Line,
-    Span,
-    Tone,
-    at_most,
-    fit,
-    gap,
-    on,
-    paragraph,
-    say,
-    shorten,
-)
-from widgets.base.pane import POINTER
+from widgets.base.lines import Line, Span, Tone, at_most, fit, gap, paragraph, say, shorten
+from widgets.base.pane import pointed
 
 LABEL_WIDTH = 9
 MOST_BARRED = 5
@@ -39,9 +27,8 @@ def labelled(rows: Sequence[Row], width: int, airy: bool) -> list[Line]:
         if airy and label != previous and label not in (Label.AS, Label.CHANGE):
             lines.append(())
         text = f"$ {text}" if label == Label.COMMAND else text
-        lines += paragraph(
-            text, width, _TONES.get(label, Tone.TEXT), row_label("" if label == previous else label)
-        )
+        lead = row_label("" if label == previous else label)
+        lines += paragraph(text, width, _TONES.get(label, Tone.TEXT), lead)
         previous = label
     return [*lines, ()] if airy else lines
 
@@ -52,17 +39,12 @@ def offer_lines(offers: Sequence[Offer], chosen: str, width: int, room: int) -> 
     each = max(1, (room - 1 - len(offers)) // len(offers))
     for offer in offers:
         line = [say(offer.title, Tone.STRONG), gap(2), say(offer.request.fix, Tone.DIM)]
-        is_chosen = offer.request.fix == chosen
-        lines.append(on(Ground.CURSOR, fit([POINTER, *line], width)) if is_chosen else [gap(1), *line])
-        if not is_chosen:
+        lines.append(pointed(line, width, offer.request.fix == chosen))
+        if offer.request.fix != chosen:
             lines += at_most(paragraph(offer.risk, width, Tone.DIM, (gap(3),)), each, width)
-    title = f" {len(offers)} fixes, recommended first "
-    rule = Span("─" * width, Tone.RULE)
-    return [
-        [Span("─", Tone.RULE), Span(title, Tone.ACCENT), Span(rule.text[len(title) + 1 :], Tone.RULE)],
-        *lines,
-        [rule],
-    ]
+    title = Span(f" {len(offers)} fixes, recommended first ", Tone.ACCENT)
+    top = [Span("─", Tone.RULE), title, Span("─" * (width - len(title.text) - 1), Tone.RULE)]
+    return [top, *lines, [Span("─" * width, Tone.RULE)]]
 
 
 def unavailable_lines(fixes: Sequence[UnavailableFix], width: int) -> list[Line]:
@@ -82,24 +64,18 @@ def vital_rows(body: Sequence[Line]) -> range:
 
 
 def choice_lines(preview: Preview, picked: Choice, width: int) -> list[Line]:
-    lines = paragraph(preview.problem, width)
     offered = [choice for choice in preview.choices if not choice.reason]
     barred = [choice for choice in preview.choices if choice.reason][:MOST_BARRED]
     column = min(max(len(choice.value) for choice in (*offered, *barred)), width * 3 // 5)
 
     def row(choice: Choice, tone: Tone) -> Line:
-        return [
-            *fit([Span(shorten(say(choice.value).text, column), tone)], column + 2),
-            say(choice.detail, tone),
-        ]
+        name = fit([Span(shorten(say(choice.value).text, column), tone)], column + 2)
+        return pointed([*name, say(choice.detail, tone)], width, choice is picked)
 
-    lines.append(())
-    for choice in offered:
-        line = row(choice, Tone.TEXT)
-        lines.append(on(Ground.CURSOR, fit([POINTER, *line], width)) if choice is picked else [gap(1), *line])
+    lines = [*paragraph(preview.problem, width), (), *(row(choice, Tone.TEXT) for choice in offered)]
     if barred:
         lines += [(), [Span("Never scaled down (system, DaemonSet, Job or bare pod):")]]
-    return [*lines, *([gap(1), *row(choice, Tone.DIM)] for choice in barred)]
+    return [*lines, *(row(choice, Tone.DIM) for choice in barred)]
 
 
 def row_label(label: str) -> Line:

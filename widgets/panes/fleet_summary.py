@@ -7,8 +7,8 @@ from datetime import datetime
 from diagnosis.model.sources import Source, SourceState
 from diagnosis.reports.shared_cause import Cause
 from diagnosis.text.format import count
-from widgets.base.lines import Line, Span, Tone, at_most, flow, gap, paragraph, say
-from widgets.base.marks import since, staleness
+from widgets.base.lines import Line, Span, Tone, flow, gap, paragraph, say, share
+from widgets.base.marks import since, staleness, warning
 from widgets.panes.phase import Phase
 from widgets.panes.status import banner
 
@@ -28,9 +28,8 @@ def tally_lines(
     elif not stale:
         waiting = any(source.state is SourceState.CONNECTING for source in contexts.values())
         parts.append([Span("○ Connecting" if waiting else "○ No clusters", Tone.DIM)])
-    worst = next(
-        phase for phase in Phase if tally[phase] or phase is (Phase.UNKNOWN if stale else Phase.STEADY)
-    )
+    at_best = Phase.UNKNOWN if stale else Phase.STEADY
+    worst = next(phase for phase in Phase if tally[phase] or phase is at_best)
     return [banner(worst, line, width) for line in flow(parts, width - 2, gap(3))]
 
 
@@ -42,30 +41,23 @@ def _counted(phase: Phase, clusters: int) -> Span:
 
 def context_lines(contexts: Mapping[str, Source], now: datetime, width: int, room: int) -> list[Line]:
     """The contexts that are dead or slow."""
-    lines: list[Line] = []
-    late = {name: source for name, source in contexts.items() if not source.live}
-    for name, source in sorted(late.items(), key=lambda item: not item[1].failing):
-        old = f" for {since(source.last_seen, now)}" if source.last_seen else ""
-        detail = source.detail or (
-            "It has not answered yet." if source.state is SourceState.CONNECTING else ""
-        )
-        mark = Span(" ✗ ", Tone.BAD) if source.failing else Span(" ○ ", Tone.WARN)
-        text = f"Context {name} is {source.state}{old}. {detail}"
-        lines += at_most(paragraph(text, width - 1, Tone.WARN, (mark,)), max(1, room // len(late)), width)
-    return at_most(lines, room, width)
+    notes = []
+    for name, source in sorted(contexts.items(), key=lambda item: not item[1].failing):
+        if not source.live:
+            old = f" for {since(source.last_seen, now)}" if source.last_seen else ""
+            usual = "It has not answered yet." if source.state is SourceState.CONNECTING else ""
+            text = f"Context {name} is {source.state}{old}. {source.detail or usual}"
+            notes.append(warning("✗" if source.failing else "○", text, width))
+    return share(notes, room, width)
 
 
 def shared_cause_lines(causes: Iterable[Cause | None], width: int, room: int) -> list[Line]:
-    shared = [
-        (cause, clusters) for cause, clusters in Counter(filter(None, causes)).most_common() if clusters > 1
-    ]
-    shared.sort(key=lambda pair: not pair[0].blocking)
-    lines: list[Line] = []
-    for cause, clusters in shared[:room]:
+    tally = Counter(filter(None, causes))
+    shared = [cause for cause, clusters in tally.most_common() if clusters > 1]
+    notes: list[list[Line]] = []
+    for cause in sorted(shared, key=lambda cause: not cause.blocking)[:room]:
         tone, mark = (Tone.BAD, "✗") if cause.blocking else (Tone.WARN, "▲")
-        lead = say(f" {mark} {clusters} clusters, {cause.pattern}{':' if cause.words else ''}", tone)
+        lead = say(f" {mark} {tally[cause]} clusters, {cause.pattern}{':' if cause.words else ''}", tone)
         first, *rest = paragraph(f"{lead.text[3:]} {cause.words}", width - 1, label=(gap(3),))
-        lines += at_most(
-            [[lead, Span(first[1].text[len(lead.text) - 3 :])], *rest], max(1, room // len(shared)), width
-        )
-    return lines
+        notes.append([[lead, Span(first[1].text[len(lead.text) - 3 :])], *rest])
+    return share(notes, room, width)

@@ -11,7 +11,7 @@ from diagnosis.model.tail import LogEntry, Tail
 from diagnosis.text.sanitize import one_line
 from widgets.base.lines import Line, Span, Tone, at_most, fold, gap, joined, paragraph
 from widgets.base.marks import DOT
-from widgets.base.pane import FAR, Pane
+from widgets.base.pane import FAR, Pane, next_hit
 from widgets.base.search import highlight, matches, search_for
 
 _EVIDENCE = Span(" ▶ ", Tone.BAD)
@@ -24,7 +24,6 @@ _time = attrgetter("at")
 class LogPane(Pane):
     least = 4
     searches = True
-    _now: datetime
 
     def __init__(self, title: str) -> None:
         super().__init__(title)
@@ -61,7 +60,7 @@ class LogPane(Pane):
         now: datetime,
     ) -> None:
         """`logs` has the entries of the tails, and any others. Evidence that none of them holds is added."""
-        self._tails, self._now, self._target = tails, now, next(iter(evidence), None)
+        self._tails, self.now, self._target = tails, now, next(iter(evidence), None)
         self._evidence = {entry.shape for entry in evidence}
         held = {entry.shape for entry in chain(*logs)} if evidence else set()
         missing = {entry.shape: entry for entry in evidence if entry.shape not in held}
@@ -109,10 +108,8 @@ class LogPane(Pane):
         label = (Span(" ? ", Tone.WARN),)
         return [row for note in notes for row in at_most(paragraph(note, width, Tone.DIM, label), 3, width)]
 
-    def _explain_empty(self, width: int) -> list[Line]:
-        if self.only_matches and self.query:
-            return paragraph(f"Nothing matches {self.query}.", width, Tone.DIM, (gap(2),))
-        return super()._explain_empty(width)
+    def _is_filtered(self) -> bool:
+        return self.only_matches
 
     def move(self, distance: int) -> None:
         self._moved_by_user = True
@@ -138,13 +135,12 @@ class LogPane(Pane):
     def jump(self, direction: int) -> bool:
         entries = self._frozen or self._latest(FAR)
         is_wanted = self._matches if self.query else lambda entry: entry.shape in self._evidence
-        hits = [index for index, entry in enumerate(entries) if is_wanted(entry)][::direction]
+        hits = [index for index, entry in enumerate(entries) if is_wanted(entry)]
         if not hits:
             return False
         self._moved_by_user = True
         current = next((index for index, entry in enumerate(entries) if entry is self._found), None)
-        ahead = (index for index in hits if current is None or (index - current) * direction > 0)
-        self._go_to(next(ahead, hits[0]))
+        self._go_to(next_hit(hits, current, direction))
         return True
 
     def copy(self) -> str:
@@ -192,7 +188,7 @@ class LogPane(Pane):
         return "".join(f"{one_line(part)} " for part in parts if part)
 
     def _clock(self, at: datetime) -> str:
-        return f"{at:%H:%M:%S}" if at.date() == self._now.date() else f"{at:%b %d %H:%M:%S}"
+        return f"{at:%H:%M:%S}" if at.date() == self.now.date() else f"{at:%b %d %H:%M:%S}"
 
     def _mark(self, entry: LogEntry) -> Span:
         if entry.shape in self._evidence:

@@ -26,7 +26,6 @@ _READINESS = {Readiness.YES: Span("yes"), Readiness.NO: Span("no", Tone.WARN), R
 class MachineTable(Table[Machine]):
     least = 5
     _view: View
-    _now: datetime
     _shown: View | None = None
 
     def __init__(self) -> None:
@@ -74,7 +73,7 @@ class MachineTable(Table[Machine]):
         return cell._replace(tone=Tone.ACCENT) if is_routine and is_alarming else cell
 
     def show(self, view: View, now: datetime) -> None:
-        self._now = now
+        self.now = now
         if view is self._shown:
             self.fill(self._items)
             return
@@ -143,7 +142,7 @@ class MachineTable(Table[Machine]):
         return Span("none", Tone.WARN) if machine.is_control_plane else Span("worker", Tone.DIM)
 
     def _age(self, machine: Machine) -> Span:
-        return Span(since(machine.created, self._now), Tone.DIM)
+        return Span(since(machine.created, self.now), Tone.DIM)
 
     def _stage(self, machine: Machine) -> Span:
         node = self._view.snapshot.node_of(machine)

@@ -21,7 +21,6 @@ _key = attrgetter("namespace", "name")
 
 class PodTable(Table[Pod]):
     least = 3
-    _now: datetime
 
     def __init__(self, node: bool = False) -> None:
         columns: list[Column[Pod]] = [
@@ -33,7 +32,7 @@ class PodTable(Table[Pod]):
             Column("STATUS", _status, least=16, usual=16, order=attrgetter("status")),
             Column("READY", lambda pod: Span(f"{pod.containers_ready}/{pod.containers}", Tone.DIM), spare=2),
             Column("RESTARTS", _restarts, spare=3, order=lambda pod: -pod.restarts),
-            Column("AGE", lambda pod: Span(since(pod.created, self._now), Tone.DIM), usual=5, spare=4),
+            Column("AGE", lambda pod: Span(since(pod.created, self.now), Tone.DIM), usual=5, spare=4),
             Column("NODE", lambda pod: say("" if node else pod.node, Tone.DIM), least=16, spare=5),
             Column("WHY", _why, least=30, prose=True, spare=6),
         ]
@@ -55,7 +54,7 @@ class PodTable(Table[Pod]):
         """With a node, all the pods on it."""
         # Ages move on by the second.
         second, self._second = self._second, int(now.timestamp())
-        self._pods, self._now, self._node = pods, now, node
+        self._pods, self.now, self._node = pods, now, node
         unhealthy: Collection[Pod] = pods.unhealthy
         others: Collection[Pod] = pods.system
         if node is not None:
@@ -101,7 +100,7 @@ class PodTable(Table[Pod]):
         if not self.query:
             return self._troubled + self._sound
         # A walk through every pod is too slow to repeat for each one that changes.
-        if self._found_for != (basis := (self.query, self._now.timestamp() // REFILTER_SECONDS)):
+        if self._found_for != (basis := (self.query, self.now.timestamp() // REFILTER_SECONDS)):
             everything = self._pods if self._node is None else self._sound
             sound = (pod for pod in self._matching(everything) if pod.healthy)
             self._found_for, self._found = basis, sorted(islice(sound, MOST_MATCHES), key=_key)

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from diagnosis.model.commands import Command
 from diagnosis.preflight.go_no_go import Assessment, CheckOutcome, CheckResult, GoNoGo
+from diagnosis.reports.finding_layout import Section
 from diagnosis.text.sanitize import one_line
-from widgets.base.document import Block
+from widgets.base.document import Contents
 from widgets.base.lines import Line, Span, Tone, gap, paragraph, say
-from widgets.panes.finding_text import as_text, finding_blocks, unchecked_blocks
+from widgets.panes.finding_text import as_text, command_part, finding_contents, section_contents
 from widgets.panes.phase import Phase
 from widgets.panes.status import banner
 
@@ -50,29 +50,22 @@ def obstacles(result: Assessment) -> str:
     return ", ".join(check.name for check in against)
 
 
-def sheet_blocks(result: Assessment, width: int) -> list[Block]:
-    diagnosis, blocks = result.view.diagnosis, []
+def sheet_contents(result: Assessment, width: int) -> Contents:
+    diagnosis = result.view.diagnosis
     if result.start:
-        advice = paragraph(result.start_advice, width, label=(gap(1),))
-        blocks += [Block(advice), _command_block(result.start, width), Block([()])]
+        yield from paragraph(result.start_advice, width, label=(gap(1),))
+        yield from (command_part(result.start, width), ())
     for check in worst_first(result):
-        blocks += (_check_block(check, width), *(_command_block(each, width) for each in check.commands))
+        mark, word = OUTCOMES[check.result]
+        word += " (accepted)" if check.accepted else ""
+        yield [gap(1), mark, say(f" {check.name}", Tone.STRONG), Span(f"  {word}", mark.tone)]
+        passed = check.result is CheckOutcome.PASSED
+        yield from paragraph(check.detail, width, Tone.DIM if passed else Tone.TEXT, (gap(3),))
+        yield from (command_part(command, width) for command in check.commands)
     for risk in diagnosis.findings:
-        blocks += (Block([[Span("─" * width, Tone.RULE)]]), *finding_blocks(risk, diagnosis.at, width))
-    return blocks + unchecked_blocks(diagnosis.errors, width)
-
-
-def _command_block(command: Command, width: int) -> Block:
-    return Block(paragraph(command.short, width, label=(Span(" $ ", Tone.DIM),)), command.full)
-
-
-def _check_block(check: CheckResult, width: int) -> Block:
-    mark, word = OUTCOMES[check.result]
-    if check.accepted:
-        word += " (accepted)"
-    passed = check.result is CheckOutcome.PASSED
-    detail = paragraph(check.detail, width, Tone.DIM if passed else Tone.TEXT, (gap(3),))
-    return Block([[gap(1), mark, say(f" {check.name}", Tone.STRONG), Span(f"  {word}", mark.tone)], *detail])
+        yield [Span("─" * width, Tone.RULE)]
+        yield from finding_contents(risk, diagnosis.at, width)
+    yield from section_contents(Section.UNCHECKED, diagnosis.errors, diagnosis.at, width)
 
 
 def sheet_text(result: Assessment) -> str:

@@ -1,13 +1,12 @@
 """How fresh each source is: the line on every screen, the warnings, and the full list."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD, Source, SourceState
-from widgets.base.document import Block
-from widgets.base.lines import Ground, Line, Span, Tone, at_most, flow, gap, paragraph, say
-from widgets.base.marks import since
+from widgets.base.lines import Ground, Line, Span, Tone, flow, gap, paragraph, say, share
+from widgets.base.marks import since, warning
 from widgets.base.pane import MARGIN
 
 _FIRST = {MANAGEMENT: 0, WORKLOAD: 1}
@@ -31,23 +30,17 @@ def warnings(sources: Iterable[Source], errors: Sequence[str], width: int, room:
     causes = {source.detail: source for source in in_order(sources)[::-1] if source.failing and source.detail}
     texts = [f"{source.name}: {source.detail}" for source in in_order(causes.values())]
     texts += [f"Not checked, because a pattern failed: {error}" for error in errors]
-    label = (Span(" ▲ ", Tone.WARN),)
-    each = max(1, room // max(1, len(texts)))
-    wrapped = (paragraph(text, width - 1, Tone.WARN, label) for text in texts[:room])
-    return [line for lines in wrapped for line in at_most(lines, each, width)]
+    return share([warning("▲", text, width) for text in texts[:room]], room, width)
 
 
 def source_details(
     sources: Iterable[Source], errors: Sequence[str], now: datetime, width: int
-) -> list[Block]:
-    blocks = [
-        Block([_one(source.name, source, now), *paragraph(source.detail, width, label=(gap(2),))])
-        if source.detail
-        else Block([_one(source.name, source, now)])
-        for source in in_order(sources)
-    ]
-    label = (Span("▲ a pattern failed: ", Tone.WARN),)
-    return blocks + [Block(paragraph(error, width, label=label)) for error in errors]
+) -> Iterator[Line]:
+    for source in in_order(sources):
+        yield _one(source.name, source, now)
+        yield from paragraph(source.detail, width, label=(gap(2),)) if source.detail else ()
+    for error in errors:
+        yield from paragraph(error, width, label=(Span("▲ a pattern failed: ", Tone.WARN),))
 
 
 def _one(name: str, source: Source, now: datetime) -> Line:

@@ -1,10 +1,10 @@
 """A Machine's stages: in a column where there is room, and in a row where there is not."""
 
+from collections.abc import Iterator
 from datetime import datetime
 
 from diagnosis.reports.stages import Ladder
 from diagnosis.rollout.stages.stage import Stage, StageStatus
-from widgets.base.document import Block
 from widgets.base.lines import Line, Span, Tone, at_most, fit, flow, gap, paragraph, plain, say
 from widgets.base.marks import STATUSES, since
 from widgets.base.pane import MARGIN
@@ -23,19 +23,15 @@ def stages_row(ladder: Ladder, now: datetime, width: int) -> list[Line]:
     return lines
 
 
-def stages_column(ladder: Ladder, now: datetime, width: int) -> list[Block]:
-    blocks = []
+def stages_column(ladder: Ladder, now: datetime, width: int) -> Iterator[Line]:
     names = max((len(stage.name) for stage in ladder.stages), default=0) + 4
     for stage in ladder.stages:
         stopped = stage is ladder.stopped
-        label = [
-            Span("▸", STATUSES[stage.status].tone) if stopped else MARGIN,
-            *fit(_rung(ladder, stage), names),
-        ]
+        pointer = Span("▸", STATUSES[stage.status].tone) if stopped else MARGIN
+        label = [pointer, *fit(_rung(ladder, stage), names)]
         label += fit([Span(since(stage.at, now) if stage.at else "", Tone.DIM)], 7)
         lines = paragraph(stage.detail, width, Tone.TEXT if stopped else Tone.DIM, label)
-        blocks.append(Block(at_most(lines, 6 if stopped else 2, width)))
-    return blocks
+        yield from at_most(lines, 6 if stopped else 2, width)
 
 
 def _rung(ladder: Ladder, stage: Stage) -> Line:

@@ -12,22 +12,8 @@ from diagnosis.rollout.status import RolloutState
 from diagnosis.text.format import age, count
 from diagnosis.view import View
 from widgets.base.layout import WIDE
-from widgets.base.lines import (
-    Ground,
-    Line,
-    Span,
-    Tone,
-    at_most,
-    fit,
-    flow,
-    gap,
-    joined,
-    on,
-    paragraph,
-    say,
-    width_of,
-)
-from widgets.base.marks import DOT, meter, since, staleness, version_change
+from widgets.base.lines import Ground, Line, Span, Tone, fit, flow, gap, joined, on, say, share, width_of
+from widgets.base.marks import DOT, meter, since, staleness, version_change, warning
 from widgets.base.pane import MARGIN
 from widgets.panes.finding_text import headline
 from widgets.panes.phase import Phase, phase_of, time_taken
@@ -64,15 +50,10 @@ def status_notes(view: View, width: int, room: int) -> list[Line]:
     """What is held and what could not be read. A source that fails has a warning of its own."""
     status = view.diagnosis.status
     warned = [source.detail for source in view.snapshot.sources.values() if source.failing and source.detail]
-    notes = [(" ▲ ", f"Pool {hold.pool} is {hold.why}.") for hold in status.held]
-    notes += [
-        (" ? ", text[:1].upper() + text[1:])
-        for text in status.missing
-        if not any(detail in text for detail in warned)
-    ]
-    each = max(1, room // max(1, len(notes)))
-    wrapped = (paragraph(text, width - 1, Tone.WARN, (Span(mark, Tone.WARN),)) for mark, text in notes)
-    return at_most([line for lines in wrapped for line in at_most(lines, each, width)], room, width)
+    missing = [text for text in status.missing if not any(detail in text for detail in warned)]
+    notes = [warning("▲", f"Pool {hold.pool} is {hold.why}.", width) for hold in status.held]
+    notes += [warning("?", text[:1].upper() + text[1:], width) for text in missing]
+    return share(notes, room, width)
 
 
 def _remarks_at_rest(view: View, phase: Phase) -> Iterator[str]:
@@ -100,9 +81,8 @@ def _remarks(view: View, phase: Phase, now: datetime, brief: bool) -> list[Line]
         parts.append([say(guess.text, Tone.STRONG)])
     if progress.last_step:
         idle = since(progress.last_step.at, now)
-        parts.append(
-            [Span(f"no progress for {idle}" if phase is Phase.STALLED else f"last progress {idle} ago")]
-        )
+        words = f"no progress for {idle}" if phase is Phase.STALLED else f"last progress {idle} ago"
+        parts.append([Span(words)])
     if phase is Phase.STALLED and brief:
         # The finding below says what is being waited for.
         return parts
@@ -132,5 +112,4 @@ def machine_status(
 
 
 def gone_banner(what: str, width: int) -> Line:
-    words = f"▲ This {what} no longer exists. Its last state is below."
-    return banner(Phase.UNKNOWN, [Span(words, Tone.STRONG)], width)
+    return banner(Phase.UNKNOWN, [Span(f"▲ This {what}. Its last state is below.", Tone.STRONG)], width)

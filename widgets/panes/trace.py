@@ -1,8 +1,9 @@
 """Who waits for whom, from the Cluster down to the deepest cause, and the objects that block."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
+from itertools import zip_longest
 
 from diagnosis.model.trace import ObjectLink, TraceStep
 from diagnosis.reports.finding_layout import item_text
@@ -24,10 +25,9 @@ def step_lines(
     age = [Span(f"  {since(step.since, now)}", Tone.DIM)] if step.since else []
     name = shorten(say(step.object.ref).text, width - indent - width_of(age))
     head = [*mark, Span(name, Tone.STRONG if is_cause else Tone.TEXT)]
-    waits = step.waits
-    lines: list[Line] = [[*head, say(f" {waits}" if waits else "", Tone.DIM), *age]]
+    lines: list[Line] = [[*head, say(f" {step.waits}" if step.waits else "", Tone.DIM), *age]]
     if width_of(lines[0]) > width:
-        lines = [[*head, *age], *paragraph(waits, width, Tone.DIM, (gap(indent),))]
+        lines = [[*head, *age], *paragraph(step.waits, width, Tone.DIM, (gap(indent),))]
     if step.message:
         words = paragraph(step.message, width, tone if is_cause else Tone.DIM, (gap(indent),))
         lines += words if is_cause else at_most(words, PASSED_ON_LINES, width)
@@ -40,24 +40,16 @@ def branch(depth: int) -> Line:
 
 def _without_repeats(trace: Sequence[TraceStep]) -> list[TraceStep]:
     """The line below names what a step waits for."""
-    following = [step.object.ref for step in trace[1:]] + [""]
-    return [
-        replace(step, waits_for="") if step.waits_for == ref else step
-        for step, ref in zip(trace, following, strict=False)
-    ]
+    pairs = zip_longest(trace, [step.object.ref for step in trace[1:]])
+    return [replace(step, waits_for="") if step.waits_for == below else step for step, below in pairs]
 
 
-def trace_lines(trace: Sequence[TraceStep], now: datetime, width: int) -> list[list[Line]]:
-    """The lines of each step."""
-    trace = _without_repeats(trace)
-    return [
-        step_lines(step, branch(depth), now, width, step is trace[-1]) for depth, step in enumerate(trace)
-    ]
+def trace_lines(trace: Sequence[TraceStep], now: datetime, width: int) -> Iterator[Line]:
+    for depth, step in enumerate(_without_repeats(trace)):
+        yield from step_lines(step, branch(depth), now, width, depth == len(trace) - 1)
 
 
 class TracePane(Cards[TraceStep]):
-    _now: datetime
-
     def __init__(self) -> None:
         super().__init__("What blocks", lambda step: step.object, "Nothing is waiting.")
         self._trace: Sequence[TraceStep] = ()
@@ -66,7 +58,7 @@ class TracePane(Cards[TraceStep]):
     def show(self, trace: Sequence[TraceStep], blockers: Sequence[TraceStep], now: datetime) -> None:
         """Blockers that are not steps of the trace come after it."""
         trace = _without_repeats(trace)
-        self._trace, self._blockers, self._now = trace, [step.object for step in blockers], now
+        self._trace, self._blockers, self.now = trace, [step.object for step in blockers], now
         traced = {step.object for step in trace}
         self.items = [*trace, *(step for step in blockers if step.object not in traced)]
 
@@ -75,9 +67,9 @@ class TracePane(Cards[TraceStep]):
 
     def card(self, item: TraceStep, width: int) -> list[Line]:
         if item not in self._trace:
-            return step_lines(item, [Span("✗ ", Tone.BAD)], self._now, width, is_cause=True)
+            return step_lines(item, [Span("✗ ", Tone.BAD)], self.now, width, is_cause=True)
         whole = item is self._trace[-1] or item is self.selected
-        return step_lines(item, branch(self._trace.index(item)), self._now, width, whole)
+        return step_lines(item, branch(self._trace.index(item)), self.now, width, whole)
 
     def copy(self) -> str:
-        return "\n".join(one_line(item_text(step, self._now)) for step in self.items)
+        return "\n".join(one_line(item_text(step, self.now)) for step in self.items)

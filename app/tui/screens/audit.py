@@ -12,7 +12,7 @@ from collectors.errors import UserError
 from diagnosis.fixes.catalogue import FIXES
 from diagnosis.fixes.preview import FixResult, Row, change_text
 from diagnosis.model.meta import ClusterKey
-from widgets.base.document import Block, Document
+from widgets.base.document import Document
 from widgets.base.layout import Place, stack
 from widgets.base.lines import Line, Span, Tone, paragraph, say
 from widgets.base.table import Column, Table
@@ -22,9 +22,9 @@ from widgets.panes.fix_rows import labelled, tone_of
 def _outcome(entry: AuditRecord) -> Span:
     if entry.outcome is None:
         return Span("not finished", Tone.WARN)
-    return (
-        Span("undone later", Tone.DIM) if entry.undone else Span(entry.outcome.value, tone_of(entry.outcome))
-    )
+    if entry.undone:
+        return Span("undone later", Tone.DIM)
+    return Span(entry.outcome.value, tone_of(entry.outcome))
 
 
 COLUMNS: list[Column[AuditRecord]] = [
@@ -75,7 +75,7 @@ class AuditPage(PanePage):
         if entry is None:
             return [Place(self.table, area)]
         rows = [*_rows(entry), ("File", str(self._audit.path))]
-        self.details.fill(lambda width: [Block(labelled(rows, width, airy=False))])
+        self.details.fill(lambda width: labelled(rows, width, airy=False))
         return stack(self.panes, area, self.details)
 
     def action_fix_undo(self) -> None:
@@ -102,12 +102,8 @@ def _cluster_of(entry: AuditRecord) -> ClusterKey:
 
 def _rows(entry: AuditRecord) -> Iterator[Row]:
     head = entry.head
-    yield (
-        "Result",
-        str(FixResult(entry.outcome, entry.summary))
-        if entry.outcome
-        else "No result. The fix is still running, or stallwatch was killed.",
-    )
+    unknown = "No result. The fix is still running, or stallwatch was killed."
+    yield "Result", str(FixResult(entry.outcome, entry.summary)) if entry.outcome else unknown
     yield "By", f"{head.user} at {head.at:%Y-%m-%d %H:%M:%S} UTC, in context {head.context} (id {head.id})"
     for attempt in entry.attempts:
         intent = attempt.intent

@@ -13,7 +13,8 @@ from diagnosis.model.marks import Outstanding, outstanding
 from diagnosis.model.meta import ClusterKey
 from diagnosis.reports.changes_left import changes_left
 from diagnosis.text.format import count
-from widgets.base.lines import Line, Span, Tone, at_most, paragraph
+from widgets.base.lines import Line, Span, Tone, at_most
+from widgets.base.marks import warning
 from widgets.panes.changes import ChangesPane
 
 
@@ -50,11 +51,8 @@ class ChangesPage(WavePage):
         self.changes.items = changes_left((*name, map(vetted, each.changes)) for name, each in found.items())
         self.changes.now = self.now
         if self._unchecked is not None:
-            self.changes.empty = (
-                "None found, but not all could be checked."
-                if self._unchecked
-                else "No changes are left in place."
-            )
+            unsure = "None found, but not all could be checked."
+            self.changes.empty = unsure if self._unchecked else "No changes are left in place."
 
     def _name_of(self, context: str, key: ClusterKey) -> str:
         return self._clusters[context, key][0].name_of(key)
@@ -72,9 +70,8 @@ class ChangesPage(WavePage):
         if self._unchecked is None:
             searching = self.changes.items and not self.changes.stale
             return [[Span(" ○ Still searching for more…", Tone.DIM)]] if searching else []
-        label = (Span(" ? ", Tone.WARN),)
-        lines = (paragraph(f"Not checked: {text}", width - 1, Tone.WARN, label) for text in self._unchecked)
-        return at_most([line for wrapped in lines for line in wrapped], height // 4, width)
+        lines = [line for text in self._unchecked for line in warning("?", f"Not checked: {text}", width)]
+        return at_most(lines, height // 4, width)
 
     def obstacle(self, command: str) -> str:
         if command not in ("fix-undo", "open"):

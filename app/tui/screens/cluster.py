@@ -1,12 +1,13 @@
 """One cluster: the verdict, the findings, its Machines and pods, and the timeline."""
 
 from collections.abc import Collection
-from datetime import datetime
+from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING
 
 from textual.geometry import Region
 
+from app.tui.host import Host
 from app.tui.routes import Route
 from app.tui.screens.cluster_base import MainPage
 from app.tui.screens.page import Page
@@ -15,12 +16,12 @@ from diagnosis.model.meta import ClusterKey, Kind
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD
 from diagnosis.view import View
 from widgets.base.document import Document
-from widgets.base.layout import WIDE, Place, beside, stack
+from widgets.base.layout import WIDE, Place, beside, side_by_side, stack
 from widgets.base.lines import Line
 from widgets.base.pane import Pane
-from widgets.panes.details import event_blocks
+from widgets.panes.details import event_lines
 from widgets.panes.evidence import EvidencePane
-from widgets.panes.findings import FindingsPane
+from widgets.panes.findings import FindingsPane, no_findings
 from widgets.panes.machines import MachineTable
 from widgets.panes.pods import PodTable
 from widgets.panes.sources import warnings
@@ -36,45 +37,53 @@ IN_USE_ROWS = 4
 TITLE_AND_ROW = 2
 
 
-def finding_places(
-    findings: FindingsPane, evidence: EvidencePane, now: datetime, area: Region
-) -> tuple[list[Place], Region]:
-    """The findings with the evidence beside them, and the room that is left below."""
-    finding = findings.selected
-    evidence.show(finding, now)
-    left, right = beside(area, area.width // 2)
-    wanted = max(findings.wanted_with_commands(left.width), evidence.wanted(right.width)) + 2
-    upper, rest = area.split_horizontal(
-        min(wanted, area.height, max(12, area.height * 2 // 5, findings.needed(left.width) + 1))
-    )
-    if finding is None:
-        return [Place(findings, upper)], rest
-    return list(map(Place, (findings, evidence), beside(upper, left.width))), rest
+class OverviewPage(MainPage):
+    """What the fleet and a cluster both show of the selected cluster."""
+
+    def __init__(self, opener: Page | Host[Page]) -> None:
+        self.findings = FindingsPane()
+        self.evidence = EvidencePane()
+        self.machines = MachineTable()
+        self.timeline = TimelinePane()
+        super().__init__(opener, self.machines, self.findings)
+
+    @property
+    def finding(self) -> Finding | None:
+        return self.findings.selected
+
+    def show_findings(self) -> None:
+        self.findings.fill(self.view.diagnosis.findings, self.now, self.view.diagnosis.trace)
+        self.findings.empty, self.findings.runbook_key = no_findings(self.view), self.key_for("evidence")
+        self.mark_stale(MANAGEMENT, self.findings, self.evidence, self.machines, self.timeline)
+
+    def finding_places(self, area: Region) -> tuple[list[Place], Region]:
+        """The findings with the evidence beside them, and the room that is left below."""
+        findings, evidence = self.findings, self.evidence
+        evidence.show(self.finding, self.now)
+        left, right = beside(area, area.width // 2)
+        wanted = max(findings.wanted_with_commands(left.width), evidence.wanted(right.width)) + 2
+        most = max(12, area.height * 2 // 5, findings.needed(left.width) + 1)
+        upper, rest = area.split_horizontal(min(wanted, area.height, most))
+        if self.finding is None:
+            return [Place(findings, upper)], rest
+        return side_by_side([findings, evidence], upper), rest
 
 
-class ClusterPage(MainPage):
+class ClusterPage(OverviewPage):
     HINTS = """
         open fix trace evidence why changes log sources next-pane back
         local-shell describe yaml shell timeline preflight filter sort zoom copy report audit palette
     """
 
     def __init__(self, opener: Page, session: "Session", view: View) -> None:
-        self.findings = FindingsPane()
-        self.evidence = EvidencePane()
-        self.machines = MachineTable()
         self.pods = PodTable()
-        self.timeline = TimelinePane()
         self.events = Document("Events", "No recent events.")
-        super().__init__(opener, self.machines, self.pods, self.timeline, self.events, self.findings)
+        super().__init__(opener)
         self.maybe_session, self.maybe_view = session, view
         # Until the user moves it, the cursor goes to the Machine that the top finding names, or else
         # to one that is coming or going.
         self._steered = False
         self._suggested: object = None
-
-    @property
-    def finding(self) -> Finding | None:
-        return self.findings.selected
 
     def trail(self) -> list[str]:
         return [str(self.view.key) or "saved logs"]
@@ -99,18 +108,15 @@ class ClusterPage(MainPage):
     def load(self) -> None:
         view, now = self.view, self.now
         snapshot = view.snapshot
-        self.show_findings(self.findings)
+        self.show_findings()
         self.machines.show(view, now)
-        self.machines.empty = (
-            "No Machines." if Kind.MACHINE in snapshot.complete else "The Machines have not been read."
-        )
+        is_listed = Kind.MACHINE in snapshot.complete
+        self.machines.empty = "No Machines." if is_listed else "The Machines have not been read."
         self.pods.show(snapshot.pods, now)
         self.pods.empty = self._why_no_pods()
         self.timeline.show(view, now)
-        self.events.fill(
-            lambda width: event_blocks((*snapshot.events, *snapshot.workload_events), now, width)
-        )
-        self.mark_stale(MANAGEMENT, *self.panes, self.evidence)
+        self.events.fill(partial(event_lines, (*snapshot.events, *snapshot.workload_events), now))
+        self.mark_stale(MANAGEMENT, self.events)
         self.mark_stale(WORKLOAD, self.pods)
         self._suggest_machine()
 
@@ -134,7 +140,7 @@ class ClusterPage(MainPage):
 
     def head(self, width: int, height: int) -> list[Line]:
         if self.gone:
-            return [gone_banner("cluster", width)]
+            return [gone_banner("cluster no longer exists", width)]
         alerts = warnings(self.sources(), self.view.diagnosis.errors, width, 4 if height >= TALL else 2)
         lines = cluster_status(self.view, self.now, width)
         return [*lines, *status_notes(self.view, width, 6 if height >= TALL else 3), *alerts]
@@ -164,12 +170,10 @@ class ClusterPage(MainPage):
         return bool(self.view.snapshot.pods.unhealthy) or area.height >= TALL or bool(self.pods.stale)
 
     def _earns_its_rows(self, place: Place) -> bool:
+        if place.pane is not self.events or self.pane is self.events:
+            return True
         snapshot = self.view.snapshot
-        if place.pane is self.events and self.pane is not self.events:
-            return (
-                bool(snapshot.events or snapshot.workload_events) and place.region.height > self.events.least
-            )
-        return True
+        return bool(snapshot.events or snapshot.workload_events) and place.region.height > self.events.least
 
     def _stacked(self, panes: list[Pane], area: Region) -> list[Place]:
         """However long the finding is, the tables and the top evidence keep a few rows."""
@@ -193,15 +197,11 @@ class ClusterPage(MainPage):
         return stack(panes, area, None if self.pane is self.machines else self.pane, enough, owed)
 
     def _wide_places(self, area: Region) -> list[Place]:
-        top, rest = finding_places(self.findings, self.evidence, self.now, area)
+        top, rest = self.finding_places(area)
         middle, lower = rest.split_horizontal(min(self.machines.wanted(area.width) + 2, rest.height * 3 // 5))
         pods, history = beside(lower, area.width // 2)
-        return [
-            *top,
-            Place(self.machines, middle),
-            Place(self.pods, pods),
-            *stack([self.timeline, self.events], history, self.timeline),
-        ]
+        right = stack([self.timeline, self.events], history, self.timeline)
+        return [*top, Place(self.machines, middle), Place(self.pods, pods), *right]
 
     def action_open(self) -> None:
         if self.pane in (self.timeline, self.events):

@@ -19,7 +19,7 @@ from widgets.base.pane import Pane
 from widgets.base.table import Table
 from widgets.panes.chrome import replay_bar
 from widgets.panes.evidence import EvidencePane
-from widgets.panes.findings import FindingsPane, no_findings
+from widgets.panes.findings import FindingsPane
 
 WHY_PATTERN = "etcd-join-timeout"
 
@@ -232,10 +232,6 @@ class MainPage(ClusterBasePage):
 
     def has(self, command: str) -> bool:
         return super().has(command) and (command not in KEY_GROUPS["Replay"] or self.host.replay is not None)
-
-    def show_findings(self, pane: FindingsPane) -> None:
-        pane.fill(self.view.diagnosis.findings, self.now, self.view.diagnosis.trace)
-        pane.empty, pane.runbook_key = no_findings(self.view), self.key_for("evidence")
 
     def foot(self, width: int) -> list[Line]:
         if self.saved and (warnings := self.saved.warnings):

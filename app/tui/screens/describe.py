@@ -8,7 +8,7 @@ from diagnosis.model.trace import ObjectLink
 from diagnosis.model.workload import Pod
 from diagnosis.reports.condition_meanings import condition_meanings
 from widgets.base.document import Document
-from widgets.panes.describe import describe_blocks
+from widgets.panes.describe import describe_lines
 from widgets.panes.details import is_quiet
 
 
@@ -33,6 +33,6 @@ class DescribePage(FindingPage):
         if isinstance(item, Resource) and (loud := [each for each in item.conditions if not is_quiet(each)]):
             knowledge = self.session.rules.site.knowledge()
             meanings = condition_meanings(knowledge, snapshot, self._link, self.machine_in_view, loud)
-        self.document.fill(lambda width: describe_blocks(item, meanings, snapshot, now, width))
+        self.document.fill(lambda width: describe_lines(item, meanings, snapshot, now, width))
         self.mark_stale(WORKLOAD if self._link.workload else MANAGEMENT, self.document)
         self.document.stale = self.document.stale or ("" if current else "NO LONGER SEEN")

@@ -9,7 +9,7 @@ from diagnosis.model.probes import Answer, Probe, ProbeKind, Usage
 from diagnosis.reports.probe_results import join_probes
 from widgets.base.document import Document
 from widgets.base.lines import Line
-from widgets.panes.etcd_join import why_blocks
+from widgets.panes.etcd_join import why_lines
 from widgets.panes.status import cluster_status
 
 # The second is asked only where the first gives nothing.
@@ -29,7 +29,7 @@ class EtcdJoinPage(AskingPage, FindingPage):
         super().__init__(opener, self.document)
 
     def load(self) -> None:
-        self.document.fill(lambda width: why_blocks(self.answers, self._joiner, width))
+        self.document.fill(lambda width: why_lines(self.answers, self._joiner, width))
 
     def head(self, width: int, height: int) -> list[Line]:
         return cluster_status(self.view, self.now, width)[:1]

@@ -12,13 +12,12 @@ from diagnosis.model.trace import ObjectLink
 from diagnosis.reports.command_results import reader_of
 from diagnosis.reports.finding_layout import sections
 from widgets.base.document import Document
-from widgets.base.layout import WIDE, Place, beside
-from widgets.base.lines import Line, Span, Tone
+from widgets.base.layout import WIDE, Place, side_by_side
+from widgets.base.lines import Line
 from widgets.base.pane import MARGIN
 from widgets.panes.evidence import EvidencePane
-from widgets.panes.finding_text import as_text, finding_blocks, headline, trace_of
-from widgets.panes.phase import Phase
-from widgets.panes.status import banner, cluster_status
+from widgets.panes.finding_text import as_text, finding_contents, headline, trace_of
+from widgets.panes.status import cluster_status, gone_banner
 
 
 class EvidencePage(FindingPage):
@@ -51,23 +50,20 @@ class EvidencePage(FindingPage):
         finding, trace, now = self._finding, trace_of(self.view, self._finding), self.now
         self.evidence.show(finding, now)
         self.document.fill(
-            lambda width: finding_blocks(finding, now, width, trace, with_evidence=False),
+            lambda width: finding_contents(finding, now, width, trace, with_evidence=False),
             lambda: as_text(finding, now, trace),
         )
 
     def head(self, width: int, height: int) -> list[Line]:
         if self.finding is None:
-            words = "▲ This finding is no longer reported. Its last state is below."
-            return [banner(Phase.UNKNOWN, [Span(words, Tone.STRONG)], width)]
+            return [gone_banner("finding is no longer reported", width)]
         lines = cluster_status(self.view, self.now, width)[:1]
         if width < WIDE and self.pane is self.evidence:
             lines.append([MARGIN, *headline(self.finding, self.now, width - 2)])
         return lines
 
     def places(self, area: Region) -> list[Place]:
-        if area.width < WIDE:
-            return [Place(self.pane, area, self.panes)]
-        return list(map(Place, self.panes, beside(area, area.width // 2)))
+        return [Place(self.pane, area, self.panes)] if area.width < WIDE else side_by_side(self.panes, area)
 
     def labels(self) -> Labels:
         labels = super().labels() | {"copy": "copy all" if self.document.picked is None else "copy this"}
@@ -75,7 +71,7 @@ class EvidencePage(FindingPage):
             return labels | {"next-pane": "next steps"}
         return labels | {
             "open": "show result" if self.command and reader_of(self.command) else False,
-            "next-pane": "pick a command" if self.document.has_parts else True,
+            "next-pane": "pick a command" if self.document.parts else True,
         }
 
     def action_turn(self, direction: int) -> None:

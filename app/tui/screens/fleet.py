@@ -9,10 +9,8 @@ from textual.geometry import Region
 from app.tui.host import Host
 from app.tui.keys import KEY_GROUPS
 from app.tui.routes import Route
-from app.tui.screens.cluster import IN_USE_ROWS, TALL, finding_places
-from app.tui.screens.cluster_base import MainPage
+from app.tui.screens.cluster import IN_USE_ROWS, TALL, OverviewPage
 from app.tui.screens.page import Labels, Page
-from diagnosis.model.findings import Finding
 from diagnosis.model.meta import ClusterKey
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD, Source, SourceState
 from diagnosis.view import View
@@ -20,14 +18,10 @@ from widgets.base.layout import WIDE, Place, stack
 from widgets.base.lines import Line, Span, Tone
 from widgets.base.marks import staleness
 from widgets.base.table import Heading
-from widgets.panes.evidence import EvidencePane
-from widgets.panes.findings import FindingsPane
 from widgets.panes.fleet import FleetRow, FleetTable
 from widgets.panes.fleet_summary import context_lines, shared_cause_lines, tally_lines
-from widgets.panes.machines import MachineTable
 from widgets.panes.phase import Phase
 from widgets.panes.sources import source_line, warnings
-from widgets.panes.timeline import TimelinePane
 
 if TYPE_CHECKING:
     from app.session.session import Session
@@ -43,7 +37,7 @@ def _management(session: "Session") -> Source:
     return session.store.shared_sources.get(MANAGEMENT) or Source(MANAGEMENT, waiting)
 
 
-class FleetPage(MainPage):
+class FleetPage(OverviewPage):
     """Its `session` is that of the selected cluster."""
 
     HINTS = (
@@ -55,11 +49,8 @@ class FleetPage(MainPage):
     def __init__(self, host: Host[Page]) -> None:
         self.table = FleetTable()
         self.table.empty = "Reading the kubeconfig and connecting…"
-        self.findings = FindingsPane()
-        self.evidence = EvidencePane()
-        self.machines = MachineTable()
-        self.timeline = TimelinePane()
-        super().__init__(host, self.table, self.findings)
+        super().__init__(host)
+        self.pane, self.panes = self.table, (self.table, self.findings)
         self.contexts = {}
         # Once the user has begun to look around, no page opens unasked.
         self.in_use = False
@@ -67,10 +58,6 @@ class FleetPage(MainPage):
         # These read every cluster, so a key does not write them again.
         self._head: list[Line] = [[Span(" ○ Starting", Tone.DIM)]]
         self._source_lines: list[Line] = [()]
-
-    @property
-    def finding(self) -> Finding | None:
-        return self.findings.selected
 
     def attention(self) -> None:
         return None
@@ -130,8 +117,7 @@ class FleetPage(MainPage):
             self.maybe_session = self._session_of(row)
             place = f" in {row.context}" if len(self.contexts) > 1 else ""
             self.findings.title = f"Findings of {row.view.key}{place}"
-            self.show_findings(self.findings)
-            self.mark_stale(MANAGEMENT, self.findings, self.evidence, self.machines, self.timeline)
+            self.show_findings()
 
     def _why_empty(self) -> str:
         sources, names = self.contexts.values(), ", ".join(self.contexts)
@@ -145,9 +131,8 @@ class FleetPage(MainPage):
 
     def _summarise(self, width: int, height: int) -> None:
         rows, now, room = self.table.everything.values(), self.now, 4 if height >= TALL else 2
-        shared = [
-            source for session in self.host.sessions for source in session.store.shared_sources.values()
-        ]
+        stores = (session.store for session in self.host.sessions)
+        shared = [source for store in stores for source in store.shared_sources.values()]
         others = [source for source in shared if source.name != MANAGEMENT]
         self._head = tally_lines([row.phase for row in rows], self.contexts, now, width)
         if len(self.contexts) > 1:
@@ -175,7 +160,7 @@ class FleetPage(MainPage):
         table, below = area.split_horizontal(min(max(upper, IN_USE_ROWS + 1), area.height))
         if area.width < WIDE:
             return [Place(self.table, table), Place(self.findings, below)]
-        places, rest = finding_places(self.findings, self.evidence, self.now, below)
+        places, rest = self.finding_places(below)
         more = (self.machines, self.timeline)[: rest.height // 8]
         for pane in more:
             pane.show(self.view, self.now)

@@ -5,13 +5,13 @@ from textual import events
 from app.tui.keys import KEY_GROUPS, KEYS, spelled
 from app.tui.screens.page import Page
 from app.tui.screens.pane_page import PanePage
-from widgets.base.document import Block, Document
+from widgets.base.document import Contents, Document
 from widgets.base.lines import Line, Span, Tone, fit, paragraph, say
 from widgets.base.pane import Pane
 from widgets.base.table import Column, Table
 from widgets.panes.chrome import prompt_line
 
-MARKS = (
+MARKS = [
     (Span("✗", Tone.BAD), "Stalled, failed, or part of a finding that blocks the rollout"),
     (Span("▲", Tone.WARN), "Warning: does not block the rollout. In a log, an error"),
     (Span("○", Tone.ACCENT), "Still waiting"),
@@ -21,7 +21,7 @@ MARKS = (
     (Span("IDLE", Tone.DIM), "Time since the rollout last made progress"),
     (Span("SEEN", Tone.DIM), "When the workload cluster last answered"),
     (Span("PODS", Tone.DIM), "Ready static pods of a control plane node"),
-)
+]
 STEPS = {"up": -1, "down": 1, "shift+tab": -1, "tab": 1}
 NOT_IN_PALETTE = {*KEY_GROUPS["Move"], "palette"} - {"zoom"}
 
@@ -49,16 +49,16 @@ class HelpPage(CommandsPage):
         super().__init__(opener, document := Document("Keys"))
         document.fill(self._write)
 
-    def _write(self, width: int) -> list[Block]:
-        def entry(key: Span, text: str) -> Block:
-            label: Line = fit([Span(" "), key], max(15, len(key.text) + 3))
-            return Block(paragraph(text, width, label=label))
-
-        blocks: list[Block] = []
-        for task, keys in KEY_GROUPS.items():
-            if entries := [entry(self.keys_of(id), keys[id].help) for id in keys if self.about.has(id)]:
-                blocks += (Block([[Span(task, Tone.STRONG)]]), *entries)
-        return [*blocks, Block([[Span("Marks", Tone.STRONG)]]), *(entry(*mark) for mark in MARKS)]
+    def _write(self, width: int) -> Contents:
+        tasks = {
+            task: [(self.keys_of(id), key.help) for id, key in keys.items() if self.about.has(id)]
+            for task, keys in KEY_GROUPS.items()
+        }
+        for title, entries in (tasks | {"Marks": MARKS}).items():
+            if entries:
+                yield [Span(title, Tone.STRONG)]
+            for key, text in entries:
+                yield from paragraph(text, width, label=fit([Span(" "), key], max(15, len(key.text) + 3)))
 
 
 class PalettePage(CommandsPage):

@@ -23,7 +23,7 @@ from diagnosis.view import View
 from widgets.base.document import Document
 from widgets.base.layout import WIDE, Place, beside, stack
 from widgets.base.lines import Line
-from widgets.panes.details import ContainerTable, condition_blocks
+from widgets.panes.details import ContainerTable, conditions_of
 from widgets.panes.log import LogPane
 from widgets.panes.node_history import ConditionHistory, event_entries
 from widgets.panes.pods import PodTable
@@ -110,7 +110,7 @@ class NodePage(ShowsLog, MainPage):
         )
         resources = [machine, *([node] if node else ()), *snapshot.infrastructure_of(machine)]
         self._load_log(resources)
-        self.facts.fill(lambda width: condition_blocks(resources, now, width))
+        self.facts.fill(lambda width: conditions_of(resources, now, width))
         self.mark_stale(WORKLOAD, self.pods)
         self.mark_stale(MANAGEMENT, self.stages, self.facts)
         self.mark_stale(ssh_source(machine.name), self.lines, self.containers)
@@ -165,7 +165,7 @@ class NodePage(ShowsLog, MainPage):
 
     def head(self, width: int, height: int) -> list[Line]:
         if self.gone or self.view.snapshot.machine(self.machine.name) is None:
-            return [gone_banner("Machine", width)]
+            return [gone_banner("Machine no longer exists", width)]
         now = self.now
         lines = machine_status(self.view, self.machine, self.finding, now, width)
         lines += warnings(self.sources(), (), width, 2)

@@ -214,7 +214,7 @@ class PanePage(Page):
         self.host.copy(self.pane.copy())
 
     def action_theme(self) -> None:
-        self.host.theme = "light" if self.host.theme == "dark" else "dark"
+        self.host.look = self.host.look._replace(light=not self.host.look.light)
 
     def action_palette(self) -> None:
         self.open(Route.PALETTE)

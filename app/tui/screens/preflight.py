@@ -21,7 +21,7 @@ from widgets.base.document import Document
 from widgets.base.layout import Place, stack
 from widgets.base.lines import Line, Span, Tone, say
 from widgets.base.table import Column, Table
-from widgets.panes.preflight import obstacles, sheet_blocks, sheet_text, verdict_line, verdict_span
+from widgets.panes.preflight import obstacles, sheet_contents, sheet_text, verdict_line, verdict_span
 
 NEXT_MINOR = "the next minor version"
 # More clusters than this are checked only after Enter.
@@ -104,7 +104,7 @@ class PreflightPage(WavePage):
             if row:
                 self.document.title = f"{row.name}: {row.result.current} to {row.result.target}"
                 self.document.fill(
-                    lambda width: sheet_blocks(row.result, width), lambda: sheet_text(row.result)
+                    lambda width: sheet_contents(row.result, width), lambda: sheet_text(row.result)
                 )
             else:
                 self.document.title = "Preflight"

@@ -13,10 +13,10 @@ from diagnosis.model.sources import MANAGEMENT
 from diagnosis.model.trace import ObjectLink
 from diagnosis.reports.probe_results import result_rows
 from diagnosis.reports.timeline import moments
-from widgets.base.document import Block, Document
+from widgets.base.document import Contents, Document
 from widgets.base.layout import Place, stack
 from widgets.base.lines import Line, Span, Tone, at_most, paragraph
-from widgets.panes.details import moment_blocks, yaml_blocks
+from widgets.panes.details import moment_lines, yaml_lines
 from widgets.panes.sources import source_details
 from widgets.panes.status import cluster_status
 from widgets.panes.timeline import TimelinePane
@@ -48,7 +48,7 @@ class YamlPage(AskingPage):
         text = await self.session.feed.linked_yaml(self.view.key, self._link, reveal=self._revealed)
         if len(text) > LONGEST_YAML:
             text = f"{text[:LONGEST_YAML]} [{len(text) - LONGEST_YAML} more characters]"
-        self.document.fill(lambda width: yaml_blocks(text, width), lambda: text)
+        self.document.fill(lambda width: yaml_lines(text, width), lambda: text)
 
 
 class ResultPage(AskingPage):
@@ -73,7 +73,7 @@ class ResultPage(AskingPage):
             raise Unavailable(answer.error)
         else:
             text = "\n".join(fact for *_, fact in result_rows([answer])) or "Nothing was found."
-        self.document.fill(lambda width: yaml_blocks(text, width), lambda: text)
+        self.document.fill(lambda width: yaml_lines(text, width), lambda: text)
 
 
 class TimelinePage(PanePage):
@@ -88,7 +88,7 @@ class TimelinePage(PanePage):
 
     def load(self) -> None:
         self.bars.show(self.view, self.now)
-        self.history.fill(lambda width: moment_blocks(moments(self.view, self.now), width))
+        self.history.fill(lambda width: moment_lines(moments(self.view, self.now), width))
         self.mark_stale(MANAGEMENT, *self.panes)
 
     def head(self, width: int, height: int) -> list[Line]:
@@ -111,15 +111,16 @@ class SourcesPage(PanePage):
     def load(self) -> None:
         if self.maybe_view and self.gone:
             self.maybe_view = None
-        errors, saved = self.view.diagnosis.errors if self.maybe_view else (), self.saved
+        self.document.fill(self._write)
+
+    def _write(self, width: int) -> Contents:
+        saved = self.saved
         notes = [(saved.basis, Tone.TEXT), *((text, Tone.WARN) for text in saved.warnings)] if saved else []
         for other in self.host.sessions:
             source = other.store.shared_sources.get(MANAGEMENT)
             if other is not self.session and source and not source.live:
                 notes.append((f"Context {other.feed.label} is {source.state}. {source.detail}", Tone.WARN))
-        self.document.fill(
-            lambda width: [
-                *(Block([*paragraph(text, width, tone), ()]) for text, tone in notes),
-                *source_details(self.sources(), errors, self.now, width),
-            ]
-        )
+        for text, tone in notes:
+            yield from (*paragraph(text, width, tone), ())
+        errors = self.view.diagnosis.errors if self.maybe_view else ()
+        yield from source_details(self.sources(), errors, self.now, width)

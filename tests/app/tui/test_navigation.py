@@ -6,6 +6,7 @@ import pytest
 
 from app.tui.host import FIXING
 from app.tui.keys import ALL_KEYS, spelled
+from app.tui.textual_compat import rendered
 from collectors.errors import UserError
 from collectors.store.updates import Answered
 from diagnosis.model.probes import Answer, PortForward, Probe, ProbeKind
@@ -13,6 +14,8 @@ from screenshots.drive import LARGE, NOW
 from tests.app.tui.driving import cursor
 from tests.support.paths import CHECKOUT
 from tests.support.stage import FATAL, SHOP, Stage
+from widgets.base.lines import Ground
+from widgets.base.palette import PAPERS
 
 
 async def test_the_only_cluster_opens_on_the_stuck_machine_and_escape_leads_out():
@@ -217,9 +220,10 @@ async def test_the_palette_runs_a_command():
         await driver.press("colon", *"light")
         await driver.sees("light theme", without="Check what would stall")
         await driver.press("enter")
-        await driver.until(lambda: driver.app.theme == "light")
+        await driver.until(lambda: driver.app.look.light)
         await driver.sees("Machines")
-        assert not driver.app.look.palette.dark
+        await driver.drawn()
+        assert PAPERS[Ground.BAR][1] in {part.style.bgcolor.name for part in rendered(driver.app.screen)[0]}
 
 
 def test_the_manual_lists_every_key_as_it_is_bound():

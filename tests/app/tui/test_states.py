@@ -14,6 +14,8 @@ from collectors.errors import UserError
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD, SourceState
 from screenshots.drive import LARGE, NOW, driving
 from tests.support.stage import FATAL, Stage
+from widgets.base.lines import Tone
+from widgets.base.palette import INKS
 from widgets.panes.machines import MachineTable
 
 
@@ -78,7 +80,7 @@ async def test_stale_data_never_reads_as_healthy():
         await driver.sees("UNKNOWN (STALE 40s)", "management stale 40s", "STALE 25s", "No answer.")
         assert "✓" not in driver.text and " Ready " not in driver.text
         colours = {s.style.color.name for row in rendered(driver.app.screen) for s in row}
-        assert driver.app.look.palette.good not in colours
+        assert colours.isdisjoint(INKS[Tone.GOOD]) and INKS[Tone.DIM][0] in colours
         await driver.press("escape")
         await driver.sees("Clusters", "STALE 40s", "? UNKNOWN", without="✓")
 

@@ -6,7 +6,7 @@ from diagnosis.text.format import brief
 from diagnosis.view import View
 from tests.support.build import NOW, Shop, say
 from widgets.base.lines import plain
-from widgets.panes.details import condition_blocks
+from widgets.panes.details import conditions_of
 from widgets.panes.evidence import EvidencePane
 from widgets.panes.findings import FindingsPane
 from widgets.panes.machines import MachineTable
@@ -28,8 +28,8 @@ def test_a_condition_in_both_styles_is_shown_once_unless_they_differ():
     machine = say(shop.workers[0], "Ready", True)
     new_style = [{"type": "NodeHealthy", "status": "True"}, {"type": "Ready", "status": "False"}]
     machine["status"]["v1beta2"] = {"conditions": new_style}
-    (block,) = condition_blocks([shop.snapshot().machine("shop-md-0-old0")], NOW, 80)
-    shown = [(text.split()[1], re.findall(r"(\w+) style", text)) for text in map(plain, block.lines[1:])]
+    _, *lines = conditions_of([shop.snapshot().machine("shop-md-0-old0")], NOW, 80)
+    shown = [(text.split()[1], re.findall(r"(\w+) style", text)) for text in map(plain, lines)]
     assert shown == [("Ready=False", ["new"]), ("NodeHealthy=True", []), ("Ready=True", ["old"])]
 
 

@@ -10,11 +10,11 @@ from diagnosis.reports.finding_layout import as_markdown
 from tests.support.build import KEY, NOW, Shop
 from tests.support.views import session_of
 from widgets.base.lines import plain
-from widgets.panes.finding_text import as_text, finding_blocks
+from widgets.panes.finding_text import as_text, finding_contents
 
 RENDERERS = {
     "screen": lambda session, finding: [
-        plain(line) for block in finding_blocks(finding, NOW, 200) for line in block.lines
+        plain(line) for item in finding_contents(finding, NOW, 200) for line in getattr(item, "lines", [item])
     ],
     "copy": lambda session, finding: [as_text(finding, NOW)],
     "text": lambda session, finding: finding_text(session, session.views[KEY], finding),
