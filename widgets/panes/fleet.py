@@ -68,21 +68,21 @@ class FleetTable(Table[FleetRow]):
 
     def _columns(self, several: bool) -> list[Column[FleetRow]]:
         return [
-            Column("STATE", lambda row: row.phase.value),
+            Column("STATE", lambda row: row.phase.value, usual=9),
             Column("CONTEXT", self._context, least=12, order=attrgetter("key")),
             Column("NAMESPACE", _namespace, least=14, spare=4, order=lambda row: row.view.key),
             Column("CLUSTER", self._name, least=16, order=lambda row: row.view.key[::-1]),
-            Column("VERSION", _versions, order=lambda row: versions_of(row.view)),
-            Column("", _meter, spare=5),
+            Column("VERSION", _versions, usual=16, order=lambda row: versions_of(row.view)),
+            Column("", _meter, usual=10, spare=5),
             # At 80 columns there is room for it or for the context.
             Column("UPDATED", _updated, spare=1 if several else 0),
             Column("CONTROL PLANE", lambda row: _counts(row.progress.control_plane), spare=7),
             Column("WORKERS", lambda row: _counts(row.progress.workers), spare=7),
-            Column("TIME", self._time),
-            Column("IDLE", self._idle, spare=4, order=lambda row: row.idle_since or _NEVER),
+            Column("TIME", self._time, usual=11),
+            Column("IDLE", self._idle, usual=5, spare=4, order=lambda row: row.idle_since or _NEVER),
             Column("SEEN", self._seen, spare=3),
-            Column("FINDING", _finding, least=24, prose=True),
-            Column("SUMMARY", _summary, least=40, prose=True, spare=6),
+            Column("FINDING", _finding, least=24, usual=24, prose=True),
+            Column("SUMMARY", _summary, least=40, usual=40, prose=True, spare=6),
         ]
 
     def show(self, contexts: Mapping[str, Mapping[ClusterKey, View]], now: datetime) -> None:

@@ -103,6 +103,6 @@ def _remark(bar: Bar) -> Span:
     if bar.stalled:
         return Span(f"✗ {last.phase} {age(last.length)}", Tone.BAD)
     if bar.open:
-        return Span(f"○ {last.phase} {age(last.length)}", Tone.WARN)
+        return Span(f"○ {last.phase} {age(last.length)}", Tone.ACCENT)
     took = age(bar.end - bar.start)
     return Span(f"▲ deleted {took}", Tone.WARN) if bar.cut_short else Span(f"✓ {took}", Tone.DIM)
