@@ -7,12 +7,12 @@ entries:
     regex: failing open
     nature: normal
     meaning: A webhook did not answer, and its failure policy let the request pass.
-    advice: Nothing is needed for the rollout, although each such request waits for the webhook's timeout.
+    advice: Nothing is needed, but requests may wait for its timeout.
     source: https://github.com/kubernetes/apiserver/blob/v0.34.3/pkg/admission/plugin/webhook/mutating/dispatcher.go
     sample: 'Failed calling webhook, failing open check.example.com: failed calling webhook "check.example.com": no endpoints available for service "check"'
   - id: webhook-no-pod
     phrases: [no endpoints available for service]
-    regex: ^(?!.*(?:failing open|upgrading connection|webhook \S+\.x-k8s\.io)).*failed calling webhook \\*"(?P<name>[^"\\]+)
+    regex: ^(?!.*(?:failing open|Unhandled Error" err="failed call|upgrading connection|webhook \S+\.x-k8s\.io)).*failed calling webhook \\*"(?P<name>[^"\\]+)
     nature: transient
     patience: 2m
     pattern: webhook-blocks-pods
@@ -30,15 +30,15 @@ entries:
     sample: 'failed calling webhook "default.machine.cluster.x-k8s.io": failed to call webhook: Post "https://capi-webhook-service.capi-system.svc:443/mutate": connection refused'
   - id: webhook-service-missing
     phrases: [failed calling webhook]
-    regex: ^(?!.*(?:failing open|upgrading connection|x-k8s\.io)).*failed calling webhook \\*"(?P<name>[^"\\]+).*service \\*"(?P<service>[^"\\]+)\\*" not found
+    regex: ^(?!.*(?:failing open|Unhandled Error" err="failed call|upgrading connection|x-k8s\.io)).*failed calling webhook \\*"(?P<name>[^"\\]+).*service \\*"(?P<service>[^"\\]+)\\*" not found
     nature: permanent
     meaning: The webhook ${name} points to the Service ${service}, which does not exist.
-    advice: Reinstall the product that serves ${name}. If it was uninstalled on purpose, have its owner delete the webhook configuration that it left.
+    advice: Reinstall the product that serves ${name}. If it was uninstalled on purpose, have its owner delete the webhook configuration.
     source: https://github.com/kubernetes/apiserver/blob/v0.34.3/pkg/util/webhook/error.go
     sample: 'failed calling webhook "check.example.com": failed to call webhook: Post "https://check.policy.svc:443/": service "check" not found'
   - id: webhook-certificate-expired
     phrases: [certificate has expired]
-    regex: ^(?!.*(?:is before|failing open)).*webhook \\*"(?P<name>[^"\\]+)
+    regex: ^(?!.*(?:is before|failing open|Unhandled Error" err="failed call)).*webhook \\*"(?P<name>[^"\\]+)
     nature: permanent
     pattern: certificate-expired
     meaning: The certificate of the webhook ${name} has expired.

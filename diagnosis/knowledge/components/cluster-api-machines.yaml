@@ -213,7 +213,7 @@ entries:
   - id: machine-routine-lines
     phrases: [Skipping deletion of Kubernetes Node associated with Machine, Deleting Kubernetes Node associated with Machine is not allowed, Could not find Node from Machine.status.nodeRef]
     nature: normal
-    meaning: The Machine is deleted without a drain, as it has no Node or its cluster is going too.
+    meaning: The Machine is deleted without a drain, as it has no Node, or no control plane will remain.
     advice: Nothing is needed.
     source: https://github.com/kubernetes-sigs/cluster-api/blob/v1.14.0/core/reconcilers/machine/machine_controller.go
     sample: Skipping deletion of Kubernetes Node associated with Machine

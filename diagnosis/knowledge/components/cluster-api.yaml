@@ -270,6 +270,7 @@ entries:
     sample: failed to find MachineDeployment class
   - id: topology-patch-does-not-fit
     phrases: [error applying json patch, error decoding json patch, error applying json merge patch]
+    regex: ^(?!.*CanUpdateMachine)
     nature: permanent
     pattern: topology-reconcile-failed
     meaning: A patch of the ClusterClass does not fit its template.
@@ -288,7 +289,7 @@ entries:
     phrases: [if RuntimeSDK feature flag is disabled]
     nature: permanent
     pattern: topology-reconcile-failed
-    meaning: The ClusterClass has an external patch, but runtime extensions are off.
+    meaning: The ClusterClass needs runtime extensions, which are off.
     advice: Add RuntimeSDK=true to --feature-gates of the Cluster API controller's Deployment.
     source: https://github.com/kubernetes-sigs/cluster-api/blob/v1.14.0/core/reconcilers/topology/cluster/patches/engine.go
     sample: if RuntimeSDK feature flag is disabled
@@ -342,7 +343,7 @@ entries:
     sample: variables have conflicting schemas
   - id: hook-blocks
     phrases: [is blocked by, are blocked by]
-    regex: blocked by \\*"?(?P<hook>\w+)\\*"? hook
+    regex: blocked by \\*"?(?P<hook>\w+Upgrade)\\*"? hook
     nature: transient
     pattern: lifecycle-hook
     lastLine: true

@@ -19,7 +19,7 @@ entries:
     nature: transient
     pattern: etcd-join-timeout
     meaning: kubeadm tried to promote an etcd member that already votes.
-    advice: 'This is a kubeadm bug, fixed in patch releases of 1.30 to 1.33: use the latest patch of your version. The member votes, so do not stop its node before it has left etcd.'
+    advice: 'This is a kubeadm bug, with fixes up to 1.36: use the latest patch of your version. The member votes, so do not stop its node before it has left etcd.'
     source: https://github.com/kubernetes/kubeadm/issues/3152
     sample: 'error creating local etcd static pod manifest file: etcdserver: can only promote a learner member'
   - id: etcd-too-many-learners
@@ -138,7 +138,7 @@ entries:
     nature: permanent
     pattern: etcd-alarm
     meaning: etcd has the alarm NOSPACE, and takes no writes.
-    advice: Take a snapshot, run `etcdctl compact`, then `etcdctl defrag` on one member at a time, then `etcdctl alarm disarm`. If the data needs the room, raise quota-backend-bytes in etcd's extraArgs, in ${kubeadmSettings}.
+    advice: Take a snapshot, run `etcdctl compact REVISION`, then `etcdctl defrag` on one member at a time, then `etcdctl alarm disarm`. If the data needs the room, raise quota-backend-bytes in etcd's extraArgs, in ${kubeadmSettings}.
     source: https://github.com/etcd-io/etcd/blob/v3.5.21/api/v3rpc/rpctypes/error.go
     sample: 'etcdserver: mvcc: database space exceeded'
   - id: etcd-corrupt
@@ -227,8 +227,9 @@ entries:
     sample: '{"level":"warn","msg":"slow fdatasync","took":"3.2s","expected-duration":"1s"}'
   - id: etcd-slow-request
     phrases: [apply request took too long, waiting for ReadIndex response took too long]
+    regex: '^(?!.*"error":"etcdserver)'
     nature: normal
-    meaning: One etcd request was slow, which healthy clusters also report.
+    meaning: One etcd request was slow, as in healthy clusters too.
     advice: Nothing is needed for a few. If many take over a second, give the control plane faster disks and more CPU.
     source: https://github.com/etcd-io/etcd/blob/v3.5.21/server/etcdserver/util.go
     sample: '{"level":"warn","msg":"apply request took too long","took":"130ms","expected-duration":"100ms"}'
@@ -269,7 +270,7 @@ entries:
     nature: permanent
     pattern: control-plane-pod-crashing
     meaning: This etcd's version does not suit the running etcd cluster.
-    advice: Set etcd.local.imageTag, in ${kubeadmSettings}, to the running members' minor version or the next one.
+    advice: Set etcd.local.imageTag, in ${kubeadmSettings}, to the running members' minor version or the next one. If it is that already, no member answered on port 2380.
     source: https://github.com/etcd-io/etcd/blob/v3.5.21/server/etcdserver/server.go
     sample: '{"level":"fatal","msg":"discovery failed","error":"incompatible with current running cluster"}'
   - id: etcd-v2-data

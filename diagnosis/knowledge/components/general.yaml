@@ -41,8 +41,8 @@ entries:
     phrases: ['remote error: tls:']
     general: true
     nature: transient
-    meaning: The server refuses the client's certificate or TLS settings.
-    advice: Renew the client's certificate from the CA that the server trusts, and check that both allow the same TLS version and ciphers.
+    meaning: The other side refuses this one's certificate or TLS settings.
+    advice: Renew that certificate from a CA that the other side trusts. Both must share a TLS version and cipher.
     source: https://github.com/golang/go/blob/go1.24.0/src/crypto/tls/alert.go
     sample: 'remote error: tls: unknown certificate authority'
   - id: connection-refused

@@ -61,13 +61,13 @@ entries:
     pattern: infrastructure-not-ready
     meaning: The address pool is exhausted.
     advice: Add addresses to spec.pools of the Metal3 IPPool, or delete IPClaims whose hosts are gone. If an address is free and the claim keeps its error, delete the new Machine that waits for it.
-    source: https://github.com/metal3-io/ip-address-manager/blob/v1.10.0/ipam/ippool_manager.go
+    source: https://github.com/metal3-io/ip-address-manager/blob/v1.11.0/ipam/ippool_manager.go
     sample: 'IP Allocation for pool failed : Exhausted IP Pools'
   - id: ipam-metal3-preallocation
     phrases: [Pre-allocated IP out of bond]
     nature: permanent
     pattern: infrastructure-not-ready
     meaning: The address reserved for this claim is outside the pool's ranges.
-    advice: Correct spec.preAllocations of the Metal3 IPPool, or widen its spec.pools to hold that address.
+    advice: Correct spec.preAllocations of the Metal3 IPPool, or widen its spec.pools. If the claim keeps its error, delete the new Machine that waits for it.
     source: https://github.com/metal3-io/ip-address-manager/blob/v1.10.0/ipam/ippool_manager.go
     sample: Pre-allocated IP out of bond

@@ -8,7 +8,7 @@ entries:
     nature: permanent
     pattern: control-plane-pod-crashing
     meaning: The program exits because this version has no flag --${flag}.
-    advice: Remove ${flag} from the extraArgs of apiServer, controllerManager or scheduler, in ${kubeadmSettings}.
+    advice: Remove ${flag} from its arguments. A control plane pod has them under extraArgs, in ${kubeadmSettings}.
     source: https://github.com/kubernetes/kubernetes/blob/v1.34.3/staging/src/k8s.io/component-base/cli/run.go
     sample: 'Error: unknown flag: --cloud-provider'
   - id: static-pod-unknown-gate
@@ -56,7 +56,7 @@ entries:
     sample: 'loading audit policy file: failed to read file path "/etc/kubernetes/audit.yaml": no such file or directory'
   - id: apiserver-encryption-config
     phrases: [encryption provider configuration file, error while building transformers]
-    regex: error|is empty
+    regex: ^(?!.*error processing).*(error|is empty)
     nature: permanent
     pattern: control-plane-pod-crashing
     meaning: The API server cannot load its encryption configuration.
@@ -91,6 +91,7 @@ entries:
     sample: authentication-config file and oidc-* flags are mutually exclusive
   - id: apiserver-authorization-config
     phrases: [--authorization-webhook-* flags are defined, failed to load AuthorizationConfiguration, authorization config file not passed]
+    regex: ^(?!.*reloading)
     nature: permanent
     pattern: control-plane-pod-crashing
     meaning: The API server refuses its authorization settings.

@@ -24,7 +24,7 @@ entries:
   - id: kcp-port-forward-webhook-down
     phrases: [failed calling webhook]
     regex: upgrading connection.*?failed calling webhook \\*"(?P<name>[^"\\]+)
-    nature: permanent
+    nature: transient
     pattern: etcd-portforward-blocked
     meaning: The webhook ${name} does not answer, and so refuses the port-forward to etcd.
     advice: Get the pods of the webhook ${name} running in the workload cluster, or ask its owner to exempt port-forward to the etcd pods in kube-system.
@@ -42,10 +42,10 @@ entries:
     sample: 'unable to upgrade connection: Forbidden (user=kube-apiserver-kubelet-client, verb=create, resource=nodes, subresource(s)=[proxy])'
   - id: kcp-etcd-rejects-tls
     phrases: [rejected connection]
-    regex: tls:.*ServerName.{0,8}etcd-
+    regex: tls:.*certificate.*ServerName.{0,8}etcd-
     nature: permanent
     pattern: etcd-unreachable
-    meaning: etcd rejects the controller's TLS connection.
+    meaning: etcd or the controller refuses the other's TLS certificate.
     advice: Compare the CA in the cluster's Secret that ends in -etcd, in ${namespace}, with /etc/kubernetes/pki/etcd/ca.crt on that node, and restore the Secret if they differ. Else check the dates of etcd's server.crt, and NTP on both sides.
     source: https://github.com/kubernetes-sigs/cluster-api/issues/4886
     sample: 'embed: rejected connection from "127.0.0.1:52772" (error "remote error: tls: bad certificate", ServerName "etcd-shop-cp-4hq9d")'
@@ -249,15 +249,14 @@ entries:
   - id: kcp-remediation-refused
     phrases: [can't remediate this machine because]
     regex: because (?:this could|there is no healthy)
-    nature: permanent
+    nature: transient
     pattern: remediation-blocked
     meaning: The control plane refuses to replace an unhealthy Machine, to protect etcd's quorum.
     advice: Bring the other control plane nodes and their etcd members back to health; KCP then replaces this Machine. Do not delete it by hand while its member votes.
     source: https://github.com/kubernetes-sigs/cluster-api/blob/v1.10.10/controlplane/kubeadm/internal/controllers/remediation.go
     sample: KCP can't remediate this machine because this could result in etcd loosing quorum
   - id: kcp-remediation-retries-used
-    phrases: [the operation already failed]
-    regex: already failed \d+ times
+    phrases: [times (MaxRetry]
     nature: permanent
     pattern: remediation-blocked
     meaning: The control plane refuses to replace an unhealthy Machine, as its retries are used up.
@@ -396,7 +395,7 @@ entries:
     phrases: [is not a compatible coredns version, cannot migrate CoreDNS up to, failed to parse CoreDNS]
     nature: permanent
     meaning: This KCP release cannot migrate that CoreDNS version.
-    advice: Upgrade Cluster API, or set clusterConfiguration.dns.imageTag to a version that it supports, in ${kubeadmSettings}. To manage CoreDNS yourself, annotate ${controlPlane} with controlplane.cluster.x-k8s.io/skip-coredns.
+    advice: Upgrade Cluster API, or set clusterConfiguration.dns.imageTag to the running version, in ${kubeadmSettings}. To manage CoreDNS yourself, annotate ${controlPlane} with controlplane.cluster.x-k8s.io/skip-coredns.
     source: https://github.com/kubernetes-sigs/cluster-api/blob/v1.14.0/controlplane/kubeadm/pkg/workload_cluster_coredns.go
     sample: is not a compatible coredns version
   - id: kcp-coredns-downgrade

@@ -4,11 +4,11 @@ tracker: https://github.com/kubernetes/kubeadm/issues
 entries:
   - id: kubeadm-too-old
     phrases: [is registered for version]
-    regex: no kind.*(kubeadm|kubelet\.config|kubeproxy\.config)
+    regex: for version \W*(kubeadm|kubelet\.config|kubeproxy\.config)\.k8s
     nature: permanent
     pattern: node-never-joined
     meaning: The node's kubeadm is too old to read the cluster's configuration.
-    advice: Use a node image whose kubeadm has the control plane's minor version, in ${machineSettings}. If a pool still has the older version, raise ${versionField}, so that it makes no more old Machines.
+    advice: Use a node image whose kubeadm has the control plane's minor version, in ${machineSettings}. If a pool still has the older version, raise ${versionField}.
     source: https://github.com/kubernetes/kubernetes/blob/v1.34.3/cmd/kubeadm/app/util/config/cluster.go
     sample: 'error execution phase preflight: unable to fetch the kubeadm-config ConfigMap: failed to decode cluster configuration data: no kind "ClusterConfiguration" is registered for version "kubeadm.k8s.io/v1beta3" in scheme'
   - id: kubeadm-token-unknown
@@ -31,7 +31,7 @@ entries:
     sample: 'couldn''t validate the identity of the API Server: token id "abcdef" is invalid for this cluster or it has expired'
   - id: kubeadm-endpoint-unreachable
     phrases: [failed to request cluster-info, failed to request the cluster-info, couldn't validate the identity of the API Server]
-    regex: ^(?!.*(x509|JWS signature|has expired|forbidden|cluster CA found|no such host|proxyconnect))
+    regex: ^(?!.*(x509|JWS signature|has expired|forbidden|cluster CA found|no such host|misbehaving|not found|Unauthorized|proxyconnect))
     endedBy: this node has joined the cluster
     nature: transient
     pattern: node-never-joined
@@ -55,7 +55,7 @@ entries:
     nature: permanent
     pattern: node-never-joined
     meaning: A joining node may not read the cluster-info ConfigMap.
-    advice: Restore the Role and RoleBinding kubeadm:bootstrap-signer-clusterinfo in kube-public. `kubeadm init phase bootstrap-token` on a control plane node writes them.
+    advice: Restore the Role and RoleBinding kubeadm:bootstrap-signer-clusterinfo in kube-public. `kubeadm init phase bootstrap-token` on a control plane node writes them. Then replace ${machine}.
     source: https://github.com/kubernetes/kubernetes/blob/v1.34.3/cmd/kubeadm/app/discovery/token/token.go
     sample: 'couldn''t validate the identity of the API Server: configmaps "cluster-info" is forbidden: User "system:anonymous" cannot get resource "configmaps"'
   - id: kubeadm-ca-hash-mismatch
@@ -136,8 +136,8 @@ entries:
     phrases: ['[ERROR CRI]', found multiple CRI endpoints]
     nature: permanent
     pattern: node-never-joined
-    meaning: kubeadm finds no working container runtime on the node.
-    advice: 'Correct containerd''s config.toml in the files or preKubeadmCommands, in ${kubeadmSettings}: it must parse, and must not disable the cri plugin. Set nodeRegistration.criSocket to unix:///var/run/containerd/containerd.sock. Kubernetes 1.26 and later need containerd 1.6 or later.'
+    meaning: kubeadm finds no working container runtime, or several.
+    advice: 'Correct containerd''s config.toml in ${kubeadmSettings}: it must parse, and must not disable the cri plugin. Set nodeRegistration.criSocket to unix:///var/run/containerd/containerd.sock. Kubernetes 1.26 and later need containerd 1.6 or later.'
     source: https://github.com/kubernetes/kubernetes/blob/v1.34.3/cmd/kubeadm/app/util/runtime/runtime.go
     sample: '[ERROR CRI]: container runtime is not running'
   - id: kubeadm-preflight-bridge
@@ -146,7 +146,7 @@ entries:
     pattern: node-never-joined
     meaning: The node lacks the br_netfilter module, or its sysctl is off.
     advice: Add `modprobe br_netfilter` and `sysctl -w net.bridge.bridge-nf-call-iptables=1` (ip6tables for IPv6) to preKubeadmCommands, in ${kubeadmSettings}, or use a node image that sets them.
-    source: https://github.com/kubernetes/kubernetes/blob/v1.34.3/cmd/kubeadm/app/preflight/checks.go
+    source: https://github.com/kubernetes/kubernetes/blob/v1.29.4/cmd/kubeadm/app/preflight/checks.go
     sample: '[ERROR FileContent--proc-sys-net-bridge-bridge-nf-call-iptables]: /proc/sys/net/bridge/bridge-nf-call-iptables does not exist'
   - id: kubeadm-preflight-forwarding
     phrases: ['[ERROR FileContent--proc-sys-net-ipv']
@@ -195,7 +195,7 @@ entries:
     pattern: node-never-joined
     meaning: Swap is on, which this kubeadm refuses.
     advice: Add `swapoff -a` to preKubeadmCommands, in ${kubeadmSettings}, and take swap out of the image's /etc/fstab.
-    source: https://github.com/kubernetes/kubernetes/blob/v1.34.3/cmd/kubeadm/app/preflight/checks.go
+    source: https://github.com/kubernetes/kubernetes/blob/v1.22.4/cmd/kubeadm/app/preflight/checks.go
     sample: '[ERROR Swap]: running with swap on is not supported. Please disable swap'
   - id: kubeadm-preflight-program
     phrases: ['[ERROR FileExisting-']
@@ -278,7 +278,7 @@ entries:
     nature: transient
     versions: Kubernetes 1.29 and later
     meaning: kubeadm's admin.conf has no rights. From 1.29 it gets them from the ClusterRoleBinding kubeadm:cluster-admins.
-    advice: In the workload cluster, run `kubectl create clusterrolebinding kubeadm:cluster-admins --clusterrole=cluster-admin --group=kubeadm:cluster-admins`. A control plane controller that supports 1.29 creates it by itself.
+    advice: With the workload cluster's kubeconfig Secret, run `kubectl create clusterrolebinding kubeadm:cluster-admins --clusterrole=cluster-admin --group=kubeadm:cluster-admins`. A KCP that supports 1.29 creates it.
     source: https://github.com/kubernetes/kubernetes/blob/v1.34.3/cmd/kubeadm/app/phases/kubeconfig/kubeconfig.go
     sample: 'could not retrieve the list of etcd endpoints: pods is forbidden: User "kubernetes-admin" cannot list resource "pods"'
   - id: kubeadm-certificate-not-valid-yet
@@ -309,12 +309,12 @@ entries:
     source: https://github.com/kubernetes/kubernetes/blob/v1.34.3/cmd/kubeadm/app/cmd/phases/join/controlplanejoin.go
     sample: 'error execution phase control-plane-join/etcd: error creating local etcd static pod manifest file: timeout waiting for etcd cluster to be available'
   - id: kubeadm-tls-bootstrap-timeout
-    phrases: [failed while waiting for TLS bootstrap, error execution phase kubelet-start]
+    phrases: [failed while waiting for TLS bootstrap, 'kubelet-start: timed out', 'kubelet-start: context deadline']
     general: true
     nature: transient
     pattern: node-never-joined
     meaning: The kubelet got no client certificate before kubeadm gave up.
-    advice: On a control plane node, `crictl ps -a` shows whether its own kube-apiserver exits, as after a removed flag. If the kubelet itself exits, correct kubeletExtraArgs, in ${kubeadmSettings}. If `kubectl get csr` shows it Pending, restore kube-controller-manager.
+    advice: On a control plane node, `crictl ps -a` shows whether its own kube-apiserver exits. If the kubelet itself exits, correct kubeletExtraArgs, in ${kubeadmSettings}. If `kubectl get csr` shows it Pending, restore kube-controller-manager.
     source: https://github.com/kubernetes/kubernetes/blob/v1.34.3/cmd/kubeadm/app/cmd/phases/join/kubelet.go
     sample: 'error: error execution phase kubelet-wait-bootstrap: failed while waiting for TLS bootstrap: context deadline exceeded'
   - id: kubeadm-kubelet-unhealthy
@@ -350,5 +350,5 @@ entries:
     nature: normal
     meaning: kubeadm has waited 40 seconds, and goes on waiting.
     advice: Nothing is needed yet. A slow node prints this and then joins; kubeadm prints an error if it gives up.
-    source: https://github.com/kubernetes/kubernetes/blob/v1.34.3/cmd/kubeadm/app/util/apiclient/wait.go
+    source: https://github.com/kubernetes/kubernetes/blob/v1.29.4/cmd/kubeadm/app/util/apiclient/wait.go
     sample: '[kubelet-check] Initial timeout of 40s passed.'

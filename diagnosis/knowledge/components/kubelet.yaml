@@ -20,7 +20,7 @@ entries:
     nature: transient
     pattern: node-never-joined
     meaning: The kubelet cannot register with the API server.
-    advice: 'A healthy join prints this for some seconds. If the address is the node''s own, its kube-apiserver does not start: `crictl ps -a` shows it. Otherwise open the route from the node to ${endpoint}; if it is refused as system:anonymous, see whether `kubectl get csr` shows it Pending.'
+    advice: 'A healthy join prints this for some seconds. If the address is the node''s own, its kube-apiserver does not start: `crictl ps -a` shows it. Otherwise open the route from the node to ${endpoint}.'
     source: https://github.com/kubernetes/kubernetes/blob/v1.34.3/pkg/kubelet/kubelet_node_status.go
     sample: '"Unable to register node with API server" err="Post \"https://192.0.2.14:6443/api/v1/nodes\": dial tcp 192.0.2.14:6443: connect: connection refused"'
   - id: kubelet-name-not-allowed
@@ -36,7 +36,7 @@ entries:
     nature: permanent
     pattern: node-never-joined
     meaning: The kubelet may not give its own Node a label in the kubernetes.io namespace.
-    advice: Remove that label from node-labels in kubeletExtraArgs, in ${kubeadmSettings}. Put node-role labels on the Machine template's metadata, and Cluster API copies them to the Node.
+    advice: Remove that label from node-labels in kubeletExtraArgs, in ${kubeadmSettings}. Put node-role labels in the pool's spec.template.metadata, and Cluster API copies them to the Node.
     source: https://github.com/kubernetes/kubernetes/blob/v1.34.3/cmd/kubelet/app/options/options.go
     sample: 'failed to validate kubelet flags: unknown ''kubernetes.io'' or ''k8s.io'' labels specified with --node-labels: [node-role.kubernetes.io/worker]'
   - id: kubelet-unknown-flag
@@ -67,7 +67,6 @@ entries:
     sample: '"command failed" err="failed to validate kubelet configuration, error: invalid configuration: maxPods (--max-pods) -1 must not be a negative number"'
   - id: kubelet-cgroup-v1
     phrases: [configured to not run on a host using cgroup v1]
-    regex: cgroup v1
     nature: permanent
     pattern: node-never-joined
     meaning: This kubelet refuses a node with cgroup v1.
@@ -120,12 +119,12 @@ entries:
     phrases: [unknown service runtime.v1]
     nature: permanent
     pattern: node-never-joined
-    meaning: The container runtime does not serve the CRI version that the kubelet needs.
-    advice: Use containerd 1.6 or later, and make sure that its config.toml neither lists cri in disabled_plugins nor has a cri section that fails to load. Change it in the node image or in ${kubeadmSettings}.
+    meaning: The container runtime lacks the kubelet's CRI version.
+    advice: CRI v1 needs containerd 1.6 or later, and v1alpha2 one before 2.0. Its config.toml must not disable cri or have a cri section that fails to load. Change it in the node image or in ${kubeadmSettings}.
     source: https://github.com/kubernetes/kubernetes/blob/v1.34.3/staging/src/k8s.io/cri-client/pkg/remote_runtime.go
     sample: 'validate CRI v1 runtime API for endpoint "unix:///run/containerd/containerd.sock": rpc error: code = Unimplemented desc = unknown service runtime.v1.RuntimeService'
   - id: kubelet-runtime-down
-    phrases: [container runtime is down, 'containerd.sock: connect: ']
+    phrases: [container runtime is down, 'containerd.sock: connect: no such', 'containerd.sock: connect: connection']
     nature: transient
     patience: 3m
     meaning: The kubelet cannot reach containerd.
@@ -154,13 +153,12 @@ entries:
     nature: transient
     pattern: node-never-joined
     meaning: The kubelet has neither a valid client certificate nor a bootstrap file.
-    advice: 'On a new node, kubeadm stopped before it wrote the file, and its error is the cause. On an old node the certificate has expired: write a new kubelet.conf with `kubeadm kubeconfig user`, or replace a worker.'
+    advice: 'On a new node, kubeadm failed and deleted the file, and its error is the cause. On an old node the certificate has expired: write a new kubelet.conf with `kubeadm kubeconfig user`, or replace a worker.'
     source: https://github.com/kubernetes/kubernetes/blob/v1.34.3/pkg/kubelet/certificate/bootstrap/bootstrap.go
     sample: 'failed to run Kubelet: unable to load bootstrap kubeconfig: stat /etc/kubernetes/bootstrap-kubelet.conf: no such file or directory'
   - id: kubelet-csr-not-signed
     phrases: [certificate request was not signed, no serving certificate available for the kubelet]
     nature: transient
-    pattern: node-never-joined
     meaning: The kubelet's certificate request is not approved or not signed.
     advice: Find it with `kubectl get csr`. A client request needs a running kube-controller-manager and the binding kubeadm:node-autoapprove-bootstrap. A serving request needs an approver, or `kubectl certificate approve` once you have checked its names.
     source: https://github.com/kubernetes/kubernetes/blob/v1.34.3/pkg/kubelet/kubelet.go
@@ -174,7 +172,7 @@ entries:
     source: https://github.com/kubernetes/kubernetes/blob/v1.34.3/staging/src/k8s.io/apimachinery/pkg/util/proxy/upgradeaware.go
     sample: 'error dialing backend: dial tcp 192.0.2.12:10250: i/o timeout'
   - id: kubelet-node-ip
-    phrases: [failed to validate nodeIP, can't get ip address of node]
+    phrases: [failed to validate nodeIP]
     nature: transient
     meaning: The kubelet's node-ip is not an address of this node.
     advice: Give the node its earlier address back and reserve it in DHCP, or correct node-ip in kubeletExtraArgs, in ${kubeadmSettings}.
@@ -201,15 +199,15 @@ entries:
     general: true
     nature: transient
     patience: 5m
-    meaning: The kubelet cannot show a static pod in the API, so the controllers do not see it.
-    advice: Exempt kube-system from the admission webhook or Pod Security level that refuses it. A static pod may not refer to a Secret, a ConfigMap or a ServiceAccount.
+    meaning: The kubelet cannot show a static pod in the API.
+    advice: If a webhook or Pod Security refuses it, exempt kube-system. A static pod may not refer to a Secret, ConfigMap or ServiceAccount.
     source: https://github.com/kubernetes/kubernetes/blob/v1.34.3/pkg/kubelet/kubelet.go
     sample: '"Failed creating a mirror pod for" err="pods \"kube-vip-shop-cp-x7k2p\" is forbidden: a mirror pod may not reference secrets"'
   - id: kubelet-disk-pressure
     reasons: [KubeletHasDiskPressure, FreeDiskSpaceFailed]
     nature: transient
     pattern: nodes-not-ready
-    meaning: The node's disk is nearly full, so the kubelet evicts pods and admits few.
+    meaning: The node's disk is nearly full. Under DiskPressure the kubelet evicts pods.
     advice: Free space on ${node} with `crictl rmi --prune` and by trimming /var/log. Give new nodes a larger disk, in ${machineSettings}.
     source: https://github.com/kubernetes/kubernetes/blob/v1.34.3/pkg/kubelet/nodestatus/setters.go
     sample: 'DiskPressure=True KubeletHasDiskPressure: kubelet has disk pressure'
@@ -262,9 +260,9 @@ entries:
     sample: 'failed to load kubelet config file, path: /var/lib/kubelet/config.yaml, error: open /var/lib/kubelet/config.yaml: no such file or directory'
   - id: kubelet-before-registration
     phrases: [Error getting the current node from lister, 'failed to get node info: node', 'No need to create a mirror pod, since failed to get node info', when trying to set owner ref to the node lease, Error getting node, nodes have not yet been read at least once]
-    regex: not found|not yet been read
+    regex: ^(?!.*updating node status).*not (found|yet been read)
     nature: normal
-    meaning: The kubelet does not find its Node, which has not registered yet.
+    meaning: The kubelet's Node is not registered yet.
     advice: Nothing is needed during a join. If it lasts, the line "Unable to register node" has the cause.
     source: https://github.com/kubernetes/kubernetes/blob/v1.34.3/pkg/kubelet/kubelet_node_status.go
     sample: '"Error getting the current node from lister" err="node \"shop-cp-x7k2p\" not found"'
@@ -281,7 +279,7 @@ entries:
     regex: ^(?!.*NetworkPluginNotReady)
     nature: normal
     meaning: The kubelet has just started, and lacks its first data.
-    advice: Nothing is needed. It ends within a minute of the kubelet's start.
+    advice: It ends in a minute. If not, check that containerd answers.
     source: https://github.com/kubernetes/kubernetes/blob/v1.34.3/pkg/kubelet/pleg/generic.go
     sample: '"Skipping pod synchronization" err="[container runtime status check may not have completed yet, PLEG is not healthy: pleg has yet to be successful]"'
   - id: kubelet-harmless-notice
