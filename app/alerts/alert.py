@@ -94,7 +94,7 @@ def cluster_unreadable(subject: Subject, view: View) -> Alert | None:
     if workload.failing:
         return lost(subject, workload, view) if should_answer(snapshot) else None
     if snapshot.forbidden:
-        for gap in unread(snapshot, view.diagnosis.progress.members):
+        for gap in unread(snapshot, view.diagnosis.progress.groups):
             if gap.lack is Lack.HIDDEN:
                 return blind(subject, f"The cause: {gap.text}.", gap.text, view)
     return None

@@ -7,7 +7,7 @@ from itertools import islice
 from collectors.store.updates import Listing
 from diagnosis.model.management import ControlPlane, Infrastructure
 from diagnosis.model.meta import ClusterKey, Event, Ref, Resource
-from diagnosis.model.supervisor import StorageQuota, balanced_cluster
+from diagnosis.model.tanzu import StorageQuota, balanced_cluster
 
 # A namespace and a name. A UID has no namespace, and neither has the name of a kind.
 Name = tuple[str, str]

@@ -8,7 +8,8 @@ from msgspec.structs import replace
 from collectors.wire.meta import Address, Wire, ip_addresses, message
 from collectors.wire.quantity import Quantity, quantity
 from diagnosis.model.holding import At
-from diagnosis.model.management import Addon, Infrastructure, Release, TanzuCluster
+from diagnosis.model.management import Infrastructure
+from diagnosis.model.tanzu import Addon, Release, TanzuCluster
 from diagnosis.model.versions import plus_spelling
 
 

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from collectors.wire.quantity import Quantity, quantity
 from diagnosis.model.holding import At
-from diagnosis.model.supervisor import OsImage, StorageQuota, VmImage
+from diagnosis.model.tanzu import OsImage, StorageQuota, VmImage
 
 _STORAGE = "requests.storage"
 _OF_CLASS = ".storageclass.storage.k8s.io/"

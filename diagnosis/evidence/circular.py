@@ -9,7 +9,7 @@ from diagnosis.model.findings import EvidenceKind
 from diagnosis.model.management import Machine
 from diagnosis.model.trace import link_to
 from diagnosis.rollout.groups import MachineGroup
-from diagnosis.rollout.machines import ROUTINE_HOOKS, is_deleting
+from diagnosis.rollout.machines import ROUTINE_HOOKS
 from diagnosis.rollout.stages.deleting import deletion_step, hooks
 from diagnosis.text.format import listed
 
@@ -25,7 +25,7 @@ class Hold(NamedTuple):
 
 
 def read(scene: Scene) -> Iterator[Clue]:
-    groups = scene.progress.members
+    groups = scene.progress.groups
     for group in groups:
         for hold in (hold for machine in group.machines for hold in _holds(scene, machine)):
             for pool in groups:
@@ -53,7 +53,7 @@ def _holds(scene: Scene, machine: Machine) -> Iterator[Hold]:
 def _waits_for(scene: Scene, pool: MachineGroup, group: MachineGroup, hold: Hold) -> str:
     """Why the pool gets no new Machine until the held one has left. Empty if it can get one."""
     owner = pool.owner
-    staying = [machine for machine in pool.machines if not is_deleting(machine)]
+    staying = [machine for machine in pool.machines if not machine.is_deleting]
     if owner is None or len(staying) >= (owner.desired or 0):
         return ""
     sets = (item for item in scene.snapshot.machine_sets if item.deployment == pool.name)

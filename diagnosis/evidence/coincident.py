@@ -11,7 +11,6 @@ from diagnosis.model.findings import EvidenceKind
 from diagnosis.model.management import Machine
 from diagnosis.model.meta import Resource
 from diagnosis.model.trace import ObjectLink, link_to
-from diagnosis.rollout.machines import is_deleting
 from diagnosis.rollout.stages.machine import stages_of
 from diagnosis.rollout.stages.stage import StageKind
 
@@ -46,7 +45,7 @@ def _of_membership(scene: Scene, machine: Machine) -> Iterator[Clue]:
     stage, vm = stages.current, stages.get(StageKind.VM)
     if machine.name in scene.healthy:
         return
-    if not is_deleting(machine):
+    if not machine.is_deleting:
         yield from _at(
             vm.ended if vm else None, subject, "began to join the control plane", machine.name, OF_ETCD
         )

@@ -8,7 +8,6 @@ from diagnosis.evidence.scene import Scene
 from diagnosis.model.findings import EvidenceKind
 from diagnosis.model.management import BootstrapConfig, Machine
 from diagnosis.model.trace import link_to
-from diagnosis.rollout.machines import is_deleting
 from diagnosis.text.format import listed
 
 MOST_MACHINES = 8
@@ -18,10 +17,10 @@ _OF_A_VERSION = frozenset({"template", "image", "imageName", "ami"})
 
 
 def read(scene: Scene) -> Iterator[Clue]:
-    for machine in islice((m for m in scene.waiting if not is_deleting(m)), MOST_MACHINES):
+    for machine in islice((m for m in scene.waiting if not m.is_deleting), MOST_MACHINES):
         siblings = scene.healthy_siblings(machine)[:MOST_SIBLINGS]
         # One that has come up in this rollout shows that the rollout's own changes are harmless.
-        outdated = {name for group in scene.progress.members for name in group.outdated}
+        outdated = {name for group in scene.progress.groups for name in group.outdated}
         siblings = [other for other in siblings if other.name not in outdated] or siblings
         if siblings:
             yield from _compare(scene, machine, siblings)
@@ -29,7 +28,7 @@ def read(scene: Scene) -> Iterator[Clue]:
 
 def _compare(scene: Scene, machine: Machine, siblings: list[Machine]) -> Iterator[Clue]:
     own, theirs = _settings(scene, machine), [_settings(scene, other) for other in siblings]
-    is_upgrade = any(siblings[0].name in group.outdated for group in scene.progress.members)
+    is_upgrade = any(siblings[0].name in group.outdated for group in scene.progress.groups)
     for name, value in sorted(own.items()):
         usual = {other[name] for other in theirs if name in other}
         if usual and value not in usual:

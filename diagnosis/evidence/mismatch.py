@@ -11,12 +11,11 @@ from diagnosis.model.findings import EvidenceKind
 from diagnosis.model.grouping import grouped
 from diagnosis.model.management import Cluster, Machine, Scalable
 from diagnosis.model.meta import Kind
-from diagnosis.model.supervisor import StorageQuota, balanced_cluster
+from diagnosis.model.tanzu import StorageQuota, balanced_cluster
 from diagnosis.model.trace import link_to
 from diagnosis.model.versions import lags, plus_spelling
 from diagnosis.rollout.controllers import TANZU_PAUSE
 from diagnosis.rollout.groups import MachineGroup
-from diagnosis.rollout.machines import has_vm, is_deleting, is_updating
 from diagnosis.text.format import count, listed
 
 _INGRESS = re.compile(r"loadBalancer\.ingress\.\d+\.ip")
@@ -28,12 +27,12 @@ def read(scene: Scene) -> Iterator[Clue]:
     if cluster := snapshot.cluster:
         yield from _endpoint_and_load_balancer(scene, cluster)
         yield from pause_and_release(scene, cluster)
-    for group in scene.progress.members:
+    for group in scene.progress.groups:
         if group.owner:
             yield from _counters_and_machines(scene, group, group.owner)
             yield from pool_and_target(scene, group, group.owner)
     for machine in snapshot.machines:
-        if not is_deleting(machine):
+        if not machine.is_deleting:
             yield from _machine_and_node(scene, machine)
     yield from _shared_addresses(scene)
     yield from _full_quotas(scene)
@@ -75,7 +74,7 @@ def pause_and_release(scene: Scene, cluster: Cluster) -> Iterator[Clue]:
 
 
 def _counters_and_machines(scene: Scene, group: MachineGroup, owner: Scalable) -> Iterator[Clue]:
-    staying = sum(not is_deleting(machine) for machine in group.machines)
+    staying = sum(not machine.is_deleting for machine in group.machines)
     counted = owner.replicas
     is_listed = Kind.MACHINE in scene.snapshot.complete and group.has_machines
     if is_listed and counted is not None and not staying <= counted <= len(group.machines):
@@ -98,7 +97,7 @@ def pool_and_target(scene: Scene, group: MachineGroup, owner: Scalable) -> Itera
 def _machine_and_node(scene: Scene, machine: Machine) -> Iterator[Clue]:
     snapshot, subject = scene.snapshot, link_to(machine)
     node, kubelet = snapshot.node_of(machine), scene.snapshot.kubelet_of(machine)
-    if kubelet and lags(kubelet, machine.version) and not is_updating(machine):
+    if kubelet and lags(kubelet, machine.version) and not machine.is_updating:
         words = f"asks for {machine.version}, but its kubelet is {kubelet}"
         advice = (
             f"Its image has another Kubernetes version than {version_field(snapshot, machine)}. "
@@ -120,7 +119,7 @@ def _full_quotas(scene: Scene) -> Iterator[Clue]:
     """A Machine waits for a VM, and a quota has no room for any disk of its storage class."""
     quotas = [item for item in scene.snapshot.related if isinstance(item, StorageQuota)]
     for machine in scene.waiting:
-        if has_vm(machine) or is_deleting(machine) or not quotas:
+        if machine.has_vm or machine.is_deleting or not quotas:
             continue
         classes = {"", *(item.settings.get("storageClass", "") for item in scene.objects_of(machine))}
         for quota in quotas:
@@ -138,7 +137,7 @@ def _shared_addresses(scene: Scene) -> Iterator[Clue]:
     if not scene.waiting:
         return
     # A node also lists the addresses of its own bridges, which every node has.
-    users = grouped((snapshot.address_of(m), m) for m in snapshot.machines if not is_deleting(m))
+    users = grouped((snapshot.address_of(m), m) for m in snapshot.machines if not m.is_deleting)
     for machine in scene.waiting:
         address, own = snapshot.address_of(machine), snapshot.addresses_of(machine)
         others = [other.ref for other in users.get(address, ()) if address and other is not machine]

@@ -12,7 +12,6 @@ from diagnosis.model.management import Machine
 from diagnosis.model.meta import Resource
 from diagnosis.model.probes import API_PROBES, ContainerLogs
 from diagnosis.model.snapshot import Snapshot
-from diagnosis.rollout.machines import is_deleting
 from diagnosis.rollout.progress import Progress
 from diagnosis.rollout.readiness import is_ready
 from diagnosis.trace.chain import Chain, Link, Part
@@ -96,12 +95,12 @@ class Scene:
     @cached_property
     def healthy(self) -> frozenset[str]:
         waiting = {machine.name for machine in self.waiting}
-        staying = (m for m in self.snapshot.machines if m.name not in waiting and not is_deleting(m))
+        staying = (m for m in self.snapshot.machines if m.name not in waiting and not m.is_deleting)
         return frozenset(machine.name for machine in staying if is_ready(self.snapshot, machine))
 
     def healthy_siblings(self, machine: Machine) -> list[Machine]:
         """Of its own control plane or pool, the newest first."""
-        group = next((group for group in self.progress.members if machine in group.machines), None)
+        group = next((group for group in self.progress.groups if machine in group.machines), None)
         return [other for other in reversed(group.machines if group else ()) if other.name in self.healthy]
 
     @cached_property

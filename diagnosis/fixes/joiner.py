@@ -10,7 +10,6 @@ from diagnosis.model.meta import latest
 from diagnosis.model.probes import EtcdMember
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.rollout.etcd import has_own_etcd
-from diagnosis.rollout.machines import is_deleting
 from diagnosis.rollout.readiness import is_ready
 from diagnosis.text.format import count, listed
 
@@ -48,7 +47,7 @@ def checked_membership(context: FixContext, joiner: Machine, version: Version) -
 def _refuse_unless_joining(snapshot: Snapshot, joiner: Machine, others: list[Machine]) -> None:
     if not others:
         raise Refusal(f"{joiner.name} is the only control plane Machine, so nothing can replace it safely.")
-    if leaving := [machine.name for machine in others if is_deleting(machine)]:
+    if leaving := [machine.name for machine in others if machine.is_deleting]:
         raise Refusal(f"{listed(leaving)} is being deleted. Wait until it is gone.")
     newest = latest(*(machine.existed_since for machine in others))
     if newest and joiner.existed_since and newest > joiner.existed_since:

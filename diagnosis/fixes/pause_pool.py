@@ -12,7 +12,6 @@ from diagnosis.model.rights import OWN_NAMESPACE, Right
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import MANAGEMENT
 from diagnosis.rollout.controllers import pauses
-from diagnosis.rollout.machines import is_deleting, marked_unhealthy
 from diagnosis.rollout.readiness import is_ready
 from diagnosis.text.format import count, listed
 
@@ -79,12 +78,12 @@ def _refuse_to_strand(snapshot: Snapshot, pool: MachineDeployment, old: list[Mac
             f"{pool.pool_name} has asked for all its new Machines. Cluster API deletes the old ones when those "
             "are available, also in a paused pool, so a pause would protect nothing."
         )
-    if leaving := [machine.name for machine in old if is_deleting(machine)]:
+    if leaving := [machine.name for machine in old if machine.is_deleting]:
         raise Refusal(
             f"{listed(leaving)} is being deleted. A pause now could leave the pool without its replacement. "
             "Try again when it is gone."
         )
-    if failing := [m.name for m in old if marked_unhealthy(m) or not is_ready(snapshot, m)]:
+    if failing := [m.name for m in old if m.unhealthy_mark or not is_ready(snapshot, m)]:
         raise Refusal(
             f"The old Machine {listed(failing)} is unhealthy. An old MachineSet remediates nothing, so only the "
             "rollout can replace it, and a pause would leave it as it is."

@@ -11,7 +11,6 @@ from diagnosis.model.management import PAUSED_ANNOTATION, HealthCheck, Machine
 from diagnosis.model.meta import Kind, earliest, latest
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import MANAGEMENT
-from diagnosis.rollout.machines import is_deleting, marked_unhealthy
 from diagnosis.text.format import count, listed
 
 SKIP_ANNOTATION = "cluster.x-k8s.io/skip-remediation"
@@ -100,7 +99,7 @@ def marked(snapshot: Snapshot, checks: Iterable[HealthCheck]) -> list[str]:
         machine.name
         for check in checks
         for machine in snapshot.machines
-        if check.selector.matches(machine.labels) and marked_unhealthy(machine) and not is_deleting(machine)
+        if check.selector.matches(machine.labels) and machine.unhealthy_mark and not machine.is_deleting
     ]
 
 
@@ -132,7 +131,7 @@ def _deadline(snapshot: Snapshot, check: HealthCheck, machine: Machine, now: dat
     """When the check gives up on this Machine, if nothing changes."""
     node = snapshot.node_of(machine)
     node_gone = node is None and machine.node_name and Kind.NODE in snapshot.complete
-    if node_gone or marked_unhealthy(machine):
+    if node_gone or machine.unhealthy_mark:
         return now
     watched = [(machine, check.machine_checks), *([(node, check.node_checks)] if node else [])]
     deadlines = (

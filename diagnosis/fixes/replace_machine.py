@@ -17,7 +17,6 @@ from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD
 from diagnosis.rollout.controllers import not_reconciling, pauses
 from diagnosis.rollout.etcd import has_own_etcd
-from diagnosis.rollout.machines import is_deleting, marked_unhealthy
 from diagnosis.rollout.readiness import is_ready
 from diagnosis.symptoms.joiners import is_replaceable
 from diagnosis.text.format import age
@@ -69,7 +68,7 @@ def plan(context: FixContext, finding: Finding) -> FixPlan:
 def _picked(context: FixContext, finding: Finding) -> Machine:
     snapshot, wanted = context.snapshot, context.request.machine
     machines = [m for m in snapshot.machines if m.name in finding.machines and wanted in ("", m.name)]
-    waiting = [machine for machine in machines if not machine.node_name and not is_deleting(machine)]
+    waiting = [machine for machine in machines if not machine.node_name and not machine.is_deleting]
     if len(waiting) > 1:
         choices = (
             Choice(m.name, f"created {age(context.now - (m.created or context.now))} ago", option="machine")
@@ -130,7 +129,7 @@ def _refuse_unless_free(snapshot: Snapshot, machine: Machine, owner: Owner) -> N
         raise Refusal(
             "The Cluster is paused, or its controllers cannot reach it, so nothing would be replaced."
         )
-    if marked_unhealthy(machine):
+    if machine.unhealthy_mark:
         raise Refusal(
             f"A health check has marked {machine.name} already. Read why {owner.ref} has not replaced it."
         )
@@ -196,7 +195,7 @@ def _has_joined(snapshot: Snapshot, machine: Machine) -> bool:
 def _undo(context: FixContext, plan: FixPlan) -> FixPlan:
     uids = [step.uid for step in plan.patches]
     for machine in context.snapshot.machines:
-        if machine.uid in uids and (marked_unhealthy(machine) or is_deleting(machine)):
+        if machine.uid in uids and (machine.unhealthy_mark or machine.is_deleting):
             raise Refusal(
                 f"The health check has marked {machine.name}, and never unmarks a Machine with no Node."
             )

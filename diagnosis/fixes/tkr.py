@@ -18,10 +18,10 @@ from diagnosis.fixes.plan import (
 from diagnosis.model.field_change import Change, annotation
 from diagnosis.model.findings import Finding
 from diagnosis.model.fix_inputs import TkrInputs
-from diagnosis.model.management import Release
 from diagnosis.model.rights import Right
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import MANAGEMENT
+from diagnosis.model.tanzu import Release
 from diagnosis.model.versions import plus_spelling
 from diagnosis.text.format import listed
 

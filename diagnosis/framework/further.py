@@ -11,8 +11,7 @@ from diagnosis.model.probes import Probe, ProbeKind
 from diagnosis.model.reads import ControllerRead, ObjectRead, OwnedRead
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import WORKLOAD
-from diagnosis.model.supervisor import BALANCER_SUFFIX
-from diagnosis.rollout.machines import has_vm, is_deleting
+from diagnosis.model.tanzu import BALANCER_SUFFIX
 from diagnosis.rollout.readiness import is_unready
 
 MOST_MACHINES = 3
@@ -33,7 +32,7 @@ def ask_further(scene: Scene, findings: Sequence[Finding], wants: Wants) -> None
     if not blocking:
         return
     named = filter(None, (snapshot.machine(name) for finding in blocking for name in finding.machines))
-    suspects = {machine.name: machine for machine in (*named, *scene.waiting) if not is_deleting(machine)}
+    suspects = {machine.name: machine for machine in (*named, *scene.waiting) if not machine.is_deleting}
     for machine in list(suspects.values())[:MOST_MACHINES]:
         _compare_with_sibling(scene, machine, wants)
     for machine in [machine for machine in _unready(snapshot) if machine.node_name][:MOST_MACHINES]:
@@ -47,14 +46,14 @@ def ask_further(scene: Scene, findings: Sequence[Finding], wants: Wants) -> None
 
 def _unready(snapshot: Snapshot) -> list[Machine]:
     return [
-        machine for machine in snapshot.machines if not is_deleting(machine) and is_unready(snapshot, machine)
+        machine for machine in snapshot.machines if not machine.is_deleting and is_unready(snapshot, machine)
     ]
 
 
 def _compare_with_sibling(scene: Scene, machine: Machine, wants: Wants) -> None:
     """A Machine that has no VM has neither run its configuration nor logged anything."""
     siblings = scene.healthy_siblings(machine)
-    if machine.name in scene.healthy or not siblings or not has_vm(machine):
+    if machine.name in scene.healthy or not siblings or not machine.has_vm:
         return
     wants.reads.update(
         ObjectRead(each.bootstrap_ref) for each in (machine, siblings[0]) if each.bootstrap_ref

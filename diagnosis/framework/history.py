@@ -89,7 +89,7 @@ class ObservedChanges:
         if before is None:
             return self.moved_at
         moves = {}
-        for group in progress.members:
+        for group in progress.groups:
             changed = (machine for machine in group.machines if before.get(machine.name) != machine.version)
             times = (now if machine.name in before else machine.created for machine in changed)
             if at := latest(self.moved_at.get(group.name), *times):

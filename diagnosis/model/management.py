@@ -1,4 +1,4 @@
-"""Cluster API and Tanzu objects of the management cluster."""
+"""Cluster API's objects of the management cluster."""
 
 from collections.abc import Callable, Mapping
 from datetime import datetime, timedelta
@@ -7,14 +7,24 @@ from typing import Annotated
 from msgspec import Struct
 
 from diagnosis.model.holding import At
-from diagnosis.model.meta import GenericObject, Kind, Ref, Resource, Selector
-from diagnosis.text.sanitize import clean
+from diagnosis.model.meta import Condition, GenericObject, Kind, Ref, Resource, Selector, earliest
 
 PAUSED_ANNOTATION = "cluster.x-k8s.io/paused"
 POOL_LABEL = "topology.cluster.x-k8s.io/deployment-name"
 MACHINE_POOL_LABEL = "topology.cluster.x-k8s.io/pool-name"
 PENDING_HOOKS = "runtime.cluster.x-k8s.io/pending-hooks"
 
+ETCD_LABEL = "cluster.x-k8s.io/etcd-cluster"
+UPDATE_IN_PROGRESS = "in-place-updates.internal.cluster.x-k8s.io/update-in-progress"
+# The old-style condition of each step of a deletion, in order.
+DELETION_CONDITIONS = (
+    "PreDrainDeleteHookSucceeded",
+    "DrainingSucceeded",
+    "VolumeDetachSucceeded",
+    "PreTerminateDeleteHookSucceeded",
+)
+# What fails this soon after a Node registered has never worked.
+JOINING_TIME = timedelta(minutes=5)
 _CLUSTER_NAME = At("spec.clusterName")
 _STRATEGIES = ("spec.rollout.strategy", "spec.rolloutStrategy", "spec.strategy")
 _UNHEALTHY_LIMITS = (
@@ -232,6 +242,51 @@ class Machine(Resource, frozen=True, kw_only=True):
     ] = None
     certificates_expire: Annotated[datetime | None, At("status.certificatesExpiryDate")] = None
 
+    @property
+    def is_etcd(self) -> bool:
+        """A member of an external etcd cluster, which never gets a Node."""
+        return ETCD_LABEL in self.labels or (self.owner is not None and "Etcd" in self.owner.kind)
+
+    @property
+    def is_updating(self) -> bool:
+        """It is being updated in place."""
+        marked = self.phase == "Updating" or UPDATE_IN_PROGRESS in self.annotations
+        return marked or any(condition.true for condition in self.conditions_of("Updating"))
+
+    @property
+    def update_in_place(self) -> Condition | None:
+        """The condition that dates the start (True) or the end (False) of its last update in place."""
+        condition, created = self.condition("Updating"), self.existed_since
+        if condition is None or condition.since is None:
+            return None
+        # Every Machine is given this condition as it is created.
+        return condition if condition.true or (created and condition.since > created + JOINING_TIME) else None
+
+    @property
+    def has_vm(self) -> bool:
+        condition = self.condition("InfrastructureReady")
+        provisioned = self.infrastructure_ready or self.phase in ("Provisioned", "Running")
+        return provisioned or bool(self.node_name) or (condition is not None and condition.true)
+
+    @property
+    def has_failed(self) -> bool:
+        return bool(self.failure) or self.phase == "Failed"
+
+    @property
+    def unhealthy_mark(self) -> Condition | None:
+        """The mark that a health check leaves for the Machine's owner to act on."""
+        return next((c for c in self.conditions_of("OwnerRemediated") if c.false), None)
+
+    @property
+    def is_deleting(self) -> bool:
+        return self.deleting_since is not None or self.phase == "Deleting"
+
+    @property
+    def deletion_started(self) -> datetime | None:
+        deleting = (c.since for c in self.conditions_of("Deleting") if c.true)
+        steps = (c.since for c in self.conditions_of(*DELETION_CONDITIONS))
+        return earliest(self.deleting_since, self.drain_started, *deleting, *steps)
+
 
 class Departure(Struct, frozen=True):
     """A Machine that we saw disappear, as it last looked."""
@@ -286,27 +341,3 @@ class Infrastructure(GenericObject, frozen=True, kw_only=True):
     vm_class: Annotated[str, At("spec.className")] = ""
     storage_class: Annotated[str, At("spec.storageClass")] = ""
     volumes: tuple[tuple[str, int], ...] = ()
-
-
-class Release(Resource, frozen=True, kw_only=True):
-    """A TanzuKubernetesRelease (TKr) or a KubernetesRelease."""
-
-    version: Annotated[str, At("spec.version")] = ""
-    kubernetes_version: Annotated[str, At("spec.kubernetes.version", "spec.kubernetesVersion")] = ""
-    pause_tag: Annotated[str, At("spec.kubernetes.pause.imageTag")] = ""
-    os_images: Annotated[tuple[str, ...], At("spec.osImages[].name")] = ()
-
-
-class TanzuCluster(Resource, frozen=True, kw_only=True):
-    phase: Annotated[str, At("status.phase")] = ""
-    release_name: Annotated[str, At("spec.topology.controlPlane.tkr.reference.name")] = ""
-    # One for each node pool, in order. Empty where the pool follows the control plane.
-    pool_releases: Annotated[tuple[str, ...], At("spec.topology.nodePools[].tkr.reference.name")] = ()
-
-
-class Addon(Resource, frozen=True, kw_only=True):
-    """A ClusterBootstrap or a PackageInstall."""
-
-    failure: Annotated[str, At("status.usefulErrorMessage", parse=clean)] = ""
-    # The release whose add-ons a ClusterBootstrap has reached.
-    resolved_release: Annotated[str, At("status.resolvedTKR")] = ""

@@ -14,7 +14,6 @@ from diagnosis.model.grouping import grouped
 from diagnosis.model.holding import Scope, holding, kinds_by_field
 from diagnosis.model.logs import LogLine, Stream, by_node
 from diagnosis.model.management import (
-    Addon,
     Cluster,
     ControlPlane,
     Departure,
@@ -26,14 +25,13 @@ from diagnosis.model.management import (
     MachinePool,
     MachineSet,
     Pool,
-    Release,
-    TanzuCluster,
 )
 from diagnosis.model.meta import ClusterKey, Event, Kind, Ref, Resource, seconds_of
 from diagnosis.model.pods import PodIndex
 from diagnosis.model.probes import Answer, Probe, ProbeKind
 from diagnosis.model.reads import Read, ReadResult
 from diagnosis.model.sources import MANAGEMENT, Source, SourceState
+from diagnosis.model.tanzu import Addon, Release, TanzuCluster
 from diagnosis.model.workload import (
     Admission,
     Budget,
@@ -181,9 +179,7 @@ class Snapshot:
     @cached_property
     def leaving(self) -> tuple[Machine, ...]:
         """The Machines that are being deleted, and those that we saw go."""
-        deleting = (
-            machine for machine in self.machines if machine.deleting_since or machine.phase == "Deleting"
-        )
+        deleting = (machine for machine in self.machines if machine.is_deleting)
         return (*deleting, *(departure.machine for departure in self.departures))
 
     @cached_property

@@ -10,7 +10,6 @@ from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.meta import Resource
 from diagnosis.model.trace import ObjectLink
 from diagnosis.rollout.controllers import has_ever_answered
-from diagnosis.rollout.machines import has_vm
 from diagnosis.symptoms.endpoint import Outage, outage, uses_kube_vip
 from diagnosis.symptoms.messages import recently_logged, shown
 from diagnosis.symptoms.providers import boot_log_commands, uses_kubeadm
@@ -81,7 +80,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
 def _never_answered(
     case: PatternContext, owner: Resource, endpoint: str, logged: list[Evidence]
 ) -> Iterator[Finding]:
-    first = next(filter(has_vm, case.snapshot.control_plane_machines), None)
+    first = next((m for m in case.snapshot.control_plane_machines if m.has_vm), None)
     if not logged or first is None or has_ever_answered(case.snapshot):
         return
     if since := case.overdue_since("first", first.existed_since, FIRST_BOOT):

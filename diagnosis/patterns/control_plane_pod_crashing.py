@@ -16,7 +16,7 @@ from diagnosis.model.meta import earliest
 from diagnosis.model.trace import pod_link
 from diagnosis.model.workload import STATIC_PODS, Pod
 from diagnosis.rollout.etcd import member_of
-from diagnosis.rollout.machines import POD_CONDITIONS, has_joined, has_vm, is_deleting
+from diagnosis.rollout.machines import POD_CONDITIONS, has_joined
 from diagnosis.rollout.readiness import is_provisioning
 from diagnosis.symptoms.crashes import LONG_BACK_OFF, crashes_on, why_it_stops
 from diagnosis.symptoms.etcd_members import member_list
@@ -134,7 +134,7 @@ def _of_nodes(case: PatternContext) -> Iterator[Crash]:
     """For a joiner's pods that the API does not have: its kubelet may use only its own API server."""
     snapshot = case.snapshot
     for machine in snapshot.control_plane_machines:
-        if not (has_vm(machine) and is_provisioning(snapshot, machine)):
+        if not (machine.has_vm and is_provisioning(snapshot, machine)):
             continue
         node = snapshot.node_name_of(machine) or machine.name
         for crash in crashes_on(case, machine):
@@ -158,7 +158,7 @@ def _of_pod(case: PatternContext, pod: Pod) -> Crash | None:
     machine = case.snapshot.machine(pod.node)
     key, began = f"{component} {pod.node}", pod.ready_since or pod.created
     # A leaving node's etcd is meant to stop once its member is removed.
-    looping = fault and LONG_BACK_OFF.search(fault.message) and not (machine and is_deleting(machine))
+    looping = fault and LONG_BACK_OFF.search(fault.message) and not (machine and machine.is_deleting)
     since = case.overdue_since(key, earliest(began, case.now - case.grace) if looping else began)
     if since is None:
         return None

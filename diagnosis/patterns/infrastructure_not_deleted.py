@@ -8,7 +8,6 @@ from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model import kubectl
 from diagnosis.model.findings import Confidence, Finding, Runbook
 from diagnosis.model.meta import Resource, latest
-from diagnosis.rollout.machines import is_deleting
 from diagnosis.symptoms.traced import by_cause, traced
 from diagnosis.text.format import listed
 from diagnosis.trace.chain import Branch, Chain
@@ -58,7 +57,7 @@ def _is_providers_turn(chain: Chain) -> bool:
     if machine is None:
         return bool(chain.links[0].item and chain.links[0].item.deleting_since and _going(chain))
     asked = any((condition.type, condition.reason) in _ASKED for condition in machine.conditions)
-    return is_deleting(machine) and bool(asked or _going(chain))
+    return machine.is_deleting and bool(asked or _going(chain))
 
 
 def _release(item: Resource) -> Runbook:

@@ -7,7 +7,6 @@ from datetime import datetime, timedelta
 from diagnosis.evidence.clue import Strength
 from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model.findings import Finding
-from diagnosis.rollout.machines import has_failed, has_vm, is_deleting, marked_unhealthy
 from diagnosis.symptoms.patience import FAILING_FOR, stall_start
 from diagnosis.symptoms.provisioning_runbooks import provisioning_runbook
 from diagnosis.symptoms.traced import RESTART, Stall, by_cause, traced
@@ -29,7 +28,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
     chains = [] if case.snapshot.deleting_since else case.trace.chains
     stalls = by_cause(case, (c for c in chains if c.branch is Branch.INFRASTRUCTURE), _machine_since)
     for stall in stalls:
-        if stall.chain.machine and has_vm(stall.chain.machine):
+        if stall.chain.machine and stall.chain.machine.has_vm:
             yield _finding(case, stall, f"{with_verb(stall.machines, 'has', 'have', 2)} failed.")
         else:
             yield _finding(case, stall, f"{with_verb(stall.machines, 'is', 'are', 2)} not provisioned.")
@@ -43,12 +42,12 @@ def detect(case: PatternContext) -> Iterator[Finding]:
 def _machine_since(case: PatternContext, chain: Chain) -> datetime | None:
     machine = chain.machine
     # A health check that has marked a failed Machine will replace it.
-    if machine is None or is_deleting(machine) or (has_vm(machine) and marked_unhealthy(machine)):
+    if machine is None or machine.is_deleting or (machine.has_vm and machine.unhealthy_mark):
         return None
     # A Cluster keeps its copy of a failure for good, also after the provider has recovered.
-    is_terminal = has_failed(machine) or any(item.failure for item in chain.provided)
+    is_terminal = machine.has_failed or any(item.failure for item in chain.provided)
     # A health check has given up on it, and its replacement will wait in the same way.
-    if is_terminal or marked_unhealthy(machine):
+    if is_terminal or machine.unhealthy_mark:
         return case.first_seen(machine.ref, chain.since)
     return stall_start(case, chain)
 

@@ -13,7 +13,6 @@ from diagnosis.model.management import Cluster, Machine
 from diagnosis.model.probes import Containers, ProbeKind
 from diagnosis.model.trace import ObjectLink
 from diagnosis.rollout.controllers import has_ever_answered
-from diagnosis.rollout.machines import has_vm, is_deleting
 from diagnosis.symptoms.crashes import container_lines
 from diagnosis.symptoms.endpoint import Outage, outage, uses_kube_vip
 from diagnosis.symptoms.messages import Message, in_lines, lines_since, shown
@@ -117,7 +116,7 @@ def _api_servers_are_down(case: PatternContext, down: Outage) -> bool:
 def _no_move_explains_it(case: PatternContext, down: Outage) -> bool:
     """A rollout moves the VIP as a node leaves or joins etcd, not while the next one has yet to register."""
     machines = case.snapshot.control_plane_machines
-    booting = any(not machine.node_name for machine in machines) and not any(map(is_deleting, machines))
+    booting = any(not machine.node_name for machine in machines) and not any(m.is_deleting for m in machines)
     return booting and bool(down.inspected) and not (down.holders or down.uninspected)
 
 
@@ -125,7 +124,7 @@ def _never_started(case: PatternContext) -> Iterator[Finding]:
     """On a cluster's first node, only the logs tell a missing VIP from a slow start."""
     snapshot = case.snapshot
     machines = snapshot.control_plane_machines if uses_kube_vip(snapshot) else ()
-    late = [m for m in machines if has_vm(m) and case.is_overdue(m.existed_since, FIRST_START)]
+    late = [m for m in machines if m.has_vm and case.is_overdue(m.existed_since, FIRST_START)]
     causes = in_lines([case.pattern_id], [*snapshot.log_lines, *_own_lines(case, late, None)])
     if causes and snapshot.cluster:
         yield case.finding(

@@ -55,7 +55,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
 def _in_circles(case: PatternContext) -> Finding | None:
     """Each step is taken in time, but every new control plane Machine is out of date from its start."""
     plane = case.snapshot.control_plane
-    started = next((group.started for group in case.progress.groups if group.is_control_plane), None)
+    started = case.progress.plane.started if case.progress.plane else None
     if plane is None or started is None:
         return None
     new = [(m, m.created) for m in case.snapshot.control_plane_machines if m.created and m.created > started]
@@ -99,8 +99,7 @@ def _stopped(case: PatternContext, group: Group, wait: Wait) -> Finding | None:
     since = _still_since(case, group, chain, latest(step.at if step else _undated_start(ranking), *moves))
     if since is None:
         return None
-    owners = (members.owner for members in case.progress.members if members.name == group.name)
-    subject = next((item.ref for item in (wait.machine, *owners) if item), chain.links[0].object.ref)
+    subject = (wait.machine or group.owner or chain.links[0].object).ref
     stall = Stall(ranking, since, (wait.machine.name,) if wait.machine else ())
     finding = traced(case, stall, subject, f"No progress: the rollout waits for {wait.what}.", CAUTION)
     unlisted = ["The Machines, which could not be listed."] if _is_blind(case) else []
@@ -124,7 +123,7 @@ def _sets_the_pace(other: Group, group: Group, wait: Wait) -> bool:
 
 def _is_blind(case: PatternContext) -> bool:
     """A cloud's service and its pools have no Machines to miss."""
-    return case.snapshot.machines_unseen and any(group.has_machines for group in case.progress.members)
+    return case.snapshot.machines_unseen and any(group.has_machines for group in case.progress.groups)
 
 
 def _still_since(
@@ -146,10 +145,9 @@ def _still_since(
         return case.first_seen(key, began)
     failing = chain.machine is None and ranking.is_certain
     # A cloud takes its time over a control plane, and shows no step on the way.
-    hosted = any(members.is_hosted for members in case.progress.members if members.name == group.name)
     patient = (
         HOSTED_FOR
-        if hosted and ranking.strength < Strength.STATED
+        if group.is_hosted and ranking.strength < Strength.STATED
         else max(case.grace, usual_wait(case, chain))
     )
     return case.overdue_since(key, began, FAILING_FOR if failing and not lost else patient)

@@ -12,7 +12,7 @@ from diagnosis.model.management import Machine
 from diagnosis.model.meta import Kind
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.rollout import bootstrap, etcd
-from diagnosis.rollout.machines import POD_CONDITIONS, has_vm, is_windows
+from diagnosis.rollout.machines import POD_CONDITIONS, is_windows
 from diagnosis.rollout.readiness import is_provisioning
 from diagnosis.symptoms.joiners import BOOT_TIME, PAUSE_CHECK, PAUSE_POOL, REPLACE, booted_at, way_out
 from diagnosis.symptoms.logs_alone import about_log
@@ -53,7 +53,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
 
 def _stalled_since(case: PatternContext, chain: Chain) -> datetime | None:
     snapshot, machine = case.snapshot, chain.machine
-    if not (machine and has_vm(machine) and is_provisioning(snapshot, machine)):
+    if not (machine and machine.has_vm and is_provisioning(snapshot, machine)):
         return None
     failure, began = bootstrap.failure(lines_of(snapshot, machine)), booted_at(snapshot, machine)
     if failure.in_etcd_phase if failure else not _lacks_node(snapshot, machine):

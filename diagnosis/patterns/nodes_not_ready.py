@@ -6,8 +6,9 @@ from datetime import datetime, timedelta
 from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model import kubectl
 from diagnosis.model.findings import Finding
+from diagnosis.model.management import JOINING_TIME
 from diagnosis.model.snapshot import Snapshot
-from diagnosis.rollout.machines import JOINING_TIME, is_deleting, is_updating, lacks_network
+from diagnosis.rollout.machines import lacks_network
 from diagnosis.rollout.nodes import Host, hosts
 from diagnosis.rollout.readiness import is_provisioning
 from diagnosis.symptoms.traced import with_cause
@@ -88,4 +89,4 @@ def _in_transit(snapshot: Snapshot, host: Host) -> bool:
         since, made = host.down_since, host.changed_at
         joining = since is None or made is None or since <= made + JOINING_TIME
         return bool(host.group and host.group.rolling and joining)
-    return is_deleting(machine) or is_updating(machine) or is_provisioning(snapshot, machine)
+    return machine.is_deleting or machine.is_updating or is_provisioning(snapshot, machine)

@@ -63,7 +63,7 @@ def _below_the_cluster(case: PatternContext) -> Iterator[Finding]:
     cluster = case.snapshot.cluster
     if (etcd := case.snapshot.find(cluster.etcd_ref if cluster else None)) and pauses(etcd):
         yield _by_a_person(case, etcd, (), ())
-    for group in case.progress.members:
+    for group in case.progress.groups:
         awaited = [machine for machine in group.machines if is_unready(case.snapshot, machine)]
         held = [item for item in (group.owner, *awaited) if item and pauses(item)]
         if group.rolling and held and not is_paused_for_etcd(case.snapshot, held[0]):
@@ -74,7 +74,7 @@ def _below_the_cluster(case: PatternContext) -> Iterator[Finding]:
 def _stops_the_rollout(case: PatternContext, cluster: Resource) -> bool:
     """Cluster API's annotation on a Cluster stops only the topology: what has its version still rolls."""
     if pauses(cluster) == [PAUSED_ANNOTATION]:
-        return any(group.queued for group in case.progress.members)
+        return any(group.queued for group in case.progress.groups)
     return bool(pauses(cluster))
 
 

@@ -27,12 +27,12 @@ def detect(case: PatternContext) -> Iterator[Finding]:
     """It names the check, such as a version skew with the control plane. Pools rightly wait while the control
     plane rolls, so that does not count.
     """
-    plane = next((group for group in case.progress.groups if group.is_control_plane), None)
+    plane = case.progress.plane
     # The checks are there to hold pools while the control plane rolls. If that stalls, it is the cause.
     if plane and plane.rolling:
         return
     settled = plane.last_step.at if plane and plane.last_step else None
-    for group in case.progress.members:
+    for group in case.progress.groups:
         if group.is_control_plane or not (refusal := next(_refusals(case, group), None)):
             continue
         item, told = refusal

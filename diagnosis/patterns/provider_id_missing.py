@@ -10,7 +10,6 @@ from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.management import Machine
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.workload import Node, Pod
-from diagnosis.rollout.machines import is_deleting
 from diagnosis.symptoms.network import cni_pod
 from diagnosis.symptoms.traced import with_cause
 from diagnosis.text.format import listed, with_verb
@@ -42,7 +41,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
 
 
 def _unmatched_node(snapshot: Snapshot, machine: Machine) -> Node | None:
-    node = None if machine.node_name or is_deleting(machine) else snapshot.node_of(machine)
+    node = None if machine.node_name or machine.is_deleting else snapshot.node_of(machine)
     if node is None or (node.provider_id and machine.provider_id in ("", node.provider_id)):
         return None
     # A node that can pull no image runs no cloud provider either.

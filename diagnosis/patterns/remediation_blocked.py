@@ -9,7 +9,6 @@ from diagnosis.model import kubectl
 from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.management import Machine
 from diagnosis.model.meta import Condition
-from diagnosis.rollout.machines import is_deleting, marked_unhealthy
 from diagnosis.rollout.readiness import is_provisioning, is_unready
 from diagnosis.symptoms.providers import boot_log_commands
 from diagnosis.text.format import brief, listed, with_verb
@@ -39,7 +38,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
 def _refused_by_owner(case: PatternContext) -> Iterator[Finding]:
     refused = []
     for machine in case.snapshot.machines:
-        mark = None if is_deleting(machine) else marked_unhealthy(machine)
+        mark = None if machine.is_deleting else machine.unhealthy_mark
         # An old MachineSet remediates nothing, since the rollout removes its Machines.
         if (
             mark
@@ -78,8 +77,8 @@ def _left_by_control_plane(case: PatternContext) -> Iterator[Finding]:
     snapshot = case.snapshot
     machines = snapshot.control_plane_machines
     joiners = [machine.name for machine in machines if is_provisioning(snapshot, machine)]
-    marks = [(machine, mark) for machine in machines if (mark := marked_unhealthy(machine))]
-    if any(map(is_deleting, machines)) or any(_is_refusal(mark) for _, mark in marks):
+    marks = [(machine, mark) for machine in machines if (mark := machine.unhealthy_mark)]
+    if any(m.is_deleting for m in machines) or any(_is_refusal(mark) for _, mark in marks):
         return
     for machine, mark in marks:
         if (
@@ -110,7 +109,7 @@ def _too_many_unhealthy(case: PatternContext) -> Iterator[Finding]:
         allowed = check.condition("RemediationAllowed")
         if allowed is None or not allowed.false:
             continue
-        covered = [m for m in snapshot.machines if check.selector.matches(m.labels) and not is_deleting(m)]
+        covered = [m for m in snapshot.machines if check.selector.matches(m.labels) and not m.is_deleting]
         # A check may look at any condition of a Node, so a Ready one can fail it too.
         unready = [m for m in covered if _fails_its_check(m) or is_unready(snapshot, m)]
         # The check also counts Machines that are merely young, so some Machine must really have failed.

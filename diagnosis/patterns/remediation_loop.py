@@ -12,7 +12,6 @@ from diagnosis.model.management import Machine
 from diagnosis.model.meta import Kind, earliest
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.rollout.controllers import pauses
-from diagnosis.rollout.machines import marked_unhealthy
 from diagnosis.rollout.progress import Group
 from diagnosis.rollout.readiness import is_unready
 from diagnosis.symptoms.health_checks import LET_ONE_FINISH, what_fires
@@ -53,10 +52,10 @@ def detect(case: PatternContext) -> Iterator[Finding]:
     if not looping or case.not_reconciling:
         return
     marks = sorted((mark for _, found in looping for mark in found), key=lambda mark: mark.at)
-    machines = [m for group, _ in looping for m in snapshot.machines if m.name in group.machines]
+    machines = [machine for group, _ in looping for machine in group.machines]
     unready = [machine for machine in machines if is_unready(snapshot, machine)]
     checks = [check for check in snapshot.checks_of(*machines) if not pauses(check)]
-    groups = ("the control plane" if group.is_control_plane else f"pool {group.name}" for group, _ in looping)
+    groups = (group.title for group, _ in looping)
     summary = (
         f"Machines of {listed(groups)} are replaced as unhealthy, and their replacements fail the same way."
     )
@@ -90,8 +89,7 @@ def detect(case: PatternContext) -> Iterator[Finding]:
 
 def _loop(case: PatternContext, group: Group) -> list[Mark]:
     """The marks since a new Machine last came up healthy, if there are two waves of them."""
-    snapshot = case.snapshot
-    machines = [machine for machine in snapshot.machines if machine.name in group.machines]
+    snapshot, machines = case.snapshot, list(group.machines)
     if _is_unchecked(snapshot, machines):
         return []
     complete = group.counts.ready >= group.counts.desired and not any(
@@ -153,7 +151,7 @@ def _marks(snapshot: Snapshot, group: Group, machines: list[Machine]) -> Iterato
         )
     gone = [d.machine for d in snapshot.departures if d.machine.name.rpartition("-")[0] in stems]
     for machine in (*gone, *machines):
-        failed, mark = machine.condition("HealthCheckSucceeded"), marked_unhealthy(machine)
+        failed, mark = machine.condition("HealthCheckSucceeded"), machine.unhealthy_mark
         if mark and (at := earliest(failed.since if failed and failed.false else None, mark.since)):
             yield Mark(machine.name, at, Evidence.of_condition(machine, failed or mark))
 

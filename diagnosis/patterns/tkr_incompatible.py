@@ -7,8 +7,9 @@ from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model import kubectl
 from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.fix_inputs import TkrInputs
-from diagnosis.model.management import Cluster, Release
+from diagnosis.model.management import Cluster
 from diagnosis.model.meta import Kind, earliest
+from diagnosis.model.tanzu import Release
 from diagnosis.rollout.releases import (
     current_releases,
     is_incompatible,

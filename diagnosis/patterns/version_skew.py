@@ -12,7 +12,6 @@ from diagnosis.model.management import MachinePool
 from diagnosis.model.meta import Kind, Resource
 from diagnosis.model.versions import minor, sort_key
 from diagnosis.rollout.groups import CORE_OWNERS
-from diagnosis.rollout.machines import is_deleting, is_updating
 from diagnosis.rollout.nodes import Host, hosts
 from diagnosis.text.format import listed
 
@@ -85,7 +84,7 @@ def _will_stay(case: PatternContext, host: Host) -> bool:
         )
     if machine is None or isinstance(group.owner, MachinePool):
         return False
-    if machine.name in group.outdated or is_deleting(machine) or is_updating(machine):
+    if machine.name in group.outdated or machine.is_deleting or machine.is_updating:
         return False
     # Some providers update an old Machine in place, and mark that with nothing but its version.
     return not group.rolling or (machine.existed_since or case.now) > case.now - NEW_MACHINE
@@ -93,7 +92,7 @@ def _will_stay(case: PatternContext, host: Host) -> bool:
 
 def _never_rolled(case: PatternContext) -> Iterator[Finding]:
     """A pool with no version is not held by anybody's choice: nothing asks it to roll."""
-    for group in case.progress.members:
+    for group in case.progress.groups:
         if group.owner and not (case.progress.rolling or group.owner.version):
             for clue in pool_and_target(case.inquiry.scene, group, group.owner):
                 since = case.first_seen(group.owner.ref)
@@ -110,7 +109,7 @@ def _never_rolled(case: PatternContext) -> Iterator[Finding]:
 
 def _unsupported(case: PatternContext, found: Sequence[Host]) -> Iterator[Finding]:
     """Kubernetes' version skew policy, once the control plane has settled."""
-    plane = next((group for group in case.progress.members if group.is_control_plane), None)
+    plane = case.progress.plane
     if plane is None or plane.rolling or plane.hold:
         return
     versions = filter(None, (machine.version for machine in plane.machines))

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from diagnosis.model.management import Release
 from diagnosis.model.meta import Condition
 from diagnosis.model.snapshot import Snapshot
+from diagnosis.model.tanzu import Release
 from diagnosis.model.versions import sort_key
 from diagnosis.preflight.target_version import is_named_by
 from diagnosis.rollout.releases import RELEASE_LABEL

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from diagnosis.model.commands import Command
 from diagnosis.model.kubectl import about
-from diagnosis.model.management import ClusterClass, TanzuCluster
+from diagnosis.model.management import ClusterClass
 from diagnosis.model.meta import Resource
 from diagnosis.model.snapshot import Snapshot
+from diagnosis.model.tanzu import TanzuCluster
 from diagnosis.model.versions import minor, plus_spelling, sort_key
 from diagnosis.preflight.releases import is_tanzu, providing, usable
 from diagnosis.preflight.target_version import current_version, is_named_by, next_minor, release_numbers

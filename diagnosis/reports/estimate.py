@@ -17,8 +17,6 @@ from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import MANAGEMENT
 from diagnosis.model.versions import minor, same_build
 from diagnosis.reports.timeline import START_SLACK
-from diagnosis.rollout.groups import MachineGroup
-from diagnosis.rollout.machines import is_deleting, is_updating, update_in_place
 from diagnosis.rollout.progress import Group, Progress
 from diagnosis.rollout.readiness import Lifecycle
 from diagnosis.rollout.topology import concurrency
@@ -72,13 +70,10 @@ def estimate(view: View, now: datetime) -> Estimate | None:
     if snapshot.source(MANAGEMENT).failing:
         return Estimate("no estimate", "The management cluster is not responding.")
     held = _held(snapshot, progress)
-    pairs = zip(progress.groups, progress.members, strict=True)
-    work = [
-        _work(snapshot, progress, group, objects, now) for group, objects in pairs if group.name not in held
-    ]
+    work = [_work(snapshot, progress, group, now) for group in progress.groups if group.name not in held]
     left = [item for item in work if not item.finished]
     aside = f" Not counted: {one_line(listed(held))} (paused, deferred or OnDelete)." if held else ""
-    any_outdated = any(group.outdated for group in progress.members)
+    any_outdated = any(group.outdated for group in progress.groups)
     if not left or (progress.total.updated >= progress.total.desired and not any_outdated):
         return Estimate("no estimate", f"No Machine is left to replace.{aside}")
     seen = sum(len(item.samples) for item in work)
@@ -111,34 +106,32 @@ def _held(snapshot: Snapshot, progress: Progress) -> list[str]:
     ]
 
 
-def _work(
-    snapshot: Snapshot, progress: Progress, group: Group, objects: MachineGroup, now: datetime
-) -> _Work:
+def _work(snapshot: Snapshot, progress: Progress, group: Group, now: datetime) -> _Work:
     desired = group.counts.desired
     if group.behind and not group.rolling:
         # Without a ClusterClass, a script sets the pool's version after the control plane is done.
         return _Work(group, [], [], desired)
-    machines = [machine for machine in objects.machines if not is_deleting(machine)]
-    updating = sum(map(is_updating, machines))
+    machines = [machine for machine in group.machines if not machine.is_deleting]
+    updating = sum(m.is_updating for m in machines)
     current = [
         machine
         for machine in machines
-        if not is_updating(machine)
-        and (same_build(machine.version, group.step) if group.step else machine.name not in objects.outdated)
+        if not machine.is_updating
+        and (same_build(machine.version, group.step) if group.step else machine.name not in group.outdated)
     ]
     # An update in place ends as the next one begins, so its end stands for a creation.
-    times = [update.since if (update := update_in_place(m)) else m.existed_since for m in current]
-    times += [node.existed_since for node in objects.nodes if node.name not in objects.outdated]
+    times = [update.since if (update := m.update_in_place) else m.existed_since for m in current]
+    times += [node.existed_since for node in group.nodes if node.name not in group.outdated]
     began = progress.started - START_SLACK if progress.started else None
     made = sorted(at for at in times if at and began and at >= began)
     width = max(1, group.width)
     turns = list(zip(made, made[width:], strict=False))
-    if not group.rolling and not objects.outdated:
+    if not group.rolling and not group.outdated:
         if made and machines and not turns:
             turns = _only_turn(snapshot, machines, made[-1])
         return _Work(group, _samples(snapshot, turns), [], 0)
     later = desired * _further_rounds(group)
-    if objects.queued:
+    if group.queued:
         return _Work(group, _samples(snapshot, turns), [], later)
     under_way = [max(0.0, (now - at).total_seconds()) for at in made[-width:]]
     return _Work(group, _samples(snapshot, turns), under_way, max(0, desired - len(times) - updating) + later)

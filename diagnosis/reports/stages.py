@@ -13,7 +13,6 @@ from diagnosis.model.management import Machine
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD
 from diagnosis.rollout import bootstrap
-from diagnosis.rollout.machines import is_deleting
 from diagnosis.rollout.stages.machine import stages_of
 from diagnosis.rollout.stages.stage import Obstacle, Stage, StageKind, StageStatus
 from diagnosis.text.sanitize import one_line
@@ -77,7 +76,7 @@ def etcd_cell(snapshot: Snapshot, machine: Machine) -> Cell | None:
         return Cell("ok" if stage.done else "failed", stage.status)
     if stage.obstacle is Obstacle.NO_ETCD_MEMBER:
         return Cell("none", StageStatus.WAITING)
-    return Cell("leaving" if is_deleting(machine) else "pending", StageStatus.WAITING)
+    return Cell("leaving" if machine.is_deleting else "pending", StageStatus.WAITING)
 
 
 def _control_plane_stage(snapshot: Snapshot, machine: Machine, kind: StageKind) -> Stage | None:

@@ -14,7 +14,6 @@ from msgspec import Struct
 
 from diagnosis.model.management import Machine
 from diagnosis.model.snapshot import Snapshot
-from diagnosis.rollout.machines import deletion_started, is_deleting, update_in_place
 from diagnosis.rollout.readiness import Lifecycle
 from diagnosis.rollout.stages.deleting import deletion_stages
 from diagnosis.rollout.stages.machine import stages_of
@@ -144,7 +143,7 @@ def moments(view: View, now: datetime) -> tuple[Moment, ...]:
         target = f" to {progress.to_version}" if progress.to_version else ""
         found.append(Moment(progress.started, "rollout", str(view.key), f"rollout{target} started"))
         for machine in view.snapshot.machines:
-            if (update := update_in_place(machine)) and update.since and update.since >= progress.started:
+            if (update := machine.update_in_place) and update.since and update.since >= progress.started:
                 text = f"update in place {'started' if update.true else 'finished'}"
                 found.append(Moment(update.since, "machine", machine.name, text))
     found += [moment for bar in bars(view, now) for moment in _moments_of(bar)]
@@ -206,7 +205,7 @@ def _departure(snapshot: Snapshot, machine: Machine, now: datetime, *, gone: boo
 
 
 def _left_at(machine: Machine) -> datetime | None:
-    return deletion_started(machine) if is_deleting(machine) else None
+    return machine.deletion_started if machine.is_deleting else None
 
 
 def _bar(

@@ -8,10 +8,10 @@ from datetime import datetime
 from msgspec import Struct
 
 from diagnosis.model.findings import Evidence
-from diagnosis.model.management import Addon
 from diagnosis.model.meta import Kind, Resource, earliest, latest
 from diagnosis.model.probes import Probe, ProbeKind
 from diagnosis.model.snapshot import Snapshot
+from diagnosis.model.tanzu import Addon
 from diagnosis.model.trace import ObjectLink
 from diagnosis.model.versions import lags, minor
 from diagnosis.model.workload import CNI_NAMES, DaemonSet, Pod, is_system_namespace

@@ -10,7 +10,6 @@ from diagnosis.model.management import PAUSED_ANNOTATION, Cluster, MachineDeploy
 from diagnosis.model.meta import Condition, Resource, earliest, latest
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import WORKLOAD, SourceState
-from diagnosis.rollout.machines import is_deleting
 
 TANZU_PAUSE = "tkg.tanzu.vmware.com/paused"
 PAUSE_ANNOTATIONS = (PAUSED_ANNOTATION, "anywhere.eks.amazonaws.com/paused")
@@ -56,7 +55,7 @@ def has_ever_answered(snapshot: Snapshot) -> bool:
 
 def should_answer(snapshot: Snapshot) -> bool:
     """A Cluster's deletion ends with its control plane, and so with its endpoint."""
-    if snapshot.deleting_since and all(map(is_deleting, snapshot.control_plane_machines)):
+    if snapshot.deleting_since and all(m.is_deleting for m in snapshot.control_plane_machines):
         return False
     return has_ever_answered(snapshot)
 

@@ -11,7 +11,6 @@ from diagnosis.model.management import Machine
 from diagnosis.model.meta import Condition
 from diagnosis.model.probes import Etcd, EtcdMember
 from diagnosis.model.snapshot import Snapshot
-from diagnosis.rollout.machines import is_deleting
 
 _NO_MEMBER = re.compile(r"missing etcd member|n(o|')t have an etcd member", re.IGNORECASE)
 
@@ -82,7 +81,7 @@ class ReportedMembers(Struct, frozen=True):
 
 def reported_members(snapshot: Snapshot) -> ReportedMembers:
     joined = [m for m in snapshot.control_plane_machines if m.node_name and not lacks_member(m)]
-    voters = [machine for machine in joined if not is_deleting(machine)]
+    voters = [machine for machine in joined if not machine.is_deleting]
     unhealthy = [(m, told) for m in voters if (told := m.condition("EtcdMemberHealthy")) and told.false]
     down = tuple((machine, told) for machine, told in unhealthy if not has_alarm(told))
     up = sum(map(member_is_healthy, voters)) + len(unhealthy) - len(down)

@@ -2,16 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 from enum import StrEnum
 from math import ceil, floor
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from diagnosis.model.management import ControlPlane, Machine, MachineDeployment, MachinePool, Scalable
 from diagnosis.model.meta import Kind, share_of
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.versions import lags, same_build
 from diagnosis.model.workload import Node
-from diagnosis.rollout.machines import is_deleting, is_etcd
 from diagnosis.rollout.stages.machine import is_in_flight
 from diagnosis.rollout.topology import asked_of, concurrency, held_by
 
@@ -27,8 +28,7 @@ class Role(StrEnum):
     POOL = "pool"
 
 
-@dataclass(frozen=True, slots=True)
-class MachineGroup:
+class MachineGroup(Struct, frozen=True):
     """The control plane, external etcd or one pool, with the objects that it is made of."""
 
     name: str
@@ -112,7 +112,7 @@ def _sorted_machines(snapshot: Snapshot) -> Iterator[MachineGroup]:
     for machine in snapshot.machines:
         if machine.is_control_plane:
             continue
-        if is_etcd(machine):
+        if machine.is_etcd:
             etcd.append(machine)
         else:
             pools[bool(machine.pool), _pool_of(snapshot, machine, deployment_of)].append(machine)
@@ -138,7 +138,7 @@ def _group(
     snapshot: Snapshot, role: Role, owner: Scalable | None, machines: Sequence[Machine], name: str = ""
 ) -> MachineGroup:
     version = (owner.version or asked_of(snapshot, owner)) if owner else ""
-    staying = sum(not is_deleting(machine) for machine in machines)
+    staying = sum(not machine.is_deleting for machine in machines)
     desired = owner.desired if owner and owner.desired is not None else staying
     listed = owner.node_names if isinstance(owner, MachinePool) and not machines else ()
     nodes = tuple(snapshot.nodes[node] for node in listed if node in snapshot.nodes)

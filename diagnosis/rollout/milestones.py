@@ -9,7 +9,6 @@ from diagnosis.model.management import Machine, Scalable
 from diagnosis.model.meta import Resource, earliest, latest
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.rollout.groups import CORE_OWNERS, MachineGroup
-from diagnosis.rollout.machines import deletion_started, marked_unhealthy, update_in_place
 from diagnosis.rollout.readiness import Lifecycle, Readiness, is_provisioning
 from diagnosis.rollout.stages.deleting import deletion_step, step_since
 from diagnosis.rollout.stages.stage import StageKind
@@ -59,10 +58,10 @@ def asked_at(snapshot: Snapshot, group: MachineGroup) -> datetime | None:
 def _noticed_by(snapshot: Snapshot, group: MachineGroup, machine: Machine) -> Iterator[datetime | None]:
     """The times at which this Machine shows that its group had work to do."""
     yield from (condition.since for condition in machine.conditions_of("UpToDate") if condition.false)
-    yield deletion_started(machine)
-    if mark := marked_unhealthy(machine):
+    yield machine.deletion_started
+    if mark := machine.unhealthy_mark:
         yield mark.since
-    update = update_in_place(machine)
+    update = machine.update_in_place
     if update and update.true:
         yield update.since
     # A Machine that was updated in place is older than the rollout.
@@ -87,7 +86,7 @@ def _inferred_start(snapshot: Snapshot, group: MachineGroup, owner: Scalable) ->
 def last_step(snapshot: Snapshot, group: MachineGroup) -> Milestone | None:
     # At rest, the last step is a newest Machine's, or an update in place.
     older = group.machines[:-3]
-    telling = (*(m for m in older if group.rolling or update_in_place(m)), *group.machines[-3:])
+    telling = (*(m for m in older if group.rolling or m.update_in_place), *group.machines[-3:])
     steps = [step for machine in telling for step in _steps_of(snapshot, machine)]
     steps += [(node.existed_since, f"{node.name} registered its Node") for node in group.nodes]
     if group.rolling:
@@ -116,11 +115,11 @@ def _steps_of(snapshot: Snapshot, machine: Machine) -> Iterator[tuple[datetime |
             life.ready_at,
             f"{name} registered its Node" if life.readiness is Readiness.NO else f"{name} became ready",
         )
-    if update := update_in_place(machine):
+    if update := machine.update_in_place:
         yield update.since, f"{name} {'began' if update.true else 'finished'} its update in place"
     step = deletion_step(snapshot, machine)
     if step is StageKind.DELETION_START:
-        yield deletion_started(machine), f"{name} was marked for deletion"
+        yield machine.deletion_started, f"{name} was marked for deletion"
     elif step:
         yield step_since(machine, step), f"{name} began to {step.action}"
 

@@ -11,7 +11,6 @@ from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.versions import lags, sort_key
 from diagnosis.model.workload import Node
 from diagnosis.rollout.groups import MachineGroup, members
-from diagnosis.rollout.machines import is_etcd
 from diagnosis.rollout.progress import Progress
 from diagnosis.rollout.readiness import Lifecycle
 
@@ -97,7 +96,7 @@ def hosts_after_visit(snapshot: Snapshot, last_visit: Mapping[str, Node]) -> Ite
         own = (group.owner.version if group.owner else "") or group.version
         versions += [own, *(machine.version for machine in group.machines)]
         for machine in group.machines:
-            if is_etcd(machine):
+            if machine.is_etcd:
                 continue
             node, name = snapshot.node_of(machine), snapshot.node_name_of(machine) or machine.name
             earlier = unclaimed.pop(name, None)

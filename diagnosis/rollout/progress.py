@@ -1,17 +1,16 @@
 """How far a rollout has come, and when it last took a step."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
 
-from msgspec import Struct
+from msgspec.structs import asdict
 
 from diagnosis.model.management import Machine, MachinePool, Scalable
 from diagnosis.model.meta import earliest
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.versions import is_older, lags, minor, same_build, sort_key
 from diagnosis.rollout.groups import MachineGroup, Role, members
-from diagnosis.rollout.machines import is_deleting, is_updating, update_in_place
 from diagnosis.rollout.milestones import Milestone, asked_at, last_step
 from diagnosis.rollout.readiness import Readiness, is_provisioning, is_ready, readiness
 from diagnosis.rollout.waits import Wait, awaited
@@ -33,33 +32,21 @@ class Counts:
         return f"{text}, {self.surplus} surplus" if self.surplus else text
 
 
-class Group(Struct, frozen=True):
-    """The control plane or one worker pool."""
+class Group(MachineGroup, frozen=True, kw_only=True):
+    """With how far it has come."""
 
-    name: str
-    role: Role
-    version: str
     counts: Counts
-    machines: tuple[str, ...]
-    # Its Machines that are still to be replaced.
-    outdated: tuple[str, ...]
-    # How many Machines it replaces at a time.
-    width: int
-    rolling: bool
-    last_step: Milestone | None = None
-    wait: Wait | None = None
+    last_step: Milestone | None
+    wait: Wait | None
     # It is set to a lower version than the control plane.
-    behind: bool = False
-    # Why it waits for a person, as in "deferred by the annotation defer-upgrade".
-    hold: str = ""
+    behind: bool
     # When it was given its present work. None at rest, and while no object dates that.
-    started: datetime | None = None
-    # The version that it is set to now, while the topology has a later one in store.
-    step: str = ""
+    started: datetime | None
 
     @property
-    def is_control_plane(self) -> bool:
-        return self.role is Role.CONTROL_PLANE
+    def step(self) -> str:
+        """The version that it is set to now, while the topology has a later one in store."""
+        return self.owner.version if self.owner and self.owner.version != self.version else ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,8 +62,10 @@ class Progress:
     last_step: Milestone | None = None
     # What the rollout is waiting for, as in "shop-cp-x7k2p to join etcd".
     waiting_for: str = ""
-    # The same groups, with their objects.
-    members: tuple[MachineGroup, ...] = field(default=(), compare=False, repr=False)
+
+    @property
+    def plane(self) -> Group | None:
+        return next((group for group in self.groups if group.is_control_plane), None)
 
     @property
     def stepped_at(self) -> datetime | None:
@@ -108,7 +97,6 @@ def measure(snapshot: Snapshot) -> Progress:
         # Of an undated rollout, the last known step belongs to some earlier one.
         last_step=max(steps, key=lambda step: step.at, default=None) if started or not rolling else None,
         waiting_for=_waiting_for(foremost_wait(groups), step, to_version),
-        members=tuple(found),
     )
 
 
@@ -145,9 +133,9 @@ def _started(
 ) -> datetime | None:
     """A group that has finished no longer dates the rollout, but its new Machines do."""
     started = earliest(*(group.started for group in groups))
-    if started is None or from_version == to_version or any(map(is_updating, snapshot.machines)):
+    if started is None or from_version == to_version or any(m.is_updating for m in snapshot.machines):
         return started
-    new = (m for m in snapshot.machines if m.version == to_version and not update_in_place(m))
+    new = (m for m in snapshot.machines if m.version == to_version and not m.update_in_place)
     return earliest(started, *(machine.existed_since for machine in new))
 
 
@@ -192,14 +180,14 @@ def _reported_counts(group: MachineGroup, owner: Scalable, behind: bool) -> Coun
 
 
 def _is_new(group: MachineGroup, machine: Machine, to_version: str) -> bool:
-    if machine.name in group.outdated or is_updating(machine):
+    if machine.name in group.outdated or machine.is_updating:
         return False
     return bool(group.version) or not machine.version or same_build(machine.version, to_version)
 
 
 def _has_come_up(snapshot: Snapshot, machine: Machine) -> bool:
     """It is ready, or it was before it failed."""
-    if is_deleting(machine) or is_provisioning(snapshot, machine):
+    if machine.is_deleting or is_provisioning(snapshot, machine):
         return False
     return readiness(snapshot, machine) is not Readiness.UNKNOWN
 
@@ -208,22 +196,13 @@ def _measure_group(snapshot: Snapshot, group: MachineGroup, to_version: str) -> 
     # Machines with no owner are each set to their own version.
     versions = [group.version] if group.owner else [machine.version for machine in group.machines]
     behind = any(is_older(version, to_version) for version in versions)
-    own_version = group.owner.version if group.owner else ""
     return Group(
-        name=group.name,
-        role=group.role,
-        version=group.version,
+        **asdict(group),
         counts=_counts(snapshot, group, to_version, behind and group.owner is not None),
-        machines=tuple(machine.name for machine in group.machines),
-        outdated=tuple(machine.name for machine in group.machines if machine.name in group.outdated),
-        width=group.width,
-        rolling=group.rolling,
         last_step=last_step(snapshot, group),
         wait=awaited(snapshot, group) if group.rolling else None,
         behind=behind,
-        hold=group.hold,
         started=asked_at(snapshot, group) if group.rolling else None,
-        step="" if own_version == group.version else own_version,
     )
 
 

@@ -33,7 +33,7 @@ def unproven(
     snapshot: Snapshot, progress: Progress, now: datetime, last_visit: Snapshot | None
 ) -> Iterator[Gap]:
     """What is left to show once nothing rolls."""
-    groups = progress.members
+    groups = progress.groups
     if snapshot.deleting_since:
         yield Gap(Lack.UNFINISHED, "the Cluster is being deleted")
         return

@@ -5,17 +5,10 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from diagnosis.model.management import Machine
+from diagnosis.model.management import JOINING_TIME, Machine
 from diagnosis.model.meta import Condition, earliest
 from diagnosis.model.snapshot import Snapshot
-from diagnosis.rollout.machines import (
-    COMPONENT_CONDITIONS,
-    JOINING_TIME,
-    NODE_CONDITIONS,
-    UP_TO_DATE_CONDITIONS,
-    deletion_started,
-    is_etcd,
-)
+from diagnosis.rollout.machines import COMPONENT_CONDITIONS, NODE_CONDITIONS, UP_TO_DATE_CONDITIONS
 
 SLOW_JOIN = timedelta(minutes=15)
 
@@ -52,7 +45,7 @@ class Lifecycle(Struct, frozen=True):
         machine = self.machine
         if machine.deleting_since or not (machine.node_name or machine.phase == "Running"):
             return Readiness.NO
-        if is_etcd(machine):
+        if machine.is_etcd:
             return Readiness.YES
         components = machine.conditions_of(*COMPONENT_CONDITIONS) if machine.is_control_plane else ()
         # The second is what KCP last wrote before the Node registered.
@@ -100,7 +93,7 @@ class Lifecycle(Struct, frozen=True):
         if at <= registered + SLOW_JOIN:
             return True
         snapshot, machine = self.snapshot, self.machine
-        steps = [deletion_started(m) for m in snapshot.leaving if m.deployment == machine.deployment]
+        steps = [m.deletion_started for m in snapshot.leaving if m.deployment == machine.deployment]
         if machine.is_control_plane and snapshot.control_plane:
             steps += (c.since for c in snapshot.control_plane.conditions_of(*UP_TO_DATE_CONDITIONS))
         return any(step and at <= step <= at + SLOW_JOIN for step in steps)

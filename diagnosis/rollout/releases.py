@@ -2,8 +2,8 @@
 
 import re
 
-from diagnosis.model.management import Release
 from diagnosis.model.snapshot import Snapshot
+from diagnosis.model.tanzu import Release
 from diagnosis.model.versions import plus_spelling, same_build
 
 RELEASE_LABEL = "run.tanzu.vmware.com/tkr"

@@ -76,12 +76,12 @@ def status(
 ) -> RolloutStatus:
     """`errors` are checks that failed. `last_visit` has the workload objects of a cluster that is not watched now."""
     blind = snapshot.source(MANAGEMENT).failing
-    gaps = [*unread(snapshot, progress.members), *(Gap(Lack.HIDDEN, f"a check failed: {e}") for e in errors)]
+    gaps = [*unread(snapshot, progress.groups), *(Gap(Lack.HIDDEN, f"a check failed: {e}") for e in errors)]
     if not (progress.rolling or blind):
         gaps += unproven(snapshot, progress, now, last_visit)
     lacks = {gap.lack for gap in gaps}
     missing = _texts(gaps, Lack.HIDDEN, Lack.UNSEEN)
-    held = tuple(Hold(one_line(group.name), one_line(group.hold)) for group in progress.members if group.hold)
+    held = tuple(Hold(one_line(group.name), one_line(group.hold)) for group in progress.groups if group.hold)
     # On stale objects, every wait looks too long.
     sure = (f for f in findings if f.blocking and (f.confidence is Confidence.CONFIRMED or not blind))
 
@@ -164,7 +164,7 @@ def _at_rest(snapshot: Snapshot, progress: Progress, held: tuple[Hold, ...], now
     behind = _left_behind(snapshot, progress)
     reasons = tuple(f"{hold.pool} is {hold.why}" for hold in (*held, *behind))
     # A pool with no replicas runs nothing old. It is only named.
-    empty = {group.name for group in progress.members if not (group.desired or group.machines)}
+    empty = {group.name for group in progress.groups if not (group.desired or group.machines)}
     holds = (*held, *(hold for hold in behind if hold.pool not in empty))
     if not holds:
         scheduled = (owner.rollout_after for owner in snapshot.owners)

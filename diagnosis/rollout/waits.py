@@ -6,7 +6,6 @@ from diagnosis.model.management import Machine, MachinePool, Scalable
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.versions import lags
 from diagnosis.rollout.groups import MachineGroup
-from diagnosis.rollout.machines import is_deleting, is_updating
 from diagnosis.rollout.readiness import is_provisioning
 from diagnosis.rollout.stages.machine import is_in_flight, stages_of
 from diagnosis.text.format import count
@@ -28,7 +27,7 @@ class Wait(Struct, frozen=True):
 def awaited(snapshot: Snapshot, group: MachineGroup) -> Wait:
     machine = _foremost_machine(snapshot, group)
     ending = ", as the Cluster is being deleted" if snapshot.deleting_since else ""
-    if ending and not (machine and is_deleting(machine)):
+    if ending and not (machine and machine.is_deleting):
         return Wait(group.title, f"remove its Machines{ending}")
     if machine and (stage := stages_of(snapshot, machine).current):
         return Wait(machine.name, f"{stage.action}{ending}", machine)
@@ -44,7 +43,7 @@ def _foremost_machine(snapshot: Snapshot, group: MachineGroup) -> Machine | None
     """One that is being deleted; else one that is being created or updated; else one to be replaced."""
 
     def urgency(machine: Machine) -> tuple[bool, bool]:
-        return is_deleting(machine), is_updating(machine) or is_provisioning(snapshot, machine)
+        return machine.is_deleting, machine.is_updating or is_provisioning(snapshot, machine)
 
     return max((m for m in group.machines if is_in_flight(snapshot, m)), key=urgency, default=None)
 

@@ -13,7 +13,6 @@ from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD
 from diagnosis.rollout import etcd
 from diagnosis.rollout.controllers import Symptom, connected, cut_off, should_answer, we_are_cut_off
-from diagnosis.rollout.machines import has_vm, is_deleting
 from diagnosis.symptoms.etcd_members import ask_members
 
 COUNTER_LAG = timedelta(minutes=2)
@@ -117,7 +116,7 @@ def _may_be_lagging(case: PatternContext, counter: Symptom) -> bool:
 
 def _seen_from_the_nodes(case: PatternContext, reported: Symptom | None, ours: ApiHealth | None) -> Outage:
     snapshot = case.snapshot
-    nodes = [m for m in snapshot.control_plane_machines if has_vm(m) and (m.node_name or not is_deleting(m))]
+    nodes = [m for m in snapshot.control_plane_machines if m.has_vm and (m.node_name or not m.is_deleting)]
     asked = ((machine, case.ask(ProbeKind.NODE_API, machine.name, ApiHealth)) for machine in nodes)
     apis = tuple((machine, api) for machine, api in asked if api)
     addresses = _addresses(case, nodes) if uses_kube_vip(snapshot) else {}

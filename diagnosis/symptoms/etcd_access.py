@@ -11,7 +11,6 @@ from diagnosis.model.management import Machine
 from diagnosis.model.meta import Condition, earliest, latest
 from diagnosis.model.probes import PortForward, ProbeKind
 from diagnosis.rollout.etcd import describe, member_is_healthy, pod_trouble
-from diagnosis.rollout.machines import is_deleting
 from diagnosis.symptoms.etcd_members import ask_members
 from diagnosis.symptoms.messages import (
     Entries,
@@ -69,7 +68,7 @@ def access_failure(case: PatternContext) -> EtcdAccessFailure | None:
     snapshot = case.snapshot
     if case.not_reconciling:
         return None
-    joined = [m for m in snapshot.control_plane_machines if not is_deleting(m)]
+    joined = [m for m in snapshot.control_plane_machines if not m.is_deleting]
     failure = {m.name: conditions for m in joined if (conditions := _cannot_connect(m))}
     machines = tuple(machine for machine in joined if machine.name in failure)
     evidence = [Evidence.of_condition(machine, failure[machine.name][0]) for machine in machines]

@@ -12,7 +12,7 @@ from diagnosis.model.management import Machine
 from diagnosis.model.probes import Etcd, EtcdMember, Probe, ProbeKind
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.rollout import etcd
-from diagnosis.rollout.machines import has_joined, is_deleting
+from diagnosis.rollout.machines import has_joined
 from diagnosis.rollout.readiness import is_unready
 
 ONE_LEARNER = "etcd-too-many-learners"
@@ -47,7 +47,7 @@ def settled_machines(snapshot: Snapshot) -> list[Machine]:
     machines = [
         m for m in snapshot.control_plane_machines if has_joined(snapshot, m) or not is_unready(snapshot, m)
     ]
-    return sorted(machines, key=lambda machine: (is_deleting(machine), is_unready(snapshot, machine)))
+    return sorted(machines, key=lambda machine: (machine.is_deleting, is_unready(snapshot, machine)))
 
 
 class MemberList(Struct, frozen=True):

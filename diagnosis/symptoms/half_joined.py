@@ -5,7 +5,6 @@ from diagnosis.model.management import Machine
 from diagnosis.model.meta import Kind
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.rollout import etcd
-from diagnosis.rollout.machines import is_deleting, marked_unhealthy
 from diagnosis.rollout.stages.deleting import deletion_step
 from diagnosis.rollout.stages.stage import StageKind
 from diagnosis.symptoms.joiners import can_be_deleted, is_replaceable
@@ -20,7 +19,7 @@ def stopped_after_node(snapshot: Snapshot, machine: Machine) -> list[Evidence]:
     if not _join_has_stopped(snapshot, machine):
         return []
     no_role, refused = _lacks_role(snapshot, machine), remediation_failed(snapshot, machine)
-    missing, mark = etcd.lacks_member(machine), marked_unhealthy(machine)
+    missing, mark = etcd.lacks_member(machine), machine.unhealthy_mark
     evidence = [Evidence.of_condition(machine, c) for c in (missing, None if refused else mark) if c]
     evidence += filter(None, (refused, no_role))
     if node and Kind.POD in snapshot.complete and not snapshot.static_pod(machine, "etcd"):
@@ -34,8 +33,8 @@ def stopped_after_node(snapshot: Snapshot, machine: Machine) -> list[Evidence]:
 def _join_has_stopped(snapshot: Snapshot, machine: Machine) -> bool:
     no_role, is_newest = _lacks_role(snapshot, machine) is not None, _is_newest(snapshot, machine)
     no_node, no_member = snapshot.node_of(machine) is None, etcd.lacks_member(machine) is not None
-    if is_deleting(machine):
-        marked = marked_unhealthy(machine) is not None
+    if machine.is_deleting:
+        marked = machine.unhealthy_mark is not None
         # Every leaving Machine loses its member and its pods, so only the role tells.
         return (no_role and (marked or is_newest)) or (no_node and no_member and marked and is_newest)
     if no_role:
@@ -86,7 +85,7 @@ def outlook(snapshot: Snapshot, machine: Machine) -> str:
         others == 1 and deletion_step(snapshot, machine) is StageKind.PRE_TERMINATE
     ):
         return f"KCP will not try again, since it cannot remove this Machine: {alone}"
-    mark = marked_unhealthy(machine)
+    mark = machine.unhealthy_mark
     if mark and "can't remediate" in mark.message:
         return f"KCP will not try again while it refuses to replace this Machine: {alone}"
     if mark:

@@ -10,7 +10,6 @@ from diagnosis.model.findings import Evidence
 from diagnosis.model.management import Machine
 from diagnosis.model.meta import earliest
 from diagnosis.rollout import bootstrap, etcd
-from diagnosis.rollout.machines import has_vm
 from diagnosis.symptoms.etcd_members import joiner_of, member_list, unmatched_members
 from diagnosis.symptoms.joiners import BOOT_TIME, booted_at
 from diagnosis.symptoms.messages import in_conditions, in_lines, shown
@@ -47,7 +46,7 @@ def _refuses_requests(case: PatternContext, machine: Machine) -> LearnerWait | N
 
 def _added_without_node(case: PatternContext, machine: Machine) -> LearnerWait:
     snapshot = case.snapshot
-    if snapshot.node_name_of(machine) or not has_vm(machine):
+    if snapshot.node_name_of(machine) or not machine.has_vm:
         return LearnerWait([])
     reported = [m for m in unmatched_members(snapshot) if not m.name and joiner_of(snapshot, m) is machine]
     # The list does not say when a learner was added, and a healthy one is there for a few seconds.

@@ -2,7 +2,7 @@
 
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.workload import CNI_NAMES, Pod
-from diagnosis.rollout.machines import is_deleting, lacks_network
+from diagnosis.rollout.machines import lacks_network
 from diagnosis.rollout.nodes import Host, hosts
 
 
@@ -10,7 +10,7 @@ def unnetworked(snapshot: Snapshot) -> list[Host]:
     found = (
         host for host in hosts(snapshot) if host.ready and host.ready.false and lacks_network(host.ready)
     )
-    return [host for host in found if not (host.machine and is_deleting(host.machine))]
+    return [host for host in found if not (host.machine and host.machine.is_deleting)]
 
 
 def cni_pod(snapshot: Snapshot, node: str) -> Pod | None:

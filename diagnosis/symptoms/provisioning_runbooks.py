@@ -11,7 +11,6 @@ from diagnosis.model.findings import Runbook
 from diagnosis.model.management import Machine, Pool, Scalable
 from diagnosis.model.meta import Resource
 from diagnosis.model.snapshot import Snapshot
-from diagnosis.rollout.machines import has_vm
 
 # Fields at the top of a VSphereMachine's spec that name something in vCenter.
 _NAMING = ("template", "datastore", "resourcePool", "folder", "storagePolicyName")
@@ -20,7 +19,7 @@ _NEW_VALUE = "NEW_VALUE"
 
 def provisioning_runbook(ranking: Ranking) -> Runbook | None:
     snapshot, chain = ranking.scene.snapshot, ranking.focus.chain
-    if not (chain and chain.machine and ranking.cause and ranking.is_certain) or has_vm(chain.machine):
+    if not (chain and chain.machine and ranking.cause and ranking.is_certain) or chain.machine.has_vm:
         return None
     item = ranking.link.item if ranking.link else None
     if item and item.kind.endswith("InClusterIPPool") and item.status.get("ipAddresses.free") == 0:

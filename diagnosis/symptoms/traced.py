@@ -16,7 +16,6 @@ from diagnosis.model.grouping import grouped
 from diagnosis.model.management import Machine
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.trace import ObjectLink
-from diagnosis.rollout.machines import is_deleting
 from diagnosis.symptoms.vsphere import with_vsphere_request
 from diagnosis.trace.chain import Branch, Chain, Link
 from diagnosis.trace.controllers import controllers_of
@@ -186,7 +185,7 @@ def _deployment_of(snapshot: Snapshot, subject: ObjectLink) -> Controller | None
 def _actor(link: Link) -> Link:
     """The object whose controller should act next. A control plane acts on its Machines until it deletes them."""
     managed = [each for each in link.path if not each.object.workload]
-    if isinstance(last := managed[-1].item, Machine) and last.is_control_plane and not is_deleting(last):
+    if isinstance(last := managed[-1].item, Machine) and last.is_control_plane and not last.is_deleting:
         return next((each for each in managed if each.object.kind.endswith("ControlPlane")), managed[-1])
     return managed[-1]
 

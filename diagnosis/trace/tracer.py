@@ -10,8 +10,7 @@ from diagnosis.model.meta import Condition, Ref, Resource, earliest, latest
 from diagnosis.model.reads import ObjectRead, Read
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.rollout.controllers import awaits_controller, has_ever_answered
-from diagnosis.rollout.groups import MachineGroup, Role
-from diagnosis.rollout.machines import has_vm, is_deleting
+from diagnosis.rollout.groups import Role
 from diagnosis.rollout.progress import Group, Progress
 from diagnosis.rollout.proof import topology_unsettled, unsettled
 from diagnosis.rollout.readiness import is_unready
@@ -50,11 +49,7 @@ class Tracer:
     @cached_property
     def chains(self) -> tuple[Chain, ...]:
         """One for each thing that waits, the control plane's first. A steady cluster has none."""
-        found = [
-            chain
-            for members, group in zip(self.progress.members, self.progress.groups, strict=True)
-            for chain in self._of_group(members, group)
-        ]
+        found = [chain for group in self.progress.groups for chain in self._of_group(group)]
         found += filter(None, [self.of_topology])
         cluster = self.snapshot.cluster
         own = self._of_cluster(cluster, others_wait=bool(found)) if cluster else None
@@ -70,7 +65,7 @@ class Tracer:
     def of_topology(self) -> Chain | None:
         """To the ClusterClass and its runtime extensions, when the topology fails or has work in store."""
         cluster, failed = self.snapshot.cluster, topology_failures(self.snapshot)
-        due = [group for group in self.progress.members if group.rolling]
+        due = [group for group in self.progress.groups if group.rolling]
         if cluster is None or not (failed or (due and all(group.queued for group in due))):
             return None
         since = earliest(*(condition.since for condition in failed)) or self.progress.started
@@ -89,63 +84,63 @@ class Tracer:
                 descent.add(item, top, Part.ASIDE)
         return Chain(tuple(descent.links), top, since=since)
 
-    def _of_group(self, members: MachineGroup, group: Group) -> Iterator[Chain]:
+    def _of_group(self, group: Group) -> Iterator[Chain]:
         snapshot = self.snapshot
-        waiting = [(m, stage) for m in members.machines if (stage := awaited_stage(snapshot, m))]
+        waiting = [(m, stage) for m in group.machines if (stage := awaited_stage(snapshot, m))]
         first = group.wait.machine if group.wait else None
         for number, (machine, stage) in enumerate(sorted(waiting, key=lambda pair: pair[0] is not first)):
-            yield self._of_machine(members, machine, stage, fetch=number < MOST_MACHINES)
-        if group.wait and not members.queued and first is None:
+            yield self._of_machine(group, machine, stage, fetch=number < MOST_MACHINES)
+        if group.wait and not group.queued and first is None:
             since = group.last_step.at if group.last_step and group.started else None
-            yield from self._of_owner(members, since, group.wait.action)
-        elif members.owner and not waiting and not (snapshot.cluster and snapshot.cluster.paused):
-            yield from self._of_owner_at_rest(members, members.owner)
+            yield from self._of_owner(group, since, group.wait.action)
+        elif group.owner and not waiting and not (snapshot.cluster and snapshot.cluster.paused):
+            yield from self._of_owner_at_rest(group, group.owner)
 
-    def _of_owner_at_rest(self, members: MachineGroup, owner: Scalable) -> Iterator[Chain]:
+    def _of_owner_at_rest(self, group: Group, owner: Scalable) -> Iterator[Chain]:
         if awaits_controller(owner):
-            for chain in self._of_owner(members, owner.edited, "observe a change"):
+            for chain in self._of_owner(group, owner.edited, "observe a change"):
                 yield replace(chain, unsettled=f"A change to {owner.ref} is not acted on.")
-        elif self._is_at_rest(members) and (gap := unsettled(self.snapshot, members)):
-            for chain in self._of_owner(members, self._last_change(members), "finish"):
+        elif self._is_at_rest(group) and (gap := unsettled(self.snapshot, group)):
+            for chain in self._of_owner(group, self._last_change(group), "finish"):
                 yield replace(chain, unsettled=self._unfinished(gap.fact))
 
-    def _is_at_rest(self, members: MachineGroup) -> bool:
+    def _is_at_rest(self, group: Group) -> bool:
         """A Node that is down explains its owner's counters, and has patterns of its own."""
-        down = any(is_unready(self.snapshot, machine) for machine in members.machines)
-        return not (down or members.rolling or members.hold or self.snapshot.deleting_since)
+        down = any(is_unready(self.snapshot, machine) for machine in group.machines)
+        return not (down or group.rolling or group.hold or self.snapshot.deleting_since)
 
     def _unfinished(self, lack: str) -> str:
         if has_ever_answered(self.snapshot) and self.snapshot.machines:
             return f"No Machine is left to replace, but {lack}."
         return f"The cluster is not yet created: {lack}."
 
-    def _last_change(self, members: MachineGroup | None = None) -> datetime | None:
+    def _last_change(self, group: Group | None = None) -> datetime | None:
         """The last step or edit, or the last turn of a condition."""
         cluster = self.snapshot.cluster
-        items: list[Resource] = [*filter(None, (cluster, members.owner if members else None))]
-        items += members.machines if members else ()
+        items: list[Resource] = [*filter(None, (cluster, group.owner if group else None))]
+        items += group.machines if group else ()
         turns = (condition.since for item in items for condition in item.conditions)
         return latest(self.progress.stepped_at, *turns, *(item.edited for item in items))
 
-    def _of_machine(self, members: MachineGroup, machine: Machine, stage: Stage, fetch: bool) -> Chain:
-        provisioned = machine.phase_since if has_vm(machine) else None
-        since = stage.began if is_deleting(machine) else provisioned or machine.existed_since
+    def _of_machine(self, group: Group, machine: Machine, stage: Stage, fetch: bool) -> Chain:
+        provisioned = machine.phase_since if machine.has_vm else None
+        since = stage.began if machine.is_deleting else provisioned or machine.existed_since
         descent = self._descent(since, fetch)
         # Once it has a Node, a control plane Machine's conditions and last hook are its owner's to write.
-        owners_stage = stage.kind is StageKind.PRE_TERMINATE or not is_deleting(machine)
+        owners_stage = stage.kind is StageKind.PRE_TERMINATE or not machine.is_deleting
         owners_turn = machine.is_control_plane and machine.node_name and owners_stage
-        above = self._down_to(descent, members, Part.ACTS if owners_turn else Part.ABOVE)
+        above = self._down_to(descent, group, Part.ACTS if owners_turn else Part.ABOVE)
         for machine_set in self.snapshot.machine_sets:
             if machine_set.name == machine.machine_set:
                 above = descent.add(machine_set, above, Part.ABOVE)
         own = descent.add(machine, above, Part.ACTS, stage.kind.awaited)
         branch = under_machine(descent, own, machine, stage.kind)
-        return Chain(tuple(descent.links), own, members.name, machine, stage, branch, since)
+        return Chain(tuple(descent.links), own, group.name, machine, stage, branch, since)
 
-    def _of_owner(self, members: MachineGroup, since: datetime | None, action: str) -> Iterator[Chain]:
+    def _of_owner(self, group: Group, since: datetime | None, action: str) -> Iterator[Chain]:
         """No Machine is being created or deleted, so the owner itself is what waits."""
-        descent, owner, cluster = self._descent(since), members.owner, self.snapshot.cluster
-        own = self._down_to(descent, members, Part.ACTS, f"its controller to {action}")
+        descent, owner, cluster = self._descent(since), group.owner, self.snapshot.cluster
+        own = self._down_to(descent, group, Part.ACTS, f"its controller to {action}")
         if own is None:
             return
         if isinstance(owner, MachinePool):
@@ -153,19 +148,19 @@ class Tracer:
             for branch, ref in refs.items():
                 if ref and not ref.kind.endswith("Template"):
                     descent.follow(ref, own, Part.NEEDED, branch)
-        elif owner and members.is_control_plane and owner.kind != "KubeadmControlPlane":
+        elif owner and group.is_control_plane and owner.kind != "KubeadmControlPlane":
             descent.below(own, owner)
         if owner and (machine_set := self.snapshot.current_set(owner.name)):
             descent.add(machine_set, own, Part.ACTS)
         # A control plane takes no step while one of its Machines is unhealthy.
-        suspects = [m for m in members.machines if members.is_control_plane or self._is_unavailable(m)]
+        suspects = [m for m in group.machines if group.is_control_plane or self._is_unavailable(m)]
         for machine in suspects[:MOST_MACHINES]:
             under_running(descent, descent.add(machine, own, Part.ASIDE), machine)
-        if cluster and members.is_control_plane:
+        if cluster and group.is_control_plane:
             descent.follow(cluster.etcd_ref, own, Part.NEEDED)
         if cluster and _infrastructure_is_unready(cluster):
             infrastructure_cluster(descent, own, Part.NEEDED)
-        yield Chain(tuple(descent.links), own, members.name, since=since)
+        yield Chain(tuple(descent.links), own, group.name, since=since)
 
     def _is_unavailable(self, machine: Machine) -> bool:
         """A readiness gate can hold a Machine whose Node is Ready."""
@@ -203,7 +198,7 @@ class Tracer:
             sentence = f"A change to {cluster.ref} is not acted on."
         elif told and told.false:
             since, awaited, sentence = told.since, "its control plane", "The control plane is not ready."
-        elif gap := topology_unsettled(self.snapshot, self.progress.members):
+        elif gap := topology_unsettled(self.snapshot, self.progress.groups):
             since, awaited, sentence = self._last_change(), "its topology", self._unfinished(gap.text)
         else:
             return None
@@ -213,24 +208,22 @@ class Tracer:
             descent.descend(plane, top, Part.NEEDED)
         return Chain(tuple(descent.links), top, since=since, unsettled=sentence)
 
-    def _down_to(
-        self, descent: Descent, members: MachineGroup, part: Part, waits_for: str = ""
-    ) -> Link | None:
+    def _down_to(self, descent: Descent, group: Group, part: Part, waits_for: str = "") -> Link | None:
         """The Cluster and the group's owner. Gives the lowest of them that is known."""
         cluster = self.snapshot.cluster
-        what = "its control plane" if members.is_control_plane else members.title
+        what = "its control plane" if group.is_control_plane else group.title
         top = descent.add(cluster, None, Part.ABOVE, what) if cluster else None
-        ref = self._unwatched_owner(members) if members.owner is None else None
+        ref = self._unwatched_owner(group) if group.owner is None else None
         if ref:
             descent.reads.add(ObjectRead(ref))
-        owner = members.owner or self.snapshot.find(ref)
+        owner = group.owner or self.snapshot.find(ref)
         return descent.add(owner, top, part, waits_for) if owner else top
 
-    def _unwatched_owner(self, members: MachineGroup) -> Ref | None:
+    def _unwatched_owner(self, group: Group) -> Ref | None:
         cluster = self.snapshot.cluster
-        if cluster and members.is_control_plane:
+        if cluster and group.is_control_plane:
             return cluster.control_plane_ref
-        return cluster.etcd_ref if cluster and members.role is Role.EXTERNAL_ETCD else None
+        return cluster.etcd_ref if cluster and group.role is Role.EXTERNAL_ETCD else None
 
     def _descent(self, since: datetime | None, fetch: bool = True) -> Descent:
         thorough = since is None or self.now - since >= self.controllers_after

@@ -1,7 +1,7 @@
 """The objects that a Machine's stage waits for: its bootstrap data, its infrastructure or its Node."""
 
 from diagnosis.model.management import Machine
-from diagnosis.rollout.machines import BOOTSTRAP_CONDITIONS, has_failed, is_deleting
+from diagnosis.rollout.machines import BOOTSTRAP_CONDITIONS
 from diagnosis.rollout.stages.stage import StageKind
 from diagnosis.trace.chain import Branch, Link, Part
 from diagnosis.trace.descent import Descent
@@ -12,9 +12,9 @@ def under_machine(descent: Descent, link: Link, machine: Machine, stage: StageKi
         return _bootstrap(descent, link, machine)
     if stage is StageKind.VM_DELETION:
         return _deletion(descent, link, machine)
-    if is_deleting(machine):
+    if machine.is_deleting:
         return Branch.OTHER
-    if stage in (StageKind.VM, StageKind.ADDRESS) or has_failed(machine):
+    if stage in (StageKind.VM, StageKind.ADDRESS) or machine.has_failed:
         _infrastructure(descent, link, machine, Part.NEEDED)
         return Branch.INFRASTRUCTURE
     under_running(descent, link, machine)
@@ -77,7 +77,7 @@ def _infrastructure_machine(
     """A dump may lack the owners, or the links between. Providers name a VM after its Machine."""
     snapshot, ref = descent.snapshot, machine.infrastructure_ref
     # Once it is deleted, its absence is no fault.
-    is_gone = is_deleting(machine) and snapshot.find(ref) is None
+    is_gone = machine.is_deleting and snapshot.find(ref) is None
     own = None if is_gone else descent.follow(ref, link, part, branch)
     names = (machine.name, ref.name if ref else "")
     namesakes = (

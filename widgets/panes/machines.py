@@ -92,7 +92,7 @@ class MachineTable(Table[Machine]):
         rows: list[Machine | Heading] = []
         for group in groups:
             rows.append(_heading(group))
-            rows += [left.pop(name) for name in group.machines if name in left]
+            rows += [left.pop(each.name) for each in group.machines if each.name in left]
         if left and rows:
             rows.append(Heading([MARGIN, Span("other Machines", Tone.ACCENT)]))
         self.fill([*rows, *left.values()])

@@ -50,7 +50,7 @@ def _needs(context: CheckContext) -> dict[Ref, dict[str, int]]:
     needs: dict[Ref, dict[str, int]] = {}
     if context.snapshot.machines:
         context.sees(Kind.MACHINE, "The Machines' address claims")
-    for group in context.case.progress.members:
+    for group in context.case.progress.groups:
         if sample := extra_machine_like(context.snapshot, group):
             for reference, number in Counter(_pools(context, sample)).items():
                 needs.setdefault(reference, {})[group.name] = number

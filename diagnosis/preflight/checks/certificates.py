@@ -24,7 +24,7 @@ class _Expiry(NamedTuple):
 
 @check("certificates", 40)
 def certificates(context: CheckContext) -> str:
-    if any(group.is_hosted for group in context.case.progress.members):
+    if any(group.is_hosted for group in context.case.progress.groups):
         return "Does not apply: the control plane runs on no Machine."
     expiries = list(_of_machines(context))
     if served := _served(context, ProbeKind.ENDPOINT, ""):

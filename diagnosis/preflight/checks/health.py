@@ -48,7 +48,7 @@ _BY_OBSTACLE: dict[Obstacle | None, str] = {
 @check("Machines and Nodes", 60, by_symptom=True)
 def machines(context: CheckContext) -> str:
     snapshot = context.snapshot
-    if not any(group.machines or group.has_machines for group in context.case.progress.members):
+    if not any(group.machines or group.has_machines for group in context.case.progress.groups):
         context.sees(Kind.NODE, "The health of Nodes")
         return "Does not apply: the cluster has no Machines, and its Nodes count in the current state."
     context.sees(Kind.MACHINE, "The health of Machines")
@@ -106,8 +106,7 @@ def _unhealthy(context: CheckContext, of_etcd: bool) -> None:
 def _is_new(context: CheckContext, machine: Machine) -> bool:
     groups = context.case.progress.groups
     return any(
-        group.rolling and machine.name in group.machines and machine.name not in group.outdated
-        for group in groups
+        group.rolling and machine in group.machines and machine.name not in group.outdated for group in groups
     )
 
 

@@ -2,8 +2,8 @@
 
 from diagnosis.model.findings import Evidence
 from diagnosis.model.kubectl import on_management
-from diagnosis.model.management import Release
 from diagnosis.model.meta import Kind
+from diagnosis.model.tanzu import Release
 from diagnosis.model.versions import minor, sort_key
 from diagnosis.preflight.context import CheckContext, check
 from diagnosis.preflight.releases import is_tanzu, named_release, objection, providing, usable

@@ -21,7 +21,7 @@ def version_skew(context: CheckContext) -> str:
     if snapshot.machines:
         context.sees(Kind.MACHINE, "The versions of the Machines")
     context.sees(Kind.NODE, "The versions that the kubelets report")
-    for group in context.case.progress.members:
+    for group in context.case.progress.groups:
         if not group.is_control_plane:
             _too_far_behind(context, group.name, _versions(snapshot, group), group)
     owned = {snapshot.node_name_of(machine) for machine in snapshot.machines}

@@ -42,7 +42,7 @@ def _refused_by_webhook(context: CheckContext, cluster: Cluster) -> None:
         return
     if context.options.to and same_build(context.target, asked) and context.target.count(".") > 1:
         return
-    behind = [group.title for group in context.case.progress.members if _is_behind(context, group, asked)]
+    behind = [group.title for group in context.case.progress.groups if _is_behind(context, group, asked)]
     if behind:
         summary = f"The upgrade of {listed(behind)} to {asked} is not complete, so a new version is refused."
         _refusal(context, summary, f"Complete the upgrade to {asked} first.")

@@ -7,7 +7,7 @@ from diagnosis.model.findings import Evidence
 from diagnosis.model.kubectl import on_management
 from diagnosis.model.management import Infrastructure
 from diagnosis.model.meta import Ref, Resource
-from diagnosis.model.supervisor import OsImage, StorageQuota, VmImage
+from diagnosis.model.tanzu import OsImage, StorageQuota, VmImage
 from diagnosis.preflight.checks.addresses import extra_machine_like
 from diagnosis.preflight.context import CannotCheck, CheckContext, check
 from diagnosis.preflight.releases import providing, usable
@@ -143,7 +143,7 @@ def _exceeded(context: CheckContext, quota: StorageQuota, machines: list[Counter
 def _sample_machines(context: CheckContext, *, surging_only: bool) -> list[Infrastructure]:
     """The VSphereMachine of one Machine of each group, which its new ones will be like."""
     samples = []
-    for group in context.case.progress.members:
+    for group in context.case.progress.groups:
         machine = extra_machine_like(context.snapshot, group)
         if machine is None and not surging_only:
             machine = next(reversed(group.machines), None)

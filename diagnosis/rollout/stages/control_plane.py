@@ -10,7 +10,7 @@ from diagnosis.model.versions import minor
 from diagnosis.model.workload import Pod
 from diagnosis.rollout.bootstrap import Step
 from diagnosis.rollout.etcd import has_alarm, has_own_etcd, lacks_member, member_of
-from diagnosis.rollout.machines import POD_CONDITIONS, has_vm
+from diagnosis.rollout.machines import POD_CONDITIONS
 from diagnosis.rollout.stages.provisioning import DONE, FAILED, UNKNOWN, UNSEEN, WAITING, ProvisioningStages
 from diagnosis.rollout.stages.stage import Obstacle, Stage, StageKind, reason_of
 
@@ -101,7 +101,7 @@ class ControlPlaneStages(ProvisioningStages):
             return Stage(kind, FAILED, failure.error.at, failure.error.message)
         if member:
             return Stage(kind, WAITING, detail="a learner" if member.name else "added, but not started")
-        if members or not has_vm(self.machine):
+        if members or not self.machine.has_vm:
             return Stage(kind, WAITING)
         if Step.MEMBER_VOTES in self.kubeadm_steps:
             return Stage(kind, DONE, detail=_VOTER)

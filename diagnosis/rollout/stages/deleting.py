@@ -2,10 +2,9 @@
 
 from datetime import datetime
 
-from diagnosis.model.management import Machine
+from diagnosis.model.management import DELETION_CONDITIONS, Machine
 from diagnosis.model.meta import Condition, earliest, latest
 from diagnosis.model.snapshot import Snapshot
-from diagnosis.rollout.machines import DELETION_CONDITIONS, deletion_started, is_deleting
 from diagnosis.rollout.stages.stage import Stage, StageKind, StageStatus, reason_of
 
 _STEPS = (StageKind.PRE_DRAIN, StageKind.DRAIN, StageKind.VOLUMES, StageKind.PRE_TERMINATE)
@@ -31,7 +30,7 @@ def deletion_stages(snapshot: Snapshot, machine: Machine) -> tuple[Stage, ...]:
     if current is StageKind.DELETION_START:
         kinds.insert(0, current)
     place = kinds.index(current)
-    stages, began = [], deletion_started(machine)
+    stages, began = [], machine.deletion_started
     for kind in kinds[:place]:
         ended = _end(machine, kind)
         stages.append(Stage(kind, StageStatus.DONE, ended, began=began, ended=ended))
@@ -42,7 +41,7 @@ def deletion_stages(snapshot: Snapshot, machine: Machine) -> tuple[Stage, ...]:
 
 def deletion_step(snapshot: Snapshot, machine: Machine) -> StageKind | None:
     """The stage of its deletion that a Machine is at. None when it is not being deleted."""
-    if not is_deleting(machine):
+    if not machine.is_deleting:
         return None
     told = machine.condition("Deleting")
     if told and told.true and told.reason.startswith(("WaitingFor", "Draining", "DeletingNode")):
@@ -58,7 +57,7 @@ def step_since(machine: Machine, step: StageKind) -> datetime | None:
     if recorded or (own and own.false and own.since):
         return earliest(recorded, own.since if own else None)
     passed = (c.since for c in machine.conditions_of(*DELETION_CONDITIONS) if c.true)
-    return latest(deletion_started(machine), machine.drain_started, machine.detach_started, *passed)
+    return latest(machine.deletion_started, machine.drain_started, machine.detach_started, *passed)
 
 
 def step_conditions(machine: Machine, step: StageKind) -> list[Condition]:

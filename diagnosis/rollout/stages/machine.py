@@ -8,14 +8,6 @@ from diagnosis.model.management import Machine
 from diagnosis.model.meta import earliest
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.rollout.etcd import has_own_etcd
-from diagnosis.rollout.machines import (
-    has_failed,
-    is_deleting,
-    is_etcd,
-    is_updating,
-    marked_unhealthy,
-    update_in_place,
-)
 from diagnosis.rollout.readiness import Lifecycle, is_provisioning
 from diagnosis.rollout.stages.control_plane import ControlPlaneStages
 from diagnosis.rollout.stages.deleting import deletion_stages
@@ -49,23 +41,23 @@ class Stages:
 
 def stages_of(snapshot: Snapshot, machine: Machine) -> Stages:
     arrival = _dated(snapshot, machine, _arrival(snapshot, machine))
-    if is_deleting(machine):
+    if machine.is_deleting:
         return Stages(arrival, deletion=deletion_stages(snapshot, machine))
     return Stages(arrival, _change(snapshot, machine))
 
 
 def is_in_flight(snapshot: Snapshot, machine: Machine) -> bool:
     """It is being created, updated, replaced or deleted, so a rollout waits for it."""
-    replacing = is_deleting(machine) or is_updating(machine) or marked_unhealthy(machine) is not None
+    replacing = machine.is_deleting or machine.is_updating or machine.unhealthy_mark is not None
     return replacing or is_provisioning(snapshot, machine)
 
 
 def awaited_stage(snapshot: Snapshot, machine: Machine) -> Stage | None:
     """Where a rollout waits for this Machine. None for one at rest, even if its Node is down."""
-    if is_deleting(machine):
+    if machine.is_deleting:
         # A wide rollout has many of these, and their arrival takes most of the time to judge.
         return _first_open(deletion_stages(snapshot, machine))
-    if is_in_flight(snapshot, machine) or has_failed(machine):
+    if is_in_flight(snapshot, machine) or machine.has_failed:
         return stages_of(snapshot, machine).current
     return None
 
@@ -90,13 +82,13 @@ def sibling_durations(
 
 
 def _cohort(machine: Machine) -> tuple[object, ...]:
-    return machine.is_control_plane, is_etcd(machine), machine.deployment, machine.pool, machine.version
+    return machine.is_control_plane, machine.is_etcd, machine.deployment, machine.pool, machine.version
 
 
 def _arrival(snapshot: Snapshot, machine: Machine) -> list[Stage]:
     judge = ProvisioningStages(snapshot, machine)
     first = [judge.bootstrap_data(), judge.vm, judge.address()]
-    if is_etcd(machine):
+    if machine.is_etcd:
         return [*first, judge.external_etcd()]
     joining = [judge.node()]
     if machine.is_control_plane:
@@ -132,17 +124,17 @@ def _dated(snapshot: Snapshot, machine: Machine, stages: Iterable[Stage]) -> tup
 
 
 def _change(snapshot: Snapshot, machine: Machine) -> tuple[Stage, ...]:
-    if is_updating(machine):
-        update = update_in_place(machine)
+    if machine.is_updating:
+        update = machine.update_in_place
         since = update.since if update and update.true else None
         return (Stage(StageKind.UPDATE, StageStatus.WAITING, since, began=since),)
     if is_provisioning(snapshot, machine):
         # The stage that it never finished says more than that it is to be replaced.
         return ()
-    if mark := marked_unhealthy(machine):
+    if mark := machine.unhealthy_mark:
         why = reason_of(machine.condition("HealthCheckSucceeded") or mark)
         return (Stage(StageKind.REPLACEMENT, StageStatus.WAITING, mark.since, why, began=mark.since),)
-    if has_failed(machine):
+    if machine.has_failed:
         return (Stage(StageKind.REPLACEMENT, StageStatus.WAITING, detail=machine.failure),)
     return ()
 

@@ -11,13 +11,7 @@ from diagnosis.model.sources import WORKLOAD, SourceState, ssh_source
 from diagnosis.model.workload import Node
 from diagnosis.rollout import bootstrap
 from diagnosis.rollout.bootstrap import Step
-from diagnosis.rollout.machines import (
-    BOOTSTRAP_CONDITIONS,
-    NODE_CONDITIONS,
-    has_joined,
-    has_vm,
-    lacks_network,
-)
+from diagnosis.rollout.machines import BOOTSTRAP_CONDITIONS, NODE_CONDITIONS, has_joined, lacks_network
 from diagnosis.rollout.readiness import Lifecycle
 from diagnosis.rollout.stages.stage import Obstacle, Stage, StageKind, StageStatus, reason_of
 
@@ -164,7 +158,7 @@ class ProvisioningStages:
 
     @property
     def _is_provisioned(self) -> bool:
-        return has_vm(self.machine) or self.registered
+        return self.machine.has_vm or self.registered
 
     def _log_shows_kubelet_running(self) -> bool:
         """etcd runs only under a working kubelet."""

@@ -27,11 +27,12 @@ from diagnosis.fixes.undo import plan_undo
 from diagnosis.model.field_change import Change
 from diagnosis.model.findings import Confidence, Finding
 from diagnosis.model.fix_inputs import EtcdJoinInputs, PasswordRunnerInputs, TkrInputs
-from diagnosis.model.management import Cluster, HealthCheck, Machine, NodeCheck, Release
+from diagnosis.model.management import Cluster, HealthCheck, Machine, NodeCheck
 from diagnosis.model.meta import ClusterKey, Condition, Kind, Ref
 from diagnosis.model.pods import PodIndex
 from diagnosis.model.probes import Addresses, Answer, ApiHealth, Container, Containers, Etcd, Probe, ProbeKind
 from diagnosis.model.snapshot import Snapshot
+from diagnosis.model.tanzu import Release
 from diagnosis.model.workload import Node, Pod
 from diagnosis.patterns import built_in
 from tests.support.fix_stalls import logged
