@@ -62,7 +62,7 @@ def _editable_facts(cluster: Cluster) -> object:
         cluster.paused,
         cluster.annotations,
         [(pool.paused, pool.check_paused) for pool in cluster.pools],
-        [(app.replicas, app.image, app.init_image, app.budget) for app in cluster.apps],
+        [(app.replicas, app.images, app.budget) for app in cluster.apps],
     )
 
 

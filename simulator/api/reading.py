@@ -8,40 +8,39 @@ from collections.abc import Callable, Sequence
 import msgspec
 from aiohttp import web
 
+from simulator.api.call import Call
 from simulator.api.errors import Refusal
 from simulator.api.selectors import matcher
-from simulator.api.store import Change, ObjectStore
+from simulator.api.store import Change
 from simulator.ssh.crictl import Reply
-from simulator.world.kinds import Kind
 from simulator.world.parts import Object
 
 LOG_POLL_SECONDS = 0.5
 
 
-def page(store: ObjectStore, kind: Kind, namespace: str, request: web.BaseRequest) -> Object:
+def page(call: Call) -> Object:
     """Later pages repeat the first one's version, so a watch from there misses nothing."""
-    revision, _, after = request.query.get("continue", "").partition(":")
-    matches = matcher(namespace, request.query)
-    found = sorted((_place(obj), obj) for obj in store.items(*kind) if matches(obj) and _place(obj) > after)
-    limit = int(request.query.get("limit", 0)) or len(found)
-    metadata = {"resourceVersion": revision or str(store.revision)}
+    kind, query = call.kind, call.request.query
+    revision, _, after = query.get("continue", "").partition(":")
+    matches = matcher(call.namespace, query)
+    found = sorted((_place(o), o) for o in call.store.items(*kind) if matches(o) and _place(o) > after)
+    limit = int(query.get("limit", 0)) or len(found)
+    metadata = {"resourceVersion": revision or str(call.store.revision)}
     if len(found) > limit:
         metadata["continue"] = f"{metadata['resourceVersion']}:{found[limit - 1][0]}"
     items = [obj for _, obj in found[:limit]]
     return {"apiVersion": kind.api_version, "kind": f"{kind.name}List", "metadata": metadata, "items": items}
 
 
-async def watch(
-    store: ObjectStore, kind: Kind, namespace: str, request: web.BaseRequest, response: web.StreamResponse
-) -> web.StreamResponse:
-    matches = matcher(namespace, request.query)
-    since = int(request.query.get("resourceVersion") or 0)
-    seconds = int(request.query.get("timeoutSeconds", 1800))
-    await response.prepare(request)
+async def watch(call: Call) -> web.StreamResponse:
+    store, query = call.store, call.request.query
+    matches = matcher(call.namespace, query)
+    since, seconds = int(query.get("resourceVersion") or 0), int(query.get("timeoutSeconds", 1800))
+    response = await call.stream("application/json")
     if since and store.history and since < store.history[0].revision - 1:
         await _send(response, "ERROR", Refusal(410, f"too old resource version: {since}").status)
         return response
-    changes = store.watch(kind, since)
+    changes = store.watch(call.kind, since)
     with contextlib.suppress(TimeoutError):
         async with asyncio.timeout(seconds):
             while True:
@@ -49,13 +48,11 @@ async def watch(
     return response
 
 
-async def log(
-    lines: Callable[[], Sequence[tuple[str, str]]], request: web.BaseRequest, response: web.StreamResponse
-) -> web.StreamResponse:
+async def log(call: Call, lines: Callable[[], Sequence[tuple[str, str]]]) -> web.StreamResponse:
     """The lines come with their times, and are only ever added to."""
-    query, count = request.query, len(lines())
+    query, count = call.request.query, len(lines())
     sent = max(0, count - int(query.get("tailLines", count)))
-    await response.prepare(request)
+    response = await call.stream("text/plain")
     while True:
         for time, text in lines()[sent:]:
             sent += 1
@@ -67,12 +64,12 @@ async def log(
         await asyncio.sleep(LOG_POLL_SECONDS)
 
 
-async def executed(reply: Reply, request: web.BaseRequest) -> web.WebSocketResponse:
+async def executed(call: Call, reply: Reply) -> web.WebSocketResponse:
     """Each frame starts with its channel: standard output, standard error, then the status."""
     cause = {"reason": "ExitCode", "message": str(reply.status)}
     status = {"status": "Failure", "details": {"causes": [cause]}} if reply.status else {"status": "Success"}
     socket = web.WebSocketResponse(protocols=["v4.channel.k8s.io"])
-    await socket.prepare(request)
+    await socket.prepare(call.request)
     for channel, text in enumerate((reply.output, reply.errors, json.dumps(status)), 1):
         await socket.send_bytes(bytes([channel]) + text.encode())
     await socket.close()

@@ -4,17 +4,17 @@ import re
 import secrets
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
-from email.utils import format_datetime
 
 import msgspec
 from aiohttp import web
 
 from simulator.api import reading
+from simulator.api.call import Call, headers
 from simulator.api.discovery import discovery
 from simulator.api.errors import Refusal
 from simulator.api.store import ObjectStore
 from simulator.api.tables import table
-from simulator.api.writing import Write, scale_of
+from simulator.api.writing import scale_of, write
 from simulator.pki import Authority
 from simulator.ssh.crictl import Reply
 from simulator.world.admission import WEBHOOKS, connect_denial
@@ -71,7 +71,7 @@ class ApiServer:
         if path == "/readyz":
             failing = "[+]ping ok\n[+]log ok\n[-]etcd failed: reason withheld\nreadyz check failed\n"
             text, status = ("ok", 200) if self.has_quorum else (failing, 500)
-            return web.Response(text=text, status=status, headers=self._headers("text/plain"))
+            return web.Response(text=text, status=status, headers=headers("text/plain", self._now()))
         if path == "/metrics":
             return web.Response(text='apiserver_request_total{code="200",verb="GET"} 1\n')
         if path in self._pages:
@@ -80,82 +80,46 @@ class ApiServer:
         if not match or not (kind := self._kinds.get((match["core"] or match["grouped"], match["plural"]))):
             raise Refusal(404, "the server could not find the requested resource")
         if kind.name.startswith("SelfSubject"):
-            answer = (
-                {"userInfo": {"username": user}} if kind.name == "SelfSubjectReview" else {"allowed": True}
-            )
+            answer = {"allowed": True} if "Access" in kind.name else {"userInfo": {"username": user}}
             return self._json({"apiVersion": kind.api_version, "kind": kind.name, "status": answer}, 201)
         if not self.has_quorum:
             raise Refusal(500, "etcdserver: request timed out")
-        namespace, name, part = (match[group] or "" for group in ("namespace", "name", "part"))
-        if part in ("portforward", "exec", "eviction", "log"):
-            self._find(kind, namespace, name)
-            return await self._reach_pod(request, namespace, name, part)
-        if request.method == "GET":
-            return await self._read(request, kind, namespace, name, part)
-        return self._write(request, await request.read(), kind, namespace, name, part)
+        place = (match[group] or "" for group in ("namespace", "name", "part"))
+        return await self._answer(Call(request, self.store, self._now(), kind, *place))
 
-    async def _reach_pod(
-        self, request: web.BaseRequest, namespace: str, name: str, part: str
-    ) -> web.StreamResponse:
-        if part == "log":
-            response = web.StreamResponse(headers=self._headers("text/plain"))
-            return await reading.log(lambda: self.pod_log(namespace, name), request, response)
-        if part == "eviction":
-            if "dryRun" not in request.query:
-                raise Refusal(405, "the simulated API server evicts only as a dry run")
-            if cause := self.budget_refusal(namespace, name):
-                raise Refusal(
-                    429, "Cannot evict pod as it would violate the pod's disruption budget.", cause=cause
-                )
-            return self._json({"apiVersion": "v1", "kind": "Status", "status": "Success", "code": 201}, 201)
-        if (
-            denial := connect_denial(self.store.items(*BUILT_IN[WEBHOOKS]), name, part)
-        ) or part == "portforward":
-            raise Refusal(400, denial or "Upgrade request required")
-        return await reading.executed(self.pod_exec(name, request.query.getall("command")), request)
-
-    async def _read(
-        self, request: web.BaseRequest, kind: Kind, namespace: str, name: str, part: str
-    ) -> web.StreamResponse:
-        if not name and request.query.get("watch") in ("true", "1"):
-            response = web.StreamResponse(headers=self._headers("application/json"))
-            return await reading.watch(self.store, kind, namespace, request, response)
-        found = (
-            self._find(kind, namespace, name) if name else reading.page(self.store, kind, namespace, request)
-        )
-        if part:
-            return self._json(scale_of(found))
+    async def _answer(self, call: Call) -> web.StreamResponse:
+        request = call.request
+        if call.part in ("portforward", "exec", "eviction", "log"):
+            return await self._reach_pod(call)
+        if request.method != "GET":
+            body, revision = await request.read(), self.store.revision
+            result = write(call, msgspec.json.decode(body) if body else None)
+            if self.store.revision != revision:
+                self.writes.append((request.method, request.path))
+            return self._json(result, 201 if request.method == "POST" else 200)
+        if call.part:
+            return self._json(scale_of(call.find()))
+        if not call.name and request.query.get("watch") in ("true", "1"):
+            return await reading.watch(call)
+        found = call.find() if call.name else reading.page(call)
         return self._json(table(found) if "as=Table" in request.headers.get("Accept", "") else found)
 
-    def _write(
-        self, request: web.BaseRequest, body: bytes, kind: Kind, namespace: str, name: str, part: str
-    ) -> web.Response:
-        decoded = msgspec.json.decode(body) if body else None
-        write = Write(self.store, kind, decoded, request.content_type, "dryRun" in request.query)
-        revision, now = self.store.revision, f"{self._now():%Y-%m-%dT%H:%M:%SZ}"
-        match request.method, bool(name), part:
-            case "POST", False, "":
-                result = write.create(namespace, now)
-            case "PATCH", True, "":
-                result = write.update(self._find(kind, namespace, name))
-            case "PATCH", True, "scale":
-                result = write.scale(self._find(kind, namespace, name))
-            case "DELETE", True, "":
-                result = write.delete(self._find(kind, namespace, name), now)
-            case _:
-                raise Refusal(405, "the server does not allow this method on the requested resource")
-        if self.store.revision != revision:
-            self.writes.append((request.method, request.path))
-        return self._json(result, 201 if request.method == "POST" else 200)
-
-    def _find(self, kind: Kind, namespace: str, name: str) -> Object:
-        if obj := self.store.find(kind, namespace, name):
-            return obj
-        raise Refusal(404, f'{kind.plural} "{name}" not found')
+    async def _reach_pod(self, call: Call) -> web.StreamResponse:
+        call.find()
+        if call.part == "log":
+            return await reading.log(call, lambda: self.pod_log(call.namespace, call.name))
+        if call.part == "eviction":
+            if "dryRun" not in call.request.query:
+                raise Refusal(405, "the simulated API server evicts only as a dry run")
+            if cause := self.budget_refusal(call.namespace, call.name):
+                message = "Cannot evict pod as it would violate the pod's disruption budget."
+                raise Refusal(429, message, cause=cause)
+            return self._json({"apiVersion": "v1", "kind": "Status", "status": "Success", "code": 201}, 201)
+        denial = connect_denial(self.store.items(*BUILT_IN[WEBHOOKS]), call.name, call.part)
+        if denial or call.part == "portforward":
+            raise Refusal(400, denial or "Upgrade request required")
+        return await reading.executed(call, self.pod_exec(call.name, call.request.query.getall("command")))
 
     def _json(self, body: Object, status: int = 200) -> web.Response:
-        headers = self._headers("application/json")
-        return web.Response(body=msgspec.json.encode(body), status=status, headers=headers)
-
-    def _headers(self, content_type: str) -> dict[str, str]:
-        return {"Content-Type": content_type, "Date": format_datetime(self._now(), usegmt=True)}
+        head = headers("application/json", self._now())
+        return web.Response(body=msgspec.json.encode(body), status=status, headers=head)

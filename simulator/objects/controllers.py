@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from simulator.objects.meta import resource
+from simulator.objects.pods import replica_counts
 from simulator.world.cluster import Cluster
 from simulator.world.conditions import old
 from simulator.world.kinds import CAPI, Kind
@@ -29,10 +30,7 @@ def controller_objects(cluster: Cluster) -> Iterator[Object]:
             },
             "template": {"metadata": {"labels": labels}, "spec": spec},
         }
-        status: Object = dict.fromkeys(
-            ("replicas", "updatedReplicas", "readyReplicas", "availableReplicas"), 1
-        )
-        status["conditions"] = [old("Available", "True", "MinimumReplicasAvailable")]
+        status = replica_counts(1, 1) | {"conditions": [old("Available", "True", "MinimumReplicasAvailable")]}
         yield part("Deployment", controller.name, labels=labels, spec=deployment, status=status)
         pod = f"{controller.name}-{'7c5b6d49f8-h8n4x' if controller.restarted else '6d8f7c9b54-w2tqk'}"
         status = {"phase": "Running", "conditions": [old("Ready", "True")]}
@@ -47,17 +45,14 @@ def controller_objects(cluster: Cluster) -> Iterator[Object]:
 
 
 def definition(cluster: Cluster, kind: Kind) -> Object:
-    provider = cluster.controller(ROLES.get(kind.group, "infrastructure")).provider
-    labels = {PROVIDER: provider, f"{CAPI}/{cluster.plan.api}": kind.version}
-    if kind.group.endswith("vmware.com"):
-        # It is no part of Cluster API.
-        labels = {}
+    name, labels = f"{kind.plural}.{kind.group}", {}
+    if not kind.group.endswith("vmware.com"):
+        provider = cluster.controller(ROLES.get(kind.group, "infrastructure")).provider
+        labels = {PROVIDER: provider, f"{CAPI}/{cluster.plan.api}": kind.version}
     spec = {
         "group": kind.group,
         "names": {"kind": kind.name, "plural": kind.plural},
         "scope": "Namespaced" if kind.namespaced else "Cluster",
         "versions": [{"name": kind.version, "served": True, "storage": True}],
     }
-    return resource(
-        cluster, "CustomResourceDefinition", f"{kind.plural}.{kind.group}", labels=labels, spec=spec
-    )
+    return resource(cluster, "CustomResourceDefinition", name, labels=labels, spec=spec)

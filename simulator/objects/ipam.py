@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator
 from ipaddress import ip_address
 
-from simulator.objects.meta import managed, resource
+from simulator.objects.meta import resource
 from simulator.world.cluster import Cluster
 from simulator.world.conditions import old
 from simulator.world.parts import Machine, Object
@@ -31,6 +31,6 @@ def waiting_for_address(cluster: Cluster, machine: Machine) -> Iterator[Object]:
     assert machine.vm_error
     created, name = machine.created, machine.name
     status = {"conditions": [old("Ready", "False", *machine.vm_error, "Info")]}
-    yield managed(cluster, "VSphereVM", name, created, owner=("VSphereMachine", name), spec={}, status=status)
+    yield resource(cluster, "VSphereVM", name, created, owner=("VSphereMachine", name), status=status)
     spec = {"poolRef": {"apiGroup": cluster.kinds[POOL].group, "kind": POOL, "name": POOL_NAME}}
-    yield managed(cluster, "IPAddressClaim", f"{name}-0-0", created, owner=("VSphereVM", name), spec=spec)
+    yield resource(cluster, "IPAddressClaim", f"{name}-0-0", created, owner=("VSphereVM", name), spec=spec)

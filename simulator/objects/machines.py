@@ -33,17 +33,15 @@ def machine_object(cluster: Cluster, machine: Machine) -> Object:
         owner = ("MachineSet", pool.sets[machine.release][0])
         labels[f"{CAPI}/set-name"] = owner[1]
     config = meta.reference(cluster, "KubeadmConfig", machine.name)
+    secret = None if machine.bootstrap_error else machine.name
     spec = {
         "clusterName": cluster.name,
         "version": machine.release.version,
-        "bootstrap": {
-            "configRef": config,
-            "dataSecretName": None if machine.bootstrap_error else machine.name,
-        },
+        "bootstrap": {"configRef": config, "dataSecretName": secret},
         "infrastructureRef": meta.reference(cluster, f"{cluster.provider}Machine", machine.name),
         "providerID": cluster.provider_id(machine),
     }
-    return meta.managed(
+    return meta.resource(
         cluster,
         "Machine",
         machine.name,
@@ -54,7 +52,7 @@ def machine_object(cluster: Cluster, machine: Machine) -> Object:
         finalizers=[f"machine.{CAPI}"],
         deletionTimestamp=machine.reached.get(Stage.DOOMED),
         spec=spec,
-        status=meta.status(cluster, cluster.conditions["Machine", machine.name], **_status(cluster, machine)),
+        status=_status(cluster, machine),
     )
 
 
@@ -75,18 +73,21 @@ def node_info(cluster: Cluster, machine: Machine) -> Object:
 def _status(cluster: Cluster, machine: Machine) -> Object:
     reached, has_data = machine.reached, machine.bootstrap_error is None
     entered = next(stage for stage in PHASES if stage in reached)
-    fields = meta.initialization(
-        cluster, bootstrapDataSecretCreated=has_data, infrastructureProvisioned=machine.booted
-    )
-    fields["phase"], fields["lastUpdated"] = PHASES[entered] if has_data else "Pending", reached[entered]
-    fields["addresses"] = _addresses(cluster, machine)
+    fields: Object = {
+        "phase": PHASES[entered] if has_data else "Pending",
+        "lastUpdated": reached[entered],
+        "addresses": _addresses(cluster, machine),
+        "initialization": {
+            "bootstrapDataSecretCreated": has_data,
+            "infrastructureProvisioned": machine.booted,
+        },
+    }
     if Stage.LINKED in reached:
-        fields["nodeRef"] = (
-            {"name": machine.name} if cluster.is_v1beta2 else meta.typed(cluster, "Node", machine.name)
-        )
+        kind = {} if cluster.is_v1beta2 else {"apiVersion": "v1", "kind": "Node"}
+        fields["nodeRef"] = kind | {"name": machine.name}
         fields["nodeInfo"] = node_info(cluster, machine)
         fields["certificatesExpiryDate"] = certificates_expire(machine) if machine.is_control_plane else None
-    if Stage.DRAINING in reached and meta.has_new_conditions(cluster):
+    if Stage.DRAINING in reached and (cluster.is_v1beta2 or cluster.on_supervisor):
         fields["deletion"] = {
             "nodeDrainStartTime": reached[Stage.DRAINING],
             "waitForNodeVolumeDetachStartTime": reached.get(Stage.DETACHING),
@@ -125,12 +126,10 @@ def vsphere_machine(cluster: Cluster, machine: Machine) -> Object:
     if cluster.on_supervisor:
         image = f"vmi-{cluster.digest(usual_image(machine.pool, machine.release))[:17]}"
         spec = {"className": VM_CLASS, "storageClass": STORAGE_CLASS, "imageName": image}
-    new, old = (
-        c._replace(since=machine.reached.get(Stage.BOOTED)) for c in infrastructure(cluster, machine, "Ready")
-    )
-    status = meta.status(cluster, [new, old, old._replace(type="VMProvisioned")])
+    new, old = infrastructure(cluster, machine, "Ready")
     # This provider has no new-style conditions until v1beta2.
-    status.pop("v1beta2", None)
+    conditions = [*([new] if cluster.is_v1beta2 else []), old, old._replace(type="VMProvisioned")]
+    status: Object = {"conditions": [c._replace(since=machine.reached.get(Stage.BOOTED)) for c in conditions]}
     if machine.booted and not _addresses(cluster, machine):
         status["vmIp"] = machine.address
     return infrastructure_machine(cluster, machine, spec, status)
@@ -138,23 +137,22 @@ def vsphere_machine(cluster: Cluster, machine: Machine) -> Object:
 
 def infrastructure_machine(cluster: Cluster, machine: Machine, spec: Object, status: Object) -> Object:
     """Adds what Cluster API's contract asks of every provider."""
-    kind, deleted = f"{cluster.provider}Machine", machine.reached.get(Stage.POWERING_OFF)
-    spec["providerID"], status["addresses"] = cluster.provider_id(machine), _addresses(cluster, machine)
-    status |= meta.initialization(cluster, provisioned=machine.booted)
-    finalizers = deleted and [f"{kind.lower()}.infrastructure.{CAPI}"]
-    return _part_of(
-        cluster, machine, kind, finalizers=finalizers, deletionTimestamp=deleted, spec=spec, status=status
-    )
+    kind, deletion = f"{cluster.provider}Machine", {}
+    spec["providerID"] = cluster.provider_id(machine)
+    status |= {"addresses": _addresses(cluster, machine), "initialization": {"provisioned": machine.booted}}
+    if deleted := machine.reached.get(Stage.POWERING_OFF):
+        deletion = {"deletionTimestamp": deleted, "finalizers": [f"{kind.lower()}.infrastructure.{CAPI}"]}
+    return _part_of(cluster, machine, kind, **deletion, spec=spec, status=status)
 
 
 def kubeadm_config(cluster: Cluster, machine: Machine) -> Object:
     why = machine.bootstrap_error
-    data = failing("DataSecretAvailable", why) if why else fine("DataSecretAvailable", "Available")
-    status = meta.status(cluster, bootstrap(machine, "Ready", "Ready") + data)
-    status |= meta.initialization(cluster, dataSecretCreated=not why)
+    conditions = bootstrap(machine, "Ready", "Ready")
+    conditions += failing("DataSecretAvailable", why) if why else fine("DataSecretAvailable", "Available")
+    status = {"conditions": conditions, "initialization": {"dataSecretCreated": not why}}
     return _part_of(cluster, machine, "KubeadmConfig", spec={"format": "cloud-config"}, status=status)
 
 
 def _part_of(cluster: Cluster, machine: Machine, kind: str, **fields: Any) -> Object:
     owner, labels = ("Machine", machine.name), pool_labels(machine.pool)
-    return meta.managed(cluster, kind, machine.name, machine.created, labels=labels, owner=owner, **fields)
+    return meta.resource(cluster, kind, machine.name, machine.created, labels=labels, owner=owner, **fields)

@@ -10,6 +10,8 @@ from simulator.world.parts import Object
 
 CLUSTER_NAME = f"{CAPI}/cluster-name"
 _METADATA = ("labels", "annotations", "finalizers", "deletionTimestamp", "deletionGracePeriodSeconds")
+# The kinds of Cluster API that clusters share, and that so have no cluster's name as a label.
+_SHARED = ("ClusterClass", "InClusterIPPool")
 # What v1beta2 has under status.initialization, and v1beta1's name for it.
 _INITIALIZATION = {
     "bootstrapDataSecretCreated": "bootstrapReady",
@@ -21,26 +23,26 @@ _INITIALIZATION = {
 
 
 def resource(
-    cluster: Cluster,
-    kind: str,
-    name: str,
-    created: datetime | None = None,
-    /,
-    *,
-    namespace: str = "",
-    owner: tuple[str, str] | None = None,
-    **fields: Any,
+    cluster: Cluster, kind: str, name: str, created: datetime | None = None, **fields: Any
 ) -> Object:
-    """Fields may hold times and Conditions. One that is None is left out, and so is empty metadata."""
-    served, created = cluster.kinds[kind], created or cluster.created
+    """The fields are its `namespace`, `owner`, further metadata, and the rest, such as its `spec`.
+
+    They may hold times and Conditions. One that is None is left out, and so is empty metadata.
+    """
+    served, created, owner = cluster.kinds[kind], created or cluster.created, fields.pop("owner", None)
     metadata: Object = {
         "name": name,
-        "namespace": served.namespaced and (namespace or cluster.namespace),
+        "namespace": served.namespaced and fields.pop("namespace", cluster.namespace),
         "uid": cluster.uid(kind, name),
         "creationTimestamp": created,
-        "ownerReferences": owner and [_owner_reference(cluster, *owner)],
+        "ownerReferences": owner
+        and [typed(cluster, *owner) | {"uid": cluster.uid(*owner), "controller": True}],
         **{key: fields.pop(key, None) for key in _METADATA},
     }
+    if served.group.endswith(CAPI) and kind not in _SHARED:
+        metadata["labels"] = {CLUSTER_NAME: cluster.name, **(metadata["labels"] or {})}
+    if "status" in fields:
+        fields["status"] = _status(cluster, fields["status"], cluster.conditions.get((kind, name)))
 
     def plain(value: Any) -> Any:
         if isinstance(value, dict):
@@ -51,26 +53,11 @@ def resource(
             return _condition(value) | {"lastTransitionTime": cluster.stamp(value.since or created)}
         return cluster.stamp(value) if isinstance(value, datetime) else value
 
-    return dict(
-        plain({"apiVersion": served.api_version, "kind": kind, "metadata": filled(metadata), **fields})
-    )
-
-
-def managed(
-    cluster: Cluster, kind: str, name: str, created: datetime | None = None, /, **fields: Any
-) -> Object:
-    """One that is labelled with its cluster's name."""
-    labels = {CLUSTER_NAME: cluster.name, **fields.pop("labels", {})}
-    return resource(cluster, kind, name, created, labels=labels, **fields)
+    return {"apiVersion": served.api_version, "kind": kind, **plain({"metadata": filled(metadata), **fields})}
 
 
 def filled(fields: Object) -> Object:
     return {key: value for key, value in fields.items() if value}
-
-
-def has_new_conditions(cluster: Cluster) -> bool:
-    """TKGm's Cluster API is older than v1.9, which brought them."""
-    return cluster.is_v1beta2 or cluster.on_supervisor
 
 
 def reference(cluster: Cluster, kind: str, name: str) -> Object:
@@ -85,23 +72,20 @@ def typed(cluster: Cluster, kind: str, name: str) -> Object:
     return {"apiVersion": cluster.kinds[kind].api_version, "kind": kind, "name": name}
 
 
-def initialization(cluster: Cluster, **steps: bool) -> Object:
+def _status(cluster: Cluster, given: Object, observed: list[Condition] | None) -> Object:
+    """Adds the observed conditions, and moves each part to where the API version has it."""
+    conditions = given.get("conditions", observed)
+    status: Object = given | {"conditions": conditions}
+    if not cluster.is_v1beta2:
+        status |= {_INITIALIZATION[step]: done for step, done in status.pop("initialization", {}).items()}
+    new = [condition for condition in conditions or () if not condition.is_old]
+    old = [condition for condition in conditions or () if condition.is_old]
+    if not (new and old):
+        return status
     if cluster.is_v1beta2:
-        return {"initialization": steps}
-    return {_INITIALIZATION[step]: done for step, done in steps.items()}
-
-
-def status(cluster: Cluster, conditions: list[Condition], **fields: Any) -> Object:
-    """Puts the conditions of each style where the API version has them."""
-    new = {"conditions": [condition for condition in conditions if not condition.is_old]}
-    old = {"conditions": [condition for condition in conditions if condition.is_old]}
-    if cluster.is_v1beta2:
-        return fields | new | {"deprecated": {"v1beta1": old}}
-    return fields | old | {"v1beta2": new if has_new_conditions(cluster) else None}
-
-
-def _owner_reference(cluster: Cluster, kind: str, name: str) -> Object:
-    return typed(cluster, kind, name) | {"uid": cluster.uid(kind, name), "controller": True}
+        return status | {"conditions": new, "deprecated": {"v1beta1": {"conditions": old}}}
+    # TKGm's Cluster API is older than v1.9, which brought the new style.
+    return status | {"conditions": old, "v1beta2": {"conditions": new} if cluster.on_supervisor else None}
 
 
 def _condition(value: Condition) -> Object:

@@ -1,10 +1,9 @@
 """The Cluster, its control plane, MachineDeployments, MachineSets and health checks."""
 
 from collections.abc import Iterator
-from typing import Any
 
-from simulator.objects import meta
 from simulator.objects.machines import clone_spec, pool_labels
+from simulator.objects.meta import CLUSTER_NAME, reference, resource
 from simulator.objects.tanzu import release_name
 from simulator.world.cluster import Cluster
 from simulator.world.conditions import Condition
@@ -27,24 +26,24 @@ def cluster_object(cluster: Cluster) -> Object:
         labels[f"{TANZU}/tkr"] = release_name(cluster, cluster.release)
     spec = {
         "controlPlaneEndpoint": {"host": cluster.endpoint, "port": 6443},
-        "controlPlaneRef": meta.reference(cluster, "KubeadmControlPlane", cluster.control_plane.name),
-        "infrastructureRef": meta.reference(cluster, f"{cluster.provider}Cluster", name),
+        "controlPlaneRef": reference(cluster, "KubeadmControlPlane", cluster.control_plane.name),
+        "infrastructureRef": reference(cluster, f"{cluster.provider}Cluster", name),
         "topology": _topology(cluster) if cluster.plan.has_class else None,
         "paused": cluster.paused or None,
     }
-    status = meta.status(cluster, cluster.conditions["Cluster", name], phase="Provisioned")
-    status |= meta.initialization(cluster, infrastructureProvisioned=True, controlPlaneInitialized=True)
-    return meta.managed(
+    initialization = {"infrastructureProvisioned": True, "controlPlaneInitialized": True}
+    status = {"phase": "Provisioned", "initialization": initialization}
+    return resource(
         cluster, "Cluster", name, labels=labels, annotations=cluster.annotations, spec=spec, status=status
     )
 
 
 def _topology(cluster: Cluster) -> Object:
     def entry(pool: Pool) -> Object:
-        kind = "" if cluster.on_supervisor else "image-type=ova,"
-        annotations = (
-            {} if cluster.on_racks else {f"{TANZU}/resolve-os-image": f"{kind}os-name={pool.os_name}"}
-        )
+        annotations = {}
+        if not cluster.on_racks:
+            kind = "" if cluster.on_supervisor else "image-type=ova,"
+            annotations[f"{TANZU}/resolve-os-image"] = f"{kind}os-name={pool.os_name}"
         if pool.deferred:
             annotations[f"topology.{CAPI}/defer-upgrade"] = ""
         return {"replicas": pool.replicas, "metadata": {"annotations": annotations} if annotations else None}
@@ -64,7 +63,7 @@ def control_plane(cluster: Cluster) -> Object:
     machines = cluster.machines_of(pool)
     template = {"infrastructureRef": _template(cluster, pool, pool.release)}
     strategy = {"type": "RollingUpdate", "rollingUpdate": {"maxSurge": 1}}
-    config: Object = {"users": [{"name": "vmware-system-user" if cluster.on_supervisor else "capv"}]}
+    config: Object = {"format": "cloud-config"}
     if not cluster.on_supervisor:
         source = {"secret": {"name": f"{cluster.name}-kube-vip", "key": "manifest"}}
         config["files"] = [{"path": "/etc/kubernetes/manifests/kube-vip.yaml", "contentFrom": source}]
@@ -84,7 +83,7 @@ def control_plane(cluster: Cluster) -> Object:
         name, time, retries = pool.remediated
         when = "time" if cluster.is_v1beta2 else "timestamp"
         status["lastRemediation"] = {"machine": name, "retryCount": retries, when: time}
-    return _of_pool(cluster, pool.kind, pool, status, spec=spec)
+    return resource(cluster, pool.kind, pool.name, owner=("Cluster", cluster.name), spec=spec, status=status)
 
 
 def deployment(cluster: Cluster, pool: Pool) -> Object:
@@ -95,27 +94,17 @@ def deployment(cluster: Cluster, pool: Pool) -> Object:
     ready = sum(machine.node_ready for machine in machines)
     phase = "Running" if ready == pool.replicas else "ScalingUp" if ready < pool.replicas else "ScalingDown"
     status = _counters(cluster, pool.kind, machines, ready) | {"phase": phase}
-    revision = {REVISION: str(len(pool.sets))}
-    return _of_pool(
-        cluster, pool.kind, pool, status, spec=spec, labels=pool_labels(pool), annotations=revision
-    )
+    metadata = _set_metadata(pool, len(pool.sets), ("Cluster", cluster.name))
+    return resource(cluster, pool.kind, pool.name, **metadata, spec=spec, status=status)
 
 
 def machine_sets(cluster: Cluster, pool: Pool) -> Iterator[Object]:
     for revision, (release, (name, created)) in enumerate(pool.sets.items(), 1):
         machines, desired = members_of_set(cluster, pool, release)
-        counters = _counters(cluster, "MachineSet", machines, sum(machine.node_ready for machine in machines))
-        yield meta.managed(
-            cluster,
-            "MachineSet",
-            name,
-            created,
-            labels=pool_labels(pool),
-            annotations={REVISION: str(revision)},
-            owner=(pool.kind, pool.name),
-            spec=_set_spec(cluster, pool, release, desired),
-            status=meta.status(cluster, cluster.conditions["MachineSet", name], **counters),
-        )
+        metadata = _set_metadata(pool, revision, (pool.kind, pool.name))
+        spec = _set_spec(cluster, pool, release, desired)
+        status = _counters(cluster, "MachineSet", machines, sum(machine.node_ready for machine in machines))
+        yield resource(cluster, "MachineSet", name, created, **metadata, spec=spec, status=status)
 
 
 def health_check(cluster: Cluster, pool: Pool) -> Object:
@@ -132,45 +121,43 @@ def health_check(cluster: Cluster, pool: Pool) -> Object:
     machines = cluster.machines_of(pool)
     healthy = sum(Stage.NETWORKED in machine.reached and not machine.unhealthy for machine in machines)
     status = {"expectedMachines": len(machines), "currentHealthy": healthy}
-    return _of_pool(cluster, "MachineHealthCheck", pool, status, spec=spec, **pool.check_metadata)
+    metadata: Object = pool.check_metadata | {"owner": ("Cluster", cluster.name)}
+    return resource(cluster, "MachineHealthCheck", pool.name, **metadata, spec=spec, status=status)
 
 
 def infrastructure_cluster(cluster: Cluster) -> Object:
     kind, name = f"{cluster.provider}Cluster", cluster.name
     spec = {"controlPlaneEndpoint": {"host": cluster.endpoint, "port": 6443}}
-    status = meta.initialization(cluster, provisioned=True) | {
-        "conditions": [Condition("Ready", "True", "Ready")]
-    }
-    return meta.managed(cluster, kind, name, owner=("Cluster", name), spec=spec, status=status)
+    status = {"initialization": {"provisioned": True}, "conditions": [Condition("Ready", "True", "Ready")]}
+    return resource(cluster, kind, name, owner=("Cluster", name), spec=spec, status=status)
 
 
 def cluster_class(cluster: Cluster) -> Object:
     status = {"conditions": [Condition("VariablesReady", "True", "VariablesReady")], "observedGeneration": 1}
-    return meta.resource(cluster, "ClusterClass", CLASSES[cluster.plan.flavour], spec={}, status=status)
+    return resource(cluster, "ClusterClass", CLASSES[cluster.plan.flavour], spec={}, status=status)
 
 
 def machine_template(cluster: Cluster, pool: Pool) -> Object:
     name = _template(cluster, pool, pool.release)["name"]
     spec = {"template": {"spec": clone_spec(pool, pool.release, pool.image)}}
-    return meta.managed(cluster, "VSphereMachineTemplate", name, spec=spec)
-
-
-def _of_pool(cluster: Cluster, kind: str, pool: Pool, status: Object, **fields: Any) -> Object:
-    status = meta.status(cluster, cluster.conditions[kind, pool.name], **status)
-    return meta.managed(cluster, kind, pool.name, owner=("Cluster", cluster.name), **fields, status=status)
+    return resource(cluster, "VSphereMachineTemplate", name, spec=spec)
 
 
 def _template(cluster: Cluster, pool: Pool, release: Release) -> Object:
     name = f"{pool.name}-{cluster.digest(release.version)[:5]}"
-    return meta.reference(cluster, f"{cluster.provider}MachineTemplate", name)
+    return reference(cluster, f"{cluster.provider}MachineTemplate", name)
+
+
+def _set_metadata(pool: Pool, revision: int, owner: tuple[str, str]) -> Object:
+    return {"labels": pool_labels(pool), "annotations": {REVISION: str(revision)}, "owner": owner}
 
 
 def _set_spec(cluster: Cluster, pool: Pool, release: Release, replicas: int) -> Object:
-    labels = {meta.CLUSTER_NAME: cluster.name, f"{CAPI}/deployment-name": pool.name}
+    labels = {CLUSTER_NAME: cluster.name, f"{CAPI}/deployment-name": pool.name}
     machine = {
         "clusterName": cluster.name,
         "version": release.version,
-        "bootstrap": {"configRef": meta.reference(cluster, "KubeadmConfigTemplate", pool.name)},
+        "bootstrap": {"configRef": reference(cluster, "KubeadmConfigTemplate", pool.name)},
         "infrastructureRef": _template(cluster, pool, release),
     }
     return {
@@ -186,15 +173,11 @@ def _counters(cluster: Cluster, kind: str, machines: list[Machine], ready: int) 
     total, updated = len(machines), sum(not machine.outdated for machine in machines)
     if cluster.is_v1beta2:
         ready = total - len(faults(cluster, machines, ["Ready"]))
-        return {
-            "replicas": total,
-            "readyReplicas": ready,
-            "availableReplicas": ready,
-            "upToDateReplicas": updated,
-        }
     counters = {"replicas": total, "readyReplicas": ready}
-    if kind != "MachineSet":
-        counters |= {"updatedReplicas": updated, "unavailableReplicas": total - ready}
-    if kind != "KubeadmControlPlane":
+    if cluster.is_v1beta2 or kind != "KubeadmControlPlane":
         counters["availableReplicas"] = ready
+    if cluster.is_v1beta2:
+        counters["upToDateReplicas"] = updated
+    elif kind != "MachineSet":
+        counters |= {"updatedReplicas": updated, "unavailableReplicas": total - ready}
     return counters

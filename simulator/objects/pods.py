@@ -23,10 +23,8 @@ def pod_objects(cluster: Cluster, pod: Pod) -> Iterator[Object]:
     part = partial(meta.resource, cluster, namespace=app.namespace, labels=labels)
     owner, annotations = (app.kind, app.name), {}
     if app.kind == "Node":
-        owner, annotations = (
-            ("Node", pod.machine.name),
-            {"kubernetes.io/config.mirror": cluster.digest(pod.name)[:32]},
-        )
+        owner = ("Node", pod.machine.name)
+        annotations["kubernetes.io/config.mirror"] = cluster.digest(pod.name)[:32]
     elif app.kind == "Deployment":
         owner = ("ReplicaSet", replica_set(cluster, app))
         labels["pod-template-hash"] = owner[1].rpartition("-")[2]
@@ -44,7 +42,7 @@ def pod_objects(cluster: Cluster, pod: Pod) -> Iterator[Object]:
         deletionTimestamp=pod.evicted and pod.evicted + timedelta(seconds=GRACE_SECONDS),
         deletionGracePeriodSeconds=pod.evicted and GRACE_SECONDS,
         spec=spec,
-        status=_pod_status(cluster, pod),
+        status=_pod_status(pod),
     )
     if pod.ready:
         usage = {"cpu": f"{app.cpu_millis * 1_000_000}n", "memory": f"{app.memory_mib * 1024}Ki"}
@@ -60,33 +58,34 @@ def app_objects(cluster: Cluster, app: App) -> Iterator[Object]:
     template = {"metadata": {"labels": labels}, "spec": _pod_spec(app, app.init_image, image)}
     spec: Object = {"selector": {"matchLabels": labels}, "template": template}
     if app.kind == "DaemonSet":
-        status = {"desiredNumberScheduled": len(nodes_for(cluster, app)), "currentNumberScheduled": count}
-        status |= {"updatedNumberScheduled": count, "numberReady": ready, "numberAvailable": ready}
+        status = {
+            "desiredNumberScheduled": len(nodes_for(cluster, app)),
+            "currentNumberScheduled": count,
+            "updatedNumberScheduled": count,
+            "numberReady": ready,
+        }
     else:
         spec["replicas"] = app.replicas
-        status = {
-            "replicas": count,
-            "updatedReplicas": count,
-            "readyReplicas": ready,
-            "availableReplicas": ready,
-        }
+        status = replica_counts(count, ready)
     yield part(app.kind, app.name, labels=labels, spec=spec, status=status)
     if app.kind == "Deployment":
-        yield part(
-            "ReplicaSet", replica_set(cluster, app), owner=(app.kind, app.name), spec=spec, status=status
-        )
         endpoints = [
             {"addresses": [f"100.96.0.{n}"], "conditions": {"ready": p.ready}} for n, p in enumerate(pods, 2)
         ]
         name, service = f"{app.name}-{cluster.digest(app.name)[:5]}", {"kubernetes.io/service-name": app.name}
         yield part("EndpointSlice", name, labels=service, addressType="IPv4", endpoints=endpoints)
+        owner = (app.kind, app.name)
+        yield part("ReplicaSet", replica_set(cluster, app), owner=owner, spec=spec, status=status)
     if app.budget is not None:
         healthy, needed = allowance(cluster, app)
         status = {"currentHealthy": healthy, "desiredHealthy": needed, "expectedPods": app.replicas}
         status["disruptionsAllowed"] = max(0, healthy - needed)
-        yield part(
-            "PodDisruptionBudget", app.name, spec=app.budget | {"selector": spec["selector"]}, status=status
-        )
+        spec = app.budget | {"selector": spec["selector"]}
+        yield part("PodDisruptionBudget", app.name, spec=spec, status=status)
+
+
+def replica_counts(count: int, ready: int) -> Object:
+    return {"replicas": count, "updatedReplicas": count, "readyReplicas": ready, "availableReplicas": ready}
 
 
 def _labels(app: App) -> dict[str, str]:
@@ -102,7 +101,7 @@ def _pod_spec(app: App, init_image: str, image: str) -> Object:
     }
 
 
-def _pod_status(cluster: Cluster, pod: Pod) -> Object:
+def _pod_status(pod: Pod) -> Object:
     def container(name: str, image: str, ready: bool, state: Object) -> Object:
         return {"name": name, "image": image, "ready": ready, "restartCount": pod.restarts, "state": state}
 
@@ -118,4 +117,4 @@ def _pod_status(cluster: Cluster, pod: Pod) -> Object:
         status["initContainerStatuses"] = [container(app.init_container, pod.images[0], started, state)]
         if not started:
             main["state"] = {"waiting": {"reason": "PodInitializing"}}
-    return status | {"conditions": cluster.conditions["Pod", pod.name]}
+    return status

@@ -1,6 +1,7 @@
 """A made-up bare-metal provider. A RackMachine owns a ServerClaim, which refers to a PowerAllocation."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from simulator.objects.machines import infrastructure_machine
 from simulator.objects.meta import resource, typed
@@ -17,18 +18,11 @@ def machine_objects(cluster: Cluster, machine: Machine) -> Iterator[Object]:
             return {"conditions": [Condition("Ready", "False", *waiting)]}
         return {"conditions": [Condition("Ready", "True", "Ready", since=machine.reached.get(Stage.BOOTED))]}
 
-    yield infrastructure_machine(
-        cluster, machine, {}, status(Why("WaitingForServer", "Waiting for a server"))
-    )
-    created, suffix = machine.created, machine.name.rpartition("-")[2]
-    claim, power = f"claim-{suffix}", f"power-{suffix}"
-    owner, spec = (
-        ("RackMachine", machine.name),
-        {"powerAllocationRef": typed(cluster, "PowerAllocation", power)},
-    )
-    yield resource(
-        cluster, "ServerClaim", claim, created, owner=owner, spec=spec, status=status(Why("Pending"))
-    )
-    yield resource(
-        cluster, "PowerAllocation", power, created, spec={"watts": 650}, status=status(machine.vm_error)
-    )
+    waiting = Why("WaitingForServer", "Waiting for a server")
+    yield infrastructure_machine(cluster, machine, {}, status(waiting))
+    suffix = machine.name.rpartition("-")[2]
+    part = partial(resource, cluster, created=machine.created)
+    spec = {"powerAllocationRef": typed(cluster, "PowerAllocation", f"power-{suffix}")}
+    owner = ("RackMachine", machine.name)
+    yield part("ServerClaim", f"claim-{suffix}", owner=owner, spec=spec, status=status(Why("Pending")))
+    yield part("PowerAllocation", f"power-{suffix}", spec={"watts": 650}, status=status(machine.vm_error))

@@ -29,7 +29,7 @@ def management_objects(cluster: Cluster) -> Iterator[Object]:
 def referenced_objects(cluster: Cluster) -> Iterator[Object]:
     """Those that only a trace reads. A server needs further CRDs for them."""
     yield owners.infrastructure_cluster(cluster)
-    yield from (meta.managed(cluster, "KubeadmConfigTemplate", pool.name) for pool in cluster.workers)
+    yield from (meta.resource(cluster, "KubeadmConfigTemplate", pool.name) for pool in cluster.workers)
     yield from (machines.kubeadm_config(cluster, machine) for machine in cluster.machines)
     if not cluster.plan.has_class:
         yield from (owners.machine_template(cluster, pool) for pool in cluster.pools)

@@ -43,8 +43,7 @@ def release_objects(cluster: Cluster, release: Release) -> Iterator[Object]:
 def bootstrap(cluster: Cluster) -> Object:
     name = cluster.name
     spec = {"cni": {"refName": "antrea.tanzu.vmware.com.2.1.0+vmware.3-tkg.1"}}
-    status: Object = {"resolvedTKR": release_name(cluster, cluster.release)}
-    status["conditions"] = cluster.conditions["ClusterBootstrap", name]
+    status = {"resolvedTKR": release_name(cluster, cluster.release)}
     return resource(cluster, "ClusterBootstrap", name, owner=("Cluster", name), spec=spec, status=status)
 
 

@@ -35,11 +35,7 @@ def node(cluster: Cluster, machine: Machine) -> Object:
         "taints": [{"key": key, "effect": "NoSchedule"} for key, tainted in taints.items() if tainted],
     }
     status = {
-        "conditions": cluster.conditions["Node", name],
-        "addresses": [
-            {"type": "InternalIP", "address": machine.address},
-            {"type": "Hostname", "address": name},
-        ],
+        "addresses": [{"type": "InternalIP", "address": machine.address}],
         "nodeInfo": node_info(cluster, machine),
         "images": [{"names": [image]} for image in images_on(cluster, machine)],
         "volumesAttached": [{"name": f"kubernetes.io/csi/{CSI}^{volume}"} for volume in machine.volumes],

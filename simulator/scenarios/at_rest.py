@@ -10,8 +10,9 @@ from simulator.world.parts import Why
 from simulator.world.rollout import Script, Until, minutes, upgrade
 
 
-@scenario("nodes-not-ready", "After the upgrade, the host that runs both workers fails")
+@scenario()
 def nodes_not_ready(cluster: Cluster) -> Script:
+    """After the upgrade, the host that runs both workers fails."""
     yield from upgrade(cluster)
     yield minutes(20)
     for worker in cluster.machines_of(cluster.workers[0]):
@@ -20,8 +21,9 @@ def nodes_not_ready(cluster: Cluster) -> Script:
     yield from stuck(3)
 
 
-@scenario("cluster-not-working", "After the upgrade, CoreDNS rejects its old configuration and crashes", TKGM)
+@scenario(TKGM)
 def cluster_not_working(cluster: Cluster) -> Script:
+    """After the upgrade, CoreDNS rejects its old configuration and crashes."""
     yield from upgrade(cluster)
     for pod in cluster.pods:
         if pod.app.name == "coredns":
@@ -30,26 +32,25 @@ def cluster_not_working(cluster: Cluster) -> Script:
     yield from stuck(20)
 
 
-@scenario("cluster-reports-fault", "After the upgrade, a new webhook fails the vendor's checks", VKS)
+@scenario(VKS)
 def cluster_reports_fault(cluster: Cluster) -> Script:
+    """After the upgrade, a new webhook fails the vendor's checks."""
     yield from upgrade(cluster)
     cluster.system_check_error = "MisconfiguredSoftwareChecks failed: [images.policy.example.com] out of [1]"
     yield from stuck(20)
 
 
-@scenario(
-    "version-skew",
-    "The new workers' template holds the old kubelet, though their Machines say otherwise",
-    TKGM,
-)
+@scenario(TKGM)
 def version_skew(cluster: Cluster) -> Script:
+    """The new workers' template holds the old kubelet, though their Machines say otherwise."""
     cluster.workers[0].kubelet = cluster.plan.release
     yield from upgrade(cluster)
     yield from stuck(20)
 
 
-@scenario("change-left-in-place", "A colleague paused a health check during the upgrade, and went home", VKS)
+@scenario(VKS)
 def change_left_in_place(cluster: Cluster) -> Script:
+    """A colleague paused a health check during the upgrade, and went home."""
     pool = cluster.workers[0]
     mark = MarkText(
         version=VERSION,

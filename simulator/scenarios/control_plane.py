@@ -20,15 +20,17 @@ from simulator.world.rollout import (
 )
 
 
-@scenario("etcd-unreachable", "The port-forward to etcd opens, but etcd rejects the controller's certificate")
+@scenario()
 def etcd_unreachable(cluster: Cluster) -> Script:
+    """The port-forward to etcd opens, but etcd rejects the controller's certificate."""
     yield from start_upgrade(cluster)
     cluster.etcd_dial_error = "remote error: tls: bad certificate"
     yield from stuck(14)
 
 
-@scenario("etcd-stale-member", "A learner left over from a failed join is still in etcd's member list")
+@scenario()
 def etcd_stale_member(cluster: Cluster) -> Script:
+    """A learner left over from a failed join is still in etcd's member list."""
     yield minutes(1)
     cluster.stale_members.append(cluster.next_address())
     yield from start_upgrade(cluster)
@@ -36,8 +38,9 @@ def etcd_stale_member(cluster: Cluster) -> Script:
     yield Until(lambda: not cluster.stale_members)
 
 
-@scenario("etcd-quorum-lost", "A host with two of the three etcd members fails, and the VIP is lost", TKGM)
+@scenario(TKGM)
 def etcd_quorum_lost(cluster: Cluster) -> Script:
+    """A host with two of the three etcd members fails, and the VIP is lost."""
     yield from new_control_plane_machine(cluster, Stage.BOOTED)
     for member in cluster.members[1:]:
         member.powered_off = True
@@ -45,20 +48,18 @@ def etcd_quorum_lost(cluster: Cluster) -> Script:
     yield from stuck(11)
 
 
-@scenario("api-endpoint-down", "The load balancer in front of the API servers stops answering", VKS)
+@scenario(VKS)
 def api_endpoint_down(cluster: Cluster) -> Script:
+    """The load balancer in front of the API servers stops answering."""
     yield from new_control_plane_machine(cluster, Stage.BOOTED, replaced=1)
     lose_endpoint(cluster, "connect: connection refused")
     yield minutes(6)
     yield from stuck(5)
 
 
-@scenario(
-    "certificate-expired",
-    "The control plane's certificates expired two hours before the upgrade",
-    replace(TKGM, age=timedelta(days=365)),
-)
+@scenario(replace(TKGM, age=timedelta(days=365)))
 def certificate_expired(cluster: Cluster) -> Script:
+    """The control plane's certificates expired two hours before the upgrade."""
     yield minutes(1)
     cluster.certificates_expired = True
     cut_off(cluster, "tls: failed to verify certificate: x509: certificate has expired or is not yet valid")
@@ -67,12 +68,9 @@ def certificate_expired(cluster: Cluster) -> Script:
     yield from stuck(12)
 
 
-@scenario(
-    "control-plane-pod-crashing",
-    "The new API server exits on a feature gate that its version has removed",
-    VKS,
-)
+@scenario(VKS)
 def control_plane_pod_crashing(cluster: Cluster) -> Script:
+    """The new API server exits on a feature gate that its version has removed."""
     machine = yield from new_control_plane_machine(cluster, Stage.READY)
     api_server = cluster.pod("kube-apiserver", machine)
     api_server.last_words = "Error: unrecognized feature gate: CSIMigrationvSphere"
@@ -80,10 +78,9 @@ def control_plane_pod_crashing(cluster: Cluster) -> Script:
     yield from stuck(14)
 
 
-@scenario(
-    "remediation-loop", "New control plane nodes need 14 minutes to join, and the health check gives them 10"
-)
+@scenario()
 def remediation_loop(cluster: Cluster) -> Script:
+    """New control plane nodes need 14 minutes to join, and the health check gives them 10."""
     pool = cluster.control_plane
     pool.startup_timeout = minutes(10)
     late = Why("NodeStartupTimeout", "Node failed to report startup in 10m0s")
@@ -107,12 +104,9 @@ def remediation_loop(cluster: Cluster) -> Script:
         yield from leave(cluster, old)
 
 
-@scenario(
-    "remediation-blocked",
-    "More workers are unhealthy than their health check may replace",
-    replace(SUPERVISOR, workers=(4,)),
-)
+@scenario(replace(SUPERVISOR, workers=(4,)))
 def remediation_blocked(cluster: Cluster) -> Script:
+    """More workers are unhealthy than their health check may replace."""
     pool = cluster.workers[0]
     pool.max_unhealthy = "40%"
     yield from start_upgrade(cluster)
@@ -133,8 +127,9 @@ def remediation_blocked(cluster: Cluster) -> Script:
     yield from stuck(16)
 
 
-@scenario("etcd-alarm", "etcd's database has reached its quota, so it takes no more writes", VKS)
+@scenario(VKS)
 def etcd_alarm(cluster: Cluster) -> Script:
+    """etcd's database has reached its quota, so it takes no more writes."""
     yield minutes(1)
     cluster.etcd_alarms.append("NOSPACE")
     yield from start_upgrade(cluster)

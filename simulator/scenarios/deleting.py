@@ -9,21 +9,16 @@ from simulator.world.rollout import Script, Until, leave, minutes
 from simulator.world.scheduler import application
 
 
-@scenario(
-    "drain-blocked", "A disruption budget needs both replicas of an application, so neither can be evicted"
-)
+@scenario()
 def drain_blocked(cluster: Cluster) -> Script:
+    """A disruption budget needs both replicas of an application, so neither can be evicted."""
     checkout = application("Deployment", cluster.name, "checkout", replicas=2)
     yield from _drain_under(cluster, checkout, {"minAvailable": 2})
 
 
-@scenario(
-    "budget-allows-nothing",
-    "A database's budget has maxUnavailable 0, so no extra replica can unblock the drain",
-    VKS,
-    of="drain-blocked",
-)
+@scenario(VKS, of="drain-blocked")
 def budget_allows_nothing(cluster: Cluster) -> Script:
+    """A database's budget has maxUnavailable 0, so no extra replica can unblock the drain."""
     database = application("StatefulSet", cluster.name, "postgres", replicas=2)
     yield from _drain_under(cluster, database, {"maxUnavailable": 0})
 
@@ -37,8 +32,9 @@ def _drain_under(cluster: Cluster, app: App, budget: Object) -> Script:
     yield minutes(22)
 
 
-@scenario("pods-stuck-terminating", "An evicted pod's finalizer has no controller left to remove it", VKS)
+@scenario(VKS)
 def pods_stuck_terminating(cluster: Cluster) -> Script:
+    """An evicted pod's finalizer has no controller left to remove it."""
     yield from new_worker(cluster, Stage.READY)
     old = cluster.machines_of(cluster.workers[0])[0]
     cluster.pod("web", old).finalizers.append("mesh.example.com/deregister")
@@ -46,8 +42,9 @@ def pods_stuck_terminating(cluster: Cluster) -> Script:
     yield from stuck(21)
 
 
-@scenario("volume-detach-wait", "A drained worker's VM has shut down, and its volume does not detach")
+@scenario()
 def volume_detach_wait(cluster: Cluster) -> Script:
+    """A drained worker's VM has shut down, and its volume does not detach."""
     yield from new_worker(cluster, Stage.READY)
     old, volume = cluster.machines_of(cluster.workers[0])[0], cluster.uid("volume")
     old.volumes.append(volume)
@@ -68,8 +65,9 @@ def volume_detach_wait(cluster: Cluster) -> Script:
     cluster.extras.remove(attachment)
 
 
-@scenario("deletion-hook", "A backup tool's pre-drain hook is never removed from an old Machine", VKS)
+@scenario(VKS)
 def deletion_hook(cluster: Cluster) -> Script:
+    """A backup tool's pre-drain hook is never removed from an old Machine."""
     old = cluster.machines[0]
     old.annotations["pre-drain.delete.hook.machine.cluster.x-k8s.io/backup"] = "etcd-backup-operator"
     yield from new_control_plane_machine(cluster, Stage.READY)
@@ -77,8 +75,9 @@ def deletion_hook(cluster: Cluster) -> Script:
     yield from stuck(19)
 
 
-@scenario("infrastructure-not-deleted", "vCenter refuses to delete a drained worker's VM", TKGM)
+@scenario(TKGM)
 def infrastructure_not_deleted(cluster: Cluster) -> Script:
+    """vCenter refuses to delete a drained worker's VM."""
     yield from new_worker(cluster, Stage.READY)
     old = cluster.machines_of(cluster.workers[0])[0]
     yield from leave(cluster, old, Stage.POWERING_OFF)

@@ -8,23 +8,26 @@ from simulator.world.parts import Stage, Why
 from simulator.world.rollout import Script, Until, minutes, request_upgrade, roll, start_upgrade
 
 
-@scenario("healthy", "An upgrade that finishes with no problem")
+@scenario()
 def healthy(cluster: Cluster) -> Script:
+    """An upgrade that finishes with no problem."""
     yield from new_control_plane_machine(cluster, Stage.BOOTED, replaced=2)
     # No stall: this only marks where `at_stall` opens.
     yield Until(lambda: True)
 
 
-@scenario("paused", "The Cluster was paused during the upgrade and never resumed", VKS)
+@scenario(VKS)
 def paused(cluster: Cluster) -> Script:
+    """The Cluster was paused during the upgrade and never resumed."""
     yield from new_control_plane_machine(cluster, Stage.READY)
     cluster.paused = True
     yield minutes(26)
     yield Until(lambda: not cluster.paused)
 
 
-@scenario("lifecycle-hook", "A runtime extension keeps answering that the upgrade must wait")
+@scenario()
 def lifecycle_hook(cluster: Cluster) -> Script:
+    """A runtime extension keeps answering that the upgrade must wait."""
     yield from request_upgrade(cluster)
     cluster.topology_error = Why(
         "LifecycleHookBlocking", 'hook "BeforeClusterUpgrade" is blocking: backup running'
@@ -32,10 +35,9 @@ def lifecycle_hook(cluster: Cluster) -> Script:
     yield from stuck(35)
 
 
-@scenario(
-    "topology-reconcile-failed", "A ClusterClass patch fails, so the new version never reaches a Machine", VKS
-)
+@scenario(VKS)
 def topology_reconcile_failed(cluster: Cluster) -> Script:
+    """A ClusterClass patch fails, so the new version never reaches a Machine."""
     yield from request_upgrade(cluster)
     cluster.topology_error = Why(
         "TopologyReconcileFailed",
@@ -45,10 +47,9 @@ def topology_reconcile_failed(cluster: Cluster) -> Script:
     yield from stuck(16)
 
 
-@scenario(
-    "addon-reconcile-failed", "Tanzu pauses the Cluster to update its add-ons, and one of them fails", TKGM
-)
+@scenario(TKGM)
 def addon_reconcile_failed(cluster: Cluster) -> Script:
+    """Tanzu pauses the Cluster to update its add-ons, and one of them fails."""
     yield from request_upgrade(cluster)
     cluster.paused = True
     cluster.annotations["tkg.tanzu.vmware.com/paused"] = release_version(cluster, cluster.release)
@@ -60,16 +61,16 @@ def addon_reconcile_failed(cluster: Cluster) -> Script:
     yield from stuck(23)
 
 
-@scenario("no-progress", "The control plane rollout stops, and no object reports an error")
+@scenario()
 def no_progress(cluster: Cluster) -> Script:
+    """The control plane rollout stops, and no object reports an error."""
     yield from new_control_plane_machine(cluster, Stage.READY)
     yield from stuck(48)
 
 
-@scenario(
-    "controller-down", "The control plane's controller hangs: its pod is Ready, and its Lease is stale", TKGM
-)
+@scenario(TKGM)
 def controller_down(cluster: Cluster) -> Script:
+    """The control plane's controller hangs: its pod is Ready, and its Lease is stale."""
     controller = cluster.controller("control-plane")
     yield minutes(1)
     controller.hung_since = cluster.now
@@ -81,10 +82,9 @@ def controller_down(cluster: Cluster) -> Script:
     controller.hung_since = None
 
 
-@scenario(
-    "pool-preflight-blocked", "A pool whose upgrade is deferred is scaled up, and kubeadm allows no such skew"
-)
+@scenario()
 def pool_preflight_blocked(cluster: Cluster) -> Script:
+    """A pool whose upgrade is deferred is scaled up, and kubeadm allows no such skew."""
     pool = cluster.workers[0]
     pool.deferred = True
     yield from start_upgrade(cluster)

@@ -18,15 +18,19 @@ from simulator.scenarios.registry import TKGM, VKS, scenario
 from simulator.world.admission import WEBHOOKS, spares_namespace
 from simulator.world.cluster import Cluster
 from simulator.world.node_logs import NOT_IN_SYNC, promotion_retry
-from simulator.world.parts import PLAIN_1_30, PLAIN_1_31, Flavour, Machine, Object, Plan, Stage, Why
+from simulator.world.parts import Flavour, Machine, Object, Plan, Release, Stage, Why
 from simulator.world.rollout import Script, Until, arrive, leave, minutes, start_upgrade, surge
 from simulator.world.scheduler import application
 
 WITHOUT_CLASS = replace(TKGM, has_class=False)
+PLAIN_1_30 = Release("v1.30.13", "3.9", "3.5.15-0")
+PLAIN_1_31 = Release("v1.31.9", "3.10", "3.5.21-0")
+RACKS = Plan(flavour=Flavour.RACK, api="v1beta2", release=PLAIN_1_30, target=PLAIN_1_31)
 
 
-@scenario("infrastructure-not-ready", "The new version's VM template was never imported into vCenter", TKGM)
+@scenario(TKGM)
 def infrastructure_not_ready(cluster: Cluster) -> Script:
+    """The new version's VM template was never imported into vCenter."""
     machine = yield from new_control_plane_machine(cluster, Stage.CLONING)
     while True:
         yield from _fail_to_clone(machine)
@@ -40,13 +44,9 @@ def _fail_to_clone(machine: Machine) -> Script:
     yield minutes(17)
 
 
-@scenario(
-    "template-not-found",
-    "A VSphereMachineTemplate says photon-4, and vCenter's template is photon-5",
-    WITHOUT_CLASS,
-    of="infrastructure-not-ready",
-)
+@scenario(WITHOUT_CLASS, of="infrastructure-not-ready")
 def template_not_found(cluster: Cluster) -> Script:
+    """A VSphereMachineTemplate says photon-4, and vCenter's template is photon-5."""
     plane = cluster.control_plane
     imported = usual_image(plane, cluster.plan.target)
 
@@ -71,13 +71,9 @@ def template_not_found(cluster: Cluster) -> Script:
         plane.image = named_image()
 
 
-@scenario(
-    "address-pool-exhausted",
-    "The nodes' InClusterIPPool has no spare address for a new Machine",
-    WITHOUT_CLASS,
-    of="infrastructure-not-ready",
-)
+@scenario(WITHOUT_CLASS, of="infrastructure-not-ready")
 def address_pool_exhausted(cluster: Cluster) -> Script:
+    """The nodes' InClusterIPPool has no spare address for a new Machine."""
     used, in_use = len(cluster.machines), f"{cluster.machines[0].address}-{cluster.machines[-1].address}"
 
     def total() -> int:
@@ -96,13 +92,9 @@ def address_pool_exhausted(cluster: Cluster) -> Script:
     cluster.management_extras = lambda: [ipam.pool(cluster, in_use, total(), len(cluster.machines))]
 
 
-@scenario(
-    "unknown-provider",
-    "A provider that stallwatch has never seen cannot power a server, three objects below the Machine",
-    Plan(flavour=Flavour.RACK, api="v1beta2", release=PLAIN_1_30, target=PLAIN_1_31),
-    of="infrastructure-not-ready",
-)
+@scenario(RACKS, of="infrastructure-not-ready")
 def unknown_provider(cluster: Cluster) -> Script:
+    """A provider that stallwatch has never seen cannot power a server, three objects below the Machine."""
     worker = yield from new_worker(cluster, Stage.CLONING)
     while True:
         worker.vm_error = Why("BudgetExceeded", "rack 7 has no power budget left")
@@ -110,10 +102,9 @@ def unknown_provider(cluster: Cluster) -> Script:
         worker = yield from successor(cluster, worker, Stage.CLONING)
 
 
-@scenario(
-    "bootstrap-not-ready", "The bootstrap configuration takes a file from a Secret that was deleted", VKS
-)
+@scenario(VKS)
 def bootstrap_not_ready(cluster: Cluster) -> Script:
+    """The bootstrap configuration takes a file from a Secret that was deleted."""
     error = f"failed to resolve file source: secret not found: {cluster.namespace}/registry-ca"
     worker = yield from new_worker(cluster, Stage.CLONING)
     while True:
@@ -122,8 +113,9 @@ def bootstrap_not_ready(cluster: Cluster) -> Script:
         worker = yield from successor(cluster, worker, Stage.CLONING)
 
 
-@scenario("node-never-joined", "A new worker boots so late that its bootstrap token has expired")
+@scenario()
 def node_never_joined(cluster: Cluster) -> Script:
+    """A new worker boots so late that its bootstrap token has expired."""
     cluster.workers[0].startup_timeout = minutes(120)
     worker = yield from new_worker(cluster, Stage.BOOTED)
     error = 'could not find a JWS signature in the cluster-info ConfigMap for token ID "7k2m4q"'
@@ -138,13 +130,9 @@ def node_never_joined(cluster: Cluster) -> Script:
     yield from successor(cluster, worker, Stage.READY)
 
 
-@scenario(
-    "broken-image",
-    "The new workers' image fails kubeadm's checks, so replacing the Machine does not help",
-    VKS,
-    of="node-never-joined",
-)
+@scenario(VKS, of="node-never-joined")
 def broken_image(cluster: Cluster) -> Script:
+    """The new workers' image fails kubeadm's checks, so replacing the Machine does not help."""
     check = "FileContent--proc-sys-net-ipv4-ip_forward"
     cluster.workers[0].startup_timeout = minutes(120)
     worker = yield from new_worker(cluster, Stage.BOOTED)
@@ -155,13 +143,9 @@ def broken_image(cluster: Cluster) -> Script:
         worker = yield from successor(cluster, worker, Stage.BOOTED)
 
 
-@scenario(
-    "etcd-peer-port-closed",
-    "A firewall drops etcd's peer port for one new control plane Machine, which gets a learner and no Node",
-    VKS,
-    of="etcd-join-timeout",
-)
+@scenario(VKS, of="etcd-join-timeout")
 def etcd_peer_port_closed(cluster: Cluster) -> Script:
+    """A firewall drops etcd's peer port for one new control plane Machine, which gets a learner and no Node."""
     joiner = yield from new_control_plane_machine(cluster, Stage.BOOTED)
     peer = cluster.machines[0].address
     joiner.learner = joiner.peer_port_closed = True
@@ -182,10 +166,9 @@ def etcd_peer_port_closed(cluster: Cluster) -> Script:
     yield from successor(cluster, joiner, Stage.READY)
 
 
-@scenario(
-    "provider-id-missing", "The cloud provider is down, so a new Node is never matched to its Machine", TKGM
-)
+@scenario(TKGM)
 def provider_id_missing(cluster: Cluster) -> Script:
+    """The cloud provider is down, so a new Node is never matched to its Machine."""
     worker = yield from new_worker(cluster, Stage.REGISTERED)
     crash(cluster, next(pod for pod in cluster.pods if pod.app.name == "vsphere-cloud-controller-manager"))
     yield minutes(0.5)
@@ -193,8 +176,9 @@ def provider_id_missing(cluster: Cluster) -> Script:
     yield from stuck(16)
 
 
-@scenario("cni-not-ready", "A new worker does not trust the registry, and cannot pull the CNI", TKGM)
+@scenario(TKGM)
 def cni_not_ready(cluster: Cluster) -> Script:
+    """A new worker does not trust the registry, and cannot pull the CNI."""
     worker = yield from new_worker(cluster, Stage.LINKED)
     agent = cluster.pod("antrea-agent", worker)
     agent.waiting = Why("ImagePullBackOff", f'Back-off pulling image "{agent.app.image}"')
@@ -205,8 +189,9 @@ def cni_not_ready(cluster: Cluster) -> Script:
     yield from stuck(11)
 
 
-@scenario("webhook-blocks-pods", "A webhook with no backend blocks the CNI pod on a new worker")
+@scenario()
 def webhook_blocks_pods(cluster: Cluster) -> Script:
+    """A webhook with no backend blocks the CNI pod on a new worker."""
     backend, webhook = application("Deployment", "kyverno", "kyverno-svc"), "validate.kyverno.svc-fail"
     cluster.apps.append(backend)
     name = "kyverno-resource-validating-webhook-cfg"
@@ -233,10 +218,9 @@ def webhook_blocks_pods(cluster: Cluster) -> Script:
         app.refused = ""
 
 
-@scenario(
-    "kubelet-rbac-missing", "The new API server is forbidden to reach kubelets, so etcd checks fail", VKS
-)
+@scenario(VKS)
 def kubelet_rbac_missing(cluster: Cluster) -> Script:
+    """The new API server is forbidden to reach kubelets, so etcd checks fail."""
     yield from new_control_plane_machine(cluster, Stage.READY)
     refusal = (
         "Forbidden (user=kube-apiserver-kubelet-client, verb=create, resource=nodes, subresource(s)=[proxy])"

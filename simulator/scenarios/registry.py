@@ -19,10 +19,14 @@ VARIANTS: dict[str, Scenario] = {}
 Writer = Callable[[Cluster], Script]
 
 
-def scenario(name: str, summary: str, plan: Plan = SUPERVISOR, *, of: str = "") -> Callable[[Writer], Writer]:
-    """`of` makes it a variant of that pattern. Once the script has ended, the rollout goes on by itself."""
+def scenario(plan: Plan = SUPERVISOR, *, of: str = "") -> Callable[[Writer], Writer]:
+    """Enters a script under its own name, with its docstring as the summary.
+
+    `of` makes it a variant of that pattern. Once the script has ended, the rollout goes on by itself.
+    """
 
     def enter(script: Writer) -> Writer:
+        name, summary = script.__name__.replace("_", "-"), (script.__doc__ or "").removesuffix(".")
         (VARIANTS if of else SCENARIOS)[name] = Scenario(plan, script, name, of or name, summary)
         return script
 

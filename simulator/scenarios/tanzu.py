@@ -18,8 +18,9 @@ PASSWORD_TIMESTAMP = "kubernetes.vmware.com/password-update-last-timestamp"
 COMPATIBLE_LABEL = "run.tanzu.vmware.com/additional-compatible-tkrs"
 
 
-@scenario("password-runner-image", "After the upgrade, a DaemonSet asks for a pause image that no node has")
+@scenario()
 def password_runner_image(cluster: Cluster) -> Script:
+    """After the upgrade, a DaemonSet asks for a pause image that no node has."""
     cluster.annotations[PASSWORD_TIMESTAMP] = cluster.stamp(cluster.created)
     stale = pause_image(cluster, cluster.machines[0])
     yield from upgrade(cluster)
@@ -28,22 +29,19 @@ def password_runner_image(cluster: Cluster) -> Script:
     runner.init_container, runner.init_image = "update-password", stale
     cluster.apps.append(runner)
     yield minutes(9)
-    for pod in cluster.pods:
-        if pod.app is runner and pod.waiting:
+    for pod in cluster.pods_of(runner):
+        if pod.waiting:
             cluster.event("Pod", pod.name, Why("BackOff", pod.waiting.message), namespace=runner.namespace)
             log_pod_failure(cluster, pod.machine, runner.init_container, pod.waiting)
-    yield Until(
-        lambda: (
-            PASSWORD_TIMESTAMP not in cluster.annotations or stale not in (runner.init_image, runner.image)
-        )
-    )
+    yield Until(lambda: PASSWORD_TIMESTAMP not in cluster.annotations or stale not in runner.images)
     if PASSWORD_TIMESTAMP not in cluster.annotations:
         runner.init_image = runner.image = pause_image(cluster, cluster.machines[0])
         cluster.annotations[PASSWORD_TIMESTAMP] = cluster.stamp(cluster.now)
 
 
-@scenario("kube-vip-lost", "During the control plane rollout, no node has the VIP", TKGM)
+@scenario(TKGM)
 def kube_vip_lost(cluster: Cluster) -> Script:
+    """During the control plane rollout, no node has the VIP."""
     joiner = yield from new_control_plane_machine(cluster, Stage.BOOTED, replaced=1)
     workers = cluster.machines_of(cluster.workers[0])
     lose_endpoint(cluster, "connect: no route to host")
@@ -65,8 +63,9 @@ def kube_vip_lost(cluster: Cluster) -> Script:
         worker.silent = False
 
 
-@scenario("etcd-portforward-blocked", "A security webhook blocks the controller's port-forward to etcd")
+@scenario()
 def etcd_portforward_blocked(cluster: Cluster) -> Script:
+    """A security webhook blocks the controller's port-forward to etcd."""
     enforcer = application("Deployment", "cbcontainers-dataplane", "cbcontainers-hardening-enforcer", 2)
     cluster.apps.append(enforcer)
     names = ("cbcontainers-hardening-enforcer", "resources.validating-webhook.cbcontainers")
@@ -92,13 +91,10 @@ def etcd_portforward_blocked(cluster: Cluster) -> Script:
             cluster.etcd_dial_error = ""
 
 
-@scenario(
-    "etcd-join-timeout",
-    "An application overloads etcd, so a new control plane node cannot join",
-    # As in the vendor's article, the Node registers before etcd is joined.
-    replace(SUPERVISOR, local_kubelet=False),
-)
+# As in the vendor's article, the Node registers before etcd is joined.
+@scenario(replace(SUPERVISOR, local_kubelet=False))
 def etcd_join_timeout(cluster: Cluster) -> Script:
+    """An application overloads etcd, so a new control plane node cannot join."""
     hog = application("Deployment", "analytics", "report-builder", 3)
     hog.on_control_plane, hog.cpu_millis, hog.memory_mib = True, 3350, 11800
     cluster.apps.append(hog)
@@ -133,12 +129,9 @@ def _time_out_joining(cluster: Cluster, joiner: Machine) -> Script:
     yield minutes(10)
 
 
-@scenario(
-    "tkr-incompatible",
-    "After a management cluster upgrade, a cluster's TKr no longer resolves",
-    replace(TKGM, release=V1_24, target=V1_24, workers=(2, 2), windows=True),
-)
+@scenario(replace(TKGM, release=V1_24, target=V1_24, workers=(2, 2), windows=True))
 def tkr_incompatible(cluster: Cluster) -> Script:
+    """After a management cluster upgrade, a cluster's TKr no longer resolves."""
     version, windows = release_version(cluster, V1_24), cluster.workers[-1]
     yield minutes(1)
     cluster.release_incompatible = True

@@ -132,9 +132,6 @@ class Cluster:
     def controller(self, provider: str) -> Controller:
         return next(each for each in self.controllers if each.provider.startswith(provider))
 
-    def app(self, name: str) -> App:
-        return next(app for app in self.apps if app.name == name)
-
     def pod(self, app: str, machine: Machine) -> Pod:
         return next(pod for pod in self.pods_on(machine) if pod.app.name == app)
 

@@ -60,9 +60,8 @@ def node_readiness(machine: Machine) -> Condition:
 
 def connection_down(cluster: Cluster, kind: str) -> Condition:
     assert cluster.cut_off
-    return Condition(
-        kind, "Unknown", "ConnectionDown", f"Last successful probe at {cluster.stamp(cluster.cut_off[0])}"
-    )
+    message = f"Last successful probe at {cluster.stamp(cluster.cut_off[0])}"
+    return Condition(kind, "Unknown", "ConnectionDown", message)
 
 
 def paused(cluster: Cluster) -> Condition:
@@ -108,11 +107,10 @@ def _summary(machine: Machine, parts: list[Condition]) -> list[Condition]:
     ready = summary("Ready", "Ready", faults, "\n".join(f"* {c.type}: {c.message}" for c in faults))
     # The old Ready leaves out the Node and the static pods.
     counted = ("BootstrapReady", "InfrastructureReady", "HealthCheckSucceeded", "OwnerRemediated")
-    old_faults = (
-        c._replace(type="Ready") for c in parts if c.is_old and c.type in counted and c.status == "False"
-    )
+    old_faults = [c for c in parts if c.is_old and c.type in counted and c.status == "False"]
+    old_ready = old_faults[0]._replace(type="Ready") if old_faults else old("Ready", "True")
     available = ("False", "NotReady") if faults else ("True", "Available")
-    return [ready, next(old_faults, old("Ready", "True")), Condition("Available", *available)]
+    return [ready, old_ready, Condition("Available", *available)]
 
 
 def _awaited_node(cluster: Cluster, machine: Machine) -> str:
@@ -149,10 +147,10 @@ def _control_plane(cluster: Cluster, machine: Machine) -> Iterator[Condition]:
             yield uninspected(kind, awaited)
         elif machine.leaving:
             yield from failing(kind, Why("Deleting", "Machine is deleting"), Why("Deleting"), "Info")
+        elif kind == ETCD_MEMBER:
+            yield from _member(cluster, machine)
         else:
-            yield from (
-                _static_pod(cluster, machine, kind) if kind in COMPONENTS else _member(cluster, machine)
-            )
+            yield from _static_pod(cluster, machine, kind)
     if cluster.is_v1beta2:
         kind = "NodeKubeadmLabelsAndTaintsSet"
         if awaited:
@@ -165,11 +163,8 @@ def _control_plane(cluster: Cluster, machine: Machine) -> Iterator[Condition]:
 
 def _static_pod(cluster: Cluster, machine: Machine, kind: str) -> list[Condition]:
     if cluster.cut_off or machine.silent:
-        text = (
-            "Failed to get the Node which is hosting this component"
-            if cluster.cut_off
-            else "Node is unreachable"
-        )
+        lost = "Failed to get the Node which is hosting this component"
+        text = lost if cluster.cut_off else "Node is unreachable"
         return [uninspected(kind, text), old(kind, "Unknown", "PodInspectionFailed", text)]
     if Stage.READY not in machine.reached and not cluster.is_v1beta2:
         # These releases look for Nodes by their role label.
@@ -211,9 +206,8 @@ def _member(cluster: Cluster, machine: Machine) -> list[Condition]:
 
 def _health_check(machine: Machine) -> Iterator[Condition]:
     if why := machine.unhealthy:
-        yield from failing(
-            "HealthCheckSucceeded", Why(why.reason, f"Health check failed: {why.message}"), why
-        )
+        failed = Why(why.reason, f"Health check failed: {why.message}")
+        yield from failing("HealthCheckSucceeded", failed, why)
         if not machine.pool.remediation_refused:
             waiting = Why("WaitingForRemediation", "Waiting for remediation")
             why = Why("MachineDeleting", "Machine is deleting") if machine.leaving else waiting
@@ -246,15 +240,13 @@ def _deletion_wait(cluster: Cluster, machine: Machine) -> Why:
     started = f"(started at {cluster.stamp(machine.reached[machine.stage])})"
     match machine.stage:
         case Stage.DRAINING:
-            return Why(
-                "DrainingNode", f"Drain not completed yet {started}:{''.join(_drain(cluster, machine))}"
-            )
+            lines = [f"Drain not completed yet {started}:", *_drain(cluster, machine)]
+            return Why("DrainingNode", "\n".join(lines))
         case Stage.DETACHING:
             return Why("WaitingForVolumeDetach", f"Waiting for Node volumes to be detached {started}")
         case Stage.POWERING_OFF:
-            return Why(
-                "WaitingForInfrastructureDeletion", f"Waiting for {cluster.provider}Machine to be deleted"
-            )
+            message = f"Waiting for {cluster.provider}Machine to be deleted"
+            return Why("WaitingForInfrastructureDeletion", message)
         case Stage.TERMINATING:
             phase, reason = "pre-terminate", "WaitingForPreTerminateHook"
         case _:
@@ -265,7 +257,7 @@ def _deletion_wait(cluster: Cluster, machine: Machine) -> Why:
 
 def _drain(cluster: Cluster, machine: Machine) -> Iterator[str]:
     for pod in cluster.pods_on(machine):
-        subject = f"\n* Pod {pod.app.namespace}/{pod.name}"
+        subject = f"* Pod {pod.app.namespace}/{pod.name}"
         if cause := refusal(cluster, pod):
             yield f"{subject}: cannot evict pod as it would violate the pod's disruption budget. {cause}"
         elif pod.evicted:

@@ -25,14 +25,13 @@ def control_plane(cluster: Cluster) -> Iterator[Condition]:
         way = "Down" if len(machines) > pool.replicas else "Up"
         text = f"Scaling {way.lower()} control plane to {pool.replicas} replicas (actual {len(machines)})"
         size = old(size.type, "False", f"Scaling{way}", text, "Warning")
-    for name, fault in faults(cluster, machines, ["Ready"], is_old=True)[:1]:
+    if unready := faults(cluster, machines, ["Ready"], is_old=True):
+        name, fault = unready[0]
         bubbled = fault._replace(type=bubbled.type, reason=f"{fault.reason} @ Machine/{name}")
     worst = next((c for c in (spec, size, bubbled) if c.status == "False"), spec)
     yield from (worst._replace(type="Ready"), spec, size, bubbled)
-    yield from _strange_member(cluster) or _health(
-        cluster, machines, "EtcdCluster", [ETCD_MEMBER], "etcd member"
-    )
-    yield from _health(cluster, machines, "ControlPlaneComponents", COMPONENTS, "control plane")
+    yield from _strange_member(cluster) or _health(cluster, "EtcdCluster", [ETCD_MEMBER], "etcd member")
+    yield from _health(cluster, "ControlPlaneComponents", COMPONENTS, "control plane")
     yield from (*_rollout(machines, pool.replicas), *_machines(cluster, machines), paused(cluster))
 
 
@@ -58,7 +57,8 @@ def health_check(cluster: Cluster, pool: Pool) -> Iterator[Condition]:
 
 
 def whole_cluster(cluster: Cluster) -> Iterator[Condition]:
-    available, _, ready, *_ = cluster.conditions["KubeadmControlPlane", cluster.control_plane.name]
+    plane = cluster.conditions["KubeadmControlPlane", cluster.control_plane.name]
+    available, ready = (next(c for c in plane if c.type == kind) for kind in ("Available", "Ready"))
     yield from (available, ready)
     if cluster.cut_off:
         text = f"Remote connection probe failed, probe last succeeded at {cluster.stamp(cluster.cut_off[0])}"
@@ -152,10 +152,8 @@ def _strange_member(cluster: Cluster) -> list[Condition]:
     return failing("EtcdClusterHealthy", Why("NotHealthy", text), Why("EtcdClusterUnhealthy", text), "Error")
 
 
-def _health(
-    cluster: Cluster, machines: list[Machine], stem: str, kinds: Container[str], noun: str
-) -> list[Condition]:
-    kind = f"{stem}Healthy"
+def _health(cluster: Cluster, stem: str, kinds: Container[str], noun: str) -> list[Condition]:
+    kind, machines = f"{stem}Healthy", cluster.machines_of(cluster.control_plane)
     if cluster.cut_off:
         hosted = "the etcd members" if ETCD_MEMBER in kinds else "control plane components"
         text = f"Failed to list Nodes which are hosting {hosted}: {cluster.cut_off[1]}"
@@ -163,13 +161,12 @@ def _health(
     new = _gathered(kind, "Healthy", faults(cluster, [m for m in machines if m.has_node], kinds))
     if new.status == "Unknown":
         new = new._replace(reason="HealthUnknown")
+    old_faults = faults(cluster, machines, kinds, is_old=True)
     for status, reason, severity, words in (
         ("False", f"{stem}Unhealthy", "Error", f"{noun} errors"),
         ("Unknown", f"{stem}Unknown", "", f"unknown {noun} status"),
     ):
-        if names := [
-            name for name, c in faults(cluster, machines, kinds, is_old=True) if c.severity == severity
-        ]:
+        if names := [name for name, fault in old_faults if fault.severity == severity]:
             text = f"Following Machines are reporting {words}: {', '.join(dict.fromkeys(names))}"
             return [new, old(kind, status, reason, text, severity)]
     return [new, old(kind, "True")]

@@ -36,8 +36,6 @@ V1_24 = Release("v1.24.10+vmware.1", "3.7", "v3.5.6_vmware.6")
 V1_29 = Release("v1.29.15+vmware.1", "3.9", "v3.5.16_vmware.1")
 V1_30 = Release("v1.30.13+vmware.1", "3.9", "v3.5.21_vmware.1")
 V1_31 = Release("v1.31.9+vmware.1", "3.10", "v3.5.21_vmware.1")
-PLAIN_1_30 = Release("v1.30.13", "3.9", "3.5.15-0")
-PLAIN_1_31 = Release("v1.31.9", "3.10", "3.5.21-0")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -225,6 +223,10 @@ class App:
     refused: str = ""
     # The spec of its PodDisruptionBudget, without the selector.
     budget: Object | None = None
+
+    @property
+    def images(self) -> tuple[str, str]:
+        return self.init_image, self.image
 
     @property
     def per_node(self) -> bool:

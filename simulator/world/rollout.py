@@ -136,7 +136,8 @@ def leave(cluster: Cluster, machine: Machine, until: Stage | None = None) -> Scr
 
 def remediate(cluster: Cluster, machine: Machine, verdict: Why) -> Script:
     """A health check gives up on a Machine, and its owner deletes it."""
-    machine.unhealthy, pool, place = verdict, machine.pool, cluster.namespace
+    machine.unhealthy = verdict
+    pool, place = machine.pool, cluster.namespace
     message = f"Machine {place}/{machine.name} has been marked as unhealthy by {place}/{pool.name}"
     cluster.event("Machine", machine.name, Why("MachineMarkedUnhealthy", message))
     pool.remediated = (machine.name, cluster.now, pool.remediated[2] + 1 if pool.remediated else 0)

@@ -76,7 +76,7 @@ def _stays(cluster: Cluster, pod: Pod) -> bool:
     if machine not in cluster.machines or machine.torn_down:
         return False
     if pod.app.per_node:
-        return pod.images == (pod.app.init_image, pod.app.image)
+        return pod.images == pod.app.images
     if machine.stage >= Stage.DRAINING and not refusal(cluster, pod):
         pod.evicted = pod.evicted or cluster.now
     return pod.evicted is None or bool(pod.finalizers) or cluster.now - pod.evicted < TIME_TO_STOP
@@ -102,7 +102,7 @@ def _create(cluster: Cluster, app: App, machine: Machine) -> Pod:
         name = next(name for n in range(app.replicas) if (name := f"{app.name}-{n}") not in taken)
     else:
         name = cluster.generated(app.name if app.kind == "DaemonSet" else replica_set(cluster, app))
-    cluster.pods.append(Pod(app, name, machine, cluster.now, (app.init_image, app.image)))
+    cluster.pods.append(Pod(app, name, machine, cluster.now, app.images))
     return cluster.pods[-1]
 
 

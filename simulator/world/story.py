@@ -39,7 +39,8 @@ class Story:
         self._script = chain(scenario.script(self.cluster), finish(self.cluster))
         # What comes before the next step. None once the story is over.
         self.awaited: timedelta | Until | None = None
-        self.step(skip=False)
+        self._due = self.cluster.now
+        self.step()
 
     @property
     def time_left(self) -> timedelta:
@@ -50,9 +51,9 @@ class Story:
         if skip:
             self.cluster.skipped += self.time_left
         self.awaited = next(self._script, None)
-        self._due: datetime = self.cluster.now + (
-            self.awaited if isinstance(self.awaited, timedelta) else timedelta()
-        )
+        self._due = self.cluster.now
+        if isinstance(self.awaited, timedelta):
+            self._due += self.awaited
         self.settle()
 
     def rehearse(self) -> int:

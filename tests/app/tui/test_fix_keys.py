@@ -113,7 +113,7 @@ async def test_each_stall_is_fixed_by_keyboard(scenario, outcome):
 @pytest.mark.slow
 async def test_undo_from_the_dialog_and_from_the_audit_log_with_remapped_keys():
     async with demo_dashboard("etcd-join-timeout", LARGE, keys={"fix-undo": "U"}) as (driver, demo):
-        hog = demo.play.cluster.app("report-builder")
+        (hog,) = (app for app in demo.play.cluster.apps if app.name == "report-builder")
         for more, opening in ((["right"], []), ([], ["escape", "a"])):
             await driver.press("f")
             await driver.sees("Choose a workload")
