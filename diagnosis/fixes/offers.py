@@ -98,6 +98,9 @@ def _request(fix: str, finding: Finding) -> Request:
 
 
 def _probe(view: View, fix: str, finding: Finding) -> Probe:
-    """A refusal from before the pods or the confirming log were read must not stand, so they make a new probe."""
-    pods = "with-pods" if Kind.POD in view.snapshot.complete else "without-pods"
-    return Probe(ProbeKind.FIX, f"{fix} {finding.pattern} {finding.subject} {finding.confidence} {pods}")
+    """A refusal from before a list or the confirming log was read must not stand, so they make a new probe."""
+    complete, lists = view.snapshot.complete, "without-pods"
+    if Kind.POD in complete:
+        awaited = (f"without-{kind}" for kind in (Kind.NODE, Kind.BUDGET) if kind not in complete)
+        lists = " ".join(("with-pods", *awaited))
+    return Probe(ProbeKind.FIX, f"{fix} {finding.pattern} {finding.subject} {finding.confidence} {lists}")

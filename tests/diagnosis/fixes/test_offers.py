@@ -1,9 +1,13 @@
 """What a finding offers is what the gate would do."""
 
+from dataclasses import replace
+
 import pytest
 
 from diagnosis.fixes.offers import offers, with_offers_checked
 from diagnosis.fixes.plan import Refusal
+from diagnosis.model.meta import Kind
+from diagnosis.model.probes import Answer, FixCheck, ProbeKind
 from diagnosis.view import View
 from tests.diagnosis.fixes.test_marks import forge
 from tests.support.build import NOW, Shop, checked
@@ -44,6 +48,19 @@ def test_a_fix_that_the_gate_refuses_is_unavailable_for_the_same_reason():
 def test_a_fix_that_needs_reads_to_judge_stays_offered(stall):
     (finding,) = viewed(stall()).diagnosis.findings
     assert (bool(finding.fixes), finding.unavailable_fixes) == (True, ())
+
+
+@pytest.mark.parametrize("late", [Kind.POD, Kind.NODE, Kind.BUDGET])
+def test_a_refusal_from_before_a_list_came_does_not_stand(late):
+    snapshot = BlockedDrain().snapshot()
+    early = replace(snapshot, complete=snapshot.complete - {late})
+    asked = with_offers_checked(View(early, checked(snapshot, None, NOW))).diagnosis.wants.probes
+    refusals = {p: Answer(p, NOW, FixCheck("Cannot list them.")) for p in asked if p.kind is ProbeKind.FIX}
+
+    view = with_offers_checked(View(replace(snapshot, answers=refusals), checked(snapshot, None, NOW)))
+
+    assert refusals
+    assert view.diagnosis.findings[0].unavailable_fixes == ()
 
 
 def test_a_change_left_in_place_offers_its_undo():
