@@ -94,7 +94,7 @@ class Keyring:
             return
         if target:
             await self._add_secret_key(found, target)
-        for path in (*host.identity_files, *([chosen] if chosen else ())):
+        for path in filter(None, (*host.identity_files, chosen)):
             await self._add_file(found, path, in_agent)
         if not host.identities_only:
             found.add("the agent", in_agent)

@@ -216,7 +216,9 @@ class NodeCollector:
 
     def _sync_jobs(self) -> None:
         link = self._link
-        wanted = {*self._kinds, *(self.followers if self._following else ())} if link else set()
+        wanted: set[Stream | ProbeKind] = set(self._kinds) if link else set()
+        if link and self._following:
+            wanted.update(self.followers)
         for name in self._jobs.keys() - wanted:
             self._jobs.pop(name).cancel()
         for name in wanted - self._jobs.keys():

@@ -45,6 +45,9 @@ async def watch(call: Call) -> web.StreamResponse:
         async with asyncio.timeout(seconds):
             while True:
                 await _tell(response, await changes.get(), matches)
+    if query.get("allowWatchBookmarks") == "true" and changes.empty():
+        head = {"apiVersion": call.kind.api_version, "kind": call.kind.name}
+        await _send(response, "BOOKMARK", head | {"metadata": {"resourceVersion": str(store.revision)}})
     return response
 
 

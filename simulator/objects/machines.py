@@ -127,8 +127,10 @@ def vsphere_machine(cluster: Cluster, machine: Machine) -> Object:
         image = f"vmi-{cluster.digest(usual_image(machine.pool, machine.release))[:17]}"
         spec = {"className": VM_CLASS, "storageClass": STORAGE_CLASS, "imageName": image}
     new, old = infrastructure(cluster, machine, "Ready")
+    conditions = [old, old._replace(type="VMProvisioned")]
     # This provider has no new-style conditions until v1beta2.
-    conditions = [*([new] if cluster.is_v1beta2 else []), old, old._replace(type="VMProvisioned")]
+    if cluster.is_v1beta2:
+        conditions.append(new)
     status: Object = {"conditions": [c._replace(since=machine.reached.get(Stage.BOOTED)) for c in conditions]}
     if machine.booted and not _addresses(cluster, machine):
         status["vmIp"] = machine.address
