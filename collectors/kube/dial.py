@@ -48,6 +48,10 @@ async def dial_proxy(proxy: str, address: Address, redirect: Redirect | None) ->
     except ProxyError as error:
         raise OSError(f"the proxy {host_port(hop)} did not connect: {str(error)[:80]}") from None
     _keep_alive(stream.writer.get_extra_info("socket"))
+    if url.scheme == "https":
+        # The server's TLS calls this when it fails. In a TLS transport it crashes before Python 3.11.8 and 3.12.2.
+        transport = stream.writer.transport
+        vars(transport)["_force_close"] = lambda error: transport.abort()
     return stream.writer
 
 

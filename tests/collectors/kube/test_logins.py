@@ -10,6 +10,7 @@ import ssl
 import sys
 import threading
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
 import pytest
 
@@ -139,9 +140,10 @@ def trusted_by_the_system(folder, monkeypatch):
     return context
 
 
-@pytest.mark.parametrize("scheme", ["http", "https", "socks5"])
-async def test_proxy_url(lab, write, scheme, tmp_path, monkeypatch):
-    asked = []
+@pytest.fixture(params=["http", "https", "socks5"])
+def proxied(request, lab, write, tmp_path, monkeypatch):
+    """Writes kubeconfigs that go through a proxy, and notes what the proxy is asked."""
+    scheme, asked = request.param, []
 
     class Handler(socketserver.StreamRequestHandler):
         def handle(self):
@@ -161,19 +163,38 @@ async def test_proxy_url(lab, write, scheme, tmp_path, monkeypatch):
             server.socket = trusted_by_the_system(tmp_path, monkeypatch).wrap_socket(server.socket, True)
         threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
         proxy = f"{scheme}://me:p%40ss@127.0.0.1:{server.server_address[1]}"
-        try:
-            # Only the proxy knows this name.
-            path = write(server="https://kubernetes:6443", proxy_url=proxy)
-            assert await who(lab, path) == "operator"
-            async with Reader(Connection(load_credentials(Kubeconfig.load(str(path)), None, None))) as reader:
-                await reader.get("/version")
-                gc.collect()
-                asked_before = len(asked)
-                assert len(await reader.get("/metrics")) > 100_000 and len(asked) == asked_before
-        finally:
-            server.shutdown()
+        # Only the proxy knows this name.
+        yield scheme, asked, partial(write, server="https://kubernetes:6443", proxy_url=proxy)
+        server.shutdown()
+
+
+async def test_proxy_url(lab, proxied):
+    scheme, asked, write = proxied
+    path = write()
+    assert await who(lab, path) == "operator"
+    async with Reader(Connection(load_credentials(Kubeconfig.load(str(path)), None, None))) as reader:
+        await reader.get("/version")
+        gc.collect()
+        asked_before = len(asked)
+        assert len(await reader.get("/metrics")) > 100_000 and len(asked) == asked_before
     assert b"kubernetes" in b"".join(asked)
     assert (base64.b64encode(b"me:p@ss") if scheme != "socks5" else b"\x02me\x04p@ss") in b"".join(asked)
+
+
+async def test_tls_is_verified_through_a_proxy_too(lab, proxied):
+    *_, write = proxied
+    crashes = []
+    asyncio.get_running_loop().set_exception_handler(lambda _, context: crashes.append(context))
+    with pytest.raises(Unreachable, match="not trusted"):
+        await who(lab, write(certificate_authority_data=encoded(Authority().certificate)))
+    path = write(tls_server_name="another.example")
+    with pytest.raises(Unreachable, match="tls-server-name"):
+        await who(lab, path)
+    # A node's certificate may have another of the names that kubeadm gives it.
+    login = load_credentials(Kubeconfig.load(str(path)), None, None)
+    async with Reader(Connection(login, node=("kubernetes", 6443))) as reader:
+        assert await reader.get("/version")
+    assert crashes == []
 
 
 async def test_a_plugin_gets_its_request_but_no_terminal(lab, write, plugin, tmp_path):
