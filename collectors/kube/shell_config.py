@@ -1,6 +1,7 @@
 """A kubeconfig with which kubectl reaches servers as we do. It is in no named file."""
 
 import contextlib
+import json
 import os
 from collections.abc import Iterator, Mapping
 
@@ -31,7 +32,7 @@ def unnamed_kubeconfig(contexts: Mapping[str, Connection], current: str) -> Iter
     }
     descriptor = os.memfd_create("stallwatch")
     try:
-        os.pwrite(descriptor, msgspec.json.encode(document), 0)
+        os.pwrite(descriptor, json.dumps(msgspec.to_builtins(document)).encode(), 0)
         # Through our own process, since a shell may close or reuse a descriptor that it inherits.
         yield f"/proc/{os.getpid()}/fd/{descriptor}"
     finally:

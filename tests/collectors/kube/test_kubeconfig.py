@@ -99,6 +99,15 @@ def test_a_shell_gets_the_same_login_by_the_route_that_works(tmp_path):
     assert ("Impersonate-Extra-a%2Fb", "c") in profile.user.impersonation
 
 
+def test_a_shell_gets_a_plugins_extension_whatever_yaml_makes_of_its_keys(tmp_path):
+    extension = {"name": "client.authentication.k8s.io/exec", "extension": {True: "on", "audience": "a"}}
+    content = yaml.safe_dump(config("a", {"exec": {"command": "login"}}, extensions=[extension]))
+    profile = Kubeconfig.load(saved(tmp_path, "c", content)).profile()
+    with unnamed_kubeconfig({"a": Connection(Credentials(profile))}, "a") as path:
+        (written,) = json.loads(Path(path).read_text())["clusters"][0]["cluster"]["extensions"]
+    assert written["extension"] == {"true": "on", "audience": "a"}
+
+
 def test_a_context_in_a_second_document_is_explained(tmp_path):
     both = Kubeconfig.load(saved(tmp_path, "c", yaml.safe_dump_all([config("a"), config("b")])))
     with pytest.raises(UserError, match="reads only the first YAML document"):
