@@ -51,6 +51,10 @@ class NotAllowed(Unavailable):
     """The request is not on the list of reading requests, and was not sent."""
 
 
+class NotAsked(Unavailable):
+    """No request was made, since the API is out of reach. A probe is due again once it is back."""
+
+
 def explained(error: Exception) -> Unavailable:
     """For a collector that must outlive any failure, a bug of our own included."""
     if isinstance(error, Unavailable):

@@ -2,10 +2,10 @@
 
 import asyncio
 from collections.abc import Collection, Iterable
-from dataclasses import replace
 from itertools import count
 
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from collectors.errors import Unavailable, UserError
 from collectors.kube.allowlist import resource_path
@@ -17,7 +17,7 @@ from collectors.options import Access
 from collectors.store.store import Store
 from collectors.store.updates import ListFinished, Listing, ListStarted
 from collectors.tasks import Jobs, pause, stop
-from collectors.watch.discovery import Discovery, Served
+from collectors.watch.discovery import EVENTS, Discovery, Served
 from collectors.watch.listing import LONG_LIST, ApiResource
 from collectors.watch.reflector import Reflector
 from collectors.watch.server import WatchedServer
@@ -92,11 +92,6 @@ class Management(WatchedServer):
         path = resource_path("v1", "secrets", cluster.namespace, name)
         secret = await (await self.connected()).find(path, _Secret)
         return None if secret is None else secret.data or {}
-
-    async def connected(self) -> Reader:
-        if reader := await self.reach():
-            return reader
-        raise Unavailable("Cannot connect to the management cluster.")
 
     def refer(self, references: Iterable[Ref | None]) -> None:
         """A kind that an object names and that we do not watch may have been installed a moment ago."""
@@ -198,11 +193,11 @@ class Management(WatchedServer):
             choices.append(self._own_namespace)
         if len(choices) == 1 and not access.selector:
             return choices[0]
-        resource = self._resource(clusters)
+        query = {**self._resource(clusters).query, "limit": LONG_LIST}
         for namespace in choices:
-            path = replace(resource, namespace=namespace).path(clusters.versions[0])
+            path = clusters.path(clusters.versions[0], namespace)
             # This is the first page of their list too.
-            reply = await reader.ask(path, query := {**resource.query, "limit": LONG_LIST})
+            reply = await reader.ask(path, query)
             if reply.status == 400 and access.selector:
                 raise UserError(f"-l {access.selector} is not a label selector: {reply.message}")
             if reply.status in (429, 503):
@@ -226,7 +221,7 @@ class Management(WatchedServer):
         wanted = [self._resource(each) for each in served if self._is_wanted(each)]
         # On a Supervisor, the Events of pods outnumber the rest, and concern no cluster.
         query = {"fieldSelector": "involvedObject.kind!=Pod"}
-        events = ApiResource(Listing(Api.MANAGEMENT, "", "Event"), "events", ("v1",), self.namespace, query)
+        events = ApiResource(*astuple(EVENTS), namespace=self.namespace, query=query)
         return {resource.listing: resource for resource in (*wanted, events)}
 
     def _is_wanted(self, served: Served) -> bool:
@@ -237,14 +232,11 @@ class Management(WatchedServer):
         return not (served.group in self.discovery.referred and served.kind.endswith("ControlPlane"))
 
     def _resource(self, served: Served) -> ApiResource:
-        listing = Listing(Api.MANAGEMENT, served.group, served.kind)
-        selector = self._access.selector
+        selector = self._access.selector if (served.group, served.kind) == (CAPI, "Cluster") else None
         return ApiResource(
-            listing,
-            served.plural,
-            served.versions,
+            *astuple(served),
             namespace=self.namespace if served.namespaced else "",
-            query={"labelSelector": selector} if selector and listing == CLUSTERS else {},
+            query={"labelSelector": selector} if selector else {},
             essential=served.kind in ESSENTIAL,
             cacheable=True,
         )

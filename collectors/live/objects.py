@@ -11,7 +11,7 @@ from collectors.errors import Unavailable
 from collectors.kube.allowlist import allows
 from collectors.kube.client import Query, Reader
 from collectors.kube.errors import ApiError, tried_each
-from collectors.watch.discovery import Served, read_group, read_groups
+from collectors.watch.discovery import EVENTS, Served, read_group, read_groups
 from collectors.wire.meta import LAST_APPLIED
 from diagnosis.model.lookup import Lookup
 from diagnosis.model.trace import ObjectLink
@@ -23,7 +23,6 @@ LONGEST_VALUE = 20_000
 MOST_LISTED = 500
 TABLE = "application/json;as=Table;v=v1;g=meta.k8s.io, application/json"
 _SHORT_NAMES = {"pdb": "poddisruptionbudget", "deploy": "deployment"}
-_EVENTS = Served("", "Event", "events", namespaced=True, versions=("v1",))
 
 
 async def object_yaml(reader: Reader, link: ObjectLink, reveal: bool) -> str:
@@ -55,7 +54,7 @@ async def _part(reader: Reader, lookup: Lookup, spelling: str, name: str) -> str
             about: Query = {"fieldSelector": f"involvedObject.kind={served.kind},involvedObject.name={name}"}
             try:
                 events = await _table(
-                    reader, _EVENTS, lookup.namespace if served.namespaced else "", "", about
+                    reader, EVENTS, lookup.namespace if served.namespaced else "", "", about
                 )
             except ApiError as error:
                 events = f"Cannot read its Events: {one_line(str(error))}\n"

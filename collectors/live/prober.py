@@ -4,8 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from time import monotonic
 
-from collectors.kube.errors import explained
-from collectors.live.workload import NotAsked
+from collectors.kube.errors import NotAsked, explained
 from collectors.store.store import Store
 from collectors.store.updates import Answered
 from collectors.tasks import Jobs, pause

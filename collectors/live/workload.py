@@ -4,10 +4,10 @@ import asyncio
 from functools import partial
 from time import monotonic
 
-from collectors.errors import Unavailable
+from collectors.errors import Unavailable, tried
 from collectors.kube.client import Reader
 from collectors.kube.connection import Connection
-from collectors.kube.errors import ApiError, NoLogin, WrongCluster
+from collectors.kube.errors import ApiError, NoLogin, NotAsked, WrongCluster
 from collectors.kube.routes import LOST_RBAC, Contact, Router
 from collectors.live import identity
 from collectors.live.marks import MARKED_KINDS
@@ -17,7 +17,6 @@ from collectors.tasks import pause, until_first_ends
 from collectors.watch.listing import ApiResource, Lister
 from collectors.watch.reflector import Reflector
 from collectors.watch.server import WatchedServer
-from collectors.wire.codecs import Api
 from collectors.wire.registry import WORKLOAD_ON_REQUEST, WORKLOAD_WATCHED, KnownKind
 from diagnosis.model.meta import ClusterKey, Kind
 from diagnosis.model.snapshot import Snapshot
@@ -27,16 +26,16 @@ from diagnosis.model.sources import WORKLOAD, Source, SourceState
 LISTED_SECONDS = 150.0
 
 
-class NotAsked(Unavailable):
-    """No request was made, since the API is out of reach. A probe is due again once it is back."""
-
-
 def resources(cluster: ClusterKey, table: tuple[KnownKind, ...]) -> list[ApiResource]:
     return [
         ApiResource(
-            Listing(Api.WORKLOAD, known.group, known.name, cluster),
+            known.group,
+            known.name,
             known.plural,
-            known.versions,
+            # Only Pods are ever listed by namespace.
+            namespaced=known.kind is Kind.POD,
+            versions=known.versions,
+            cluster=cluster,
             essential=known.kind in (Kind.POD, Kind.NODE),
             urgent_namespace="kube-system" if known.kind is Kind.POD else "",
         )
@@ -125,11 +124,6 @@ class WorkloadCluster(WatchedServer):
         reflectors = list(self.reflectors.values())
         await until_first_ends(*map(run_after, reflectors, [None, None, *reflectors[1:]]))
 
-    async def connected(self) -> Reader:
-        if reader := await self.reach():
-            return reader
-        raise NotAsked(f"Cannot reach the workload API. {self.failure}")
-
     async def examine(self, machine: str, *, now: bool) -> Contact:
         """Tries a Machine's own API server, or else the endpoint. Either may be dead."""
         snapshot = self.snapshot()
@@ -153,7 +147,7 @@ class WorkloadCluster(WatchedServer):
         """Another cluster's outage must not pass for this one's."""
         # A kubeconfig Secret speaks for itself until the server's Nodes contradict it.
         if not (await self.router()).endpoint.profile.secret and not self._proven:
-            await self.reach()
+            await tried(self.connected)
         router = await self.router()
         if self._refusal:
             # Raised again as it is, it would gain frames each time, and keep all their objects.

@@ -10,7 +10,7 @@ from msgspec import Raw, Struct
 from collectors.files.limits import Unreadable
 from collectors.store import updates
 from collectors.store.updates import ListFinished, Listing, ListLost, ListStarted, ObjectSeen, Update
-from collectors.wire.codecs import Api, codec_for
+from collectors.wire.codecs import Api
 from collectors.wire.meta import Time
 from diagnosis.model.logs import LogLine
 from diagnosis.model.meta import UNNAMED, ClusterKey
@@ -120,7 +120,7 @@ def _item(line: RecordedLine) -> Update | str:
     if line.object:
         typed = _typed.decode(line.object)
         listing = line.listing(typed.api_version.rpartition("/")[0], typed.kind)
-        codec = codec_for(listing.api, listing.group, listing.kind)
+        codec = listing.codec
         return ObjectSeen(listing, codec.decode(bytes(line.object)), line.type == "DELETED") if codec else ""
     if line.list == "lost":
         return ListLost(line.listing(line.group, line.kind), line.forbidden)
@@ -160,7 +160,7 @@ def _object_fields(update: ObjectSeen) -> dict[str, Any]:
     listing, wire = update.listing, update.object
     cluster = listing.cluster
     if listing.api is Api.MANAGEMENT and not listing.fetched:
-        name = getattr(wire.to_model(listing.group, listing.kind), "cluster_name", "")
+        name = getattr(update.model, "cluster_name", "")
         cluster = ClusterKey(wire.metadata.namespace, name) if name else None
     # The items of a built-in list do not say what they are.
     typed = {"apiVersion": f"{listing.group}/v1".lstrip("/"), "kind": listing.kind}

@@ -24,7 +24,7 @@ from collectors.store.updates import (
     Update,
     WorkloadDropped,
 )
-from collectors.wire.codecs import Api, codec_for
+from collectors.wire.codecs import Api
 from collectors.wire.meta import Model
 from diagnosis.model.management import Machine
 from diagnosis.model.meta import UNNAMED, ClusterKey, Kind, Resource
@@ -196,7 +196,7 @@ class Store:
         name = (metadata.namespace, metadata.name)
         relisted = name in cached.unconfirmed
         cached.unconfirmed.discard(name)
-        new = None if update.deleted else update.object.to_model(listing.group, listing.kind)
+        new = None if update.deleted else update.model
         # A recording needs every item of a fresh list, or its replay would remove the unchanged ones.
         return self._replace(listing, cached, name, new) or relisted
 
@@ -290,7 +290,7 @@ class Store:
         scope = (listing.cluster or UNNAMED) if listing.api is Api.WORKLOAD else None
         lists = self._lists[scope]
         cached = lists.get(listing)
-        if cached is None and (codec := codec_for(listing.api, listing.group, listing.kind)):
+        if cached is None and (codec := listing.codec):
             cached = lists[listing] = ListCache(codec.kind)
         return cached
 

@@ -2,10 +2,10 @@
 
 from msgspec import Struct
 
-from collectors.wire.codecs import Api
-from collectors.wire.meta import WireObject
+from collectors.wire.codecs import Api, Codec, codec_for
+from collectors.wire.meta import Model, WireObject
 from diagnosis.model.logs import LogLine
-from diagnosis.model.meta import ClusterKey
+from diagnosis.model.meta import ClusterKey, Ref
 from diagnosis.model.probes import Answer
 from diagnosis.model.reads import Read, ReadResult
 from diagnosis.model.snapshot import FixNote
@@ -23,6 +23,10 @@ class Listing(Struct, frozen=True):
     # Single objects that a diagnosis asked for. They say nothing about the rest of their kind.
     fetched: bool = False
 
+    @property
+    def codec(self) -> Codec | None:
+        return codec_for(self.api, self.group, self.kind)
+
 
 class ListStarted(Struct, frozen=True):
     """A fresh list follows. What it leaves out is removed at ListFinished."""
@@ -34,6 +38,15 @@ class ObjectSeen(Struct, frozen=True):
     listing: Listing
     object: WireObject
     deleted: bool = False
+
+    @property
+    def model(self) -> Model:
+        return self.object.to_model(self.listing.group, self.listing.kind)
+
+    @property
+    def ref(self) -> Ref:
+        metadata = self.object.metadata
+        return Ref(self.listing.kind, metadata.name, self.listing.group, metadata.namespace, metadata.uid)
 
 
 class ListFinished(Struct, frozen=True):

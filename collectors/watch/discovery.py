@@ -47,15 +47,18 @@ class Served(Struct, frozen=True):
     kind: str
     plural: str
     namespaced: bool
-    # The best first.
+    # The best first. The next is tried while the server answers 404.
     versions: tuple[str, ...]
 
     def __str__(self) -> str:
-        return f"{self.plural}.{self.group}"
+        return f"{self.plural}.{self.group}".rstrip(".")
 
     def path(self, version: str, namespace: str = "", name: str = "") -> str:
         api_version = f"{self.group}/{version}".lstrip("/")
         return resource_path(api_version, self.plural, namespace if self.namespaced else "", name)
+
+
+EVENTS = Served("", "Event", "events", namespaced=True, versions=("v1",))
 
 
 class Discovery:

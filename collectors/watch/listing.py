@@ -3,18 +3,20 @@
 import asyncio
 import contextlib
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
 from time import monotonic
 
+from msgspec import field
+
 from collectors.errors import Unavailable
-from collectors.kube.allowlist import resource_path
 from collectors.kube.client import Query, Reader
 from collectors.kube.errors import ApiError
 from collectors.store.store import HEADLINE_KINDS, Store
 from collectors.store.updates import Listing, ListStarted, ObjectSeen
 from collectors.tasks import stop
 from collectors.turns import Priority, take_turn
-from collectors.wire.codecs import Codec, ListPage, codec_for, split_page
+from collectors.watch.discovery import Served
+from collectors.wire.codecs import Api, Codec, ListPage, split_page
+from diagnosis.model.meta import ClusterKey
 
 PAGE_SIZE = 500
 # Of a kind that can run to many pages. A full page of pods takes a server a fifth of a second.
@@ -27,14 +29,11 @@ Turn = Callable[[], Awaitable[None]]
 Progress = Callable[[int], None]
 
 
-@dataclass(frozen=True)
-class ApiResource:
-    """Where one kind is served."""
+class ApiResource(Served, frozen=True, kw_only=True):
+    """A kind as we list it."""
 
-    listing: Listing
-    plural: str
-    # Tried in turn, while the server answers 404.
-    versions: tuple[str, ...]
+    # Whose workload API serves it. None on the management API.
+    cluster: ClusterKey | None = None
     namespace: str = ""
     query: Query = field(default_factory=dict)
     # Without it, the source as a whole cannot be called live.
@@ -44,18 +43,15 @@ class ApiResource:
     # A cache gives a list in one piece, so this is not for kinds that run to hundreds of megabytes.
     cacheable: bool = False
 
-    def __str__(self) -> str:
-        return f"{self.plural}.{self.listing.group}".rstrip(".")
+    @property
+    def listing(self) -> Listing:
+        return Listing(Api.WORKLOAD if self.cluster else Api.MANAGEMENT, self.group, self.kind, self.cluster)
 
     @property
     def codec(self) -> Codec:
-        codec = codec_for(self.listing.api, self.listing.group, self.listing.kind)
-        assert codec, f"no codec reads {self.listing}"
+        codec = self.listing.codec
+        assert codec, f"no codec reads {self}"
         return codec
-
-    def path(self, version: str, namespace: str = "", name: str = "") -> str:
-        api_version = f"{self.listing.group}/{version}".lstrip("/")
-        return resource_path(api_version, self.plural, namespace or self.namespace, name)
 
 
 class Lister:
@@ -64,7 +60,7 @@ class Lister:
     def __init__(self, store: Store, resource: ApiResource, timeout: float, turn: Turn | None = None) -> None:
         self.resource = resource
         # Of the version that answered last.
-        self.path = resource.path(resource.versions[0])
+        self.path = resource.path(resource.versions[0], resource.namespace)
         self._store = store
         self._timeout = timeout
         self._turn = turn
@@ -110,14 +106,15 @@ class Lister:
     async def _first_page(self, reader: Reader, query: Query) -> tuple[str, ListPage]:
         errors = []
         for version in self.resource.versions:
+            path = self.resource.path(version, self.resource.namespace)
             try:
-                page = await self._page(reader, self.resource.path(version), query)
+                page = await self._page(reader, path, query)
             except ApiError as error:
                 if error.status != 404 and "conversion webhook" not in error.message:
                     raise
                 errors.append(error)
             else:
-                self.path = self.resource.path(version)
+                self.path = path
                 return version, page
         raise errors[0]
 

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from collectors.errors import Unavailable, UserError
 from collectors.kube.client import Reader
-from collectors.kube.errors import ApiError, NoLogin, Unreachable, explained
+from collectors.kube.errors import ApiError, NoLogin, NotAsked, Unreachable, explained
 from collectors.kube.routes import Contact, Router, heartbeat
 from collectors.kube.timing import Backoff, Timing
 from collectors.store.store import Store
@@ -84,10 +84,12 @@ class WatchedServer:
             )
         return self.reader is None or any(reflector.busy for reflector in self.reflectors.values())
 
-    async def reach(self) -> Reader | None:
-        """Waits for an attempt that is under way. None when the server is out of reach."""
+    async def connected(self) -> Reader:
+        """Waits for an attempt that is under way."""
         while self.reader is None and self.failure is None:
             await asyncio.sleep(0.02)
+        if self.reader is None:
+            raise NotAsked(f"Cannot reach the {self.source.name} API. {self.failure}")
         return self.reader
 
     async def run(self) -> None:

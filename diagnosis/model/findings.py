@@ -92,10 +92,6 @@ class Runbook:
     # What to look for afterwards, or the command that shows it.
     check: str | Command
 
-    @property
-    def check_text(self) -> str:
-        return self.check.full if isinstance(self.check, Command) else self.check
-
 
 class UnavailableFix(Struct, frozen=True):
     fix: str

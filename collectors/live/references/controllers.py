@@ -11,9 +11,10 @@ from collectors.errors import Unavailable, tried
 from collectors.kube.client import Query, Reader
 from collectors.live.pod_logs import container_log
 from collectors.live.pods import FetchedPod, pods_of
-from collectors.live.references.lookups import KEPT_PERIODS, Fetched, Forbidden, Found, Lookups
+from collectors.live.references.lookups import KEPT_PERIODS, Forbidden, Found, Lookups
 from collectors.live.references.polled_logs import PodLog
 from collectors.logs.controller import RECENT_LINES
+from collectors.store.updates import ObjectSeen
 from collectors.watch.discovery import Served
 from collectors.wire.controllers import pod_faults
 from diagnosis.model.controllers import PROVIDER_LABEL, Controller, Definition, Lease, PodFault
@@ -42,7 +43,7 @@ class _Running(NamedTuple):
 async def find_controller(lookups: Lookups, read: ControllerRead, age: float) -> Found:
     refusals = []
 
-    async def if_allowed(request: Awaitable[list[Fetched]]) -> list[Fetched]:
+    async def if_allowed(request: Awaitable[list[ObjectSeen]]) -> list[ObjectSeen]:
         try:
             return await request
         except Forbidden as error:
@@ -73,20 +74,20 @@ async def find_controller(lookups: Lookups, read: ControllerRead, age: float) ->
 async def provider_groups(lookups: Lookups, of: Ref) -> set[str]:
     """The API groups of the provider that a kind belongs to."""
     own = await _definitions(lookups, of.group, of.kind)
-    if not (own and (provider := own[0].wire.metadata.labels.get(PROVIDER_LABEL))):
+    if not (own and (provider := own[0].object.metadata.labels.get(PROVIDER_LABEL))):
         return set()
     age = lookups.timing.recheck * KEPT_PERIODS
     definitions = await lookups.find(DEFINITIONS, "", "", age, f"{PROVIDER_LABEL}={provider}")
-    return {each.wire.metadata.name.partition(".")[2] for each in definitions}
+    return {each.object.metadata.name.partition(".")[2] for each in definitions}
 
 
-async def _definitions(lookups: Lookups, group: str, kind: str) -> list[Fetched]:
+async def _definitions(lookups: Lookups, group: str, kind: str) -> list[ObjectSeen]:
     name = str(await lookups.served(group, kind))
     return await lookups.find(DEFINITIONS, "", name, lookups.timing.recheck * 2)
 
 
 async def _add_deployment(
-    found: Found, lookups: Lookups, fetched: Fetched, controller: Controller, age: float
+    found: Found, lookups: Lookups, fetched: ObjectSeen, controller: Controller, age: float
 ) -> None:
     """With its Leases, and the faults and logs of its pods."""
     timing = lookups.timing
@@ -97,7 +98,7 @@ async def _add_deployment(
         tried(lookups.shared, ("log", controller.as_ref()), max(age, timing.heartbeat * 3), read_pods),
     )
     faults, logs = _Running((), [running]) if isinstance(running, Unavailable) else running
-    found.objects.append(Fetched(fetched.listing, replace(fetched.wire, podFaults=faults)))
+    found.objects.append(ObjectSeen(fetched.listing, replace(fetched.object, podFaults=faults)))
     if isinstance(leases, Unavailable):
         found.detail = str(leases)
     else:
@@ -111,7 +112,7 @@ async def _add_deployment(
         found.log_problem = refusal if error.status == 403 else error
 
 
-def _is_foreign(controller: Controller, fetched: Fetched) -> bool:
+def _is_foreign(controller: Controller, fetched: ObjectSeen) -> bool:
     return not (isinstance(lease := fetched.model, Lease) and lease.is_held_by(controller))
 
 

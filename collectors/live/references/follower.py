@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from collectors.kube.errors import explained
 from collectors.live.management import Management
 from collectors.live.references.controllers import find_controller
-from collectors.live.references.lookups import Fetched, Forbidden, Found, Lookups, NotServed
+from collectors.live.references.lookups import Forbidden, Found, Lookups, NotServed
 from collectors.live.references.owned import OwnedSearch
 from collectors.live.references.polled_logs import PolledLogs
 from collectors.store.updates import Listing, ObjectSeen, ReadMade
@@ -44,7 +44,7 @@ class Asked:
     result: ReadResult | None = None
     answered: float = 0
     unwanted_since: float | None = None
-    objects: dict[ObjectId, Fetched] = field(default_factory=dict)
+    objects: dict[ObjectId, ObjectSeen] = field(default_factory=dict)
 
 
 class ReferenceFollower:
@@ -163,17 +163,17 @@ class ReferenceFollower:
             asked.result = result
             self._store.apply(ReadMade(asked.cluster, asked.read, result))
 
-    def _hold(self, asked: Asked, objects: list[Fetched]) -> None:
+    def _hold(self, asked: Asked, objects: list[ObjectSeen]) -> None:
         before = asked.objects
         asked.objects = {(each.listing, each.ref.namespace, each.ref.name): each for each in objects}
         self._holders.update(asked.objects.keys())
         self._holders.subtract(before.keys())
         for fetched in asked.objects.values():
-            self._store.apply(ObjectSeen(*fetched))
+            self._store.apply(fetched)
         for identity, fetched in before.items():
             if not self._holders[identity]:
                 del self._holders[identity]
-                self._store.apply(ObjectSeen(*fetched, deleted=True))
+                self._store.apply(replace(fetched, deleted=True))
 
     def _drop(self, asked: Asked) -> None:
         self._hold(asked, [])

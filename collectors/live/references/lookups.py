@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Hashable
 from dataclasses import dataclass, field
 from time import monotonic
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from msgspec import Raw
 
@@ -13,12 +13,11 @@ from collectors.kube.client import Query, Reader
 from collectors.kube.errors import ApiError
 from collectors.live.management import Management
 from collectors.live.references.polled_logs import PodLog
-from collectors.store.updates import Listing
+from collectors.store.updates import Listing, ObjectSeen
 from collectors.tasks import stop, unattended
 from collectors.watch.discovery import Served, read_group, read_groups
-from collectors.wire.codecs import Api, codec_for, split_page
-from collectors.wire.meta import WireObject
-from diagnosis.model.meta import Ref, Resource
+from collectors.wire.codecs import Api, split_page
+from diagnosis.model.meta import Ref
 from diagnosis.model.reads import ReadOutcome
 
 T = TypeVar("T")
@@ -30,29 +29,13 @@ REFUSAL_PERIODS = 2
 KEPT_PERIODS = 5
 
 
-class Fetched(NamedTuple):
-    listing: Listing
-    wire: WireObject
-
-    @property
-    def model(self) -> Resource:
-        model = self.wire.to_model(self.listing.group, self.listing.kind)
-        assert isinstance(model, Resource)
-        return model
-
-    @property
-    def ref(self) -> Ref:
-        metadata = self.wire.metadata
-        return Ref(self.listing.kind, metadata.name, self.listing.group, metadata.namespace, metadata.uid)
-
-
 @dataclass
 class Found:
     """What one read came to."""
 
     outcome: ReadOutcome
     detail: str = ""
-    objects: list[Fetched] = field(default_factory=list)
+    objects: list[ObjectSeen] = field(default_factory=list)
     # Objects that the store has already, from a watch.
     watched: list[Ref] = field(default_factory=list)
     # The end of the log of each pod of a controller.
@@ -133,11 +116,11 @@ class Lookups:
 
     async def find(
         self, served: Served, namespace: str, name: str, age: float, selector: str = ""
-    ) -> list[Fetched]:
+    ) -> list[ObjectSeen]:
         """The object of that name, if there is one. With no name, the first few of the kind."""
         query: Query = {"limit": MOST_LISTED, **({"labelSelector": selector} if selector else {})}
 
-        async def request(reader: Reader) -> list[Fetched]:
+        async def request(reader: Reader) -> list[ObjectSeen]:
             body = await body_of(reader, served, namespace, name, None if name else query)
             items = [body] if name and body else items_of(body)[0][:MOST_LISTED]
             return [_fetched(served, item) for item in items]
@@ -172,10 +155,10 @@ def items_of(body: bytes) -> tuple[list[Raw], str]:
     return page.objects(), page.metadata.continue_token
 
 
-def _fetched(served: Served, body: bytes | Raw) -> Fetched:
-    codec = codec_for(Api.MANAGEMENT, served.group, served.kind)
-    assert codec, "every kind outside the core group has one"
+def _fetched(served: Served, body: bytes | Raw) -> ObjectSeen:
+    listing = Listing(Api.MANAGEMENT, served.group, served.kind, fetched=True)
+    assert listing.codec, "every kind outside the core group has one"
     try:
-        return Fetched(Listing(Api.MANAGEMENT, served.group, served.kind, fetched=True), codec.decode(body))
+        return ObjectSeen(listing, listing.codec.decode(body))
     except ValueError:
         raise Unavailable("The reply is not a Kubernetes object.") from None
