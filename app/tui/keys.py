@@ -8,7 +8,6 @@ from typing import NamedTuple
 from textual.binding import Binding
 from textual.keys import Keys
 
-from app.tui.routes import Route
 from collectors.errors import UserError
 from widgets.base.pane import FAR
 
@@ -27,17 +26,15 @@ class Key(NamedTuple):
 KEY_GROUPS = {
     "Find the cause": {
         "open": Key("enter", "open", "Open what is selected"),
-        "evidence": Key(
-            "e", "evidence", "Show the finding's evidence, advice and commands", "visit", Route.EVIDENCE
-        ),
+        "evidence": Key("e", "evidence", "Show the finding's evidence, advice and commands"),
         "trace": Key("b", "blocker", "Show what blocks the rollout, step by step"),
-        "why": Key("w", "why", "Check why an etcd join timed out (read-only)", "visit", Route.ETCD_JOIN),
+        "why": Key("w", "why", "Check why an etcd join timed out (read-only)"),
         "log": Key("l", "log", "Show the log of the selected pod or controller"),
         "describe": Key("d", "describe", "Describe the selected object"),
         "yaml": Key("y", "yaml", "Show the selected object as YAML"),
         "reveal": Key("X", "reveal", "In YAML, reveal or hide files, commands and user data"),
         "timeline": Key("t", "timeline", "Show the timeline of the rollout"),
-        "sources": Key("i", "sources", "Show each data source and its errors", "visit", Route.SOURCES),
+        "sources": Key("i", "sources", "Show each data source and its errors"),
     },
     "Act": {
         "fix": Key("f", "fix", "Preview the fix for the selected finding"),
@@ -45,11 +42,9 @@ KEY_GROUPS = {
         "local-shell": Key(
             "exclamation_mark", "kubectl", "Open your own shell, with this cluster's kubeconfig"
         ),
-        "preflight": Key(
-            "p", "preflight", "Check what would stall an upgrade started now", "visit", Route.PREFLIGHT
-        ),
-        "changes": Key("C", "changes", "List the changes left in place, with undo", "visit", Route.CHANGES),
-        "audit": Key("a", "audit", "Show the audit log, with undo", "visit", Route.AUDIT),
+        "preflight": Key("p", "preflight", "Check what would stall an upgrade started now"),
+        "changes": Key("C", "changes", "List the changes left in place, with undo"),
+        "audit": Key("a", "audit", "Show the audit log, with undo"),
         "copy": Key("c", "copy", "Copy what is selected to the clipboard"),
         "report": Key("r", "report", "Write an incident report to a new file"),
     },
@@ -96,17 +91,15 @@ KEY_GROUPS = {
 }
 KEYS = {id: key for group in KEY_GROUPS.values() for id, key in group.items()}
 DIALOG_KEYS = {
-    "fix-confirm": Key("y", "apply", "Fix: apply what the preview shows"),
-    "fix-next": Key("tab", "other fix", "Fix: preview the finding's next fix", "fix_turn", 1),
-    "fix-previous": Key(
-        "shift+tab", "previous fix", "Fix: preview the finding's previous fix", "fix_turn", -1
-    ),
-    "fix-hold": Key("space", "hold remediation", "Fix: hold remediation while kube-vip restarts"),
-    "fix-fewer": Key("left", "fewer replicas", "Fix: scale down to fewer replicas"),
-    "fix-more": Key("right", "more replicas", "Fix: keep more replicas"),
-    "fix-copy": Key("c,ctrl+o", "copy", "Fix: copy the equivalent commands"),
-    "fix-stop": Key("x", "stop", "Fix: skip the remaining steps, and stop waiting"),
-    "fix-undo": Key("u", "undo", "Fix, changes and audit log: preview the undo"),
+    "fix-confirm": Key("y", "apply", "Apply what the preview shows"),
+    "fix-next": Key("tab", "other fix", "Preview the finding's next fix", "fix_turn", 1),
+    "fix-previous": Key("shift+tab", "previous fix", "Preview the finding's previous fix", "fix_turn", -1),
+    "fix-hold": Key("space", "hold remediation", "Hold remediation while kube-vip restarts"),
+    "fix-fewer": Key("left", "fewer replicas", "Scale down to fewer replicas"),
+    "fix-more": Key("right", "more replicas", "Keep more replicas"),
+    "fix-copy": Key("c,ctrl+o", "copy", "Copy the equivalent commands"),
+    "fix-stop": Key("x", "stop", "Skip the remaining steps, and stop waiting"),
+    "fix-undo": Key("u", "undo", "Preview the undo, also in the changes and the audit log"),
 }
 ALL_KEYS = KEYS | DIALOG_KEYS
 # The key of a command that has lost its own. No terminal sends it, but the palette still runs the command.

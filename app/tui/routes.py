@@ -11,7 +11,6 @@ class Route(Enum):
     CLUSTER = "cluster:ClusterPage"
     CONTAINER_LOG = "log:ContainerLogPage"
     DESCRIBE = "describe:DescribePage"
-    ETCD_JOIN = "etcd_join:EtcdJoinPage"
     EVIDENCE = "evidence:EvidencePage"
     FIX = "fix:FixPage"
     HELP = "help:HelpPage"
@@ -23,6 +22,7 @@ class Route(Enum):
     SOURCES = "viewers:SourcesPage"
     TIMELINE = "viewers:TimelinePage"
     TRACE = "trace:TracePage"
+    WHY = "etcd_join:EtcdJoinPage"
     YAML = "viewers:YamlPage"
 
     @property

@@ -10,11 +10,10 @@ from widgets.base.marks import since
 
 
 class ChangesPane(Cards[ChangeLeft]):
-    # Set where the list has several clusters.
-    name_cluster: Callable[[ChangeLeft], str] | None = None
-
-    def __init__(self) -> None:
+    def __init__(self, name_cluster: Callable[[ChangeLeft], str]) -> None:
+        """`name_cluster` gives nothing where the list has only one."""
         super().__init__("Changes left in place", key=lambda change: change.identity)
+        self._cluster = name_cluster
 
     def card(self, item: ChangeLeft, width: int) -> list[Line]:
         mark = item.mark
@@ -34,6 +33,3 @@ class ChangesPane(Cards[ChangeLeft]):
 
     def copy(self) -> str:
         return "\n".join(one_line(f"{self._cluster(item)} {item.mark}").strip() for item in self.items)
-
-    def _cluster(self, change: ChangeLeft) -> str:
-        return self.name_cluster(change) if self.name_cluster else ""

@@ -21,8 +21,7 @@ class EvidencePane(Cards[Evidence]):
 
     def __init__(self, *, whole: bool = False) -> None:
         """Unless `whole`, items are cut so that the first three fit."""
-        super().__init__("Evidence", key=lambda item: (item.source, item.text))
-        self.empty = "None."
+        super().__init__("Evidence", lambda item: (item.source, item.text), "None.")
         self._whole = whole
         self._finding: Finding | None = None
         self._rows = FIRST_SCREEN * USUAL_ROWS

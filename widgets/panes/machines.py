@@ -10,7 +10,6 @@ from diagnosis.model.sources import WORKLOAD
 from diagnosis.reports.stages import Cell, etcd_cell, ladder, static_pods_cell
 from diagnosis.rollout.progress import Group
 from diagnosis.rollout.readiness import Readiness, readiness
-from diagnosis.rollout.stages.stage import StageStatus
 from diagnosis.view import View
 from widgets.base.lines import Span, Tone, gap, say
 from widgets.base.marks import STATUSES, finding_mark, short_version, since
@@ -146,12 +145,8 @@ class MachineTable(Table[Machine]):
 
     def _stage(self, machine: Machine) -> Span:
         node = self._view.snapshot.node_of(machine)
-        settled = (
-            machine.node_name
-            and node
-            and node.ready
-            and not (machine.is_control_plane or machine.deleting_since)
-        )
+        has_joined = machine.node_name and node and node.ready
+        settled = has_joined and not (machine.is_control_plane or machine.deleting_since)
         stage = None if settled else ladder(self._view, machine).stopped
         if stage is None:
             return Span("")
@@ -175,8 +170,8 @@ def machines_at_fault(view: View, finding: Finding) -> list[str]:
 
 def _heading(group: Group) -> Heading:
     name = "control plane" if group.is_control_plane else f"pool {group.name}"
-    tally = group.counts.words
-    return Heading([MARGIN, say(name, Tone.ACCENT), gap(2), Span(tally + _activity(group), Tone.DIM)])
+    activity = (" · rolling" if group.wait.machine else " · waiting") if group.wait else ""
+    return Heading([MARGIN, say(name, Tone.ACCENT), gap(2), Span(group.counts.words + activity, Tone.DIM)])
 
 
 def _phase(machine: Machine) -> Span:
@@ -184,16 +179,8 @@ def _phase(machine: Machine) -> Span:
 
 
 def _cell(cell: Cell | None) -> Span:
-    if cell is None:
-        return _NOTHING
-    return Span(cell.text, Tone.GOOD if cell.status is StageStatus.DONE else STATUSES[cell.status].tone)
+    return Span(cell.text, STATUSES[cell.status].tone) if cell else _NOTHING
 
 
 def _youngest_first(machine: Machine) -> float:
     return -machine.created.timestamp() if machine.created else 0
-
-
-def _activity(group: Group) -> str:
-    if group.wait is None:
-        return ""
-    return " · rolling" if group.wait.machine else " · waiting"

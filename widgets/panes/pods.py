@@ -36,7 +36,7 @@ class PodTable(Table[Pod]):
             Column("NODE", lambda pod: say("" if node else pod.node, Tone.DIM), least=16, spare=5),
             Column("WHY", _why, least=30, prose=True, spare=6),
         ]
-        super().__init__("Pods", columns, key=_key)
+        super().__init__("pods" if node else "Pods", columns, key=_key)
         self._pods = PodIndex()
         self._node: str | None = None
         # The pass in which each unhealthy pod was first seen as it is now.

@@ -27,8 +27,7 @@ class TimelinePane(Pane):
     least = 3
 
     def __init__(self) -> None:
-        super().__init__("Timeline")
-        self.empty = "No Machine was created or deleted recently."
+        super().__init__("Timeline", "No Machine was created or deleted recently.")
         self._source: tuple[View, datetime] | None = None
         self._bars: Sequence[Bar] | None = None
         self._basis: object = None

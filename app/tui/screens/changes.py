@@ -23,14 +23,14 @@ class ChangesPage(WavePage):
     HINTS = "fix-undo back again copy"
 
     def __init__(self, opener: Page) -> None:
-        self.changes = ChangesPane()
+        self.changes = ChangesPane(
+            lambda it: self._name_of(it.context, it.cluster) if self._is_of_fleet else ""
+        )
         super().__init__(opener, self.changes)
         self._clusters = {(session.context, view.key): (session, view) for session, view in self.wave}
         self._is_of_fleet = opener is self.host.pages[0]
         # None until the search has ended.
         self._unchecked: list[str] | None = None
-        if self._is_of_fleet:
-            self.changes.name_cluster = lambda change: self._name_of(change.context, change.cluster)
 
     def trail(self) -> list[str]:
         return [count(len(self._clusters), "cluster") if self._is_of_fleet else self.view.key.name, "changes"]

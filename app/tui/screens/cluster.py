@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from textual.geometry import Region
 
 from app.tui.host import Host
-from app.tui.routes import Route
 from app.tui.screens.cluster_base import MainPage
 from app.tui.screens.page import Page
 from diagnosis.model.findings import Finding
@@ -70,6 +69,7 @@ class OverviewPage(MainPage):
 
 
 class ClusterPage(OverviewPage):
+    OPENS = (*OverviewPage.OPENS, "timeline")
     HINTS = """
         open fix trace evidence why changes log sources next-pane back
         local-shell describe yaml shell timeline preflight filter sort zoom copy report audit palette
@@ -208,6 +208,3 @@ class ClusterPage(OverviewPage):
             self.action_zoom()
         else:
             super().action_open()
-
-    def action_timeline(self) -> None:
-        self.open(Route.TIMELINE)

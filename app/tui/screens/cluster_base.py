@@ -25,6 +25,7 @@ WHY_PATTERN = "etcd-join-timeout"
 
 
 class ClusterBasePage(PanePage):
+    OPENS = (*PanePage.OPENS, "evidence", "why", "sources", "preflight", "changes", "audit")
     # Whether kubectl in the local shell starts on the workload cluster, or on the management cluster.
     shell_on_workload = True
 
@@ -186,10 +187,6 @@ class ClusterBasePage(PanePage):
 
     def action_trace(self) -> None:
         self.open(Route.TRACE if self.blocker else Route.EVIDENCE)
-
-    def action_visit(self, route: Route) -> None:
-        """For the commands that only open their page."""
-        self.open(route)
 
     def action_shell(self) -> None:
         from app.tui.screens.shell import open_shell

@@ -36,6 +36,7 @@ WAYS_OUT = {DialogPhase.APPLYING: "leave it running", DialogPhase.DONE: "close"}
 
 
 class FixPage(Page):
+    ATTENDS = False
     HINTS = "fix-confirm fix-undo fix-stop fix-hold fix-next fix-more fix-fewer again fix-copy"
 
     def __init__(
@@ -69,9 +70,6 @@ class FixPage(Page):
 
     def opened(self) -> None:
         self._prepare(self._request)
-
-    def attention(self) -> None:
-        return None
 
     def trail(self) -> list[str]:
         return [str(self.cluster_key), "undo" if self._request.undoes else "fix"]

@@ -43,6 +43,7 @@ class FleetPage(OverviewPage):
     HINTS = (
         "open fix trace evidence why changes sources filter sort preflight local-shell describe report audit"
     )
+    ATTENDS = False
     shell_on_workload = False
     contexts: dict[str, Source]
 
@@ -58,9 +59,6 @@ class FleetPage(OverviewPage):
         # These read every cluster, so a key does not write them again.
         self._head: list[Line] = [[Span(" ○ Starting", Tone.DIM)]]
         self._source_lines: list[Line] = [()]
-
-    def attention(self) -> None:
-        return None
 
     def trail(self) -> list[str]:
         return []

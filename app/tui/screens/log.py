@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 
-from app.session.session import Session
 from app.tui.screens.asking import why_no_answer
 from app.tui.screens.page import Labels, Page
 from app.tui.screens.pane_page import PanePage
@@ -13,7 +12,6 @@ from collectors.logs.directory import Directory, names_an_object
 from collectors.logs.folded import UNDATED, FoldedLogs, entry_of
 from diagnosis.model.findings import Evidence
 from diagnosis.model.logs import LogLine, Stream
-from diagnosis.model.meta import ClusterKey
 from diagnosis.model.probes import Container
 from diagnosis.model.tail import LogEntry, Tail
 from diagnosis.model.trace import LOG, ObjectLink, log_link
@@ -27,19 +25,15 @@ POLL_SECONDS = 0.1
 RETRY_SECONDS = 5.0
 
 
-def line_entry(line: LogLine, tails: Mapping[str, Tail]) -> LogEntry:
+def evidence_entry(item: Evidence, tails: Mapping[str, Tail]) -> LogEntry:
     """A kept line is masked, so it is taken from its log where that still has it."""
+    if (line := item.line) is None:
+        return LogEntry(item.source, item.text, item.text, UNDATED, dated=False)
     source, text = line.container or line.stream, line.text
     tail = tails.get(source) if line.stream not in (Stream.CONTAINER, Stream.CONTROLLER) else None
     if tail and tail.dropped < line.number <= tail.total:
         text = tail.lines[line.number - tail.dropped - 1]
     return entry_of(source, text, line.at)
-
-
-def evidence_entry(item: Evidence, tails: Mapping[str, Tail]) -> LogEntry:
-    if item.line:
-        return line_entry(item.line, tails)
-    return LogEntry(item.source, item.text, item.text, UNDATED, dated=False)
 
 
 def kept_entries(
@@ -65,9 +59,12 @@ class ShowsLog(PanePage):
         # Why the logs that this screen asked for cannot be read.
         self.problem = ""
 
-    async def follow(self) -> None:
-        """Fills the tails."""
+    def shows(self, container: Container) -> bool:
         raise NotImplementedError
+
+    async def follow(self) -> None:
+        """Fills the tails, from the containers of its Machine that it shows."""
+        await self.session.feed.follow_containers(self.view.key, self.machine_name, self.shows, self.tails)
 
     def opened(self) -> None:
         self.start("follow", self._keep_following)
@@ -130,17 +127,12 @@ class ContainerLogPage(FollowedLogPage):
     NAME = "container log"
 
     def __init__(self, opener: Page, machine: str, container: Container) -> None:
-        self._machine, self._container = machine, container
+        self.machine_name, self._container = machine, container
         super().__init__(opener, LogPane(f"{container.name} on {machine}"))
 
-    async def follow(self) -> None:
-        await self.session.feed.follow_containers(self.view.key, self._machine, self._is_a_run, self.tails)
-
-    def _is_a_run(self, run: Container) -> bool:
-        return (run.name, run.pod) == (self._container.name, self._container.pod)
-
-    def attention(self) -> tuple[Session, ClusterKey, str]:
-        return self.session, self.view.key, self._machine
+    def shows(self, container: Container) -> bool:
+        """Every run of the one that was chosen."""
+        return (container.name, container.pod) == (self._container.name, self._container.pod)
 
 
 class PodLogPage(FollowedLogPage):

@@ -4,7 +4,6 @@ from collections.abc import Collection, Sequence
 
 from textual.geometry import Region
 
-from app.session.session import Session
 from app.tui.routes import Route
 from app.tui.screens.cluster_base import MainPage
 from app.tui.screens.log import ShowsLog, evidence_entry, kept_entries
@@ -12,7 +11,7 @@ from app.tui.screens.page import Labels, Page
 from diagnosis.model.findings import Evidence, Finding
 from diagnosis.model.logs import Stream
 from diagnosis.model.management import Machine
-from diagnosis.model.meta import ClusterKey, Kind, Resource
+from diagnosis.model.meta import Kind, Resource
 from diagnosis.model.probes import Container, Containers, Probe, ProbeKind
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD, Source, SourceState, ssh_source
 from diagnosis.model.tail import Tail
@@ -34,13 +33,6 @@ from widgets.panes.status import gone_banner, machine_status
 STREAMS = (Stream.CLOUD_INIT, Stream.CONTAINERD, Stream.KUBELET)
 
 
-def _is_in_node_log(container: Container) -> bool:
-    """The control plane's containers, and any other that has failed more than once."""
-    return container.name in (*STATIC_PODS, "kube-vip") or (
-        container.state == "exited" and container.attempt > 0
-    )
-
-
 class NodePage(ShowsLog, MainPage):
     HINTS = """
         open bottom only-matches next-match next-pane fix shell evidence why
@@ -49,18 +41,17 @@ class NodePage(ShowsLog, MainPage):
 
     def __init__(self, opener: Page, machine: Machine, at: Evidence | None = None) -> None:
         """Its log opens on `at`, or else on the top evidence about this Machine."""
-        self.machine, self._at = machine, at
+        self.machine, self.machine_name, self._at = machine, machine.name, at
         self._history = ConditionHistory()
         self.stages = Document("stages")
         self.containers = ContainerTable()
         self.pods = PodTable(node=True)
-        self.pods.title = "pods"
         self.facts = Document("conditions")
         super().__init__(opener, LogPane("log"), self.containers, self.facts, self.pods)
 
     @property
     def finding(self) -> Finding | None:
-        named = (found for found in self.view.diagnosis.findings if self.machine.name in found.machines)
+        named = (found for found in self.view.diagnosis.findings if self.machine_name in found.machines)
         return next(named, super().finding)
 
     @property
@@ -69,25 +60,22 @@ class NodePage(ShowsLog, MainPage):
 
     @property
     def _ssh(self) -> Source:
-        return self.view.snapshot.source(ssh_source(self.machine.name))
+        return self.view.snapshot.source(ssh_source(self.machine_name))
 
-    async def follow(self) -> None:
-        await self.session.feed.follow_containers(
-            self.view.key, self.machine.name, _is_in_node_log, self.tails
-        )
-
-    def attention(self) -> tuple[Session, ClusterKey, str]:
-        return self.session, self.view.key, self.machine.name
+    def shows(self, container: Container) -> bool:
+        """The control plane's containers, and any other that has failed more than once."""
+        keeps_failing = container.state == "exited" and container.attempt > 0
+        return keeps_failing or container.name in (*STATIC_PODS, "kube-vip")
 
     def trail(self) -> list[str]:
-        return [self.view.key.name, self.machine.name]
+        return [self.view.key.name, self.machine_name]
 
     def sources(self) -> Collection[Source]:
         others = (source for source in super().sources() if not source.name.startswith(ssh_source("")))
         return [*others, self._ssh]
 
     def urgent(self, view: View) -> object:
-        snapshot, name = view.snapshot, self.machine.name
+        snapshot, name = view.snapshot, self.machine_name
         return (
             [(tail.total, tail.note) for tail in self._current_tails().values()],
             (view.diagnosis.findings, snapshot.machine(name), snapshot.node_of(self.machine)),
@@ -97,10 +85,10 @@ class NodePage(ShowsLog, MainPage):
 
     def load(self) -> None:
         snapshot, now = self.view.snapshot, self.now
-        self.machine = machine = snapshot.machine(self.machine.name) or self.machine
+        self.machine = machine = snapshot.machine(self.machine_name) or self.machine
         node = snapshot.node_of(machine)
-        self._stage_list = rungs = ladder(self.view, machine)
-        self.stages.fill(lambda width: stages_column(rungs, now, width))
+        self._ladder = ladder(self.view, machine)
+        self.stages.fill(lambda width: stages_column(self._ladder, now, width))
         self._load_containers()
         self.pods.show(snapshot.pods, now, snapshot.node_name_of(machine))
         self.pods.empty = (
@@ -118,13 +106,13 @@ class NodePage(ShowsLog, MainPage):
     def _current_tails(self) -> dict[str, Tail]:
         """The lines of a node that has gone stay readable."""
         for stream in STREAMS:
-            if tail := self.session.feed.tail(self.view.key, self.machine.name, stream):
+            if tail := self.session.feed.tail(self.view.key, self.machine_name, stream):
                 self.tails[stream] = tail
         return self.tails
 
     def _load_log(self, resources: Sequence[Resource]) -> None:
         snapshot, now, tails = self.view.snapshot, self.now, self._current_tails()
-        names = {self.machine.name, snapshot.node_name_of(self.machine)} - {""}
+        names = {self.machine_name, snapshot.node_name_of(self.machine)} - {""}
         events = [event for item in resources for event in snapshot.events_of(item.kind, item.name)]
         logs = [
             *self.folded.entries(tails, now),
@@ -139,13 +127,11 @@ class NodePage(ShowsLog, MainPage):
         self.lines.empty = self._why_no_ssh() if self.lines.live else "Of logs, only the evidence was saved."
 
     def _load_containers(self) -> None:
-        answer = self.view.snapshot.answers.get(Probe(ProbeKind.CONTAINERS, self.machine.name))
+        answer = self.view.snapshot.answers.get(Probe(ProbeKind.CONTAINERS, self.machine_name))
         result = answer.result if answer else None
         self.containers.show(result.containers if isinstance(result, Containers) else (), self.now)
-        if answer is None:
-            self.containers.empty = self._why_no_ssh()
-        else:
-            self.containers.empty = answer.error or "crictl lists no containers on this node."
+        none = "crictl lists no containers on this node."
+        self.containers.empty = (answer.error or none) if answer else self._why_no_ssh()
 
     def _why_no_ssh(self) -> str:
         source = self._ssh
@@ -164,12 +150,11 @@ class NodePage(ShowsLog, MainPage):
         return width >= WIDE and height >= 32
 
     def head(self, width: int, height: int) -> list[Line]:
-        if self.gone or self.view.snapshot.machine(self.machine.name) is None:
+        if self.gone or self.view.snapshot.machine(self.machine_name) is None:
             return [gone_banner("Machine no longer exists", width)]
-        now = self.now
-        lines = machine_status(self.view, self.machine, self.finding, now, width)
+        lines = machine_status(self.view, self.machine, self.finding, self.now, width)
         lines += warnings(self.sources(), (), width, 2)
-        return lines if self._is_wide() or self.zoomed else lines + stages_row(self._stage_list, now, width)
+        return lines if self._is_wide() or self.zoomed else lines + stages_row(self._ladder, self.now, width)
 
     def places(self, area: Region) -> list[Place]:
         if not self._is_wide():
@@ -184,6 +169,6 @@ class NodePage(ShowsLog, MainPage):
 
     def action_open(self) -> None:
         if isinstance(container := self.pane.selected, Container):
-            self.open(Route.CONTAINER_LOG, self.machine.name, container)
+            self.open(Route.CONTAINER_LOG, self.machine_name, container)
         else:
             super().action_open()

@@ -30,12 +30,16 @@ Labels = dict[str, str | bool]
 
 
 class Page:
-    """It has a command, and so the command's keys, if it has that command's `action_` method."""
+    """It has a command, and so the command's keys, if it has its `action_` method or `OPENS` names it."""
 
     # Its name in the title bar, after its cluster's.
     NAME = ""
     # The command that opens it, and so closes it again.
     TOGGLE = ""
+    # The commands that only open the route of their name.
+    OPENS: Collection[str] = ()
+    # Whether the feed keeps its cluster connected for it.
+    ATTENDS = True
     # The commands for the footer, the most useful first.
     HINTS = "filter copy back"
 
@@ -43,6 +47,8 @@ class Page:
     maybe_session: "Session | None" = None
     # It stays as last seen if the cluster is deleted.
     maybe_view: View | None = None
+    # The Machine whose node it reads.
+    machine_name = ""
     # Set where it covers more than one cluster.
     contexts: Collection[str] = ()
 
@@ -111,12 +117,12 @@ class Page:
         """Those that a preflight, a report or the list of changes covers."""
         return [(self.session, self.view)]
 
-    def attention(self) -> "tuple[Session, ClusterKey, str | None] | None":
+    def attention(self) -> "tuple[Session, ClusterKey, str] | None":
         """The cluster and the Machine that it shows."""
-        return (self.session, self.view.key, None) if self.maybe_view else None
+        return (self.session, self.view.key, self.machine_name) if self.ATTENDS and self.maybe_view else None
 
     def has(self, command: str) -> bool:
-        return command == self.TOGGLE or hasattr(self, action_of(command))
+        return command == self.TOGGLE or command in self.OPENS or hasattr(self, action_of(command))
 
     def command_on(self, key: str) -> str | None:
         return next((id for id, keys in self.host.keymap.items() if key in keys and self.has(id)), None)
@@ -133,9 +139,11 @@ class Page:
             self.close()
         elif obstacle := self.obstacle(command):
             self.host.tell(obstacle, Tone.WARN)
+        elif command in self.OPENS:
+            self.open(Route[command.upper()])
         else:
-            action, argument = getattr(self, action_of(command)), ALL_KEYS[command].argument
-            action() if argument is None else action(argument)
+            argument = ALL_KEYS[command].argument
+            getattr(self, action_of(command))(*(() if argument is None else (argument,)))
 
     def action_quit(self) -> None:
         self.host.leave()

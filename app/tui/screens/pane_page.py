@@ -10,7 +10,6 @@ from textual.geometry import Region
 from textual.timer import Timer
 
 from app.tui.host import Host
-from app.tui.routes import Route
 from app.tui.screens.page import Labels, Page
 from collectors.turns import rest_after
 from diagnosis.model.meta import ClusterKey
@@ -38,6 +37,8 @@ def _filters(pane: Pane) -> bool:
 
 
 class PanePage(Page):
+    OPENS: Collection[str] = ("help", "palette")
+
     def __init__(self, opener: Page | Host[Page], *panes: Pane) -> None:
         super().__init__(opener)
         # In the order that Tab visits them.
@@ -215,9 +216,3 @@ class PanePage(Page):
 
     def action_theme(self) -> None:
         self.host.look = self.host.look._replace(light=not self.host.look.light)
-
-    def action_palette(self) -> None:
-        self.open(Route.PALETTE)
-
-    def action_help(self) -> None:
-        self.open(Route.HELP)

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 from textual.geometry import Region
@@ -103,9 +104,7 @@ class PreflightPage(WavePage):
             self._shown, self.document.top, self.document.picked = row, 0, None
             if row:
                 self.document.title = f"{row.name}: {row.result.current} to {row.result.target}"
-                self.document.fill(
-                    lambda width: sheet_contents(row.result, width), lambda: sheet_text(row.result)
-                )
+                self.document.fill(partial(sheet_contents, row.result), partial(sheet_text, row.result))
             else:
                 self.document.title = "Preflight"
                 self.document.fill(lambda width: ())

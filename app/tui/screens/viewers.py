@@ -100,13 +100,12 @@ class TimelinePage(PanePage):
 
 class SourcesPage(PanePage):
     NAME = TOGGLE = "sources"
+    # A look at the sources must not connect to a cluster that rests.
+    ATTENDS = False
 
     def __init__(self, opener: Page) -> None:
         self.document = Document("Sources", "No source has reported yet.")
         super().__init__(opener, self.document)
-
-    def attention(self) -> None:
-        """A look at the sources must not connect to a cluster that rests."""
 
     def load(self) -> None:
         if self.maybe_view and self.gone:

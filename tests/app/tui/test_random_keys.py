@@ -16,7 +16,7 @@ WAYS = {
     Route.CLUSTER: [],
     Route.CONTAINER_LOG: ["up", "enter", "tab", "enter"],
     Route.DESCRIBE: ["d"],
-    Route.ETCD_JOIN: ["w"],
+    Route.WHY: ["w"],
     Route.EVIDENCE: ["e"],
     Route.FIX: ["f"],
     Route.HELP: ["question_mark"],
