@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import IO, Any, Self
+from typing import IO, Any, NamedTuple, Self
 
 from collectors.files import limits
 from collectors.files.limits import NotText, PastLimit, Unreadable
@@ -61,8 +61,11 @@ class Meter:
             )
 
 
-# A name, and the content of a regular file, which lasts until the next member.
-Member = tuple[str, Chunks | None]
+class Member(NamedTuple):
+    name: str
+    size: int
+    # None for what is no regular file, such as a folder or a link. It lasts until the next member.
+    chunks: Chunks | None
 
 
 def peek(chunks: Chunks) -> tuple[bytes, Chunks]:
@@ -131,7 +134,9 @@ def _tar_members(chunks: Chunks, meter: Meter) -> Iterator[Member]:
                 archive.members.clear()  # type: ignore[attr-defined]
                 file = archive.extractfile(member) if member.isfile() else None
                 content = _tar_content(file) if file else None
-                yield member.name, meter.unpacking(content) if content and member.issparse() else content
+                if content and member.issparse():
+                    content = meter.unpacking(content)
+                yield Member(member.name, member.size, content)
     except (tarfile.TarError, ValueError, RecursionError):
         raise _broken_tar() from None
 
@@ -146,7 +151,9 @@ def _zip_members(file: IO[bytes], meter: Meter) -> Iterator[Member]:
         for info in archive.infolist():
             is_link = info.external_attr >> 28 == 0o12
             content = None if info.filename.endswith("/") or is_link else _zip_content(archive, info)
-            yield info.filename.replace("\\", "/"), content and meter.unpacking(content)
+            yield Member(
+                info.filename.replace("\\", "/"), info.file_size, content and meter.unpacking(content)
+            )
 
 
 def _decompressing(name: str, chunks: Chunks, meter: Meter) -> Chunks:

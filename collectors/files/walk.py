@@ -90,14 +90,20 @@ class Walk:
         unpack(origin.path, meter.reading(origin.raw()), 0)
 
     def _files_in(self, archive: Path, members: Iterator[Member]) -> Iterator[tuple[Path, Chunks]]:
-        files = ((name, chunks) for name, chunks in members if self._count(archive) and chunks)
+        files = (member for member in members if self._count(archive) and member.chunks)
         # A name that is no piece is its own group, even where an archive holds it twice.
-        for _, pieces in groupby(files, lambda m: _PIECE.sub("", m[0]) if _PIECE.search(m[0]) else object()):
-            spelled, first = next(pieces)
-            *folders, name = [part for part in PurePosixPath(spelled).parts if part.strip("./")] or ["_"]
-            if not name.startswith(".") and _NOT_EVIDENCE.isdisjoint(folders):
-                others = (chunk for _, chunks in pieces for chunk in chunks)
-                yield archive.joinpath(*folders, name), chain(first, others)
+        for _, pieces in groupby(
+            files, lambda m: _PIECE.sub("", m.name) if _PIECE.search(m.name) else object()
+        ):
+            first = next(pieces)
+            *folders, name = [part for part in PurePosixPath(first.name).parts if part.strip("./")] or ["_"]
+            path = archive.joinpath(*folders, name)
+            if name.startswith(".") or not _NOT_EVIDENCE.isdisjoint(folders):
+                continue
+            if first.size > limits.FILE_BYTES and not name.endswith((".tar", ".gz", ".tgz", ".xz")):
+                self.refuse(path, limits.too_large(limits.FILE_BYTES, "a file"))
+            else:
+                yield path, chain.from_iterable(piece.chunks or () for piece in chain([first], pieces))
 
     def _under(self, top: Path) -> Iterator[Path]:
         """Leaves out hidden files, and pipes and devices, on which a read could wait for ever."""

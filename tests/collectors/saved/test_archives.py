@@ -11,6 +11,7 @@ import yaml
 
 from app.session import saved
 from collectors.files import limits
+from collectors.files.walk import Walk
 from tests.support import saved_samples
 from tests.support.command_line import check
 from tests.support.saved_samples import FAILED_JOIN, as_bytes, packed, save
@@ -172,3 +173,13 @@ def _timeless(found, at):
     return (
         found if at or not found else [(c["state"], [f["summary"] for f in c["findings"]]) for c in found[1]]
     )
+
+
+@pytest.mark.parametrize("form", ["tar", "zip"])
+def test_a_member_past_the_limit_is_refused_unread_and_the_rest_is_read(tmp_path, monkeypatch, form):
+    monkeypatch.setattr(limits, "FILE_BYTES", 1000)
+    archive = save(tmp_path / "given", packed({"big.log": b"line\n" * 201, "small.log": b"line\n"}, form))
+    refused, taken = [], []
+    walk = Walk(lambda path, why: refused.append((path.name, "larger than" in str(why))), lambda *_: None)
+    walk.read(*walk.given([archive]), lambda file: taken.append(file.path.name))
+    assert (refused, taken) == ([("big.log", True)], ["small.log"])
