@@ -1,8 +1,7 @@
-"""What a fix reads afresh, and the routes that it takes. All of it goes through the collectors."""
+"""What a fix reads afresh, and the nodes that it logs in to. All of it goes through the collectors."""
 
 import asyncio
 import contextlib
-import shlex
 from collections.abc import AsyncIterator, Callable, Iterable
 from dataclasses import replace
 from datetime import datetime
@@ -14,9 +13,7 @@ from collectors.kube.connection import Connection
 from collectors.live.fix_reads import FixReads, read_object
 from diagnosis.fixes.actions import NodeLogin, Restart, uid_of
 from diagnosis.fixes.changes import Json
-from diagnosis.fixes.commands import Route
 from diagnosis.fixes.plan import FixContext, Request
-from diagnosis.model.commands import KubectlAccess, RunsOn
 from diagnosis.model.meta import ClusterKey
 from diagnosis.model.probes import ProbeKind
 from diagnosis.model.sources import WORKLOAD, SourceState
@@ -90,15 +87,3 @@ class ClusterAccess(FixReads):
             if login.machine_uid and link.target.uid != login.machine_uid:
                 raise Unavailable(f"Machine {login.machine} has been replaced since the preview.")
             yield link
-
-    async def ssh_route(self, login: NodeLogin) -> Route:
-        key = self.session.settings.access.ssh.key
-        identity = ("-i", str(key.expanduser().absolute())) if key else ()
-        async with self.node(login) as link:
-            return Route(f"ssh://{login.address}", link.user, ssh=("ssh", *identity, *link.ssh_arguments))
-
-    def api_route(self, api: str, connection: Connection, identity: str) -> Route:
-        kubectl = self.session.kubectl(self.live_view().snapshot).access[RunsOn(api)]
-        server = f" --server {shlex.quote(connection.server)}" if connection.via else ""
-        direct = KubectlAccess(kubectl.program + server, kubectl.brief + server, kubectl.fetch_kubeconfig)
-        return Route(connection.server, identity, direct)

@@ -1,15 +1,17 @@
 """The part of a preview that asks the servers: who we are there, and what a dry run says."""
 
 import asyncio
+import shlex
 
 from app.fixes.cluster_access import ClusterAccess
 from app.fixes.writer import ReplyLost, Writer, explain
 from collectors.errors import Unavailable
 from collectors.kube.connection import Connection
 from collectors.kube.errors import ApiError
-from diagnosis.fixes.actions import Restart, Write, is_made
+from diagnosis.fixes.actions import NodeLogin, Restart, Write, is_made
 from diagnosis.fixes.commands import Route
 from diagnosis.fixes.plan import FixPlan, HoldImpossible, Refusal
+from diagnosis.model.commands import KubectlAccess, RunsOn
 from diagnosis.model.sources import WORKLOAD
 
 
@@ -18,20 +20,32 @@ class MarkForbidden(Refusal):
 
 
 async def routes(access: ClusterAccess, writer: Writer | None, plan: FixPlan) -> dict[str, Route]:
+    async def to_api(api: str, connection: Connection) -> Route:
+        name = await writer.user_name(connection) if writer else ""
+        kubectl = access.session.kubectl(access.live_view().snapshot).access[RunsOn(api)]
+        server = f" --server {shlex.quote(connection.server)}" if connection.via else ""
+        direct = KubectlAccess(kubectl.program + server, kubectl.brief + server, kubectl.fetch_kubeconfig)
+        return Route(connection.server, name or connection.identity, direct)
+
+    async def to_node(login: NodeLogin) -> Route:
+        key = access.session.settings.access.ssh.key
+        identity = ("-i", str(key.expanduser().absolute())) if key else ()
+        async with access.node(login) as link:
+            return Route(f"ssh://{login.address}", link.user, ssh=("ssh", *identity, *link.ssh_arguments))
+
     found: dict[str, Route] = {}
     for api in dict.fromkeys(write.target.api for write in plan.writes):
-        found[api] = await _route(access, writer, api, await access.connection(api))
+        found[api] = await to_api(api, await access.connection(api))
     uids = await asyncio.gather(*map(access.mirror_pod_uid, plan.restarts))
     for restart, uid in zip(plan.restarts, uids, strict=True):
-        found[restart.machine] = await access.ssh_route(restart)
+        found[restart.machine] = await to_node(restart)
         if uid:
-            connection = await access.node_connection(restart)
-            found[restart.own_api] = await _route(access, writer, WORKLOAD, connection)
+            found[restart.own_api] = await to_api(WORKLOAD, await access.node_connection(restart))
     for removal in plan.removals:
         if removal.container:
-            found[removal.machine] = await access.ssh_route(removal)
+            found[removal.machine] = await to_node(removal)
         else:
-            found[removal.machine] = await _route(access, writer, WORKLOAD, await access.connection(WORKLOAD))
+            found[removal.machine] = await to_api(WORKLOAD, await access.connection(WORKLOAD))
     return found
 
 
@@ -48,11 +62,6 @@ async def dry_run(access: ClusterAccess, writer: Writer | None, plan: FixPlan) -
     hold = "The server accepts the pause. " if plan.writes else ""
     text, warns = await _try_delete(access, writer, plan.restarts[0])
     return f"{hold}{text} crictl has no dry run.", warns
-
-
-async def _route(access: ClusterAccess, writer: Writer | None, api: str, connection: Connection) -> Route:
-    name = await writer.user_name(connection) if writer else ""
-    return access.api_route(api, connection, name or connection.identity)
 
 
 async def _try_write(writer: Writer, plan: FixPlan, write: Write) -> None:

@@ -20,7 +20,7 @@ from app.fixes.progress import Halt, Journal
 from app.fixes.restart import restart_in_turn
 from app.fixes.verify import verify
 from app.fixes.writer import Writer
-from app.session.session import Mode, Session
+from app.session.session import Session
 from collectors.errors import Unavailable, UserError
 from diagnosis.fixes.actions import Fetched
 from diagnosis.fixes.catalogue import FIXES
@@ -63,7 +63,7 @@ class Gate:
             read_only=not session.can_write,
         )
         try:
-            if session.mode in (Mode.SAVED, Mode.REPLAY):
+            if not session.is_live:
                 raise Refusal("Fixes are off, since this is not a live cluster.")
             await self._access.wake(preview.fix.needs)
             request, plan = await self._plan(request, preview.at)

@@ -5,8 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from app.fixes.cluster_access import ClusterAccess
-from app.session.session import Mode, Session
-from collectors.errors import Unavailable
+from app.session.session import Session
 from diagnosis.fixes.undo import vetted
 from diagnosis.model.marks import SEARCH, Outstanding, outstanding
 from diagnosis.model.meta import ClusterKey
@@ -20,22 +19,15 @@ async def read_all_changes(clusters: Iterable[tuple[Session, ClusterKey]]) -> li
 
     async def search(session: Session, key: ClusterKey) -> Outstanding:
         async with slots:
-            try:
-                return await read_changes(session, key)
-            except Unavailable as error:
-                return replace(_at_hand(session, key), unchecked=(str(error),))
+            return await read_changes(session, key)
 
     return await asyncio.gather(*(search(session, key) for session, key in clusters))
 
 
 async def read_changes(session: Session, cluster: ClusterKey) -> Outstanding:
     """A live cluster is searched now. Of saved input, it gives what that holds."""
-    if session.mode in (Mode.LIVE, Mode.DEMO) and cluster in session.views:
+    if session.is_live and cluster in session.views:
         await ClusterAccess(session, cluster).probe_while_listed(SEARCH.kind)
-    return _at_hand(session, cluster)
-
-
-def _at_hand(session: Session, cluster: ClusterKey) -> Outstanding:
     session.step()
     view = session.views.get(cluster)
     if view is None:

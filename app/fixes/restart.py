@@ -61,9 +61,8 @@ async def _restart(applier: Applier, restart: Restart, lock: NodeLock, patience:
         intent = commands.container_stop(restart, applier.preview.routes[restart.machine])
         await applier.send(what, intent, lambda: applier.writer.stop_container(restart), has_stopped)
     tell(f"Waiting up to {patience:.0f}s for the VIP to answer.")
-    if not await _wait(lambda: _vip_answers(access), patience, pace) and not await _container(
-        access, restart
-    ):
+    answers = await _wait(lambda: _vip_answers(access), patience, pace)
+    if not answers and not await _container(access, restart):
         raise Halt(
             FixStatus.PENDING,
             f"The kubelet on {restart.machine} has not started kube-vip again, so no other node was "

@@ -15,7 +15,8 @@ from diagnosis.fixes.plan import NotInPlace, Refusal, Request
 from diagnosis.fixes.preview import Preview
 from diagnosis.fixes.undo import undo_request
 from diagnosis.fixes.workloads import spellings
-from diagnosis.model.marks import Mark, Outstanding, object_name
+from diagnosis.model.grouping import grouped
+from diagnosis.model.marks import Outstanding, object_name
 from diagnosis.model.meta import ClusterKey
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.text.format import listed
@@ -47,10 +48,8 @@ class UndoChoice:
         """Newest first, and at least one."""
         is_marked = FIXES[self._wanted.fix].temporary is not None
         found = await read_changes(self._session, self._key) if is_marked else Outstanding((), ())
-        marks: dict[str, list[Mark]] = {}
-        for mark in found.changes:
-            if mark.fix == self._wanted.fix and self._is_meant(Target.at(mark.link, mark.api_version)):
-                marks.setdefault(mark.id, []).append(mark)
+        own = (mark for mark in found.changes if mark.fix == self._wanted.fix)
+        marks = grouped((m.id, m) for m in own if self._is_meant(Target.at(m.link, m.api_version)))
         dated = {id: (each[0].at or _LONG_AGO, undo_request(*each)) for id, each in marks.items()}
         entries = list(filter(self._is_about, self._log.read().entries))
         for entry in entries:
@@ -101,5 +100,5 @@ def _fits(snapshot: Snapshot, target: Target, wanted: Request) -> bool:
         return True
     pools = {pool.name for pool in named_pools(snapshot, wanted.pool)}
     machines = [machine for machine in snapshot.machines if machine.deployment in pools]
-    checks = {c.name for c in snapshot.health_checks if any(c.selector.matches(m.labels) for m in machines)}
+    checks = {check.name for check in snapshot.checks_of(*machines)}
     return target.name in (checks if target.kind == "MachineHealthCheck" else pools)

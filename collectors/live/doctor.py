@@ -18,6 +18,7 @@ from collectors.watch.server import WatchedServer
 from collectors.watch.source_state import INSECURE, route_note
 from collectors.wire.registry import WORKLOAD_ON_REQUEST
 from diagnosis.framework.further import load_balancers
+from diagnosis.model.grouping import grouped
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD
 from diagnosis.text.format import age, listed
@@ -101,13 +102,11 @@ def _link_hops(name: str, link: WatchedServer, roles: str) -> Iterator[Hop]:
 
 
 def _ask_for(verbs: str, wanted: Iterable[ApiResource]) -> str:
-    places: dict[str, list[str]] = {}
-    for resource in wanted:
-        place = f"in the namespace {resource.namespace}" if resource.namespace else "cluster-wide"
-        places.setdefault(place, []).append(str(resource))
-    return (
-        f"Ask for {verbs} on {'; and on '.join(f'{listed(n, 30)} {place}' for place, n in places.items())}."
+    names = grouped(
+        (f"in the namespace {r.namespace}" if r.namespace else "cluster-wide", str(r)) for r in wanted
     )
+    places = (f"{listed(each, 30)} {place}" for place, each in names.items())
+    return f"Ask for {verbs} on {'; and on '.join(places)}."
 
 
 async def _controller_log(reader: Reader) -> Hop:

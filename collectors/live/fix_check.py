@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+from dataclasses import replace
 from functools import partial
 
 from collectors.errors import Unavailable
@@ -34,13 +35,11 @@ async def _obstacle(reads: FixReads, context: FixContext, finding: Finding) -> s
     try:
         plan = await reads.plan(partial(plan_for, FIXES[context.request.fix], finding=finding), context)
     except ChoiceNeeded as needed:
-        obstacle = ""
-        choices = [choice for choice in needed.choices if not choice.reason]
-        if len(choices) > MOST_CHOICES:
+        if len(needed.choices) > MOST_CHOICES:
             return ""
-        for choice in choices:
-            obstacle = await _obstacle(reads, context.choosing(choice), finding)
-            if not obstacle:
+        obstacle = ""
+        for request in map(context.request.choosing, needed.choices):
+            if not (obstacle := await _obstacle(reads, replace(context, request=request), finding)):
                 break
         return obstacle
     except HoldImpossible:

@@ -8,6 +8,7 @@ from collectors.kube import sdk
 from collectors.kube.connection import Connection
 from collectors.live.hops import DoctorResult, Hop
 from diagnosis.fixes.catalogue import FIXES
+from diagnosis.model.grouping import grouped
 from diagnosis.model.rights import OWN_NAMESPACE, Right
 from diagnosis.model.sources import WORKLOAD
 from diagnosis.text.format import listed
@@ -50,15 +51,13 @@ async def right_hops(connections: Mapping[str, Connection], namespace: str) -> l
 
 
 def _fix_hops(needs: Mapping[str, tuple[Right, ...]], answers: Answers) -> Iterator[Hop]:
-    groups: dict[tuple[DoctorResult, str], list[str]] = {}
-    for fix, rights in needs.items():
-        over_ssh = DoctorResult.SKIP, "It needs SSH and sudo, and no right on an API server."
-        groups.setdefault(_verdict(rights, answers) if rights else over_ssh, []).append(fix)
-    for result in (DoctorResult.OK, DoctorResult.WARN, DoctorResult.SKIP):
-        for (each, text), fixes in groups.items():
-            if each is result:
-                names = ", ".join(fixes)
-                yield Hop(result, "fixes", f"{names}: {text}" if text else f"You may apply {names}.")
+    over_ssh = DoctorResult.SKIP, "It needs SSH and sudo, and no right on an API server."
+    groups = grouped(
+        (_verdict(rights, answers) if rights else over_ssh, fix) for fix, rights in needs.items()
+    )
+    for result, text in sorted(groups, key=lambda verdict: list(DoctorResult).index(verdict[0])):
+        names = ", ".join(groups[result, text])
+        yield Hop(result, "fixes", f"{names}: {text}" if text else f"You may apply {names}.")
 
 
 def _extra_hops(answers: Answers) -> Iterator[Hop]:
@@ -72,9 +71,7 @@ def _verdict(rights: Iterable[Right], answers: Answers) -> tuple[DoctorResult, s
         # Such a fix knows its namespace only once it has a finding.
         wide = any(not right.namespace and right.group in _NAMESPACED_GROUPS for right in missing)
         enough = " (cluster-wide, or in the object's namespace)" if wide else ""
-        return (
-            DoctorResult.WARN,
-            f"Ask for {listed(map(str, missing), 8)} on the {missing[0].api} cluster{enough}.",
-        )
+        wanted = listed(map(str, missing), 8)
+        return DoctorResult.WARN, f"Ask for {wanted} on the {missing[0].api} cluster{enough}."
     unknown = next((answer for right in rights if isinstance(answer := answers[right], str)), "")
     return (DoctorResult.SKIP, f"Not checked. {unknown}") if unknown else (DoctorResult.OK, "")

@@ -48,7 +48,7 @@ def one_of(objects: Mapping[str, T], request: Request, question: str, detail: Ca
         if len(objects) == 1 or is_same_object(name, request.object):
             return item
     choices = (Choice(name, detail(objects[name]), option="object") for name in sorted(objects))
-    raise ChoiceNeeded(question, tuple(choices))
+    raise ChoiceNeeded(question, choices)
 
 
 def narrowed(request: Request, snapshot: Snapshot) -> Request:

@@ -74,10 +74,8 @@ def pod_delete(restart: Restart, route: Route, uid: str = "") -> Intent:
 
 def container_stop(restart: Restart, route: Route) -> Intent:
     target = Target("ssh", "", "Container", restart.machine, "kube-vip")
-    command, change = (
-        route.command(*CRICTL_STOP, restart.container[:13]),
-        Change(("state",), "running", "exited"),
-    )
+    command = route.command(*CRICTL_STOP, restart.container[:13])
+    change = Change(("state",), "running", "exited")
     return route.intent("stop", target, command, uid=restart.container, changes=(change,))
 
 

@@ -1,7 +1,7 @@
 """Which of a finding's fixes can be made. The gate's own planner decides, so the two cannot disagree."""
 
 import contextlib
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import timedelta
 
 from diagnosis.fixes.catalogue import FIXES
@@ -17,8 +17,7 @@ from diagnosis.fixes.plan import (
 )
 from diagnosis.fixes.undo import undo_request
 from diagnosis.model.findings import Finding, UnavailableFix
-from diagnosis.model.fix_inputs import UndoInputs
-from diagnosis.model.marks import outstanding
+from diagnosis.model.marks import Mark
 from diagnosis.model.meta import Kind
 from diagnosis.model.probes import Answer, FixCheck, Probe, ProbeKind
 from diagnosis.text.sanitize import one_line
@@ -28,24 +27,11 @@ from diagnosis.view import View
 OVERDUE = timedelta(seconds=30)
 
 
-@dataclass(frozen=True)
-class Offer:
-    request: Request
-    title: str
-    risk: str
-
-
-def offers(view: View, finding: Finding) -> tuple[Offer, ...]:
+def offers(finding: Finding) -> list[Request]:
     """The recommended one first. For a change left in place, its undo."""
-    if isinstance(inputs := finding.inputs, UndoInputs):
-        marks = outstanding(view.snapshot).changes
-        undos = (
-            undo_request(mark) for mark in marks if (mark.fix, mark.object) == (inputs.fix, finding.subject)
-        )
-        return tuple(
-            Offer(undo, FIXES[undo.fix].undo_title, FIXES[undo.fix].undo_risk) for undo in undos if undo
-        )
-    return tuple(Offer(_request(fix, finding), FIXES[fix].title, FIXES[fix].risk) for fix in finding.fixes)
+    if isinstance(finding.inputs, Mark) and (undo := undo_request(finding.inputs)):
+        return [undo]
+    return [_request(fix, finding) for fix in finding.fixes]
 
 
 def with_offers_checked(view: View) -> View:

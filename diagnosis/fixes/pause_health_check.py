@@ -44,11 +44,8 @@ def _checks(context: FixContext, finding: Finding) -> list[HealthCheck]:
         if machine.deployment in pools or (not wanted and machine.name in finding.machines)
     ]
     named = () if wanted else (finding.subject, *(blocker.ref for blocker in finding.blockers))
-    return [
-        check
-        for check in snapshot.health_checks
-        if check.ref in named or any(check.selector.matches(machine.labels) for machine in machines)
-    ]
+    covering = snapshot.checks_of(*machines)
+    return [check for check in snapshot.health_checks if check.ref in named or check in covering]
 
 
 def _awaited(snapshot: Snapshot, steps: list[Patch]) -> str:

@@ -54,7 +54,7 @@ def _picked(context: FixContext, finding: Finding) -> MachineDeployment:
         )
     if len(pools) > 1:
         details = ((pool, count(len(_old_machines(snapshot, pool)), "old Machine")) for pool in pools)
-        choices = tuple(Choice(pool.pool_name, detail, option="pool") for pool, detail in details)
+        choices = (Choice(pool.pool_name, detail, option="pool") for pool, detail in details)
         raise ChoiceNeeded("Choose the pool to pause.", choices)
     return pools[0]
 

@@ -1,6 +1,6 @@
 """What a fix is, what it is asked for, and the plan that it draws up."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
@@ -44,11 +44,10 @@ class Author:
 
 @dataclass(frozen=True)
 class Choice:
-    """An object that a fix could act on, or with a reason one that it could not."""
+    """An object that a fix could act on."""
 
     value: str
     detail: str
-    reason: str = ""
     # The request's field, and the flag, that takes it.
     option: Literal["workload", "pool", "machine", "object"] = "workload"
 
@@ -88,9 +87,10 @@ class Refusal(Exception):
 
 
 class ChoiceNeeded(Refusal):
-    def __init__(self, message: str, choices: tuple[Choice, ...]) -> None:
+    def __init__(self, message: str, choices: Iterable[Choice], barred: Iterable[Choice] = ()) -> None:
+        """`barred` are objects that the user would look for, and that the fix never acts on."""
         super().__init__(message)
-        self.choices = choices
+        self.choices, self.barred = tuple(choices), tuple(barred)
 
 
 class CannotSee(Refusal):
@@ -136,9 +136,6 @@ class FixContext:
     # None for an object that does not exist, and a text for one that could not be read.
     objects: dict[Target | Eviction, Json | str | None] = field(default_factory=dict)
     answers: dict[Probe, Answer] = field(default_factory=dict)
-
-    def choosing(self, choice: Choice) -> "FixContext":
-        return replace(self, request=self.request.choosing(choice))
 
     def need(self, *wanted: Readable) -> None:
         """Has several read at once."""
@@ -266,3 +263,6 @@ class Fix:
     undo_risk: str = ""
     # Is given the plan that puts the old values back. It amends that plan, or refuses the undo.
     undo: Callable[[FixContext, FixPlan], FixPlan] = lambda _, plan: plan
+
+    def title_for(self, request: Request) -> str:
+        return self.undo_title if request.undoes else self.title

@@ -45,10 +45,6 @@ class Preview:
         return self.refusal.choices if isinstance(self.refusal, ChoiceNeeded) else ()
 
     @property
-    def title(self) -> str:
-        return self.fix.undo_title if self.request.undoes else self.fix.title
-
-    @property
     def confirmable(self) -> bool:
         return self.plan is not None and not self.problem and not self.read_only
 

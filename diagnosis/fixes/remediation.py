@@ -28,14 +28,14 @@ def forecast(snapshot: Snapshot, now: datetime) -> str:
 
 def on_resume(context: FixContext, plan: FixPlan) -> FixPlan:
     """Timeouts run on during a pause, so every overdue Machine is marked at once."""
-    snapshot, checks = context.snapshot, _checks_of(context.snapshot, plan.patches)
+    snapshot, checks = context.snapshot, _patched_checks(context.snapshot, plan.patches)
     health = "Cannot read the health check's Machines. It may replace many of them."
     if checks and Kind.MACHINE in snapshot.complete:
         health = _forecast(snapshot, checks, context.now, "as soon as it is resumed")
     return replace(plan, notes={"Health": health})
 
 
-def _checks_of(snapshot: Snapshot, steps: Sequence[Patch]) -> list[HealthCheck]:
+def _patched_checks(snapshot: Snapshot, steps: Sequence[Patch]) -> list[HealthCheck]:
     return [check for check in snapshot.health_checks if any(check.uid == step.uid for step in steps)]
 
 
@@ -105,7 +105,7 @@ def marked(snapshot: Snapshot, checks: Iterable[HealthCheck]) -> list[str]:
 
 def frozen_marks(snapshot: Snapshot, pauses: Sequence[Patch]) -> str:
     """A check that was running as we paused it may still have marked a Machine."""
-    if names := marked(snapshot, _checks_of(snapshot, pauses)):
+    if names := marked(snapshot, _patched_checks(snapshot, pauses)):
         return (
             f"{listed(names)} was marked for replacement just before the pause, which freezes that mark. "
             "Undo the pause, so that the health check can clear the mark if the Machine recovers."

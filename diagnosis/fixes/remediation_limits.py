@@ -24,12 +24,11 @@ _LIMIT = re.compile(r"\[(?P<least>\d{1,9})-(?P<most>\d{1,9})\]|\d{1,9}%?")
 
 
 def acting_check(context: FixContext, machine: Machine) -> HealthCheck:
-    snapshot = context.snapshot
     if remediation.SKIP_ANNOTATION in machine.annotations:
         raise Refusal(
             f"{machine.name} has the annotation {remediation.SKIP_ANNOTATION}. Find out who set it."
         )
-    checks = [check for check in snapshot.health_checks if check.selector.matches(machine.labels)]
+    checks = context.snapshot.checks_of(machine)
     if not checks:
         raise Refusal(
             f"No MachineHealthCheck selects {machine.name}, so nothing would act on the annotation. "

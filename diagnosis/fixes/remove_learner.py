@@ -3,9 +3,9 @@
 from diagnosis.evidence.standing import lines_of
 from diagnosis.fixes.actions import RemoveLearner
 from diagnosis.fixes.etcd_members import Membership, read_members
-from diagnosis.fixes.plan import CannotSee, Fix, FixContext, FixPlan, Refusal, inputs_of
+from diagnosis.fixes.plan import CannotSee, Fix, FixContext, FixPlan, Refusal
 from diagnosis.model.findings import Finding
-from diagnosis.model.fix_inputs import EtcdJoinInputs, StaleMemberInputs
+from diagnosis.model.fix_inputs import StaleMemberInputs
 from diagnosis.model.management import Machine
 from diagnosis.model.meta import Kind
 from diagnosis.model.probes import Containers, EtcdMember, ProbeKind
@@ -51,7 +51,7 @@ def _meant(snapshot: Snapshot, finding: Finding, membership: Membership) -> Etcd
     if isinstance(inputs := finding.inputs, StaleMemberInputs):
         member = next((member for member in membership.members if member.id == inputs.id), None)
     else:
-        machine = snapshot.machine(inputs_of(finding, EtcdJoinInputs).machine)
+        machine = snapshot.machine(finding.machines[0]) if finding.machines else None
         member = etcd.member_of(snapshot, machine, membership.members) if machine else None
     if member is None:
         raise Refusal(f"etcd's list has no member for {finding.subject}. There is nothing to remove.")

@@ -74,7 +74,7 @@ def _picked(context: FixContext, finding: Finding) -> Machine:
             Choice(m.name, f"created {age(context.now - (m.created or context.now))} ago", option="machine")
             for m in waiting
         )
-        raise ChoiceNeeded("Choose the Machine to replace. Only one is replaced at a time.", tuple(choices))
+        raise ChoiceNeeded("Choose the Machine to replace. Only one is replaced at a time.", choices)
     if not machines:
         raise Refusal("The Machine is gone already. There is nothing to replace.")
     return (waiting or machines)[0]

@@ -69,15 +69,15 @@ def _picked(context: FixContext) -> tuple[Target, list[Pod]]:
             raise Refusal(f"{named[0]} is never scaled down, since it is {objection}.")
         return named[0], pods[named[0]]
     choices = _heaviest_first(pods, _usage(context))
-    if all(choice.reason for choice in choices):
+    offered = [choice for owner, choice in choices.items() if not _objection(owner)]
+    if not offered:
         raise Refusal(
             "No application workload runs on the control plane nodes, so there is nothing to scale down. "
             "Check the connection times and the nodes' load instead."
         )
     problem = f"{wanted} does not name one workload on the control plane nodes. " if wanted else ""
-    raise ChoiceNeeded(
-        f"{problem}Choose a workload on the control plane nodes, listed by memory use.", choices
-    )
+    question = f"{problem}Choose a workload on the control plane nodes, listed by memory use."
+    raise ChoiceNeeded(question, offered, [choice for choice in choices.values() if choice not in offered])
 
 
 def _planes(snapshot: Snapshot) -> list[str]:
@@ -98,16 +98,16 @@ def _usage(context: FixContext) -> list[PodUsage]:
     return [used for _, result in stats for used in result.pods]
 
 
-def _heaviest_first(pods: dict[Target, list[Pod]], usage: list[PodUsage]) -> tuple[Choice, ...]:
+def _heaviest_first(pods: dict[Target, list[Pod]], usage: list[PodUsage]) -> dict[Target, Choice]:
     by_pod = {(used.namespace, used.pod): used for used in usage}
-    weights = {}
+    choices, ranks = {}, {}
     for owner, own in pods.items():
         used = [by_pod[key] for pod in own if (key := (pod.namespace, pod.name)) in by_pod]
         memory, cpu = sum(u.memory_bytes for u in used), sum(u.cpu_millis for u in used)
         detail = f"{naturalsize(memory, binary=True)}, {cpu}m CPU" if memory else "usage unknown"
         name = workloads.spellings(owner)[0]
-        weights[Choice(name, f"{detail}, {count(len(own), 'pod')}", _objection(owner))] = memory
-    return tuple(sorted(weights, key=lambda choice: (-weights[choice], choice.value)))
+        choices[owner], ranks[owner] = Choice(name, f"{detail}, {count(len(own), 'pod')}"), (-memory, name)
+    return {owner: choices[owner] for owner in sorted(pods, key=ranks.__getitem__)}
 
 
 def _placement(snapshot: Snapshot, owner: Target) -> str:

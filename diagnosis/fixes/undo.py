@@ -81,12 +81,10 @@ def _reversal(context: FixContext, item: Fetched, made: tuple[Change, ...]) -> P
     request, changes = context.request, []
     for change in made:
         current = item.at(*change.path)
+        is_off_again = (current, change.before) == (None, False)
         if holds(item.document, change.path, change.after):
             changes.append(item.change(change.path, change.before))
-        elif not holds(item.document, change.path, change.before) and (current, change.before) != (
-            None,
-            False,
-        ):
+        elif not (is_off_again or holds(item.document, change.path, change.before)):
             removal = f" {_removal(request.fix)}" if mark_in(item, request.fix) else ""
             raise Refusal(
                 f"Somebody has changed {change.field} of {item} since the fix, to {shown(current)}. "

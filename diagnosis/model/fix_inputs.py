@@ -2,6 +2,8 @@
 
 from msgspec import Struct
 
+from diagnosis.model.marks import Mark
+
 
 class PasswordRunnerInputs(Struct, frozen=True, kw_only=True):
     """From password-runner-image, for retrigger-password-update and set-pause-image."""
@@ -24,13 +26,6 @@ class PortForwardInputs(Struct, frozen=True, kw_only=True):
     node: str = ""
 
 
-class EtcdJoinInputs(Struct, frozen=True, kw_only=True):
-    """From etcd-join-timeout, for scale-down-workload and remove-etcd-learner."""
-
-    # The Machine that failed to join.
-    machine: str
-
-
 class TkrInputs(Struct, frozen=True, kw_only=True):
     """From tkr-incompatible, for allow-tkr."""
 
@@ -44,12 +39,5 @@ class StaleMemberInputs(Struct, frozen=True, kw_only=True):
     id: str
 
 
-class UndoInputs(Struct, frozen=True, kw_only=True):
-    """From change-left-in-place, for the undo of that change."""
-
-    fix: str
-
-
-FixInputs = (
-    StaleMemberInputs | UndoInputs | PasswordRunnerInputs | PortForwardInputs | EtcdJoinInputs | TkrInputs
-)
+# A Mark is from change-left-in-place, for the undo of that change.
+FixInputs = PasswordRunnerInputs | PortForwardInputs | TkrInputs | StaleMemberInputs | Mark

@@ -5,7 +5,7 @@ A mark is cluster text. Nothing here makes it trustworthy: the undo checks it ag
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Annotated
 
@@ -71,7 +71,7 @@ class Mark:
     id: str = ""
     at: datetime | None = None
     by: str = ""
-    changes: tuple[Change, ...] = ()
+    changes: tuple[Change, ...] = field(default=(), hash=False)
     # Why it cannot be read. The four fields above are then empty.
     problem: str = ""
 

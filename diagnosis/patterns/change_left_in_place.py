@@ -5,7 +5,6 @@ from datetime import timedelta
 
 from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model.findings import Evidence, Finding
-from diagnosis.model.fix_inputs import UndoInputs
 from diagnosis.model.marks import SEARCH, outstanding
 
 ADVICE = "Undo it if it is no longer needed. The key f opens its undo, and the command `changes` prints it."
@@ -30,5 +29,5 @@ def detect(case: PatternContext) -> Iterator[Finding]:
             advice="Check the object yourself." if mark.problem else ADVICE,
             evidence=[Evidence(mark.object, str(mark))],
             blockers=[mark.link],
-            inputs=None if mark.problem else UndoInputs(fix=mark.fix),
+            inputs=None if mark.problem else mark,
         )

@@ -11,7 +11,6 @@ from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model import kubectl
 from diagnosis.model.commands import Command
 from diagnosis.model.findings import Evidence, Finding
-from diagnosis.model.fix_inputs import EtcdJoinInputs
 from diagnosis.model.logs import LogLine, Severity, by_node
 from diagnosis.model.management import Machine
 from diagnosis.model.meta import earliest
@@ -174,7 +173,6 @@ def _finding(case: PatternContext, join: Join, since: datetime) -> Finding:
         machines=[machine.name],
         blockers=[machine],
         runbook=way.runbook,
-        inputs=EtcdJoinInputs(machine=machine.name),
     )
 
 

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from diagnosis.fixes.offers import Offer
-from diagnosis.fixes.plan import Choice, Label
+from diagnosis.fixes.plan import Choice, ChoiceNeeded, Fix, Label
 from diagnosis.fixes.preview import FixResult, Preview
 from diagnosis.model.findings import UnavailableFix
 from widgets.base.lines import (
@@ -53,7 +52,7 @@ class FixDialog:
     name: str = ""
     title: str = ""
     # The finding's fixes, the recommended one first, where there is more than one.
-    offers: Sequence[Offer] = ()
+    offers: Sequence[Fix] = ()
     unavailable: Sequence[UnavailableFix] = ()
     phase: DialogPhase = DialogPhase.PREPARING
     preview: Preview | None = None
@@ -77,8 +76,8 @@ class FixDialog:
     _buttons: tuple[int, str] = (-1, "")
 
     @property
-    def choices(self) -> list[Choice]:
-        return [choice for choice in self.preview.choices if not choice.reason] if self.preview else []
+    def choices(self) -> tuple[Choice, ...]:
+        return self.preview.choices if self.preview else ()
 
     @property
     def asks(self) -> bool:
@@ -165,8 +164,8 @@ class FixDialog:
         preview = self.preview
         if preview is None or self.phase is DialogPhase.PREPARING:
             return paragraph("Reading the objects and running a dry run. Nothing is changed yet.", width)
-        if self.phase is DialogPhase.PICKING:
-            return choice_lines(preview, self.choices[self.cursor], width)
+        if isinstance(preview.refusal, ChoiceNeeded):
+            return choice_lines(preview.refusal, self.choices[self.cursor], width)
         rows = list(preview.with_short_commands().rows())
         if self.phase is not DialogPhase.ASKING:
             # The command has served, and the steps need its room.

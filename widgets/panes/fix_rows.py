@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 
-from diagnosis.fixes.offers import Offer
-from diagnosis.fixes.plan import Choice, Label
-from diagnosis.fixes.preview import FixStatus, Preview, Row
+from diagnosis.fixes.plan import Choice, ChoiceNeeded, Fix, Label
+from diagnosis.fixes.preview import FixStatus, Row
 from diagnosis.model.findings import UnavailableFix
 from widgets.base.lines import Line, Span, Tone, at_most, fit, gap, paragraph, say, shorten
 from widgets.base.pane import pointed
@@ -33,14 +32,14 @@ def labelled(rows: Sequence[Row], width: int, airy: bool) -> list[Line]:
     return [*lines, ()] if airy else lines
 
 
-def offer_lines(offers: Sequence[Offer], chosen: str, width: int, room: int) -> list[Line]:
+def offer_lines(offers: Sequence[Fix], chosen: str, width: int, room: int) -> list[Line]:
     """The chosen fix has its risk in the preview below."""
     lines: list[Line] = []
     each = max(1, (room - 1 - len(offers)) // len(offers))
     for offer in offers:
-        line = [say(offer.title, Tone.STRONG), gap(2), say(offer.request.fix, Tone.DIM)]
-        lines.append(pointed(line, width, offer.request.fix == chosen))
-        if offer.request.fix != chosen:
+        line = [say(offer.title, Tone.STRONG), gap(2), say(offer.id, Tone.DIM)]
+        lines.append(pointed(line, width, offer.id == chosen))
+        if offer.id != chosen:
             lines += at_most(paragraph(offer.risk, width, Tone.DIM, (gap(3),)), each, width)
     title = Span(f" {len(offers)} fixes, recommended first ", Tone.ACCENT)
     top = [Span("─", Tone.RULE), title, Span("─" * (width - len(title.text) - 1), Tone.RULE)]
@@ -63,16 +62,15 @@ def vital_rows(body: Sequence[Line]) -> range:
     return range(rows[0], rows[-1] + 1) if rows else range(0)
 
 
-def choice_lines(preview: Preview, picked: Choice, width: int) -> list[Line]:
-    offered = [choice for choice in preview.choices if not choice.reason]
-    barred = [choice for choice in preview.choices if choice.reason][:MOST_BARRED]
+def choice_lines(needed: ChoiceNeeded, picked: Choice, width: int) -> list[Line]:
+    offered, barred = needed.choices, needed.barred[:MOST_BARRED]
     column = min(max(len(choice.value) for choice in (*offered, *barred)), width * 3 // 5)
 
     def row(choice: Choice, tone: Tone) -> Line:
         name = fit([Span(shorten(say(choice.value).text, column), tone)], column + 2)
         return pointed([*name, say(choice.detail, tone)], width, choice is picked)
 
-    lines = [*paragraph(preview.problem, width), (), *(row(choice, Tone.TEXT) for choice in offered)]
+    lines = [*paragraph(str(needed), width), (), *(row(choice, Tone.TEXT) for choice in offered)]
     if barred:
         lines += [(), [Span("Never scaled down (system, DaemonSet, Job or bare pod):")]]
     return [*lines, *(row(choice, Tone.DIM) for choice in barred)]

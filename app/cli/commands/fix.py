@@ -108,8 +108,7 @@ class FixCommand:
         return preview
 
     async def _picked(self, preview: Preview) -> Choice:
-        choices = [choice for choice in preview.choices if not choice.reason]
-        option = choices[0].option
+        choices, option = preview.choices, preview.choices[0].option
         show(wrapped(preview.problem))
         show(one_line(f"  {number}. {c.value}  {c.detail}") for number, c in enumerate(choices, 1))
         if self._dry_run:
@@ -170,7 +169,7 @@ def _show_preview(preview: Preview) -> None:
     rows = [*preview.rows(), *([("Dry run", preview.dry_run)] if preview.dry_run else [])]
     if preview.plan and preview.plan.offers_hold and not preview.plan.holds:
         rows.append(("Hold", "Add --hold-remediation to pause the health checks first. --undo resumes them."))
-    lines = [f"{preview.fix.id}: {preview.title}"]
+    lines = [f"{preview.fix.id}: {preview.fix.title_for(preview.request)}"]
     for label, text in rows:
         start = f"  {label:<9}"
         # A command is never wrapped, so that it can be copied.

@@ -8,9 +8,8 @@ from app.tui.screens.links import blockers_of, has_log, linked, machine_at
 from app.tui.screens.page import Labels
 from app.tui.screens.pane_page import PanePage
 from diagnosis.model.findings import Evidence, Finding
-from diagnosis.model.fix_inputs import UndoInputs
 from diagnosis.model.management import Machine
-from diagnosis.model.marks import outstanding
+from diagnosis.model.marks import Mark, outstanding
 from diagnosis.model.trace import ENDPOINT, LOG, ObjectLink, TraceStep, link_to, log_link
 from diagnosis.model.workload import Pod
 from diagnosis.view import View
@@ -99,7 +98,7 @@ class ClusterBasePage(PanePage):
         if finding.unavailable_fixes and not finding.fixes:
             first = finding.unavailable_fixes[0]
             return f"{first.fix} is unavailable. {first.why}"
-        if not (finding.fixes or isinstance(finding.inputs, UndoInputs)):
+        if not (finding.fixes or isinstance(finding.inputs, Mark)):
             return self._with_next_steps("This finding has no automatic fix.")
         if not self.session.can_write:
             return self._with_next_steps(f"Fixes are off: {self._why_no_writes()}.")
@@ -114,8 +113,8 @@ class ClusterBasePage(PanePage):
     def action_fix(self) -> None:
         from diagnosis.fixes.offers import offers
 
-        if self.finding and (choice := offers(self.view, self.finding)):
-            self.open(Route.FIX, self.view.key, choice[0].request, choice, self.finding.unavailable_fixes)
+        if self.finding and (choice := offers(self.finding)):
+            self.open(Route.FIX, self.view.key, choice[0], choice, self.finding.unavailable_fixes)
         else:
             self.host.tell(self._with_next_steps("This finding has no automatic fix."))
 

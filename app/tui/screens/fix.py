@@ -16,7 +16,6 @@ from app.tui.keys import spelled
 from app.tui.screens.fix_keys import KeyGuard
 from app.tui.screens.page import Labels, Page
 from diagnosis.fixes.catalogue import FIXES
-from diagnosis.fixes.offers import Offer
 from diagnosis.fixes.plan import HoldImpossible, Request
 from diagnosis.fixes.preview import Preview
 from diagnosis.model.findings import UnavailableFix
@@ -44,7 +43,7 @@ class FixPage(Page):
         opener: Page,
         cluster_key: ClusterKey,
         request: Request,
-        offers: Sequence[Offer] = (),
+        offers: Sequence[Request] = (),
         unavailable: Sequence[UnavailableFix] = (),
     ) -> None:
         super().__init__(opener)
@@ -83,12 +82,11 @@ class FixPage(Page):
     def _prepare(self, request: Request) -> None:
         self._guard.hide()
         self._request, fix = request, FIXES[request.fix]
-        title = fix.undo_title if request.undoes else fix.title
         self.dialog = FixDialog(
             name=fix.id,
-            title=title,
+            title=fix.title_for(request),
             confirm_key=self.key_for("fix-confirm"),
-            offers=self._offered,
+            offers=[FIXES[offer.fix] for offer in self._offered],
             unavailable=self._unavailable,
         )
         self.start("preview", partial(self._preview, self.dialog, request))
@@ -282,8 +280,8 @@ class FixPage(Page):
             self._offered, self._unavailable = (), ()
             self._prepare(follow_up)
         else:
-            place = [offer.request.fix for offer in self._offered].index(self._request.fix)
-            self._prepare(self._offered[(place + direction) % len(self._offered)].request)
+            place = [offer.fix for offer in self._offered].index(self._request.fix)
+            self._prepare(self._offered[(place + direction) % len(self._offered)])
 
     def action_fix_undo(self) -> None:
         if self.dialog.outcome and (undo := self.dialog.outcome.undo):

@@ -311,7 +311,11 @@ async def test_changes_lists_a_colleagues_fix_and_prints_an_undo_that_runs_as_pa
             "after": "spec.replicas is 3",
             "problem": "",
         }
+        mark = json.loads(rig.get(target_of(stall.app))["metadata"]["annotations"][PREFIX + "add-replica"])
+        assert (made["at"], damaged["at"]) == (mark["at"], None)
         undo = shlex.split(re.search("Undo +stallwatch (.*)", text)[1])
+        assert undo[:6] == ["fix", made["cluster"], made["fix"], "--undo", "--object", made["object"]]
+        assert undo[undo.index("--context") + 1] == made["context"]
         status, output = await stallwatch(*undo, "--yes")
         assert (status, rig.get(target_of(stall.app))["spec"]["replicas"]) == (0, 2), output
         assert len(rig.writes()) == 2

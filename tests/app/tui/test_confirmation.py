@@ -85,6 +85,7 @@ def asking(rows):
         fix=fix,
         confirmable=True,
         problem="",
+        refusal=None,
         read_only=False,
         dry_run="Fine.",
         dry_run_warns=False,

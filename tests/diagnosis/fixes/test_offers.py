@@ -29,7 +29,7 @@ def viewed(stall):
 def test_the_fix_that_the_next_step_names_comes_first():
     view = viewed(LostWorker())
     (finding,) = view.diagnosis.findings
-    assert [offer.request.fix for offer in offers(view, finding)] == ["replace-machine", "pause-pool"]
+    assert [offer.fix for offer in offers(finding)] == ["replace-machine", "pause-pool"]
 
 
 def test_a_fix_that_the_gate_refuses_is_unavailable_for_the_same_reason():
@@ -67,5 +67,5 @@ def test_a_change_left_in_place_offers_its_undo():
     shop = Shop()
     forge(shop.pool, "pause-pool", (["spec", "paused"], None, True))
     view = viewed(shop)
-    (offer,) = offers(view, *view.diagnosis.findings)
-    assert (offer.request.fix, offer.request.marked) == ("pause-pool", (target_of(shop.pool),))
+    (offer,) = offers(*view.diagnosis.findings)
+    assert (offer.fix, offer.marked) == ("pause-pool", (target_of(shop.pool),))

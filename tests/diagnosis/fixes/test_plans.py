@@ -26,7 +26,7 @@ from diagnosis.fixes.plan import ChoiceNeeded, FixContext, NeedsRead, Refusal, R
 from diagnosis.fixes.undo import plan_undo
 from diagnosis.model.field_change import Change
 from diagnosis.model.findings import Confidence, Finding
-from diagnosis.model.fix_inputs import EtcdJoinInputs, PasswordRunnerInputs, TkrInputs
+from diagnosis.model.fix_inputs import PasswordRunnerInputs, TkrInputs
 from diagnosis.model.management import Cluster, HealthCheck, Machine, NodeCheck
 from diagnosis.model.meta import ClusterKey, Condition, Kind, Ref
 from diagnosis.model.pods import PodIndex
@@ -182,7 +182,7 @@ def scaled(workload, metadata=(), spec=(), **documents):
     return planned(
         "scale-down-workload",
         documents,
-        EtcdJoinInputs(machine="new"),
+        None,
         request={"workload": workload},
         pods=pods,
         machines=machines,
@@ -193,7 +193,7 @@ def scaled(workload, metadata=(), spec=(), **documents):
 def test_the_user_picks_from_the_applications_on_the_control_plane(workload):
     with pytest.raises(ChoiceNeeded) as raised:
         scaled(workload)
-    assert [choice.value for choice in raised.value.choices if not choice.reason] == ["shop/deployment/api"]
+    assert [choice.value for choice in raised.value.choices] == ["shop/deployment/api"]
 
 
 @pytest.mark.parametrize("workload", ["shop/agent", "kube-system/coredns", "audit"])
