@@ -194,6 +194,11 @@ def test_the_user_picks_from_the_applications_on_the_control_plane(workload):
     with pytest.raises(ChoiceNeeded) as raised:
         scaled(workload)
     assert [choice.value for choice in raised.value.choices] == ["shop/deployment/api"]
+    assert [choice.value for choice in raised.value.barred] == [
+        "gatekeeper-system/statefulset/audit",
+        "kube-system/deployment/coredns",
+        "shop/daemonset/agent",
+    ]
 
 
 @pytest.mark.parametrize("workload", ["shop/agent", "kube-system/coredns", "audit"])
