@@ -3,6 +3,7 @@
 import asyncio
 
 import pytest
+from textual import events
 
 from app.tui.host import FIXING
 from app.tui.keys import ALL_KEYS, spelled
@@ -106,6 +107,17 @@ async def test_the_mouse_selects_opens_and_turns_tabs():
         assert first in driver.text.splitlines()[0]
         await driver.pilot.click(offset=place(driver, "containers"))
         await driver.sees("[containers]")
+
+
+async def test_the_wheel_scrolls_the_pane_under_the_pointer():
+    stage = Stage()
+    stage.log(*(f"line {number} ." for number in range(100)))
+    async with stage.shown() as driver:
+        await driver.press("enter")
+        await driver.sees("following", "line 99 .")
+        for wheel, state in ((events.MouseScrollUp, "PAUSED"), (events.MouseScrollDown, "following")):
+            driver.app.post_message(wheel(None, 40, 15, 0, 0, 0, False, False, False, 40, 15))
+            await driver.sees(state)
 
 
 async def test_a_command_is_copied_whole_though_it_wraps():
