@@ -129,6 +129,9 @@ class Wave:
     def update(self, *, last: bool = False) -> list[Followed]:
         """The clusters with news. Raises UserError for a name that is wrong, ambiguous or deleted."""
         answering = self.roll.update()
+        for session in answering:
+            # A listed cluster with no diagnosis yet would never be followed.
+            session.step()
         for session in self._sessions:
             # Named clusters are there from the start. Others can join.
             if session in answering or not (self._names or session in self.roll.silent):

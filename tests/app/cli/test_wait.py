@@ -13,12 +13,15 @@ from app.session.build import rules
 from app.session.multi import MultiSession
 from app.session.preflight import assess_all, preflight
 from app.session.session import Mode, Session
+from app.session.waiting import Wave
 from collectors.errors import UserError
 from collectors.live.feed import LiveFeed
 from collectors.live.scheduler import Caps
 from collectors.store.clock import Clock
 from collectors.store.store import Store
+from collectors.store.updates import SourceChanged
 from diagnosis.model.meta import Kind
+from diagnosis.model.sources import Source, SourceState
 from diagnosis.preflight.context import PreflightOptions
 from tests.diagnosis.preflight.test_preflight import webhook
 from tests.support.build import KEY, NEW, OLD, Shop, ago
@@ -50,6 +53,16 @@ async def test_a_connection_that_stays_lost_is_out_of_time_although_all_looked_d
     shop.source("management", "stale")
     assert await wait(MultiSession([session_of(shop)]), ["shop"], SOON) == 3
     assert "timed out after 0s: retail/shop (the management cluster is stale)" in capsys.readouterr().out
+
+
+def test_a_named_cluster_that_is_listed_but_not_yet_diagnosed_is_followed():
+    """As when a context answers just before `--timeout 0` looks. With nothing followed, all would be done."""
+    session = session_of(Shop())
+    session.views.clear()
+    session.store.apply(SourceChanged(KEY, Source("workload", SourceState.STALE)))
+    wave = Wave(MultiSession([session]), ["shop"])
+    wave.update()
+    assert [cluster.name for cluster in wave.clusters] == ["retail/shop"]
 
 
 async def test_a_cluster_that_is_deleted_is_not_done():
