@@ -173,6 +173,15 @@ class Webhook(Struct, frozen=True):
     service_namespace: Annotated[str, At("clientConfig.service.namespace")] = ""
     service_name: Annotated[str, At("clientConfig.service.name")] = ""
 
+    def covers_pods(self, operation: str, subresource: str = "") -> bool:
+        """By its rules alone, whatever its selectors say."""
+        spellings = {f"{kind}/{part}".rstrip("/") for kind in ("pods", "*") for part in (subresource, "*")}
+        return any(
+            {operation, "*"} & set(rule.operations) and spellings & set(rule.resources)
+            for rule in self.rules
+            if not rule.groups or {"", "*"} & set(rule.groups)
+        )
+
 
 class Admission(Resource, frozen=True, kw_only=True):
     """A validating or mutating webhook configuration, or a ValidatingAdmissionPolicy."""

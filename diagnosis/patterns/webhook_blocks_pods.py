@@ -172,7 +172,5 @@ def _covering_pod_creation(snapshot: Snapshot, namespace: str) -> list[Webhook]:
         for webhook in admission.webhooks
         if webhook.fails_closed
         and webhook.namespace_selector.matches({NAMESPACE_NAME: namespace})
-        and any(
-            {"CREATE", "*"} & {*r.operations} and {"pods", "*", "*/*"} & {*r.resources} for r in webhook.rules
-        )
+        and webhook.covers_pods("CREATE")
     ]

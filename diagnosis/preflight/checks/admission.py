@@ -16,8 +16,6 @@ from diagnosis.rollout.drain import NAMESPACE_NAME
 from diagnosis.rollout.etcd import has_own_etcd
 from diagnosis.text.format import listed
 
-_PORT_FORWARD = {"pods/portforward", "pods/*", "*/portforward", "*/*"}
-_PODS = {"pods", "pods/*", "*", "*/*"}
 _BLOCKED = "etcd-portforward-blocked"
 _ASK_SECURITY = (
     "Ask the security team to exempt port-forwards to the etcd pods in kube-system before you start."
@@ -88,15 +86,6 @@ def _denied(context: CheckContext, answer: PortForward) -> None:
     )
 
 
-def _covers(hook: Webhook, operation: str, resources: set[str]) -> bool:
-    return any(
-        {operation, "*"} & set(rule.operations)
-        and {"", "*"} & set(rule.groups)
-        and resources & set(rule.resources)
-        for rule in hook.rules
-    )
-
-
 def _selects(context: CheckContext, hook: Webhook, namespaces: list[str]) -> bool:
     """Whether it selects one of them. Namespaces are not read, so only their names are known."""
     if any(hook.namespace_selector.matches({NAMESPACE_NAME: name}) for name in namespaces):
@@ -113,7 +102,7 @@ def _covers_port_forward(hook: Webhook) -> bool:
         for condition in hook.match_conditions
     )
     # The object of a CONNECT has no labels, so a selector that wants one never matches.
-    return _covers(hook, "CONNECT", _PORT_FORWARD) and hook.object_selector.matches({}) and not exempt
+    return hook.covers_pods("CONNECT", "portforward") and hook.object_selector.matches({}) and not exempt
 
 
 @check("webhooks", 80)
@@ -125,7 +114,7 @@ def fragile_webhooks(context: CheckContext) -> str:
         ((hook.service_namespace, hook.service_name), (owner, hook))
         for owner in snapshot.admissions
         for hook in owner.webhooks
-        if hook.fails_closed and hook.service_name and _covers(hook, "CREATE", _PODS)
+        if hook.fails_closed and hook.service_name and hook.covers_pods("CREATE")
     )
     for service, hooks in by_service.items():
         complete = context.sees(Kind.ENDPOINTS, "The backends of fail-closed webhooks", ask=True)

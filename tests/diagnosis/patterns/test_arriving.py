@@ -142,6 +142,22 @@ def test_a_webhook_is_suspected_when_the_cni_pod_was_never_created():
     shop.only("cni-not-ready")
 
 
+@pytest.mark.parametrize(
+    ("group", "resource", "pattern"),
+    [("", "pods/*", "webhook-blocks-pods"), ("kyverno.io", "*", "cni-not-ready")],
+)
+def test_a_webhook_is_suspected_only_if_its_rules_match_pods(group, resource, pattern):
+    shop = without_network()
+    agents = shop.add("apps/v1", "DaemonSet", "antrea-agent", "kube-system")
+    agents["status"] = {"desiredNumberScheduled": 6, "currentNumberScheduled": 5}
+    rule = {"operations": ["CREATE"], "apiGroups": [group], "resources": [resource]}
+    hook = {"name": "guard.example", "rules": [rule]}
+    shop.add(
+        "admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", "guard", "", webhooks=[hook]
+    )
+    assert shop.patterns() == [pattern]
+
+
 def test_a_webhook_that_denies_an_applications_pods_is_none_of_our_business():
     shop = Shop()
     message = 'Error creating: admission webhook "guard.example" denied the request'
