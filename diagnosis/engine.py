@@ -17,6 +17,7 @@ from diagnosis.framework.permitted import with_permitted_commands
 from diagnosis.framework.phrases import LogPhrases
 from diagnosis.framework.root_cause import fold
 from diagnosis.model.findings import Evidence, Finding, Runbook, State
+from diagnosis.model.probes import ProbeKind
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.sources import MANAGEMENT, WORKLOAD, Source, SourceState
 from diagnosis.model.trace import ObjectLink, TraceStep
@@ -42,6 +43,8 @@ class Rules:
     # Replaces every pattern's waiting time.
     grace: timedelta | None = None
     site: SiteEntries = field(default_factory=SiteEntries)
+    # Whether the port-forward probe may be asked for. A denial can alert a security team.
+    port_forward: bool = True
 
     @cached_property
     def phrases(self) -> Collection[str]:
@@ -51,19 +54,24 @@ class Rules:
 @dataclass(frozen=True)
 class Diagnosis:
     at: datetime
-    state: State
     progress: Progress
     # Root cause first.
     findings: tuple[Finding, ...]
     memory: Memory
     wants: Wants
-    # False when "no finding" does not mean that nothing is wrong. `status` says why.
-    conclusive: bool = True
     # Patterns that failed, each with its error.
     errors: tuple[str, ...] = ()
     status: RolloutStatus = _UNDECIDED
     # From the Cluster down. Empty when nothing waits.
     trace: tuple[TraceStep, ...] = ()
+
+    @property
+    def state(self) -> State:
+        return self.status.state
+
+    @property
+    def conclusive(self) -> bool:
+        return self.status.conclusive
 
 
 def diagnose(snapshot: Snapshot, memory: Memory, now: datetime, rules: Rules) -> Diagnosis:
@@ -118,6 +126,8 @@ def diagnose(snapshot: Snapshot, memory: Memory, now: datetime, rules: Rules) ->
     wants.machines -= {
         m.name for name in wants.machines if (m := snapshot.machine(name)) and is_windows(snapshot, m)
     }
+    if not rules.port_forward:
+        wants.probes = {probe for probe in wants.probes if probe.kind is not ProbeKind.PORT_FORWARD}
     rollout = status(fresh, progress, findings, now, errors, snapshot if resting else None)
     if snapshot.cluster and not progress.rolling:
         wants.probes.add(PACKAGES)
@@ -127,11 +137,7 @@ def diagnose(snapshot: Snapshot, memory: Memory, now: datetime, rules: Rules) ->
         wants.wake_at = None
     can_see = not (management.failing or workload.failing or resting or errors)
     remembered = Memory(onsets.kept(), history.with_findings(findings, now, can_see))
-    # A visit that has begun may yet bring a finding.
-    conclusive = rollout.conclusive and workload.state is not SourceState.CONNECTING
-    return Diagnosis(
-        now, rollout.state, progress, findings, remembered, wants, conclusive, tuple(errors), rollout, trace
-    )
+    return Diagnosis(now, progress, findings, remembered, wants, tuple(errors), rollout, trace)
 
 
 def _ranked(case: PatternContext, finding: Finding) -> Finding:

@@ -80,7 +80,7 @@ def notes_of(found: ContextPart) -> list[str]:
 def cluster_text(session: Session, view: View) -> Iterator[str]:
     diagnosis = view.diagnosis
     yield verdict_text(session, view)
-    for sentence in (*_progress_text(view), *_status_text(view)):
+    for sentence in (*diagnosis.progress.sentences(diagnosis.at), *_status_text(view)):
         yield from wrapped(with_flags(session, sentence), "  ")
     yield from _trace_text(view)
     for finding in diagnosis.findings:
@@ -159,16 +159,6 @@ def verdict_text(session: Session, view: View) -> str:
     word = click.style(_state_word(view).upper(), fg=_COLOURS[state], bold=True)
     versions = dict.fromkeys(filter(None, (progress.from_version, progress.to_version)))
     return f"{name}  {word}  {one_line(' -> '.join(versions))}".rstrip()
-
-
-def _progress_text(view: View) -> Iterator[str]:
-    progress = view.diagnosis.progress
-    if progress.groups:
-        yield f"Control plane {progress.control_plane.words}. Workers {progress.workers.words}."
-    if progress.rolling and progress.waiting_for:
-        yield f"Waiting for {progress.waiting_for}."
-    if progress.rolling and progress.last_step:
-        yield f"Last step {age(view.diagnosis.at - progress.last_step.at)} ago: {progress.last_step.what}."
 
 
 def _status_text(view: View) -> Iterator[str]:

@@ -197,8 +197,7 @@ async def _load(session: Session, keys: list[ClusterKey], deadline: float) -> li
 
 
 def _as_loading(view: View) -> View:
-    status = while_loading(view.diagnosis.status)
-    return View(view.snapshot, replace(view.diagnosis, status=status, state=status.state, conclusive=False))
+    return View(view.snapshot, replace(view.diagnosis, status=while_loading(view.diagnosis.status)))
 
 
 def _unseen(session: Session, name: str) -> View:

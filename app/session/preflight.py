@@ -14,7 +14,7 @@ from diagnosis.model.meta import ClusterKey
 from diagnosis.model.probes import Probe
 from diagnosis.model.reads import Read
 from diagnosis.model.sources import WORKLOAD, SourceState
-from diagnosis.preflight.assess import assess, assess_wave, without_port_forward
+from diagnosis.preflight.assess import assess, assess_wave
 from diagnosis.preflight.context import PreflightOptions
 from diagnosis.preflight.go_no_go import Assessment, GoNoGo
 from diagnosis.preflight.version_change import version_change
@@ -44,7 +44,7 @@ class FleetAssessment:
 async def assess_all(sessions: MultiSession, names: Sequence[str], plan: PreflightOptions) -> FleetAssessment:
     for session in sessions:
         # With --probe too: the preflight's own single try is the only one that was asked for.
-        session.rules = without_port_forward(session.rules)
+        session.rules = replace(session.rules, port_forward=False)
     async with sessions.running():
         return await assess_fleet(await settle_all(sessions, names), plan)
 

@@ -33,6 +33,11 @@ def same_build(one: str, other: str) -> bool:
     return short == long or (bool(short) and long.startswith((f"{short}-", f"{short}+")))
 
 
+def supported_skew(kubelet: tuple[int, int]) -> int:
+    """How many minor versions Kubernetes lets a kubelet be behind the API server."""
+    return 3 if kubelet >= (1, 25) else 2
+
+
 def is_older(one: str, other: str) -> bool:
     return bool(one and other) and not same_build(one, other) and sort_key(one) < sort_key(other)
 

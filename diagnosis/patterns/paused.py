@@ -110,10 +110,9 @@ def _by_a_person(
 
 
 def _resume(paused: Resource, pause: str) -> Command:
-    target = ("-n", paused.namespace, f"{paused.kind.lower()}.{paused.group}", paused.name)
     if pause == "spec.paused":
-        return kubectl.on_management("patch", *target, "--type=merge", "-p", '{"spec":{"paused":false}}')
-    return kubectl.on_management("annotate", *target, f"{pause}-")
+        return kubectl.about(paused, "patch", "--type=merge", "-p", '{"spec":{"paused":false}}')
+    return kubectl.about(paused, "annotate", f"{pause}-")
 
 
 def _by_tanzu(case: PatternContext, cluster: Cluster) -> Iterator[Finding]:

@@ -6,7 +6,7 @@ from datetime import timedelta
 from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model import kubectl
 from diagnosis.model.findings import Evidence, Finding
-from diagnosis.rollout.machines import NODE_CONDITIONS
+from diagnosis.rollout.readiness import Lifecycle
 from diagnosis.rollout.stages.stage import StageKind
 from diagnosis.symptoms.drains import BlockingPod, Stuck, blocking_pods, stuck_at
 from diagnosis.symptoms.providers import boot_log_commands
@@ -39,12 +39,7 @@ def _finding(case: PatternContext, late: list[tuple[Stuck, BlockingPod]]) -> Fin
     first, first_pod = late[0]
     machines = list(dict.fromkeys(stuck.machine.name for stuck, _ in late))
     pods = [pod for _, blocker in late if (pod := snapshot.pods.get(blocker.namespace, blocker.pod))]
-    node = snapshot.node_of(first.machine)
-    reporter, health = (
-        (node, node.condition("Ready"))
-        if node
-        else (first.machine, first.machine.condition(*NODE_CONDITIONS))
-    )
+    health = Lifecycle(snapshot, first.machine).node_condition
     evidence = [
         Evidence(pod.ref, f"is past its grace period; finalizers: {listed(pod.finalizers) or 'none'}")
         for pod in pods
@@ -64,7 +59,7 @@ def _finding(case: PatternContext, late: list[tuple[Stuck, BlockingPod]]) -> Fin
     elif health and health.status == "Unknown":
         cause, runbook = ": the kubelet does not report", mark_out_of_service(name, described)
         advice = f"Start {name} and its kubelet. If the node stays off, mark it as out of service."
-        evidence.insert(0, Evidence.of_condition(reporter, health))
+        evidence.insert(0, Evidence.of_condition(snapshot.node_of(first.machine) or first.machine, health))
     names = listed(f"{blocker.namespace}/{blocker.pod}" for _, blocker in late)
     return case.finding(
         f"Pod/{first_pod.namespace}/{first_pod.pod}",

@@ -10,7 +10,7 @@ from diagnosis.model import kubectl
 from diagnosis.model.findings import Confidence, Evidence, Finding
 from diagnosis.model.management import MachinePool
 from diagnosis.model.meta import Kind, Resource
-from diagnosis.model.versions import minor, sort_key
+from diagnosis.model.versions import minor, sort_key, supported_skew
 from diagnosis.rollout.groups import CORE_OWNERS
 from diagnosis.rollout.nodes import Host, hosts
 from diagnosis.text.format import listed
@@ -118,7 +118,7 @@ def _unsupported(case: PatternContext, found: Sequence[Host]) -> Iterator[Findin
         return
     settled = [(h, own) for h in found if (own := minor(h.kubelet)) and not (h.group and h.group.rolling)]
     newer = [host for host, own in settled if own > api]
-    older = [host for host, own in settled if api[1] - own[1] > (3 if own >= (1, 25) else 2)]
+    older = [host for host, own in settled if api[1] - own[1] > supported_skew(own)]
     if wrong := newer or older:
         how = "newer than" if newer else "too many minor versions behind"
         names = listed(host.name for host in wrong if host.kubelet == wrong[0].kubelet)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from diagnosis.evidence.standing import lines_of
+from diagnosis.evidence.standing import is_recent, lines_of
 from diagnosis.framework.pattern import Pattern, PatternContext
 from diagnosis.model import kubectl
 from diagnosis.model.findings import Confidence, Evidence, Finding
@@ -15,7 +15,7 @@ from diagnosis.model.workload import CNI_NAMES, DaemonSet, Webhook, is_system_na
 from diagnosis.rollout.drain import NAMESPACE_NAME
 from diagnosis.rollout.nodes import Host
 from diagnosis.rollout.readiness import is_provisioning
-from diagnosis.symptoms.messages import Message, in_events, in_lines, is_recent, recent_warnings, shown
+from diagnosis.symptoms.messages import Message, in_events, in_lines, recent_warnings, shown
 from diagnosis.symptoms.network import cni_pod, unnetworked
 from diagnosis.symptoms.release_runbooks import exempt_namespace
 from diagnosis.text.format import listed
@@ -73,7 +73,8 @@ def _mirror_pods(case: PatternContext) -> Iterator[Finding]:
         missing = not all(snapshot.static_pod(machine, name) for name in ("kube-apiserver", "kube-scheduler"))
         lines = lines_of(snapshot, machine) if missing and is_provisioning(snapshot, machine) else []
         seen = in_lines(REFUSALS, (line for line in lines if _MIRROR_POD in line.text.lower()))
-        if seen and is_recent(case, seen[-1].at) and (since := case.overdue_since(machine.name, seen[0].at)):
+        goes_on = seen and is_recent(case.now, seen[-1].at)
+        if goes_on and (since := case.overdue_since(machine.name, seen[0].at)):
             finding = _refusal(
                 case, since, f"The mirror pods of {machine.name}", seen, node_link(node) if node else None
             )

@@ -5,13 +5,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from diagnosis.engine import Rules
 from diagnosis.evidence.inquiry import Inquiry
 from diagnosis.framework.memory import Memory, Onsets
-from diagnosis.framework.pattern import Pattern, PatternContext, Wants
+from diagnosis.framework.pattern import PatternContext, Wants
 from diagnosis.knowledge.built_in import knowledge
 from diagnosis.model.findings import Confidence, Finding
-from diagnosis.model.probes import ProbeKind
 from diagnosis.model.sources import MANAGEMENT
 from diagnosis.preflight.checks import all_checks
 from diagnosis.preflight.context import CannotCheck, Check, CheckContext, PreflightOptions, Supply, Unchecked
@@ -50,10 +48,9 @@ def assess(view: View, now: datetime, plan: PreflightOptions) -> Assessment:
     judged = replace(
         diagnosis,
         at=now,
-        state=with_risks(diagnosis.state, findings, conclusive),
+        status=with_risks(diagnosis.status, findings, conclusive),
         findings=findings,
         wants=case.wants,
-        conclusive=conclusive,
         errors=(*diagnosis.errors, *errors),
     )
     gaps = tuple(dict.fromkeys(unchecked))
@@ -117,20 +114,3 @@ def _is_told(risk: Finding, check: Check, view: View) -> bool:
 def _confirms(risk: Finding, held: Finding) -> bool:
     both = risk.pattern == held.pattern == "etcd-portforward-blocked"
     return both and (risk.confidence, held.confidence) == (Confidence.CONFIRMED, Confidence.SUSPECTED)
-
-
-def without_port_forward(rules: Rules) -> Rules:
-    """The same patterns, but none can ask for the port-forward probe."""
-    return replace(rules, patterns=tuple(map(_quietened, rules.patterns)))
-
-
-def _quietened(pattern: Pattern) -> Pattern:
-    def detect(case: PatternContext) -> list[Finding]:
-        try:
-            return list(pattern.detect(case))
-        finally:
-            case.wants.probes -= {
-                probe for probe in case.wants.probes if probe.kind is ProbeKind.PORT_FORWARD
-            }
-
-    return replace(pattern, detect=detect)

@@ -8,12 +8,13 @@ from diagnosis.engine import Diagnosis
 from diagnosis.framework.pattern import PatternContext
 from diagnosis.model.commands import Command
 from diagnosis.model.findings import Confidence, Evidence, Finding
-from diagnosis.model.kubectl import describe, on_workload
+from diagnosis.model.kubectl import describe
 from diagnosis.model.management import Cluster
 from diagnosis.model.meta import Condition, Kind, Ref, Resource
 from diagnosis.model.probes import Probe, ProbeKind
 from diagnosis.model.reads import ObjectRead, Read, ReadOutcome
 from diagnosis.model.snapshot import Snapshot
+from diagnosis.model.trace import link_to
 from diagnosis.model.versions import minor
 from diagnosis.preflight.target_version import current_version, next_minor
 from diagnosis.preflight.version_change import DryRun
@@ -219,5 +220,4 @@ def id_of(name: str) -> str:
 
 
 def describe_in_workload(item: Resource) -> Command:
-    scope = ["-n", item.namespace] if item.namespace else []
-    return on_workload(*scope, "describe", item.kind.lower(), item.name)
+    return describe(link_to(item, workload=True))

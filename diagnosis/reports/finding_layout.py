@@ -105,11 +105,6 @@ def count_and_age(item: Evidence, now: datetime) -> str:
     return f"({', '.join(parts)})" if parts else ""
 
 
-def evidence_words(item: Evidence, now: datetime) -> tuple[str, str]:
-    """Where an item of evidence comes from, with its count and age, and what it says."""
-    return f"{item.source} {count_and_age(item, now)}".rstrip(), message_in(item)
-
-
 def item_text(item: Item, now: datetime) -> str:
     match item:
         case Note():
@@ -117,7 +112,7 @@ def item_text(item: Item, now: datetime) -> str:
         case Command():
             return item.full
         case Evidence():
-            return ": ".join(evidence_words(item, now))
+            return f"{item.source} {count_and_age(item, now)}".rstrip() + f": {message_in(item)}"
         case TraceStep():
             return ": ".join(filter(None, (item.object.ref, item.waits, item.message)))
     return item

@@ -114,13 +114,7 @@ def _standing(view: View, now: datetime) -> Iterator[str]:
         facts = {"API": cluster.api_version, "Provider": provider, "Class": cluster.class_name}
         facts["TKr"] = cluster.labels.get(RELEASE_LABEL, "")
         yield from (f"{label}: {code(value)}" for label, value in facts.items() if value)
-    if progress.groups:
-        yield f"Control plane: {progress.control_plane.words}"
-        yield f"Workers: {progress.workers.words}"
-    if progress.rolling and (step := progress.last_step):
-        yield f"Last step: {prose(step.what)}, {age(now - step.at)} ago"
-    if progress.rolling and progress.waiting_for:
-        yield f"Waiting for {prose(progress.waiting_for)}"
+    yield from map(prose, progress.sentences(now))
     if not view.diagnosis.findings and not progress.rolling and (reason := view.diagnosis.status.reason):
         yield f"Status: {view.diagnosis.status.verdict}: {prose(reason)}"
     if (guess := estimate(view, now)) and guess.high:

@@ -1,6 +1,6 @@
 """How far a rollout has come, and when it last took a step."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -14,6 +14,7 @@ from diagnosis.rollout.groups import MachineGroup, Role, members
 from diagnosis.rollout.milestones import Milestone, asked_at, last_step
 from diagnosis.rollout.readiness import Readiness, is_provisioning, is_ready, readiness
 from diagnosis.rollout.waits import Wait, awaited
+from diagnosis.text.format import age
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,6 +75,14 @@ class Progress:
     @property
     def total(self) -> Counts:
         return _total((self.control_plane, self.workers))
+
+    def sentences(self, now: datetime) -> Iterator[str]:
+        if self.groups:
+            yield f"Control plane {self.control_plane.words}. Workers {self.workers.words}."
+        if self.rolling and self.waiting_for:
+            yield f"Waiting for {self.waiting_for}."
+        if self.rolling and self.last_step:
+            yield f"Last step {age(now - self.last_step.at)} ago: {self.last_step.what}."
 
 
 def measure(snapshot: Snapshot) -> Progress:

@@ -10,7 +10,7 @@ from msgspec import Struct
 from diagnosis.model.findings import Confidence, Finding, State
 from diagnosis.model.meta import earliest, latest
 from diagnosis.model.snapshot import Snapshot
-from diagnosis.model.sources import MANAGEMENT
+from diagnosis.model.sources import MANAGEMENT, WORKLOAD, SourceState
 from diagnosis.model.versions import lags
 from diagnosis.rollout.gaps import Gap, Lack, unread
 from diagnosis.rollout.machines import UP_TO_DATE_CONDITIONS
@@ -98,7 +98,9 @@ def status(
         result = _at_rest(snapshot, progress, held, now)
         result = replace(result, reasons=(*result.reasons, *_texts(gaps, Lack.TOLERATED)))
     state = _state(result.verdict, progress, findings, lacks, blind)
-    conclusive = not (missing or Lack.UNHEALTHY in lacks)
+    # A visit that has begun may yet bring a finding.
+    visiting = snapshot.source(WORKLOAD).state is SourceState.CONNECTING
+    conclusive = not (missing or visiting or Lack.UNHEALTHY in lacks)
     return replace(result, missing=missing, held=result.held or held, state=state, conclusive=conclusive)
 
 
@@ -111,13 +113,14 @@ def while_loading(result: RolloutStatus) -> RolloutStatus:
     return replace(result, missing=missing, state=state, conclusive=False)
 
 
-def with_risks(state: State, findings: Sequence[Finding], conclusive: bool) -> State:
-    """A cluster's state once the preflight checks have added their findings."""
-    if state in (State.STALLED, State.UPGRADING):
-        return state
-    if findings:
-        return State.DEGRADED
-    return State.UNKNOWN if state is State.STEADY and not conclusive else state
+def with_risks(result: RolloutStatus, findings: Sequence[Finding], conclusive: bool) -> RolloutStatus:
+    """Once the preflight checks have added their findings."""
+    state = result.state
+    if findings and state not in (State.STALLED, State.UPGRADING):
+        state = State.DEGRADED
+    elif state is State.STEADY and not conclusive:
+        state = State.UNKNOWN
+    return replace(result, state=state, conclusive=conclusive)
 
 
 def _texts(gaps: Iterable[Gap], *lacks: Lack) -> tuple[str, ...]:

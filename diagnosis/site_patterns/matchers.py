@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
+from diagnosis.evidence.standing import is_recent
 from diagnosis.framework.pattern import PatternContext
 from diagnosis.knowledge.schema import Strict
 from diagnosis.model.findings import Evidence
@@ -19,7 +20,7 @@ from diagnosis.model.workload import Pod
 from diagnosis.rollout.machines import COMPONENT_CONDITIONS, NODE_CONDITIONS
 from diagnosis.rollout.readiness import is_unready
 from diagnosis.site_patterns.timed_regex import TimedRegex
-from diagnosis.symptoms.messages import is_recent, keeps_repeating
+from diagnosis.symptoms.messages import keeps_repeating
 
 Phrase = Annotated[str, Meta(pattern=r"^.{4,}$", description="at least 4 characters, on one line")]
 
@@ -111,7 +112,7 @@ class EventMatch(Strict, frozen=True, kw_only=True):
         for (kind, namespace, name), events in series.items():
             dated = [(event.last or case.first_seen(event.name), event) for event in events]
             last, newest = max(dated, key=lambda pair: pair[0])
-            first = min((event.first or at for at, event in dated if is_recent(case, at)), default=last)
+            first = min((event.first or at for at, event in dated if is_recent(case.now, at)), default=last)
             if _is_over(snapshot, newest) or not keeps_repeating(case, min(first, last), last):
                 continue
             pod = snapshot.pods.get(namespace, name) if kind == "Pod" else None

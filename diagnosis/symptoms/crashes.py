@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from msgspec import Struct
 
-from diagnosis.evidence.standing import last_exit, lines_of
+from diagnosis.evidence.standing import is_recent, last_exit, lines_of
 from diagnosis.framework.pattern import PatternContext
 from diagnosis.model.findings import Evidence
 from diagnosis.model.logs import LogLine, Severity, Stream
@@ -14,7 +14,7 @@ from diagnosis.model.meta import earliest
 from diagnosis.model.probes import ContainerLog, ContainerLogs, ProbeKind
 from diagnosis.model.workload import STATIC_PODS
 from diagnosis.rollout import bootstrap
-from diagnosis.symptoms.messages import in_lines, is_recent
+from diagnosis.symptoms.messages import in_lines
 
 # The kubelet doubles its delay at each crash, and reaches minutes only after five in a row.
 LONG_BACK_OFF = re.compile(r"back-off [25]m", re.IGNORECASE)
@@ -37,11 +37,11 @@ def crashes_on(case: PatternContext, machine: Machine) -> list[NodeCrash]:
     """The node's containers are asked once a log gives a reason, and then they overrule the logs."""
     lines = lines_of(case.snapshot, machine)
     gave_up = bootstrap.failure(lines) is not None
-    recent = [line for line in lines if is_recent(case, line.at)]
+    recent = [line for line in lines if is_recent(case.now, line.at)]
     crashes: dict[str, NodeCrash] = {}
     for name in STATIC_PODS:
         error = last_exit(line for line in lines if line.container == name)
-        if error and is_recent(case, error.at):
+        if error and is_recent(case.now, error.at):
             crashes[name] = NodeCrash(name, error.at, Evidence.of_line(error), gave_up)
     for seen in in_lines(CRASHES, recent):
         name = seen.groups["name"]

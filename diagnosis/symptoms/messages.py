@@ -5,10 +5,9 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from diagnosis.evidence import standing
 from diagnosis.evidence.next_step import next_step
 from diagnosis.evidence.places import places
-from diagnosis.evidence.standing import LEAD, RECENT, standing_lines
+from diagnosis.evidence.standing import LEAD, RECENT, is_recent, standing_lines
 from diagnosis.evidence.words import tells_of_failure
 from diagnosis.framework.pattern import PatternContext
 from diagnosis.knowledge import built_in
@@ -103,7 +102,7 @@ def lines_since(snapshot: Snapshot, since: datetime | None) -> list[LogLine]:
 
 
 def recently_logged(case: PatternContext, entries: Entries) -> list[Message]:
-    return in_lines(entries, (line for line in standing_lines(case.snapshot) if is_recent(case, line.at)))
+    return in_lines(entries, (line for line in standing_lines(case.snapshot) if is_recent(case.now, line.at)))
 
 
 def recently_said(case: PatternContext, entries: Entries, after: datetime | None = None) -> list[Message]:
@@ -113,17 +112,12 @@ def recently_said(case: PatternContext, entries: Entries, after: datetime | None
 
 
 def recent_warnings(case: PatternContext, events: Iterable[Event]) -> list[Event]:
-    return [event for event in events if event.warning and is_recent(case, event.last)]
-
-
-def is_recent(case: PatternContext, at: datetime | None) -> bool:
-    """Events and log lines never say that their cause is gone, so each counts only for a while."""
-    return standing.is_recent(case.now, at)
+    return [event for event in events if event.warning and is_recent(case.now, event.last)]
 
 
 def keeps_repeating(case: PatternContext, first: datetime, last: datetime) -> bool:
     """The message has come for the pattern's whole waiting time, and came again recently."""
-    if not is_recent(case, last) or last - first < case.grace:
+    if not is_recent(case.now, last) or last - first < case.grace:
         return False
     case.wants.wake(last + RECENT)
     return True

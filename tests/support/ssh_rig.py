@@ -16,7 +16,6 @@ from collectors.wire.codecs import Api, codec_for
 from diagnosis.engine import Diagnosis
 from diagnosis.framework.memory import Memory
 from diagnosis.framework.pattern import Wants
-from diagnosis.model.findings import State
 from diagnosis.model.logs import Stream
 from diagnosis.model.meta import ClusterKey
 from diagnosis.model.probes import Probe
@@ -83,7 +82,7 @@ class Rig:
         self._serve()
 
     def _serve(self):
-        diagnosis = Diagnosis(self.store.clock.now(), State.UPGRADING, Progress(), (), Memory(), self._wants)
+        diagnosis = Diagnosis(self.store.clock.now(), Progress(), (), Memory(), self._wants)
         self.pool.serve(View(self.snapshot, diagnosis))
 
     @property

@@ -3,7 +3,7 @@
 import re
 
 from diagnosis.knowledge.removals import removals
-from diagnosis.model.kubectl import on_management
+from diagnosis.model.kubectl import describe
 from diagnosis.model.reads import ControllerRead
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.versions import minor, sort_key
@@ -20,7 +20,6 @@ def controllers(context: CheckContext) -> str:
     states = _states(context)
     # Those that are down come first, since the rest ends the check if the versions are not known.
     for state in sorted(states, key=lambda state: not state.fault):
-        deployment = state.deployment
         if state.fault:
             context.risk(
                 "controller-down",
@@ -30,11 +29,9 @@ def controllers(context: CheckContext) -> str:
                 *state.evidence,
                 certain=True,
                 since=state.since,
-                commands=[
-                    on_management("-n", deployment.namespace, "describe", "deployment", deployment.name)
-                ],
+                commands=[describe(state.link)],
             )
-        elif deployment.provider in _VERSIONED_WITH_CORE:
+        elif state.deployment.provider in _VERSIONED_WITH_CORE:
             _too_old(context, state)
     return f"Running: {listed((state.deployment.name for state in states), 5)}."
 

@@ -1,18 +1,15 @@
 """Kubelets that the new API server would leave too far behind."""
 
 from diagnosis.model.kubectl import on_workload
-from diagnosis.model.management import MachinePool, Pool
+from diagnosis.model.management import Pool
 from diagnosis.model.meta import Kind
 from diagnosis.model.snapshot import Snapshot
-from diagnosis.model.versions import minor, sort_key
+from diagnosis.model.versions import minor, sort_key, supported_skew
 from diagnosis.preflight.context import CheckContext, check
-from diagnosis.rollout.groups import MachineGroup
-from diagnosis.rollout.nodes import is_virtual
+from diagnosis.rollout.groups import MachineGroup, members
+from diagnosis.rollout.nodes import hosts, is_virtual
 from diagnosis.rollout.topology import asked_of, held_by
 from diagnosis.text.format import listed
-
-# Kubernetes' version skew policy: three minor versions, or two for a kubelet before 1.25.
-WIDER_FROM = 25
 
 
 @check("version skew", 12)
@@ -21,13 +18,14 @@ def version_skew(context: CheckContext) -> str:
     if snapshot.machines:
         context.sees(Kind.MACHINE, "The versions of the Machines")
     context.sees(Kind.NODE, "The versions that the kubelets report")
-    for group in context.case.progress.groups:
+    found = [host for host in hosts(snapshot) if not (host.node and is_virtual(host.node))]
+    for group in snapshot.derived(members):
         if not group.is_control_plane:
-            _too_far_behind(context, group.name, _versions(snapshot, group), group)
-    owned = {snapshot.node_name_of(machine) for machine in snapshot.machines}
-    owned |= {name for pool in snapshot.machine_pools for name in pool.node_names}
-    others = [node for node in snapshot.nodes.values() if node.name not in owned and not is_virtual(node)]
-    _too_far_behind(context, listed(node.name for node in others), [node.kubelet_version for node in others])
+            asked = (version for m in group.machines for version in (m.version, m.kubelet_version))
+            running = (host.kubelet for host in found if host.group is group)
+            _too_far_behind(context, group.name, [group.version, *asked, *running], group)
+    strays = [host for host in found if host.group is None]
+    _too_far_behind(context, listed(host.name for host in strays), [host.kubelet for host in strays])
     return f"Every worker, deferred pools included, stays within the supported skew on the way to 1.{wanted}."
 
 
@@ -43,7 +41,7 @@ def _too_far_behind(
     # A pool that follows the control plane is upgraded between the steps of a chained upgrade.
     staying = _staying(context.snapshot, pool)
     meets = wanted if staying else min(wanted, have + 1)
-    allowed = 3 if at[1] >= WIDER_FROM else 2
+    allowed = supported_skew(at)
     if meets - at[1] <= allowed:
         return
     held = f" They are {staying}." if staying else ""
@@ -58,17 +56,6 @@ def _too_far_behind(
         commands=[on_workload("get", "nodes", "-o", "wide")],
         machines=[machine.name for machine in group.machines] if group else [],
     )
-
-
-def _versions(snapshot: Snapshot, group: MachineGroup) -> list[str]:
-    nodes = [snapshot.node_of(machine) for machine in group.machines]
-    if isinstance(group.owner, MachinePool):
-        nodes += map(snapshot.nodes.get, group.owner.node_names)
-    return [
-        group.version,
-        *(version for machine in group.machines for version in (machine.version, machine.kubelet_version)),
-        *(node.kubelet_version for node in nodes if node and not is_virtual(node)),
-    ]
 
 
 def _staying(snapshot: Snapshot, pool: Pool | None) -> str:

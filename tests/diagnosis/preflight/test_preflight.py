@@ -3,10 +3,11 @@ import os
 
 import pytest
 
-from diagnosis.engine import Rules
+from diagnosis.engine import Rules, diagnose
+from diagnosis.framework.memory import Memory
 from diagnosis.model.probes import ApiHealth, PodUsage, PortForward, ProbeKind, Usage
 from diagnosis.patterns import built_in
-from diagnosis.preflight.assess import assess, without_port_forward
+from diagnosis.preflight.assess import assess
 from diagnosis.preflight.context import PreflightOptions
 from tests.support.build import CAPI, NOW, Shop, ago, say
 from tests.support.command_line import stallwatch
@@ -152,13 +153,12 @@ def test_the_stall_patterns_can_be_kept_from_probing():
     shop = Shop()
     for machine in shop.control_planes:
         say(machine, "EtcdMemberHealthy", "Unknown", "MemberInspectionFailed", "Failed to connect to etcd")
-    usual, quiet = view_of(shop), view_of(shop, without_port_forward(Rules(built_in())).patterns)
-    assert {probe.kind for probe in usual.diagnosis.wants.probes - quiet.diagnosis.wants.probes} == {
-        "port-forward"
-    }
-    assert (
-        ids(shop) == [finding.pattern for finding in quiet.diagnosis.findings] == ["etcd-portforward-blocked"]
+    usual, quiet = (
+        diagnose(shop.snapshot(), Memory(), NOW, Rules(built_in(), port_forward=allowed))
+        for allowed in (True, False)
     )
+    assert {probe.kind for probe in usual.wants.probes - quiet.wants.probes} == {"port-forward"}
+    assert ids(shop) == [finding.pattern for finding in quiet.findings] == ["etcd-portforward-blocked"]
 
 
 @pytest.mark.parametrize(("ready", "words"), [(0, "no ready pod"), (1, "a single pod")])
