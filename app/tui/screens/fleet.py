@@ -116,6 +116,8 @@ class FleetPage(OverviewPage):
             place = f" in {row.context}" if len(self.contexts) > 1 else ""
             self.findings.title = f"Findings of {row.view.key}{place}"
             self.show_findings()
+        else:
+            self.pane = self.table
 
     def _why_empty(self) -> str:
         sources, names = self.contexts.values(), ", ".join(self.contexts)
@@ -150,7 +152,6 @@ class FleetPage(OverviewPage):
 
     def places(self, area: Region) -> list[Place]:
         if self.maybe_view is None:
-            self.pane = self.table
             return [Place(self.table, area)]
         needed = self.findings.essential(area.width // 2 if area.width >= WIDE else area.width) + 1
         # The table gives up its last rows to a long finding, and the others stay where they are.

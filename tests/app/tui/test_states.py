@@ -125,6 +125,17 @@ async def test_a_cluster_deleted_while_open_says_so_on_each_screen():
         await driver.sees("has no Clusters")
 
 
+async def test_the_fleet_does_not_keep_the_zoomed_findings_of_a_deleted_cluster():
+    stage = Stage()
+    async with stage.shown() as driver:
+        await driver.press("escape", "tab", "z")
+        await driver.sees("Findings of team-a/shop", without="STATE")
+        stage.put(stage.all("Cluster")[0], deleted=True)
+        await driver.sees("No clusters")
+        assert "etcd-join-timeout" not in driver.text
+        await driver.sees("has no Clusters")
+
+
 async def test_a_crashing_pod_is_drawn_with_the_news_and_above_older_trouble():
     stage = Stage()
     for number in range(30):
