@@ -4,7 +4,7 @@ from collections import Counter
 
 from humanize import naturalsize
 
-from diagnosis.fixes import workloads
+from diagnosis.fixes import join_checks, workloads
 from diagnosis.fixes.actions import REPLICAS, Fetched, Target
 from diagnosis.fixes.changes import value_at
 from diagnosis.fixes.plan import CannotSee, Choice, ChoiceNeeded, Fix, FixContext, FixPlan, Refusal, Temporary
@@ -50,7 +50,7 @@ def plan(context: FixContext, finding: Finding) -> FixPlan:
         notes={
             "Runs on": _placement(context.snapshot, owner),
             "Reverts": _reverters(context, workload),
-            "Finding": finding.advice,
+            "Checked": join_checks.summary(context, next(iter(finding.machines), "")),
             "Limits": "This reduces load. It does not repeat the failed join.",
         },
         outcome="load reduced",

@@ -30,7 +30,20 @@ from diagnosis.model.fix_inputs import PasswordRunnerInputs, TkrInputs
 from diagnosis.model.management import Cluster, HealthCheck, Machine, NodeCheck
 from diagnosis.model.meta import ClusterKey, Condition, Kind, Ref
 from diagnosis.model.pods import PodIndex
-from diagnosis.model.probes import Addresses, Answer, ApiHealth, Container, Containers, Etcd, Probe, ProbeKind
+from diagnosis.model.probes import (
+    Addresses,
+    Answer,
+    ApiHealth,
+    Connect,
+    Container,
+    Containers,
+    Etcd,
+    EtcdMember,
+    Load,
+    Peers,
+    Probe,
+    ProbeKind,
+)
 from diagnosis.model.snapshot import Snapshot
 from diagnosis.model.tanzu import Release
 from diagnosis.model.workload import Node, Pod
@@ -60,6 +73,7 @@ def planned(fix, documents, inputs=None, request=(), **held):
         since=NOW,
         summary="",
         inputs=inputs,
+        machines=("joiner",),
     )
     while True:
         try:
@@ -165,7 +179,7 @@ def test_a_tkr_list_that_cannot_be_parsed_is_left_alone(text):
         merged(text)
 
 
-def scaled(workload, metadata=(), spec=(), **documents):
+def scaled(workload, metadata=(), spec=(), answers=(), **documents):
     pods = PodIndex()
     for namespace, kind, name, node in (
         ("shop", "ReplicaSet", "api-5d8", "cp"),
@@ -186,7 +200,26 @@ def scaled(workload, metadata=(), spec=(), **documents):
         request={"workload": workload},
         pods=pods,
         machines=machines,
+        answers={answer.probe: answer for answer in answers},
     )
+
+
+@pytest.mark.parametrize(
+    ("millis", "network"),
+    [
+        (180.0, "Peers connect within 180 ms."),
+        (None, "cannot reach cp:2380. A scale-down does not fix that."),
+    ],
+)
+def test_a_scale_down_shows_what_else_may_have_slowed_the_join(millis, network):
+    answers = [
+        Answer(Probe(ProbeKind.LOAD, "cp"), NOW, Load(0.5, 4, 1, 1)),
+        Answer(Probe(ProbeKind.PEERS, "joiner"), NOW, Peers((Connect("cp", "192.0.2.1", 2380, millis),))),
+        Answer(Probe(ProbeKind.ETCD, "cp"), NOW, Etcd(True, members=(EtcdMember("f8", learner=True),))),
+    ]
+    checked = scaled("shop/api", answers=answers).notes["Checked"]
+    assert "0.5 on 4 CPUs" in checked and network in checked and "learner f8" in checked
+    assert "Cannot read" in scaled("shop/api").notes["Checked"]
 
 
 @pytest.mark.parametrize("workload", ["", "shop/db", "nothing"])
