@@ -124,18 +124,13 @@ class Connection:
         # The answer to a TLS shutdown takes a round trip, or never comes, and tells us nothing.
         options: dict[str, Any] = {"server_hostname": name, "ssl_shutdown_timeout": 0.01} if tls else {}
         proxy = server.proxy_url or ("" if self.redirect else environment_proxy(server, self.address))
-        if self.tunnel or not proxy:
-            sock = self.tunnel() if self.tunnel else await dial(self.address, self.redirect)
-            return await loop.create_connection(protocols, sock=sock, ssl=tls, **options)
-        stream, protocol = await dial_proxy(proxy, self.address, self.redirect), protocols()
-        # A stream closes its transport when it is collected, so it must live as long as the protocol.
-        vars(protocol)["proxy_stream"] = stream
-        transport: Any = stream.transport
-        if tls:
-            transport = await loop.start_tls(transport, protocol, tls, **options)
-        transport.set_protocol(protocol)
-        protocol.connection_made(transport)
-        return transport, protocol
+        if self.tunnel:
+            sock = self.tunnel()
+        elif proxy:
+            sock = await dial_proxy(proxy, self.address, self.redirect)
+        else:
+            sock = await dial(self.address, self.redirect)
+        return await loop.create_connection(protocols, sock=sock, ssl=tls, **options)
 
 
 def _untrusted(where: Connection, error: ssl.SSLCertVerificationError) -> Unreachable:

@@ -1,4 +1,4 @@
-"""Opens what a connection runs over: a socket, or a stream through an HTTP or SOCKS proxy."""
+"""Opens the socket under a connection: direct, or through an HTTP or SOCKS proxy."""
 
 import asyncio
 import contextlib
@@ -18,9 +18,11 @@ Redirect = Callable[[Address], Address]
 PROXY_PORTS = {"http": 80, "https": 443, "socks5": 1080, "socks5h": 1080}
 # The kernel notices within about 15 s that a firewall or NAT has forgotten an idle watch.
 KEEPALIVE = {"TCP_KEEPIDLE": 6, "TCP_KEEPALIVE": 6, "TCP_KEEPINTVL": 2, "TCP_KEEPCNT": 4}
+# The loop holds only weak references to tasks.
+_bridges: set[asyncio.Task[None]] = set()
 
 
-async def dial_proxy(proxy: str, address: Address, redirect: Redirect | None) -> asyncio.StreamWriter:
+async def dial_proxy(proxy: str, address: Address, redirect: Redirect | None) -> socket.socket:
     from python_socks import ProxyConnectionError, ProxyError, ProxyType
     from python_socks.async_.asyncio.v2 import Proxy
 
@@ -48,11 +50,46 @@ async def dial_proxy(proxy: str, address: Address, redirect: Redirect | None) ->
     except ProxyError as error:
         raise OSError(f"the proxy {host_port(hop)} did not connect: {str(error)[:80]}") from None
     _keep_alive(stream.writer.get_extra_info("socket"))
-    if url.scheme == "https":
-        # The server's TLS calls this when it fails. In a TLS transport it crashes before Python 3.11.8 and 3.12.2.
-        transport = stream.writer.transport
-        vars(transport)["_force_close"] = lambda error: transport.abort()
-    return stream.writer
+    return _bridge(stream.reader, stream.writer)
+
+
+def _bridge(inlet: asyncio.StreamReader, outlet: asyncio.StreamWriter) -> socket.socket:
+    """Turns the stream to a proxy into a socket that the server's own TLS can run over.
+
+    asyncio's own TLS inside TLS crashes on a failed handshake, in Python 3.11.7.
+    """
+    near, far = socket.socketpair()
+    near.setblocking(False)
+    far.setblocking(False)
+    task = asyncio.create_task(_carry(far, inlet, outlet))
+    _bridges.add(task)
+    task.add_done_callback(_bridges.discard)
+    return near
+
+
+async def _carry(sock: socket.socket, inlet: asyncio.StreamReader, outlet: asyncio.StreamWriter) -> None:
+    loop = asyncio.get_running_loop()
+
+    async def outward() -> None:
+        while data := await loop.sock_recv(sock, 65536):
+            outlet.write(data)
+            await outlet.drain()
+
+    async def inward() -> None:
+        while data := await inlet.read(65536):
+            await loop.sock_sendall(sock, data)
+
+    pumps = [asyncio.create_task(outward()), asyncio.create_task(inward())]
+    try:
+        await asyncio.wait(pumps, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for pump in pumps:
+            pump.cancel()
+        outlet.close()
+        try:
+            await asyncio.gather(*pumps, return_exceptions=True)
+        finally:
+            sock.close()
 
 
 def environment_proxy(server: Server, address: Address) -> str:

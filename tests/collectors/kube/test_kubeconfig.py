@@ -1,6 +1,7 @@
 """Kubeconfigs, the allow-list and the other parts that need no server."""
 
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -76,6 +77,10 @@ def test_what_kubectl_reads_is_read_alike(tmp_path, before, after):
     assert profile_from_secret((before + clean + after).encode(), "ns/a").server == expected.server
 
 
+needs_memfd = pytest.mark.skipif(not hasattr(os, "memfd_create"), reason="this Python has no memfd_create")
+
+
+@needs_memfd
 def test_a_shell_gets_the_same_login_by_the_route_that_works(tmp_path):
     plugin = {"command": "./login", "args": ["-v", 2], "env": [{"name": "A", "value": 1}]}
     acting = {"as": "alias", "as-groups": ["ops"], "as-user-extra": {"a/b": ["c"]}}
@@ -99,6 +104,7 @@ def test_a_shell_gets_the_same_login_by_the_route_that_works(tmp_path):
     assert ("Impersonate-Extra-a%2Fb", "c") in profile.user.impersonation
 
 
+@needs_memfd
 def test_a_shell_gets_a_plugins_extension_whatever_yaml_makes_of_its_keys(tmp_path):
     extension = {"name": "client.authentication.k8s.io/exec", "extension": {True: "on", "audience": "a"}}
     content = yaml.safe_dump(config("a", {"exec": {"command": "login"}}, extensions=[extension]))
