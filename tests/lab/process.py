@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import random
 import signal
 import socket
 import subprocess
@@ -59,5 +60,8 @@ def wait_for(condition: Callable[[], T], what: str = "the condition", timeout: f
 
 
 def free_port(host: str = "127.0.0.1") -> int:
-    with socket.create_server((host, 0)) as listener:
-        return int(listener.getsockname()[1])
+    """Below those that the kernel gives to connections, which could take it while its server is down."""
+    for port in random.SystemRandom().sample(range(10000, 30000), 100):
+        with contextlib.suppress(OSError), socket.create_server((host, port)):
+            return port
+    raise OSError(f"No free port on {host}.")
