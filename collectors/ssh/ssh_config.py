@@ -107,7 +107,8 @@ def _look_up(name: str, port: int | None, user: str | None, personal: bool) -> H
     path = Path("~/.ssh/config").expanduser()
     paths = [path] if personal and os.access(path, os.R_OK) else []
     try:
-        arguments = (local_user(), user or (), name, port or ())
+        # An empty tuple is asyncssh's "not given". The last two are the key alias and the tunnel.
+        arguments = (local_user(), user or (), name, port or (), (), ())
         config = _Config.load(None, paths, False, False, False, *arguments)
         if config.has_match_final():
             config = _Config.load(None, paths, False, False, True, *arguments)
