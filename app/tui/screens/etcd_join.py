@@ -52,7 +52,7 @@ class EtcdJoinPage(AskingPage, FindingPage):
             answer = await self.session.feed.probe(self.view.key, probe)
         except Unavailable as error:
             # A recording may hold the answer that was got at the time.
-            saved = None if self.session.mode in ("live", "demo") else self.view.snapshot.answers.get(probe)
+            saved = None if self.session.is_live else self.view.snapshot.answers.get(probe)
             answer = saved or Answer(probe, self.now, error=str(error))
         self.answers[probe] = answer
         self.redraw()

@@ -53,7 +53,7 @@ class ShowsLog(PanePage):
     def __init__(self, opener: Page, lines: LogPane, *panes: Pane) -> None:
         super().__init__(opener, lines, *panes)
         self.lines = lines
-        lines.live = self.session.mode not in ("saved", "replay")
+        lines.live = self.session.is_live
         self.tails: dict[str, Tail] = {}
         self.folded = FoldedLogs()
         # Why the logs that this screen asked for cannot be read.

@@ -135,7 +135,7 @@ class NodePage(ShowsLog, MainPage):
 
     def _why_no_ssh(self) -> str:
         source = self._ssh
-        if self.session.mode in ("saved", "replay"):
+        if not self.session.is_live:
             return "Not included in the saved data."
         if not self.session.settings.access.ssh.enabled:
             return "SSH is off (--no-ssh)."

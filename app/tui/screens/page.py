@@ -208,6 +208,6 @@ class Page:
 
 def _badges(session: "Session") -> list[str]:
     shown = [] if session.mode == "live" else [session.mode.upper()]
-    if session.settings.read_only and session.mode in ("live", "demo"):
+    if session.settings.read_only and session.is_live:
         shown.append("READ-ONLY")
     return shown
